@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::support::object::label;
+use crate::library::Finding;
+use crate::support::object::{label, name};
 
 /// Wrong even for a field that takes an integer or a string.
 const ODD: f64 = 4242.5;
@@ -49,6 +50,39 @@ impl Damage {
         Some(rest)
     }
 
+    /// Whether the finding is about the damaged object, and about this field, a part of it, or what holds it.
+    pub fn is_named_by(&self, finding: &Finding, damaged: &[Value]) -> bool {
+        let (object, field) = self.place(damaged);
+        let is_its_object =
+            finding.document == Some(self.document) && (finding.name.is_empty() || finding.name == name(object));
+        // A user's patch that deletes an item shifts those after it.
+        let is_sibling_item = list_of(&field).is_some() && list_of(&field) == list_of(&finding.field);
+        is_its_object && (is_within(&field, &finding.field) || is_within(&finding.field, &field) || is_sibling_item)
+    }
+
+    /// The object that holds the damage, and the field as a report spells it.
+    pub fn place<'v>(&self, damaged: &'v [Value]) -> (&'v Value, String) {
+        let mut object = &damaged[self.document];
+        let (mut value, mut field) = (object, String::new());
+        for step in self.pointer.split('/').skip(1) {
+            let key = step.replace("~1", "/").replace("~0", "~");
+            if let Value::Array(items) = value {
+                value = &items[key.parse::<usize>().unwrap()];
+                if field == ".items" {
+                    object = value;
+                    field.clear();
+                } else {
+                    field += &format!("[{key}]");
+                }
+                continue;
+            }
+            value = &value[&key];
+            let is_word = !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+            field += &if is_word { format!(".{key}") } else { format!("[{key:?}]") };
+        }
+        (object, field.trim_start_matches('.').to_owned())
+    }
+
     pub fn parent_key(&self) -> &str {
         self.pointer.rsplit('/').nth(1).unwrap_or_default()
     }
@@ -56,6 +90,16 @@ impl Damage {
     pub fn describe(&self, documents: &[Value]) -> String {
         format!("{} {} = {}", label(&documents[self.document]), self.pointer, self.value)
     }
+}
+
+/// The list, if the field is one of its items.
+fn list_of(field: &str) -> Option<&str> {
+    let (list, index) = field.strip_suffix(']')?.rsplit_once('[')?;
+    index.parse::<usize>().is_ok().then_some(list)
+}
+
+fn is_within(field: &str, outer: &str) -> bool {
+    field.strip_prefix(outer).is_some_and(|rest| outer.is_empty() || rest.is_empty() || rest.starts_with(['.', '[']))
 }
 
 /// Everything inside a value, with its pointer.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::damage::Damage;
-use crate::library::{self, Run};
+use crate::library::{self, Finding, Run};
 use crate::support::case::Case;
 use crate::support::{self, object, yaml};
 
@@ -24,17 +24,40 @@ impl<'a> Judge<'a> {
 
     pub fn verdict(&self, damage: &Damage) -> Result<(), String> {
         let run = library::run(self.case, &yaml::print(&damage.apply(&self.input)))?;
+        self.verdict_on(damage, &run)
+    }
+
+    pub fn verdict_on(&self, damage: &Damage, run: &Run) -> Result<(), String> {
         if run.is_refused {
             return if run.findings.is_empty() { Err("refused, with no reason given".into()) } else { Ok(()) };
         }
         yaml::try_documents(&run.output).map_err(|error| format!("the output is not YAML: {error}"))?;
-        self.second_run_changes_nothing(&run)?;
-        if !run.findings.is_subset(&self.sound.findings) || self.has_no_set_type(damage, &run) {
+        self.second_run_changes_nothing(run)?;
+        if self.reports(damage, run, &self.sound) || self.has_no_set_type(damage, run) {
             return Ok(());
         }
         match damage.omit(&self.input).filter(|_| damage.value.is_null()) {
-            Some(without) => self.null_counts_as_absent(damage, &without, &run),
-            None => self.nothing_depended_on(damage, &run),
+            Some(without) => self.null_counts_as_absent(damage, &without, run),
+            None => self.nothing_depended_on(damage, run),
+        }
+    }
+
+    /// Whether `run` has a finding about the damaged field that `other` lacks.
+    fn reports(&self, damage: &Damage, run: &Run, other: &Run) -> bool {
+        let damaged = damage.apply(&self.input);
+        run.findings
+            .difference(&other.findings)
+            .any(|finding| damage.is_named_by(finding, &damaged) || self.is_about_a_reference_to(damage, finding))
+    }
+
+    /// An Istio overlay or a target that the damaged object no longer fits is reported where it is written.
+    fn is_about_a_reference_to(&self, damage: &Damage, finding: &Finding) -> bool {
+        let (object, _) = damage.place(&self.input);
+        let mentions = |word: &str| finding.message.contains(word);
+        match finding.code.as_str() {
+            "istio-overlay-failed" | "istio-overlay-unmatched" => mentions(object::kind(object)),
+            "target-unmatched" => mentions(object::kind(object)) || damage.pointer.starts_with("/functionConfig/"),
+            _ => false,
         }
     }
 
@@ -48,13 +71,15 @@ impl<'a> Judge<'a> {
         let is_whole_item = matches!(steps[..], ["items", _]);
         let is_quantity = damage.pointer.ends_with("Value") && damage.value.is_number();
         let is_enum_value = damage.parent_key() == "enum";
-        let mends_the_case = self.sound.findings.difference(&run.findings).any(|(code, _)| code == "wrong-type");
+        let mut gone = self.sound.findings.difference(&run.findings);
+        let mends_the_case =
+            gone.any(|finding| finding.code == "wrong-type" && damage.is_named_by(finding, &self.input));
         is_patched || is_patch_value || is_whole_item || is_quantity || is_enum_value || mends_the_case
     }
 
     fn second_run_changes_nothing(&self, run: &Run) -> Result<(), String> {
         // A user's own patch repeats as its language says, but lbfix must have said so.
-        if self.case.is_once() || run.findings.iter().any(|(code, _)| code == "istio-overlay-repeats") {
+        if self.case.is_once() || run.findings.iter().any(|finding| finding.code == "istio-overlay-repeats") {
             return Ok(());
         }
         let again = library::run(self.case, &run.output)?;
@@ -72,7 +97,7 @@ impl<'a> Judge<'a> {
         let absent = library::run(self.case, &yaml::print(without))?;
         let (expected, got) = (meaning(&absent), meaning(run));
         // The case's own finding may be about this very field, and still stand.
-        if expected == got || !run.findings.is_subset(&absent.findings) {
+        if expected == got || self.reports(damage, run, &absent) {
             return Ok(());
         }
         let empty = match damage.parent_key() {
@@ -86,7 +111,7 @@ impl<'a> Judge<'a> {
         {
             return Ok(());
         }
-        Err(format!("no finding, yet not as if the field were absent:\n{}", object::diff(&expected, &got)))
+        Err(format!("no finding on it, yet not as if the field were absent:\n{}", object::diff(&expected, &got)))
     }
 
     /// With no finding, the result must be the sound one: the wrong value was replaced, or passed through in place.
@@ -102,7 +127,7 @@ impl<'a> Judge<'a> {
         let is_same = expected.len() == got.len() && expected.iter().zip(&got).all(is_harmless);
         is_same
             .then_some(())
-            .ok_or_else(|| format!("no finding, yet the result differs:\n{}", object::diff(&expected, &got)))
+            .ok_or_else(|| format!("no finding on it, yet the result differs:\n{}", object::diff(&expected, &got)))
     }
 }
 

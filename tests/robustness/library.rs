@@ -14,8 +14,35 @@ pub struct Run {
     /// Whether the input or the config was refused as a whole.
     pub is_refused: bool,
     pub output: String,
-    /// The code and message of each warning and error.
-    pub findings: BTreeSet<(String, String)>,
+    /// The warnings and errors.
+    pub findings: BTreeSet<Finding>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Finding {
+    pub code: String,
+    pub message: String,
+    /// Which document of the input it points at, if any.
+    pub document: Option<usize>,
+    /// The name of its object, which tells the items of a list apart.
+    pub name: String,
+    /// As the report spells it: `spec.rules[0].host`.
+    pub field: String,
+}
+
+impl Finding {
+    fn read(finding: &Value, input: &str) -> Self {
+        let location = &finding["location"];
+        let line = location["line"].as_u64().filter(|_| location["file"] == "input.yaml");
+        let separators_above = |line: u64| input.lines().take(line as usize).filter(|line| *line == "---").count();
+        Self {
+            code: text(&finding["code"]).into(),
+            message: text(&finding["message"]).into(),
+            document: line.map(separators_above),
+            name: text(&finding["object"]["name"]).into(),
+            field: text(&finding["field"]).into(),
+        }
+    }
 }
 
 /// Runs under `--fail-on never`, so that there is always output to look at. An error is a panic's message.
@@ -32,11 +59,10 @@ pub fn run(case: &Case, input: &str) -> Result<Run, String> {
         outcome.report(view);
         (view.format, view.quiet) = (Format::Json, true);
         let report: Value = serde_json::from_str(&outcome.report(view)).unwrap();
-        let finding = |finding: &Value| (text(&finding["code"]).into(), text(&finding["message"]).into());
         Run {
             is_refused: outcome.exit_code() == 2,
             output: String::from_utf8(outcome.manifests().to_vec()).unwrap(),
-            findings: items(&report["findings"]).iter().map(finding).collect(),
+            findings: items(&report["findings"]).iter().map(|finding| Finding::read(finding, input)).collect(),
         }
     };
     catch_unwind(AssertUnwindSafe(attempt)).map_err(|panic| {
@@ -65,6 +91,8 @@ fn settings(args: &[String]) -> Settings {
             // These decide only how the result is delivered.
             "--fail-on" | "--report" | "--report-format" => _ = value(),
             "--check" | "--diff" | "-q" | "--quiet" => {}
+            // The case's own input is the one that is damaged.
+            path if !path.starts_with('-') => {}
             _ => panic!("teach tests/robustness/library.rs the argument {flag}"),
         }
     }

@@ -9,10 +9,11 @@ mod library;
 mod support;
 
 use rayon::prelude::*;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use damage::Damage;
 use judge::Judge;
+use library::{Finding, Run};
 use support::case::Case;
 use support::yaml;
 
@@ -64,4 +65,32 @@ fn sample(documents: &[Value]) -> Vec<Damage> {
     rng.shuffle(&mut all);
     all.truncate(support::number_from_env("LBFIX_SAMPLE", SAMPLE) as usize);
     all
+}
+
+/// The judge is handed runs that lbfix never made: one whose output is wrong, with findings near the damage and on it.
+#[test]
+fn only_a_finding_on_the_damaged_object_and_field_excuses_a_wrong_result() {
+    let map = |name: &str| format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {name}}}\ndata: {{key: x}}\n");
+    let case = Case::parse("probe", &format!("-- input.yaml --\n{}---\n{}", map("a"), map("b")));
+    let judge = Judge::new(&case);
+    let finding = |document, name: &str, field: &str| Finding {
+        code: "wrong-type".into(),
+        message: String::new(),
+        document: Some(document),
+        name: name.into(),
+        field: field.into(),
+    };
+    for value in [Value::Null, json!([1])] {
+        let damage = Damage { document: 1, pointer: "/data/key".into(), value };
+        let verdict = |findings: &[Finding]| {
+            let output = case.input().replace("name: a", "name: lost");
+            judge.verdict_on(&damage, &Run { is_refused: false, output, findings: findings.iter().cloned().collect() })
+        };
+        assert_eq!(judge.verdict(&damage), Ok(()));
+        assert_eq!(verdict(&[finding(1, "b", "data.key")]), Ok(()));
+        assert!(verdict(&[]).unwrap_err().contains("no finding on it"));
+        for stray in [finding(0, "a", "data.key"), finding(1, "b", "metadata.name"), finding(1, "b", "data.ke")] {
+            assert!(verdict(std::slice::from_ref(&stray)).is_err(), "{stray:?} excused it");
+        }
+    }
 }
