@@ -25,14 +25,16 @@ spec:
 /// Two documents, split at a NUL: the first is rewritten to mean the second.
 pub fn writer(text: &str) {
     let (old, new) = text.split_once('\0').unwrap_or((text, text));
-    let parsed = yaml::parse_with_spans(old).ok();
-    assert_eq!(yaml::read(old).ok().as_ref(), parsed.as_ref().map(|p| &p.value), "spans changed the reading");
+    let syntax = yaml::Syntax::of_opening(old);
+    let read = |text: &str| yaml::parse_with(text, syntax, yaml::Detail::Nothing).ok().map(|parsed| parsed.value);
+    let parsed = yaml::parse_with(old, syntax, yaml::Detail::Spans).ok();
+    assert_eq!(read(old).as_ref(), parsed.as_ref().map(|p| &p.value), "spans changed the reading");
     let (Some(parsed), Ok(new)) = (parsed, yaml::read(new)) else { return };
     // A longer value may hold a key of over 1024 characters, which YAML cannot spell on one line.
     if parsed.value.is_object() && new.is_object() && new.to_string().len() < 300 {
         let written = yaml::rewrite(old, &parsed, &new, &Moves::default(), "\n", yaml::Detail::Comments)
             .expect("the document is unwritable");
-        assert_eq!(yaml::read(&written.text).ok(), Some(new));
+        assert_eq!(read(&written.text), Some(new));
     }
 }
 

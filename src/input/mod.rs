@@ -99,7 +99,10 @@ pub fn load(inputs: Vec<Input>) -> Result<Loaded, Vec<Finding>> {
         let role = roles.get(&kustomization::normalised(&file.name)).copied();
         match screen::parsed(&file, role) {
             Some(reason) => left_alone.entry(reason).or_default().push(file.name),
-            None => loaded.unpack(file, role == Some(kustomization::Role::Patch)),
+            None => {
+                loaded.findings.extend(screen::unseparated(&file));
+                loaded.unpack(file, role == Some(kustomization::Role::Patch));
+            }
         }
     }
     loaded.findings.extend(summarise(&left_alone));

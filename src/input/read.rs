@@ -107,7 +107,7 @@ impl DecodedFile {
 
     fn parse(self, budget: &AliasBudget) -> Result<ParsedFile, Dropped> {
         let Self { name, text, encoding, origin, pieces, is_required } = self;
-        let parse = |piece: Piece| match yaml::parse(&text[piece.body.clone()], budget) {
+        let parse = |piece: Piece| match yaml::parse(&text[piece.body.clone()], piece.syntax, budget) {
             Ok(parsed) => Ok((piece, parsed)),
             Err(error) => Err((piece, error)),
         };

@@ -2,7 +2,8 @@
 
 use super::kustomization::Role;
 use super::{Origin, ParsedFile};
-use crate::model::Fields;
+use crate::model::{Fields, Finding, Location, code};
+use crate::yaml::split::Piece;
 use crate::yaml::{Cause, SyntaxError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,4 +58,22 @@ pub fn parsed(file: &ParsedFile, role: Option<Role>) -> Option<Reason> {
         _ if super::Kustomization::is_named_so(&file.name) => Some(Reason::NoManifests),
         _ => (!values.any(Fields::is_kubernetes_object)).then_some(Reason::NoManifests),
     }
+}
+
+/// kubectl cuts a stream at a `---` that follows a line feed, or between JSON values if it has nothing else.
+pub fn unseparated(file: &ParsedFile) -> Option<Finding> {
+    let mut pieces = file.documents.iter().map(|(piece, _)| piece);
+    let has_marker = |piece: &Piece| file.text[piece.start..].starts_with("---");
+    let marker = pieces.clone().find(|piece| has_marker(piece))?;
+    let (line, message, help) = if file.encoding.has_no_line_feeds() {
+        let message = "its lines end in carriage returns alone, so kubectl does not see its `---` as a separator";
+        (marker.line - 1, message, "save the file with line feeds")
+    } else {
+        let second = pieces.find(|piece| piece.in_json_sequence && piece.start > 0 && !has_marker(piece))?;
+        let message =
+            "in a stream with `---` lines, kubectl cannot read JSON objects that follow each other without one";
+        (second.line, message, "put a `---` line before each object")
+    };
+    let location = Location { file: file.name.clone(), line: line.max(1), ..Location::default() };
+    Some(Finding::new(code::UNSEPARATED_DOCUMENTS, message).help(help).located(location))
 }

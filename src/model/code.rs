@@ -36,6 +36,7 @@ codes! {
     TARGET_UNMATCHED = "target-unmatched", Error;
     TYPOGRAPHIC_QUOTES = "typographic-quotes", Warning;
     MISSPELT_KIND = "misspelt-kind", Warning;
+    UNSEPARATED_DOCUMENTS = "unseparated-documents", Warning;
     UNKNOWN_SKIP = "unknown-skip", Warning;
     WRONG_TYPE = "wrong-type", Error;
     ISTIO_OVERLAY_FAILED = "istio-overlay-failed", Error;

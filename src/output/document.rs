@@ -1,5 +1,6 @@
 //! Rewrites one document, and notes where its objects and findings stand.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -10,7 +11,7 @@ use crate::input::{Document, File, Slot};
 use crate::model::{Finding, Id, Location, Moves, Path, code, package_path};
 use crate::report::{Change, is_secret, krm};
 use crate::yaml::text::{count_lines, is_blank};
-use crate::yaml::{self, Detail, Locator, Node, Parsed, Written};
+use crate::yaml::{self, Detail, Locator, Node, Parsed, Syntax, Written};
 
 pub struct Job<'a> {
     pub file: &'a File,
@@ -36,6 +37,8 @@ pub struct Rewritten {
 struct Opened<'a> {
     job: &'a Job<'a>,
     body: &'a str,
+    /// The same with the usual line breaks only.
+    lines: Cow<'a, str>,
     parsed: Parsed,
     locator: Locator<'a>,
     /// What Helm's `# Source:` line names.
@@ -64,10 +67,12 @@ impl Job<'_> {
 
         let body = self.file.body(self.document);
         let locator = Locator::new(&self.file.name, body, self.document.piece.line);
-        let parsed = yaml::parse_with_spans(body).map_err(|error| locator.refusal(error))?;
+        let parsed = yaml::parse_with(body, self.document.piece.syntax, Detail::Spans)
+            .map_err(|error| locator.refusal(error))?;
         let mut header = body.lines().take_while(|line| is_blank(line) || line.starts_with('#'));
         let source = header.find_map(|line| line.strip_prefix("# Source: "));
-        let mut opened = Opened { job: self, body, parsed, locator, source, out: Rewritten::default() };
+        let lines = yaml::with_usual_breaks(body, parsed.syntax);
+        let mut opened = Opened { job: self, body, lines, parsed, locator, source, out: Rewritten::default() };
         self.document.slot.each_object(&Path::default(), &mut |id, path| opened.locate_findings(id, path));
         match &self.document.slot {
             Slot::Object(id) if is_touched => opened.write_objects(*id)?,
@@ -112,7 +117,7 @@ impl Opened<'_> {
                 let field = if id == object { path.join(&field.0) } else { path.clone() };
                 let is_shown = id == object && !is_secret(path.get(&self.parsed.value));
                 let location =
-                    self.locator.locate(root.locate(&field), is_shown.then(|| extent(self.body, root, path)));
+                    self.locator.locate(root.locate(&field), is_shown.then(|| extent(&self.lines, root, path)));
                 self.out.locations.push((*index, Location { template: self.template(id), ..location }));
             }
         }
@@ -147,14 +152,17 @@ impl Opened<'_> {
     /// A document that is one object, with the documents added around it.
     fn write_objects(&mut self, own: Id) -> Result<(), Finding> {
         let (job, newline) = (self.job, self.job.newline);
-        let is_json_sequence = self.lead().is_empty() && yaml::split::is_json(self.body) && job.is_all_json();
+        let is_json_sequence = self.lead().is_empty() && yaml::json::is_json(self.body) && job.is_all_json();
+        let added_syntax = if is_json_sequence { self.parsed.syntax } else { Syntax::Yaml };
         let mut text = String::new();
         let mut line = 0;
         for id in job.results.with_additions(own) {
             let history = &job.results.histories[id.0];
-            let body = match &history.current {
-                Some(object) if id != own => yaml::print_like(&object.value, self.body, &self.parsed.spans, newline)
-                    .ok_or_else(|| self.unwritable())?,
+            let mut body = match &history.current {
+                Some(object) if id != own => {
+                    yaml::print_like(&object.value, self.body, &self.parsed, added_syntax, newline)
+                        .ok_or_else(|| self.unwritable())?
+                }
                 Some(object) if history.has_changed() => {
                     self.rewrite(&object.value, &history.moves, Detail::Comments)?.text
                 }
@@ -164,6 +172,9 @@ impl Opened<'_> {
             };
             let start = text.len();
             let needs_separator = !is_json_sequence && (!text.is_empty() || !self.lead().is_empty());
+            if needs_separator && id == own && self.parsed.syntax == Syntax::Json {
+                body = yaml::json::as_yaml(&body);
+            }
             if !body.is_empty() || self.lead().contains('#') {
                 if !text.is_empty() && !text.ends_with('\n') {
                     text.push_str(newline);
@@ -196,12 +207,18 @@ impl Opened<'_> {
         }
         let written = self.rewrite(&new, &moves, Detail::Spans)?;
         let new_lines = Locator::new("", &written.text, count_lines(self.lead()));
+        let lines = yaml::with_usual_breaks(&written.text, self.parsed.syntax);
         let mut new_line = 0;
         for Item { id, was, now } in items {
-            let now = now.map(|path| extent(&written.text, &written.root, &path));
+            let now = now.map(|path| extent(&lines, &written.root, &path));
             new_line = now.as_ref().map_or(new_line, |now| new_lines.line(now.start));
             let after = now.map_or("", |now| &written.text[now]);
-            self.out.changes.extend(self.change(id, extent(self.body, &self.parsed.spans.root, &was), after, new_line));
+            self.out.changes.extend(self.change(
+                id,
+                extent(&self.lines, &self.parsed.spans.root, &was),
+                after,
+                new_line,
+            ));
         }
         self.out.text = Some([self.lead(), &written.text].concat());
         Ok(())

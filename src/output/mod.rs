@@ -3,6 +3,7 @@
 mod document;
 mod patch;
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use rayon::prelude::*;
@@ -13,6 +14,7 @@ use crate::model::{Finding, History, Id, Path, Side};
 use crate::report::Change;
 use crate::yaml::split::split;
 use crate::yaml::text::{count_lines, is_blank, line_break};
+use crate::yaml::{Syntax, json};
 use document::{Job, Rewritten};
 pub use patch::patch;
 
@@ -98,12 +100,13 @@ pub fn write(
     Ok(written)
 }
 
-/// Several files as one stream.
+/// Several files as one stream, which is YAML to kubectl even where a file was JSON.
 pub fn concatenate<'a>(texts: impl Iterator<Item = &'a str>) -> String {
     let mut stream = String::new();
     for text in texts {
         for piece in split(text) {
             let (lead, body) = (&text[piece.start..piece.body.start], &text[piece.body]);
+            let body = &if piece.syntax == Syntax::Json { json::as_yaml(body).into() } else { Cow::Borrowed(body) };
             if !is_blank(body) || lead.contains('#') {
                 let lead = Some(lead.trim_end_matches('\u{feff}')).filter(|lead| lead.ends_with('\n'));
                 stream.extend([lead.unwrap_or("---\n"), body, if body.ends_with('\n') { "" } else { "\n" }]);

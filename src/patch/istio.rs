@@ -49,7 +49,7 @@ fn decoded(value: &Value) -> Value {
     let text = value.text();
     let looks_like_map = text.contains(if text.contains('\n') { ":" } else { ": " });
     let map = looks_like_map.then(|| yaml::read(text).ok()).flatten();
-    map.filter(|map| map.is_object() && !yaml::split::is_json(text)).unwrap_or_else(|| value.clone())
+    map.filter(|map| map.is_object() && !yaml::json::is_json(text)).unwrap_or_else(|| value.clone())
 }
 
 fn bracketed(step: &str) -> Option<&str> {

@@ -1,6 +1,5 @@
 //! Builds values from the parser's events by kubectl's rules for keys, merges and aliases.
 
-use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -10,9 +9,10 @@ use super::cursor::Cursor;
 use super::diagnose::SyntaxError;
 use super::events::{Event, Events, Failure, MAX_DEPTH, Properties, Token};
 use super::merge::{Pair, merged_maps, settle};
-use super::parse::{AliasBudget, Detail, Oddity, Parsed, Remark};
+use super::parse::{AliasBudget, Detail, Oddity, Parsed, Remark, Syntax, read};
+use super::text::{next_line, next_token};
 use super::tree::{Entry, Node, Quoting, Shape, Spans};
-use super::{interpret, split};
+use super::{breaks, interpret};
 use crate::model::{Path, Step};
 
 const MAX_ALIAS_NODES: usize = 1_000_000;
@@ -31,8 +31,26 @@ struct Key {
     is_linked: bool,
 }
 
+/// One document's text.
+#[derive(Clone, Copy)]
+pub struct Source<'t> {
+    /// With the usual line breaks only.
+    pub text: &'t str,
+    /// As it was written, if that has odd line breaks.
+    pub with_odd_breaks: Option<&'t str>,
+    pub syntax: Syntax,
+}
+
+impl<'t> Source<'t> {
+    pub fn new(text: &'t str, syntax: Syntax) -> Self {
+        Self { text, with_odd_breaks: None, syntax }
+    }
+}
+
 struct Composer<'t, E> {
     text: &'t str,
+    with_odd_breaks: Option<&'t str>,
+    syntax: Syntax,
     events: E,
     /// Present when comments or spans are wanted.
     cursor: Option<Cursor<'t>>,
@@ -48,19 +66,21 @@ struct Composer<'t, E> {
     deepest: usize,
     flow_depth: usize,
     entry_start: usize,
-    is_json: OnceCell<bool>,
     /// Their paths are built inside out as the maps and lists around them close.
     remarks: Vec<Remark>,
 }
 
+/// A source with odd breaks needs `Detail::Spans`.
 pub fn compose<'t>(
-    text: &'t str,
+    Source { text, with_odd_breaks, syntax }: Source<'t>,
     events: impl Events<'t>,
     detail: Detail,
     budget: &'t AliasBudget,
 ) -> Result<Parsed, Failure> {
     let composer = Composer {
         text,
+        with_odd_breaks,
+        syntax,
         events,
         cursor: matches!(detail, Detail::Comments | Detail::Spans).then(|| Cursor::new(text)),
         keeps_values: detail != Detail::LimitsOnly,
@@ -74,7 +94,6 @@ pub fn compose<'t>(
         deepest: 0,
         flow_depth: 0,
         entry_start: 0,
-        is_json: OnceCell::new(),
         remarks: Vec::new(),
     };
     composer.document()
@@ -91,7 +110,8 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
             cursor.comments
         });
         self.remarks.iter_mut().for_each(|remark| remark.path.0.reverse());
-        Ok(Parsed { value, remarks: self.remarks, spans: Spans { root, comments: comments.unwrap_or_default() } })
+        let spans = Spans { root, comments: comments.unwrap_or_default() };
+        Ok(Parsed { value, remarks: self.remarks, spans, syntax: self.syntax })
     }
 
     fn node(&mut self, Event { token, span, properties }: Event<'t>) -> Result<(Value, Node), Failure> {
@@ -143,14 +163,42 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
         if quoting == Some(Quoting::Plain) && interpret::check_plain(&content, span.start, self.flow_depth > 0)? {
             self.remarks.push(Remark { path: Path::default(), oddity: Oddity::TypographicQuotes });
         }
-        if quoting == Some(Quoting::Double) {
-            let is_json = || *self.is_json.get_or_init(|| split::is_json(self.text));
-            interpret::check_escapes(self.text, span.clone(), is_json)?;
+        if quoting == Some(Quoting::Double) && self.syntax != Syntax::Json {
+            interpret::check_escapes(self.text, span.clone())?;
         }
+        let content = self.reread(node).unwrap_or(content);
         interpret::scalar(content, quoting == Some(Quoting::Plain), tag, span.start)
     }
 
+    /// The content of the scalar just passed, if an odd line break in it misled the parser.
+    fn reread(&self, node: &Node) -> Option<String> {
+        let whole = self.with_odd_breaks?;
+        let is_block = matches!(node.shape, Shape::Block { .. });
+        let end = if is_block { next_line(self.text, self.at()) } else { self.at() };
+        let written = whole.get(next_token(self.text, node.properties_end)..end)?;
+        breaks::find_odd(written)?;
+        match node.shape {
+            // kubectl ends a document's last line for it.
+            Shape::Block { indent, .. } if end == whole.len() && !whole.ends_with('\n') => {
+                Some(breaks::block(&[written, "\n"].concat(), indent))
+            }
+            Shape::Block { indent, .. } => Some(breaks::block(written, indent)),
+            Shape::Scalar(Quoting::Plain) => Some(breaks::folded(written, false)),
+            Shape::Scalar(Quoting::Single) => {
+                Some(breaks::folded(written.get(1..written.len() - 1)?, false).replace("''", "'"))
+            }
+            Shape::Scalar(Quoting::Double) => {
+                let one_line = breaks::folded(written, true).replace('\n', "\\n");
+                read(&one_line).ok()?.as_str().map(str::to_owned)
+            }
+            _ => None,
+        }
+    }
+
     fn alias(&mut self, id: usize, span: Range<usize>, node: &mut Node) -> Result<Value, SyntaxError> {
+        if self.syntax == Syntax::Yaml {
+            interpret::check_alias(self.text, &span)?;
+        }
         let Some(anchored) = self.anchors.get(&id) else {
             return Err(SyntaxError::new(span.start, "this alias is inside its own anchor", "write the value out"));
         };
@@ -193,7 +241,14 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
         let bracketed = flow && !start.is_empty() && self.eat(open);
         self.flow_depth += usize::from(flow);
         node.shape = if is_list { Shape::List { flow } } else { Shape::Map { flow } };
-        let value = if is_list { self.list(flow, &mut node.entries)? } else { self.map(flow, &mut node.entries)? };
+        let mut value = if is_list { self.list(flow, &mut node.entries)? } else { self.map(flow, &mut node.entries)? };
+        if let Some(word) =
+            (flow && start.is_empty()).then(|| interpret::word_with_colon(self.text, start.start, &value)).flatten()
+        {
+            value = word.into();
+            node.shape = Shape::Scalar(Quoting::Plain);
+            node.entries.clear();
+        }
         if bracketed {
             self.eat(b',');
             self.eat(close);
@@ -236,9 +291,14 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
             }
             let start = self.begin_entry(flow);
             let explicit = self.cursor.as_mut().is_some_and(|cursor| cursor.eat_spaced(b'?'));
-            let has_tag = event.properties.as_ref().is_some_and(|properties| properties.tag.is_some());
-            let is_plain = !has_tag && matches!(event.token, Token::Scalar { quoting: Some(Quoting::Plain), .. });
+            let tag = event.properties.as_ref().and_then(|properties| properties.tag.as_deref());
+            let is_plain = tag.is_none() && matches!(event.token, Token::Scalar { quoting: Some(Quoting::Plain), .. });
+            // Go yq writes a merge key as `!!merge <<`.
+            let may_merge = is_plain || matches!(tag, Some("merge" | "!"));
             let (span, remarks) = (event.span.clone(), self.remarks.len());
+            if flow && self.syntax == Syntax::Yaml && event.properties.is_none() {
+                interpret::check_flow_key(self.text, &span)?;
+            }
             let Key { name: mut key, end: key_end, is_linked } = self.key(event)?;
             if self.remarks.len() > remarks {
                 return Err(SyntaxError::typographic_quote(span.start).into());
@@ -259,7 +319,7 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
             let event = self.events.next()?;
             let (value, mut node) = self.node(event)?;
             self.remarks[remarks..].iter_mut().for_each(|remark| remark.path.0.push(Step::key(&key)));
-            let is_merge = is_plain && key == "<<";
+            let is_merge = may_merge && key == "<<";
             if is_merge && !merged_maps(&value).iter().all(Value::is_object) {
                 return Err(SyntaxError::new(span.start, "`<<` can merge only maps", "give it a map").into());
             }
@@ -279,6 +339,7 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
         // Nearly half of all nodes are such keys, and they need none of the checks.
         if let (Token::Scalar { content, quoting: Some(Quoting::Plain) }, None) = (&event.token, &event.properties)
             && interpret::is_plain_word(content)
+            && self.with_odd_breaks.is_none()
         {
             self.nodes += 1 + content.len() / BYTES_PER_NODE;
             self.cursor.iter_mut().for_each(|cursor| cursor.pass(event.span.clone()));

@@ -93,7 +93,8 @@ impl<'t> Cursor<'t> {
         if is_blank(&text[line_start(text, end)..end]) {
             end = line_start(text, end);
         }
-        let first_indentation = |lines: &str| lines.lines().find(|line| line.contains(|c| c != ' ')).map(indentation);
+        let first_indentation =
+            |lines: &str| lines.lines().find(|line| line.contains(|c| c != ' ' && c != '\r')).map(indentation);
         let indent = match (first_indentation(&text[content..end]), first_indentation(value)) {
             (Some(written), Some(read)) => written.saturating_sub(read),
             _ => column(text, entry_start) + 1,

@@ -2,6 +2,7 @@
 
 use granit_parser::{ErrorKind, ScanError};
 
+use super::breaks::find_odd;
 use super::scalar::{is_odd_space, is_typographic_quote};
 use super::text::{is_comment, line_end, line_start};
 
@@ -57,6 +58,17 @@ impl SyntaxError {
     pub(super) fn typographic_quote(at: usize) -> Self {
         let message = "typographic quotes are not quotes to YAML; they were probably pasted from a page";
         Self::new(at, message, "retype them as \" or '")
+    }
+
+    /// An editor shows most odd line breaks as nothing, so one just before the error is its likely cause.
+    pub(super) fn or_odd_break(self, text: &str) -> Self {
+        let at = text.floor_char_boundary(self.at);
+        let start = line_start(text, at);
+        let Some(found) = find_odd(&text[start..at]).filter(|_| self.cause == Cause::Syntax) else { return self };
+        let character = text[start + found..].chars().next().map_or(0, u32::from);
+        let message =
+            format!("kubectl takes U+{character:04X} for a line break, and cannot read what follows as a line");
+        Self::new(start + found, message, "remove the character, or put a line feed in its place")
     }
 
     pub(super) fn control_character(at: usize, character: char) -> Self {

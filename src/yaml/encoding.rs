@@ -76,6 +76,10 @@ fn undecodable(before: &str, message: String) -> Undecodable {
 }
 
 impl Encoding {
+    pub fn has_no_line_feeds(self) -> bool {
+        self.carriage_returns
+    }
+
     pub fn encode(self, text: &str) -> Cow<'_, [u8]> {
         if self == Self::default() {
             return text.as_bytes().into();

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use granit_parser::{Parser, ScalarStyle, ScanError, StrInput, StructureStyle};
+use granit_parser::{Parser, ScalarStyle, ScanError, StrInput, StructureStyle, Tag};
 
-use super::diagnose::SyntaxError;
+use super::diagnose::{SyntaxError, explain};
 use super::tree::Quoting;
 
 pub const MAX_DEPTH: usize = 256;
@@ -35,13 +35,22 @@ pub struct Event<'t> {
 #[derive(Default)]
 pub struct Properties {
     pub anchor: Option<usize>,
-    /// The name of a standard tag such as `!!str`; empty for any other tag.
+    /// The name of a standard tag such as `!!str`; `!` for that mark alone; empty for any other tag.
     pub tag: Option<String>,
 }
 
 pub enum Failure {
     Scan(Box<ScanError>),
     Refused(SyntaxError),
+}
+
+impl Failure {
+    pub fn explained(self, text: &str) -> SyntaxError {
+        match self {
+            Self::Refused(error) => error,
+            Self::Scan(error) => explain(text, &error),
+        }
+    }
 }
 
 impl From<SyntaxError> for Failure {
@@ -78,8 +87,7 @@ impl<'t> Events<'t> for FullParser<'t> {
             let (event, span) = read.map_err(|error| Failure::Scan(Box::new(error)))?;
             let span = span.byte_range().unwrap_or_default();
             let anchor = event.anchor_id().filter(|&id| id != 0);
-            let tag =
-                event.tag().map(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:").unwrap_or_default().into_owned());
+            let tag = event.tag().map(tag_name);
             let token = match event {
                 Read::Scalar { value, style, .. } => Token::Scalar { content: value, quoting: quoting(style) },
                 Read::Alias { anchor_id, .. } => Token::Alias(anchor_id),
@@ -101,6 +109,14 @@ impl<'t> Events<'t> for FullParser<'t> {
             return Ok(Event { token, span, properties });
         }
         Ok(Event { token: Token::End, span: 0..0, properties: None })
+    }
+}
+
+fn tag_name(tag: &Tag) -> String {
+    match tag.suffix_in_namespace("tag:yaml.org,2002:") {
+        Some(standard) => standard.into_owned(),
+        None if tag.original() == "!" => "!".to_owned(),
+        None => String::new(),
     }
 }
 

@@ -6,8 +6,9 @@ use base64::Engine;
 use serde_json::Value;
 
 use super::diagnose::{SyntaxError, misplaced_odd_space};
-use super::mend::json_only_escape;
+use super::json::json_only_escape;
 use super::scalar::{Plain, is_odd_space, is_typographic_quote, resolve};
+use super::text::next_token;
 
 pub fn scalar(content: String, is_plain: bool, tag: Option<&str>, at: usize) -> Result<Value, SyntaxError> {
     let fits: fn(&Value) -> bool = match tag {
@@ -47,6 +48,33 @@ pub fn key(text: &str, key: Value, at: usize) -> Result<String, SyntaxError> {
     }
 }
 
+/// Inside braces too, kubectl wants a key and its colon on one line, unless a `?` goes before them.
+pub fn check_flow_key(text: &str, key: &Range<usize>) -> Result<(), SyntaxError> {
+    let colon = next_token(text, key.end);
+    if text[colon..].starts_with(':')
+        && text[key.start..colon].contains('\n')
+        && !text[..key.start].trim_end().ends_with('?')
+    {
+        let help = "join the lines, or add the comma that may be missing";
+        return Err(SyntaxError::new(key.start, "kubectl refuses a key whose colon is on a later line", help));
+    }
+    Ok(())
+}
+
+/// In `[a:, b]` the parser sees a pair with no value at `start`, and kubectl the string `a:`.
+pub fn word_with_colon(text: &str, start: usize, pair: &Value) -> Option<String> {
+    let key = pair.as_object()?.keys().next().filter(|key| key.ends_with(':'))?;
+    text[start..].strip_prefix(key)?.starts_with([',', ']']).then(|| key.clone())
+}
+
+pub fn check_alias(text: &str, alias: &Range<usize>) -> Result<(), SyntaxError> {
+    if text[alias.clone()].bytes().skip(1).all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
+        return Ok(());
+    }
+    let message = "kubectl takes only letters, digits, `-` and `_` in an anchor's name";
+    Err(SyntaxError::new(alias.start, message, "rename the anchor and its aliases"))
+}
+
 /// Whether an unquoted scalar is a string that no check has anything to say about.
 pub fn is_plain_word(content: &str) -> bool {
     content.bytes().all(|byte| byte.is_ascii() && byte != b'?') && matches!(resolve(content), Plain::Text)
@@ -69,13 +97,8 @@ pub fn check_plain(content: &str, at: usize, in_flow: bool) -> Result<bool, Synt
     Ok(content.starts_with(is_typographic_quote) && content.ends_with(is_typographic_quote))
 }
 
-pub fn check_escapes(text: &str, quoted: Range<usize>, is_json: impl Fn() -> bool) -> Result<(), SyntaxError> {
-    match text.get(quoted.clone()).and_then(json_only_escape) {
-        Some(at) if !is_json() => Err(SyntaxError::new(
-            quoted.start + at,
-            "kubectl accepts this escape in JSON but not in YAML",
-            "write the character itself",
-        )),
-        _ => Ok(()),
-    }
+pub fn check_escapes(text: &str, quoted: Range<usize>) -> Result<(), SyntaxError> {
+    let Some(at) = text.get(quoted.clone()).and_then(json_only_escape) else { return Ok(()) };
+    let message = "kubectl accepts this escape in JSON but not in YAML, and reads all that follows a `---` as YAML";
+    Err(SyntaxError::new(quoted.start + at, message, "write the character itself"))
 }

@@ -1,17 +1,18 @@
 //! Finds a broken limit without building values, so that refusing a large input costs little.
 
-use super::compose::compose;
-use super::diagnose::{Cause, SyntaxError, explain};
-use super::events::{Failure, FullParser, MAX_DEPTH};
-use super::parse::{AliasBudget, Detail};
+use super::compose::{Source, compose};
+use super::diagnose::{Cause, SyntaxError};
+use super::events::{FullParser, MAX_DEPTH};
+use super::parse::{AliasBudget, Detail, Syntax};
 
 /// Only a short cut: a fault that this misses is still found when the document is parsed.
 pub fn broken_limit(text: &str, budget: &AliasBudget) -> Option<SyntaxError> {
     let is_suspect = (has_name_after(b'&', text) && has_name_after(b'*', text)) || looks_deep(text);
-    let error = match is_suspect.then(|| compose(text, FullParser::new(text), Detail::LimitsOnly, budget))?.err()? {
-        Failure::Refused(error) => error,
-        Failure::Scan(error) => explain(text, &error),
-    };
+    if !is_suspect {
+        return None;
+    }
+    let source = Source::new(text, Syntax::Yaml);
+    let error = compose(source, FullParser::new(text), Detail::LimitsOnly, budget).err()?.explained(text);
     (error.cause == Cause::Limit).then_some(error)
 }
 

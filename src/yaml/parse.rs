@@ -5,12 +5,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::Value;
 
-use super::compose::compose;
+use super::breaks;
+use super::compose::{Source, compose};
 use super::diagnose::{SyntaxError, explain};
 use super::events::{Failure, FullParser};
-use super::mend::{control_character, misplaced_tab, respell};
+use super::json::{JsonScanner, is_json};
+use super::mend::{control_character, respell};
 use super::quick::QuickScanner;
-use super::split::is_json;
+use super::tabs::misplaced_tab;
 use super::tree::Spans;
 use crate::model::Path;
 
@@ -33,6 +35,25 @@ pub struct Remark {
     pub oddity: Oddity,
 }
 
+/// By which rules a document is read.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Syntax {
+    /// YAML as kubectl reads it.
+    #[default]
+    Yaml,
+    Json,
+    /// A text for lbfix itself, which kubectl never sees: JSON, or YAML with no odd line breaks and a free hand with
+    /// tabs on blank and comment lines.
+    Config,
+}
+
+impl Syntax {
+    /// For the text that opens a stream, the only place where kubectl tries JSON.
+    pub fn of_opening(text: &str) -> Self {
+        if is_json(text) { Self::Json } else { Self::Yaml }
+    }
+}
+
 /// How much a parse notes besides the value.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Detail {
@@ -49,6 +70,7 @@ pub struct Parsed {
     pub remarks: Vec<Remark>,
     /// Empty unless spans were asked for.
     pub spans: Spans,
+    pub syntax: Syntax,
 }
 
 /// The nodes that aliases may add to all the documents of a run, so that many documents,
@@ -71,59 +93,76 @@ impl AliasBudget {
     }
 }
 
+/// The value of a config, or of another text for lbfix itself.
 pub fn read(text: &str) -> Result<Value, SyntaxError> {
-    Ok(parse(text, &AliasBudget::for_input_of(text.len()))?.value)
+    Ok(parse_with(text, Syntax::Config, Detail::Nothing)?.value)
 }
 
-pub fn parse(text: &str, budget: &AliasBudget) -> Result<Parsed, SyntaxError> {
-    parse_checked(text, Detail::Nothing, budget)
-}
-
+/// The same with its spans.
 pub fn parse_with_spans(text: &str) -> Result<Parsed, SyntaxError> {
-    parse_with(text, Detail::Spans)
+    parse_with(text, Syntax::Config, Detail::Spans)
 }
 
-pub fn parse_with(text: &str, detail: Detail) -> Result<Parsed, SyntaxError> {
-    parse_checked(text, detail, &AliasBudget::for_input_of(text.len()))
+pub fn parse(text: &str, syntax: Syntax, budget: &AliasBudget) -> Result<Parsed, SyntaxError> {
+    parse_checked(text, syntax, Detail::Nothing, budget)
 }
 
-fn parse_checked(text: &str, detail: Detail, budget: &AliasBudget) -> Result<Parsed, SyntaxError> {
-    if let Some(error) = control_character(text).filter(|_| !is_json(text)) {
+pub fn parse_with(text: &str, syntax: Syntax, detail: Detail) -> Result<Parsed, SyntaxError> {
+    parse_checked(text, syntax, detail, &AliasBudget::for_input_of(text.len()))
+}
+
+fn parse_checked(text: &str, syntax: Syntax, detail: Detail, budget: &AliasBudget) -> Result<Parsed, SyntaxError> {
+    if syntax == Syntax::Json || (syntax == Syntax::Config && is_json(text)) {
+        let events = JsonScanner::new(text).ok_or_else(|| SyntaxError::new(0, "invalid JSON", "correct it"))?;
+        return compose(Source::new(text, Syntax::Json), events, detail, budget)
+            .map_err(|failure| failure.explained(text));
+    }
+    if let Some(error) = control_character(text) {
         return Err(error);
     }
-    parse_quickly(text, detail, budget).map_or_else(|| parse_fully(text, detail, budget), Ok)
+    if syntax == Syntax::Yaml && breaks::find_odd(text).is_some() {
+        let source = Source { text: &breaks::respelt(text), with_odd_breaks: Some(text), syntax };
+        return parse_fully(source, Detail::Spans, budget).map_err(|error| error.or_odd_break(text));
+    }
+    let source = Source::new(text, syntax);
+    parse_quickly(source, detail, budget).map_or_else(|| parse_fully(source, detail, budget), Ok)
 }
 
 /// None if the text is not plain or not right. The full parser then has the last word.
-fn parse_quickly(text: &str, detail: Detail, budget: &AliasBudget) -> Option<Parsed> {
-    compose(text, QuickScanner::new(text)?, detail, budget).ok()
+fn parse_quickly(source: Source, detail: Detail, budget: &AliasBudget) -> Option<Parsed> {
+    compose(source, QuickScanner::new(source.text)?, detail, budget).ok()
 }
 
 /// Panics unless the full parser reads the text as the quick scanner does. Returns whether that read it at all.
 #[cfg(any(test, fuzzing))]
 pub fn compare_scanners(text: &str) -> bool {
     let budget = AliasBudget::for_input_of(text.len());
-    let Some(quick) = parse_quickly(text, Detail::Spans, &budget).filter(|_| control_character(text).is_none()) else {
+    let source = Source::new(text, Syntax::Yaml);
+    let Some(quick) = parse_quickly(source, Detail::Spans, &budget).filter(|_| control_character(text).is_none())
+    else {
         return false;
     };
     assert_eq!(
         format!("{:?}", Ok::<_, SyntaxError>(quick)),
-        format!("{:?}", parse_fully(text, Detail::Spans, &budget)),
+        format!("{:?}", parse_fully(source, Detail::Spans, &budget)),
         "{text:?}"
     );
     true
 }
 
-fn parse_fully(text: &str, detail: Detail, budget: &AliasBudget) -> Result<Parsed, SyntaxError> {
-    let has_tabs = text.contains('\t') && !is_json(text);
+fn parse_fully(source: Source, detail: Detail, budget: &AliasBudget) -> Result<Parsed, SyntaxError> {
+    let text = source.text;
+    let has_tabs = text.contains('\t');
     let mut spelling = Cow::Borrowed(text);
     let mut first_tab = None;
     let mut retries = RESPELLING_BYTES / text.len().max(1) + 2;
     loop {
         let failure =
-            match compose(text, FullParser::new(&spelling), if has_tabs { Detail::Spans } else { detail }, budget) {
+            match compose(source, FullParser::new(&spelling), if has_tabs { Detail::Spans } else { detail }, budget) {
                 Ok(parsed) => {
-                    let tab = has_tabs.then(|| misplaced_tab(text, &parsed.spans.root)).flatten();
+                    let tab = has_tabs
+                        .then(|| misplaced_tab(text, &parsed.spans.root, source.syntax == Syntax::Config))
+                        .flatten();
                     return tab.map_or(Ok(parsed), Err);
                 }
                 Err(Failure::Refused(error)) => return Err(error),

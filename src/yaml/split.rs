@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use serde::de::IgnoredAny;
 
-use super::text::{count_lines, is_blank, is_comment, next_line};
+use super::parse::Syntax;
+use super::text::{count_lines, next_line};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Piece {
@@ -15,6 +16,7 @@ pub struct Piece {
     pub line: usize,
     /// One of several JSON values that follow each other with no `---`.
     pub in_json_sequence: bool,
+    pub syntax: Syntax,
 }
 
 /// The pieces cover the whole text, in order.
@@ -24,8 +26,9 @@ pub fn split(text: &str) -> Vec<Piece> {
     let after_newline = memchr::memmem::find_iter(text.as_bytes(), "\n---").map(|at| at + 1);
     for marker in text.starts_with("---").then_some(0).into_iter().chain(after_newline) {
         let end = next_line(text, marker);
-        let rest = &text[marker + 3..end];
-        if is_blank(rest) || is_comment(rest) {
+        // As in kubectl, any Unicode white space may follow.
+        let rest = text[marker + 3..end].trim_start();
+        if rest.is_empty() || rest.starts_with('#') {
             if marker > 0 {
                 push_body(&mut pieces, text, start, body..marker, line);
             }
@@ -38,6 +41,9 @@ pub fn split(text: &str) -> Vec<Piece> {
 }
 
 fn push_body(pieces: &mut Vec<Piece>, text: &str, mut start: usize, mut body: Range<usize>, mut line: usize) {
+    let opens_stream = body.start == 0;
+    let syntax =
+        |body: &Range<usize>| if opens_stream { Syntax::of_opening(&text[body.clone()]) } else { Syntax::Yaml };
     // Files joined by `cat` bring their byte-order marks along.
     if text[body.clone()].starts_with('\u{feff}') {
         body.start += '\u{feff}'.len_utf8();
@@ -45,11 +51,11 @@ fn push_body(pieces: &mut Vec<Piece>, text: &str, mut start: usize, mut body: Ra
     let cuts = json_cuts(&text[body.clone()]);
     let (offset, in_json_sequence) = (body.start, !cuts.is_empty());
     for cut in cuts.into_iter().map(|cut| offset + cut) {
-        pieces.push(Piece { start, body: body.start..cut, line, in_json_sequence });
+        pieces.push(Piece { start, syntax: syntax(&(body.start..cut)), body: body.start..cut, line, in_json_sequence });
         line += count_lines(&text[body.start..cut]);
         (start, body.start) = (cut, cut);
     }
-    pieces.push(Piece { start, body, line, in_json_sequence });
+    pieces.push(Piece { start, syntax: syntax(&body), body, line, in_json_sequence });
 }
 
 /// Where each JSON value after the first starts. A broken one is left to the parser, which names its line.
@@ -66,10 +72,6 @@ fn json_cuts(text: &str) -> Vec<usize> {
         }
     }
     cuts
-}
-
-pub fn is_json(text: &str) -> bool {
-    text.trim_start().starts_with(['{', '[']) && serde_json::from_str::<IgnoredAny>(text).is_ok()
 }
 
 #[cfg(test)]

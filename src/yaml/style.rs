@@ -1,7 +1,7 @@
 //! How a document is laid out, so that new text can look the same.
 
-use super::split::is_json;
-use super::text::{column, line_break, next_token};
+use super::json::is_json;
+use super::text::{column, next_token};
 use super::tree::{Node, Quoting, Shape};
 
 #[derive(Clone, Debug)]
@@ -28,16 +28,14 @@ struct Evidence {
 }
 
 impl Style {
-    /// `newline` serves where the document has only one line.
     pub fn of(text: &str, root: &Node, newline: &'static str) -> Self {
         let mut evidence = Evidence::default();
         evidence.gather(text, root);
-        // Columns are counted from line feeds, so after a lone carriage return a map can seem not to be indented.
         let indent = evidence.indent.filter(|&width| width > 0).unwrap_or(2);
         let first = root.entries.first().filter(|_| root.is_flow());
         let first_line = first.and_then(|entry| text[root.start..entry.start].rsplit_once('\n'));
         Self {
-            newline: line_break(text).unwrap_or(newline),
+            newline,
             indent,
             list_indent: evidence.list_indent.unwrap_or(0),
             dash_width: evidence.dash_width.unwrap_or(2),

@@ -5,9 +5,13 @@ use std::borrow::Cow;
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::parse::{Detail, Parsed, parse_with, read};
+use super::breaks;
+use super::parse::{Detail, Parsed, Syntax, parse_with};
+use super::restore::restore;
 use super::splice::Splicer;
 use super::style::Style;
+use super::tabs::without_tabs;
+use super::text::line_break;
 use super::tree::{Node, Spans};
 use crate::model::{Moves, same};
 
@@ -29,37 +33,58 @@ pub fn rewrite(
     newline: &'static str,
     detail: Detail,
 ) -> Option<Written> {
-    let style = Style::of(text, &document.spans.root, newline);
+    let spans = &document.spans;
+    let newline = line_break(text).unwrap_or(newline);
     let lacks_final_newline = !text.ends_with('\n');
-    let whole_lines =
-        if lacks_final_newline { Cow::Owned([text, style.newline].concat()) } else { Cow::Borrowed(text) };
-    let comments = || document.spans.comments.iter().map(|comment| &text[comment.clone()]);
+    let whole_lines = if lacks_final_newline { Cow::Owned([text, newline].concat()) } else { Cow::Borrowed(text) };
+    let respelt = with_usual_breaks(&whole_lines, document.syntax);
+    let style = Style::of(&respelt, &spans.root, newline);
+    let comments = || spans.comments.iter().map(|comment| &text[comment.clone()]);
 
     let verified = |mut candidate: String, reprinted: bool| {
-        if lacks_final_newline && candidate.ends_with(style.newline) && !candidate.ends_with(&style.newline.repeat(2)) {
-            candidate.truncate(candidate.len() - style.newline.len());
+        if !candidate.ends_with('\n') {
+            // It ends in an odd break, and kubectl sees a `---` only after a line feed.
+            candidate.push_str(if lacks_final_newline { "" } else { "\n" });
+        } else if lacks_final_newline && candidate.ends_with(newline) && !candidate.ends_with(&newline.repeat(2)) {
+            candidate.truncate(candidate.len() - newline.len());
         }
-        let Parsed { value, spans, .. } = parse_with(&candidate, detail).ok()?;
+        let Parsed { value, spans, .. } = parse_with(&candidate, document.syntax, detail).ok()?;
         let kept: HashSet<&str> = spans.comments.iter().map(|comment| &candidate[comment.clone()]).collect();
         let is_right = same(&value, new) && comments().all(|comment| kept.contains(comment));
         is_right.then_some(Written { text: candidate, root: spans.root, reprinted })
     };
-    let splicer = |moves| Splicer::new(&whole_lines, &document.spans, &document.value, moves, &style);
+    let spliced = |shown: &str, moves: &Moves| {
+        let edited = Splicer::new(shown, spans, &document.value, moves, &style).splice(new)?;
+        verified(if shown == whole_lines { edited } else { restore(&whole_lines, shown, &edited, newline) }, false)
+    };
+    // The edit may have taken away the plain scalar that made a tab below it legal.
+    let in_place = |moves| spliced(&respelt, moves).or_else(|| spliced(&without_tabs(&respelt, &spans.root)?, moves));
     let no_moves = Moves::default();
 
-    verified(splicer(moves).splice(new).unwrap_or_default(), false)
-        .or_else(|| verified(splicer(&no_moves).splice(new).filter(|_| !moves.is_empty())?, false))
-        .or_else(|| {
-            let header: String = comments().flat_map(|comment| [comment, style.newline]).collect();
-            verified(header + &splicer(&no_moves).print(new), true)
-        })
+    in_place(moves).or_else(|| if moves.is_empty() { None } else { in_place(&no_moves) }).or_else(|| {
+        let header: String = comments().flat_map(|comment| [comment, newline]).collect();
+        verified(header + &Splicer::new(&respelt, spans, &document.value, &no_moves, &style).print(new), true)
+    })
 }
 
-/// A new document in the style of a neighbour, or nothing if it does not read back as `value`.
-pub fn print_like(value: &Value, neighbour: &str, spans: &Spans, newline: &'static str) -> Option<String> {
-    let style = Style::of(neighbour, &spans.root, newline);
-    let text = Splicer::new(neighbour, spans, &Value::Null, &Moves::default(), &style).print(value);
-    read(&text).is_ok_and(|read| read == *value).then_some(text)
+/// The text as the spans describe it. In JSON those characters are no line breaks.
+pub fn with_usual_breaks(text: &str, syntax: Syntax) -> Cow<'_, str> {
+    if syntax == Syntax::Yaml { breaks::respelt(text) } else { text.into() }
+}
+
+/// A new document in the style of a neighbour, or nothing if it does not read back as `value` under `syntax`.
+pub fn print_like(
+    value: &Value,
+    neighbour: &str,
+    parsed: &Parsed,
+    syntax: Syntax,
+    newline: &'static str,
+) -> Option<String> {
+    let newline = line_break(neighbour).unwrap_or(newline);
+    let neighbour = with_usual_breaks(neighbour, parsed.syntax);
+    let style = Style::of(&neighbour, &parsed.spans.root, newline);
+    let text = Splicer::new(&neighbour, &parsed.spans, &Value::Null, &Moves::default(), &style).print(value);
+    parse_with(&text, syntax, Detail::Nothing).is_ok_and(|read| read.value == *value).then_some(text)
 }
 
 /// A new document in the plain style of kubectl, for display.

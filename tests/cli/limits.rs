@@ -74,9 +74,10 @@ fn nesting_that_quoted_brackets_hide() {
     Sandbox::new().pipe("[']', ".repeat(300), "lbfix").fails(2).says("[limit-exceeded]").says("<stdin>:1:");
 }
 
-/// The check before parsing does not take `&$a` for an anchor, so the parse itself must keep the count.
+/// The check before parsing misses an anchor right after a quoted key's colon, so the parse itself must keep the count.
 #[test]
-fn many_documents_whose_anchors_have_odd_names() {
-    let stream = vec![aliases(5).replace("&a", "&$a").replace("*a", "*$a"); 500].join("---\n");
+fn many_documents_whose_anchors_hug_their_keys() {
+    let entries: String = aliases(5).lines().map(|line| format!("\"{},", line.replace(": &", "\":&"))).collect();
+    let stream = vec![format!("{{{entries}}}\n"); 500].join("---\n");
     Sandbox::new().pipe(stream, "lbfix").fails(2).says("[limit-exceeded]").says("in one run").never_says("<stdin>:");
 }

@@ -112,3 +112,19 @@ fn an_ambiguous_file_gets_its_cause_and_line() {
         }
     }
 }
+
+/// kubectl 1.34.3 reads only the first of two JSON objects after a `---`, and refuses a `---` after two.
+#[test]
+fn documents_that_kubectl_does_not_tell_apart_are_reported() {
+    let (sandbox, json) = (Sandbox::new(), format!("{}\n", documents(DEPLOYMENT)[0]));
+    for (input, place) in [
+        (format!("---\n{json}{json}"), "<stdin>:3"),
+        (format!("{json}{json}---\n{ROLE}"), "<stdin>:2"),
+        (stream(&[DEPLOYMENT, ROLE]).replace('\n', "\r"), "<stdin>:18"),
+    ] {
+        sandbox.pipe(&input, "lbfix").exits(0).prints_only(&input).says("warning[unseparated-documents]").says(place);
+    }
+    for input in [format!("{json}{json}"), stream(&[&json, &json, ROLE]), DEPLOYMENT.replace('\n', "\r")] {
+        sandbox.pipe(&input, "lbfix --fail-on warning").exits(0);
+    }
+}

@@ -205,7 +205,7 @@ impl<'a> Splicer<'a> {
 
 fn shifted(lines: &str, from: usize, to: usize) -> String {
     let shift = |line: &str| match line {
-        "\n" | "\r\n" => line.to_owned(),
+        _ if line.starts_with(['\r', '\n']) => line.to_owned(),
         _ if to >= from => spaces(to - from) + line,
         _ => line[indentation(line).min(from - to)..].to_owned(),
     };

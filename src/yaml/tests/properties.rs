@@ -4,12 +4,13 @@ use fastrand::Rng;
 use serde_json::Value;
 
 use super::generate::{Document, document, pick, random_value};
+use super::parse_with_spans;
 use crate::model::{Moves, Path, Step};
 use crate::yaml::text::{is_blank, is_comment, line_start, next_line};
 use crate::yaml::tree::Shape;
-use crate::yaml::{Detail, compare_scanners, parse_with_spans, rewrite};
+use crate::yaml::{Detail, compare_scanners, rewrite};
 
-fn seeds() -> std::ops::Range<u64> {
+pub fn seeds() -> std::ops::Range<u64> {
     0..std::env::var("LBFIX_SEEDS").map_or(3000, |count| count.parse().unwrap())
 }
 
@@ -23,7 +24,7 @@ fn paths(value: &Value, path: Path, found: &mut Vec<Path>) {
 }
 
 /// Makes one edit and returns the path of the field or list that holds it.
-fn edit(rng: &mut Rng, value: &mut Value, moves: &mut Moves) -> Path {
+pub fn edit(rng: &mut Rng, value: &mut Value, moves: &mut Moves) -> Path {
     let mut all = Vec::new();
     paths(value, Path::default(), &mut all);
     let path = all.swap_remove(rng.usize(..all.len()));

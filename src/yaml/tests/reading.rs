@@ -1,6 +1,9 @@
 use serde_json::Value;
 
-use crate::yaml::{Cause, Oddity, encoding, parse_with_spans, read};
+use super::{parse_with_spans, read};
+use crate::yaml::json::as_yaml;
+use crate::yaml::split::split;
+use crate::yaml::{Cause, Detail, Oddity, Syntax, encoding, parse_with};
 
 fn read_file(text: &str) -> Option<Value> {
     let (text, _) = encoding::decode(text.as_bytes().to_vec()).ok()?;
@@ -37,6 +40,8 @@ fn names_the_cause_and_the_line() {
         ("{{- if .Values.on }}\na: 1\n{{- end }}\n", 1, "template"),
         ("a:\n  b: 1\n{{ include \"x\" . | indent 2 }}\nc: 1\n", 3, "template"),
         ("a: \"{{ include \"x\" . }}\"\n", 1, "template"),
+        ("a:\n  b: 1\n  c: two\u{2028}words\n  d: 1\n", 3, "U+2028"),
+        ("a:\n   \t\n  b: 1\n", 2, "tab"),
         ("a: 1\n...\nb: 2\n", 3, "`...`"),
         ("a: \"\u{1b}\"\n", 1, "U+001B"),
     ];
@@ -77,4 +82,24 @@ fn alias_growth_is_limited_in_nodes_and_in_bytes() {
     assert_eq!(read(&bomb).unwrap_err().cause, Cause::Limit);
     let long_string = format!("a: &a {}\nb: [{}]\n", "x".repeat(1 << 20), vec!["*a"; 5000].join(","));
     assert_eq!(read(&long_string).unwrap_err().cause, Cause::Limit);
+}
+
+#[test]
+fn json_has_its_own_rules_only_at_the_start_of_a_stream() {
+    let json = "{\"a\": \"\\/ \\ud83d\\ude00 \\ud83d \u{85}\u{7f}\"}";
+    let meant = serde_json::json!({"a": "/ \u{1f600} \u{fffd} \u{85}\u{7f}"});
+    let stream = format!("{json}\n---\n{json}\n");
+    let syntaxes: Vec<Syntax> = split(&stream).iter().map(|piece| piece.syntax).collect();
+    assert_eq!(syntaxes, [Syntax::Json, Syntax::Yaml]);
+    assert_eq!(read(json).unwrap(), meant);
+    assert!(parse_with(json, Syntax::Yaml, Detail::Nothing).is_err());
+    assert_eq!(parse_with(&as_yaml(json), Syntax::Yaml, Detail::Nothing).unwrap().value, meant);
+}
+
+/// kubectl never reads a config, so its rules must not close one that opened before.
+#[test]
+fn a_config_may_have_what_only_kubectl_refuses() {
+    let text = "a: &x.y b\u{2028}c\nd:\n  \t\n  e: *x.y\n";
+    assert!(read(text).is_err());
+    assert_eq!(crate::yaml::read(text).unwrap(), serde_json::json!({"a": "b\u{2028}c", "d": {"e": "b\u{2028}c"}}));
 }

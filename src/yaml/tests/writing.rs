@@ -1,7 +1,8 @@
 //! Exact text for edits whose look matters.
 
+use super::{parse_with_spans, read};
 use crate::model::Moves;
-use crate::yaml::{Detail, parse_with_spans, read, rewrite};
+use crate::yaml::{Detail, rewrite};
 
 fn edited(text: &str, wanted: &str, moved: &[(&'static str, &'static str)]) -> String {
     let mut moves = Moves::default();
@@ -63,10 +64,23 @@ fn a_moved_field_takes_its_comments_and_spelling_along() {
 }
 
 #[test]
-fn a_lone_carriage_return_leaves_a_document_writable() {
-    let (text, wanted) = ("# one\rd:\n e: 1\n", read("{d: {e: 2}}").unwrap());
-    let written =
-        rewrite(text, &parse_with_spans(text).unwrap(), &wanted, &Moves::default(), "\n", Detail::Comments).unwrap();
-    assert_eq!(read(&written.text).unwrap(), wanted);
-    assert!(written.text.starts_with("# one"));
+fn odd_line_breaks_stay_where_they_were() {
+    let table = [
+        ("# one\rd:\n e: 1\n", "{d: {e: 2}}", "# one\rd:\n e: 2\n"),
+        ("a: 1\u{2028}\nb: 2\u{85}c: 3\n", "{a: 4, d: 5, b: 2, c: 3}", "a: 4\u{2028}\nd: 5\nb: 2\u{85}c: 3\n"),
+        ("a: 1\r\r\nb: 2\r\r\n", "{a: 3, b: 2}", "a: 3\r\r\nb: 2\r\r\n"),
+        // kubectl would not see a `---` after the carriage return alone.
+        ("a: 1\rb: 2\n", "{a: 1}", "a: 1\r\n"),
+    ];
+    for (text, wanted, expected) in table {
+        assert_eq!(edited(text, wanted, &[]), expected);
+    }
+}
+
+#[test]
+fn a_tab_line_loses_its_tab_only_with_the_plain_scalar_above_it() {
+    let text = "a:\n  b: 1\n   \t\n  c: 2\n   \t# why\n  d: 3\n";
+    assert_eq!(edited(text, "{a: {b: 4, c: 2, d: 3}}", &[]), text.replace('1', "4"));
+    assert_eq!(edited(text, "{a: {c: 2, d: 3}}", &[]), "a:\n    \n  c: 2\n   \t# why\n  d: 3\n");
+    assert_eq!(edited(text, "{a: {b: 1, c: '', d: 3}}", &[]), "a:\n  b: 1\n   \t\n  c: \"\"\n    # why\n  d: 3\n");
 }
