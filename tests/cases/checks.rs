@@ -1,29 +1,19 @@
-//! Runs the binary on every case in testdata/cases. The README there describes the checks.
+//! What a case requires of a run. testdata/cases/README.md describes each check.
 
-mod support;
-
-use rayon::prelude::*;
 use serde_json::{Value, json};
-use support::case::Case;
-use support::object::{self, kind, label};
-use support::{grants, yaml};
 
-#[test]
-fn every_case_passes() {
-    let failure = |case: &Case| {
-        let faults = faults(case);
-        (!faults.is_empty()).then(|| format!("{}:\n{}", case.name, faults.join("\n")))
-    };
-    support::assert_no_faults(&Case::all().par_iter().filter_map(failure).collect::<Vec<_>>());
-}
+use crate::support::case::Case;
+use crate::support::object::{self, kind, label};
+use crate::support::{self, grants, yaml};
 
-fn faults(case: &Case) -> Vec<String> {
+pub fn faults(case: &Case) -> Vec<String> {
     let mut args = case.args();
     let mut run = case.run(&args, case.input());
     if run.code != Some(case.exit()) {
         return vec![format!("exit {:?}, want {}:\n{}", run.code, case.exit(), run.stderr)];
     }
     let mut faults = report_faults(case, &run.stderr);
+    faults.extend(findings_fault(case, &run.stderr));
     if !run.is_ok() {
         if !run.stdout.is_empty() && !is_resource_list(case.input()) {
             faults.push("the run failed, yet stdout is not empty".into());
@@ -54,12 +44,29 @@ fn report_faults(case: &Case, report: &str) -> Vec<String> {
         .collect()
 }
 
-fn output_faults(case: &Case, output: &str) -> Vec<String> {
+fn findings_fault(case: &Case, report: &str) -> Option<String> {
+    let mut args = case.args();
+    let mut report = report.to_owned();
+    if args.iter().any(|arg| arg.starts_with("--report-format")) {
+        args.extend(["--report-format".into(), "text".into()]);
+        report = case.run(&args, case.input()).stderr;
+    }
+    let is_finding = |label: &&str| ["error[", "warning[", "note["].iter().any(|start| label.starts_with(start));
+    let mut got: Vec<&str> = report.lines().filter_map(|line| line.split(": ").next()).filter(is_finding).collect();
+    got.sort_unstable();
+    let want = case.findings();
+    (got != want).then(|| format!("the findings are {got:?}, want {want:?}:\n{report}"))
+}
+
+pub fn output_faults(case: &Case, output: &str) -> Vec<String> {
     let mut faults = Vec::new();
     faults.extend(case.values("contains").filter(|t| !output.contains(t)).map(|t| format!("stdout lacks {t:?}")));
     faults.extend(case.values("lacks").filter(|t| output.contains(t)).map(|t| format!("stdout has {t:?}")));
     if case.value("unchanged").is_some() && output != case.input() {
         faults.push(format!("stdout differs from the input:\n{}", support::diff(case.input(), output)));
+    }
+    if let Some(expected) = case.file("output.yaml").filter(|expected| *expected != output) {
+        faults.push(format!("stdout differs from output.yaml:\n{}", support::diff(expected, output)));
     }
     if let Err(error) = yaml::try_documents(output) {
         faults.push(format!("stdout is not YAML: {error}"));
@@ -82,7 +89,7 @@ fn output_faults(case: &Case, output: &str) -> Vec<String> {
     faults
 }
 
-fn second_run_fault(case: &Case, args: &[String], output: &str) -> Option<String> {
+pub fn second_run_fault(case: &Case, args: &[String], output: &str) -> Option<String> {
     let again = case.run(args, output);
     if !again.is_ok() {
         return Some(format!("a second run exits {:?}:\n{}", again.code, again.stderr));
@@ -121,42 +128,4 @@ fn mismatch(want: &Value, got: &Value, path: &str) -> Option<String> {
         }
         _ => (want != got).then(|| format!("{path}: want {want}, got {got}")),
     }
-}
-
-/// A check that cannot fail would let every case pass.
-#[test]
-fn each_check_can_fail() {
-    let input = "-- input.yaml --\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: a} # kept\ndata: {k: 'on'}\n";
-    let faults_of = |head: &str, files: &str| faults(&Case::parse("probe", &format!("{head}\n{input}{files}")));
-    assert_eq!(faults_of("unchanged: true", ""), [""; 0]);
-    for (head, files, fault) in [
-        ("exit: 1", "", "want 1"),
-        ("stderr: no such text", "", "stderr lacks"),
-        ("args: --no-such-flag\nexit: 2\nhidden: no-such-flag", "", "stderr has"),
-        ("contains: Secret", "", "stdout lacks"),
-        ("lacks: ConfigMap", "", "stdout has"),
-        ("", "-- expected.yaml --\nkind: ConfigMap\n", "differs from expected.yaml"),
-        ("", "-- subset.yaml --\n{kind: ConfigMap, metadata: {name: a}, data: {k: on}}\n", "want true"),
-        ("", "-- subset.yaml --\n{kind: ConfigMap, metadata: {name: a}, data: null}\n", "want null"),
-        ("", "-- subset.yaml --\n{kind: ConfigMap, metadata: {name: b}}\n", "not in the output"),
-        ("", "-- grants.txt --\n+ edge/gate list core pods\n", "grant does not hold"),
-    ] {
-        let faults = faults_of(head, files);
-        assert!(faults.iter().any(|found| found.contains(fault)), "{fault:?} is not among {faults:?}");
-    }
-
-    let case = Case::parse("probe", &format!("unchanged: true\n{input}"));
-    let faults = output_faults(&case, &case.input().replace(" # kept", ""));
-    assert!(matches!(&faults[..], [bytes, comment] if bytes.contains("differs") && comment.ends_with("lost: # kept")));
-    let beta = "apiVersion: extensions/v1beta1\nkind: Ingress\nmetadata: {name: a}\n\
-                spec: {backend: {serviceName: a, servicePort: 80}}\n";
-    assert!(second_run_fault(&case, &[], beta).is_some_and(|fault| fault.contains("changes the output")));
-}
-
-#[test]
-fn the_second_reader_reads_as_kubectl_does() {
-    let text = "a: [on, 'on', 0644, \"0644\", 1_000, 089, 1:30]\nb: {x: 1, <<: {x: 2, z: 3}, z: 4}\nc: 1\nc: 2\n";
-    let expected = json!({"a": [true, "on", 420, "0644", 1000, 89, "1:30"], "b": {"x": 2, "z": 4}, "c": 2});
-    assert_eq!(yaml::documents(text), [expected]);
-    assert_eq!(yaml::comments("# one\na: 'b # c' # two\nd: | # three\n  # data\n"), ["# one", "# two", "# three"]);
 }

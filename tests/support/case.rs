@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+
 use super::command::{self, Run};
 
-const DIRECTIVES: [&str; 9] =
-    ["args", "exit", "unchanged", "stderr", "hidden", "contains", "lacks", "comments", "once"];
+const DIRECTIVES: [&str; 10] =
+    ["args", "exit", "findings", "unchanged", "stderr", "hidden", "contains", "lacks", "comments", "once"];
 
 pub struct Case {
     /// The path below testdata/cases, without the extension.
@@ -19,12 +21,17 @@ pub struct Case {
 impl Case {
     /// Every case, or those whose name contains `$LBFIX_CASE`.
     pub fn all() -> Vec<Self> {
-        let root = super::repository().join("testdata/cases");
         let filter = std::env::var("LBFIX_CASE").unwrap_or_default();
-        let mut cases = Vec::new();
-        collect(&root, &root, &mut cases);
+        let mut cases = Self::every();
         cases.retain(|case| case.name.contains(&filter));
         assert!(!cases.is_empty(), "no case's name contains {filter:?}");
+        cases
+    }
+
+    pub fn every() -> Vec<Self> {
+        let root = super::repository().join("testdata/cases");
+        let mut cases = Vec::new();
+        collect(&root, &root, &mut cases);
         cases
     }
 
@@ -72,6 +79,13 @@ impl Case {
         self.value("exit").map_or(0, |code| code.parse().unwrap_or_else(|_| panic!("{}: bad exit", self.name)))
     }
 
+    /// Each expected finding as the report heads it, such as `warning[traffic-class]`, sorted.
+    pub fn findings(&self) -> Vec<&str> {
+        let mut labels: Vec<&str> = self.values("findings").flat_map(str::split_whitespace).collect();
+        labels.sort_unstable();
+        labels
+    }
+
     pub fn is_once(&self) -> bool {
         self.value("once") == Some("true")
     }
@@ -80,9 +94,13 @@ impl Case {
     pub fn run(&self, args: &[String], input: &str) -> Run {
         let folder = tempfile::tempdir().unwrap();
         for (name, text) in &self.files {
+            let (name, bytes) = match name.strip_suffix(".base64") {
+                Some(name) => (name, BASE64_STANDARD.decode(text.trim()).unwrap()),
+                None => (name.as_str(), text.clone().into_bytes()),
+            };
             let path = folder.path().join(name);
             fs::create_dir_all(path.parent().unwrap()).unwrap();
-            fs::write(path, text).unwrap();
+            fs::write(path, bytes).unwrap();
         }
         command::run(command::lbfix().args(args).current_dir(&folder), input)
     }

@@ -1,0 +1,34 @@
+//! Runs the binary on the cases in testdata/cases, each as a test of its own.
+
+mod checks;
+mod own;
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::process::ExitCode;
+
+use libtest_mimic::{Arguments, Trial};
+use support::case::Case;
+
+const OWN_TESTS: [(&str, fn()); 3] = [
+    ("every_finding_code_has_a_case", own::every_finding_code_has_a_case),
+    ("each_check_can_fail", own::each_check_can_fail),
+    ("the_second_reader_reads_as_kubectl_does", own::the_second_reader_reads_as_kubectl_does),
+];
+
+fn main() -> ExitCode {
+    let mut trials = Vec::new();
+    for case in Case::all() {
+        trials.push(Trial::test(case.name.clone(), move || {
+            let faults = checks::faults(&case);
+            if faults.is_empty() { Ok(()) } else { Err(faults.join("\n").into()) }
+        }));
+    }
+    for (name, test) in OWN_TESTS {
+        trials.push(Trial::test(name, move || {
+            test();
+            Ok(())
+        }));
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
