@@ -9,6 +9,7 @@ mod help;
 mod kustomizations;
 mod limits;
 mod lookups;
+mod report_file;
 mod reports;
 mod saved_files;
 mod secrets;

@@ -130,3 +130,18 @@ fn the_pre_commit_hooks_pass_over_templates() {
     run_hook("lbfix-check").exits(0);
     assert_eq!(sandbox.read("a.yaml"), NEW_INGRESS);
 }
+
+#[test]
+fn a_fifo_is_not_waited_for() {
+    for fifo in ["k8s/pipe.yaml", "k8s/kustomization.yaml", "Kustomization", "k8s/gce.conf", "k8s/over/patch.yaml"] {
+        let sandbox = Sandbox::with(&[
+            ("k8s/a.yaml", OLD_INGRESS),
+            ("k8s/over/kustomization.yaml", "patches: [{path: patch.yaml}]"),
+        ]);
+        sandbox.run(&format!("mkfifo {fifo}; timeout 60 lbfix --write k8s")).exits(0).says("1 changed");
+    }
+    for fifo in [".gitignore", "k8s/.gitignore", "k8s/more/.gitignore"] {
+        let run = Sandbox::new().run(&format!("mkdir -p k8s/more; mkfifo {fifo}; timeout 60 lbfix --check k8s"));
+        run.fails(2).says(".gitignore is not a regular file");
+    }
+}

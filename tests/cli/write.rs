@@ -2,9 +2,11 @@
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
+use std::os::unix::process::ExitStatusExt;
+use std::process::Stdio;
 
-use crate::harness::Sandbox;
 use crate::harness::samples::*;
+use crate::harness::{Run, Sandbox};
 
 /// A small file, then one that a file size limit of 4 KiB cuts short.
 fn with_a_large_file() -> Sandbox {
@@ -14,7 +16,7 @@ fn with_a_large_file() -> Sandbox {
 #[test]
 fn keeps_the_mode_and_leaves_no_temporary_file() {
     let sandbox = Sandbox::new();
-    for mode in ["400", "640", "755"] {
+    for mode in ["600", "640", "755"] {
         let name = format!("{mode}.yaml");
         sandbox.write(&name, OLD_INGRESS);
         sandbox.run(&format!("chmod {mode} {name}; lbfix --write {name}")).exits(0);
@@ -98,4 +100,75 @@ fn names_that_are_not_utf8_stay_apart() {
     sandbox.run("lbfix --write .").exits(0);
     assert_eq!(sandbox.bytes(first), NEW_INGRESS.as_bytes());
     assert_eq!(sandbox.bytes(second), stream(&[NEW_INGRESS, DEPLOYMENT]).as_bytes());
+}
+
+#[test]
+fn a_read_only_file_stops_the_run_for_root_too() {
+    let sandbox = Sandbox::with(&[("a.yaml", OLD_INGRESS), ("b.yaml", OLD_INGRESS), ("sound.yaml", DEPLOYMENT)]);
+    let before = sandbox.files();
+    sandbox.run("chmod 444 b.yaml sound.yaml; lbfix --write .").fails(2).says("b.yaml: it is read-only");
+    assert_eq!(sandbox.files(), before);
+    sandbox.run("chmod 644 b.yaml; lbfix --write .").exits(0).says("2 changed");
+}
+
+/// The config is a FIFO, so lbfix has read its inputs and waits while `meanwhile` runs.
+fn write_while(sandbox: &Sandbox, meanwhile: &str) -> Run {
+    sandbox.write("config", config("check: false"));
+    sandbox.run(&format!(
+        "mkfifo pause; lbfix --write -c pause k8s & exec 3> pause; {meanwhile}; cat config >&3; exec 3>&-; wait $!"
+    ))
+}
+
+#[test]
+fn an_edit_made_since_the_reading_stops_the_run_before_any_file_is_replaced() {
+    let files = [("k8s/a.yaml", OLD_INGRESS), ("k8s/b.yaml", OLD_INGRESS), ("k8s/sound.yaml", DEPLOYMENT)];
+    let same_size_and_time = "touch -r k8s/b.yaml then; sed -i s/shop/shup/ k8s/b.yaml; touch -r then k8s/b.yaml";
+    for (meanwhile, changed) in [
+        ("echo '# mine' >> k8s/b.yaml", "b.yaml"),
+        (same_size_and_time, "b.yaml"),
+        ("lbfix -q --write --set ingress-v1.pathType=Prefix k8s/b.yaml", "b.yaml"),
+        ("echo '# mine' >> k8s/sound.yaml", "sound.yaml"),
+    ] {
+        let sandbox = Sandbox::with(&files);
+        let run = write_while(&sandbox, &format!("{meanwhile}; cp -R k8s expected"));
+        run.fails(2).says(&format!("{changed} has changed since")).says("no file was changed");
+        sandbox.run("diff -r expected k8s").exits(0);
+    }
+    write_while(&Sandbox::with(&files), "touch k8s/b.yaml").exits(0).says("2 changed");
+}
+
+#[test]
+fn two_runs_at_once_lose_no_change_that_one_reports() {
+    let sandbox = Sandbox::new();
+    let run = |label: &str| {
+        format!(
+            "lbfix -q --write --set patch.target.kind=Deployment --set patch.mergePatch.metadata.labels.{label}=x a.yaml && touch {label}"
+        )
+    };
+    for _ in 0..10 {
+        sandbox.write("a.yaml", DEPLOYMENT);
+        sandbox.run(&format!("rm -f one two; {} & {} & wait", run("one"), run("two"))).exits(0);
+        let succeeded = ["one", "two"].map(|label| sandbox.path(label).exists());
+        assert_eq!(["one: x", "two: x"].map(|label| sandbox.read("a.yaml").contains(label)), succeeded);
+        assert!(succeeded.contains(&true));
+    }
+}
+
+#[test]
+fn a_signal_leaves_no_temporary_file_and_changes_all_files_or_none() {
+    for (signal, number) in [("INT", 2), ("TERM", 15)] {
+        let sandbox = Sandbox::with(&[("a.yaml", OLD_INGRESS), ("b.yaml", OLD_INGRESS)]);
+        // lbfix waits for this lock with its temporary files written, which keeps the window open.
+        let held = fs::File::open(sandbox.path("a.yaml")).unwrap();
+        held.lock().unwrap();
+        let mut lbfix = sandbox.command("lbfix").args(["--write", "."]).stderr(Stdio::null()).spawn().unwrap();
+        while fs::read_dir(sandbox.path("")).unwrap().count() == 2 {
+            assert_eq!(lbfix.try_wait().unwrap(), None, "it ended before it was seen to write");
+        }
+        sandbox.run(&format!("kill -{signal} {}", lbfix.id())).exits(0);
+        drop(held);
+        assert_eq!(lbfix.wait().unwrap().signal(), Some(number));
+        let left: Vec<Vec<u8>> = sandbox.files().into_values().collect();
+        assert!(left == [OLD_INGRESS.as_bytes(); 2] || left == [NEW_INGRESS.as_bytes(); 2], "{left:?}");
+    }
 }

@@ -1,10 +1,13 @@
 //! The command: reads and writes files and streams, and picks the exit code.
 
 mod cli;
+mod interrupt;
 mod progress;
 mod read;
 mod replace;
 mod report_file;
+mod sources;
+mod walk;
 
 use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
@@ -13,9 +16,11 @@ use std::process::ExitCode;
 use clap::error::ErrorKind;
 use clap::{ColorChoice, CommandFactory};
 use cli::Cli;
+use interrupt::Interrupt;
 use lbfix::{Outcome, View};
 use progress::Progress;
 use read::Reader;
+use sources::Sources;
 
 /// A run makes millions of small allocations on several threads, where the system's allocator is slow.
 #[global_allocator]
@@ -36,19 +41,22 @@ fn main() -> ExitCode {
     }
 
     let progress = Progress::start(!cli.quiet);
-    let mut reader = Reader::new(&progress);
+    let sources = Sources::new(cli.write);
+    let mut reader = Reader::new(&progress, &sources);
     let inputs = reader.read(&cli.paths);
     progress.show(format!("checking {} input(s)", inputs.len()));
     // Lets a small run stay on this thread, which saves a fifth of its time. It works without, too.
     _ = rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global();
-    let mut outcome = lbfix::run(inputs, &cli.settings(), &read::read_limited);
+    let settings = cli.settings();
+    let mut outcome = lbfix::run(inputs, &settings, &|path| reader.read_more(path, settings.config.as_deref()));
 
     // The report goes first: if it cannot be written the run fails, and a failed run writes nothing.
-    save_report(&cli, &mut outcome);
+    save_report(&cli, &mut outcome, &sources);
     let exit_code = outcome.exit_code();
+    let interrupt = Interrupt::default();
     if cli.write {
-        let files: Vec<_> = outcome.changed_files().map(|(name, bytes)| (reader.path_of(name), bytes)).collect();
-        if let Err(failure) = replace::all(&files, &progress) {
+        let files = outcome.changed_files().map(|(name, bytes)| (reader.path_of(name), bytes)).collect();
+        if let Err(failure) = interrupt.defer(|| replace::all(&files, &sources, &interrupt, &progress)) {
             outcome.fail(&failure.message, &failure.help);
         }
     }
@@ -60,9 +68,10 @@ fn main() -> ExitCode {
         outcome.fail(&format!("cannot write to stdout: {error}"), "the output is incomplete; do not use it");
     }
     if outcome.exit_code() != exit_code {
-        save_report(&cli, &mut outcome);
+        save_report(&cli, &mut outcome, &sources);
     }
     show_report(&cli, &outcome);
+    interrupt.deliver();
 
     let exit_code = outcome.exit_code();
     // Freeing a large stream piece by piece takes longer than printing it.
@@ -114,11 +123,11 @@ fn is_closed_pipe(error: &io::Error) -> bool {
     error.kind() == io::ErrorKind::BrokenPipe
 }
 
-fn save_report(cli: &Cli, outcome: &mut Outcome) {
+fn save_report(cli: &Cli, outcome: &mut Outcome, sources: &Sources) {
     let Some(path) = outcome.report_file() else { return };
     let mut view = View::default();
     (view.format, view.quiet) = (outcome.report_format(), cli.quiet);
-    if let Err(error) = report_file::save(path, &outcome.report(view)) {
+    if let Err(error) = report_file::save(path, &outcome.report(view), sources) {
         let message = format!("cannot write the report to {}: {error}", path.display());
         outcome.fail(&message, "give the report a file of its own, in a writable folder");
     }

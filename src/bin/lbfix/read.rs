@@ -2,17 +2,22 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use lbfix::{INPUT_LIMIT, Input, Origin};
 
 use crate::progress::Progress;
+use crate::sources::{Sources, read_file, read_stream};
+use crate::walk;
 
 const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 pub struct Reader<'a> {
     progress: &'a Progress,
+    sources: &'a Sources,
+    /// The real paths of the folders that were given.
+    walked: Vec<PathBuf>,
     working_folder: PathBuf,
     inputs: Vec<Input>,
     /// The real file behind each input's name.
@@ -22,28 +27,13 @@ pub struct Reader<'a> {
     bytes_left: usize,
 }
 
-/// Reads a file that the config names.
-pub fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
-    read_file(path, INPUT_LIMIT)
-}
-
-fn read_file(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
-    let file = fs::File::open(path)?;
-    let size = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
-    if size > limit { Err(io::ErrorKind::FileTooLarge.into()) } else { read_stream(file, size, limit) }
-}
-
-fn read_stream(stream: impl Read, expected: usize, limit: usize) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(expected);
-    stream.take(limit as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > limit { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(bytes) }
-}
-
 impl<'a> Reader<'a> {
-    pub fn new(progress: &'a Progress) -> Self {
+    pub fn new(progress: &'a Progress, sources: &'a Sources) -> Self {
         let working_folder = fs::canonicalize(".").unwrap_or_default();
         Self {
             progress,
+            sources,
+            walked: Vec::new(),
             working_folder,
             inputs: Vec::new(),
             paths: HashMap::new(),
@@ -67,8 +57,21 @@ impl<'a> Reader<'a> {
         std::mem::take(&mut self.inputs)
     }
 
+    /// Reads a file that the config or a kustomization names. Of the FIFOs in a walk, only the config is waited for.
+    pub fn read_more(&self, path: &Path, config: Option<&Path>) -> io::Result<Vec<u8>> {
+        let real = real_path(path);
+        let folder = real_path(path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new(".")));
+        let is_in_a_walk = self.walked.iter().any(|walked| folder.starts_with(walked));
+        if is_in_a_walk && config != Some(path) && walk::is_special(path) {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        let contents = read_file(path, INPUT_LIMIT);
+        self.sources.note(&real, contents.as_deref().ok(), true);
+        contents
+    }
+
     pub fn path_of(&self, name: &str) -> PathBuf {
-        self.paths.get(name).cloned().unwrap_or_else(|| name.into())
+        self.paths.get(name).cloned().unwrap_or_else(|| real_path(name.as_ref()))
     }
 
     fn add(&mut self, name: String, contents: io::Result<Vec<u8>>, origin: Origin) {
@@ -82,7 +85,7 @@ impl<'a> Reader<'a> {
 
     /// Names a file by its real place, relative to the working folder, as `git apply` needs it.
     fn file(&mut self, path: &Path, origin: Origin) {
-        let real = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let real = real_path(path);
         if !self.seen.insert(real.clone()) {
             return;
         }
@@ -92,30 +95,25 @@ impl<'a> Reader<'a> {
         while self.paths.contains_key(&name) {
             name.push(char::REPLACEMENT_CHARACTER);
         }
+        let is_read = origin != Origin::ChartTemplate;
+        let contents = if is_read { read_file(path, self.bytes_left) } else { Ok(Vec::new()) };
+        self.sources.note(&real, contents.as_deref().ok().filter(|_| is_read), origin == Origin::Named);
         self.paths.insert(name.clone(), real);
-        let contents = if origin == Origin::ChartTemplate { Ok(Vec::new()) } else { read_file(path, self.bytes_left) };
         self.add(name, contents, origin);
         self.progress.show(format!("reading file {}", self.inputs.len()));
     }
 
-    /// Hidden folders hold CI configs and tool state, and are skipped with what .gitignore lists.
-    /// The user's global ignore file is not used, so that every machine sees the same files.
     fn walk(&mut self, folder: &Path) {
-        let mut walker = ignore::WalkBuilder::new(folder);
-        // Inside a repository, this keeps a .gitignore above its root from applying.
-        let is_in_repository =
-            fs::canonicalize(folder).is_ok_and(|real| real.ancestors().any(|above| above.join(".git").exists()));
-        walker.require_git(is_in_repository).git_global(false).ignore(false).sort_by_file_name(Ord::cmp);
-        for entry in walker.build() {
-            match entry {
-                Ok(entry) if is_candidate(entry.path()) => {
-                    let is_template = is_chart_template(entry.path());
-                    self.file(entry.path(), if is_template { Origin::ChartTemplate } else { Origin::Found });
-                }
-                Ok(_) => {}
-                Err(error) => self.add(folder.display().to_string(), Err(io::Error::other(error)), Origin::Named),
+        let (paths, errors) = walk::entries(folder);
+        for path in paths {
+            if has_known_name(&path) && path.is_file() {
+                self.file(&path, if is_chart_template(&path) { Origin::ChartTemplate } else { Origin::Found });
             }
         }
+        for error in errors {
+            self.add(folder.display().to_string(), Err(error), Origin::Named);
+        }
+        self.walked.extend(fs::canonicalize(folder));
     }
 
     /// The kustomization that lists an input as a patch may lie outside the paths given.
@@ -125,16 +123,20 @@ impl<'a> Reader<'a> {
             folders.extend(Path::new(name).ancestors().skip(1).map(Path::to_owned));
         }
         let candidates = folders.iter().flat_map(|folder| KUSTOMIZATIONS.map(|name| folder.join(name)));
-        for path in candidates.filter(|path| fs::File::open(path).is_ok() && path.is_file()) {
+        for path in candidates.filter(|path| path.is_file() && fs::File::open(path).is_ok()) {
             self.file(&path, Origin::Nearby);
         }
     }
 }
 
-fn is_candidate(path: &Path) -> bool {
+fn real_path(path: &Path) -> PathBuf {
+    fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+}
+
+pub fn has_known_name(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
     let has_manifest_name = ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known));
-    (has_manifest_name || path.ends_with("Kustomization")) && path.is_file()
+    has_manifest_name || path.ends_with("Kustomization") || path.ends_with("gce.conf")
 }
 
 fn is_chart_template(path: &Path) -> bool {

@@ -1,37 +1,78 @@
-//! Rewrites files so that a full disk or a kill leaves each one whole, old or new.
+//! Rewrites files so that a full disk or a kill leaves each one whole, old or new, and no one else's edit is lost.
 
-use std::fs;
+use std::collections::BTreeMap;
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use tempfile::TempPath;
 
+use crate::interrupt::Interrupt;
 use crate::progress::Progress;
+use crate::sources::Sources;
+
+const LOCK_ATTEMPTS: usize = 200;
+const LOCK_PAUSE: Duration = Duration::from_millis(10);
 
 pub struct Failure {
     pub message: String,
     pub help: String,
 }
 
+impl Failure {
+    fn at(path: &Path, problem: impl std::fmt::Display, help: impl Into<String>) -> Self {
+        Self { message: format!("cannot rewrite {}: {problem}", path.display()), help: help.into() }
+    }
+}
+
 /// Every new file is on disk beside its original before the first is renamed into place.
 /// The paths are real ones, so a symbolic link stays a link.
-pub fn all(files: &[(PathBuf, Vec<u8>)], progress: &Progress) -> Result<(), Failure> {
-    let failure = |path: &Path, error: io::Error, help: String| Failure {
-        message: format!("cannot rewrite {}: {error}", path.display()),
-        help,
+pub fn all(
+    files: &BTreeMap<PathBuf, Vec<u8>>,
+    sources: &Sources,
+    interrupt: &Interrupt,
+    progress: &Progress,
+) -> Result<(), Failure> {
+    let go_on = || match interrupt.has_come() {
+        true => Err(Failure { message: "interrupted".to_owned(), help: "no file was changed".to_owned() }),
+        false => Ok(()),
     };
     let mut staged = Vec::with_capacity(files.len());
     for (path, bytes) in files {
+        go_on()?;
         progress.show(format!("writing file {} of {}", staged.len() + 1, files.len()));
-        let help =
-            || "no file was changed; check the free space, and the permissions of the file and its folder".to_owned();
-        staged.push(stage(path, bytes).map_err(|error| failure(path, error, help()))?);
+        let help = "no file was changed; check the free space, and the permissions of the file and its folder";
+        staged.push((path, stage(path, bytes).map_err(|error| Failure::at(path, error, help))?));
     }
-    for (done, (temporary, (path, _))) in staged.into_iter().zip(files).enumerate() {
+    // A file that is not rewritten counts too, as a fix may rest on it.
+    if let Some(path) = sources.paths().into_iter().find(|path| !files.is_empty() && sources.has_changed(path)) {
+        let message = format!("{} has changed since lbfix read it", path.display());
+        return Err(Failure { message, help: "no file was changed; run lbfix again".to_owned() });
+    }
+    go_on()?;
+    for (done, (path, temporary)) in staged.into_iter().enumerate() {
         let help = || format!("{done} of {} files were rewritten; mend the cause and run again", files.len());
-        temporary.persist(path).map_err(|error| failure(path, error.error, help()))?;
+        let _lock = lock(path);
+        if sources.has_changed(path) {
+            return Err(Failure::at(path, "it has changed since lbfix read it", help()));
+        }
+        temporary.persist(path).map_err(|error| Failure::at(path, error.error, help()))?;
     }
     Ok(())
+}
+
+/// Keeps another lbfix from renaming between this one's last look at the file and its own rename.
+/// That takes a moment, so a lock that lasts is another program's. On Windows a lock would also bar that last look.
+fn lock(path: &Path) -> Option<File> {
+    let file = File::open(path).ok().filter(|_| cfg!(unix))?;
+    for _ in 0..LOCK_ATTEMPTS {
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_PAUSE),
+            _ => break,
+        }
+    }
+    Some(file)
 }
 
 fn stage(path: &Path, bytes: &[u8]) -> io::Result<TempPath> {
@@ -39,6 +80,11 @@ fn stage(path: &Path, bytes: &[u8]) -> io::Result<TempPath> {
     if !original.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
+    // A rename asks only the folder's permission, and root may open anything.
+    if original.permissions().readonly() {
+        return Err(io::Error::other("it is read-only"));
+    }
+    File::options().write(true).open(path)?;
     let folder = path.parent().unwrap_or(Path::new("."));
     let mut file = tempfile::Builder::new().prefix(".lbfix-").suffix(".tmp").tempfile_in(folder)?;
     file.write_all(bytes)?;

@@ -1,31 +1,60 @@
 //! Saves the report where `--report` says.
 
+use std::collections::HashMap;
 use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs;
+use std::io;
 use std::path::Path;
 
-use lbfix::View;
-use serde_json::Value;
+use lbfix::{INPUT_LIMIT, View};
+use regex::Regex;
+use same_file::Handle;
+use serde::de::IgnoredAny;
 
-/// How much of an existing file is read to tell a manifest from an earlier report.
-const SAMPLE_BYTES: u64 = 1 << 20;
+use crate::read::has_known_name;
+use crate::sources::{Sources, read_file};
 
 /// `lbfix --report app.yaml` is an easy slip, and must not cost the manifest.
-pub fn save(path: &Path, report: &str) -> io::Result<()> {
-    if path.is_file() && holds_a_manifest(path).unwrap_or(false) {
-        return Err(io::Error::other("it holds a manifest"));
+pub fn save(path: &Path, report: &str, sources: &Sources) -> io::Result<()> {
+    if path.is_file()
+        && let Some(reason) = reason_to_keep(path, sources)?
+    {
+        return Err(io::Error::other(reason));
     }
+    sources.forget(path);
     fs::write(path, report)
 }
 
-fn holds_a_manifest(path: &Path) -> io::Result<bool> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(SAMPLE_BYTES).read_to_end(&mut bytes)?;
-    let text = String::from_utf8_lossy(&bytes).replace(['\0', '\u{feff}', '\u{fffd}'], "");
-    let first_json = || serde_json::Deserializer::from_str(&text).into_iter::<Value>().next()?.ok();
-    Ok(text.lines().any(|line| line.starts_with("apiVersion:"))
-        || first_json().is_some_and(|value| value.get("apiVersion").is_some()))
+fn reason_to_keep(path: &Path, sources: &Sources) -> io::Result<Option<&'static str>> {
+    // Without its NULs, UTF-16 shows the same words.
+    let text = String::from_utf8_lossy(&read_file(path, INPUT_LIMIT)?).replace('\0', "");
+    let is_stdin = Handle::stdin().is_ok_and(|stdin| Handle::from_path(path).is_ok_and(|file| file == stdin));
+    let is_named = if is_stdin { Some(true) } else { sources.is_named(path) };
+    let is_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+    Ok(match is_named {
+        // A walk meets the report of the run before.
+        None | Some(false) if text.trim().is_empty() || is_report(&text) => None,
+        _ if has(r#"apiVersion["']?\s*:"#, &text) => Some("it holds a manifest"),
+        Some(_) => Some("it is one of the inputs"),
+        // Kustomizations, patches and overlays need no apiVersion.
+        None if has_known_name(path) && !is_json => Some("it is named like an input, and is no earlier report"),
+        None => None,
+    })
+}
+
+fn has(pattern: &str, text: &str) -> bool {
+    Regex::new(pattern).is_ok_and(|pattern| pattern.is_match(text))
+}
+
+fn is_report(text: &str) -> bool {
+    if let Ok(keys) = serde_json::from_str::<HashMap<String, IgnoredAny>>(text) {
+        let has_all = |wanted: [&str; 2]| wanted.iter().all(|key| keys.contains_key(*key));
+        return !keys.contains_key("apiVersion") && (has_all(["exitCode", "findings"]) || has_all(["version", "runs"]));
+    }
+    let summary = r"(\d+ objects? read,|stopped by \d+ errors?)";
+    let is_text = has(r"\A(lbfix: |(changed|added|removed): |(error|warning|note)\[)", text)
+        && has(&format!("^lbfix: {summary}"), text.lines().next_back().unwrap_or_default());
+    is_text || has(&format!(r"\A## lbfix\n\n{summary}"), text)
 }
 
 /// Helm 4 hides stderr, so even a command line that does not parse gets its report.
@@ -38,8 +67,15 @@ pub fn save_usage_error(error: &clap::Error) {
     let lines =
         text.lines().map(str::trim).take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more"));
     let message = lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("; ");
+    // Any other word may have been meant as an input.
+    let sources = Sources::new(false);
+    for (before, word) in arguments.iter().zip(&arguments[1..]) {
+        if before != "--report" {
+            sources.note(word.as_ref(), None, true);
+        }
+    }
     // The usage error goes to stderr whether or not this succeeds.
-    _ = save(path.as_ref(), &view.usage_error(message.trim_start_matches("error: "), "see `lbfix --help`"));
+    _ = save(path.as_ref(), &view.usage_error(message.trim_start_matches("error: "), "see `lbfix --help`"), &sources);
 }
 
 /// The last `FLAG VALUE` or `FLAG=VALUE`.

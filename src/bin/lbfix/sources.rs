@@ -1,0 +1,83 @@
+//! The files that a run has read, so that nothing it writes can cost one of them.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::hash::{DefaultHasher, Hasher};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use lbfix::INPUT_LIMIT;
+
+struct Source {
+    /// Of the contents as they were read, if `--write` will need it.
+    digest: Option<u64>,
+    /// Given by the user or the config, and not just met in a walk.
+    is_named: bool,
+}
+
+pub struct Sources {
+    /// The regular files, by their real paths.
+    files: Mutex<BTreeMap<PathBuf, Source>>,
+    will_write: bool,
+}
+
+impl Sources {
+    pub fn new(will_write: bool) -> Self {
+        Self { files: Mutex::default(), will_write }
+    }
+
+    fn files(&self) -> MutexGuard<'_, BTreeMap<PathBuf, Source>> {
+        self.files.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Notes a file with its contents, if they were read. The first reading is the one that counts.
+    pub fn note(&self, real: &Path, contents: Option<&[u8]>, is_named: bool) {
+        if real.is_file() {
+            let mut files = self.files();
+            let source = files.entry(real.to_owned()).or_insert(Source { digest: None, is_named });
+            source.digest = source.digest.or_else(|| contents.filter(|_| self.will_write).map(digest));
+        }
+    }
+
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.files().keys().cloned().collect()
+    }
+
+    /// Whether the file was named, if it is one of these under any of its names.
+    pub fn is_named(&self, path: &Path) -> Option<bool> {
+        let files = self.files();
+        let mut twins = files.iter().filter(|(other, _)| same_file::is_same_file(path, other).unwrap_or(false));
+        twins.next().map(|(_, source)| source.is_named)
+    }
+
+    /// For an earlier report, which this run replaces.
+    pub fn forget(&self, path: &Path) {
+        if let Ok(real) = fs::canonicalize(path) {
+            self.files().remove(&real);
+        }
+    }
+
+    pub fn has_changed(&self, real: &Path) -> bool {
+        let Some(as_read) = self.files().get(real).and_then(|source| source.digest) else { return false };
+        !(real.is_file() && read_file(real, INPUT_LIMIT).is_ok_and(|bytes| digest(&bytes) == as_read))
+    }
+}
+
+fn digest(bytes: &[u8]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(bytes);
+    hasher.finish()
+}
+
+pub fn read_file(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+    let file = fs::File::open(path)?;
+    let size = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
+    if size > limit { Err(io::ErrorKind::FileTooLarge.into()) } else { read_stream(file, size, limit) }
+}
+
+pub fn read_stream(stream: impl Read, expected: usize, limit: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(expected);
+    stream.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > limit { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(bytes) }
+}

@@ -1,0 +1,62 @@
+//! Lists what is in a folder.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+
+use ignore::{WalkBuilder, WalkState};
+
+/// A FIFO, socket or device. Opening one can wait for ever.
+pub fn is_special(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir())
+}
+
+/// Everything below the folder, in name order, and what could not be listed.
+///
+/// Hidden folders hold CI configs and tool state, and are skipped with what .gitignore lists.
+/// The user's global ignore file is not used, so that every machine sees the same files.
+pub fn entries(folder: &Path) -> (Vec<PathBuf>, Vec<io::Error>) {
+    let real = fs::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
+    if let Some(error) = real.ancestors().find_map(special_ignore_file) {
+        return (Vec::new(), vec![error]);
+    }
+    let mut walker = WalkBuilder::new(folder);
+    // Inside a repository, this keeps a .gitignore above its root from applying.
+    let is_in_repository = real.ancestors().any(|above| above.join(".git").exists());
+    walker.require_git(is_in_repository).git_global(false).ignore(false).threads(1);
+
+    let (sender, receiver) = mpsc::channel();
+    let refusals = sender.clone();
+    // Only the parallel walker asks its filter before it opens a folder's .gitignore.
+    walker.filter_entry(move |entry| {
+        let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+        let Some(error) = is_folder.then(|| special_ignore_file(entry.path())).flatten() else { return true };
+        _ = refusals.send(Err(error));
+        false
+    });
+    walker.build_parallel().run(|| {
+        Box::new(|entry| {
+            _ = sender.send(entry.map(ignore::DirEntry::into_path).map_err(io::Error::other));
+            WalkState::Continue
+        })
+    });
+
+    let (mut paths, mut errors) = (Vec::new(), Vec::new());
+    for found in receiver.try_iter() {
+        match found {
+            Ok(path) => paths.push(path),
+            Err(error) => errors.push(error),
+        }
+    }
+    paths.sort();
+    errors.sort_by_key(ToString::to_string);
+    (paths, errors)
+}
+
+fn special_ignore_file(folder: &Path) -> Option<io::Error> {
+    let path = folder.join(".gitignore");
+    // A link to /dev/null is an empty list.
+    let would_wait = is_special(&path) && fs::canonicalize(&path).is_ok_and(|real| real != Path::new("/dev/null"));
+    would_wait.then(|| io::Error::other(format!("{} is not a regular file", path.display())))
+}
