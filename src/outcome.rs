@@ -35,7 +35,7 @@ impl Outcome {
     }
 
     pub(crate) fn refused(findings: Vec<Finding>) -> Self {
-        let report = Report { verdict: Verdict::Refused, objects: 0, changes: Vec::new(), findings, is_preview: false };
+        let report = Report::new(Verdict::Refused, 0, Vec::new(), findings);
         Self::new(report, Vec::new(), Vec::new(), Vec::new(), false, false)
     }
 

@@ -35,6 +35,8 @@ pub fn run(inputs: Vec<Input>, settings: &Settings, read: &(dyn Fn(&Path) -> io:
 }
 
 fn run_here(inputs: Vec<Input>, settings: &Settings, read: ReadFile) -> Outcome {
+    let config_file = settings.config.as_ref().map(|path| path.display().to_string());
+    let main_file = config_file.or_else(|| Some(inputs.first()?.name().to_owned()));
     let loaded = input::load(inputs);
     let host = loaded.as_ref().ok().and_then(Loaded::resource_list).map(|(file, document, list)| FunctionConfig {
         value: &list["functionConfig"],
@@ -53,6 +55,9 @@ fn run_here(inputs: Vec<Input>, settings: &Settings, read: ReadFile) -> Outcome 
     };
     (outcome.report_file, outcome.report_format) = (layers.report_file(), layers.report_format());
     outcome.report.is_preview = settings.preview;
+    if let Some(main_file) = main_file {
+        outcome.report.main_file = main_file;
+    }
     outcome
 }
 
@@ -93,7 +98,7 @@ fn repair(loaded: Loaded, config: Config, read: ReadFile) -> Result<Outcome, Fin
         let results = results_for(&findings, false);
         written.texts = output::write(&files, &Results::new(&as_read), &mut Vec::new(), &results)?.texts;
     }
-    let report = Report { verdict, objects: count, changes: written.changes, findings, is_preview: false };
+    let report = Report::new(verdict, count, written.changes, findings);
     Ok(Outcome::new(report, files, written.texts, histories, config.check, is_resource_list))
 }
 

@@ -49,6 +49,10 @@ impl Input {
         Self { name: name.into(), contents, origin }
     }
 
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.contents.as_ref().map_or(0, Vec::len)
     }
@@ -121,7 +125,8 @@ fn summarise(left_alone: &LeftAlone) -> Option<Finding> {
     } else {
         ""
     };
-    (count > 0).then(|| Finding::new(code::FILES_LEFT_ALONE, message).help(help))
+    let first = left_alone.values().flatten().next()?;
+    Some(Finding::new(code::FILES_LEFT_ALONE, message).help(help).in_file(first))
 }
 
 impl Loaded {

@@ -10,6 +10,7 @@ pub mod image;
 pub mod ingress;
 pub mod istio;
 pub mod kinds;
+pub mod kubectl;
 pub mod names;
 pub mod nginx;
 pub mod selector;

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::names::is_placeholder;
-use crate::model::{Finding, Object, Path, Standing, Step, code, type_of};
-use Shape::{Any, Bool, Int, IntOrText, List, Map, Record, Text};
+use crate::model::{Finding, Object, Path, Standing, Step, code, is_host_annotation, type_of};
+use Shape::{Annotations, Any, Bool, Int, IntOrText, List, Map, Record, Text};
 
 pub enum Shape {
     Any,
@@ -14,6 +14,8 @@ pub enum Shape {
     Text,
     List(&'static Shape),
     Map(&'static Shape),
+    /// A map of strings, in which a host's own may be numbers.
+    Annotations,
     /// Fields that are not listed are not checked.
     Record(&'static [(&'static str, Shape)]),
 }
@@ -27,7 +29,7 @@ const METADATA: Shape = Record(&[
     ("name", Text),
     ("namespace", Text),
     ("labels", LABELS),
-    ("annotations", LABELS),
+    ("annotations", Annotations),
 ]);
 const EXPRESSION: Shape = Record(&[("key", Text), ("operator", Text), ("values", TEXTS)]);
 const SELECTOR: Shape = Record(&[("matchLabels", LABELS), ("matchExpressions", List(&EXPRESSION))]);
@@ -208,6 +210,10 @@ impl Shape {
                     .iter()
                     .find_map(|(key, value)| shape.misfit(value).map(|found| below(Step::key(key), found)));
             }
+            (Annotations, Value::Object(map)) => {
+                let mut own = map.iter().filter(|(key, value)| !(value.is_u64() && is_host_annotation(key)));
+                return own.find_map(|(key, value)| Text.misfit(value).map(|found| below(Step::key(key), found)));
+            }
             (Record(fields), Value::Object(map)) => {
                 let shape = |key: &str| fields.iter().find(|(name, _)| *name == key).map(|(_, shape)| shape);
                 return map
@@ -219,7 +225,7 @@ impl Shape {
             (IntOrText, _) => "a whole number or a string",
             (Text, _) => "a string",
             (List(_), _) => "a list",
-            (Map(_) | Record(_), _) => "a map",
+            (Map(_) | Annotations | Record(_), _) => "a map",
         };
         Some((Vec::new(), needed))
     }

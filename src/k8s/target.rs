@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::selector::Selector;
-use crate::model::{Context, Finding, Object, Standing, code, did_you_mean};
+use crate::model::{Command, Context, Finding, Object, Standing, code, did_you_mean};
 
 /// A regular expression that must match the whole text.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -56,6 +56,11 @@ pub struct Target {
 /// As in kustomize, an empty pattern is no condition.
 fn allows(pattern: &Option<Pattern>, text: &str) -> bool {
     pattern.as_ref().is_none_or(|pattern| pattern.text.is_empty() || pattern.matches(text))
+}
+
+/// The flag that aims the daemonset overlay at this very name. A target's name is a regular expression.
+pub fn daemonset_flag(name: &str) -> Command {
+    Command::set("daemonset.target.name", &regex::escape(name).replace(r"\-", "-"))
 }
 
 impl Target {

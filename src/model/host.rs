@@ -12,10 +12,14 @@ const KEYS: [&str; 4] =
 const FILE_KEYS: [&str; 3] =
     ["config.kubernetes.io/path", "internal.config.kubernetes.io/path", "postrenderer.helm.sh/postrender-filename"];
 
+/// The host takes these off again, so no server sees them.
+pub fn is_host_annotation(key: &str) -> bool {
+    KEYS.contains(&key) || PREFIXES.iter().any(|prefix| key.starts_with(prefix))
+}
+
 /// Puts back those that an edit dropped: replacing `metadata` must not move the object to another file.
 pub fn keep_annotations(before: &Value, after: &mut Value) {
-    let is_tracking = |key: &str| KEYS.contains(&key) || PREFIXES.iter().any(|prefix| key.starts_with(prefix));
-    copy_annotations(before, after, is_tracking);
+    copy_annotations(before, after, is_host_annotation);
 }
 
 /// Has the host put a new object in its neighbour's file.
@@ -45,4 +49,11 @@ pub fn package_path(object: &Value) -> Option<&str> {
     let annotations = &object["metadata"]["annotations"];
     let keys = ["internal.config.kubernetes.io/path", "config.kubernetes.io/path"];
     keys.iter().map(|key| annotations[key].text()).find(|path| !path.is_empty())
+}
+
+/// Which document of that file it was. Hosts write a string, and the specification's example a number.
+pub fn package_index(object: &Value) -> Option<u32> {
+    let annotations = &object["metadata"]["annotations"];
+    let keys = ["internal.config.kubernetes.io/index", "config.kubernetes.io/index"];
+    keys.iter().find_map(|key| annotations[key].printed().parse().ok())
 }

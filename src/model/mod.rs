@@ -1,6 +1,7 @@
 //! What every layer shares: objects, the stream that holds them, edits and findings.
 
 pub mod code;
+mod command;
 mod context;
 mod edit;
 mod finding;
@@ -9,17 +10,19 @@ mod host;
 mod object;
 mod path;
 mod places;
+pub mod secret;
 mod spelling;
 mod stream;
 mod value;
 mod version;
 
 pub use code::Code;
+pub use command::Command;
 pub use context::{Context, Plan};
 pub use edit::{Draft, Edit};
 pub use finding::{Finding, Location, ObjectName, Severity};
 pub use group::Group;
-pub use host::package_path;
+pub use host::{is_host_annotation, package_index, package_path};
 pub use object::{Fields, Id, Kind, Object, Standing};
 pub use path::{Moves, Path, Step};
 pub use places::Place;

@@ -90,6 +90,11 @@ impl Object {
         Some(self.stated_namespace()).filter(|stated| !stated.is_empty()).unwrap_or(&self.default_namespace)
     }
 
+    /// For a command's `-n`. None where only `default` is assumed, as kubectl's context may well know better.
+    pub fn known_namespace(&self) -> Option<&str> {
+        Some(self.namespace()).filter(|namespace| !self.stated_namespace().is_empty() || *namespace != "default")
+    }
+
     pub fn annotation(&self, key: &str) -> Option<&str> {
         field(field(&self["metadata"], "annotations")?, key)?.as_str()
     }

@@ -1,6 +1,7 @@
 //! Rewrites one document, and notes where its objects and findings stand.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -8,8 +9,9 @@ use serde_json::Value;
 
 use super::Results;
 use crate::input::{Document, File, Slot};
+use crate::model::secret::holds_secret;
 use crate::model::{Finding, Id, Location, Moves, Path, code, package_path};
-use crate::report::{Change, is_secret, krm};
+use crate::report::{Change, krm};
 use crate::yaml::text::{count_lines, is_blank};
 use crate::yaml::{self, Detail, Locator, Node, Parsed, Syntax, Written};
 
@@ -111,11 +113,12 @@ impl Opened<'_> {
 
     fn locate_findings(&mut self, object: Id, path: &Path) {
         let root = &self.parsed.spans.root;
+        let has_secret = LazyCell::new(|| holds_secret(path.get(&self.parsed.value)));
         for id in self.job.results.with_additions(object) {
             for (index, field) in self.job.unlocated.get(&id).into_iter().flatten() {
                 // An added object has no text yet, so its findings point at its neighbour.
                 let field = if id == object { path.join(&field.0) } else { path.clone() };
-                let is_shown = id == object && !is_secret(path.get(&self.parsed.value));
+                let is_shown = id == object && !*has_secret;
                 let location =
                     self.locator.locate(root.locate(&field), is_shown.then(|| extent(&self.lines, root, path)));
                 self.out.locations.push((*index, Location { template: self.template(id), ..location }));

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Change, escaped, json::object};
-use crate::model::{Fields, Finding, History, Object, Severity, package_path};
+use crate::model::{Fields, Finding, History, Object, Severity, package_index, package_path};
 
 /// One result for each changed object and each finding. They name files, not lines: the host holds the files.
 pub fn results(findings: &[Finding], histories: &[History], is_applied: bool) -> Vec<Value> {
@@ -35,12 +35,19 @@ pub fn results(findings: &[Finding], histories: &[History], is_applied: bool) ->
 fn result(message: &str, severity: &str, code: &str, about: Option<&Object>) -> Value {
     let mut result = json!({"message": escaped(message), "severity": severity});
     if let Some(about) = about {
-        let reference = object(&about.full_name());
-        let stated = reference.fields().filter(|(_, value)| !value.is_null());
-        result["resourceRef"] = stated.map(|(key, value)| (key.clone(), value.clone())).collect();
+        // The specification requires a name in a reference.
+        if about.name().is_empty() {
+            result["message"] = escaped(&format!("{about}: {message}")).into();
+        } else {
+            let reference = object(&about.full_name());
+            let stated = reference.fields().filter(|(_, value)| !value.is_null());
+            result["resourceRef"] = stated.map(|(key, value)| (key.clone(), value.clone())).collect();
+        }
         if let Some(path) = package_path(&about.value) {
-            let index = about.annotation("internal.config.kubernetes.io/index").and_then(|n| n.parse::<u32>().ok());
-            result["file"] = json!({"path": path, "index": index.unwrap_or(0)});
+            result["file"] = json!({"path": path});
+            if let Some(index) = package_index(&about.value) {
+                result["file"]["index"] = index.into();
+            }
         }
     }
     result["tags"] = json!({"tool": "lbfix", "code": code});

@@ -1,7 +1,11 @@
-//! Keeps the values of Secrets out of reports.
+//! Keeps secret values out of reports.
 
+use std::collections::HashMap;
+
+use aho_corasick::{AhoCorasick, MatchKind};
 use serde_json::Value;
 
+use crate::model::secret::{embeds_secret, holds_secret, is_secret_field, secret_parts};
 use crate::model::{Fields, Finding, History, Object};
 use crate::yaml;
 
@@ -9,62 +13,101 @@ const MASK: &str = "***";
 /// Masking shorter values inside a message would mangle its words and give the value away.
 const SHORTEST_MASKED: usize = 4;
 
-/// A forgotten `---` leaves a Secret's fields in the object after it.
-pub fn is_secret(object: &Value) -> bool {
-    let has = |key: &str| object.get(key).is_some();
-    object["kind"] == "Secret"
-        || has("stringData")
-        || (has("data") && ["spec", "rules", "roleRef"].into_iter().any(has))
+/// The secret values of one object, before and after the run, to be found wherever else they stand.
+struct Secrets(Option<AhoCorasick>);
+
+impl Secrets {
+    /// None if the object holds no secret.
+    fn of(history: &History) -> Option<Self> {
+        let versions = || history.original.iter().chain(&history.current).map(|object| &object.value);
+        if !versions().any(holds_secret) {
+            return None;
+        }
+        let mut values = Vec::new();
+        for object in versions() {
+            // Where a missing `---` has joined a Secret to another object, that one's fields are hidden but no secrets.
+            let is_joined = |part: &&Value| {
+                ["spec", "rules", "roleRef", "subjects"].iter().any(|key| std::ptr::eq(*part, &object[key]))
+            };
+            secret_parts(object)
+                .into_iter()
+                .filter(|part| !is_joined(part))
+                .for_each(|part| scalars(part, &mut values));
+        }
+        values.retain(|value| value.len() >= SHORTEST_MASKED);
+        Some(Self(AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(values).ok()))
+    }
+
+    fn are_in(&self, text: &str) -> bool {
+        self.0.as_ref().is_none_or(|values| values.is_match(text))
+    }
+
+    fn masked(&self, text: &str) -> String {
+        let Some(values) = &self.0 else { return MASK.to_owned() };
+        let mut out = String::new();
+        values.replace_all_with(text, &mut out, |_, _, out| {
+            out.push_str(MASK);
+            true
+        });
+        out
+    }
 }
 
-fn versions(history: &History) -> impl Iterator<Item = &Object> {
-    history.original.iter().chain(&history.current)
+fn scalars(value: &Value, found: &mut Vec<String>) {
+    match value {
+        Value::Object(map) => map.values().for_each(|inner| scalars(inner, found)),
+        Value::Array(items) => items.iter().for_each(|item| scalars(item, found)),
+        Value::Null => {}
+        _ => {
+            // A generator's literal is `key=value`.
+            found.extend(value.text().split_once('=').map(|(_, after)| after.to_owned()));
+            found.push(value.printed());
+        }
+    }
 }
 
-fn secret_values(history: &History) -> Vec<String> {
-    let fields = versions(history).flat_map(|object| object["data"].fields().chain(object["stringData"].fields()));
-    fields.map(|(_, value)| value.printed()).filter(|value| value.len() >= SHORTEST_MASKED).collect()
-}
-
-/// A Secret before and after, printed afresh from masked values, so that comments and anchors leak nothing either.
+/// An object with secrets, before and after, printed afresh from masked values, so that comments and anchors leak
+/// nothing either.
 pub fn masked_texts(history: &History) -> Option<(String, String)> {
-    versions(history).find(|object| is_secret(&object.value))?;
-    let secrets = secret_values(history);
+    let secrets = Secrets::of(history)?;
     let print = |object: &Option<Object>, other: &Option<Object>, label: &str| {
         let other = other.as_ref().map_or(&Value::Null, |other| &other.value);
         let mask = Mask { secrets: &secrets, label };
-        object.as_ref().map(|object| yaml::print(&mask.object(&object.value, other))).unwrap_or_default()
+        object.as_ref().map(|object| yaml::print(&mask.value(None, &object.value, other, false))).unwrap_or_default()
     };
     Some((print(&history.original, &history.current, "before"), print(&history.current, &history.original, "after")))
 }
 
 struct Mask<'a> {
-    secrets: &'a [String],
+    secrets: &'a Secrets,
     /// Tells the two sides of a changed value apart.
     label: &'a str,
 }
 
 impl Mask<'_> {
-    fn object(&self, object: &Value, other: &Value) -> Value {
-        let is_public = |key: &str| matches!(key, "apiVersion" | "kind" | "metadata" | "type" | "immutable");
-        let field = |(key, value): (&String, &Value)| (key.clone(), self.value(value, &other[key], is_public(key)));
-        object.fields().map(field).collect()
-    }
-
-    fn value(&self, value: &Value, other: &Value, is_public: bool) -> Value {
+    /// `other` is the same field on the other side of the change.
+    fn value(&self, outer_key: Option<&str>, value: &Value, other: &Value, is_secret: bool) -> Value {
         // Tools keep a copy of the object in an annotation: kubectl's last-applied, kapp's original.
-        let reveals = |text: &str| {
-            text.contains("\"data\"") || text.contains("stringData") || self.secrets.iter().any(|s| text.contains(s))
+        let is_copy = |text: &str| {
+            outer_key.is_some_and(|key| key.ends_with("last-applied-configuration"))
+                || text.contains("\"data\"")
+                || text.contains("stringData")
         };
+        let reveals = |text: &str| is_copy(text) || embeds_secret(text) || self.secrets.are_in(text);
         match value {
             Value::Object(map) => {
-                let is_public = |key: &str| is_public && !key.ends_with("last-applied-configuration");
-                map.iter().map(|(key, value)| (key.clone(), self.value(value, &other[key], is_public(key)))).collect()
+                let masked = |(key, inner): (&String, &Value)| {
+                    // An edit may take away the `kind` that marked the values.
+                    let is_secret = is_secret || [value, other].iter().any(|map| is_secret_field(outer_key, map, key));
+                    (key.clone(), self.value(Some(key), inner, &other[key], is_secret))
+                };
+                map.iter().map(masked).collect()
             }
             Value::Array(items) => {
-                items.iter().enumerate().map(|(index, item)| self.value(item, &other[index], is_public)).collect()
+                let masked = |(index, item)| self.value(outer_key, item, &other[index], is_secret);
+                items.iter().enumerate().map(masked).collect()
             }
-            _ if is_public && !reveals(value.text()) => value.clone(),
+            _ if !is_secret && !reveals(&value.printed()) => value.clone(),
             _ if value == other || other.is_null() => MASK.into(),
             _ => format!("{MASK} ({})", self.label).into(),
         }
@@ -72,12 +115,12 @@ impl Mask<'_> {
 }
 
 pub fn mask_messages(findings: &mut [Finding], histories: &[History]) {
+    let mut known = HashMap::new();
     for finding in findings {
-        let Some(history) = finding.id().map(|id| &histories[id.0]) else { continue };
-        if versions(history).any(|object| is_secret(&object.value)) {
-            for secret in secret_values(history) {
-                finding.message = finding.message.replace(&secret, MASK);
-            }
+        let Some(id) = finding.id() else { continue };
+        if let Some(secrets) = known.entry(id).or_insert_with(|| Secrets::of(&histories[id.0])) {
+            finding.message = secrets.masked(&finding.message);
+            finding.help = secrets.masked(&finding.help);
         }
     }
 }

@@ -16,7 +16,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::model::{Finding, History, Location, ObjectName, Severity, code, listed, plural};
-pub use mask::{is_secret, mask_messages};
+pub use mask::mask_messages;
 
 /// The format of a report.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -45,7 +45,7 @@ impl View {
     /// The report of a run that could not start, because its caller was used wrongly.
     pub fn usage_error(self, message: &str, help: &str) -> String {
         let findings = vec![Finding::new(code::BAD_CONFIG, message).help(help)];
-        Report { verdict: Verdict::Refused, objects: 0, changes: Vec::new(), findings, is_preview: false }.render(self)
+        Report::new(Verdict::Refused, 0, Vec::new(), findings).render(self)
     }
 }
 
@@ -129,9 +129,15 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// The changes are only proposed, as under `--diff`.
     pub is_preview: bool,
+    /// Stands for the run as a whole where a format needs a file: the config, or else the first input.
+    pub main_file: String,
 }
 
 impl Report {
+    pub fn new(verdict: Verdict, objects: usize, changes: Vec<Change>, findings: Vec<Finding>) -> Self {
+        Self { verdict, objects, changes, findings, is_preview: false, main_file: "<arguments>".to_owned() }
+    }
+
     pub fn render(&self, view: View) -> String {
         match view.format {
             Format::Text => text::render(self, view),

@@ -9,19 +9,22 @@ use crate::manual;
 use crate::model::Location;
 
 pub fn render(report: &Report, view: View) -> String {
+    // GitHub refuses the whole file if one result has no location.
+    let fallback = Location { file: report.main_file.clone(), ..Location::default() };
     let mut rules = BTreeSet::new();
     let mut results = Vec::new();
     for finding in report.shown_findings(view) {
         rules.insert(finding.code.name);
         let help = if finding.help.is_empty() { String::new() } else { format!(". Help: {}", finding.help) };
         let message = finding.headline() + &help;
-        results.push(result(finding.code.name, finding.severity.name(), &message, finding.location.as_ref()));
+        let location = finding.location.as_ref().filter(|location| !location.file.is_empty()).unwrap_or(&fallback);
+        results.push(result(finding.code.name, finding.severity.name(), &message, location));
     }
     let level = if report.verdict == Verdict::Changes { "error" } else { "note" };
     for change in report.shown_changes(view) {
         for (overlay, why) in &change.reasons {
             rules.insert(overlay);
-            results.push(result(overlay, level, &format!("{}: {why}", change.object), Some(&change.location)));
+            results.push(result(overlay, level, &format!("{}: {why}", change.object), &change.location));
         }
     }
     let rule = |id: &str| {
@@ -48,19 +51,15 @@ pub fn render(report: &Report, view: View) -> String {
     format!("{document:#}\n")
 }
 
-fn result(rule: &str, level: &str, message: &str, location: Option<&Location>) -> Value {
+fn result(rule: &str, level: &str, message: &str, location: &Location) -> Value {
     // In a SARIF message `[text](target)` is a link and `{0}` a placeholder.
     let message = escaped(message).replace("](", "\\](").replace('{', "{{").replace('}', "}}");
-    let locations: Value = location.into_iter().map(physical).collect();
-    json!({"ruleId": rule, "level": level, "message": {"text": message}, "locations": locations})
+    json!({"ruleId": rule, "level": level, "message": {"text": message}, "locations": [physical(location)]})
 }
 
 fn physical(location: &Location) -> Value {
-    let mut physical = json!({"artifactLocation": {"uri": uri(&location.file)}});
-    if location.line > 0 {
-        physical["region"] = json!({"startLine": location.line, "startColumn": location.column.max(1)});
-    }
-    json!({"physicalLocation": physical})
+    let region = json!({"startLine": location.line.max(1), "startColumn": location.column.max(1)});
+    json!({"physicalLocation": {"artifactLocation": {"uri": uri(&location.file)}, "region": region}})
 }
 
 fn uri(path: &str) -> String {

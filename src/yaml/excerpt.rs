@@ -6,6 +6,7 @@ use super::diagnose::{Cause, SyntaxError};
 use super::encoding::{self, Encoding};
 use super::parse::parse_with_spans;
 use super::text::LineIndex;
+use crate::model::secret::may_hold_secret;
 use crate::model::{Finding, Location, Path, code};
 
 /// Characters shown on each side of the place, so that a long line does not flood the report.
@@ -46,8 +47,7 @@ impl<'t> Locator<'t> {
 
     /// For text that could not be understood, so that any line of it might be a Secret's.
     pub fn locate_unless_secret(&self, span: Range<usize>) -> Location {
-        let may_be_secret = self.text.contains("Secret") || self.text.contains("stringData");
-        self.locate(span, (!may_be_secret).then_some(0..self.text.len()))
+        self.locate(span, (!may_hold_secret(self.text)).then_some(0..self.text.len()))
     }
 
     /// The same for a field, when the text's spans are not at hand.

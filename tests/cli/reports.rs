@@ -185,3 +185,47 @@ fn a_finding_names_the_helm_template_it_came_from() {
     let input = format!("---\n# Source: shop/templates/psp.yaml\n{REMOVED_API}");
     Sandbox::new().pipe(input, "lbfix").fails(1).says("<stdin>:3:").says("shop/templates/psp.yaml");
 }
+
+/// GitHub refuses a whole SARIF file if one result has no location.
+#[test]
+fn sarif_places_even_a_finding_about_the_run_as_a_whole() {
+    let sandbox =
+        Sandbox::with(&[("a.yaml", DEPLOYMENT), ("values.yaml", "a: 1"), ("lbfix.conf", &config("check: true"))]);
+    for (arguments, rule, file) in [
+        (".", "files-left-alone", "values.yaml"),
+        ("a.yaml --set daemonset.target.name=other", "target-unmatched", "a.yaml"),
+        ("a.yaml -c lbfix.conf --set daemonset.target.name=other", "target-unmatched", "lbfix.conf"),
+        ("a.yaml --no-such-flag", "bad-config", "%3Carguments%3E"),
+    ] {
+        sandbox.run(&format!("lbfix --report out.sarif --report-format sarif {arguments}"));
+        let report: Value = serde_json::from_str(&sandbox.read("out.sarif")).unwrap();
+        let result = &report["runs"][0]["results"][0];
+        let place = &result["locations"][0]["physicalLocation"];
+        let found = json!([result["ruleId"], place["artifactLocation"]["uri"], place["region"]["startLine"]]);
+        assert_eq!(found, json!([rule, file, 1]));
+    }
+}
+
+#[test]
+fn a_krm_result_has_its_documents_index_and_no_nameless_reference() {
+    let result = |metadata: &str| {
+        let item = format!("apiVersion: rbac.authorization.k8s.io/v1beta1\nkind: Role\nmetadata: {metadata}\n");
+        documents(&Sandbox::new().pipe(list("ResourceList", &[&item]), "lbfix").exits(0).text())[0]["results"][0]
+            .clone()
+    };
+    for (index, expected) in [
+        ("internal.config.kubernetes.io/index: '2'", json!(2)),
+        ("internal.config.kubernetes.io/index: 2", json!(2)),
+        ("config.kubernetes.io/index: '3'", json!(3)),
+        ("other: x", Value::Null),
+    ] {
+        let result = result(&format!("{{name: a, annotations: {{config.kubernetes.io/path: roles.yaml, {index}}}}}"));
+        assert_eq!(
+            json!([result["resourceRef"]["name"], result["file"]["path"], result["file"]["index"]]),
+            json!(["a", "roles.yaml", expected])
+        );
+    }
+    let nameless = result("{generateName: reader-}");
+    assert_eq!(nameless.get("resourceRef"), None);
+    assert!(nameless["message"].as_str().unwrap().starts_with("Role: changed"), "{nameless}");
+}

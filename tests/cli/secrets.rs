@@ -87,3 +87,45 @@ fn a_secret_that_does_not_parse() {
         assert_hidden(&Sandbox::new(), &format!("{SECRET}{line}"), "", 2, "bad-yaml");
     }
 }
+
+/// Each of these holds a Secret's values without being one.
+const HOLDERS: [&str; 7] = [
+    "objects:\n- {kind: Secret, data: {password: aHVudGVyMg==}} # was hunter-comment\n",
+    "spec: {forProvider: {manifest: {apiVersion: v1, kind: Secret, stringData: {pin: hunter}}}, note: is hunter}\n",
+    "secretGenerator:\n- {name: db, literals: [password=hunter2]}\n",
+    "spec: {generator: {kind: SecretGenerator, literals: [password=hunter2]}}\n",
+    "data:\n  secret.yaml: |\n    kind: Secret\n    data: {password: aHVudGVyMg==}\n",
+    "data: {copy: '{\"kind\":\"Secret\",\"stringData\":{\"password\":\"hunter2\"}}'}\n",
+    "patches:\n- {target: {kind: Secret}, patch: '[{op: add, path: /data/a, value: aHVudGVyMg==}]'}\n",
+];
+
+#[test]
+fn a_secret_inside_another_object() {
+    let label = "--set patch.target.kind=Holder --set patch.mergePatch.metadata.labels.tier=edge";
+    for fields in HOLDERS {
+        let holder = format!("apiVersion: example.com/v1\nkind: Holder\nmetadata: {{name: login}}\n{fields}");
+        for input in shapes(&[&holder]) {
+            assert_hidden(&Sandbox::new(), &input, label, 0, "login");
+            Sandbox::new().pipe(&input, &format!("lbfix {label}")).says("tier: edge");
+        }
+        let key = fields.split(':').next().unwrap();
+        let test =
+            format!("--set patch.target.kind=Holder --set 'patch.jsonPatch=[{{op: test, path: /{key}, value: []}}]'");
+        assert_hidden(&Sandbox::new(), &holder, &test, 1, "patch-failed");
+        assert_hidden(
+            &Sandbox::new(),
+            &format!("{}: a: b\n", holder.trim_end()),
+            "",
+            if fields.contains(['|', '#']) { 0 } else { 2 },
+            "",
+        );
+    }
+}
+
+#[test]
+fn a_reference_to_a_secret_hides_nothing() {
+    let gateway =
+        "apiVersion: example.com/v1\nkind: Gateway\nmetadata: {name: a} # shown\nrefs: [{kind: Secret, name: tls}]\n";
+    let run = Sandbox::new().pipe(gateway, "lbfix --set patch.target.name=a --set patch.mergePatch.more=x");
+    run.exits(0).says("# shown").says("name: tls");
+}

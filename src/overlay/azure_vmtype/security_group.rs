@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::machines::INFRASTRUCTURE;
 use crate::k8s::shape::Shape::{List, Map, Record, Text};
 use crate::k8s::shape::{self, Shape};
-use crate::model::{Context, Fields, Finding, Kind, Object, code};
+use crate::model::{Command, Context, Fields, Finding, Kind, Object, code};
 
 const AZURE_CLUSTER: Kind = Kind { name: "AzureCluster", groups: INFRASTRUCTURE };
 const CLUSTER: Kind = Kind { name: "Cluster", groups: &["cluster.x-k8s.io"] };
@@ -58,19 +58,13 @@ fn missing_group(azure: &Object, cluster_name: &str) -> Option<Finding> {
         "the virtual network {sign}; nothing then creates the security group {name} in resource group {vnet_group}, \
          and without it LoadBalancer Services stay pending"
     );
-    let location =
-        given(&spec["location"]).map(|location| format!(" --location {}", quoted(location))).unwrap_or_default();
-    let command =
-        format!("az network nsg create --resource-group {} --name {}{location}", quoted(vnet_group), quoted(name));
-    Some(azure.finding(code::AZURE_SECURITY_GROUP, field, message).help(format!("unless it exists, run `{command}`")))
+    let command = Command::new("az network nsg create")
+        .option("--resource-group", vnet_group)
+        .option("--name", name)
+        .option_if("--location", given(&spec["location"]));
+    Some(azure.finding(code::AZURE_SECURITY_GROUP, field, message).help(format!("unless it exists, run {command}")))
 }
 
 fn given(field: &Value) -> Option<&str> {
     field.as_str().filter(|text| !text.is_empty())
-}
-
-/// The command is meant to be pasted into a shell, and its words come from the input.
-fn quoted(word: &str) -> String {
-    let is_plain = word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
-    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }

@@ -3,7 +3,8 @@
 use super::dependents::{self, Dependents};
 use super::jobs::Job;
 use super::{Wishes, placement, rollout};
-use crate::k8s::{controller, kinds, workload};
+use crate::k8s::target::daemonset_flag;
+use crate::k8s::{controller, kinds, kubectl, workload};
 use crate::model::{Context, Draft, Fields, Finding, Lookup, Object, Path, Severity, Version, code};
 
 const DEPLOYMENT_FIELDS: [&str; 5] = ["replicas", "strategy", "paused", "progressDeadlineSeconds", "rollbackTo"];
@@ -99,9 +100,7 @@ fn doubt(cx: &Context, job: &Job) -> Option<Finding> {
     } else {
         return None;
     };
-    Some(
-        finding.help(format!("to convert it all the same, run with `--set daemonset.target.name={}`", workload.name())),
-    )
+    Some(finding.help(format!("to convert it all the same, run with {}", daemonset_flag(workload.name()))))
 }
 
 fn not_converted(workload: &Object, field: &'static str, reason: &str) -> Finding {
@@ -149,12 +148,6 @@ fn leftover(workload: &Object, was_deployment: bool) -> Finding {
     } else {
         "once the new pods are ready"
     };
-    let help = format!("{when}, run `{}`", delete_command("deployment", workload));
+    let help = format!("{when}, run {}", kubectl::delete("deployment", workload));
     workload.finding(code::DAEMONSET_LEFTOVER, "kind", message).help(help)
-}
-
-pub fn delete_command(resource: &str, object: &Object) -> String {
-    let is_known = !object.stated_namespace().is_empty() || object.namespace() != "default";
-    let namespace = if is_known { format!(" -n {}", object.namespace()) } else { String::new() };
-    format!("kubectl delete {resource} {}{namespace}", object.name())
 }

@@ -4,10 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::convert::delete_command;
-use crate::k8s::kinds;
 use crate::k8s::selector::Selector;
 use crate::k8s::workload::{self, LabelIndex};
+use crate::k8s::{kinds, kubectl};
 use crate::model::{
     Context, Edit, Fields, Finding, Id, Kind, Lookup, Object, Path, Severity, Standing, Stream, code, listed,
 };
@@ -101,7 +100,7 @@ impl Dependents {
                 edit.remove(object).because(format!("{} is a DaemonSet now, which cannot be scaled", workload.name()));
                 let message = format!("removed, as it could only fail on the DaemonSet {}", workload.name());
                 let help =
-                    format!("if the cluster has it, run `{}`", delete_command(&object.kind().to_lowercase(), object));
+                    format!("if the cluster has it, run {}", kubectl::delete(&object.kind().to_lowercase(), object));
                 edit.report(object.finding(code::DAEMONSET_AUTOSCALER, field, message).help(help));
             } else if object.is(kinds::VERTICAL_AUTOSCALER) && !protected.contains(&object.id) {
                 let draft = edit.draft(object).because(format!("{} is a DaemonSet now", workload.name()));

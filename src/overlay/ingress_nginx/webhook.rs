@@ -7,7 +7,7 @@ use crate::k8s::flags::Flags;
 use crate::k8s::image::Image;
 use crate::k8s::ingress::BETAS_GONE;
 use crate::k8s::nginx::facts;
-use crate::k8s::{kinds, workload};
+use crate::k8s::{kinds, kubectl, workload};
 use crate::model::{Draft, Edit, Fields, Finding, Object, Path, Severity, Standing, Stream, Version, code};
 
 /// `is_only` says that the input has no other ingress-nginx that a webhook could belong to.
@@ -120,11 +120,7 @@ fn replace_certificate_tool(edit: &mut Edit, job: &Object, at: Path, old: Image)
     }
     let finding =
         job.finding(code::NGINX_IMAGE, at, "its image changes, which the cluster refuses for an existing Job");
-    let namespace =
-        Some(job.stated_namespace()).filter(|stated| !stated.is_empty()).map(|stated| format!(" -n {stated}"));
-    let command = format!("kubectl delete job {}{}", job.name(), namespace.unwrap_or_default());
-    edit.report(
-        finding.help(format!("if the old Job is still there, first run `{command}`")).with_severity(Severity::Note),
-    );
+    let help = format!("if the old Job is still there, first run {}", kubectl::delete("job", job));
+    edit.report(finding.help(help).with_severity(Severity::Note));
     Ok(())
 }

@@ -7,6 +7,7 @@ use json_patch::{PatchErrorKind, PatchOperation};
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::model::secret::holds_secret;
 use crate::model::type_of;
 use crate::model::{Draft, Finding, Path, Step, code, did_you_mean};
 use crate::overlay::options;
@@ -166,7 +167,7 @@ fn explain(operation: &PatchOperation, kind: &PatchErrorKind, object: &Value) ->
             (Path::default(), kind.to_string(), "move it to a key beside it first")
         }
         (Ok(field), PatchOperation::Test(test)) => {
-            let problem = format!("{field} {}", mismatch(field.find(object), &test.value, object["kind"] == "Secret"));
+            let problem = format!("{field} {}", mismatch(field.find(object), &test.value, holds_secret(object)));
             (field, problem, "check that the patch is meant for this object, or narrow its target")
         }
         (Ok(field), _) => (field, kind.to_string(), "correct the path"),

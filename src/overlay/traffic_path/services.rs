@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
+use crate::k8s::target::daemonset_flag;
 use crate::k8s::workload::{self, LabelIndex, Pods, Selection};
 use crate::k8s::{kinds, names};
 use crate::model::{Fields, Finding, NearMisses, Object, Path, Stream, code, listed};
@@ -49,7 +50,7 @@ fn local_policy(service: &Object, selection: &Selection) -> Option<Finding> {
         .filter(|_| workload::needs_a_pod_on_every_node(spec) && !selection.has_daemon_set)?;
     let message =
         format!("with externalTrafficPolicy: Local, each node that runs no pod of {first} drops this traffic");
-    let convert = format!("run with `--set daemonset.target.name={}`, or ", first.name());
+    let convert = format!("run with {}, or ", daemonset_flag(first.name()));
     let convert = if first.is(kinds::DEPLOYMENT) { convert.as_str() } else { "" };
     Some(finding(message).help(format!("{convert}have the balancer skip such nodes, or use the Cluster policy")))
 }

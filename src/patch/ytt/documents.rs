@@ -11,6 +11,7 @@ use super::apply::{Part, Walk, accepts};
 use super::count::Expectation;
 use super::matcher::difference;
 use super::{Mistake, Program, Template};
+use crate::model::secret::holds_secret;
 use crate::model::{Fields, Finding, Object, ObjectName, Path, Side, code, listed_up_to};
 use crate::patch::size;
 
@@ -119,7 +120,7 @@ impl Program {
                 _ => {
                     let name = ObjectName::of(&document.value);
                     if let Err(mistake) = update(&mut document, part, walk) {
-                        return Err(about(failure(mistake), document.origin, name, mem::take(&mut walk.path)));
+                        return Err(about(failure(mistake), document.origin, name, walk));
                     }
                     documents.push(document);
                 }
@@ -158,7 +159,7 @@ fn matches(documents: &[Document], part: Part) -> Result<Option<Vec<bool>>, Mist
 }
 
 fn update(document: &mut Document, part: Part, walk: &mut Walk) -> Result<(), Mistake> {
-    walk.is_secret = document.value["kind"] == "Secret";
+    walk.is_secret = holds_secret(&document.value);
     walk.update(document.value.to_mut(), part)?;
     if document.value.is_kubernetes_object() {
         return Ok(());
@@ -167,13 +168,13 @@ fn update(document: &mut Document, part: Part, walk: &mut Walk) -> Result<(), Mi
     Err(part.mismatch("the overlay would leave it without an apiVersion or a kind", help))
 }
 
-fn about(mut finding: Finding, origin: Origin, name: ObjectName, field: Path) -> Finding {
+fn about(mut finding: Finding, origin: Origin, name: ObjectName, walk: &mut Walk) -> Finding {
     // What the overlay writes into a Secret, or asserts of it, is secret too.
-    if let Some(location) = finding.location.as_mut().filter(|_| name.kind == "Secret") {
+    if let Some(location) = finding.location.as_mut().filter(|_| walk.is_secret) {
         location.excerpt = None;
     }
     match origin {
-        Origin::Input(object) => (finding.object, finding.field) = (Some((object.id, name)), field),
+        Origin::Input(object) => (finding.object, finding.field) = (Some((object.id, name)), mem::take(&mut walk.path)),
         _ => finding.message = format!("{name}: {}", finding.message),
     }
     finding

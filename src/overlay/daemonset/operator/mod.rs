@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 use super::dependents::{BUDGET_HELP, BUDGET_PROBLEM, needs_a_scale};
 use super::{Options, Wishes, placement};
 use crate::k8s::istio::{self, Component, EGRESS_GATEWAYS, INGRESS_GATEWAYS};
-use crate::k8s::target::Target;
+use crate::k8s::target::{Target, daemonset_flag};
 use crate::k8s::{kinds, workload};
-use crate::model::{Context, Draft, Fields, Finding, Id, Object, Path, Severity, Version, code, listed};
+use crate::model::{Command, Context, Draft, Fields, Finding, Id, Object, Path, Severity, Version, code, listed};
 use crate::overlay::Overlay;
 
 const DEFAULT_GATEWAY: &str = "istio-ingressgateway";
@@ -138,8 +138,10 @@ fn still_a_deployment(operator: &Object, gateway: &Component) -> Option<Finding>
     workload::needs_a_pod_on_every_node(&service).then(|| {
         let name = name(gateway);
         let message = format!("istioctl renders {name} as a Deployment, so nodes without a pod drop its Local traffic");
-        let target = if gateway.spec.is_null() { "kind=IstioOperator".to_owned() } else { format!("name={name}") };
-        let help = format!("run with `--set daemonset.target.{target}` to write the conversion into the IstioOperator");
+        let mut help = format!("run with {} to write the conversion into the IstioOperator", daemonset_flag(name));
+        if gateway.section == INGRESS_GATEWAYS {
+            help += "; `--set daemonset.target.kind=IstioOperator` takes all its ingress gateways";
+        }
         operator.finding(code::DAEMONSET_NOT_CONVERTED, place("externalTrafficPolicy"), message).help(help)
     })
 }
@@ -176,9 +178,12 @@ fn budget(draft: &Draft, gateway: &Component) -> Option<Finding> {
 fn leftover(draft: &Draft, gateway: &Component) -> Finding {
     let (name, namespace) = (name(gateway), gateway.namespace);
     let message = format!("the Deployment {name} and its autoscaler may stay in the cluster beside the DaemonSet");
-    let command = format!("kubectl delete deployment,hpa {name} -n {namespace} --ignore-not-found");
+    let command = Command::new("kubectl delete deployment,hpa")
+        .operand(name)
+        .option("-n", namespace)
+        .switch("--ignore-not-found");
     let finding = draft.finding(code::DAEMONSET_LEFTOVER, gateway.path.at("name"), message);
-    finding.help(format!("once the new pods are ready, run `{command}`"))
+    finding.help(format!("once the new pods are ready, run {command}"))
 }
 
 /// An overlay cannot remove the autoscaler, and the value that does covers every gateway of the direction.
