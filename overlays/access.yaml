@@ -103,7 +103,14 @@ Traefik:
           resources: [ingressclasses]
           verbs: [list, watch]
           from: "2.3"
+          before: 3.1.2
           unless: [providers.kubernetesingress.disableclusterscoperesources, providers.kubernetesingress.disableingressclasslookup]
+        - scope: cluster
+          group: networking.k8s.io
+          resources: [ingressclasses]
+          verbs: [list, watch]
+          from: 3.1.2
+          unless: [providers.kubernetesingress.disableclusterscoperesources]
     - provider: providers.kubernetescrd
       watchFlag: providers.kubernetescrd.namespaces
       needs:

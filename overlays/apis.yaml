@@ -1,6 +1,6 @@
-# Built-in APIs that Kubernetes has removed. Beta versions are from the upstream deprecation guide, and the RBAC,
-# PriorityClass and RuntimeClass alphas from the release notes. The releases in which other alphas, the
-# ValidatingAdmissionPolicy beta and versions older than 1.16 went were not checked against a source.
+# Built-in APIs that Kubernetes has removed, up to 1.37. Beta versions are from the upstream deprecation guide and the
+# lifecycle data of kubernetes/api, and the RBAC, PriorityClass and RuntimeClass alphas from the release notes. The
+# releases before 1.9 were not checked against a source. Removals after 1.37 are upstream's plan.
 #
 # `versions` runs from newest to oldest. `since` is the first release that serves a version and `gone` the first that
 # does not. A version with `manual` differs in more than lbfix converts, and says what to do.
@@ -31,6 +31,32 @@ groups:
   - storage.k8s.io
   - storagemigration.k8s.io
 
+# The built-in kinds that are in no namespace, by group: those of kube-apiserver 1.34.3, PodSecurityPolicy, and the
+# kinds of features that it has switched off.
+clusterScoped:
+  "": [ComponentStatus, Namespace, Node, PersistentVolume]
+  admissionregistration.k8s.io:
+    - MutatingAdmissionPolicy
+    - MutatingAdmissionPolicyBinding
+    - MutatingWebhookConfiguration
+    - ValidatingAdmissionPolicy
+    - ValidatingAdmissionPolicyBinding
+    - ValidatingWebhookConfiguration
+  apiextensions.k8s.io: [CustomResourceDefinition]
+  apiregistration.k8s.io: [APIService]
+  authentication.k8s.io: [SelfSubjectReview, TokenReview]
+  authorization.k8s.io: [SelfSubjectAccessReview, SelfSubjectRulesReview, SubjectAccessReview]
+  certificates.k8s.io: [CertificateSigningRequest, ClusterTrustBundle]
+  extensions: [PodSecurityPolicy]
+  flowcontrol.apiserver.k8s.io: [FlowSchema, PriorityLevelConfiguration]
+  networking.k8s.io: [IPAddress, IngressClass, ServiceCIDR]
+  node.k8s.io: [RuntimeClass]
+  policy: [PodSecurityPolicy]
+  rbac.authorization.k8s.io: [ClusterRole, ClusterRoleBinding]
+  resource.k8s.io: [DeviceClass, DeviceTaintRule, ResourceSlice]
+  scheduling.k8s.io: [PriorityClass]
+  storage.k8s.io: [CSIDriver, CSINode, StorageClass, VolumeAttachment, VolumeAttributesClass]
+
 lineages:
   - kinds: [Deployment, ReplicaSet, DaemonSet, StatefulSet, ControllerRevision]
     versions:
@@ -47,6 +73,11 @@ lineages:
     versions:
       - {name: networking.k8s.io/v1, since: "1.8"}
       - {name: extensions/v1beta1, gone: "1.16"}
+  - kinds: [ServiceCIDR, IPAddress]
+    versions:
+      - {name: networking.k8s.io/v1, since: "1.33"}
+      - {name: networking.k8s.io/v1beta1, gone: "1.37"}
+      - {name: networking.k8s.io/v1alpha1, gone: "1.33", manual: compare its fields with the v1 reference}
   - kinds: [Role, ClusterRole, RoleBinding, ClusterRoleBinding]
     versions:
       - {name: rbac.authorization.k8s.io/v1, since: "1.8"}
@@ -113,6 +144,16 @@ lineages:
     versions:
       - {name: storage.k8s.io/v1, since: "1.13"}
       - {name: storage.k8s.io/v1beta1, gone: "1.22"}
+  - kinds: [VolumeAttributesClass]
+    versions:
+      - {name: storage.k8s.io/v1, since: "1.34"}
+      - {name: storage.k8s.io/v1beta1, gone: "1.37"}
+      - {name: storage.k8s.io/v1alpha1, gone: "1.35"}
+  - kinds: [DeviceClass, ResourceClaim, ResourceClaimTemplate, ResourceSlice]
+    versions:
+      - {name: resource.k8s.io/v1, since: "1.34"}
+      - {name: resource.k8s.io/v1beta2, gone: "1.39", manual: compare its fields with the v1 reference}
+      - {name: resource.k8s.io/v1beta1, gone: "1.38", manual: compare its fields with the v1 reference}
   - kinds: [CSINode]
     versions:
       - {name: storage.k8s.io/v1, since: "1.17"}

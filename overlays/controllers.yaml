@@ -23,7 +23,7 @@ controllers:
     zoneFromProviderIdSince: "1.28"
 
   - name: Traefik
-    images: [traefik]
+    images: [traefik, mirrored-library-traefik, library-traefik]  # the last two are k3s's
     environmentPrefix: TRAEFIK_
     known: {from: "2.0", before: "4.0"}
     latest: 3.7.9
@@ -62,17 +62,18 @@ controllers:
       suffixFlag: controller-class
       nameFlag: ingress-class
       defaultName: haproxy
+      blindFlags: [disable-ingress-class-api]
       fieldSince: "0.12"
 
 # Data planes that the daemonset overlay converts unasked. `words` must all be on the command line and none of
 # `unlessWords`; `aloneOrBeside` excludes a pod with other images but none of those. Istio's injected gateway is known by its
-# annotation instead. Emissary's entry is from general knowledge.
+# annotation instead. Emissary's words are from general knowledge.
 gateways:
   - {name: Istio, images: [proxyv2, proxyv2-*], words: [proxy, router]}
   - {name: Envoy, images: [envoyproxy/envoy, envoyproxy/envoy-*], aloneOrBeside: [projectcontour/contour]}
   - {name: Kong, images: [kong, kong/kong-gateway], unlessWords: [migrations]}
   - name: Emissary
-    images: [emissaryingress/emissary, datawire/ambassador, datawire/aes]
+    images: [emissaryingress/emissary, emissary-ingress/emissary, datawire/ambassador, datawire/aes]
     unlessWords: [apiext, agent]
 
 # A controller generates the workloads with these labels, and would undo an edit.

@@ -49,7 +49,18 @@ limits:
   - {releases: {from: "1.0"}, clusters: {before: "1.19"}, reason: it exits on clusters before 1.19}
   - {releases: {from: "1.4"}, clusters: {before: "1.21"}, reason: "it needs discovery.k8s.io/v1, which came in 1.21"}
 
-cve20251974: [{before: 1.11.5}, {from: "1.12", before: 1.12.1}]
+# Vulnerabilities, from the Kubernetes project's advisories in kubernetes/kubernetes.
+# `fixedIn` has the first mended release of each line; later lines are mended and earlier ones are not.
+# The one with `webhook` needs the admission webhook. CVE-2026-3288 and NGINX's own are known from secondary sources;
+# NGINX mended its in 1.30.1, and `from` is the first line with NGINX 1.27.1, which is known to have it.
+advisories:
+  - {id: CVE-2025-1974, fixedIn: [1.11.5, 1.12.1], webhook: true, effect: any pod can run code in it and read the cluster's Secrets}
+  - {id: CVE-2025-15566, fixedIn: [1.12.5, 1.13.1], effect: &injection whoever can write an Ingress can run code in it and read its Secrets}
+  - {id: CVE-2026-1580, fixedIn: [1.13.7, 1.14.3], effect: *injection}
+  - {id: CVE-2026-24512, fixedIn: [1.13.7, 1.14.3], effect: *injection}
+  - {id: CVE-2026-3288, fixedIn: [1.13.8, 1.14.4, 1.15.0], effect: *injection}
+  - {id: CVE-2026-4342, fixedIn: [1.13.9, 1.14.5, 1.15.1], effect: *injection}
+  - {id: CVE-2026-42945, from: "1.13", fixedIn: [], effect: the fault is in the NGINX that it ships}
 
 user: {since: "0.27", old: 33, new: 101}
 

@@ -51,8 +51,9 @@ impl Outcome {
 
     /// The whole output as one stream. Empty if the run failed, except that a ResourceList always comes back.
     pub fn manifests(&self) -> Cow<'_, [u8]> {
-        let mut texts = self.files.iter().map(|(file, new)| new.as_deref().unwrap_or(&file.text));
-        match (self.report.verdict, &self.files[..]) {
+        let files: Vec<_> = self.files.iter().filter(|(file, _)| !file.is_loose()).collect();
+        let mut texts = files.iter().map(|(file, new)| new.as_deref().unwrap_or(&file.text));
+        match (self.report.verdict, &files[..]) {
             (Verdict::Refused, _) => Cow::default(),
             (Verdict::Findings | Verdict::Changes, _) if !self.is_resource_list => Cow::default(),
             (_, [(only, _)]) => only.encoding.encode(texts.next().unwrap_or_default()),

@@ -47,7 +47,7 @@ fn run_here(inputs: Vec<Input>, settings: &Settings, read: ReadFile) -> Outcome 
     let (layers, gathered) = Layers::gather(settings, host, read);
     let mut outcome = match (gathered.and_then(|()| Config::new(&layers, read)), loaded) {
         (Ok(config), Ok(loaded)) => {
-            repair(loaded, config, read).unwrap_or_else(|finding| Outcome::refused(vec![finding]))
+            repair(loaded, config, settings, read).unwrap_or_else(|finding| Outcome::refused(vec![finding]))
         }
         (config, loaded) => {
             Outcome::refused(config.err().into_iter().chain(loaded.err().into_iter().flatten()).collect())
@@ -61,7 +61,9 @@ fn run_here(inputs: Vec<Input>, settings: &Settings, read: ReadFile) -> Outcome 
     outcome
 }
 
-fn repair(loaded: Loaded, config: Config, read: ReadFile) -> Result<Outcome, Finding> {
+fn repair(mut loaded: Loaded, config: Config, settings: &Settings, read: ReadFile) -> Result<Outcome, Finding> {
+    let wants_loose_files = config.steps.iter().any(|(overlay, _)| overlay.reads_loose_files());
+    loaded.add_loose_files(wants_loose_files, settings.in_place || config.check, read)?;
     let is_resource_list = loaded.resource_list().is_some();
     let Loaded { files, objects, places, kustomizations, mut findings, .. } = loaded;
     let count = objects.len();

@@ -14,6 +14,8 @@ apiVersion: controlplane.cluster.x-k8s.io/v1beta1
 kind: KubeadmControlPlane
 metadata:
   name: orchard-control-plane
+  labels:
+    cluster.x-k8s.io/cluster-name: orchard
 spec:
   replicas: 3 # one in each zone
   kubeadmConfigSpec:
@@ -37,19 +39,19 @@ spec:
 apiVersion: cluster.x-k8s.io/v1beta1
 kind: MachinePool
 metadata:
-  name: orchard-batch
+  name: meadow-batch
 spec:
-  clusterName: orchard
+  clusterName: meadow
   template:
     spec:
       bootstrap:
-        configRef: {kind: KubeadmConfig, name: orchard-batch}
-      infrastructureRef: {kind: AzureMachinePool, name: orchard-batch}
+        configRef: {kind: KubeadmConfig, name: meadow-batch}
+      infrastructureRef: {kind: AzureMachinePool, name: meadow-batch}
 ---
 apiVersion: bootstrap.cluster.x-k8s.io/v1beta1
 kind: KubeadmConfig
 metadata:
-  name: orchard-batch
+  name: meadow-batch
 spec:
   preKubeadmCommands:
   - swapoff -a

@@ -42,6 +42,8 @@ pub struct Settings {
     pub report_format: Option<String>,
     /// The caller will show the changes and not apply them, so the report says "would".
     pub preview: bool,
+    /// The caller takes the result file by file and not as one stream, so it may hold a file that is no manifest.
+    pub in_place: bool,
 }
 
 #[derive(Clone, Copy, Default, Deserialize, JsonSchema)]

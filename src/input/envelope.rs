@@ -21,6 +21,8 @@ pub enum Slot {
         shell: Value,
         items: Vec<Slot>,
     },
+    /// A whole file that is no YAML.
+    LooseFile(Id),
     /// Not a Kubernetes object; it passes through.
     Other(Value),
 }
@@ -36,7 +38,7 @@ impl Slot {
     /// Calls `visit` with each object and its path in the document.
     pub fn each_object(&self, path: &Path, visit: &mut impl FnMut(Id, &Path)) {
         match self {
-            Self::Object(id) => visit(*id, path),
+            Self::Object(id) | Self::LooseFile(id) => visit(*id, path),
             Self::List { items, .. } => {
                 let list = path.at("items");
                 items.iter().enumerate().for_each(|(index, item)| item.each_object(&list.index(index), visit));

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
+use super::Origin;
 use crate::k8s::apis;
 use crate::k8s::target::Target;
 use crate::model::{Fields, Finding, History, Object, Path, Standing, Step, Version, code};
@@ -18,9 +19,17 @@ pub enum Role {
 
 pub struct Kustomization {
     name: String,
+    origin: Origin,
     text: String,
     line: usize,
     value: Value,
+}
+
+/// One of the `files` of a generator.
+pub struct GeneratorFile<'k> {
+    pub generator: &'k Value,
+    pub key: &'k str,
+    pub path: String,
 }
 
 /// A path without `.` and, where possible, `..`.
@@ -39,9 +48,8 @@ pub fn normalised(path: &str) -> String {
 pub fn file_roles(kustomizations: &[Kustomization]) -> HashMap<String, Role> {
     let mut roles = HashMap::new();
     for kustomization in kustomizations {
-        let generators = ["configMapGenerator", "secretGenerator"].map(|key| &kustomization.value[key]);
-        for file in generators.into_iter().flat_map(Value::items).flat_map(|generator| generator["files"].texts()) {
-            roles.insert(kustomization.resolve(file.split_once('=').map_or(file, |(_, path)| path)), Role::Data);
+        for list in ["configMapGenerator", "secretGenerator"] {
+            roles.extend(kustomization.generator_files(list).map(|file| (file.path, Role::Data)));
         }
         for (_, patch) in kustomization.patches() {
             roles.extend(patch_file(patch).map(|file| (kustomization.resolve(file), Role::Patch)));
@@ -65,12 +73,27 @@ impl Kustomization {
         matches!(path.rsplit('/').next(), Some("kustomization.yaml" | "kustomization.yml" | "Kustomization"))
     }
 
-    pub(super) fn new(name: &str, text: &str, line: usize, value: Value) -> Self {
-        Self { name: name.to_owned(), text: text.to_owned(), line, value }
+    pub(super) fn new(name: &str, origin: Origin, text: &str, line: usize, value: Value) -> Self {
+        Self { name: name.to_owned(), origin, text: text.to_owned(), line, value }
     }
 
     fn resolve(&self, relative: &str) -> String {
         normalised(&format!("{}/../{relative}", self.name))
+    }
+
+    pub(super) fn generator_files(&self, list: &str) -> impl Iterator<Item = GeneratorFile<'_>> {
+        self.value[list].items().iter().flat_map(move |generator| {
+            generator["files"].texts().map(move |file| {
+                let (key, path) = file.split_once('=').unwrap_or((file.rsplit('/').next().unwrap_or(file), file));
+                GeneratorFile { generator, key, path: self.resolve(path) }
+            })
+        })
+    }
+
+    /// Whether a file that it names is part of the input: it is so itself, and kustomize would load the file.
+    pub(super) fn gives_as_input(&self, path: &str) -> bool {
+        let inside = std::path::Path::new(path).strip_prefix(self.resolve(""));
+        self.origin != Origin::Nearby && inside.is_ok_and(|rest| !rest.starts_with(".."))
     }
 
     fn patches(&self) -> impl Iterator<Item = (Path, &Value)> {

@@ -2,6 +2,7 @@
 
 mod envelope;
 mod kustomization;
+mod loose;
 mod read;
 mod screen;
 
@@ -71,6 +72,10 @@ pub struct Document {
 }
 
 impl File {
+    pub fn is_loose(&self) -> bool {
+        matches!(self.documents[..], [Document { slot: Slot::LooseFile(_), .. }])
+    }
+
     pub fn body(&self, document: &Document) -> &str {
         &self.text[document.piece.body.clone()]
     }
@@ -85,17 +90,26 @@ pub struct Loaded {
     pub places: Vec<Place>,
     pub kustomizations: Vec<Kustomization>,
     pub findings: Vec<Finding>,
+    /// Not yet read: whether they matter depends on the config.
+    loose: Vec<Input>,
     place_numbers: HashMap<String, usize>,
 }
 
 /// Fails with one finding for each file that cannot be read. A broken limit may hide the other faults.
 pub fn load(inputs: Vec<Input>) -> Result<Loaded, Vec<Finding>> {
-    let (parsed, mut left_alone) = read_all(inputs)?;
-    let mut loaded = Loaded::default();
+    let (loose, manifests) = inputs.into_iter().partition(Input::is_loose);
+    let (parsed, mut left_alone) = read_all(manifests)?;
+    let mut loaded = Loaded { loose, ..Loaded::default() };
     for file in parsed.iter().filter(|file| Kustomization::is_named_so(&file.name)) {
         let first = file.documents.iter().find(|(_, document)| document.value.is_object());
         loaded.kustomizations.extend(first.map(|(piece, document)| {
-            Kustomization::new(&file.name, &file.text[piece.body.clone()], piece.line, document.value.clone())
+            Kustomization::new(
+                &file.name,
+                file.origin,
+                &file.text[piece.body.clone()],
+                piece.line,
+                document.value.clone(),
+            )
         }));
     }
     let roles = kustomization::file_roles(&loaded.kustomizations);
@@ -111,6 +125,12 @@ pub fn load(inputs: Vec<Input>) -> Result<Loaded, Vec<Finding>> {
     }
     loaded.findings.extend(summarise(&left_alone));
     Ok(loaded)
+}
+
+fn unreadable(name: &str, error: &io::Error) -> Finding {
+    Finding::new(code::IO_ERROR, format!("cannot read {name}: {error}"))
+        .help("check the path and its permissions")
+        .in_file(name)
 }
 
 fn summarise(left_alone: &LeftAlone) -> Option<Finding> {

@@ -6,7 +6,7 @@ use std::io;
 use rayon::prelude::*;
 
 use super::screen::{self, Reason};
-use super::{INPUT_LIMIT, Input, Kustomization, Origin};
+use super::{INPUT_LIMIT, Input, Kustomization, Origin, unreadable};
 use crate::model::{Finding, code};
 use crate::yaml::encoding::Encoding;
 use crate::yaml::split::{Piece, split};
@@ -77,10 +77,7 @@ fn decode(Input { name, contents, origin }: Input) -> Result<DecodedFile, Droppe
     let bytes = match contents {
         _ if origin == Origin::ChartTemplate => return Err(Dropped::LeftAlone(name, Reason::Template)),
         Ok(bytes) => bytes,
-        Err(error) => {
-            let finding = Finding::new(code::IO_ERROR, format!("cannot read {name}: {error}"));
-            return Err(Dropped::Refused(finding.help("check the path and its permissions").in_file(&name).into()));
-        }
+        Err(error) => return Err(Dropped::Refused(unreadable(&name, &error).into())),
     };
     let seems_manifest = origin == Origin::Named || screen::mentions_an_object(&bytes);
     let is_required = seems_manifest && origin != Origin::Nearby;

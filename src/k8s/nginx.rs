@@ -19,7 +19,7 @@ pub struct Facts {
     pub upstream_prefixes: Vec<String>,
     pub lines: Vec<Line>,
     limits: Vec<Limit>,
-    cve20251974: Vec<Releases>,
+    advisories: Vec<Advisory>,
     pub user: User,
     pub removed_flags: Vec<RemovedFlag>,
     pub removed_annotations: Vec<RemovedAnnotations>,
@@ -48,6 +48,30 @@ struct Limit {
     releases: Releases,
     clusters: Releases,
     reason: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Advisory {
+    pub id: String,
+    pub effect: String,
+    /// It needs the admission webhook.
+    #[serde(default)]
+    pub webhook: bool,
+    from: Option<Version>,
+    fixed_in: Vec<Version>,
+}
+
+impl Advisory {
+    pub fn has_fix(&self) -> bool {
+        !self.fixed_in.is_empty()
+    }
+
+    fn affects(&self, release: Version) -> bool {
+        let is_mended_in_line = |fix: &Version| release >= *fix && release.without_patch() == fix.without_patch();
+        let is_past_all_fixes = self.fixed_in.iter().max().is_some_and(|last| release >= *last);
+        release.is_within(self.from, None) && !is_past_all_fixes && !self.fixed_in.iter().any(is_mended_in_line)
+    }
 }
 
 #[derive(Deserialize)]
@@ -112,13 +136,24 @@ impl Facts {
         limit.map(|limit| limit.reason.as_str())
     }
 
-    pub fn has_cve(&self, release: Version) -> bool {
-        self.cve20251974.iter().any(|affected| affected.contains(release))
+    pub fn advisories_for(&self, release: Version) -> impl Iterator<Item = &Advisory> {
+        self.advisories.iter().filter(move |advisory| advisory.affects(release))
     }
 
-    /// The newest release that was tested on a cluster no newer than this one.
-    pub fn best_for(&self, cluster: Version) -> Option<Version> {
-        self.lines.iter().rev().find(|line| line.oldest <= cluster).map(|line| line.last)
+    /// Whether it has every security fix that upstream made.
+    pub fn is_mended(&self, release: Version) -> bool {
+        !self.advisories_for(release).any(Advisory::has_fix)
+    }
+
+    /// The line to move to: of those after `release` that run on the cluster, a mended one if there is any. Of these,
+    /// the newest that was tested on a cluster no newer than this one, or else the oldest.
+    pub fn best_after(&self, release: Option<Version>, cluster: Version) -> Option<&Line> {
+        let is_open = |line: &&Line| Some(line.last) > release && self.obstacle(line.last, cluster).is_none();
+        let mut lines: Vec<&Line> = self.lines.iter().filter(is_open).collect();
+        if lines.iter().any(|line| self.is_mended(line.last)) {
+            lines.retain(|line| self.is_mended(line.last));
+        }
+        lines.iter().rfind(|line| line.oldest <= cluster).or(lines.first()).copied()
     }
 }
 

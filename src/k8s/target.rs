@@ -4,8 +4,12 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::apis;
 use super::selector::Selector;
 use crate::model::{Command, Context, Finding, Object, Standing, code, did_you_mean};
+
+/// kustomize's stand-in for the namespace of a cluster-scoped object, which `.*` matches and no real name does.
+const NO_NAMESPACE: &str = "_non_namespaceable_";
 
 /// A regular expression that must match the whole text.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -76,7 +80,7 @@ impl Target {
             Standing::Manifest => true,
             Standing::LocalConfig => is_given(&self.name, object.name()),
             Standing::Host => is_given(&self.kind, kind),
-            Standing::Fragment => false,
+            Standing::Fragment | Standing::LooseFile => false,
         };
         is_reachable && self.matches_type(api_version, kind) && self.matches_metadata(object)
     }
@@ -86,7 +90,11 @@ impl Target {
         let selects = |selector: &Option<Selector>, key: &str| {
             selector.as_ref().is_none_or(|s| s.matches(&object["metadata"][key]))
         };
-        object.identities().iter().any(|(namespace, name)| self.matches_name(namespace, name))
+        let has_no_namespace = self.namespace.is_some() && apis::is_cluster_scoped(object.group(), object.kind());
+        let is_named = |(namespace, name): &(&str, &str)| {
+            self.matches_name(if has_no_namespace { NO_NAMESPACE } else { namespace }, name)
+        };
+        object.identities().iter().any(is_named)
             && selects(&self.label_selector, "labels")
             && selects(&self.annotation_selector, "annotations")
     }

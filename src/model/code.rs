@@ -39,6 +39,7 @@ codes! {
     UNSEPARATED_DOCUMENTS = "unseparated-documents", Warning;
     UNKNOWN_SKIP = "unknown-skip", Warning;
     WRONG_TYPE = "wrong-type", Error;
+    ISTIO_OVERLAY_DIFFERS = "istio-overlay-differs", Warning;
     ISTIO_OVERLAY_FAILED = "istio-overlay-failed", Error;
     ISTIO_OVERLAY_REPEATS = "istio-overlay-repeats", Warning;
     ISTIO_OVERLAY_SKIPPED = "istio-overlay-skipped", Warning;
@@ -50,6 +51,7 @@ codes! {
     INGRESS_BEHAVIOUR = "ingress-behaviour", Warning;
     INGRESS_CLASS_CONFLICT = "ingress-class-conflict", Error;
     INGRESS_INVALID = "ingress-invalid", Error;
+    NGINX_ADVISORY = "nginx-advisory", Warning;
     NGINX_ANNOTATION = "nginx-annotation", Warning;
     NGINX_BEHAVIOUR = "nginx-behaviour", Warning;
     NGINX_CANNOT_RUN = "nginx-cannot-run", Warning;
@@ -65,6 +67,7 @@ codes! {
     GCE_DEFAULT_CLASS = "gce-default-class", Warning;
     GCE_NODES = "gce-nodes", Warning;
     AZURE_LEFT_OUT = "azure-left-out", Note;
+    AZURE_MIXED_CLUSTER = "azure-mixed-cluster", Warning;
     AZURE_ROLLOUT = "azure-rollout", Note;
     AZURE_SECURITY_GROUP = "azure-security-group", Warning;
     DAEMONSET_AUTOSCALER = "daemonset-autoscaler", Note;
@@ -79,6 +82,7 @@ codes! {
     CANARY_INVALID = "canary-invalid", Error;
     CANARY_SPLIT = "canary-split", Note;
     YTT_FAILED = "ytt-failed", Error;
+    YTT_NO_OVERLAY = "ytt-no-overlay", Warning;
     YTT_NOT_ADDED = "ytt-not-added", Warning;
     PATCH_FAILED = "patch-failed", Error;
     PATCH_REPEATS = "patch-repeats", Warning;

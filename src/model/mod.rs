@@ -7,6 +7,7 @@ mod edit;
 mod finding;
 mod group;
 mod host;
+pub mod loose_file;
 mod object;
 mod path;
 mod places;

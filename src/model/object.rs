@@ -28,6 +28,8 @@ pub enum Standing {
     LocalConfig,
     /// The host's own, such as a Kptfile: edited only when a target gives its kind.
     Host,
+    /// No object, but a text file that a ConfigMap is made from. No target reaches it.
+    LooseFile,
 }
 
 #[derive(Debug)]

@@ -125,6 +125,7 @@ impl Stream {
         self.histories
     }
 
+    /// Without loose files.
     pub fn len(&self) -> usize {
         self.live
     }
@@ -183,10 +184,14 @@ impl Stream {
         Lookup::Missing
     }
 
+    /// 0 within a file and 1 within a folder; it grows from there.
+    pub fn distance(&self, from: &Object, to: &Object) -> usize {
+        self.places.distance(from.place, to.place)
+    }
+
     /// The one that is nearer to `from`, or the first if neither is.
     pub fn nearer(&self, from: &Object, first: Object, second: Object) -> Object {
-        let distance = |object: &Object| self.places.distance(from.place, object.place);
-        if distance(&second) < distance(&first) { second } else { first }
+        if self.distance(from, &second) < self.distance(from, &first) { second } else { first }
     }
 
     /// Whether the object's namespace is stated or given, and not just assumed.
@@ -243,7 +248,7 @@ impl Stream {
             self.histories[id.0].current = new;
             return;
         }
-        self.live -= 1;
+        self.live -= usize::from(old.standing != Standing::LooseFile);
         self.by_kind.get_mut(old.kind()).map(|ids| ids.remove(&id));
         for name in keys(&old).iter().filter_map(|key| self.by_name.get(key)) {
             self.namesakes[*name].remove(&(self.places.rank(old.place), id));
@@ -274,7 +279,7 @@ impl Stream {
                 self.namesakes[name].insert((self.places.rank(object.place), id));
             }
         }
+        self.live += usize::from(object.standing != Standing::LooseFile);
         self.histories[id.0].current = Some(object);
-        self.live += 1;
     }
 }

@@ -57,6 +57,9 @@ struct Item {
 
 impl Job<'_> {
     pub fn run(&self) -> Result<Rewritten, Finding> {
+        if let Slot::LooseFile(id) = self.document.slot {
+            return Ok(super::loose::rewrite(self, id));
+        }
         let (mut is_touched, mut has_findings) = (false, false);
         self.document.slot.each_object(&Path::default(), &mut |id, _| {
             is_touched |= self.results.touches(id);
@@ -239,7 +242,7 @@ impl Job<'_> {
         let (mut list, slots) = match slot {
             Slot::List { shell, items } => (shell.clone(), items),
             Slot::Other(value) => return value.clone(),
-            Slot::Object(_) => return Value::Null,
+            Slot::Object(_) | Slot::LooseFile(_) => return Value::Null,
         };
         let mut items = Vec::with_capacity(slots.len());
         for (index, slot) in slots.iter().enumerate() {

@@ -1,6 +1,7 @@
 //! Puts the objects back into their files.
 
 mod document;
+mod loose;
 mod patch;
 
 use std::borrow::Cow;

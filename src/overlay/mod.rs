@@ -21,7 +21,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::k8s::shape;
-use crate::model::{Context, Finding, Object, Path, Plan, Stream, code};
+use crate::model::{Context, Finding, Object, Path, Plan, Stream, code, loose_file};
 use crate::patch::source::Loader;
 
 /// The order is fixed here, because kustomize sorts a config's keys.
@@ -91,6 +91,12 @@ pub struct Registered {
     pub schema: fn() -> Value,
     /// Takes each entry with its path in the config.
     pub configure: Configure,
+}
+
+impl Registered {
+    pub fn reads_loose_files(&self) -> bool {
+        self.reads.contains(&loose_file::KIND.name)
+    }
 }
 
 const fn register<O: Overlay>() -> Registered {

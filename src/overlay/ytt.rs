@@ -39,6 +39,7 @@ impl Overlay for Options {
 
     fn run(entries: &[Self], cx: &mut Context) {
         for program in entries.iter().filter_map(|entry| entry.program.as_ref()) {
+            program.lack_of_overlay().into_iter().for_each(|finding| cx.report(finding));
             cx.fix(&format!("applies {}", program.name), |edit| apply(program, edit));
         }
     }
@@ -55,7 +56,10 @@ fn apply(program: &Program, edit: &mut Edit) -> Result<(), Finding> {
     let mut documents = objects.iter().map(document).collect();
     program.run(&mut documents)?.into_iter().for_each(|warning| edit.report(warning));
 
-    let last = objects.last().cloned().or_else(|| edit.stream.all().last());
+    let last = objects
+        .last()
+        .cloned()
+        .or_else(|| edit.stream.all().filter(|object| object.standing != Standing::LooseFile).last());
     let mut kept = HashSet::new();
     for Document { value, origin, .. } in documents {
         match origin {

@@ -69,6 +69,13 @@ impl Ini {
         self.settings(key).pop().map(|setting| &self.lines[setting.line][setting.value])
     }
 
+    /// Where that value stands in the text.
+    pub fn span_of(&self, key: &str) -> Option<Range<usize>> {
+        let setting = self.settings(key).pop()?;
+        let start: usize = self.lines[..setting.line].iter().map(String::len).sum();
+        Some(start + setting.value.start..start + setting.value.end)
+    }
+
     pub fn remove(&mut self, key: &str) {
         for setting in self.settings(key).into_iter().rev() {
             self.lines.remove(setting.line);

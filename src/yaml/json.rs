@@ -56,10 +56,12 @@ impl<'t> Events<'t> for JsonScanner<'t> {
     }
 }
 
-fn quoted_length(text: &str) -> usize {
+/// The length of the string that opens the text, with its quotes of either kind.
+pub fn quoted_length(text: &str) -> usize {
+    let quote = text.bytes().next();
     let mut is_escaped = true;
     let is_closing = |byte: u8| {
-        let is_closing = byte == b'"' && !is_escaped;
+        let is_closing = Some(byte) == quote && !is_escaped;
         is_escaped = byte == b'\\' && !is_escaped;
         is_closing
     };

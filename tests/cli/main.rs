@@ -4,6 +4,7 @@
 mod config;
 mod diff;
 mod docs;
+mod gce_conf;
 mod harness;
 mod help;
 mod kustomizations;

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::sandbox::{self, CURRENT, Sandbox};
 use crate::support::case::Case;
 use crate::support::object::{self, items, kind, name, namespace, text};
-use crate::support::{self, yaml};
+use crate::support::{self, command, yaml};
 
 #[test]
 #[ignore = "needs a real API server: scripts/test-real"]
@@ -111,4 +111,22 @@ fn is_whole(object: &Value) -> bool {
             }
             _ => true,
         }
+}
+
+#[test]
+#[ignore = "needs a real API server: scripts/test-real"]
+fn a_namespace_target_reaches_exactly_the_kinds_that_the_server_puts_in_namespaces() {
+    let cluster = Sandbox::start(CURRENT);
+    let table = cluster.kubectl("api-resources --no-headers", "").output();
+    let rows: Vec<Vec<&str>> = table.lines().map(|line| line.split_whitespace().rev().collect()).collect();
+    let objects: Vec<Value> =
+        rows.iter().map(|row| json!({"apiVersion": row[2], "kind": row[0], "metadata": {"name": "a"}})).collect();
+    let arguments = "--only patch --set patch.target.namespace=default --set patch.mergePatch.reached=true";
+    let output = command::run(command::lbfix().args(arguments.split(' ')), &yaml::print(&objects)).output();
+
+    let reached: Vec<_> =
+        object::parse(&output).iter().map(|one| (kind(one).to_owned(), one.get("reached").is_some())).collect();
+    let namespaced: Vec<_> = rows.iter().map(|row| (row[0].to_owned(), row[1] == "true")).collect();
+    assert!(namespaced.contains(&("Node".to_owned(), false)), "{table}");
+    assert_eq!(reached, namespaced);
 }

@@ -129,6 +129,7 @@ impl Cli {
         settings.report_format.clone_from(&self.report_format);
         settings.check = self.check;
         settings.preview = self.diff;
+        settings.in_place = self.write || self.diff;
         settings
     }
 }

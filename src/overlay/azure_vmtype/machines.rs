@@ -9,8 +9,8 @@ use crate::k8s::shape::Shape::{List, Record, Text};
 use crate::k8s::shape::{self, Shape};
 use crate::model::{Context, Fields, Id, Kind, Lookup, Object, Path, Stream};
 
-const CORE: &[&str] = &["cluster.x-k8s.io", "exp.cluster.x-k8s.io"];
-const OWNERS: [Kind; 5] = [
+pub const CORE: &[&str] = &["cluster.x-k8s.io", "exp.cluster.x-k8s.io"];
+pub const OWNERS: [Kind; 5] = [
     Kind { name: "Machine", groups: CORE },
     Kind { name: "MachineSet", groups: CORE },
     Kind { name: "MachineDeployment", groups: CORE },
@@ -23,13 +23,15 @@ const SINGLE_VMS: [(Kind, &str); 2] = [
     (Kind { name: "AzureMachine", groups: INFRASTRUCTURE }, "spec.osDisk.osType"),
     (Kind { name: "AzureMachineTemplate", groups: INFRASTRUCTURE }, "spec.template.spec.osDisk.osType"),
 ];
-const SCALE_SETS: [&str; 2] = ["AzureMachinePool", "AzureMachinePoolTemplate"];
+pub const SCALE_SETS: [&str; 2] = ["AzureMachinePool", "AzureMachinePoolTemplate"];
 
-const REFERENCE: Shape = Record(&[("kind", Text), ("name", Text), ("namespace", Text)]);
+pub const REFERENCE: Shape = Record(&[("kind", Text), ("name", Text), ("namespace", Text)]);
 const LINK: Shape = Record(&[("configRef", REFERENCE), ("ref", REFERENCE), ("templateRef", REFERENCE)]);
 const TEMPLATE_LINKS: Shape = Record(&[("bootstrap", LINK), ("infrastructure", LINK)]);
 const CLASSES: Shape = List(&Record(&[("template", TEMPLATE_LINKS), ("bootstrap", LINK), ("infrastructure", LINK)]));
 const OWNER_SPEC: Shape = Record(&[
+    ("clusterName", Text),
+    ("controlPlane", LINK),
     ("bootstrap", LINK),
     ("infrastructureRef", REFERENCE),
     ("template", Record(&[("spec", Record(&[("bootstrap", LINK), ("infrastructureRef", REFERENCE)]))])),
@@ -98,7 +100,7 @@ impl Machines {
 }
 
 /// Each reference to a bootstrap config, with the one to the infrastructure that boots with it.
-fn pairs(owner: &Object) -> Vec<(&Value, &Value)> {
+pub fn pairs(owner: &Object) -> Vec<(&Value, &Value)> {
     let spec = &owner["spec"];
     let machine = if owner.kind() == "Machine" { spec } else { &spec["template"]["spec"] };
     let classes = ["machineDeployments", "machinePools"].into_iter().flat_map(|list| spec["workers"][list].items());
@@ -128,6 +130,6 @@ fn misfit(owner: &Object, infrastructure: &Value, stream: &Stream) -> Option<Mis
     }
 }
 
-fn namespace_of<'a>(reference: &'a Value, owner: &'a Object) -> &'a str {
+pub fn namespace_of<'a>(reference: &'a Value, owner: &'a Object) -> &'a str {
     Some(reference["namespace"].text()).filter(|stated| !stated.is_empty()).unwrap_or(owner.namespace())
 }

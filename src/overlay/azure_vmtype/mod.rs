@@ -2,6 +2,7 @@
 //! The Azure provider generates azure.json inside the cluster, so the only place to change it is a command at boot.
 
 mod machines;
+mod scale_sets;
 mod security_group;
 
 use schemars::JsonSchema;
@@ -12,6 +13,7 @@ use crate::k8s::shape::{self, Shape};
 use crate::k8s::target::Target;
 use crate::model::{Context, Draft, Fields, Finding, Kind, Object, Path, Severity, code};
 use machines::{Machines, Misfit};
+use scale_sets::ScaleSets;
 
 const COMMAND: &str = r#"if [ -f /etc/kubernetes/azure.json ]; then sed -i 's/"vmType": "vmss"/"vmType": "standard"/' /etc/kubernetes/azure.json; fi"#;
 const WINDOWS_FILE: &str = "c:/k/azure.json";
@@ -74,11 +76,23 @@ impl Overlay for Options {
         }
 
         let machines = Machines::survey(cx);
+        let scale_sets = ScaleSets::survey(cx);
         let mut has_changed = false;
         for config in configs.iter().filter(|config| entries.iter().any(|entry| selects(entry, config))) {
             if let Some((_, settings)) = CONFIGS.iter().find(|(kind, _)| config.is(*kind) && !config.skips(Self::NAME))
             {
-                has_changed |= repair(config, &Path::from(*settings), &machines, cx);
+                let settings = Path::from(*settings);
+                if let Some(scale_set) = scale_sets.beside(cx.stream, config, &machines.using(config)) {
+                    let names_it = |entry: &Self| {
+                        entry.target.as_ref().is_some_and(|target| target.name.is_some() && target.matches(config))
+                    };
+                    let is_named = entries.iter().any(names_it);
+                    cx.report(mixed_cluster(config, scale_set, is_named || has_command(config, &settings)));
+                    if !is_named {
+                        continue;
+                    }
+                }
+                has_changed |= repair(config, &settings, &machines, cx);
             }
         }
         if has_changed {
@@ -90,10 +104,29 @@ impl Overlay for Options {
     }
 }
 
+fn has_command(config: &Object, settings: &Path) -> bool {
+    settings.at("preKubeadmCommands").get(&config.value).texts().any(|command| command == COMMAND)
+}
+
+fn mixed_cluster(control_plane: &Object, scale_set: &Object, gets_command: bool) -> Finding {
+    let reason = format!(
+        "the cloud provider runs on this control plane, and under `vmType: standard` it cannot see the scale-set nodes of {scale_set}"
+    );
+    let (message, help) = if gets_command {
+        (format!("it has the command, but {reason}"), "remove the command, unless that scale set is in another cluster")
+    } else {
+        (
+            format!("left out, as {reason}"),
+            "`vmss` serves a mixed cluster; to change it all the same, give its name as the `target`",
+        )
+    };
+    control_plane.finding(code::AZURE_MIXED_CLUSTER, "metadata.name", message).help(help)
+}
+
 /// Returns whether the config changed.
 fn repair(config: &Object, settings: &Path, machines: &Machines, cx: &mut Context) -> bool {
     let commands = settings.at("preKubeadmCommands");
-    let has_command = commands.get(&config.value).texts().any(|command| command == COMMAND);
+    let has_command = has_command(config, settings);
     let files = Shape::List(&Shape::Record(&[("path", Shape::Text)]));
     let mistyped = shape::check_field(config, &settings.at("files"), files).err();
     if let Some(finding) = mistyped.or_else(|| left_out(config, settings, has_command, machines)) {

@@ -6,12 +6,12 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::machines::INFRASTRUCTURE;
+use super::scale_sets::CLUSTER;
 use crate::k8s::shape::Shape::{List, Map, Record, Text};
 use crate::k8s::shape::{self, Shape};
 use crate::model::{Command, Context, Fields, Finding, Kind, Object, code};
 
 const AZURE_CLUSTER: Kind = Kind { name: "AzureCluster", groups: INFRASTRUCTURE };
-const CLUSTER: Kind = Kind { name: "Cluster", groups: &["cluster.x-k8s.io"] };
 const OWNER_TAG: &str = "sigs.k8s.io_cluster-api-provider-azure_cluster_";
 
 const NETWORK: Shape = Record(&[

@@ -11,7 +11,7 @@ use super::{Overlay, options};
 use crate::k8s::controller::{self, Controller};
 use crate::k8s::target::Target;
 use crate::k8s::{kinds, names};
-use crate::model::{Context, Finding, Object, code};
+use crate::model::{Context, Finding, Object, code, loose_file};
 use crate::patch::source::Loader;
 use nodes::Patterns;
 
@@ -42,7 +42,8 @@ pub struct Options {
 impl Overlay for Options {
     const NAME: &'static str = "ingress-gce";
     const MANUAL: &'static str = include_str!("../../../docs/overlays/ingress-gce.md");
-    const READS: &'static [&'static str] = &["Deployment", "ConfigMap", "Node", "Service", "IngressClass"];
+    const READS: &'static [&'static str] =
+        &["Deployment", "ConfigMap", "Node", "Service", "IngressClass", loose_file::KIND.name];
 
     fn prepare(&mut self, _: &Loader) -> Result<(), Finding> {
         let is_word =
@@ -81,7 +82,8 @@ impl Options {
     fn apply(&self, cx: &mut Context, controllers: &[Controller], files: &[conf::File]) {
         let editable: Vec<&Controller> =
             controllers.iter().filter(|controller| cx.may_edit(&controller.workload)).collect();
-        let open_files: Vec<&conf::File> = files.iter().filter(|file| cx.may_edit(&file.config_map)).collect();
+        let open_files: Vec<&conf::File> =
+            files.iter().filter(|file| file.is_loose() || cx.may_edit(&file.holder)).collect();
         let nodes = cx.editable(&[kinds::NODE]);
         cx.fix("sets the configured image", |edit| {
             if let Some(image) = self.image.as_deref() {
@@ -95,10 +97,9 @@ impl Options {
         let has_settings =
             self.project.is_some() || self.network.is_some() || (self.zone.is_some() && nodes.is_empty());
         if files.is_empty() && has_settings && !self.optional {
-            let message = "no ConfigMap with the controller's gce.conf is in the input, \
-                           so project, network and zone were not written";
-            let help = "add the output of \
-                        `kubectl create configmap NAME -n NAMESPACE --from-file=gce.conf --dry-run=client -o yaml`";
+            let message =
+                "the controller's gce.conf is not in the input, so project, network and zone were not written";
+            let help = "add its ConfigMap; or add the file itself, and run with --write, --diff or --check";
             cx.report(Finding::new(code::GCE_CONF_INCOMPLETE, message).help(help));
         }
         review(cx, controllers);

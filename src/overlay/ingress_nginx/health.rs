@@ -2,24 +2,36 @@
 
 use super::container;
 use crate::k8s::controller::Controller;
-use crate::k8s::nginx::facts;
-use crate::model::{Code, Finding, Severity, Version, code};
+use crate::k8s::nginx::{Advisory, Line, facts};
+use crate::model::{Code, Command, Finding, Severity, Version, code, listed};
+
+const MOVE: &str = "plan a move to another controller or to Gateway API";
 
 pub fn review(controller: &Controller, cluster: Version) -> Vec<Finding> {
     let Some(release) = container::release(controller) else { return Vec::new() };
-    [fitness(controller, release, cluster), vulnerability(controller, release, cluster)].into_iter().flatten().collect()
+    fitness(controller, release, cluster).into_iter().chain(vulnerabilities(controller, release, cluster)).collect()
 }
 
 pub fn retirement(controller: &Controller) -> Finding {
     let message =
         format!("ingress-nginx was retired in {} and gets no more fixes, not even for security", facts().retired);
-    finding(controller, code::NGINX_RETIRED, message).help("plan a move to another controller or to Gateway API")
+    finding(controller, code::NGINX_RETIRED, message).help(MOVE)
 }
 
 /// The command that leads from this release to the best one for the cluster, if that is an upgrade.
 pub fn upgrade_from(release: Option<Version>, cluster: Version) -> Option<String> {
-    let best = facts().best_for(cluster).filter(|best| Some(*best) > release)?;
-    Some(format!("run with `--set ingress-nginx.version={best}`"))
+    facts().best_after(release, cluster).map(|line| advice(line, cluster))
+}
+
+fn advice(line: &Line, cluster: Version) -> String {
+    let caveat = if !facts().is_mended(line.last) {
+        format!("; like every release that runs on Kubernetes {}, it has known vulnerabilities", cluster.line())
+    } else if line.oldest > cluster {
+        format!(", which has every security fix but was tested only from Kubernetes {} on", line.oldest.line())
+    } else {
+        String::new()
+    };
+    format!("run with {}{caveat}", Command::set("ingress-nginx.version", &line.last.to_string()))
 }
 
 fn finding(controller: &Controller, code: Code, message: String) -> Finding {
@@ -36,23 +48,45 @@ fn fitness(controller: &Controller, release: Version, cluster: Version) -> Optio
     let line = facts().line(release).filter(|line| !(line.oldest..=line.newest).contains(&cluster))?;
     let (oldest, newest) = (line.oldest.line(), line.newest.line());
     let message = format!("{name} was tested on Kubernetes {oldest} to {newest}, not on {}", cluster.line());
-    let help = remedy.unwrap_or("try it before production".to_owned());
+    // A later release is no better tested on a cluster that is too old for this one.
+    let help = remedy.filter(|_| cluster > line.newest).unwrap_or("try it before production".to_owned());
     Some(finding(controller, code::NGINX_UNTESTED, message).help(help))
 }
 
-fn vulnerability(controller: &Controller, release: Version, cluster: Version) -> Option<Finding> {
-    if !facts().has_cve(release) {
-        return None;
-    }
-    let (exposure, severity) = if controller.flags.value("validating-webhook").is_some_and(|port| !port.is_empty()) {
-        ("through its admission webhook, any pod can run code in it and read the cluster's Secrets", Severity::Warning)
-    } else {
-        ("it is exposed as soon as its admission webhook is switched on", Severity::Note)
+/// One finding for each effect. It is a warning where a later release mends it, and else a note.
+fn vulnerabilities(controller: &Controller, release: Version, cluster: Version) -> Vec<Finding> {
+    let advisories: Vec<&Advisory> = facts().advisories_for(release).collect();
+    let has_webhook = controller.flags.value("validating-webhook").is_some_and(|port| !port.is_empty());
+    let report = |alike: &[&Advisory]| {
+        let first = alike[0];
+        let (code, effect) = match first.webhook {
+            false => (code::NGINX_ADVISORY, first.effect.clone()),
+            true if has_webhook => {
+                (code::NGINX_CVE_2025_1974, format!("through its admission webhook, {}", first.effect))
+            }
+            true => {
+                (code::NGINX_CVE_2025_1974, "it is exposed as soon as its admission webhook is switched on".to_owned())
+            }
+        };
+        let message =
+            format!("{} has {}: {effect}", controller.title(), listed(alike.iter().map(|advisory| &advisory.id)));
+        let help = if first.has_fix() { cure(release, cluster) } else { format!("no release mends it; {MOVE}") };
+        let is_urgent = first.has_fix() && (has_webhook || !first.webhook);
+        finding(controller, code, message).help(help).with_severity(if is_urgent {
+            Severity::Warning
+        } else {
+            Severity::Note
+        })
     };
-    let has_cure = facts().best_for(cluster).is_some_and(|best| !facts().has_cve(best));
-    let help = upgrade_from(Some(release), cluster).filter(|_| has_cure).unwrap_or_else(|| {
-        format!("no mended release was tested on Kubernetes {}; keep the webhook off until you upgrade", cluster.line())
-    });
-    let message = format!("{} has CVE-2025-1974: {exposure}", controller.title());
-    Some(finding(controller, code::NGINX_CVE_2025_1974, message).help(help).with_severity(severity))
+    advisories.chunk_by(|a, b| a.effect == b.effect && a.has_fix() == b.has_fix()).map(report).collect()
+}
+
+fn cure(release: Version, cluster: Version) -> String {
+    match facts().best_after(Some(release), cluster) {
+        Some(line) if facts().is_mended(line.last) => advice(line, cluster),
+        _ => format!(
+            "no release with every security fix runs on Kubernetes {}; upgrade the cluster first",
+            cluster.line()
+        ),
+    }
 }

@@ -71,7 +71,11 @@ fn migrate(draft: &mut Draft, path_type: PathType) -> Result<Vec<Finding>, Findi
         for at in untyped {
             warnings.extend(fill_path_type(draft, &at, path_type)?);
         }
-        validate::check(draft)?;
+        let empty_keys = validate::check(draft)?;
+        // `kubectl apply` leaves them out, but `create` and a server-side apply refuse them.
+        if !empty_keys.is_empty() && draft.value != draft.object.value {
+            empty_keys.iter().for_each(|key| _ = draft.remove(key));
+        }
     } else if let Some(at) = untyped.first() {
         let message =
             format!("{at} has no pathType, and a patch's `rules` replace the base's, so v1 will refuse the result");

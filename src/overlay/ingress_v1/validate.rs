@@ -1,5 +1,7 @@
 //! What kube-apiserver refuses in a v1 Ingress. Placeholders get the benefit of the doubt.
 
+use std::cell::RefCell;
+
 use serde_json::Value;
 
 use super::backend::is_unset;
@@ -8,8 +10,9 @@ use crate::model::{Draft, Fields, Finding, Path, code, did_you_mean};
 
 type Checked = Result<(), Finding>;
 
-pub fn check(draft: &Draft) -> Checked {
-    let (check, spec) = (Check(draft), &draft.value["spec"]);
+/// Returns the unknown keys that have no value. They say nothing, and charts render them.
+pub fn check(draft: &Draft) -> Result<Vec<Path>, Finding> {
+    let (check, spec) = (Check { draft, empty_keys: RefCell::default() }, &draft.value["spec"]);
     check.known_keys(&Path::default(), &["apiVersion", "kind", "metadata", "spec", "status"])?;
     check.known_keys(&"spec".into(), &["ingressClassName", "defaultBackend", "tls", "rules"])?;
     let is_routed = !spec["defaultBackend"].is_null() || !spec["rules"].items().is_empty();
@@ -32,7 +35,8 @@ pub fn check(draft: &Draft) -> Checked {
         check.require(has_paths, &at.at("http"), "has no paths", "add a path, or remove `http`")?;
     }
     ingress::paths(&draft.value).try_for_each(|(at, path)| check.path(&at, path))?;
-    ingress::backends(&draft.value).try_for_each(|(at, backend)| check.backend(&at, backend))
+    ingress::backends(&draft.value).try_for_each(|(at, backend)| check.backend(&at, backend))?;
+    Ok(check.empty_keys.take())
 }
 
 const SECRET_HELP: &str =
@@ -51,19 +55,22 @@ pub fn is_literal_path(path: &str) -> bool {
         && !["/.", "/.."].iter().any(|suffix| path.ends_with(suffix))
 }
 
-struct Check<'d>(&'d Draft);
+struct Check<'d> {
+    draft: &'d Draft,
+    empty_keys: RefCell<Vec<Path>>,
+}
 
 impl Check<'_> {
     fn require(&self, holds: bool, at: &Path, problem: &str, help: &str) -> Checked {
         if holds {
             return Ok(());
         }
-        let message = format!("{} {problem}, so networking.k8s.io/v1 refuses it", self.0.origin(at));
-        Err(self.0.finding(code::INGRESS_INVALID, at, message).help(help))
+        let message = format!("{} {problem}, so networking.k8s.io/v1 refuses it", self.draft.origin(at));
+        Err(self.draft.finding(code::INGRESS_INVALID, at, message).help(help))
     }
 
     fn text(&self, at: &Path, is_valid: impl Fn(&str) -> bool, what: &str, help: &str) -> Checked {
-        let text = self.0.get(at).text();
+        let text = self.draft.get(at).text();
         if is_valid(text) || names::is_placeholder(text) {
             return Ok(());
         }
@@ -72,9 +79,10 @@ impl Check<'_> {
 
     /// Older servers dropped unknown fields in silence, so dropping one would keep the behaviour but hide a mistake.
     fn known_keys(&self, at: &Path, known: &[&str]) -> Checked {
-        let Some((key, _)) = self.0.get(at).fields().find(|(key, _)| !known.contains(&key.as_str())) else {
-            return Ok(());
-        };
+        let unknown = self.draft.get(at).fields().filter(|(key, _)| !known.contains(&key.as_str()));
+        let (empty, filled): (Vec<_>, Vec<_>) = unknown.partition(|(_, value)| value.is_null());
+        self.empty_keys.borrow_mut().extend(empty.iter().map(|(key, _)| at.key(key)));
+        let Some((key, _)) = filled.first() else { return Ok(()) };
         let help = format!(
             "it never had an effect: remove it, check its indentation, or {}",
             did_you_mean(key, known.iter().copied())
@@ -83,7 +91,7 @@ impl Check<'_> {
     }
 
     fn class(&self) -> Checked {
-        let (at, object) = (Path::from("spec.ingressClassName"), &self.0.object);
+        let (at, object) = (Path::from("spec.ingressClassName"), &self.draft.object);
         let Some(field) = ingress::class_field(object) else { return Ok(()) };
         self.text(&at, names::is_dns_subdomain, "a class name", "name an IngressClass, or remove the field")?;
         match ingress::class_annotation(object) {
@@ -133,7 +141,7 @@ impl Check<'_> {
         let help = "a Service's name has lower-case letters, digits and `-`, and starts with a letter";
         self.text(&service.at("name"), names::is_service_name, "a Service's name", help)?;
 
-        let (name, number) = (&self.0.get(&port)["name"], &self.0.get(&port)["number"]);
+        let (name, number) = (&self.draft.get(&port)["name"], &self.draft.get(&port)["number"]);
         match (is_unset(name), is_unset(number)) {
             (true, true) => {
                 self.require(false, at, "names no port", "add the number or name of one of the Service's ports")

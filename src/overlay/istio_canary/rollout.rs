@@ -102,13 +102,35 @@ impl<'r> Routing<'r> {
 
     pub fn virtual_services(&self, stream: &Stream) -> Result<Vec<(Object, &'r Value)>, Finding> {
         let follow = |(at, selection): &(Path, &'r Value)| {
-            let given = selection["name"].text();
-            let short = given.strip_suffix(".cluster.local").unwrap_or(given);
-            let (name, namespace) = short.rsplit_once('.').unwrap_or((short, self.rollout.namespace()));
+            let (name, namespace) = self.name_and_namespace(stream, at, selection["name"].text())?;
             let service = self.follow(stream, at.at("name"), VIRTUAL_SERVICE, namespace, name)?;
             shape::check_spec(&service, SERVICE_SPEC).map(|()| (service, *selection))
         };
         self.selections.iter().map(follow).collect()
+    }
+
+    /// Up to v1.9 Argo Rollouts takes the first two labels, and from v1.10 the last one as the namespace and the rest
+    /// as the name. Where that makes a difference, the input has to show which is meant.
+    fn name_and_namespace(&self, stream: &Stream, at: &Path, given: &'r str) -> Result<(&'r str, &'r str), Finding> {
+        let Some((name, rest)) = given.split_once('.') else { return Ok((given, self.rollout.namespace())) };
+        let older = (name, rest.split('.').next().unwrap_or_default());
+        let newer = given.strip_suffix(".cluster.local").unwrap_or(given).rsplit_once('.').unwrap_or(older);
+        let exists =
+            |(name, namespace)| !matches!(stream.find(self.rollout, VIRTUAL_SERVICE, namespace, name), Lookup::Missing);
+        match (exists(older), exists(newer)) {
+            (true, true) if older != newer => {
+                let message = format!(
+                    "{given} is the VirtualService {}/{} up to Argo Rollouts 1.9 and {}/{} after it, so no traffic is moved",
+                    older.1, older.0, newer.1, newer.0
+                );
+                let finding = self.rollout.finding(code::AMBIGUOUS_REFERENCE, at.at("name"), message);
+                Err(finding
+                    .help("write `name.namespace`, or leave the other one out of the input")
+                    .with_severity(Severity::Error))
+            }
+            (false, true) => Ok(newer),
+            _ => Ok(older),
+        }
     }
 
     pub fn destination_rule(&self, stream: &Stream) -> Result<Option<Object>, Finding> {
@@ -136,9 +158,6 @@ impl<'r> Routing<'r> {
             Lookup::Missing => {
                 let help = match kind {
                     DESTINATION_RULE => "add it to the input; it must be in the Rollout's namespace",
-                    _ if namespace == "svc" => {
-                        "Argo Rollouts takes the last label as the namespace: write `name.namespace`"
-                    }
                     _ => "add it to the input; for one in another namespace write `name.namespace`",
                 };
                 let message = format!("{what} is not in the input, so no traffic is moved");

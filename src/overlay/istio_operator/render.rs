@@ -6,11 +6,11 @@ use serde_json::Value;
 
 use super::Options;
 use super::operator::{Item, KindAndName, Operator};
-use crate::k8s::istio::Component;
+use crate::k8s::istio::{Component, is_for_rewritten_operator};
 use crate::k8s::kinds;
 use crate::model::{Context, Finding, Id, Object, Severity, Standing, code, did_you_mean};
 use crate::overlay::Overlay;
-use crate::patch::istio::{self, Patch};
+use crate::patch::istio::{self, Applied, Patch, Quirk};
 
 /// Every unmatched overlay compares its name with this many at most.
 const MOST_GUESSES: usize = 200;
@@ -109,18 +109,29 @@ impl Render {
                 overlay.patch_finding(code::ISTIO_OVERLAY_SKIPPED, index, object, "has no path and was skipped");
             cx.report(finding.help("give it a path"));
         }
-        let unrecognisable = match istio::apply_all(&overlay.patches, value) {
-            Ok(unrecognisable) => unrecognisable,
+        let Applied { unrecognisable, quirks } = match istio::apply_all(&overlay.patches, value) {
+            Ok(applied) => applied,
             Err((index, reason)) => {
                 let problem = format!("does not fit: {reason}");
                 let finding = overlay.patch_finding(code::ISTIO_OVERLAY_FAILED, index, object, &problem);
-                cx.report(
-                    finding.help("correct the path; the object was left as it is, and Istio would fail here too"),
-                );
+                let in_istio = match is_for_rewritten_operator(overlay.operator.value()) {
+                    Some(true) => "this Istio drops the patch in silence and applies the rest",
+                    Some(false) => "this Istio fails on it too",
+                    None => "up to 1.23 Istio fails on it too, and from 1.24 it drops the patch in silence",
+                };
+                cx.report(finding.help(format!("correct the path; lbfix left the object as it is, and {in_istio}")));
                 self.failed.insert(object.id);
                 return;
             }
         };
+        for (index, Quirk { problem, help }) in quirks {
+            cx.report(overlay.patch_finding(code::ISTIO_OVERLAY_DIFFERS, index, object, problem).help(help));
+        }
+        let is_for_old_istio = is_for_rewritten_operator(overlay.operator.value()) == Some(false);
+        if is_for_old_istio && onward[1..].iter().any(|later| later.aim == overlay.aim) {
+            let problem = "was applied, but up to 1.23 istioctl takes only the last overlay for an object";
+            cx.report(overlay.finding(code::ISTIO_OVERLAY_DIFFERS, problem).help("move its patches into that one"));
+        }
 
         // Once its object is renamed the overlay matches nothing, so no patch can repeat.
         let is_renamed = onward.iter().any(|later| later.aim == overlay.aim && later.outcome() != later.aim);

@@ -1,7 +1,7 @@
 //! `jsonPath` with `set`, `append` or `delete`, across the objects of one entry.
 
 use crate::model::{Context, Finding, Object, Path, code, plural};
-use crate::patch::jsonpath::{Action, Obstacle, PathEdit, Regexes};
+use crate::patch::jsonpath::{Action, Obstacle, PathEdit};
 
 pub fn run(path_edit: &PathEdit, targeted: &[Object], is_optional: bool, cx: &mut Context) {
     let verb = match path_edit.action {
@@ -10,24 +10,22 @@ pub fn run(path_edit: &PathEdit, targeted: &[Object], is_optional: bool, cx: &mu
         Action::Delete => "deletes",
     };
     let why = format!("{verb} {}", path_edit.text);
-    let mut regexes = Regexes::with_regex_cache();
     let mut has_matched = is_optional || matches!(path_edit.action, Action::Delete);
     for object in targeted {
         if object.skips(cx.overlay) {
-            has_matched |=
-                !path_edit.apply(&mut object.value.clone(), &mut regexes).is_ok_and(|matches| matches.is_empty());
+            has_matched |= !path_edit.apply(&mut object.value.clone()).is_ok_and(|matches| matches.is_empty());
             continue;
         }
         let succeeded = cx.fix(&why, |edit| {
             let failure =
                 |Obstacle { field, message, help }| object.finding(code::PATCH_FAILED, field, message).help(help);
-            let matches = path_edit.apply(&mut edit.draft(object).value, &mut regexes).map_err(failure)?;
+            let matches = path_edit.apply(&mut edit.draft(object).value).map_err(failure)?;
             let Some(first) = matches.first() else { return Ok(()) };
             has_matched = true;
 
             let result = &edit.draft(object).value;
             let mut again = result.clone();
-            if path_edit.apply(&mut again, &mut regexes).is_ok() && again != *result {
+            if path_edit.apply(&mut again).is_ok() && again != *result {
                 let message =
                     format!("{} also matches the result, so a second run would change it again", path_edit.text);
                 let help = "select by content, as in `[?@.name=='web']`, and not by position";
@@ -37,7 +35,7 @@ pub fn run(path_edit: &PathEdit, targeted: &[Object], is_optional: bool, cx: &mu
         });
         has_matched |= !succeeded;
     }
-    let is_done = |object: &Object| !path_edit.traces(&object.value, &mut regexes).is_empty();
+    let is_done = |object: &Object| !path_edit.traces(&object.value).is_empty();
     if !has_matched && !targeted.is_empty() && !targeted.iter().any(is_done) {
         cx.report(unmatched(path_edit, targeted, cx.overlay));
     }

@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::{Overlay, options};
 use crate::k8s::target::Target;
 use crate::model::{Context, Finding, Object, Path, listed, plural};
-use crate::patch::jsonpath::{Action, PathEdit, Regexes};
+use crate::patch::jsonpath::{Action, PathEdit};
 use crate::patch::source::Loader;
 use merge::MergePatch;
 use operations::Operations;
@@ -57,11 +57,11 @@ enum Patch {
 
 impl Patch {
     /// The fields in which the object shows the result of an earlier run.
-    fn traces(&self, object: &Value, regexes: &mut Regexes) -> Vec<Path> {
+    fn traces(&self, object: &Value) -> Vec<Path> {
         match self {
             Self::Operations(operations) => operations.traces(object),
             Self::Merge(merge) => merge.traces(object),
-            Self::AtPath(path_edit) => path_edit.traces(object, regexes),
+            Self::AtPath(path_edit) => path_edit.traces(object),
         }
     }
 }
@@ -145,9 +145,8 @@ impl Options {
 
     /// Whether an object shows this patch's result, and matched until this entry or another renamed or relabelled it.
     fn has_run_before(&self, patch: &Patch, entries: &[Self], cx: &Context) -> bool {
-        let mut regexes = Regexes::with_regex_cache();
         cx.stream.all().any(|object| {
-            let mut traces = |patch: &Patch| patch.traces(&object.value, &mut regexes);
+            let traces = |patch: &Patch| patch.traces(&object.value);
             !traces(patch).is_empty() && {
                 let written: Vec<Path> = entries.iter().flat_map(|entry| &entry.patch).flat_map(traces).collect();
                 earlier_run::could_have_matched(&self.target, &object, &written)

@@ -4,6 +4,7 @@
 mod backends;
 mod classes;
 mod gce;
+mod local_policy;
 mod services;
 
 use rayon::prelude::*;
@@ -34,7 +35,7 @@ impl Overlay for Options {
         let controllers = controller::all(stream);
         let checks: [&(dyn Fn() -> Vec<Finding> + Sync); _] = [
             &|| services::check(stream, &services),
-            &|| backends::check(stream, &ingresses, &services),
+            &|| backends::check(stream, &ingresses, &services, &controllers),
             &|| classes::check(stream, &ingresses, &controllers, kube_version),
             &|| gce::check(stream, &ingresses, &controllers),
         ];

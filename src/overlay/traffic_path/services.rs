@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use crate::k8s::target::daemonset_flag;
+use super::local_policy;
 use crate::k8s::workload::{self, LabelIndex, Pods, Selection};
 use crate::k8s::{kinds, names};
 use crate::model::{Fields, Finding, NearMisses, Object, Path, Stream, code, listed};
@@ -26,33 +26,15 @@ pub fn check(stream: &Stream, services: &[Object]) -> Vec<Finding> {
     let near = LazyCell::new(|| Near::new(stream));
     for service in services {
         let (selection, selector) = (pods.behind(stream, service), &service["spec"]["selector"]);
-        findings.extend(local_policy(service, &selection));
+        findings.extend(local_policy::check(service, &selection));
         if !selection.workloads.is_empty() {
             findings.extend(target_ports(service, &selection));
         } else if selector.fields().next().is_some() && service["spec"]["type"] != "ExternalName" {
-            findings.extend(near.miss(stream, &pods, service, selector));
+            let miss = near.miss(stream, &pods, service, selector);
+            findings.extend(miss.or_else(|| local_policy::without_pods(stream, service)));
         }
     }
     findings
-}
-
-fn local_policy(service: &Object, selection: &Selection) -> Option<Finding> {
-    let spec = &service["spec"];
-    let finding = |message: String| service.finding(code::TRAFFIC_LOCAL_POLICY, "spec.externalTrafficPolicy", message);
-    let is_internal = matches!(spec["type"].text(), "" | "ClusterIP") && spec["externalIPs"].items().is_empty();
-    if is_internal && !spec["externalTrafficPolicy"].text().is_empty() {
-        let message = "the API server refuses externalTrafficPolicy on a ClusterIP Service without externalIPs";
-        return Some(finding(message.to_owned()).help("make it a NodePort or LoadBalancer, or remove the policy"));
-    }
-    let first = selection
-        .workloads
-        .first()
-        .filter(|_| workload::needs_a_pod_on_every_node(spec) && !selection.has_daemon_set)?;
-    let message =
-        format!("with externalTrafficPolicy: Local, each node that runs no pod of {first} drops this traffic");
-    let convert = format!("run with {}, or ", daemonset_flag(first.name()));
-    let convert = if first.is(kinds::DEPLOYMENT) { convert.as_str() } else { "" };
-    Some(finding(message).help(format!("{convert}have the balancer skip such nodes, or use the Cluster policy")))
 }
 
 fn target_ports(service: &Object, selection: &Selection) -> Vec<Finding> {

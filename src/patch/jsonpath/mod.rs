@@ -1,14 +1,15 @@
 //! Edits at the matches of a JSONPath query: set, append if absent, and delete.
 
+mod functions;
 mod query;
+mod segment;
 
-use jsonpath_rust::parser::model::{JpQuery, Segment, Selector};
-pub use jsonpath_rust::query::JsonPathEvalContext as Regexes;
 use serde_json::{Map, Value};
 
 use super::size;
-use crate::model::type_of;
-use crate::model::{Fields, Path, Step};
+use crate::model::{Fields, Path, Step, type_of};
+use query::Query;
+use segment::Segment;
 
 pub enum Action {
     Set(Value),
@@ -19,7 +20,9 @@ pub enum Action {
 pub struct PathEdit {
     pub text: String,
     pub action: Action,
-    query: JpQuery,
+    query: Query,
+    /// The query without its last segment.
+    parents: Option<Query>,
 }
 
 /// Why an edit cannot be made at a field.
@@ -32,19 +35,21 @@ pub struct Obstacle {
 impl PathEdit {
     /// The error is what is wrong, continuing a sentence about the query, and the way out.
     pub fn new(text: &str, action: Action) -> Result<Self, (String, &'static str)> {
-        let query = query::parse(text)?;
+        let query = Query::parse(text)?;
         if query.segments.is_empty() && !matches!(action, Action::Set(_)) {
             let help = "name a field; to remove a whole object, use `#@overlay/remove` in the ytt overlay";
             return Err(("is the whole object".to_owned(), help));
         }
-        Ok(Self { text: text.to_owned(), action, query })
+        let parents =
+            query.segments.split_last().and_then(|(_, rest)| Query::of(rest.iter().map(|segment| &*segment.text)));
+        Ok(Self { text: text.to_owned(), action, query, parents })
     }
 
     /// Edits every match, and returns where they were.
-    pub fn apply(&self, root: &mut Value, regexes: &mut Regexes) -> Result<Vec<Path>, Obstacle> {
-        let mut matches = query::select(&self.query, root, regexes);
+    pub fn apply(&self, root: &mut Value) -> Result<Vec<Path>, Obstacle> {
+        let mut matches = self.query.select(root);
         if matches!(self.action, Action::Set(_)) {
-            matches.extend(self.create_last_keys(root, regexes)?);
+            matches.extend(self.create_last_keys(root)?);
         }
         matches.sort_unstable();
         // Backwards, so that no edit shifts or swallows a match that is still to come.
@@ -76,23 +81,23 @@ impl PathEdit {
     }
 
     /// Adds the query's last key to each map that the rest of it matches, where it is missing.
-    fn create_last_keys(&self, root: &mut Value, regexes: &mut Regexes) -> Result<Vec<Path>, Obstacle> {
-        let Some((last, rest)) = self.query.segments.split_last() else { return Ok(Vec::new()) };
-        let keys = names(last);
+    fn create_last_keys(&self, root: &mut Value) -> Result<Vec<Path>, Obstacle> {
+        let (Some(last), Some(parents)) = (self.query.segments.last(), &self.parents) else { return Ok(Vec::new()) };
+        let keys = &last.names;
         if keys.is_empty() {
             return Ok(Vec::new());
         }
         // A wildcard or filter may pass over other values; a field that the query names has to be a map.
-        let is_named = rest.last().is_some_and(|segment| !names(segment).is_empty());
+        let is_named = parents.segments.last().is_some_and(|segment| !segment.names.is_empty());
         let mut created = Vec::new();
-        for parent in query::select(&JpQuery::new(rest.to_vec()), root, regexes) {
+        for parent in parents.select(root) {
             let Some(value) = parent.find_mut(root) else { continue };
             if value.is_null() && is_named {
                 *value = Value::Object(Map::new());
             }
             if let Value::Object(map) = value {
-                for key in keys.iter().filter(|key| !map.contains_key(**key)).collect::<Vec<_>>() {
-                    map.insert((*key).to_owned(), Value::Null);
+                for key in keys.iter().filter(|key| !map.contains_key(*key)).collect::<Vec<_>>() {
+                    map.insert(key.clone(), Value::Null);
                     created.push(parent.key(key));
                 }
             } else if is_named {
@@ -109,48 +114,28 @@ impl PathEdit {
 
     /// Where the object shows the result of an earlier run, even though that result no longer passes the filter,
     /// as after setting `[?@.image=='old'].image`. For a `delete` it is the one field that the query names, if it is gone.
-    pub fn traces(&self, root: &Value, regexes: &mut Regexes) -> Vec<Path> {
+    pub fn traces(&self, root: &Value) -> Vec<Path> {
         let shows_result = |path: &Path| match &self.action {
             Action::Set(value) => path.get(root) == value,
             Action::Append(item) => path.get(root).items().contains(item),
             Action::Delete => false,
         };
         if matches!(self.action, Action::Delete) {
-            let key = |segment| if let [name] = names(segment)[..] { Some(Step::key(name)) } else { None };
+            let key = |segment: &Segment| if let [name] = &segment.names[..] { Some(Step::key(name)) } else { None };
             let field = self.query.segments.iter().map(key).collect::<Option<_>>().map(Path);
             return field.filter(|field| field.find(root).is_none()).into_iter().collect();
         }
-        query::select(&self.without_spent_filters(), root, regexes).into_iter().filter(shows_result).collect()
+        self.without_spent_filters().iter().flat_map(|query| query.select(root)).filter(shows_result).collect()
     }
 
     /// The query with a wildcard for each filter that reads what the edit writes.
-    fn without_spent_filters(&self) -> JpQuery {
-        fn widen(segment: &Segment, later: &[Segment]) -> Segment {
-            match segment {
-                Segment::Descendant(inner) => Segment::Descendant(Box::new(widen(inner, later))),
-                Segment::Selector(Selector::Filter(filter)) => {
-                    let (text, written) =
-                        (filter.to_string(), later.iter().map(names).rfind(|names| !names.is_empty()));
-                    let reads_it = written.is_none_or(|names| names.iter().any(|name| text.contains(name)));
-                    if reads_it { Segment::Selector(Selector::Wildcard) } else { segment.clone() }
-                }
-                _ => segment.clone(),
-            }
-        }
+    fn without_spent_filters(&self) -> Option<Query> {
         let segments = &self.query.segments;
-        JpQuery::new(segments.iter().zip(1..).map(|(segment, next)| widen(segment, &segments[next..])).collect())
+        let widen = |(index, segment): (usize, &'_ Segment)| {
+            let written = segments[index + 1..].iter().map(|later| &later.names).rfind(|names| !names.is_empty());
+            let reads_it = written.is_none_or(|names| names.iter().any(|name| segment.text.contains(name)));
+            if segment.is_filter && reads_it { segment.widened() } else { segments[index].text.as_str() }
+        };
+        Query::of(segments.iter().enumerate().map(widen))
     }
-}
-
-/// The keys that a child segment names.
-fn names(segment: &Segment) -> Vec<&str> {
-    let selectors = match segment {
-        Segment::Descendant(_) => &[],
-        Segment::Selector(selector) => std::slice::from_ref(selector),
-        Segment::Selectors(selectors) => selectors.as_slice(),
-    };
-    selectors
-        .iter()
-        .filter_map(|selector| if let Selector::Name(name) = selector { Some(&**name) } else { None })
-        .collect()
 }

@@ -18,7 +18,7 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::source::Source;
-use crate::model::{Code, Finding};
+use crate::model::{Code, Finding, Severity, code};
 use crate::yaml::Locator;
 use annotation::{Match, Rule};
 pub use documents::{Document, Origin};
@@ -38,6 +38,19 @@ pub fn parse(source: &Source) -> Result<Program, Finding> {
 }
 
 impl Program {
+    /// Says so if no document is an overlay, which usually means that a `match` is missing or below its `---`.
+    pub fn lack_of_overlay(&self) -> Option<Finding> {
+        if self.templates.iter().any(Template::is_overlay) {
+            return None;
+        }
+        let effect = if self.templates.is_empty() { "changes nothing" } else { "only adds its documents" };
+        let finding = Finding::new(code::YTT_NO_OVERLAY, format!("{} holds no overlay, so it {effect}", self.name))
+            .help("a document is an overlay if `#@overlay/match by=...` stands above its `---`")
+            .in_file(&self.name);
+        let is_plain = !self.templates.is_empty() && !self.text.contains("#@");
+        Some(finding.with_severity(if is_plain { Severity::Note } else { Severity::Warning }))
+    }
+
     fn locator(&self) -> Locator<'_> {
         Locator::new(&self.name, &self.text, 1)
     }

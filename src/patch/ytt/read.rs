@@ -110,8 +110,7 @@ impl<'t> FileReader<'t> {
             [b'#', b'@'] | [b'#', b'@', b' ' | b'\t', ..] => {
                 let mut code = Reader::new(self.text, span.start + "#@".len()..span.end, self.is_loaded);
                 if !code.is_at_end() {
-                    code.load()?;
-                    self.is_loaded = true;
+                    self.is_loaded |= code.load()?;
                 }
                 Ok(())
             }

@@ -1,4 +1,4 @@
-//! The little Starlark that a declarative overlay needs: one `load`, and arguments made of literals and matchers.
+//! The little Starlark that a declarative overlay needs: `load`, and arguments made of literals and matchers.
 
 use std::ops::Range;
 
@@ -44,23 +44,38 @@ impl<'t> Reader<'t> {
         self.peek().is_none_or(|next| next == '#')
     }
 
-    /// Reads the one statement that is allowed.
-    pub fn load(mut self) -> Result<(), Mistake> {
+    /// Reads the one statement that is allowed, and tells whether it defines `overlay`. Any other name that it
+    /// defines is harmless, as each use of one is refused.
+    pub fn load(mut self) -> Result<bool, Mistake> {
         self.peek();
         let span = self.at..self.text.len();
         match self.word() {
-            "load" if self.eat('(') => {
-                let names = self.sequence(')', Self::data).unwrap_or_default();
-                if names == ["@ytt:overlay", "overlay"] && self.is_at_end() {
-                    return Ok(());
+            "load" if self.eat('(') => match self.sequence(')', Self::loaded_name).unwrap_or_default().split_first() {
+                Some((module, names)) if !names.is_empty() && self.is_at_end() => {
+                    Ok(module == "@ytt:overlay" && names.iter().any(|name| name == "overlay"))
                 }
-                let help = format!("remove the line if nothing uses it. {USE_YTT}");
-                Err(Mistake::new(span, format!("the only `load` that lbfix supports is `{LOAD}`"), help))
-            }
+                _ => {
+                    Err(Mistake::new(span, "this `load` is malformed", format!("write it on one line, as in `{LOAD}`")))
+                }
+            },
             "overlay" if self.eat('/') => {
                 Err(Mistake::new(span, "the space after `#@` makes this Starlark code", "remove the space"))
             }
             _ => Err(Mistake::new(span, "Starlark code is not supported", USE_YTT)),
+        }
+    }
+
+    /// `"name"`, or `alias="name"`, which gives the alias.
+    fn loaded_name(&mut self) -> Result<String, Mistake> {
+        let alias = self.word();
+        if !alias.is_empty() {
+            self.expect('=')?;
+        }
+        match self.peek() {
+            Some(quote @ ('"' | '\'')) => {
+                self.string(quote).map(|name| if alias.is_empty() { name } else { alias.to_owned() })
+            }
+            _ => Err(self.unexpected("a string")),
         }
     }
 

@@ -104,7 +104,9 @@ fn a_malformed_file_is_refused_by_line() {
         ("a: 1\n# note", 5, "plain `#` comment"),
         ("a: #@ 1 + 1", 4, "Starlark code"),
         ("#@ if True:\na: 1\n#@ end", 4, "Starlark code"),
-        ("#@ load(\"@ytt:data\", \"data\")", 4, "the only `load`"),
+        ("#@ load(\"@ytt:data\")", 4, "`load` is malformed"),
+        ("#@ load(\"@ytt:data\", \"data\")\na: #@ data.values.a", 5, "Starlark code"),
+        ("#@ load(\"lib.star\", f=\"g\")\n#@overlay/match by=f\na:", 5, "`f` is Starlark"),
         ("#@ overlay/remove\na:", 4, "the space after"),
         ("#@overlay/delete\na:", 4, "no annotation `#@overlay/delete`"),
         ("#@overlay/match missing=True\na:", 4, "no argument `missing`"),
@@ -129,8 +131,10 @@ fn a_malformed_file_is_refused_by_line() {
 
 #[test]
 fn a_matcher_needs_the_load() {
-    let text = "#@overlay/match by=overlay.all\n---\na: 1\n";
-    assert_fails(parse(&Source { name: String::new(), text: text.to_owned() }).err(), text, 1, "not loaded");
+    for first in ["#! none", r#"#@ load("@ytt:data", "data")"#, r#"#@ load("@ytt:overlay", o="overlay")"#] {
+        let text = format!("{first}\n#@overlay/match by=overlay.all\n---\na: 1\n");
+        assert_fails(parse(&Source { name: String::new(), text: text.clone() }).err(), &text, 2, "not loaded");
+    }
 }
 
 #[test]

@@ -60,7 +60,7 @@ impl Page {
             return 0;
         }
         let copy = r#"for part in plugin.yaml docs examples overlays packaging testdata; do
-            if [ -e "$REPOSITORY/$part" ]; then cp -R "$REPOSITORY/$part" .; fi; done; git init -q"#;
+            if [ -e "$REPOSITORY/$part" ]; then cp -R "$REPOSITORY/$part" .; fi; done; git init -q; git add ."#;
         sandbox.run(copy).exits(0);
         for block in &blocks {
             if let Some(path) = block.text.lines().next().and_then(|line| line.strip_prefix("# file: ")) {
@@ -69,6 +69,7 @@ impl Page {
                 sandbox.run(&format!("# {}:{}\n{}", self.name, block.line, block.script())).exits(0);
             }
         }
+        sandbox.run(&format!("git diff --exit-code # {} must not rewrite a tracked file", self.name)).exits(0);
         count
     }
 }

@@ -8,13 +8,11 @@ use serde_json::{Value, json};
 
 use super::dependents::{BUDGET_HELP, BUDGET_PROBLEM, needs_a_scale};
 use super::{Options, Wishes, placement};
-use crate::k8s::istio::{self, Component, EGRESS_GATEWAYS, INGRESS_GATEWAYS};
+use crate::k8s::istio::{self, Component, EGRESS_GATEWAYS, INGRESS_GATEWAYS, gateways, standard_gateway};
 use crate::k8s::target::{Target, daemonset_flag};
 use crate::k8s::{kinds, workload};
 use crate::model::{Command, Context, Draft, Fields, Finding, Id, Object, Path, Severity, Version, code, listed};
 use crate::overlay::Overlay;
-
-const DEFAULT_GATEWAY: &str = "istio-ingressgateway";
 
 #[derive(Default)]
 pub struct Gateways {
@@ -24,37 +22,9 @@ pub struct Gateways {
     sources: BTreeMap<Id, Vec<(Id, Path)>>,
 }
 
-fn gateways(operator: &Value) -> Vec<Component<'_>> {
-    let mut components = istio::components(operator);
-    components.retain(|component| matches!(component.section, INGRESS_GATEWAYS | EGRESS_GATEWAYS));
-    components
-}
-
-/// Where the operator lists no ingress gateway, its profile may supply the default one.
-fn implied_gateway(operator: &Value) -> Option<Component<'_>> {
-    let spec = &operator["spec"];
-    let has_one = matches!(spec["profile"].text(), "" | "default" | "demo" | "preview");
-    (has_one && spec["components"][INGRESS_GATEWAYS].is_null()).then(|| Component {
-        path: Path::from("spec.components").at(INGRESS_GATEWAYS).index(0),
-        section: INGRESS_GATEWAYS,
-        spec: &Value::Null,
-        namespace: istio::namespace(operator, &Value::Null),
-    })
-}
-
-fn name<'a>(gateway: &Component<'a>) -> &'a str {
-    if gateway.spec.is_null() { DEFAULT_GATEWAY } else { gateway.spec["name"].text() }
-}
-
 /// The chart values that cover every gateway of a direction.
 fn values_path(section: &str) -> Path {
-    let key = if section == INGRESS_GATEWAYS { DEFAULT_GATEWAY } else { "istio-egressgateway" };
-    Path::from("spec.values.gateways").at(key)
-}
-
-fn is_converted(gateway: &Component) -> bool {
-    let mut patches = gateway.spec["k8s"]["overlays"].items().iter().flat_map(|overlay| overlay["patches"].items());
-    patches.any(|patch| patch["path"] == "kind" && patch["value"] == "DaemonSet")
+    Path::from("spec.values.gateways").at(standard_gateway(section))
 }
 
 /// The gateways of this operator that the target names, one by one or through the operator itself.
@@ -68,9 +38,8 @@ fn named<'a>(target: &Target, operator: &'a Object) -> Vec<Component<'a>> {
     let mut named = gateways(&operator.value);
     named.retain(|gateway| {
         (names_operator && gateway.section == INGRESS_GATEWAYS)
-            || (goes_by_name && target.matches_name(gateway.namespace, name(gateway)))
+            || (goes_by_name && target.matches_name(gateway.namespace, gateway.name()))
     });
-    named.extend(implied_gateway(&operator.value).filter(|_| names_operator));
     named
 }
 
@@ -85,7 +54,7 @@ impl Gateways {
                     continue;
                 }
                 let renders_it = |workload: &&Object| {
-                    workload.identities().iter().any(|(_, own)| *own == name(&gateway))
+                    workload.identities().iter().any(|(_, own)| *own == gateway.name())
                         && gateway.may_render(workload)
                         && cx.may_edit(workload)
                         && cx.stream.are_related(&operator, workload)
@@ -118,8 +87,7 @@ impl Gateways {
                 });
             }
             let Some(operator) = cx.stream.get(operator.id) else { continue };
-            let all = gateways(&operator.value).into_iter().chain(implied_gateway(&operator.value));
-            for gateway in all.filter(|gateway| !is_converted(gateway)) {
+            for gateway in gateways(&operator.value).into_iter().filter(|gateway| !gateway.is_daemon_set()) {
                 still_a_deployment(&operator, &gateway).into_iter().for_each(|finding| cx.report(finding));
             }
         }
@@ -136,7 +104,7 @@ fn still_a_deployment(operator: &Object, gateway: &Component) -> Option<Finding>
     let keys = ["type", "externalTrafficPolicy", "externalIPs"];
     let service: Value = keys.into_iter().map(|key| (key, place(key).get(&operator.value).clone())).collect();
     workload::needs_a_pod_on_every_node(&service).then(|| {
-        let name = name(gateway);
+        let name = gateway.name();
         let message = format!("istioctl renders {name} as a Deployment, so nodes without a pod drop its Local traffic");
         let mut help = format!("run with {} to write the conversion into the IstioOperator", daemonset_flag(name));
         if gateway.section == INGRESS_GATEWAYS {
@@ -147,10 +115,11 @@ fn still_a_deployment(operator: &Object, gateway: &Component) -> Option<Finding>
 }
 
 fn rewrite(draft: &mut Draft, wanted: &BTreeMap<Path, Wishes>, kube_version: Version) -> Result<Vec<Finding>, Finding> {
-    let names_implied_gateway = wanted.keys().any(|path| draft.get(path).is_null());
-    if names_implied_gateway {
-        let list = Path::from("spec.components").at(INGRESS_GATEWAYS);
-        draft.set(list, json!([{"name": DEFAULT_GATEWAY, "enabled": true}]))?;
+    let operator = draft.object.clone();
+    for gateway in gateways(&operator.value).iter().filter(|one| one.spec.is_null() && wanted.contains_key(&one.path)) {
+        draft
+            .list(Path::from("spec.components").at(gateway.section))?
+            .push(json!({"name": gateway.name(), "enabled": true}));
     }
     let (before, mut findings) = (draft.value.clone(), Vec::new());
     let all = gateways(&before);
@@ -158,7 +127,7 @@ fn rewrite(draft: &mut Draft, wanted: &BTreeMap<Path, Wishes>, kube_version: Ver
         findings.extend(patches::write(draft, gateway, wishes, kube_version)?);
         placement::add(draft, &gateway.path.at("k8s"), wishes)?;
         findings.extend(budget(draft, gateway));
-        findings.extend((!is_converted(gateway)).then(|| leftover(draft, gateway)));
+        findings.extend((!gateway.is_daemon_set()).then(|| leftover(draft, gateway)));
     }
     for section in [INGRESS_GATEWAYS, EGRESS_GATEWAYS] {
         if all.iter().any(|gateway| gateway.section == section && wanted.contains_key(&gateway.path)) {
@@ -176,7 +145,7 @@ fn budget(draft: &Draft, gateway: &Component) -> Option<Finding> {
 }
 
 fn leftover(draft: &Draft, gateway: &Component) -> Finding {
-    let (name, namespace) = (name(gateway), gateway.namespace);
+    let (name, namespace) = (gateway.name(), gateway.namespace);
     let message = format!("the Deployment {name} and its autoscaler may stay in the cluster beside the DaemonSet");
     let command = Command::new("kubectl delete deployment,hpa")
         .operand(name)
@@ -191,11 +160,16 @@ fn stop_autoscaling(draft: &mut Draft, section: &'static str) -> Result<Option<F
     let switch = values_path(section).at("autoscaleEnabled");
     let now = draft.value.clone();
     let all: Vec<Component> = gateways(&now).into_iter().filter(|gateway| gateway.section == section).collect();
-    let others = listed(all.iter().filter(|gateway| !is_converted(gateway)).map(name));
+    let others = listed(all.iter().filter(|gateway| !gateway.is_daemon_set()).map(Component::name));
     let mut overlays = all.iter().flat_map(|gateway| gateway.spec["k8s"]["overlays"].items());
     let obstacle = match draft.get(&switch) {
         Value::Bool(false) => return Ok(None),
+        Value::Null if !istio::profile_autoscales(&now) => return Ok(None),
         _ if !others.is_empty() => format!("switching it off would also stop that of {others}"),
+        _ if istio::has_unlisted_gateway(&now, section).is_none() => format!(
+            "switching it off would also stop that of {}, which the profile may add: a list replaces it only if `tag` is 1.24 or later",
+            standard_gateway(section)
+        ),
         _ if overlays.any(|overlay| overlay["kind"] == "HorizontalPodAutoscaler") => {
             "an overlay patches it and would fail without it".to_owned()
         }

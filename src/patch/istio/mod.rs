@@ -1,11 +1,14 @@
 //! The path language of Istio's `k8s.overlays`, the same from 1.9 to 1.30, without its crashes.
 //! Istio patches only fresh renders; lbfix also has to recognise a patch that is applied already.
 
+mod quirks;
+
 use regex::Regex;
 use serde_json::{Map, Value};
 
-use crate::model::Fields;
+use crate::model::{Fields, Path, Step};
 use crate::yaml;
+pub use quirks::Quirk;
 
 /// As deep as a document may be.
 const MOST_STEPS: usize = yaml::MAX_DEPTH;
@@ -13,6 +16,8 @@ const MOST_STEPS: usize = yaml::MAX_DEPTH;
 #[derive(Debug, PartialEq)]
 pub struct Patch {
     steps: Vec<String>,
+    /// Istio cleans the path as if it named a file, and that would change it.
+    has_odd_slashes: bool,
     /// None deletes.
     pub value: Option<Value>,
 }
@@ -84,13 +89,36 @@ fn select(items: &[Value], selector: &str) -> Result<Vec<usize>, String> {
     Ok((0..items.len()).filter(|&position| fits(&items[position])).collect())
 }
 
+/// Where the steps lead, if that is there.
+fn resolve(steps: &[String], object: &Value) -> Option<Path> {
+    let (mut path, mut node) = (Path::default(), object);
+    for step in steps {
+        let step = match bracketed(step) {
+            Some(selector) => {
+                Step::Index(index(selector).or_else(|| select(node.items(), selector).ok()?.first().copied())?)
+            }
+            None => Step::key(step),
+        };
+        node = step.get(node)?;
+        path.0.push(step);
+    }
+    Some(path)
+}
+
 impl Patch {
     pub fn new(path: &str, value: &Value) -> Self {
-        Self { steps: steps(path), value: (!value.is_null()).then(|| decoded(value)) }
+        let has_odd_slashes = path.ends_with('/') || ["//", "/./", "/../"].iter().any(|odd| path.contains(odd));
+        Self { steps: steps(path), has_odd_slashes, value: (!value.is_null()).then(|| decoded(value)) }
     }
 
     pub fn has_path(&self, path: &[&str]) -> bool {
         self.steps == path
+    }
+
+    /// The word that it appends to a list, if that is what it does.
+    fn appended_word(&self) -> Option<&Value> {
+        let is_append = self.steps.last().is_some_and(|step| step == "[-1]");
+        self.value.as_ref().filter(|value| is_append && !value.is_object() && !value.is_array())
     }
 
     /// On an error the object may be half changed.
@@ -182,17 +210,50 @@ impl Patch {
     }
 }
 
-/// Returns the patches that a second run could not recognise, or the first that does not fit and why.
-pub fn apply_all(patches: &[Patch], object: &mut Value) -> Result<Vec<usize>, (usize, String)> {
-    let mut unrecognisable = Vec::new();
-    for (index, patch) in patches.iter().enumerate().filter(|(_, patch)| !patch.has_path(&[])) {
+/// What there is to say about patches that all fit, by their indexes.
+#[derive(Default)]
+pub struct Applied {
+    /// Those that a second run could not recognise.
+    pub unrecognisable: Vec<usize>,
+    pub quirks: Vec<(usize, Quirk)>,
+}
+
+/// Fails with the first patch that does not fit, and why.
+pub fn apply_all(patches: &[Patch], object: &mut Value) -> Result<Applied, (usize, String)> {
+    let mut applied = Applied::default();
+    let mut next = 0;
+    for run in patches.chunk_by(|a, b| a.steps == b.steps && a.appended_word().and(b.appended_word()).is_some()) {
+        let (index, patch) = (next, &run[0]);
+        next += run.len();
+        if patch.has_path(&[]) {
+            continue;
+        }
+        applied.quirks.extend(quirks::of(patch, &patches[..index], object).map(|quirk| (index, quirk)));
+        let length_before = list_of(patch, object).map_or(0, |list| list.len());
         match patch.apply(object) {
-            Ok(effect) => unrecognisable.extend((effect == Effect::Unrecognisable).then_some(index)),
+            Ok(effect) => applied.unrecognisable.extend((effect == Effect::Unrecognisable).then_some(index)),
             Err(misfit) if patches[index + 1..].iter().any(|later| later.explains(patch, &misfit, object)) => {}
             Err(misfit) => return Err((index, misfit.reason)),
         }
+        if let Some(list) = list_of(patch, object).filter(|_| run.len() > 1) {
+            list.truncate(length_before);
+            append_words(list, &run.iter().filter_map(Patch::appended_word).cloned().collect::<Vec<_>>());
+        }
     }
-    Ok(unrecognisable)
+    Ok(applied)
+}
+
+fn list_of<'v>(append: &Patch, object: &'v mut Value) -> Option<&'v mut Vec<Value>> {
+    resolve(append.steps.split_last()?.1, object)?.find_mut(object)?.as_array_mut()
+}
+
+/// Words that are appended one after another, such as a flag and its value, are done only if they stand so in the list.
+/// One of them alone may well be there for another flag.
+fn append_words(list: &mut Vec<Value>, words: &[Value]) {
+    if !list.windows(words.len()).any(|window| window == words) {
+        let done = (1..words.len()).rfind(|&count| list.ends_with(&words[..count])).unwrap_or(0);
+        list.extend_from_slice(&words[done..]);
+    }
 }
 
 #[cfg(test)]

@@ -1,0 +1,59 @@
+//! `externalTrafficPolicy: Local`, under which a node without a pod drops the traffic.
+
+use crate::k8s::target::daemonset_flag;
+use crate::k8s::workload::{self, Selection};
+use crate::k8s::{istio, kinds};
+use crate::model::{Command, Fields, Finding, Object, Severity, Stream, code};
+
+pub fn check(service: &Object, selection: &Selection) -> Option<Finding> {
+    let spec = &service["spec"];
+    let finding = |message: String| service.finding(code::TRAFFIC_LOCAL_POLICY, "spec.externalTrafficPolicy", message);
+    let is_internal = matches!(spec["type"].text(), "" | "ClusterIP") && spec["externalIPs"].items().is_empty();
+    if is_internal && !spec["externalTrafficPolicy"].text().is_empty() {
+        let message = "the API server refuses externalTrafficPolicy on a ClusterIP Service without externalIPs";
+        return Some(finding(message.to_owned()).help("make it a NodePort or LoadBalancer, or remove the policy"));
+    }
+    let first = selection
+        .workloads
+        .first()
+        .filter(|_| workload::needs_a_pod_on_every_node(spec) && !selection.has_daemon_set)?;
+    let message =
+        format!("with externalTrafficPolicy: Local, each node that runs no pod of {first} drops this traffic");
+    let convert = format!("run with {}, or ", daemonset_flag(first.name()));
+    let convert = if first.is(kinds::DEPLOYMENT) { convert.as_str() } else { "" };
+    Some(finding(message).help(format!("{convert}have the balancer skip such nodes, or use the Cluster policy")))
+}
+
+/// For a Service whose pods are not in the input: the likely cause, and how to get further.
+pub fn without_pods(stream: &Stream, service: &Object) -> Option<Finding> {
+    if !workload::needs_a_pod_on_every_node(&service["spec"]) {
+        return None;
+    }
+    let operators = stream.of_kinds(&[kinds::ISTIO_OPERATOR]);
+    let related = operators.iter().filter(|operator| stream.are_related(service, operator));
+    let mut gateways = related.flat_map(|operator| istio::gateways(&operator.value));
+    let flag = daemonset_flag(service.name());
+    let help = match gateways.find(|gateway| gateway.name() == service.name()) {
+        Some(gateway) if gateway.is_daemon_set() => return None,
+        Some(_) => format!("run with {flag} to have the IstioOperator make it a DaemonSet"),
+        None => {
+            let export = Command::new("kubectl get deployment,daemonset,hpa")
+                .option_if("-n", service.known_namespace())
+                .option("-o", "yaml");
+            let mut help = format!("add the workload behind it to the input, from your manifests or from {export}");
+            let mut words = service["spec"]["selector"].fields().flat_map(|(key, value)| [key, value.text()]);
+            if words.any(|word| word.starts_with("istio")) {
+                help += &format!("; if istioctl installs it, add your IstioOperator instead and run with {flag}");
+            }
+            help
+        }
+    };
+    let message = "with externalTrafficPolicy: Local, each node that runs none of its pods drops this traffic, \
+                   and the input does not show a DaemonSet behind it";
+    Some(
+        service
+            .finding(code::TRAFFIC_LOCAL_POLICY, "spec.externalTrafficPolicy", message)
+            .help(help)
+            .with_severity(Severity::Note),
+    )
+}
