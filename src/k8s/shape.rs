@@ -144,6 +144,8 @@ const COMPONENTS: Shape = Record(&[
     ("ingressGateways", List(&COMPONENT)),
     ("egressGateways", List(&COMPONENT)),
 ]);
+const ISTIO_OPERATOR: Shape =
+    Record(&[("namespace", Text), ("profile", Text), ("components", COMPONENTS), ("values", Record(&[]))]);
 
 /// The fields beside `metadata`, for the kinds that an overlay reads.
 fn fields(group: &str, kind: &str) -> Option<&'static [(&'static str, Shape)]> {
@@ -173,9 +175,7 @@ fn fields(group: &str, kind: &str) -> Option<&'static [(&'static str, Shape)]> {
         ("policy", "PodDisruptionBudget") => {
             &[("spec", Record(&[("selector", SELECTOR), ("minAvailable", IntOrText), ("maxUnavailable", IntOrText)]))]
         }
-        ("install.istio.io" | "operator.istio.io", "IstioOperator") => {
-            &[("spec", Record(&[("namespace", Text), ("components", COMPONENTS), ("values", Record(&[]))]))]
-        }
+        ("install.istio.io" | "operator.istio.io", "IstioOperator") => &[("spec", ISTIO_OPERATOR)],
         _ => return None,
     })
 }

@@ -50,13 +50,14 @@ impl<'a> Judge<'a> {
             .any(|finding| damage.is_named_by(finding, &damaged) || self.is_about_a_reference_to(damage, finding))
     }
 
-    /// An Istio overlay or a target that the damaged object no longer fits is reported where it is written.
+    /// An Istio overlay, a gateway or a target that depends on the damaged field is reported where it is written.
     fn is_about_a_reference_to(&self, damage: &Damage, finding: &Finding) -> bool {
         let (object, _) = damage.place(&self.input);
         let mentions = |word: &str| finding.message.contains(word);
         match finding.code.as_str() {
             "istio-overlay-failed" | "istio-overlay-unmatched" => mentions(object::kind(object)),
             "target-unmatched" => mentions(object::kind(object)) || damage.pointer.starts_with("/functionConfig/"),
+            "daemonset-autoscaler" => mentions("`tag`") && damage.pointer == "/spec/tag",
             _ => false,
         }
     }
@@ -71,10 +72,16 @@ impl<'a> Judge<'a> {
         let is_whole_item = matches!(steps[..], ["items", _]);
         let is_quantity = damage.pointer.ends_with("Value") && damage.value.is_number();
         let is_enum_value = damage.parent_key() == "enum";
+        let is_hosts_own = damage.pointer.ends_with("config.kubernetes.io~1index");
+        // Istio makes a map of a null that a path leads through.
+        let is_filled = damage.value.is_null()
+            && damage.pointer.ends_with("/containers/0")
+            && self.case.input().contains("containers.[0].");
         let mut gone = self.sound.findings.difference(&run.findings);
         let mends_the_case =
             gone.any(|finding| finding.code == "wrong-type" && damage.is_named_by(finding, &self.input));
-        is_patched || is_patch_value || is_whole_item || is_quantity || is_enum_value || mends_the_case
+        let is_free = is_quantity || is_enum_value || is_hosts_own || is_filled;
+        is_patched || is_patch_value || is_whole_item || is_free || mends_the_case
     }
 
     fn second_run_changes_nothing(&self, run: &Run) -> Result<(), String> {
