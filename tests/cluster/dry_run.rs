@@ -88,7 +88,11 @@ fn group(api_version: &str) -> &str {
 fn is_whole(object: &Value) -> bool {
     let spec = &object["spec"];
     let containers = items(&spec["template"]["spec"]["containers"]);
+    // Others pass through what only a host or SOPS would make fit for a server, or a name that none accepts.
+    let has_host_index = object["metadata"]["annotations"]["internal.config.kubernetes.io/index"].is_number();
+    let is_for_a_server = !has_host_index && object["sops"].is_null() && !name(object).starts_with('-');
     !name(object).is_empty()
+        && is_for_a_server
         && match kind(object) {
             "Deployment" | "DaemonSet" | "StatefulSet" | "ReplicaSet" => {
                 spec["template"]["metadata"]["labels"].is_object()
