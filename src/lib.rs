@@ -1,6 +1,7 @@
 //! Repairs the Kubernetes manifests that bring traffic into a cluster, changing only the lines that must change.
 //!
-//! [`run`] turns text and settings into text and a report. It opens no file and no connection.
+//! [`run`] turns text and settings into text and a report. It opens no file and no connection, and starts no
+//! program.
 //!
 //! ```
 //! use lbfix::{Input, Origin, Settings};
@@ -24,10 +25,12 @@ mod config;
 pub mod fuzz;
 mod input;
 mod k8s;
+mod kustomize;
 mod manual;
 mod model;
 mod outcome;
 mod output;
+mod outside;
 mod overlay;
 mod patch;
 mod pipeline;
@@ -38,5 +41,6 @@ pub use config::{Settings, json_schema};
 pub use input::{INPUT_LIMIT, Input, Origin};
 pub use manual::{explain, list};
 pub use outcome::Outcome;
-pub use pipeline::run;
+pub use outside::{Files, Renderer};
+pub use pipeline::{run, run_with};
 pub use report::{Format, View};

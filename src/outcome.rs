@@ -51,7 +51,7 @@ impl Outcome {
 
     /// The whole output as one stream. Empty if the run failed, except that a ResourceList always comes back.
     pub fn manifests(&self) -> Cow<'_, [u8]> {
-        let files: Vec<_> = self.files.iter().filter(|(file, _)| !file.is_loose()).collect();
+        let files: Vec<_> = self.files.iter().filter(|(file, _)| file.joins_stream).collect();
         let mut texts = files.iter().map(|(file, new)| new.as_deref().unwrap_or(&file.text));
         match (self.report.verdict, &files[..]) {
             (Verdict::Refused, _) => Cow::default(),

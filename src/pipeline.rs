@@ -6,48 +6,68 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use crate::config::{Config, FunctionConfig, Layers, Settings};
-use crate::input::{self, Input, Kustomization, Loaded};
+use crate::input::{self, Input, Loaded};
 use crate::k8s::account;
-use crate::model::{Finding, History, Stream, code};
+use crate::model::{Finding, History, Standing, Stream, Unexamined, code};
 use crate::outcome::Outcome;
 use crate::output::{self, Results};
-use crate::patch::source::ReadFile;
+use crate::outside::{Files, Renderer};
+use crate::patch::source::{ReadFile, Source};
 use crate::report::{self, Report, Verdict, krm};
-use crate::{overlay, yaml};
+use crate::{kustomize, overlay};
 
 /// Room for the deepest document that the limits allow, in a debug build too.
 const STACK_BYTES: usize = 32 << 20;
 /// Below this, starting more threads costs more than they save.
 const PARALLEL_BYTES: usize = 64 << 10;
 
-/// Repairs the inputs. `read` supplies the config and the files that it names.
+/// Repairs the inputs. `read` supplies the config and the files that it or a kustomization names.
 pub fn run(inputs: Vec<Input>, settings: &Settings, read: &(dyn Fn(&Path) -> io::Result<Vec<u8>> + Sync)) -> Outcome {
+    struct ByPath<'a>(ReadFile<'a>);
+    impl Files for ByPath<'_> {
+        fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+            self.0(path)
+        }
+    }
+    run_with(inputs, settings, &ByPath(read), None)
+}
+
+/// The same as [`run`]. With a renderer, a fix in a kustomize tree is kept only if the real builds prove it.
+pub fn run_with(
+    inputs: Vec<Input>,
+    settings: &Settings,
+    files: &dyn Files,
+    renderer: Option<&dyn Renderer>,
+) -> Outcome {
     let is_small = inputs.iter().map(Input::len).sum::<usize>() < PARALLEL_BYTES;
     // A caller that is itself a pool of one thread can do small work with no hand-over.
     if is_small && rayon::current_thread_index().is_some() && rayon::current_num_threads() == 1 {
-        return stacker::grow(STACK_BYTES, || run_here(inputs, settings, read));
+        return stacker::grow(STACK_BYTES, || run_here(inputs, settings, files, renderer));
     }
     let threads = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).num_threads(usize::from(is_small));
     match threads.build() {
-        Ok(threads) => threads.install(|| run_here(inputs, settings, read)),
+        Ok(threads) => threads.install(|| run_here(inputs, settings, files, renderer)),
         Err(error) => Outcome::refused(vec![Finding::new(code::IO_ERROR, format!("cannot start a thread: {error}"))]),
     }
 }
 
-fn run_here(inputs: Vec<Input>, settings: &Settings, read: ReadFile) -> Outcome {
+fn run_here(inputs: Vec<Input>, settings: &Settings, files: &dyn Files, renderer: Option<&dyn Renderer>) -> Outcome {
+    let read = &|path: &Path| files.read(path);
     let config_file = settings.config.as_ref().map(|path| path.display().to_string());
     let main_file = config_file.or_else(|| Some(inputs.first()?.name().to_owned()));
-    let loaded = input::load(inputs);
+    let source = settings.config.as_ref().map(|path| Source::read(path, read));
+    // An excluded file may be broken, and the last layer of the config comes with the inputs.
+    let loaded = input::load(inputs, &Layers::gather(settings, None, source.as_ref()).0.exclude());
     let host = loaded.as_ref().ok().and_then(Loaded::resource_list).map(|(file, document, list)| FunctionConfig {
         value: &list["functionConfig"],
         file: &file.name,
         text: file.body(document),
         line: document.piece.line,
     });
-    let (layers, gathered) = Layers::gather(settings, host, read);
+    let (layers, gathered) = Layers::gather(settings, host, source.as_ref());
     let mut outcome = match (gathered.and_then(|()| Config::new(&layers, read)), loaded) {
         (Ok(config), Ok(loaded)) => {
-            repair(loaded, config, settings, read).unwrap_or_else(|finding| Outcome::refused(vec![finding]))
+            repair(loaded, config, settings, files, renderer).unwrap_or_else(|finding| Outcome::refused(vec![finding]))
         }
         (config, loaded) => {
             Outcome::refused(config.err().into_iter().chain(loaded.err().into_iter().flatten()).collect())
@@ -61,22 +81,47 @@ fn run_here(inputs: Vec<Input>, settings: &Settings, read: ReadFile) -> Outcome 
     outcome
 }
 
-fn repair(mut loaded: Loaded, config: Config, settings: &Settings, read: ReadFile) -> Result<Outcome, Finding> {
+fn repair(
+    mut loaded: Loaded,
+    config: Config,
+    settings: &Settings,
+    outside: &dyn Files,
+    renderer: Option<&dyn Renderer>,
+) -> Result<Outcome, Finding> {
     let wants_loose_files = config.steps.iter().any(|(overlay, _)| overlay.reads_loose_files());
-    loaded.add_loose_files(wants_loose_files, settings.in_place || config.check, read)?;
+    let edits_files = settings.in_place || config.check;
+    loaded.add_loose_files(wants_loose_files, edits_files, &config.exclude, &|path| outside.read(path))?;
     let is_resource_list = loaded.resource_list().is_some();
-    let Loaded { files, objects, places, kustomizations, mut findings, .. } = loaded;
-    let count = objects.len();
-    let namespace =
-        config.namespace.clone().or_else(|| account::infer_namespace(objects.par_iter().map(|(value, ..)| value)));
-    let mut stream = Stream::new(objects, places, namespace.as_deref());
-    findings.extend(config.findings.iter().cloned());
-    overlay::run_all(&config.steps, &config.plan, &mut stream, &mut findings);
+    if is_resource_list {
+        loaded.exclude_items(&config.exclude);
+    }
+    let count = loaded.objects.len();
+    let mut unexamined = Unexamined::default();
+    loaded.objects.iter().for_each(|(value, ..)| unexamined.note(value));
+    let tree = kustomize::load(&mut loaded, outside, &config.exclude, edits_files, &mut unexamined)?;
+    let left_alone = loaded.summarise(&mut unexamined);
 
-    let histories = stream.into_histories();
-    let read_text = |path: &str| Some(yaml::decode_file(path, read(Path::new(path)).ok()?).ok()?.0);
-    findings.extend(Kustomization::outdated(&kustomizations, &histories, config.plan.kube_version, &read_text));
-    drop_skipped(&mut findings, &config, &histories);
+    // What no kustomization names is one stream. The rest stands in it as evidence only.
+    let Loaded { files, objects, places, mut findings, .. } = loaded;
+    let read_count = objects.len();
+    let is_apart = |standing: &Standing| matches!(standing, Standing::Evidence | Standing::Instruction);
+    let has_own_objects = tree.is_empty() || !objects.iter().all(|(_, standing, _)| is_apart(standing));
+    let whole = objects.par_iter().filter(|(_, standing, _)| *standing != Standing::Instruction);
+    let namespace = config.namespace.clone().or_else(|| account::infer_namespace(whole.map(|(value, ..)| value)));
+    let mut stream = Stream::new(objects, places, namespace.as_deref());
+    let mut found =
+        has_own_objects.then(|| overlay::run_all(config.steps.iter(), &config.plan, &mut stream, &|_, _| false));
+    let mut histories = stream.into_histories();
+    if let Some(found) = &mut found {
+        let object = |finding: &Finding| histories[finding.id()?.0].original.as_ref();
+        found.retain(|finding| !object(finding).is_some_and(|object| is_apart(&object.standing)));
+    }
+    if !tree.is_empty() {
+        let run = kustomize::Run { tree: &tree, config: &config, files: &files, outside, renderer };
+        found = Some(run.repair(&mut histories, found)?);
+    }
+    findings.extend(left_alone.into_iter().chain(config.findings.iter().cloned()).chain(found.into_iter().flatten()));
+    config.plan.drop_skipped(&mut findings, &histories);
     report::mask_messages(&mut findings, &histories);
     report::arrange(&mut findings);
 
@@ -85,7 +130,7 @@ fn repair(mut loaded: Loaded, config: Config, settings: &Settings, read: ReadFil
     };
     let results = results_for(&findings, true);
     let mut written = output::write(&files, &Results::new(&histories), &mut findings, &results)?;
-    drop_skipped(&mut findings, &config, &histories);
+    config.plan.drop_skipped(&mut findings, &histories);
 
     let verdict = if findings.iter().any(|finding| config.fail_on.is_some_and(|least| finding.severity >= least)) {
         Verdict::Findings
@@ -96,18 +141,11 @@ fn repair(mut loaded: Loaded, config: Config, settings: &Settings, read: ReadFil
     };
     if is_resource_list && verdict != Verdict::Passed {
         // A host gets its items back as they came, with the reasons.
-        let as_read = histories.iter().take(count).map(History::reverted).collect::<Vec<_>>();
+        let as_read = histories.iter().take(read_count).map(History::reverted).collect::<Vec<_>>();
         let results = results_for(&findings, false);
         written.texts = output::write(&files, &Results::new(&as_read), &mut Vec::new(), &results)?.texts;
     }
-    let report = Report::new(verdict, count, written.changes, findings);
+    let report =
+        Report { unexamined, is_check: config.check, ..Report::new(verdict, count, written.changes, findings) };
     Ok(Outcome::new(report, files, written.texts, histories, config.check, is_resource_list))
-}
-
-fn drop_skipped(findings: &mut Vec<Finding>, config: &Config, histories: &[History]) {
-    findings.retain(|finding| {
-        let object = finding.id().and_then(|id| histories[id.0].original.as_ref());
-        !config.plan.skipped_codes.contains(finding.code.name)
-            && !object.is_some_and(|o| o.skipped().any(|name| name == finding.code.name))
-    });
 }

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use serde_json::{Map, Value};
 
 use super::{Settings, schema, set};
+use crate::input::Exclude;
 use crate::model::{Fields, Finding, Path, code, did_you_mean};
 use crate::overlay::options;
-use crate::patch::source::{ReadFile, Source};
+use crate::patch::source::Source;
 use crate::report::Format;
 use crate::yaml::{self, Locator};
 
@@ -47,18 +48,28 @@ pub struct Layers {
 
 impl Layers {
     /// On an error, what was gathered so far still says where the report goes.
-    pub fn gather(settings: &Settings, host: Option<FunctionConfig>, read: ReadFile) -> (Self, Result<(), Finding>) {
+    /// `file` is the config that the settings name.
+    pub fn gather(
+        settings: &Settings,
+        host: Option<FunctionConfig>,
+        file: Option<&Result<Source, Finding>>,
+    ) -> (Self, Result<(), Finding>) {
         let mut layers = Self { spec: Value::Object(Map::new()), ..Self::default() };
         let from_host = host.filter(|host| !host.value.is_null()).map_or(Ok(()), |host| {
             let text = Text { file: host.file.to_owned(), body: host.text.to_owned(), line: host.line };
             layers.add_object(host.value, text, &"functionConfig".into())
         });
-        let from_file = settings.config.as_ref().map_or(Ok(()), |path| {
+        let from_file = settings.config.as_ref().zip(file).map_or(Ok(()), |(path, file)| {
             layers.config_folder = settings.config_folder.clone().or(path.parent().map(PathBuf::from));
-            layers.add_file(&Source::read(path, read)?)
+            layers.add_file(file.as_ref().map_err(Finding::clone)?)
         });
         let from_flags = layers.add_flags(settings);
         (layers, from_host.and(from_file).and(from_flags))
+    }
+
+    /// What to exclude before the config can be checked. A bad pattern is reported with the other faults.
+    pub fn exclude(&self) -> Exclude {
+        Exclude::new(self.spec["exclude"].texts()).unwrap_or_default()
     }
 
     pub fn report_file(&self) -> Option<PathBuf> {
@@ -110,7 +121,7 @@ impl Layers {
                 None => vec![(Path::default().key(key), value)],
             };
             for (path, value) in parts {
-                set::put(&mut self.spec, &path, value.clone());
+                path.put(&mut self.spec, value.clone());
                 self.authors.push((path.clone(), Author::Text { document, path: base.at("spec").join(&path.0) }));
             }
         }
@@ -133,12 +144,12 @@ impl Layers {
         ];
         for (key, flag, value) in scalars {
             if let Some(value) = value {
-                set::put(&mut self.spec, &key.into(), value.as_str().into());
+                Path::from(key).put(&mut self.spec, value.as_str().into());
                 self.authors.push((key.into(), Author::Flag(flag.to_owned())));
             }
         }
         if settings.check {
-            set::put(&mut self.spec, &"check".into(), true.into());
+            Path::from("check").put(&mut self.spec, true.into());
         }
         self.add_lists(settings);
         for assignment in &settings.set {
@@ -153,7 +164,7 @@ impl Layers {
         Ok(())
     }
 
-    /// `--only` replaces the config's choice; `--enable` and `--skip` add to it, and win a conflict.
+    /// `--only` replaces the config's choice; the other lists add to it, and win a conflict.
     fn add_lists(&mut self, settings: &Settings) {
         if let Some(Value::Array(skipped)) = self.spec.get_mut("skip") {
             skipped.retain(|name| !settings.enable.iter().chain(&settings.only).any(|named| name == named));
@@ -163,12 +174,18 @@ impl Layers {
                 Path::from(key).remove(&mut self.spec);
             }
         }
-        for (key, names) in [("enable", &settings.enable), ("only", &settings.only), ("skip", &settings.skip)] {
+        let lists = [
+            ("enable", &settings.enable),
+            ("only", &settings.only),
+            ("skip", &settings.skip),
+            ("exclude", &settings.exclude),
+        ];
+        for (key, names) in lists {
             let mut list = self.spec[key].items().to_vec();
             for name in names {
                 self.authors.push((Path::from(key).index(list.len()), Author::Flag(format!("--{key}"))));
                 list.push(name.as_str().into());
-                set::put(&mut self.spec, &key.into(), list.clone().into());
+                Path::from(key).put(&mut self.spec, list.clone().into());
             }
         }
     }

@@ -11,6 +11,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use crate::input::Exclude;
 use crate::k8s::names;
 use crate::model::{Finding, Path, Plan, Severity, Version, code, did_you_mean};
 use crate::overlay::{self, OVERLAYS, Step, options};
@@ -34,6 +35,8 @@ pub struct Settings {
     pub enable: Vec<String>,
     pub only: Vec<String>,
     pub skip: Vec<String>,
+    /// Patterns, as in .gitignore, of files to leave as they are.
+    pub exclude: Vec<String>,
     pub kube_version: Option<String>,
     pub namespace: Option<String>,
     pub fail_on: Option<String>,
@@ -69,6 +72,8 @@ struct Spec {
     only: Vec<String>,
     /// Overlays not to run, and finding codes not to report.
     skip: Vec<String>,
+    /// Files and folders to leave as they are: patterns as in .gitignore, from the working folder.
+    exclude: Vec<String>,
     /// The least severity that fails the run.
     fail_on: Option<FailOn>,
     /// Change nothing, and fail if anything would change.
@@ -87,6 +92,7 @@ pub struct Config {
     /// None if no finding fails the run.
     pub fail_on: Option<Severity>,
     pub check: bool,
+    pub exclude: Exclude,
     /// The overlays to run, in order.
     pub steps: Vec<(&'static overlay::Registered, Step)>,
     pub findings: Vec<Finding>,
@@ -131,7 +137,11 @@ impl Config {
             FailOn::Warning => Some(Severity::Warning),
             FailOn::Never => None,
         };
-        Ok(Self { plan, namespace: spec.namespace, fail_on, check: spec.check, steps, findings })
+        let exclude = Exclude::new(spec.exclude.iter().map(String::as_str)).map_err(|(index, problem)| {
+            options::bad(Path::from("exclude").index(index), problem)
+                .help("write a pattern such as `vendor/` or `**/*.test.yaml`")
+        })?;
+        Ok(Self { plan, namespace: spec.namespace, fail_on, check: spec.check, exclude, steps, findings })
     }
 }
 

@@ -1,9 +1,9 @@
 //! `--set OVERLAY.KEY=VALUE`, and a ConfigMap's `data`. The option's type decides how the text is read.
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::schema;
-use crate::model::{Fields, Finding, Path, Step, did_you_mean};
+use crate::model::{Fields, Finding, Path, did_you_mean};
 use crate::overlay::{OVERLAYS, names, options};
 use crate::yaml;
 
@@ -49,23 +49,8 @@ pub fn assign(spec: &mut Value, key: &str, text: &str, allows_spec_keys: bool) -
     let path = keys.iter().fold(path, |path, key| path.key(key));
     let option = keys.iter().fold(&root, |schema, key| property(schema, key));
     let value = typed(text, option).map_err(|error| refusal(error.message).help(error.help))?;
-    put(spec, &path, value);
+    path.put(spec, value);
     Ok(path)
-}
-
-/// Sets the field, making maps of whatever is in the way.
-pub fn put(root: &mut Value, path: &Path, value: Value) {
-    let slot = path.0.iter().fold(root, |parent, step| match step {
-        Step::Index(index) if parent.get(index).is_some() => &mut parent[index],
-        Step::Index(_) => parent,
-        Step::Key(key) => {
-            if !parent.is_object() {
-                *parent = Value::Object(Map::new());
-            }
-            &mut parent[key.as_ref()]
-        }
-    });
-    *slot = value;
 }
 
 fn alternatives(schema: &Value) -> Vec<&Value> {

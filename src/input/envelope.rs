@@ -63,7 +63,11 @@ struct Surroundings<'a> {
 }
 
 impl Loaded {
-    pub(super) fn unpack(&mut self, ParsedFile { name, text, encoding, documents, .. }: ParsedFile, is_patch: bool) {
+    pub(super) fn unpack(
+        &mut self,
+        ParsedFile { name, text, encoding, origin, documents }: ParsedFile,
+        is_patch: bool,
+    ) {
         let sort_document = |(piece, parsed): (Piece, Parsed)| {
             let function_config = parsed.value["functionConfig"].clone();
             let around = Surroundings { file: &name, line: piece.line, is_patch, function_config: &function_config };
@@ -76,7 +80,7 @@ impl Loaded {
             self.report_remarks(&slot, remarks);
             documents.push(Document { piece, slot });
         }
-        self.files.push(File { name, text, encoding, documents });
+        self.add_file(File { name, text, encoding, origin, joins_stream: true, documents });
     }
 
     fn slot(&mut self, sorted: Sorted, file: &str) -> Slot {
@@ -141,16 +145,23 @@ fn sort(mut value: Value, around: &Surroundings) -> Sorted {
 }
 
 fn standing(object: &Value, around: &Surroundings) -> Standing {
-    let (annotations, config) = (&object["metadata"]["annotations"], around.function_config);
-    let group = object["apiVersion"].text().split('/').next().unwrap_or_default();
+    let config = around.function_config;
     let is_the_config = object["kind"] == config["kind"] && object["metadata"]["name"] == config["metadata"]["name"];
-    let local_config = annotations.get("config.kubernetes.io/local-config");
+    match standing_by_itself(object) {
+        Standing::Manifest if is_the_config => Standing::LocalConfig,
+        Standing::Manifest if around.is_patch => Standing::Fragment,
+        standing => standing,
+    }
+}
+
+/// The standing that an object has wherever it is found.
+pub fn standing_by_itself(object: &Value) -> Standing {
+    let group = object["apiVersion"].text().split('/').next().unwrap_or_default();
+    let local_config = object["metadata"]["annotations"].get("config.kubernetes.io/local-config");
     if matches!(group, "kpt.dev" | "fn.kpt.dev" | "lbfix.dev" | "kustomize.config.k8s.io") {
         Standing::Host
-    } else if is_the_config || local_config.is_some_and(|flag| flag.printed() != "false") {
+    } else if local_config.is_some_and(|flag| flag.printed() != "false") {
         Standing::LocalConfig
-    } else if around.is_patch {
-        Standing::Fragment
     } else {
         Standing::Manifest
     }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::kustomization::normalised;
-use super::{Document, File, Input, Loaded, Origin, Slot, unreadable};
+use super::names::normalised;
+use super::{Document, Exclude, File, Input, Loaded, Origin, Slot, unreadable};
 use crate::model::loose_file::{self, GCE_CONF};
 use crate::model::{Fields, Finding, Id, Standing, code};
 use crate::patch::ini::Ini;
@@ -23,7 +23,13 @@ impl Input {
 
 impl Loaded {
     /// Adds the loose files as objects, if an overlay wants them and they have a way out other than stdout.
-    pub fn add_loose_files(&mut self, is_wanted: bool, edits_files: bool, read: ReadFile) -> Result<(), Finding> {
+    pub fn add_loose_files(
+        &mut self,
+        is_wanted: bool,
+        edits_files: bool,
+        exclude: &Exclude,
+        read: ReadFile,
+    ) -> Result<(), Finding> {
         let inputs = std::mem::take(&mut self.loose);
         if !is_wanted || !edits_files {
             let Some(named) = inputs.iter().find(|input| input.origin == Origin::Named) else { return Ok(()) };
@@ -65,7 +71,7 @@ impl Loaded {
                 self.add_loose_file(name, decoded, &uses.remove(&path).unwrap_or_default());
             }
         }
-        for path in reachable.into_iter().filter(|path| !in_secrets.contains(path)) {
+        for path in reachable.into_iter().filter(|path| !in_secrets.contains(path) && !exclude.has(path)) {
             let Some(uses) = uses.remove(&path) else { continue };
             // Most of a generator's files are something else, and need not even be text.
             let Some(decoded) = read(Path::new(&path)).ok().and_then(|bytes| yaml::decode_file(&path, bytes).ok())
@@ -84,6 +90,6 @@ impl Loaded {
         self.objects.push((loose_file::new(&name, &text, uses), Standing::LooseFile, place));
         let piece = Piece { start: 0, body: 0..text.len(), line: 1, in_json_sequence: false, syntax: Syntax::Yaml };
         let documents = vec![Document { piece, slot: Slot::LooseFile(Id(self.objects.len() - 1)) }];
-        self.files.push(File { name, text, encoding, documents });
+        self.add_file(File { name, text, encoding, origin: Origin::Found, joins_stream: false, documents });
     }
 }

@@ -1,22 +1,29 @@
 //! From bytes to objects, remembering where each one came from.
 
 mod envelope;
-mod kustomization;
+mod exclude;
+pub mod kustomization;
 mod loose;
+pub mod names;
+mod open;
 mod read;
 mod screen;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io;
 
 use serde_json::Value;
 
-use crate::model::{Finding, Place, Standing, code, listed_up_to, plural};
+use crate::model::{Finding, Place, Standing, Unexamined, code, listed_up_to, package_path, plural};
+use crate::yaml::AliasBudget;
 use crate::yaml::encoding::Encoding;
 use crate::yaml::split::Piece;
-pub use envelope::Slot;
+pub use envelope::{Slot, standing_by_itself};
+pub use exclude::Exclude;
 pub use kustomization::Kustomization;
-use read::{LeftAlone, ParsedFile, read_all};
+use names::{is_label, normalised};
+use open::Spare;
+use read::{ParsedFile, read_all};
 use screen::Reason;
 
 /// The most bytes that one run reads.
@@ -32,7 +39,7 @@ pub enum Origin {
     Found,
     /// Found in the `templates` folder of a Helm chart: left alone.
     ChartTemplate,
-    /// A kustomization near the inputs: read only to learn which of them are patches.
+    /// A kustomization near the inputs: read to learn what is built from them, and never changed.
     Nearby,
 }
 
@@ -63,6 +70,9 @@ pub struct File {
     pub name: String,
     pub text: String,
     pub encoding: Encoding,
+    pub origin: Origin,
+    /// False for a file that is no manifest, or no input.
+    pub joins_stream: bool,
     pub documents: Vec<Document>,
 }
 
@@ -72,10 +82,6 @@ pub struct Document {
 }
 
 impl File {
-    pub fn is_loose(&self) -> bool {
-        matches!(self.documents[..], [Document { slot: Slot::LooseFile(_), .. }])
-    }
-
     pub fn body(&self, document: &Document) -> &str {
         &self.text[document.piece.body.clone()]
     }
@@ -93,37 +99,50 @@ pub struct Loaded {
     /// Not yet read: whether they matter depends on the config.
     loose: Vec<Input>,
     place_numbers: HashMap<String, usize>,
+    /// These two are by normalised name.
+    file_numbers: HashMap<String, usize>,
+    spare: HashMap<String, Spare>,
+    left_alone: BTreeMap<String, Reason>,
+    /// For the files that are read because a kustomization names them.
+    pub late_budget: AliasBudget,
 }
 
 /// Fails with one finding for each file that cannot be read. A broken limit may hide the other faults.
-pub fn load(inputs: Vec<Input>) -> Result<Loaded, Vec<Finding>> {
-    let (loose, manifests) = inputs.into_iter().partition(Input::is_loose);
-    let (parsed, mut left_alone) = read_all(manifests)?;
-    let mut loaded = Loaded { loose, ..Loaded::default() };
+pub fn load(inputs: Vec<Input>, exclude: &Exclude) -> Result<Loaded, Vec<Finding>> {
+    let mut loaded = Loaded::default();
+    let mut manifests = Vec::with_capacity(inputs.len());
+    for mut input in inputs {
+        if input.origin != Origin::Nearby && !is_label(&input.name) && exclude.has(&normalised(&input.name)) {
+            loaded.left_alone.insert(input.name.clone(), Reason::Excluded);
+            // Its build must not break, though it is not to be changed.
+            if !Kustomization::is_named_so(&input.name) || input.contents.is_err() {
+                continue;
+            }
+            input.origin = Origin::Nearby;
+        }
+        if input.is_loose() { &mut loaded.loose } else { &mut manifests }.push(input);
+    }
+    let (parsed, others) = read_all(manifests)?;
+    others.into_iter().for_each(|(spare, reason)| loaded.leave_alone(spare, reason));
     for file in parsed.iter().filter(|file| Kustomization::is_named_so(&file.name)) {
-        let first = file.documents.iter().find(|(_, document)| document.value.is_object());
-        loaded.kustomizations.extend(first.map(|(piece, document)| {
-            Kustomization::new(
-                &file.name,
-                file.origin,
-                &file.text[piece.body.clone()],
-                piece.line,
-                document.value.clone(),
-            )
-        }));
+        let value = file.documents.iter().map(|(_, document)| &document.value).find(|value| value.is_object());
+        let (name, origin) = (file.name.clone(), file.origin);
+        loaded.kustomizations.extend(value.cloned().map(|value| Kustomization { name, origin, value }));
     }
     let roles = kustomization::file_roles(&loaded.kustomizations);
-    for file in parsed.into_iter().filter(|file| file.origin != Origin::Nearby) {
-        let role = roles.get(&kustomization::normalised(&file.name)).copied();
+    for file in parsed {
+        let role = roles.get(&normalised(&file.name)).copied();
         match screen::parsed(&file, role) {
-            Some(reason) => left_alone.entry(reason).or_default().push(file.name),
+            Some(reason) => {
+                let ParsedFile { name, text, encoding, origin, .. } = file;
+                loaded.leave_alone(Spare { name, text: Some((text, encoding)), origin }, reason);
+            }
             None => {
                 loaded.findings.extend(screen::unseparated(&file));
                 loaded.unpack(file, role == Some(kustomization::Role::Patch));
             }
         }
     }
-    loaded.findings.extend(summarise(&left_alone));
     Ok(loaded)
 }
 
@@ -133,22 +152,6 @@ fn unreadable(name: &str, error: &io::Error) -> Finding {
         .in_file(name)
 }
 
-fn summarise(left_alone: &LeftAlone) -> Option<Finding> {
-    const NAMED: usize = 3;
-    let groups = left_alone
-        .iter()
-        .map(|(reason, names)| format!("{} ({})", reason.description(), listed_up_to(NAMED, names.iter())));
-    let count = left_alone.values().map(Vec::len).sum();
-    let message = format!("left {} alone: {}", plural(count, "file"), groups.collect::<Vec<_>>().join("; "));
-    let help = if left_alone.keys().any(|reason| matches!(reason, Reason::Template | Reason::Encrypted)) {
-        "to check a template or an encrypted file, render or decrypt it and pipe the result to lbfix"
-    } else {
-        ""
-    };
-    let first = left_alone.values().flatten().next()?;
-    Some(Finding::new(code::FILES_LEFT_ALONE, message).help(help).in_file(first))
-}
-
 impl Loaded {
     /// The first KRM `ResourceList`, with its items taken out.
     pub fn resource_list(&self) -> Option<(&File, &Document, &Value)> {
@@ -156,11 +159,58 @@ impl Loaded {
         documents.find_map(|(file, document)| Some((file, document, document.slot.resource_list()?)))
     }
 
+    /// Shields the items that a host read from excluded files. They must still go back to it.
+    pub fn exclude_items(&mut self, exclude: &Exclude) {
+        for (value, standing, _) in &mut self.objects {
+            if package_path(value).is_some_and(|path| exclude.has(path)) {
+                *standing = Standing::Evidence;
+            }
+        }
+    }
+
+    /// The note on the files that were left alone. Those that may hide objects are counted in `unexamined`.
+    pub fn summarise(&mut self, unexamined: &mut Unexamined) -> Option<Finding> {
+        const NAMED: usize = 3;
+        self.spare = HashMap::new();
+        let mut groups = BTreeMap::<Reason, Vec<&str>>::new();
+        self.left_alone.iter().for_each(|(name, reason)| groups.entry(*reason).or_default().push(name));
+        let count = |reason| groups.get(&reason).map_or(0, Vec::len);
+        unexamined.templates += count(Reason::Template);
+        unexamined.encrypted_files += count(Reason::Encrypted);
+        unexamined.unreadable_files += count(Reason::BrokenKustomization);
+        unexamined.excluded_files += count(Reason::Excluded);
+        let help = if count(Reason::Template) + count(Reason::Encrypted) > 0 {
+            "to check a template or an encrypted file, render or decrypt it and pipe the result to lbfix"
+        } else {
+            ""
+        };
+        let describe = |(reason, names): (&Reason, &Vec<&str>)| {
+            format!("{} ({})", reason.description(), listed_up_to(NAMED, names.iter()))
+        };
+        let described: Vec<String> = groups.iter().map(describe).collect();
+        let message = format!("left {} alone: {}", plural(self.left_alone.len(), "file"), described.join("; "));
+        let first = groups.values().flatten().next()?;
+        Some(Finding::new(code::FILES_LEFT_ALONE, message).help(help).in_file(first))
+    }
+
+    fn leave_alone(&mut self, spare: Spare, reason: Reason) {
+        if spare.origin != Origin::Nearby {
+            self.left_alone.insert(spare.name.clone(), reason);
+        }
+        self.spare.insert(normalised(&spare.name), spare);
+    }
+
+    fn add_file(&mut self, file: File) -> usize {
+        self.file_numbers.insert(normalised(&file.name), self.files.len());
+        self.files.push(file);
+        self.files.len() - 1
+    }
+
     fn place(&mut self, path: &str) -> usize {
         if let Some(&number) = self.place_numbers.get(path) {
             return number;
         }
-        let mut folders: Vec<String> = kustomization::normalised(path).split('/').map(str::to_owned).collect();
+        let mut folders: Vec<String> = normalised(path).split('/').map(str::to_owned).collect();
         folders.pop();
         self.place_numbers.insert(path.to_owned(), self.places.len());
         self.places.push(Place { folders });

@@ -1,19 +1,18 @@
 //! Decodes and parses the inputs, within the limits.
 
-use std::collections::BTreeMap;
 use std::io;
 
 use rayon::prelude::*;
 
 use super::screen::{self, Reason};
-use super::{INPUT_LIMIT, Input, Kustomization, Origin, unreadable};
+use super::{INPUT_LIMIT, Input, Kustomization, Origin, Spare, unreadable};
 use crate::model::{Finding, code};
 use crate::yaml::encoding::Encoding;
 use crate::yaml::split::{Piece, split};
-use crate::yaml::{self, AliasBudget, Locator, Parsed};
+use crate::yaml::{self, AliasBudget, Locator, Parsed, Syntax};
 
-/// File names, by the reason for which they are left alone.
-pub type LeftAlone = BTreeMap<Reason, Vec<String>>;
+/// The files that are left alone, each with the reason.
+type LeftAlone = Vec<(Spare, Reason)>;
 
 pub struct ParsedFile {
     pub name: String,
@@ -34,7 +33,7 @@ struct DecodedFile {
 }
 
 enum Dropped {
-    LeftAlone(String, Reason),
+    LeftAlone(Spare, Reason),
     Refused(Box<Finding>),
 }
 
@@ -57,7 +56,7 @@ pub fn read_all(inputs: Vec<Input>) -> Result<(Vec<ParsedFile>, LeftAlone), Vec<
     for file in decoded.into_par_iter().map(|file| file?.parse(&budget)).collect::<Vec<_>>() {
         match file {
             Ok(file) => parsed.push(file),
-            Err(Dropped::LeftAlone(name, reason)) => left_alone.entry(reason).or_default().push(name),
+            Err(Dropped::LeftAlone(spare, reason)) => left_alone.push((spare, reason)),
             Err(Dropped::Refused(finding)) => refusals.push(*finding),
         }
     }
@@ -74,8 +73,9 @@ fn refuse(budget: &AliasBudget, refusals: Vec<Finding>) -> Result<(), Vec<Findin
 }
 
 fn decode(Input { name, contents, origin }: Input) -> Result<DecodedFile, Dropped> {
+    let unread = |name, reason| Dropped::LeftAlone(Spare { name, text: None, origin }, reason);
     let bytes = match contents {
-        _ if origin == Origin::ChartTemplate => return Err(Dropped::LeftAlone(name, Reason::Template)),
+        _ if origin == Origin::ChartTemplate => return Err(unread(name, Reason::Template)),
         Ok(bytes) => bytes,
         Err(error) => return Err(Dropped::Refused(unreadable(&name, &error).into())),
     };
@@ -83,10 +83,16 @@ fn decode(Input { name, contents, origin }: Input) -> Result<DecodedFile, Droppe
     let is_required = seems_manifest && origin != Origin::Nearby;
     match yaml::decode_file(&name, bytes) {
         Ok((text, encoding)) if origin != Origin::Found || seems_manifest || Kustomization::is_named_so(&name) => {
-            Ok(DecodedFile { pieces: split(&text), name, text, encoding, origin, is_required })
+            let mut pieces = split(&text);
+            // kubectl never sees a kustomization, and kustomize takes more than it does.
+            if origin != Origin::Named && Kustomization::is_named_so(&name) {
+                pieces.iter_mut().for_each(|piece| piece.syntax = Syntax::Config);
+            }
+            Ok(DecodedFile { pieces, name, text, encoding, origin, is_required })
         }
         Err(finding) if is_required => Err(Dropped::Refused(finding.into())),
-        _ => Err(Dropped::LeftAlone(name, Reason::NoManifests)),
+        Ok(text) => Err(Dropped::LeftAlone(Spare { name, text: Some(text), origin }, Reason::NoManifests)),
+        Err(_) => Err(unread(name, Reason::NoManifests)),
     }
 }
 
@@ -115,9 +121,13 @@ impl DecodedFile {
             Err((piece, error))
                 if origin != Origin::Named && screen::is_template(&text[piece.body.clone()], &error) =>
             {
-                Err(Dropped::LeftAlone(name, Reason::Template))
+                Err(Dropped::LeftAlone(Spare { name, text: Some((text, encoding)), origin }, Reason::Template))
             }
-            Err(_) if !is_required => Err(Dropped::LeftAlone(name, Reason::NoManifests)),
+            Err(_) if !is_required => {
+                let reason =
+                    if Kustomization::is_named_so(&name) { Reason::BrokenKustomization } else { Reason::NoManifests };
+                Err(Dropped::LeftAlone(Spare { name, text: Some((text, encoding)), origin }, reason))
+            }
             Err((piece, error)) => {
                 Err(Dropped::Refused(Locator::new(&name, &text[piece.body], piece.line).refusal(error).into()))
             }

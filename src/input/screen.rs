@@ -12,6 +12,8 @@ pub enum Reason {
     Template,
     GeneratorData,
     FunctionInput,
+    Excluded,
+    BrokenKustomization,
     NoManifests,
 }
 
@@ -22,6 +24,8 @@ impl Reason {
             Self::Template => "templates",
             Self::GeneratorData => "data of a kustomize generator",
             Self::FunctionInput => "a KRM function's input",
+            Self::Excluded => "excluded",
+            Self::BrokenKustomization => "kustomizations that are not YAML",
             Self::NoManifests => "no Kubernetes objects",
         }
     }
@@ -50,6 +54,7 @@ pub fn parsed(file: &ParsedFile, role: Option<Role>) -> Option<Reason> {
     let is_ytt = || file.text.lines().any(|line| line.starts_with("#@") || line.contains(" #@ "));
     match file.origin {
         Origin::Named => None,
+        Origin::Nearby => Some(Reason::NoManifests),
         _ if values.clone().any(is_encrypted) => Some(Reason::Encrypted),
         _ if file.text.contains("#@") && is_ytt() => Some(Reason::Template),
         _ if role == Some(Role::Data) => Some(Reason::GeneratorData),

@@ -81,10 +81,6 @@ pub fn fate(api_version: &str, kind: &str, cluster: Version) -> Fate {
     }
 }
 
-pub fn successor(api_version: &str, kind: &str, cluster: Version) -> Option<&'static str> {
-    if let Fate::Moves { to, .. } = fate(api_version, kind, cluster) { Some(to) } else { None }
-}
-
 /// Whether the cluster has stopped serving a resource, such as `ingresses`, under this version.
 pub fn is_gone(api_version: &str, resource: &str, cluster: Version) -> bool {
     let is_named = |kind: &String| resource.starts_with(kind.to_lowercase().trim_end_matches('y'));

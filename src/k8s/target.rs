@@ -9,7 +9,7 @@ use super::selector::Selector;
 use crate::model::{Command, Context, Finding, Object, Standing, code, did_you_mean};
 
 /// kustomize's stand-in for the namespace of a cluster-scoped object, which `.*` matches and no real name does.
-const NO_NAMESPACE: &str = "_non_namespaceable_";
+pub const NO_NAMESPACE: &str = "_non_namespaceable_";
 
 /// A regular expression that must match the whole text.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -80,7 +80,7 @@ impl Target {
             Standing::Manifest => true,
             Standing::LocalConfig => is_given(&self.name, object.name()),
             Standing::Host => is_given(&self.kind, kind),
-            Standing::Fragment | Standing::LooseFile => false,
+            Standing::Fragment | Standing::LooseFile | Standing::Evidence | Standing::Instruction => false,
         };
         is_reachable && self.matches_type(api_version, kind) && self.matches_metadata(object)
     }

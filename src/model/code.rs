@@ -30,7 +30,10 @@ codes! {
     FILES_LEFT_ALONE = "files-left-alone", Note;
     HELM_PULL_OUTPUT = "helm-pull-output", Note;
     INVALID_RESULT = "invalid-result", Error;
+    KUSTOMIZE_FIX_LEFT = "kustomize-fix-left", Warning;
+    KUSTOMIZE_NOT_FOLLOWED = "kustomize-not-followed", Note;
     KUSTOMIZE_PATCH_OUTDATED = "kustomize-patch-outdated", Warning;
+    KUSTOMIZE_UNPROVEN = "kustomize-unproven", Warning;
     OBJECT_PROTECTED = "object-protected", Warning;
     OVERLAY_NOT_RUN = "overlay-not-run", Note;
     TARGET_UNMATCHED = "target-unmatched", Error;

@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 
 use super::edit::{Addition, Draft};
-use super::{Code, Edit, Fields, Finding, Id, Kind, Object, Path, Standing, Stream, Version, code, host, same};
+use super::{
+    Code, Edit, Fields, Finding, History, Id, Kind, Object, Path, Standing, Stream, Version, code, host, same,
+};
 
 /// The settings of a run that overlays may ask about.
 pub struct Plan {
@@ -18,6 +20,17 @@ pub struct Plan {
     pub skipped_codes: BTreeSet<&'static str>,
 }
 
+impl Plan {
+    /// Drops the findings whose code the settings or their object skip.
+    pub fn drop_skipped(&self, findings: &mut Vec<Finding>, histories: &[History]) {
+        findings.retain(|finding| {
+            let object = finding.id().and_then(|id| histories[id.0].original.as_ref());
+            !self.skipped_codes.contains(finding.code.name)
+                && !object.is_some_and(|object| object.skipped().any(|name| name == finding.code.name))
+        });
+    }
+}
+
 pub struct Context<'a> {
     pub stream: &'a mut Stream,
     pub findings: &'a mut Vec<Finding>,
@@ -25,6 +38,8 @@ pub struct Context<'a> {
     pub overlay: &'static str,
     /// Refuses to repair an object that the API server would refuse whatever the repair.
     pub precheck: fn(&Object) -> Result<(), Finding>,
+    /// Whether this overlay must leave an object as it is, and add nothing beside it. The caller says why.
+    pub is_held: &'a (dyn Fn(Id) -> bool + Sync),
 }
 
 /// A fix that has succeeded on copies.
@@ -126,6 +141,10 @@ impl Context<'_> {
                 return false;
             }
         };
+        let mut touched = drafts.iter().map(|(id, _)| *id).chain(additions.iter().map(|addition| addition.beside.id));
+        if touched.any(self.is_held) {
+            return false;
+        }
         for (id, draft) in drafts {
             self.stream.replace(id, (!draft.is_removed).then_some(draft.value));
             let reasons = if draft.reasons.is_empty() { vec![why.to_owned()] } else { draft.reasons };
@@ -154,6 +173,12 @@ impl Context<'_> {
             let message =
                 format!("{} must change for a fix to be whole, but its skip annotation forbids it", draft.object);
             let help = format!("nothing of that fix was applied; remove `{}` from `lbfix.dev/skip`", self.overlay);
+            return Some(Finding::new(code::OBJECT_PROTECTED, message).help(help));
+        }
+        let mut touched = drafts.iter().map(|draft| &draft.object).chain(additions.iter().map(|added| &added.beside));
+        if let Some(object) = touched.find(|object| object.standing == Standing::Evidence) {
+            let message = format!("{object} must change for a fix to be whole, but it is excluded, or built apart");
+            let help = "nothing of that fix was applied; list the objects that belong together in one kustomization";
             return Some(Finding::new(code::OBJECT_PROTECTED, message).help(help));
         }
         let help = "change the overlay or narrow its target";

@@ -86,6 +86,10 @@ pub struct Details {
     pub help: String,
     /// Worked out from the object and field, unless the finding brings its own.
     pub location: Option<Location>,
+    /// The document and field to work it out from instead, as when a patch wrote the object's field.
+    pub written_at: Option<(Id, Path)>,
+    /// The kustomizations in whose builds it was found.
+    pub builds: Vec<String>,
 }
 
 /// Boxed, as it is the error of most results.
@@ -94,9 +98,18 @@ pub struct Finding(Box<Details>);
 
 impl Finding {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        let (overlay, object, field, help, location) = Default::default();
-        let (severity, message) = (code.severity, message.into());
-        Self(Box::new(Details { code, severity, overlay, object, field, message, help, location }))
+        Self(Box::new(Details {
+            code,
+            severity: code.severity,
+            overlay: None,
+            object: None,
+            field: Path::default(),
+            message: message.into(),
+            help: String::new(),
+            location: None,
+            written_at: None,
+            builds: Vec::new(),
+        }))
     }
 
     pub fn help(mut self, help: impl Into<String>) -> Self {
@@ -116,6 +129,11 @@ impl Finding {
 
     pub fn in_file(self, file: &str) -> Self {
         self.located(Location { file: file.to_owned(), ..Location::default() })
+    }
+
+    pub fn written_at(mut self, place: (Id, Path)) -> Self {
+        self.0.written_at = Some(place);
+        self
     }
 
     pub fn id(&self) -> Option<Id> {

@@ -14,6 +14,7 @@ mod places;
 pub mod secret;
 mod spelling;
 mod stream;
+mod unexamined;
 mod value;
 mod version;
 
@@ -29,5 +30,6 @@ pub use path::{Moves, Path, Step};
 pub use places::Place;
 pub use spelling::{NearMisses, did_you_mean, listed, listed_up_to, plural, type_of};
 pub use stream::{History, Lookup, Side, Stream};
+pub use unexamined::Unexamined;
 pub use value::{field, same};
 pub use version::Version;

@@ -30,6 +30,10 @@ pub enum Standing {
     Host,
     /// No object, but a text file that a ConfigMap is made from. No target reaches it.
     LooseFile,
+    /// A kustomization builds it, or `exclude` names it. Lookups find it, but here nothing changes it.
+    Evidence,
+    /// Tells kustomize what to do, as a kustomization or a patch does. It need not be an object. No lookup finds it.
+    Instruction,
 }
 
 #[derive(Debug)]
@@ -63,6 +67,11 @@ impl std::ops::Index<&str> for Object {
 }
 
 impl Object {
+    /// An object in the same place, for an edit that is made outside a stream.
+    pub fn sibling(&self, id: Id, value: Value) -> Self {
+        Self(Arc::new(Contents { id, value, default_namespace: self.default_namespace.clone(), ..*self.0 }))
+    }
+
     pub fn api_version(&self) -> &str {
         self["apiVersion"].text()
     }

@@ -105,6 +105,33 @@ impl Path {
         self.0.iter().try_fold(root, |value, step| step.get_mut(value))
     }
 
+    /// Sets the field. What is in its way gives way to a map, or to a list that is long enough.
+    pub fn put(&self, root: &mut Value, new: Value) {
+        let mut slot = root;
+        for step in &self.0 {
+            match step {
+                Step::Key(key) => {
+                    if !slot.is_object() {
+                        *slot = Value::Object(serde_json::Map::new());
+                    }
+                    slot = &mut slot[key.as_ref()];
+                }
+                Step::Index(index) => {
+                    let mut items = if let Value::Array(items) = slot.take() { items } else { Vec::new() };
+                    items.resize(items.len().max(index + 1), Value::Null);
+                    *slot = Value::Array(items);
+                    slot = &mut slot[*index];
+                }
+            }
+        }
+        *slot = new;
+    }
+
+    /// Whether one of the two fields is the other, or holds it.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.starts_with(other) || other.starts_with(self)
+    }
+
     /// Removes the field or item, keeping the order of its siblings.
     pub fn remove(&self, root: &mut Value) -> Option<Value> {
         let (last, parent) = self.0.split_last()?;

@@ -29,7 +29,7 @@ pub enum Side {
     After,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct History {
     /// None for an added object.
     pub original: Option<Object>,
@@ -45,6 +45,11 @@ pub struct History {
 }
 
 impl History {
+    /// An object that is written next to another.
+    pub fn added(object: Object, beside: (Id, Side), reasons: Vec<(&'static str, String)>) -> Self {
+        Self { current: Some(object), beside: Some(beside), reasons, ..Self::default() }
+    }
+
     /// As if no overlay had run.
     pub fn reverted(&self) -> Self {
         Self { original: self.original.clone(), current: self.original.clone(), ..Self::default() }
@@ -263,7 +268,7 @@ impl Stream {
     }
 
     fn put(&mut self, object: Object, keys: Vec<Key>) {
-        let (id, is_whole) = (object.id, object.standing != Standing::Fragment);
+        let (id, is_whole) = (object.id, !matches!(object.standing, Standing::Fragment | Standing::Instruction));
         for (position, key) in keys.into_iter().enumerate() {
             if position == 0 && is_whole {
                 self.by_kind.entry(key.0.clone()).or_default().insert(id);

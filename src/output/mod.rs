@@ -66,8 +66,9 @@ pub fn write(
 ) -> Result<Written, Finding> {
     let mut unlocated = HashMap::<Id, Vec<(usize, &Path)>>::new();
     for (index, finding) in findings.iter().enumerate().filter(|(_, finding)| finding.location.is_none()) {
-        if let Some(id) = finding.id() {
-            unlocated.entry(id).or_default().push((index, &finding.field));
+        let written_at = finding.written_at.as_ref().map(|(id, field)| (*id, field));
+        if let Some((id, field)) = written_at.or(finding.id().map(|id| (id, &finding.field))) {
+            unlocated.entry(id).or_default().push((index, field));
         }
     }
     let rewrite = |file: &File| -> Vec<Result<Rewritten, Finding>> {

@@ -16,12 +16,14 @@ mod review;
 mod traffic_path;
 mod ytt;
 
+use std::collections::HashSet;
+
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::k8s::shape;
-use crate::model::{Context, Finding, Object, Path, Plan, Stream, code, loose_file};
+use crate::model::{Context, Finding, Id, Object, Path, Plan, Stream, code, loose_file};
 use crate::patch::source::Loader;
 
 /// The order is fixed here, because kustomize sorts a config's keys.
@@ -65,6 +67,10 @@ pub trait Overlay: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     const IS_AUTOMATIC: bool = false;
     /// Applies the user's own edits, which may be just what mends a mistyped field.
     const RUNS_USER_EDITS: bool = false;
+    /// Moves each object to a newer API by itself, on no evidence from the others.
+    const IS_MIGRATION: bool = false;
+    /// Supplies what the configured overlays' results cannot run without, so those must not be made alone.
+    const COMPLETES_OTHERS: bool = false;
     /// The kinds that it reads. A mistyped field in one of them is reported.
     const READS: &'static [&'static str] = &[];
 
@@ -86,7 +92,9 @@ pub struct Registered {
     pub name: &'static str,
     pub manual: &'static str,
     pub is_automatic: bool,
-    runs_user_edits: bool,
+    pub runs_user_edits: bool,
+    pub is_migration: bool,
+    pub completes_others: bool,
     reads: &'static [&'static str],
     pub schema: fn() -> Value,
     /// Takes each entry with its path in the config.
@@ -105,6 +113,8 @@ const fn register<O: Overlay>() -> Registered {
         manual: O::MANUAL,
         is_automatic: O::IS_AUTOMATIC,
         runs_user_edits: O::RUNS_USER_EDITS,
+        is_migration: O::IS_MIGRATION,
+        completes_others: O::COMPLETES_OTHERS,
         reads: O::READS,
         schema: options::schema::<O>,
         configure: configure::<O>,
@@ -123,10 +133,24 @@ fn configure<O: Overlay>(entries: &[(Path, Value)], loader: &Loader) -> Result<S
     Ok(Box::new(move |cx| O::run(&entries, cx)))
 }
 
-pub fn run_all(steps: &[(&'static Registered, Step)], plan: &Plan, stream: &mut Stream, findings: &mut Vec<Finding>) {
+/// `is_held` says which objects an overlay must leave as they are.
+pub fn run_all<'s>(
+    steps: impl Iterator<Item = &'s (&'static Registered, Step)>,
+    plan: &Plan,
+    stream: &mut Stream,
+    is_held: &(dyn Fn(&Registered, Id) -> bool + Sync),
+) -> Vec<Finding> {
+    let (mut findings, mut read) = (Vec::new(), HashSet::new());
     for (overlay, step) in steps {
         let precheck = if overlay.runs_user_edits { |_: &Object| Ok(()) } else { shape::check };
-        step(&mut Context { stream, findings, plan, overlay: overlay.name, precheck });
+        let is_held = &|id| is_held(overlay, id);
+        step(&mut Context { stream, findings: &mut findings, plan, overlay: overlay.name, precheck, is_held });
+        read.extend(overlay.reads.iter().copied());
     }
-    review::run(stream, &steps.iter().flat_map(|(overlay, _)| overlay.reads).copied().collect(), findings);
+    review::run(stream, &read, &mut findings);
+    findings
+}
+
+pub fn named(name: &str) -> Option<&'static Registered> {
+    OVERLAYS.iter().find(|overlay| overlay.name == name)
 }

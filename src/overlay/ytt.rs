@@ -56,10 +56,9 @@ fn apply(program: &Program, edit: &mut Edit) -> Result<(), Finding> {
     let mut documents = objects.iter().map(document).collect();
     program.run(&mut documents)?.into_iter().for_each(|warning| edit.report(warning));
 
-    let last = objects
-        .last()
-        .cloned()
-        .or_else(|| edit.stream.all().filter(|object| object.standing != Standing::LooseFile).last());
+    let has_room =
+        |object: &Object| matches!(object.standing, Standing::Fragment | Standing::LocalConfig | Standing::Host);
+    let last = objects.last().cloned().or_else(|| edit.stream.all().filter(has_room).last());
     let mut kept = HashSet::new();
     for Document { value, origin, .. } in documents {
         match origin {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Action, Change, Report, View, escaped};
+use super::{Action, Change, Report, View, brief, escaped};
 use crate::model::{Finding, Location, ObjectName, Severity};
 
 const VERSION: u32 = 1;
@@ -19,6 +19,8 @@ pub fn render(report: &Report, view: View) -> String {
             "errors": report.count(Severity::Error),
             "warnings": report.count(Severity::Warning),
             "notes": report.count(Severity::Note),
+            "files": brief::by_file(&report.changes).into_iter().map(|(file, _)| text(file)).collect::<Value>(),
+            "notExamined": report.unexamined,
         },
         "findings": report.shown_findings(view).map(finding).collect::<Value>(),
         "changes": report.shown_changes(view).iter().map(change).collect::<Value>(),
@@ -60,6 +62,7 @@ fn finding(finding: &Finding) -> Value {
         "location": finding.location.as_ref().map(location),
         "message": text(&finding.message),
         "help": text(&finding.help),
+        "builds": finding.builds.iter().map(|build| text(build)).collect::<Value>(),
     })
 }
 

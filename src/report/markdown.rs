@@ -4,7 +4,7 @@
 use std::fmt::Write;
 
 use super::text::Page;
-use super::{Change, Report, View, escaped};
+use super::{Change, Report, View, brief, escaped};
 use crate::model::Finding;
 
 /// GitHub refuses a comment of more than 65,536 characters.
@@ -16,6 +16,10 @@ pub fn render(report: &Report, view: View) -> String {
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
     section(&mut out, "Findings", findings.into_iter().map(finding));
     section(&mut out, "Changes", report.shown_changes(view).iter().map(change));
+    if report.names_files(view) {
+        let file = |(file, tally): (&str, String)| format!("- {}: {tally}\n", code(file));
+        section(&mut out, "Files", brief::by_file(&report.changes).into_iter().map(file));
+    }
     out
 }
 

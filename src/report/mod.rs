@@ -1,5 +1,6 @@
 //! What a run did and found, in each format that people and programs read.
 
+mod brief;
 pub mod diff;
 mod json;
 pub mod krm;
@@ -15,7 +16,7 @@ use std::fmt::Write;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::model::{Finding, History, Location, ObjectName, Severity, code, listed, plural};
+use crate::model::{Finding, History, Location, ObjectName, Severity, Unexamined, code, listed, loose_file, plural};
 pub use mask::mask_messages;
 
 /// The format of a report.
@@ -39,6 +40,8 @@ pub struct View {
     pub quiet: bool,
     /// Applies to text.
     pub color: bool,
+    /// Applies to text: repeats are grouped, and many changes are listed by file, without their diffs.
+    pub brief: bool,
 }
 
 impl View {
@@ -88,7 +91,11 @@ impl Change {
             Some((before, after)) => diff::Shown::new(&before, &after),
             None => diff::Shown::new(before, after),
         };
-        let (object, reasons) = (object.full_name(), history.reasons.clone());
+        let (mut object, reasons) = (object.full_name(), history.reasons.clone());
+        // A JSON patch is no object, and a kustomization need not say what it is.
+        if object.kind.is_empty() {
+            (object.kind, object.name) = (loose_file::KIND.name.to_owned(), location.file.clone());
+        }
         Some(Self { object, action, reasons, location, new_line, diff })
     }
 
@@ -129,13 +136,16 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// The changes are only proposed, as under `--diff`.
     pub is_preview: bool,
+    pub is_check: bool,
+    pub unexamined: Unexamined,
     /// Stands for the run as a whole where a format needs a file: the config, or else the first input.
     pub main_file: String,
 }
 
 impl Report {
     pub fn new(verdict: Verdict, objects: usize, changes: Vec<Change>, findings: Vec<Finding>) -> Self {
-        Self { verdict, objects, changes, findings, is_preview: false, main_file: "<arguments>".to_owned() }
+        let (unexamined, main_file) = (Unexamined::default(), "<arguments>".to_owned());
+        Self { verdict, objects, changes, findings, is_preview: false, is_check: false, unexamined, main_file }
     }
 
     pub fn render(&self, view: View) -> String {
@@ -153,6 +163,11 @@ impl Report {
 
     fn shown_changes(&self, view: View) -> &[Change] {
         if view.quiet { &[] } else { &self.changes }
+    }
+
+    /// A check that fails says where, however quiet the view.
+    fn names_files(&self, view: View) -> bool {
+        view.quiet && self.is_check && self.verdict != Verdict::Passed
     }
 
     fn count(&self, severity: Severity) -> usize {
@@ -173,6 +188,8 @@ impl Report {
         let changes = if changes.is_empty() { "nothing to change" } else { &changes };
         let counts = format!("{} read, {changes}", plural(self.objects, "object"));
         let counts = if findings.is_empty() { counts } else { format!("{counts}; {findings}") };
+        let unexamined = self.unexamined.describe();
+        let counts = if unexamined.is_empty() { counts } else { format!("{counts}. Not examined: {unexamined}") };
         match self.verdict {
             Verdict::Passed => counts,
             Verdict::Findings if self.changes.is_empty() => format!("{counts}. Nothing was written"),
@@ -190,7 +207,7 @@ pub fn arrange(findings: &mut Vec<Finding>) {
     let mut seen = HashSet::new();
     findings.retain(|finding| {
         let location = finding.location.as_ref().map(Location::to_string);
-        seen.insert((finding.code.name, finding.id(), finding.message.clone(), location))
+        seen.insert((finding.code.name, finding.id(), finding.message.clone(), location, finding.written_at.clone()))
     });
     findings.sort_by_key(|finding| (finding.severity, finding.id()));
 }

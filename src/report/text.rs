@@ -4,13 +4,15 @@ use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
 
+use super::brief::{self, Group};
 use super::{Action, Change, Report, Verdict, View, escaped};
-use crate::model::{Finding, Location, Severity};
+use crate::model::{Finding, Location, Severity, listed_up_to};
 
 const BOLD: Style = Style::new().bold();
 const GUTTER: Style = AnsiColor::Blue.on_default().bold();
 /// A generous guess at what a change takes besides its diff.
 const HEADING_BYTES: usize = 320;
+const NAMED_REPEATS: usize = 5;
 
 pub struct Page {
     pub text: String,
@@ -18,20 +20,50 @@ pub struct Page {
 }
 
 pub fn render(report: &Report, view: View) -> String {
-    let room = report.shown_changes(view).iter().map(|change| HEADING_BYTES + change.diff.bytes()).sum();
+    let changes = report.shown_changes(view);
+    let is_by_file = report.names_files(view) || (view.brief && brief::are_too_long(changes));
+    let diffs = if is_by_file { &[] } else { changes };
+    let room = diffs.iter().map(|change| HEADING_BYTES + change.diff.bytes()).sum();
     let mut page = Page { text: String::with_capacity(room), color: view.color };
-    for change in report.shown_changes(view) {
+    for change in diffs {
         page.change(change);
         page.text.push('\n');
     }
-    for finding in report.shown_findings(view) {
-        page.finding(finding);
-        page.text.push('\n');
+    if is_by_file && !report.changes.is_empty() {
+        page.files(&report.changes, !view.quiet);
+    }
+    let mut findings: Vec<&Finding> = report.shown_findings(view).collect();
+    findings.sort_by_key(|finding| finding.severity);
+    if view.brief {
+        page.groups(&brief::grouped(findings.into_iter()));
+    } else {
+        for finding in findings {
+            page.finding(finding);
+            page.text.push('\n');
+        }
     }
     if !view.quiet || !page.text.is_empty() || report.verdict != Verdict::Passed {
         page.line(&[(BOLD, "lbfix: "), (Style::new(), &report.summary())]);
     }
     page.text
+}
+
+fn accent(severity: Severity) -> Style {
+    let color = match severity {
+        Severity::Error => AnsiColor::Red,
+        Severity::Warning => AnsiColor::Yellow,
+        Severity::Note => AnsiColor::Cyan,
+    };
+    color.on_default().bold()
+}
+
+fn label(finding: &Finding) -> String {
+    format!("{}[{}]", finding.severity.name(), finding.code.name)
+}
+
+/// As wide as the line number of its excerpt.
+fn margin(finding: &Finding) -> String {
+    " ".repeat(finding.location.as_ref().map_or(0, |location| location.line).to_string().len().max(2))
 }
 
 fn place(location: &Location) -> String {
@@ -77,19 +109,59 @@ impl Page {
         }
     }
 
-    pub fn finding(&mut self, finding: &Finding) {
-        let plain = Style::new();
-        let color = match finding.severity {
-            Severity::Error => AnsiColor::Red,
-            Severity::Warning => AnsiColor::Yellow,
-            Severity::Note => AnsiColor::Cyan,
-        };
-        let accent = color.on_default().bold();
-        let label = format!("{}[{}]", finding.severity.name(), finding.code.name);
-        self.line(&[(accent, &label), (BOLD, ": "), (BOLD, &escaped(&finding.headline()))]);
+    fn files(&mut self, changes: &[Change], tells_of_diffs: bool) {
+        for (file, tally) in brief::by_file(changes) {
+            self.line(&[
+                (AnsiColor::Green.on_default().bold(), &escaped(file)),
+                (Style::new(), ": "),
+                (Style::new(), &tally),
+            ]);
+        }
+        if tells_of_diffs {
+            self.aside("  ", "help", "for the diffs and their reasons, add --verbose or --report FILE");
+        }
+        self.text.push('\n');
+    }
 
-        let number = finding.location.as_ref().map_or(0, |location| location.line).to_string();
-        let margin = " ".repeat(number.len().max(2));
+    fn groups(&mut self, groups: &[Group]) {
+        let whereabouts = |finding: &Finding| finding.location.as_ref().map(place).unwrap_or_default();
+        for (index, Group { first, repeats, is_in_full }) in groups.iter().enumerate() {
+            if *is_in_full {
+                self.finding(first);
+                for repeat in repeats.iter().take(NAMED_REPEATS) {
+                    let object = repeat.object.as_ref().map(|(_, name)| format!("{name}, ")).unwrap_or_default();
+                    self.aside(&margin(first), "also", &format!("{object}{}", whereabouts(repeat)));
+                }
+                if repeats.len() > NAMED_REPEATS {
+                    self.aside(
+                        &margin(first),
+                        "also",
+                        &format!("{} more, which --verbose lists", repeats.len() - NAMED_REPEATS),
+                    );
+                }
+            } else {
+                let more = if repeats.is_empty() { String::new() } else { format!(" and {} more", repeats.len()) };
+                let rest = format!(": {} ({}{more})", escaped(&first.headline()), whereabouts(first));
+                self.line(&[(accent(first.severity), &label(first)), (Style::new(), &rest)]);
+            }
+            if *is_in_full || groups.get(index + 1).is_none_or(|next| next.is_in_full) {
+                self.text.push('\n');
+            }
+        }
+    }
+
+    fn aside(&mut self, margin: &str, title: &str, text: &str) {
+        self.line(&[
+            (GUTTER, &format!("{margin} = ")),
+            (BOLD, title),
+            (Style::new(), ": "),
+            (Style::new(), &escaped(text)),
+        ]);
+    }
+
+    pub fn finding(&mut self, finding: &Finding) {
+        let (plain, accent, margin) = (Style::new(), accent(finding.severity), margin(finding));
+        self.line(&[(accent, &label(finding)), (BOLD, ": "), (BOLD, &escaped(&finding.headline()))]);
         if let Some(location) = &finding.location {
             self.line(&[(GUTTER, &format!("{margin}--> ")), (plain, &place(location))]);
             if let Some((text, marked)) = &location.excerpt {
@@ -97,17 +169,15 @@ impl Page {
                 let width = |text: &str| shown(text).chars().count();
                 let carets =
                     " ".repeat(width(&text[..marked.start])) + &"^".repeat(width(&text[marked.clone()]).max(1));
-                self.line(&[(GUTTER, &format!("{number:>2} | ")), (plain, &shown(text))]);
+                self.line(&[(GUTTER, &format!("{:>2} | ", location.line)), (plain, &shown(text))]);
                 self.line(&[(GUTTER, &format!("{margin} | ")), (accent, &carets)]);
             }
         }
+        if !finding.builds.is_empty() {
+            self.aside(&margin, "built by", &listed_up_to(NAMED_REPEATS, finding.builds.iter()));
+        }
         if !finding.help.is_empty() {
-            self.line(&[
-                (GUTTER, &format!("{margin} = ")),
-                (BOLD, "help"),
-                (plain, ": "),
-                (plain, &escaped(&finding.help)),
-            ]);
+            self.aside(&margin, "help", &finding.help);
         }
     }
 }

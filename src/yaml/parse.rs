@@ -77,6 +77,12 @@ pub struct Parsed {
 /// each within its own limit, cannot exhaust memory together.
 pub struct AliasBudget(AtomicUsize);
 
+impl Default for AliasBudget {
+    fn default() -> Self {
+        Self::for_input_of(0)
+    }
+}
+
 impl AliasBudget {
     pub fn for_input_of(bytes: usize) -> Self {
         Self(AtomicUsize::new(4_000_000 + bytes))

@@ -13,7 +13,7 @@ pub fn faults(case: &Case) -> Vec<String> {
         return vec![format!("exit {:?}, want {}:\n{}", run.code, case.exit(), run.stderr)];
     }
     let mut faults = report_faults(case, &run.stderr);
-    faults.extend(findings_fault(case, &run.stderr));
+    faults.extend(findings_fault(case));
     if !run.is_ok() {
         if !run.stdout.is_empty() && !is_resource_list(case.input()) {
             faults.push("the run failed, yet stdout is not empty".into());
@@ -35,7 +35,7 @@ pub fn faults(case: &Case) -> Vec<String> {
     faults
 }
 
-fn report_faults(case: &Case, report: &str) -> Vec<String> {
+pub fn report_faults(case: &Case, report: &str) -> Vec<String> {
     let missing = case.values("stderr").filter(|text| !report.to_lowercase().contains(&text.to_lowercase()));
     let shown = case.values("hidden").filter(|text| report.contains(text));
     missing
@@ -44,13 +44,13 @@ fn report_faults(case: &Case, report: &str) -> Vec<String> {
         .collect()
 }
 
-fn findings_fault(case: &Case, report: &str) -> Option<String> {
+fn findings_fault(case: &Case) -> Option<String> {
     let mut args = case.args();
-    let mut report = report.to_owned();
-    if args.iter().any(|arg| arg.starts_with("--report-format")) {
-        args.extend(["--report-format".into(), "text".into()]);
-        report = case.run(&args, case.input()).stderr;
-    }
+    args.extend(["--report-format", "text", "--verbose"].map(String::from));
+    labels_fault(case, &case.run(&args, case.input()).stderr)
+}
+
+pub fn labels_fault(case: &Case, report: &str) -> Option<String> {
     let is_finding = |label: &&str| ["error[", "warning[", "note["].iter().any(|start| label.starts_with(start));
     let mut got: Vec<&str> = report.lines().filter_map(|line| line.split(": ").next()).filter(is_finding).collect();
     got.sort_unstable();

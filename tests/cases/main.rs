@@ -1,9 +1,10 @@
-//! Runs the binary on the cases in testdata/cases, each as a test of its own.
+//! Runs the binary on the cases in testdata/cases and testdata/trees, each as a test of its own.
 
 mod checks;
 mod own;
 #[path = "../support/mod.rs"]
 mod support;
+mod trees;
 
 use std::process::ExitCode;
 
@@ -18,12 +19,14 @@ const OWN_TESTS: [(&str, fn()); 3] = [
 
 fn main() -> ExitCode {
     let mut trials = Vec::new();
-    for case in Case::all() {
-        trials.push(Trial::test(case.name.clone(), move || {
-            let faults = checks::faults(&case);
+    let mut add = |name: String, case: Case, faults: fn(&Case) -> Vec<String>| {
+        trials.push(Trial::test(name, move || {
+            let faults = faults(&case);
             if faults.is_empty() { Ok(()) } else { Err(faults.join("\n").into()) }
         }));
-    }
+    };
+    Case::all().into_iter().for_each(|case| add(case.name.clone(), case, checks::faults));
+    Case::trees().into_iter().for_each(|case| add(format!("trees/{}", case.name), case, trees::faults));
     for (name, test) in OWN_TESTS {
         trials.push(Trial::test(name, move || {
             test();

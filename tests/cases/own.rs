@@ -15,10 +15,13 @@ pub fn every_finding_code_has_a_case() {
     let codes: Vec<&str> = table.lines().map_while(|line| line.split_whitespace().next()).collect();
     assert!(codes.contains(&"bad-yaml"), "the codes were not found in:\n{list}");
 
-    let cases = Case::every();
+    let cases: Vec<Case> = Case::every().into_iter().chain(Case::trees()).collect();
     let labels = cases.iter().flat_map(Case::findings);
     let produced: BTreeSet<&str> = labels.filter_map(|label| label.split(['[', ']']).nth(1)).collect();
-    let untested: Vec<&str> = codes.into_iter().filter(|code| !produced.contains(code)).collect();
+    // It takes a renderer, which tests/cli/render.rs supplies.
+    let of_render = include_str!("../cli/render.rs");
+    let is_tested = |code: &&str| produced.contains(code) || of_render.contains(&format!("says(\"warning[{code}]"));
+    let untested: Vec<&str> = codes.into_iter().filter(|code| !is_tested(code)).collect();
     assert!(untested.is_empty(), "no case produces {untested:?}");
 }
 
@@ -51,6 +54,12 @@ pub fn each_check_can_fail() {
         let faults = faults_of(head, files);
         assert!(faults.iter().any(|found| found.contains(fault)), "{fault:?} is not among {faults:?}");
     }
+
+    let tree = "-- kustomization.yaml --\nresources: [a.yaml]\n-- changes.diff --\n+a\n";
+    let faults = crate::trees::faults(&Case::parse("probe", tree));
+    assert!(
+        matches!(&faults[..], [findings, changes] if findings.contains("not-followed") && changes.contains("changes.diff"))
+    );
 
     let case = Case::parse("probe", &format!("unchanged: true\n{input}"));
     let faults = output_faults(&case, &case.input().replace(" # kept", ""));

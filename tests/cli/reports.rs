@@ -50,7 +50,11 @@ fn json_is_versioned_and_complete() {
     let report = repository().run("lbfix --check --report-format json .").fails(1).report();
     assert_eq!((&report["version"], &report["exitCode"]), (&json!(1), &json!(1)));
     let counts = json!({"objects": 2, "changed": 1, "added": 0, "removed": 0, "errors": 0, "warnings": 1, "notes": 0});
-    assert_eq!(report["summary"], counts);
+    counts.as_object().unwrap().iter().for_each(|(key, count)| assert_eq!(&report["summary"][key], count, "{key}"));
+    assert_eq!(
+        (&report["summary"]["files"], &report["findings"][0]["builds"]),
+        (&json!(["my app/shop.yaml"]), &json!([]))
+    );
 
     let (finding, change) = (&report["findings"][0], &report["changes"][0]);
     assert_eq!([&finding["code"], &finding["severity"]], ["traffic-backend-port", "warning"]);

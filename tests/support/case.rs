@@ -5,14 +5,15 @@ use std::fs;
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use tempfile::TempDir;
 
 use super::command::{self, Run};
 
-const DIRECTIVES: [&str; 10] =
-    ["args", "exit", "findings", "unchanged", "stderr", "hidden", "contains", "lacks", "comments", "once"];
+const DIRECTIVES: [&str; 11] =
+    ["args", "exit", "findings", "unchanged", "stderr", "hidden", "contains", "lacks", "comments", "once", "may-leave"];
 
 pub struct Case {
-    /// The path below testdata/cases, without the extension.
+    /// The path below its folder of testdata, without the extension.
     pub name: String,
     pub files: BTreeMap<String, String>,
     directives: Vec<(String, String)>,
@@ -29,7 +30,16 @@ impl Case {
     }
 
     pub fn every() -> Vec<Self> {
-        let root = super::repository().join("testdata/cases");
+        Self::under("testdata/cases")
+    }
+
+    /// The kustomize trees. testdata/trees/README.md describes them.
+    pub fn trees() -> Vec<Self> {
+        Self::under("testdata/trees")
+    }
+
+    fn under(folder: &str) -> Vec<Self> {
+        let root = super::repository().join(folder);
         let mut cases = Vec::new();
         collect(&root, &root, &mut cases);
         cases
@@ -51,12 +61,11 @@ impl Case {
                 case.directives.push((key.into(), value.trim().into()));
             }
         }
-        assert!(case.files.contains_key("input.yaml"), "{name}: no input.yaml");
         case
     }
 
     pub fn input(&self) -> &str {
-        &self.files["input.yaml"]
+        self.file("input.yaml").unwrap_or_else(|| panic!("{}: no input.yaml", self.name))
     }
 
     pub fn file(&self, name: &str) -> Option<&str> {
@@ -92,6 +101,11 @@ impl Case {
 
     /// Runs the binary in a folder that holds the case's files.
     pub fn run(&self, args: &[String], input: &str) -> Run {
+        let folder = self.unpack();
+        command::run(command::lbfix().args(args).current_dir(&folder), input)
+    }
+
+    pub fn unpack(&self) -> TempDir {
         let folder = tempfile::tempdir().unwrap();
         for (name, text) in &self.files {
             let (name, bytes) = match name.strip_suffix(".base64") {
@@ -102,7 +116,7 @@ impl Case {
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(path, bytes).unwrap();
         }
-        command::run(command::lbfix().args(args).current_dir(&folder), input)
+        folder
     }
 }
 

@@ -11,7 +11,7 @@ use lbfix::Settings;
 const EXAMPLES: &str = "\
 Examples:
   cat manifests.yaml | lbfix > out.yaml     Manifests to stdout; findings and a diff to stderr
-  lbfix --write k8s/                        Repair a folder in place
+  lbfix --write k8s/                        Repair a folder or a kustomize tree in place
   lbfix --check k8s/                        Fail in CI if anything would change
   lbfix --set daemonset.target.name=edge gateway.yaml
   helm template edge ./chart -n ingress | lbfix -n ingress --set ingress-nginx.version=1.15.1
@@ -44,6 +44,12 @@ pub struct Cli {
     /// Leave out these overlays or finding codes
     #[arg(long, value_name = "NAMES", value_delimiter = ',', help_heading = "What to do")]
     skip: Vec<String>,
+    /// Leave these files or folders as they are; a pattern as in .gitignore
+    #[arg(long, value_name = "GLOB", help_heading = "What to do")]
+    exclude: Vec<String>,
+    /// Prove the fixes in kustomize trees by building them with kustomize, or kubectl, from PATH
+    #[arg(long, help_heading = "What to do")]
+    pub render: bool,
     /// The cluster that the output is for [default: 1.34]
     #[arg(long, value_name = "VERSION", help_heading = "What to do")]
     kube_version: Option<String>,
@@ -72,6 +78,9 @@ pub struct Cli {
     /// Report warnings and errors only
     #[arg(short, long, help_heading = "Output")]
     pub quiet: bool,
+    /// Report every diff and every repeat of a finding, however many
+    #[arg(short, long, help_heading = "Output")]
+    pub verbose: bool,
     /// Colour the report; auto honours NO_COLOR
     #[arg(long, value_name = "WHEN", default_value = "auto", num_args = 0..=1, default_missing_value = "always", help_heading = "Output")]
     pub color: ColorChoice,
@@ -122,6 +131,7 @@ impl Cli {
         settings.enable.clone_from(&self.enable);
         settings.only.clone_from(&self.only);
         settings.skip.clone_from(&self.skip);
+        settings.exclude.clone_from(&self.exclude);
         settings.kube_version.clone_from(&self.kube_version);
         settings.namespace.clone_from(&self.namespace);
         settings.fail_on.clone_from(&self.fail_on);

@@ -21,6 +21,7 @@ pub struct Interrupt {
 impl Interrupt {
     /// Runs `work`, during which a signal is only noted.
     pub fn defer<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.is_released.store(false, Ordering::SeqCst);
         for signal in SIGNALS {
             // Without a handler the signal ends the run as it always does, which is no reason not to write.
             if flag::register_conditional_default(signal, self.is_released.clone()).is_ok() {

@@ -4,6 +4,7 @@ mod cli;
 mod interrupt;
 mod progress;
 mod read;
+mod render;
 mod replace;
 mod report_file;
 mod sources;
@@ -20,6 +21,7 @@ use interrupt::Interrupt;
 use lbfix::{Outcome, View};
 use progress::Progress;
 use read::Reader;
+use render::Programs;
 use sources::Sources;
 
 /// A run makes millions of small allocations on several threads, where the system's allocator is slow.
@@ -42,18 +44,28 @@ fn main() -> ExitCode {
 
     let progress = Progress::start(!cli.quiet);
     let sources = Sources::new(cli.write);
-    let mut reader = Reader::new(&progress, &sources);
-    let inputs = reader.read(&cli.paths);
+    let interrupt = Interrupt::default();
+    let programs = cli.render.then(|| Programs::find(&progress, &interrupt));
+    let settings = cli.settings();
+    let mut reader = Reader::new(&progress, &sources, settings.config.clone());
+    let inputs = reader.inputs(&cli.paths);
     progress.show(format!("checking {} input(s)", inputs.len()));
     // Lets a small run stay on this thread, which saves a fifth of its time. It works without, too.
     _ = rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global();
-    let settings = cli.settings();
-    let mut outcome = lbfix::run(inputs, &settings, &|path| reader.read_more(path, settings.config.as_deref()));
+    let mut outcome = match &programs {
+        Some(Some(programs)) => interrupt.defer(|| lbfix::run_with(inputs, &settings, &reader, Some(programs))),
+        _ => lbfix::run_with(inputs, &settings, &reader, None),
+    };
+    if matches!(programs, Some(None)) {
+        outcome.fail(
+            "--render needs kustomize or kubectl, and neither is on PATH",
+            "install one, or run without --render",
+        );
+    }
 
     // The report goes first: if it cannot be written the run fails, and a failed run writes nothing.
     save_report(&cli, &mut outcome, &sources);
     let exit_code = outcome.exit_code();
-    let interrupt = Interrupt::default();
     if cli.write {
         let files = outcome.changed_files().map(|(name, bytes)| (reader.path_of(name), bytes)).collect();
         if let Err(failure) = interrupt.defer(|| replace::all(&files, &sources, &interrupt, &progress)) {
@@ -140,6 +152,7 @@ fn show_report(cli: &Cli, outcome: &Outcome) {
         Some(_) => view.quiet = true,
         None => (view.format, view.quiet) = (outcome.report_format(), cli.quiet),
     }
+    view.brief = !cli.verbose;
     view.color = match cli.color {
         ColorChoice::Auto => anstream::AutoStream::choice(&io::stderr()) != anstream::ColorChoice::Never,
         choice => choice == ColorChoice::Always,

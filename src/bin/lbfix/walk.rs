@@ -54,6 +54,16 @@ pub fn entries(folder: &Path) -> (Vec<PathBuf>, Vec<io::Error>) {
     (paths, errors)
 }
 
+/// The files with one of these names below the folder, in name order. Hidden and ignored ones are among them.
+pub fn all_named(folder: &Path, names: &[&str]) -> Vec<PathBuf> {
+    let mut walker = WalkBuilder::new(folder);
+    walker.standard_filters(false).filter_entry(|entry| entry.file_name() != ".git");
+    let found = walker.build().flatten().filter(|entry| names.iter().any(|name| entry.file_name() == *name));
+    let mut paths: Vec<PathBuf> = found.map(ignore::DirEntry::into_path).collect();
+    paths.sort();
+    paths
+}
+
 fn special_ignore_file(folder: &Path) -> Option<io::Error> {
     let path = folder.join(".gitignore");
     // A link to /dev/null is an empty list.

@@ -39,6 +39,7 @@ impl Overlay for Options {
     const NAME: &'static str = "api-versions";
     const MANUAL: &'static str = include_str!("../../../docs/overlays/api-versions.md");
     const IS_AUTOMATIC: bool = true;
+    const IS_MIGRATION: bool = true;
     const READS: &'static [&'static str] = &["HorizontalPodAutoscaler"];
 
     fn run(_: &[Self], cx: &mut Context) {

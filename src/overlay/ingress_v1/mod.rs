@@ -35,6 +35,7 @@ impl Overlay for Options {
     const NAME: &'static str = "ingress-v1";
     const MANUAL: &'static str = include_str!("../../../docs/overlays/ingress-v1.md");
     const IS_AUTOMATIC: bool = true;
+    const IS_MIGRATION: bool = true;
     const READS: &'static [&'static str] = &["Ingress"];
 
     fn run(entries: &[Self], cx: &mut Context) {

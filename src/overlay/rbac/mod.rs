@@ -51,6 +51,7 @@ impl Overlay for Options {
     const NAME: &'static str = "rbac";
     const MANUAL: &'static str = include_str!("../../../docs/overlays/rbac.md");
     const IS_AUTOMATIC: bool = true;
+    const COMPLETES_OTHERS: bool = true;
     const READS: &'static [&'static str] = &[
         "Deployment",
         "DaemonSet",

@@ -1,0 +1,33 @@
+//! The names of files: paths with `/` between folders.
+
+/// A path without `.` and, where possible, `..`.
+pub fn normalised(path: &str) -> String {
+    let mut parts: Vec<&str> = Vec::new();
+    for part in path.split('/') {
+        match (part, parts.last()) {
+            (".", _) | ("", Some(_)) => {}
+            ("..", Some(&last)) if last != ".." => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    parts.join("/")
+}
+
+/// Empty for the working folder.
+pub fn folder_of(name: &str) -> &str {
+    name.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+pub fn joined(folder: &str, relative: &str) -> String {
+    if folder.is_empty() || relative.starts_with('/') { relative.to_owned() } else { format!("{folder}/{relative}") }
+}
+
+pub fn is_inside(name: &str, folder: &str) -> bool {
+    let inside = std::path::Path::new(name).strip_prefix(folder);
+    inside.is_ok_and(|rest| !rest.starts_with("..") && !rest.has_root())
+}
+
+/// Whether it is a label such as `<stdin>`.
+pub fn is_label(name: &str) -> bool {
+    name.starts_with('<') && name.ends_with('>')
+}

@@ -1,0 +1,94 @@
+//! Files that a kustomization names, which need not be manifests and need not be among the inputs.
+
+use std::path::Path;
+
+use super::screen::{self, Reason};
+use super::{Document, File, Loaded, Origin, Slot};
+use crate::model::{Fields, Id, Standing};
+use crate::patch::source::ReadFile;
+use crate::yaml::encoding::Encoding;
+use crate::yaml::split::split;
+use crate::yaml::{self, Syntax};
+
+/// An input that holds no manifests, kept in case a kustomization names it.
+pub struct Spare {
+    pub name: String,
+    /// None if it was not read as text.
+    pub text: Option<(String, Encoding)>,
+    pub origin: Origin,
+}
+
+impl Loaded {
+    /// The position of the file of this normalised name, if it has been read.
+    pub fn file_named(&self, name: &str) -> Option<usize> {
+        self.file_numbers.get(name).copied()
+    }
+
+    /// Whether a file of this normalised name was given or met in a walk, and not excluded.
+    pub fn is_input(&self, name: &str) -> bool {
+        let origin = self.file_named(name).map(|file| self.files[file].origin);
+        origin.or(self.spare.get(name).map(|spare| spare.origin)).is_some_and(|origin| origin != Origin::Nearby)
+    }
+
+    /// Reads the file if need be, and gives each of its documents an id. `origin` is for one that is no input.
+    /// Fails with what is wrong with the file.
+    pub fn open(&mut self, name: &str, origin: Origin, read: ReadFile) -> Result<usize, &'static str> {
+        let file = match self.file_named(name) {
+            Some(file) => file,
+            None => self.read_late(name, origin, read)?,
+        };
+        let place = self.place(name);
+        for document in &mut self.files[file].documents {
+            if let Slot::Other(value) = &mut document.slot
+                && !value.is_null()
+                && !screen::is_encrypted(value)
+            {
+                self.objects.push((value.take(), Standing::Instruction, place));
+                document.slot = Slot::Object(Id(self.objects.len() - 1));
+            }
+        }
+        Ok(file)
+    }
+
+    fn read_late(&mut self, name: &str, origin: Origin, read: ReadFile) -> Result<usize, &'static str> {
+        let unread = || Spare { name: name.to_owned(), text: None, origin };
+        let Spare { name: shown, text, mut origin } = self.spare.remove(name).unwrap_or_else(unread);
+        let (text, encoding) = match text {
+            Some(text) => text,
+            None => {
+                let bytes = read(Path::new(name)).map_err(|_| "cannot be read")?;
+                yaml::decode_file(name, bytes).map_err(|_| "is not text")?
+            }
+        };
+        let mut documents = Vec::new();
+        for mut piece in split(&text) {
+            // kubectl never sees this text.
+            piece.syntax = if piece.syntax == Syntax::Json { Syntax::Json } else { Syntax::Config };
+            let parsed = yaml::parse(&text[piece.body.clone()], piece.syntax, &self.late_budget);
+            documents.push((piece, parsed.map_err(|_| "is not YAML that lbfix can read")?.value));
+        }
+        match self.left_alone.get(&shown) {
+            Some(Reason::NoManifests) => drop(self.left_alone.remove(&shown)),
+            Some(_) => origin = Origin::Nearby,
+            None => {}
+        }
+        let place = self.place(name);
+        let documents =
+            documents.into_iter().map(|(piece, value)| Document { piece, slot: self.late_slot(value, place) });
+        let documents = documents.collect();
+        Ok(self.add_file(File { name: shown, text, encoding, origin, joins_stream: false, documents }))
+    }
+
+    fn late_slot(&mut self, mut value: serde_json::Value, place: usize) -> Slot {
+        if value["kind"].text().ends_with("List")
+            && let Some(items) = value.get_mut("items").and_then(|items| items.as_array_mut()).map(std::mem::take)
+        {
+            Slot::List { items: items.into_iter().map(|item| self.late_slot(item, place)).collect(), shell: value }
+        } else if value.is_null() || screen::is_encrypted(&value) {
+            Slot::Other(value)
+        } else {
+            self.objects.push((value, Standing::Instruction, place));
+            Slot::Object(Id(self.objects.len() - 1))
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! A strategic merge patch, as kustomize applies it.
+
+use serde_json::{Map, Value};
+
+use super::facts::MergeKeys;
+use crate::model::{Fields, Path};
+
+pub const DIRECTIVE: &str = "$patch";
+pub const TEXT_MAPS: [&str; 2] = ["metadata.labels", "metadata.annotations"];
+
+/// Null if the patch deletes the object.
+pub fn apply(object: &Value, patch: &Value, entry: &Value) -> Value {
+    let (options, mut patch) = (&entry["options"], patch.clone());
+    // Except from a `patches` entry with no target, kustomize reads labels and annotations as text, a null too.
+    if entry["target"].is_object() || (entry["path"].is_null() && entry["patch"].is_null()) {
+        for map in TEXT_MAPS.map(Path::from) {
+            match map.find_mut(&mut patch) {
+                Some(Value::Object(pairs)) => pairs.values_mut().for_each(|value| *value = value.printed().into()),
+                _ => drop(map.remove(&mut patch)),
+            }
+        }
+    }
+    let mut patched = merge(object, &patch, "", MergeKeys::of(object)).unwrap_or_default();
+    let kept = [
+        ("apiVersion", ""),
+        ("kind", "allowKindChange"),
+        ("metadata.name", "allowNameChange"),
+        ("metadata.namespace", ""),
+    ];
+    for (field, _) in kept.into_iter().filter(|(_, option)| options[option] != true) {
+        let path = Path::from(field);
+        match path.find(object) {
+            Some(value) if !patched.is_null() => path.put(&mut patched, value.clone()),
+            _ => drop(path.remove(&mut patched)),
+        }
+    }
+    patched
+}
+
+/// None if the field goes.
+fn merge(old: &Value, patch: &Value, field: &str, keys: MergeKeys) -> Option<Value> {
+    match patch {
+        Value::Null => None,
+        Value::Object(_) if patch[DIRECTIVE] == "delete" => None,
+        Value::Object(fields) => {
+            let mut merged =
+                old.as_object().filter(|_| patch[DIRECTIVE] != "replace").cloned().unwrap_or_else(Map::new);
+            for (key, inner) in fields.iter().filter(|(key, _)| *key != DIRECTIVE) {
+                match merge(merged.get(key).unwrap_or(&Value::Null), inner, key, keys) {
+                    Some(value) => drop(merged.insert(key.clone(), value)),
+                    None => drop(merged.shift_remove(key)),
+                }
+            }
+            Some(merged.into())
+        }
+        Value::Array(items) => match keys.get(field) {
+            Some(key) => merge_items(old.items(), items, key, keys),
+            None => Some(patch.clone()),
+        },
+        scalar => Some(scalar.clone()),
+    }
+}
+
+/// The patch's items come first.
+fn merge_items(mut old: &[Value], patch: &[Value], key: &str, keys: MergeKeys) -> Option<Value> {
+    let is_directive = |item: &&Value| item.get(DIRECTIVE).is_some() && item.fields().count() == 1;
+    match patch.iter().find(is_directive).map(|item| item[DIRECTIVE].text()) {
+        Some("delete") => return None,
+        Some("replace") => old = &[],
+        _ => {}
+    }
+    let patch: Vec<&Value> = patch.iter().filter(|item| !is_directive(item)).collect();
+    let twin = |item: &Value| old.iter().find(|other| is_same_item(other, item, key)).unwrap_or(&Value::Null);
+    let patched = patch.iter().filter_map(|item| merge(twin(item), item, "", keys));
+    let others = old.iter().filter(|other| !patch.iter().any(|item| is_same_item(other, item, key)));
+    Some(patched.chain(others.cloned()).collect())
+}
+
+/// Ports also differ by protocol, where both state one.
+pub fn is_same_item(one: &Value, other: &Value, key: &str) -> bool {
+    let protocols = (&one["protocol"], &other["protocol"]);
+    one[key] == other[key] && (protocols.0.is_null() || protocols.1.is_null() || protocols.0 == protocols.1)
+}

@@ -1,0 +1,90 @@
+//! An added object goes into a file of the innermost kustomization that needs it.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::kustomize::Goal;
+use crate::kustomize::build::{Build, Item};
+use crate::kustomize::pipe::Addition;
+use crate::kustomize::sheet::{Added, At, Sheets};
+use crate::kustomize::tree::{Mark, Stamp, Step};
+use crate::kustomize::verify::added::likeness;
+use crate::model::{Fields, Path};
+
+pub fn carry(goal: &Goal, build: &Build, sheets: &mut Sheets) {
+    let mut inherited = HashMap::<String, usize>::new();
+    build
+        .items
+        .iter()
+        .filter(|item| item.is_added)
+        .for_each(|item| *inherited.entry(likeness(&item.value)).or_default() += 1);
+    for addition in &goal.wanted().additions {
+        if let Some(count) = inherited.get_mut(&likeness(&addition.value)).filter(|count| **count > 0) {
+            *count -= 1;
+            continue;
+        }
+        let Some(host) = host(goal, addition, sheets) else { continue };
+        let value = as_source(addition.value.clone(), goal, sheets.as_read(&At::root(host.source)), sheets);
+        let author = goal.old.items[addition.beside].source;
+        sheets.add(
+            host.source,
+            Added { value: Arc::new(value), side: addition.side, author, reasons: addition.reasons.clone() },
+        );
+    }
+}
+
+/// Its neighbour; or if a base has that, an object of this kustomization, at best one that the same overlay changes.
+fn host<'g>(goal: &'g Goal, addition: &Addition, sheets: &Sheets) -> Option<&'g Item> {
+    let items = &goal.old.items;
+    let shares_overlay = |position: &usize| {
+        goal.wanted()
+            .reasons(*position)
+            .iter()
+            .any(|(overlay, _)| addition.reasons.iter().any(|(other, _)| other == overlay))
+    };
+    let preferred = [addition.beside].into_iter().chain(goal.wanted().changes.keys().copied().filter(shares_overlay));
+    let mut own = preferred
+        .chain((0..items.len()).rev())
+        .map(|position| &items[position])
+        .filter(|item| item.is_own && !item.is_loose_file());
+    own.clone().find(|item| sheets.read[item.source.0].is_writable).or(own.next())
+}
+
+/// Without what the build will give it, so that overlays can give it theirs.
+fn as_source(mut object: Value, goal: &Goal, neighbour: &Value, sheets: &Sheets) -> Value {
+    let name = bare_name(goal, object["metadata"]["name"].text()).to_owned();
+    Path::from("metadata.name").put(&mut object, name.into());
+    let is_stamped = |step: &Step| matches!(step, Step::Stamp(Stamp { mark: Mark::Namespace { .. }, .. }));
+    if goal.node.steps.iter().any(is_stamped) && neighbour["metadata"]["namespace"].is_null() {
+        Path::from("metadata.namespace").remove(&mut object);
+    }
+    // kustomize has a subject follow its account only from the name and namespace that the account's file states.
+    for subject in object.get_mut("subjects").and_then(Value::as_array_mut).into_iter().flatten() {
+        let is_its_account = |item: &&Item| {
+            item.value["kind"] == subject["kind"]
+                && ["name", "namespace"].iter().all(|key| item.value["metadata"][key] == subject[key])
+        };
+        let Some(account) = goal.old.items.iter().find(is_its_account) else { continue };
+        for key in ["name", "namespace"] {
+            match &sheets.as_read(&At::root(account.source))["metadata"][key] {
+                Value::Null => drop(Path::from(key).remove(subject)),
+                stated => Path::from(key).put(subject, stated.clone()),
+            }
+        }
+    }
+    object
+}
+
+/// A name that was made from a built one has the prefixes and suffixes that the build will add.
+fn bare_name<'n>(goal: &Goal, mut name: &'n str) -> &'n str {
+    for step in goal.node.steps.iter().rev() {
+        name = match step {
+            Step::Stamp(Stamp { mark: Mark::Prefix(prefix), .. }) => name.strip_prefix(prefix).unwrap_or(name),
+            Step::Stamp(Stamp { mark: Mark::Suffix(suffix), .. }) => name.strip_suffix(suffix).unwrap_or(name),
+            _ => name,
+        };
+    }
+    name
+}

@@ -1,0 +1,144 @@
+//! Entries that name an object's type or a field of it: targets, replacements, vars, field specs and `replicas`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+
+use super::fix::Fix;
+use super::following;
+use crate::k8s::target::Pattern;
+use crate::kustomize::Goal;
+use crate::kustomize::build::select::{TYPE_KEYS, part_of_type};
+use crate::kustomize::build::{Spelling, Touch, field_path, field_spec};
+use crate::kustomize::sheet::{At, Author, Sheets};
+use crate::model::{Fields, Path, Step};
+
+pub fn all(goal: &Goal, fixes: &BTreeMap<usize, Fix>, sheets: &mut Sheets) {
+    // What each selector has to pick, and for whose sake it might change.
+    let mut picked = BTreeMap::<&At, (Option<&At>, Vec<&Value>, Option<usize>)>::new();
+    for (position, item) in goal.old.items.iter().enumerate() {
+        let (fix, wanted) = (fixes.get(&position), goal.wanted().result(position, item));
+        for touch in &item.touches {
+            let reasons = || following(item, fix, sheets);
+            match (touch, fix) {
+                (Touch::Replicas(entry), Some(_)) => {
+                    let reasons = reasons();
+                    replicas(entry, &item.value, wanted, &Author { source: item.source, reasons: &reasons }, sheets);
+                }
+                (Touch::Address(address), _) => {
+                    let mut is_of_use = !wanted.is_null();
+                    if let (Some((at, spelling, found)), Some(fix)) = (&address.path, fix) {
+                        let (reasons, moved) =
+                            (reasons(), found.iter().flat_map(|path| fix.relocation.places_of(path)));
+                        is_of_use &= found.is_empty() || moved.into_iter().any(|path| path.find(wanted).is_some());
+                        respell(at, *spelling, found, fix, &Author { source: item.source, reasons: &reasons }, sheets);
+                    }
+                    if is_of_use {
+                        let (_, objects, author) =
+                            picked.entry(&address.selector).or_insert((address.item.as_ref(), Vec::new(), None));
+                        objects.push(wanted);
+                        *author = author.or(fix.map(|_| position));
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+    for (selector, (list_item, objects, author)) in picked {
+        let Some(position) = author else { continue };
+        let item = &goal.old.items[position];
+        let reasons = following(item, fixes.get(&position), sheets);
+        one_for_each_type(selector, list_item, &objects, &Author { source: item.source, reasons: &reasons }, sheets);
+    }
+}
+
+/// Only a patch's target takes `a|b` in every release of kustomize, so any other entry is copied for a second type.
+fn one_for_each_type(selector: &At, list_item: Option<&At>, objects: &[&Value], author: &Author, sheets: &mut Sheets) {
+    let old = sheets.get(selector).clone();
+    let mut forms: Vec<Value> = Vec::new();
+    for form in objects.iter().map(|object| retargeted(&old, &[object])) {
+        forms.extend((!forms.contains(&form)).then_some(form));
+    }
+    forms.sort_by_key(|form| *form != old);
+    let mut forms = forms.into_iter();
+    forms.next().map(|first| sheets.set(selector, first, author));
+    let Some(item) = list_item else { return };
+    for form in forms {
+        let mut copy = sheets.get(item).clone();
+        Path(selector.path.0[item.path.0.len()..].to_vec()).put(&mut copy, form);
+        append_beside(item, copy, author, sheets);
+    }
+}
+
+/// Adds an item to the list that holds `item`, unless it is there.
+fn append_beside(item: &At, new: Value, author: &Author, sheets: &mut Sheets) {
+    let Some((path, Step::Index(_))) = item.path.split_last() else { return };
+    let list = At { sheet: item.sheet, path };
+    let items = sheets.get(&list).items();
+    if !items.contains(&new) {
+        sheets.set(&list.index(items.len()), new, author);
+    }
+}
+
+fn replicas(entry: &At, built: &Value, wanted: &Value, author: &Author, sheets: &mut Sheets) {
+    match &wanted["spec"]["replicas"] {
+        // Only a list can lose an entry.
+        Value::Null if matches!(entry.path.0.last(), Some(Step::Index(_))) => sheets.set(entry, Value::Null, author),
+        count if count.is_number() && *count != built["spec"]["replicas"] => {
+            sheets.set(&entry.at("count"), count.clone(), author)
+        }
+        _ => None,
+    };
+}
+
+/// The selector with each part of the type that it states made to fit all these objects.
+pub fn retargeted(selector: &Value, objects: &[&Value]) -> Value {
+    let mut new = selector.clone();
+    for key in TYPE_KEYS.into_iter().filter(|key| !selector[key].text().is_empty()) {
+        let needed: BTreeSet<&str> = objects.iter().map(|object| part_of_type(object, key)).collect();
+        let pattern = Pattern::try_from(selector[key].text().to_owned());
+        if pattern.is_ok_and(|pattern| !needed.iter().all(|part| pattern.matches(part))) {
+            Path::from(key).put(&mut new, needed.into_iter().collect::<Vec<_>>().join("|").into());
+        }
+    }
+    new
+}
+
+/// Keeps the path as it is written up to where the field has moved.
+fn respell(at: &At, spelling: Spelling, found: &[Path], fix: &Fix, author: &Author, sheets: &mut Sheets) {
+    let written = sheets.as_read(at).text();
+    let mut spelt: Vec<String> = Vec::new();
+    for old in found {
+        for new in fix.relocation.places_of(old).into_iter().filter(|new| new != old) {
+            let shared = old.0.iter().zip(&new.0).take_while(|(old, new)| old == new).count();
+            let text = match spelling {
+                Spelling::Dotted => dotted(written, shared, &new),
+                Spelling::Slashed => slashed(written, shared, &new),
+            };
+            spelt.extend((!spelt.contains(&text)).then_some(text));
+        }
+    }
+    let mut spelt = spelt.into_iter().map(Value::from);
+    spelt.next().map(|first| sheets.set(at, first, author));
+    spelt.for_each(|more| append_beside(at, more, author, sheets));
+}
+
+fn dotted(written: &str, shared: usize, new: &Path) -> String {
+    let last_kept = field_path::split(written).into_iter().take(shared).next_back().unwrap_or(&written[..0]);
+    let end = last_kept.as_ptr().addr() - written.as_ptr().addr() + last_kept.len();
+    let part = |step: &Step| match step {
+        Step::Key(key) if key.contains('.') => format!("[{key}]"),
+        Step::Key(key) => key.to_string(),
+        Step::Index(index) => index.to_string(),
+    };
+    let kept = Some(written[..end].to_owned()).filter(|kept| !kept.is_empty());
+    kept.into_iter().chain(new.0[shared..].iter().map(part)).collect::<Vec<_>>().join(".")
+}
+
+fn slashed(written: &str, shared: usize, new: &Path) -> String {
+    let keys = |steps: &[Step]| -> Vec<String> {
+        steps.iter().filter_map(|step| if let Step::Key(key) = step { Some(key.to_string()) } else { None }).collect()
+    };
+    let kept = field_spec::split(written).into_iter().take(keys(&new.0[..shared]).len());
+    kept.chain(keys(&new.0[shared..])).map(|key| key.replace('/', "\\/")).collect::<Vec<_>>().join("/")
+}

@@ -1,0 +1,71 @@
+//! Defaults that depend on what later steps do. They go into the source, or for a base into a patch of the overlay.
+//!
+//! Old servers made a workload's selector and labels from its pod's labels, unless it had some. The base gets them
+//! written out, but an overlay with `commonLabels` never had them, and its selector cannot change.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value, json};
+
+use super::fix::Fix;
+use super::operations::between;
+use crate::kustomize::build::{Build, Item};
+use crate::kustomize::pipe::only_migrates;
+use crate::kustomize::sheet::{At, Author, Sheets};
+use crate::kustomize::tree::Step;
+use crate::kustomize::{Goal, Run};
+use crate::model::{Fields, ObjectName, same};
+use crate::yaml;
+
+/// `build` is what the other edits have achieved.
+pub fn carry(run: &Run, goal: &Goal, fixes: &BTreeMap<usize, Fix>, build: &Build, sheets: &mut Sheets) {
+    let built: Vec<&Item> = build.original_items().collect();
+    let mut unmet = Vec::new();
+    for (position, fix) in fixes.iter().filter(|(_, fix)| only_migrates(&fix.change.reasons)) {
+        let item = built[*position];
+        if same(&item.value, &fix.change.after) || sheets.blocked.contains_key(&item.source) {
+            continue;
+        }
+        if item.is_own {
+            let at = At::root(item.source);
+            let new = fix.as_built_at(sheets.as_read(&at)).goal(sheets.get(&at));
+            sheets.set(&at, new, &Author { source: item.source, reasons: &fix.change.reasons });
+        } else {
+            unmet.push((position, fix));
+        }
+    }
+    let steps = &goal.node.steps;
+    let end = steps
+        .iter()
+        .enumerate()
+        .find_map(|(position, step)| if let Step::AddedPatches(list) = step { Some((position, list)) } else { None });
+    let Some((end, list)) = end.filter(|_| !unmet.is_empty()) else { return };
+    let so_far = |sheets: &Sheets| {
+        let mut build = Build::default();
+        (0..end).for_each(|position| build.take_step(goal.node, position, run.tree, sheets));
+        build
+    };
+    let (old, new) = (so_far(&Sheets::new(sheets.read)), so_far(sheets));
+    let new: Vec<&Item> = new.original_items().collect();
+    for (&position, fix) in unmet {
+        let Some((old, now)) = old.items.get(position).zip(new.get(position)) else { continue };
+        let wanted = fix.as_built_at(&old.value).goal(&now.value);
+        let operations = between(&now.value, &wanted);
+        if operations.is_empty() || ["apiVersion", "kind"].iter().any(|key| wanted[key] != now.value[key]) {
+            continue;
+        }
+        let ObjectName { kind, name, namespace, .. } = ObjectName::of(&now.value);
+        let why =
+            format!("keeps {kind} {name} as this overlay built it, now that its base writes out the old defaults");
+        let target =
+            [("kind", kind), ("name", name), ("namespace", namespace)].into_iter().filter(|(_, text)| !text.is_empty());
+        let target: Map<String, Value> = target.map(|(key, text)| (key.to_owned(), text.into())).collect();
+        let entry = json!({"target": target, "patch": yaml::print(&operations.into())});
+        let reasons = fix.change.reasons.iter().map(|(overlay, _)| (*overlay, why.clone())).collect();
+        sheets.set(
+            &list.index(sheets.get(list).items().len()),
+            entry,
+            &Author { source: old.source, reasons: &reasons },
+        );
+    }
+}

@@ -1,0 +1,145 @@
+//! The fixes that are held back.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::Goal;
+use super::pipe::{is_migration, only_migrates};
+use super::sheet::{At, Reasons, SheetId};
+use crate::config::Config;
+use crate::model::{ObjectName, Path};
+use crate::overlay::{self, Registered};
+
+/// Each round builds everything, so a long chain of refusals is cut short.
+const MAX_ROUNDS: usize = 12;
+
+#[derive(Clone)]
+pub enum Why {
+    /// An edit falls in a sheet that cannot be written.
+    Unwritable(SheetId),
+    /// The effect of this entry is unknown.
+    Doubt(At),
+    /// The overlay changes it for another build, and not for this one.
+    NotWanted(&'static str),
+    /// The overlay changes it for this build, and not for its base.
+    OnlyWanted(&'static str),
+    /// This entry would have to change for it, and stay for another object.
+    Shared(At),
+    /// kustomize would fail at this entry.
+    Breaks(At),
+    /// The first field that is not as it must be, and how; nothing if it is missing.
+    Differs(Path, String),
+    Twin(ObjectName),
+    /// These three are about an object that the fix adds.
+    NoPlace(ObjectName),
+    Altered(ObjectName),
+    Surplus(ObjectName),
+    /// It goes with another fix that is held back.
+    Dependent,
+    /// What the real kustomize showed.
+    Disproved(String),
+}
+
+#[derive(Clone)]
+pub struct Refusal {
+    /// The build and the item in which it showed. The item may be another object's, if that one suffers.
+    pub goal: usize,
+    pub position: usize,
+    pub source: SheetId,
+    /// The fixes at stake.
+    pub reasons: Reasons,
+    pub why: Why,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Allowed {
+    Nothing,
+    Migrations,
+}
+
+#[derive(Default)]
+pub struct Holds {
+    held: BTreeMap<SheetId, Allowed>,
+    /// Objects beside which an overlay may add nothing. Their own fixes go ahead.
+    barred: HashSet<(SheetId, &'static str)>,
+    /// The refusal behind each hold.
+    pub causes: Vec<Refusal>,
+    rounds: usize,
+}
+
+impl Holds {
+    pub fn bars(&self, source: SheetId, overlay: &Registered) -> bool {
+        self.barred.contains(&(source, overlay.name))
+            || self.held.get(&source).is_some_and(|allowed| *allowed == Allowed::Nothing || !overlay.is_migration)
+    }
+
+    /// Allows each refused object less, and returns those objects.
+    pub fn tighten(&mut self, mut refusals: Vec<Refusal>, goals: &[Goal], config: &Config) -> HashSet<SheetId> {
+        self.rounds += 1;
+        let mut tightened = HashSet::new();
+        let mut seen = HashSet::new();
+        let incomplete =
+            refusals.iter().filter(|refusal| completes_others(&refusal.reasons) && seen.insert(refusal.goal));
+        let is_asked = |name: &str| {
+            config.plan.configured.contains(name)
+                && overlay::named(name).is_some_and(|overlay| !overlay.runs_user_edits)
+        };
+        let dependent: Vec<Refusal> =
+            incomplete.flat_map(|refusal| bystanders(refusal.goal, goals, &Why::Dependent)).collect();
+        refusals.extend(dependent.into_iter().filter(|other| other.reasons.iter().any(|(name, _)| is_asked(name))));
+        refusals.iter().for_each(|refusal| self.hold(refusal, &mut tightened));
+
+        // An object that does not change itself can only suffer from a change to another.
+        let first = &refusals[0];
+        if tightened.is_empty() {
+            bystanders(first.goal, goals, &first.why).iter().for_each(|refusal| self.hold(refusal, &mut tightened));
+        }
+        if tightened.is_empty() || self.rounds >= MAX_ROUNDS {
+            let all = (0..goals.len()).flat_map(|goal| bystanders(goal, goals, &Why::Dependent));
+            all.for_each(|refusal| self.hold(&refusal, &mut tightened));
+        }
+        tightened
+    }
+
+    fn hold(&mut self, refusal: &Refusal, tightened: &mut HashSet<SheetId>) {
+        if matches!(refusal.why, Why::NoPlace(_) | Why::Altered(_) | Why::Surplus(_)) {
+            let newly_barred =
+                refusal.reasons.iter().filter(|(name, _)| self.barred.insert((refusal.source, name))).count();
+            if newly_barred > 0 {
+                tightened.insert(refusal.source);
+                self.causes.push(refusal.clone());
+            }
+            return;
+        }
+        let is_migration_at_fault =
+            matches!(refusal.why, Why::NotWanted(name) | Why::OnlyWanted(name) if is_migration(name));
+        let allowed = if only_migrates(&refusal.reasons) || is_migration_at_fault {
+            Allowed::Nothing
+        } else {
+            Allowed::Migrations
+        };
+        let is_tighter = self.held.get(&refusal.source).is_none_or(|before| allowed < *before);
+        if is_tighter && !refusal.reasons.is_empty() && tightened.insert(refusal.source) {
+            self.held.insert(refusal.source, allowed);
+            let mut cause = refusal.clone();
+            cause.reasons.retain(|(name, _)| allowed == Allowed::Nothing || !is_migration(name));
+            self.causes.push(cause);
+        }
+    }
+}
+
+fn completes_others(reasons: &Reasons) -> bool {
+    reasons.iter().any(|(name, _)| overlay::named(name).is_some_and(|overlay| overlay.completes_others))
+}
+
+/// A refusal of each object that still changes in this build.
+pub fn bystanders(goal: usize, goals: &[Goal], why: &Why) -> Vec<Refusal> {
+    let (items, wanted) = (&goals[goal].old.items, goals[goal].wanted());
+    let refusal = |position: usize| Refusal {
+        goal,
+        position,
+        source: items[position].source,
+        reasons: wanted.reasons(position),
+        why: why.clone(),
+    };
+    wanted.touched().map(refusal).collect()
+}

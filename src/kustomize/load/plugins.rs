@@ -1,0 +1,102 @@
+//! `generators`, `transformers` and `validators`: the built-in ones are steps like any other, and the rest are gaps.
+
+use serde_json::Value;
+
+use super::Loader;
+use super::entries::{add_patches, is_inline};
+use super::paths::{Found, Gap};
+use crate::kustomize::sheet::{At, SheetId};
+use crate::kustomize::tree::{Mark, Node, Role, Stamp, Step};
+use crate::model::Fields;
+
+impl Loader<'_> {
+    pub(super) fn plugins(&mut self, node: &mut Node, list: &'static str) {
+        let transforms = list == "transformers";
+        for (at, entry) in self.items(&At::root(node.sheet).at(list)) {
+            let configs = match entry.text() {
+                text if is_inline(text) => Some(self.inline(node, &at, text)),
+                path => match self.file_or_folder(node, &at, path) {
+                    Some(Found::File(sheets)) => Some(sheets),
+                    Some(Found::Folder(inner)) => self.configs_in(inner).or_else(|| {
+                        self.gap(node, &at, path, Gap::Plugin);
+                        None
+                    }),
+                    None => None,
+                },
+            };
+            if configs.is_none() && transforms {
+                node.steps.push(Step::Unknown(at));
+            }
+            for root in configs.into_iter().flatten().map(At::root) {
+                let config = self.value(root.sheet);
+                if config["apiVersion"] == "builtin" && self.builtin(node, &root, &config) {
+                    continue;
+                }
+                self.gap(node, &root.at("kind"), config["kind"].text(), Gap::Plugin);
+                // What lbfix does to a build it would do to the new one as well.
+                if transforms && config["kind"] != "LbFix" {
+                    node.steps.push(Step::Unknown(root.at("kind")));
+                }
+            }
+        }
+    }
+
+    /// None if the kustomization changes them as well as gathering them.
+    fn configs_in(&mut self, inner: usize) -> Option<Vec<SheetId>> {
+        self.tree.nodes[inner].role = Role::Transformers;
+        let mut configs = Some(Vec::new());
+        for step in self.tree.nodes[inner].steps.clone() {
+            let more = match step {
+                Step::Object(sheet) => Some(vec![sheet]),
+                Step::Base(base) => self.configs_in(base),
+                Step::AddedPatches(_) => Some(Vec::new()),
+                // Only a NamespaceTransformer reads its own metadata.
+                Step::Stamp(_) => configs
+                    .iter()
+                    .flatten()
+                    .all(|sheet| self.value(*sheet)["kind"] != "NamespaceTransformer")
+                    .then(Vec::new),
+                _ => None,
+            };
+            configs = configs.zip(more).map(|(configs, more)| [configs, more].concat());
+        }
+        configs
+    }
+
+    /// Returns whether lbfix knows the kind.
+    fn builtin(&mut self, node: &mut Node, root: &At, config: &Value) -> bool {
+        let stamp = |mark| Step::Stamp(Stamp { mark, lists: &[], fields: Some(root.at("fieldSpecs")) });
+        let text = |value: &Value| value.text().to_owned();
+        match config["kind"].text() {
+            "ConfigMapGenerator" => self.generator(node, root, config, "ConfigMap"),
+            "SecretGenerator" => self.generator(node, root, config, "Secret"),
+            "PatchTransformer" => self.patch(node, root),
+            "PatchJson6902Transformer" if config["jsonOp"].is_null() => self.patch(node, root),
+            "PatchJson6902Transformer" => {
+                let bodies = self.inline(node, &root.at("jsonOp"), config["jsonOp"].text());
+                add_patches(node, root, bodies);
+            }
+            "PatchStrategicMergeTransformer" => {
+                self.items(&root.at("paths")).iter().for_each(|(at, _)| self.patch(node, at));
+                let bodies = self.inline(node, &root.at("patches"), config["patches"].text());
+                add_patches(node, root, bodies);
+            }
+            "NamespaceTransformer" => {
+                let name = text(&config["metadata"]["namespace"]);
+                node.steps.push(stamp(Mark::Namespace { name, options: config.clone() }));
+            }
+            "PrefixTransformer" | "SuffixTransformer" | "PrefixSuffixTransformer" => {
+                node.steps
+                    .extend([Mark::Prefix(text(&config["prefix"])), Mark::Suffix(text(&config["suffix"]))].map(stamp));
+            }
+            "LabelTransformer" => node.steps.push(stamp(Mark::Pairs(config["labels"].clone()))),
+            "AnnotationsTransformer" => node.steps.push(stamp(Mark::Pairs(config["annotations"].clone()))),
+            "ReplicaCountTransformer" => node.steps.push(Step::Replicas(root.at("replica"))),
+            "ImageTagTransformer" => node.steps.push(Step::Image(root.at("imageTag"))),
+            "ReplacementTransformer" => self.replacements(node, &root.at("replacements")),
+            "HashTransformer" | "SortOrderTransformer" => {}
+            _ => return false,
+        }
+        true
+    }
+}

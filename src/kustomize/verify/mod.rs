@@ -1,0 +1,158 @@
+//! Builds each kustomization from the edited sources, and refuses every object that is not as the pipe makes it.
+
+pub mod added;
+
+use std::collections::{HashMap, HashSet};
+
+use rayon::prelude::*;
+use serde_json::Value;
+
+use super::build::{Build, Item, Touch};
+use super::hold::{Refusal, Why};
+use super::pipe::only_migrates;
+use super::sheet::{At, SheetId, Sheets, not_among};
+use super::{Goal, Run, difference};
+use crate::model::secret::holds_secret;
+use crate::model::{ObjectName, same};
+
+pub fn all(run: &Run, goals: &[Goal], sheets: &Sheets) -> Vec<Refusal> {
+    let is_edited = !sheets.edits.is_empty() || !sheets.added.is_empty();
+    let check = |(number, goal): (usize, &Goal)| {
+        let new = Build::of(goal.node, run.tree, sheets);
+        let known: HashSet<&At> = goal.old.faults.iter().collect();
+        let faults = new.faults.iter().filter(|at| !known.contains(at)).collect();
+        Check { number, goal, new: &new, faults, sheets }.refusals()
+    };
+    goals
+        .par_iter()
+        .enumerate()
+        .filter(|(_, goal)| is_edited || !goal.wanted().is_idle())
+        .flat_map_iter(check)
+        .collect()
+}
+
+struct Check<'a> {
+    number: usize,
+    goal: &'a Goal<'a>,
+    new: &'a Build,
+    /// The entries at which only the new build fails.
+    faults: Vec<&'a At>,
+    sheets: &'a Sheets<'a>,
+}
+
+impl Check<'_> {
+    fn refusals(&self) -> Vec<Refusal> {
+        let items = self.new.original_items().enumerate();
+        let mut refusals: Vec<Refusal> = items.filter_map(|(position, new)| self.object(position, new)).collect();
+        if refusals.is_empty() {
+            refusals.extend(self.additions());
+            refusals.extend(self.twins());
+        }
+        // An added object can break an entry that must pick just one.
+        if let Some(&at) = self.faults.first().filter(|_| refusals.is_empty()) {
+            refusals
+                .extend(self.goal.wanted().touched().map(|position| self.refusal(position, Why::Breaks(at.clone()))));
+        }
+        refusals
+    }
+
+    fn object(&self, position: usize, new: &Item) -> Option<Refusal> {
+        let old = &self.goal.old.items[position];
+        let (wanted, change) = (self.goal.wanted().result(position, old), self.goal.wanted().changes.get(&position));
+        // With another object held back, an overlay may do to this one what the pipe never would.
+        if change.is_some_and(|change| !only_migrates(&change.reasons))
+            && !same(wanted, self.goal.full.result(position, old))
+        {
+            return Some(self.refusal(position, Why::Dependent));
+        }
+        let is_changed = change.is_some() || self.sheets.edits.contains_key(&old.source);
+        let symptom = match (&old.doubt, &new.doubt) {
+            (Some(at), _) if is_changed => Why::Doubt(at.clone()),
+            (None, Some(at)) => Why::Breaks(at.clone()),
+            _ if !same(&new.value, wanted) => differing(&new.value, wanted),
+            _ if !is_changed || self.faults.is_empty() => return None,
+            _ => Why::Breaks(places(old, new).find(|at| self.faults.contains(&at))?),
+        };
+        Some(self.blame(position, new, symptom))
+    }
+
+    /// Finds the cause behind a symptom.
+    fn blame(&self, position: usize, new: &Item, symptom: Why) -> Refusal {
+        let old = &self.goal.old.items[position];
+        let (here, in_source) = (self.goal.wanted().reasons(position), self.sheets.reasons(old.source));
+        let other_author =
+            |at: At| Some((self.sheets.authors_of(&at).find(|author| *author != old.source)?, at.clone()));
+        let why = if let Some(sheet) = self.sheets.blocked.get(&old.source) {
+            Why::Unwritable(*sheet)
+        } else if matches!(symptom, Why::Doubt(_)) {
+            symptom
+        } else if let Some((overlay, _)) = not_among(in_source, &here).next() {
+            Why::NotWanted(overlay)
+        } else if let Some((overlay, _)) = not_among(&here, in_source).next().filter(|_| !old.is_own) {
+            Why::OnlyWanted(overlay)
+        } else if let Some((source, at)) = places(old, new).find_map(other_author) {
+            let reasons = [self.sheets.reasons(source), self.sheets.reasons(at.sheet)].concat();
+            return Refusal { goal: self.number, position, source, reasons, why: Why::Shared(at) };
+        } else {
+            symptom
+        };
+        self.refusal(position, why)
+    }
+
+    fn refusal(&self, position: usize, why: Why) -> Refusal {
+        let (source, here) = (self.goal.old.items[position].source, self.goal.wanted().reasons(position));
+        let reasons = here.iter().chain(not_among(self.sheets.reasons(source), &here)).cloned().collect();
+        Refusal { goal: self.number, position, source, reasons, why }
+    }
+
+    /// kustomize refuses two objects of one type and name, as two versions of one Ingress become.
+    fn twins(&self) -> Vec<Refusal> {
+        let mut seen = HashMap::new();
+        let mut refusals = Vec::new();
+        for (position, item) in self.new.original_items().enumerate().filter(|(_, item)| !item.value.is_null()) {
+            let Some(other) = seen.insert(ObjectName::of(&item.value), position) else { continue };
+            let [one, two] = [position, other].map(|position| ObjectName::of(&self.goal.old.items[position].value));
+            let changed = [position, other]
+                .into_iter()
+                .filter(|position| one != two && self.goal.wanted().changes.contains_key(position));
+            refusals.extend(changed.map(|position| self.refusal(position, Why::Twin(ObjectName::of(&item.value)))));
+        }
+        for item in self.new.items.iter().filter(|item| item.is_added && !item.value.is_null()) {
+            let name = ObjectName::of(&item.value);
+            if seen.insert(name.clone(), 0).is_some() {
+                refusals.push(self.refusal_of_addition(item.source, Why::Twin(name)));
+            }
+        }
+        refusals
+    }
+
+    fn refusal_of_addition(&self, neighbour: SheetId, why: Why) -> Refusal {
+        let position = self.goal.old.items.iter().position(|item| item.source == neighbour).unwrap_or_default();
+        let added = self.sheets.added.get(&neighbour).into_iter().flatten();
+        let (sources, reasons): (Vec<_>, Vec<_>) = added.map(|added| (added.author, added.reasons.clone())).unzip();
+        Refusal {
+            goal: self.number,
+            position,
+            source: sources.first().copied().unwrap_or(neighbour),
+            reasons: reasons.concat(),
+            why,
+        }
+    }
+}
+
+fn places<'i>(old: &'i Item, new: &'i Item) -> impl Iterator<Item = At> + 'i {
+    old.touches.iter().chain(&new.touches).flat_map(Touch::places)
+}
+
+fn differing(built: &Value, wanted: &Value) -> Why {
+    let field = difference::between(built, wanted).into_iter().next().map(|(_, path)| path).unwrap_or_default();
+    let is_shown =
+        |value: &Value| !value.is_object() && !value.is_array() && !holds_secret(wanted) && !holds_secret(built);
+    let how = match (field.get(built), field.get(wanted)) {
+        (_, Value::Null) => "though it must not".to_owned(),
+        (Value::Null, _) => return Why::Differs(field, String::new()),
+        (built, wanted) if is_shown(built) && is_shown(wanted) => format!("as {built} and not {wanted}"),
+        _ => "otherwise than lbfix makes it of the old build".to_owned(),
+    };
+    Why::Differs(field, how)
+}

@@ -1,0 +1,82 @@
+//! `--render` with a stand-in for kustomize. tests/hosts/trees has the real one.
+
+use crate::harness::Sandbox;
+use crate::harness::samples::*;
+
+/// The stand-in notes how it was called, and then runs `script` in the folder to build.
+fn with_kustomize(script: &str) -> Sandbox {
+    let sandbox = Sandbox::with(&[("base/kustomization.yaml", "resources: [a.yaml]\n"), ("base/a.yaml", OLD_INGRESS)]);
+    let log = sandbox.path(".calls");
+    sandbox.write(".bin/kustomize", format!("#!/bin/sh\necho \"$*\" >> {}\ncd \"$4\"\n{script}\n", log.display()));
+    sandbox.run("chmod +x .bin/kustomize; mkdir .tmp; touch .calls").exits(0);
+    let programs = sandbox.path(".bin");
+    sandbox.with_programs(programs)
+}
+
+#[test]
+fn only_the_flag_starts_a_program_and_only_on_a_copy() {
+    let sandbox = with_kustomize("cat a.yaml");
+    sandbox.run("lbfix --check .").fails(1);
+    sandbox.write(".config.yaml", "{apiVersion: lbfix.dev/v1, kind: LbFix, spec: {render: true}}");
+    sandbox.run("lbfix --check -c .config.yaml .").fails(2).says("render");
+    assert_eq!(sandbox.read(".calls"), "");
+
+    sandbox.run("TMPDIR=$PWD/.tmp lbfix --write --render --fail-on warning .; rmdir .tmp").exits(0);
+    assert_eq!(sandbox.read("base/a.yaml"), NEW_INGRESS);
+    let calls = sandbox.read(".calls");
+    assert!(
+        calls.lines().count() == 2 && calls.lines().all(|call| call.contains("/.tmp/") && !call.contains("enable")),
+        "{calls}"
+    );
+}
+
+#[test]
+fn a_missing_program_stops_the_run() {
+    let sandbox = with_kustomize("");
+    let run = sandbox.run("binary=$(command -v lbfix); PATH=/nowhere $binary --write --render .");
+    run.fails(2).says("--render needs kustomize or kubectl");
+    assert_eq!(sandbox.read("base/a.yaml"), OLD_INGRESS);
+}
+
+#[test]
+fn a_fix_that_breaks_or_alters_the_build_is_dropped() {
+    for (script, reason) in [
+        (
+            "grep -q v1beta1 a.yaml && cat a.yaml || { echo 'Error: no match' >&2; exit 1; }",
+            "fails to build base: Error: no match",
+        ),
+        ("sed 's/number: 80/number: 81/' a.yaml", "builds Ingress shop in base otherwise"),
+        ("grep -q v1beta1 a.yaml && cat a.yaml || true", "builds Ingress shop in base otherwise"),
+    ] {
+        let sandbox = with_kustomize(script);
+        sandbox.run("lbfix --write --render .").exits(0).says("warning[kustomize-fix-left]").says(reason);
+        assert_eq!(sandbox.read("base/a.yaml"), OLD_INGRESS);
+    }
+}
+
+#[test]
+fn a_build_that_needs_a_fetch_or_a_plugin_or_fails_already_is_unproven() {
+    for (more, script, calls) in [
+        ("bases: [github.com/example/shop//base]", "cat a.yaml", 0),
+        ("patches: [{path: 'https://example.com/patch.yaml', target: {kind: Service}}]", "cat a.yaml", 0),
+        ("generators: ['{apiVersion: example.com/v1, kind: Vault}']", "cat a.yaml", 0),
+        ("helmCharts: [{name: shop}]", "cat a.yaml", 0),
+        ("", "exit 1", 1),
+    ] {
+        let sandbox = with_kustomize(script);
+        sandbox.write("base/kustomization.yaml", format!("resources: [a.yaml]\n{more}\n"));
+        sandbox.run("lbfix --write --render .").exits(0).says("warning[kustomize-unproven]");
+        assert_eq!(
+            (sandbox.read("base/a.yaml").as_str(), sandbox.read(".calls").lines().count()),
+            (NEW_INGRESS, calls),
+            "{more}"
+        );
+    }
+}
+
+#[test]
+fn a_signal_leaves_no_copy() {
+    let sandbox = with_kustomize("kill -TERM $PPID; cat a.yaml");
+    sandbox.run("TMPDIR=$PWD/.tmp lbfix --write --render . || echo $?; rmdir .tmp").exits(0).prints_only("143\n");
+    assert_eq!(sandbox.read("base/a.yaml"), OLD_INGRESS);
+}
