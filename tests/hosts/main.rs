@@ -7,7 +7,10 @@ mod harness;
 mod helm;
 mod kpt;
 mod kustomize;
+#[path = "../support/mod.rs"]
+mod support;
 mod terminal;
+mod trees;
 
 use std::env::var_os;
 use std::path::PathBuf;

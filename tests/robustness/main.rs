@@ -18,6 +18,7 @@ use support::case::Case;
 use support::yaml;
 
 const SAMPLE: u64 = 40;
+const TREE_SAMPLE: usize = 4;
 /// Runs up to a size limit on purpose, which takes seconds each time.
 const TOO_COSTLY: &str = "patch/copies-that-keep-doubling-are-stopped";
 
@@ -57,6 +58,28 @@ fn a_damaged_config_never_panics() {
         }
     }
     support::assert_no_faults(&faults);
+}
+
+/// Each takes a process, so even the full sweep tries only a few for each file.
+#[test]
+fn a_damaged_tree_never_panics() {
+    let faults_of = |mut case: Case| {
+        let mut faults = Vec::new();
+        let args = [case.args(), vec!["--diff".into(), ".".into()]].concat();
+        for (name, text) in case.files.clone().into_iter().filter(|(name, _)| !name.ends_with(".diff")) {
+            let documents = yaml::documents(&text);
+            for damage in sample(&documents).into_iter().take(TREE_SAMPLE) {
+                case.files.insert(name.clone(), yaml::print(&damage.apply(&documents)));
+                let run = case.run(&args, "");
+                if !matches!(run.code, Some(0 | 1)) {
+                    faults.push(format!("{}: {name}: {}: {}", case.name, damage.describe(&documents), run.stderr));
+                }
+            }
+            case.files.insert(name, text);
+        }
+        faults
+    };
+    support::assert_no_faults(&Case::trees().into_par_iter().flat_map(faults_of).collect::<Vec<_>>());
 }
 
 fn sample(documents: &[Value]) -> Vec<Damage> {

@@ -1,0 +1,128 @@
+//! The promise for kustomize trees, judged by what the real kustomize builds before and after `--write`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::support::case::Case;
+use crate::support::object::{self, items, kind, label, text};
+use crate::support::{command, yaml};
+
+#[derive(Default)]
+pub struct Verdict {
+    pub builds: usize,
+    /// The builds that the pipe changes, and those of them that now are as it makes them.
+    pub needed: usize,
+    pub fixed: usize,
+    pub faults: Vec<String>,
+    /// The kinds of the objects that were left.
+    pub left: BTreeSet<String>,
+    pub report: String,
+}
+
+fn build(root: &Path, folder: &Path) -> Option<String> {
+    let mut kustomize = Command::new(crate::tools().join("clients/bin/kustomize"));
+    kustomize.args(["build", "--load-restrictor", "LoadRestrictionsNone"]).arg(root.join(folder));
+    Some(command::run(&mut kustomize, "")).filter(command::Run::is_ok).map(|run| run.stdout)
+}
+
+/// The kustomization that Flux or Argo CD would make, for the forms that the trees use.
+fn wrapper(case: &Case, object: &Value) -> Option<Value> {
+    let (path, settings) = match kind(object) {
+        "Kustomization" => (object["spec"]["path"].as_str()?, &object["spec"]),
+        "Application" => (object["spec"]["source"]["path"].as_str()?, &object["spec"]["source"]["kustomize"]),
+        _ => return None,
+    };
+    let path = path.trim_start_matches("./");
+    let resources: Vec<String> = match case.file(&format!("{path}/kustomization.yaml")) {
+        Some(_) => vec![format!("../{path}")],
+        None => case.files.keys().filter(|name| name.starts_with(path)).map(|name| format!("../{name}")).collect(),
+    };
+    let image = |entry: &Value| {
+        text(entry).split_once(':').map_or(entry.clone(), |(name, tag)| json!({"name": name, "newTag": tag}))
+    };
+    let as_text = |entry: &Value| json!({"target": entry["target"], "patch": entry["patch"].to_string()});
+    Some(json!({
+        "resources": resources,
+        "patches": items(&settings["patches"]),
+        "patchesJson6902": items(&settings["patchesJson6902"]).iter().map(as_text).collect::<Value>(),
+        "images": items(&settings["images"]).iter().map(image).collect::<Value>(),
+    }))
+}
+
+fn builds(case: &Case, root: &Path) -> BTreeMap<String, Option<String>> {
+    let mut builds = BTreeMap::new();
+    for (name, contents) in &case.files {
+        if name.ends_with("kustomization.yaml") && !contents.contains("kind: Component") {
+            // Nothing may be fetched.
+            let built = (!contents.contains("://")).then(|| build(root, Path::new(name).parent().unwrap())).flatten();
+            builds.insert(name.clone(), built);
+        } else if contents.contains("fluxcd.io") || contents.contains("argoproj.io") {
+            let object = yaml::documents(&std::fs::read_to_string(root.join(name)).unwrap()).remove(0);
+            let Some(wrapper) = wrapper(case, &object) else { continue };
+            let folder = tempfile::tempdir_in(root).unwrap();
+            std::fs::write(folder.path().join("kustomization.yaml"), wrapper.to_string()).unwrap();
+            builds.insert(name.clone(), build(root, folder.path()));
+        }
+    }
+    builds
+}
+
+fn piped(build: &str, args: &[String]) -> Vec<Value> {
+    object::parse(&command::run(command::lbfix().args(args).args(["--fail-on", "never"]), build).output())
+}
+
+pub fn verdict(case: &Case, flags: &[&str]) -> Verdict {
+    let folder = case.unpack();
+    let before = builds(case, folder.path());
+    let mut lbfix = command::lbfix();
+    lbfix.args(case.args()).args(flags).args(["--write", "--fail-on", "never", "."]);
+    let run = command::run(lbfix.current_dir(&folder).env("PATH", crate::tools().join("clients/bin")), "");
+    assert!(run.is_ok(), "{}: {}", case.name, run.stderr);
+    let mut verdict = Verdict { report: run.stderr, ..Verdict::default() };
+    for ((name, before), (_, after)) in before.into_iter().zip(builds(case, folder.path())) {
+        if let Some(before) = before {
+            verdict.add(&name, &before, after.as_deref(), &case.args());
+        }
+    }
+    if !verdict.left.is_empty()
+        && !["[kustomize-fix-left]", "error["].iter().any(|label| verdict.report.contains(label))
+    {
+        verdict.faults.push(format!("{:?} was left, and no finding says so", verdict.left));
+    }
+    verdict
+}
+
+impl Verdict {
+    pub fn add(&mut self, name: &str, before: &str, after: Option<&str>, args: &[String]) {
+        let Some(new) = after.map(object::parse) else { return self.faults.push(format!("{name} no longer builds")) };
+        let (old, wanted) = (object::parse(before), piped(before, args));
+        let migrated = piped(before, &["--only".to_owned(), "api-versions,ingress-v1".to_owned()]);
+        // An added object takes on the prefix of each overlay, so those are only counted.
+        let is_added = |one: &&Value| {
+            !old.iter().any(|other| {
+                object::name(other) == object::name(one) && (kind(other) == kind(one) || kind(one) == "DaemonSet")
+            })
+        };
+        let added = |objects: &[Value]| {
+            objects.iter().filter(is_added).map(|one| kind(one).to_owned()).collect::<BTreeSet<_>>()
+        };
+        let mut left: BTreeSet<String> = &added(&wanted) - &added(&new);
+        self.faults.extend((&added(&new) - &added(&wanted)).iter().map(|kind| format!("{name} gained a {kind}")));
+        for one in new.iter().filter(|one| !is_added(one) && !wanted.contains(one)) {
+            if old.contains(one) || migrated.contains(one) {
+                left.insert(kind(one).to_owned());
+            } else {
+                self.faults.push(format!("{name}: {} is wrong:\n{}", label(one), object::diff(&wanted, &new)));
+            }
+        }
+        let kept = |objects: &[Value]| objects.iter().filter(|one| !is_added(one)).count();
+        self.faults.extend((kept(&new) < kept(&wanted)).then(|| format!("{name} lost an object")));
+        self.builds += 1;
+        self.needed += usize::from(old != wanted);
+        self.fixed += usize::from(old != wanted && left.is_empty());
+        self.left.extend(left);
+    }
+}
