@@ -31,8 +31,8 @@ MOST_GROWTH = 12
 
 def compare(bench: Bench, tools: Path) -> None:
     commands = {
-        ALL: [bench.lbfix],
-        ONE: [bench.lbfix, "--only", "ingress-v1"],
+        ALL: [bench.lbfix, "--verbose"],
+        ONE: [bench.lbfix, "--verbose", "--only", "ingress-v1"],
         YQ: [str(tools / YQ), "--from-file", str(Path(__file__).with_name("ingress.yq")), "-"],
         CONVERT: [str(tools / CONVERT), "--local", "--validate=false", "-f", "-"],
         KUSTOMIZE: [str(tools / KUSTOMIZE), "build", str(bench.folder)],
@@ -55,7 +55,8 @@ def compare(bench: Bench, tools: Path) -> None:
 def growth(bench: Bench) -> float:
     """The two sizes run in turn, as the machine's speed drifts by more than this bar's margin."""
     counts = [bench.size(10_000), bench.size(100_000)]
-    jobs = [Job([bench.lbfix], bench.save(f"{n}.yaml", make_stream.stream(n)), MIGRATED, n // 5) for n in counts]
+    command = [bench.lbfix, "--verbose"]
+    jobs = [Job(command, bench.save(f"{n}.yaml", make_stream.stream(n)), MIGRATED, n // 5) for n in counts]
     small, large = bench.measure(jobs)
     row(f"{counts[1]:,}", ALL, *large.cells(), "1.0")
     return large.seconds / small.seconds

@@ -9,6 +9,8 @@ from measure import Bench, Job, row, table
 # With four times the input, linear work takes 4 times as long and quadratic work 16 times.
 FACTOR = 4
 MOST_GROWTH = 8
+# For ten times the kustomizations.
+MOST_TREE_GROWTH = 13
 MOST_SECONDS = 5
 MOST_MEGABYTES = 2**30 / 1e6
 
@@ -27,10 +29,26 @@ def growth(bench: Bench) -> None:
     table("Scaling", "Input", "Size", "Time", "Peak memory", "Growth", f"At most {MOST_GROWTH}")
     for name, make, full, proof in GROWING:
         sizes = [bench.size(full) // FACTOR, bench.size(full)]
-        small, large = bench.measure([Job([bench.lbfix], bench.save(f"{n}.in", make(n)), proof) for n in sizes])
+        jobs = [Job([bench.lbfix, "--verbose"], bench.save(f"{n}.in", make(n)), proof) for n in sizes]
+        small, large = bench.measure(jobs)
         ratio = large.seconds / small.seconds
         row(name, f"{sizes[0]:,}", *small.cells(), "", "")
         row(name, f"{sizes[1]:,}", *large.cells(), f"{ratio:.1f}", bench.verdict(ratio <= MOST_GROWTH))
+
+
+def trees(bench: Bench) -> None:
+    table("Kustomize trees", "Kustomizations", "Time", "Peak memory", "Growth", f"At most {MOST_TREE_GROWTH}")
+    sizes, jobs = [bench.size(3_000) // 10, bench.size(3_000)], []
+    for size in sizes:
+        for name, text in shapes.kustomizations(size):
+            (bench.folder / f"tree-{size}" / name).parent.mkdir(parents=True, exist_ok=True)
+            bench.save(f"tree-{size}/{name}", [text])
+        command = [bench.lbfix, "--diff", str(bench.folder / f"tree-{size}")]
+        jobs.append(Job(command, bench.save("nothing.in", []), "backend/service/name", times=size // 2))
+    small, large = bench.measure(jobs)
+    ratio = large.seconds / small.seconds
+    row(f"{sizes[0]:,}", *small.cells(), "", "")
+    row(f"{sizes[1]:,}", *large.cells(), f"{ratio:.1f}", bench.verdict(ratio <= MOST_TREE_GROWTH))
 
 
 def limits(bench: Bench) -> None:

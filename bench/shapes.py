@@ -52,6 +52,24 @@ subjects: [{{kind: ServiceAccount, name: default, namespace: default}}]
             yield "---\n" + annotated.replace("\n  annotations:\n", place)
 
 
+def kustomizations(count: int) -> Iterator[tuple[str, str]]:
+    """The files of bases that all hold the same names, each with an overlay whose patch has to follow."""
+    rng = random.Random(1)
+    kinds = (make_stream.ingress, make_stream.service, make_stream.deployment)
+    objects = "---\n".join(make("shop", rng) for make in kinds)
+    overlay = """\
+resources: [../base]
+namePrefix: prod-
+patches:
+- target: {kind: Ingress, version: v1beta1}
+  patch: '[{op: replace, path: /spec/rules/0/http/paths/0/backend/serviceName, value: shop}]'
+"""
+    for number in range(count // 2):
+        yield f"{number}/base/objects.yaml", objects
+        yield f"{number}/base/kustomization.yaml", "resources: [objects.yaml]\n"
+        yield f"{number}/prod/kustomization.yaml", overlay
+
+
 def ingress_with_paths(count: int) -> Iterator[str]:
     yield "apiVersion: networking.k8s.io/v1beta1\nkind: Ingress\nmetadata:\n  name: shop\n"
     yield "spec:\n  rules:\n  - http:\n      paths:\n"
