@@ -18,7 +18,7 @@ pub struct Tree {
 
 /// A kustomization, or what Flux or Argo CD lays over a folder.
 pub struct Node {
-    /// For messages: its folder, or the object that deploys one.
+    /// For messages: its folder, its file if that is in the working folder, or the object that deploys one.
     pub name: String,
     /// What its paths count from.
     pub folder: String,

@@ -88,7 +88,7 @@ impl Loader<'_> {
         let sheet = *self.sheets_of(file).first()?;
         let folder = folder_of(name);
         let role = if self.value(sheet)["kind"] == "Component" { Role::Component } else { Role::Kustomization };
-        let mut node = new_node(if folder.is_empty() { "." } else { folder }, folder, sheet, role, is_input);
+        let mut node = new_node(if folder.is_empty() { name } else { folder }, folder, sheet, role, is_input);
         self.depth += 1;
         if self.is_within_limits(&node) {
             self.resources(&mut node);
