@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::Origin;
-use super::names::{folder_of, is_inside, joined, normalised};
+use super::names::{file_name, folder_of, is_inside, joined, normalised};
 use crate::model::Fields;
 
 pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -32,7 +32,7 @@ pub struct GeneratorFile<'k> {
 
 /// The key and the path of an item of a generator's `files`.
 pub fn key_and_path(file: &str) -> (&str, &str) {
-    file.split_once('=').unwrap_or((file.rsplit('/').next().unwrap_or(file), file))
+    file.split_once('=').unwrap_or((file_name(file), file))
 }
 
 pub fn file_roles(kustomizations: &[Kustomization]) -> HashMap<String, Role> {
@@ -52,7 +52,7 @@ pub fn file_roles(kustomizations: &[Kustomization]) -> HashMap<String, Role> {
 
 impl Kustomization {
     pub fn is_named_so(path: &str) -> bool {
-        path.rsplit('/').next().is_some_and(|name| FILE_NAMES.contains(&name))
+        FILE_NAMES.contains(&file_name(path))
     }
 
     fn resolve(&self, relative: &str) -> String {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::names::normalised;
+use super::names::{file_name, normalised};
 use super::{Document, Exclude, File, Input, Loaded, Origin, Slot, unreadable};
 use crate::model::loose_file::{self, GCE_CONF};
 use crate::model::{Fields, Finding, Id, Standing, code};
@@ -17,7 +17,7 @@ type Uses = Vec<(String, String)>;
 
 impl Input {
     pub(super) fn is_loose(&self) -> bool {
-        self.name.rsplit('/').next() == Some(GCE_CONF) && self.origin != Origin::ChartTemplate
+        file_name(&self.name) == GCE_CONF && self.origin != Origin::ChartTemplate
     }
 }
 

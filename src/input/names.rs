@@ -18,6 +18,10 @@ pub fn folder_of(name: &str) -> &str {
     name.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
+pub fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
 pub fn joined(folder: &str, relative: &str) -> String {
     if folder.is_empty() || relative.starts_with('/') { relative.to_owned() } else { format!("{folder}/{relative}") }
 }

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::apis;
 use super::selector::Selector;
-use crate::model::{Command, Context, Finding, Object, Standing, code, did_you_mean};
+use crate::model::{Command, Context, Finding, Object, Standing, code, did_you_mean, group_and_version};
 
 /// kustomize's stand-in for the namespace of a cluster-scoped object, which `.*` matches and no real name does.
 pub const NO_NAMESPACE: &str = "_non_namespaceable_";
@@ -100,7 +100,7 @@ impl Target {
     }
 
     pub fn matches_type(&self, api_version: &str, kind: &str) -> bool {
-        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        let (group, version) = group_and_version(api_version);
         allows(&self.kind, kind) && allows(&self.group, group) && allows(&self.version, version)
     }
 

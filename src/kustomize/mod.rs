@@ -100,7 +100,8 @@ impl Run<'_> {
         findings.extend(self.tree.findings.iter().cloned());
         findings.extend(explain::all(&holds.causes, self, &goals));
         findings.extend(prover.into_iter().flat_map(Prover::into_findings));
-        findings.extend(write_back::all(self, &sheets, histories, self.tree.edits_files)?);
+        let folded = write_back::folded(self, &sheets, histories)?;
+        findings.extend(write_back::all(self, &sheets, &folded, histories, self.tree.edits_files));
         Ok(findings)
     }
 }

@@ -16,23 +16,24 @@ use crate::yaml::{self, Detail};
 pub fn all(
     run: &Run,
     sheets: &Sheets,
+    folded: &BTreeMap<SheetId, Edited>,
     histories: &mut Vec<History>,
     writes_all: bool,
-) -> Result<Vec<Finding>, Finding> {
+) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for (sheet, edited) in folded(run, sheets, histories)? {
+    for (&sheet, edited) in folded {
         let Home::File { file, id, .. } = sheets.read[sheet.0].home else { continue };
         let is_manifest = run.files[file].joins_stream && !Kustomization::is_named_so(&run.files[file].name);
         if !writes_all && !is_manifest {
-            findings.extend(outdated(run, sheets, sheet, &edited));
+            findings.extend(outdated(run, sheets, sheet, edited));
             continue;
         }
         let history = &mut histories[id.0];
-        let value = Some(Arc::unwrap_or_clone(edited.value)).filter(|value| !value.is_null());
+        let value = Some((*edited.value).clone()).filter(|value| !value.is_null());
         history.current = history.original.as_ref().zip(value).map(|(object, value)| object.sibling(id, value));
-        history.reasons.extend(edited.reasons);
+        history.reasons.extend(edited.reasons.iter().cloned());
         if !edited.moves.is_empty() {
-            history.moves = edited.moves;
+            history.moves = edited.moves.clone();
         }
     }
     for (sheet, added) in sheets.added.iter().flat_map(|(sheet, all)| all.iter().map(move |added| (sheet, added))) {
@@ -44,7 +45,7 @@ pub fn all(
             histories.push(History::added(object, (id, added.side), added.reasons.clone()));
         }
     }
-    Ok(findings)
+    findings
 }
 
 /// The edit of each sheet, with those of the sheets inside it, and without the entries that were removed.

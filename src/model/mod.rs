@@ -25,7 +25,7 @@ pub use edit::{Draft, Edit};
 pub use finding::{Finding, Location, ObjectName, Severity};
 pub use group::Group;
 pub use host::{is_host_annotation, package_index, package_path};
-pub use object::{Fields, Id, Kind, Object, Standing};
+pub use object::{Fields, Id, Kind, Object, Standing, group_and_version};
 pub use path::{Moves, Path, Step};
 pub use places::Place;
 pub use spelling::{NearMisses, did_you_mean, listed, listed_up_to, plural, type_of};

@@ -18,6 +18,11 @@ pub struct Kind {
     pub groups: &'static [&'static str],
 }
 
+/// The group of `v1` is empty.
+pub fn group_and_version(api_version: &str) -> (&str, &str) {
+    api_version.split_once('/').unwrap_or(("", api_version))
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Standing {
     /// Bound for the cluster.
@@ -77,7 +82,7 @@ impl Object {
     }
 
     pub fn group(&self) -> &str {
-        self.api_version().split_once('/').map_or("", |(group, _)| group)
+        group_and_version(self.api_version()).0
     }
 
     pub fn kind(&self) -> &str {

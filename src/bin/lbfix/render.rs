@@ -47,12 +47,12 @@ impl Renderer for Programs<'_> {
             .stdin(Stdio::null())
             .output()?;
         go_on()?;
-        let complaint = || {
-            String::from_utf8_lossy(&output.stderr)
-                .replace(&*copy.path().join(folder).to_string_lossy(), ".")
-                .replace(&*copy.path().to_string_lossy(), "…")
-        };
-        Ok(if output.status.success() { Ok(output.stdout.clone()) } else { Err(complaint()) })
+        if output.status.success() {
+            return Ok(Ok(output.stdout));
+        }
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        let complaint = complaint.replace(&*copy.path().join(folder).to_string_lossy(), ".");
+        Ok(Err(complaint.replace(&*copy.path().to_string_lossy(), "…")))
     }
 }
 

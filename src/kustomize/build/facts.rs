@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::field_spec::FieldSpec;
 use crate::k8s::{apis, data};
-use crate::model::Fields;
+use crate::model::{Fields, group_and_version};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -92,7 +92,7 @@ fn has_schema(object: &Value) -> bool {
 }
 
 pub fn is_cluster_scoped(object: &Value) -> bool {
-    let (group, _) = super::select::group_and_version(object);
+    let (group, _) = group_and_version(object["apiVersion"].text());
     let is_policy = object["kind"] == "PodSecurityPolicy";
     has_schema(object) && (is_policy || apis::is_cluster_scoped(group, object["kind"].text()))
 }

@@ -2,9 +2,8 @@
 
 use serde_json::Value;
 
-use super::select::group_and_version;
 use crate::kustomize::sheet::{At, Sheets};
-use crate::model::{Fields, Path};
+use crate::model::{Fields, Path, group_and_version};
 use crate::yaml::MAX_DEPTH;
 
 #[derive(Clone, Debug)]
@@ -49,7 +48,7 @@ impl FieldSpec {
     pub fn selects(&self, object: &Value) -> bool {
         let allows = |stated: &str, actual: &str| stated.is_empty() || stated == actual;
         allows(&self.kind, object["kind"].text()) && {
-            let (group, version) = group_and_version(object);
+            let (group, version) = group_and_version(object["apiVersion"].text());
             allows(&self.group, group) && allows(&self.version, version)
         }
     }

@@ -118,6 +118,10 @@ impl Item {
         Arc::make_mut(&mut self.value)
     }
 
+    fn has_had_name(&self, name: &str) -> bool {
+        self.value["metadata"]["name"] == name || self.earlier.iter().any(|was| was.name == name)
+    }
+
     fn remember_name(&mut self) {
         self.earlier.push(Identity::of(&self.value));
     }
@@ -274,10 +278,8 @@ impl Build {
     fn scale(&mut self, at: &At, sheets: &Sheets) {
         let entry = sheets.get(at);
         let (specs, mut is_met) = (self.field_specs("replicas", sheets), entry.is_null());
-        let is_named = |item: &&mut Item| {
-            item.value["metadata"]["name"] == entry["name"] || item.earlier.iter().any(|was| entry["name"] == *was.name)
-        };
-        for item in self.items.iter_mut().filter(|_| !entry.is_null()).filter(is_named) {
+        let is_named = |item: &&mut Item| entry["name"].as_str().is_some_and(|name| item.has_had_name(name));
+        for item in self.items.iter_mut().filter(is_named) {
             for path in specs.iter().flat_map(|spec| item.fields(spec, true)).collect::<Vec<_>>() {
                 // Argo CD takes the count as a string too.
                 path.put(item.edit(), entry["count"].printed().parse::<i64>().unwrap_or(0).into());

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{Item, facts};
 use crate::k8s::selector::Selector;
 use crate::k8s::target::{NO_NAMESPACE, Pattern};
-use crate::model::Fields;
+use crate::model::{Fields, group_and_version};
 
 /// What an object is called at one point of a build.
 #[derive(Clone, PartialEq)]
@@ -28,11 +28,6 @@ pub fn namespace(object: &Value) -> &str {
         "" => "default",
         stated => stated,
     }
-}
-
-pub fn group_and_version(object: &Value) -> (&str, &str) {
-    let api_version = object["apiVersion"].text();
-    api_version.split_once('/').unwrap_or(("", api_version))
 }
 
 /// A `target`, a replacement's `select`, `reject` or `source`, or a var's `objref`.
@@ -81,8 +76,8 @@ pub const TYPE_KEYS: [&str; 4] = ["apiVersion", "group", "version", "kind"];
 /// `key` is one of `TYPE_KEYS`.
 pub fn part_of_type<'v>(object: &'v Value, key: &str) -> &'v str {
     match key {
-        "group" => group_and_version(object).0,
-        "version" => group_and_version(object).1,
+        "group" => group_and_version(object["apiVersion"].text()).0,
+        "version" => group_and_version(object["apiVersion"].text()).1,
         key => object[key].text(),
     }
 }
@@ -90,10 +85,7 @@ pub fn part_of_type<'v>(object: &'v Value, key: &str) -> &'v str {
 /// The objects that a patch with no target names in its header. kustomize needs there to be just one.
 pub fn by_header(items: &[Item], patch: &Value) -> Vec<usize> {
     let wanted = Identity::of(patch);
-    let is_named = |item: &Item| {
-        item.value["metadata"]["name"] == *wanted.name || item.earlier.iter().any(|was| was.name == wanted.name)
-    };
-    let mut found: Vec<usize> = (0..items.len()).filter(|&index| is_named(&items[index])).collect();
+    let mut found: Vec<usize> = (0..items.len()).filter(|&index| items[index].has_had_name(&wanted.name)).collect();
     found.retain(|&index| {
         let item = &items[index];
         let has_kind = item.value["kind"] == *wanted.kind || item.earlier.iter().any(|was| was.kind == wanted.kind);

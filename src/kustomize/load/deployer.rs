@@ -86,16 +86,14 @@ impl Loader<'_> {
     /// Among the inputs, whole objects and patches alike.
     fn deployer_sheets(&mut self) -> Vec<SheetId> {
         for file in 0..self.loaded.files.len() {
-            let is_manifest = self.loaded.files[file].joins_stream && !is_label(&self.loaded.files[file].name);
-            for id in self
-                .objects_of(file)
-                .into_iter()
-                .filter(|id| is_manifest && !self.sheets.contains_key(id))
-                .collect::<Vec<_>>()
-            {
+            if !self.loaded.files[file].joins_stream || is_label(&self.loaded.files[file].name) {
+                continue;
+            }
+            for id in self.objects_of(file) {
                 // Its sheet is not listed, so it stays an object of the plain stream.
-                if !sources(&self.loaded.objects[id.0].0).is_empty() {
-                    self.add_sheet(self.loaded.objects[id.0].0.clone(), Home::File { file, id });
+                let object = &self.loaded.objects[id.0].0;
+                if !self.sheets.contains_key(&id) && !sources(object).is_empty() {
+                    self.add_sheet(object.clone(), Home::File { file, id });
                 }
             }
         }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use serde_json::{Map, Value, json};
 
 use crate::input::names::{joined, normalised};
+use crate::kustomize::Run;
 use crate::kustomize::build::image;
 use crate::kustomize::tree::{Need, Node, Role, Tree};
 use crate::model::Fields;
@@ -19,11 +20,13 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn of(node: &Node, tree: &Tree, file_of: &dyn Fn(&Node) -> String) -> Self {
+    pub fn of(node: &Node, run: &Run) -> Self {
+        let tree = run.tree;
         let (mut files, mut seen) = (BTreeMap::new(), HashSet::new());
         let mut pending = vec![(node, String::new())];
         while let Some((node, folder)) = pending.pop() {
-            let own = if node.role == Role::Deployer { WRAPPER.to_owned() } else { file_of(node) };
+            let own =
+                if node.role == Role::Deployer { WRAPPER.to_owned() } else { normalised(run.file_of(node.sheet)) };
             files.insert(joined(&folder, "kustomization.yaml"), own);
             for need in &node.needs {
                 let path = normalised(&joined(&folder, &written(node, need, tree)));

@@ -31,7 +31,7 @@ pub struct Prover<'a> {
     /// The position of each file by its normalised name.
     files: HashMap<String, usize>,
     /// For each goal: a digest of the copy that was last judged, and the findings on it.
-    judged: HashMap<usize, (u64, Vec<Finding>)>,
+    judged: BTreeMap<usize, (u64, Vec<Finding>)>,
 }
 
 /// The new state of the sources.
@@ -51,13 +51,13 @@ enum Verdict {
 impl<'a> Prover<'a> {
     pub fn new(run: &'a Run<'a>, renderer: &'a dyn Renderer) -> Self {
         let files = run.files.iter().enumerate().map(|(position, file)| (normalised(&file.name), position)).collect();
-        Self { run, renderer, files, judged: HashMap::new() }
+        Self { run, renderer, files, judged: BTreeMap::new() }
     }
 
     pub fn check(&mut self, goals: &[Goal], sheets: &Sheets, histories: &[History]) -> Result<Vec<Refusal>, Finding> {
         let folded = write_back::folded(self.run, sheets, histories)?;
         let mut histories = histories.to_vec();
-        write_back::all(self.run, sheets, &mut histories, true)?;
+        write_back::all(self.run, sheets, &folded, &mut histories, true);
         let texts = output::write(self.run.files, &Results::new(&histories), &mut Vec::new(), &[])?.texts;
         let holder =
             |sheet: &SheetId| if let Home::Part(at) = &sheets.read[sheet.0].home { Some(at.sheet) } else { None };
@@ -76,12 +76,12 @@ impl<'a> Prover<'a> {
     }
 
     pub fn into_findings(self) -> Vec<Finding> {
-        self.judged.into_iter().collect::<BTreeMap<_, _>>().into_values().flat_map(|(_, findings)| findings).collect()
+        self.judged.into_values().flat_map(|(_, findings)| findings).collect()
     }
 
     fn judge(&self, number: usize, goals: &[Goal], edits: &Edits) -> Result<Verdict, Finding> {
         let (run, goal) = (self.run, &goals[number]);
-        let layout = Layout::of(goal.node, run.tree, &|node| normalised(run.file_of(node.sheet)));
+        let layout = Layout::of(goal.node, run);
         let is_edited = |name: &String| self.files.get(name).is_some_and(|&file| edits.texts[file].is_some());
         if !layout.files.values().any(is_edited) && !edits.sheets.contains_key(&goal.node.sheet) {
             return Ok(Verdict::Untouched);
