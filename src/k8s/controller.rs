@@ -132,7 +132,7 @@ impl Controller {
     }
 
     pub fn spec(&self) -> &Value {
-        self.container.get(&self.workload.value)
+        self.container.get(self.workload.value())
     }
 
     pub fn image(&self) -> Image<'_> {

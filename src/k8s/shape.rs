@@ -258,15 +258,15 @@ pub fn check_spec(object: &Object, shape: Shape) -> Result<(), Finding> {
 }
 
 pub fn check_field(object: &Object, field: &Path, shape: Shape) -> Result<(), Finding> {
-    let Some((mut steps, needed)) = shape.misfit(field.get(&object.value)) else { return Ok(()) };
+    let Some((mut steps, needed)) = shape.misfit(field.get(object.value())) else { return Ok(()) };
     steps.extend(field.0.iter().rev().cloned());
-    let (path, message, help) = explain((steps, needed), &object.value);
+    let (path, message, help) = explain((steps, needed), object.value());
     Err(object.finding(code::WRONG_TYPE, path, message).help(help))
 }
 
 pub fn check(object: &Object) -> Result<(), Finding> {
     // A patch may hold directives such as `$patch: delete` where the object has none.
-    match misfit(object.group(), object.kind(), &object.value).filter(|_| object.standing != Standing::Fragment) {
+    match misfit(object.group(), object.kind(), object.value()).filter(|_| object.standing != Standing::Fragment) {
         Some((path, message, help)) => Err(object.finding(code::WRONG_TYPE, path, message).help(help)),
         None => Ok(()),
     }

@@ -14,7 +14,7 @@ pub fn template_path(workload: &Object) -> Path {
 }
 
 pub fn template(workload: &Object) -> &Value {
-    if workload.kind() == "Pod" { &workload.value } else { &workload["spec"]["template"] }
+    if workload.kind() == "Pod" { workload.value() } else { &workload["spec"]["template"] }
 }
 
 pub fn pod(workload: &Object) -> &Value {

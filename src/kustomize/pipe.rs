@@ -93,7 +93,7 @@ impl Piped {
         let mut piped = Self::default();
         for (id, history) in histories.iter().enumerate().filter(|(_, history)| history.has_changed()) {
             let (value, reasons) = (
-                history.current.as_ref().map(|object| object.value.clone()).unwrap_or_default(),
+                history.current.as_ref().map(|object| object.value().clone()).unwrap_or_default(),
                 history.reasons.clone(),
             );
             match history.beside {

@@ -81,7 +81,7 @@ pub fn folded(run: &Run, sheets: &Sheets, histories: &[History]) -> Result<BTree
 /// An overlay may have changed a Flux Kustomization that is in no tree.
 fn unedited(sheet: SheetId, sheets: &Sheets, histories: &[History]) -> Edited {
     let current = match sheets.read[sheet.0].home {
-        Home::File { id, .. } => histories[id.0].current.as_ref().map(|object| Arc::new(object.value.clone())),
+        Home::File { id, .. } => histories[id.0].current.as_ref().map(|object| Arc::new(object.value().clone())),
         _ => None,
     };
     Edited { value: current.unwrap_or_else(|| sheets.value(sheet).clone()), ..Edited::default() }

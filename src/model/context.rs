@@ -120,8 +120,8 @@ impl Context<'_> {
                 finding.field = moves.origin(&finding.field);
             }
         }
-        drafts.values_mut().for_each(|draft| host::keep_annotations(&draft.object.value, &mut draft.value));
-        let is_changed = |draft: &Draft| draft.is_removed || !same(&draft.value, &draft.object.value);
+        drafts.values_mut().for_each(|draft| host::keep_annotations(draft.object.value(), &mut draft.value));
+        let is_changed = |draft: &Draft| draft.is_removed || !same(&draft.value, draft.object.value());
         drafts.retain(|_, draft| refusal.is_some() || is_changed(draft));
         // A field of the wrong type is the likely cause of any other failure, so it is named first.
         let mistyped = drafts.values().find_map(|draft| (self.precheck)(&draft.object).err()).map(|f| self.as_read(f));

@@ -36,7 +36,7 @@ impl Edit<'_> {
         let history = self.stream.history(object.id);
         self.drafts.entry(object.id).or_insert_with(|| {
             let object = history.current.clone().unwrap_or_else(|| object.clone());
-            let (value, moves) = (object.value.clone(), history.moves.clone());
+            let (value, moves) = (object.value().clone(), history.moves.clone());
             Draft { object, value, moves, is_removed: false, reasons: Vec::new() }
         })
     }

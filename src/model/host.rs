@@ -24,7 +24,7 @@ pub fn keep_annotations(before: &Value, after: &mut Value) {
 
 /// Has the host put a new object in its neighbour's file.
 pub fn file_beside(neighbour: &Object, new: &mut Value) {
-    copy_annotations(&neighbour.value, new, |key| FILE_KEYS.contains(&key));
+    copy_annotations(neighbour.value(), new, |key| FILE_KEYS.contains(&key));
 }
 
 fn copy_annotations(from: &Value, to: &mut Value, is_wanted: impl Fn(&str) -> bool) {

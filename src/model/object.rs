@@ -44,7 +44,7 @@ pub enum Standing {
 #[derive(Debug)]
 pub struct Contents {
     pub id: Id,
-    pub value: Value,
+    pub(super) tree: Value,
     pub standing: Standing,
     /// Which of the stream's places the object is in.
     pub place: usize,
@@ -67,14 +67,18 @@ impl std::ops::Index<&str> for Object {
     type Output = Value;
 
     fn index(&self, key: &str) -> &Value {
-        field(&self.value, key).unwrap_or(&Value::Null)
+        field(self.value(), key).unwrap_or(&Value::Null)
     }
 }
 
 impl Object {
     /// An object in the same place, for an edit that is made outside a stream.
     pub fn sibling(&self, id: Id, value: Value) -> Self {
-        Self(Arc::new(Contents { id, value, default_namespace: self.default_namespace.clone(), ..*self.0 }))
+        Self(Arc::new(Contents { id, tree: value, default_namespace: self.default_namespace.clone(), ..*self.0 }))
+    }
+
+    pub fn value(&self) -> &Value {
+        &self.tree
     }
 
     pub fn api_version(&self) -> &str {
@@ -141,7 +145,7 @@ impl Object {
     }
 
     pub fn full_name(&self) -> ObjectName {
-        ObjectName::of(&self.value)
+        ObjectName::of(self.value())
     }
 
     pub fn finding(&self, code: Code, field: impl Into<Path>, message: impl Into<String>) -> Finding {

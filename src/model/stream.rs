@@ -56,7 +56,8 @@ impl History {
     }
 
     pub fn has_changed(&self) -> bool {
-        !self.reasons.is_empty() && self.original.as_ref().map(|o| &o.value) != self.current.as_ref().map(|o| &o.value)
+        !self.reasons.is_empty()
+            && self.original.as_ref().map(|o| o.value()) != self.current.as_ref().map(|o| o.value())
     }
 }
 
@@ -264,7 +265,13 @@ impl Stream {
     }
 
     fn object(&self, id: Id, value: Value, standing: Standing, place: usize) -> Object {
-        Object(Arc::new(Contents { id, value, standing, place, default_namespace: self.default_namespace.clone() }))
+        Object(Arc::new(Contents {
+            id,
+            tree: value,
+            standing,
+            place,
+            default_namespace: self.default_namespace.clone(),
+        }))
     }
 
     fn put(&mut self, object: Object, keys: Vec<Key>) {

@@ -108,7 +108,7 @@ impl Opened<'_> {
     fn template(&self, id: Id) -> Option<String> {
         let history = &self.job.results.histories[id.0];
         let object = history.original.as_ref().or(history.current.as_ref())?;
-        package_path(&object.value)
+        package_path(object.value())
             .or(object.annotation("postrenderer.helm.sh/postrender-filename"))
             .or(self.source.filter(|_| history.beside.is_none()))
             .map(|path| path.trim().to_owned())
@@ -166,11 +166,11 @@ impl Opened<'_> {
             let history = &job.results.histories[id.0];
             let mut body = match &history.current {
                 Some(object) if id != own => {
-                    yaml::print_like(&object.value, self.body, &self.parsed, added_syntax, newline)
+                    yaml::print_like(object.value(), self.body, &self.parsed, added_syntax, newline)
                         .ok_or_else(|| self.unwritable())?
                 }
                 Some(object) if history.has_changed() => {
-                    self.rewrite(&object.value, &history.moves, Detail::Comments)?.text
+                    self.rewrite(object.value(), &history.moves, Detail::Comments)?.text
                 }
                 Some(_) => self.body.to_owned(),
                 None if id == own => self.comments_only(),
@@ -256,7 +256,7 @@ impl Job<'_> {
             for id in self.results.with_additions(*own) {
                 let history = &self.results.histories[id.0];
                 let now = history.current.as_ref().map(|_| now.at("items").index(items.len()));
-                items.extend(history.current.iter().map(|object| object.value.clone()));
+                items.extend(history.current.iter().map(|object| object.value().clone()));
                 if let Some(now) = &now {
                     history.moves.iter().for_each(|(to, from)| moves.insert(now.join(&to.0), was.join(&from.0)));
                     moves.insert(now.clone(), if id == *own { was.clone() } else { Path::default() });

@@ -50,7 +50,7 @@ fn apply(program: &Program, edit: &mut Edit) -> Result<(), Finding> {
     objects.sort_by_cached_key(|object| output_position(object.id, edit.stream));
     let document = |object| Document {
         origin: Origin::Input(object),
-        value: Cow::Borrowed(&object.value),
+        value: Cow::Borrowed(object.value()),
         is_protected: object.skips(Options::NAME),
     };
     let mut documents = objects.iter().map(document).collect();

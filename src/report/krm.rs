@@ -43,9 +43,9 @@ fn result(message: &str, severity: &str, code: &str, about: Option<&Object>) -> 
             let stated = reference.fields().filter(|(_, value)| !value.is_null());
             result["resourceRef"] = stated.map(|(key, value)| (key.clone(), value.clone())).collect();
         }
-        if let Some(path) = package_path(&about.value) {
+        if let Some(path) = package_path(about.value()) {
             result["file"] = json!({"path": path});
-            if let Some(index) = package_index(&about.value) {
+            if let Some(index) = package_index(about.value()) {
                 result["file"]["index"] = index.into();
             }
         }

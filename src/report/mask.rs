@@ -19,7 +19,7 @@ struct Secrets(Option<AhoCorasick>);
 impl Secrets {
     /// None if the object holds no secret.
     fn of(history: &History) -> Option<Self> {
-        let versions = || history.original.iter().chain(&history.current).map(|object| &object.value);
+        let versions = || history.original.iter().chain(&history.current).map(|object| object.value());
         if !versions().any(holds_secret) {
             return None;
         }
@@ -71,9 +71,9 @@ fn scalars(value: &Value, found: &mut Vec<String>) {
 pub fn masked_texts(history: &History) -> Option<(String, String)> {
     let secrets = Secrets::of(history)?;
     let print = |object: &Option<Object>, other: &Option<Object>, label: &str| {
-        let other = other.as_ref().map_or(&Value::Null, |other| &other.value);
+        let other = other.as_ref().map_or(&Value::Null, |other| other.value());
         let mask = Mask { secrets: &secrets, label };
-        object.as_ref().map(|object| yaml::print(&mask.value(None, &object.value, other, false))).unwrap_or_default()
+        object.as_ref().map(|object| yaml::print(&mask.value(None, object.value(), other, false))).unwrap_or_default()
     };
     Some((print(&history.original, &history.current, "before"), print(&history.current, &history.original, "after")))
 }

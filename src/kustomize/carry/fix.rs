@@ -64,7 +64,7 @@ impl<'a> Fix<'a> {
         let objects = vec![(object.clone(), standing)];
         let (histories, _) = pipe::run(objects, self.config, |overlay| overlay.is_migration, &|_, _| false);
         let history = histories.first().filter(|history| history.has_changed())?;
-        let migrated = history.current.as_ref()?.value.clone();
+        let migrated = history.current.as_ref()?.value().clone();
         let relocation = Relocation::new(&history.moves, object, &migrated);
         Some((migrated, relocation))
     }

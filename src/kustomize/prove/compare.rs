@@ -48,7 +48,7 @@ pub fn faults(before: &[Value], after: &[Value], config: &Config) -> Vec<Fault> 
         is_there && name.and_then(|name| unclaimed.remove(&name)).is_some()
     };
     fn result(history: &History) -> Option<&Value> {
-        history.current.as_ref().map(|object| &object.value)
+        history.current.as_ref().map(|object| object.value())
     }
 
     let mut faults = Vec::new();

@@ -104,7 +104,7 @@ pub fn mend_references(cx: &mut Context) {
     for scaler in cx.editable(&[kinds::AUTOSCALER, kinds::SCALED_OBJECT, kinds::VERTICAL_AUTOSCALER]) {
         let at =
             Path::from(if scaler.is(kinds::VERTICAL_AUTOSCALER) { "spec.targetRef" } else { "spec.scaleTargetRef" });
-        let reference = at.get(&scaler.value);
+        let reference = at.get(scaler.value());
         let is_workload = matches!(reference["kind"].text(), "Deployment" | "ReplicaSet" | "StatefulSet" | "DaemonSet");
         let is_stale = match reference["apiVersion"].text() {
             "" | "v1" => scaler.is(kinds::AUTOSCALER),

@@ -123,7 +123,7 @@ fn misfit(owner: &Object, infrastructure: &Value, stream: &Stream) -> Option<Mis
             Some(Misfit::Unclear(format!("{vm} has a field of the wrong type")))
         }
         Lookup::Found(vm) => {
-            Path::from(os_type).get(&vm.value).text().eq_ignore_ascii_case("windows").then_some(Misfit::Windows)
+            Path::from(os_type).get(vm.value()).text().eq_ignore_ascii_case("windows").then_some(Misfit::Windows)
         }
         Lookup::Ambiguous => Some(Misfit::Unclear(format!("the input has {kind} {name} more than once"))),
         Lookup::Missing => None,

@@ -105,7 +105,7 @@ impl Overlay for Options {
 }
 
 fn has_command(config: &Object, settings: &Path) -> bool {
-    settings.at("preKubeadmCommands").get(&config.value).texts().any(|command| command == COMMAND)
+    settings.at("preKubeadmCommands").get(config.value()).texts().any(|command| command == COMMAND)
 }
 
 fn mixed_cluster(control_plane: &Object, scale_set: &Object, gets_command: bool) -> Finding {
@@ -160,7 +160,7 @@ fn add_command(draft: &mut Draft, commands: &Path) -> Result<(), Finding> {
 fn left_out(config: &Object, settings: &Path, has_command: bool, machines: &Machines) -> Option<Finding> {
     let users = machines.using(config);
     let misfit = users.iter().find_map(|user| Some((&user.owner, user.misfit.as_ref()?)));
-    let files = settings.at("files").get(&config.value).items();
+    let files = settings.at("files").get(config.value()).items();
     let is_for_windows =
         files.iter().any(|file| file["path"].text().replace('\\', "/").eq_ignore_ascii_case(WINDOWS_FILE));
     let reason = match misfit {

@@ -59,7 +59,7 @@ pub fn locate(cx: &mut Context, controllers: &[Controller], may_search: bool) ->
                 Lookup::Found(holder) => {
                     let file = File { holder, key: key.clone() };
                     let is_new = !files.iter().any(|other| other.holder.id == file.holder.id && other.key == *key);
-                    if is_new && file.text_field().find(&file.holder.value).is_some() {
+                    if is_new && file.text_field().find(file.holder.value()).is_some() {
                         files.push(file);
                     }
                 }

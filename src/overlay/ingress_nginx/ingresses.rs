@@ -110,7 +110,7 @@ impl Review<'_> {
     fn rewrite(&self, ingress: &Object, target: &str) -> Option<Complaint> {
         // A path is not rewritten to itself.
         let is_target = |path: &str| path == target || (path.is_empty() && target == "/");
-        let is_idle = ingress::paths(&ingress.value).all(|(_, path)| is_target(path["path"].text()));
+        let is_idle = ingress::paths(ingress.value()).all(|(_, path)| is_target(path["path"].text()));
         if !self.upgrade.crosses(facts().since.capture_groups) || target.contains('$') || is_idle {
             return None;
         }
@@ -167,6 +167,6 @@ impl Review<'_> {
             let help = "use `pathType: ImplementationSpecific`, which it matches as a prefix";
             Some(ingress.finding(code::NGINX_PATH, at.at("path"), message).help(help))
         };
-        ingress::paths(&ingress.value).filter_map(finding).collect()
+        ingress::paths(ingress.value()).filter_map(finding).collect()
     }
 }

@@ -74,7 +74,7 @@ fn migrate(draft: &mut Draft, path_type: PathType) -> Result<Vec<Finding>, Findi
         }
         let empty_keys = validate::check(draft)?;
         // `kubectl apply` leaves them out, but `create` and a server-side apply refuse them.
-        if !empty_keys.is_empty() && draft.value != draft.object.value {
+        if !empty_keys.is_empty() && draft.value != *draft.object.value() {
             empty_keys.iter().for_each(|key| _ = draft.remove(key));
         }
     } else if let Some(at) = untyped.first() {

@@ -119,7 +119,7 @@ impl Options {
     fn rollouts(&self, cx: &Context) -> Result<Vec<Object>, Finding> {
         let all = cx.stream.of_kinds(&[kinds::ROLLOUT]);
         let is_meant = |rollout: &&Object| match &self.rollout {
-            None => !Path::from(ISTIO).get(&rollout.value).is_null(),
+            None => !Path::from(ISTIO).get(rollout.value()).is_null(),
             Some(wanted) => {
                 rollout.identities().into_iter().any(|id| id.1 == wanted || wanted.split_once('/') == Some(id))
             }

@@ -74,7 +74,7 @@ pub struct Routing<'r> {
 impl<'r> Routing<'r> {
     pub fn read(rollout: &'r Object) -> Result<Self, Finding> {
         shape::check_spec(rollout, ROLLOUT_SPEC)?;
-        let canary = Path::from(CANARY).get(&rollout.value);
+        let canary = Path::from(CANARY).get(rollout.value());
         let istio = &canary["trafficRouting"]["istio"];
         if istio.is_null() {
             let message = format!("it has no {ISTIO}, so Istio does not split its traffic");
@@ -135,7 +135,7 @@ impl<'r> Routing<'r> {
 
     pub fn destination_rule(&self, stream: &Stream) -> Result<Option<Object>, Finding> {
         let field = Path::from(ISTIO).at("destinationRule.name");
-        let name = field.get(&self.rollout.value).text();
+        let name = field.get(self.rollout.value()).text();
         let rule = self.subsets.map(|_| self.follow(stream, field, DESTINATION_RULE, self.rollout.namespace(), name));
         rule.map(|rule| rule.and_then(|rule| shape::check_spec(&rule, RULE_SPEC).map(|()| rule))).transpose()
     }
@@ -212,7 +212,7 @@ fn sides<'r>(
     keys: [&'static str; 2],
     are_required: bool,
 ) -> Result<Sides<'r>, Finding> {
-    let name = |key| at.at(key).get(&rollout.value).text();
+    let name = |key| at.at(key).get(rollout.value()).text();
     if let Some(key) = keys.into_iter().find(|key| are_required && name(key).is_empty()) {
         return Err(missing(rollout, at.at(key)));
     }

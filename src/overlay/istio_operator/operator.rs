@@ -35,7 +35,7 @@ fn items<'a>(component: &Component<'a>) -> impl Iterator<Item = (Path, &'a Value
 impl Operator {
     pub fn value(&self) -> &Value {
         match self {
-            Self::InStream(object) => &object.value,
+            Self::InStream(object) => object.value(),
             Self::Loaded(value, _) => value,
         }
     }

@@ -103,7 +103,7 @@ impl Render {
     }
 
     fn apply(&mut self, cx: &mut Context, overlay: &Item, onward: &[Item], object: &Object) {
-        let (_, value) = self.patched.entry(object.id).or_insert_with(|| (object.clone(), object.value.clone()));
+        let (_, value) = self.patched.entry(object.id).or_insert_with(|| (object.clone(), object.value().clone()));
         for (index, _) in overlay.patches.iter().enumerate().filter(|(_, patch)| patch.has_path(&[])) {
             let finding =
                 overlay.patch_finding(code::ISTIO_OVERLAY_SKIPPED, index, object, "has no path and was skipped");

@@ -13,7 +13,7 @@ pub fn run(path_edit: &PathEdit, targeted: &[Object], is_optional: bool, cx: &mu
     let mut has_matched = is_optional || matches!(path_edit.action, Action::Delete);
     for object in targeted {
         if object.skips(cx.overlay) {
-            has_matched |= !path_edit.apply(&mut object.value.clone()).is_ok_and(|matches| matches.is_empty());
+            has_matched |= !path_edit.apply(&mut object.value().clone()).is_ok_and(|matches| matches.is_empty());
             continue;
         }
         let succeeded = cx.fix(&why, |edit| {
@@ -35,7 +35,7 @@ pub fn run(path_edit: &PathEdit, targeted: &[Object], is_optional: bool, cx: &mu
         });
         has_matched |= !succeeded;
     }
-    let is_done = |object: &Object| !path_edit.traces(&object.value).is_empty();
+    let is_done = |object: &Object| !path_edit.traces(object.value()).is_empty();
     if !has_matched && !targeted.is_empty() && !targeted.iter().any(is_done) {
         cx.report(unmatched(path_edit, targeted, cx.overlay));
     }

@@ -146,7 +146,7 @@ impl Options {
     /// Whether an object shows this patch's result, and matched until this entry or another renamed or relabelled it.
     fn has_run_before(&self, patch: &Patch, entries: &[Self], cx: &Context) -> bool {
         cx.stream.all().any(|object| {
-            let traces = |patch: &Patch| patch.traces(&object.value);
+            let traces = |patch: &Patch| patch.traces(object.value());
             !traces(patch).is_empty() && {
                 let written: Vec<Path> = entries.iter().flat_map(|entry| &entry.patch).flat_map(traces).collect();
                 earlier_run::could_have_matched(&self.target, &object, &written)

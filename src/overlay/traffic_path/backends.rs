@@ -20,7 +20,7 @@ pub fn check(stream: &Stream, ingresses: &[Object], services: &[Object], control
         let is_nginx =
             |one: &Controller| one.product.name == controller::NGINX && nginx::may_serve(stream, one, ingress);
         let has_nginx = || controllers.iter().any(is_nginx);
-        for (at, backend) in ingress::backends(&ingress.value) {
+        for (at, backend) in ingress::backends(ingress.value()) {
             let (name, port) = (backend["service"]["name"].text(), &backend["service"]["port"]);
             if name.is_empty() || port["name"] == ACTION || !seen.insert(&backend["service"]) {
                 continue;
@@ -44,7 +44,7 @@ pub fn check(stream: &Stream, ingresses: &[Object], services: &[Object], control
 /// For each namespace, the Services that no Ingress names. One that is in use is less likely the one that was meant.
 fn unused_services<'a>(ingresses: &[Object], services: &'a [Object]) -> HashMap<&'a str, NearMisses> {
     let named = ingresses.iter().flat_map(|i| {
-        ingress::backends(&i.value).map(|(_, backend)| (i.namespace(), backend["service"]["name"].text()))
+        ingress::backends(i.value()).map(|(_, backend)| (i.namespace(), backend["service"]["name"].text()))
     });
     let named: HashSet<(&str, &str)> = named.collect();
     let mut unused = HashMap::<&str, NearMisses>::new();

@@ -26,7 +26,7 @@ pub fn check(stream: &Stream, ingresses: &[Object], controllers: &[Controller]) 
             }
             _ => continue,
         }
-        for (at, path) in ingress::paths(&ingress.value) {
+        for (at, path) in ingress::paths(ingress.value()) {
             if matches!(path["pathType"].text(), "Prefix" | "Exact") && path["path"].text().contains('*') {
                 let message = format!("ingress-gce refuses a `*` under pathType {}", path["pathType"].text());
                 findings.push(
@@ -36,7 +36,7 @@ pub fn check(stream: &Stream, ingresses: &[Object], controllers: &[Controller]) 
                 );
             }
         }
-        for (_, backend) in ingress::backends(&ingress.value) {
+        for (_, backend) in ingress::backends(ingress.value()) {
             let service = stream.find_near(ingress, kinds::SERVICE, backend["service"]["name"].text()).found();
             if let Some(service) =
                 service.filter(|service| seen.insert(service.id) && !ingress::is_reachable_from_gce(service))

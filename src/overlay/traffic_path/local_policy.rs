@@ -31,7 +31,7 @@ pub fn without_pods(stream: &Stream, service: &Object) -> Option<Finding> {
     }
     let operators = stream.of_kinds(&[kinds::ISTIO_OPERATOR]);
     let related = operators.iter().filter(|operator| stream.are_related(service, operator));
-    let mut gateways = related.flat_map(|operator| istio::gateways(&operator.value));
+    let mut gateways = related.flat_map(|operator| istio::gateways(operator.value()));
     let flag = daemonset_flag(service.name());
     let help = match gateways.find(|gateway| gateway.name() == service.name()) {
         Some(gateway) if gateway.is_daemon_set() => return None,

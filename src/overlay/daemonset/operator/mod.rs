@@ -35,7 +35,7 @@ fn named<'a>(target: &Target, operator: &'a Object) -> Vec<Component<'a>> {
     let has_selector = target.label_selector.is_some() || target.annotation_selector.is_some();
     let goes_by_name = (names_kind || fits_a_workload) && target.name.is_some() && !has_selector;
 
-    let mut named = gateways(&operator.value);
+    let mut named = gateways(operator.value());
     named.retain(|gateway| {
         (names_operator && gateway.section == INGRESS_GATEWAYS)
             || (goes_by_name && target.matches_name(gateway.namespace, gateway.name()))
@@ -87,7 +87,7 @@ impl Gateways {
                 });
             }
             let Some(operator) = cx.stream.get(operator.id) else { continue };
-            for gateway in gateways(&operator.value).into_iter().filter(|gateway| !gateway.is_daemon_set()) {
+            for gateway in gateways(operator.value()).into_iter().filter(|gateway| !gateway.is_daemon_set()) {
                 still_a_deployment(&operator, &gateway).into_iter().for_each(|finding| cx.report(finding));
             }
         }
@@ -99,10 +99,10 @@ fn still_a_deployment(operator: &Object, gateway: &Component) -> Option<Finding>
     // The component's own settings win over the chart's values.
     let place = |key: &'static str| {
         let own = gateway.path.at("k8s.service").at(key);
-        if own.get(&operator.value).is_null() { values_path(gateway.section).at(key) } else { own }
+        if own.get(operator.value()).is_null() { values_path(gateway.section).at(key) } else { own }
     };
     let keys = ["type", "externalTrafficPolicy", "externalIPs"];
-    let service: Value = keys.into_iter().map(|key| (key, place(key).get(&operator.value).clone())).collect();
+    let service: Value = keys.into_iter().map(|key| (key, place(key).get(operator.value()).clone())).collect();
     workload::needs_a_pod_on_every_node(&service).then(|| {
         let name = gateway.name();
         let message = format!("istioctl renders {name} as a Deployment, so nodes without a pod drop its Local traffic");
@@ -116,7 +116,8 @@ fn still_a_deployment(operator: &Object, gateway: &Component) -> Option<Finding>
 
 fn rewrite(draft: &mut Draft, wanted: &BTreeMap<Path, Wishes>, kube_version: Version) -> Result<Vec<Finding>, Finding> {
     let operator = draft.object.clone();
-    for gateway in gateways(&operator.value).iter().filter(|one| one.spec.is_null() && wanted.contains_key(&one.path)) {
+    for gateway in gateways(operator.value()).iter().filter(|one| one.spec.is_null() && wanted.contains_key(&one.path))
+    {
         draft
             .list(Path::from("spec.components").at(gateway.section))?
             .push(json!({"name": gateway.name(), "enabled": true}));
