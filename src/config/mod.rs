@@ -14,7 +14,7 @@ use serde_json::{Map, Value};
 use crate::input::Exclude;
 use crate::k8s::names;
 use crate::model::{Finding, Path, Plan, Severity, Version, code, did_you_mean};
-use crate::overlay::{self, OVERLAYS, Step, options};
+use crate::overlay::{self, Configured, OVERLAYS, options};
 use crate::patch::source::{Loader, ReadFile};
 use crate::report::Format;
 pub use layers::{FunctionConfig, Layers};
@@ -94,7 +94,7 @@ pub struct Config {
     pub check: bool,
     pub exclude: Exclude,
     /// The overlays to run, in order.
-    pub steps: Vec<(&'static overlay::Registered, Step)>,
+    pub steps: Vec<(&'static overlay::Registered, Configured)>,
     pub findings: Vec<Finding>,
 }
 
@@ -183,5 +183,7 @@ fn plan(spec: &Spec, kube_version: Version) -> Result<Plan, Finding> {
     let by_default = OVERLAYS.iter().filter(|overlay| overlay.is_automatic || configured.contains(overlay.name));
     let by_default = by_default.map(|overlay| overlay.name).filter(|_| only.is_empty()).collect();
     let running = &(&enabled_by_name | &by_default) - &skip;
-    Ok(Plan { kube_version, running, enabled_by_name, configured, skipped_codes: skip })
+    let running_overlays = OVERLAYS.iter().filter(|overlay| running.contains(overlay.name));
+    let tasks = running_overlays.filter_map(|overlay| Some((overlay.task?, overlay.name))).collect();
+    Ok(Plan { kube_version, running, tasks, enabled_by_name, configured, skipped_codes: skip })
 }

@@ -1,8 +1,8 @@
-//! The kinds that lbfix looks up.
+//! The kinds that overlays share. One that only a single overlay knows is declared in that overlay's folder.
 
 use crate::model::Kind;
 
-const fn kind(name: &'static str, groups: &'static [&'static str]) -> Kind {
+pub const fn kind(name: &'static str, groups: &'static [&'static str]) -> Kind {
     Kind { name, groups }
 }
 
@@ -14,24 +14,40 @@ const RBAC: &[&str] = &["rbac.authorization.k8s.io"];
 pub const CLAIM: Kind = kind("PersistentVolumeClaim", CORE);
 pub const CONFIG_MAP: Kind = kind("ConfigMap", CORE);
 pub const NODE: Kind = kind("Node", CORE);
+pub const POD: Kind = kind("Pod", CORE);
+pub const REPLICATION_CONTROLLER: Kind = kind("ReplicationController", CORE);
 pub const SERVICE: Kind = kind("Service", CORE);
 pub const SERVICE_ACCOUNT: Kind = kind("ServiceAccount", CORE);
 
 pub const DAEMON_SET: Kind = kind("DaemonSet", APPS);
 pub const DEPLOYMENT: Kind = kind("Deployment", APPS);
+pub const REPLICA_SET: Kind = kind("ReplicaSet", APPS);
+pub const STATEFUL_SET: Kind = kind("StatefulSet", APPS);
+pub const DEPLOYMENT_CONFIG: Kind = kind("DeploymentConfig", &["apps.openshift.io", ""]);
 pub const ROLLOUT: Kind = kind("Rollout", &["argoproj.io"]);
 pub const JOB: Kind = kind("Job", &["batch"]);
+
+/// The [`WORKLOADS`] and the given kinds as one constant, for an overlay's `READS`. Rust cannot join constant slices.
+macro_rules! workloads_and {
+    ($($other:expr),* $(,)?) => {{
+        use $crate::k8s::kinds::*;
+        &[
+            DAEMON_SET,
+            DEPLOYMENT,
+            STATEFUL_SET,
+            REPLICA_SET,
+            REPLICATION_CONTROLLER,
+            POD,
+            ROLLOUT,
+            DEPLOYMENT_CONFIG,
+            $($other),*
+        ]
+    }};
+}
+pub(crate) use workloads_and;
+
 /// Everything that runs pods which a Service can select.
-pub const WORKLOADS: &[Kind] = &[
-    DAEMON_SET,
-    DEPLOYMENT,
-    kind("StatefulSet", APPS),
-    kind("ReplicaSet", APPS),
-    kind("ReplicationController", CORE),
-    kind("Pod", CORE),
-    ROLLOUT,
-    kind("DeploymentConfig", &["apps.openshift.io", ""]),
-];
+pub const WORKLOADS: &[Kind] = workloads_and![];
 
 pub const AUTOSCALER: Kind = kind("HorizontalPodAutoscaler", &["autoscaling"]);
 pub const BUDGET: Kind = kind("PodDisruptionBudget", &["policy"]);

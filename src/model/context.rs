@@ -1,18 +1,20 @@
 //! What a running overlay sees and may do.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
 use super::edit::{Addition, Draft};
 use super::{
-    Code, Edit, Fields, Finding, History, Id, Kind, Object, Path, Standing, Stream, Version, code, host, same,
+    Code, Edit, Fields, Finding, History, Id, Kind, Object, Path, Standing, Stream, Task, Version, code, host, same,
 };
 
 /// The settings of a run that overlays may ask about.
 pub struct Plan {
     pub kube_version: Version,
     pub running: BTreeSet<&'static str>,
+    /// The running overlay that does each task.
+    pub tasks: BTreeMap<Task, &'static str>,
     /// Overlays named by `--enable` or `--only`.
     pub enabled_by_name: BTreeSet<&'static str>,
     /// Overlays that have an entry in the config.

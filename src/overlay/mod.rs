@@ -23,7 +23,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::k8s::shape;
-use crate::model::{Context, Finding, Id, Object, Path, Plan, Stream, code, loose_file};
+use crate::model::{Context, Finding, Id, Kind, Object, Path, Plan, Stream, Task, code, loose_file};
 use crate::patch::source::Loader;
 
 /// The order is fixed here, because kustomize sorts a config's keys.
@@ -71,8 +71,10 @@ pub trait Overlay: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     const IS_MIGRATION: bool = false;
     /// Supplies what the configured overlays' results cannot run without, so those must not be made alone.
     const COMPLETES_OTHERS: bool = false;
-    /// The kinds that it reads. A mistyped field in one of them is reported.
-    const READS: &'static [&'static str] = &[];
+    /// What other overlays may leave to this one.
+    const TASK: Option<Task> = None;
+    /// Every kind that it looks up. A mistyped field in one of them is reported.
+    const READS: &'static [Kind] = &[];
 
     /// Checks one entry and loads its files, before any manifest is touched.
     /// The finding's field is the option at fault.
@@ -84,9 +86,9 @@ pub trait Overlay: DeserializeOwned + JsonSchema + Send + Sync + 'static {
 }
 
 /// An overlay with its checked entries.
-pub type Step = Box<dyn Fn(&mut Context) + Send + Sync>;
+pub type Configured = Box<dyn Fn(&mut Context) + Send + Sync>;
 
-type Configure = fn(&[(Path, Value)], &Loader) -> Result<Step, Finding>;
+type Configure = fn(&[(Path, Value)], &Loader) -> Result<Configured, Finding>;
 
 pub struct Registered {
     pub name: &'static str,
@@ -95,7 +97,8 @@ pub struct Registered {
     pub runs_user_edits: bool,
     pub is_migration: bool,
     pub completes_others: bool,
-    reads: &'static [&'static str],
+    pub task: Option<Task>,
+    reads: &'static [Kind],
     pub schema: fn() -> Value,
     /// Takes each entry with its path in the config.
     pub configure: Configure,
@@ -103,7 +106,7 @@ pub struct Registered {
 
 impl Registered {
     pub fn reads_loose_files(&self) -> bool {
-        self.reads.contains(&loose_file::KIND.name)
+        self.reads.contains(&loose_file::KIND)
     }
 }
 
@@ -115,17 +118,19 @@ const fn register<O: Overlay>() -> Registered {
         runs_user_edits: O::RUNS_USER_EDITS,
         is_migration: O::IS_MIGRATION,
         completes_others: O::COMPLETES_OTHERS,
+        task: O::TASK,
         reads: O::READS,
         schema: options::schema::<O>,
         configure: configure::<O>,
     }
 }
 
-fn configure<O: Overlay>(entries: &[(Path, Value)], loader: &Loader) -> Result<Step, Finding> {
+fn configure<O: Overlay>(entries: &[(Path, Value)], loader: &Loader) -> Result<Configured, Finding> {
     let check = |(path, value): &(Path, Value)| {
         let prepared = options::deserialize::<O>(value).and_then(|mut entry| entry.prepare(loader).map(|()| entry));
         prepared.map_err(|mut finding| {
-            (finding.overlay, finding.field) = (Some(O::NAME), path.join(&finding.field.0));
+            finding.overlay = Some(O::NAME);
+            finding.field = path.join(&finding.field.0);
             finding
         })
     };
@@ -135,17 +140,18 @@ fn configure<O: Overlay>(entries: &[(Path, Value)], loader: &Loader) -> Result<S
 
 /// `is_held` says which objects an overlay must leave as they are.
 pub fn run_all<'s>(
-    steps: impl Iterator<Item = &'s (&'static Registered, Step)>,
+    steps: impl Iterator<Item = &'s (&'static Registered, Configured)>,
     plan: &Plan,
     stream: &mut Stream,
     is_held: &(dyn Fn(&Registered, Id) -> bool + Sync),
 ) -> Vec<Finding> {
-    let (mut findings, mut read) = (Vec::new(), HashSet::new());
+    let mut findings = Vec::new();
+    let mut read = HashSet::new();
     for (overlay, step) in steps {
         let precheck = if overlay.runs_user_edits { |_: &Object| Ok(()) } else { shape::check };
         let is_held = &|id| is_held(overlay, id);
         step(&mut Context { stream, findings: &mut findings, plan, overlay: overlay.name, precheck, is_held });
-        read.extend(overlay.reads.iter().copied());
+        read.extend(overlay.reads.iter().map(|kind| kind.name));
     }
     review::run(stream, &read, &mut findings);
     findings

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::schema::{Changes, INT_OR_STRING, KEEP_UNKNOWN, Node, Unstructural, as_node, properties, states};
-use crate::model::{Fields, Path};
+use super::schema::{Changes, INT_OR_STRING, KEEP_UNKNOWN, Node, as_node, properties, states};
+use crate::model::{Fields, Path, Problem};
 
 const JUNCTORS: [&str; 4] = ["allOf", "anyOf", "oneOf", "not"];
 const STRUCTURE: [&str; 6] = ["type", "additionalProperties", "default", "nullable", KEEP_UNKNOWN, INT_OR_STRING];
@@ -18,7 +18,7 @@ enum Reach {
     Whole,
 }
 
-pub fn lift(node: &mut Node, at: &Path, changes: &mut Changes) -> Result<(), Unstructural> {
+pub fn lift(node: &mut Node, at: &Path, changes: &mut Changes) -> Result<(), Problem> {
     mark_int_or_string(node, true);
     if node.contains_key(INT_OR_STRING) {
         return Ok(());
@@ -56,7 +56,7 @@ fn lift_junctor(
     reach: Reach,
     at: &Path,
     changes: &mut Changes,
-) -> Result<(), Unstructural> {
+) -> Result<(), Problem> {
     let at = at.key(junctor);
     let Value::Array(choices) = held else {
         return lift_choice(held, outside, Reach::Nothing, &at, changes);
@@ -73,7 +73,7 @@ fn lift_choice(
     reach: Reach,
     at: &Path,
     changes: &mut Changes,
-) -> Result<(), Unstructural> {
+) -> Result<(), Problem> {
     let choice = as_node(choice, at)?;
     choice.retain(|key, _| key != "description" && key != "title");
     mark_int_or_string(choice, false);
@@ -87,7 +87,7 @@ fn lift_choice(
             "additionalProperties" if reach == Reach::Whole && value.is_object() && is_bare(outside) => {
                 outside.insert(key.to_owned(), value);
             }
-            _ => return Err((at.key(key), format!("`{key}` differs from one choice to another"))),
+            _ => return Err(Problem::new(format!("`{key}` differs from one choice to another")).at(at.key(key))),
         }
     }
 
@@ -95,7 +95,7 @@ fn lift_choice(
     for (name, property) in properties(choice) {
         let at = at.at("properties").key(name);
         if outside.get("additionalProperties").is_some_and(Value::is_object) {
-            return Err((at, format!("a choice names `{name}` in a map that has additionalProperties")));
+            return Err(Problem::new(format!("a choice names `{name}` in a map that has additionalProperties")).at(at));
         }
         let declared = as_node(outside.entry("properties").or_insert(Value::Null), &at)?;
         let declared = as_node(declared.entry(name).or_insert(Value::Null), &at)?;

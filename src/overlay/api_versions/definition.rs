@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Conversion, keywords, schema};
 use crate::k8s::shape::{self, Shape};
-use crate::model::{Draft, Fields, Finding, Path, Severity, code};
+use crate::model::{Draft, Fields, Finding, Path, Problem, Severity, code};
 
 const APPROVAL: &str = "api-approved.kubernetes.io";
 /// Fields of the spec, and what each is called inside a version.
@@ -53,16 +53,16 @@ pub fn convert(Conversion { draft, is_whole, findings, .. }: &mut Conversion) ->
         let at = version.at("schema.openAPIV3Schema");
         let mut root = draft.get(&at).clone();
         if !root.is_null() {
-            keywords::tidy(&mut root, &at, &mut strays).map_err(|(at, needed)| {
-                let message = format!("{} must be {needed}, so the object is invalid", draft.origin(&at));
-                draft.finding(code::WRONG_TYPE, at, message).help(format!("write it as {needed}, or remove it"))
+            keywords::tidy(&mut root, &at, &mut strays).map_err(|problem| {
+                let message = format!("{} {}", draft.origin(&problem.field), problem.message);
+                Problem { message, ..problem }.into_finding(code::WRONG_TYPE, &draft.object)
             })?;
         }
-        schema::make_structural(&mut root, keeps_unknown, &mut changes).map_err(|(path, problem)| {
-            let message = format!("its schema is not structural, as v1 requires: {problem}");
+        schema::make_structural(&mut root, keeps_unknown, &mut changes).map_err(|problem| {
+            let message = format!("its schema is not structural, as v1 requires: {}", problem.message);
             let help = "remove that check; a field that takes several types needs \
                         `x-kubernetes-preserve-unknown-fields: true` and no `type`";
-            draft.finding(code::API_NEEDS_DECISION, at.join(&path.0), message).help(help)
+            draft.finding(code::API_NEEDS_DECISION, at.join(&problem.field.0), message).help(help)
         })?;
         draft.set(at, root)?;
     }

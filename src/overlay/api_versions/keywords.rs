@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::model::{Fields, Path};
+use crate::model::{Fields, Path, Problem};
 
 #[derive(Clone, Copy)]
 enum Holds {
@@ -37,9 +37,9 @@ fn holds(key: &str) -> Option<Holds> {
 }
 
 /// Drops the keys that are no keywords, which old servers ignored and strict validation refuses, and collects their
-/// paths. Fails with the first value of the wrong type, and what it must be.
-pub fn tidy(schema: &mut Value, at: &Path, strays: &mut Vec<Path>) -> Result<(), (Path, &'static str)> {
-    let node = schema.as_object_mut().ok_or_else(|| (at.clone(), "a schema"))?;
+/// paths. Fails with the first value of the wrong type; the message continues a sentence about that field.
+pub fn tidy(schema: &mut Value, at: &Path, strays: &mut Vec<Path>) -> Result<(), Problem> {
+    let node = schema.as_object_mut().ok_or_else(|| mistyped(at, "a schema"))?;
     node.retain(|key, value| {
         let is_keyword = holds(key).is_some();
         if !is_keyword && !value.is_null() {
@@ -51,12 +51,12 @@ pub fn tidy(schema: &mut Value, at: &Path, strays: &mut Vec<Path>) -> Result<(),
     for (key, value) in node {
         let at = at.key(key);
         match (holds(key).unwrap_or(Holds::Anything), value) {
-            (Holds::Text, value) if !value.is_string() => return Err((at, "a string")),
-            (Holds::List, value) if !value.is_array() => return Err((at, "a list")),
-            (Holds::Number, value) if !value.is_number() => return Err((at, "a number")),
-            (Holds::Bool, value) if !value.is_boolean() => return Err((at, "true or false")),
+            (Holds::Text, value) if !value.is_string() => return Err(mistyped(&at, "a string")),
+            (Holds::List, value) if !value.is_array() => return Err(mistyped(&at, "a list")),
+            (Holds::Number, value) if !value.is_number() => return Err(mistyped(&at, "a number")),
+            (Holds::Bool, value) if !value.is_boolean() => return Err(mistyped(&at, "true or false")),
             (Holds::Texts, value) if !value.is_array() || !value.items().iter().all(Value::is_string) => {
-                return Err((at, "a list of strings"));
+                return Err(mistyped(&at, "a list of strings"));
             }
             (Holds::SchemaOrBool, Value::Bool(_)) => {}
             (Holds::Schema | Holds::SchemaOrBool, value) => tidy(value, &at, strays)?,
@@ -67,10 +67,15 @@ pub fn tidy(schema: &mut Value, at: &Path, strays: &mut Vec<Path>) -> Result<(),
                 let mut stated = all.iter_mut().filter(|(_, one)| !one.is_null());
                 stated.try_for_each(|(name, one)| tidy(one, &at.key(name), strays))?;
             }
-            (Holds::ListOfSchemas, _) => return Err((at, "a list")),
-            (Holds::MapOfSchemas, _) => return Err((at, "a map")),
+            (Holds::ListOfSchemas, _) => return Err(mistyped(&at, "a list")),
+            (Holds::MapOfSchemas, _) => return Err(mistyped(&at, "a map")),
             _ => {}
         }
     }
     Ok(())
+}
+
+fn mistyped(at: &Path, needed: &str) -> Problem {
+    let message = format!("must be {needed}, so the object is invalid");
+    Problem::new(message).at(at).help(format!("write it as {needed}, or remove it"))
 }

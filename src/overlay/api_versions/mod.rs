@@ -16,7 +16,7 @@ use serde::Deserialize;
 use super::Overlay;
 use crate::k8s::apis::{self, Fate};
 use crate::k8s::{kinds, nginx};
-use crate::model::{Context, Draft, Finding, Object, Severity, Standing, Version, code};
+use crate::model::{Context, Draft, Finding, Kind, Object, Severity, Standing, Task, Version, code};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -40,11 +40,11 @@ impl Overlay for Options {
     const MANUAL: &'static str = include_str!("../../../docs/overlays/api-versions.md");
     const IS_AUTOMATIC: bool = true;
     const IS_MIGRATION: bool = true;
-    const READS: &'static [&'static str] = &["HorizontalPodAutoscaler"];
+    const READS: &'static [Kind] = &[kinds::AUTOSCALER, kinds::SCALED_OBJECT, kinds::VERTICAL_AUTOSCALER];
 
     fn run(_: &[Self], cx: &mut Context) {
         let cluster = cx.plan.kube_version;
-        let leaves_ingresses = cx.plan.running.contains("ingress-v1");
+        let leaves_ingresses = cx.plan.tasks.contains_key(&Task::MigrateIngresses);
         for object in
             cx.migratable(|o| apis::is_prerelease(o.api_version()) && !(leaves_ingresses && o.is(kinds::INGRESS)))
         {
@@ -81,7 +81,7 @@ impl Overlay for Options {
 
 fn convert(cx: &mut Context, object: &Object, to: &'static str, gone: Version) {
     let (from, cluster) = (object.api_version(), cx.plan.kube_version);
-    let upgrades_nginx = cx.plan.configured.contains("ingress-nginx") && cx.plan.running.contains("ingress-nginx");
+    let upgrades_nginx = cx.plan.tasks.get(&Task::UpgradeNginx).is_some_and(|name| cx.plan.configured.contains(name));
     let upgraded_webhook = upgrades_nginx.then(|| nginx::facts().webhook.name.as_str());
     cx.fix(&format!("{from} is not served from Kubernetes {} on", gone.line()), |edit| {
         let (draft, is_whole) = (edit.draft(object), object.standing != Standing::Fragment);

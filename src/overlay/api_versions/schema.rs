@@ -3,15 +3,12 @@
 use serde_json::{Map, Value, json};
 
 use super::choices;
-use crate::model::{Fields, Path};
+use crate::model::{Fields, Path, Problem};
 
 pub const KEEP_UNKNOWN: &str = "x-kubernetes-preserve-unknown-fields";
 pub const INT_OR_STRING: &str = "x-kubernetes-int-or-string";
 
 pub type Node = Map<String, Value>;
-
-/// Where the schema cannot be mended, and why.
-pub type Unstructural = (Path, String);
 
 /// The changes that deserve a look.
 #[derive(Default)]
@@ -19,7 +16,7 @@ pub struct Changes {
     pub has_new_types: bool,
 }
 
-pub fn make_structural(root: &mut Value, keeps_unknown: bool, changes: &mut Changes) -> Result<(), Unstructural> {
+pub fn make_structural(root: &mut Value, keeps_unknown: bool, changes: &mut Changes) -> Result<(), Problem> {
     let Some(node) = root.as_object_mut().filter(|node| !node.is_empty()) else {
         *root = json!({"type": "object", KEEP_UNKNOWN: true});
         return Ok(());
@@ -28,7 +25,7 @@ pub fn make_structural(root: &mut Value, keeps_unknown: bool, changes: &mut Chan
         changes.give_type(node, "object");
     }
     if node.get("additionalProperties").is_some_and(|values| *values != true) {
-        return Err(("additionalProperties".into(), "the root may not have additionalProperties".to_owned()));
+        return Err(Problem::new("the root may not have additionalProperties").at("additionalProperties"));
     }
     for (name, field) in properties(node) {
         match name.as_str() {
@@ -56,11 +53,11 @@ pub fn properties(node: &mut Node) -> impl Iterator<Item = (&String, &mut Value)
 }
 
 /// A null stands for the schema that allows anything.
-pub fn as_node<'v>(schema: &'v mut Value, at: &Path) -> Result<&'v mut Node, Unstructural> {
+pub fn as_node<'v>(schema: &'v mut Value, at: &Path) -> Result<&'v mut Node, Problem> {
     if schema.is_null() {
         *schema = json!({});
     }
-    schema.as_object_mut().ok_or_else(|| (at.clone(), "a single schema must stand here".to_owned()))
+    schema.as_object_mut().ok_or_else(|| Problem::new("a single schema must stand here").at(at))
 }
 
 struct Walk<'a> {
@@ -69,7 +66,7 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn node(&mut self, schema: &mut Value, at: &Path) -> Result<(), Unstructural> {
+    fn node(&mut self, schema: &mut Value, at: &Path) -> Result<(), Problem> {
         let node = as_node(schema, at)?;
         choices::lift(node, at, self.changes)?;
         self.infer_type(node);
@@ -121,7 +118,7 @@ fn require_string(field: &mut Value) {
 
 /// v1 lets a schema restrict only the name and generateName of a resource's metadata. Generators spelt out all its
 /// fields, whose types the server checks anyway, so only a restriction on their values is a loss.
-fn trim_metadata(metadata: &mut Value) -> Result<(), Unstructural> {
+fn trim_metadata(metadata: &mut Value) -> Result<(), Problem> {
     let at = Path::from("properties.metadata");
     let node = as_node(metadata, &at)?;
     let is_name = |name: &str| name == "name" || name == "generateName";
@@ -131,7 +128,7 @@ fn trim_metadata(metadata: &mut Value) -> Result<(), Unstructural> {
         _ => false,
     });
     if restricts_fields || restricts_values {
-        return Err((at, "it restricts more of metadata than name and generateName".to_owned()));
+        return Err(Problem::new("it restricts more of metadata than name and generateName").at(at));
     }
     if let Some(Value::Object(fields)) = node.get_mut("properties") {
         fields.retain(|name, _| is_name(name));

@@ -4,26 +4,10 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::CONFIGS;
+use super::kinds::{CONFIGS, MACHINE, OWNERS, SCALE_SETS, SINGLE_VMS};
 use crate::k8s::shape::Shape::{List, Record, Text};
 use crate::k8s::shape::{self, Shape};
-use crate::model::{Context, Fields, Id, Kind, Lookup, Object, Path, Stream};
-
-pub const CORE: &[&str] = &["cluster.x-k8s.io", "exp.cluster.x-k8s.io"];
-pub const OWNERS: [Kind; 5] = [
-    Kind { name: "Machine", groups: CORE },
-    Kind { name: "MachineSet", groups: CORE },
-    Kind { name: "MachineDeployment", groups: CORE },
-    Kind { name: "MachinePool", groups: CORE },
-    Kind { name: "ClusterClass", groups: CORE },
-];
-pub const INFRASTRUCTURE: &[&str] = &["infrastructure.cluster.x-k8s.io"];
-/// The kinds of single VM, each with the place of its operating system.
-const SINGLE_VMS: [(Kind, &str); 2] = [
-    (Kind { name: "AzureMachine", groups: INFRASTRUCTURE }, "spec.osDisk.osType"),
-    (Kind { name: "AzureMachineTemplate", groups: INFRASTRUCTURE }, "spec.template.spec.osDisk.osType"),
-];
-pub const SCALE_SETS: [&str; 2] = ["AzureMachinePool", "AzureMachinePoolTemplate"];
+use crate::model::{Context, Fields, Id, Lookup, Object, Path, Stream};
 
 pub const REFERENCE: Shape = Record(&[("kind", Text), ("name", Text), ("namespace", Text)]);
 const LINK: Shape = Record(&[("configRef", REFERENCE), ("ref", REFERENCE), ("templateRef", REFERENCE)]);
@@ -102,7 +86,7 @@ impl Machines {
 /// Each reference to a bootstrap config, with the one to the infrastructure that boots with it.
 pub fn pairs(owner: &Object) -> Vec<(&Value, &Value)> {
     let spec = &owner["spec"];
-    let machine = if owner.kind() == "Machine" { spec } else { &spec["template"]["spec"] };
+    let machine = if owner.is(MACHINE) { spec } else { &spec["template"]["spec"] };
     let classes = ["machineDeployments", "machinePools"].into_iter().flat_map(|list| spec["workers"][list].items());
     let of_classes = classes.flat_map(|class| {
         // v1beta2 dropped `template` and renamed `ref`.

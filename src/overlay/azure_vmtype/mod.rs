@@ -1,6 +1,7 @@
 //! Forces `vmType: standard` on Azure machines that Cluster API boots with kubeadm.
 //! The Azure provider generates azure.json inside the cluster, so the only place to change it is a command at boot.
 
+mod kinds;
 mod machines;
 mod scale_sets;
 mod security_group;
@@ -12,23 +13,13 @@ use super::Overlay;
 use crate::k8s::shape::{self, Shape};
 use crate::k8s::target::Target;
 use crate::model::{Context, Draft, Fields, Finding, Kind, Object, Path, Severity, code};
+use kinds::{CONFIGS, CONTROL_PLANE_TEMPLATE};
 use machines::{Machines, Misfit};
 use scale_sets::ScaleSets;
 
 const COMMAND: &str = r#"if [ -f /etc/kubernetes/azure.json ]; then sed -i 's/"vmType": "vmss"/"vmType": "standard"/' /etc/kubernetes/azure.json; fi"#;
 const WINDOWS_FILE: &str = "c:/k/azure.json";
 const WHY: &str = "with `vmType: vmss` on single VMs, LoadBalancer Services can stay pending";
-
-const BOOTSTRAP: &[&str] = &["bootstrap.cluster.x-k8s.io"];
-const CONTROL_PLANE: &[&str] = &["controlplane.cluster.x-k8s.io"];
-const CONTROL_PLANE_TEMPLATE: Kind = Kind { name: "KubeadmControlPlaneTemplate", groups: CONTROL_PLANE };
-/// Each kind with the place of its kubeadm settings, which is the same in every version.
-const CONFIGS: [(Kind, &str); 4] = [
-    (Kind { name: "KubeadmConfig", groups: BOOTSTRAP }, "spec"),
-    (Kind { name: "KubeadmConfigTemplate", groups: BOOTSTRAP }, "spec.template.spec"),
-    (Kind { name: "KubeadmControlPlane", groups: CONTROL_PLANE }, "spec.kubeadmConfigSpec"),
-    (CONTROL_PLANE_TEMPLATE, "spec.template.spec.kubeadmConfigSpec"),
-];
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -43,21 +34,7 @@ pub struct Options {
 impl Overlay for Options {
     const NAME: &'static str = "azure-vmtype";
     const MANUAL: &'static str = include_str!("../../../docs/overlays/azure-vmtype.md");
-    const READS: &'static [&'static str] = &[
-        "KubeadmConfig",
-        "KubeadmConfigTemplate",
-        "KubeadmControlPlane",
-        "KubeadmControlPlaneTemplate",
-        "AzureCluster",
-        "AzureMachine",
-        "AzureMachineTemplate",
-        "Cluster",
-        "ClusterClass",
-        "Machine",
-        "MachineDeployment",
-        "MachinePool",
-        "MachineSet",
-    ];
+    const READS: &'static [Kind] = kinds::ALL;
 
     fn run(entries: &[Self], cx: &mut Context) {
         let configs = cx.stream.of_kinds(&CONFIGS.map(|(kind, _)| kind));

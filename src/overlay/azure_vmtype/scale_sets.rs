@@ -3,14 +3,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::CONTROL_PLANE;
-use super::machines::{CORE, INFRASTRUCTURE, OWNERS, REFERENCE, SCALE_SETS, User, namespace_of, pairs};
+use super::kinds::{AZURE_MACHINE_POOL, CLUSTER, CLUSTER_CLASS, CONTROL_PLANE_GROUPS, OWNERS, SCALE_SETS};
+use super::machines::{REFERENCE, User, namespace_of, pairs};
 use crate::k8s::shape::{self, Shape};
-use crate::model::{Context, Fields, Kind, Object, Stream};
-
-pub const CLUSTER: Kind = Kind { name: "Cluster", groups: CORE };
-const POOL: Kind =
-    Kind { name: "AzureMachinePool", groups: &[INFRASTRUCTURE[0], "exp.infrastructure.cluster.x-k8s.io"] };
+use crate::model::{Context, Fields, Object, Stream};
 
 /// The kind and name of the Cluster or ClusterClass that something belongs to.
 type Whole = (&'static str, String);
@@ -24,12 +20,12 @@ pub struct ScaleSets {
 }
 
 fn whole_of(object: &Object) -> Option<Whole> {
-    let label = &object["metadata"]["labels"]["cluster.x-k8s.io/cluster-name"];
-    match object.kind() {
-        "Cluster" => Some(("Cluster", object.name().to_owned())),
-        "ClusterClass" => Some(("ClusterClass", object.name().to_owned())),
-        _ => Some(("Cluster", object["spec"]["clusterName"].as_str().or(label.as_str())?.to_owned())),
+    if let Some(kind) = [CLUSTER, CLUSTER_CLASS].into_iter().find(|kind| object.is(*kind)) {
+        return Some((kind.name, object.name().to_owned()));
     }
+    let label = &object["metadata"]["labels"]["cluster.x-k8s.io/cluster-name"];
+    let cluster = object["spec"]["clusterName"].as_str().or(label.as_str())?;
+    Some((CLUSTER.name, cluster.to_owned()))
 }
 
 impl ScaleSets {
@@ -55,7 +51,7 @@ impl ScaleSets {
                 found.add(&owner);
             }
         }
-        for pool in cx.stream.of_kinds(&[POOL]) {
+        for pool in cx.stream.of_kinds(&[AZURE_MACHINE_POOL]) {
             if !owned_pools.contains(&[pool.namespace(), pool.name()].map(String::from)) {
                 found.add(&pool);
             }
@@ -72,7 +68,7 @@ impl ScaleSets {
         let is_control_machine =
             |user: &&&User| user.owner["metadata"]["labels"].get("cluster.x-k8s.io/control-plane").is_some();
         let machines: Vec<&&User> = users.iter().filter(is_control_machine).collect();
-        if machines.is_empty() && !CONTROL_PLANE.contains(&config.group()) {
+        if machines.is_empty() && !CONTROL_PLANE_GROUPS.contains(&config.group()) {
             return None;
         }
         let key = |(namespace, name)| [config.kind(), namespace, name].map(String::from);

@@ -5,13 +5,11 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::machines::INFRASTRUCTURE;
-use super::scale_sets::CLUSTER;
+use super::kinds::{AZURE_CLUSTER, CLUSTER};
 use crate::k8s::shape::Shape::{List, Map, Record, Text};
 use crate::k8s::shape::{self, Shape};
-use crate::model::{Command, Context, Fields, Finding, Kind, Object, code};
+use crate::model::{Command, Context, Fields, Finding, Object, code};
 
-const AZURE_CLUSTER: Kind = Kind { name: "AzureCluster", groups: INFRASTRUCTURE };
 const OWNER_TAG: &str = "sigs.k8s.io_cluster-api-provider-azure_cluster_";
 
 const NETWORK: Shape = Record(&[

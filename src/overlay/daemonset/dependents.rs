@@ -11,12 +11,14 @@ use crate::model::{
     Context, Edit, Fields, Finding, Id, Kind, Lookup, Object, Path, Severity, Standing, Stream, code, listed,
 };
 
+pub const FLAGGER_CANARY: Kind = kinds::kind("Canary", &["flagger.app"]);
+
 /// Kinds that refer to a workload, and the field of their spec that does.
 const REFERRERS: [(Kind, &str); 5] = [
     (kinds::AUTOSCALER, "scaleTargetRef"),
     (kinds::SCALED_OBJECT, "scaleTargetRef"),
     (kinds::VERTICAL_AUTOSCALER, "targetRef"),
-    (Kind { name: "Canary", groups: &["flagger.app"] }, "targetRef"),
+    (FLAGGER_CANARY, "targetRef"),
     (kinds::ROLLOUT, "workloadRef"),
 ];
 

@@ -16,8 +16,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Overlay, options};
+use crate::k8s::kinds;
 use crate::k8s::target::Target;
-use crate::model::{Context, Finding, Path};
+use crate::model::{Context, Finding, Kind, Path};
 use crate::patch::source::Loader;
 use dependents::Dependents;
 use jobs::Jobs;
@@ -72,16 +73,15 @@ impl Overlay for Options {
     const NAME: &'static str = "daemonset";
     const MANUAL: &'static str = include_str!("../../../docs/overlays/daemonset.md");
     const IS_AUTOMATIC: bool = true;
-    const READS: &'static [&'static str] = &[
-        "Deployment",
-        "DaemonSet",
-        "Service",
-        "HorizontalPodAutoscaler",
-        "ScaledObject",
-        "VerticalPodAutoscaler",
-        "PodDisruptionBudget",
-        "PersistentVolumeClaim",
-        "IstioOperator",
+    const READS: &'static [Kind] = kinds::workloads_and![
+        kinds::SERVICE,
+        kinds::AUTOSCALER,
+        kinds::SCALED_OBJECT,
+        kinds::VERTICAL_AUTOSCALER,
+        dependents::FLAGGER_CANARY,
+        kinds::BUDGET,
+        kinds::CLAIM,
+        kinds::ISTIO_OPERATOR
     ];
 
     fn prepare(&mut self, _: &Loader) -> Result<(), Finding> {

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Wishes, placement, strategy};
 use crate::k8s::names;
-use crate::model::{Draft, Fields, Finding, Path, Severity, Version, code};
+use crate::model::{Draft, Fields, Finding, Path, Problem, Severity, Version, code};
 
 const SURGE_SINCE: Version = Version::kubernetes(22);
 
@@ -48,17 +48,17 @@ pub fn decide(
     old: Old,
     surge_obstacle: Option<&str>,
 ) -> Result<(Value, Option<Finding>), Finding> {
-    let finding = |severity, message| draft.finding(code::DAEMONSET_STRATEGY, at, message).with_severity(severity);
+    let finding = |problem: Problem| problem.at(at).into_finding(code::DAEMONSET_STRATEGY, &draft.object);
     match (&wishes.strategy, surge_obstacle) {
         (Some(wanted), Some(obstacle)) if strategy::surges(wanted) => {
             let message = format!("the maxSurge option cannot work, as {obstacle}");
-            Err(finding(Severity::Error, message).help("use maxUnavailable instead"))
+            Err(finding(Problem::new(message).help("use maxUnavailable instead").with_severity(Severity::Error)))
         }
         (Some(wanted), _) => Ok((wanted.clone(), None)),
         (None, _) => {
             let (new, loss) = strategy::inherited(old.strategy, old.is_deployments, surge_obstacle);
             let help = "to choose yourself, set daemonset.maxUnavailable or daemonset.maxSurge";
-            Ok((new, loss.map(|(severity, message)| finding(severity, message).help(help))))
+            Ok((new, loss.map(|loss| finding(loss.help(help)))))
         }
     }
 }

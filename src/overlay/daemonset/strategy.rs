@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::model::{Fields, Finding, Path, Severity};
+use crate::model::{Fields, Finding, Path, Problem, Severity};
 use crate::overlay::options;
 
 /// A number of pods, or a percentage such as "25%".
@@ -87,27 +87,22 @@ fn mended(amount: &Value) -> Value {
     }
 }
 
-/// What could not be carried over.
-pub type Loss = (Severity, String);
-
-/// The nearest valid DaemonSet strategy. `is_deployments` says whose defaults fill the gaps,
-/// and `no_surge` why a surge cannot work here, if it cannot.
-pub fn inherited(old: &Value, is_deployments: bool, no_surge: Option<&str>) -> (Value, Option<Loss>) {
+/// The nearest valid DaemonSet strategy, and what could not be carried over.
+/// `is_deployments` says whose defaults fill the gaps, and `no_surge` why a surge cannot work here, if it cannot.
+pub fn inherited(old: &Value, is_deployments: bool, no_surge: Option<&str>) -> (Value, Option<Problem>) {
     let rolling = |amounts: Value| match old.get("type") {
         Some(_) => json!({"type": "RollingUpdate", "rollingUpdate": amounts}),
         None => json!({"rollingUpdate": amounts}),
     };
     let one_at_a_time = |why: String| {
-        (
-            rolling(json!({"maxUnavailable": 1})),
-            Some((Severity::Warning, format!("{why}; one node at a time now loses its pod in a rollout"))),
-        )
+        let loss = Problem::new(format!("{why}; one node at a time now loses its pod in a rollout"));
+        (rolling(json!({"maxUnavailable": 1})), Some(loss))
     };
     match old["type"].as_str() {
         Some("Recreate") => {
             let loss =
                 "a DaemonSet has no Recreate; the nearest, maxUnavailable: 100%, takes every node's pod away at once";
-            return (rolling(json!({"maxUnavailable": "100%"})), Some((Severity::Warning, loss.to_owned())));
+            return (rolling(json!({"maxUnavailable": "100%"})), Some(Problem::new(loss)));
         }
         Some("OnDelete") => return (old.clone(), None),
         None | Some("RollingUpdate") if old["rollingUpdate"].fields().all(|(_, amount)| amount.is_null()) => {
@@ -133,7 +128,7 @@ pub fn inherited(old: &Value, is_deployments: bool, no_surge: Option<&str>) -> (
                 "a DaemonSet cannot both surge and take pods away, so maxSurge goes and maxUnavailable: {} stays",
                 unavailable.printed()
             );
-            (rolling(json!({"maxUnavailable": unavailable})), Some((Severity::Note, loss)))
+            (rolling(json!({"maxUnavailable": unavailable})), Some(Problem::new(loss).with_severity(Severity::Note)))
         }
         (Some(1..), Some(0), None) => (rolling(json!({"maxSurge": surge, "maxUnavailable": unavailable})), None),
         (Some(1..), Some(0), Some(obstacle)) => one_at_a_time(format!("maxSurge cannot work, as {obstacle}")),

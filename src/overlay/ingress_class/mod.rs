@@ -13,8 +13,8 @@ use super::Overlay;
 use crate::k8s::access::Request;
 use crate::k8s::account::Bindings;
 use crate::k8s::controller::{self, Controller};
-use crate::k8s::nginx;
-use crate::model::{Context, Id, Version};
+use crate::k8s::{kinds, nginx};
+use crate::model::{Context, Id, Kind, Task, Version};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -24,7 +24,15 @@ impl Overlay for Options {
     const NAME: &'static str = "ingress-class";
     const MANUAL: &'static str = include_str!("../../../docs/overlays/ingress-class.md");
     const IS_AUTOMATIC: bool = true;
-    const READS: &'static [&'static str] = &["Ingress", "IngressClass", "Deployment", "DaemonSet"];
+    const READS: &'static [Kind] = kinds::workloads_and![
+        kinds::INGRESS,
+        kinds::INGRESS_CLASS,
+        kinds::SERVICE_ACCOUNT,
+        kinds::ROLE,
+        kinds::CLUSTER_ROLE,
+        kinds::ROLE_BINDING,
+        kinds::CLUSTER_ROLE_BINDING
+    ];
 
     fn run(_: &[Self], cx: &mut Context) {
         if cx.plan.kube_version < Version::kubernetes(19) {
@@ -50,8 +58,7 @@ fn cannot_read_classes(cx: &Context, controllers: &[Controller]) -> HashSet<Id> 
         let is_old_nginx =
             controller.product.name == controller::NGINX && controller.version < Some(nginx::facts().since.ingress_v1);
         let request = Request { verb: if is_old_nginx { "get" } else { "list" }.to_owned(), ..request.clone() };
-        let will_be_granted = cx.plan.running.contains("rbac")
-            && !workload.skips("rbac")
+        let will_be_granted = cx.plan.tasks.get(&Task::GrantAccess).is_some_and(|overlay| !workload.skips(overlay))
             && [controller::NGINX, "Traefik"].contains(&controller.product.name.as_str())
             && cx.stream.knows_namespace_of(workload);
         account.is_bound() && account.unknown_grant().is_none() && !account.may(&request) && !will_be_granted

@@ -11,7 +11,7 @@ use super::{Overlay, options};
 use crate::k8s::controller::{self, Controller};
 use crate::k8s::target::Target;
 use crate::k8s::{kinds, names};
-use crate::model::{Context, Finding, Object, code, loose_file};
+use crate::model::{Context, Finding, Kind, Object, code, loose_file};
 use crate::patch::source::Loader;
 use nodes::Patterns;
 
@@ -42,8 +42,14 @@ pub struct Options {
 impl Overlay for Options {
     const NAME: &'static str = "ingress-gce";
     const MANUAL: &'static str = include_str!("../../../docs/overlays/ingress-gce.md");
-    const READS: &'static [&'static str] =
-        &["Deployment", "ConfigMap", "Node", "Service", "IngressClass", loose_file::KIND.name];
+    const READS: &'static [Kind] = kinds::workloads_and![
+        kinds::CONFIG_MAP,
+        kinds::INGRESS,
+        kinds::INGRESS_CLASS,
+        kinds::NODE,
+        kinds::SERVICE,
+        loose_file::KIND
+    ];
 
     fn prepare(&mut self, _: &Loader) -> Result<(), Finding> {
         let is_word =

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::Upgrade;
 use crate::k8s::nginx::{self, facts};
 use crate::k8s::{ingress, kinds};
-use crate::model::{Code, Context, Fields, Finding, Object, Path, Severity, Stream, code};
+use crate::model::{Code, Context, Fields, Finding, Object, Path, Problem, Severity, Stream, code};
 
 const DEFAULT_PREFIX: &str = "nginx.ingress.kubernetes.io";
 
@@ -20,9 +20,6 @@ struct Review<'a> {
     /// The controller names a ConfigMap that the input lacks.
     has_unseen_settings: bool,
 }
-
-/// What is wrong with an annotation, and the way out.
-type Complaint = (String, String);
 
 pub fn review(cx: &mut Context, upgrade: &Upgrade) {
     let (stream, controller) = (&*cx.stream, &upgrade.controller);
@@ -41,8 +38,8 @@ pub fn review(cx: &mut Context, upgrade: &Upgrade) {
     let mut findings = review.defaults(&served);
     for ingress in &served {
         findings.extend(review.annotations(ingress).filter_map(|(key, name, value)| {
-            let (code, (message, help)) = review.annotation(ingress, name, value)?;
-            Some(ingress.finding(code, Path::from("metadata.annotations").key(key), message).help(help))
+            let (code, problem) = review.annotation(ingress, name, value)?;
+            Some(problem.at(Path::from("metadata.annotations").key(key)).into_finding(code, ingress))
         }));
         findings.extend(review.paths(ingress));
     }
@@ -87,27 +84,27 @@ impl Review<'_> {
         })
     }
 
-    fn annotation(&self, ingress: &Object, name: &str, value: &str) -> Option<(Code, Complaint)> {
+    fn annotation(&self, ingress: &Object, name: &str, value: &str) -> Option<(Code, Problem)> {
         if is_among(name, &facts().snippets) {
             return Some((code::NGINX_SNIPPET, self.snippet(name)?));
         }
-        let complaint = match name {
+        let problem = match name {
             "rewrite-target" => self.rewrite(ingress, value),
             _ if is_among(name, &facts().references) => self.reference(ingress, name, value),
             _ => self.removed(name),
         };
-        Some((code::NGINX_ANNOTATION, complaint?))
+        Some((code::NGINX_ANNOTATION, problem?))
     }
 
-    fn removed(&self, name: &str) -> Option<Complaint> {
+    fn removed(&self, name: &str) -> Option<Problem> {
         let to = self.upgrade.to;
         let removed =
             facts().removed_annotations.iter().find(|gone| gone.since <= to && is_among(name, &gone.names))?;
         let help = removed.instead.as_deref().unwrap_or("it has no direct successor; remove it");
-        Some((format!("ingress-nginx {to} ignores the {name} annotation"), help.to_owned()))
+        Some(Problem::new(format!("ingress-nginx {to} ignores the {name} annotation")).help(help))
     }
 
-    fn rewrite(&self, ingress: &Object, target: &str) -> Option<Complaint> {
+    fn rewrite(&self, ingress: &Object, target: &str) -> Option<Problem> {
         // A path is not rewritten to itself.
         let is_target = |path: &str| path == target || (path.is_empty() && target == "/");
         let is_idle = ingress::paths(ingress.value()).all(|(_, path)| is_target(path["path"].text()));
@@ -118,23 +115,23 @@ impl Review<'_> {
             "rewrite-target now sends every request to exactly {target}; the rest of the path is no longer appended"
         );
         let stem = target.trim_end_matches('/');
-        Some((message, format!("end each path with `(/|$)(.*)` and write the target as `{stem}/$2`")))
+        Some(Problem::new(message).help(format!("end each path with `(/|$)(.*)` and write the target as `{stem}/$2`")))
     }
 
-    fn reference(&self, ingress: &Object, name: &str, value: &str) -> Option<Complaint> {
+    fn reference(&self, ingress: &Object, name: &str, value: &str) -> Option<Problem> {
         let (to, (namespace, _)) = (self.upgrade.to, value.split_once('/')?);
         let is_refused = to >= facts().since.strict_defaults && !self.is_on("allow-cross-namespace-resources");
         let message = format!("{name} refers to {value} in another namespace, which {to} refuses by default");
         let help = "copy it into the Ingress's namespace, \
                     or put `allow-cross-namespace-resources: \"true\"` in the controller's ConfigMap";
-        (is_refused && ingress::is_outside(self.stream, ingress, namespace)).then(|| (message, help.to_owned()))
+        (is_refused && ingress::is_outside(self.stream, ingress, namespace)).then(|| Problem::new(message).help(help))
     }
 
     fn is_on(&self, setting: &str) -> bool {
         matches!(self.settings[setting].text(), "true" | "True" | "TRUE" | "t" | "T" | "1")
     }
 
-    fn snippet(&self, name: &str) -> Option<Complaint> {
+    fn snippet(&self, name: &str) -> Option<Problem> {
         let (to, since) = (self.upgrade.to, &facts().since);
         let is_allowed = to < since.snippets_off || self.is_on("allow-snippet-annotations");
         let is_too_risky = to >= since.strict_defaults && self.settings["annotations-risk-level"] != "Critical";
@@ -147,7 +144,7 @@ impl Review<'_> {
              put `allow-snippet-annotations: \"true\"`{risk} in the controller's ConfigMap"
         );
         let message = format!("for its {name} annotation, ingress-nginx {to} {fate}{unless}");
-        (!is_allowed || is_too_risky).then_some((message, help))
+        (!is_allowed || is_too_risky).then(|| Problem::new(message).help(help))
     }
 
     fn paths(&self, ingress: &Object) -> Vec<Finding> {

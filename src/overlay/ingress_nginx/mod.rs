@@ -12,10 +12,10 @@ use serde::Deserialize;
 
 use super::{Overlay, options};
 use crate::k8s::controller::{self, Controller};
-use crate::k8s::names;
 use crate::k8s::nginx::facts;
 use crate::k8s::target::Target;
-use crate::model::{Code, Context, Finding, Object, Version, code};
+use crate::k8s::{kinds, names};
+use crate::model::{Code, Context, Finding, Kind, Object, Problem, Task, Version, code};
 use crate::patch::source::Loader;
 
 #[derive(Deserialize, JsonSchema)]
@@ -67,7 +67,15 @@ impl Overlay for Options {
     const NAME: &'static str = "ingress-nginx";
     const MANUAL: &'static str = include_str!("../../../docs/overlays/ingress-nginx.md");
     const IS_AUTOMATIC: bool = true;
-    const READS: &'static [&'static str] = &["Deployment", "DaemonSet", "IngressClass", "Job"];
+    const TASK: Option<Task> = Some(Task::UpgradeNginx);
+    const READS: &'static [Kind] = kinds::workloads_and![
+        kinds::CONFIG_MAP,
+        kinds::INGRESS,
+        kinds::INGRESS_CLASS,
+        kinds::JOB,
+        kinds::SERVICE,
+        kinds::VALIDATING_WEBHOOKS
+    ];
 
     fn prepare(&mut self, _: &Loader) -> Result<(), Finding> {
         let Some(text) = &self.version else {
@@ -133,8 +141,8 @@ fn no_controller() -> Finding {
 
 fn upgrade(cx: &mut Context, upgrade: &Upgrade, all: &[Controller]) {
     let cluster = cx.plan.kube_version;
-    if let Some((message, help)) = refusal(upgrade, cluster) {
-        return cx.report(upgrade.finding(code::NGINX_CANNOT_UPGRADE, "image", message).help(help));
+    if let Some(problem) = refusal(upgrade, cluster) {
+        return cx.report(upgrade.finding(code::NGINX_CANNOT_UPGRADE, "image", problem.message).help(problem.help));
     }
     let is_done = cx.fix(&format!("upgrades ingress-nginx to {}", upgrade.to), |edit| {
         let (new_flags, mut findings) = classes::keep_served(edit.stream, upgrade, all);
@@ -147,22 +155,24 @@ fn upgrade(cx: &mut Context, upgrade: &Upgrade, all: &[Controller]) {
     }
 }
 
-/// Why the upgrade must not start, and the way out.
-fn refusal(upgrade: &Upgrade, cluster: Version) -> Option<(String, String)> {
+/// Why the upgrade must not start.
+fn refusal(upgrade: &Upgrade, cluster: Version) -> Option<Problem> {
     let (to, image) = (upgrade.to, upgrade.controller.image());
     // A fork may carry on past the last release that the data covers.
     let running = upgrade.from.or(image.version().filter(|tagged| tagged.major == to.major));
     if let Some(from) = running.filter(|from| *from > to) {
         let help = "give a later version, or a target that leaves this controller out";
-        return Some((format!("it runs {from}, and lbfix does not downgrade to {to}"), help.to_owned()));
+        return Some(Problem::new(format!("it runs {from}, and lbfix does not downgrade to {to}")).help(help));
     }
     if let Some(reason) = facts().obstacle(to, cluster) {
         let help = health::upgrade_from(upgrade.from, cluster).unwrap_or("upgrade the cluster first".to_owned());
-        return Some((format!("ingress-nginx {to} cannot run on Kubernetes {}: {reason}", cluster.line()), help));
+        let message = format!("ingress-nginx {to} cannot run on Kubernetes {}: {reason}", cluster.line());
+        return Some(Problem::new(message).help(help));
     }
     let last_segment = image.repository.rsplit('/').next().unwrap_or_default();
-    (last_segment.is_empty() || (image.tag.is_empty() && names::is_placeholder(last_segment))).then(|| {
-        let help = "run lbfix after the step that fills it in";
-        ("its image is blank or a placeholder, so there is no tag to change".to_owned(), help.to_owned())
-    })
+    if last_segment.is_empty() || (image.tag.is_empty() && names::is_placeholder(last_segment)) {
+        let problem = Problem::new("its image is blank or a placeholder, so there is no tag to change");
+        return Some(problem.help("run lbfix after the step that fills it in"));
+    }
+    None
 }

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::Overlay;
 use crate::k8s::{ingress, kinds};
-use crate::model::{Context, Draft, Fields, Finding, Object, Path, Standing, Version, code};
+use crate::model::{Context, Draft, Fields, Finding, Kind, Object, Path, Standing, Task, Version, code};
 
 const V1: &str = "networking.k8s.io/v1";
 const V1_SINCE: Version = Version::kubernetes(19);
@@ -36,7 +36,8 @@ impl Overlay for Options {
     const MANUAL: &'static str = include_str!("../../../docs/overlays/ingress-v1.md");
     const IS_AUTOMATIC: bool = true;
     const IS_MIGRATION: bool = true;
-    const READS: &'static [&'static str] = &["Ingress"];
+    const TASK: Option<Task> = Some(Task::MigrateIngresses);
+    const READS: &'static [Kind] = &[kinds::INGRESS];
 
     fn run(entries: &[Self], cx: &mut Context) {
         if cx.plan.kube_version < V1_SINCE {

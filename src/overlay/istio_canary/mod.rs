@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use super::{Overlay, options};
 use crate::k8s::{kinds, names};
-use crate::model::{Context, Edit, Finding, Object, Path, Severity, code, did_you_mean, listed};
+use crate::model::{Context, Edit, Finding, Kind, Object, Path, Severity, code, did_you_mean, listed};
 use crate::patch::source::Loader;
 use rollout::{ISTIO, Routing};
 
@@ -48,7 +48,7 @@ struct Additional {
 impl Overlay for Options {
     const NAME: &'static str = "istio-canary";
     const MANUAL: &'static str = include_str!("../../../docs/overlays/istio-canary.md");
-    const READS: &'static [&'static str] = &["Rollout", "VirtualService", "DestinationRule"];
+    const READS: &'static [Kind] = &[kinds::ROLLOUT, rollout::VIRTUAL_SERVICE, rollout::DESTINATION_RULE];
 
     fn prepare(&mut self, _: &Loader) -> Result<(), Finding> {
         check_weight("weight".into(), self.weight)?;

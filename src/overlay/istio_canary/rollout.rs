@@ -3,14 +3,15 @@
 use serde_json::Value;
 
 use super::ALL_TRAFFIC;
+use crate::k8s::kinds::kind;
 use crate::k8s::shape::Shape::{Int, List, Map, Record, Text};
 use crate::k8s::shape::{self, Shape};
 use crate::model::{Fields, Finding, Kind, Lookup, Object, Path, Severity, Stream, code};
 
 const CANARY: &str = "spec.strategy.canary";
 pub const ISTIO: &str = "spec.strategy.canary.trafficRouting.istio";
-const VIRTUAL_SERVICE: Kind = Kind { name: "VirtualService", groups: &["networking.istio.io"] };
-const DESTINATION_RULE: Kind = Kind { name: "DestinationRule", groups: &["networking.istio.io"] };
+pub const VIRTUAL_SERVICE: Kind = kind("VirtualService", &["networking.istio.io"]);
+pub const DESTINATION_RULE: Kind = kind("DestinationRule", &["networking.istio.io"]);
 
 const MATCHES: Shape = List(&Record(&[("port", Int), ("sniHosts", List(&Text))]));
 const SELECTION: Shape =

@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::Overlay;
 use crate::k8s::{istio, kinds, shape};
-use crate::model::{Context, Finding};
+use crate::model::{Context, Finding, Kind};
 use crate::patch::source::Loader;
 use operator::Operator;
 use render::Render;
@@ -30,6 +30,7 @@ impl Overlay for Options {
     const MANUAL: &'static str = include_str!("../../../docs/overlays/istio-operator.md");
     const IS_AUTOMATIC: bool = true;
     const RUNS_USER_EDITS: bool = true;
+    const READS: &'static [Kind] = &[kinds::ISTIO_OPERATOR];
 
     fn prepare(&mut self, loader: &Loader) -> Result<(), Finding> {
         if let Some(source) = loader.load(self.file.as_deref(), self.inline.as_deref())? {

@@ -16,7 +16,7 @@ use super::{Overlay, options};
 use crate::k8s::account::{Account, Bindings};
 use crate::k8s::target::Target;
 use crate::k8s::{access, kinds, workload};
-use crate::model::{Context, Finding, Object, Path};
+use crate::model::{Context, Finding, Kind, Object, Path, Task};
 use crate::patch::source::Loader;
 use grant::Scoped;
 
@@ -52,17 +52,13 @@ impl Overlay for Options {
     const MANUAL: &'static str = include_str!("../../../docs/overlays/rbac.md");
     const IS_AUTOMATIC: bool = true;
     const COMPLETES_OTHERS: bool = true;
-    const READS: &'static [&'static str] = &[
-        "Deployment",
-        "DaemonSet",
-        "StatefulSet",
-        "ReplicaSet",
-        "Pod",
-        "ServiceAccount",
-        "Role",
-        "ClusterRole",
-        "RoleBinding",
-        "ClusterRoleBinding",
+    const TASK: Option<Task> = Some(Task::GrantAccess);
+    const READS: &'static [Kind] = kinds::workloads_and![
+        kinds::SERVICE_ACCOUNT,
+        kinds::ROLE,
+        kinds::CLUSTER_ROLE,
+        kinds::ROLE_BINDING,
+        kinds::CLUSTER_ROLE_BINDING
     ];
 
     fn prepare(&mut self, _: &Loader) -> Result<(), Finding> {

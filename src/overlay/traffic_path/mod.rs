@@ -23,8 +23,8 @@ impl Overlay for Options {
     const NAME: &'static str = "traffic-path";
     const MANUAL: &'static str = include_str!("../../../docs/overlays/traffic-path.md");
     const IS_AUTOMATIC: bool = true;
-    const READS: &'static [&'static str] =
-        &["Service", "Ingress", "IngressClass", "Deployment", "DaemonSet", "StatefulSet", "Pod"];
+    const READS: &'static [Kind] =
+        kinds::workloads_and![kinds::SERVICE, kinds::INGRESS, kinds::INGRESS_CLASS, kinds::ISTIO_OPERATOR];
 
     fn run(_: &[Self], cx: &mut Context) {
         let manifests = |kind: Kind| -> Vec<Object> {

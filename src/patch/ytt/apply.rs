@@ -204,7 +204,7 @@ impl Walk {
 }
 
 pub fn accepts(matcher: &Matcher, index: Option<usize>, candidate: &Value, part: Part) -> Result<bool, Mistake> {
-    matcher.accepts(index, candidate, part.value).map_err(|(message, help)| part.mismatch(message, help))
+    matcher.accepts(index, candidate, part.value).map_err(|problem| part.mismatch(problem.message, problem.help))
 }
 
 fn adds_when_unmatched(operation: Operation) -> bool {

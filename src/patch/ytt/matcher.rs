@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::starlark::Term;
-use crate::model::{Path, Step};
+use crate::model::{Path, Problem, Step};
 
 #[derive(Debug)]
 pub enum Matcher {
@@ -15,9 +15,6 @@ pub enum Matcher {
     Or(Vec<Matcher>),
     Not(Box<Matcher>),
 }
-
-/// A question that the matcher cannot answer: what is wrong, and the way out.
-pub type Unanswerable = (String, &'static str);
 
 impl Matcher {
     /// `overlay.NAME`, with its arguments if it has parentheses. The error shows the right usage.
@@ -44,7 +41,8 @@ impl Matcher {
     }
 
     /// `index` is the candidate's position, which a map's entry lacks. `own` is the overlay node's value.
-    pub fn accepts(&self, index: Option<usize>, candidate: &Value, own: &Value) -> Result<bool, Unanswerable> {
+    /// Fails if the question has no answer for this candidate.
+    pub fn accepts(&self, index: Option<usize>, candidate: &Value, own: &Value) -> Result<bool, Problem> {
         let first_to_say = |answer: bool, matchers: &[Self]| {
             let mut answers = matchers.iter().map(|matcher| matcher.accepts(index, candidate, own));
             answers.find(|given| given != &Ok(!answer)).unwrap_or(Ok(!answer))
@@ -53,16 +51,20 @@ impl Matcher {
             Self::All => Ok(true),
             Self::Index(wanted) => match index {
                 Some(index) => Ok(usize::try_from(*wanted) == Ok(index)),
-                None => Err(("`overlay.index` cannot match a map key".to_owned(), "match the key by its name")),
+                None => Err(Problem::new("`overlay.index` cannot match a map key").help("match the key by its name")),
             },
             Self::Subset(part) => Ok(difference(part, candidate).is_none()),
             Self::MapKey(key) => match (candidate.get(key), own.get(key)) {
                 (Some(theirs), Some(ours)) => Ok(theirs == ours),
-                (_, None) => Err((format!("the overlay matches by `{key}` but gives no `{key}`"), "add that field")),
-                (None, _) => Err((
-                    format!("the overlay matches by `{key}`, which this candidate lacks"),
-                    "match with `overlay.subset`, which passes over candidates without the field",
-                )),
+                (_, None) => {
+                    let message = format!("the overlay matches by `{key}` but gives no `{key}`");
+                    Err(Problem::new(message).help("add that field"))
+                }
+                (None, _) => {
+                    let message = format!("the overlay matches by `{key}`, which this candidate lacks");
+                    let help = "match with `overlay.subset`, which passes over candidates without the field";
+                    Err(Problem::new(message).help(help))
+                }
             },
             Self::And(matchers) => first_to_say(false, matchers),
             Self::Or(matchers) => first_to_say(true, matchers),
