@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use serde::de::IgnoredAny;
 
-use super::parse::Syntax;
-use super::text::{count_lines, next_line};
+use super::parsed::Syntax;
+use crate::yaml::text::{count_lines, next_line};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Piece {

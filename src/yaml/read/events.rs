@@ -6,7 +6,7 @@ use std::ops::Range;
 use granit_parser::{Parser, ScalarStyle, ScanError, StrInput, StructureStyle, Tag};
 
 use super::diagnose::{SyntaxError, explain};
-use super::tree::Quoting;
+use crate::yaml::tree::Quoting;
 
 pub const MAX_DEPTH: usize = 256;
 

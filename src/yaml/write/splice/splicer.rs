@@ -1,57 +1,57 @@
-//! Writes a changed value over its document's text, copying all that can stay.
-//!
-//! Each function returns the new text of one part of the document: `block` and `flow` for collections that stay,
-//! `fresh` for what is new. The caller reads the result back, so a mistake here cannot reach the output.
-
-mod block;
-mod comments;
-mod flow;
-mod fresh;
-mod literal;
+//! The state of one rewrite, and the steps that block and flow collections share.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::align::{Aligner, Op};
-use super::emit;
-use super::style::Style;
-use super::text::{column, line_start, next_token};
-use super::tree::{Entry, Node, Quoting, Shape, Spans};
+use super::claims::Claims;
+use super::literal;
 use crate::model::{Moves, Path, Step, same};
-use comments::Claims;
+use crate::yaml::text::{column, line_start, next_token};
+use crate::yaml::tree::{Entry, Node, Quoting, Shape, Spans};
+use crate::yaml::write::align::{Aligner, Op};
+use crate::yaml::write::emit;
+use crate::yaml::write::style::{Style, quoting_at};
 
 pub struct Splicer<'a> {
-    text: &'a str,
-    spans: &'a Spans,
-    old: &'a Value,
-    moves: &'a Moves,
-    style: &'a Style,
+    pub(super) text: &'a str,
+    pub(super) spans: &'a Spans,
+    pub(super) old: &'a Value,
+    pub(super) moves: &'a Moves,
+    pub(super) style: &'a Style,
     /// Where the value being written is in the new document.
-    path: Path,
+    pub(super) path: Path,
     /// What each anchor written so far stands for.
-    anchors: HashMap<&'a str, &'a Value>,
-    claims: Claims,
+    pub(super) anchors: HashMap<&'a str, &'a Value>,
+    pub(super) claims: Claims,
 }
 
 /// The surroundings of a value that is written without block structure.
 #[derive(Clone)]
-struct Setting {
-    in_flow: bool,
+pub(super) struct Setting {
+    pub(super) in_flow: bool,
     /// Strings and keys take double quotes, as in JSON.
-    quotes_all: bool,
+    pub(super) quotes_all: bool,
     /// The indentation of the line, where nested collections put each entry on a line of its own.
-    margin: Option<String>,
+    pub(super) margin: Option<String>,
     /// Spaces stand inside the brackets, as in `{ a: b }`.
-    padded: bool,
+    pub(super) padded: bool,
 }
 
 impl<'a> Splicer<'a> {
     /// `text` must end with a line break.
     pub fn new(text: &'a str, spans: &'a Spans, old: &'a Value, moves: &'a Moves, style: &'a Style) -> Self {
-        let (path, anchors, claims) = Default::default();
-        Self { text, spans, old, moves, style, path, anchors, claims }
+        Self {
+            text,
+            spans,
+            old,
+            moves,
+            style,
+            path: Path::default(),
+            anchors: HashMap::new(),
+            claims: Claims::default(),
+        }
     }
 
     pub fn splice(mut self, new: &'a Value) -> Option<String> {
@@ -87,42 +87,48 @@ impl<'a> Splicer<'a> {
         Some([&text[..root.start], &body, &text[root.end..]].concat())
     }
 
-    fn block_setting(&self) -> Setting {
+    pub(super) fn block_setting(&self) -> Setting {
         Setting { in_flow: false, quotes_all: self.style.is_json, margin: None, padded: false }
     }
 
-    fn align(&self, node: &'a Node, old: &'a Value, new: &'a Value) -> Vec<Op<'a>> {
+    pub(super) fn align(&self, node: &'a Node, old: &'a Value, new: &'a Value) -> Vec<Op<'a>> {
         let merged = |entry: &'a Entry| {
             self.alias_value(&entry.value).filter(|now| now.is_object()).or(entry.hidden.as_deref()).unwrap_or(old)
         };
         Aligner { root: &self.spans.root, moves: self.moves, path: &self.path, merged: &merged }.align(node, old, new)
     }
 
-    fn below<T>(&mut self, step: Step, write: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn below<T>(&mut self, step: Step, write: impl FnOnce(&mut Self) -> T) -> T {
         self.path.0.push(step);
         let written = write(self);
         self.path.0.pop();
         written
     }
 
-    fn alias_value(&self, node: &Node) -> Option<&'a Value> {
+    pub(super) fn alias_value(&self, node: &Node) -> Option<&'a Value> {
         let name = self.text.get(node.start + 1..node.end).filter(|_| matches!(node.shape, Shape::Alias))?;
         self.anchors.get(name).copied()
     }
 
-    fn define_anchor(&mut self, node: &Node, value: &'a Value) {
+    pub(super) fn define_anchor(&mut self, node: &Node, value: &'a Value) {
         if let Some(name) = node.anchor.clone() {
             self.anchors.insert(&self.text[name], value);
         }
     }
 
     /// The node's `&anchor`, with a space after it.
-    fn anchor_prefix(&self, node: &Node) -> String {
+    pub(super) fn anchor_prefix(&self, node: &Node) -> String {
         node.anchor.clone().map(|name| format!("&{} ", &self.text[name])).unwrap_or_default()
     }
 
     /// New text for exactly the node's span, if the value can be written there with no block structure.
-    fn inline(&mut self, node: &'a Node, old: &'a Value, new: &'a Value, setting: &Setting) -> Option<String> {
+    pub(super) fn inline(
+        &mut self,
+        node: &'a Node,
+        old: &'a Value,
+        new: &'a Value,
+        setting: &Setting,
+    ) -> Option<String> {
         let as_written = &self.text[node.start..node.end];
         let holds_links = matches!(node.shape, Shape::Alias) || (node.linked && !node.entries.is_empty());
         let written = match node.shape {
@@ -154,21 +160,21 @@ impl<'a> Splicer<'a> {
     }
 
     /// The entry up to and including its colon or dash, under the key it has now.
-    fn entry_head(&self, entry: &Entry, setting: &Setting) -> Cow<'a, str> {
+    pub(super) fn entry_head(&self, entry: &Entry, setting: &Setting) -> Cow<'a, str> {
         match self.path.0.last() {
             Some(Step::Key(key)) if *key != entry.key => {
-                let quoting = super::style::quoting_at(self.text, entry.start);
+                let quoting = quoting_at(self.text, entry.start);
                 (emit::string(key, quoting, setting.in_flow) + &self.text[entry.key_end..entry.mark]).into()
             }
             _ => self.text[entry.start..entry.mark].into(),
         }
     }
 
-    fn key(&self, key: &str, setting: &Setting) -> String {
+    pub(super) fn key(&self, key: &str, setting: &Setting) -> String {
         emit::string(key, if setting.quotes_all { Quoting::Double } else { Quoting::Plain }, setting.in_flow)
     }
 }
 
-fn is_filled(value: &Value) -> bool {
+pub(super) fn is_filled(value: &Value) -> bool {
     value.as_object().is_some_and(|map| !map.is_empty()) || value.as_array().is_some_and(|items| !items.is_empty())
 }

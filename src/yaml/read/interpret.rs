@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::diagnose::{SyntaxError, misplaced_odd_space};
 use super::json::json_only_escape;
-use super::scalar::{Plain, is_odd_space, is_typographic_quote, resolve};
-use super::text::next_token;
+use crate::yaml::scalar::{Plain, is_odd_space, is_typographic_quote, resolve};
+use crate::yaml::text::next_token;
 
 pub fn scalar(content: String, is_plain: bool, tag: Option<&str>, at: usize) -> Result<Value, SyntaxError> {
     let fits: fn(&Value) -> bool = match tag {

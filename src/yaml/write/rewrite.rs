@@ -5,15 +5,16 @@ use std::borrow::Cow;
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::breaks;
-use super::parse::{Detail, Parsed, Syntax, parse_with};
 use super::restore::restore;
 use super::splice::Splicer;
 use super::style::Style;
-use super::tabs::without_tabs;
-use super::text::line_break;
-use super::tree::{Node, Spans};
 use crate::model::{Moves, same};
+use crate::yaml::breaks;
+use crate::yaml::read::parse::parse_with;
+use crate::yaml::read::parsed::{Detail, Parsed, Syntax};
+use crate::yaml::read::tabs::without_tabs;
+use crate::yaml::text::line_break;
+use crate::yaml::tree::{Node, Spans};
 
 pub struct Written {
     pub text: String,

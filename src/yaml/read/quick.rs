@@ -8,8 +8,8 @@ use std::ops::Range;
 
 use super::diagnose::SyntaxError;
 use super::events::{Event, Events, Failure, MAX_DEPTH, Token};
-use super::text::indentation;
-use super::tree::Quoting;
+use crate::yaml::text::indentation;
+use crate::yaml::tree::Quoting;
 
 /// Far below the full parser's limits, so that it alone decides on those.
 const LONGEST_KEY: usize = 512;

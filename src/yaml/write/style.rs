@@ -1,8 +1,8 @@
 //! How a document is laid out, so that new text can look the same.
 
-use super::json::is_json;
-use super::text::{column, next_token};
-use super::tree::{Node, Quoting, Shape};
+use crate::yaml::read::json::is_json;
+use crate::yaml::text::{column, next_token};
+use crate::yaml::tree::{Node, Quoting, Shape};
 
 #[derive(Clone, Debug)]
 pub struct Style {

@@ -2,11 +2,12 @@
 
 use serde_json::Value;
 
-use super::{Splicer, is_filled, literal};
+use super::literal;
+use super::splicer::{Splicer, is_filled};
 use crate::model::same;
-use crate::yaml::align::Op;
 use crate::yaml::text::{column, is_blank, line_start, next_line, spaces};
 use crate::yaml::tree::{Entry, Node, Shape};
+use crate::yaml::write::align::Op;
 
 impl<'a> Splicer<'a> {
     /// The collection's lines, from `from` to the end of its last entry.

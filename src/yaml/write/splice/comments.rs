@@ -1,44 +1,15 @@
 //! Decides where comments go when the field they describe moves or disappears.
 
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::Splicer;
+use super::splicer::Splicer;
 use crate::yaml::text::{indentation, is_blank, is_comment, line_start, next_line, spaces};
 use crate::yaml::tree::Entry;
-
-/// Which comments travel with a moved field. Comments are known by their offsets.
-#[derive(Default)]
-pub struct Claims {
-    /// The innermost moved text around each comment.
-    owners: HashMap<usize, Range<usize>>,
-    /// The moved texts now being written at their new place.
-    pub in_transit: Vec<Range<usize>>,
-    left_behind: HashSet<usize>,
-}
-
-impl Claims {
-    /// A comment was left in place before the move that takes it was seen, so the document must be written again.
-    pub fn came_too_late(&self) -> bool {
-        self.left_behind.iter().any(|comment| self.owners.contains_key(comment))
-    }
-
-    fn stays(&mut self, comment: usize) -> bool {
-        let stays = self.owners.get(&comment).is_none_or(|owner| self.in_transit.contains(owner));
-        if stays {
-            self.left_behind.insert(comment);
-        }
-        stays
-    }
-}
 
 impl<'a> Splicer<'a> {
     pub(super) fn claim(&mut self, moved: &Range<usize>) {
         for comment in self.spans.comments_in(moved.clone()) {
-            let owner = self.claims.owners.entry(comment.start).or_insert_with(|| moved.clone());
-            if moved.len() < owner.len() {
-                *owner = moved.clone();
-            }
+            self.claims.claim(comment.start, moved);
         }
     }
 

@@ -5,15 +5,17 @@ use std::ops::Range;
 
 use serde_json::Value;
 
+use super::budget::AliasBudget;
 use super::cursor::Cursor;
 use super::diagnose::SyntaxError;
-use super::events::{Event, Events, Failure, MAX_DEPTH, Properties, Token};
+use super::events::{Event, Events, Failure, FullParser, MAX_DEPTH, Properties, Token};
+use super::interpret;
 use super::merge::{Pair, merged_maps, settle};
-use super::parse::{AliasBudget, Detail, Oddity, Parsed, Remark, Syntax, read};
-use super::text::{next_line, next_token};
-use super::tree::{Entry, Node, Quoting, Shape, Spans};
-use super::{breaks, interpret};
+use super::parsed::{Detail, Oddity, Parsed, Remark, Syntax};
 use crate::model::{Path, Step};
+use crate::yaml::breaks;
+use crate::yaml::text::{next_line, next_token};
+use crate::yaml::tree::{Entry, Node, Quoting, Shape, Spans};
 
 const MAX_ALIAS_NODES: usize = 1_000_000;
 /// A long string counts as many nodes, so that aliases of it are bounded too.
@@ -189,7 +191,10 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
             }
             Shape::Scalar(Quoting::Double) => {
                 let one_line = breaks::folded(written, true).replace('\n', "\\n");
-                read(&one_line).ok()?.as_str().map(str::to_owned)
+                match FullParser::new(&one_line).next().ok()?.token {
+                    Token::Scalar { content, .. } => Some(content.into_owned()),
+                    _ => None,
+                }
             }
             _ => None,
         }

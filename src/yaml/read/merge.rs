@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
-use super::parse::{Oddity, Remark};
-use super::tree::Entry;
+use super::parsed::{Oddity, Remark};
 use crate::model::{Path, Step};
+use crate::yaml::tree::Entry;
 
 /// A map entry as written, before duplicates and merges are settled.
 pub struct Pair {

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use super::{Setting, Splicer};
-use crate::yaml::align::Op;
-use crate::yaml::style::quoting_at;
+use super::splicer::{Setting, Splicer};
 use crate::yaml::text::{column, next_token, spaces};
 use crate::yaml::tree::{Entry, Node, Quoting};
+use crate::yaml::write::align::Op;
+use crate::yaml::write::style::quoting_at;
 
 /// The text around one entry: `lead ENTRY before_comma , after`.
 #[derive(Clone, Copy, Default)]

@@ -6,7 +6,7 @@ use granit_parser::{ErrorKind, ScanError};
 
 use super::diagnose::{SyntaxError, offset};
 use super::tabs::tabbed_indentation;
-use super::text::{line_end, line_start, next_line, spaces};
+use crate::yaml::text::{line_end, line_start, next_line, spaces};
 
 /// Rewrites a form that people type and kubectl reads but the parser refuses, keeping every offset.
 pub fn respell(text: &str, error: &ScanError) -> Option<String> {

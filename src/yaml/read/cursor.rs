@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::text::{column, indentation, is_blank, line_end, line_start, next_line};
-use super::tree::{Node, Shape};
+use crate::yaml::text::{column, indentation, is_blank, line_end, line_start, next_line};
+use crate::yaml::tree::{Node, Shape};
 
 pub struct Cursor<'t> {
     text: &'t str,

@@ -1,9 +1,10 @@
 //! Finds a broken limit without building values, so that refusing a large input costs little.
 
+use super::budget::AliasBudget;
 use super::compose::{Source, compose};
 use super::diagnose::{Cause, SyntaxError};
 use super::events::{FullParser, MAX_DEPTH};
-use super::parse::{AliasBudget, Detail, Syntax};
+use super::parsed::{Detail, Syntax};
 
 /// Only a short cut: a fault that this misses is still found when the document is parsed.
 pub fn broken_limit(text: &str, budget: &AliasBudget) -> Option<SyntaxError> {

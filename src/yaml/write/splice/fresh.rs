@@ -3,13 +3,14 @@
 
 use serde_json::Value;
 
-use super::{Setting, Splicer, is_filled, literal};
+use super::literal;
+use super::splicer::{Setting, Splicer, is_filled};
 use crate::model::Step;
-use crate::yaml::emit;
 use crate::yaml::scalar::is_safe_unquoted;
-use crate::yaml::style::quoting_at;
 use crate::yaml::text::{column, indentation, next_token, spaces};
 use crate::yaml::tree::{Entry, Node, Quoting, Shape};
+use crate::yaml::write::emit;
+use crate::yaml::write::style::quoting_at;
 
 /// A field of the input that has moved to the path being written.
 struct Source<'a> {

@@ -2,9 +2,9 @@
 
 use granit_parser::{ErrorKind, ScanError};
 
-use super::breaks::find_odd;
-use super::scalar::{is_odd_space, is_typographic_quote};
-use super::text::{is_comment, line_end, line_start};
+use crate::yaml::breaks::find_odd;
+use crate::yaml::scalar::{is_odd_space, is_typographic_quote};
+use crate::yaml::text::{is_comment, line_end, line_start};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cause {

@@ -6,8 +6,8 @@ use std::ops::Range;
 use serde::de::IgnoredAny;
 
 use super::events::{Event, Events, Failure, Token};
-use super::scalar::{double_quoted, needs_escape};
-use super::tree::Quoting;
+use crate::yaml::scalar::{double_quoted, needs_escape};
+use crate::yaml::tree::Quoting;
 
 /// In YAML a key and its colon must fit in this many characters of one line, unless a `?` goes before them.
 const LONGEST_SIMPLE_KEY: usize = 1024;

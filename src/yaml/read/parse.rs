@@ -1,103 +1,22 @@
 //! One document's text to a value, and on request to the spans of its parts.
 
 use std::borrow::Cow;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::Value;
 
-use super::breaks;
+use super::budget::AliasBudget;
 use super::compose::{Source, compose};
 use super::diagnose::{SyntaxError, explain};
 use super::events::{Failure, FullParser};
 use super::json::{JsonScanner, is_json};
 use super::mend::{control_character, respell};
+use super::parsed::{Detail, Parsed, Syntax};
 use super::quick::QuickScanner;
 use super::tabs::misplaced_tab;
-use super::tree::Spans;
-use crate::model::Path;
+use crate::yaml::breaks;
 
 /// Each respelling costs a new parse, so their number times the document's size is bounded.
 const RESPELLING_BYTES: usize = 32 << 20;
-
-/// Something that reads without error but is probably not what its author meant.
-#[derive(Debug, PartialEq)]
-pub enum Oddity {
-    /// A key written twice with different values; the last one counts.
-    DuplicateKey,
-    /// A `<<` overrides a key written before it, against the YAML rule.
-    MergeOverrides,
-    TypographicQuotes,
-}
-
-#[derive(Debug)]
-pub struct Remark {
-    pub path: Path,
-    pub oddity: Oddity,
-}
-
-/// By which rules a document is read.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Syntax {
-    /// YAML as kubectl reads it.
-    #[default]
-    Yaml,
-    Json,
-    /// A text for lbfix itself, which kubectl never sees: JSON, or YAML with no odd line breaks and a free hand with
-    /// tabs on blank and comment lines.
-    Config,
-}
-
-impl Syntax {
-    /// For the text that opens a stream, the only place where kubectl tries JSON.
-    pub fn of_opening(text: &str) -> Self {
-        if is_json(text) { Self::Json } else { Self::Yaml }
-    }
-}
-
-/// How much a parse notes besides the value.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Detail {
-    /// Not even the value: maps and lists come out empty.
-    LimitsOnly,
-    Nothing,
-    Comments,
-    Spans,
-}
-
-#[derive(Debug, Default)]
-pub struct Parsed {
-    pub value: Value,
-    pub remarks: Vec<Remark>,
-    /// Empty unless spans were asked for.
-    pub spans: Spans,
-    pub syntax: Syntax,
-}
-
-/// The nodes that aliases may add to all the documents of a run, so that many documents,
-/// each within its own limit, cannot exhaust memory together.
-pub struct AliasBudget(AtomicUsize);
-
-impl Default for AliasBudget {
-    fn default() -> Self {
-        Self::for_input_of(0)
-    }
-}
-
-impl AliasBudget {
-    pub fn for_input_of(bytes: usize) -> Self {
-        Self(AtomicUsize::new(4_000_000 + bytes))
-    }
-
-    pub(super) fn spend(&self, nodes: usize) -> bool {
-        let spend = |left: usize| Some(left.saturating_sub(nodes));
-        self.0.fetch_update(Ordering::Relaxed, Ordering::Relaxed, spend).is_ok_and(|left| left > nodes)
-    }
-
-    /// Which document met the limit depends on the threads, so a caller with several reports it for the whole run.
-    pub fn refusal(&self) -> Option<SyntaxError> {
-        (self.0.load(Ordering::Relaxed) == 0).then(|| SyntaxError::too_many_aliases(0))
-    }
-}
 
 /// The value of a config, or of another text for lbfix itself.
 pub fn read(text: &str) -> Result<Value, SyntaxError> {

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::diagnose::SyntaxError;
-use super::text::{column, is_blank, next_line, next_token, spaces};
-use super::tree::{Node, Quoting, Shape};
+use crate::yaml::text::{column, is_blank, next_line, next_token, spaces};
+use crate::yaml::tree::{Node, Quoting, Shape};
 
 /// The white space that starts a line, if it holds a tab.
 pub fn tabbed_indentation(text: &str, line: usize) -> Option<Range<usize>> {

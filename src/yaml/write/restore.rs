@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use similar::{Algorithm, DiffTag};
 
-use super::text::is_blank;
+use crate::yaml::text::is_blank;
 
 /// `shown` is `written` with other white space at the same offsets, and `spliced` is an edit of `shown`.
 pub fn restore(written: &str, shown: &str, spliced: &str, newline: &str) -> String {

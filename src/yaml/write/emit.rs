@@ -1,7 +1,7 @@
 //! Prints one scalar on one line.
 
-use super::scalar::{double_quoted, is_safe_unquoted, single_quoted};
-use super::tree::Quoting;
+use crate::yaml::scalar::{double_quoted, is_safe_unquoted, single_quoted};
+use crate::yaml::tree::Quoting;
 
 /// In the preferred quoting if that keeps the string what it is, else in the plainest one that does.
 pub fn string(text: &str, preferred: Quoting, in_flow: bool) -> String {

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::diagnose::{Cause, SyntaxError};
-use super::encoding::{self, Encoding};
 use super::parse::parse_with_spans;
-use super::text::LineIndex;
 use crate::model::secret::may_hold_secret;
 use crate::model::{Finding, Location, Path, code};
+use crate::yaml::encoding::{self, Encoding};
+use crate::yaml::text::LineIndex;
 
 /// Characters shown on each side of the place, so that a long line does not flood the report.
 const CONTEXT: usize = 100;

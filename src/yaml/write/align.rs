@@ -6,9 +6,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use foldhash::{HashMap, HashMapExt};
 use serde_json::{Map, Value};
 
-use super::merge::merged_fields;
-use super::tree::{Entry, Node};
 use crate::model::{Moves, Path, Step, same};
+use crate::yaml::read::merge::merged_fields;
+use crate::yaml::tree::{Entry, Node};
 
 /// One step of writing a collection, in output order. Indexes are those of the written entries.
 #[derive(Debug)]

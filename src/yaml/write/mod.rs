@@ -1,0 +1,8 @@
+//! Changed values back into their text.
+
+mod align;
+mod emit;
+mod restore;
+pub mod rewrite;
+mod splice;
+pub mod style;
