@@ -31,32 +31,6 @@ groups:
   - storage.k8s.io
   - storagemigration.k8s.io
 
-# The built-in kinds that are in no namespace, by group: those of kube-apiserver 1.34.3, PodSecurityPolicy, and the
-# kinds of features that it has switched off.
-clusterScoped:
-  "": [ComponentStatus, Namespace, Node, PersistentVolume]
-  admissionregistration.k8s.io:
-    - MutatingAdmissionPolicy
-    - MutatingAdmissionPolicyBinding
-    - MutatingWebhookConfiguration
-    - ValidatingAdmissionPolicy
-    - ValidatingAdmissionPolicyBinding
-    - ValidatingWebhookConfiguration
-  apiextensions.k8s.io: [CustomResourceDefinition]
-  apiregistration.k8s.io: [APIService]
-  authentication.k8s.io: [SelfSubjectReview, TokenReview]
-  authorization.k8s.io: [SelfSubjectAccessReview, SelfSubjectRulesReview, SubjectAccessReview]
-  certificates.k8s.io: [CertificateSigningRequest, ClusterTrustBundle]
-  extensions: [PodSecurityPolicy]
-  flowcontrol.apiserver.k8s.io: [FlowSchema, PriorityLevelConfiguration]
-  networking.k8s.io: [IPAddress, IngressClass, ServiceCIDR]
-  node.k8s.io: [RuntimeClass]
-  policy: [PodSecurityPolicy]
-  rbac.authorization.k8s.io: [ClusterRole, ClusterRoleBinding]
-  resource.k8s.io: [DeviceClass, DeviceTaintRule, ResourceSlice]
-  scheduling.k8s.io: [PriorityClass]
-  storage.k8s.io: [CSIDriver, CSINode, StorageClass, VolumeAttachment, VolumeAttributesClass]
-
 lineages:
   - kinds: [Deployment, ReplicaSet, DaemonSet, StatefulSet, ControllerRevision]
     versions:

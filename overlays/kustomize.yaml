@@ -181,20 +181,20 @@ schemas:
   - storage.k8s.io/v1
   - storage.k8s.io/v1beta1
 
-# The field by which a patch's items meet those of a list: `list`, or `kind.list` where kinds differ.
-mergeKeys:
-  containers: name
-  initContainers: name
-  ephemeralContainers: name
-  volumes: name
-  env: name
-  imagePullSecrets: name
-  hostAliases: ip
-  topologySpreadConstraints: topologyKey
-  volumeMounts: mountPath
-  volumeDevices: devicePath
-  ports: containerPort
-  ownerReferences: uid
-  webhooks: name
-  Service.ports: port
-  ServiceAccount.secrets: name
+# The lists that kustomize merges item by item, wherever schema/kubernetes.txt gives them a merge key. Its own schema
+# lacks the lists that came after 1.21.
+mergedLists:
+  - containers
+  - env
+  - ephemeralContainers
+  - hostAliases
+  - imagePullSecrets
+  - initContainers
+  - ownerReferences
+  - ports
+  - secrets
+  - topologySpreadConstraints
+  - volumeDevices
+  - volumeMounts
+  - volumes
+  - webhooks

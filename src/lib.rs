@@ -35,6 +35,7 @@ mod overlay;
 mod patch;
 mod pipeline;
 mod report;
+mod schema;
 mod yaml;
 
 pub use config::{Settings, json_schema};

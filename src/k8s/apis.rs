@@ -1,6 +1,5 @@
 //! Which release serves which version of a built-in kind.
 
-use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
@@ -11,7 +10,6 @@ use crate::model::Version;
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 struct Table {
     groups: Vec<String>,
-    cluster_scoped: HashMap<String, Vec<String>>,
     lineages: Vec<Lineage>,
 }
 
@@ -48,11 +46,6 @@ pub enum Fate {
     },
     /// A built-in pre-release API that the table does not list.
     Unknown,
-}
-
-/// Like kustomize, this takes every custom kind to have a namespace.
-pub fn is_cluster_scoped(group: &str, kind: &str) -> bool {
-    TABLE.cluster_scoped.get(group).is_some_and(|kinds| kinds.iter().any(|known| known == kind))
 }
 
 pub fn is_prerelease(api_version: &str) -> bool {

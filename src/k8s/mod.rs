@@ -14,6 +14,6 @@ pub mod kubectl;
 pub mod names;
 pub mod nginx;
 pub mod selector;
-pub mod shape;
 pub mod target;
+pub mod validity;
 pub mod workload;

@@ -1,5 +1,7 @@
 //! The API server's rules for names.
 
+pub use crate::model::is_placeholder;
+
 fn has_label_form(text: &str) -> bool {
     let is_inner = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
     !text.is_empty() && text.bytes().all(is_inner) && !text.starts_with('-') && !text.ends_with('-')
@@ -39,9 +41,4 @@ pub fn is_label_value(text: &str) -> bool {
 pub fn is_label_key(text: &str) -> bool {
     let (prefix, name) = text.split_once('/').unwrap_or(("a", text));
     is_dns_subdomain(prefix) && !name.is_empty() && is_label_value(name)
-}
-
-/// Text that a later step fills in (envsubst, Flux, kustomize variables, kpt setters), so lbfix cannot judge it.
-pub fn is_placeholder(text: &str) -> bool {
-    text.contains('$') || text.contains("{{") || text.contains("#{") || (text.starts_with('<') && text.contains('>'))
 }

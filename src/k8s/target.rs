@@ -4,9 +4,9 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::apis;
 use super::selector::Selector;
 use crate::model::{Command, Context, Finding, Object, Standing, code, did_you_mean, group_and_version};
+use crate::schema;
 
 /// kustomize's stand-in for the namespace of a cluster-scoped object, which `.*` matches and no real name does.
 pub const NO_NAMESPACE: &str = "_non_namespaceable_";
@@ -90,7 +90,7 @@ impl Target {
         let selects = |selector: &Option<Selector>, key: &str| {
             selector.as_ref().is_none_or(|s| s.matches(&object["metadata"][key]))
         };
-        let has_no_namespace = self.namespace.is_some() && apis::is_cluster_scoped(object.group(), object.kind());
+        let has_no_namespace = self.namespace.is_some() && schema::is_cluster_scoped(object.group(), object.kind());
         let is_named = |(namespace, name): &(&str, &str)| {
             self.matches_name(if has_no_namespace { NO_NAMESPACE } else { namespace }, name)
         };

@@ -40,6 +40,7 @@ codes! {
     TYPOGRAPHIC_QUOTES = "typographic-quotes", Warning;
     MISSPELT_KIND = "misspelt-kind", Warning;
     UNSEPARATED_DOCUMENTS = "unseparated-documents", Warning;
+    UNKNOWN_FIELD = "unknown-field", Warning;
     UNKNOWN_SKIP = "unknown-skip", Warning;
     WRONG_TYPE = "wrong-type", Error;
     ISTIO_OVERLAY_DIFFERS = "istio-overlay-differs", Warning;

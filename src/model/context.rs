@@ -6,7 +6,8 @@ use rayon::prelude::*;
 
 use super::edit::{Addition, Draft};
 use super::{
-    Code, Edit, Fields, Finding, History, Id, Kind, Object, Path, Standing, Stream, Task, Version, code, host, same,
+    Code, Edit, Fields, Finding, History, Id, Kind, Moves, Object, ObjectName, Path, Problem, Revision, Standing,
+    Stream, Task, Version, code, host, same,
 };
 
 /// The settings of a run that overlays may ask about.
@@ -33,6 +34,9 @@ impl Plan {
     }
 }
 
+/// Takes the object before a fix with its moves, unless the fix adds it, and the result.
+type Postcheck<'a> = &'a (dyn Fn(Option<(&Object, &Moves)>, Revision) -> Option<Problem> + Sync);
+
 pub struct Context<'a> {
     pub stream: &'a mut Stream,
     pub findings: &'a mut Vec<Finding>,
@@ -40,6 +44,8 @@ pub struct Context<'a> {
     pub overlay: &'static str,
     /// Refuses to repair an object that the API server would refuse whatever the repair.
     pub precheck: fn(&Object) -> Result<(), Finding>,
+    /// Refuses a fix whose result the API server would refuse.
+    pub postcheck: Postcheck<'a>,
     /// Whether this overlay must leave an object as it is, and add nothing beside it. The caller says why.
     pub is_held: &'a (dyn Fn(Id) -> bool + Sync),
 }
@@ -110,8 +116,8 @@ impl Context<'_> {
     }
 
     fn propose(&self, body: impl FnOnce(&mut Edit) -> Result<(), Finding>) -> Result<Proposal, Finding> {
-        let (drafts, additions, findings) = Default::default();
-        let mut edit = Edit { stream: self.stream, drafts, additions, findings };
+        let mut edit =
+            Edit { stream: self.stream, drafts: BTreeMap::new(), additions: Vec::new(), findings: Vec::new() };
         let outcome = body(&mut edit);
         let Edit { mut drafts, additions, mut findings, .. } = edit;
 
@@ -193,9 +199,32 @@ impl Context<'_> {
             return Some(Finding::new(code::INVALID_RESULT, message).help(help));
         }
         let removed = drafts.iter().filter(|draft| draft.is_removed).count();
-        let message =
-            "the overlay would remove every object, and hosts take empty output as an order to delete everything";
-        (removed > 0 && removed == self.stream.len() + additions.len())
-            .then(|| Finding::new(code::INVALID_RESULT, message).help(help))
+        if removed > 0 && removed == self.stream.len() + additions.len() {
+            let message =
+                "the overlay would remove every object, and hosts take empty output as an order to delete everything";
+            return Some(Finding::new(code::INVALID_RESULT, message).help(help));
+        }
+        let invalid = drafts.iter().filter(|draft| !draft.is_removed).find_map(|draft| self.invalid_draft(draft));
+        invalid.or_else(|| additions.iter().find_map(|addition| self.invalid_addition(addition)))
+    }
+
+    fn invalid_draft(&self, draft: &Draft) -> Option<Finding> {
+        let before = (&draft.object, &self.stream.history(draft.object.id).moves);
+        let problem = (self.postcheck)(Some(before), Revision { value: &draft.value, moves: &draft.moves })?;
+        let message = format!(
+            "the {} overlay's change is not made, as the result would be invalid: {}",
+            self.overlay, problem.message
+        );
+        Some(draft.finding(code::INVALID_RESULT, draft.origin(&problem.field), message).help(problem.help))
+    }
+
+    fn invalid_addition(&self, Addition { value, .. }: &Addition) -> Option<Finding> {
+        let problem = (self.postcheck)(None, Revision { value, moves: &Moves::default() })?;
+        let name = ObjectName::of(value);
+        let message = format!(
+            "the {} overlay's change is not made, as the new {name} would be invalid: {}",
+            self.overlay, problem.message
+        );
+        Some(Finding::new(code::INVALID_RESULT, message).help(problem.help))
     }
 }

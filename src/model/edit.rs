@@ -16,6 +16,14 @@ pub struct Draft {
     pub(super) reasons: Vec<String>,
 }
 
+/// An object at one time.
+#[derive(Clone, Copy)]
+pub struct Revision<'a> {
+    pub value: &'a Value,
+    /// Where its fields were in the input.
+    pub moves: &'a Moves,
+}
+
 pub(super) struct Addition {
     pub value: Value,
     pub beside: Object,

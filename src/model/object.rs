@@ -161,7 +161,7 @@ impl fmt::Display for Object {
     }
 }
 
-/// Reads that take a missing or mistyped field as empty. `k8s::shape` is what reports the mistyped ones.
+/// Reads that take a missing or mistyped field as empty. `schema` is what reports the mistyped ones.
 pub trait Fields {
     fn text(&self) -> &str;
     fn items(&self) -> &[Value];

@@ -88,6 +88,11 @@ impl Path {
         self.0.starts_with(&prefix.0)
     }
 
+    /// The keys alone, which name the same field in every item of a list.
+    pub fn without_indexes(&self) -> Self {
+        Self(self.0.iter().filter(|step| matches!(step, Step::Key(_))).cloned().collect())
+    }
+
     pub fn split_last(&self) -> Option<(Self, &Step)> {
         self.0.split_last().map(|(last, parent)| (Self(parent.to_vec()), last))
     }

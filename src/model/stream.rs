@@ -235,6 +235,26 @@ impl Stream {
         found.is_some_and(|found| found.id == object.id)
     }
 
+    /// How many objects the stream has ever had.
+    pub fn id_count(&self) -> usize {
+        self.histories.len()
+    }
+
+    /// Undoes every fix.
+    pub fn revert(&mut self) {
+        for id in (0..self.histories.len()).map(Id) {
+            if self.history(id).reasons.is_empty() {
+                continue;
+            }
+            self.replace(id, None);
+            self.histories[id.0] = self.history(id).reverted();
+            if let Some(object) = self.get(id) {
+                self.put(object.clone(), keys(&object));
+            }
+        }
+        self.histories.retain(|history| history.original.is_some());
+    }
+
     pub(super) fn insert(&mut self, value: Value, standing: Standing, place: usize) -> Id {
         let id = Id(self.histories.len());
         self.histories.push(History::default());

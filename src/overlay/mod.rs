@@ -3,6 +3,7 @@
 mod api_versions;
 mod azure_vmtype;
 mod daemonset;
+mod damage;
 mod ingress_class;
 mod ingress_gce;
 mod ingress_nginx;
@@ -22,9 +23,10 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::k8s::shape;
+use crate::k8s::validity;
 use crate::model::{Context, Finding, Id, Kind, Object, Path, Plan, Stream, Task, code, loose_file};
 use crate::patch::source::Loader;
+use damage::Damage;
 
 /// The order is fixed here, because kustomize sorts a config's keys.
 pub const OVERLAYS: &[Registered] = &[
@@ -145,15 +147,29 @@ pub fn run_all<'s>(
     stream: &mut Stream,
     is_held: &(dyn Fn(&Registered, Id) -> bool + Sync),
 ) -> Vec<Finding> {
+    let steps: Vec<_> = steps.collect();
+    let mut damage = Damage::new(stream);
     let mut findings = Vec::new();
-    let mut read = HashSet::new();
-    for (overlay, step) in steps {
-        let precheck = if overlay.runs_user_edits { |_: &Object| Ok(()) } else { shape::check };
-        let is_held = &|id| is_held(overlay, id);
-        step(&mut Context { stream, findings: &mut findings, plan, overlay: overlay.name, precheck, is_held });
-        read.extend(overlay.reads.iter().map(|kind| kind.name));
+    loop {
+        for (overlay, step) in &steps {
+            step(&mut Context {
+                stream,
+                findings: &mut findings,
+                plan,
+                overlay: overlay.name,
+                precheck: if overlay.runs_user_edits { |_: &Object| Ok(()) } else { validity::check_types },
+                postcheck: &|before, after| damage.objection(before, after, plan),
+                is_held: &|id| is_held(overlay, id),
+            });
+        }
+        if !damage.survey(stream, plan) {
+            break;
+        }
+        stream.revert();
+        findings.clear();
     }
-    review::run(stream, &read, &mut findings);
+    let read: HashSet<&str> = steps.iter().flat_map(|(overlay, _)| overlay.reads).map(|kind| kind.name).collect();
+    review::run(stream, &read, plan.kube_version, &mut findings);
     findings
 }
 

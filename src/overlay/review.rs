@@ -1,22 +1,39 @@
-//! After the last overlay: mistakes in an object that would make the overlays pass it over in silence.
+//! After the last overlay: mistakes in an object that would make the overlays pass it over in silence,
+//! or for which the API server would refuse it.
 
 use std::collections::HashSet;
 
 use rayon::prelude::*;
 
 use super::names_and_codes;
-use crate::k8s::{apis, shape};
-use crate::model::{Finding, Object, Path, Severity, Standing, Stream, code, did_you_mean};
+use crate::k8s::apis;
+use crate::model::{Finding, Id, Object, Path, Problem, Severity, Standing, Stream, Version, code, did_you_mean};
+use crate::schema;
 
 /// `read` are the kinds that the running overlays read.
-pub fn run(stream: &Stream, read: &HashSet<&str>, findings: &mut Vec<Finding>) {
-    let refused: HashSet<_> = findings.iter().filter(|f| f.code == code::WRONG_TYPE).filter_map(Finding::id).collect();
+pub fn run(stream: &Stream, read: &HashSet<&str>, target: Version, findings: &mut Vec<Finding>) {
+    let objects_with = |is_wanted: fn(&&Finding) -> bool| -> HashSet<Id> {
+        findings.iter().filter(is_wanted).filter_map(Finding::id).collect()
+    };
+    let mistyped = objects_with(|finding| finding.code == code::WRONG_TYPE);
+    let refused = objects_with(|finding| finding.severity == Severity::Error);
     let review = |object: &Object| {
-        let (history, is_read) = (stream.history(object.id), read.contains(object.kind()));
-        let is_in_scope = is_read || !history.reasons.is_empty();
-        let mistyped = (is_in_scope && !refused.contains(&object.id)).then(|| shape::check(object).err()).flatten();
-        let mut found: Vec<Finding> = mistyped.map(|f| f.with_severity(Severity::Warning)).into_iter().collect();
-        found.iter_mut().for_each(|finding| finding.field = history.moves.origin(&finding.field));
+        let history = stream.history(object.id);
+        let is_read = read.contains(object.kind());
+        let mut found = Vec::new();
+        if (is_read || !history.reasons.is_empty()) && !mistyped.contains(&object.id) {
+            let mut faults = schema::review(object.value(), target);
+            // A fix that was refused leaves behind the fields that it would have moved.
+            if refused.contains(&object.id) || object.skips(code::UNKNOWN_FIELD.name) {
+                faults.unknown.clear();
+            }
+            let warning = |code, problem: Problem| {
+                let field = history.moves.origin(&problem.field);
+                problem.at(field).with_severity(Severity::Warning).into_finding(code, object)
+            };
+            found.extend(faults.mistyped.map(|problem| warning(code::WRONG_TYPE, problem)));
+            found.extend(faults.unknown.into_iter().map(|problem| warning(code::UNKNOWN_FIELD, problem)));
+        }
         found.extend(unknown_skips(object));
         found.extend((!is_read).then(|| misspelt_kind(object, read)).flatten());
         found
@@ -30,7 +47,7 @@ pub fn run(stream: &Stream, read: &HashSet<&str>, findings: &mut Vec<Finding>) {
 fn misspelt_kind(object: &Object, read: &HashSet<&str>) -> Option<Finding> {
     let (kind, letters) = (object.kind(), object.kind().trim_matches(|c: char| !c.is_alphanumeric()));
     let meant = read.iter().find(|known| known.eq_ignore_ascii_case(letters))?;
-    (shape::is_known(object.group(), meant) && !apis::is_prerelease(object.api_version())).then(|| {
+    (schema::has_kind(object.group(), meant) && !apis::is_prerelease(object.api_version())).then(|| {
         let message = format!("{} has no kind {kind:?}, so no overlay reads this object", object.api_version());
         object.finding(code::MISSPELT_KIND, "kind", message).help(format!("write `kind: {meant}`"))
     })

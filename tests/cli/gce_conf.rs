@@ -102,6 +102,7 @@ fn it_never_joins_a_stream_and_no_other_overlay_sees_it() {
     sandbox.run("lbfix --write --only api-versions .").exits(0).says("1 object read").never_says("gce.conf");
     sandbox.write("gce.conf", AFTER);
     sandbox.pipe(DEPLOYMENT, &format!("lbfix --check {SET} - gce.conf")).exits(0).prints_only(DEPLOYMENT);
-    sandbox.run("lbfix --write --enable ingress-gce --set 'patch.target={}' --set patch.mergePatch.text=x .").exits(0);
+    let patch = "--set 'patch.target={}' --set patch.mergePatch.text=x --skip unknown-field";
+    sandbox.run(&format!("lbfix --write --enable ingress-gce {patch} .")).exits(0);
     assert_eq!(sandbox.read("gce.conf"), AFTER);
 }

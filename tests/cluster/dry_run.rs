@@ -125,7 +125,8 @@ fn a_namespace_target_reaches_exactly_the_kinds_that_the_server_puts_in_namespac
     let rows: Vec<Vec<&str>> = table.lines().map(|line| line.split_whitespace().rev().collect()).collect();
     let objects: Vec<Value> =
         rows.iter().map(|row| json!({"apiVersion": row[2], "kind": row[0], "metadata": {"name": "a"}})).collect();
-    let arguments = "--only patch --set patch.target.namespace=default --set patch.mergePatch.reached=true";
+    let arguments =
+        "--only patch --skip unknown-field --set patch.target.namespace=default --set patch.mergePatch.reached=true";
     let output = command::run(command::lbfix().args(arguments.split(' ')), &yaml::print(&objects)).output();
 
     let reached: Vec<_> =

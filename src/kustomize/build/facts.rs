@@ -7,8 +7,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::field_spec::FieldSpec;
-use crate::k8s::{apis, data};
+use crate::k8s::data;
 use crate::model::{Fields, group_and_version};
+use crate::schema::{self, Layout, Schema, Strategy};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -18,7 +19,7 @@ struct Table {
     references: Vec<ReferenceRow>,
     never_renamed: Vec<String>,
     schemas: Vec<String>,
-    merge_keys: HashMap<String, String>,
+    merged_lists: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -93,25 +94,31 @@ fn has_schema(object: &Value) -> bool {
 
 pub fn is_cluster_scoped(object: &Value) -> bool {
     let (group, _) = group_and_version(object["apiVersion"].text());
-    let is_policy = object["kind"] == "PodSecurityPolicy";
-    has_schema(object) && (is_policy || apis::is_cluster_scoped(group, object["kind"].text()))
+    has_schema(object) && schema::is_cluster_scoped(group, object["kind"].text())
 }
 
-/// The merge keys of one object's lists.
+/// The merge keys of the lists at one place in an object.
 #[derive(Clone, Copy)]
-pub struct MergeKeys<'v>(Option<&'v str>);
+pub struct MergeKeys(Layout);
 
-impl<'v> MergeKeys<'v> {
-    pub fn of(object: &'v Value) -> Self {
-        // The lists inside a CRD's schema only look like those of a pod.
-        Self(Some(object["kind"].text()).filter(|kind| has_schema(object) && *kind != "CustomResourceDefinition"))
+impl MergeKeys {
+    pub fn of(object: &Value) -> Self {
+        Self(if has_schema(object) { Schema::of(object).layout() } else { Layout::Opaque })
+    }
+
+    /// Those inside a field, or inside each of its items if it is a list.
+    pub fn inside(self, field: &str) -> Self {
+        match self.0.field(field) {
+            list @ Layout::List(_) => Self(list.item()),
+            map => Self(map),
+        }
     }
 
     /// None if a patch replaces the list whole.
     pub fn get(self, list: &str) -> Option<&'static str> {
-        let kind = self.0?;
-        let is_atomic = list == "ports" && matches!(kind, "NetworkPolicy" | "Endpoints");
-        let key = TABLE.merge_keys.get(&format!("{kind}.{list}")).or(TABLE.merge_keys.get(list));
-        key.filter(|_| !is_atomic).map(String::as_str)
+        match self.0.strategy(list)? {
+            Strategy::ByKey(key) if TABLE.merged_lists.iter().any(|known| known == list) => Some(key),
+            _ => None,
+        }
     }
 }

@@ -20,7 +20,7 @@ pub fn apply(object: &Value, patch: &Value, entry: &Value) -> Value {
             }
         }
     }
-    let mut patched = merge(object, &patch, "", MergeKeys::of(object)).unwrap_or_default();
+    let mut patched = merge(object, &patch, None, MergeKeys::of(object)).unwrap_or_default();
     let kept = [
         ("apiVersion", ""),
         ("kind", "allowKindChange"),
@@ -37,8 +37,8 @@ pub fn apply(object: &Value, patch: &Value, entry: &Value) -> Value {
     patched
 }
 
-/// None if the field goes.
-fn merge(old: &Value, patch: &Value, field: &str, keys: MergeKeys) -> Option<Value> {
+/// None if the field goes. `merge_key` is its own, if it is a list, and `keys` are those inside it.
+fn merge(old: &Value, patch: &Value, merge_key: Option<&str>, keys: MergeKeys) -> Option<Value> {
     match patch {
         Value::Null => None,
         Value::Object(_) if patch[DIRECTIVE] == "delete" => None,
@@ -46,14 +46,14 @@ fn merge(old: &Value, patch: &Value, field: &str, keys: MergeKeys) -> Option<Val
             let mut merged =
                 old.as_object().filter(|_| patch[DIRECTIVE] != "replace").cloned().unwrap_or_else(Map::new);
             for (key, inner) in fields.iter().filter(|(key, _)| *key != DIRECTIVE) {
-                match merge(merged.get(key).unwrap_or(&Value::Null), inner, key, keys) {
+                match merge(merged.get(key).unwrap_or(&Value::Null), inner, keys.get(key), keys.inside(key)) {
                     Some(value) => drop(merged.insert(key.clone(), value)),
                     None => drop(merged.shift_remove(key)),
                 }
             }
             Some(merged.into())
         }
-        Value::Array(items) => match keys.get(field) {
+        Value::Array(items) => match merge_key {
             Some(key) => merge_items(old.items(), items, key, keys),
             None => Some(patch.clone()),
         },
@@ -71,7 +71,7 @@ fn merge_items(mut old: &[Value], patch: &[Value], key: &str, keys: MergeKeys) -
     }
     let patch: Vec<&Value> = patch.iter().filter(|item| !is_directive(item)).collect();
     let twin = |item: &Value| old.iter().find(|other| is_same_item(other, item, key)).unwrap_or(&Value::Null);
-    let patched = patch.iter().filter_map(|item| merge(twin(item), item, "", keys));
+    let patched = patch.iter().filter_map(|item| merge(twin(item), item, None, keys));
     let others = old.iter().filter(|other| !patch.iter().any(|item| is_same_item(other, item, key)));
     Some(patched.chain(others.cloned()).collect())
 }

@@ -76,10 +76,17 @@ fn mend(patch: &mut Value, before: &Value, result: &Value, goal: &Value, keys: M
     for (key, wanted) in goal.fields().filter(|(key, wanted)| !same(&result[key], wanted)) {
         let field = patch.entry(key).or_insert(Value::Null);
         match (&result[key], wanted, keys.get(key)) {
-            (Value::Object(_), Value::Object(_), _) => mend(field, &before[key], &result[key], wanted, keys),
+            (Value::Object(_), Value::Object(_), _) => {
+                mend(field, &before[key], &result[key], wanted, keys.inside(key))
+            }
             (Value::Array(result), Value::Array(wanted), Some(merge_key)) => {
-                *field =
-                    mended_items(field.items().to_vec(), [before[key].items(), result, wanted], merge_key, keys).into();
+                *field = mended_items(
+                    field.items().to_vec(),
+                    [before[key].items(), result, wanted],
+                    merge_key,
+                    keys.inside(key),
+                )
+                .into();
             }
             _ => field.clone_from(wanted),
         }

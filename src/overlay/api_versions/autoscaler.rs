@@ -3,8 +3,7 @@
 use serde_json::Value;
 
 use super::Conversion;
-use crate::k8s::kinds;
-use crate::k8s::shape::{self, Shape};
+use crate::k8s::{kinds, validity};
 use crate::model::{Context, Draft, Fields, Finding, Path, Version, code};
 
 const SOURCES: [&str; 5] = ["resource", "containerResource", "pods", "object", "external"];
@@ -17,20 +16,11 @@ const TARGETS: [(&str, &str, &str); 4] = [
     ("targetAverageValue", "averageValue", "AverageValue"),
 ];
 
-const SELECTOR: Shape = Shape::Record(&[("matchLabels", Shape::Map(&Shape::Text))]);
-const MOVED: Shape = Shape::Record(&[
-    ("metricName", Shape::Text),
-    ("selector", SELECTOR),
-    ("metricSelector", SELECTOR),
-    ("target", Shape::Map(&Shape::Any)),
-]);
-const METRIC: Shape = Shape::Record(&[("pods", MOVED), ("object", MOVED), ("external", MOVED)]);
-
 pub fn convert(Conversion { draft, from, is_whole, .. }: &mut Conversion) -> Result<(), Finding> {
     if *from != "autoscaling/v2beta1" {
         return Ok(());
     }
-    shape::check_spec(&draft.object, Shape::Record(&[("metrics", Shape::List(&METRIC))]))?;
+    validity::check_spec(&draft.object)?;
     // An export's status has the old shape too, and the server ignores it on apply.
     draft.remove("status.currentMetrics");
     restore_behavior(draft)?;

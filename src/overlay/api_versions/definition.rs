@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use super::{Conversion, keywords, schema};
-use crate::k8s::shape::{self, Shape};
+use crate::k8s::validity;
 use crate::model::{Draft, Fields, Finding, Path, Problem, Severity, code};
 
 const APPROVAL: &str = "api-approved.kubernetes.io";
@@ -15,12 +15,6 @@ const PER_VERSION: [(&str, &str); 3] = [
     ("subresources", "subresources"),
     ("additionalPrinterColumns", "additionalPrinterColumns"),
 ];
-
-const COLUMN: Shape = Shape::Record(&[("name", Shape::Text), ("type", Shape::Text), ("JSONPath", Shape::Text)]);
-const MOVED: Shape = Shape::Record(&[
-    ("additionalPrinterColumns", Shape::List(&COLUMN)),
-    ("subresources", Shape::Map(&Shape::Record(&[]))),
-]);
 
 pub fn convert(Conversion { draft, is_whole, findings, .. }: &mut Conversion) -> Result<(), Finding> {
     move_conversion_webhook(draft, *is_whole)?;
@@ -34,7 +28,7 @@ pub fn convert(Conversion { draft, is_whole, findings, .. }: &mut Conversion) ->
         return Ok(());
     }
 
-    shape::check_spec(&draft.object, MOVED)?;
+    validity::check_spec(&draft.object)?;
     let keeps_unknown = *draft.get("spec.preserveUnknownFields") != false;
     if keeps_unknown {
         draft.remove("spec.preserveUnknownFields");

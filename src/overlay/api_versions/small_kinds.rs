@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::Conversion;
-use crate::k8s::shape::{self, Shape};
+use crate::k8s::validity;
 use crate::model::{Fields, Finding, Version, code};
 
 const TIME_ZONE_SINCE: Version = Version::kubernetes(25);
@@ -69,8 +69,7 @@ pub fn endpoint_slice(Conversion { draft, .. }: &mut Conversion) -> Result<(), F
 
 /// Before v1, zero shares meant the default.
 pub fn priority_level(Conversion { draft, to, .. }: &mut Conversion) -> Result<(), Finding> {
-    const SHARES: Shape = Shape::Record(&[("assuredConcurrencyShares", Shape::Int)]);
-    shape::check_spec(&draft.object, Shape::Record(&[("limited", SHARES)]))?;
+    validity::check_spec(&draft.object)?;
     if !to.ends_with("v1beta2") {
         draft.relocate("spec.limited.assuredConcurrencyShares", "spec.limited.nominalConcurrencyShares")?;
     }

@@ -5,24 +5,8 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::kinds::{CONFIGS, MACHINE, OWNERS, SCALE_SETS, SINGLE_VMS};
-use crate::k8s::shape::Shape::{List, Record, Text};
-use crate::k8s::shape::{self, Shape};
+use crate::k8s::validity;
 use crate::model::{Context, Fields, Id, Lookup, Object, Path, Stream};
-
-pub const REFERENCE: Shape = Record(&[("kind", Text), ("name", Text), ("namespace", Text)]);
-const LINK: Shape = Record(&[("configRef", REFERENCE), ("ref", REFERENCE), ("templateRef", REFERENCE)]);
-const TEMPLATE_LINKS: Shape = Record(&[("bootstrap", LINK), ("infrastructure", LINK)]);
-const CLASSES: Shape = List(&Record(&[("template", TEMPLATE_LINKS), ("bootstrap", LINK), ("infrastructure", LINK)]));
-const OWNER_SPEC: Shape = Record(&[
-    ("clusterName", Text),
-    ("controlPlane", LINK),
-    ("bootstrap", LINK),
-    ("infrastructureRef", REFERENCE),
-    ("template", Record(&[("spec", Record(&[("bootstrap", LINK), ("infrastructureRef", REFERENCE)]))])),
-    ("workers", Record(&[("machineDeployments", CLASSES), ("machinePools", CLASSES)])),
-]);
-const DISK: Shape = Record(&[("osType", Text)]);
-const VM_SPEC: Shape = Record(&[("osDisk", DISK), ("template", Record(&[("spec", Record(&[("osDisk", DISK)]))]))]);
 
 /// Why the command does not suit some machines.
 pub enum Misfit {
@@ -48,7 +32,7 @@ impl Machines {
     pub fn survey(cx: &mut Context) -> Self {
         let mut machines = Self::default();
         for owner in cx.stream.of_kinds(&OWNERS) {
-            let mistyped = shape::check_spec(&owner, OWNER_SPEC).err();
+            let mistyped = validity::check_spec(&owner).err();
             for (config, infrastructure) in pairs(&owner) {
                 let misfit = match &mistyped {
                     Some(finding) => Some(Misfit::Unclear(format!("its {} has the wrong type", finding.field))),
@@ -59,7 +43,7 @@ impl Machines {
             mistyped.into_iter().for_each(|finding| cx.report(finding));
         }
         for vm in cx.stream.of_kinds(&SINGLE_VMS.map(|(kind, _)| kind)) {
-            shape::check_spec(&vm, VM_SPEC).unwrap_or_else(|finding| cx.report(finding));
+            validity::check_spec(&vm).unwrap_or_else(|finding| cx.report(finding));
         }
         machines
     }
@@ -103,7 +87,7 @@ fn misfit(owner: &Object, infrastructure: &Value, stream: &Stream) -> Option<Mis
     }
     let (vm_kind, os_type) = SINGLE_VMS.into_iter().find(|(known, _)| known.name == kind)?;
     match stream.find(owner, vm_kind, namespace_of(infrastructure, owner), name) {
-        Lookup::Found(vm) if shape::check_spec(&vm, VM_SPEC).is_err() => {
+        Lookup::Found(vm) if validity::check_spec(&vm).is_err() => {
             Some(Misfit::Unclear(format!("{vm} has a field of the wrong type")))
         }
         Lookup::Found(vm) => {

@@ -10,8 +10,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Overlay;
-use crate::k8s::shape::{self, Shape};
 use crate::k8s::target::Target;
+use crate::k8s::validity;
 use crate::model::{Context, Draft, Fields, Finding, Kind, Object, Path, Severity, code};
 use kinds::{CONFIGS, CONTROL_PLANE_TEMPLATE};
 use machines::{Machines, Misfit};
@@ -104,8 +104,7 @@ fn mixed_cluster(control_plane: &Object, scale_set: &Object, gets_command: bool)
 fn repair(config: &Object, settings: &Path, machines: &Machines, cx: &mut Context) -> bool {
     let commands = settings.at("preKubeadmCommands");
     let has_command = has_command(config, settings);
-    let files = Shape::List(&Shape::Record(&[("path", Shape::Text)]));
-    let mistyped = shape::check_field(config, &settings.at("files"), files).err();
+    let mistyped = validity::check_spec(config).err();
     if let Some(finding) = mistyped.or_else(|| left_out(config, settings, has_command, machines)) {
         cx.report(finding);
         return false;

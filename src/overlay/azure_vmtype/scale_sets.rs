@@ -4,8 +4,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::kinds::{AZURE_MACHINE_POOL, CLUSTER, CLUSTER_CLASS, CONTROL_PLANE_GROUPS, OWNERS, SCALE_SETS};
-use super::machines::{REFERENCE, User, namespace_of, pairs};
-use crate::k8s::shape::{self, Shape};
+use super::machines::{User, namespace_of, pairs};
+use crate::k8s::validity;
 use crate::model::{Context, Fields, Object, Stream};
 
 /// The kind and name of the Cluster or ClusterClass that something belongs to.
@@ -34,8 +34,7 @@ impl ScaleSets {
         let mut owned_pools = HashSet::new();
         for owner in cx.stream.of_kinds(&[&OWNERS[..], &[CLUSTER]].concat()) {
             if owner.is(CLUSTER) {
-                let shape = Shape::Record(&[("controlPlaneRef", REFERENCE)]);
-                shape::check_spec(&owner, shape).unwrap_or_else(|finding| cx.report(finding));
+                validity::check_spec(&owner).unwrap_or_else(|finding| cx.report(finding));
             }
             let spec = &owner["spec"];
             for reference in

@@ -6,17 +6,10 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::kinds::{AZURE_CLUSTER, CLUSTER};
-use crate::k8s::shape::Shape::{List, Map, Record, Text};
-use crate::k8s::shape::{self, Shape};
+use crate::k8s::validity;
 use crate::model::{Command, Context, Fields, Finding, Object, code};
 
 const OWNER_TAG: &str = "sigs.k8s.io_cluster-api-provider-azure_cluster_";
-
-const NETWORK: Shape = Record(&[
-    ("vnet", Record(&[("id", Text), ("resourceGroup", Text), ("tags", Map(&Text))])),
-    ("subnets", List(&Record(&[("role", Text), ("securityGroup", Record(&[("name", Text)]))]))),
-]);
-const SPEC: Shape = Record(&[("resourceGroup", Text), ("location", Text), ("networkSpec", NETWORK)]);
 
 pub fn report(cx: &mut Context) {
     let clusters = cx.stream.of_kinds(&[CLUSTER]);
@@ -27,7 +20,7 @@ pub fn report(cx: &mut Context) {
     for azure in cx.editable(&[AZURE_CLUSTER]) {
         let label = azure["metadata"]["labels"]["cluster.x-k8s.io/cluster-name"].as_str();
         let cluster_name = by_infrastructure.get(&(azure.namespace(), azure.name())).copied().or(label);
-        let mistyped = shape::check_spec(&azure, SPEC).err();
+        let mistyped = validity::check_spec(&azure).err();
         if let Some(finding) = mistyped.or_else(|| missing_group(&azure, cluster_name.unwrap_or(azure.name()))) {
             cx.report(finding);
         }

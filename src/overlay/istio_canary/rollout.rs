@@ -4,55 +4,13 @@ use serde_json::Value;
 
 use super::ALL_TRAFFIC;
 use crate::k8s::kinds::kind;
-use crate::k8s::shape::Shape::{Int, List, Map, Record, Text};
-use crate::k8s::shape::{self, Shape};
+use crate::k8s::validity;
 use crate::model::{Fields, Finding, Kind, Lookup, Object, Path, Severity, Stream, code};
 
 const CANARY: &str = "spec.strategy.canary";
 pub const ISTIO: &str = "spec.strategy.canary.trafficRouting.istio";
 pub const VIRTUAL_SERVICE: Kind = kind("VirtualService", &["networking.istio.io"]);
 pub const DESTINATION_RULE: Kind = kind("DestinationRule", &["networking.istio.io"]);
-
-const MATCHES: Shape = List(&Record(&[("port", Int), ("sniHosts", List(&Text))]));
-const SELECTION: Shape =
-    Record(&[("name", Text), ("routes", List(&Text)), ("tlsRoutes", MATCHES), ("tcpRoutes", MATCHES)]);
-const RULE_REFERENCE: Shape = Record(&[
-    ("name", Text),
-    ("stableSubsetName", Text),
-    ("canarySubsetName", Text),
-    ("additionalSubsetNames", List(&Text)),
-]);
-const TRAFFIC_ROUTING: Shape = Record(&[
-    (
-        "istio",
-        Record(&[
-            ("virtualService", SELECTION),
-            ("virtualServices", List(&SELECTION)),
-            ("destinationRule", RULE_REFERENCE),
-        ]),
-    ),
-    ("managedRoutes", List(&Record(&[("name", Text)]))),
-    ("maxTrafficWeight", Int),
-    ("nginx", Record(&[])),
-    ("plugins", Record(&[])),
-]);
-const STRATEGY: Shape = Record(&[
-    ("stableService", Text),
-    ("canaryService", Text),
-    ("pingPong", Record(&[("pingService", Text), ("pongService", Text)])),
-    ("steps", List(&Record(&[("setWeight", Int)]))),
-    ("trafficRouting", TRAFFIC_ROUTING),
-]);
-const ROLLOUT_SPEC: Shape = Record(&[("strategy", Record(&[("canary", STRATEGY)]))]);
-const DESTINATIONS: Shape =
-    List(&Record(&[("destination", Record(&[("host", Text), ("subset", Text)])), ("weight", Int)]));
-const MATCHED_ROUTES: Shape = List(&Record(&[("match", MATCHES), ("route", DESTINATIONS)]));
-const SERVICE_SPEC: Shape = Record(&[
-    ("http", List(&Record(&[("name", Text), ("route", DESTINATIONS)]))),
-    ("tls", MATCHED_ROUTES),
-    ("tcp", MATCHED_ROUTES),
-]);
-const RULE_SPEC: Shape = Record(&[("subsets", List(&Record(&[("name", Text), ("labels", Map(&Text))])))]);
 
 /// The names of the two sides, as Services or as subsets. A name that is not given is empty.
 #[derive(Clone, Copy)]
@@ -74,7 +32,7 @@ pub struct Routing<'r> {
 
 impl<'r> Routing<'r> {
     pub fn read(rollout: &'r Object) -> Result<Self, Finding> {
-        shape::check_spec(rollout, ROLLOUT_SPEC)?;
+        validity::check_spec(rollout)?;
         let canary = Path::from(CANARY).get(rollout.value());
         let istio = &canary["trafficRouting"]["istio"];
         if istio.is_null() {
@@ -105,7 +63,7 @@ impl<'r> Routing<'r> {
         let follow = |(at, selection): &(Path, &'r Value)| {
             let (name, namespace) = self.name_and_namespace(stream, at, selection["name"].text())?;
             let service = self.follow(stream, at.at("name"), VIRTUAL_SERVICE, namespace, name)?;
-            shape::check_spec(&service, SERVICE_SPEC).map(|()| (service, *selection))
+            validity::check_spec(&service).map(|()| (service, *selection))
         };
         self.selections.iter().map(follow).collect()
     }
@@ -138,7 +96,7 @@ impl<'r> Routing<'r> {
         let field = Path::from(ISTIO).at("destinationRule.name");
         let name = field.get(self.rollout.value()).text();
         let rule = self.subsets.map(|_| self.follow(stream, field, DESTINATION_RULE, self.rollout.namespace(), name));
-        rule.map(|rule| rule.and_then(|rule| shape::check_spec(&rule, RULE_SPEC).map(|()| rule))).transpose()
+        rule.map(|rule| rule.and_then(|rule| validity::check_spec(&rule).map(|()| rule))).transpose()
     }
 
     fn follow(&self, stream: &Stream, field: Path, kind: Kind, namespace: &str, name: &str) -> Result<Object, Finding> {

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Overlay;
-use crate::k8s::{istio, kinds, shape};
+use crate::k8s::{istio, kinds, validity};
 use crate::model::{Context, Finding, Kind};
 use crate::patch::source::Loader;
 use operator::Operator;
@@ -42,7 +42,7 @@ impl Overlay for Options {
     fn run(entries: &[Self], cx: &mut Context) {
         let mut in_stream = Vec::new();
         for operator in cx.stream.of_kinds(&[kinds::ISTIO_OPERATOR]).into_iter().filter(|o| !o.skips(Self::NAME)) {
-            match shape::check(&operator) {
+            match validity::check_types(&operator) {
                 Ok(()) => in_stream.push(Operator::InStream(operator)),
                 Err(finding) => cx.report(finding),
             }

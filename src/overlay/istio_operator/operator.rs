@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use crate::k8s::istio::{self, Component};
-use crate::k8s::shape;
 use crate::model::{Code, Fields, Finding, Location, Object, Path, code};
 use crate::overlay::options;
 use crate::patch::istio::Patch;
 use crate::patch::source::Source;
+use crate::schema::Schema;
 
 pub type KindAndName = (String, String);
 
@@ -90,8 +90,10 @@ pub fn load(source: &Source) -> Result<Vec<Operator>, Finding> {
     for (piece, parsed) in documents.filter(|(_, parsed)| parsed.value["kind"] == "IstioOperator") {
         let locator = source.locator(&piece);
         let place = |path: &Path| locator.locate_unless_secret(parsed.spans.root.locate(path));
-        if let Some((path, message, help)) = shape::misfit("install.istio.io", "IstioOperator", &parsed.value) {
-            return Err(Finding::new(code::BAD_CONFIG, message).help(help).located(place(&path)));
+        if let Some(problem) = Schema::new("install.istio.io/v1alpha1", "IstioOperator").mistyped(&parsed.value) {
+            return Err(Finding::new(code::BAD_CONFIG, problem.message)
+                .help(problem.help)
+                .located(place(&problem.field)));
         }
         let mut places = HashMap::new();
         for (at, overlay) in istio::components(&parsed.value).iter().flat_map(items) {

@@ -1,0 +1,149 @@
+//! Where an unknown field probably belongs: on another level of its object, or under a near spelling.
+
+use serde_json::Value;
+
+use super::fault::fits;
+use super::layout::Layout;
+use super::records::{Field, Record, Type};
+use crate::model::{Path, Step, field};
+
+/// How many levels up and down a field may have strayed.
+const MOST_LEVELS: usize = 3;
+
+/// A map of the object that has a record, or that would have if it were there.
+struct Level<'v> {
+    path: Path,
+    record: &'static Record,
+    value: &'v Value,
+}
+
+/// The help for the unknown field at `path`, if there is a likely cause.
+pub fn way_out(root: &'static Record, object: &Value, path: &Path) -> Option<String> {
+    let Some(Step::Key(key)) = path.0.last() else { return None };
+    let value = path.get(object);
+    let levels = levels_above(root, object, path);
+    let own = levels.last()?;
+
+    if let Some(meant) = own.record.fields().iter().find(|field| differs_only_in_style(key, field.name)) {
+        return Some(format!("did you mean `{}`?", meant.name));
+    }
+    if let Some(relative) = own.record.relative_with(key) {
+        return Some(match relative.short_name() {
+            name if name == own.record.short_name() => {
+                "it belongs to another version of this API; convert it".to_owned()
+            }
+            name => format!("it belongs to a {name}; convert it, or remove it"),
+        });
+    }
+    if let Some(map) = map_left_empty(own, value) {
+        return Some(format!("it probably belongs in {}; indent it", own.path.key(map.name)));
+    }
+    if let Some(help) = other_level(&levels, key, value) {
+        return Some(help);
+    }
+    if let Some(meant) = near_spelling(own.record, key) {
+        return Some(format!("did you mean `{meant}`?"));
+    }
+    map_for_entry(own, key, value).map(|map| format!("it probably belongs in {}", own.path.key(map.name)))
+}
+
+/// The records on the way to the field, outermost first.
+fn levels_above<'v>(root: &'static Record, object: &'v Value, path: &Path) -> Vec<Level<'v>> {
+    let mut levels = Vec::new();
+    let mut layout = Layout::Record(root);
+    let mut value = object;
+    for (depth, step) in path.0.iter().enumerate() {
+        // Only the nearest are searched, and a deep path is costly to copy.
+        let is_near = path.0.len() - depth <= 2 * MOST_LEVELS + 1;
+        if let (Layout::Record(record), true) = (layout, is_near) {
+            levels.push(Level { path: Path(path.0[..depth].to_vec()), record, value });
+        }
+        layout = match step {
+            Step::Key(key) => layout.field(key),
+            Step::Index(_) => layout.item(),
+        };
+        value = step.get(value).unwrap_or(&Value::Null);
+    }
+    levels
+}
+
+/// As `hostnetwork` and `host_network` differ from `hostNetwork`.
+fn differs_only_in_style(written: &str, name: &str) -> bool {
+    let letters = written.bytes().filter(|byte| !matches!(byte, b'_' | b'-'));
+    letters.map(|byte| byte.to_ascii_lowercase()).eq(name.bytes().map(|byte| byte.to_ascii_lowercase()))
+}
+
+fn near_spelling(record: &'static Record, written: &str) -> Option<&'static str> {
+    let most_slips = if written.len() < 6 { 1 } else { 2 };
+    let names = record.fields().iter().map(|field| field.name);
+    let of_like_length = names.filter(|name| name.len().abs_diff(written.len()) <= most_slips);
+    let slips = |name: &str| strsim::osa_distance(&name.to_lowercase(), &written.to_lowercase());
+    of_like_length.filter(|name| slips(name) <= most_slips).min_by_key(|name| slips(name))
+}
+
+/// The record's maps, such as `labels`, that could hold the value.
+fn maps_for(record: &'static Record, value: &Value) -> impl Iterator<Item = &'static Field> {
+    record.fields().iter().filter(|field| matches!(&field.holds, Type::Map(entry) if fits(entry, value)))
+}
+
+/// Entries that are not indented leave their map null.
+fn map_left_empty(own: &Level, value: &Value) -> Option<&'static Field> {
+    maps_for(own.record, value).find(|map| field(own.value, map.name).is_some_and(Value::is_null))
+}
+
+/// A selector written as a Service's is, or a key that only a label or an annotation would have.
+fn map_for_entry(own: &Level, key: &str, value: &Value) -> Option<&'static Field> {
+    let is_likely =
+        |map: &&Field| map.name == "matchLabels" || (key.contains(['.', '/']) && field(own.value, map.name).is_some());
+    maps_for(own.record, value).find(is_likely)
+}
+
+/// The nearest level that has such a field. Of equally near ones, one that the object has.
+fn other_level(levels: &[Level], key: &str, value: &Value) -> Option<String> {
+    let mut homes = Vec::new();
+    for (up, level) in levels.iter().rev().enumerate().take(MOST_LEVELS + 1) {
+        find_homes(level, up, key, value, &mut homes);
+    }
+    let home = homes.into_iter().min_by_key(|home| (home.distance, home.is_absent))?;
+    let place = if home.path.is_root() { "the top level".to_owned() } else { home.path.to_string() };
+    Some(match home.is_taken {
+        true => format!("it probably belongs in {place}, which has it already; keep only that one"),
+        false => format!("it probably belongs in {place}; move it there"),
+    })
+}
+
+struct Home {
+    path: Path,
+    distance: usize,
+    /// Whether the object lacks the map.
+    is_absent: bool,
+    /// Whether the map has the key already.
+    is_taken: bool,
+}
+
+/// Looks at the level and below it: through what the object has, and then into one map that it lacks.
+/// The first item stands for a list.
+fn find_homes(level: &Level, distance: usize, key: &str, value: &Value, homes: &mut Vec<Home>) {
+    let is_absent = level.value.is_null();
+    if level.record.field(key).is_some_and(|field| fits(&field.holds, value)) {
+        let is_taken = field(level.value, key).is_some();
+        // Far away, one that is there already is more likely a namesake.
+        if !is_taken || distance <= 1 {
+            homes.push(Home { path: level.path.clone(), distance, is_absent, is_taken });
+        }
+    }
+    if is_absent || distance == MOST_LEVELS {
+        return;
+    }
+    for inner in level.record.fields() {
+        let held = field(level.value, inner.name).unwrap_or(&Value::Null);
+        let below = match (&inner.holds, Layout::Record(level.record).field(inner.name).item(), held.get(0)) {
+            (Type::Record(record), ..) => Level { path: level.path.at(inner.name), record, value: held },
+            (Type::List(_), Layout::Record(record), Some(first)) => {
+                Level { path: level.path.at(inner.name).index(0), record, value: first }
+            }
+            _ => continue,
+        };
+        find_homes(&below, distance + 1, key, value, homes);
+    }
+}

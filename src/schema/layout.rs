@@ -1,0 +1,48 @@
+//! A place in a schema, for code that walks a value by itself, as a patch does.
+
+use super::records::{Record, Strategy, Type};
+
+#[derive(Clone, Copy)]
+pub enum Layout {
+    Record(&'static Record),
+    /// With the type of its items.
+    List(&'static Type),
+    /// With the type of its values.
+    Map(&'static Type),
+    /// A scalar, or something that the tables do not describe.
+    Opaque,
+}
+
+impl Layout {
+    fn of(holds: &'static Type) -> Self {
+        match holds {
+            Type::Record(record) => Self::Record(record),
+            Type::List(item) => Self::List(item),
+            Type::Map(entry) => Self::Map(entry),
+            _ => Self::Opaque,
+        }
+    }
+
+    pub fn field(self, key: &str) -> Self {
+        match self {
+            Self::Record(record) => record.field(key).map_or(Self::Opaque, |field| Self::of(&field.holds)),
+            Self::Map(entry) => Self::of(entry),
+            _ => Self::Opaque,
+        }
+    }
+
+    pub fn item(self) -> Self {
+        match self {
+            Self::List(item) => Self::of(item),
+            _ => Self::Opaque,
+        }
+    }
+
+    /// How a strategic merge patch treats one of its fields. None if no server has said.
+    pub fn strategy(self, key: &str) -> Option<Strategy> {
+        match self {
+            Self::Record(record) if !record.is_open => record.field(key).map(|field| field.strategy),
+            _ => None,
+        }
+    }
+}
