@@ -30,16 +30,18 @@ pub fn writer(text: &str) {
     let parsed = yaml::parse_with(old, syntax, yaml::Detail::Spans).ok();
     assert_eq!(read(old).as_ref(), parsed.as_ref().map(|p| &p.value), "spans changed the reading");
     let (Some(parsed), Ok(new)) = (parsed, yaml::read(new)) else { return };
+    yaml::agreement::compare_proofs(old, &new);
     // A longer value may hold a key of over 1024 characters, which YAML cannot spell on one line.
     if parsed.value.is_object() && new.is_object() && new.to_string().len() < 300 {
-        let written = yaml::rewrite(old, &parsed, &new, &Moves::default(), "\n", yaml::Detail::Comments)
+        let written = yaml::rewrite(old, &parsed, &new, &Moves::default(), &yaml::style_of(old, &parsed, "\n"))
             .expect("the document is unwritable");
         assert_eq!(read(&written.text), Some(new));
     }
 }
 
 pub fn scanner(text: &str) {
-    yaml::compare_scanners(text);
+    yaml::agreement::compare_readers(text);
+    yaml::agreement::compare_items(text);
     if yaml::broken_limit(text, &yaml::AliasBudget::for_input_of(text.len())).is_some() {
         assert!(yaml::read(text).is_err(), "readable text was refused for a limit");
     }

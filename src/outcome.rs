@@ -1,11 +1,12 @@
 //! What a run hands back.
 
 use std::borrow::Cow;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::input::File;
 use crate::model::{Finding, History, code};
-use crate::output;
+use crate::output::{self, Edits};
 use crate::report::{Format, Report, Verdict, View};
 
 /// The repaired text and the report of one run.
@@ -13,8 +14,7 @@ pub struct Outcome {
     pub(crate) report: Report,
     pub(crate) report_file: Option<PathBuf>,
     pub(crate) report_format: Format,
-    /// Each file, with its new text if that differs.
-    files: Vec<(File, Option<String>)>,
+    files: Vec<(File, Edits)>,
     is_check: bool,
     is_resource_list: bool,
     /// Freed with the outcome and not before, so that a program about to exit need not free them at all.
@@ -25,12 +25,12 @@ impl Outcome {
     pub(crate) fn new(
         report: Report,
         files: Vec<File>,
-        texts: Vec<Option<String>>,
+        edits: Vec<Edits>,
         objects: Vec<History>,
         is_check: bool,
         is_resource_list: bool,
     ) -> Self {
-        let (files, report_format) = (files.into_iter().zip(texts).collect(), Format::Text);
+        let (files, report_format) = (files.into_iter().zip(edits).collect(), Format::Text);
         Self { report, report_file: None, report_format, files, is_check, is_resource_list, _objects: objects }
     }
 
@@ -51,13 +51,25 @@ impl Outcome {
 
     /// The whole output as one stream. Empty if the run failed, except that a ResourceList always comes back.
     pub fn manifests(&self) -> Cow<'_, [u8]> {
+        let mut parts = self.manifest_parts();
+        if parts.len() == 1 { parts.remove(0) } else { parts.concat().into() }
+    }
+
+    /// Writes what [`Self::manifests`] returns, without holding all of it in memory. It makes many small writes.
+    pub fn write_manifests(&self, out: &mut dyn io::Write) -> io::Result<()> {
+        self.manifest_parts().iter().try_for_each(|part| out.write_all(part))
+    }
+
+    fn manifest_parts(&self) -> Vec<Cow<'_, [u8]>> {
+        fn text<'f>((file, edits): &'f (File, Edits)) -> Cow<'f, str> {
+            if edits.is_empty() { Cow::Borrowed(&file.text) } else { edits.apply(&file.text).into() }
+        }
         let files: Vec<_> = self.files.iter().filter(|(file, _)| file.joins_stream).collect();
-        let mut texts = files.iter().map(|(file, new)| new.as_deref().unwrap_or(&file.text));
         match (self.report.verdict, &files[..]) {
-            (Verdict::Refused, _) => Cow::default(),
-            (Verdict::Findings | Verdict::Changes, _) if !self.is_resource_list => Cow::default(),
-            (_, [(only, _)]) => only.encoding.encode(texts.next().unwrap_or_default()),
-            _ => output::concatenate(texts).into_bytes().into(),
+            (Verdict::Refused, _) => Vec::new(),
+            (Verdict::Findings | Verdict::Changes, _) if !self.is_resource_list => Vec::new(),
+            (_, [(only, edits)]) => only.encoding.encode_parts(edits.parts(&only.text)),
+            _ => vec![output::concatenate(files.into_iter().map(text)).into_bytes().into()],
         }
     }
 
@@ -74,7 +86,8 @@ impl Outcome {
 
     fn changes(&self) -> impl Iterator<Item = (&File, Vec<u8>)> {
         let files = self.files.iter().filter(|_| self.report.verdict == Verdict::Passed && !self.is_check);
-        files.filter_map(|(file, new)| Some((file, file.encoding.encode(new.as_ref()?).into_owned())))
+        let changed = files.filter(|(_, edits)| !edits.is_empty());
+        changed.map(|(file, edits)| (file, file.encoding.encode_parts(edits.parts(&file.text)).concat()))
     }
 
     /// The file that the flags or the config want the report in.

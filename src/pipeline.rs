@@ -3,8 +3,6 @@
 use std::io;
 use std::path::Path;
 
-use rayon::prelude::*;
-
 use crate::config::{Config, FunctionConfig, Layers, Settings};
 use crate::input::{self, Input, Loaded};
 use crate::k8s::account;
@@ -18,8 +16,6 @@ use crate::{kustomize, overlay};
 
 /// Room for the deepest document that the limits allow, in a debug build too.
 const STACK_BYTES: usize = 32 << 20;
-/// Below this, starting more threads costs more than they save.
-const PARALLEL_BYTES: usize = 64 << 10;
 
 /// Repairs the inputs. `read` supplies the config and the files that it or a kustomization names.
 pub fn run(inputs: Vec<Input>, settings: &Settings, read: &(dyn Fn(&Path) -> io::Result<Vec<u8>> + Sync)) -> Outcome {
@@ -39,13 +35,7 @@ pub fn run_with(
     files: &dyn Files,
     renderer: Option<&dyn Renderer>,
 ) -> Outcome {
-    let is_small = inputs.iter().map(Input::len).sum::<usize>() < PARALLEL_BYTES;
-    // A caller that is itself a pool of one thread can do small work with no hand-over.
-    if is_small && rayon::current_thread_index().is_some() && rayon::current_num_threads() == 1 {
-        return stacker::grow(STACK_BYTES, || run_here(inputs, settings, files, renderer));
-    }
-    let threads = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).num_threads(usize::from(is_small));
-    match threads.build() {
+    match rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build() {
         Ok(threads) => threads.install(|| run_here(inputs, settings, files, renderer)),
         Err(error) => Outcome::refused(vec![Finding::new(code::IO_ERROR, format!("cannot start a thread: {error}"))]),
     }
@@ -97,7 +87,7 @@ fn repair(
     }
     let count = loaded.objects.len();
     let mut unexamined = Unexamined::default();
-    loaded.objects.iter().for_each(|(value, ..)| unexamined.note(value));
+    loaded.objects.iter().for_each(|object| unexamined.note(&object.body));
     let tree = kustomize::load(&mut loaded, outside, &config.exclude, edits_files, &mut unexamined)?;
     let left_alone = loaded.summarise(&mut unexamined);
 
@@ -105,9 +95,8 @@ fn repair(
     let Loaded { files, objects, places, mut findings, .. } = loaded;
     let read_count = objects.len();
     let is_apart = |standing: &Standing| matches!(standing, Standing::Evidence | Standing::Instruction);
-    let has_own_objects = tree.is_empty() || !objects.iter().all(|(_, standing, _)| is_apart(standing));
-    let whole = objects.par_iter().filter(|(_, standing, _)| *standing != Standing::Instruction);
-    let namespace = config.namespace.clone().or_else(|| account::infer_namespace(whole.map(|(value, ..)| value)));
+    let has_own_objects = tree.is_empty() || !objects.iter().all(|object| is_apart(&object.standing));
+    let namespace = config.namespace.clone().or_else(|| account::infer_namespace(&objects));
     let mut stream = Stream::new(objects, places, namespace.as_deref());
     let mut found =
         has_own_objects.then(|| overlay::run_all(config.steps.iter(), &config.plan, &mut stream, &|_, _| false));
@@ -143,9 +132,9 @@ fn repair(
         // A host gets its items back as they came, with the reasons.
         let as_read = histories.iter().take(read_count).map(History::reverted).collect::<Vec<_>>();
         let results = results_for(&findings, false);
-        written.texts = output::write(&files, &Results::new(&as_read), &mut Vec::new(), &results)?.texts;
+        written.edits = output::write(&files, &Results::new(&as_read), &mut Vec::new(), &results)?.edits;
     }
     let report =
         Report { unexamined, is_check: config.check, ..Report::new(verdict, count, written.changes, findings) };
-    Ok(Outcome::new(report, files, written.texts, histories, config.check, is_resource_list))
+    Ok(Outcome::new(report, files, written.edits, histories, config.check, is_resource_list))
 }

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::{Settings, schema, set};
 use crate::input::Exclude;
-use crate::model::{Fields, Finding, Path, code, did_you_mean};
+use crate::model::{Fields, Finding, Path, SharedText, code, did_you_mean};
 use crate::overlay::options;
 use crate::patch::source::Source;
 use crate::report::Format;
@@ -18,7 +18,7 @@ const API_VERSION: &str = "lbfix.dev/v1";
 pub struct FunctionConfig<'a> {
     pub value: &'a Value,
     pub file: &'a str,
-    pub text: &'a str,
+    pub text: SharedText,
     pub line: usize,
 }
 
@@ -33,7 +33,7 @@ enum Author {
 
 struct Text {
     file: String,
-    body: String,
+    body: SharedText,
     line: usize,
 }
 
@@ -56,7 +56,7 @@ impl Layers {
     ) -> (Self, Result<(), Finding>) {
         let mut layers = Self { spec: Value::Object(Map::new()), ..Self::default() };
         let from_host = host.filter(|host| !host.value.is_null()).map_or(Ok(()), |host| {
-            let text = Text { file: host.file.to_owned(), body: host.text.to_owned(), line: host.line };
+            let text = Text { file: host.file.to_owned(), body: host.text, line: host.line };
             layers.add_object(host.value, text, &"functionConfig".into())
         });
         let from_file = settings.config.as_ref().zip(file).map_or(Ok(()), |(path, file)| {
@@ -97,8 +97,11 @@ impl Layers {
             let help = "start from the plugin.yaml that comes with lbfix";
             return Err(Finding::new(code::BAD_CONFIG, message).help(help).in_file(&source.name));
         };
-        let text =
-            Text { file: source.name.clone(), body: source.text[piece.body.clone()].to_owned(), line: piece.line };
+        let text = Text {
+            file: source.name.clone(),
+            body: source.text[piece.body.clone()].to_owned().into(),
+            line: piece.line,
+        };
         if let Some(twice) = parsed.remarks.iter().find(|remark| remark.oddity == yaml::Oddity::DuplicateKey) {
             let finding = options::bad(&twice.path, "is written twice").help("to give several entries, make a list");
             return Err(text.locate(finding, &twice.path));

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::names::{file_name, normalised};
 use super::{Document, Exclude, File, Input, Loaded, Origin, Slot, unreadable};
 use crate::model::loose_file::{self, GCE_CONF};
-use crate::model::{Fields, Finding, Id, Standing, code};
+use crate::model::{Arrival, Fields, Finding, Standing, code};
 use crate::patch::ini::Ini;
 use crate::patch::source::ReadFile;
 use crate::yaml::split::Piece;
@@ -87,9 +87,17 @@ impl Loaded {
 
     fn add_loose_file(&mut self, name: String, (text, encoding): (String, yaml::encoding::Encoding), uses: &Uses) {
         let place = self.place(&name);
-        self.objects.push((loose_file::new(&name, &text, uses), Standing::LooseFile, place));
+        let body = loose_file::new(&name, &text, uses).into();
+        let id = self.add_object(Arrival { body, standing: Standing::LooseFile, place });
         let piece = Piece { start: 0, body: 0..text.len(), line: 1, in_json_sequence: false, syntax: Syntax::Yaml };
-        let documents = vec![Document { piece, slot: Slot::LooseFile(Id(self.objects.len() - 1)) }];
-        self.add_file(File { name, text, encoding, origin: Origin::Found, joins_stream: false, documents });
+        let documents = vec![Document { piece, slot: Slot::LooseFile(id) }];
+        self.add_file(File {
+            name,
+            text: text.into(),
+            encoding,
+            origin: Origin::Found,
+            joins_stream: false,
+            documents,
+        });
     }
 }

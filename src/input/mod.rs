@@ -1,29 +1,31 @@
 //! From bytes to objects, remembering where each one came from.
 
-mod envelope;
+mod classify;
 mod exclude;
+mod file;
 pub mod kustomization;
 mod loose;
 pub mod names;
 mod open;
 mod read;
 mod screen;
+mod unpack;
 
 use std::collections::{BTreeMap, HashMap};
 use std::io;
 
 use serde_json::Value;
 
-use crate::model::{Finding, Place, Standing, Unexamined, code, listed_up_to, package_path, plural};
+use crate::model::{Arrival, Finding, Id, Place, Standing, Unexamined, code, listed_up_to, plural};
 use crate::yaml::AliasBudget;
-use crate::yaml::encoding::Encoding;
-use crate::yaml::split::Piece;
-pub use envelope::{Slot, standing_by_itself};
+use classify::Classified;
+pub use classify::standing_by_itself;
 pub use exclude::Exclude;
+pub use file::{Document, File, List, Slot};
 pub use kustomization::Kustomization;
 use names::{is_label, normalised};
 use open::Spare;
-use read::{ParsedFile, read_all};
+use read::{ReadFile, read_all};
 use screen::Reason;
 
 /// The most bytes that one run reads.
@@ -66,33 +68,12 @@ impl Input {
     }
 }
 
-pub struct File {
-    pub name: String,
-    pub text: String,
-    pub encoding: Encoding,
-    pub origin: Origin,
-    /// False for a file that is no manifest, or no input.
-    pub joins_stream: bool,
-    pub documents: Vec<Document>,
-}
-
-pub struct Document {
-    pub piece: Piece,
-    pub slot: Slot,
-}
-
-impl File {
-    pub fn body(&self, document: &Document) -> &str {
-        &self.text[document.piece.body.clone()]
-    }
-}
-
 /// Everything read, before any overlay has run.
 #[derive(Default)]
 pub struct Loaded {
     pub files: Vec<File>,
-    /// Each object with its standing and place. Its position is its id.
-    pub objects: Vec<(Value, Standing, usize)>,
+    /// An object's position is its id.
+    pub objects: Vec<Arrival>,
     pub places: Vec<Place>,
     pub kustomizations: Vec<Kustomization>,
     pub findings: Vec<Finding>,
@@ -107,7 +88,7 @@ pub struct Loaded {
     pub late_budget: AliasBudget,
 }
 
-/// Fails with one finding for each file that cannot be read. A broken limit may hide the other faults.
+/// Fails with one finding for each file that cannot be read, and one for each that breaks a limit.
 pub fn load(inputs: Vec<Input>, exclude: &Exclude) -> Result<Loaded, Vec<Finding>> {
     let mut loaded = Loaded::default();
     let mut manifests = Vec::with_capacity(inputs.len());
@@ -120,21 +101,28 @@ pub fn load(inputs: Vec<Input>, exclude: &Exclude) -> Result<Loaded, Vec<Finding
             }
             input.origin = Origin::Nearby;
         }
-        if input.is_loose() { &mut loaded.loose } else { &mut manifests }.push(input);
+        if input.is_loose() {
+            loaded.loose.push(input);
+        } else {
+            manifests.push(input);
+        }
     }
     let (parsed, others) = read_all(manifests)?;
     others.into_iter().for_each(|(spare, reason)| loaded.leave_alone(spare, reason));
     for file in parsed.iter().filter(|file| Kustomization::is_named_so(&file.name)) {
-        let value = file.documents.iter().map(|(_, document)| &document.value).find(|value| value.is_object());
+        let value = file.documents.iter().find_map(|document| match &document.content {
+            Classified::Object(body, _) => Some(body.peek().into_owned()),
+            other => Some(other.shell().clone()).filter(Value::is_object),
+        });
         let (name, origin) = (file.name.clone(), file.origin);
-        loaded.kustomizations.extend(value.cloned().map(|value| Kustomization { name, origin, value }));
+        loaded.kustomizations.extend(value.map(|value| Kustomization { name, origin, value }));
     }
     let roles = kustomization::file_roles(&loaded.kustomizations);
     for file in parsed {
         let role = roles.get(&normalised(&file.name)).copied();
         match screen::parsed(&file, role) {
             Some(reason) => {
-                let ParsedFile { name, text, encoding, origin, .. } = file;
+                let ReadFile { name, text, encoding, origin, .. } = file;
                 loaded.leave_alone(Spare { name, text: Some((text, encoding)), origin }, reason);
             }
             None => {
@@ -161,9 +149,9 @@ impl Loaded {
 
     /// Shields the items that a host read from excluded files. They must still go back to it.
     pub fn exclude_items(&mut self, exclude: &Exclude) {
-        for (value, standing, _) in &mut self.objects {
-            if package_path(value).is_some_and(|path| exclude.has(path)) {
-                *standing = Standing::Evidence;
+        for object in &mut self.objects {
+            if object.body.header.package_path().is_some_and(|path| exclude.has(path)) {
+                object.standing = Standing::Evidence;
             }
         }
     }
@@ -198,6 +186,11 @@ impl Loaded {
             self.left_alone.insert(spare.name.clone(), reason);
         }
         self.spare.insert(normalised(&spare.name), spare);
+    }
+
+    fn add_object(&mut self, object: Arrival) -> Id {
+        self.objects.push(object);
+        Id(self.objects.len() - 1)
     }
 
     fn add_file(&mut self, file: File) -> usize {

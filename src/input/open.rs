@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use super::screen::{self, Reason};
-use super::{Document, File, Loaded, Origin, Slot};
-use crate::model::{Fields, Id, Standing};
+use super::classify::is_encrypted;
+use super::screen::Reason;
+use super::{Document, File, List, Loaded, Origin, Slot};
+use crate::model::{Arrival, Fields, Id, SharedText, Standing};
 use crate::patch::source::ReadFile;
 use crate::yaml::encoding::Encoding;
 use crate::yaml::split::split;
@@ -14,7 +15,7 @@ use crate::yaml::{self, Syntax};
 pub struct Spare {
     pub name: String,
     /// None if it was not read as text.
-    pub text: Option<(String, Encoding)>,
+    pub text: Option<(SharedText, Encoding)>,
     pub origin: Origin,
 }
 
@@ -41,9 +42,9 @@ impl Loaded {
         for document in &mut self.files[file].documents {
             if let Slot::Other(value) = &mut document.slot
                 && !value.is_null()
-                && !screen::is_encrypted(value)
+                && !is_encrypted(value)
             {
-                self.objects.push((value.take(), Standing::Instruction, place));
+                self.objects.push(Arrival { body: value.take().into(), standing: Standing::Instruction, place });
                 document.slot = Slot::Object(Id(self.objects.len() - 1));
             }
         }
@@ -57,7 +58,8 @@ impl Loaded {
             Some(text) => text,
             None => {
                 let bytes = read(Path::new(name)).map_err(|_| "cannot be read")?;
-                yaml::decode_file(name, bytes).map_err(|_| "is not text")?
+                let (text, encoding) = yaml::decode_file(name, bytes).map_err(|_| "is not text")?;
+                (text.into(), encoding)
             }
         };
         let mut documents = Vec::new();
@@ -83,12 +85,12 @@ impl Loaded {
         if value["kind"].text().ends_with("List")
             && let Some(items) = value.get_mut("items").and_then(|items| items.as_array_mut()).map(std::mem::take)
         {
-            Slot::List { items: items.into_iter().map(|item| self.late_slot(item, place)).collect(), shell: value }
-        } else if value.is_null() || screen::is_encrypted(&value) {
-            Slot::Other(value)
+            let items = items.into_iter().map(|item| self.late_slot(item, place)).collect();
+            Slot::List(Box::new(List { shell: value, items, cut: None }))
+        } else if value.is_null() || is_encrypted(&value) {
+            Slot::Other(Box::new(value))
         } else {
-            self.objects.push((value, Standing::Instruction, place));
-            Slot::Object(Id(self.objects.len() - 1))
+            Slot::Object(self.add_object(Arrival { body: value.into(), standing: Standing::Instruction, place }))
         }
     }
 }

@@ -4,27 +4,37 @@ use std::io;
 
 use rayon::prelude::*;
 
+use super::classify::{self, Classified};
 use super::screen::{self, Reason};
 use super::{INPUT_LIMIT, Input, Kustomization, Origin, Spare, unreadable};
-use crate::model::{Finding, code};
+use crate::model::{Finding, SharedText, code};
 use crate::yaml::encoding::Encoding;
 use crate::yaml::split::{Piece, split};
-use crate::yaml::{self, AliasBudget, Locator, Parsed, Syntax};
+use crate::yaml::{self, AliasBudget, Cause, Locator, Remark, Syntax, SyntaxError};
+
+/// A run that breaks a limit is searched for its other faults only up to this size, so that it is refused quickly.
+const MOST_BYTES_SEARCHED: usize = 32 << 20;
 
 /// The files that are left alone, each with the reason.
 type LeftAlone = Vec<(Spare, Reason)>;
 
-pub struct ParsedFile {
+pub struct ReadFile {
     pub name: String,
-    pub text: String,
+    pub text: SharedText,
     pub encoding: Encoding,
     pub origin: Origin,
-    pub documents: Vec<(Piece, Parsed)>,
+    pub documents: Vec<ReadDocument>,
+}
+
+pub struct ReadDocument {
+    pub piece: Piece,
+    pub content: Classified,
+    pub remarks: Vec<Remark>,
 }
 
 struct DecodedFile {
     name: String,
-    text: String,
+    text: SharedText,
     encoding: Encoding,
     origin: Origin,
     pieces: Vec<Piece>,
@@ -34,10 +44,10 @@ struct DecodedFile {
 
 enum Dropped {
     LeftAlone(Spare, Reason),
-    Refused(Box<Finding>),
+    Refused(Vec<Finding>),
 }
 
-pub fn read_all(inputs: Vec<Input>) -> Result<(Vec<ParsedFile>, LeftAlone), Vec<Finding>> {
+pub fn read_all(inputs: Vec<Input>) -> Result<(Vec<ReadFile>, LeftAlone), Vec<Finding>> {
     let size = inputs.iter().map(Input::len).sum();
     let is_too_large = |input: &Input| input.contents.as_ref().is_err_and(|e| e.kind() == io::ErrorKind::FileTooLarge);
     if size > INPUT_LIMIT || inputs.iter().any(is_too_large) {
@@ -49,7 +59,10 @@ pub fn read_all(inputs: Vec<Input>) -> Result<(Vec<ParsedFile>, LeftAlone), Vec<
     // Values take many times the room of their text, so the limits are checked before any is built.
     let budget = AliasBudget::for_input_of(size);
     let refusals = decoded.par_iter().filter_map(|file| file.as_ref().ok()?.broken_limit(&budget)).collect();
-    refuse(&budget, refusals)?;
+    if let Err(mut refusals) = refuse(&budget, refusals) {
+        refusals.extend(other_faults(decoded, size));
+        return Err(refusals);
+    }
 
     let budget = AliasBudget::for_input_of(size);
     let (mut parsed, mut refusals, mut left_alone) = (Vec::new(), Vec::new(), LeftAlone::new());
@@ -57,19 +70,33 @@ pub fn read_all(inputs: Vec<Input>) -> Result<(Vec<ParsedFile>, LeftAlone), Vec<
         match file {
             Ok(file) => parsed.push(file),
             Err(Dropped::LeftAlone(spare, reason)) => left_alone.push((spare, reason)),
-            Err(Dropped::Refused(finding)) => refusals.push(*finding),
+            Err(Dropped::Refused(findings)) => refusals.extend(findings),
         }
     }
     refuse(&budget, refusals)?;
     Ok((parsed, left_alone))
 }
 
-fn refuse(budget: &AliasBudget, refusals: Vec<Finding>) -> Result<(), Vec<Finding>> {
-    match budget.refusal() {
-        Some(error) => Err(vec![Finding::new(code::LIMIT_EXCEEDED, error.message).help(error.help)]),
-        None if refusals.is_empty() => Ok(()),
-        None => Err(refusals),
+/// What else is wrong with a run that breaks a limit. No alias is expanded in the search.
+fn other_faults(decoded: Vec<Result<DecodedFile, Dropped>>, size: usize) -> Vec<Finding> {
+    let faults = |file: Result<DecodedFile, Dropped>| {
+        let dropped = match file {
+            Ok(_) if size > MOST_BYTES_SEARCHED => None,
+            Ok(file) => file.parse(&AliasBudget::spent()).err(),
+            Err(dropped) => Some(dropped),
+        };
+        if let Some(Dropped::Refused(findings)) = dropped { findings } else { Vec::new() }
+    };
+    decoded.into_par_iter().flat_map_iter(faults).filter(|finding| finding.code != code::LIMIT_EXCEEDED).collect()
+}
+
+fn refuse(budget: &AliasBudget, mut refusals: Vec<Finding>) -> Result<(), Vec<Finding>> {
+    if let Some(error) = budget.refusal() {
+        // Which documents ran out of it, and so hid their other faults, depends on the threads.
+        refusals.clear();
+        refusals.push(Finding::new(code::LIMIT_EXCEEDED, error.message).help(error.help));
     }
+    if refusals.is_empty() { Ok(()) } else { Err(refusals) }
 }
 
 fn decode(Input { name, contents, origin }: Input) -> Result<DecodedFile, Dropped> {
@@ -77,11 +104,11 @@ fn decode(Input { name, contents, origin }: Input) -> Result<DecodedFile, Droppe
     let bytes = match contents {
         _ if origin == Origin::ChartTemplate => return Err(unread(name, Reason::Template)),
         Ok(bytes) => bytes,
-        Err(error) => return Err(Dropped::Refused(unreadable(&name, &error).into())),
+        Err(error) => return Err(Dropped::Refused(vec![unreadable(&name, &error)])),
     };
     let seems_manifest = origin == Origin::Named || screen::mentions_an_object(&bytes);
     let is_required = seems_manifest && origin != Origin::Nearby;
-    match yaml::decode_file(&name, bytes) {
+    match yaml::decode_file(&name, bytes).map(|(text, encoding)| (SharedText::from(text), encoding)) {
         Ok((text, encoding)) if origin != Origin::Found || seems_manifest || Kustomization::is_named_so(&name) => {
             let mut pieces = split(&text);
             // kubectl never sees a kustomization, and kustomize takes more than it does.
@@ -90,7 +117,7 @@ fn decode(Input { name, contents, origin }: Input) -> Result<DecodedFile, Droppe
             }
             Ok(DecodedFile { pieces, name, text, encoding, origin, is_required })
         }
-        Err(finding) if is_required => Err(Dropped::Refused(finding.into())),
+        Err(finding) if is_required => Err(Dropped::Refused(vec![finding])),
         Ok(text) => Err(Dropped::LeftAlone(Spare { name, text: Some(text), origin }, Reason::NoManifests)),
         Err(_) => Err(unread(name, Reason::NoManifests)),
     }
@@ -108,29 +135,36 @@ impl DecodedFile {
         Some(Locator::new(&self.name, body(piece), piece.line).refusal(error))
     }
 
-    fn parse(self, budget: &AliasBudget) -> Result<ParsedFile, Dropped> {
-        let Self { name, text, encoding, origin, pieces, is_required } = self;
-        let parse = |piece: Piece| match yaml::parse(&text[piece.body.clone()], piece.syntax, budget) {
-            Ok(parsed) => Ok((piece, parsed)),
-            Err(error) => Err((piece, error)),
+    fn parse(self, budget: &AliasBudget) -> Result<ReadFile, Dropped> {
+        let read = |piece: &Piece| {
+            let (content, remarks) = classify::document(&self.text.part(piece.body.clone()), piece.syntax, budget)?;
+            Ok(ReadDocument { piece: piece.clone(), content, remarks })
         };
-        // Collected whole, so that the error reported is the first in the file whatever the threads did.
-        let documents: Vec<_> = pieces.into_par_iter().map(parse).collect();
-        match documents.into_iter().collect() {
-            Ok(documents) => Ok(ParsedFile { name, text, encoding, origin, documents }),
-            Err((piece, error))
-                if origin != Origin::Named && screen::is_template(&text[piece.body.clone()], &error) =>
-            {
-                Err(Dropped::LeftAlone(Spare { name, text: Some((text, encoding)), origin }, Reason::Template))
-            }
-            Err(_) if !is_required => {
-                let reason =
-                    if Kustomization::is_named_so(&name) { Reason::BrokenKustomization } else { Reason::NoManifests };
-                Err(Dropped::LeftAlone(Spare { name, text: Some((text, encoding)), origin }, reason))
-            }
-            Err((piece, error)) => {
-                Err(Dropped::Refused(Locator::new(&name, &text[piece.body], piece.line).refusal(error).into()))
-            }
-        }
+        // Collected whole, so that the errors reported are the first in the file whatever the threads did.
+        let documents: Vec<Result<_, SyntaxError>> = self.pieces.par_iter().map(read).collect();
+        let errors = self.pieces.iter().zip(&documents).filter_map(|(piece, read)| Some((piece, read.as_ref().err()?)));
+        let unreadable = errors.clone().find(|(_, error)| error.cause != Cause::Limit);
+        let beyond_limit = errors.clone().find(|(_, error)| error.cause == Cause::Limit);
+        let body = |piece: &Piece| &self.text[piece.body.clone()];
+
+        let is_template = unreadable.is_some_and(|(piece, error)| screen::is_template(body(piece), error));
+        let reason = if unreadable.is_none() && beyond_limit.is_none() {
+            let Self { name, text, encoding, origin, .. } = self;
+            let documents = documents.into_iter().filter_map(Result::ok).collect();
+            return Ok(ReadFile { name, text, encoding, origin, documents });
+        } else if is_template && self.origin != Origin::Named {
+            Reason::Template
+        } else if self.is_required {
+            let refusal = |(piece, error): (&Piece, &SyntaxError)| {
+                Locator::new(&self.name, body(piece), piece.line).refusal(error.clone())
+            };
+            return Err(Dropped::Refused(beyond_limit.into_iter().chain(unreadable).map(refusal).collect()));
+        } else if Kustomization::is_named_so(&self.name) {
+            Reason::BrokenKustomization
+        } else {
+            Reason::NoManifests
+        };
+        let spare = Spare { name: self.name, text: Some((self.text, self.encoding)), origin: self.origin };
+        Err(Dropped::LeftAlone(spare, reason))
     }
 }

@@ -1,7 +1,9 @@
 //! Tells manifests from the other files that a repository holds.
 
+use super::Origin;
+use super::classify::{Classified, is_encrypted};
 use super::kustomization::Role;
-use super::{Origin, ParsedFile};
+use super::read::ReadFile;
 use crate::model::{Fields, Finding, Location, code};
 use crate::yaml::split::Piece;
 use crate::yaml::{Cause, SyntaxError};
@@ -44,13 +46,12 @@ pub fn is_template(document: &str, error: &SyntaxError) -> bool {
     error.cause == Cause::Template || (error.cause == Cause::Syntax && document.lines().any(is_action))
 }
 
-pub fn is_encrypted(document: &serde_json::Value) -> bool {
-    document["sops"].get("mac").is_some()
-}
-
 /// Why a file found in a folder is none of lbfix's business.
-pub fn parsed(file: &ParsedFile, role: Option<Role>) -> Option<Reason> {
-    let mut values = file.documents.iter().map(|(_, document)| &document.value);
+pub fn parsed(file: &ReadFile, role: Option<Role>) -> Option<Reason> {
+    let mut contents = file.documents.iter().map(|document| &document.content);
+    let values = contents.clone().map(Classified::shell);
+    let is_object =
+        |content: &Classified| matches!(content, Classified::Object(..)) || content.shell().is_kubernetes_object();
     let is_ytt = || file.text.lines().any(|line| line.starts_with("#@") || line.contains(" #@ "));
     match file.origin {
         Origin::Named => None,
@@ -61,13 +62,13 @@ pub fn parsed(file: &ParsedFile, role: Option<Role>) -> Option<Reason> {
         // Its functionConfig would otherwise steer the whole run.
         _ if values.clone().any(|value| value["kind"] == "ResourceList") => Some(Reason::FunctionInput),
         _ if super::Kustomization::is_named_so(&file.name) => Some(Reason::NoManifests),
-        _ => (!values.any(Fields::is_kubernetes_object)).then_some(Reason::NoManifests),
+        _ => (!contents.any(is_object)).then_some(Reason::NoManifests),
     }
 }
 
 /// kubectl cuts a stream at a `---` that follows a line feed, or between JSON values if it has nothing else.
-pub fn unseparated(file: &ParsedFile) -> Option<Finding> {
-    let mut pieces = file.documents.iter().map(|(piece, _)| piece);
+pub fn unseparated(file: &ReadFile) -> Option<Finding> {
+    let mut pieces = file.documents.iter().map(|document| &document.piece);
     let has_marker = |piece: &Piece| file.text[piece.start..].starts_with("---");
     let marker = pieces.clone().find(|piece| has_marker(piece))?;
     let (line, message, help) = if file.encoding.has_no_line_feeds() {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::access::Request;
 use super::selector::Selector;
 use super::{kinds, workload};
-use crate::model::{Fields, Group, Id, Lookup, Object, Standing, Stream};
+use crate::model::{Arrival, Body, Fields, Group, Id, Lookup, Object, Standing, Stream};
 
 const ACCOUNT_USER: &str = "system:serviceaccount:";
 
@@ -206,23 +206,42 @@ impl Bindings {
 
 /// The namespace of objects that state none. Helm leaves it off a ServiceAccount but has to write it in the
 /// binding's subject, so if all such subjects agree, that is the one.
-pub fn infer_namespace<'v>(objects: impl ParallelIterator<Item = &'v Value> + Clone) -> Option<String> {
-    let is_binding = |object: &&Value| matches!(object["kind"].text(), "RoleBinding" | "ClusterRoleBinding");
-    let subjects = objects.clone().filter(is_binding).flat_map_iter(|binding| binding["subjects"].items());
-    let subjects: Vec<&Value> = subjects.filter(|subject| subject["kind"] == "ServiceAccount").collect();
-    subjects.first()?;
-    let account = |object: &'v Value| {
-        let name = match object["kind"].text() {
-            "ServiceAccount" => &object["metadata"]["name"],
-            "Deployment" | "DaemonSet" => &object["spec"]["template"]["spec"]["serviceAccountName"],
-            _ => return None,
-        };
-        Some((object["metadata"]["namespace"].text(), name.text()))
+pub fn infer_namespace(objects: &[Arrival]) -> Option<String> {
+    let of_kinds = |kinds: &'static [&str]| {
+        let whole = objects.par_iter().filter(|object| object.standing != Standing::Instruction);
+        whole.map(|object| &object.body).filter(move |body| kinds.contains(&&*body.header.kind))
     };
-    let accounts: HashSet<(&str, &str)> = objects.filter_map(account).collect();
-    let named = subjects.iter().map(|subject| (subject["namespace"].text(), subject["name"].text()));
-    let fitting = named
-        .filter(|subject| !subject.0.is_empty() && accounts.contains(&("", subject.1)) && !accounts.contains(subject));
-    let namespaces: BTreeSet<&str> = fitting.map(|(namespace, _)| namespace).collect();
-    namespaces.first().filter(|_| namespaces.len() == 1).map(|&namespace| namespace.to_owned())
+    let subjects: HashSet<(String, String)> =
+        of_kinds(&["RoleBinding", "ClusterRoleBinding"]).flat_map_iter(bound_accounts).collect();
+    if subjects.is_empty() {
+        return None;
+    }
+    let accounts_in = |namespaces: &HashSet<&str>| -> HashSet<(String, String)> {
+        let holders = of_kinds(&["ServiceAccount", "Deployment", "DaemonSet"]);
+        holders.filter(|body| namespaces.contains(&*body.header.namespace)).map(held_account).collect()
+    };
+    let unplaced = accounts_in(&HashSet::from([""]));
+    let mut fitting: Vec<_> =
+        subjects.iter().filter(|(_, name)| unplaced.contains(&(String::new(), name.clone()))).collect();
+    let placed = accounts_in(&fitting.iter().map(|(namespace, _)| namespace.as_str()).collect());
+    fitting.retain(|subject| !placed.contains(*subject));
+    let namespaces: BTreeSet<&String> = fitting.iter().map(|(namespace, _)| namespace).collect();
+    namespaces.first().filter(|_| namespaces.len() == 1).map(|&namespace| namespace.clone())
+}
+
+/// The namespace and name of each service account that a binding names with a namespace.
+fn bound_accounts(binding: &Body) -> Vec<(String, String)> {
+    let binding = binding.peek();
+    let accounts = binding["subjects"].items().iter().filter(|subject| subject["kind"] == "ServiceAccount");
+    let named = accounts.map(|subject| (subject["namespace"].text().to_owned(), subject["name"].text().to_owned()));
+    named.filter(|(namespace, _)| !namespace.is_empty()).collect()
+}
+
+/// The stated namespace and the name of a service account, or of the one that a workload runs as.
+fn held_account(holder: &Body) -> (String, String) {
+    let name = match &*holder.header.kind {
+        "ServiceAccount" => holder.header.name.to_string(),
+        _ => holder.peek()["spec"]["template"]["spec"]["serviceAccountName"].text().to_owned(),
+    };
+    (holder.header.namespace.to_string(), name)
 }

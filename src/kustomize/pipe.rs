@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
 use serde_json::Value;
 
 use super::build::{Build, Item};
@@ -11,7 +10,7 @@ use super::sheet::Reasons;
 use crate::config::Config;
 use crate::input::standing_by_itself;
 use crate::k8s::account;
-use crate::model::{Finding, History, Id, Moves, Path, Place, Side, Standing, Stream};
+use crate::model::{Arrival, Finding, History, Id, Moves, Path, Place, Side, Standing, Stream};
 use crate::overlay::{self, Registered};
 use crate::report;
 
@@ -53,9 +52,9 @@ pub fn run(
     is_wanted: impl Fn(&Registered) -> bool,
     is_held: &(dyn Fn(&Registered, Id) -> bool + Sync),
 ) -> (Vec<History>, Vec<Finding>) {
-    let namespace =
-        config.namespace.clone().or_else(|| account::infer_namespace(objects.par_iter().map(|(value, _)| value)));
-    let objects = objects.into_iter().map(|(value, standing)| (value, standing, 0)).collect();
+    let arrival = |(value, standing): (Value, Standing)| Arrival { body: value.into(), standing, place: 0 };
+    let objects: Vec<Arrival> = objects.into_iter().map(arrival).collect();
+    let namespace = config.namespace.clone().or_else(|| account::infer_namespace(&objects));
     let mut stream = Stream::new(objects, vec![Place::default()], namespace.as_deref());
     let steps = config.steps.iter().filter(|(overlay, _)| is_wanted(overlay));
     let mut findings = overlay::run_all(steps, &config.plan, &mut stream, is_held);

@@ -9,7 +9,7 @@ use super::sheet::{At, Edited, Home, SheetId, Sheets};
 use super::{Run, difference};
 use crate::input::Kustomization;
 use crate::model::{Fields, Finding, History, Id, Path, code};
-use crate::yaml::{self, Detail};
+use crate::yaml;
 
 /// Records the changes in `histories`. Unless it `writes_all`, a file that is not a manifest on stdout gets a
 /// finding instead.
@@ -30,7 +30,7 @@ pub fn all(
         }
         let history = &mut histories[id.0];
         let value = Some((*edited.value).clone()).filter(|value| !value.is_null());
-        history.current = history.original.as_ref().zip(value).map(|(object, value)| object.sibling(id, value));
+        history.set_current(history.original.as_ref().zip(value).map(|(object, value)| object.sibling(id, value)));
         history.reasons.extend(edited.reasons.iter().cloned());
         if !edited.moves.is_empty() {
             history.moves = edited.moves.clone();
@@ -127,10 +127,8 @@ fn rewritten(text: &str, documents: &BTreeMap<usize, Edited>) -> Option<String> 
             Some(edited) if edited.value.is_null() => {}
             Some(edited) => {
                 let parsed = yaml::parse_with_spans(body).ok()?;
-                new.extend([
-                    lead,
-                    &yaml::rewrite(body, &parsed, &edited.value, &edited.moves, "\n", Detail::Comments)?.text,
-                ]);
+                let style = yaml::style_of(body, &parsed, "\n");
+                new.extend([lead, &yaml::rewrite(body, &parsed, &edited.value, &edited.moves, &style)?.text]);
             }
         }
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
-use super::edit::{Addition, Draft};
+use super::edit::{Addition, Draft, Finished};
 use super::{
     Code, Edit, Fields, Finding, History, Id, Kind, Moves, Object, ObjectName, Path, Problem, Revision, Standing,
     Stream, Task, Version, code, host, same,
@@ -52,7 +52,7 @@ pub struct Context<'a> {
 
 /// A fix that has succeeded on copies.
 struct Proposal {
-    drafts: Vec<(Id, Draft)>,
+    drafts: Vec<Finished>,
     additions: Vec<Addition>,
     findings: Vec<Finding>,
 }
@@ -135,7 +135,7 @@ impl Context<'_> {
         let mistyped = drafts.values().find_map(|draft| (self.precheck)(&draft.object).err()).map(|f| self.as_read(f));
         match mistyped.or(refusal).or_else(|| self.objection(drafts.values().collect(), &additions)) {
             Some(refusal) => Err(refusal),
-            None => Ok(Proposal { drafts: drafts.into_iter().collect(), additions, findings }),
+            None => Ok(Proposal { drafts: drafts.into_values().map(Finished::from).collect(), additions, findings }),
         }
     }
 
@@ -149,15 +149,16 @@ impl Context<'_> {
                 return false;
             }
         };
-        let mut touched = drafts.iter().map(|(id, _)| *id).chain(additions.iter().map(|addition| addition.beside.id));
+        let mut touched =
+            drafts.iter().map(|draft| draft.id).chain(additions.iter().map(|addition| addition.beside.id));
         if touched.any(self.is_held) {
             return false;
         }
-        for (id, draft) in drafts {
-            self.stream.replace(id, (!draft.is_removed).then_some(draft.value));
-            let reasons = if draft.reasons.is_empty() { vec![why.to_owned()] } else { draft.reasons };
+        for Finished { id, value, moves, reasons } in drafts {
+            self.stream.replace(id, value);
+            let reasons = if reasons.is_empty() { vec![why.to_owned()] } else { reasons };
             let history = self.stream.history_mut(id);
-            history.moves = draft.moves;
+            history.moves = moves;
             for reason in reasons.into_iter().map(|reason| (self.overlay, reason)) {
                 if !history.reasons.contains(&reason) {
                     history.reasons.push(reason);
@@ -166,10 +167,8 @@ impl Context<'_> {
         }
         for Addition { mut value, beside, side, reason } in additions {
             host::file_beside(&beside, &mut value);
-            let id = self.stream.insert(value, Standing::Manifest, beside.place);
-            let history = self.stream.history_mut(id);
-            history.beside = Some((beside.id, side));
-            history.reasons.push((self.overlay, reason.unwrap_or_else(|| why.to_owned())));
+            let reason = (self.overlay, reason.unwrap_or_else(|| why.to_owned()));
+            self.stream.insert(value, beside.place, (beside.id, side), reason);
         }
         findings.into_iter().for_each(|finding| self.record(finding));
         true

@@ -24,6 +24,21 @@ pub struct Revision<'a> {
     pub moves: &'a Moves,
 }
 
+/// What is kept of a draft, which lets go of the value that the object had.
+pub(super) struct Finished {
+    pub id: Id,
+    /// None if the object is removed.
+    pub value: Option<Value>,
+    pub moves: Moves,
+    pub reasons: Vec<String>,
+}
+
+impl From<Draft> for Finished {
+    fn from(Draft { object, value, moves, is_removed, reasons }: Draft) -> Self {
+        Self { id: object.id, value: (!is_removed).then_some(value), moves, reasons }
+    }
+}
+
 pub(super) struct Addition {
     pub value: Value,
     pub beside: Object,
@@ -43,7 +58,7 @@ impl Edit<'_> {
     pub fn draft(&mut self, object: &Object) -> &mut Draft {
         let history = self.stream.history(object.id);
         self.drafts.entry(object.id).or_insert_with(|| {
-            let object = history.current.clone().unwrap_or_else(|| object.clone());
+            let object = history.current.as_ref().unwrap_or(object).for_a_while();
             let (value, moves) = (object.value().clone(), history.moves.clone());
             Draft { object, value, moves, is_removed: false, reasons: Vec::new() }
         })

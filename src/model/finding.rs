@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::{Code, Fields, Id, Path};
+use super::{Code, Header, Id, Path};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
@@ -34,13 +34,17 @@ pub struct ObjectName {
 
 impl ObjectName {
     pub fn of(object: &Value) -> Self {
-        let text = |field: &Value| field.text().to_owned();
-        let metadata = &object["metadata"];
+        Self::from(&Header::of(object))
+    }
+}
+
+impl From<&Header> for ObjectName {
+    fn from(header: &Header) -> Self {
         Self {
-            api_version: text(&object["apiVersion"]),
-            kind: text(&object["kind"]),
-            namespace: text(&metadata["namespace"]),
-            name: text(&metadata["name"]),
+            api_version: header.api_version.to_string(),
+            kind: header.kind.to_string(),
+            namespace: header.namespace.to_string(),
+            name: header.name.to_string(),
         }
     }
 }

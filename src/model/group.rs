@@ -8,7 +8,7 @@ pub struct Group(Vec<(usize, usize, Id)>);
 
 impl Group {
     pub fn insert(&mut self, stream: &Stream, object: &Object) {
-        let member = (stream.history(object.id).name, stream.places.rank(object.place), object.id);
+        let member = (stream.name_of(object), stream.places.rank(object.place), object.id);
         if let Err(position) = self.0.binary_search(&member) {
             self.0.insert(position, member);
         }

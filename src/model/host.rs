@@ -24,7 +24,7 @@ pub fn keep_annotations(before: &Value, after: &mut Value) {
 
 /// Has the host put a new object in its neighbour's file.
 pub fn file_beside(neighbour: &Object, new: &mut Value) {
-    copy_annotations(neighbour.value(), new, |key| FILE_KEYS.contains(&key));
+    copy_annotations(&neighbour.peek(), new, |key| FILE_KEYS.contains(&key));
 }
 
 fn copy_annotations(from: &Value, to: &mut Value, is_wanted: impl Fn(&str) -> bool) {
@@ -44,14 +44,7 @@ fn map_at<'v>(parent: &'v mut Value, key: &str) -> Option<&'v mut Value> {
     Some(slot)
 }
 
-/// The file that kpt read an item from.
-pub fn package_path(object: &Value) -> Option<&str> {
-    let annotations = &object["metadata"]["annotations"];
-    let keys = ["internal.config.kubernetes.io/path", "config.kubernetes.io/path"];
-    keys.iter().map(|key| annotations[key].text()).find(|path| !path.is_empty())
-}
-
-/// Which document of that file it was. Hosts write a string, and the specification's example a number.
+/// Which document of its file kpt read an item from. Hosts write a string, and the specification's example a number.
 pub fn package_index(object: &Value) -> Option<u32> {
     let annotations = &object["metadata"]["annotations"];
     let keys = ["internal.config.kubernetes.io/index", "config.kubernetes.io/index"];

@@ -1,11 +1,13 @@
 //! One Kubernetes object, and forgiving reads of its fields.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Code, Finding, ObjectName, Path, field};
+use super::header::{PREVIOUS_NAMES, PREVIOUS_NAMESPACES, SKIP};
+use super::{Body, Code, Finding, ObjectName, Path, field};
 
 /// A slot in the stream. It survives a change of kind or name and is never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -44,7 +46,7 @@ pub enum Standing {
 #[derive(Debug)]
 pub struct Contents {
     pub id: Id,
-    pub(super) tree: Value,
+    pub(super) body: Body,
     pub standing: Standing,
     /// Which of the stream's places the object is in.
     pub place: usize,
@@ -73,16 +75,39 @@ impl std::ops::Index<&str> for Object {
 
 impl Object {
     /// An object in the same place, for an edit that is made outside a stream.
-    pub fn sibling(&self, id: Id, value: Value) -> Self {
-        Self(Arc::new(Contents { id, tree: value, default_namespace: self.default_namespace.clone(), ..*self.0 }))
+    pub fn sibling(&self, id: Id, body: impl Into<Body>) -> Self {
+        let default_namespace = self.default_namespace.clone();
+        Self(Arc::new(Contents {
+            id,
+            body: body.into(),
+            standing: self.standing,
+            place: self.place,
+            default_namespace,
+        }))
     }
 
+    /// The same object with no value built, if it can build one again.
+    pub(super) fn unread(&self) -> Self {
+        self.body.as_unread().map_or_else(|| self.clone(), |body| self.sibling(self.id, body))
+    }
+
+    /// The same object, such that a value built for it goes when the copy does.
+    pub(super) fn for_a_while(&self) -> Self {
+        if self.body.holds_value() { self.clone() } else { self.unread() }
+    }
+
+    /// Builds the value and keeps it, as indexing and `annotation` do. The other reads need only the header.
     pub fn value(&self) -> &Value {
-        &self.tree
+        self.body.value()
+    }
+
+    /// The value for one look: if it has to be built, it is not kept.
+    pub fn peek(&self) -> Cow<'_, Value> {
+        self.body.peek()
     }
 
     pub fn api_version(&self) -> &str {
-        self["apiVersion"].text()
+        &self.body.header.api_version
     }
 
     pub fn group(&self) -> &str {
@@ -90,7 +115,7 @@ impl Object {
     }
 
     pub fn kind(&self) -> &str {
-        self["kind"].text()
+        &self.body.header.kind
     }
 
     pub fn is(&self, kind: Kind) -> bool {
@@ -98,11 +123,16 @@ impl Object {
     }
 
     pub fn name(&self) -> &str {
-        field(&self["metadata"], "name").map_or("", Fields::text)
+        &self.body.header.name
     }
 
     pub fn stated_namespace(&self) -> &str {
-        field(&self["metadata"], "namespace").map_or("", Fields::text)
+        &self.body.header.namespace
+    }
+
+    /// The file that kpt read the object from.
+    pub fn package_path(&self) -> Option<&str> {
+        self.body.header.package_path()
     }
 
     /// Where the object will live: its own namespace, else the run's.
@@ -123,9 +153,8 @@ impl Object {
     /// Under kustomize's `namePrefix` or `namespace`, references still hold the earlier ones.
     pub fn identities(&self) -> Vec<(&str, &str)> {
         let mut identities = vec![(self.namespace(), self.name())];
-        let earlier = |key: &str| self.annotation(key).into_iter().flat_map(|list| list.split(','));
-        let mut namespaces = earlier("internal.config.kubernetes.io/previousNamespaces");
-        for name in earlier("internal.config.kubernetes.io/previousNames") {
+        let mut namespaces = self.body.header.listed_in(PREVIOUS_NAMESPACES);
+        for name in self.body.header.listed_in(PREVIOUS_NAMES) {
             for identity in [(self.namespace(), name), (namespaces.next().unwrap_or(self.namespace()), name)] {
                 if !identities.contains(&identity) {
                     identities.push(identity);
@@ -137,7 +166,7 @@ impl Object {
 
     /// The overlays and codes that the `lbfix.dev/skip` annotation lists.
     pub fn skipped(&self) -> impl Iterator<Item = &str> {
-        self.annotation("lbfix.dev/skip").into_iter().flat_map(|list| list.split(',')).map(str::trim)
+        self.body.header.listed_in(SKIP).map(str::trim)
     }
 
     pub fn skips(&self, name: &str) -> bool {
@@ -145,7 +174,7 @@ impl Object {
     }
 
     pub fn full_name(&self) -> ObjectName {
-        ObjectName::of(self.value())
+        ObjectName::from(&self.body.header)
     }
 
     pub fn finding(&self, code: Code, field: impl Into<Path>, message: impl Into<String>) -> Finding {
@@ -200,6 +229,6 @@ impl Fields for Value {
     }
 
     fn is_kubernetes_object(&self) -> bool {
-        !self["apiVersion"].text().is_empty() && !self["kind"].text().is_empty()
+        ["apiVersion", "kind"].iter().all(|key| field(self, key).is_some_and(|field| !field.text().is_empty()))
     }
 }

@@ -1,4 +1,4 @@
-//! The objects of a run, their indexes, and what has happened to each.
+//! The objects of a run, and their indexes.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::object::Contents;
 use super::places::{Place, Places};
-use super::{Id, Kind, Moves, Object, Standing};
+use super::{Body, History, Id, Kind, Object, Side, Standing};
 
 /// Kinds that lbfix looks up and that have no namespace.
 const CLUSTER_SCOPED: [&str; 7] = [
@@ -23,42 +23,11 @@ const CLUSTER_SCOPED: [&str; 7] = [
     "ValidatingWebhookConfiguration",
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Side {
-    Before,
-    After,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct History {
-    /// None for an added object.
-    pub original: Option<Object>,
-    /// None for a removed object.
-    pub current: Option<Object>,
-    pub moves: Moves,
-    /// Each overlay that changed the object, and why.
-    pub reasons: Vec<(&'static str, String)>,
-    /// The object that an added one is written next to.
-    pub beside: Option<(Id, Side)>,
-    /// The number of its present name.
-    pub(super) name: usize,
-}
-
-impl History {
-    /// An object that is written next to another.
-    pub fn added(object: Object, beside: (Id, Side), reasons: Vec<(&'static str, String)>) -> Self {
-        Self { current: Some(object), beside: Some(beside), reasons, ..Self::default() }
-    }
-
-    /// As if no overlay had run.
-    pub fn reverted(&self) -> Self {
-        Self { original: self.original.clone(), current: self.original.clone(), ..Self::default() }
-    }
-
-    pub fn has_changed(&self) -> bool {
-        !self.reasons.is_empty()
-            && self.original.as_ref().map(|o| o.value()) != self.current.as_ref().map(|o| o.value())
-    }
+/// An object that has been read, and is in no stream yet.
+pub struct Arrival {
+    pub body: Body,
+    pub standing: Standing,
+    pub place: usize,
 }
 
 pub enum Lookup {
@@ -74,7 +43,9 @@ impl Lookup {
     }
 }
 
-type Key = (String, String, String);
+/// A kind, a namespace and a name.
+#[derive(PartialEq, Eq, Hash)]
+struct Key(String);
 
 #[derive(Default)]
 pub struct Stream {
@@ -84,38 +55,54 @@ pub struct Stream {
     pub known_namespace: Option<Arc<str>>,
     default_namespace: Arc<str>,
     by_kind: HashMap<String, BTreeSet<Id>>,
-    /// Each kind, namespace and name has a number, which indexes `namesakes`.
+    /// Each key has a number.
     by_name: HashMap<Key, usize>,
-    /// The objects of one name, with the ranks of their places.
-    namesakes: Vec<BTreeSet<(usize, Id)>>,
+    /// For each object, the number of its present name.
+    names: Vec<usize>,
+    /// The number of each name that an object has, with the rank of its place and its id.
+    namesakes: BTreeSet<(usize, usize, Id)>,
+    /// For each name, how many objects have it.
+    bearers: Vec<usize>,
     live: usize,
 }
 
 fn key(kind: &str, namespace: &str, name: &str) -> Key {
-    (kind.to_owned(), if CLUSTER_SCOPED.contains(&kind) { "" } else { namespace }.to_owned(), name.to_owned())
+    let namespace = if CLUSTER_SCOPED.contains(&kind) { "" } else { namespace };
+    Key([kind, namespace, name].join("\0"))
 }
 
 /// Each name that the object is known by, its present one first.
 fn keys(object: &Object) -> Vec<Key> {
-    object.identities().into_iter().map(|(namespace, name)| key(object.kind(), namespace, name)).collect()
+    let mut keys = Vec::with_capacity(1);
+    for (namespace, name) in object.identities() {
+        let key = key(object.kind(), namespace, name);
+        if !keys.contains(&key) {
+            keys.push(key);
+        }
+    }
+    keys
 }
 
 impl Stream {
     /// Ids are given in the order of `objects`.
-    pub fn new(objects: Vec<(Value, Standing, usize)>, places: Vec<Place>, namespace: Option<&str>) -> Self {
+    pub fn new(objects: Vec<Arrival>, places: Vec<Place>, namespace: Option<&str>) -> Self {
         let (known_namespace, default_namespace) = (namespace.map(Arc::from), namespace.unwrap_or("default").into());
         let mut stream = Self { places: Places::new(&places), known_namespace, default_namespace, ..Self::default() };
-        let prepare = |(id, (value, standing, place))| {
-            let object = stream.object(Id(id), value, standing, place);
+        let prepare = |(id, arrival)| {
+            let object = stream.object(Id(id), arrival);
             (keys(&object), object)
         };
         let prepared: Vec<(Vec<Key>, Object)> = objects.into_par_iter().enumerate().map(prepare).collect();
-        stream.histories.reserve(prepared.len());
+        // Room for what overlays add, as growing would double it.
+        stream.histories.reserve(prepared.len() + prepared.len() / 8);
         stream.by_name.reserve(prepared.len());
+        let mut namesakes = Vec::with_capacity(prepared.len());
         for (keys, object) in prepared {
-            stream.histories.push(History { original: Some(object.clone()), ..History::default() });
-            stream.put(object, keys);
+            stream.names.push(0);
+            stream.index(&object, keys, &mut namesakes);
+            stream.histories.push(History::untouched(Some(object)));
         }
+        stream.namesakes = namesakes.into_iter().collect();
         stream
     }
 
@@ -174,7 +161,7 @@ impl Stream {
     }
 
     fn within(&self, name: usize, ranks: &Range<usize>) -> impl Iterator<Item = Id> {
-        self.namesakes[name].range((ranks.start, Id(0))..(ranks.end, Id(0))).map(|&(_, id)| id)
+        self.namesakes.range((name, ranks.start, Id(0))..(name, ranks.end, Id(0))).map(|&(_, _, id)| id)
     }
 
     fn nearest(&self, place: usize, name: usize, fits: impl Fn(&Object) -> bool) -> Lookup {
@@ -205,8 +192,13 @@ impl Stream {
         !object.stated_namespace().is_empty() || self.known_namespace.is_some()
     }
 
+    /// A number that namesakes share.
+    pub(super) fn name_of(&self, object: &Object) -> usize {
+        self.names[object.id.0]
+    }
+
     pub fn has_namesake(&self, object: &Object) -> bool {
-        self.namesakes[self.history(object.id).name].len() > 1
+        self.bearers[self.names[object.id.0]] > 1
     }
 
     /// Whether the two belong together, as opposed to one of them having a namesake nearer to the other.
@@ -220,7 +212,7 @@ impl Stream {
     fn has_nearer_namesake(&self, object: &Object, from: usize) -> bool {
         let nearer = || &self.places.rings(from)[..self.places.distance(from, object.place)];
         self.has_namesake(object)
-            && nearer().iter().any(|ring| self.within(self.history(object.id).name, ring).next().is_some())
+            && nearer().iter().any(|ring| self.within(self.names[object.id.0], ring).next().is_some())
     }
 
     /// What a fix has just added in dev/ must not keep the same fix from being made in prod/.
@@ -231,7 +223,7 @@ impl Stream {
 
     /// Whether a reference from `from` to this object's name leads to this very object.
     pub fn resolves_to(&self, from: &Object, object: &Object) -> bool {
-        let found = self.nearest(from.place, self.history(object.id).name, |_| true).found();
+        let found = self.nearest(from.place, self.names[object.id.0], |_| true).found();
         found.is_some_and(|found| found.id == object.id)
     }
 
@@ -246,72 +238,85 @@ impl Stream {
             if self.history(id).reasons.is_empty() {
                 continue;
             }
-            self.replace(id, None);
+            if let Some(current) = self.get(id) {
+                self.leave(&current);
+            }
             self.histories[id.0] = self.history(id).reverted();
-            if let Some(object) = self.get(id) {
-                self.put(object.clone(), keys(&object));
+            if let Some(original) = self.get(id) {
+                self.enter(&original);
             }
         }
         self.histories.retain(|history| history.original.is_some());
+        self.names.truncate(self.histories.len());
     }
 
-    pub(super) fn insert(&mut self, value: Value, standing: Standing, place: usize) -> Id {
-        let id = Id(self.histories.len());
-        self.histories.push(History::default());
-        let object = self.object(id, value, standing, place);
-        self.put(object.clone(), keys(&object));
-        id
+    /// Adds an object that is written next to another.
+    pub(super) fn insert(&mut self, value: Value, place: usize, beside: (Id, Side), reason: (&'static str, String)) {
+        let arrival = Arrival { body: value.into(), standing: Standing::Manifest, place };
+        let object = self.object(Id(self.histories.len()), arrival);
+        self.names.push(0);
+        self.enter(&object);
+        self.histories.push(History::added(object, beside, vec![reason]));
     }
 
     pub(super) fn history_mut(&mut self, id: Id) -> &mut History {
         &mut self.histories[id.0]
     }
 
+    /// `value` differs from the object's. None removes it.
     pub(super) fn replace(&mut self, id: Id, value: Option<Value>) {
-        let Some(old) = self.histories[id.0].current.take() else { return };
-        let new = value.map(|value| self.object(id, value, old.standing, old.place));
-        if new.as_ref().is_some_and(|new| new.kind() == old.kind() && new.identities() == old.identities()) {
-            self.histories[id.0].current = new;
-            return;
+        let Some(old) = self.get(id) else { return };
+        let new = value.map(|value| old.sibling(id, value));
+        if !new.as_ref().is_some_and(|new| new.kind() == old.kind() && new.identities() == old.identities()) {
+            self.leave(&old);
+            new.iter().for_each(|new| self.enter(new));
         }
-        self.live -= usize::from(old.standing != Standing::LooseFile);
-        self.by_kind.get_mut(old.kind()).map(|ids| ids.remove(&id));
-        for name in keys(&old).iter().filter_map(|key| self.by_name.get(key)) {
-            self.namesakes[*name].remove(&(self.places.rank(old.place), id));
+        self.histories[id.0].change_to(new);
+    }
+
+    fn object(&self, id: Id, Arrival { body, standing, place }: Arrival) -> Object {
+        Object(Arc::new(Contents { id, body, standing, place, default_namespace: self.default_namespace.clone() }))
+    }
+
+    fn enter(&mut self, object: &Object) {
+        let mut namesakes = Vec::new();
+        self.index(object, keys(object), &mut namesakes);
+        self.namesakes.extend(namesakes);
+    }
+
+    fn leave(&mut self, object: &Object) {
+        self.live -= usize::from(object.standing != Standing::LooseFile);
+        if let Some(ids) = self.by_kind.get_mut(object.kind()) {
+            ids.remove(&object.id);
         }
-        if let Some(object) = new {
-            self.put(object.clone(), keys(&object));
+        for &name in keys(object).iter().filter_map(|key| self.by_name.get(key)) {
+            let was_bearer = self.namesakes.remove(&(name, self.places.rank(object.place), object.id));
+            self.bearers[name] -= usize::from(was_bearer);
         }
     }
 
-    fn object(&self, id: Id, value: Value, standing: Standing, place: usize) -> Object {
-        Object(Arc::new(Contents {
-            id,
-            tree: value,
-            standing,
-            place,
-            default_namespace: self.default_namespace.clone(),
-        }))
-    }
-
-    fn put(&mut self, object: Object, keys: Vec<Key>) {
-        let (id, is_whole) = (object.id, !matches!(object.standing, Standing::Fragment | Standing::Instruction));
-        for (position, key) in keys.into_iter().enumerate() {
-            if position == 0 && is_whole {
-                self.by_kind.entry(key.0.clone()).or_default().insert(id);
+    /// The entries for `namesakes` are left to the caller, as many are quicker to add at once.
+    fn index(&mut self, object: &Object, keys: Vec<Key>, namesakes: &mut Vec<(usize, usize, Id)>) {
+        let is_whole = !matches!(object.standing, Standing::Fragment | Standing::Instruction);
+        self.live += usize::from(object.standing != Standing::LooseFile);
+        if is_whole {
+            match self.by_kind.get_mut(object.kind()) {
+                Some(ids) => _ = ids.insert(object.id),
+                None => _ = self.by_kind.insert(object.kind().to_owned(), [object.id].into()),
             }
+        }
+        for (position, key) in keys.into_iter().enumerate() {
             let name = *self.by_name.entry(key).or_insert_with(|| {
-                self.namesakes.push(BTreeSet::new());
-                self.namesakes.len() - 1
+                self.bearers.push(0);
+                self.bearers.len() - 1
             });
             if position == 0 {
-                self.histories[id.0].name = name;
+                self.names[object.id.0] = name;
             }
             if is_whole {
-                self.namesakes[name].insert((self.places.rank(object.place), id));
+                namesakes.push((name, self.places.rank(object.place), object.id));
+                self.bearers[name] += 1;
             }
         }
-        self.live += usize::from(object.standing != Standing::LooseFile);
-        self.histories[id.0].current = Some(object);
     }
 }

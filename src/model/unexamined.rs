@@ -1,9 +1,8 @@
 //! What an input leads to that lbfix has not seen, so that "nothing to change" is no false all-clear.
 
 use serde::Serialize;
-use serde_json::Value;
 
-use super::{Fields, listed, plural};
+use super::{Body, Fields, listed, plural};
 
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -23,10 +22,11 @@ pub struct Unexamined {
 
 impl Unexamined {
     /// Counts an object that stands for the objects of a chart.
-    pub fn note(&mut self, object: &Value) {
-        match object["kind"].text() {
+    pub fn note(&mut self, object: &Body) {
+        match &*object.header.kind {
             "HelmRelease" => self.helm_releases += 1,
-            "Application" if object["apiVersion"].text().starts_with("argoproj.io/") => {
+            "Application" if object.header.api_version.starts_with("argoproj.io/") => {
+                let object = object.peek();
                 let sources = object["spec"]["sources"].items().iter().chain([&object["spec"]["source"]]);
                 self.charts += sources.filter(|source| !source["chart"].is_null() || !source["helm"].is_null()).count();
             }

@@ -1,26 +1,27 @@
 //! A loose file: its text is its object's, and its findings name keys of its INI section.
 
-use super::document::{Job, Rewritten};
+use super::job::{Done, Job, Replacement};
 use crate::model::loose_file::TEXT;
-use crate::model::{Fields, Id, Location, Step};
+use crate::model::{Fields, Id, Location, SharedText, Step};
 use crate::patch::ini::Ini;
-use crate::report::Change;
-use crate::yaml::Locator;
+use crate::report::{Change, Versions};
 
-pub fn rewrite(job: &Job, id: Id) -> Rewritten {
-    let (file, history) = (job.file, &job.results.histories[id.0]);
-    let (locator, ini) = (Locator::new(&file.name, &file.text, 1), Ini::parse(&file.text));
-    let mut out = Rewritten::default();
+pub fn write(job: &Job, id: Id) -> Done {
+    let (history, whole) = (job.results.history(id), 0..job.body.len());
+    let ini = Ini::parse(job.body);
+    let mut done = Done::default();
     for (index, field) in job.unlocated.get(&id).into_iter().flatten() {
         let span = if let [Step::Key(key)] = &field.0[..] { ini.span_of(key) } else { None };
-        let location =
-            span.map_or_else(|| locator.locate(0..0, None), |span| locator.locate(span, Some(0..file.text.len())));
-        out.locations.push((*index, location));
+        let shown = span.is_some().then(|| whole.clone());
+        done.locations.push((*index, job.locator.locate(span.unwrap_or_default(), shown)));
     }
-    if let Some(new) = history.current.as_ref().filter(|_| history.has_changed()).map(|object| object[TEXT].text()) {
-        let location = Location { column: 0, ..locator.locate(0..0, None) };
-        out.changes.extend(Change::new(history, location, &file.text, new, 0));
-        out.text = Some(new.to_owned());
+    if let Some(object) = history.current.as_ref().filter(|_| history.has_changed()) {
+        let text = SharedText::from(object[TEXT].text().to_owned());
+        let location = Location { column: 0, ..job.locator.locate(0..0, None) };
+        let versions =
+            Versions { before: history.original.as_ref().map(|object| object.value()), after: Some(object.value()) };
+        let change = Change::new(history, &versions, location, (job.body.clone(), text.clone()), 0);
+        done.replacements.push(Replacement { edit: job.edit(whole, text), changes: change.into_iter().collect() });
     }
-    out
+    done
 }

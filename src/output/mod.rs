@@ -1,59 +1,34 @@
 //! Puts the objects back into their files.
 
-mod document;
+mod edits;
+mod job;
+mod list;
 mod loose;
+mod object;
 mod patch;
-
-use std::borrow::Cow;
-use std::collections::HashMap;
+mod results;
+mod stream;
 
 use rayon::prelude::*;
 use serde_json::Value;
 
-use crate::input::{Document, File};
-use crate::model::{Finding, History, Id, Path, Side};
-use crate::report::Change;
-use crate::yaml::split::split;
-use crate::yaml::text::{count_lines, is_blank, line_break};
-use crate::yaml::{Syntax, json};
-use document::{Job, Rewritten};
+use crate::input::{Document, File, Slot};
+use crate::model::Finding;
+use crate::report::{Change, krm};
+use crate::yaml::Locator;
+use crate::yaml::text::{count_lines, line_break};
+pub use edits::Edits;
+use job::{Done, Job, Replacement, Unlocated};
 pub use patch::patch;
+pub use results::Results;
+pub use stream::concatenate;
 
-/// What the overlays left behind.
-pub struct Results<'a> {
-    histories: &'a [History],
-    /// The added objects next to each object, in order.
-    additions: HashMap<Id, Vec<(Side, Id)>>,
-}
-
-impl<'a> Results<'a> {
-    pub fn new(histories: &'a [History]) -> Self {
-        let mut additions = HashMap::<Id, Vec<_>>::new();
-        for (id, history) in histories.iter().enumerate() {
-            if let Some((neighbour, side)) = history.beside {
-                additions.entry(neighbour).or_default().push((side, Id(id)));
-            }
-        }
-        Self { histories, additions }
-    }
-
-    /// The object, with those added next to it or next to them.
-    fn with_additions(&self, id: Id) -> Vec<Id> {
-        let added = self.additions.get(&id).map_or(&[][..], Vec::as_slice);
-        let on = |side: Side| {
-            added.iter().filter(move |(other, _)| *other == side).flat_map(|(_, id)| self.with_additions(*id))
-        };
-        on(Side::Before).chain([id]).chain(on(Side::After)).collect()
-    }
-
-    fn touches(&self, id: Id) -> bool {
-        self.histories[id.0].has_changed() || self.additions.contains_key(&id)
-    }
-}
+/// The start of a file shows which line break it uses.
+const SAMPLED_BYTES: usize = 64 << 10;
 
 pub struct Written {
-    /// For each file, its new text if that differs.
-    pub texts: Vec<Option<String>>,
+    /// For each file.
+    pub edits: Vec<Edits>,
     pub changes: Vec<Change>,
 }
 
@@ -64,56 +39,67 @@ pub fn write(
     findings: &mut Vec<Finding>,
     krm_results: &[Value],
 ) -> Result<Written, Finding> {
-    let mut unlocated = HashMap::<Id, Vec<(usize, &Path)>>::new();
+    let mut unlocated = Unlocated::default();
     for (index, finding) in findings.iter().enumerate().filter(|(_, finding)| finding.location.is_none()) {
         let written_at = finding.written_at.as_ref().map(|(id, field)| (*id, field));
         if let Some((id, field)) = written_at.or(finding.id().map(|id| (id, &finding.field))) {
             unlocated.entry(id).or_default().push((index, field));
         }
     }
-    let rewrite = |file: &File| -> Vec<Result<Rewritten, Finding>> {
-        let newline = line_break(&file.text[..file.text.floor_char_boundary(1 << 16)]).unwrap_or("\n");
-        let job = |document| Job { file, document, results, unlocated: &unlocated, krm_results, newline };
-        file.documents.par_iter().map(|document| job(document).run()).collect()
-    };
-    let rewritten: Vec<_> = files.par_iter().map(rewrite).collect();
-
-    let mut written = Written { texts: Vec::new(), changes: Vec::new() };
-    for (file, documents) in files.iter().zip(rewritten) {
-        let documents: Vec<Rewritten> = documents.into_iter().collect::<Result<_, _>>()?;
-        let has_changed = documents.iter().any(|document| document.text.is_some());
-        let as_read = |document: &Document| &file.text[document.piece.start..document.piece.body.end];
-        let parts = file.documents.iter().zip(&documents);
-        let length = parts.map(|(document, new)| new.text.as_deref().unwrap_or(as_read(document)).len()).sum();
-        let (mut text, mut line) = (String::with_capacity(if has_changed { length } else { 0 }), 1);
-        for (document, mut rewritten) in file.documents.iter().zip(documents) {
-            rewritten.locations.into_iter().for_each(|(index, location)| findings[index].location = Some(location));
-            findings.extend(rewritten.warning);
-            rewritten.changes.iter_mut().for_each(|change| change.new_line += line);
-            written.changes.extend(rewritten.changes);
-            if has_changed {
-                let part = rewritten.text.as_deref().unwrap_or(as_read(document));
-                line += count_lines(part);
-                text.push_str(part);
+    let write_file = |file: &File| -> Vec<Result<Done, Finding>> {
+        let newline = line_break(&file.text[..file.text.floor_char_boundary(SAMPLED_BYTES)]).unwrap_or("\n");
+        let write_document = |document: &Document| {
+            let krm_results = document.slot.resource_list().and_then(|list| krm::merged(list, krm_results));
+            let is_concerned = document.slot.has_object(&|id| results.touches(id) || unlocated.contains_key(&id));
+            if !is_concerned && krm_results.is_none() {
+                return None;
             }
+            let body = &file.body(document);
+            let locator = Locator::new(&file.name, body, document.piece.line);
+            let job = Job { file, document, body, locator, results, unlocated: &unlocated, newline };
+            match &document.slot {
+                Slot::Object(id) => Some(object::write(&job, *id)),
+                Slot::List(list) => Some(list::write(&job, list, krm_results)),
+                Slot::LooseFile(id) => Some(Ok(loose::write(&job, *id))),
+                Slot::Other(_) => None,
+            }
+        };
+        file.documents.par_iter().filter_map(write_document).collect()
+    };
+    let done: Vec<_> = files.par_iter().map(write_file).collect();
+
+    let mut written = Written { edits: Vec::with_capacity(files.len()), changes: Vec::new() };
+    for (file, documents) in files.iter().zip(done) {
+        let mut replacements = Vec::with_capacity(documents.len());
+        for done in documents {
+            let done = done?;
+            for (index, location) in done.locations {
+                findings[index].location = Some(location);
+            }
+            findings.extend(done.warning);
+            replacements.extend(done.replacements);
         }
-        written.texts.push(has_changed.then_some(text));
+        written.add_file(&file.text, replacements);
     }
     Ok(written)
 }
 
-/// Several files as one stream, which is YAML to kubectl even where a file was JSON.
-pub fn concatenate<'a>(texts: impl Iterator<Item = &'a str>) -> String {
-    let mut stream = String::new();
-    for text in texts {
-        for piece in split(text) {
-            let (lead, body) = (&text[piece.start..piece.body.start], &text[piece.body]);
-            let body = &if piece.syntax == Syntax::Json { json::as_yaml(body).into() } else { Cow::Borrowed(body) };
-            if !is_blank(body) || lead.contains('#') {
-                let lead = Some(lead.trim_end_matches('\u{feff}')).filter(|lead| lead.ends_with('\n'));
-                stream.extend([lead.unwrap_or("---\n"), body, if body.ends_with('\n') { "" } else { "\n" }]);
+impl Written {
+    /// Counts the new file's lines on the way, as a change says where its object now starts.
+    fn add_file(&mut self, old: &str, replacements: Vec<Replacement>) {
+        let mut edits = Edits(Vec::with_capacity(replacements.len()));
+        self.changes.reserve(replacements.len());
+        let (mut line, mut counted) = (1, 0);
+        for Replacement { edit, changes } in replacements {
+            line += count_lines(&old[counted..edit.range.start]);
+            for mut change in changes {
+                change.new_line += line;
+                self.changes.push(change);
             }
+            line += count_lines(&edit.text);
+            counted = edit.range.end;
+            edits.0.push(edit);
         }
+        self.edits.push(edits);
     }
-    stream
 }

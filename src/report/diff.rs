@@ -54,33 +54,21 @@ pub fn hunks<'t>(old: &'t [u8], new: &'t [u8]) -> Vec<Hunk<'t>> {
     groups.into_iter().map(hunk).collect()
 }
 
-/// The diff that reports show. It is made before the lines above it have been counted, so its headers come last.
-pub struct Shown(Vec<(Extent, String)>);
-
-impl Shown {
-    pub fn new(before: &str, after: &str) -> Self {
-        let [before, after] = [before, after].map(|text| match text {
-            _ if text.is_empty() || text.ends_with('\n') => Cow::Borrowed(text),
-            _ => Cow::Owned([text, "\n"].concat()),
-        });
-        let print = |Hunk { extent, lines }: Hunk| {
-            let mut body = String::with_capacity(lines.iter().map(|(_, line)| 1 + line.len()).sum());
-            for (sign, line) in lines {
-                body.push(char::from(sign));
-                body.extend([&*escaped(String::from_utf8_lossy(line).trim_end_matches(['\r', '\n'])), "\n"]);
-            }
-            (extent, body)
-        };
-        Self(hunks(before.as_bytes(), after.as_bytes()).into_iter().map(print).collect())
+/// The diff that reports show, for texts that start on these lines of their files.
+pub fn shown(before: &str, after: &str, old_line: usize, new_line: usize) -> String {
+    let [before, after] = [before, after].map(|text| match text {
+        _ if text.is_empty() || text.ends_with('\n') => Cow::Borrowed(text),
+        _ => Cow::Owned([text, "\n"].concat()),
+    });
+    let mut shown = String::new();
+    for Hunk { extent, lines } in hunks(before.as_bytes(), after.as_bytes()) {
+        let header = extent.header(old_line, new_line);
+        shown.reserve(header.len() + 1 + lines.iter().map(|(_, line)| 1 + line.len()).sum::<usize>());
+        shown.extend([&header, "\n"]);
+        for (sign, line) in lines {
+            shown.push(char::from(sign));
+            shown.extend([&*escaped(String::from_utf8_lossy(line).trim_end_matches(['\r', '\n'])), "\n"]);
+        }
     }
-
-    /// Its size without the headers.
-    pub fn bytes(&self) -> usize {
-        self.0.iter().map(|(_, body)| body.len()).sum()
-    }
-
-    /// For texts that start on these lines of their files.
-    pub fn text(&self, old_line: usize, new_line: usize) -> String {
-        self.0.iter().map(|(extent, body)| [&extent.header(old_line, new_line), "\n", body].concat()).collect()
-    }
+    shown
 }

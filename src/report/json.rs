@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::change::render_each;
 use super::{Action, Change, Report, View, brief, escaped};
 use crate::model::{Finding, Location, ObjectName, Severity};
 
@@ -23,7 +24,7 @@ pub fn render(report: &Report, view: View) -> String {
             "notExamined": report.unexamined,
         },
         "findings": report.shown_findings(view).map(finding).collect::<Value>(),
-        "changes": report.shown_changes(view).iter().map(change).collect::<Value>(),
+        "changes": render_each(report.shown_changes(view), change),
     });
     format!("{document:#}\n")
 }

@@ -1,9 +1,11 @@
 //! The `results` of a KRM ResourceList.
 
+use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use super::{Change, escaped, json::object};
-use crate::model::{Fields, Finding, History, Object, Severity, package_index, package_path};
+use super::change::{Action, why};
+use super::{escaped, json::object};
+use crate::model::{Fields, Finding, History, Object, Severity, package_index};
 
 /// One result for each changed object and each finding. They name files, not lines: the host holds the files.
 pub fn results(findings: &[Finding], histories: &[History], is_applied: bool) -> Vec<Value> {
@@ -11,15 +13,12 @@ pub fn results(findings: &[Finding], histories: &[History], is_applied: bool) ->
         let (first, second) = (history.current.clone(), history.original.clone());
         if is_applied { first.or(second) } else { second.or(first) }
     };
-    let mut results = Vec::new();
-    for history in histories {
-        if let Some(change) = Change::new(history, Default::default(), "", "", 0) {
-            let message =
-                format!("{}{}: {}", if is_applied { "" } else { "would be " }, change.action.name(), change.why());
-            results.push(result(&message, "info", change.action.name(), shown(history).as_ref()));
-        }
-    }
-    for finding in findings {
+    let of_change = |history: &History| {
+        let action = Action::of(history)?.name();
+        let message = format!("{}{action}: {}", if is_applied { "" } else { "would be " }, why(&history.reasons));
+        Some(result(&message, "info", action, shown(history).as_ref()))
+    };
+    let of_finding = |finding: &Finding| {
         let severity = if finding.severity == Severity::Note { "info" } else { finding.severity.name() };
         let help = if finding.help.is_empty() { String::new() } else { format!("; help: {}", finding.help) };
         let object = finding.id().and_then(|id| shown(&histories[id.0]));
@@ -27,9 +26,9 @@ pub fn results(findings: &[Finding], histories: &[History], is_applied: bool) ->
         if !finding.field.is_root() {
             result["field"] = json!({"path": escaped(&finding.field.to_string())});
         }
-        results.push(result);
-    }
-    results
+        result
+    };
+    histories.par_iter().filter_map(of_change).chain(findings.par_iter().map(of_finding)).collect()
 }
 
 fn result(message: &str, severity: &str, code: &str, about: Option<&Object>) -> Value {
@@ -43,9 +42,9 @@ fn result(message: &str, severity: &str, code: &str, about: Option<&Object>) -> 
             let stated = reference.fields().filter(|(_, value)| !value.is_null());
             result["resourceRef"] = stated.map(|(key, value)| (key.clone(), value.clone())).collect();
         }
-        if let Some(path) = package_path(about.value()) {
+        if let Some(path) = about.package_path() {
             result["file"] = json!({"path": path});
-            if let Some(index) = package_index(about.value()) {
+            if let Some(index) = package_index(&about.peek()) {
                 result["file"]["index"] = index.into();
             }
         }

@@ -3,6 +3,7 @@
 
 use std::fmt::Write;
 
+use super::change::why;
 use super::text::Page;
 use super::{Change, Report, View, brief, escaped};
 use crate::model::Finding;
@@ -47,7 +48,7 @@ fn finding(finding: &Finding) -> String {
 
 fn change(change: &Change) -> String {
     let (object, place) = (code(&change.object.to_string()), code(&change.location.to_string()));
-    let (why, diff) = (code(&change.why()), fenced("diff", &change.diff()));
+    let (why, diff) = (code(&why(&change.reasons)), fenced("diff", &change.diff()));
     let action = change.action.name();
     format!("<details>\n<summary>{object} {action}, {place}</summary>\n<p>{why}</p>\n\n{diff}\n</details>\n")
 }

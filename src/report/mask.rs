@@ -1,25 +1,32 @@
 //! Keeps secret values out of reports.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use aho_corasick::{AhoCorasick, MatchKind};
+use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::model::secret::{embeds_secret, holds_secret, is_secret_field, secret_parts};
-use crate::model::{Fields, Finding, History, Object};
+use crate::model::{Fields, Finding, History, Id, Object};
 use crate::yaml;
 
 const MASK: &str = "***";
 /// Masking shorter values inside a message would mangle its words and give the value away.
 const SHORTEST_MASKED: usize = 4;
 
+/// One object as it was read and as it is now. An added or removed one lacks a version.
+pub struct Versions<'v> {
+    pub before: Option<&'v Value>,
+    pub after: Option<&'v Value>,
+}
+
 /// The secret values of one object, before and after the run, to be found wherever else they stand.
 struct Secrets(Option<AhoCorasick>);
 
 impl Secrets {
     /// None if the object holds no secret.
-    fn of(history: &History) -> Option<Self> {
-        let versions = || history.original.iter().chain(&history.current).map(|object| object.value());
+    fn of(versions: &Versions) -> Option<Self> {
+        let versions = || versions.before.into_iter().chain(versions.after);
         if !versions().any(holds_secret) {
             return None;
         }
@@ -68,14 +75,14 @@ fn scalars(value: &Value, found: &mut Vec<String>) {
 
 /// An object with secrets, before and after, printed afresh from masked values, so that comments and anchors leak
 /// nothing either.
-pub fn masked_texts(history: &History) -> Option<(String, String)> {
-    let secrets = Secrets::of(history)?;
-    let print = |object: &Option<Object>, other: &Option<Object>, label: &str| {
-        let other = other.as_ref().map_or(&Value::Null, |other| other.value());
+pub fn masked_texts(versions: &Versions) -> Option<(String, String)> {
+    let secrets = Secrets::of(versions)?;
+    let print = |object: Option<&Value>, other: Option<&Value>, label: &str| {
         let mask = Mask { secrets: &secrets, label };
-        object.as_ref().map(|object| yaml::print(&mask.value(None, object.value(), other, false))).unwrap_or_default()
+        let masked = object.map(|object| mask.value(None, object, other.unwrap_or(&Value::Null), false));
+        masked.as_ref().map(yaml::print).unwrap_or_default()
     };
-    Some((print(&history.original, &history.current, "before"), print(&history.current, &history.original, "after")))
+    Some((print(versions.before, versions.after, "before"), print(versions.after, versions.before, "after")))
 }
 
 struct Mask<'a> {
@@ -115,10 +122,16 @@ impl Mask<'_> {
 }
 
 pub fn mask_messages(findings: &mut [Finding], histories: &[History]) {
-    let mut known = HashMap::new();
+    let secrets_of = |id: Id| {
+        let history = &histories[id.0];
+        let before = history.original.as_ref().map(Object::peek);
+        let after = history.current.as_ref().filter(|_| history.has_changed()).map(Object::peek);
+        Some((id, Secrets::of(&Versions { before: before.as_deref(), after: after.as_deref() })?))
+    };
+    let concerned: HashSet<Id> = findings.iter().filter_map(Finding::id).collect();
+    let secrets: HashMap<Id, Secrets> = concerned.into_par_iter().filter_map(secrets_of).collect();
     for finding in findings {
-        let Some(id) = finding.id() else { continue };
-        if let Some(secrets) = known.entry(id).or_insert_with(|| Secrets::of(&histories[id.0])) {
+        if let Some(secrets) = finding.id().and_then(|id| secrets.get(&id)) {
             finding.message = secrets.masked(&finding.message);
             finding.help = secrets.masked(&finding.help);
         }

@@ -1,6 +1,7 @@
 //! What a run did and found, in each format that people and programs read.
 
 mod brief;
+mod change;
 pub mod diff;
 mod json;
 pub mod krm;
@@ -16,8 +17,10 @@ use std::fmt::Write;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::model::{Finding, History, Location, ObjectName, Severity, Unexamined, code, listed, loose_file, plural};
-pub use mask::mask_messages;
+use crate::model::{Finding, Location, Severity, Unexamined, code, listed, plural};
+use change::Action;
+pub use change::Change;
+pub use mask::{Versions, mask_messages};
 
 /// The format of a report.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -49,62 +52,6 @@ impl View {
     pub fn usage_error(self, message: &str, help: &str) -> String {
         let findings = vec![Finding::new(code::BAD_CONFIG, message).help(help)];
         Report::new(Verdict::Refused, 0, Vec::new(), findings).render(self)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Action {
-    Changed,
-    Added,
-    Removed,
-}
-
-impl Action {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Changed => "changed",
-            Self::Added => "added",
-            Self::Removed => "removed",
-        }
-    }
-}
-
-/// All that happened to one object.
-pub struct Change {
-    pub object: ObjectName,
-    pub action: Action,
-    pub reasons: Vec<(&'static str, String)>,
-    pub location: Location,
-    pub new_line: usize,
-    diff: diff::Shown,
-}
-
-impl Change {
-    pub fn new(history: &History, location: Location, before: &str, after: &str, new_line: usize) -> Option<Self> {
-        let (object, action) = match (&history.original, &history.current) {
-            _ if !history.has_changed() => return None,
-            (Some(object), Some(_)) => (object, Action::Changed),
-            (Some(object), None) => (object, Action::Removed),
-            (None, added) => (added.as_ref()?, Action::Added),
-        };
-        let diff = match mask::masked_texts(history) {
-            Some((before, after)) => diff::Shown::new(&before, &after),
-            None => diff::Shown::new(before, after),
-        };
-        let (mut object, reasons) = (object.full_name(), history.reasons.clone());
-        // A JSON patch is no object, and a kustomization need not say what it is.
-        if object.kind.is_empty() {
-            (object.kind, object.name) = (loose_file::KIND.name.to_owned(), location.file.clone());
-        }
-        Some(Self { object, action, reasons, location, new_line, diff })
-    }
-
-    fn diff(&self) -> String {
-        self.diff.text(self.location.line, self.new_line)
-    }
-
-    fn why(&self) -> String {
-        self.reasons.iter().map(|(overlay, why)| format!("{overlay}: {why}")).collect::<Vec<_>>().join("; ")
     }
 }
 

@@ -5,13 +5,12 @@ use std::fmt::Write;
 use anstyle::{AnsiColor, Style};
 
 use super::brief::{self, Group};
+use super::change::render_each;
 use super::{Action, Change, Report, Verdict, View, escaped};
 use crate::model::{Finding, Location, Severity, listed_up_to};
 
 const BOLD: Style = Style::new().bold();
 const GUTTER: Style = AnsiColor::Blue.on_default().bold();
-/// A generous guess at what a change takes besides its diff.
-const HEADING_BYTES: usize = 320;
 const NAMED_REPEATS: usize = 5;
 
 pub struct Page {
@@ -23,12 +22,13 @@ pub fn render(report: &Report, view: View) -> String {
     let changes = report.shown_changes(view);
     let is_by_file = report.names_files(view) || (view.brief && brief::are_too_long(changes));
     let diffs = if is_by_file { &[] } else { changes };
-    let room = diffs.iter().map(|change| HEADING_BYTES + change.diff.bytes()).sum();
-    let mut page = Page { text: String::with_capacity(room), color: view.color };
-    for change in diffs {
+    let shown = render_each(diffs, |change| {
+        let mut page = Page { text: String::new(), color: view.color };
         page.change(change);
-        page.text.push('\n');
-    }
+        page.text + "\n"
+    });
+    let mut page = Page { text: shown.concat(), color: view.color };
+    drop(shown);
     if is_by_file && !report.changes.is_empty() {
         page.files(&report.changes, !view.quiet);
     }

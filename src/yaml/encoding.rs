@@ -80,6 +80,15 @@ impl Encoding {
         self.carriage_returns
     }
 
+    /// The bytes of a text that comes in parts. Plain UTF-8 is not copied.
+    pub fn encode_parts(self, parts: Vec<&str>) -> Vec<Cow<'_, [u8]>> {
+        let unmarked = Self { byte_order_mark: false, ..self };
+        std::iter::once(self.encode(""))
+            .chain(parts.into_iter().map(|part| unmarked.encode(part)))
+            .filter(|part| !part.is_empty())
+            .collect()
+    }
+
     pub fn encode(self, text: &str) -> Cow<'_, [u8]> {
         if self == Self::default() {
             return text.as_bytes().into();

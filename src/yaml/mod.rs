@@ -2,6 +2,8 @@
 //!
 //! `write` imports `read`, and both import the files beside them.
 
+#[cfg(any(test, fuzzing))]
+pub mod agreement;
 mod breaks;
 pub mod encoding;
 mod read;
@@ -18,11 +20,12 @@ pub use read::compose::BYTES_PER_NODE;
 pub use read::diagnose::{Cause, SyntaxError};
 pub use read::events::MAX_DEPTH;
 pub use read::excerpt::{Locator, decode_file};
+pub use read::items::{Items, only_item, reread_block_item};
 pub use read::limits::broken_limit;
-#[cfg(any(test, fuzzing))]
-pub use read::parse::compare_scanners;
-pub use read::parse::{parse, parse_with, parse_with_spans, read};
+pub use read::parse::{parse, parse_with, parse_with_spans, read, reread};
 pub use read::parsed::{Detail, Oddity, Parsed, Remark, Syntax};
+pub use read::skim::{Wanted, skim};
 pub use read::{json, split};
 pub use tree::Node;
-pub use write::rewrite::{Written, print, print_like, rewrite, with_usual_breaks};
+pub use write::rewrite::{Rewritten, print, print_like, rewrite, style_of, with_usual_breaks};
+pub use write::style::Style;

@@ -1,5 +1,6 @@
 //! Reads and quotes scalars as Kubernetes does: YAML 1.1, where `on` is true and `0644` is 420.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 
 use serde_json::{Number, Value};
@@ -13,25 +14,39 @@ pub enum Plain {
     NotFinite,
 }
 
+#[inline]
 pub fn resolve(text: &str) -> Plain {
+    // Most scalars are words, and none of those with a meaning is longer than `false`.
+    if text.len() > "false".len() && text.as_bytes()[0].is_ascii_alphabetic() {
+        Plain::Text
+    } else {
+        resolve_fully(text)
+    }
+}
+
+pub fn is_not_finite(text: &str) -> bool {
+    matches!(text, ".nan" | ".NaN" | ".NAN") || matches!(unsigned(text), ".inf" | ".Inf" | ".INF")
+}
+
+fn resolve_fully(text: &str) -> Plain {
     match text {
         "" | "~" | "null" | "Null" | "NULL" => Plain::Typed(Value::Null),
         "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => Plain::Typed(true.into()),
         "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => {
             Plain::Typed(false.into())
         }
-        ".nan" | ".NaN" | ".NAN" => Plain::NotFinite,
         _ if !text.starts_with(|c: char| c.is_ascii_digit() || matches!(c, '+' | '-' | '.')) => Plain::Text,
-        _ if matches!(unsigned(text), ".inf" | ".Inf" | ".INF") => Plain::NotFinite,
+        _ if is_not_finite(text) => Plain::NotFinite,
         _ => {
-            let digits = if text.starts_with('.') { text.to_owned() } else { text.replace('_', "") };
+            let has_separators = !text.starts_with('.') && text.contains('_');
+            let digits = if has_separators { text.replace('_', "").into() } else { Cow::Borrowed(text) };
             integer(&digits).or_else(|| float(&digits)).map_or(Plain::Text, |number| Plain::Typed(number.into()))
         }
     }
 }
 
 fn unsigned(text: &str) -> &str {
-    text.strip_prefix(['+', '-']).unwrap_or(text)
+    if matches!(text.as_bytes(), [b'+' | b'-', ..]) { &text[1..] } else { text }
 }
 
 fn integer(text: &str) -> Option<Number> {

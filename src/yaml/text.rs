@@ -6,12 +6,12 @@ pub fn line_start(text: &str, at: usize) -> usize {
 
 /// The start of the line after the one that holds `at`.
 pub fn next_line(text: &str, at: usize) -> usize {
-    text.as_bytes()[at..].iter().position(|&byte| byte == b'\n').map_or(text.len(), |newline| at + newline + 1)
+    memchr::memchr(b'\n', &text.as_bytes()[at..]).map_or(text.len(), |newline| at + newline + 1)
 }
 
 /// The end of the line that holds `at`, before its line break.
 pub fn line_end(text: &str, at: usize) -> usize {
-    text.as_bytes()[at..].iter().position(|byte| b"\r\n".contains(byte)).map_or(text.len(), |end| at + end)
+    memchr::memchr2(b'\r', b'\n', &text.as_bytes()[at..]).map_or(text.len(), |end| at + end)
 }
 
 pub fn column(text: &str, at: usize) -> usize {

@@ -82,6 +82,10 @@ impl Node {
         matches!(self.shape, Shape::Map { flow: false } | Shape::List { flow: false })
     }
 
+    pub fn is_absent(&self) -> bool {
+        matches!(self.shape, Shape::Empty)
+    }
+
     pub fn is_list(&self) -> bool {
         matches!(self.shape, Shape::List { .. })
     }

@@ -10,7 +10,6 @@ mod report_file;
 mod sources;
 mod walk;
 
-use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
@@ -50,8 +49,6 @@ fn main() -> ExitCode {
     let mut reader = Reader::new(&progress, &sources, settings.config.clone());
     let inputs = reader.inputs(&cli.paths);
     progress.show(format!("checking {} input(s)", inputs.len()));
-    // Lets a small run stay on this thread, which saves a fifth of its time. It works without, too.
-    _ = rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global();
     let mut outcome = match &programs {
         Some(Some(programs)) => interrupt.defer(|| lbfix::run_with(inputs, &settings, &reader, Some(programs))),
         _ => lbfix::run_with(inputs, &settings, &reader, None),
@@ -73,7 +70,7 @@ fn main() -> ExitCode {
         }
     }
     drop(progress);
-    if let Err(error) = print(&standard_output(&cli, &outcome)) {
+    if let Err(error) = print_result(&cli, &outcome) {
         if is_closed_pipe(&error) {
             return ExitCode::from(outcome.exit_code());
         }
@@ -108,21 +105,24 @@ fn help(cli: &Cli) -> Option<String> {
         .or_else(|| waits_for_typing.then(|| Cli::command().render_help().to_string()))
 }
 
-fn standard_output<'a>(cli: &Cli, outcome: &'a Outcome) -> Cow<'a, [u8]> {
+fn print_result(cli: &Cli, outcome: &Outcome) -> io::Result<()> {
     // A host takes empty output as "delete everything", so even a check passes a pipe through.
     let is_pipe = cli.reads_stdin() && !io::stdout().is_terminal();
     match (cli.diff, cli.write) {
-        (true, _) => outcome.patch().into(),
-        (_, false) if !outcome.is_check() || is_pipe => manifests(outcome),
-        _ => Cow::default(),
+        (true, _) => print(&outcome.patch()),
+        (_, false) if !outcome.is_check() || is_pipe => print_manifests(outcome),
+        _ => Ok(()),
     }
 }
 
-/// Helm 4 fails on blank output, even for a chart that renders nothing. An empty document passes.
-fn manifests(outcome: &Outcome) -> Cow<'_, [u8]> {
-    let manifests = outcome.manifests();
+fn print_manifests(outcome: &Outcome) -> io::Result<()> {
+    // Helm 4 fails on blank output, even for a chart that renders nothing. An empty document passes.
     let is_plugin = std::env::var_os("HELM_PLUGIN_NAME").is_some_and(|name| name == "lbfix");
-    if is_plugin && outcome.exit_code() == 0 && manifests.trim_ascii().is_empty() { b"---\n".into() } else { manifests }
+    if is_plugin && outcome.exit_code() == 0 && outcome.manifests().trim_ascii().is_empty() {
+        return print(b"---\n");
+    }
+    let mut stdout = io::BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    outcome.write_manifests(&mut stdout).and_then(|()| stdout.flush())
 }
 
 fn print(bytes: &[u8]) -> io::Result<()> {

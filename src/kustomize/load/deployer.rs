@@ -91,9 +91,10 @@ impl Loader<'_> {
             }
             for id in self.objects_of(file) {
                 // Its sheet is not listed, so it stays an object of the plain stream.
-                let object = &self.loaded.objects[id.0].0;
-                if !self.sheets.contains_key(&id) && !sources(object).is_empty() {
-                    self.add_sheet(object.clone(), Home::File { file, id });
+                let body = &self.loaded.objects[id.0].body;
+                let may_deploy = matches!(&*body.header.kind, "Kustomization" | "Application" | "ApplicationSet");
+                if may_deploy && !self.sheets.contains_key(&id) && !sources(body.value()).is_empty() {
+                    self.add_sheet(body.value().clone(), Home::File { file, id });
                 }
             }
         }

@@ -66,12 +66,12 @@ pub fn load(
     loader.deployers();
 
     let Loader { loaded, tree, sheets, refusal, .. } = loader;
-    sheets.keys().for_each(|id| loaded.objects[id.0].1 = Standing::Instruction);
+    sheets.keys().for_each(|id| loaded.objects[id.0].standing = Standing::Instruction);
     for step in tree.nodes.iter().filter(|node| node.is_built()).flat_map(|node| &node.steps) {
         if let Step::Object(sheet) = step
             && let Home::File { id, .. } = tree.sheets[sheet.0].home
         {
-            loaded.objects[id.0].1 = Standing::Evidence;
+            loaded.objects[id.0].standing = Standing::Evidence;
         }
     }
     refusal.map_or(Ok(tree), Err)
@@ -156,7 +156,7 @@ impl Loader<'_> {
         for id in self.objects_of(file) {
             let sheet = match self.sheets.get(&id) {
                 Some(&known) => known,
-                None => self.add_sheet(self.loaded.objects[id.0].0.clone(), Home::File { file, id }),
+                None => self.add_sheet(self.loaded.objects[id.0].body.peek().into_owned(), Home::File { file, id }),
             };
             self.sheets.insert(id, sheet);
             sheets.push(sheet);

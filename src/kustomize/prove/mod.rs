@@ -36,7 +36,7 @@ pub struct Prover<'a> {
 
 /// The new state of the sources.
 struct Edits<'a> {
-    texts: Vec<Option<String>>,
+    texts: Vec<output::Edits>,
     sheets: &'a BTreeMap<SheetId, Edited>,
     /// The objects that hold edited settings for kustomize.
     deployers: HashSet<SheetId>,
@@ -58,7 +58,7 @@ impl<'a> Prover<'a> {
         let folded = write_back::folded(self.run, sheets, histories)?;
         let mut histories = histories.to_vec();
         write_back::all(self.run, sheets, &folded, &mut histories, true);
-        let texts = output::write(self.run.files, &Results::new(&histories), &mut Vec::new(), &[])?.texts;
+        let texts = output::write(self.run.files, &Results::new(&histories), &mut Vec::new(), &[])?.edits;
         let holder =
             |sheet: &SheetId| if let Home::Part(at) = &sheets.read[sheet.0].home { Some(at.sheet) } else { None };
         let edits = Edits { texts, sheets: &folded, deployers: folded.keys().filter_map(holder).collect() };
@@ -82,7 +82,7 @@ impl<'a> Prover<'a> {
     fn judge(&self, number: usize, goals: &[Goal], edits: &Edits) -> Result<Verdict, Finding> {
         let (run, goal) = (self.run, &goals[number]);
         let layout = Layout::of(goal.node, run);
-        let is_edited = |name: &String| self.files.get(name).is_some_and(|&file| edits.texts[file].is_some());
+        let is_edited = |name: &String| self.files.get(name).is_some_and(|&file| !edits.texts[file].is_empty());
         if !layout.files.values().any(is_edited) && !edits.sheets.contains_key(&goal.node.sheet) {
             return Ok(Verdict::Untouched);
         }
@@ -150,8 +150,9 @@ impl<'a> Prover<'a> {
                 Some(copy::wrapper(goal.node, settings, run.tree).to_string().into_bytes())
             }
             Some(&file) => {
-                let new = edits.and_then(|edits| edits.texts[file].as_deref());
-                Some(run.files[file].encoding.encode(new.unwrap_or(&run.files[file].text)).into_owned())
+                let old = &run.files[file].text;
+                let parts = edits.map_or_else(|| vec![&**old], |edits| edits.texts[file].parts(old));
+                Some(run.files[file].encoding.encode_parts(parts).concat())
             }
             None => run.outside.read(Path::new(name)).ok(),
         };

@@ -19,6 +19,16 @@ impl AliasBudget {
         Self(AtomicUsize::new(4_000_000 + bytes))
     }
 
+    /// For reading again what a run has admitted.
+    pub fn unlimited() -> Self {
+        Self(AtomicUsize::new(usize::MAX))
+    }
+
+    /// Refuses every anchor and alias.
+    pub fn spent() -> Self {
+        Self(AtomicUsize::new(0))
+    }
+
     pub(super) fn spend(&self, nodes: usize) -> bool {
         let spend = |left: usize| Some(left.saturating_sub(nodes));
         self.0.fetch_update(Ordering::Relaxed, Ordering::Relaxed, spend).is_ok_and(|left| left > nodes)

@@ -27,10 +27,6 @@ impl<'t> Locator<'t> {
         Self { file, text, first_line, lines: LineIndex::new(text) }
     }
 
-    pub fn line(&self, at: usize) -> usize {
-        self.first_line + self.lines.line(at).0
-    }
-
     /// The excerpt stays within `shown`, which keeps a neighbour on the same line out of it.
     pub fn locate(&self, span: Range<usize>, shown: Option<Range<usize>>) -> Location {
         let (text, at) = (self.text, self.text.floor_char_boundary(span.start));

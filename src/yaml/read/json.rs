@@ -6,6 +6,7 @@ use std::ops::Range;
 use serde::de::IgnoredAny;
 
 use super::events::{Event, Events, Failure, Token};
+use super::sink::{Scalar, Sink};
 use crate::yaml::scalar::{double_quoted, needs_escape};
 use crate::yaml::tree::Quoting;
 
@@ -28,9 +29,63 @@ impl<'t> JsonScanner<'t> {
         is_json(text).then_some(Self { text, at: 0 })
     }
 
+    /// Gives the whole text to the sink.
+    pub fn scan<S: Sink<'t>>(mut self, mut sink: S) -> Option<S> {
+        loop {
+            match self.token() {
+                (Token::Open { is_list, flow }, span) => sink.open(is_list, flow, span)?,
+                (Token::Scalar { content, quoting }, span) if self.is_at_colon() => {
+                    sink.key(Scalar { content, quoting, span })?
+                }
+                (Token::Scalar { content, quoting }, span) => sink.scalar(Scalar { content, quoting, span })?,
+                (Token::Close, _) => sink.close()?,
+                (Token::End | Token::Alias(_), _) => return Some(sink),
+            }
+        }
+    }
+
+    /// Where this key of the outermost map starts, and the items of the list that it holds.
+    pub fn items_of(mut self, key: &str) -> Option<(usize, Vec<Range<usize>>)> {
+        let (Token::Open { is_list: false, .. }, _) = self.token() else { return None };
+        let key = loop {
+            match self.token() {
+                (Token::Scalar { content, .. }, span) if content == key => break span.start,
+                (Token::Scalar { .. }, _) => self.pass_value()?,
+                _ => return None,
+            };
+        };
+        let (Token::Open { is_list: true, .. }, _) = self.token() else { return None };
+        Some((key, std::iter::from_fn(|| self.pass_value()).collect()))
+    }
+
+    /// None at the end of a collection.
+    fn pass_value(&mut self) -> Option<Range<usize>> {
+        let mut start = None;
+        let mut depth = 0usize;
+        loop {
+            let (token, span) = self.token();
+            let start = *start.get_or_insert(span.start);
+            match token {
+                Token::Open { .. } => depth += 1,
+                Token::Close => depth = depth.checked_sub(1)?,
+                Token::End => return None,
+                _ => {}
+            }
+            if depth == 0 {
+                return Some(start..span.end);
+            }
+        }
+    }
+
+    fn is_at_colon(&self) -> bool {
+        self.text.as_bytes()[self.at..].trim_ascii_start().starts_with(b":")
+    }
+
+    #[inline]
     fn token(&mut self) -> (Token<'t>, Range<usize>) {
-        let rest = self.text[self.at..].trim_start_matches([' ', '\t', '\r', '\n', ',', ':']);
-        let start = self.text.len() - rest.len();
+        let is_between_tokens = |byte: &u8| matches!(byte, b' ' | b'\t' | b'\r' | b'\n' | b',' | b':');
+        let start = self.at + self.text[self.at..].bytes().take_while(is_between_tokens).count();
+        let rest = &self.text[start..];
         let (token, length) = match rest.as_bytes().first() {
             None => (Token::End, 0),
             Some(open @ (b'{' | b'[')) => (Token::Open { is_list: *open == b'[', flow: true }, 1),

@@ -1,17 +1,37 @@
 //! Finds a broken limit without building values, so that refusing a large input costs little.
 
+use std::ops::Range;
+
 use super::budget::AliasBudget;
 use super::compose::{Source, compose};
 use super::diagnose::{Cause, SyntaxError};
 use super::events::{FullParser, MAX_DEPTH};
+use super::items::Items;
 use super::parsed::{Detail, Syntax};
 
 /// Only a short cut: a fault that this misses is still found when the document is parsed.
 pub fn broken_limit(text: &str, budget: &AliasBudget) -> Option<SyntaxError> {
-    let is_suspect = (has_name_after(b'&', text) && has_name_after(b'*', text)) || looks_deep(text);
-    if !is_suspect {
+    if !is_suspect(text) {
         return None;
     }
+    let Some(items) = Items::cut(text, Syntax::Yaml) else { return parse_for_limits(text, budget) };
+    // One deep schema must not send a whole list through the full parser.
+    let is_broken = |range: &&Range<usize>| {
+        let item = &text[(*range).clone()];
+        is_suspect(item) && parse_for_limits(&items.alone(item), budget).is_some()
+    };
+    if items.ranges.iter().filter(is_broken).count() == 0 {
+        return None;
+    }
+    // The cut may be wrong, so the list as a whole decides.
+    parse_for_limits(text, &AliasBudget::for_input_of(text.len()))
+}
+
+fn is_suspect(text: &str) -> bool {
+    (has_name_after(b'&', text) && has_name_after(b'*', text)) || looks_deep(text)
+}
+
+fn parse_for_limits(text: &str, budget: &AliasBudget) -> Option<SyntaxError> {
     let source = Source::new(text, Syntax::Yaml);
     let error = compose(source, FullParser::new(text), Detail::LimitsOnly, budget).err()?.explained(text);
     (error.cause == Cause::Limit).then_some(error)

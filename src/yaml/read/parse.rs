@@ -11,7 +11,8 @@ use super::events::{Failure, FullParser};
 use super::json::{JsonScanner, is_json};
 use super::mend::{control_character, respell};
 use super::parsed::{Detail, Parsed, Syntax};
-use super::quick::QuickScanner;
+use super::quick::{Queue, QuickScanner};
+use super::skim::{Wanted, skim};
 use super::tabs::misplaced_tab;
 use crate::yaml::breaks;
 
@@ -29,14 +30,36 @@ pub fn parse_with_spans(text: &str) -> Result<Parsed, SyntaxError> {
 }
 
 pub fn parse(text: &str, syntax: Syntax, budget: &AliasBudget) -> Result<Parsed, SyntaxError> {
-    parse_checked(text, syntax, Detail::Nothing, budget)
+    parse_within(text, syntax, Detail::Nothing, budget)
 }
 
 pub fn parse_with(text: &str, syntax: Syntax, detail: Detail) -> Result<Parsed, SyntaxError> {
-    parse_checked(text, syntax, detail, &AliasBudget::for_input_of(text.len()))
+    parse_within(text, syntax, detail, &AliasBudget::for_input_of(text.len()))
 }
 
-fn parse_checked(text: &str, syntax: Syntax, detail: Detail, budget: &AliasBudget) -> Result<Parsed, SyntaxError> {
+/// The value of a text that has been parsed before, so that it cannot fail.
+pub fn reread(text: &str, syntax: Syntax) -> Value {
+    parse(text, syntax, &AliasBudget::unlimited()).map(|parsed| parsed.value).unwrap_or_default()
+}
+
+pub fn parse_within(text: &str, syntax: Syntax, detail: Detail, budget: &AliasBudget) -> Result<Parsed, SyntaxError> {
+    let quick = match detail {
+        Detail::Nothing => skim(text, syntax, &Wanted::All).map(|value| Parsed { value, syntax, ..Parsed::default() }),
+        _ => parse_quickly(text, syntax, detail, budget),
+    };
+    quick.map_or_else(|| parse_slowly(text, syntax, detail, budget), Ok)
+}
+
+/// None if the text is not plain or not right. The full parser then has the last word.
+pub fn parse_quickly(text: &str, syntax: Syntax, detail: Detail, budget: &AliasBudget) -> Option<Parsed> {
+    if syntax == Syntax::Json {
+        return None;
+    }
+    compose(Source::new(text, syntax), QuickScanner::new(text, Queue::default())?, detail, budget).ok()
+}
+
+/// Reads any document, and says what is wrong with a broken one.
+pub fn parse_slowly(text: &str, syntax: Syntax, detail: Detail, budget: &AliasBudget) -> Result<Parsed, SyntaxError> {
     if syntax == Syntax::Json || (syntax == Syntax::Config && is_json(text)) {
         let events = JsonScanner::new(text).ok_or_else(|| SyntaxError::new(0, "invalid JSON", "correct it"))?;
         return compose(Source::new(text, Syntax::Json), events, detail, budget)
@@ -49,30 +72,7 @@ fn parse_checked(text: &str, syntax: Syntax, detail: Detail, budget: &AliasBudge
         let source = Source { text: &breaks::respelt(text), with_odd_breaks: Some(text), syntax };
         return parse_fully(source, Detail::Spans, budget).map_err(|error| error.or_odd_break(text));
     }
-    let source = Source::new(text, syntax);
-    parse_quickly(source, detail, budget).map_or_else(|| parse_fully(source, detail, budget), Ok)
-}
-
-/// None if the text is not plain or not right. The full parser then has the last word.
-fn parse_quickly(source: Source, detail: Detail, budget: &AliasBudget) -> Option<Parsed> {
-    compose(source, QuickScanner::new(source.text)?, detail, budget).ok()
-}
-
-/// Panics unless the full parser reads the text as the quick scanner does. Returns whether that read it at all.
-#[cfg(any(test, fuzzing))]
-pub fn compare_scanners(text: &str) -> bool {
-    let budget = AliasBudget::for_input_of(text.len());
-    let source = Source::new(text, Syntax::Yaml);
-    let Some(quick) = parse_quickly(source, Detail::Spans, &budget).filter(|_| control_character(text).is_none())
-    else {
-        return false;
-    };
-    assert_eq!(
-        format!("{:?}", Ok::<_, SyntaxError>(quick)),
-        format!("{:?}", parse_fully(source, Detail::Spans, &budget)),
-        "{text:?}"
-    );
-    true
+    parse_fully(Source::new(text, syntax), detail, budget)
 }
 
 fn parse_fully(source: Source, detail: Detail, budget: &AliasBudget) -> Result<Parsed, SyntaxError> {
@@ -82,17 +82,16 @@ fn parse_fully(source: Source, detail: Detail, budget: &AliasBudget) -> Result<P
     let mut first_tab = None;
     let mut retries = RESPELLING_BYTES / text.len().max(1) + 2;
     loop {
-        let failure =
-            match compose(source, FullParser::new(&spelling), if has_tabs { Detail::Spans } else { detail }, budget) {
-                Ok(parsed) => {
-                    let tab = has_tabs
-                        .then(|| misplaced_tab(text, &parsed.spans.root, source.syntax == Syntax::Config))
-                        .flatten();
-                    return tab.map_or(Ok(parsed), Err);
-                }
-                Err(Failure::Refused(error)) => return Err(error),
-                Err(Failure::Scan(error)) => error,
-            };
+        let detail = if has_tabs { Detail::Spans } else { detail };
+        let failure = match compose(source, FullParser::new(&spelling), detail, budget) {
+            Ok(parsed) if has_tabs => {
+                let tab = misplaced_tab(text, &parsed.spans.root, source.syntax == Syntax::Config);
+                return tab.map_or(Ok(parsed), Err);
+            }
+            Ok(parsed) => return Ok(parsed),
+            Err(Failure::Refused(error)) => return Err(error),
+            Err(Failure::Scan(error)) => error,
+        };
         let explained = explain(text, &failure);
         match respell(&spelling, &failure).filter(|_| retries > 0) {
             Some(mended) => (spelling, retries) = (Cow::Owned(mended), retries - 1),

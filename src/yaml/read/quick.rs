@@ -2,18 +2,30 @@
 //! lists, one-line scalars and flow collections, and simple `|` scalars. It judges nothing. On anything else it gives
 //! up, and the full parser reads the document from the start. Tests and the fuzzer require the two to agree.
 
-use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::diagnose::SyntaxError;
 use super::events::{Event, Events, Failure, MAX_DEPTH, Token};
-use crate::yaml::text::indentation;
+use super::mend::control_character;
+use super::sink::{Scalar, Sink};
+use crate::yaml::breaks::find_odd;
+use crate::yaml::text::{indentation, line_end, next_line};
 use crate::yaml::tree::Quoting;
 
 /// Far below the full parser's limits, so that it alone decides on those.
 const LONGEST_KEY: usize = 512;
 const DEEPEST_FLOW: usize = 16;
+
+/// For each byte, whether an unquoted scalar may end at it.
+const MAY_END_PLAIN: [bool; 256] = {
+    let (mut table, mut index, bytes) = ([false; 256], 0, b"\r\n:#,[]{}");
+    while index < bytes.len() {
+        table[bytes[index] as usize] = true;
+        index += 1;
+    }
+    table
+};
 
 #[derive(Clone, Copy)]
 struct Block {
@@ -21,135 +33,159 @@ struct Block {
     is_list: bool,
 }
 
-pub struct QuickScanner<'t> {
+impl Block {
+    /// A list may stand in the column of its key.
+    fn is_inside(self, outer: Self) -> bool {
+        self.column > outer.column || (self.column == outer.column && self.is_list && !outer.is_list)
+    }
+}
+
+pub struct QuickScanner<'t, S> {
     text: &'t str,
     at: usize,
     open: Vec<Block>,
     /// The last key or dash has no value yet.
     awaits_value: bool,
-    /// The events of the current line.
-    ready: VecDeque<Event<'t>>,
+    sink: S,
 }
 
-impl<'t> Events<'t> for QuickScanner<'t> {
-    fn next(&mut self) -> Result<Event<'t>, Failure> {
-        loop {
-            match self.ready.pop_front() {
-                Some(event) => return Ok(event),
-                None if self.at < self.text.len() => self.line().ok_or_else(|| SyntaxError::new(0, "not plain", ""))?,
-                None => self.finish(),
-            }
+/// Whether the text has no tab, byte-order mark, odd line break or control character.
+fn has_plain_characters(text: &str) -> bool {
+    let is_usual = |byte: u8| (b' '..0x7f).contains(&byte) | (byte == b'\n');
+    // A fold has no early exit, so the compiler takes many bytes at a step.
+    if text.bytes().fold(true, |all, byte| all & is_usual(byte)) {
+        return true;
+    }
+    memchr::memchr2(b'\t', 0xef, text.as_bytes()).is_none()
+        && find_odd(text).is_none()
+        && control_character(text).is_none()
+}
+
+impl<'t, S: Sink<'t>> QuickScanner<'t, S> {
+    pub fn new(text: &'t str, sink: S) -> Option<Self> {
+        has_plain_characters(text).then(|| Self {
+            text,
+            at: 0,
+            open: Vec::with_capacity(16),
+            awaits_value: false,
+            sink,
+        })
+    }
+
+    /// Gives the whole document to the sink.
+    pub fn scan(mut self) -> Option<S> {
+        while self.at < self.text.len() {
+            self.line()?;
         }
-    }
-}
-
-impl<'t> QuickScanner<'t> {
-    pub fn new(text: &'t str) -> Option<Self> {
-        let has_odd_byte = text.bytes().fold(false, |found, byte| found | matches!(byte, b'\t' | b'\r' | 0xef));
-        let (open, ready) = (Vec::with_capacity(16), VecDeque::with_capacity(16));
-        (!has_odd_byte).then_some(Self { text, at: 0, open, awaits_value: false, ready })
+        self.finish()?;
+        Some(self.sink)
     }
 
-    /// The end of the text reads as a line break.
+    /// The end of the text reads as a line feed.
     fn byte(&self, at: usize) -> u8 {
         self.text.as_bytes().get(at).copied().unwrap_or(b'\n')
     }
 
     fn is_indicator(&self, indicator: u8) -> bool {
-        self.byte(self.at) == indicator && matches!(self.byte(self.at + 1), b' ' | b'\n')
+        self.byte(self.at) == indicator && matches!(self.byte(self.at + 1), b' ' | b'\r' | b'\n')
     }
 
     fn skip_spaces(&mut self) {
-        while self.byte(self.at) == b' ' {
-            self.at += 1;
+        let mut at = self.at;
+        while self.byte(at) == b' ' {
+            at += 1;
         }
+        self.at = at;
     }
 
     /// Passes the rest of the line if that is only spaces and a comment.
+    #[inline]
     fn ends_line(&mut self) -> bool {
         self.skip_spaces();
-        let is_comment = self.byte(self.at) == b'#' && (self.at == 0 || matches!(self.byte(self.at - 1), b' ' | b'\n'));
-        if is_comment {
-            self.at = self.text[self.at..].find('\n').map_or(self.text.len(), |end| self.at + end);
+        match self.byte(self.at) {
+            b'\n' => self.at += 1,
+            b'\r' => self.at += 2,
+            b'#' if self.at == 0 || matches!(self.byte(self.at - 1), b' ' | b'\n') => self.pass_comment(),
+            _ => return false,
         }
-        let ends = self.byte(self.at) == b'\n';
-        self.at += usize::from(ends);
-        ends
+        true
     }
 
-    fn push(&mut self, token: Token<'t>, span: Range<usize>) {
-        self.ready.push_back(Event { token, span, properties: None });
+    fn pass_comment(&mut self) {
+        let end = line_end(self.text, self.at);
+        self.sink.comment(self.at..end);
+        self.at = next_line(self.text, end);
     }
 
-    fn push_missing_value(&mut self) {
+    fn supply_missing_value(&mut self) -> Option<()> {
         if std::mem::take(&mut self.awaits_value) {
-            self.push(Token::Scalar { content: "".into(), quoting: Some(Quoting::Plain) }, 0..0);
+            self.sink.scalar(Scalar { content: "".into(), quoting: Some(Quoting::Plain), span: 0..0 })?;
         }
+        Some(())
     }
 
-    fn finish(&mut self) {
-        self.push_missing_value();
+    fn finish(&mut self) -> Option<()> {
+        self.supply_missing_value()?;
         while self.open.pop().is_some() {
-            self.push(Token::Close, 0..0);
+            self.sink.close()?;
         }
-        self.push(Token::End, 0..0);
+        Some(())
     }
 
     fn line(&mut self) -> Option<()> {
         let start = self.at;
-        if self.text[start..].starts_with("---") || self.text[start..].starts_with("...") {
+        if matches!(self.text.as_bytes()[start..], [b'-', b'-', b'-', ..] | [b'.', b'.', b'.', ..]) {
             return None;
         }
         let mut follows_dash = false;
         while !self.ends_line() {
-            let column = self.at - start;
+            let first = self.at;
+            let column = first - start;
             if self.is_indicator(b'-') {
                 self.enter(Block { column, is_list: true })?;
-                (self.at, follows_dash) = (self.at + 1, true);
-                continue;
-            }
-            let first = self.at;
-            match self.scalar(false).filter(|(_, span)| self.is_indicator(b':') && span.len() < LONGEST_KEY) {
-                Some((key, span)) => {
-                    self.enter(Block { column, is_list: false })?;
-                    self.push(key, span);
-                    self.at += 1;
-                    return if self.ends_line() { Some(()) } else { self.value() };
-                }
-                None if follows_dash => {
-                    self.at = first;
-                    return self.value();
-                }
-                None => return None,
+                self.at += 1;
+                follows_dash = true;
+            } else if let Some(key) = self.key(false) {
+                self.enter(Block { column, is_list: false })?;
+                self.sink.key(key)?;
+                self.at += 1;
+                return if self.ends_line() { Some(()) } else { self.value() };
+            } else if follows_dash {
+                self.at = first;
+                return self.value();
+            } else {
+                return None;
             }
         }
         Some(())
     }
 
     /// Opens or closes collections until an entry of this one can start.
+    #[inline]
     fn enter(&mut self, block: Block) -> Option<()> {
-        let is_inside = |outer: &Block| {
-            block.column > outer.column || (block.column == outer.column && block.is_list && !outer.is_list)
-        };
-        if self.open.last().is_none_or(|outer| self.awaits_value && is_inside(outer)) {
+        if self.open.last().is_none_or(|&outer| self.awaits_value && block.is_inside(outer)) {
             // A line of nothing but dashes would be queued whole before the composer saw how deep it goes.
-            self.open.push((self.open.len() <= MAX_DEPTH).then_some(block)?);
-            self.push(Token::Open { is_list: block.is_list, flow: false }, self.at..self.at);
-        } else {
-            self.push_missing_value();
-            let is_over = |open: &mut Block| {
-                open.column > block.column || (open.column == block.column && open.is_list && !block.is_list)
-            };
-            while self.open.pop_if(is_over).is_some() {
-                self.push(Token::Close, 0..0);
+            if self.open.len() > MAX_DEPTH {
+                return None;
             }
-            self.open.last().filter(|open| open.column == block.column && open.is_list == block.is_list)?;
+            self.open.push(block);
+            self.sink.open(block.is_list, false, self.at..self.at)?;
+        } else {
+            self.supply_missing_value()?;
+            while self.open.pop_if(|open| open.is_inside(block)).is_some() {
+                self.sink.close()?;
+            }
+            let open = self.open.last()?;
+            if open.column != block.column || open.is_list != block.is_list {
+                return None;
+            }
         }
         self.awaits_value = true;
         Some(())
     }
 
     /// A value on the line of its key or dash.
+    #[inline]
     fn value(&mut self) -> Option<()> {
         self.awaits_value = false;
         if self.byte(self.at) == b'|' {
@@ -159,96 +195,165 @@ impl<'t> QuickScanner<'t> {
         self.ends_line().then_some(())
     }
 
+    #[inline]
     fn inline(&mut self, depth: usize) -> Option<()> {
-        let (is_list, close) = match self.byte(self.at) {
-            b'[' if depth < DEEPEST_FLOW => (true, b']'),
-            b'{' if depth < DEEPEST_FLOW => (false, b'}'),
-            _ => return self.scalar(depth > 0).map(|(scalar, span)| self.push(scalar, span)),
-        };
-        self.push(Token::Open { is_list, flow: true }, self.at..self.at + 1);
+        if matches!(self.byte(self.at), b'[' | b'{') && depth < DEEPEST_FLOW {
+            return self.flow(depth);
+        }
+        let scalar = self.scalar(depth > 0)?;
+        self.sink.scalar(scalar)
+    }
+
+    fn flow(&mut self, depth: usize) -> Option<()> {
+        let is_list = self.byte(self.at) == b'[';
+        let close = if is_list { b']' } else { b'}' };
+        self.sink.open(is_list, true, self.at..self.at + 1)?;
         self.at += 1;
         self.skip_spaces();
         while self.byte(self.at) != close {
             if !is_list {
-                let (key, span) =
-                    self.scalar(true).filter(|(_, span)| self.is_indicator(b':') && span.len() < LONGEST_KEY)?;
-                self.push(key, span);
+                let key = self.key(true)?;
+                self.sink.key(key)?;
                 self.at += 1;
                 self.skip_spaces();
             }
             self.inline(depth + 1)?;
             self.skip_spaces();
-            if self.byte(self.at) != close {
-                self.at += (self.byte(self.at) == b',').then_some(1)?;
+            if self.byte(self.at) == b',' {
+                self.at += 1;
                 self.skip_spaces();
+            } else if self.byte(self.at) != close {
+                return None;
             }
         }
         self.at += 1;
-        self.push(Token::Close, 0..0);
-        Some(())
+        self.sink.close()
     }
 
-    /// One with no escapes, on one line. A key's colon is left for the caller.
-    fn scalar(&mut self, in_flow: bool) -> Option<(Token<'t>, Range<usize>)> {
-        let (start, first) = (self.at, self.byte(self.at));
-        let (content, quoting) = match first {
-            b'"' | b'\'' => {
-                let length =
-                    self.text[start + 1..].bytes().position(|byte| byte == first || matches!(byte, b'\n' | b'\\'))?;
-                self.at = (self.byte(start + 1 + length) == first).then_some(start + length + 2)?;
-                (&self.text[start + 1..self.at - 1], if first == b'"' { Quoting::Double } else { Quoting::Single })
-            }
-            b'-' if b" \n,[]{}".contains(&self.byte(start + 1)) => return None,
-            b'\n' | b'[' | b']' | b'{' | b'}' | b',' | b'#' | b'&' | b'*' | b'!' | b'|' | b'>' | b'%' | b'@' | b'`'
-            | b'?' | b':' => return None,
-            _ => {
-                self.pass_plain(in_flow)?;
-                let content = self.text[start..self.at].trim_end_matches(' ');
-                self.at = start + content.len();
-                (content, Quoting::Plain)
-            }
+    /// Its colon is left for the caller.
+    #[inline(always)]
+    fn key(&mut self, in_flow: bool) -> Option<Scalar<'t>> {
+        self.scalar(in_flow).filter(|key| self.is_indicator(b':') && key.span.len() < LONGEST_KEY)
+    }
+
+    /// One with no escapes, on one line.
+    #[inline(always)]
+    fn scalar(&mut self, in_flow: bool) -> Option<Scalar<'t>> {
+        let start = self.at;
+        let (content, quoting) = match self.byte(start) {
+            b'"' => (self.quoted(b'"')?, Quoting::Double),
+            b'\'' => (self.quoted(b'\'')?, Quoting::Single),
+            b'-' if b" \r\n,[]{}".contains(&self.byte(start + 1)) => return None,
+            b'\r' | b'\n' | b'[' | b']' | b'{' | b'}' | b',' | b'#' | b'&' | b'*' | b'!' | b'|' | b'>' | b'%'
+            | b'@' | b'`' | b'?' | b':' => return None,
+            _ => (self.plain(in_flow)?, Quoting::Plain),
         };
-        Some((Token::Scalar { content: Cow::Borrowed(content), quoting: Some(quoting) }, start..self.at))
+        Some(Scalar { content: content.into(), quoting: Some(quoting), span: start..self.at })
     }
 
-    fn pass_plain(&mut self, in_flow: bool) -> Option<()> {
+    fn quoted(&mut self, quote: u8) -> Option<&'t str> {
+        let start = self.at + 1;
+        let end = start + memchr::memchr3(quote, b'\n', b'\\', &self.text.as_bytes()[start..])?;
+        self.at = end + 1;
+        (self.byte(end) == quote).then(|| &self.text[start..end])
+    }
+
+    #[inline(always)]
+    fn plain(&mut self, in_flow: bool) -> Option<&'t str> {
+        let start = self.at;
         loop {
+            let rest = &self.text.as_bytes()[self.at..];
+            self.at += rest.iter().position(|&byte| MAY_END_PLAIN[usize::from(byte)]).unwrap_or(rest.len());
             match self.byte(self.at) {
-                b'\n' => return Some(()),
-                b':' if self.is_indicator(b':') => return Some(()),
-                b'#' if self.byte(self.at - 1) == b' ' => return Some(()),
-                b',' | b']' | b'}' if in_flow => return Some(()),
-                b':' | b'[' | b'{' if in_flow => return None,
-                b'-' if in_flow && self.byte(self.at - 1) == b' ' && b",[]{}".contains(&self.byte(self.at + 1)) => {
-                    return None;
-                }
-                _ => self.at += 1,
+                b'\r' | b'\n' => break,
+                b':' if self.is_indicator(b':') => break,
+                b'#' if self.byte(self.at - 1) == b' ' => break,
+                b'#' => self.at += 1,
+                _ if !in_flow => self.at += 1,
+                // The parser takes a dash there for the start of a list.
+                _ if self.text[..self.at].ends_with(" -") => return None,
+                b',' | b']' | b'}' => break,
+                _ => return None,
             }
         }
+        while self.byte(self.at - 1) == b' ' {
+            self.at -= 1;
+        }
+        self.text.get(start..self.at)
     }
 
     /// A bare `|` or `|-` whose first line has text, and whose blank lines are empty.
     fn literal(&mut self) -> Option<()> {
-        let header = ["|\n", "|-\n"].into_iter().find(|header| self.text[self.at..].starts_with(header))?;
-        self.at += header.len();
-        let (start, indent) = (self.at, indentation(&self.text[self.at..]));
-        if indent <= self.open.last()?.column || self.byte(start + indent) == b'\n' {
+        let start = next_line(self.text, self.at);
+        let keeps_last_break = match &self.text[self.at..start] {
+            "|\n" | "|\r\n" => true,
+            "|-\n" | "|-\r\n" => false,
+            _ => return None,
+        };
+        let indent = indentation(&self.text[start..]);
+        if indent <= self.open.last()?.column || matches!(self.byte(start + indent), b'\r' | b'\n') {
             return None;
         }
         let mut content = String::new();
-        for line in self.text[start..].split_inclusive('\n') {
-            let (depth, text) = (indentation(line), line.trim_end_matches('\n'));
-            match text.len() {
-                0 => {}
-                length if length == depth => return None,
-                _ if depth < indent => break,
-                _ => content.push_str(&text[indent..]),
+        self.at = start;
+        while self.at < self.text.len() {
+            let end = line_end(self.text, self.at);
+            let line = &self.text[self.at..end];
+            match indentation(line) {
+                _ if line.is_empty() => {}
+                depth if depth == line.len() => return None,
+                depth if depth < indent => break,
+                _ => content.push_str(&line[indent..]),
             }
             content.push('\n');
-            self.at += line.len();
+            self.at = next_line(self.text, end);
         }
-        content.truncate(content.trim_end_matches('\n').len() + usize::from(header == "|\n"));
-        self.push(Token::Scalar { content: content.into(), quoting: None }, start..self.at);
+        content.truncate(content.trim_end_matches('\n').len() + usize::from(keeps_last_break));
+        self.sink.scalar(Scalar { content: content.into(), quoting: None, span: start..self.at })
+    }
+}
+
+/// The events of the current line, for the composer to take one by one.
+#[derive(Default)]
+pub struct Queue<'t>(VecDeque<Event<'t>>);
+
+impl<'t> Queue<'t> {
+    fn push(&mut self, token: Token<'t>, span: Range<usize>) -> Option<()> {
+        self.0.push_back(Event { token, span, properties: None });
         Some(())
+    }
+}
+
+impl<'t> Sink<'t> for Queue<'t> {
+    fn open(&mut self, is_list: bool, flow: bool, span: Range<usize>) -> Option<()> {
+        self.push(Token::Open { is_list, flow }, span)
+    }
+
+    fn key(&mut self, key: Scalar<'t>) -> Option<()> {
+        self.scalar(key)
+    }
+
+    fn scalar(&mut self, Scalar { content, quoting, span }: Scalar<'t>) -> Option<()> {
+        self.push(Token::Scalar { content, quoting }, span)
+    }
+
+    fn close(&mut self) -> Option<()> {
+        self.push(Token::Close, 0..0)
+    }
+}
+
+impl<'t> Events<'t> for QuickScanner<'t, Queue<'t>> {
+    fn next(&mut self) -> Result<Event<'t>, Failure> {
+        loop {
+            if let Some(event) = self.sink.0.pop_front() {
+                return Ok(event);
+            }
+            let scanned = if self.at < self.text.len() {
+                self.line()
+            } else {
+                self.finish().and_then(|()| self.sink.push(Token::End, 0..0))
+            };
+            scanned.ok_or_else(|| SyntaxError::new(0, "not plain", ""))?;
+        }
     }
 }

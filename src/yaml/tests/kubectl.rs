@@ -14,7 +14,7 @@ use super::untidy::untidy;
 use crate::model::Moves;
 use crate::output::concatenate;
 use crate::yaml::breaks::respelt;
-use crate::yaml::{Detail, Parsed, rewrite};
+use crate::yaml::{Parsed, rewrite, style_of};
 
 const HEADER_KEYS: [&str; 3] = ["apiVersion", "kind", "metadata"];
 
@@ -105,7 +105,7 @@ fn kubectl_reads_an_edit_as_it_was_meant() {
         let text = object(seed, &mut rng);
         let Ok(parsed) = parse_with_spans(&text) else { continue };
         let (new, moves) = edited(&mut rng, &parsed);
-        let written = rewrite(&text, &parsed, &new, &moves, "\n", Detail::Comments);
+        let written = rewrite(&text, &parsed, &new, &moves, &style_of(&text, &parsed, "\n"));
         let written = written.unwrap_or_else(|| panic!("unwritable: {text:?}\nwanted {new}"));
         reprinted.extend(written.reprinted.then(|| format!("{text:?}\nwanted {new}")));
         readings.insert(seed, (written.text, Some(new)));
@@ -120,6 +120,7 @@ fn kubectl_reads_files_the_same_once_they_are_one_stream() {
     let mut readings = as_generated();
     readings.retain(|_, (_, value)| value.is_some());
     let texts: Vec<&str> = readings.values().map(|(text, _)| text.as_str()).collect();
-    let streams: Vec<String> = texts.chunks(3).map(|files| concatenate(files.iter().copied())).collect();
+    let streams: Vec<String> =
+        texts.chunks(3).map(|files| concatenate(files.iter().map(|&text| text.into()))).collect();
     assert_alike(&readings, &read_by_kubectl(streams.iter().map(String::as_str)));
 }

@@ -6,9 +6,10 @@ use serde_json::Value;
 use super::generate::{Document, document, pick, random_value};
 use super::parse_with_spans;
 use crate::model::{Moves, Path, Step};
+use crate::yaml::agreement::{compare_items, compare_proofs, compare_readers};
 use crate::yaml::text::{is_blank, is_comment, line_start, next_line};
 use crate::yaml::tree::Shape;
-use crate::yaml::{Detail, compare_scanners, rewrite};
+use crate::yaml::{rewrite, style_of};
 
 pub fn seeds() -> std::ops::Range<u64> {
     0..std::env::var("LBFIX_SEEDS").map_or(3000, |count| count.parse().unwrap())
@@ -79,7 +80,7 @@ fn rewritten(seed: u64, document: &Document, new: &Value, moves: &Moves) -> Opti
     let parsed = parse_with_spans(&document.text).unwrap_or_else(|error| panic!("{error:?}: {context}"));
     assert_eq!(parsed.value, document.value, "{context}");
     assert_eq!(parsed.spans.comments.len(), document.comments.len(), "{context}");
-    let written = rewrite(&document.text, &parsed, new, moves, "\n", Detail::Comments)
+    let written = rewrite(&document.text, &parsed, new, moves, &style_of(&document.text, &parsed, "\n"))
         .unwrap_or_else(|| panic!("unwritable: {context}"));
     let context = format!("{context}\ngot\n{}", written.text);
     if !document.needs_yaml_1_1 {
@@ -111,6 +112,55 @@ fn any_edits_read_as_intended_and_keep_every_comment_without_a_reprint() {
     assert_eq!(seeds().filter(is_reprinted).collect::<Vec<_>>(), [0; 0], "these seeds needed the fallback");
 }
 
+fn damage(rng: &mut Rng, text: &mut String) {
+    let at = text.floor_char_boundary(rng.usize(..=text.len()));
+    let end = text.ceil_char_boundary(at + rng.usize(..3));
+    text.replace_range(at..end, pick(rng, &["", " ", "\n", "\r\n", "- ", ": ", "#", ",", "]", "'", "|\n", "-", ":"]));
+}
+
+#[test]
+fn the_quick_scanner_reads_crlf() {
+    let text = "# top\na: |\n  x\n\n  z\nb:\n- c: 'd' # why\n  e:\n-\n- [1, {f: g}]\n".replace('\n', "\r\n");
+    assert!(compare_readers(&text));
+    assert_eq!(
+        super::read(&text).unwrap(),
+        serde_json::json!({"a": "x\n\nz\n", "b": [{"c": "d", "e": null}, null, [1, {"f": "g"}]]})
+    );
+}
+
+#[test]
+fn the_quick_proof_passes_no_text_for_another_value() {
+    for seed in seeds() {
+        let mut rng = Rng::with_seed(seed);
+        let Document { mut text, value, .. } = document(&mut rng);
+        let mut other = value.clone();
+        edit(&mut rng, &mut other, &mut Moves::default());
+        compare_proofs(&text, &other);
+        damage(&mut rng, &mut text);
+        compare_proofs(&text, &value);
+    }
+}
+
+#[test]
+fn a_list_read_item_by_item_is_the_list_read_whole_also_when_damaged() {
+    let mut read_by_items = 0;
+    for seed in seeds() {
+        let mut rng = Rng::with_seed(seed);
+        let margin = pick(&mut rng, &["", "  "]);
+        let mut text = "kind: List\nitems:\n".to_owned();
+        for _ in 0..3 {
+            let item = document(&mut rng).text.trim_end().replace('\n', &format!("\n{margin}  "));
+            text += &format!("{margin}- {item}\n");
+        }
+        text += pick(&mut rng, &["", "# end\n", "after: [1]\n", "items: []\n"]);
+        for _ in 0..4 {
+            read_by_items += u64::from(compare_items(&text));
+            damage(&mut rng, &mut text);
+        }
+    }
+    assert!(read_by_items > seeds().end / 4, "only {read_by_items} were read item by item");
+}
+
 #[test]
 fn the_quick_scanner_agrees_with_the_full_parser_also_on_damaged_text() {
     let mut read_quickly = 0;
@@ -118,13 +168,8 @@ fn the_quick_scanner_agrees_with_the_full_parser_also_on_damaged_text() {
         let mut rng = Rng::with_seed(seed);
         let mut text = document(&mut rng).text;
         for _ in 0..8 {
-            read_quickly += u64::from(compare_scanners(&text));
-            let at = text.floor_char_boundary(rng.usize(..=text.len()));
-            let end = text.ceil_char_boundary(at + rng.usize(..3));
-            text.replace_range(
-                at..end,
-                pick(&mut rng, &["", " ", "\n", "- ", ": ", "#", ",", "]", "'", "|\n", "-", ":"]),
-            );
+            read_quickly += u64::from(compare_readers(&text));
+            damage(&mut rng, &mut text);
         }
     }
     assert!(read_quickly > seeds().end / 10, "the quick scanner read only {read_quickly}");

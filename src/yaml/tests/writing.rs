@@ -2,14 +2,13 @@
 
 use super::{parse_with_spans, read};
 use crate::model::Moves;
-use crate::yaml::{Detail, rewrite};
+use crate::yaml::{rewrite, style_of};
 
 fn edited(text: &str, wanted: &str, moved: &[(&'static str, &'static str)]) -> String {
     let mut moves = Moves::default();
     moved.iter().for_each(|(from, to)| moves.record_copy(&(*from).into(), &(*to).into()));
-    let written =
-        rewrite(text, &parse_with_spans(text).unwrap(), &read(wanted).unwrap(), &moves, "\n", Detail::Comments)
-            .unwrap();
+    let parsed = parse_with_spans(text).unwrap();
+    let written = rewrite(text, &parsed, &read(wanted).unwrap(), &moves, &style_of(text, &parsed, "\n")).unwrap();
     assert!(!written.reprinted, "{}", written.text);
     written.text
 }

@@ -2,6 +2,7 @@
 
 mod align;
 mod emit;
+pub mod proof;
 mod restore;
 pub mod rewrite;
 mod splice;

@@ -1,0 +1,59 @@
+//! What an object says. A value takes ten times the room of its text, so it is built only when something reads it.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use serde_json::Value;
+
+use super::header::Header;
+use super::shared_text::SharedText;
+
+/// An object's text, which has been checked, and the way to read it.
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub text: SharedText,
+    pub read: fn(&str) -> Value,
+}
+
+#[derive(Debug)]
+pub struct Body {
+    pub header: Header,
+    /// None if the value was given.
+    source: Option<Source>,
+    value: OnceLock<Box<Value>>,
+}
+
+impl From<Value> for Body {
+    fn from(value: Value) -> Self {
+        Self { header: Header::of(&value), source: None, value: Box::new(value).into() }
+    }
+}
+
+impl Body {
+    pub fn unread(header: Header, source: Source) -> Self {
+        Self { header, source: Some(source), value: OnceLock::new() }
+    }
+
+    /// Builds the value and keeps it.
+    pub fn value(&self) -> &Value {
+        self.value.get_or_init(|| Box::new(self.read()))
+    }
+
+    /// The value for one look: if it has to be built, it is not kept.
+    pub fn peek(&self) -> Cow<'_, Value> {
+        self.value.get().map_or_else(|| Cow::Owned(self.read()), |value| Cow::Borrowed(&**value))
+    }
+
+    pub(super) fn holds_value(&self) -> bool {
+        self.value.get().is_some()
+    }
+
+    /// The same with no value built. None if it has no text to build one from.
+    pub(super) fn as_unread(&self) -> Option<Self> {
+        Some(Self::unread(self.header.clone(), self.source.clone()?))
+    }
+
+    fn read(&self) -> Value {
+        self.source.as_ref().map(|source| (source.read)(&source.text)).unwrap_or_default()
+    }
+}

@@ -1,0 +1,65 @@
+//! What has happened to one object in a run.
+
+use super::{Id, Moves, Object, same};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Side {
+    Before,
+    After,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct History {
+    /// None for an added object.
+    pub original: Option<Object>,
+    /// None for a removed object. It is set by `set_current`.
+    pub current: Option<Object>,
+    pub moves: Moves,
+    /// Each overlay that changed the object, and why.
+    pub reasons: Vec<(&'static str, String)>,
+    /// The object that an added one is written next to.
+    pub beside: Option<(Id, Side)>,
+    differs: bool,
+}
+
+impl History {
+    pub fn untouched(object: Option<Object>) -> Self {
+        Self { original: object.clone(), current: object, ..Self::default() }
+    }
+
+    /// An object that is written next to another.
+    pub fn added(object: Object, beside: (Id, Side), reasons: Vec<(&'static str, String)>) -> Self {
+        Self { current: Some(object), beside: Some(beside), reasons, differs: true, ..Self::default() }
+    }
+
+    /// As if no overlay had run.
+    pub fn reverted(&self) -> Self {
+        Self::untouched(self.original.clone())
+    }
+
+    pub fn has_changed(&self) -> bool {
+        self.differs && !self.reasons.is_empty()
+    }
+
+    /// For an object that may well be as it was read.
+    pub fn set_current(&mut self, object: Option<Object>) {
+        self.differs = match (&self.original, &object) {
+            (Some(original), Some(current)) => !same(&original.peek(), current.value()),
+            (original, current) => original.is_some() != current.is_some(),
+        };
+        self.current = object;
+    }
+
+    /// For an object that is known to differ from the current one.
+    pub(super) fn change_to(&mut self, object: Option<Object>) {
+        if self.differs {
+            return self.set_current(object);
+        }
+        self.differs = true;
+        self.current = object;
+        // Only the writer needs it from here on, and that reads the text.
+        if let Some(original) = self.original.as_mut().filter(|original| original.body.holds_value()) {
+            *original = original.unread();
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! All that happened to one object.
+
+use rayon::prelude::*;
+
+use super::diff;
+use super::mask::{Versions, masked_texts};
+use crate::model::{History, Location, ObjectName, SharedText, loose_file};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Action {
+    Changed,
+    Added,
+    Removed,
+}
+
+impl Action {
+    /// None if the object is as it was.
+    pub fn of(history: &History) -> Option<Self> {
+        let action = match (&history.original, &history.current) {
+            (Some(_), Some(_)) => Self::Changed,
+            (Some(_), None) => Self::Removed,
+            (None, _) => Self::Added,
+        };
+        history.has_changed().then_some(action)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Changed => "changed",
+            Self::Added => "added",
+            Self::Removed => "removed",
+        }
+    }
+}
+
+pub struct Change {
+    pub object: ObjectName,
+    pub action: Action,
+    pub reasons: Vec<(&'static str, String)>,
+    pub location: Location,
+    pub new_line: usize,
+    /// The texts to compare, with any secret masked.
+    before: SharedText,
+    after: SharedText,
+}
+
+impl Change {
+    /// `texts` are those of the two versions.
+    pub fn new(
+        history: &History,
+        versions: &Versions,
+        location: Location,
+        texts: (SharedText, SharedText),
+        new_line: usize,
+    ) -> Option<Self> {
+        let action = Action::of(history)?;
+        let (before, after) = masked_texts(versions).map_or(texts, |(before, after)| (before.into(), after.into()));
+        let mut object = history.original.as_ref().or(history.current.as_ref())?.full_name();
+        // A JSON patch is no object, and a kustomization need not say what it is.
+        if object.kind.is_empty() {
+            object.kind = loose_file::KIND.name.to_owned();
+            object.name = location.file.clone();
+        }
+        Some(Self { object, action, reasons: history.reasons.clone(), location, new_line, before, after })
+    }
+
+    /// It is worked out here, as most runs show few diffs or none.
+    pub fn diff(&self) -> String {
+        diff::shown(&self.before, &self.after, self.location.line, self.new_line)
+    }
+}
+
+/// What `render` makes of each change, in order. It may take its time, as many changes are shared among threads.
+pub fn render_each<T: Send>(changes: &[Change], render: impl Fn(&Change) -> T + Sync + Send) -> Vec<T> {
+    const FEW: usize = 64;
+    if changes.len() <= FEW { changes.iter().map(render).collect() } else { changes.par_iter().map(render).collect() }
+}
+
+/// Each overlay with its reason, on one line.
+pub fn why(reasons: &[(&str, String)]) -> String {
+    reasons.iter().map(|(overlay, why)| format!("{overlay}: {why}")).collect::<Vec<_>>().join("; ")
+}
