@@ -22,7 +22,7 @@ pub fn run(stream: &Stream, read: &HashSet<&str>, target: Version, findings: &mu
         let is_read = read.contains(object.kind());
         let mut found = Vec::new();
         if (is_read || !history.reasons.is_empty()) && !mistyped.contains(&object.id) {
-            let mut faults = schema::review(object.value(), target);
+            let mut faults = schema::review(&object.peek(), target);
             // A fix that was refused leaves behind the fields that it would have moved.
             if refused.contains(&object.id) || object.skips(code::UNKNOWN_FIELD.name) {
                 faults.unknown.clear();
