@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::model::{Fields, listed};
+use super::view::{Field, PolicyRule};
+use crate::model::listed;
 
 /// One call to the API server.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -17,82 +18,148 @@ pub struct Request {
 
 impl Request {
     pub fn is_allowed_by(&self, rule: &Value) -> bool {
-        let has = |key: &str, wanted: &str| rule[key].texts().any(|given| given == wanted || given == "*");
-        let any_with_subresource = self.resource.split_once('/').map(|(_, subresource)| format!("*/{subresource}"));
-        // A create, or a list of a collection, carries no name, so a rule with names never allows it.
-        let names = rule["resourceNames"].items();
-        has("verbs", &self.verb)
-            && has("apiGroups", &self.group)
-            && (has("resources", &self.resource) || any_with_subresource.is_some_and(|any| has("resources", &any)))
-            && (names.is_empty() || self.name.as_ref().is_some_and(|name| names.iter().any(|given| given == name)))
+        let rule = PolicyRule::new(rule);
+        has(rule.verbs(), &self.verb)
+            && has(rule.api_groups(), &self.group)
+            && self.is_among_resources(rule)
+            && self.is_among_names(rule)
+    }
+
+    fn is_among_resources(&self, rule: PolicyRule) -> bool {
+        let subresource = self.resource.split_once('/').map(|(_, subresource)| subresource);
+        has(rule.resources(), &self.resource)
+            || subresource.is_some_and(|subresource| has(rule.resources(), &format!("*/{subresource}")))
+    }
+
+    /// A create, or a list of a collection, carries no name, so a rule with names never allows it.
+    fn is_among_names(&self, rule: PolicyRule) -> bool {
+        let names = rule.resource_names();
+        names.list().is_empty() || names.texts().any(|name| Some(name) == self.name.as_deref())
     }
 }
 
+fn has(list: Field, wanted: &str) -> bool {
+    list.texts().any(|given| given == wanted || given == "*")
+}
+
+fn allows_url(rule: &Value, verb: &str, url: &str) -> bool {
+    let rule = PolicyRule::new(rule);
+    let fits = |given: &str| given == url || given.strip_suffix('*').is_some_and(|prefix| url.starts_with(prefix));
+    has(rule.verbs(), verb) && rule.non_resource_urls().texts().any(fits)
+}
+
 /// Whether the rules allow all that `wanted` allows.
-pub fn covers(rules: &[Value], wanted: &Value) -> bool {
-    let each = |key: &'static str| wanted[key].texts().map(str::to_owned);
-    let names: Vec<Option<String>> = each("resourceNames").map(Some).collect();
-    let names = if names.is_empty() { vec![None] } else { names };
-    let allows_url = |verb: &str, url: &str| {
-        let fits = |given: &str| given == url || given.strip_suffix('*').is_some_and(|prefix| url.starts_with(prefix));
-        rules.iter().any(|rule| {
-            rule["verbs"].texts().any(|v| v == verb || v == "*") && rule["nonResourceURLs"].texts().any(fits)
-        })
-    };
-    let allows = |verb: &str, group: &str, resource: &str| {
-        names.iter().all(|name| {
-            let (group, resource, verb) = (group.to_owned(), resource.to_owned(), verb.to_owned());
-            let request = Request { namespace: None, group, resource, name: name.clone(), verb };
-            rules.iter().any(|rule| request.is_allowed_by(rule))
-        })
-    };
-    each("verbs").all(|verb| {
-        each("nonResourceURLs").all(|url| allows_url(&verb, &url))
-            && each("apiGroups").all(|group| each("resources").all(|resource| allows(&verb, &group, &resource)))
+pub fn covers(rules: &[&Value], wanted: &Value) -> bool {
+    let wanted = PolicyRule::new(wanted);
+    let covers_url = |verb: &str, url: &str| rules.iter().any(|rule| allows_url(rule, verb, url));
+    wanted.verbs().texts().all(|verb| {
+        wanted.non_resource_urls().texts().all(|url| covers_url(verb, url)) && covers_resources(rules, wanted, verb)
     })
+}
+
+fn covers_resources(rules: &[&Value], wanted: PolicyRule, verb: &str) -> bool {
+    let mut names: Vec<Option<&str>> = wanted.resource_names().texts().map(Some).collect();
+    if names.is_empty() {
+        names.push(None);
+    }
+    for group in wanted.api_groups().texts() {
+        for resource in wanted.resources().texts() {
+            for name in &names {
+                let request = Request {
+                    namespace: None,
+                    group: group.to_owned(),
+                    resource: resource.to_owned(),
+                    name: name.map(str::to_owned),
+                    verb: verb.to_owned(),
+                };
+                if !rules.iter().any(|rule| request.is_allowed_by(rule)) {
+                    return false;
+                }
+            }
+        }
+    }
+    true
 }
 
 /// Few rules that allow these requests and nothing else. Their namespaces are the caller's concern.
 pub fn rules_for<'a>(requests: impl IntoIterator<Item = &'a Request>) -> Vec<Value> {
-    let single = |request: &Request| {
-        let names = request.name.as_ref().map(|name| ("resourceNames", name));
-        let parts = [("apiGroups", &request.group), ("resources", &request.resource)].into_iter().chain(names);
-        parts.chain([("verbs", &request.verb)]).map(|(key, item)| (key, json!([item]))).collect()
-    };
-    ["verbs", "resourceNames", "resources"].into_iter().fold(requests.into_iter().map(single).collect(), merge_on)
+    let rules = requests.into_iter().map(NewRule::allowing).collect();
+    let rules = merge_on(rules, |rule| &mut rule.verbs);
+    let rules = merge_on(rules, |rule| &mut rule.names);
+    let rules = merge_on(rules, |rule| &mut rule.resources);
+    rules.iter().map(NewRule::to_value).collect()
+}
+
+#[derive(PartialEq)]
+struct NewRule<'a> {
+    group: &'a str,
+    resources: Vec<&'a str>,
+    /// Not the same as `names` being empty while that list is set aside for a merge.
+    is_for_any_name: bool,
+    names: Vec<&'a str>,
+    verbs: Vec<&'a str>,
+}
+
+impl<'a> NewRule<'a> {
+    fn allowing(request: &'a Request) -> Self {
+        Self {
+            group: &request.group,
+            resources: vec![&request.resource],
+            is_for_any_name: request.name.is_none(),
+            names: request.name.as_deref().into_iter().collect(),
+            verbs: vec![&request.verb],
+        }
+    }
+
+    fn to_value(&self) -> Value {
+        if self.is_for_any_name {
+            return json!({"apiGroups": [self.group], "resources": self.resources, "verbs": self.verbs});
+        }
+        json!({"apiGroups": [self.group], "resources": self.resources, "resourceNames": self.names, "verbs": self.verbs})
+    }
 }
 
 /// Joins the rules that differ only in this list, which allows nothing new.
-fn merge_on(rules: Vec<Value>, key: &str) -> Vec<Value> {
-    let mut merged: Vec<Value> = Vec::new();
-    for rule in rules {
-        let is_alike = |other: &&mut Value| {
-            let agrees = |a: &Value, b: &Value| {
-                a.fields().all(|(name, list)| b.get(name).is_some_and(|b| name == key || b == list))
-            };
-            agrees(&rule, other) && agrees(other, &rule)
-        };
-        match merged.iter_mut().find(is_alike).map(|alike| alike.get_mut(key).and_then(Value::as_array_mut)) {
-            Some(Some(list)) => {
-                let new: Vec<Value> = rule[key].items().iter().filter(|item| !list.contains(item)).cloned().collect();
-                list.extend(new);
+fn merge_on<'a>(
+    rules: Vec<NewRule<'a>>,
+    list_of: for<'r> fn(&'r mut NewRule<'a>) -> &'r mut Vec<&'a str>,
+) -> Vec<NewRule<'a>> {
+    // Each rule without the list, and what the list will be.
+    let mut merged: Vec<(NewRule, Vec<&str>)> = Vec::new();
+    for mut rule in rules {
+        let mut items = std::mem::take(list_of(&mut rule));
+        match merged.iter_mut().find(|(other, _)| *other == rule) {
+            Some((_, list)) => {
+                items.retain(|item| !list.contains(item));
+                list.extend(items);
             }
-            Some(None) => {}
-            None => merged.push(rule),
+            None => merged.push((rule, items)),
         }
     }
-    merged
+    let restore = |(mut rule, list)| {
+        *list_of(&mut rule) = list;
+        rule
+    };
+    merged.into_iter().map(restore).collect()
 }
 
 /// Rules in a few words: `list/watch endpointslices (discovery.k8s.io); get configmaps named lock`.
 pub fn describe(rules: &[Value]) -> String {
-    let describe = |rule: &Value| {
-        let group = rule["apiGroups"].texts().filter(|group| !group.is_empty()).collect::<Vec<_>>().join(", ");
-        let resources = listed(rule["resources"].texts().chain(rule["nonResourceURLs"].texts()));
-        let group = if group.is_empty() { group } else { format!(" ({group})") };
-        let names = listed(rule["resourceNames"].texts());
-        let names = if names.is_empty() { names } else { format!(" named {names}") };
-        format!("{} {resources}{group}{names}", rule["verbs"].texts().collect::<Vec<_>>().join("/"))
-    };
-    rules.iter().map(describe).collect::<Vec<_>>().join("; ")
+    let parts: Vec<String> = rules.iter().map(|rule| describe_one(PolicyRule::new(rule))).collect();
+    parts.join("; ")
+}
+
+fn describe_one(rule: PolicyRule) -> String {
+    let verbs: Vec<&str> = rule.verbs().texts().collect();
+    let resources = listed(rule.resources().texts().chain(rule.non_resource_urls().texts()));
+    let mut text = format!("{} {resources}", verbs.join("/"));
+    let groups: Vec<&str> = rule.api_groups().texts().filter(|group| !group.is_empty()).collect();
+    if !groups.is_empty() {
+        text += &format!(" ({})", groups.join(", "));
+    }
+    let names = listed(rule.resource_names().texts());
+    if !names.is_empty() {
+        text += &format!(" named {names}");
+    }
+    text
 }

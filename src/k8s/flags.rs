@@ -2,9 +2,39 @@
 
 use std::ops::Range;
 
-use serde_json::Value;
+use super::view::{Container, Field};
 
-use crate::model::Fields;
+/// Variables that refer to each other can double a value with each one.
+const MAX_EXPANDED: usize = 4096;
+
+/// The two lists that make up a command line, in order.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum WordList {
+    Command,
+    Args,
+}
+
+impl WordList {
+    pub fn of(self, container: Container<'_>) -> Field<'_> {
+        match self {
+            Self::Command => container.command(),
+            Self::Args => container.args(),
+        }
+    }
+}
+
+/// The items of a list that spell a word or a flag.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Position {
+    pub list: WordList,
+    pub items: Range<usize>,
+}
+
+pub struct Word<'a> {
+    pub text: &'a str,
+    /// None inside a shell script.
+    pub position: Option<Position>,
+}
 
 #[derive(Clone, Debug)]
 pub struct Flag {
@@ -12,58 +42,78 @@ pub struct Flag {
     pub name: String,
     /// With `$(VAR)` filled in where the container's environment allows. None for a bare switch.
     pub value: Option<String>,
-    /// The list (`command` or `args`) and the items of it that spell the flag. None inside a shell script.
-    pub items: Option<(&'static str, Range<usize>)>,
+    /// None inside a shell script, and for a flag that comes from the environment.
+    pub position: Option<Position>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Flags(pub Vec<Flag>);
 
-/// Each word of the command line, with its list and index unless it comes from a `sh -c` script.
-pub fn words(container: &Value) -> Vec<(&str, Option<(&'static str, usize)>)> {
-    let mut words: Vec<(&str, Option<(&'static str, usize)>)> = Vec::new();
-    for list in ["command", "args"] {
-        for (index, item) in container[list].items().iter().enumerate() {
-            let is_script = matches!(words[..], [.., (shell, _), (option, _)] if shell.ends_with("sh") && option.starts_with('-') && option.ends_with('c'));
-            if is_script {
-                words.extend(item.text().split_whitespace().filter(|word| *word != "\\").map(|word| (word, None)));
+/// Each word of the command line, those of a `sh -c` script among them.
+pub fn words(container: Container<'_>) -> Vec<Word<'_>> {
+    let mut words = Vec::new();
+    for list in [WordList::Command, WordList::Args] {
+        for (index, item) in list.of(container).items().enumerate() {
+            if expects_script(&words) {
+                let in_script = item.text().split_whitespace().filter(|text| *text != "\\");
+                words.extend(in_script.map(|text| Word { text, position: None }));
             } else {
-                words.push((item.text(), Some((list, index))));
+                let position = Position { list, items: index..index + 1 };
+                words.push(Word { text: item.text(), position: Some(position) });
             }
         }
     }
     words
 }
 
+/// Whether the words end in `sh -c`, `bash -ec` or their like.
+fn expects_script(words: &[Word]) -> bool {
+    let [.., shell, option] = words else { return false };
+    shell.text.ends_with("sh") && option.text.starts_with('-') && option.text.ends_with('c')
+}
+
+/// Where a flag stands together with the value after it. None unless both are in one list.
+fn joined(name: Option<Position>, value: Option<Position>) -> Option<Position> {
+    let name = name?;
+    let value = value?;
+    (name.list == value.list).then_some(Position { list: name.list, items: name.items.start..value.items.end })
+}
+
+fn from_environment(container: Container, prefix: &str) -> Vec<Flag> {
+    let mut flags = Vec::new();
+    for variable in container.env() {
+        let Some(name) = variable.name().text().strip_prefix(prefix) else { continue };
+        let value = variable.literal().as_str().map_or_else(|| format!("$({name})"), str::to_owned);
+        flags.push(Flag { name: name.to_lowercase().replace('_', "."), value: Some(value), position: None });
+    }
+    flags
+}
+
 impl Flags {
     /// `environment_prefix` is for a program that also takes `--a.b` as the variable `PREFIX_A_B`.
-    pub fn of(container: &Value, namespace: &str, environment_prefix: Option<&str>) -> Self {
-        let mut flags = Vec::new();
-        for variable in container["env"].items() {
-            if let Some(name) = environment_prefix.and_then(|prefix| variable["name"].text().strip_prefix(prefix)) {
-                let value = variable["value"].as_str().map_or_else(|| format!("$({name})"), str::to_owned);
-                flags.push(Flag { name: name.to_lowercase().replace('_', "."), value: Some(value), items: None });
-            }
-        }
+    pub fn of(container: Container, namespace: &str, environment_prefix: Option<&str>) -> Self {
+        let mut flags = environment_prefix.map(|prefix| from_environment(container, prefix)).unwrap_or_default();
         let mut words = words(container).into_iter().peekable();
-        while let Some((word, at)) = words.next() {
-            let Some(flag) = word.strip_prefix('-').map(|rest| rest.trim_start_matches('-')) else { continue };
-            let mut items = at.map(|(list, index)| (list, index..index + 1));
-            let (name, mut value) = flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
-            let is_its_value = |(next, _): &(&str, _)| !next.starts_with('-') && word.len() > 2;
-            if let Some((next, next_at)) = words.next_if(|next| value.is_none() && is_its_value(next)) {
-                value = Some(next);
-                items = items
-                    .zip(next_at)
-                    .filter(|((list, _), (next_list, _))| list == next_list)
-                    .map(|((list, own), _)| (list, own.start..own.end + 1));
+        while let Some(Word { text, mut position }) = words.next() {
+            if !text.starts_with('-') {
+                continue;
             }
-            let value = value.map(|value| if at.is_none() { value.trim_matches(['"', '\'']) } else { value });
-            flags.push(Flag {
-                name: name.to_lowercase(),
-                value: value.map(|v| expand(v, container, namespace)),
-                items,
-            });
+            let is_in_script = position.is_none();
+            let flag = text.trim_start_matches('-');
+            let (name, mut value) = match flag.split_once('=') {
+                Some((name, value)) => (name, Some(value)),
+                None => (flag, None),
+            };
+            let takes_next_word = value.is_none() && text.len() > 2;
+            if let Some(next) = words.next_if(|next| takes_next_word && !next.text.starts_with('-')) {
+                value = Some(next.text);
+                position = joined(position, next.position);
+            }
+            if is_in_script {
+                value = value.map(|value| value.trim_matches(['"', '\'']));
+            }
+            let value = value.map(|value| expand(value, container, namespace));
+            flags.push(Flag { name: name.to_lowercase(), value, position });
         }
         Self(flags)
     }
@@ -77,23 +127,33 @@ impl Flags {
         self.get(name)?.value.as_deref()
     }
 
+    /// The value, unless it is empty, which most programs take for unset.
+    pub fn non_empty(&self, name: &str) -> Option<&str> {
+        self.value(name).filter(|value| !value.is_empty())
+    }
+
     /// Whether a switch is on. One such as `--providers.x` is also switched on by `--providers.x.y`.
     pub fn is_on(&self, name: &str) -> Option<bool> {
-        let is_off = |value: &str| matches!(value, "" | "0" | "f" | "F" | "false" | "False" | "FALSE");
-        let has_part =
-            || self.0.iter().any(|flag| flag.name.strip_prefix(name).is_some_and(|rest| rest.starts_with('.')));
-        self.get(name).map(|flag| !flag.value.as_deref().is_some_and(is_off)).or_else(|| has_part().then_some(true))
+        if let Some(flag) = self.get(name) {
+            let is_off = matches!(flag.value.as_deref(), Some("" | "0" | "f" | "F" | "false" | "False" | "FALSE"));
+            return Some(!is_off);
+        }
+        let is_part = |flag: &Flag| flag.name.strip_prefix(name).is_some_and(|rest| rest.starts_with('.'));
+        self.0.iter().any(is_part).then_some(true)
     }
 }
 
-fn expand(text: &str, container: &Value, namespace: &str) -> String {
+fn expand(text: &str, container: Container, namespace: &str) -> String {
     let mut expanded = text.to_owned();
     // A variable may refer to those before it, so the last is filled in first.
-    for variable in container["env"].items().iter().rev() {
-        let is_namespace = variable["valueFrom"]["fieldRef"]["fieldPath"] == "metadata.namespace";
-        let value = if is_namespace { Some(namespace) } else { variable["value"].as_str() };
-        if let Some(value) = value.filter(|_| expanded.contains("$(") && expanded.len() < 4096) {
-            expanded = expanded.replace(&format!("$({})", variable["name"].text()), value);
+    for variable in container.env().rev() {
+        if !expanded.contains("$(") || expanded.len() >= MAX_EXPANDED {
+            break;
+        }
+        let is_namespace = variable.field_path().text() == "metadata.namespace";
+        let value = if is_namespace { Some(namespace) } else { variable.literal().as_str() };
+        if let Some(value) = value {
+            expanded = expanded.replace(&format!("$({})", variable.name().text()), value);
         }
     }
     expanded
@@ -116,7 +176,7 @@ mod tests {
                 {"name": "T_P_Q_R", "value": "1"},
             ],
         });
-        let flags = Flags::of(&container, "edge", Some("T_"));
+        let flags = Flags::of(Container::new(&container), "edge", Some("T_"));
         assert_eq!(
             [flags.value("a"), flags.value("b"), flags.value("c")],
             [Some("one"), Some("edge/x"), Some("$(UNSET)")]
@@ -125,9 +185,10 @@ mod tests {
             ["on", "off", "p.q", "absent"].map(|name| flags.is_on(name)),
             [Some(true), Some(false), Some(true), None]
         );
-        assert_eq!(flags.get("a").unwrap().items, Some(("command", 1..3)));
+        assert_eq!(flags.get("a").unwrap().position, Some(Position { list: WordList::Command, items: 1..3 }));
 
-        let script = Flags::of(&json!({"command": ["sh", "-c", "exec /run \\\n --a='one' 2>&1"]}), "edge", None);
-        assert_eq!((script.value("a"), script.get("a").unwrap().items.clone()), (Some("one"), None));
+        let container = json!({"command": ["sh", "-c", "exec /run \\\n --a='one' 2>&1"]});
+        let script = Flags::of(Container::new(&container), "edge", None);
+        assert_eq!((script.value("a"), script.get("a").unwrap().position.clone()), (Some("one"), None));
     }
 }

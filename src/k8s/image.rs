@@ -1,5 +1,6 @@
 //! Container image references.
 
+use super::view::Container;
 use crate::model::Version;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -10,6 +11,10 @@ pub struct Image<'a> {
 }
 
 impl<'a> Image<'a> {
+    pub fn of(container: Container<'a>) -> Self {
+        Self::parse(container.image().text())
+    }
+
     pub fn parse(reference: &'a str) -> Self {
         let (named, digest) = reference.split_once('@').unwrap_or((reference, ""));
         // A colon before the last slash belongs to the registry's port.

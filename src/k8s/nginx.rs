@@ -4,7 +4,9 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::controller::{Controller, Releases};
+use super::catalog::Releases;
+use super::controller::{self, Controller};
+use super::view::Ingress;
 use super::{ingress, kinds};
 use crate::model::{Object, Stream, Version};
 
@@ -157,11 +159,17 @@ impl Facts {
     }
 }
 
+/// Whether it is an ingress-nginx that is known to be 1.x, which needs an IngressClass and reads only v1 Ingresses.
+pub fn is_v1(controller: &Controller) -> bool {
+    controller.is(controller::NGINX) && controller.version >= Some(facts().since.ingress_v1)
+}
+
 /// Whether the controller serves the Ingress, or may, where the input does not show the class.
 pub fn may_serve(stream: &Stream, controller: &Controller, ingress: &Object) -> bool {
     let is_watched =
         controller.watched_namespace().is_none_or(|watched| !ingress::is_outside(stream, ingress, watched));
-    let is_its = match (ingress::class_field(ingress), ingress::class_annotation(ingress)) {
+    let view = Ingress::of(ingress);
+    let is_its = match (view.class_field().as_str(), view.class_annotation().as_str()) {
         (Some(name), _) => match stream.find_near(ingress, kinds::INGRESS_CLASS, name).found() {
             Some(class) => controller.serves_class(&class),
             None => controller.class_name() == Some(name),

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::view::LabelSelector;
 use crate::model::Fields;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -44,14 +45,18 @@ impl TryFrom<String> for Selector {
 fn requirement(term: &str) -> Option<(String, Test)> {
     let is_syntax = |c: char| c.is_whitespace() || "=!<>(),".contains(c);
     let word = |text: &str| Some(text.trim().to_owned()).filter(|word| !word.contains(is_syntax));
-    let set =
-        |text: &str| text.trim().strip_prefix('(')?.strip_suffix(')')?.split(',').map(word).collect::<Option<Vec<_>>>();
+    let set = |text: &str| -> Option<Vec<String>> {
+        let inside = text.trim().strip_prefix('(')?.strip_suffix(')')?;
+        inside.split(',').map(word).collect()
+    };
     if let Some(key) = term.strip_prefix('!') {
         return Some((word(key).filter(|key| !key.is_empty())?, Test::Absent));
     }
     let (key, rest) = term.split_at(term.find(is_syntax).unwrap_or(term.len()));
     let operators = ["!=", "==", "=", ">", "<", "notin", "in", ""];
-    let test = match operators.into_iter().find_map(|operator| Some((operator, rest.trim().strip_prefix(operator)?)))? {
+    let rest = rest.trim();
+    let operator = operators.into_iter().find(|operator| rest.starts_with(operator))?;
+    let test = match (operator, &rest[operator.len()..]) {
         ("!=", value) => Test::NotIn(vec![word(value)?]),
         ("==" | "=", value) => Test::In(vec![word(value)?]),
         (">", bound) => Test::Above(bound.trim().parse().ok()?),
@@ -66,20 +71,22 @@ fn requirement(term: &str) -> Option<(String, Test)> {
 
 impl Selector {
     /// From the `matchLabels` and `matchExpressions` of an API object.
-    pub fn from_api(selector: &Value) -> Self {
-        let labels =
-            selector["matchLabels"].fields().map(|(key, value)| (key.clone(), Test::In(vec![value.printed()])));
-        let expressions = selector["matchExpressions"].items().iter().map(|expression| {
-            let values = expression["values"].items().iter().map(Value::printed).collect();
-            let test = match expression["operator"].text() {
+    pub fn from_api(selector: LabelSelector) -> Self {
+        let mut requirements = Vec::new();
+        for (key, value) in selector.match_labels().entries() {
+            requirements.push((key.to_owned(), Test::In(vec![value.printed()])));
+        }
+        for expression in selector.match_expressions() {
+            let values = expression.values().list().iter().map(Value::printed).collect();
+            let test = match expression.operator().text() {
                 "NotIn" => Test::NotIn(values),
                 "Exists" => Test::Exists,
                 "DoesNotExist" => Test::Absent,
                 _ => Test::In(values),
             };
-            (expression["key"].printed(), test)
-        });
-        Self { text: String::new(), requirements: labels.chain(expressions).collect() }
+            requirements.push((expression.label().value().printed(), test));
+        }
+        Self { text: String::new(), requirements }
     }
 
     /// The selector with no requirement on these keys.

@@ -31,7 +31,7 @@ pub use command::Command;
 pub use context::{Context, Plan};
 pub use edit::{Draft, Edit, Revision};
 pub use finding::{Finding, Location, ObjectName, Severity};
-pub use group::Group;
+pub use group::{Group, Viewpoint};
 pub use header::Header;
 pub use history::{History, Side};
 pub use host::{is_host_annotation, package_index};

@@ -11,8 +11,9 @@ pub struct Place {
 /// Places are ranked by folder, so that the files in or below any folder have consecutive ranks.
 #[derive(Default)]
 pub struct Places {
-    /// For each place, the ranks around it, nearest first. The first ring is its own rank alone.
-    rings: Vec<Vec<Range<usize>>>,
+    /// For each place, ever wider ranges of ranks: its own, its folder's, those in or below its folder,
+    /// and then the same two for each folder above.
+    outward: Vec<Vec<Range<usize>>>,
 }
 
 impl Places {
@@ -20,31 +21,34 @@ impl Places {
         let mut order: Vec<usize> = (0..places.len()).collect();
         order.sort_by_key(|&place| &places[place].folders);
         let ranked: Vec<&[String]> = order.iter().map(|&place| &places[place].folders[..]).collect();
-        let mut rings = vec![Vec::new(); places.len()];
-        for (rank, (&place, folders)) in order.iter().zip(&ranked).enumerate() {
-            rings[place].push(rank..rank + 1);
-            for folder in (0..=folders.len()).rev().map(|depth| &folders[..depth]) {
+        let mut outward = vec![Vec::new(); places.len()];
+        for (rank, &place) in order.iter().enumerate() {
+            outward[place].push(rank..rank + 1);
+            let folders = ranked[rank];
+            for depth in (0..=folders.len()).rev() {
+                let folder = &folders[..depth];
                 let start = ranked.partition_point(|other| *other < folder);
-                let inside = start..start + ranked[start..].partition_point(|other| *other == folder);
-                let below = start..start + ranked[start..].partition_point(|other| other.starts_with(folder));
-                rings[place].extend([inside, below]);
+                let inside = ranked[start..].partition_point(|other| *other == folder);
+                let inside_or_below = ranked[start..].partition_point(|other| other.starts_with(folder));
+                outward[place].extend([start..start + inside, start..start + inside_or_below]);
             }
         }
-        Self { rings }
+        Self { outward }
     }
 
     pub fn rank(&self, place: usize) -> usize {
-        self.rings[place][0].start
+        self.outward[place][0].start
     }
 
-    pub fn rings(&self, place: usize) -> &[Range<usize>] {
-        &self.rings[place]
+    /// The ranges of ranks around a place, nearest first.
+    pub fn outward_from(&self, place: usize) -> &[Range<usize>] {
+        &self.outward[place]
     }
 
-    /// The first ring around `from` that holds `to`.
+    /// The index of the first range around `from` that holds `to`.
     pub fn distance(&self, from: usize, to: usize) -> usize {
         let rank = self.rank(to);
-        self.rings[from].iter().take_while(|ring| !ring.contains(&rank)).count()
+        self.outward[from].iter().take_while(|ranks| !ranks.contains(&rank)).count()
     }
 }
 

@@ -165,8 +165,8 @@ impl Stream {
     }
 
     fn nearest(&self, place: usize, name: usize, fits: impl Fn(&Object) -> bool) -> Lookup {
-        for ring in self.places.rings(place) {
-            let objects = self.within(name, ring).filter_map(|id| self.get(id));
+        for ranks in self.places.outward_from(place) {
+            let objects = self.within(name, ranks).filter_map(|id| self.get(id));
             let mut found = objects.filter(|object| fits(object) && !self.was_added_for_another(object, place));
             match (found.next(), found.next()) {
                 (Some(object), None) => return Lookup::Found(object),
@@ -210,9 +210,9 @@ impl Stream {
     }
 
     fn has_nearer_namesake(&self, object: &Object, from: usize) -> bool {
-        let nearer = || &self.places.rings(from)[..self.places.distance(from, object.place)];
+        let nearer = || &self.places.outward_from(from)[..self.places.distance(from, object.place)];
         self.has_namesake(object)
-            && nearer().iter().any(|ring| self.within(self.names[object.id.0], ring).next().is_some())
+            && nearer().iter().any(|ranks| self.within(self.names[object.id.0], ranks).next().is_some())
     }
 
     /// What a fix has just added in dev/ must not keep the same fix from being made in prod/.

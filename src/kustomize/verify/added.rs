@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::Check;
-use crate::k8s::ingress::CLASS_ANNOTATION;
+use crate::k8s::view::CLASS_ANNOTATION;
 use crate::kustomize::build::{Item, facts};
 use crate::kustomize::hold::{Refusal, Why};
 use crate::kustomize::pipe::Addition;

@@ -2,46 +2,49 @@
 
 use std::collections::HashSet;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::Conversion;
+use crate::k8s::view::{Webhook, WebhookConfiguration, WebhookRule};
 use crate::k8s::{apis, nginx};
-use crate::model::{Draft, Fields, Finding, Path, Version, code};
+use crate::model::{Draft, Fields, Finding, Version, code};
 
 pub fn convert(conversion: &mut Conversion) -> Result<(), Finding> {
     let Conversion { draft, is_whole: true, .. } = conversion else { return Ok(()) };
-    let (object, mut names) = (draft.object.clone(), HashSet::new());
-    for (at, webhook) in object["webhooks"].items_at("webhooks") {
-        let name = webhook["name"].text();
+    let object = draft.object.clone();
+    let mut names = HashSet::new();
+    for webhook in WebhookConfiguration::of(&object).webhooks() {
+        let name = webhook.name().text();
         if !names.insert(name) {
             let message = format!("two webhooks are called {name}, which v1 refuses");
-            return Err(draft.finding(code::API_NEEDS_DECISION, at.at("name"), message).help("rename one of them"));
+            return Err(draft.finding(code::API_NEEDS_DECISION, webhook.name(), message).help("rename one of them"));
         }
         // Upstream declares None for the webhook of the release that is being installed.
         let is_upgraded = conversion.upgraded_webhook == Some(name);
-        if is_upgraded && matches!(webhook["sideEffects"].text(), "" | "Unknown") {
-            draft.set(at.at("sideEffects"), "None")?;
+        if is_upgraded && matches!(webhook.side_effects().text(), "" | "Unknown") {
+            draft.set(webhook.side_effects(), "None")?;
         }
-        if !matches!(draft.get(at.at("sideEffects")).text(), "None" | "NoneOnDryRun") {
-            return Err(side_effects(draft, webhook, &at));
+        if !matches!(draft.get(webhook.side_effects()).text(), "None" | "NoneOnDryRun") {
+            return Err(side_effects(draft, webhook));
         }
-        draft.fill(at.at("failurePolicy"), "Ignore")?;
-        draft.fill(at.at("matchPolicy"), "Exact")?;
-        draft.fill(at.at("timeoutSeconds"), 30)?;
-        if webhook["admissionReviewVersions"].items().is_empty() {
-            draft.set(at.at("admissionReviewVersions"), json!(["v1beta1"]))?;
+        draft.fill(webhook.failure_policy(), "Ignore")?;
+        draft.fill(webhook.match_policy(), "Exact")?;
+        draft.fill(webhook.timeout_seconds(), 30)?;
+        if webhook.admission_review_versions().list().is_empty() {
+            draft.set(webhook.admission_review_versions(), json!(["v1beta1"]))?;
         }
-        if let Some(rule) = dead_rule(webhook, &at, conversion.cluster).filter(|_| !is_upgraded) {
+        if !is_upgraded && let Some(rule) = webhook.rules().find(|rule| is_dead(*rule, conversion.cluster)) {
             let message = format!("a rule of the webhook {name} names only removed API versions, so it never fires");
             let help = "name the versions that are served, once the webhook understands them";
-            conversion.findings.push(draft.finding(code::API_BEHAVIOUR, rule, message).help(help));
+            conversion.findings.push(draft.finding(code::API_BEHAVIOUR, rule.api_versions(), message).help(help));
         }
     }
     Ok(())
 }
 
-fn side_effects(draft: &Draft, webhook: &Value, at: &Path) -> Finding {
-    let (name, stated) = (webhook["name"].text(), webhook["sideEffects"].as_str().unwrap_or("absent, meaning Unknown"));
+fn side_effects(draft: &Draft, webhook: Webhook) -> Finding {
+    let name = webhook.name().text();
+    let stated = webhook.side_effects().as_str().unwrap_or("absent, meaning Unknown");
     let message = format!("sideEffects of the webhook {name} is {stated}; v1 allows only None and NoneOnDryRun");
     let help = if name == nginx::facts().webhook.name {
         "write `sideEffects: None`, as ingress-nginx does now; \
@@ -50,16 +53,15 @@ fn side_effects(draft: &Draft, webhook: &Value, at: &Path) -> Finding {
         "write `sideEffects: None` if the webhook changes nothing outside the request, \
          or `NoneOnDryRun` if it holds back such changes on a dry run"
     };
-    draft.finding(code::API_NEEDS_DECISION, at.at("sideEffects"), message).help(help)
+    draft.finding(code::API_NEEDS_DECISION, webhook.side_effects(), message).help(help)
 }
 
-fn dead_rule(webhook: &Value, at: &Path, cluster: Version) -> Option<Path> {
-    let is_dead = |rule: &Value| {
-        let is_gone = |group: &str, version: &str| {
-            rule["resources"].texts().all(|resource| apis::is_gone(&format!("{group}/{version}"), resource, cluster))
-        };
-        ["apiGroups", "apiVersions", "resources"].iter().all(|list| !rule[list].items().is_empty())
-            && rule["apiGroups"].texts().all(|group| rule["apiVersions"].texts().all(|version| is_gone(group, version)))
+/// Whether the cluster serves nothing that the rule names.
+fn is_dead(rule: WebhookRule, cluster: Version) -> bool {
+    let lists = [rule.api_groups(), rule.api_versions(), rule.resources()];
+    let is_gone = |group: &str, version: &str| {
+        rule.resources().texts().all(|resource| apis::is_gone(&format!("{group}/{version}"), resource, cluster))
     };
-    webhook["rules"].items_at(at.at("rules")).find(|(_, rule)| is_dead(rule)).map(|(at, _)| at.at("apiVersions"))
+    lists.iter().all(|list| !list.list().is_empty())
+        && rule.api_groups().texts().all(|group| rule.api_versions().texts().all(|version| is_gone(group, version)))
 }

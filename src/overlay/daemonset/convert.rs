@@ -1,11 +1,12 @@
 //! The conversion of one workload.
 
 use super::dependents::{self, Dependents};
-use super::jobs::Job;
-use super::{Wishes, placement, rollout};
+use super::overrides::Overrides;
+use super::{placement, rollout};
 use crate::k8s::target::daemonset_flag;
-use crate::k8s::{controller, kinds, kubectl, workload};
-use crate::model::{Context, Draft, Fields, Finding, Lookup, Object, Path, Severity, Version, code};
+use crate::k8s::view::Workload;
+use crate::k8s::{catalog, kinds, kubectl};
+use crate::model::{Context, Draft, Finding, Lookup, Object, Path, Severity, Version, code};
 
 const DEPLOYMENT_FIELDS: [&str; 5] = ["replicas", "strategy", "paused", "progressDeadlineSeconds", "rollbackTo"];
 /// Left in an export from a cluster, these make an apply fail or describe the old object.
@@ -13,29 +14,40 @@ const LIVE_FIELDS: [&str; 4] = ["status", "metadata.uid", "metadata.resourceVers
 const LIVE_ANNOTATIONS: [&str; 2] =
     ["deployment.kubernetes.io/revision", "kubectl.kubernetes.io/last-applied-configuration"];
 
+/// A workload to convert, or a DaemonSet whose conversion is to be finished.
+pub struct Candidate {
+    pub workload: Object,
+    pub overrides: Overrides,
+    /// The Service that needs a pod on every node, if that is the reason.
+    pub service: Option<Object>,
+    pub is_targeted: bool,
+}
+
 fn has_deployment_fields(set: &Object) -> bool {
-    DEPLOYMENT_FIELDS.iter().any(|field| set["spec"].get(field).is_some()) || set["status"].get("replicas").is_some()
+    let spec = Workload::of(set).spec().value();
+    DEPLOYMENT_FIELDS.iter().any(|field| spec.get(field).is_some()) || set["status"].get("replicas").is_some()
 }
 
 pub fn is_unfinished(set: &Object, kube_version: Version) -> bool {
-    has_deployment_fields(set) || rollout::is_refused(&set["spec"]["updateStrategy"], kube_version)
+    has_deployment_fields(set) || rollout::is_refused(Workload::of(set).update_strategy(), kube_version)
 }
 
 /// Returns whether the workload is a DaemonSet now.
-pub fn run(cx: &mut Context, job: &Job, dependents: &Dependents) -> bool {
-    let (workload, kube_version) = (&job.workload, cx.plan.kube_version);
+pub fn run(cx: &mut Context, candidate: &Candidate, dependents: &Dependents) -> bool {
+    let workload = &candidate.workload;
+    let kube_version = cx.plan.kube_version;
     let is_deployment = workload.is(kinds::DEPLOYMENT);
-    if let Some(finding) = is_deployment.then(|| obstacle(cx, job)).flatten() {
-        cx.report(finding.with_severity(if job.is_targeted { Severity::Error } else { Severity::Warning }));
+    if is_deployment && let Some(finding) = obstacle(cx, candidate) {
+        cx.report(finding.with_severity(if candidate.is_targeted { Severity::Error } else { Severity::Warning }));
         return false;
     }
     let was_deployment = was_deployment(cx, workload);
     let protected = dependents.protected(cx, workload);
-    cx.fix(&reason(job), |edit| {
-        let strategy_finding = reshape(edit.draft(workload), &job.wishes, kube_version)?;
+    cx.fix(&reason(candidate), |edit| {
+        let strategy_finding = reshape(edit.draft(workload), &candidate.overrides, kube_version)?;
         let mut findings = Vec::from_iter(strategy_finding);
         if is_deployment || was_deployment || has_deployment_fields(workload) {
-            findings.extend(placement::gap(workload, &job.wishes));
+            findings.extend(placement::gap(workload, &candidate.overrides));
             findings.push(leftover(workload, is_deployment || was_deployment));
             findings.extend(dependents::claims(edit.stream, workload));
             findings.extend(dependents.possible_autoscaler(edit.stream, workload));
@@ -45,15 +57,15 @@ pub fn run(cx: &mut Context, job: &Job, dependents: &Dependents) -> bool {
     })
 }
 
-fn reason(job: &Job) -> String {
-    let is_deployment = job.workload.is(kinds::DEPLOYMENT);
-    match &job.service {
+fn reason(candidate: &Candidate) -> String {
+    let is_deployment = candidate.workload.is(kinds::DEPLOYMENT);
+    match &candidate.service {
         Some(service) if is_deployment => {
             format!("{service} has externalTrafficPolicy: Local, so a node without a pod drops its traffic")
         }
         _ if is_deployment => "the config asks for a DaemonSet".to_owned(),
-        _ if has_deployment_fields(&job.workload) => "a DaemonSet cannot have a Deployment's fields".to_owned(),
-        _ if job.wishes.is_empty() => "the API server refuses this updateStrategy".to_owned(),
+        _ if has_deployment_fields(&candidate.workload) => "a DaemonSet cannot have a Deployment's fields".to_owned(),
+        _ if candidate.overrides.is_empty() => "the API server refuses this updateStrategy".to_owned(),
         _ => "applies the configured strategy and placement".to_owned(),
     }
 }
@@ -64,50 +76,55 @@ fn was_deployment(cx: &Context, workload: &Object) -> bool {
 }
 
 /// Why the Deployment has to stay one.
-fn obstacle(cx: &Context, job: &Job) -> Option<Finding> {
-    let workload = &job.workload;
-    if workload::containers(workload).is_empty() || !workload["spec"]["selector"].is_object() {
-        let finding = not_converted(workload, "spec", "it has no selector or no containers");
+fn obstacle(cx: &Context, candidate: &Candidate) -> Option<Finding> {
+    let workload = &candidate.workload;
+    let view = Workload::of(workload);
+    if view.containers().next().is_none() || !view.selector().value().is_object() {
+        let finding = not_converted(workload, view.spec(), "it has no selector or no containers");
         return Some(finding.help("complete it; if it is a patch, convert its base"));
     }
-    let twin = cx.stream.find_near(workload, kinds::DAEMON_SET, workload.name());
-    if matches!(twin, Lookup::Found(twin) if twin.place == workload.place) {
+    let namesake = cx.stream.find_near(workload, kinds::DAEMON_SET, workload.name());
+    if matches!(namesake, Lookup::Found(namesake) if namesake.place == workload.place) {
         let finding = not_converted(workload, "metadata.name", "a DaemonSet of that name is in the input too");
         return Some(finding.help("remove or rename one of them"));
     }
-    if job.is_targeted { None } else { doubt(cx, job) }
+    if candidate.is_targeted { None } else { reason_to_ask(cx, candidate) }
 }
 
 /// Why its owner may not want it converted. A target settles these.
-fn doubt(cx: &Context, job: &Job) -> Option<Finding> {
-    let (workload, spec) = (&job.workload, &job.workload["spec"]);
-    if let Some(label) = controller::generated_label(workload) {
+fn reason_to_ask(cx: &Context, candidate: &Candidate) -> Option<Finding> {
+    let workload = &candidate.workload;
+    let view = Workload::of(workload);
+    if let Some(label) = catalog::generated_label(view) {
         let reason = format!("the label {label} shows that a controller generates it and would undo the edit");
-        return Some(not_converted(workload, "metadata.labels", &reason).help("change the Gateway's settings instead"));
+        return Some(
+            not_converted(workload, view.metadata().labels(), &reason).help("change the Gateway's settings instead"),
+        );
     }
-    if let Some(owner) = workload::controlling_owner(workload) {
-        let owner = format!("{} {}", owner["kind"].text(), owner["name"].text());
-        let finding = not_converted(workload, "metadata.ownerReferences", &format!("{owner} would undo the edit"));
+    if let Some(owner) = view.metadata().controlling_owner() {
+        let owner = format!("{} {}", owner.kind().text(), owner.name().text());
+        let finding =
+            not_converted(workload, view.metadata().owner_references(), &format!("{owner} would undo the edit"));
         return Some(finding.help(format!("change {owner} instead")));
     }
-    let finding = if job.service.as_ref().is_some_and(|service| !cx.stream.resolves_to(service, workload)) {
+    let finding = if candidate.service.as_ref().is_some_and(|service| !cx.stream.resolves_to(service, workload)) {
         let message = "its Service is equally near another Deployment of this name, so neither was converted";
         workload.finding(code::AMBIGUOUS_REFERENCE, "metadata.name", message)
-    } else if spec["replicas"] == 0 {
-        not_converted(workload, "spec.replicas", "it is scaled to zero, and a DaemonSet would start it")
-    } else if spec["paused"] == true {
-        not_converted(workload, "spec.paused", "it is paused, and a DaemonSet would roll its template out")
+    } else if *view.replicas().value() == 0 {
+        not_converted(workload, view.replicas(), "it is scaled to zero, and a DaemonSet would start it")
+    } else if view.paused().is_true() {
+        not_converted(workload, view.paused(), "it is paused, and a DaemonSet would roll its template out")
     } else {
         return None;
     };
     Some(finding.help(format!("to convert it all the same, run with {}", daemonset_flag(workload.name()))))
 }
 
-fn not_converted(workload: &Object, field: &'static str, reason: &str) -> Finding {
+fn not_converted(workload: &Object, field: impl Into<Path>, reason: &str) -> Finding {
     workload.finding(code::DAEMONSET_NOT_CONVERTED, field, format!("it was not made a DaemonSet: {reason}"))
 }
 
-fn reshape(draft: &mut Draft, wishes: &Wishes, kube_version: Version) -> Result<Option<Finding>, Finding> {
+fn reshape(draft: &mut Draft, overrides: &Overrides, kube_version: Version) -> Result<Option<Finding>, Finding> {
     let is_deployment = draft.object.is(kinds::DEPLOYMENT);
     if is_deployment {
         draft.set("kind", "DaemonSet")?;
@@ -117,11 +134,11 @@ fn reshape(draft: &mut Draft, wishes: &Wishes, kube_version: Version) -> Result<
     if is_deployment || has_deployment_fields(&draft.object) {
         forget_live_state(draft);
     }
-    let finding = rollout::carry_over(draft, wishes, kube_version, has_deployment_fields(&draft.object))?;
+    let finding = rollout::carry_over(draft, overrides, kube_version, has_deployment_fields(&draft.object))?;
     for field in DEPLOYMENT_FIELDS {
         draft.remove(Path::from("spec").at(field));
     }
-    placement::add(draft, &"spec.template.spec".into(), wishes)?;
+    placement::add(draft, &"spec.template.spec".into(), overrides)?;
     Ok(finding)
 }
 
@@ -143,7 +160,7 @@ fn leftover(workload: &Object, was_deployment: bool) -> Finding {
     } else {
         "if this was a Deployment, `kubectl apply` leaves that running beside it (`helm upgrade` removes it)"
     };
-    let when = if rollout::holds_host_ports(workload::pod(workload)) {
+    let when = if rollout::holds_host_ports(Workload::of(workload).pod()) {
         "the new pods cannot start where an old one holds the host ports, so after applying"
     } else {
         "once the new pods are ready"

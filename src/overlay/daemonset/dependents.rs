@@ -1,11 +1,8 @@
-//! The objects that point at a Deployment: autoscalers, budgets and claims.
+//! The objects that point at a Deployment: autoscalers and the like, and the claims that it mounts.
 
 use std::collections::{HashMap, HashSet};
 
-use serde_json::Value;
-
-use crate::k8s::selector::Selector;
-use crate::k8s::workload::{self, LabelIndex};
+use crate::k8s::view::{Reference, Workload};
 use crate::k8s::{kinds, kubectl};
 use crate::model::{
     Context, Edit, Fields, Finding, Id, Kind, Lookup, Object, Path, Severity, Standing, Stream, code, listed,
@@ -27,16 +24,17 @@ fn scales(object: &Object) -> bool {
 }
 
 /// The workload that a reference means, if being a DaemonSet would break the reference.
-fn referent(stream: &Stream, referrer: &Object, reference: &Value) -> Option<Object> {
+fn referent(stream: &Stream, referrer: &Object, reference: Reference) -> Option<Object> {
     // Other groups have kinds of these names, such as OpenKruise's DaemonSet.
-    let group = reference["apiVersion"].text().split_once('/').map(|(group, _)| group);
+    let group = reference.api_version().text().split_once('/').map(|(group, _)| group);
     if group.is_some_and(|group| !kinds::DEPLOYMENT.groups.contains(&group)) {
         return None;
     }
-    let name = reference["name"].as_str().unwrap_or(reference["deploymentName"].text());
+    // KEDA 1 called it deploymentName.
+    let name = reference.name().as_str().unwrap_or(reference.value()["deploymentName"].text());
     let default_kind = if referrer.is(kinds::SCALED_OBJECT) { "Deployment" } else { "" };
     let find = |kind: Kind| stream.find_near(referrer, kind, name);
-    match (reference["kind"].as_str().unwrap_or(default_kind), find(kinds::DEPLOYMENT), find(kinds::DAEMON_SET)) {
+    match (reference.kind().as_str().unwrap_or(default_kind), find(kinds::DEPLOYMENT), find(kinds::DAEMON_SET)) {
         ("Deployment", Lookup::Found(deployment), Lookup::Found(set)) => Some(stream.nearer(referrer, deployment, set)),
         ("Deployment", Lookup::Found(deployment), _) => Some(deployment),
         ("Deployment", Lookup::Missing, Lookup::Found(set)) => Some(set),
@@ -50,10 +48,10 @@ pub struct Dependents {
     /// The objects whose reference a DaemonSet breaks, with the field that holds it.
     by_workload: HashMap<Id, Vec<(Object, Path)>>,
     /// Autoscalers whose Deployment was not found, by its name and by whether they state a namespace.
-    strays: HashMap<(String, bool), Object>,
+    unmatched: HashMap<(String, bool), Object>,
 }
 
-fn is_placed(object: &Object) -> bool {
+fn states_namespace(object: &Object) -> bool {
     !object.stated_namespace().is_empty()
 }
 
@@ -63,11 +61,11 @@ impl Dependents {
         for (kind, field) in REFERRERS {
             let all = cx.stream.of_kinds(&[kind]);
             for object in all.into_iter().filter(|object| object.standing == Standing::Manifest) {
-                let reference = &object["spec"][field];
+                let reference = Reference::new(&object["spec"][field]);
                 if let Some(workload) = referent(cx.stream, &object, reference) {
                     found.by_workload.entry(workload.id).or_default().push((object, Path::from("spec").at(field)));
-                } else if scales(&object) && reference["kind"].as_str().is_none_or(|kind| kind == "Deployment") {
-                    found.strays.insert((reference["name"].text().to_owned(), is_placed(&object)), object);
+                } else if scales(&object) && reference.kind().as_str().is_none_or(|kind| kind == "Deployment") {
+                    found.unmatched.insert((reference.name().text().to_owned(), states_namespace(&object)), object);
                 }
             }
         }
@@ -76,10 +74,10 @@ impl Dependents {
 
     /// Some charts give only part of their objects a namespace. Without -n, an autoscaler may or may not be this one's.
     pub fn possible_autoscaler(&self, stream: &Stream, workload: &Object) -> Option<Finding> {
-        let key = (workload.name().to_owned(), !is_placed(workload));
-        let stray = self.strays.get(&key).filter(|_| stream.known_namespace.is_none())?;
+        let key = (workload.name().to_owned(), !states_namespace(workload));
+        let autoscaler = self.unmatched.get(&key).filter(|_| stream.known_namespace.is_none())?;
         let message = format!("it was kept, though it may scale {workload}: only one of the two states a namespace");
-        let finding = stray.finding(code::DAEMONSET_AUTOSCALER, "spec.scaleTargetRef", message);
+        let finding = autoscaler.finding(code::DAEMONSET_AUTOSCALER, "spec.scaleTargetRef", message);
         Some(finding.help("give the namespace with -n; a DaemonSet cannot be scaled").with_severity(Severity::Warning))
     }
 
@@ -125,54 +123,22 @@ impl Dependents {
     }
 }
 
-/// Whether a budget needs to know the number of replicas, which a DaemonSet does not tell it.
-pub fn needs_a_scale(budget: &Value) -> Option<&'static str> {
-    match (budget["maxUnavailable"].is_null(), budget["minAvailable"].is_string()) {
-        (false, _) => Some("maxUnavailable"),
-        (_, is_share) => is_share.then_some("minAvailable"),
-    }
-}
-
-pub const BUDGET_PROBLEM: &str =
-    "needs a number of replicas, which a DaemonSet lacks, so every eviction of its pods is refused";
-pub const BUDGET_HELP: &str = "use a whole number for minAvailable, or remove the budget";
-
-pub fn check_budgets(cx: &mut Context, sets: Vec<Object>) {
-    if sets.is_empty() {
-        return;
-    }
-    let index = LabelIndex::new(cx.stream, &sets, workload::pod_labels);
-    for budget in cx.stream.of_kinds(&[kinds::BUDGET]) {
-        let (spec, selector) = (&budget["spec"], &budget["spec"]["selector"]);
-        let Some(field) = needs_a_scale(spec).filter(|_| selector.is_object()) else { continue };
-        let whole = Selector::from_api(selector);
-        let covers = |set: &Object| whole.matches(workload::pod_labels(set));
-        let covered = index.with(cx.stream, &budget, &selector["matchLabels"]).find(covers);
-        if let Some(set) = covered {
-            let message = format!(
-                "it covers the DaemonSet {}, but `{field}: {}` {BUDGET_PROBLEM}",
-                set.name(),
-                spec[field].printed()
-            );
-            cx.report(budget.finding(code::DAEMONSET_BUDGET, Path::from("spec").at(field), message).help(BUDGET_HELP));
-        }
-    }
-}
-
 pub fn claims(stream: &Stream, workload: &Object) -> Vec<Finding> {
-    let check = |(at, volume): (Path, &Value)| {
-        let name = volume["persistentVolumeClaim"]["claimName"].as_str()?;
-        let finding = |message: String| {
-            workload.finding(code::DAEMONSET_CLAIM, at.at("persistentVolumeClaim.claimName"), message)
-        };
+    let mut findings = Vec::new();
+    for volume in Workload::of(workload).pod().volumes() {
+        let Some(name) = volume.claim_name().as_str() else { continue };
+        let finding = |message: String| workload.finding(code::DAEMONSET_CLAIM, volume.claim_name(), message);
         let Some(claim) = stream.find_near(workload, kinds::CLAIM, name).found() else {
             let finding = finding(format!("every node's pod mounts the claim {name}, which is not in the input"));
-            return Some(finding.help("check that many nodes can mount it at once").with_severity(Severity::Note));
+            findings.push(finding.help("check that many nodes can mount it at once").with_severity(Severity::Note));
+            continue;
         };
         let modes = &claim["spec"]["accessModes"];
-        let message = format!("the claim {name} is {}, so its pods can start on one node only", listed(modes.texts()));
-        let help = "use a ReadWriteMany claim, or an emptyDir or hostPath volume";
-        (!modes.texts().any(|mode| mode.ends_with("Many"))).then(|| finding(message).help(help))
-    };
-    workload::pod(workload)["volumes"].items_at("spec.template.spec.volumes").filter_map(check).collect()
+        if !modes.texts().any(|mode| mode.ends_with("Many")) {
+            let message =
+                format!("the claim {name} is {}, so its pods can start on one node only", listed(modes.texts()));
+            findings.push(finding(message).help("use a ReadWriteMany claim, or an emptyDir or hostPath volume"));
+        }
+    }
+    findings
 }

@@ -1,10 +1,12 @@
 //! Turns a Deployment into a DaemonSet, so that every node that takes traffic has a pod.
 //! Unasked it converts only a recognised gateway that needs it, and finishes a conversion begun by hand.
 
+mod budget;
+mod candidates;
 mod convert;
 mod dependents;
-mod jobs;
 mod operator;
+mod overrides;
 mod placement;
 mod rollout;
 mod strategy;
@@ -20,10 +22,11 @@ use crate::k8s::kinds;
 use crate::k8s::target::Target;
 use crate::model::{Context, Finding, Kind, Path};
 use crate::patch::source::Loader;
+use candidates::Candidates;
 use dependents::Dependents;
-use jobs::Jobs;
+use overrides::Overrides;
 use placement::Toleration;
-use strategy::{Amount, Rolling, Strategy, Type};
+use strategy::{Amount, Rolling, StrategyOption, Type};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -38,7 +41,7 @@ pub struct Options {
     /// How many nodes may have a second pod during a rollout.
     max_surge: Option<Amount>,
     /// The whole strategy, in place of the two above.
-    update_strategy: Option<Strategy>,
+    update_strategy: Option<StrategyOption>,
     /// Labels to add to the pods' nodeSelector.
     #[serde(default)]
     node_selector: BTreeMap<String, String>,
@@ -46,27 +49,7 @@ pub struct Options {
     #[serde(default)]
     tolerations: Vec<Toleration>,
     #[serde(skip)]
-    strategy: Option<Value>,
-}
-
-/// What the entries ask of one workload or gateway. Later entries win.
-#[derive(Default)]
-pub struct Wishes {
-    strategy: Option<Value>,
-    node_selector: BTreeMap<String, String>,
-    tolerations: Vec<Value>,
-}
-
-impl Wishes {
-    fn add(&mut self, entry: &Options) {
-        self.strategy = entry.strategy.clone().or(self.strategy.take());
-        self.node_selector.extend(entry.node_selector.clone());
-        self.tolerations.extend(entry.tolerations.iter().flat_map(serde_json::to_value));
-    }
-
-    fn is_empty(&self) -> bool {
-        self.strategy.is_none() && self.node_selector.is_empty() && self.tolerations.is_empty()
-    }
+    overrides: Overrides,
 }
 
 impl Overlay for Options {
@@ -85,30 +68,35 @@ impl Overlay for Options {
     ];
 
     fn prepare(&mut self, _: &Loader) -> Result<(), Finding> {
-        self.strategy = self.chosen_strategy()?;
-        placement::check_options(&self.node_selector, &self.tolerations)
+        let strategy = self.chosen_strategy()?;
+        placement::check_options(&self.node_selector, &self.tolerations)?;
+        let tolerations = self.tolerations.iter().flat_map(serde_json::to_value).collect();
+        self.overrides = Overrides { strategy, node_selector: self.node_selector.clone(), tolerations };
+        Ok(())
     }
 
     fn run(entries: &[Self], cx: &mut Context) {
         let dependents = Dependents::new(cx);
-        let mut jobs = Jobs::unasked(cx, &dependents);
+        let mut candidates = Candidates::unasked(cx, &dependents);
         // An entry with no target is a default, so one that names its workload wins wherever it stands.
         for entry in entries.iter().filter(|entry| entry.target.is_none()) {
-            jobs.add_defaults(cx, entry);
+            candidates.add_defaults(cx, &entry.overrides, entry.optional);
         }
-        for (entry, target) in entries.iter().filter_map(|entry| Some((entry, entry.target.as_ref()?))) {
-            jobs.add_targets(cx, entry, target);
-        }
-        let mut sets = Vec::new();
-        for job in jobs.workloads.into_values() {
-            if convert::run(cx, &job, &dependents) {
-                sets.push(job.workload);
-            } else {
-                jobs.gateways.withdraw(job.workload.id);
+        for entry in entries {
+            if let Some(target) = &entry.target {
+                candidates.add_targets(cx, target, &entry.overrides, entry.optional);
             }
         }
-        dependents::check_budgets(cx, sets);
-        jobs.gateways.convert(cx);
+        let mut sets = Vec::new();
+        for candidate in candidates.workloads.into_values() {
+            if convert::run(cx, &candidate, &dependents) {
+                sets.push(candidate.workload);
+            } else {
+                candidates.gateways.withdraw(candidate.workload.id);
+            }
+        }
+        budget::check_all(cx, sets);
+        candidates.gateways.convert(cx);
     }
 }
 
@@ -123,7 +111,7 @@ impl Options {
             None if has_amounts => {
                 let rolling =
                     Rolling { max_surge: self.max_surge.clone(), max_unavailable: self.max_unavailable.clone() };
-                let whole = Strategy { r#type: Some(Type::RollingUpdate), rolling_update: Some(rolling) };
+                let whole = StrategyOption { r#type: Some(Type::RollingUpdate), rolling_update: Some(rolling) };
                 strategy::chosen(&whole, &Path::default()).map(Some)
             }
             None => Ok(None),

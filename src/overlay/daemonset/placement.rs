@@ -4,16 +4,13 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use super::Wishes;
+use super::overrides::Overrides;
+use crate::k8s::names;
 use crate::k8s::selector::Selector;
-use crate::k8s::{names, workload};
-use crate::model::{Draft, Fields, Finding, Object, Path, Severity, code};
+use crate::k8s::view::{PodTemplate, Workload};
+use crate::model::{Draft, Finding, Object, Path, Severity, code};
 use crate::overlay::options;
-
-const POD: &str = "spec.template.spec";
-const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -45,7 +42,8 @@ enum Effect {
 
 impl Toleration {
     fn is_valid(&self) -> bool {
-        let (key, value) = (self.key.as_deref().unwrap_or_default(), self.value.as_deref().unwrap_or_default());
+        let key = self.key.as_deref().unwrap_or_default();
+        let value = self.value.as_deref().unwrap_or_default();
         let fits_operator = if self.operator == Some(Operator::Exists) { value.is_empty() } else { !key.is_empty() };
         fits_operator
             && (key.is_empty() || names::is_label_key(key))
@@ -67,46 +65,43 @@ pub fn check_options(node_selector: &BTreeMap<String, String>, tolerations: &[To
 }
 
 /// `parent` is a pod spec, or a gateway's `k8s`.
-pub fn add(draft: &mut Draft, parent: &Path, wishes: &Wishes) -> Result<(), Finding> {
-    for (key, value) in &wishes.node_selector {
+pub fn add(draft: &mut Draft, parent: &Path, overrides: &Overrides) -> Result<(), Finding> {
+    for (key, value) in &overrides.node_selector {
         draft.set(parent.at("nodeSelector").key(key), value.as_str())?;
     }
-    wishes.tolerations.iter().try_for_each(|toleration| draft.include(parent.at("tolerations"), toleration.clone()))
+    overrides.tolerations.iter().try_for_each(|toleration| draft.include(parent.at("tolerations"), toleration.clone()))
 }
 
 /// The topology keys within which these pods refuse to run beside each other.
-pub fn repels_itself(template: &Value) -> impl Iterator<Item = &str> {
-    let picks_itself = |term: &&Value| {
-        term["labelSelector"].is_object()
-            && term["matchLabelKeys"].is_null()
-            && Selector::from_api(&term["labelSelector"]).matches(&template["metadata"]["labels"])
-    };
-    let terms = template["spec"]["affinity"]["podAntiAffinity"][REQUIRED].items();
-    terms.iter().filter(picks_itself).map(|term| term["topologyKey"].text())
+pub fn repels_itself(template: PodTemplate<'_>) -> impl Iterator<Item = &str> {
+    let terms = template.spec().required_anti_affinity().filter(move |term| {
+        term.label_selector().value().is_object()
+            && term.match_label_keys().is_null()
+            && Selector::from_api(term.label_selector()).matches(template.labels().value())
+    });
+    terms.map(|term| term.topology_key().text())
 }
 
 /// What keeps the DaemonSet off some nodes, if anything does.
-pub fn gap(workload: &Object, wishes: &Wishes) -> Option<Finding> {
-    let pod = workload::pod(workload);
-    let finding =
-        |field, message: String| workload.finding(code::DAEMONSET_PLACEMENT, Path::from(POD).at(field), message);
-    if let Some(node) = pod["nodeName"].as_str().filter(|node| !node.is_empty()) {
+pub fn gap(workload: &Object, overrides: &Overrides) -> Option<Finding> {
+    let template = Workload::of(workload).template();
+    let pod = template.spec();
+    let finding = |field, message: String| workload.finding(code::DAEMONSET_PLACEMENT, field, message);
+    if let Some(node) = pod.node_name().as_str().filter(|node| !node.is_empty()) {
         let message = format!("nodeName keeps the DaemonSet on {node} alone, so other nodes still drop its traffic");
-        return Some(finding("nodeName", message).help("remove nodeName"));
+        return Some(finding(pod.node_name(), message).help("remove nodeName"));
     }
-    if let Some(key) = repels_itself(workload::template(workload)).find(|key| *key != "kubernetes.io/hostname") {
+    if let Some(key) = repels_itself(template).find(|key| *key != "kubernetes.io/hostname") {
         let message = format!("its anti-affinity allows one pod for each {key}, so those of other nodes stay Pending");
-        return Some(finding("affinity.podAntiAffinity", message).help("remove it; a DaemonSet is spread already"));
+        return Some(finding(pod.anti_affinity(), message).help("remove it; a DaemonSet is spread already"));
     }
 
     // Charts pin the platform as a matter of course, and whoever gives a nodeSelector knows of the limit.
     let narrows = |key: &&str| {
-        wishes.node_selector.is_empty() && !key.ends_with("kubernetes.io/os") && !key.ends_with("kubernetes.io/arch")
+        overrides.node_selector.is_empty() && !key.ends_with("kubernetes.io/os") && !key.ends_with("kubernetes.io/arch")
     };
-    let selected = pod["nodeSelector"].fields().map(|(key, _)| ("nodeSelector", key.as_str()));
-    let terms = pod["affinity"]["nodeAffinity"][REQUIRED]["nodeSelectorTerms"].items();
-    let expressions = terms.iter().flat_map(|term| term["matchExpressions"].items());
-    let required = expressions.map(|expression| ("affinity.nodeAffinity", expression["key"].text()));
+    let selected = pod.node_selector().keys().map(|key| (*pod.node_selector(), key));
+    let required = pod.required_node_affinity().map(|expression| (pod.node_affinity(), expression.label().text()));
     let (field, key) = selected.chain(required).find(|(_, key)| narrows(key))?;
     let finding = finding(field, format!("its pods run only on the nodes that it picks by the label {key}"));
     Some(finding.help("send traffic to those nodes only").with_severity(Severity::Note))

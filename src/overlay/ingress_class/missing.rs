@@ -4,15 +4,18 @@ use std::collections::HashSet;
 
 use serde_json::json;
 
-use crate::k8s::controller::{self, Controller};
-use crate::k8s::{ingress, kinds, names, nginx};
+use crate::k8s::controller::Controller;
+use crate::k8s::view::Ingress;
+use crate::k8s::{kinds, names, nginx};
 use crate::model::{Context, Lookup, Object, Side, code};
 
 /// `reading` are those of `all` that may read IngressClasses.
 pub fn add_classes(cx: &mut Context, reading: &[&Controller], all: &[Controller]) {
+    if reading.is_empty() {
+        return;
+    }
     let ingresses = cx.stream.of_kinds(&[kinds::INGRESS]);
-    let used: HashSet<&str> =
-        ingresses.iter().filter_map(|one| ingress::class_field(one).or(ingress::class_annotation(one))).collect();
+    let used: HashSet<&str> = ingresses.iter().filter_map(|ingress| Ingress::of(ingress).class()?.as_str()).collect();
     let mut seen = HashSet::new();
     for controller in reading {
         let workload = &controller.workload;
@@ -36,15 +39,14 @@ fn lacks_class(cx: &Context, controller: &Controller, name: &str, is_used: bool)
         Lookup::Missing => true,
     };
     // ingress-nginx 1.x is meant to have a class; the others get one only for an Ingress that asks for it.
-    let is_expected =
-        controller.product.name == controller::NGINX && controller.version >= Some(nginx::facts().since.ingress_v1);
+    let is_expected = nginx::is_v1(controller);
     let is_another = |class: &Object| class.name() != name && controller.serves_class(class) && is_related(class);
     is_missing && (is_used || (is_expected && !cx.stream.of_kinds(&[kinds::INGRESS_CLASS]).iter().any(is_another)))
 }
 
 fn add(cx: &mut Context, controller: &Controller, name: &str, string: &str, all: &[Controller]) {
     let workload = &controller.workload;
-    let finding = |code, message: String| workload.finding(code, controller.container.at("image"), message);
+    let finding = |code, message: String| workload.finding(code, controller.container().image(), message);
     let disagrees = |other: &&Controller| {
         (other.class_name() == Some(name)) != other.would_serve(name, string)
             && cx.stream.are_related(workload, &other.workload)

@@ -39,29 +39,38 @@ impl Overlay for Options {
             return;
         }
         let controllers = controller::all(cx.stream);
-        let blind = cannot_read_classes(cx, &controllers);
+        let denied = cannot_read_classes(cx, &controllers);
         let reading: Vec<&Controller> =
-            controllers.iter().filter(|controller| !blind.contains(&controller.workload.id)).collect();
+            controllers.iter().filter(|controller| !denied.contains(&controller.workload.id)).collect();
         missing::add_classes(cx, &reading, &controllers);
-        annotation::move_all(cx, &controllers, &blind);
+        annotation::move_all(cx, &controllers, &denied);
     }
 }
 
 /// Controllers whose accounts are known to lack access to IngressClasses, when nothing in this run will grant it.
 fn cannot_read_classes(cx: &Context, controllers: &[Controller]) -> HashSet<Id> {
     let mut bindings = Bindings::default();
-    let (group, resource) = ("networking.k8s.io".to_owned(), "ingressclasses".to_owned());
-    let request = Request { group, resource, verb: "list".to_owned(), ..Request::default() };
-    let is_blind = |controller: &&Controller| {
+    let mut denied = HashSet::new();
+    for controller in controllers.iter().filter(|controller| !will_be_granted_access(cx, controller)) {
         bindings.refresh(cx.stream);
-        let (workload, account) = (&controller.workload, bindings.account(cx.stream, &controller.workload));
-        let is_old_nginx =
-            controller.product.name == controller::NGINX && controller.version < Some(nginx::facts().since.ingress_v1);
-        let request = Request { verb: if is_old_nginx { "get" } else { "list" }.to_owned(), ..request.clone() };
-        let will_be_granted = cx.plan.tasks.get(&Task::GrantAccess).is_some_and(|overlay| !workload.skips(overlay))
-            && [controller::NGINX, "Traefik"].contains(&controller.product.name.as_str())
-            && cx.stream.knows_namespace_of(workload);
-        account.is_bound() && account.unknown_grant().is_none() && !account.may(&request) && !will_be_granted
-    };
-    controllers.iter().filter(is_blind).map(|controller| controller.workload.id).collect()
+        let account = bindings.account(cx.stream, &controller.workload);
+        let is_old_nginx = controller.is(controller::NGINX) && !nginx::is_v1(controller);
+        let request = Request {
+            group: "networking.k8s.io".to_owned(),
+            resource: "ingressclasses".to_owned(),
+            verb: if is_old_nginx { "get" } else { "list" }.to_owned(),
+            ..Request::default()
+        };
+        if account.is_bound() && account.unknown_grant().is_none() && !account.may(&request) {
+            denied.insert(controller.workload.id);
+        }
+    }
+    denied
+}
+
+fn will_be_granted_access(cx: &Context, controller: &Controller) -> bool {
+    let workload = &controller.workload;
+    cx.plan.tasks.get(&Task::GrantAccess).is_some_and(|overlay| !workload.skips(overlay))
+        && (controller.is(controller::NGINX) || controller.is(controller::TRAEFIK))
+        && cx.stream.knows_namespace_of(workload)
 }

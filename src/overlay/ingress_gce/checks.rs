@@ -1,8 +1,9 @@
 //! What would keep a readied controller from starting, or from seeing its Ingresses and Nodes.
 
 use crate::k8s::controller::Controller;
+use crate::k8s::view::{CLASS_ANNOTATION, Ingress, IngressClass, Service};
 use crate::k8s::{ingress, kinds};
-use crate::model::{Fields, Finding, Object, Severity, Stream, code, listed_up_to};
+use crate::model::{Fields, Finding, Object, Problem, Severity, Stream, code, listed_up_to};
 
 /// Upstream's samples mark what to fill in as `[ZONE]` or `<ZONE>`.
 pub fn has_placeholder(value: &str) -> bool {
@@ -12,20 +13,21 @@ pub fn has_placeholder(value: &str) -> bool {
 
 /// Upstream's examples leave the image blank.
 pub fn unfilled(controller: &Controller) -> Vec<Finding> {
-    let finding = |field, message: String| {
-        controller.workload.finding(code::GCE_CONF_INCOMPLETE, controller.container.at(field), message)
-    };
-    let image = controller.spec()["image"].text();
-    let of_image = (image.is_empty() || has_placeholder(image)).then(|| {
-        let message = "its image is not filled in, so the controller cannot start".to_owned();
-        finding("image", message).help("run with `--set ingress-gce.image=...`")
-    });
-    let of_flags = controller.flags.0.iter().filter_map(|flag| {
-        let value = flag.value.as_deref().filter(|value| has_placeholder(value))?;
-        let list = flag.items.as_ref().map_or("command", |(list, _)| list);
-        Some(finding(list, format!("--{} is still the placeholder {value}", flag.name)).help("fill it in by hand"))
-    });
-    of_image.into_iter().chain(of_flags).collect()
+    let finding = |field, message: &str| controller.workload.finding(code::GCE_CONF_INCOMPLETE, field, message);
+    let container = controller.container();
+    let mut findings = Vec::new();
+    let image = container.image();
+    if image.text().is_empty() || has_placeholder(image.text()) {
+        let message = "its image is not filled in, so the controller cannot start";
+        findings.push(finding(image, message).help("run with `--set ingress-gce.image=...`"));
+    }
+    for flag in &controller.flags.0 {
+        let Some(value) = flag.value.as_deref().filter(|value| has_placeholder(value)) else { continue };
+        let list = flag.position.as_ref().map_or(container.command(), |position| position.list.of(container));
+        let message = format!("--{} is still the placeholder {value}", flag.name);
+        findings.push(finding(list, &message).help("fill it in by hand"));
+    }
+    findings
 }
 
 /// The controller exits without this Service and port.
@@ -37,36 +39,37 @@ pub fn default_backend(stream: &Stream, controller: &Controller) -> Option<Findi
         let message =
             format!("it exits without its default backend, the Service {reference}, which is not in the input");
         let help = format!("make sure that the cluster has it, as a NodePort with a port named {port}");
-        return Some(controller.workload.finding(code::GCE_DEFAULT_BACKEND, &controller.container, message).help(help));
+        return Some(
+            controller.workload.finding(code::GCE_DEFAULT_BACKEND, controller.container(), message).help(help),
+        );
     };
-    let (field, message, help) = if !service["spec"]["ports"].items().iter().any(|own| own["name"] == port) {
-        let message = format!("ingress-gce exits, as its default backend has no port named {port}");
-        ("spec.ports", message, "name the port so, or set --default-backend-service-port")
-    } else if !ingress::is_reachable_from_gce(&service) {
-        let message = "ingress-gce needs a NodePort or LoadBalancer default backend, or else NEGs".to_owned();
-        ("spec.type", message, "make it `type: NodePort`")
+    let view = Service::of(&service);
+    let problem = if !view.ports().any(|own| own.name().as_str() == Some(port)) {
+        Problem::new(format!("ingress-gce exits, as its default backend has no port named {port}"))
+            .at(view.port_list())
+            .help("name the port so, or set --default-backend-service-port")
+    } else if !ingress::is_reachable_from_gce(view) {
+        Problem::new("ingress-gce needs a NodePort or LoadBalancer default backend, or else NEGs")
+            .at(view.service_type())
+            .help("make it `type: NodePort`")
     } else {
         return None;
     };
-    Some(service.finding(code::GCE_DEFAULT_BACKEND, field, message).help(help).with_severity(Severity::Warning))
+    Some(problem.with_severity(Severity::Warning).into_finding(code::GCE_DEFAULT_BACKEND, &service))
 }
 
 /// The API server writes a default class into each new Ingress without one, and ingress-gce then skips it.
 pub fn default_classes(stream: &Stream) -> Vec<Finding> {
     let mut classless = stream.of_kinds(&[kinds::INGRESS]);
-    classless.retain(|one| ingress::class_annotation(one).or(ingress::class_field(one)).is_none());
+    classless.retain(|ingress| Ingress::of(ingress).class().is_none());
     let examples = if classless.is_empty() { String::new() } else { format!(", such as {}", first_few(&classless)) };
     let message = format!(
         "as the default IngressClass it hides from ingress-gce every new Ingress without a class annotation{examples}"
     );
-    let help = format!("annotate those with `{}: gce`, or make this class not the default", ingress::CLASS_ANNOTATION);
+    let help = format!("annotate those with `{CLASS_ANNOTATION}: gce`, or make this class not the default");
     let finding = |class: &Object| class.finding(code::GCE_DEFAULT_CLASS, "metadata.annotations", &message).help(&help);
-    stream
-        .of_kinds(&[kinds::INGRESS_CLASS])
-        .iter()
-        .filter(|class| ingress::is_default_class(class))
-        .map(finding)
-        .collect()
+    let classes = stream.of_kinds(&[kinds::INGRESS_CLASS]);
+    classes.iter().filter(|class| IngressClass::of(class).is_default()).map(finding).collect()
 }
 
 /// `nodes` are those that should take traffic.

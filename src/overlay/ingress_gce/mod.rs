@@ -2,42 +2,15 @@
 
 mod checks;
 mod conf;
+mod entry;
 mod nodes;
-
-use schemars::JsonSchema;
-use serde::Deserialize;
 
 use super::{Overlay, options};
 use crate::k8s::controller::{self, Controller};
-use crate::k8s::target::Target;
 use crate::k8s::{kinds, names};
 use crate::model::{Context, Finding, Kind, Object, code, loose_file};
 use crate::patch::source::Loader;
-use nodes::Patterns;
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub struct Options {
-    /// The controller's new image.
-    image: Option<String>,
-    /// `project-id` in gce.conf.
-    project: Option<String>,
-    /// `network-name` in gce.conf.
-    network: Option<String>,
-    /// `local-zone` in gce.conf, and the zone label of Nodes that lack one.
-    zone: Option<String>,
-    /// Names of the Nodes outside GCE, as regular expressions.
-    #[serde(default)]
-    external_nodes: Patterns,
-    /// Names of the Nodes in GCE that should take traffic, as regular expressions.
-    #[serde(default)]
-    gce_nodes: Patterns,
-    /// Which controllers; by default, all.
-    target: Option<Target>,
-    /// There may be nothing to change.
-    #[serde(default)]
-    optional: bool,
-}
+pub use entry::Options;
 
 impl Overlay for Options {
     const NAME: &'static str = "ingress-gce";
@@ -57,26 +30,26 @@ impl Overlay for Options {
         let given =
             [("image", &self.image), ("project", &self.project), ("network", &self.network), ("zone", &self.zone)];
         let is_valid = |key: &str, text: &str| is_word(text) && (key != "zone" || names::is_label_value(text));
-        match given.into_iter().find(|(key, text)| text.as_ref().is_some_and(|text| !is_valid(key, text))) {
-            Some((key, _)) => {
-                Err(options::bad(key, "is empty or has a character that it cannot have").help("give the bare name"))
+        for (key, text) in given {
+            if text.as_ref().is_some_and(|text| !is_valid(key, text)) {
+                return Err(
+                    options::bad(key, "is empty or has a character that it cannot have").help("give the bare name")
+                );
             }
-            None => Ok(()),
         }
+        Ok(())
     }
 
     fn run(entries: &[Self], cx: &mut Context) {
         for entry in entries {
-            let mut controllers = controller::named(cx.stream, controller::GCE);
-            let all: Vec<Object> = controllers.iter().map(|controller| controller.workload.clone()).collect();
-            if let Some(selected) = entry.target.as_ref().map(|target| target.select(cx)) {
-                controllers.retain(|controller| selected.iter().any(|object| object.id == controller.workload.id));
-            }
+            let all = controller::named(cx.stream, controller::GCE);
+            let controllers = controller::selected(cx, &all, entry.target.as_ref());
             let files = conf::locate(cx, &controllers, entry.target.is_none());
             let has_nodes = !cx.stream.of_kinds(&[kinds::NODE]).is_empty();
             let needs_controller = entry.target.is_some() || entry.image.is_some() || (files.is_empty() && !has_nodes);
             if controllers.is_empty() && needs_controller && !entry.optional {
-                cx.report(entry.target.clone().unwrap_or_default().unmatched(cx, "ingress-gce controller", &all));
+                let workloads: Vec<Object> = all.into_iter().map(|controller| controller.workload).collect();
+                cx.report(entry.target.clone().unwrap_or_default().unmatched(cx, "ingress-gce controller", &workloads));
                 continue;
             }
             entry.apply(cx, &controllers, &files);
@@ -85,16 +58,16 @@ impl Overlay for Options {
 }
 
 impl Options {
-    fn apply(&self, cx: &mut Context, controllers: &[Controller], files: &[conf::File]) {
+    fn apply(&self, cx: &mut Context, controllers: &[Controller], files: &[conf::ConfFile]) {
         let editable: Vec<&Controller> =
             controllers.iter().filter(|controller| cx.may_edit(&controller.workload)).collect();
-        let open_files: Vec<&conf::File> =
+        let open_files: Vec<&conf::ConfFile> =
             files.iter().filter(|file| file.is_loose() || cx.may_edit(&file.holder)).collect();
         let nodes = cx.editable(&[kinds::NODE]);
         cx.fix("sets the configured image", |edit| {
             if let Some(image) = self.image.as_deref() {
                 for controller in &editable {
-                    edit.draft(&controller.workload).set(controller.container.at("image"), image)?;
+                    edit.draft(&controller.workload).set(controller.container().image(), image)?;
                 }
             }
             open_files.iter().try_for_each(|file| conf::edit(edit, file, self))?;

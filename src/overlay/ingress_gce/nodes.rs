@@ -1,11 +1,8 @@
 //! The labels by which ingress-gce picks Nodes and finds their zones.
 
-use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::Value;
-
-use super::Options;
+use super::entry::Options;
 use crate::k8s::target::Pattern;
+use crate::k8s::view::Metadata;
 use crate::model::{Edit, Finding, Object, Path, Severity, code};
 
 const EXCLUDE: &str = "node.kubernetes.io/exclude-from-external-load-balancers";
@@ -13,40 +10,12 @@ const OLDER_EXCLUSIONS: [&str; 2] =
     ["node-role.kubernetes.io/master", "alpha.service-controller.kubernetes.io/exclude-balancer"];
 const ZONE: &str = "topology.kubernetes.io/zone";
 
-#[derive(JsonSchema)]
-#[serde(untagged)]
-#[expect(dead_code, reason = "only its schema is used")]
-enum OneOrMany {
-    One(String),
-    Many(Vec<String>),
-}
-
-/// One regular expression, or a list of them.
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(try_from = "Value")]
-#[schemars(with = "OneOrMany")]
-pub struct Patterns(Vec<Pattern>);
-
-impl TryFrom<Value> for Patterns {
-    type Error = serde_json::Error;
-
-    fn try_from(value: Value) -> Result<Self, Self::Error> {
-        serde_json::from_value(if value.is_array() { value } else { vec![value].into() }).map(Self)
-    }
-}
-
-impl Patterns {
-    fn matches(&self, node: &Object) -> bool {
-        self.0.iter().any(|pattern| pattern.matches(node.name()))
-    }
-}
-
 pub fn takes_traffic(node: &Object) -> bool {
     ![EXCLUDE].iter().chain(&OLDER_EXCLUSIONS).any(|key| has_label(node, key))
 }
 
 fn has_label(node: &Object, key: &str) -> bool {
-    node["metadata"]["labels"].get(key).is_some()
+    Metadata::of(node).labels().contains_key(key)
 }
 
 fn label_path(key: &str) -> Path {

@@ -1,9 +1,10 @@
 //! Keeps a controller serving the same Ingresses, under a lock of its own, when it goes from 0.x to 1.x.
 
-use super::{NewFlag, Upgrade};
+use super::upgrade::{NewFlag, Upgrade};
 use crate::k8s::controller::Controller;
 use crate::k8s::kinds;
 use crate::k8s::nginx::{DEFAULT_CLASS, facts};
+use crate::k8s::view::IngressClass;
 use crate::model::{Finding, Object, Severity, Stream, code};
 
 const DEFAULT_LOCK: &str = "ingress-controller-leader";
@@ -17,33 +18,34 @@ fn lock(controller: &Controller) -> &str {
 /// The flags to add. `all` are the input's ingress-nginx controllers as they were before any upgrade.
 pub fn keep_served(stream: &Stream, upgrade: &Upgrade, all: &[Controller]) -> (Vec<NewFlag>, Vec<Finding>) {
     if !upgrade.crosses(facts().since.ingress_v1) {
-        return Default::default();
+        return (Vec::new(), Vec::new());
     }
     let controller = &upgrade.controller;
     let class = controller.class_name().unwrap_or(DEFAULT_CLASS);
     let is_related = |object: &Object| stream.are_related(&controller.workload, object);
-    let rivals = all.iter().filter(|other| other.class_name() != Some(class) && is_related(&other.workload)).collect();
+    let others = all.iter().filter(|other| other.class_name() != Some(class) && is_related(&other.workload)).collect();
     let mut served = stream.of_kinds(&[kinds::INGRESS_CLASS]);
     served.retain(|found| controller.serves_class(found) && is_related(found));
     let (own, foreign) = served.into_iter().partition(|found| found.name() == class);
 
-    let scene = Scene { upgrade, class, rivals, own, foreign };
-    let (flags, findings) = if class == DEFAULT_CLASS { scene.with_default_class() } else { scene.with_own_class() };
-    (scene.own_lock().into_iter().chain(flags).collect(), findings)
+    let classes = Classes { upgrade, class, others, own, foreign };
+    let (flags, findings) =
+        if class == DEFAULT_CLASS { classes.with_default_class() } else { classes.with_own_class() };
+    (classes.own_lock().into_iter().chain(flags).collect(), findings)
 }
 
 /// 0.x knew its IngressClass by name; 1.x serves every class that has its controller string.
-struct Scene<'a> {
+struct Classes<'a> {
     upgrade: &'a Upgrade,
     class: &'a str,
     /// Controllers with another class.
-    rivals: Vec<&'a Controller>,
+    others: Vec<&'a Controller>,
     /// The IngressClasses with its controller string: those of its name, and the others.
     own: Vec<Object>,
     foreign: Vec<Object>,
 }
 
-impl Scene<'_> {
+impl Classes<'_> {
     /// 0.x put the class in the lock's name. The default class keeps the short name, unless a 1.x holds it already.
     fn own_lock(&self) -> Option<NewFlag> {
         let controller = &self.upgrade.controller;
@@ -52,7 +54,7 @@ impl Scene<'_> {
                 && lock(other) == lock(controller)
                 && (self.class != DEFAULT_CLASS || other.version >= Some(facts().since.ingress_v1))
         };
-        self.rivals
+        self.others
             .iter()
             .any(collides)
             .then(|| NewFlag::new(self.lock_flag(), "gives it a lock of its own, as in 0.x"))
@@ -72,30 +74,34 @@ impl Scene<'_> {
                 "it has the default controller string, so {} starts to serve its Ingresses",
                 controller.workload
             );
-            class.finding(code::NGINX_BEHAVIOUR, "spec.controller", message).help(RECREATE)
+            class.finding(code::NGINX_BEHAVIOUR, IngressClass::of(class).controller(), message).help(RECREATE)
         };
         (flags.into_iter().collect(), self.foreign.iter().map(adopted).collect())
     }
 
     fn with_own_class(&self) -> (Vec<NewFlag>, Vec<Finding>) {
-        let (upgrade, controller) = (self.upgrade, &self.upgrade.controller);
+        let upgrade = self.upgrade;
+        let controller = &upgrade.controller;
         if controller.flags.get("controller-class").is_some() {
-            return Default::default();
+            return (Vec::new(), Vec::new());
         }
         let distinct =
             format!("--controller-class={}-{}", controller.class_controller().unwrap_or_default(), self.class);
-        if self.rivals.is_empty() && self.foreign.is_empty() {
+        if self.others.is_empty() && self.foreign.is_empty() {
             let message =
                 "1.x tells controllers apart by --controller-class and --election-id, no longer by --ingress-class";
             let help = format!("if the cluster runs another ingress-nginx, add {distinct} and {}", self.lock_flag());
-            let note = upgrade.finding(code::NGINX_BEHAVIOUR, "args", message).help(help).with_severity(Severity::Note);
+            let note = upgrade
+                .finding(code::NGINX_BEHAVIOUR, upgrade.container().args(), message)
+                .help(help)
+                .with_severity(Severity::Note);
             return (Vec::new(), vec![note]);
         }
         let apart = NewFlag::new(&distinct, "keeps it from serving other controllers' classes");
         let Some(own) = self.own.first() else { return (vec![apart], Vec::new()) };
         let message =
             format!("{} now runs with {distinct}, and this class still has the default string", controller.workload);
-        let finding = own.finding(code::NGINX_BEHAVIOUR, "spec.controller", message).help(RECREATE);
+        let finding = own.finding(code::NGINX_BEHAVIOUR, IngressClass::of(own).controller(), message).help(RECREATE);
         let by_name = (upgrade.to >= facts().since.class_by_name)
             .then(|| NewFlag::new("--ingress-class-by-name=true", "keeps its own IngressClass served"));
         ([apart].into_iter().chain(by_name).collect(), vec![finding])

@@ -1,12 +1,13 @@
 //! The controller's own container: image, user, environment and flags.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{NewFlag, Upgrade};
+use super::upgrade::{NewFlag, Upgrade};
 use crate::k8s::controller::Controller;
+use crate::k8s::flags::{self, Flags, Position};
 use crate::k8s::image::Image;
-use crate::k8s::nginx::facts;
-use crate::k8s::{flags, workload};
+use crate::k8s::nginx::{RemovedFlag, facts};
+use crate::k8s::view::{Container, Field, Workload};
 use crate::model::{Draft, Fields, Finding, Severity, Version, code};
 
 const BINARY: &str = "/nginx-ingress-controller";
@@ -29,7 +30,7 @@ pub fn upgrade(draft: &mut Draft, upgrade: &Upgrade, mut new_flags: Vec<NewFlag>
         let message =
             "its image does not tell which release it ran, so defaults that have changed since were not carried over";
         let help = "if it was a 0.x that served Ingresses without a class, add --watch-ingress-without-class";
-        findings.push(upgrade.finding(code::NGINX_BEHAVIOUR, "image", message).help(help));
+        findings.push(upgrade.finding(code::NGINX_BEHAVIOUR, upgrade.container().image(), message).help(help));
     }
     if upgrade.to >= facts().user.since {
         run_as_new_user(draft, upgrade)?;
@@ -38,8 +39,11 @@ pub fn upgrade(draft: &mut Draft, upgrade: &Upgrade, mut new_flags: Vec<NewFlag>
         if is_scraped(&upgrade.controller) {
             new_flags.push(NewFlag::new("--enable-metrics=true", "keeps the metrics that are scraped"));
         } else {
-            let finding =
-                upgrade.finding(code::NGINX_BEHAVIOUR, "args", format!("{} serves no metrics by default", upgrade.to));
+            let finding = upgrade.finding(
+                code::NGINX_BEHAVIOUR,
+                upgrade.container().args(),
+                format!("{} serves no metrics by default", upgrade.to),
+            );
             findings.push(finding.help("if you collect them, add --enable-metrics=true").with_severity(Severity::Note));
         }
     }
@@ -50,7 +54,8 @@ pub fn upgrade(draft: &mut Draft, upgrade: &Upgrade, mut new_flags: Vec<NewFlag>
 
 /// A digest wins over the tag, so the old one has to go.
 fn set_image(draft: &mut Draft, upgrade: &Upgrade) -> Result<Option<Finding>, Finding> {
-    let (old, to) = (upgrade.controller.image(), upgrade.to);
+    let old = upgrade.controller.image();
+    let to = upgrade.to;
     if upgrade.controller.version == Some(to) {
         return Ok(None);
     }
@@ -58,8 +63,8 @@ fn set_image(draft: &mut Draft, upgrade: &Upgrade) -> Result<Option<Finding>, Fi
     // A rebuild that has always left the `v` off its tags will do so again.
     let is_bare = upgrade.controller.version >= Some(facts().tag_prefix_since) && !old.tag.starts_with('v');
     let mirrored = format!("{}:{}{to}", old.repository, if is_bare { "" } else { "v" });
-    draft.set(upgrade.controller.container.at("image"), if is_upstream(old) { &*upstream } else { &mirrored })?;
-    let finding = |message: &str| upgrade.finding(code::NGINX_IMAGE, "image", message);
+    draft.set(upgrade.container().image(), if is_upstream(old) { &*upstream } else { &mirrored })?;
+    let finding = |message: &str| upgrade.finding(code::NGINX_IMAGE, upgrade.container().image(), message);
     if !is_upstream(old) {
         let message = format!("the image stays on your mirror, which must have {mirrored}");
         return Ok(Some(finding(&message).help(format!("copy {upstream} there"))));
@@ -80,48 +85,47 @@ fn upstream_image(old: Image, to: Version) -> String {
 
 /// The new image crashes as the old user, and its binaries carry a file capability that the pod must allow.
 fn run_as_new_user(draft: &mut Draft, upgrade: &Upgrade) -> Result<(), Finding> {
-    let (controller, user) = (&upgrade.controller, &facts().user);
-    let security = controller.container.at("securityContext");
-    let of_pod = workload::template_path(&controller.workload).at("spec.securityContext.runAsUser");
-    let outdated = match (draft.get(security.at("runAsUser")), *draft.get(&of_pod) == user.old) {
-        (Value::Null, true) if workload::containers(&controller.workload).len() == 1 => Some(of_pod),
-        (Value::Null, true) => Some(security.at("runAsUser")),
-        (own, _) => (*own == user.old).then(|| security.at("runAsUser")),
-    };
-    if let Some(field) = outdated {
+    let user = &facts().user;
+    let container = upgrade.container();
+    let security = container.security_context();
+    let pod = Workload::of(&upgrade.controller.workload).pod();
+    let own_user = security.run_as_user();
+    let pod_user = pod.security_context().run_as_user();
+    let inherits_old_user = own_user.is_null() && *pod_user.value() == user.old;
+    if inherits_old_user || *own_user.value() == user.old {
+        // The pod's user is that of its other containers too.
+        let field = if inherits_old_user && pod.containers().count() == 1 { pod_user } else { own_user };
         draft.because(format!("the new image runs only as user {}", user.new)).set(field, user.new)?;
     }
-    let capabilities = draft.get(security.at("capabilities"));
-    let lists = |list: &str| {
-        capabilities[list].texts().any(|name| name.eq_ignore_ascii_case("all") || name.ends_with("NET_BIND_SERVICE"))
+
+    let covers_binding = |capabilities: Field| {
+        capabilities.texts().any(|name| name.eq_ignore_ascii_case("all") || name.ends_with("NET_BIND_SERVICE"))
     };
-    if lists("drop") && !lists("add") {
-        draft
-            .because("its binaries do not start without NET_BIND_SERVICE")
-            .include(security.at("capabilities.add"), "NET_BIND_SERVICE")?;
+    if covers_binding(security.dropped_capabilities()) && !covers_binding(security.added_capabilities()) {
+        draft.because("its binaries do not start without NET_BIND_SERVICE");
+        draft.include(security.added_capabilities(), "NET_BIND_SERVICE")?;
     }
     for (name, field) in [("POD_NAME", "metadata.name"), ("POD_NAMESPACE", "metadata.namespace")] {
-        if !controller.spec()["env"].items().iter().any(|variable| variable["name"] == name) {
-            draft.because(format!("it does not start without {name}")).include(
-                controller.container.at("env"),
-                json!({"name": name, "valueFrom": {"fieldRef": {"fieldPath": field}}}),
-            )?;
+        if !container.env().any(|variable| variable.name().text() == name) {
+            let variable = json!({"name": name, "valueFrom": {"fieldRef": {"fieldPath": field}}});
+            draft.because(format!("it does not start without {name}")).include(container.env_list(), variable)?;
         }
     }
     Ok(())
 }
 
 fn is_scraped(controller: &Controller) -> bool {
-    let annotations = &workload::template(&controller.workload)["metadata"]["annotations"];
-    let is_for_metrics = |port: &Value| ["metrics", "prom"].iter().any(|word| port["name"].text().contains(word));
-    annotations["prometheus.io/scrape"] == "true" || controller.spec()["ports"].items().iter().any(is_for_metrics)
+    let annotations = Workload::of(&controller.workload).template().annotations();
+    let mut port_names = controller.container().ports().map(|port| port.name().text());
+    annotations.get("prometheus.io/scrape").text() == "true"
+        || port_names.any(|name| name.contains("metrics") || name.contains("prom"))
 }
 
 fn in_script(upgrade: &Upgrade, change: &str) -> Finding {
     let message =
         format!("its flags are inside a shell script, which lbfix does not edit, and the upgrade must {change}");
     upgrade
-        .finding(code::NGINX_CANNOT_UPGRADE, "command", message)
+        .finding(code::NGINX_CANNOT_UPGRADE, upgrade.container().command(), message)
         .help("make that change by hand, or list the flags under `args`")
 }
 
@@ -129,24 +133,27 @@ fn in_script(upgrade: &Upgrade, change: &str) -> Finding {
 fn drop_removed_flags(draft: &mut Draft, upgrade: &Upgrade) -> Result<Vec<Finding>, Finding> {
     let mut findings = Vec::new();
     for flag in upgrade.controller.flags.0.iter().rev() {
-        let Some(removed) = facts().removed_flags.iter().find(|r| r.name == flag.name && r.r#in.contains(upgrade.to))
-        else {
-            continue;
+        let is_this = |removed: &&RemovedFlag| removed.name == flag.name && removed.r#in.contains(upgrade.to);
+        let Some(removed) = facts().removed_flags.iter().find(is_this) else { continue };
+        let Some(Position { list, items }) = flag.position.clone() else {
+            return Err(in_script(upgrade, &format!("remove --{}", flag.name)));
         };
-        let (list, items) = flag.items.clone().ok_or_else(|| in_script(upgrade, &format!("remove --{}", flag.name)))?;
+        let list = list.of(upgrade.container());
         draft.because(match &removed.renamed {
             Some(name) => format!("--{} is now --{name}", flag.name),
             None => format!("--{} is gone and would stop it from starting", flag.name),
         });
-        let words = draft.list(upgrade.controller.container.at(list))?;
+        let words = draft.list(list)?;
         match &removed.renamed {
             Some(name) => words[items.start] = words[items.start].text().replacen(&flag.name, name, 1).into(),
             None => drop(words.drain(items)),
         }
-        if let Some(loss) = removed.loss.as_ref().filter(|_| upgrade.controller.flags.is_on(&flag.name) == Some(true)) {
+        if let Some(loss) = &removed.loss
+            && upgrade.controller.flags.is_on(&flag.name) == Some(true)
+        {
             let message = format!("--{} is gone in {}, so {loss}", flag.name, upgrade.to);
-            findings
-                .push(upgrade.finding(code::NGINX_BEHAVIOUR, list, message).help("check that you can do without it"));
+            let finding = upgrade.finding(code::NGINX_BEHAVIOUR, list, message);
+            findings.push(finding.help("check that you can do without it"));
         }
     }
     Ok(findings)
@@ -154,21 +161,21 @@ fn drop_removed_flags(draft: &mut Draft, upgrade: &Upgrade) -> Result<Vec<Findin
 
 /// A flag that is there already gets the new value.
 fn add_flags(draft: &mut Draft, upgrade: &Upgrade, new_flags: Vec<NewFlag>) -> Result<(), Finding> {
-    let container = &upgrade.controller.container;
+    let container = upgrade.container();
     for NewFlag { flag, purpose } in new_flags {
-        let words = flags::words(draft.get(container));
-        if words.iter().any(|(_, at)| at.is_none()) {
-            return Err(in_script(upgrade, &format!("add {flag}")));
-        }
-        let last_list = words.last().and_then(|(_, at)| *at).map(|(list, _)| list);
+        let edited = Container::new(draft.get(container));
+        let positions: Option<Vec<Position>> = flags::words(edited).into_iter().map(|word| word.position).collect();
+        let Some(positions) = positions else { return Err(in_script(upgrade, &format!("add {flag}"))) };
         let name = flag.trim_start_matches('-').split('=').next().unwrap_or_default();
-        let present = flags::Flags::of(draft.get(container), "", None).get(name).and_then(|old| old.items.clone());
+        let present = Flags::of(edited, "", None).get(name).and_then(|old| old.position.clone());
         draft.because(format!("--{name} {purpose}"));
-        match (present, last_list) {
-            (Some((list, items)), _) => drop(draft.list(container.at(list))?.splice(items, [flag.as_str().into()])),
-            (None, Some(list)) => draft.list(container.at(list))?.push(flag.as_str().into()),
+        if let Some(Position { list, items }) = present {
+            draft.list(list.of(container))?.splice(items, [flag.into()]);
+        } else if let Some(last) = positions.last() {
+            draft.list(last.list.of(container))?.push(flag.into());
+        } else {
             // Arguments replace the image's default ones, which start with the binary.
-            (None, None) => draft.set(container.at("args"), json!([BINARY, flag]))?,
+            draft.set(container.args(), json!([BINARY, flag]))?;
         }
     }
     Ok(())

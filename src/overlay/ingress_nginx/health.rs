@@ -35,18 +35,20 @@ fn advice(line: &Line, cluster: Version) -> String {
 }
 
 fn finding(controller: &Controller, code: Code, message: String) -> Finding {
-    controller.workload.finding(code, controller.container.at("image"), message)
+    controller.workload.finding(code, controller.container().image(), message)
 }
 
 fn fitness(controller: &Controller, release: Version, cluster: Version) -> Option<Finding> {
-    let (name, remedy) = (controller.title(), upgrade_from(Some(release), cluster));
+    let name = controller.title();
+    let remedy = upgrade_from(Some(release), cluster);
     if let Some(reason) = facts().obstacle(release, cluster) {
         let message = format!("{name} cannot run on Kubernetes {}: {reason}", cluster.line());
         let help = remedy.unwrap_or("upgrade the cluster first, or go back to an older release by hand".to_owned());
         return Some(finding(controller, code::NGINX_CANNOT_RUN, message).help(help));
     }
     let line = facts().line(release).filter(|line| !(line.oldest..=line.newest).contains(&cluster))?;
-    let (oldest, newest) = (line.oldest.line(), line.newest.line());
+    let oldest = line.oldest.line();
+    let newest = line.newest.line();
     let message = format!("{name} was tested on Kubernetes {oldest} to {newest}, not on {}", cluster.line());
     // A later release is no better tested on a cluster that is too old for this one.
     let help = remedy.filter(|_| cluster > line.newest).unwrap_or("try it before production".to_owned());
@@ -56,27 +58,23 @@ fn fitness(controller: &Controller, release: Version, cluster: Version) -> Optio
 /// One finding for each effect. It is a warning where a later release mends it, and else a note.
 fn vulnerabilities(controller: &Controller, release: Version, cluster: Version) -> Vec<Finding> {
     let advisories: Vec<&Advisory> = facts().advisories_for(release).collect();
-    let has_webhook = controller.flags.value("validating-webhook").is_some_and(|port| !port.is_empty());
+    let has_webhook = controller.flags.non_empty("validating-webhook").is_some();
     let report = |alike: &[&Advisory]| {
         let first = alike[0];
-        let (code, effect) = match first.webhook {
-            false => (code::NGINX_ADVISORY, first.effect.clone()),
-            true if has_webhook => {
-                (code::NGINX_CVE_2025_1974, format!("through its admission webhook, {}", first.effect))
-            }
-            true => {
-                (code::NGINX_CVE_2025_1974, "it is exposed as soon as its admission webhook is switched on".to_owned())
-            }
+        let code = if first.webhook { code::NGINX_CVE_2025_1974 } else { code::NGINX_ADVISORY };
+        let effect = if !first.webhook {
+            first.effect.clone()
+        } else if has_webhook {
+            format!("through its admission webhook, {}", first.effect)
+        } else {
+            "it is exposed as soon as its admission webhook is switched on".to_owned()
         };
         let message =
             format!("{} has {}: {effect}", controller.title(), listed(alike.iter().map(|advisory| &advisory.id)));
         let help = if first.has_fix() { cure(release, cluster) } else { format!("no release mends it; {MOVE}") };
         let is_urgent = first.has_fix() && (has_webhook || !first.webhook);
-        finding(controller, code, message).help(help).with_severity(if is_urgent {
-            Severity::Warning
-        } else {
-            Severity::Note
-        })
+        let severity = if is_urgent { Severity::Warning } else { Severity::Note };
+        finding(controller, code, message).help(help).with_severity(severity)
     };
     advisories.chunk_by(|a, b| a.effect == b.effect && a.has_fix() == b.has_fix()).map(report).collect()
 }

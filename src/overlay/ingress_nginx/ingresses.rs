@@ -3,10 +3,11 @@
 
 use serde_json::Value;
 
-use super::Upgrade;
+use super::upgrade::Upgrade;
 use crate::k8s::nginx::{self, facts};
+use crate::k8s::view::{ConfigMap, Ingress};
 use crate::k8s::{ingress, kinds};
-use crate::model::{Code, Context, Fields, Finding, Object, Path, Problem, Severity, Stream, code};
+use crate::model::{Code, Context, Fields, Finding, Object, Problem, Severity, Stream, code};
 
 const DEFAULT_PREFIX: &str = "nginx.ingress.kubernetes.io";
 
@@ -21,8 +22,17 @@ struct Review<'a> {
     has_unseen_settings: bool,
 }
 
+/// One that is meant for this controller.
+struct Annotation<'a> {
+    key: &'a str,
+    /// What follows the prefix.
+    name: &'a str,
+    value: &'a str,
+}
+
 pub fn review(cx: &mut Context, upgrade: &Upgrade) {
-    let (stream, controller) = (&*cx.stream, &upgrade.controller);
+    let stream = &*cx.stream;
+    let controller = &upgrade.controller;
     let reference = controller.flags.value("configmap").and_then(|reference| reference.split_once('/'));
     let config = reference
         .and_then(|(namespace, name)| stream.find(&controller.workload, kinds::CONFIG_MAP, namespace, name).found());
@@ -30,17 +40,19 @@ pub fn review(cx: &mut Context, upgrade: &Upgrade) {
         stream,
         upgrade,
         prefix: controller.flags.value("annotations-prefix").unwrap_or(DEFAULT_PREFIX),
-        settings: config.as_ref().map_or(&Value::Null, |config| &config["data"]),
+        settings: config.as_ref().map_or(&Value::Null, |config| ConfigMap::of(config).data().value()),
         has_unseen_settings: reference.is_some() && config.is_none(),
     };
     let mut served = stream.of_kinds(&[kinds::INGRESS]);
     served.retain(|ingress| nginx::may_serve(stream, controller, ingress));
     let mut findings = review.defaults(&served);
     for ingress in &served {
-        findings.extend(review.annotations(ingress).filter_map(|(key, name, value)| {
-            let (code, problem) = review.annotation(ingress, name, value)?;
-            Some(problem.at(Path::from("metadata.annotations").key(key)).into_finding(code, ingress))
-        }));
+        for Annotation { key, name, value } in review.annotations(ingress) {
+            if let Some((code, problem)) = review.annotation(ingress, name, value) {
+                let field = Ingress::of(ingress).annotations().path().key(key);
+                findings.push(problem.at(field).into_finding(code, ingress));
+            }
+        }
         findings.extend(review.paths(ingress));
     }
     findings.into_iter().for_each(|finding| cx.report(finding));
@@ -54,8 +66,12 @@ fn is_among(name: &str, known: &[String]) -> bool {
 impl Review<'_> {
     /// What concerns all its Ingresses, or those that the input lacks.
     fn defaults(&self, served: &[Object]) -> Vec<Finding> {
-        let (upgrade, since, mut findings) = (self.upgrade, &facts().since, Vec::new());
-        let finding = |message: &str, help: &str| upgrade.finding(code::NGINX_BEHAVIOUR, "image", message).help(help);
+        let upgrade = self.upgrade;
+        let since = &facts().since;
+        let mut findings = Vec::new();
+        let finding = |message: &str, help: &str| {
+            upgrade.finding(code::NGINX_BEHAVIOUR, upgrade.container().image(), message).help(help)
+        };
         if upgrade.crosses(since.distrusts_forwarded_headers) && self.settings["use-forwarded-headers"].is_null() {
             let message = "X-Forwarded-* headers are no longer trusted by default, \
                            so behind a proxy the client's address and scheme change";
@@ -77,10 +93,10 @@ impl Review<'_> {
         findings
     }
 
-    /// The key, the name after the prefix, and the value of each that is meant for this controller.
-    fn annotations<'i>(&self, ingress: &'i Object) -> impl Iterator<Item = (&'i str, &'i str, &'i str)> {
-        ingress["metadata"]["annotations"].fields().filter_map(|(key, value)| {
-            Some((key.as_str(), key.strip_prefix(self.prefix)?.strip_prefix('/')?, value.text()))
+    fn annotations<'i>(&self, ingress: &'i Object) -> impl Iterator<Item = Annotation<'i>> {
+        Ingress::of(ingress).annotations().entries().filter_map(|(key, value)| {
+            let name = key.strip_prefix(self.prefix)?.strip_prefix('/')?;
+            Some(Annotation { key, name, value: value.text() })
         })
     }
 
@@ -107,7 +123,7 @@ impl Review<'_> {
     fn rewrite(&self, ingress: &Object, target: &str) -> Option<Problem> {
         // A path is not rewritten to itself.
         let is_target = |path: &str| path == target || (path.is_empty() && target == "/");
-        let is_idle = ingress::paths(ingress.value()).all(|(_, path)| is_target(path["path"].text()));
+        let is_idle = Ingress::of(ingress).paths().all(|entry| is_target(entry.url_path().text()));
         if !self.upgrade.crosses(facts().since.capture_groups) || target.contains('$') || is_idle {
             return None;
         }
@@ -119,7 +135,8 @@ impl Review<'_> {
     }
 
     fn reference(&self, ingress: &Object, name: &str, value: &str) -> Option<Problem> {
-        let (to, (namespace, _)) = (self.upgrade.to, value.split_once('/')?);
+        let to = self.upgrade.to;
+        let (namespace, _) = value.split_once('/')?;
         let is_refused = to >= facts().since.strict_defaults && !self.is_on("allow-cross-namespace-resources");
         let message = format!("{name} refers to {value} in another namespace, which {to} refuses by default");
         let help = "copy it into the Ingress's namespace, \
@@ -132,7 +149,8 @@ impl Review<'_> {
     }
 
     fn snippet(&self, name: &str) -> Option<Problem> {
-        let (to, since) = (self.upgrade.to, &facts().since);
+        let to = self.upgrade.to;
+        let since = &facts().since;
         let is_allowed = to < since.snippets_off || self.is_on("allow-snippet-annotations");
         let is_too_risky = to >= since.strict_defaults && self.settings["annotations-risk-level"] != "Critical";
         let fate = if is_too_risky { "drops the whole Ingress" } else { "refuses it or strips the snippet" };
@@ -154,16 +172,19 @@ impl Review<'_> {
         }
         let allows_dots = facts().dots_in_strict_paths.iter().any(|releases| releases.contains(to));
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "/_-".contains(c) || (c == '.' && allows_dots);
-        let finding = |(at, entry): (Path, &Value)| {
-            let (path, kind) = (entry["path"].text(), entry["pathType"].text());
-            if !matches!(kind, "Prefix" | "Exact") || path.chars().all(is_plain) || path.contains("${") {
-                return None;
+        let mut findings = Vec::new();
+        for entry in Ingress::of(ingress).paths().filter(|entry| entry.is_literal()) {
+            let path = entry.url_path().text();
+            if path.chars().all(is_plain) || path.contains("${") {
+                continue;
             }
-            let message =
-                format!("the admission webhook of ingress-nginx {to} refuses the path {path} under pathType {kind}");
+            let path_type = entry.path_type().text();
+            let message = format!(
+                "the admission webhook of ingress-nginx {to} refuses the path {path} under pathType {path_type}"
+            );
             let help = "use `pathType: ImplementationSpecific`, which it matches as a prefix";
-            Some(ingress.finding(code::NGINX_PATH, at.at("path"), message).help(help))
-        };
-        ingress::paths(ingress.value()).filter_map(finding).collect()
+            findings.push(ingress.finding(code::NGINX_PATH, entry.url_path(), message).help(help));
+        }
+        findings
     }
 }

@@ -5,6 +5,7 @@ mod classes;
 mod container;
 mod health;
 mod ingresses;
+mod upgrade;
 mod webhook;
 
 use schemars::JsonSchema;
@@ -15,8 +16,9 @@ use crate::k8s::controller::{self, Controller};
 use crate::k8s::nginx::facts;
 use crate::k8s::target::Target;
 use crate::k8s::{kinds, names};
-use crate::model::{Code, Context, Finding, Kind, Object, Problem, Task, Version, code};
+use crate::model::{Context, Finding, Kind, Object, Problem, Task, Version, code};
 use crate::patch::source::Loader;
+use upgrade::Upgrade;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -30,37 +32,6 @@ pub struct Options {
     optional: bool,
     #[serde(skip)]
     release: Option<Version>,
-}
-
-/// One controller on its way from one release to another.
-struct Upgrade {
-    controller: Controller,
-    /// None if the image does not tell.
-    from: Option<Version>,
-    to: Version,
-}
-
-impl Upgrade {
-    /// Whether something that changed in this release is new to the controller.
-    fn crosses(&self, release: Version) -> bool {
-        self.from.is_some_and(|from| from < release) && self.to >= release
-    }
-
-    fn finding(&self, code: Code, field: &'static str, message: impl Into<String>) -> Finding {
-        self.controller.workload.finding(code, self.controller.container.at(field), message)
-    }
-}
-
-struct NewFlag {
-    flag: String,
-    /// Follows the flag's name in the report.
-    purpose: &'static str,
-}
-
-impl NewFlag {
-    fn new(flag: impl Into<String>, purpose: &'static str) -> Self {
-        Self { flag: flag.into(), purpose }
-    }
 }
 
 impl Overlay for Options {
@@ -93,32 +64,34 @@ impl Overlay for Options {
         }
         let controllers = controller::named(cx.stream, controller::NGINX);
         let cluster = cx.plan.kube_version;
-        let of_each = controllers.iter().flat_map(|controller| health::review(controller, cluster));
-        let first = controllers.iter().find(|controller| !controller.workload.skips(Self::NAME));
-        of_each.chain(first.map(health::retirement)).for_each(|finding| cx.report(finding));
+        for controller in &controllers {
+            health::review(controller, cluster).into_iter().for_each(|finding| cx.report(finding));
+        }
+        if let Some(first) = controllers.iter().find(|controller| !controller.workload.skips(Self::NAME)) {
+            cx.report(health::retirement(first));
+        }
     }
 }
 
 fn parse_release(text: &str) -> Result<Version, Finding> {
     let release = text.parse::<Version>().ok();
     let line = release.and_then(|release| facts().line(release));
-    let is_spelt_out = |release: &Version| text.strip_prefix('v').unwrap_or(text) == release.to_string();
-    release.filter(|release| is_spelt_out(release) && line.is_some_and(|line| *release <= line.last)).ok_or_else(|| {
-        let nearest = line.or(facts().lines.last()).map(|line| format!("did you mean \"{}\"?", line.last));
-        let problem = format!("{text:?} is not a release that lbfix can upgrade to");
-        options::bad("version", problem).help(nearest.unwrap_or_default())
-    })
+    if let (Some(release), Some(line)) = (release, line) {
+        let is_spelt_out = text.strip_prefix('v').unwrap_or(text) == release.to_string();
+        if is_spelt_out && release <= line.last {
+            return Ok(release);
+        }
+    }
+    let nearest = line.or(facts().lines.last()).map(|line| format!("did you mean \"{}\"?", line.last));
+    let problem = format!("{text:?} is not a release that lbfix can upgrade to");
+    Err(options::bad("version", problem).help(nearest.unwrap_or_default()))
 }
 
 impl Options {
     fn upgrade_all(&self, cx: &mut Context) {
         let Some(to) = self.release else { return };
         let all = controller::named(cx.stream, controller::NGINX);
-        let selected = self.target.as_ref().map(|target| target.select(cx));
-        let is_selected = |controller: &&Controller| {
-            selected.as_ref().is_none_or(|all| all.iter().any(|o| o.id == controller.workload.id))
-        };
-        let chosen: Vec<&Controller> = all.iter().filter(is_selected).collect();
+        let chosen = controller::selected(cx, &all, self.target.as_ref());
         if chosen.is_empty() && !self.optional {
             let workloads: Vec<Object> = all.iter().map(|controller| controller.workload.clone()).collect();
             let unmatched =
@@ -126,7 +99,8 @@ impl Options {
             return cx.report(unmatched.unwrap_or_else(no_controller));
         }
         for controller in chosen.into_iter().filter(|controller| !controller.workload.skips(Self::NAME)) {
-            upgrade(cx, &Upgrade { controller: controller.clone(), from: container::release(controller), to }, &all);
+            let from = container::release(&controller);
+            upgrade(cx, &Upgrade { controller, from, to }, &all);
         }
     }
 }
@@ -142,7 +116,8 @@ fn no_controller() -> Finding {
 fn upgrade(cx: &mut Context, upgrade: &Upgrade, all: &[Controller]) {
     let cluster = cx.plan.kube_version;
     if let Some(problem) = refusal(upgrade, cluster) {
-        return cx.report(upgrade.finding(code::NGINX_CANNOT_UPGRADE, "image", problem.message).help(problem.help));
+        let problem = problem.at(upgrade.controller.container().image());
+        return cx.report(problem.into_finding(code::NGINX_CANNOT_UPGRADE, &upgrade.controller.workload));
     }
     let is_done = cx.fix(&format!("upgrades ingress-nginx to {}", upgrade.to), |edit| {
         let (new_flags, mut findings) = classes::keep_served(edit.stream, upgrade, all);
@@ -157,7 +132,8 @@ fn upgrade(cx: &mut Context, upgrade: &Upgrade, all: &[Controller]) {
 
 /// Why the upgrade must not start.
 fn refusal(upgrade: &Upgrade, cluster: Version) -> Option<Problem> {
-    let (to, image) = (upgrade.to, upgrade.controller.image());
+    let to = upgrade.to;
+    let image = upgrade.controller.image();
     // A fork may carry on past the last release that the data covers.
     let running = upgrade.from.or(image.version().filter(|tagged| tagged.major == to.major));
     if let Some(from) = running.filter(|from| *from > to) {

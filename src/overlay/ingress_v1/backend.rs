@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::k8s::names::is_placeholder;
+use crate::k8s::view::BackendPort;
 use crate::model::{Draft, Fields, Finding, Path, code};
 
 pub fn convert(draft: &mut Draft, backend: &Path) -> Result<(), Finding> {
@@ -27,7 +28,8 @@ pub fn is_unset(value: &Value) -> bool {
 
 /// Moves a beta field to its v1 place, which a half migration may have filled already.
 fn adopt(draft: &mut Draft, old: Path, new: Path) -> Result<(), Finding> {
-    let (old_value, new_value) = (draft.get(&old), draft.get(&new));
+    let old_value = draft.get(&old);
+    let new_value = draft.get(&new);
     if is_unset(old_value) || old_value == new_value {
         draft.remove(old);
         Ok(())
@@ -62,15 +64,15 @@ fn classify(draft: &Draft, port: &Path) -> Result<(&'static str, Value), Finding
 
 /// Mends `port: 80`, `number: "80"`, `name: 80` and `number: http`.
 fn normalise_port(draft: &mut Draft, port: &Path) -> Result<(), Finding> {
-    let value = draft.get(port);
-    let stated = match value.as_object() {
-        None if value.is_null() => return Ok(()),
-        None => port.clone(),
-        Some(_) => match (is_unset(&value["number"]), is_unset(&value["name"])) {
-            (false, true) => port.at("number"),
-            (true, false) => port.at("name"),
-            _ => return Ok(()),
-        },
+    let given = BackendPort::new(draft.get(port));
+    if given.is_null() {
+        return Ok(());
+    }
+    let stated = match (is_unset(given.number().value()), is_unset(given.name().value())) {
+        _ if !given.value().is_object() => port.clone(),
+        (false, true) => port.at("number"),
+        (true, false) => port.at("name"),
+        _ => return Ok(()),
     };
     if stated != *port && is_placeholder(draft.get(&stated).text()) {
         return Ok(());

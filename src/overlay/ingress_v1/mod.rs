@@ -6,11 +6,11 @@ mod validate;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::Overlay;
-use crate::k8s::{ingress, kinds};
-use crate::model::{Context, Draft, Fields, Finding, Kind, Object, Path, Standing, Task, Version, code};
+use crate::k8s::kinds;
+use crate::k8s::view::{HttpPath, Ingress};
+use crate::model::{Context, Draft, Finding, Kind, Object, Path, Standing, Task, Version, code};
 
 const V1: &str = "networking.k8s.io/v1";
 const V1_SINCE: Version = Version::kubernetes(19);
@@ -62,13 +62,13 @@ fn migrate(draft: &mut Draft, path_type: PathType) -> Result<Vec<Finding>, Findi
     let is_whole = draft.object.standing != Standing::Fragment;
     let mut warnings: Vec<Finding> = move_default_backend(draft)?.into_iter().collect();
     draft.set("apiVersion", V1)?;
-    let backends: Vec<Path> = ingress::backends(&draft.value).map(|(at, _)| at).collect();
+    let backends: Vec<Path> = Ingress::new(&draft.value).backends().map(Path::from).collect();
     for at in backends {
         backend::convert(draft, &at)?;
     }
 
-    let untyped = ingress::paths(&draft.value).filter(|(_, path)| path["pathType"].is_null());
-    let untyped: Vec<Path> = untyped.map(|(at, _)| at).collect();
+    let untyped = Ingress::new(&draft.value).paths().filter(|entry| entry.path_type().is_null());
+    let untyped: Vec<Path> = untyped.map(Path::from).collect();
     if is_whole {
         for at in untyped {
             warnings.extend(fill_path_type(draft, &at, path_type)?);
@@ -76,7 +76,9 @@ fn migrate(draft: &mut Draft, path_type: PathType) -> Result<Vec<Finding>, Findi
         let empty_keys = validate::check(draft)?;
         // `kubectl apply` leaves them out, but `create` and a server-side apply refuse them.
         if !empty_keys.is_empty() && draft.value != *draft.object.value() {
-            empty_keys.iter().for_each(|key| _ = draft.remove(key));
+            for key in empty_keys {
+                draft.remove(key);
+            }
         }
     } else if let Some(at) = untyped.first() {
         let message =
@@ -121,18 +123,23 @@ fn move_default_backend(draft: &mut Draft) -> Result<Option<Finding>, Finding> {
 
 /// A path that the chosen type would break, or turn from a pattern into a literal, keeps the default.
 fn fill_path_type(draft: &mut Draft, at: &Path, wanted: PathType) -> Result<Option<Finding>, Finding> {
-    let (entry, field) = (draft.get(at), at.at("pathType"));
-    let (path, is_new_key) = (entry["path"].text(), entry.get("pathType").is_none());
+    let entry = HttpPath::new(draft.get(at));
+    let path = entry.url_path().text();
+    let is_new_key = !entry.path_type().is_present();
     let is_pattern = path.contains(['*', '(', '[', '$', '^', '+', '?', '|', '{', '\\']);
     let fits = wanted == PathType::ImplementationSpecific || (!is_pattern && validate::is_literal_path(path));
-    let warning = (!fits).then(|| {
+
+    let mut path_type = wanted;
+    let mut warning = None;
+    if !fits {
         let message =
             format!("{at} gets ImplementationSpecific, as {wanted:?} would refuse or change the path {path:?}");
-        draft
-            .finding(code::INGRESS_BEHAVIOUR, at.at("path"), message)
-            .help("give it a plain path and a pathType yourself")
-    });
-    draft.set(&field, Value::from(format!("{:?}", if fits { wanted } else { PathType::default() })))?;
+        let finding = draft.finding(code::INGRESS_BEHAVIOUR, at.at("path"), message);
+        warning = Some(finding.help("give it a plain path and a pathType yourself"));
+        path_type = PathType::default();
+    }
+    let field = at.at("pathType");
+    draft.set(&field, format!("{path_type:?}"))?;
     if is_new_key {
         draft.place_after(field, "path");
     }

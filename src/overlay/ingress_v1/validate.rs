@@ -1,42 +1,26 @@
-//! What kube-apiserver refuses in a v1 Ingress. Placeholders get the benefit of the doubt.
-
-use std::cell::RefCell;
-
-use serde_json::Value;
+//! What kube-apiserver refuses in a v1 Ingress. A placeholder passes, as its value is not known yet.
 
 use super::backend::is_unset;
-use crate::k8s::{ingress, names};
+use crate::k8s::names;
+use crate::k8s::view::{Backend, CLASS_ANNOTATION, Field, HttpPath, Ingress, IngressRule, Reference, Tls};
 use crate::model::{Draft, Fields, Finding, Path, code, did_you_mean};
 
 type Checked = Result<(), Finding>;
 
 /// Returns the unknown keys that have no value. They say nothing, and charts render them.
 pub fn check(draft: &Draft) -> Result<Vec<Path>, Finding> {
-    let (check, spec) = (Check { draft, empty_keys: RefCell::default() }, &draft.value["spec"]);
-    check.known_keys(&Path::default(), &["apiVersion", "kind", "metadata", "spec", "status"])?;
-    check.known_keys(&"spec".into(), &["ingressClassName", "defaultBackend", "tls", "rules"])?;
-    let is_routed = !spec["defaultBackend"].is_null() || !spec["rules"].items().is_empty();
-    check.require(is_routed, &"spec".into(), "has neither a backend nor rules", "add one of them")?;
-    check.class()?;
-    for (at, tls) in spec["tls"].items_at("spec.tls") {
-        check.known_keys(&at, &["hosts", "secretName"])?;
-        let is_secret = |name: &str| name.is_empty() || names::is_dns_subdomain(name);
-        check.text(&at.at("secretName"), is_secret, "a Secret's name", SECRET_HELP)?;
-        for (at, _) in tls["hosts"].items_at(at.at("hosts")) {
-            check.text(&at, names::is_host, "a host name", HOST_HELP)?;
-        }
-    }
-    for (at, rule) in spec["rules"].items_at("spec.rules") {
-        check.known_keys(&at, &["host", "http"])?;
-        let is_rule_host = |host: &str| host.is_empty() || (names::is_host(host) && !is_address(host));
-        check.text(&at.at("host"), is_rule_host, "a host name", HOST_HELP)?;
-        check.known_keys(&at.at("http"), &["paths"])?;
-        let has_paths = rule["http"].is_null() || !rule["http"]["paths"].items().is_empty();
-        check.require(has_paths, &at.at("http"), "has no paths", "add a path, or remove `http`")?;
-    }
-    ingress::paths(&draft.value).try_for_each(|(at, path)| check.path(&at, path))?;
-    ingress::backends(&draft.value).try_for_each(|(at, backend)| check.backend(&at, backend))?;
-    Ok(check.empty_keys.take())
+    let ingress = Ingress::new(&draft.value);
+    let mut check = Validation { draft, empty_keys: Vec::new() };
+    check.known_keys(*ingress, &["apiVersion", "kind", "metadata", "spec", "status"])?;
+    check.known_keys(ingress.spec(), &["ingressClassName", "defaultBackend", "tls", "rules"])?;
+    let is_routed = !ingress.default_backend().is_null() || ingress.rules().next().is_some();
+    check.require(is_routed, ingress.spec(), "has neither a backend nor rules", "add one of them")?;
+    check.class(ingress)?;
+    ingress.tls().try_for_each(|tls| check.tls(tls))?;
+    ingress.rules().try_for_each(|rule| check.rule(rule))?;
+    ingress.paths().try_for_each(|path| check.path(path))?;
+    ingress.backends().try_for_each(|backend| check.backend(backend))?;
+    Ok(check.empty_keys)
 }
 
 const SECRET_HELP: &str =
@@ -55,106 +39,127 @@ pub fn is_literal_path(path: &str) -> bool {
         && !["/.", "/.."].iter().any(|suffix| path.ends_with(suffix))
 }
 
-struct Check<'d> {
+struct Validation<'d> {
     draft: &'d Draft,
-    empty_keys: RefCell<Vec<Path>>,
+    empty_keys: Vec<Path>,
 }
 
-impl Check<'_> {
-    fn require(&self, holds: bool, at: &Path, problem: &str, help: &str) -> Checked {
-        if holds {
-            return Ok(());
-        }
-        let message = format!("{} {problem}, so networking.k8s.io/v1 refuses it", self.draft.origin(at));
+impl Validation<'_> {
+    fn refuse(&self, at: impl Into<Path>, problem: &str, help: &str) -> Checked {
+        let at = at.into();
+        let message = format!("{} {problem}, so networking.k8s.io/v1 refuses it", self.draft.origin(&at));
         Err(self.draft.finding(code::INGRESS_INVALID, at, message).help(help))
     }
 
-    fn text(&self, at: &Path, is_valid: impl Fn(&str) -> bool, what: &str, help: &str) -> Checked {
-        let text = self.draft.get(at).text();
+    fn require(&self, holds: bool, at: impl Into<Path>, problem: &str, help: &str) -> Checked {
+        if holds { Ok(()) } else { self.refuse(at, problem, help) }
+    }
+
+    fn text(&self, field: Field, is_valid: impl Fn(&str) -> bool, what: &str, help: &str) -> Checked {
+        let text = field.text();
         if is_valid(text) || names::is_placeholder(text) {
             return Ok(());
         }
-        self.require(false, at, &format!("is {text:?}, which is not {what}"), help)
+        self.refuse(field, &format!("is {text:?}, which is not {what}"), help)
     }
 
     /// Older servers dropped unknown fields in silence, so dropping one would keep the behaviour but hide a mistake.
-    fn known_keys(&self, at: &Path, known: &[&str]) -> Checked {
-        let unknown = self.draft.get(at).fields().filter(|(key, _)| !known.contains(&key.as_str()));
-        let (empty, filled): (Vec<_>, Vec<_>) = unknown.partition(|(_, value)| value.is_null());
-        self.empty_keys.borrow_mut().extend(empty.iter().map(|(key, _)| at.key(key)));
-        let Some((key, _)) = filled.first() else { return Ok(()) };
-        let help = format!(
-            "it never had an effect: remove it, check its indentation, or {}",
-            did_you_mean(key, known.iter().copied())
-        );
-        self.require(false, &at.key(key), "is not a field of an Ingress", &help)
-    }
-
-    fn class(&self) -> Checked {
-        let (at, object) = (Path::from("spec.ingressClassName"), &self.draft.object);
-        let Some(field) = ingress::class_field(object) else { return Ok(()) };
-        self.text(&at, names::is_dns_subdomain, "a class name", "name an IngressClass, or remove the field")?;
-        match ingress::class_annotation(object) {
-            Some(annotation) if annotation != field && !names::is_placeholder(&[annotation, field].concat()) => {
-                let message = format!(
-                    "{at} is {field:?} but the {} annotation is {annotation:?}, so the API server refuses to create it",
-                    ingress::CLASS_ANNOTATION
-                );
-                Err(object
-                    .finding(code::INGRESS_CLASS_CONFLICT, at, message)
-                    .help("keep the one whose controller should serve it"))
+    fn known_keys(&mut self, map: Field, known: &[&str]) -> Checked {
+        for (key, value) in map.value().fields().filter(|(key, _)| !known.contains(&key.as_str())) {
+            let at = map.path().key(key);
+            if !value.is_null() {
+                let guess = did_you_mean(key, known.iter().copied());
+                let help = format!("it never had an effect: remove it, check its indentation, or {guess}");
+                return self.refuse(at, "is not a field of an Ingress", &help);
             }
-            _ => Ok(()),
-        }
-    }
-
-    fn path(&self, at: &Path, path: &Value) -> Checked {
-        self.known_keys(at, &["path", "pathType", "backend"])?;
-        let is_type = |name: &str| matches!(name, "Exact" | "Prefix" | "ImplementationSpecific");
-        self.text(&at.at("pathType"), is_type, "a path type", "write Exact, Prefix or ImplementationSpecific")?;
-        let is_absolute = |path: &str| path.is_empty() || path.starts_with('/');
-        self.text(&at.at("path"), is_absolute, "an absolute path", "start it with `/`")?;
-        if matches!(path["pathType"].text(), "Exact" | "Prefix") {
-            let help = "write a plain path such as `/`, or use `pathType: ImplementationSpecific`";
-            self.text(&at.at("path"), is_literal_path, "a path that Exact and Prefix allow", help)?;
+            self.empty_keys.push(at);
         }
         Ok(())
     }
 
-    fn backend(&self, at: &Path, backend: &Value) -> Checked {
-        let (service, port) = (at.at("service"), at.at("service.port"));
-        self.known_keys(at, &["service", "resource"])?;
-        let has_one = backend["service"].is_null() != backend["resource"].is_null();
-        self.require(has_one, at, "must name either a Service or a resource", "give it exactly one of them")?;
-        if backend["service"].is_null() {
-            let is_named = ["kind", "name"].iter().all(|key| !backend["resource"][key].text().is_empty());
-            self.known_keys(&at.at("resource"), &["apiGroup", "kind", "name"])?;
-            if backend["resource"]["apiGroup"].is_string() {
-                let help = "for the core group, leave apiGroup out";
-                self.text(&at.at("resource.apiGroup"), names::is_dns_subdomain, "an API group", help)?;
-            }
-            return self.require(is_named, &at.at("resource"), "lacks a kind or a name", "give it both");
+    fn class(&self, ingress: Ingress) -> Checked {
+        let field = ingress.class_field();
+        let Some(class) = field.as_str() else { return Ok(()) };
+        self.text(field, names::is_dns_subdomain, "a class name", "name an IngressClass, or remove the field")?;
+        let Some(annotation) = ingress.class_annotation().as_str() else { return Ok(()) };
+        if annotation == class || names::is_placeholder(&[annotation, class].concat()) {
+            return Ok(());
         }
-        self.known_keys(&service, &["name", "port"])?;
-        self.known_keys(&port, &["name", "number"])?;
-        self.require(!is_unset(&backend["service"]["name"]), at, "names no Service", "add the Service's name")?;
-        let help = "a Service's name has lower-case letters, digits and `-`, and starts with a letter";
-        self.text(&service.at("name"), names::is_service_name, "a Service's name", help)?;
+        let message = format!(
+            "{} is {class:?} but the {CLASS_ANNOTATION} annotation is {annotation:?}, so the API server refuses to create it",
+            field.path()
+        );
+        let finding = self.draft.finding(code::INGRESS_CLASS_CONFLICT, field, message);
+        Err(finding.help("keep the one whose controller should serve it"))
+    }
 
-        let (name, number) = (&self.draft.get(&port)["name"], &self.draft.get(&port)["number"]);
-        match (is_unset(name), is_unset(number)) {
-            (true, true) => {
-                self.require(false, at, "names no port", "add the number or name of one of the Service's ports")
-            }
-            (false, false) => self.require(false, &port, "has both a name and a number", "keep one of them"),
-            (false, true) => {
-                let help = "use the port's number; a name has at most 15 lower-case letters, digits and `-`";
-                self.text(&port.at("name"), names::is_port_name, "a port's name", help)
-            }
-            (true, false) => {
-                let is_port = number.as_i64().is_none_or(|number| (1..=65535).contains(&number));
-                self.require(is_port, &port.at("number"), "is outside 1 to 65535", "use one of the Service's ports")
-            }
+    fn tls(&mut self, tls: Tls) -> Checked {
+        self.known_keys(*tls, &["hosts", "secretName"])?;
+        let is_secret = |name: &str| name.is_empty() || names::is_dns_subdomain(name);
+        self.text(tls.secret_name(), is_secret, "a Secret's name", SECRET_HELP)?;
+        tls.hosts().items().try_for_each(|host| self.text(host, names::is_host, "a host name", HOST_HELP))
+    }
+
+    fn rule(&mut self, rule: IngressRule) -> Checked {
+        self.known_keys(*rule, &["host", "http"])?;
+        let is_rule_host = |host: &str| host.is_empty() || (names::is_host(host) && !is_address(host));
+        self.text(rule.host(), is_rule_host, "a host name", HOST_HELP)?;
+        self.known_keys(rule.http(), &["paths"])?;
+        let has_paths = rule.http().is_null() || rule.paths().next().is_some();
+        self.require(has_paths, rule.http(), "has no paths", "add a path, or remove `http`")
+    }
+
+    fn path(&mut self, entry: HttpPath) -> Checked {
+        self.known_keys(*entry, &["path", "pathType", "backend"])?;
+        let is_type = |name: &str| matches!(name, "Exact" | "Prefix" | "ImplementationSpecific");
+        self.text(entry.path_type(), is_type, "a path type", "write Exact, Prefix or ImplementationSpecific")?;
+        let is_absolute = |path: &str| path.is_empty() || path.starts_with('/');
+        self.text(entry.url_path(), is_absolute, "an absolute path", "start it with `/`")?;
+        if entry.is_literal() {
+            let help = "write a plain path such as `/`, or use `pathType: ImplementationSpecific`";
+            self.text(entry.url_path(), is_literal_path, "a path that Exact and Prefix allow", help)?;
+        }
+        Ok(())
+    }
+
+    fn backend(&mut self, backend: Backend) -> Checked {
+        self.known_keys(*backend, &["service", "resource"])?;
+        let has_one = backend.service().is_null() != backend.resource().is_null();
+        self.require(has_one, backend, "must name either a Service or a resource", "give it exactly one of them")?;
+        if backend.service().is_null() { self.resource(backend.resource()) } else { self.service(backend) }
+    }
+
+    fn resource(&mut self, resource: Reference) -> Checked {
+        self.known_keys(*resource, &["apiGroup", "kind", "name"])?;
+        if resource.api_group().as_str().is_some() {
+            let help = "for the core group, leave apiGroup out";
+            self.text(resource.api_group(), names::is_dns_subdomain, "an API group", help)?;
+        }
+        let is_named = !resource.kind().text().is_empty() && !resource.name().text().is_empty();
+        self.require(is_named, resource, "lacks a kind or a name", "give it both")
+    }
+
+    fn service(&mut self, backend: Backend) -> Checked {
+        let service = backend.service();
+        let port = service.port();
+        self.known_keys(*service, &["name", "port"])?;
+        self.known_keys(*port, &["name", "number"])?;
+        self.require(!is_unset(service.name().value()), backend, "names no Service", "add the Service's name")?;
+        let help = "a Service's name has lower-case letters, digits and `-`, and starts with a letter";
+        self.text(service.name(), names::is_service_name, "a Service's name", help)?;
+
+        let has_name = !is_unset(port.name().value());
+        let has_number = !is_unset(port.number().value());
+        if has_name && has_number {
+            self.refuse(port, "has both a name and a number", "keep one of them")
+        } else if has_name {
+            let help = "use the port's number; a name has at most 15 lower-case letters, digits and `-`";
+            self.text(port.name(), names::is_port_name, "a port's name", help)
+        } else if has_number {
+            let is_port = port.number().value().as_i64().is_none_or(|number| (1..=65535).contains(&number));
+            self.require(is_port, port.number(), "is outside 1 to 65535", "use one of the Service's ports")
+        } else {
+            self.refuse(backend, "names no port", "add the number or name of one of the Service's ports")
         }
     }
 }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use crate::k8s::istio::{self, Component};
+use crate::k8s::view::K8sOverlay;
 use crate::model::{Code, Fields, Finding, Location, Object, Path, code};
 use crate::overlay::options;
 use crate::patch::istio::Patch;
@@ -22,14 +23,9 @@ pub enum Operator {
 /// One item of a component's `k8s.overlays`.
 pub struct Item<'a> {
     pub operator: &'a Operator,
-    at: Path,
-    spec: &'a Value,
+    spec: K8sOverlay<'a>,
     pub patches: Vec<Patch>,
-    pub aim: KindAndName,
-}
-
-fn items<'a>(component: &Component<'a>) -> impl Iterator<Item = (Path, &'a Value)> + use<'a> {
-    component.spec["k8s"]["overlays"].items_at(component.path.at("k8s.overlays"))
+    pub target: KindAndName,
 }
 
 impl Operator {
@@ -41,12 +37,12 @@ impl Operator {
     }
 
     pub fn overlays<'a>(&'a self, component: &Component<'a>) -> Vec<Item<'a>> {
-        let item = |(at, spec): (Path, &'a Value)| {
-            let patches = spec["patches"].items().iter().map(|patch| Patch::new(patch["path"].text(), &patch["value"]));
-            let aim = (spec["kind"].text().to_owned(), spec["name"].text().to_owned());
-            Item { operator: self, at, spec, patches: patches.collect(), aim }
+        let item = |spec: K8sOverlay<'a>| {
+            let patches = spec.patches().map(|patch| Patch::new(patch.target().text(), patch.new_value().value()));
+            let target = (spec.kind().text().to_owned(), spec.name().text().to_owned());
+            Item { operator: self, spec, patches: patches.collect(), target }
         };
-        items(component).map(item).collect()
+        component.spec.overlays().map(item).collect()
     }
 
     fn finding(&self, code: Code, at: &Path, message: String) -> Finding {
@@ -65,22 +61,22 @@ impl Item<'_> {
 
     /// The kind and name that it leaves its object with.
     pub fn outcome(&self) -> KindAndName {
-        let (kind, name) = self.aim.clone();
+        let (kind, name) = self.target.clone();
         (self.sets(&["kind"]).unwrap_or(kind), self.sets(&["metadata", "name"]).unwrap_or(name))
     }
 
     pub fn finding(&self, code: Code, problem: &str) -> Finding {
-        let (kind, name) = &self.aim;
-        self.operator.finding(code, &self.at.at("name"), format!("the overlay for {kind} {name} {problem}"))
+        let (kind, name) = &self.target;
+        self.operator.finding(code, &self.spec.name().path(), format!("the overlay for {kind} {name} {problem}"))
     }
 
     pub fn patch_finding(&self, code: Code, index: usize, object: &Object, problem: &str) -> Finding {
-        let patch = match self.spec["patches"][index]["path"].text() {
+        let field = self.spec.patch(index).target();
+        let patch = match field.text() {
             "" => "a patch".to_owned(),
             path => format!("the patch `{path}`"),
         };
-        let at = self.at.at("patches").index(index).at("path");
-        self.operator.finding(code, &at, format!("{patch} for {object} {problem}"))
+        self.operator.finding(code, &field.path(), format!("{patch} for {object} {problem}"))
     }
 }
 
@@ -96,9 +92,10 @@ pub fn load(source: &Source) -> Result<Vec<Operator>, Finding> {
                 .located(place(&problem.field)));
         }
         let mut places = HashMap::new();
-        for (at, overlay) in istio::components(&parsed.value).iter().flat_map(items) {
-            let paths = overlay["patches"].items_at(at.at("patches")).map(|(at, _)| at.at("path"));
-            places.extend(paths.chain([at.at("name")]).map(|path| (path.clone(), place(&path))));
+        for overlay in istio::components(&parsed.value).iter().flat_map(|component| component.spec.overlays()) {
+            for field in overlay.patches().map(|patch| patch.target()).chain([overlay.name()]) {
+                places.insert(field.path(), place(&field.path()));
+            }
         }
         operators.push(Operator::Loaded(parsed.value, places));
     }

@@ -4,12 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde_json::Value;
 
-use super::Options;
 use super::operator::{Item, KindAndName, Operator};
 use crate::k8s::istio::{Component, is_for_rewritten_operator};
 use crate::k8s::kinds;
 use crate::model::{Context, Finding, Id, Object, Severity, Standing, code, did_you_mean};
-use crate::overlay::Overlay;
 use crate::patch::istio::{self, Applied, Patch, Quirk};
 
 /// Every unmatched overlay compares its name with this many at most.
@@ -45,11 +43,11 @@ impl Render {
 
     pub fn component(&mut self, cx: &mut Context, component: &Component, overlays: &[Item]) {
         for (position, overlay) in overlays.iter().enumerate() {
-            let onward = &overlays[position..];
-            match &self.find(cx, overlay.operator, component, &overlay.aim)[..] {
-                [object] if object.skips(Options::NAME) || self.failed.contains(&object.id) => {}
-                [object] => self.apply(cx, overlay, onward, object),
-                [] if self.is_done(cx, component, overlay, onward) => {}
+            let remaining = &overlays[position..];
+            match &self.find(cx, overlay.operator, component, &overlay.target)[..] {
+                [object] if object.skips(cx.overlay) || self.failed.contains(&object.id) => {}
+                [object] => self.apply(cx, overlay, remaining, object),
+                [] if self.is_done(cx, component, overlay, remaining) => {}
                 [] => cx.report(self.unmatched(component, overlay)),
                 _ => {
                     let problem = "matches more than one object, so it was not applied";
@@ -61,13 +59,14 @@ impl Render {
     }
 
     /// Whether the object is there under a kind, name or namespace that this overlay or a later one gives it.
-    fn is_done(&self, cx: &Context, component: &Component, overlay: &Item, onward: &[Item]) -> bool {
-        let (mut key, mut namespace) = (overlay.aim.clone(), component.namespace.to_owned());
-        for later in onward {
-            if later.aim == key {
+    fn is_done(&self, cx: &Context, component: &Component, overlay: &Item, remaining: &[Item]) -> bool {
+        let mut key = overlay.target.clone();
+        let mut namespace = component.namespace.to_owned();
+        for later in remaining {
+            if later.target == key {
                 key = later.outcome();
                 namespace = later.sets(&["metadata", "namespace"]).unwrap_or(namespace);
-                let moved = Component { path: component.path.clone(), namespace: &namespace, ..*component };
+                let moved = Component { namespace: &namespace, ..*component };
                 if !self.find(cx, overlay.operator, &moved, &key).is_empty() {
                     return true;
                 }
@@ -77,7 +76,7 @@ impl Render {
     }
 
     fn unmatched(&self, component: &Component, overlay: &Item) -> Finding {
-        let (kind, name) = &overlay.aim;
+        let (kind, name) = &overlay.target;
         let problem =
             format!("matches no object in the input (namespace {}), so it was not applied", component.namespace);
         let finding = overlay.finding(code::ISTIO_OVERLAY_UNMATCHED, &problem);
@@ -102,7 +101,7 @@ impl Render {
         }
     }
 
-    fn apply(&mut self, cx: &mut Context, overlay: &Item, onward: &[Item], object: &Object) {
+    fn apply(&mut self, cx: &mut Context, overlay: &Item, remaining: &[Item], object: &Object) {
         let (_, value) = self.patched.entry(object.id).or_insert_with(|| (object.clone(), object.value().clone()));
         for (index, _) in overlay.patches.iter().enumerate().filter(|(_, patch)| patch.has_path(&[])) {
             let finding =
@@ -128,25 +127,28 @@ impl Render {
             cx.report(overlay.patch_finding(code::ISTIO_OVERLAY_DIFFERS, index, object, problem).help(help));
         }
         let is_for_old_istio = is_for_rewritten_operator(overlay.operator.value()) == Some(false);
-        if is_for_old_istio && onward[1..].iter().any(|later| later.aim == overlay.aim) {
+        if is_for_old_istio && remaining[1..].iter().any(|later| later.target == overlay.target) {
             let problem = "was applied, but up to 1.23 istioctl takes only the last overlay for an object";
             cx.report(overlay.finding(code::ISTIO_OVERLAY_DIFFERS, problem).help("move its patches into that one"));
         }
 
         // Once its object is renamed the overlay matches nothing, so no patch can repeat.
-        let is_renamed = onward.iter().any(|later| later.aim == overlay.aim && later.outcome() != later.aim);
-        let repeating = match is_renamed {
-            true => Vec::new(),
-            false if unrecognisable.is_empty() => Vec::from_iter(first_to_drift(&overlay.patches, value)),
-            false => unrecognisable,
+        let is_renamed =
+            remaining.iter().any(|later| later.target == overlay.target && later.outcome() != later.target);
+        let repeating = if is_renamed {
+            Vec::new()
+        } else if unrecognisable.is_empty() {
+            Vec::from_iter(first_to_drift(&overlay.patches, value))
+        } else {
+            unrecognisable
         };
         for index in repeating {
             let problem = "cannot be recognised as done, so another run may apply it again";
             let help = "select items by [key:value] and append whole items, or run lbfix only on a fresh render";
             cx.report(overlay.patch_finding(code::ISTIO_OVERLAY_REPEATS, index, object, problem).help(help));
         }
-        if overlay.outcome() != overlay.aim {
-            self.by_name.entry(overlay.aim.clone()).or_default().retain(|other| other.id != object.id);
+        if overlay.outcome() != overlay.target {
+            self.by_name.entry(overlay.target.clone()).or_default().retain(|other| other.id != object.id);
             self.by_name.entry(overlay.outcome()).or_default().push(object.clone());
         }
     }

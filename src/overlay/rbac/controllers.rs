@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::grant::{self, Scoped};
+use super::grant::{self, ScopedRules};
+use super::needs;
 use super::wording::{account_field, describe, unbound};
-use super::{Options, needs};
 use crate::k8s::access::{self, Request};
 use crate::k8s::account::{Account, Bindings};
 use crate::k8s::controller::{self, Controller};
-use crate::k8s::workload;
-use crate::model::{Context, Fields, Finding, Object, Severity, code, listed};
-use crate::overlay::Overlay;
+use crate::k8s::kinds;
+use crate::k8s::view::Metadata;
+use crate::model::{Context, Finding, Object, Severity, code, listed};
 
 pub fn complete_all(cx: &mut Context, bindings: &mut Bindings) {
     for controller in controller::all(cx.stream) {
@@ -23,7 +23,7 @@ pub fn complete_all(cx: &mut Context, bindings: &mut Bindings) {
 
 /// An export lists a workload's Pods and ReplicaSets too, those of past versions among them.
 fn is_copy(workload: &Object) -> bool {
-    matches!(workload.kind(), "Pod" | "ReplicaSet") && workload::controlling_owner(workload).is_some()
+    (workload.is(kinds::POD) || workload.is(kinds::REPLICA_SET)) && Metadata::of(workload).controlling_owner().is_some()
 }
 
 fn complete(cx: &mut Context, bindings: &Bindings, controller: &Controller) {
@@ -42,27 +42,27 @@ fn complete(cx: &mut Context, bindings: &Bindings, controller: &Controller) {
     if !unsure.is_empty() {
         let values = listed(unsure);
         let message = format!("its flags name {values}, known only at run time, so the access for that was not added");
-        let finding = workload.finding(code::RBAC_CANNOT_ADD, &controller.container, message);
+        let finding = workload.finding(code::RBAC_CANNOT_ADD, controller.container(), message);
         cx.report(finding.help("write the value out, or give `rules`"));
     }
     if missing.is_empty() {
         return;
     }
 
-    let needer = format!("{} needs", controller.title());
-    if let Some(finding) = unbound(&account, workload, &needer, &by_scope(&missing)) {
+    let lead_in = format!("{} needs", controller.title());
+    if let Some(finding) = unbound(&account, workload, &lead_in, &by_scope(&missing)) {
         return cx.report(finding);
     }
-    let may_grant_secrets = cx.plan.enabled_by_name.contains(Options::NAME);
+    let may_grant_secrets = cx.plan.enabled_by_name.contains(cx.overlay);
     let withheld: Vec<Request> =
         missing.extract_if(.., |request| request.resource == "secrets" && !may_grant_secrets).collect();
     if !withheld.is_empty() {
         let message =
-            format!("{needer} {}, and lbfix grants no access to Secrets unasked", describe(&by_scope(&withheld)));
+            format!("{lead_in} {}, and lbfix grants no access to Secrets unasked", describe(&by_scope(&withheld)));
         let finding = workload.finding(code::RBAC_SECRETS_WITHHELD, account_field(workload), message);
         cx.report(finding.help("run with `--enable rbac` to grant it; without it the controller cannot work"));
     }
-    grant::to_account(cx, bindings, &account, workload, &by_scope(&missing), &needer);
+    grant::to_account(cx, bindings, &account, workload, &by_scope(&missing), &lead_in);
 }
 
 /// What the account may not do, less what granting the rest would cover anyway.
@@ -78,31 +78,36 @@ fn lacking(account: &Account, mut requests: Vec<Request>) -> Vec<Request> {
 fn hidden_providers(controller: &Controller) -> Finding {
     let title = controller.title();
     let message = format!("its flags show no Kubernetes provider, so the access that {title} needs was not checked");
-    let finding = controller.workload.finding(code::RBAC_UNKNOWN_NEEDS, &controller.container, message);
+    let finding = controller.workload.finding(code::RBAC_UNKNOWN_NEEDS, controller.container(), message);
     finding.help("switch providers on by flag, or give `rules`").with_severity(Severity::Note)
 }
 
 /// `missing` is what the latest version would lack.
 fn unknown_version(controller: &Controller, missing: &[Request]) -> Finding {
-    let (image, title, latest) = (controller.spec()["image"].text(), controller.title(), controller.product.latest);
+    let image = controller.container().image();
+    let title = controller.title();
+    let latest = controller.product.latest;
     let (lack, severity) = if missing.is_empty() {
         (format!("its account has all that {latest} needs"), Severity::Note)
     } else {
         (format!("{latest} would also need {}", describe(&by_scope(missing))), Severity::Warning)
     };
     let message =
-        format!("the image {image} gives no {title} version that lbfix knows, so no access was added; {lack}");
-    let finding = controller.workload.finding(code::RBAC_UNKNOWN_NEEDS, controller.container.at("image"), message);
+        format!("the image {} gives no {title} version that lbfix knows, so no access was added; {lack}", image.text());
+    let finding = controller.workload.finding(code::RBAC_UNKNOWN_NEEDS, image, message);
     finding.help("tag the image with its version, or give `rules`").with_severity(severity)
 }
 
 /// The rules for these requests, those for the whole cluster first.
-fn by_scope(requests: &[Request]) -> Vec<Scoped> {
+fn by_scope(requests: &[Request]) -> Vec<ScopedRules> {
     let mut namespaces: Vec<&Option<String>> = requests.iter().map(|request| &request.namespace).collect();
     namespaces.sort_unstable();
     namespaces.dedup();
     let rules = |namespace: &Option<String>| {
         access::rules_for(requests.iter().filter(|request| request.namespace == *namespace))
     };
-    namespaces.into_iter().map(|namespace| (namespace.clone(), rules(namespace))).collect()
+    namespaces
+        .into_iter()
+        .map(|namespace| ScopedRules { namespace: namespace.clone(), rules: rules(namespace) })
+        .collect()
 }

@@ -4,42 +4,48 @@ use std::cmp::Reverse;
 
 use serde_json::{Value, json};
 
-use crate::k8s::account::{self, Account, Bindings};
+use crate::k8s::account::{Account, Bindings};
+use crate::k8s::view::{Binding, PolicyRule, Role};
 use crate::k8s::{access, kinds};
-use crate::model::{Context, Edit, Fields, Finding, Kind, Lookup, Object, Path, Side, code};
+use crate::model::{Context, Edit, Finding, Kind, Lookup, Object, Path, Side, code};
 
 const API_GROUP: &str = "rbac.authorization.k8s.io";
 const API_VERSION: &str = "rbac.authorization.k8s.io/v1";
 
-/// Rules for one namespace, or for the whole cluster.
-pub type Scoped = (Option<String>, Vec<Value>);
+pub struct ScopedRules {
+    /// None for the whole cluster.
+    pub namespace: Option<String>,
+    pub rules: Vec<Value>,
+}
 
 enum Destination {
     Role(Object),
-    Dedicated { objects: [Value; 2], beside: Object },
+    Dedicated { role: Value, binding: Value, beside: Object },
 }
 
-/// Adds all the rules in one fix. `needer` starts the reason: "Traefik 3.1.7 needs".
+/// Adds all the rules in one fix. `lead_in` starts the reason: "Traefik 3.1.7 needs".
 pub fn to_account(
     cx: &mut Context,
     bindings: &Bindings,
     account: &Account,
     owner: &Object,
-    rules: &[Scoped],
-    needer: &str,
+    rules: &[ScopedRules],
+    lead_in: &str,
 ) {
     let mut planned = Vec::new();
-    for (namespace, rules) in rules {
+    for ScopedRules { namespace, rules } in rules {
         match destination(cx, bindings, account, owner, namespace.as_deref(), rules) {
-            Ok(destination) => planned.push((destination, rules, format!("{needer} {}", access::describe(rules)))),
+            Ok(destination) => planned.push((destination, rules, format!("{lead_in} {}", access::describe(rules)))),
             Err(finding) => return cx.report(finding),
         }
     }
-    cx.fix(needer, |edit| {
+    cx.fix(lead_in, |edit| {
         for (destination, rules, reason) in planned {
             match destination {
-                Destination::Role(role) => edit.draft(&role).because(reason).list("rules")?.extend_from_slice(rules),
-                Destination::Dedicated { objects: [role, binding], beside } => {
+                Destination::Role(role) => {
+                    edit.draft(&role).because(reason).list(Role::of(&role).rule_list())?.extend_from_slice(rules);
+                }
+                Destination::Dedicated { role, binding, beside } => {
                     let why_new = format!("binds the new role to ServiceAccount {} alone", account.name);
                     edit.add(role, Side::After, &beside, Some(reason));
                     edit.add(binding, Side::After, &beside, Some(why_new));
@@ -63,7 +69,7 @@ fn destination(
     } else {
         (kinds::CLUSTER_ROLE, kinds::CLUSTER_ROLE_BINDING)
     };
-    let in_scope = || account.grants.iter().filter(|grant| grant.is_direct && grant.namespace() == namespace);
+    let in_scope = || account.direct.iter().filter(|grant| grant.namespace() == namespace);
     // Helm deletes a hook's objects, or never applies them again.
     let lasts = |object: &Object| object.annotation("helm.sh/hook").is_none();
     let is_open = |role: &Object| role.is(role_kind) && lasts(role) && cx.may_edit(role);
@@ -72,7 +78,7 @@ fn destination(
         _ => None,
     });
     // The longest is the controller's main role, as opposed to one for a pod security policy or a lock.
-    if let Some(role) = private_roles.min_by_key(|role| Reverse(role["rules"].items().len())) {
+    if let Some(role) = private_roles.min_by_key(|role| Reverse(Role::of(role).rule_list().list().len())) {
         return Ok(Destination::Role(role.clone()));
     }
 
@@ -90,12 +96,10 @@ fn destination(
     if knows_home {
         subject["namespace"] = account.namespace.as_str().into();
     }
-    let beside = in_scope().chain(account.grants.iter().filter(|grant| grant.is_direct)).next();
+    let beside = in_scope().chain(account.direct.iter()).next();
     Ok(Destination::Dedicated {
-        objects: [
-            role(role_kind.name, &name, stated, rules),
-            binding(binding_kind.name, &name, stated, (role_kind.name, &name), json!([subject])),
-        ],
+        role: role(role_kind.name, &name, stated, rules),
+        binding: binding(binding_kind.name, &name, stated, role_ref(role_kind, &name), json!([subject])),
         beside: beside.map_or(owner, |grant| &grant.binding).clone(),
     })
 }
@@ -125,9 +129,13 @@ fn role(kind: &str, name: &str, namespace: Option<&str>, rules: &[Value]) -> Val
     role
 }
 
-fn binding(kind: &str, name: &str, namespace: Option<&str>, (role_kind, role): (&str, &str), subjects: Value) -> Value {
+fn role_ref(kind: Kind, name: &str) -> Value {
+    json!({"apiGroup": API_GROUP, "kind": kind.name, "name": name})
+}
+
+fn binding(kind: &str, name: &str, namespace: Option<&str>, role_ref: Value, subjects: Value) -> Value {
     let mut binding = header(kind, name, namespace);
-    binding["roleRef"] = json!({"apiGroup": API_GROUP, "kind": role_kind, "name": role});
+    binding["roleRef"] = role_ref;
     binding["subjects"] = subjects;
     binding
 }
@@ -137,28 +145,40 @@ fn binding(kind: &str, name: &str, namespace: Option<&str>, (role_kind, role): (
 pub fn to_role(cx: &mut Context, bindings: &Bindings, target: &Object, given: &[Value]) {
     let name = format!("{}-lbfix", target.name());
     let companion =
-        cx.stream.find_near(target, kinds::CLUSTER_ROLE, &name).found().filter(|_| account::is_aggregated(target));
+        cx.stream.find_near(target, kinds::CLUSTER_ROLE, &name).found().filter(|_| Role::of(target).is_aggregated());
     let present: Vec<Value> =
         companion.iter().chain([target]).flat_map(|role| bindings.rules(cx.stream, role)).collect();
+    let present: Vec<&Value> = present.iter().collect();
     let missing: Vec<Value> = given.iter().filter(|rule| !access::covers(&present, rule)).cloned().collect();
     if missing.is_empty() {
         return;
     }
     cx.fix(&format!("the config grants {}", access::describe(&missing)), |edit| {
-        if target.is(kinds::ROLE) && missing.iter().any(|rule| rule.get("nonResourceURLs").is_some()) {
-            let finding = target.finding(code::INVALID_RESULT, "rules", "a Role cannot grant nonResourceURLs");
+        if target.is(kinds::ROLE) && missing.iter().any(|rule| PolicyRule::new(rule).non_resource_urls().is_present()) {
+            let finding = target.finding(
+                code::INVALID_RESULT,
+                Role::of(target).rule_list(),
+                "a Role cannot grant nonResourceURLs",
+            );
             return Err(finding.help("aim that rule at a ClusterRole"));
         }
-        if companion.is_some() || !account::is_aggregated(target) {
-            edit.draft(companion.as_ref().unwrap_or(target)).list("rules")?.extend(missing);
+        if companion.is_some() || !Role::of(target).is_aggregated() {
+            let role = companion.as_ref().unwrap_or(target);
+            edit.draft(role).list(Role::of(role).rule_list())?.extend(missing);
             return Ok(());
         }
-        add_companion(edit, bindings, target, role("ClusterRole", &name, None, &missing))
+        add_companion(edit, bindings, target, &name, &missing)
     });
 }
 
-fn add_companion(edit: &mut Edit, bindings: &Bindings, target: &Object, mut companion: Value) -> Result<(), Finding> {
-    let name = companion["metadata"]["name"].text().to_owned();
+fn add_companion(
+    edit: &mut Edit,
+    bindings: &Bindings,
+    target: &Object,
+    name: &str,
+    rules: &[Value],
+) -> Result<(), Finding> {
+    let mut companion = role(kinds::CLUSTER_ROLE.name, name, None, rules);
     let existing: Vec<Object> = bindings.of_role(edit.stream, target).collect();
     if existing.is_empty() {
         companion["metadata"]["labels"] = aggregated_labels(target)?.clone();
@@ -167,7 +187,8 @@ fn add_companion(edit: &mut Edit, bindings: &Bindings, target: &Object, mut comp
     for old in existing {
         let namespace = Some(old.stated_namespace()).filter(|namespace| !namespace.is_empty());
         let own_name = format!("{}-lbfix", old.name());
-        let new = binding(old.kind(), &own_name, namespace, ("ClusterRole", &name), old["subjects"].clone());
+        let subjects = Binding::of(&old).subject_list().value().clone();
+        let new = binding(old.kind(), &own_name, namespace, role_ref(kinds::CLUSTER_ROLE, name), subjects);
         edit.add(new, Side::After, &old, Some(format!("binds {name} to the subjects of the aggregated role")));
     }
     Ok(())
@@ -175,11 +196,13 @@ fn add_companion(edit: &mut Edit, bindings: &Bindings, target: &Object, mut comp
 
 /// Labels that make a role part of this aggregated one.
 fn aggregated_labels(role: &Object) -> Result<&Value, Finding> {
-    let selectors = role["aggregationRule"]["clusterRoleSelectors"].items().iter();
-    let mut plain = selectors.filter(|selector| selector["matchExpressions"].items().is_empty());
-    plain.find_map(|selector| selector.get("matchLabels")).ok_or_else(|| {
-        let message =
-            "its rules are aggregated, and it has neither bindings in the input nor plain labels to select by";
-        role.finding(code::RBAC_CANNOT_ADD, "aggregationRule", message).help("aim the entry at a role that it selects")
-    })
+    let view = Role::of(role);
+    for selector in view.aggregation_selectors() {
+        if selector.match_labels().is_present() && selector.match_expressions().next().is_none() {
+            return Ok(selector.match_labels().value());
+        }
+    }
+    let message = "its rules are aggregated, and it has neither bindings in the input nor plain labels to select by";
+    let finding = role.finding(code::RBAC_CANNOT_ADD, view.aggregation_rule(), message);
+    Err(finding.help("aim the entry at a role that it selects"))
 }

@@ -15,10 +15,12 @@ use serde_json::Value;
 use super::{Overlay, options};
 use crate::k8s::account::{Account, Bindings};
 use crate::k8s::target::Target;
-use crate::k8s::{access, kinds, workload};
+use crate::k8s::view::PolicyRule;
+use crate::k8s::workload::Summary;
+use crate::k8s::{access, kinds};
 use crate::model::{Context, Finding, Kind, Object, Path, Task};
 use crate::patch::source::Loader;
-use grant::Scoped;
+use grant::ScopedRules;
 
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -32,6 +34,16 @@ struct Rule {
     #[serde(default, skip_serializing_if = "Vec::is_empty", rename = "nonResourceURLs")]
     non_resource_urls: Vec<String>,
     verbs: Vec<String>,
+}
+
+impl Rule {
+    fn is_valid(&self) -> bool {
+        let has_groups = !self.api_groups.is_empty();
+        let has_resources = !self.resources.is_empty();
+        let has_one_form =
+            if self.non_resource_urls.is_empty() { has_groups && has_resources } else { !has_groups && !has_resources };
+        has_one_form && !self.verbs.is_empty()
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -66,15 +78,10 @@ impl Overlay for Options {
             return Err(options::bad("rules", "need a `target`")
                 .help("name the role, ServiceAccount or workload that gets them"));
         }
-        let is_valid = |rule: &Rule| {
-            let lists = [&rule.api_groups, &rule.resources, &rule.non_resource_urls].map(|list| !list.is_empty());
-            !rule.verbs.is_empty() && matches!(lists, [true, true, false] | [false, false, true])
-        };
-        self.rules.iter().position(|rule| !is_valid(rule)).map_or(Ok(()), |index| {
-            let finding = options::bad(Path::from("rules").index(index), "is not a rule that the API server accepts");
-            Err(finding
-                .help("give verbs, and either apiGroups (\"\" is the core group) with resources, or nonResourceURLs"))
-        })
+        let Some(index) = self.rules.iter().position(|rule| !rule.is_valid()) else { return Ok(()) };
+        let finding = options::bad(Path::from("rules").index(index), "is not a rule that the API server accepts");
+        Err(finding
+            .help("give verbs, and either apiGroups (\"\" is the core group) with resources, or nonResourceURLs"))
     }
 
     fn run(entries: &[Self], cx: &mut Context) {
@@ -91,8 +98,7 @@ impl Options {
         let Some(target) = &self.target else { return };
         let rules: Vec<Value> = self.rules.iter().filter_map(|rule| serde_json::to_value(rule).ok()).collect();
         let is_role = |object: &Object| object.is(kinds::ROLE) || object.is(kinds::CLUSTER_ROLE);
-        let has_account =
-            |object: &Object| object.is(kinds::SERVICE_ACCOUNT) || !workload::containers(object).is_empty();
+        let has_account = |object: &Object| object.is(kinds::SERVICE_ACCOUNT) || Summary::of(object).has_containers;
         // A chart gives all its objects one name, so a target that fits a role means the role.
         let mut matched = target.select(cx);
         let has_roles = matched.iter().any(is_role);
@@ -106,6 +112,7 @@ impl Options {
             bindings.refresh(cx.stream);
             if has_roles {
                 grant::to_role(cx, bindings, object, &rules);
+                bindings.forget_group_grants();
                 continue;
             }
             let account = bindings.account(cx.stream, object);
@@ -119,18 +126,21 @@ impl Options {
 /// The rules reach as far as the account's widest binding does.
 fn add_to_account(cx: &mut Context, bindings: &Bindings, account: &Account, owner: &Object, rules: &[Value]) {
     // A binding from an earlier run does not count, or the next run would widen the rules.
-    let mut own = account.grants.iter().filter(|held| held.is_direct && !grant::is_dedicated(&held.binding));
+    let mut own = account.direct.iter().filter(|held| !grant::is_dedicated(&held.binding));
     let is_wide = own.any(|held| held.namespace().is_none());
-    let mut missing: [Scoped; 2] = [(None, Vec::new()), (Some(account.namespace.clone()), Vec::new())];
+    let mut cluster_wide = ScopedRules { namespace: None, rules: Vec::new() };
+    let mut at_home = ScopedRules { namespace: Some(account.namespace.clone()), rules: Vec::new() };
     for rule in rules {
         // Only a ClusterRole can hold a URL, which is no reason to widen the other rules.
-        let (namespace, lacking) = &mut missing[usize::from(!is_wide && rule.get("nonResourceURLs").is_none())];
-        let present: Vec<Value> = account.rules_in(namespace.as_deref()).cloned().collect();
+        let has_url = PolicyRule::new(rule).non_resource_urls().is_present();
+        let scope = if is_wide || has_url { &mut cluster_wide } else { &mut at_home };
+        let present: Vec<&Value> = account.rules_in(scope.namespace.as_deref()).collect();
         if !access::covers(&present, rule) {
-            lacking.push(rule.clone());
+            scope.rules.push(rule.clone());
         }
     }
-    let missing: Vec<Scoped> = missing.into_iter().filter(|(_, rules)| !rules.is_empty()).collect();
+    let missing: Vec<ScopedRules> =
+        [cluster_wide, at_home].into_iter().filter(|scope| !scope.rules.is_empty()).collect();
     if !missing.is_empty() {
         match wording::unbound(account, owner, "the config grants", &missing) {
             Some(finding) => cx.report(finding),

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use crate::k8s::access::Request;
-use crate::k8s::controller::{Controller, Releases};
+use crate::k8s::catalog::Releases;
+use crate::k8s::controller::Controller;
 use crate::k8s::{data, names};
 use crate::model::Version;
 
@@ -57,10 +58,7 @@ pub struct Needs {
 pub fn of(controller: &Controller, version: Version) -> Option<Needs> {
     let profile = PROFILES.get(&controller.product.name)?;
     let is_on = |flag: &String| controller.flags.is_on(flag).unwrap_or_else(|| profile.defaults.contains_key(flag));
-    let value = |flag: &str| {
-        let given = controller.flags.value(flag).filter(|value| !value.is_empty());
-        given.or(profile.defaults.get(flag).map(String::as_str))
-    };
+    let value = |flag: &str| controller.flags.non_empty(flag).or(profile.defaults.get(flag).map(String::as_str));
     let mut needs = Needs {
         providers_are_hidden: profile.sections.iter().all(|section| section.provider.is_some())
             && !controller.flags.0.iter().any(|flag| flag.name.starts_with("providers.kubernetes")),
@@ -80,13 +78,16 @@ pub fn of(controller: &Controller, version: Version) -> Option<Needs> {
 
 /// Fills in each `{flag}`. None if one of them is not set.
 fn fill<'a>(template: &str, value: &impl Fn(&str) -> Option<&'a str>) -> Option<String> {
-    let part = |(position, text): (usize, &str)| {
-        if position % 2 == 0 { Some(text.to_owned()) } else { value(text).map(str::to_owned) }
-    };
-    template.split(['{', '}']).enumerate().map(part).collect()
+    let mut filled = String::new();
+    for (position, text) in template.split(['{', '}']).enumerate() {
+        let is_flag = position % 2 == 1;
+        filled += if is_flag { value(text)? } else { text };
+    }
+    Some(filled)
 }
 
 impl Needs {
+    /// Adds nothing, and returns None, if the need names a flag that is not set.
     fn add<'a>(
         &mut self,
         need: &Need,
@@ -94,7 +95,10 @@ impl Needs {
         watched: Option<&str>,
         value: &impl Fn(&str) -> Option<&'a str>,
     ) -> Option<()> {
-        let mut name = need.name.as_ref().map_or(Some(None), |name| fill(name, value).map(Some))?;
+        let mut name = match &need.name {
+            Some(template) => Some(fill(template, value)?),
+            None => None,
+        };
         let namespaces = match (&need.object, need.scope.as_str()) {
             (Some(object), _) => {
                 let object = fill(object, value)?;

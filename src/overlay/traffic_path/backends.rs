@@ -3,11 +3,10 @@
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
-use serde_json::Value;
-
 use crate::k8s::controller::{self, Controller};
-use crate::k8s::{ingress, kinds, names, nginx};
-use crate::model::{Fields, Finding, Lookup, NearMisses, Object, Path, Severity, Stream, code, listed};
+use crate::k8s::view::{BackendPort, Ingress, Service, ServicePort};
+use crate::k8s::{kinds, names, nginx};
+use crate::model::{Fields, Finding, Lookup, NearMisses, Object, Problem, Severity, Stream, code, listed};
 
 /// AWS's controller takes such a backend from an annotation, not from a Service.
 const ACTION: &str = "use-annotation";
@@ -17,25 +16,30 @@ pub fn check(stream: &Stream, ingresses: &[Object], services: &[Object], control
     let mut findings = Vec::new();
     for ingress in ingresses {
         let mut seen = HashSet::new();
-        let is_nginx =
-            |one: &Controller| one.product.name == controller::NGINX && nginx::may_serve(stream, one, ingress);
-        let has_nginx = || controllers.iter().any(is_nginx);
-        for (at, backend) in ingress::backends(ingress.value()) {
-            let (name, port) = (backend["service"]["name"].text(), &backend["service"]["port"]);
-            if name.is_empty() || port["name"] == ACTION || !seen.insert(&backend["service"]) {
+        let is_its_nginx =
+            |controller: &Controller| controller.is(controller::NGINX) && nginx::may_serve(stream, controller, ingress);
+        let has_nginx = || controllers.iter().any(is_its_nginx);
+        for backend in Ingress::of(ingress).backends().map(|backend| backend.service()) {
+            let name = backend.name().text();
+            if name.is_empty() || backend.port().name().text() == ACTION || !seen.insert(backend.value()) {
                 continue;
             }
-            findings.extend(match stream.find_near(ingress, kinds::SERVICE, name) {
-                Lookup::Found(service) => missing_port(ingress, &at, &service, port, has_nginx),
-                Lookup::Ambiguous => None,
-                Lookup::Missing => unused.get(ingress.namespace()).and_then(|names| names.find(name)).map(|similar| {
+            match stream.find_near(ingress, kinds::SERVICE, name) {
+                Lookup::Found(service) => {
+                    let problem = missing_port(backend.port(), &service, has_nginx);
+                    findings.extend(problem.map(|problem| problem.into_finding(code::TRAFFIC_BACKEND_PORT, ingress)));
+                }
+                Lookup::Ambiguous => {}
+                Lookup::Missing => {
+                    let Some(similar) = unused.get(ingress.namespace()).and_then(|names| names.find(name)) else {
+                        continue;
+                    };
                     let message =
                         format!("it routes to the Service {name}, which is not in the input, while {similar} is");
-                    ingress
-                        .finding(code::TRAFFIC_BACKEND_SERVICE, at.at("service.name"), message)
-                        .help(format!("did you mean `{similar}`?"))
-                }),
-            });
+                    let finding = ingress.finding(code::TRAFFIC_BACKEND_SERVICE, backend.name(), message);
+                    findings.push(finding.help(format!("did you mean `{similar}`?")));
+                }
+            }
         }
     }
     findings
@@ -43,10 +47,11 @@ pub fn check(stream: &Stream, ingresses: &[Object], services: &[Object], control
 
 /// For each namespace, the Services that no Ingress names. One that is in use is less likely the one that was meant.
 fn unused_services<'a>(ingresses: &[Object], services: &'a [Object]) -> HashMap<&'a str, NearMisses> {
-    let named = ingresses.iter().flat_map(|i| {
-        ingress::backends(i.value()).map(|(_, backend)| (i.namespace(), backend["service"]["name"].text()))
-    });
-    let named: HashSet<(&str, &str)> = named.collect();
+    let mut named = HashSet::new();
+    for ingress in ingresses {
+        let backends = Ingress::of(ingress).backends();
+        named.extend(backends.map(|backend| (ingress.namespace(), backend.service().name().text())));
+    }
     let mut unused = HashMap::<&str, NearMisses>::new();
     for service in services.iter().filter(|service| !named.contains(&(service.namespace(), service.name()))) {
         unused.entry(service.namespace()).or_default().insert(service.name());
@@ -54,34 +59,31 @@ fn unused_services<'a>(ingresses: &[Object], services: &'a [Object]) -> HashMap<
     unused
 }
 
-fn missing_port(
-    ingress: &Object,
-    at: &Path,
-    service: &Object,
-    port: &Value,
-    has_nginx: impl Fn() -> bool,
-) -> Option<Finding> {
-    let (field, key) = if port["name"].text().is_empty() { ("number", "port") } else { ("name", "name") };
-    let (wanted, ports) = (&port[field], service["spec"]["ports"].items());
-    let is_open = |own: &Value| own[key] == *wanted || names::is_placeholder(own[key].text());
-    let is_unknowable =
-        wanted.is_null() || names::is_placeholder(wanted.text()) || service["spec"]["type"] == "ExternalName";
-    if is_unknowable || ports.is_empty() || ports.iter().any(is_open) {
+fn missing_port(port: BackendPort, service: &Object, has_nginx: impl Fn() -> bool) -> Option<Problem> {
+    let view = Service::of(service);
+    let is_by_name = !port.name().text().is_empty();
+    let wanted = if is_by_name { port.name() } else { port.number() };
+    let may_be_it = |own: ServicePort| {
+        let offered = if is_by_name { own.name() } else { own.port() };
+        offered.value() == wanted.value() || names::is_placeholder(offered.text())
+    };
+    let is_unknowable = wanted.is_null() || names::is_placeholder(wanted.text()) || view.is_external_name();
+    if is_unknowable || view.ports().next().is_none() || view.ports().any(may_be_it) {
         return None;
     }
-    let finding = |outcome: &str| {
-        let message = format!("it routes to port {}, which {service} lacks{outcome}", wanted.printed());
-        ingress.finding(code::TRAFFIC_BACKEND_PORT, at.at("service.port").at(field), message)
-    };
-    let Some(own) = ports.iter().find(|own| own["targetPort"].printed() == wanted.printed()) else {
-        let help = format!("use one of its ports: {}", listed(ports.iter().take(8).map(|own| &own["port"])));
-        return Some(finding(", so those requests fail").help(help));
+
+    let spelled = wanted.value().printed();
+    let problem =
+        |outcome: &str| Problem::new(format!("it routes to port {spelled}, which {service} lacks{outcome}")).at(wanted);
+    let Some(own) = view.ports().find(|own| own.target_port().value().printed() == spelled) else {
+        let help = format!("use one of its ports: {}", listed(view.ports().take(8).map(|own| own.port().value())));
+        return Some(problem(", so those requests fail").help(help));
     };
     // ingress-nginx also matches a backend's port against each targetPort.
-    let finding = match has_nginx() {
-        true => finding("; ingress-nginx takes a targetPort too, but other controllers do not")
-            .with_severity(Severity::Note),
-        false => finding(", so only ingress-nginx, which also takes a targetPort, can serve these requests"),
+    let problem = if has_nginx() {
+        problem("; ingress-nginx takes a targetPort too, but other controllers do not").with_severity(Severity::Note)
+    } else {
+        problem(", so only ingress-nginx, which also takes a targetPort, can serve these requests")
     };
-    Some(finding.help(format!("{} is the pods' port; use the Service's, {}", wanted.printed(), own["port"])))
+    Some(problem.help(format!("{spelled} is the pods' port; use the Service's, {}", own.port().value())))
 }

@@ -1,22 +1,24 @@
 //! `externalTrafficPolicy: Local`, under which a node without a pod drops the traffic.
 
+use crate::k8s::pods::Selection;
 use crate::k8s::target::daemonset_flag;
-use crate::k8s::workload::{self, Selection};
+use crate::k8s::view::Service;
 use crate::k8s::{istio, kinds};
 use crate::model::{Command, Fields, Finding, Object, Severity, Stream, code};
 
 pub fn check(service: &Object, selection: &Selection) -> Option<Finding> {
-    let spec = &service["spec"];
-    let finding = |message: String| service.finding(code::TRAFFIC_LOCAL_POLICY, "spec.externalTrafficPolicy", message);
-    let is_internal = matches!(spec["type"].text(), "" | "ClusterIP") && spec["externalIPs"].items().is_empty();
-    if is_internal && !spec["externalTrafficPolicy"].text().is_empty() {
+    let view = Service::of(service);
+    let finding =
+        |message: String| service.finding(code::TRAFFIC_LOCAL_POLICY, view.external_traffic_policy(), message);
+    let is_internal = matches!(view.service_type().text(), "" | "ClusterIP") && view.external_ips().list().is_empty();
+    if is_internal && !view.external_traffic_policy().text().is_empty() {
         let message = "the API server refuses externalTrafficPolicy on a ClusterIP Service without externalIPs";
         return Some(finding(message.to_owned()).help("make it a NodePort or LoadBalancer, or remove the policy"));
     }
-    let first = selection
-        .workloads
-        .first()
-        .filter(|_| workload::needs_a_pod_on_every_node(spec) && !selection.has_daemon_set)?;
+    if !view.needs_a_pod_on_every_node() || selection.has_daemon_set {
+        return None;
+    }
+    let first = selection.workloads.first()?;
     let message =
         format!("with externalTrafficPolicy: Local, each node that runs no pod of {first} drops this traffic");
     let convert = format!("run with {}, or ", daemonset_flag(first.name()));
@@ -26,7 +28,8 @@ pub fn check(service: &Object, selection: &Selection) -> Option<Finding> {
 
 /// For a Service whose pods are not in the input: the likely cause, and how to get further.
 pub fn without_pods(stream: &Stream, service: &Object) -> Option<Finding> {
-    if !workload::needs_a_pod_on_every_node(&service["spec"]) {
+    let view = Service::of(service);
+    if !view.needs_a_pod_on_every_node() {
         return None;
     }
     let operators = stream.of_kinds(&[kinds::ISTIO_OPERATOR]);
@@ -41,7 +44,7 @@ pub fn without_pods(stream: &Stream, service: &Object) -> Option<Finding> {
                 .option_if("-n", service.known_namespace())
                 .option("-o", "yaml");
             let mut help = format!("add the workload behind it to the input, from your manifests or from {export}");
-            let mut words = service["spec"]["selector"].fields().flat_map(|(key, value)| [key, value.text()]);
+            let mut words = view.selector().entries().flat_map(|(key, value)| [key, value.text()]);
             if words.any(|word| word.starts_with("istio")) {
                 help += &format!("; if istioctl installs it, add your IstioOperator instead and run with {flag}");
             }
@@ -50,10 +53,6 @@ pub fn without_pods(stream: &Stream, service: &Object) -> Option<Finding> {
     };
     let message = "with externalTrafficPolicy: Local, each node that runs none of its pods drops this traffic, \
                    and the input does not show a DaemonSet behind it";
-    Some(
-        service
-            .finding(code::TRAFFIC_LOCAL_POLICY, "spec.externalTrafficPolicy", message)
-            .help(help)
-            .with_severity(Severity::Note),
-    )
+    let finding = service.finding(code::TRAFFIC_LOCAL_POLICY, view.external_traffic_policy(), message);
+    Some(finding.help(help).with_severity(Severity::Note))
 }

@@ -30,8 +30,10 @@ impl Overlay for Options {
         let manifests = |kind: Kind| -> Vec<Object> {
             cx.stream.of_kinds(&[kind]).into_iter().filter(|object| object.standing == Standing::Manifest).collect()
         };
-        let (services, ingresses) = (manifests(kinds::SERVICE), manifests(kinds::INGRESS));
-        let (stream, kube_version) = (&*cx.stream, cx.plan.kube_version);
+        let services = manifests(kinds::SERVICE);
+        let ingresses = manifests(kinds::INGRESS);
+        let stream = &*cx.stream;
+        let kube_version = cx.plan.kube_version;
         let controllers = controller::all(stream);
         let checks: [&(dyn Fn() -> Vec<Finding> + Sync); _] = [
             &|| services::check(stream, &services),

@@ -6,25 +6,20 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::dependents::{BUDGET_HELP, BUDGET_PROBLEM, needs_a_scale};
-use super::{Options, Wishes, placement};
-use crate::k8s::istio::{self, Component, EGRESS_GATEWAYS, INGRESS_GATEWAYS, gateways, standard_gateway};
+use super::overrides::Overrides;
+use super::{budget, placement};
+use crate::k8s::istio::{self, Component, GATEWAY_SECTIONS, INGRESS_GATEWAYS, gateways, standard_gateway};
+use crate::k8s::kinds;
 use crate::k8s::target::{Target, daemonset_flag};
-use crate::k8s::{kinds, workload};
-use crate::model::{Command, Context, Draft, Fields, Finding, Id, Object, Path, Severity, Version, code, listed};
-use crate::overlay::Overlay;
+use crate::k8s::view::{Field, IstioOperator, Service};
+use crate::model::{Command, Context, Draft, Finding, Id, Object, Path, Severity, Version, code, listed};
 
 #[derive(Default)]
 pub struct Gateways {
     /// For each IstioOperator, the gateways to convert, by their paths.
-    wanted: BTreeMap<Id, BTreeMap<Path, Wishes>>,
+    wanted: BTreeMap<Id, BTreeMap<Path, Overrides>>,
     /// For each workload of the input, those of them that it is rendered from.
     sources: BTreeMap<Id, Vec<(Id, Path)>>,
-}
-
-/// The chart values that cover every gateway of a direction.
-fn values_path(section: &str) -> Path {
-    Path::from("spec.values.gateways").at(standard_gateway(section))
 }
 
 /// The gateways of this operator that the target names, one by one or through the operator itself.
@@ -45,12 +40,18 @@ fn named<'a>(target: &Target, operator: &'a Object) -> Vec<Component<'a>> {
 
 impl Gateways {
     /// Notes the gateways that the target names. If there are any, returns those of `workloads` that render them.
-    pub fn select(&mut self, cx: &Context, target: &Target, entry: &Options, workloads: &[Object]) -> Option<Vec<Id>> {
+    pub fn select(
+        &mut self,
+        cx: &Context,
+        target: &Target,
+        overrides: &Overrides,
+        workloads: &[Object],
+    ) -> Option<Vec<Id>> {
         let mut rendered: Option<Vec<Id>> = None;
         for operator in cx.stream.of_kinds(&[kinds::ISTIO_OPERATOR]) {
             for gateway in named(target, &operator) {
                 let rendered = rendered.get_or_insert_default();
-                if operator.skips(Options::NAME) {
+                if operator.skips(cx.overlay) {
                     continue;
                 }
                 let renders_it = |workload: &&Object| {
@@ -61,9 +62,9 @@ impl Gateways {
                 };
                 for workload in workloads.iter().filter(renders_it) {
                     rendered.push(workload.id);
-                    self.sources.entry(workload.id).or_default().push((operator.id, gateway.path.clone()));
+                    self.sources.entry(workload.id).or_default().push((operator.id, gateway.spec.path()));
                 }
-                self.wanted.entry(operator.id).or_default().entry(gateway.path).or_default().add(entry);
+                self.wanted.entry(operator.id).or_default().entry(gateway.spec.path()).or_default().add(overrides);
             }
         }
         rendered
@@ -96,74 +97,84 @@ impl Gateways {
 
 /// The warning for a gateway whose Service needs a pod on every node.
 fn still_a_deployment(operator: &Object, gateway: &Component) -> Option<Finding> {
-    // The component's own settings win over the chart's values.
-    let place = |key: &'static str| {
-        let own = gateway.path.at("k8s.service").at(key);
-        if own.get(operator.value()).is_null() { values_path(gateway.section).at(key) } else { own }
-    };
-    let keys = ["type", "externalTrafficPolicy", "externalIPs"];
-    let service: Value = keys.into_iter().map(|key| (key, place(key).get(operator.value()).clone())).collect();
-    workload::needs_a_pod_on_every_node(&service).then(|| {
-        let name = gateway.name();
-        let message = format!("istioctl renders {name} as a Deployment, so nodes without a pod drop its Local traffic");
-        let mut help = format!("run with {} to write the conversion into the IstioOperator", daemonset_flag(name));
-        if gateway.section == INGRESS_GATEWAYS {
-            help += "; `--set daemonset.target.kind=IstioOperator` takes all its ingress gateways";
-        }
-        operator.finding(code::DAEMONSET_NOT_CONVERTED, place("externalTrafficPolicy"), message).help(help)
-    })
+    let own = gateway.spec.service();
+    let values = istio::gateway_values(operator.value(), gateway.section).service();
+    let policy = own_or(own.external_traffic_policy(), values.external_traffic_policy());
+    let service = json!({"spec": {
+        "type": own_or(own.service_type(), values.service_type()).value(),
+        "externalIPs": own_or(own.external_ips(), values.external_ips()).value(),
+        "externalTrafficPolicy": policy.value(),
+    }});
+    if !Service::new(&service).needs_a_pod_on_every_node() {
+        return None;
+    }
+    let name = gateway.name();
+    let message = format!("istioctl renders {name} as a Deployment, so nodes without a pod drop its Local traffic");
+    let mut help = format!("run with {} to write the conversion into the IstioOperator", daemonset_flag(name));
+    if gateway.section == INGRESS_GATEWAYS {
+        help += "; `--set daemonset.target.kind=IstioOperator` takes all its ingress gateways";
+    }
+    Some(operator.finding(code::DAEMONSET_NOT_CONVERTED, policy, message).help(help))
 }
 
-fn rewrite(draft: &mut Draft, wanted: &BTreeMap<Path, Wishes>, kube_version: Version) -> Result<Vec<Finding>, Finding> {
+/// A component's own setting wins over the chart's value.
+fn own_or<'a>(own: Field<'a>, of_chart: Field<'a>) -> Field<'a> {
+    if own.is_null() { of_chart } else { own }
+}
+
+fn rewrite(
+    draft: &mut Draft,
+    wanted: &BTreeMap<Path, Overrides>,
+    kube_version: Version,
+) -> Result<Vec<Finding>, Finding> {
     let operator = draft.object.clone();
-    for gateway in gateways(operator.value()).iter().filter(|one| one.spec.is_null() && wanted.contains_key(&one.path))
-    {
-        draft
-            .list(Path::from("spec.components").at(gateway.section))?
-            .push(json!({"name": gateway.name(), "enabled": true}));
+    for gateway in gateways(operator.value()) {
+        if gateway.spec.is_null() && wanted.contains_key(&gateway.spec.path()) {
+            let list = IstioOperator::new(operator.value()).section(gateway.section);
+            draft.list(list)?.push(json!({"name": gateway.name(), "enabled": true}));
+        }
     }
-    let (before, mut findings) = (draft.value.clone(), Vec::new());
+    let before = draft.value.clone();
     let all = gateways(&before);
-    for (gateway, wishes) in all.iter().filter_map(|gateway| Some((gateway, wanted.get(&gateway.path)?))) {
-        findings.extend(patches::write(draft, gateway, wishes, kube_version)?);
-        placement::add(draft, &gateway.path.at("k8s"), wishes)?;
-        findings.extend(budget(draft, gateway));
-        findings.extend((!gateway.is_daemon_set()).then(|| leftover(draft, gateway)));
+    let mut findings = Vec::new();
+    for gateway in &all {
+        let Some(overrides) = wanted.get(&gateway.spec.path()) else { continue };
+        findings.extend(patches::write(draft, gateway, overrides, kube_version)?);
+        placement::add(draft, &gateway.spec.k8s().path(), overrides)?;
+        if let Some(problem) = budget::check_gateway(gateway.spec.budget()) {
+            findings.push(problem.into_finding(code::DAEMONSET_BUDGET, &operator));
+        }
+        if !gateway.is_daemon_set() {
+            findings.push(leftover(draft, gateway));
+        }
     }
-    for section in [INGRESS_GATEWAYS, EGRESS_GATEWAYS] {
-        if all.iter().any(|gateway| gateway.section == section && wanted.contains_key(&gateway.path)) {
+    for section in GATEWAY_SECTIONS {
+        if all.iter().any(|gateway| gateway.section == section && wanted.contains_key(&gateway.spec.path())) {
             findings.extend(stop_autoscaling(draft, section)?);
         }
     }
     Ok(findings)
 }
 
-fn budget(draft: &Draft, gateway: &Component) -> Option<Finding> {
-    let at = gateway.path.at("k8s.podDisruptionBudget");
-    let field = needs_a_scale(draft.get(&at))?;
-    let message = format!("the budget's {field} {BUDGET_PROBLEM}");
-    Some(draft.finding(code::DAEMONSET_BUDGET, at.at(field), message).help(BUDGET_HELP))
-}
-
 fn leftover(draft: &Draft, gateway: &Component) -> Finding {
-    let (name, namespace) = (gateway.name(), gateway.namespace);
+    let name = gateway.name();
     let message = format!("the Deployment {name} and its autoscaler may stay in the cluster beside the DaemonSet");
     let command = Command::new("kubectl delete deployment,hpa")
         .operand(name)
-        .option("-n", namespace)
+        .option("-n", gateway.namespace)
         .switch("--ignore-not-found");
-    let finding = draft.finding(code::DAEMONSET_LEFTOVER, gateway.path.at("name"), message);
+    let finding = draft.finding(code::DAEMONSET_LEFTOVER, gateway.spec.name(), message);
     finding.help(format!("once the new pods are ready, run {command}"))
 }
 
 /// An overlay cannot remove the autoscaler, and the value that does covers every gateway of the direction.
 fn stop_autoscaling(draft: &mut Draft, section: &'static str) -> Result<Option<Finding>, Finding> {
-    let switch = values_path(section).at("autoscaleEnabled");
     let now = draft.value.clone();
+    let switch = istio::gateway_values(&now, section).autoscale_enabled();
     let all: Vec<Component> = gateways(&now).into_iter().filter(|gateway| gateway.section == section).collect();
     let others = listed(all.iter().filter(|gateway| !gateway.is_daemon_set()).map(Component::name));
-    let mut overlays = all.iter().flat_map(|gateway| gateway.spec["k8s"]["overlays"].items());
-    let obstacle = match draft.get(&switch) {
+    let mut overlays = all.iter().flat_map(|gateway| gateway.spec.overlays());
+    let obstacle = match switch.value() {
         Value::Bool(false) => return Ok(None),
         Value::Null if !istio::profile_autoscales(&now) => return Ok(None),
         _ if !others.is_empty() => format!("switching it off would also stop that of {others}"),
@@ -171,13 +182,13 @@ fn stop_autoscaling(draft: &mut Draft, section: &'static str) -> Result<Option<F
             "switching it off would also stop that of {}, which the profile may add: a list replaces it only if `tag` is 1.24 or later",
             standard_gateway(section)
         ),
-        _ if overlays.any(|overlay| overlay["kind"] == "HorizontalPodAutoscaler") => {
+        _ if overlays.any(|overlay| overlay.kind().text() == kinds::AUTOSCALER.name) => {
             "an overlay patches it and would fail without it".to_owned()
         }
         _ => return draft.set(switch, false).map(|()| None),
     };
     let message = format!("istioctl still renders an autoscaler for the DaemonSet, which can only fail; {obstacle}");
-    let finding = draft.finding(code::DAEMONSET_AUTOSCALER, Path::from("spec.components").at(section), message);
-    let help = format!("it does not affect the pods; once nothing needs it, set {switch}: false");
+    let finding = draft.finding(code::DAEMONSET_AUTOSCALER, IstioOperator::new(&now).section(section), message);
+    let help = format!("it does not affect the pods; once nothing needs it, set {}: false", switch.path());
     Ok(Some(finding.help(help).with_severity(Severity::Warning)))
 }

@@ -2,32 +2,34 @@
 
 use serde_json::{Value, json};
 
-use super::values_path;
-use crate::k8s::istio::{Component, INGRESS_GATEWAYS};
+use crate::k8s::istio::{self, Component, INGRESS_GATEWAYS};
+use crate::k8s::view::{Field, K8sOverlay, OverlayPatch, PodTemplate, Workload};
 use crate::model::{Draft, Fields, Finding, Path, Version, code};
-use crate::overlay::daemonset::Wishes;
-use crate::overlay::daemonset::rollout::{self, Old};
+use crate::overlay::daemonset::overrides::Overrides;
+use crate::overlay::daemonset::rollout::{self, OldStrategy};
 use crate::patch::istio::Patch;
 
 pub fn write(
     draft: &mut Draft,
     gateway: &Component,
-    wishes: &Wishes,
+    overrides: &Overrides,
     kube_version: Version,
 ) -> Result<Option<Finding>, Finding> {
     let at = patch_list(draft, gateway)?;
-    let patches = draft.get(&at).items();
-    let spec = rendered_strategies(draft, gateway, patches);
-    let own = spec.get("updateStrategy");
-    let old = Old { strategy: own.unwrap_or(&spec["strategy"]), is_deployments: own.is_none() };
-    let obstacle = rollout::surge_obstacle(&template(gateway, patches), kube_version);
-    let (strategy, loss) = rollout::decide(draft, &gateway.path.at("name"), wishes, old, obstacle)?;
+    let patches: Vec<OverlayPatch> = draft.get(&at).items().iter().map(OverlayPatch::new).collect();
+    let rendered = rendered_strategies(draft, gateway, &patches);
+    let rendered = Workload::new(&rendered);
+    let own = rendered.update_strategy();
+    let is_deployments = !own.is_present();
+    let old = OldStrategy { strategy: if is_deployments { rendered.strategy() } else { own }, is_deployments };
+    let obstacle = rollout::surge_obstacle(PodTemplate::new(&template(gateway, &patches)), kube_version);
+    let (strategy, loss) = rollout::decide(draft, &gateway.spec.name().path(), overrides, old, obstacle)?;
 
     let list = draft.list(&at)?;
     ensure(list, json!({"path": "kind", "value": "DaemonSet"}));
     ensure(list, json!({"path": "spec.strategy"}));
     ensure(list, json!({"path": "spec.replicas"}));
-    if own != Some(&strategy) {
+    if is_deployments || *own.value() != strategy {
         ensure(list, json!({"path": "spec.updateStrategy", "value": strategy}));
     }
     Ok(loss)
@@ -35,12 +37,14 @@ pub fn write(
 
 /// Up to Istio 1.23 only the last overlay for an object counts, so the patches join that one.
 fn patch_list(draft: &mut Draft, gateway: &Component) -> Result<Path, Finding> {
-    let (name, at) = (&gateway.spec["name"], gateway.path.at("k8s.overlays"));
-    if name.text().is_empty() {
-        return Err(draft.finding(code::WRONG_TYPE, &gateway.path, "this gateway has no name").help("give it one"));
+    let name = gateway.spec.name().text();
+    if name.is_empty() {
+        return Err(draft.finding(code::WRONG_TYPE, gateway.spec, "this gateway has no name").help("give it one"));
     }
+    let at = gateway.spec.overlay_list().path();
     let overlays = draft.list(&at)?;
-    let last = overlays.iter().rposition(|overlay| overlay["kind"] == "Deployment" && overlay["name"] == *name);
+    let is_for_it = |overlay: K8sOverlay| overlay.kind().text() == "Deployment" && overlay.name().text() == name;
+    let last = overlays.iter().map(K8sOverlay::new).rposition(is_for_it);
     let position = last.unwrap_or_else(|| {
         overlays.push(json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": name}));
         overlays.len() - 1
@@ -48,36 +52,39 @@ fn patch_list(draft: &mut Draft, gateway: &Component) -> Result<Path, Finding> {
     Ok(at.index(position).at("patches"))
 }
 
-/// The `strategy` that the chart renders, and any `updateStrategy`, once the patches that set them have run.
-fn rendered_strategies(draft: &Draft, gateway: &Component, patches: &[Value]) -> Value {
-    let (own, values) = (&gateway.spec["k8s"]["strategy"], draft.get(values_path(gateway.section)));
-    let amount = |key: &str, chart_key: &str, default: &str| {
-        let stated = [&own["rollingUpdate"][key], &values[chart_key]].into_iter().find(|amount| !amount.is_null());
-        stated.cloned().unwrap_or(default.into())
+/// A Deployment with only the `strategy` that the chart renders, and any `updateStrategy`, once the patches that set
+/// them have run.
+fn rendered_strategies(draft: &Draft, gateway: &Component, patches: &[OverlayPatch]) -> Value {
+    let own = gateway.spec.strategy();
+    let values = istio::gateway_values(&draft.value, gateway.section);
+    let amount = |candidates: [Field; 2], default: &str| {
+        let stated = candidates.into_iter().find(|amount| !amount.is_null());
+        stated.map_or(default.into(), |amount| amount.value().clone())
     };
     let mut rendered = json!({"spec": {"strategy": {
-        "type": own["type"].as_str().unwrap_or("RollingUpdate"),
+        "type": own.strategy_type().as_str().unwrap_or("RollingUpdate"),
         "rollingUpdate": {
-            "maxSurge": amount("maxSurge", "rollingMaxSurge", "100%"),
-            "maxUnavailable": amount("maxUnavailable", "rollingMaxUnavailable", "25%"),
+            "maxSurge": amount([own.max_surge(), values.rolling_max_surge()], "100%"),
+            "maxUnavailable": amount([own.max_unavailable(), values.rolling_max_unavailable()], "25%"),
         },
     }}});
-    for patch in patches.iter().filter(|patch| !patch["value"].is_null()) {
-        if patch["path"].text().to_lowercase().contains("strategy") {
+    for patch in patches.iter().filter(|patch| !patch.new_value().is_null()) {
+        let path = patch.target().text();
+        if path.to_lowercase().contains("strategy") {
             // One that does not fit is for istioctl to report.
-            _ = Patch::new(patch["path"].text(), &patch["value"]).apply(&mut rendered);
+            _ = Patch::new(path, patch.new_value().value()).apply(&mut rendered);
         }
     }
-    rendered["spec"].clone()
+    rendered
 }
 
 /// As much of the pod template as decides whether it can surge. Host ports can come only from patches.
-fn template(gateway: &Component, patches: &[Value]) -> Value {
+fn template(gateway: &Component, patches: &[OverlayPatch]) -> Value {
     let binds_host = patches.iter().any(|patch| {
-        let key = patch["path"].text().rsplit('.').next().unwrap_or_default();
-        Patch::new(key, &patch["value"]).value.is_some_and(|value| binds_host(key, &value))
+        let key = patch.target().text().rsplit('.').next().unwrap_or_default();
+        Patch::new(key, patch.new_value().value()).value.is_some_and(|value| binds_host(key, &value))
     });
-    let spec = json!({"hostNetwork": binds_host, "affinity": gateway.spec["k8s"]["affinity"]});
+    let spec = json!({"hostNetwork": binds_host, "affinity": gateway.spec.affinity().value()});
     json!({"metadata": {"labels": labels(gateway)}, "spec": spec})
 }
 
@@ -85,10 +92,8 @@ fn template(gateway: &Component, patches: &[Value]) -> Value {
 fn labels(gateway: &Component) -> Value {
     let app = if gateway.section == INGRESS_GATEWAYS { "ingressgateway" } else { "egressgateway" };
     let defaults = [("app", format!("istio-{app}").into()), ("istio", app.into())];
-    defaults
-        .into_iter()
-        .chain(gateway.spec["label"].fields().map(|(key, value)| (key.as_str(), value.clone())))
-        .collect()
+    let own = gateway.spec.labels().entries().map(|(key, value)| (key, value.clone()));
+    defaults.into_iter().chain(own).collect()
 }
 
 fn binds_host(key: &str, value: &Value) -> bool {
@@ -104,13 +109,18 @@ fn binds_host(key: &str, value: &Value) -> bool {
 
 /// Makes this patch the last word on its path.
 fn ensure(list: &mut Vec<Value>, patch: Value) {
-    let path = patch["path"].text();
-    let touches = |other: &&mut Value| {
-        other["path"].text().strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    let new = OverlayPatch::new(&patch);
+    let path = new.target().text();
+    let touches_path = |other: &&mut Value| {
+        let rest = OverlayPatch::new(other).target().text().strip_prefix(path);
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
     };
-    match list.iter_mut().rfind(touches).filter(|last| last["path"] == path) {
-        Some(last) if last["value"] == patch["value"] => {}
-        Some(last) => *last = patch,
-        None => list.push(patch),
+    match list.iter_mut().rfind(touches_path) {
+        Some(last) if OverlayPatch::new(last).target().text() == path => {
+            if OverlayPatch::new(last).new_value().value() != new.new_value().value() {
+                *last = patch;
+            }
+        }
+        _ => list.push(patch),
     }
 }

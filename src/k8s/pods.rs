@@ -1,0 +1,103 @@
+//! The workloads that a selector picks.
+
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use serde_json::Value;
+
+use super::kinds;
+use super::view::Service;
+use super::workload::{Labels, NamedPort, Summary};
+use crate::model::{Fields, Group, Object, Stream, Viewpoint};
+
+/// Workloads by namespace and label, so that a selector need not look at all of them.
+pub struct LabelIndex {
+    labels_of: fn(&Summary) -> &Labels,
+    /// By [`label_key`], and by the namespace alone.
+    groups: HashMap<String, Group>,
+}
+
+fn label_key(namespace: &str, key: &str, value: &str) -> String {
+    [namespace, key, value].join("\0")
+}
+
+impl LabelIndex {
+    pub fn new(stream: &Stream, workloads: &[Object], labels_of: fn(&Summary) -> &Labels) -> Self {
+        let mut groups = HashMap::<String, Group>::new();
+        for workload in workloads {
+            let namespace = workload.namespace();
+            groups.entry(namespace.to_owned()).or_default().insert(stream, workload);
+            for label in labels_of(&Summary::of(workload)).iter() {
+                groups.entry(label_key(namespace, &label.key, &label.value)).or_default().insert(stream, workload);
+            }
+        }
+        Self { labels_of, groups }
+    }
+
+    /// The workloads that have all these labels, and that belong with `selecting` and are in its namespace.
+    pub fn with<'a>(
+        &'a self,
+        stream: &'a Stream,
+        selecting: &'a Object,
+        labels: &'a Value,
+    ) -> impl Iterator<Item = Object> + 'a {
+        let namespace = selecting.namespace();
+        let keys = labels.fields().map(|(key, value)| label_key(namespace, key, &value.printed()));
+        let groups = keys.chain([namespace.to_owned()]).map(|key| self.groups.get(&key));
+        // A label that no workload has is the rarest of all.
+        let rarest = groups.min_by_key(|group| group.map(Group::len)).flatten();
+        let candidates = rarest.into_iter().flat_map(|group| group.related(stream, selecting));
+        candidates.filter(move |workload| (self.labels_of)(&Summary::of(workload)).satisfy(labels))
+    }
+}
+
+/// The workloads that one selector picks.
+#[derive(Default)]
+pub struct Selection {
+    pub workloads: Vec<Object>,
+    pub has_daemon_set: bool,
+    /// Those that any of them declares.
+    pub named_ports: HashSet<NamedPort>,
+    pub may_gain_ports: bool,
+}
+
+impl Selection {
+    fn new(workloads: impl Iterator<Item = Object>) -> Self {
+        let mut selection = Self::default();
+        for workload in workloads {
+            let summary = Summary::of(&workload);
+            selection.named_ports.extend(summary.named_ports.iter().cloned());
+            selection.may_gain_ports |= summary.may_gain_ports;
+            selection.has_daemon_set |= workload.is(kinds::DAEMON_SET);
+            selection.workloads.push(workload);
+        }
+        selection
+    }
+}
+
+/// All workloads, by the labels of their pods.
+pub struct Pods {
+    pub index: LabelIndex,
+    /// By the namespace and selector, as many Services may share a selector that picks many workloads.
+    selections: RefCell<HashMap<(String, Viewpoint), Rc<Selection>>>,
+}
+
+impl Pods {
+    pub fn new(stream: &Stream) -> Self {
+        let workloads = stream.of_kinds(kinds::WORKLOADS);
+        let index = LabelIndex::new(stream, &workloads, |summary| &summary.pod_labels);
+        Self { index, selections: RefCell::default() }
+    }
+
+    pub fn behind(&self, stream: &Stream, service: &Object) -> Rc<Selection> {
+        let view = Service::of(service);
+        if !view.selects_pods() {
+            return Rc::default();
+        }
+        let selector = view.selector().value();
+        let key = (format!("{} {selector}", service.namespace()), Viewpoint::of(stream, service));
+        let select = || Rc::new(Selection::new(self.index.with(stream, service, selector)));
+        self.selections.borrow_mut().entry(key).or_insert_with(select).clone()
+    }
+}

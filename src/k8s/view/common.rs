@@ -1,0 +1,124 @@
+//! What many kinds have: metadata, maps of strings, selectors and references.
+
+use serde_json::Value;
+
+use super::field::{Field, views};
+use crate::model::{Fields, Object};
+
+views! {
+    pub struct Metadata;
+    /// Labels, annotations or data: a map whose keys are not fields of the API.
+    pub struct StringMap;
+    pub struct ConfigMap;
+    pub struct LabelSelector;
+    /// One of the `matchExpressions` of a label or node selector.
+    pub struct Requirement;
+    /// Any pointer to another object: an owner, a role, a subject, the target of an autoscaler.
+    pub struct Reference;
+}
+
+impl<'a> Metadata<'a> {
+    pub fn of(object: &'a Object) -> Self {
+        Self::inside(Field::root(object.value()))
+    }
+
+    /// `parent` is an object or a pod template.
+    pub(super) fn inside(parent: Field<'a>) -> Self {
+        Self(parent.key("metadata"))
+    }
+
+    pub fn labels(self) -> StringMap<'a> {
+        StringMap(self.key("labels"))
+    }
+
+    pub fn annotations(self) -> StringMap<'a> {
+        StringMap(self.key("annotations"))
+    }
+
+    pub fn owner_references(self) -> Field<'a> {
+        self.key("ownerReferences")
+    }
+
+    /// The object whose controller made this one, as an export from a cluster shows it.
+    pub fn controlling_owner(self) -> Option<Reference<'a>> {
+        self.owner_references().items().find(|owner| owner.key("controller").is_true()).map(Reference)
+    }
+}
+
+impl<'a> StringMap<'a> {
+    pub fn get(self, key: &'static str) -> Field<'a> {
+        self.key(key)
+    }
+
+    pub fn contains_key(self, key: &str) -> bool {
+        self.value().get(key).is_some()
+    }
+
+    pub fn entries(self) -> impl Iterator<Item = (&'a str, &'a Value)> {
+        self.value().fields().map(|(key, value)| (key.as_str(), value))
+    }
+
+    pub fn keys(self) -> impl Iterator<Item = &'a str> {
+        self.entries().map(|(key, _)| key)
+    }
+}
+
+impl<'a> ConfigMap<'a> {
+    pub fn of(object: &'a Object) -> Self {
+        Self(Field::root(object.value()))
+    }
+
+    pub fn data(self) -> StringMap<'a> {
+        StringMap(self.key("data"))
+    }
+}
+
+impl<'a> LabelSelector<'a> {
+    pub fn match_labels(self) -> StringMap<'a> {
+        StringMap(self.key("matchLabels"))
+    }
+
+    pub fn match_expressions(self) -> impl Iterator<Item = Requirement<'a>> {
+        self.key("matchExpressions").items().map(Requirement)
+    }
+}
+
+impl<'a> Requirement<'a> {
+    pub fn label(self) -> Field<'a> {
+        self.key("key")
+    }
+
+    pub fn operator(self) -> Field<'a> {
+        self.key("operator")
+    }
+
+    pub fn values(self) -> Field<'a> {
+        self.key("values")
+    }
+}
+
+impl<'a> Reference<'a> {
+    pub fn new(value: &'a Value) -> Self {
+        Self(Field::root(value))
+    }
+
+    pub fn api_version(self) -> Field<'a> {
+        self.key("apiVersion")
+    }
+
+    pub fn api_group(self) -> Field<'a> {
+        self.key("apiGroup")
+    }
+
+    pub fn kind(self) -> Field<'a> {
+        self.key("kind")
+    }
+
+    pub fn name(self) -> Field<'a> {
+        self.key("name")
+    }
+
+    pub fn namespace(self) -> Field<'a> {
+        self.key("namespace")
+    }
+}

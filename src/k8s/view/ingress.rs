@@ -1,0 +1,175 @@
+//! Ingresses, in the form of `networking.k8s.io/v1`, and their classes.
+
+use serde_json::Value;
+
+use super::common::{Metadata, Reference, StringMap};
+use super::field::{Field, views};
+use crate::model::Object;
+
+pub const CLASS_ANNOTATION: &str = "kubernetes.io/ingress.class";
+
+views! {
+    pub struct Ingress;
+    pub struct Tls;
+    pub struct IngressRule;
+    /// One entry of a rule's `http.paths`.
+    pub struct HttpPath;
+    pub struct Backend;
+    pub struct ServiceBackend;
+    pub struct BackendPort;
+    pub struct IngressClass;
+}
+
+impl<'a> Ingress<'a> {
+    pub fn of(object: &'a Object) -> Self {
+        Self::new(object.value())
+    }
+
+    pub fn new(value: &'a Value) -> Self {
+        Self(Field::root(value))
+    }
+
+    pub fn spec(self) -> Field<'a> {
+        self.key("spec")
+    }
+
+    pub fn annotations(self) -> StringMap<'a> {
+        Metadata::inside(self.0).annotations()
+    }
+
+    pub fn class_annotation(self) -> Field<'a> {
+        self.annotations().get(CLASS_ANNOTATION)
+    }
+
+    pub fn class_field(self) -> Field<'a> {
+        self.spec().key("ingressClassName")
+    }
+
+    /// Where it names its class, if it does. The field comes before the annotation.
+    pub fn class(self) -> Option<Field<'a>> {
+        [self.class_field(), self.class_annotation()].into_iter().find(|class| class.as_str().is_some())
+    }
+
+    pub fn default_backend(self) -> Backend<'a> {
+        Backend(self.spec().key("defaultBackend"))
+    }
+
+    pub fn tls(self) -> impl Iterator<Item = Tls<'a>> {
+        self.spec().key("tls").items().map(Tls)
+    }
+
+    pub fn rules(self) -> impl Iterator<Item = IngressRule<'a>> {
+        self.spec().key("rules").items().map(IngressRule)
+    }
+
+    /// Those of all the rules.
+    pub fn paths(self) -> impl Iterator<Item = HttpPath<'a>> {
+        self.rules().flat_map(IngressRule::paths)
+    }
+
+    /// The default backend, if there is one, and that of each path.
+    pub fn backends(self) -> impl Iterator<Item = Backend<'a>> {
+        let default = Some(self.default_backend()).filter(|backend| !backend.is_null());
+        default.into_iter().chain(self.paths().map(HttpPath::backend))
+    }
+}
+
+impl<'a> Tls<'a> {
+    pub fn hosts(self) -> Field<'a> {
+        self.key("hosts")
+    }
+
+    pub fn secret_name(self) -> Field<'a> {
+        self.key("secretName")
+    }
+}
+
+impl<'a> IngressRule<'a> {
+    pub fn host(self) -> Field<'a> {
+        self.key("host")
+    }
+
+    pub fn http(self) -> Field<'a> {
+        self.key("http")
+    }
+
+    pub fn paths(self) -> impl Iterator<Item = HttpPath<'a>> {
+        self.http().key("paths").items().map(HttpPath)
+    }
+}
+
+impl<'a> HttpPath<'a> {
+    pub fn new(value: &'a Value) -> Self {
+        Self(Field::root(value))
+    }
+
+    /// Its `path`. [`Field::path`] is where the entry stands.
+    pub fn url_path(self) -> Field<'a> {
+        self.key("path")
+    }
+
+    pub fn path_type(self) -> Field<'a> {
+        self.key("pathType")
+    }
+
+    pub fn backend(self) -> Backend<'a> {
+        Backend(self.key("backend"))
+    }
+
+    /// Whether its type takes the path as it is written, and never as a pattern.
+    pub fn is_literal(self) -> bool {
+        matches!(self.path_type().text(), "Exact" | "Prefix")
+    }
+}
+
+impl<'a> Backend<'a> {
+    pub fn service(self) -> ServiceBackend<'a> {
+        ServiceBackend(self.key("service"))
+    }
+
+    pub fn resource(self) -> Reference<'a> {
+        Reference(self.key("resource"))
+    }
+}
+
+impl<'a> ServiceBackend<'a> {
+    pub fn name(self) -> Field<'a> {
+        self.key("name")
+    }
+
+    pub fn port(self) -> BackendPort<'a> {
+        BackendPort(self.key("port"))
+    }
+}
+
+impl<'a> BackendPort<'a> {
+    pub fn new(value: &'a Value) -> Self {
+        Self(Field::root(value))
+    }
+
+    pub fn name(self) -> Field<'a> {
+        self.key("name")
+    }
+
+    pub fn number(self) -> Field<'a> {
+        self.key("number")
+    }
+}
+
+impl<'a> IngressClass<'a> {
+    pub fn of(object: &'a Object) -> Self {
+        Self(Field::root(object.value()))
+    }
+
+    pub fn controller(self) -> Field<'a> {
+        self.key("spec").key("controller")
+    }
+
+    pub fn parameters(self) -> Field<'a> {
+        self.key("spec").key("parameters")
+    }
+
+    pub fn is_default(self) -> bool {
+        Metadata::inside(self.0).annotations().get("ingressclass.kubernetes.io/is-default-class").text() == "true"
+    }
+}

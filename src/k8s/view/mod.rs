@@ -1,0 +1,35 @@
+//! Typed, borrowed views of objects. Each field's name is spelled here and nowhere else, so a typo does not compile.
+//!
+//! A view is a [`Field`] with a type. It knows where it stands, so it can be given wherever a `Path` is taken:
+//!
+//! ```text
+//! for rule in Ingress::of(object).rules() {
+//!     if rule.host().text().is_empty() {
+//!         findings.push(object.finding(code, rule.host(), "it has no host"));
+//!     }
+//! }
+//! ```
+//!
+//! A missing or mistyped field reads as empty; the schema is what reports the mistyped ones.
+//! `new` takes any value, and the view's paths start there.
+//! `of` builds the object's tree, so filter on the header or on `workload::Summary` first.
+
+mod common;
+mod field;
+mod ingress;
+mod istio;
+mod pod;
+mod rbac;
+mod service;
+mod webhook;
+mod workload;
+
+pub use common::{ConfigMap, LabelSelector, Metadata, Reference, StringMap};
+pub use field::Field;
+pub use ingress::{Backend, BackendPort, CLASS_ANNOTATION, HttpPath, Ingress, IngressClass, IngressRule, Tls};
+pub use istio::{ComponentSpec, GatewayValues, IstioOperator, K8sOverlay, OverlayPatch};
+pub use pod::{Container, PodSpec, PodTemplate};
+pub use rbac::{Binding, PolicyRule, Role};
+pub use service::{Service, ServicePort};
+pub use webhook::{Webhook, WebhookConfiguration, WebhookRule};
+pub use workload::{BudgetSpec, Strategy, Workload};

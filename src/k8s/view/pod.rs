@@ -1,0 +1,240 @@
+//! Pod templates and what is in them.
+
+use serde_json::Value;
+
+use super::common::{LabelSelector, Metadata, Requirement, StringMap};
+use super::field::{Field, views};
+
+const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
+
+views! {
+    pub struct PodTemplate;
+    pub struct PodSpec;
+    pub struct PodAffinityTerm;
+    /// Of a pod or of a container.
+    pub struct SecurityContext;
+    pub struct Container;
+    pub struct EnvVar;
+    pub struct ContainerPort;
+    pub struct VolumeMount;
+    pub struct Volume;
+}
+
+impl<'a> PodTemplate<'a> {
+    pub fn new(value: &'a Value) -> Self {
+        Self(Field::root(value))
+    }
+
+    pub fn spec(self) -> PodSpec<'a> {
+        PodSpec(self.key("spec"))
+    }
+
+    pub fn labels(self) -> StringMap<'a> {
+        Metadata::inside(self.0).labels()
+    }
+
+    pub fn annotations(self) -> StringMap<'a> {
+        Metadata::inside(self.0).annotations()
+    }
+}
+
+impl<'a> PodSpec<'a> {
+    pub fn init_containers(self) -> impl Iterator<Item = Container<'a>> {
+        self.key("initContainers").items().map(Container)
+    }
+
+    pub fn volume_list(self) -> Field<'a> {
+        self.key("volumes")
+    }
+
+    pub fn service_account_name(self) -> Field<'a> {
+        self.key("serviceAccountName")
+    }
+
+    pub fn deprecated_service_account(self) -> Field<'a> {
+        self.key("serviceAccount")
+    }
+
+    pub fn host_network(self) -> Field<'a> {
+        self.key("hostNetwork")
+    }
+
+    pub fn node_name(self) -> Field<'a> {
+        self.key("nodeName")
+    }
+
+    pub fn node_selector(self) -> StringMap<'a> {
+        StringMap(self.key("nodeSelector"))
+    }
+
+    pub fn node_affinity(self) -> Field<'a> {
+        self.key("affinity").key("nodeAffinity")
+    }
+
+    pub fn anti_affinity(self) -> Field<'a> {
+        self.key("affinity").key("podAntiAffinity")
+    }
+
+    pub fn security_context(self) -> SecurityContext<'a> {
+        SecurityContext(self.key("securityContext"))
+    }
+
+    pub fn container(self, index: usize) -> Container<'a> {
+        Container(self.key("containers").item(index))
+    }
+
+    pub fn containers(self) -> impl Iterator<Item = Container<'a>> {
+        self.key("containers").items().map(Container)
+    }
+
+    pub fn volumes(self) -> impl Iterator<Item = Volume<'a>> {
+        self.volume_list().items().map(Volume)
+    }
+
+    /// The expressions of every term that the scheduler must honour.
+    pub fn required_node_affinity(self) -> impl Iterator<Item = Requirement<'a>> {
+        let terms = self.node_affinity().key(REQUIRED).key("nodeSelectorTerms").items();
+        terms.flat_map(|term| LabelSelector(term).match_expressions())
+    }
+
+    pub fn required_anti_affinity(self) -> impl Iterator<Item = PodAffinityTerm<'a>> {
+        self.anti_affinity().key(REQUIRED).items().map(PodAffinityTerm)
+    }
+}
+
+impl<'a> PodAffinityTerm<'a> {
+    pub fn label_selector(self) -> LabelSelector<'a> {
+        LabelSelector(self.key("labelSelector"))
+    }
+
+    pub fn match_label_keys(self) -> Field<'a> {
+        self.key("matchLabelKeys")
+    }
+
+    pub fn topology_key(self) -> Field<'a> {
+        self.key("topologyKey")
+    }
+}
+
+impl<'a> SecurityContext<'a> {
+    pub fn run_as_user(self) -> Field<'a> {
+        self.key("runAsUser")
+    }
+
+    pub fn added_capabilities(self) -> Field<'a> {
+        self.key("capabilities").key("add")
+    }
+
+    pub fn dropped_capabilities(self) -> Field<'a> {
+        self.key("capabilities").key("drop")
+    }
+}
+
+impl<'a> Container<'a> {
+    pub fn new(value: &'a Value) -> Self {
+        Self(Field::root(value))
+    }
+
+    pub fn name(self) -> Field<'a> {
+        self.key("name")
+    }
+
+    pub fn image(self) -> Field<'a> {
+        self.key("image")
+    }
+
+    pub fn command(self) -> Field<'a> {
+        self.key("command")
+    }
+
+    pub fn args(self) -> Field<'a> {
+        self.key("args")
+    }
+
+    pub fn env_list(self) -> Field<'a> {
+        self.key("env")
+    }
+
+    pub fn ports(self) -> impl Iterator<Item = ContainerPort<'a>> {
+        self.key("ports").items().map(ContainerPort)
+    }
+
+    pub fn volume_mounts(self) -> impl Iterator<Item = VolumeMount<'a>> {
+        self.key("volumeMounts").items().map(VolumeMount)
+    }
+
+    pub fn security_context(self) -> SecurityContext<'a> {
+        SecurityContext(self.key("securityContext"))
+    }
+
+    pub fn env(self) -> impl DoubleEndedIterator<Item = EnvVar<'a>> {
+        self.env_list().items().map(EnvVar)
+    }
+}
+
+impl<'a> EnvVar<'a> {
+    pub fn name(self) -> Field<'a> {
+        self.key("name")
+    }
+
+    /// Its `value`.
+    pub fn literal(self) -> Field<'a> {
+        self.key("value")
+    }
+
+    pub fn field_path(self) -> Field<'a> {
+        self.key("valueFrom").key("fieldRef").key("fieldPath")
+    }
+}
+
+impl<'a> ContainerPort<'a> {
+    pub fn name(self) -> Field<'a> {
+        self.key("name")
+    }
+
+    pub fn host_port(self) -> Field<'a> {
+        self.key("hostPort")
+    }
+
+    pub fn protocol(self) -> &'a str {
+        self.key("protocol").as_str().unwrap_or("TCP")
+    }
+}
+
+impl<'a> VolumeMount<'a> {
+    pub fn name(self) -> Field<'a> {
+        self.key("name")
+    }
+
+    pub fn mount_path(self) -> Field<'a> {
+        self.key("mountPath")
+    }
+
+    pub fn sub_path(self) -> Field<'a> {
+        self.key("subPath")
+    }
+}
+
+impl<'a> Volume<'a> {
+    pub fn name(self) -> Field<'a> {
+        self.key("name")
+    }
+
+    pub fn claim_name(self) -> Field<'a> {
+        self.key("persistentVolumeClaim").key("claimName")
+    }
+
+    pub fn secret_name(self) -> Field<'a> {
+        self.key("secret").key("secretName")
+    }
+
+    pub fn config_map_name(self) -> Field<'a> {
+        self.key("configMap").key("name")
+    }
+
+    /// The key that its ConfigMap's `items` put at this file, if they do.
+    pub fn config_map_key(self, file: &str) -> Option<Field<'a>> {
+        let mut items = self.key("configMap").key("items").items();
+        items.find(|item| item.key("path").as_str() == Some(file)).map(|item| item.key("key"))
+    }
+}

@@ -1,0 +1,83 @@
+//! Roles and bindings, of a namespace or of the cluster.
+
+use serde_json::Value;
+
+use super::common::{LabelSelector, Reference};
+use super::field::{Field, views};
+use crate::model::Object;
+
+views! {
+    pub struct Role;
+    pub struct PolicyRule;
+    pub struct Binding;
+}
+
+impl<'a> Role<'a> {
+    pub fn of(object: &'a Object) -> Self {
+        Self(Field::root(object.value()))
+    }
+
+    pub fn rule_list(self) -> Field<'a> {
+        self.key("rules")
+    }
+
+    pub fn aggregation_rule(self) -> Field<'a> {
+        self.key("aggregationRule")
+    }
+
+    pub fn is_aggregated(self) -> bool {
+        !self.aggregation_rule().is_null()
+    }
+
+    pub fn aggregation_selectors(self) -> impl Iterator<Item = LabelSelector<'a>> {
+        self.aggregation_rule().key("clusterRoleSelectors").items().map(LabelSelector)
+    }
+}
+
+impl<'a> PolicyRule<'a> {
+    pub fn new(value: &'a Value) -> Self {
+        Self(Field::root(value))
+    }
+
+    pub fn api_groups(self) -> Field<'a> {
+        self.key("apiGroups")
+    }
+
+    pub fn resources(self) -> Field<'a> {
+        self.key("resources")
+    }
+
+    pub fn resource_names(self) -> Field<'a> {
+        self.key("resourceNames")
+    }
+
+    pub fn non_resource_urls(self) -> Field<'a> {
+        self.key("nonResourceURLs")
+    }
+
+    pub fn verbs(self) -> Field<'a> {
+        self.key("verbs")
+    }
+}
+
+impl<'a> Binding<'a> {
+    pub fn of(object: &'a Object) -> Self {
+        Self::new(object.value())
+    }
+
+    pub fn new(value: &'a Value) -> Self {
+        Self(Field::root(value))
+    }
+
+    pub fn role_ref(self) -> Reference<'a> {
+        Reference(self.key("roleRef"))
+    }
+
+    pub fn subject_list(self) -> Field<'a> {
+        self.key("subjects")
+    }
+
+    pub fn subjects(self) -> impl Iterator<Item = Reference<'a>> {
+        self.subject_list().items().map(Reference)
+    }
+}
