@@ -111,13 +111,19 @@ impl Target {
     /// The objects that match now, or did in the input before an overlay changed their type. Those with the
     /// skip annotation are among them: they count as a match, but the caller must leave them alone.
     pub fn select(&self, cx: &Context) -> Vec<Object> {
-        let matched_as_read = |object: &Object| {
-            let original = cx.stream.history(object.id).original.as_ref();
-            original.is_some_and(|was| {
-                was.kind() == object.kind() && self.matches_as(object, was.api_version(), was.kind())
-            })
-        };
-        cx.stream.matching(|object| self.matches(object) || matched_as_read(object))
+        cx.stream.matching(|object| self.selects(object, cx))
+    }
+
+    pub fn selects(&self, object: &Object, cx: &Context) -> bool {
+        let matched_as =
+            |was: &Object| was.kind() == object.kind() && self.matches_as(object, was.api_version(), was.kind());
+        self.matches(object) || cx.stream.history(object.id).original.as_ref().is_some_and(matched_as)
+    }
+
+    /// The one name that the target can match, if it gives a word and no regular expression.
+    pub fn plain_name(&self) -> Option<&str> {
+        let name = self.name.as_ref()?;
+        (name.regex.is_none() && !name.text.is_empty()).then_some(&name.text)
     }
 
     /// The error for a target that matches none of the `candidates`, which are `what` the overlay works on.

@@ -90,6 +90,7 @@ codes! {
     YTT_NOT_ADDED = "ytt-not-added", Warning;
     PATCH_FAILED = "patch-failed", Error;
     PATCH_REPEATS = "patch-repeats", Warning;
+    PATCH_REPLACES_LIST = "patch-replaces-list", Warning;
     INGRESS_CLASS_ADDED = "ingress-class-added", Note;
     INGRESS_CLASS_KEPT = "ingress-class-kept", Note;
     RBAC_CANNOT_ADD = "rbac-cannot-add", Warning;

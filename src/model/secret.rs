@@ -8,7 +8,8 @@ use serde_json::Value;
 use super::{Fields, field};
 
 /// The keys that carry values in a Secret, and in the patches of kustomize, Flux, Istio and lbfix that aim at one.
-const VALUE_KEYS: [&str; 8] = ["data", "stringData", "patch", "patches", "jsonPatch", "mergePatch", "set", "append"];
+const VALUE_KEYS: [&str; 9] =
+    ["data", "stringData", "patch", "patches", "jsonPatch", "mergePatch", "strategicMerge", "set", "append"];
 const PUBLIC_KEYS: [&str; 5] = ["apiVersion", "kind", "metadata", "type", "immutable"];
 
 fn is_secret_kind(kind: &Value) -> bool {

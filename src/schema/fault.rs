@@ -26,6 +26,12 @@ pub struct Fault {
     pub may_pass: bool,
 }
 
+impl Fault {
+    pub fn is_directive(&self) -> bool {
+        matches!(self.path.0.last(), Some(Step::Key(key)) if is_directive(key))
+    }
+}
+
 /// Whether the value itself has this type, whatever is inside it.
 pub fn fits(holds: &Type, value: &Value) -> bool {
     match (holds, value) {

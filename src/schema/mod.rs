@@ -11,6 +11,7 @@ mod tables;
 
 use serde_json::Value;
 
+pub use fault::is_directive;
 pub use kinds::{has_kind, is_cluster_scoped};
 pub use layout::Layout;
 pub use records::Strategy;
@@ -88,8 +89,8 @@ impl Schema {
     fn as_unknown(self, fault: &Fault, object: &Value, target: Version) -> Option<Problem> {
         let release = self.release?;
         let path = &fault.path;
-        // SOPS takes its own key off again when it decrypts the object.
-        if fault.may_pass || is_within(fault, "sops") {
+        // An object with a directive is a patch, and SOPS takes its own key off again when it decrypts one.
+        if fault.may_pass || fault.is_directive() || is_within(fault, "sops") {
             return None;
         }
         let record = match fault.flaw {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::fault::{Fault, Flaw, is_directive};
+use super::fault::{Fault, Flaw};
 use super::{Schema, guess, how_to_write};
 use crate::model::{Moves, Path, Problem, Revision, Step, Version, field, type_of};
 
@@ -102,7 +102,7 @@ fn explain(fault: &Fault, schema: Schema, object: &Value) -> Problem {
             (format!("{path} is required but {state}"), help.to_owned())
         }
         Flaw::Gone(_) => (format!("{path} is no longer a field"), "leave it out".to_owned()),
-        Flaw::Unknown(_) if matches!(path.0.last(), Some(Step::Key(key)) if is_directive(key)) => (
+        Flaw::Unknown(_) if fault.is_directive() => (
             format!("{path} is not a field"),
             "only the patch overlay's `strategicMerge` follows directives".to_owned(),
         ),

@@ -7,5 +7,7 @@ mod generate;
 mod legacy_chart;
 mod oracle;
 mod sandbox;
+mod schema;
+mod strategic;
 #[path = "../support/mod.rs"]
 mod support;

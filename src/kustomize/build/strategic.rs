@@ -1,11 +1,13 @@
-//! A strategic merge patch, as kustomize applies it.
+//! A strategic merge patch, as kustomize applies it. Its lists merge otherwise than kubectl's, and it never fails.
 
-use serde_json::{Map, Value};
+use std::convert::Infallible;
+
+use serde_json::Value;
 
 use super::facts::MergeKeys;
 use crate::model::{Fields, Path};
+use crate::patch::strategic::{DIRECTIVE, is_list_directive, keep, merge_map};
 
-pub const DIRECTIVE: &str = "$patch";
 pub const TEXT_MAPS: [&str; 2] = ["metadata.labels", "metadata.annotations"];
 
 /// Null if the patch deletes the object.
@@ -20,7 +22,7 @@ pub fn apply(object: &Value, patch: &Value, entry: &Value) -> Value {
             }
         }
     }
-    let mut patched = merge(object, &patch, None, MergeKeys::of(object)).unwrap_or_default();
+    let Some(mut patched) = merge(object, &patch, None, MergeKeys::of(object)) else { return Value::Null };
     let kept = [
         ("apiVersion", ""),
         ("kind", "allowKindChange"),
@@ -28,11 +30,7 @@ pub fn apply(object: &Value, patch: &Value, entry: &Value) -> Value {
         ("metadata.namespace", ""),
     ];
     for (field, _) in kept.into_iter().filter(|(_, option)| options[option] != true) {
-        let path = Path::from(field);
-        match path.find(object) {
-            Some(value) if !patched.is_null() => path.put(&mut patched, value.clone()),
-            _ => drop(path.remove(&mut patched)),
-        }
+        keep(&field.into(), object, &mut patched);
     }
     patched
 }
@@ -41,17 +39,11 @@ pub fn apply(object: &Value, patch: &Value, entry: &Value) -> Value {
 fn merge(old: &Value, patch: &Value, merge_key: Option<&str>, keys: MergeKeys) -> Option<Value> {
     match patch {
         Value::Null => None,
-        Value::Object(_) if patch[DIRECTIVE] == "delete" => None,
-        Value::Object(fields) => {
-            let mut merged =
-                old.as_object().filter(|_| patch[DIRECTIVE] != "replace").cloned().unwrap_or_else(Map::new);
-            for (key, inner) in fields.iter().filter(|(key, _)| *key != DIRECTIVE) {
-                match merge(merged.get(key).unwrap_or(&Value::Null), inner, keys.get(key), keys.inside(key)) {
-                    Some(value) => drop(merged.insert(key.clone(), value)),
-                    None => drop(merged.shift_remove(key)),
-                }
-            }
-            Some(merged.into())
+        Value::Object(_) => {
+            let merge_field =
+                |key: &str, old: &Value, change: &Value| Ok(merge(old, change, keys.get(key), keys.inside(key)));
+            let Ok(merged) = merge_map::<Infallible>(old, patch, merge_field);
+            merged
         }
         Value::Array(items) => match merge_key {
             Some(key) => merge_items(old.items(), items, key, keys),
@@ -63,13 +55,12 @@ fn merge(old: &Value, patch: &Value, merge_key: Option<&str>, keys: MergeKeys) -
 
 /// The patch's items come first.
 fn merge_items(mut old: &[Value], patch: &[Value], key: &str, keys: MergeKeys) -> Option<Value> {
-    let is_directive = |item: &&Value| item.get(DIRECTIVE).is_some() && item.fields().count() == 1;
-    match patch.iter().find(is_directive).map(|item| item[DIRECTIVE].text()) {
+    match patch.iter().find(|item| is_list_directive(item)).map(|item| item[DIRECTIVE].text()) {
         Some("delete") => return None,
         Some("replace") => old = &[],
         _ => {}
     }
-    let patch: Vec<&Value> = patch.iter().filter(|item| !is_directive(item)).collect();
+    let patch: Vec<&Value> = patch.iter().filter(|item| !is_list_directive(item)).collect();
     let twin = |item: &Value| old.iter().find(|other| is_same_item(other, item, key)).unwrap_or(&Value::Null);
     let patched = patch.iter().filter_map(|item| merge(twin(item), item, None, keys));
     let others = old.iter().filter(|other| !patch.iter().any(|item| is_same_item(other, item, key)));

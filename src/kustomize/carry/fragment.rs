@@ -5,9 +5,10 @@ use serde_json::{Value, json};
 use super::Subject;
 use super::fix::Fix;
 use crate::kustomize::build::facts::MergeKeys;
-use crate::kustomize::build::strategic::{self, DIRECTIVE, TEXT_MAPS, is_same_item};
+use crate::kustomize::build::strategic::{self, TEXT_MAPS, is_same_item};
 use crate::kustomize::difference;
 use crate::model::{Fields, Moves, Path, same};
+use crate::patch::strategic::DIRECTIVE;
 
 pub fn carried(old: &Value, entry: &Value, subject: &Subject, fix: &Fix, is_alone: bool) -> (Value, Moves) {
     let stage = fix.at(&subject.rewrite.after);

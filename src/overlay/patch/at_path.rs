@@ -1,7 +1,7 @@
 //! `jsonPath` with `set`, `append` or `delete`, across the objects of one entry.
 
-use crate::model::{Context, Finding, Object, Path, code, plural};
-use crate::patch::jsonpath::{Action, Obstacle, PathEdit};
+use crate::model::{Context, Finding, Object, Path, Problem, code, plural};
+use crate::patch::jsonpath::{Action, PathEdit};
 
 pub fn run(path_edit: &PathEdit, targeted: &[Object], is_optional: bool, cx: &mut Context) {
     let verb = match path_edit.action {
@@ -17,8 +17,7 @@ pub fn run(path_edit: &PathEdit, targeted: &[Object], is_optional: bool, cx: &mu
             continue;
         }
         let succeeded = cx.fix(&why, |edit| {
-            let failure =
-                |Obstacle { field, message, help }| object.finding(code::PATCH_FAILED, field, message).help(help);
+            let failure = |problem: Problem| problem.into_finding(code::PATCH_FAILED, object);
             let matches = path_edit.apply(&mut edit.draft(object).value).map_err(failure)?;
             let Some(first) = matches.first() else { return Ok(()) };
             has_matched = true;

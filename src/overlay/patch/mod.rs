@@ -1,10 +1,9 @@
-//! The user's own edits: a JSON Patch, a merge patch, or an edit at a JSONPath.
+//! The user's own edits: a JSON Patch, a merge patch, a strategic merge patch, or an edit at a JSONPath.
 //! Each object that an entry targets is one fix, so a patch that fails leaves that object whole.
 
 mod at_path;
 mod earlier_run;
-mod merge;
-mod operations;
+mod names;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
@@ -12,11 +11,13 @@ use serde_json::Value;
 
 use super::{Overlay, options};
 use crate::k8s::target::Target;
-use crate::model::{Context, Finding, Object, Path, listed, plural};
+use crate::model::{Context, Edit, Finding, Object, Path, Problem, code, listed, plural};
+use crate::patch::json::Operations;
 use crate::patch::jsonpath::{Action, PathEdit};
+use crate::patch::merge::MergePatch;
 use crate::patch::source::Loader;
-use merge::MergePatch;
-use operations::Operations;
+use crate::patch::strategic::{Patched, StrategicPatch};
+use names::Names;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -30,6 +31,8 @@ pub struct Options {
     json_patch: Option<Vec<Value>>,
     /// An RFC 7386 merge patch: maps merge, null deletes, and a list replaces the old one.
     merge_patch: Option<serde_json::Map<String, Value>>,
+    /// A strategic merge patch, as in kubectl and kustomize: lists such as `containers` merge item by item.
+    strategic_merge: Option<serde_json::Map<String, Value>>,
     /// An RFC 9535 query, for `set`, `append` or `delete`.
     json_path: Option<String>,
     /// The value for each match. A missing last key is created.
@@ -52,6 +55,7 @@ fn even_if_null<'de, D: Deserializer<'de>>(given: D) -> Result<Option<Value>, D:
 enum Patch {
     Operations(Operations),
     Merge(MergePatch),
+    Strategic(StrategicPatch),
     AtPath(PathEdit),
 }
 
@@ -61,6 +65,7 @@ impl Patch {
         match self {
             Self::Operations(operations) => operations.traces(object),
             Self::Merge(merge) => merge.traces(object),
+            Self::Strategic(strategic) => strategic.traces(object),
             Self::AtPath(path_edit) => path_edit.traces(object),
         }
     }
@@ -87,25 +92,40 @@ impl Overlay for Options {
         let at_path = |(text, action): (&String, Action)| {
             PathEdit::new(text, action).map_err(|(problem, help)| options::bad("jsonPath", problem).help(help))
         };
+        let operations = self.json_patch.as_deref().map(Operations::read).transpose();
+        let operations = operations.map_err(|problem| bad_option("jsonPatch", problem))?;
+        let strategic = self.strategic_merge.take().map(StrategicPatch::new).transpose();
+        let strategic = strategic.map_err(|problem| bad_option("strategicMerge", problem))?;
+        let path_edit = self.json_path.as_ref().zip(action).map(at_path).transpose()?;
         self.patch = Some(one_of([
-            ("jsonPatch", self.json_patch.as_deref().map(Operations::read).transpose()?.map(Patch::Operations)),
+            ("jsonPatch", operations.map(Patch::Operations)),
             ("mergePatch", self.merge_patch.take().map(MergePatch::new).map(Patch::Merge)),
-            ("jsonPath", self.json_path.as_ref().zip(action).map(at_path).transpose()?.map(Patch::AtPath)),
+            ("strategicMerge", strategic.map(Patch::Strategic)),
+            ("jsonPath", path_edit.map(Patch::AtPath)),
         ])?);
         Ok(())
     }
 
     fn run(entries: &[Self], cx: &mut Context) {
+        let mut names = Names::new(cx.stream);
         for entry in entries {
-            if let Some(patch) = &entry.patch {
-                entry.apply(patch, entries, cx);
+            let Some(patch) = &entry.patch else { continue };
+            let targeted = names.select(&entry.target, cx);
+            if targeted.is_empty() {
+                entry.report_unmatched(patch, entries, cx);
             }
+            entry.apply(patch, &targeted, cx);
+            targeted.iter().filter_map(|object| cx.stream.get(object.id)).for_each(|object| names.add(&object));
         }
     }
 }
 
-fn one_of<T>(choices: [(&'static str, Option<T>); 3]) -> Result<T, Finding> {
-    let [first, second, third] = choices.each_ref().map(|(name, _)| *name);
+fn bad_option(option: &'static str, problem: Problem) -> Finding {
+    options::bad(Path::from(option).join(&problem.field.0), problem.message).help(problem.help)
+}
+
+fn one_of<T, const N: usize>(choices: [(&'static str, Option<T>); N]) -> Result<T, Finding> {
+    let all = choices.each_ref().map(|(name, _)| format!("`{name}`"));
     let mut given: Vec<_> = choices.into_iter().filter_map(|(name, choice)| Some((name, choice?))).collect();
     if let [_, (extra, _), ..] = given[..] {
         let names = listed(given.iter().map(|(name, _)| format!("`{name}`")));
@@ -114,33 +134,47 @@ fn one_of<T>(choices: [(&'static str, Option<T>); 3]) -> Result<T, Finding> {
         );
     }
     given.pop().map(|(_, choice)| choice).ok_or_else(|| {
-        options::unknown(Path::default(), format!("the entry needs `{first}`, `{second}` or `{third}`")).help("add one")
+        let message = format!("the entry needs {} or {}", all[..N - 1].join(", "), all[N - 1]);
+        options::unknown(Path::default(), message).help("add one")
     })
 }
 
 impl Options {
-    fn apply(&self, patch: &Patch, entries: &[Self], cx: &mut Context) {
-        let targeted = self.target.select(cx);
-        if targeted.is_empty() && !self.optional && !self.has_run_before(patch, entries, cx) {
-            let is_of_type = |object: &Object| self.target.matches_type(object.api_version(), object.kind());
-            let candidates: Vec<Object> = cx.stream.matching(is_of_type);
-            cx.report(self.target.unmatched(cx, "object", &candidates));
-        }
+    fn apply(&self, patch: &Patch, targeted: &[Object], cx: &mut Context) {
         let open = targeted.iter().filter(|object| !object.skips(Self::NAME));
         match patch {
             Patch::Operations(operations) => {
                 let why = format!("applies a JSON Patch of {}", plural(operations.count(), "operation"));
                 for object in open {
-                    cx.fix(&why, |edit| operations.apply(edit.draft(object)));
+                    let failure = |problem: Problem| problem.into_finding(code::PATCH_FAILED, object);
+                    cx.fix(&why, |edit| operations.apply(edit.draft(object)).map_err(failure));
                 }
             }
             Patch::Merge(merge) => {
                 for object in open {
-                    cx.fix("applies a merge patch", |edit| merge.apply(edit.draft(object)));
+                    cx.fix("applies a merge patch", |edit| {
+                        merge.apply(&mut edit.draft(object).value);
+                        Ok(())
+                    });
                 }
             }
-            Patch::AtPath(path_edit) => at_path::run(path_edit, &targeted, self.optional, cx),
+            Patch::Strategic(strategic) => {
+                for object in open {
+                    cx.fix("applies a strategic merge patch", |edit| merge_strategically(strategic, object, edit));
+                }
+            }
+            Patch::AtPath(path_edit) => at_path::run(path_edit, targeted, self.optional, cx),
         }
+    }
+
+    fn report_unmatched(&self, patch: &Patch, entries: &[Self], cx: &mut Context) {
+        let deletes_object = matches!(patch, Patch::Strategic(strategic) if strategic.deletes_object());
+        if self.optional || deletes_object || self.has_run_before(patch, entries, cx) {
+            return;
+        }
+        let is_of_type = |object: &Object| self.target.matches_type(object.api_version(), object.kind());
+        let candidates: Vec<Object> = cx.stream.matching(is_of_type);
+        cx.report(self.target.unmatched(cx, "object", &candidates));
     }
 
     /// Whether an object shows this patch's result, and matched until this entry or another renamed or relabelled it.
@@ -153,4 +187,19 @@ impl Options {
             }
         })
     }
+}
+
+fn merge_strategically(patch: &StrategicPatch, object: &Object, edit: &mut Edit) -> Result<(), Finding> {
+    let patched = patch.apply(object.value()).map_err(|problem| problem.into_finding(code::PATCH_FAILED, object));
+    let Patched { value, replaced } = patched?;
+    match value {
+        Some(value) => edit.draft(object).value = value,
+        None => _ = edit.remove(object),
+    }
+    for list in replaced {
+        let message = format!("{list} is replaced whole and not merged, as lbfix has no schema for it");
+        let help = "if that is meant, add the item `$patch: replace`; to change one item, use a `jsonPath`";
+        edit.report(object.finding(code::PATCH_REPLACES_LIST, list, message).help(help));
+    }
+    Ok(())
 }

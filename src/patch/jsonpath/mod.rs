@@ -4,10 +4,11 @@ mod functions;
 mod query;
 mod segment;
 
+use foldhash::HashSet;
 use serde_json::{Map, Value};
 
 use super::size;
-use crate::model::{Fields, Path, Step, type_of};
+use crate::model::{Fields, Path, Problem, Step, type_of};
 use query::Query;
 use segment::Segment;
 
@@ -25,13 +26,6 @@ pub struct PathEdit {
     parents: Option<Query>,
 }
 
-/// Why an edit cannot be made at a field.
-pub struct Obstacle {
-    pub field: Path,
-    pub message: String,
-    pub help: &'static str,
-}
-
 impl PathEdit {
     /// The error is what is wrong, continuing a sentence about the query, and the way out.
     pub fn new(text: &str, action: Action) -> Result<Self, (String, &'static str)> {
@@ -46,42 +40,43 @@ impl PathEdit {
     }
 
     /// Edits every match, and returns where they were.
-    pub fn apply(&self, root: &mut Value) -> Result<Vec<Path>, Obstacle> {
+    pub fn apply(&self, root: &mut Value) -> Result<Vec<Path>, Problem> {
         let mut matches = self.query.select(root);
         if matches!(self.action, Action::Set(_)) {
             matches.extend(self.create_last_keys(root)?);
         }
         matches.sort_unstable();
-        // Backwards, so that no edit shifts or swallows a match that is still to come.
-        for path in matches.iter().rev() {
-            self.apply_at(root, path)?;
+        match &self.action {
+            Action::Delete => delete_all(root, &matches, 0),
+            Action::Set(value) | Action::Append(value) => {
+                // Backwards, so that no edit swallows a match that is still to come.
+                matches.iter().rev().try_for_each(|path| self.write_at(root, path, value))?;
+            }
         }
         Ok(matches)
     }
 
-    fn apply_at(&self, root: &mut Value, path: &Path) -> Result<(), Obstacle> {
-        let obstacle = |message, help| Err(Obstacle { field: path.clone(), message, help });
-        match (&self.action, path.find_mut(root)) {
-            (_, None) => {}
-            (Action::Delete, _) => drop(path.remove(root)),
-            (Action::Set(value) | Action::Append(value), _) if path.0.len() + size::depth(value) >= size::MAX_DEPTH => {
-                return obstacle(format!("the value would nest deeper than {}", size::MAX_DEPTH), "flatten it");
-            }
-            (Action::Set(value), Some(slot)) => *slot = value.clone(),
-            (Action::Append(item), Some(slot @ Value::Null)) => *slot = vec![item.clone()].into(),
-            (Action::Append(item), Some(Value::Array(list))) => {
-                list.extend((!list.contains(item)).then(|| item.clone()))
-            }
-            (Action::Append(_), Some(other)) => {
+    fn write_at(&self, root: &mut Value, path: &Path, value: &Value) -> Result<(), Problem> {
+        let Some(slot) = path.find_mut(root) else { return Ok(()) };
+        if path.0.len() + size::depth(value) >= size::MAX_DEPTH {
+            let message = format!("the value would nest deeper than {}", size::MAX_DEPTH);
+            return Err(Problem::new(message).at(path).help("flatten it"));
+        }
+        match (&self.action, slot) {
+            (Action::Set(_), slot) => slot.clone_from(value),
+            (_, slot @ Value::Null) => *slot = Value::Array(vec![value.clone()]),
+            (_, Value::Array(list)) if list.contains(value) => {}
+            (_, Value::Array(list)) => list.push(value.clone()),
+            (_, other) => {
                 let message = format!("{path} is {}, and `append` needs a list", type_of(other));
-                return obstacle(message, "point the path at a list, or use `set`");
+                return Err(Problem::new(message).at(path).help("point the path at a list, or use `set`"));
             }
         }
         Ok(())
     }
 
     /// Adds the query's last key to each map that the rest of it matches, where it is missing.
-    fn create_last_keys(&self, root: &mut Value) -> Result<Vec<Path>, Obstacle> {
+    fn create_last_keys(&self, root: &mut Value) -> Result<Vec<Path>, Problem> {
         let (Some(last), Some(parents)) = (self.query.segments.last(), &self.parents) else { return Ok(Vec::new()) };
         let keys = &last.names;
         if keys.is_empty() {
@@ -102,11 +97,8 @@ impl PathEdit {
                 }
             } else if is_named {
                 let message = format!("{parent} is {}, so it cannot have the key `{}`", type_of(value), keys[0]);
-                return Err(Obstacle {
-                    field: parent,
-                    message,
-                    help: "correct the path; for every item of a list write `[*]`",
-                });
+                let help = "correct the path; for every item of a list write `[*]`";
+                return Err(Problem::new(message).at(parent).help(help));
             }
         }
         Ok(created)
@@ -137,5 +129,29 @@ impl PathEdit {
             if segment.is_filter && reads_it { segment.widened() } else { segments[index].text.as_str() }
         };
         Query::of(segments.iter().enumerate().map(widen))
+    }
+}
+
+/// Removes the sorted `paths`, which all lead through `value` after `depth` steps. Each map or list is passed over
+/// once, as removing entries one by one would shift the rest every time.
+fn delete_all(value: &mut Value, paths: &[Path], depth: usize) {
+    let mut keys = HashSet::default();
+    let mut indexes = HashSet::default();
+    for group in paths.chunk_by(|a, b| a.0.get(depth) == b.0.get(depth)) {
+        let Some(step) = group[0].0.get(depth) else { continue };
+        let is_deleted = group[0].0.len() == depth + 1;
+        match step {
+            Step::Key(key) if is_deleted => _ = keys.insert(key.as_ref()),
+            Step::Index(index) if is_deleted => _ = indexes.insert(*index),
+            _ => step.get_mut(value).into_iter().for_each(|inner| delete_all(inner, group, depth + 1)),
+        }
+    }
+    match value {
+        Value::Object(map) => map.retain(|key, _| !keys.contains(key.as_str())),
+        Value::Array(items) => {
+            let kept = items.drain(..).enumerate().filter(|(index, _)| !indexes.contains(index));
+            *items = kept.map(|(_, item)| item).collect();
+        }
+        _ => {}
     }
 }

@@ -1,8 +1,8 @@
-//! `mergePatch`: RFC 7386.
+//! A merge patch: RFC 7386.
 
 use serde_json::{Map, Value};
 
-use crate::model::{Draft, Finding, Path};
+use crate::model::Path;
 
 pub struct MergePatch {
     patch: Value,
@@ -17,13 +17,8 @@ impl MergePatch {
         Self { patch: Value::Object(patch), leaves }
     }
 
-    pub fn apply(&self, draft: &mut Draft) -> Result<(), Finding> {
-        // The crate would move a map's last key into each gap.
-        for deleted in self.leaves.iter().filter(|leaf| leaf.get(&self.patch).is_null()) {
-            draft.remove(deleted);
-        }
-        json_patch::merge(&mut draft.value, &self.patch);
-        Ok(())
+    pub fn apply(&self, object: &mut Value) {
+        merge(object, &self.patch);
     }
 
     /// The fields that the patch writes, if the object has them all as the patch leaves them.
@@ -31,6 +26,22 @@ impl MergePatch {
         let is_done = self.leaves.iter().all(|leaf| leaf.get(object) == leaf.get(&self.patch));
         if is_done { self.leaves.clone() } else { Vec::new() }
     }
+}
+
+/// The json-patch crate has this too, but it moves a map's last key into each gap.
+fn merge(value: &mut Value, patch: &Value) {
+    let Value::Object(changes) = patch else { return value.clone_from(patch) };
+    let mut map = match value.take() {
+        Value::Object(map) => map,
+        _ => Map::new(),
+    };
+    if changes.values().any(Value::is_null) {
+        map.retain(|key, _| !changes.get(key).is_some_and(Value::is_null));
+    }
+    for (key, change) in changes.iter().filter(|(_, change)| !change.is_null()) {
+        merge(map.entry(key).or_insert(Value::Null), change);
+    }
+    *value = Value::Object(map);
 }
 
 fn list_leaves(patch: &Map<String, Value>, at: &Path, leaves: &mut Vec<Path>) {

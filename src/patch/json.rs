@@ -1,4 +1,4 @@
-//! `jsonPatch`: RFC 6902, one operation at a time, so that an error can name its field and comments follow a `move`.
+//! A JSON Patch: RFC 6902, one operation at a time, so that an error can name its field and comments follow a `move`.
 
 use std::slice;
 
@@ -7,12 +7,10 @@ use json_patch::{PatchErrorKind, PatchOperation};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::size;
+use super::wording::mismatch;
 use crate::model::secret::holds_secret;
-use crate::model::type_of;
-use crate::model::{Draft, Finding, Path, Step, code, did_you_mean};
-use crate::overlay::options;
-use crate::patch::size;
-use crate::patch::wording::mismatch;
+use crate::model::{Draft, Path, Problem, Step, did_you_mean, type_of};
 
 /// Each operation with the member that it needs besides `path`.
 const OPERATIONS: [(&str, Option<&str>); 6] = [
@@ -28,41 +26,32 @@ const OPERATIONS: [(&str, Option<&str>); 6] = [
 pub struct Operations(Vec<(&'static str, PatchOperation)>);
 
 impl Operations {
-    pub fn read(given: &[Value]) -> Result<Self, Finding> {
-        given
-            .iter()
-            .enumerate()
-            .map(|(index, value)| read(&Path::from("jsonPatch").index(index), value))
-            .collect::<Result<_, _>>()
-            .map(Self)
+    /// The problem's message continues a sentence that starts with its field.
+    pub fn read(given: &[Value]) -> Result<Self, Problem> {
+        let operations = given.iter().enumerate().map(|(index, value)| read(&Path::default().index(index), value));
+        operations.collect::<Result<_, _>>().map(Self)
     }
 
     pub fn count(&self) -> usize {
         self.0.len()
     }
 
-    pub fn apply(&self, draft: &mut Draft) -> Result<(), Finding> {
+    pub fn apply(&self, draft: &mut Draft) -> Result<(), Problem> {
         let mut copied = 0;
         for (index, (name, operation)) in self.0.iter().enumerate() {
             if let PatchOperation::Copy(copy) = operation {
                 copied += draft.value.pointer(copy.from.as_str()).map_or(0, size::nodes);
             }
             let outcome = if copied > size::MAX_NODES || is_too_deep(operation, &draft.value) {
-                Err((
-                    Path::default(),
-                    "the object would grow beyond the limits of size or depth".to_owned(),
-                    "copy less",
-                ))
+                Err(Problem::new("the object would grow beyond the limits of size or depth").help("copy less"))
             } else {
                 perform(operation, draft).map_err(|kind| explain(operation, &kind, &draft.value))
             };
-            outcome.map_err(|(field, problem, help)| {
-                let message = format!(
-                    "jsonPatch[{index}] ({name} {}) fails, so none of the patch is applied: {problem}",
-                    operation.path()
-                );
-                draft.finding(code::PATCH_FAILED, field, message).help(help)
-            })?;
+            if let Err(problem) = outcome {
+                let which = format!("jsonPatch[{index}] ({name} {})", operation.path());
+                let message = format!("{which} fails, so none of the patch is applied: {}", problem.message);
+                return Err(Problem { message, ..problem });
+            }
         }
         Ok(())
     }
@@ -81,25 +70,27 @@ impl Operations {
     }
 }
 
-fn read(at: &Path, given: &Value) -> Result<(&'static str, PatchOperation), Finding> {
+fn read(at: &Path, given: &Value) -> Result<(&'static str, PatchOperation), Problem> {
     let Some(name) = given["op"].as_str() else {
-        return Err(options::bad(at, "has no `op`").help("write it like `{op: add, path: /spec/replicas, value: 2}`"));
+        return Err(Problem::new("has no `op`")
+            .at(at)
+            .help("write it like `{op: add, path: /spec/replicas, value: 2}`"));
     };
     let Some(&(name, member)) = OPERATIONS.iter().find(|(known, _)| *known == name) else {
         let help = did_you_mean(name, OPERATIONS.map(|(known, _)| known));
-        return Err(options::bad(at.at("op"), format!("cannot be `{name}`")).help(help));
+        return Err(Problem::new(format!("cannot be `{name}`")).at(at.at("op")).help(help));
     };
     for member in ["path"].into_iter().chain(member) {
         let Some(value) = given.get(member) else {
-            return Err(options::bad(at, format!("has no `{member}`")).help(format!("`{name}` needs one")));
+            return Err(Problem::new(format!("has no `{member}`")).at(at).help(format!("`{name}` needs one")));
         };
         if member != "value" && value.as_str().is_none_or(|text| Pointer::parse(text).is_err()) {
             let help = "write it like `/spec/ports/0`; within a key, `/` is `~1` and `~` is `~0`";
-            return Err(options::bad(at.key(member), "is not a JSON Pointer").help(help));
+            return Err(Problem::new("is not a JSON Pointer").at(at.key(member)).help(help));
         }
     }
     let operation =
-        PatchOperation::deserialize(given).map_err(|error| options::bad(at, format!("is wrong: {error}")))?;
+        PatchOperation::deserialize(given).map_err(|error| Problem::new(format!("is wrong: {error}")).at(at))?;
     Ok((name, operation))
 }
 
@@ -159,18 +150,17 @@ fn resolve(pointer: &Pointer, object: &Value) -> Result<Path, (Path, String)> {
     Ok(path)
 }
 
-/// The field at fault, what is wrong with it, and the way out.
-fn explain(operation: &PatchOperation, kind: &PatchErrorKind, object: &Value) -> (Path, String, &'static str) {
+fn explain(operation: &PatchOperation, kind: &PatchErrorKind, object: &Value) -> Problem {
     let missing_source = source(operation).and_then(|from| resolve(from, object).err());
     match (missing_source.map_or_else(|| resolve(operation.path(), object), Err), operation) {
         _ if matches!(kind, PatchErrorKind::CannotMoveInsideItself) => {
-            (Path::default(), kind.to_string(), "move it to a key beside it first")
+            Problem::new(kind.to_string()).help("move it to a key beside it first")
         }
         (Ok(field), PatchOperation::Test(test)) => {
             let problem = format!("{field} {}", mismatch(field.find(object), &test.value, holds_secret(object)));
-            (field, problem, "check that the patch is meant for this object, or narrow its target")
+            Problem::new(problem).at(field).help("check that the patch is meant for this object, or narrow its target")
         }
-        (Ok(field), _) => (field, kind.to_string(), "correct the path"),
+        (Ok(field), _) => Problem::new(kind.to_string()).at(field).help("correct the path"),
         (Err((parent, token)), _) => {
             let name = if parent.is_root() { "the object".to_owned() } else { parent.to_string() };
             let (problem, help) = match parent.get(object) {
@@ -184,7 +174,7 @@ fn explain(operation: &PatchOperation, kind: &PatchErrorKind, object: &Value) ->
                 ),
                 other => (format!("is {}, so it has no `{token}`", type_of(other)), "correct the path"),
             };
-            (parent, format!("{name} {problem}"), help)
+            Problem::new(format!("{name} {problem}")).at(parent).help(help)
         }
     }
 }
