@@ -2,6 +2,7 @@
 
 from itertools import chain
 
+import crowds
 import make_stream
 import shapes
 from measure import Bench, Job, row, table
@@ -11,6 +12,8 @@ FACTOR = 4
 MOST_GROWTH = 8
 # For ten times the kustomizations.
 MOST_TREE_GROWTH = 13
+# For ten times the size of a crowd.
+MOST_CROWD_GROWTH = 20
 MOST_SECONDS = 5
 MOST_MEGABYTES = 2**30 / 1e6
 
@@ -24,6 +27,15 @@ GROWING = [
     ("Items of a JSON List on one line", shapes.json_list_on_one_line, 40_000, "defaultBackend"),
 ]
 
+CROWDS = [
+    ("Ingresses of a ResourceList, all changed", crowds.ingress_list, 40_000, "pathType"),
+    ("Deployments, each with a patch entry", crowds.patch_entries, 4_000, "    replicas: 3"),
+    ("Deployments, each with a ytt overlay", crowds.ytt_documents, 4_000, "    replicas: 3"),
+    ("Keys that one jsonPath deletes", crowds.delete_keys, 80_000, "data: {}"),
+    ("Roles bound to a group, and a fifth as many controllers", crowds.group_bindings, 4_000, "[rbac-"),
+    ("Copies of one gateway", crowds.same_gateway, 4_000, "DaemonSet"),
+]
+
 
 def growth(bench: Bench) -> None:
     table("Scaling", "Input", "Size", "Time", "Peak memory", "Growth", f"At most {MOST_GROWTH}")
@@ -34,6 +46,31 @@ def growth(bench: Bench) -> None:
         ratio = large.seconds / small.seconds
         row(name, f"{sizes[0]:,}", *small.cells(), "", "")
         row(name, f"{sizes[1]:,}", *large.cells(), f"{ratio:.1f}", bench.verdict(ratio <= MOST_GROWTH))
+
+
+def crowded(bench: Bench) -> None:
+    table("Crowds", "Input", "Size", "Time", "Peak memory", "Growth", f"At most {MOST_CROWD_GROWTH}, in 1 GiB")
+    for name, make, full, proof in CROWDS:
+        sizes = [max(bench.size(full) // 10, 5), bench.size(full)]
+        command = [bench.lbfix, "--fail-on", "never"]
+        tenfold(bench, name, sizes, [Job(command, bench.save(f"{n}.in", [make(n)]), proof) for n in sizes])
+
+    sizes, jobs = [bench.size(4_000) // 10, bench.size(4_000)], []
+    for size in sizes:
+        folder = bench.folder / f"targets-{size}"
+        folder.mkdir()
+        (folder / "ingress.yaml").write_text(crowds.ingress("app-0"))
+        (folder / "kustomization.yaml").write_text("resources: [ingress.yaml]\n" + crowds.kustomization(size))
+        jobs.append(Job([bench.lbfix, "--diff", str(folder)], bench.save("nothing.in", []), "pathType"))
+    tenfold(bench, "Outdated targets in one kustomization", sizes, jobs)
+
+
+def tenfold(bench: Bench, name: str, sizes: list[int], jobs: list[Job]) -> None:
+    small, large = bench.measure(jobs)
+    ratio = large.seconds / small.seconds
+    is_met = ratio <= MOST_CROWD_GROWTH and large.megabytes <= MOST_MEGABYTES
+    row(name, f"{sizes[0]:,}", *small.cells(), "", "")
+    row(name, f"{sizes[1]:,}", *large.cells(), f"{ratio:.1f}", bench.verdict(is_met))
 
 
 def trees(bench: Bench) -> None:

@@ -4,9 +4,11 @@ import json
 import random
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import make_stream
+
+RESOURCE_LIST = "apiVersion: config.kubernetes.io/v1\nkind: ResourceList\n"
 
 
 def services_and_workloads(count: int) -> Iterator[str]:
@@ -78,13 +80,17 @@ def ingress_with_paths(count: int) -> Iterator[str]:
         yield f"          serviceName: web-{number} # team {number}\n          servicePort: 80\n"
 
 
+def as_list(head: str, documents: Iterable[str]) -> Iterator[str]:
+    yield f"{head}items:\n"
+    for document in documents:
+        yield "-" + textwrap.indent(document.removeprefix("---\n"), "  ")[1:]
+
+
 def resource_list(kilobytes: int) -> Iterator[str]:
-    yield "apiVersion: config.kubernetes.io/v1\nkind: ResourceList\nitems:\n"
     left = kilobytes * 1000
-    for document in make_stream.resources(random.Random(1)):
-        item = "-" + textwrap.indent(document.removeprefix("---\n"), "  ")[1:]
-        yield item
-        left -= len(item)
+    for part in as_list(RESOURCE_LIST, make_stream.resources(random.Random(1))):
+        yield part
+        left -= len(part)
         if left <= 0:
             return
 

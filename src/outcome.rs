@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::input::File;
-use crate::model::{Finding, History, code};
+use crate::model::{Finding, code};
 use crate::output::{self, Edits};
 use crate::report::{Format, Report, Verdict, View};
 
@@ -17,8 +17,6 @@ pub struct Outcome {
     files: Vec<(File, Edits)>,
     is_check: bool,
     is_resource_list: bool,
-    /// Freed with the outcome and not before, so that a program about to exit need not free them at all.
-    _objects: Vec<History>,
 }
 
 impl Outcome {
@@ -26,17 +24,16 @@ impl Outcome {
         report: Report,
         files: Vec<File>,
         edits: Vec<Edits>,
-        objects: Vec<History>,
         is_check: bool,
         is_resource_list: bool,
     ) -> Self {
         let (files, report_format) = (files.into_iter().zip(edits).collect(), Format::Text);
-        Self { report, report_file: None, report_format, files, is_check, is_resource_list, _objects: objects }
+        Self { report, report_file: None, report_format, files, is_check, is_resource_list }
     }
 
     pub(crate) fn refused(findings: Vec<Finding>) -> Self {
         let report = Report::new(Verdict::Refused, 0, Vec::new(), findings);
-        Self::new(report, Vec::new(), Vec::new(), Vec::new(), false, false)
+        Self::new(report, Vec::new(), Vec::new(), false, false)
     }
 
     /// 0, or 1 if a finding or `check` fails the run, or 2 if it could not be carried out.

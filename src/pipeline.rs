@@ -3,6 +3,8 @@
 use std::io;
 use std::path::Path;
 
+use rayon::prelude::*;
+
 use crate::config::{Config, FunctionConfig, Layers, Settings};
 use crate::input::{self, Input, Loaded};
 use crate::k8s::account;
@@ -12,7 +14,7 @@ use crate::output::{self, Results};
 use crate::outside::{Files, Renderer};
 use crate::patch::source::{ReadFile, Source};
 use crate::report::{self, Report, Verdict, krm};
-use crate::{kustomize, overlay};
+use crate::{kustomize, overlay, schema};
 
 /// Room for the deepest document that the limits allow, in a debug build too.
 const STACK_BYTES: usize = 32 << 20;
@@ -97,7 +99,7 @@ fn repair(
     let is_apart = |standing: &Standing| matches!(standing, Standing::Evidence | Standing::Instruction);
     let has_own_objects = tree.is_empty() || !objects.iter().all(|object| is_apart(&object.standing));
     let namespace = config.namespace.clone().or_else(|| account::infer_namespace(&objects));
-    let mut stream = Stream::new(objects, places, namespace.as_deref());
+    let mut stream = Stream::new(objects, &places, namespace.as_deref(), schema::is_cluster_scoped);
     let mut found =
         has_own_objects.then(|| overlay::run_all(config.steps.iter(), &config.plan, &mut stream, &|_, _| false));
     let mut histories = stream.into_histories();
@@ -134,7 +136,9 @@ fn repair(
         let results = results_for(&findings, false);
         written.edits = output::write(&files, &Results::new(&as_read), &mut Vec::new(), &results)?.edits;
     }
+    // The report's text takes the room that the values leave.
+    histories.into_par_iter().for_each(drop);
     let report =
         Report { unexamined, is_check: config.check, ..Report::new(verdict, count, written.changes, findings) };
-    Ok(Outcome::new(report, files, written.edits, histories, config.check, is_resource_list))
+    Ok(Outcome::new(report, files, written.edits, config.check, is_resource_list))
 }

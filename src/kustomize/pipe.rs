@@ -12,7 +12,7 @@ use crate::input::standing_by_itself;
 use crate::k8s::account;
 use crate::model::{Arrival, Finding, History, Id, Moves, Path, Place, Side, Standing, Stream};
 use crate::overlay::{self, Registered};
-use crate::report;
+use crate::{report, schema};
 
 pub struct Change {
     /// Null if the object is removed.
@@ -55,7 +55,7 @@ pub fn run(
     let arrival = |(value, standing): (Value, Standing)| Arrival { body: value.into(), standing, place: 0 };
     let objects: Vec<Arrival> = objects.into_iter().map(arrival).collect();
     let namespace = config.namespace.clone().or_else(|| account::infer_namespace(&objects));
-    let mut stream = Stream::new(objects, vec![Place::default()], namespace.as_deref());
+    let mut stream = Stream::new(objects, &[Place::default()], namespace.as_deref(), schema::is_cluster_scoped);
     let steps = config.steps.iter().filter(|(overlay, _)| is_wanted(overlay));
     let mut findings = overlay::run_all(steps, &config.plan, &mut stream, is_held);
     let histories = stream.into_histories();

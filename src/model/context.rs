@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::edit::{Addition, Draft, Finished};
@@ -9,6 +10,9 @@ use super::{
     Code, Edit, Fields, Finding, History, Id, Kind, Moves, Object, ObjectName, Path, Problem, Revision, Standing,
     Stream, Task, Version, code, host, same,
 };
+
+/// Enough to keep the threads busy, and few enough for their drafts to take little memory.
+const FIXES_AT_ONCE: usize = 256;
 
 /// The settings of a run that overlays may ask about.
 pub struct Plan {
@@ -109,9 +113,19 @@ impl Context<'_> {
         why: impl Fn(&Object) -> String,
         body: impl Fn(&Object, &mut Edit) -> Result<(), Finding> + Sync,
     ) {
-        let proposals: Vec<_> = objects.par_iter().map(|object| self.propose(|edit| body(object, edit))).collect();
-        for (object, proposal) in objects.iter().zip(proposals) {
-            self.commit(&why(object), proposal);
+        // Objects of one shape move the same fields, and the record of that is half as large as an object.
+        let mut known_moves = HashSet::<Moves>::default();
+        for batch in objects.chunks(FIXES_AT_ONCE) {
+            let proposals: Vec<_> = batch.par_iter().map(|object| self.propose(|edit| body(object, edit))).collect();
+            for (object, mut proposal) in batch.iter().zip(proposals) {
+                for draft in proposal.iter_mut().flat_map(|proposal| &mut proposal.drafts) {
+                    match known_moves.get(&draft.moves) {
+                        Some(known) => draft.moves = known.clone(),
+                        None => _ = known_moves.insert(draft.moves.clone()),
+                    }
+                }
+                self.commit(&why(object), proposal);
+            }
         }
     }
 

@@ -35,7 +35,8 @@ pub(super) struct Finished {
 
 impl From<Draft> for Finished {
     fn from(Draft { object, value, moves, is_removed, reasons }: Draft) -> Self {
-        Self { id: object.id, value: (!is_removed).then_some(value), moves, reasons }
+        // A map that has grown has room to spare, and its copy has none.
+        Self { id: object.id, value: (!is_removed).then(|| value.clone()), moves, reasons }
     }
 }
 

@@ -41,6 +41,14 @@ impl History {
         self.differs && !self.reasons.is_empty()
     }
 
+    pub(super) fn forget_unchanged_value(&mut self) {
+        if let Some(object) =
+            self.original.as_ref().filter(|object| self.reasons.is_empty() && object.body.holds_value())
+        {
+            *self = Self::untouched(Some(object.unread()));
+        }
+    }
+
     /// For an object that may well be as it was read.
     pub fn set_current(&mut self, object: Option<Object>) {
         self.differs = match (&self.original, &object) {

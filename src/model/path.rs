@@ -1,7 +1,6 @@
-//! Field paths, and the record of fields that moved.
+//! Field paths.
 
 use std::borrow::{Borrow, Cow};
-use std::collections::BTreeMap;
 use std::fmt;
 
 use serde_json::Value;
@@ -58,25 +57,36 @@ impl Borrow<[Step]> for Path {
 
 impl Path {
     pub fn at(&self, dotted: &'static str) -> Self {
-        self.extended(dotted.split(['.']).filter(|key| !key.is_empty()).map(|key| Step::Key(Cow::Borrowed(key))))
+        let mut steps = Vec::with_capacity(self.0.len() + 2);
+        steps.extend_from_slice(&self.0);
+        let mut rest = dotted;
+        // For keys this short, a plain loop is several times as fast as `split`.
+        while !rest.is_empty() {
+            let length = rest.bytes().position(|byte| byte == b'.').unwrap_or(rest.len());
+            if length > 0 {
+                steps.push(Step::Key(Cow::Borrowed(&rest[..length])));
+            }
+            rest = rest.get(length + 1..).unwrap_or_default();
+        }
+        Self(steps)
     }
 
     pub fn key(&self, key: &str) -> Self {
-        self.extended([Step::key(key)])
+        self.with(Step::key(key))
     }
 
     pub fn index(&self, index: usize) -> Self {
-        self.extended([Step::Index(index)])
+        self.with(Step::Index(index))
     }
 
     pub fn join(&self, rest: &[Step]) -> Self {
         Self([&self.0, rest].concat())
     }
 
-    fn extended(&self, rest: impl IntoIterator<Item = Step>) -> Self {
-        let mut steps = Vec::with_capacity(self.0.len() + 2);
+    fn with(&self, last: Step) -> Self {
+        let mut steps = Vec::with_capacity(self.0.len() + 1);
         steps.extend_from_slice(&self.0);
-        steps.extend(rest);
+        steps.push(last);
         Self(steps)
     }
 
@@ -163,49 +173,6 @@ impl fmt::Display for Path {
     }
 }
 
-/// Where each moved field was in the input, so that its comments and quotes can follow it.
-/// These are hints: a stale one can misplace a comment but cannot change data.
-#[derive(Clone, Debug, Default)]
-pub struct Moves(BTreeMap<Path, Path>);
-
-impl Moves {
-    /// Notes that the field at `to` is a copy of the one now at `from`.
-    pub fn record_copy(&mut self, from: &Path, to: &Path) {
-        let origin = self.origin(from);
-        let inner: Vec<_> = self.below(from).map(|(now, was)| (to.join(&now.0[from.0.len()..]), was.clone())).collect();
-        self.0.extend(inner);
-        self.0.insert(to.clone(), origin);
-    }
-
-    pub fn insert(&mut self, now: Path, was: Path) {
-        self.0.insert(now, was);
-    }
-
-    /// The input's path for a field that itself moved.
-    pub fn source(&self, now: &Path) -> Option<&Path> {
-        self.0.get(now)
-    }
-
-    /// The input's path for any field, also one inside a field that moved.
-    pub fn origin(&self, now: &Path) -> Path {
-        let through = |depth: usize| Some(self.0.get(&now.0[..depth])?.join(&now.0[depth..]));
-        (1..=now.0.len()).rev().find_map(through).unwrap_or_else(|| now.clone())
-    }
-
-    /// The moves to `prefix` and below it, as (now, was).
-    pub fn below<'a>(&'a self, prefix: &'a Path) -> impl Iterator<Item = (&'a Path, &'a Path)> {
-        self.0.range::<Path, _>(prefix..).take_while(move |(now, _)| now.starts_with(prefix))
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (&Path, &Path)> {
-        self.0.iter()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -214,14 +181,5 @@ mod tests {
     fn prints_odd_keys_in_brackets() {
         let path = Path::from("spec.rules").index(2).key("example.com/a");
         assert_eq!(path.to_string(), r#"spec.rules[2]["example.com/a"]"#);
-    }
-
-    #[test]
-    fn a_field_moved_twice_remembers_its_first_place() {
-        let mut moves = Moves::default();
-        moves.record_copy(&"spec.backend.serviceName".into(), &"spec.backend.service.name".into());
-        moves.record_copy(&"spec.backend".into(), &"spec.defaultBackend".into());
-        assert_eq!(moves.origin(&"spec.defaultBackend.service.name".into()), "spec.backend.serviceName".into());
-        assert_eq!(moves.origin(&"spec.defaultBackend.resource".into()), "spec.backend.resource".into());
     }
 }

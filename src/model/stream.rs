@@ -4,24 +4,13 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 use rayon::prelude::*;
 use serde_json::Value;
 
 use super::object::Contents;
 use super::places::{Place, Places};
 use super::{Body, History, Id, Kind, Object, Side, Standing};
-
-/// Kinds that lbfix looks up and that have no namespace.
-const CLUSTER_SCOPED: [&str; 7] = [
-    "ClusterRole",
-    "ClusterRoleBinding",
-    "IngressClass",
-    "MutatingWebhookConfiguration",
-    "Namespace",
-    "Node",
-    "ValidatingWebhookConfiguration",
-];
 
 /// An object that has been read, and is in no stream yet.
 pub struct Arrival {
@@ -47,7 +36,9 @@ impl Lookup {
 #[derive(PartialEq, Eq, Hash)]
 struct Key(String);
 
-#[derive(Default)]
+/// Takes a group and a kind.
+pub type IsClusterScoped = fn(&str, &str) -> bool;
+
 pub struct Stream {
     histories: Vec<History>,
     pub(super) places: Places,
@@ -64,41 +55,41 @@ pub struct Stream {
     /// For each name, how many objects have it.
     bearers: Vec<usize>,
     live: usize,
-}
-
-fn key(kind: &str, namespace: &str, name: &str) -> Key {
-    let namespace = if CLUSTER_SCOPED.contains(&kind) { "" } else { namespace };
-    Key([kind, namespace, name].join("\0"))
-}
-
-/// Each name that the object is known by, its present one first.
-fn keys(object: &Object) -> Vec<Key> {
-    let mut keys = Vec::with_capacity(1);
-    for (namespace, name) in object.identities() {
-        let key = key(object.kind(), namespace, name);
-        if !keys.contains(&key) {
-            keys.push(key);
-        }
-    }
-    keys
+    is_cluster_scoped: IsClusterScoped,
+    /// The kinds that the running overlay declares. A debug build checks each lookup against them.
+    pub declared_kinds: Option<&'static [Kind]>,
 }
 
 impl Stream {
     /// Ids are given in the order of `objects`.
-    pub fn new(objects: Vec<Arrival>, places: Vec<Place>, namespace: Option<&str>) -> Self {
-        let (known_namespace, default_namespace) = (namespace.map(Arc::from), namespace.unwrap_or("default").into());
-        let mut stream = Self { places: Places::new(&places), known_namespace, default_namespace, ..Self::default() };
+    pub fn new(
+        objects: Vec<Arrival>,
+        places: &[Place],
+        namespace: Option<&str>,
+        is_cluster_scoped: IsClusterScoped,
+    ) -> Self {
+        let count = objects.len();
+        let mut stream = Self {
+            histories: Vec::with_capacity(count),
+            places: Places::new(places),
+            known_namespace: namespace.map(Arc::from),
+            default_namespace: namespace.unwrap_or("default").into(),
+            by_kind: HashMap::default(),
+            by_name: HashMap::with_capacity(count),
+            names: vec![0; count],
+            namesakes: BTreeSet::new(),
+            bearers: Vec::with_capacity(count),
+            live: 0,
+            is_cluster_scoped,
+            declared_kinds: None,
+        };
         let prepare = |(id, arrival)| {
             let object = stream.object(Id(id), arrival);
-            (keys(&object), object)
+            (stream.keys(&object), object)
         };
         let prepared: Vec<(Vec<Key>, Object)> = objects.into_par_iter().enumerate().map(prepare).collect();
-        // Room for what overlays add, as growing would double it.
-        stream.histories.reserve(prepared.len() + prepared.len() / 8);
-        stream.by_name.reserve(prepared.len());
         let mut namesakes = Vec::with_capacity(prepared.len());
         for (keys, object) in prepared {
-            stream.names.push(0);
             stream.index(&object, keys, &mut namesakes);
             stream.histories.push(History::untouched(Some(object)));
         }
@@ -114,7 +105,9 @@ impl Stream {
         &self.histories[id.0]
     }
 
-    pub fn into_histories(self) -> Vec<History> {
+    /// Lets go of the values that only the overlays needed.
+    pub fn into_histories(mut self) -> Vec<History> {
+        self.histories.par_iter_mut().for_each(History::forget_unchanged_value);
         self.histories
     }
 
@@ -142,6 +135,7 @@ impl Stream {
 
     /// The whole objects of these kinds, in input order.
     pub fn of_kinds(&self, kinds: &[Kind]) -> Vec<Object> {
+        self.check_declared(kinds);
         let ids = kinds.iter().filter_map(|kind| self.by_kind.get(kind.name)).flatten();
         let objects = ids.collect::<Vec<_>>().into_par_iter().filter_map(|&id| self.get(id));
         let mut objects: Vec<Object> = objects.filter(|object| kinds.iter().any(|&kind| object.is(kind))).collect();
@@ -151,13 +145,38 @@ impl Stream {
 
     /// Follows a reference from an object. Of several with the name, the nearest counts.
     pub fn find(&self, from: &Object, kind: Kind, namespace: &str, name: &str) -> Lookup {
-        let name = self.by_name.get(&key(kind.name, namespace, name));
+        self.check_declared(&[kind]);
+        let group = kind.groups.first().copied().unwrap_or_default();
+        let name = self.by_name.get(&self.key(group, kind.name, namespace, name));
         name.map_or(Lookup::Missing, |&name| self.nearest(from.place, name, |object| object.is(kind)))
     }
 
     /// Follows a reference within the object's own namespace.
     pub fn find_near(&self, from: &Object, kind: Kind, name: &str) -> Lookup {
         self.find(from, kind, from.namespace(), name)
+    }
+
+    /// Only the declared kinds are reviewed, so in any other a mistyped field would read as empty, in silence.
+    fn check_declared(&self, kinds: &[Kind]) {
+        let is_declared = |kind: &Kind| self.declared_kinds.is_none_or(|declared| declared.contains(kind));
+        debug_assert!(kinds.iter().all(is_declared), "an overlay's READS lacks one of {kinds:?}");
+    }
+
+    fn key(&self, group: &str, kind: &str, namespace: &str, name: &str) -> Key {
+        let namespace = if (self.is_cluster_scoped)(group, kind) { "" } else { namespace };
+        Key([kind, namespace, name].join("\0"))
+    }
+
+    /// Each name that the object is known by, its present one first.
+    fn keys(&self, object: &Object) -> Vec<Key> {
+        let mut keys = Vec::with_capacity(1);
+        for (namespace, name) in object.identities() {
+            let key = self.key(object.group(), object.kind(), namespace, name);
+            if !keys.contains(&key) {
+                keys.push(key);
+            }
+        }
+        keys
     }
 
     fn within(&self, name: usize, ranks: &Range<usize>) -> impl Iterator<Item = Id> {
@@ -280,7 +299,7 @@ impl Stream {
 
     fn enter(&mut self, object: &Object) {
         let mut namesakes = Vec::new();
-        self.index(object, keys(object), &mut namesakes);
+        self.index(object, self.keys(object), &mut namesakes);
         self.namesakes.extend(namesakes);
     }
 
@@ -289,7 +308,7 @@ impl Stream {
         if let Some(ids) = self.by_kind.get_mut(object.kind()) {
             ids.remove(&object.id);
         }
-        for &name in keys(object).iter().filter_map(|key| self.by_name.get(key)) {
+        for &name in self.keys(object).iter().filter_map(|key| self.by_name.get(key)) {
             let was_bearer = self.namesakes.remove(&(name, self.places.rank(object.place), object.id));
             self.bearers[name] -= usize::from(was_bearer);
         }
@@ -318,5 +337,19 @@ impl Stream {
                 self.bearers[name] += 1;
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[cfg(debug_assertions)]
+    #[should_panic(expected = "READS lacks")]
+    fn a_lookup_of_an_undeclared_kind_fails_in_a_debug_build() {
+        let mut stream = Stream::new(Vec::new(), &[], None, |_, _| false);
+        stream.declared_kinds = Some(&[Kind { name: "Service", groups: &[""] }]);
+        stream.of_kinds(&[Kind { name: "ConfigMap", groups: &[""] }]);
     }
 }

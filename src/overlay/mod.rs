@@ -152,6 +152,7 @@ pub fn run_all<'s>(
     let mut findings = Vec::new();
     loop {
         for (overlay, step) in &steps {
+            stream.declared_kinds = Some(overlay.reads);
             step(&mut Context {
                 stream,
                 findings: &mut findings,
@@ -162,6 +163,7 @@ pub fn run_all<'s>(
                 is_held: &|id| is_held(overlay, id),
             });
         }
+        stream.declared_kinds = None;
         if !damage.survey(stream, plan) {
             break;
         }

@@ -17,7 +17,7 @@ fn is_break(c: char) -> bool {
 pub fn find_odd(text: &str) -> Option<usize> {
     let bytes = text.as_bytes();
     let lone_return = memchr::memchr_iter(b'\r', bytes).find(|&at| bytes.get(at + 1) != Some(&b'\n'));
-    let unicode = if text.is_ascii() { None } else { text.find(UNICODE_BREAKS) };
+    let unicode = memchr::memchr2_iter(0xc2, 0xe2, bytes).find(|&at| text[at..].starts_with(UNICODE_BREAKS));
     lone_return.into_iter().chain(unicode).min()
 }
 

@@ -9,6 +9,9 @@ use super::events::{FullParser, MAX_DEPTH};
 use super::items::Items;
 use super::parsed::{Detail, Syntax};
 
+/// The columns of indentation, or the open brackets, from which a document may be too deep.
+const SUSPECT: usize = MAX_DEPTH / 4;
+
 /// Only a short cut: a fault that this misses is still found when the document is parsed.
 pub fn broken_limit(text: &str, budget: &AliasBudget) -> Option<SyntaxError> {
     if !is_suspect(text) {
@@ -47,11 +50,9 @@ fn has_name_after(indicator: u8, text: &str) -> bool {
 
 /// A column of indentation or an open bracket holds at most two levels: a map, and a list in or around it.
 fn looks_deep(text: &str) -> bool {
-    const SUSPECT: usize = MAX_DEPTH / 4;
     let bytes = text.as_bytes();
-    let is_far_indented =
-        |start: usize| bytes.get(start..start + SUSPECT).is_some_and(|lead| lead.iter().all(|b| b" -?:".contains(b)));
-    if is_far_indented(0) || memchr::memchr_iter(b'\n', bytes).any(|end| is_far_indented(end + 1)) {
+    // So long a run of indentation holds a whole chunk of half its length.
+    if bytes.chunks_exact(SUSPECT / 2).any(is_indentation) && text.lines().any(is_far_indented) {
         return true;
     }
     let mut open = 0usize;
@@ -64,6 +65,14 @@ fn looks_deep(text: &str) -> bool {
             }
             open >= SUSPECT
         })
+}
+
+fn is_indentation(bytes: &[u8]) -> bool {
+    bytes.iter().all(|byte| matches!(byte, b' ' | b'-' | b'?' | b':'))
+}
+
+fn is_far_indented(line: &str) -> bool {
+    line.as_bytes().get(..SUSPECT).is_some_and(is_indentation)
 }
 
 #[cfg(test)]

@@ -40,7 +40,8 @@ pub fn respell(text: &str, error: &ScanError) -> Option<String> {
 
 /// The first character that kubectl's reader refuses anywhere in a document.
 pub fn control_character(text: &str) -> Option<SyntaxError> {
-    let is_suspect = |byte: u8| (byte < b' ' && !matches!(byte, b'\t' | b'\n' | b'\r')) || byte >= 0x7f;
+    let is_suspect =
+        |byte: u8| (byte < b' ' && !matches!(byte, b'\t' | b'\n' | b'\r')) || matches!(byte, 0x7f | 0xc2 | 0xef);
     if !text.bytes().fold(false, |found, byte| found | is_suspect(byte)) {
         return None;
     }

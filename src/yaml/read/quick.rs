@@ -51,7 +51,8 @@ pub struct QuickScanner<'t, S> {
 
 /// Whether the text has no tab, byte-order mark, odd line break or control character.
 fn has_plain_characters(text: &str) -> bool {
-    let is_usual = |byte: u8| (b' '..0x7f).contains(&byte) | (byte == b'\n');
+    // Beyond ASCII, all such characters start with one of three bytes.
+    let is_usual = |byte: u8| ((byte >= b' ') | (byte == b'\n')) & !matches!(byte, 0x7f | 0xc2 | 0xe2 | 0xef);
     // A fold has no early exit, so the compiler takes many bytes at a step.
     if text.bytes().fold(true, |all, byte| all & is_usual(byte)) {
         return true;

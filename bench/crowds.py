@@ -1,0 +1,115 @@
+"""Inputs in which many things each concern many others."""
+
+import json
+from collections.abc import Iterable
+
+from shapes import RESOURCE_LIST, as_list
+
+RBAC = "rbac.authorization.k8s.io"
+
+
+def manifest(api_version: str, kind: str, name: str, body: str) -> str:
+    return f"apiVersion: {api_version}\nkind: {kind}\nmetadata:\n  name: {name}\n{body}"
+
+
+def deployment(name: str, image: str = "example.com/app:1") -> str:
+    body = f"""\
+spec:
+  replicas: 2
+  selector:
+    matchLabels: {{app: {name}}}
+  template:
+    metadata:
+      labels: {{app: {name}}}
+    spec:
+      serviceAccountName: {name}
+      containers:
+      - name: main
+        image: {image}
+"""
+    return manifest("apps/v1", "Deployment", name, body)
+
+
+def ingress(name: str) -> str:
+    body = f"""\
+spec:
+  rules:
+  - host: {name}.example.com
+    http:
+      paths:
+      - path: /
+        backend:
+          serviceName: {name}
+          servicePort: 80
+"""
+    return manifest("networking.k8s.io/v1beta1", "Ingress", name, body)
+
+
+def stream(objects: Iterable[str]) -> str:
+    return "---\n".join(objects)
+
+
+def resource_list(objects: Iterable[str], overlays: dict[str, object] | None = None) -> str:
+    config = {"apiVersion": "lbfix.dev/v1", "kind": "LbFix", "metadata": {"name": "x"}, "spec": {"overlays": overlays}}
+    head = RESOURCE_LIST + (f"functionConfig: {json.dumps(config)}\n" if overlays else "")
+    return "".join(as_list(head, objects))
+
+
+def ingress_list(size: int) -> str:
+    """A ResourceList of `size` Ingresses that all change."""
+    return resource_list(ingress(f"app-{i}") for i in range(size))
+
+
+def patch_entries(size: int) -> str:
+    """`size` Deployments, each with a patch entry of its own."""
+    patch = {"spec": {"replicas": 3}}
+    entries = [{"target": {"kind": "Deployment", "name": f"d-{i}"}, "mergePatch": patch} for i in range(size)]
+    return resource_list((deployment(f"d-{i}") for i in range(size)), {"patch": entries})
+
+
+def ytt_documents(size: int) -> str:
+    """`size` Deployments, each with a ytt overlay of its own."""
+    overlay = '#@overlay/match by=overlay.subset({"metadata": {"name": "d-%d"}})\n---\nspec:\n  replicas: 3\n'
+    text = '#@ load("@ytt:overlay", "overlay")\n' + "".join(overlay % i for i in range(size))
+    return resource_list((deployment(f"d-{i}") for i in range(size)), {"ytt": {"inline": text}})
+
+
+def delete_keys(size: int) -> str:
+    """A jsonPath that deletes the `size` keys of one map."""
+    data = "data:\n" + "".join(f"  k{i}: v\n" for i in range(size))
+    entry = {"target": {}, "jsonPath": "$.data.*", "delete": True}
+    return resource_list([manifest("v1", "ConfigMap", "big", data)], {"patch": entry})
+
+
+def group_bindings(size: int) -> str:
+    """`size` roles bound to system:authenticated, and a fifth as many controllers."""
+    objects = [deployment(f"nginx-{i}", "registry.k8s.io/ingress-nginx/controller:v1.9.4") for i in range(size // 5)]
+    for i in range(size):
+        rules = 'rules:\n- {apiGroups: [""], resources: [secrets], verbs: [get, list, watch]}\n'
+        binding = f"roleRef: {{apiGroup: {RBAC}, kind: ClusterRole, name: r-{i}}}\n"
+        binding += "subjects:\n- {kind: Group, name: 'system:authenticated'}\n"
+        objects.append(manifest(f"{RBAC}/v1", "ClusterRole", f"r-{i}", rules))
+        objects.append(manifest(f"{RBAC}/v1", "ClusterRoleBinding", f"r-{i}", binding))
+    return stream(objects)
+
+
+def same_gateway(size: int) -> str:
+    """One gateway rendered for `size` clusters into one stream."""
+    service = "spec:\n  type: NodePort\n  externalTrafficPolicy: Local\n  selector: {app: gw}\n  ports: [{port: 80}]\n"
+    scaler = "spec:\n  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: gw}\n  maxReplicas: 5\n"
+    gateway = [
+        manifest("v1", "Service", "gw", service),
+        deployment("gw", "docker.io/envoyproxy/envoy:v1.31.0"),
+        manifest("autoscaling/v2", "HorizontalPodAutoscaler", "gw", scaler),
+    ]
+    return stream(gateway * size)
+
+
+def kustomization(size: int) -> str:
+    """A kustomization with `size` outdated targets."""
+    entry = """\
+- target: {group: extensions, version: v1beta1, kind: Ingress, name: app-%d}
+  patch: |
+    - {op: replace, path: /spec/rules/0/host, value: example.com}
+"""
+    return "patches:\n" + "".join(entry % i for i in range(size))

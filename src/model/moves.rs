@@ -1,0 +1,70 @@
+//! The record of the fields that moved.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::Path;
+
+/// Where each moved field was in the input, so that its comments and quotes can follow it.
+/// These are hints: a stale one can misplace a comment but cannot change data. Cheap to clone.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Moves(Option<Arc<BTreeMap<Path, Path>>>);
+
+impl Moves {
+    fn map(&self) -> &BTreeMap<Path, Path> {
+        static NONE: BTreeMap<Path, Path> = BTreeMap::new();
+        self.0.as_deref().unwrap_or(&NONE)
+    }
+
+    /// Notes that the field at `to` is a copy of the one now at `from`.
+    pub fn record_copy(&mut self, from: &Path, to: &Path) {
+        let origin = self.origin(from);
+        let inner: Vec<_> = self.below(from).map(|(now, was)| (to.join(&now.0[from.0.len()..]), was.clone())).collect();
+        for (now, was) in inner {
+            self.insert(now, was);
+        }
+        self.insert(to.clone(), origin);
+    }
+
+    pub fn insert(&mut self, now: Path, was: Path) {
+        Arc::make_mut(self.0.get_or_insert_default()).insert(now, was);
+    }
+
+    /// The input's path for a field that itself moved.
+    pub fn source(&self, now: &Path) -> Option<&Path> {
+        self.map().get(now)
+    }
+
+    /// The input's path for any field, also one inside a field that moved.
+    pub fn origin(&self, now: &Path) -> Path {
+        let through = |depth: usize| Some(self.map().get(&now.0[..depth])?.join(&now.0[depth..]));
+        (1..=now.0.len()).rev().find_map(through).unwrap_or_else(|| now.clone())
+    }
+
+    /// The moves to `prefix` and below it, as (now, was).
+    pub fn below<'a>(&'a self, prefix: &'a Path) -> impl Iterator<Item = (&'a Path, &'a Path)> {
+        self.map().range::<Path, _>(prefix..).take_while(move |(now, _)| now.starts_with(prefix))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&Path, &Path)> {
+        self.map().iter()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.map().is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_field_moved_twice_remembers_its_first_place() {
+        let mut moves = Moves::default();
+        moves.record_copy(&"spec.backend.serviceName".into(), &"spec.backend.service.name".into());
+        moves.record_copy(&"spec.backend".into(), &"spec.defaultBackend".into());
+        assert_eq!(moves.origin(&"spec.defaultBackend.service.name".into()), "spec.backend.serviceName".into());
+        assert_eq!(moves.origin(&"spec.defaultBackend.resource".into()), "spec.backend.resource".into());
+    }
+}
