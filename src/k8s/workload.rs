@@ -35,10 +35,15 @@ pub struct NamedPort {
 
 impl Summary {
     pub fn of(object: &Object) -> Arc<Self> {
-        Arc::new(Self::new(object.value()))
+        object.summary(|| Self::new(&object.peek()))
     }
 
-    pub fn new(object: &Value) -> Self {
+    /// Saves `of` the reading, where the object's value is at hand.
+    pub fn prepare(object: &Object, value: &Value) {
+        object.summary(|| Self::new(value));
+    }
+
+    fn new(object: &Value) -> Self {
         let workload = Workload::new(object);
         let template = workload.template();
         let pod = template.spec();

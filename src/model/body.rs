@@ -1,7 +1,8 @@
 //! What an object says. A value takes ten times the room of its text, so it is built only when something reads it.
 
+use std::any::Any;
 use std::borrow::Cow;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
@@ -21,17 +22,18 @@ pub struct Body {
     /// None if the value was given.
     source: Option<Source>,
     value: OnceLock<Box<Value>>,
+    summary: OnceLock<Arc<dyn Any + Send + Sync>>,
 }
 
 impl From<Value> for Body {
     fn from(value: Value) -> Self {
-        Self { header: Header::of(&value), source: None, value: Box::new(value).into() }
+        Self { header: Header::of(&value), source: None, value: Box::new(value).into(), summary: OnceLock::new() }
     }
 }
 
 impl Body {
     pub fn unread(header: Header, source: Source) -> Self {
-        Self { header, source: Some(source), value: OnceLock::new() }
+        Self { header, source: Some(source), value: OnceLock::new(), summary: OnceLock::new() }
     }
 
     /// Builds the value and keeps it.
@@ -42,6 +44,12 @@ impl Body {
     /// The value for one look: if it has to be built, it is not kept.
     pub fn peek(&self) -> Cow<'_, Value> {
         self.value.get().map_or_else(|| Cow::Owned(self.read()), |value| Cow::Borrowed(&**value))
+    }
+
+    /// Keeps what `make` draws from the value, for a reader that needs little of it but often. There is room for one
+    /// type of summary; any other is made anew each time.
+    pub(super) fn summary<T: Any + Send + Sync>(&self, make: impl Fn() -> T) -> Arc<T> {
+        self.summary.get_or_init(|| Arc::new(make())).clone().downcast().unwrap_or_else(|_| Arc::new(make()))
     }
 
     pub(super) fn holds_value(&self) -> bool {

@@ -1,5 +1,6 @@
 //! One Kubernetes object, and forgiving reads of its fields.
 
+use std::any::Any;
 use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
@@ -104,6 +105,11 @@ impl Object {
     /// The value for one look: if it has to be built, it is not kept.
     pub fn peek(&self) -> Cow<'_, Value> {
         self.body.peek()
+    }
+
+    /// What `make` gave the first time.
+    pub fn summary<T: Any + Send + Sync>(&self, make: impl Fn() -> T) -> Arc<T> {
+        self.body.summary(make)
     }
 
     pub fn api_version(&self) -> &str {

@@ -148,6 +148,8 @@ pub fn run_all<'s>(
     is_held: &(dyn Fn(&Registered, Id) -> bool + Sync),
 ) -> Vec<Finding> {
     let steps: Vec<_> = steps.collect();
+    let read: HashSet<&str> = steps.iter().flat_map(|(overlay, _)| overlay.reads).map(|kind| kind.name).collect();
+    let sound = review::sound_workloads(stream, &read, plan.kube_version);
     let mut damage = Damage::new(stream);
     let mut findings = Vec::new();
     loop {
@@ -170,8 +172,7 @@ pub fn run_all<'s>(
         stream.revert();
         findings.clear();
     }
-    let read: HashSet<&str> = steps.iter().flat_map(|(overlay, _)| overlay.reads).map(|kind| kind.name).collect();
-    review::run(stream, &read, plan.kube_version, &mut findings);
+    review::run(stream, &read, &sound, plan.kube_version, &mut findings);
     findings
 }
 

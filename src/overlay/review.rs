@@ -6,12 +6,27 @@ use std::collections::HashSet;
 use rayon::prelude::*;
 
 use super::names_and_codes;
-use crate::k8s::apis;
+use crate::k8s::workload::Summary;
+use crate::k8s::{apis, kinds};
 use crate::model::{Finding, Id, Object, Path, Problem, Severity, Standing, Stream, Version, code, did_you_mean};
 use crate::schema;
 
-/// `read` are the kinds that the running overlays read.
-pub fn run(stream: &Stream, read: &HashSet<&str>, target: Version, findings: &mut Vec<Finding>) {
+/// Before the first overlay: the workloads in which the schema finds nothing. Overlays need only a summary of most,
+/// so one reading serves for both, and no value is kept.
+pub fn sound_workloads(stream: &Stream, read: &HashSet<&str>, target: Version) -> HashSet<Id> {
+    let is_sound = |workload: &Object| {
+        let value = workload.peek();
+        Summary::prepare(workload, &value);
+        let faults = schema::review(&value, target);
+        faults.mistyped.is_none() && faults.unknown.is_empty()
+    };
+    let is_read_workload =
+        |object: &Object| read.contains(object.kind()) && kinds::WORKLOADS.iter().any(|&kind| object.is(kind));
+    stream.matching(|object| is_read_workload(object) && is_sound(object)).iter().map(|workload| workload.id).collect()
+}
+
+/// `read` are the kinds that the running overlays read. `sound` objects need no new check unless they have changed.
+pub fn run(stream: &Stream, read: &HashSet<&str>, sound: &HashSet<Id>, target: Version, findings: &mut Vec<Finding>) {
     let objects_with = |is_wanted: fn(&&Finding) -> bool| -> HashSet<Id> {
         findings.iter().filter(is_wanted).filter_map(Finding::id).collect()
     };
@@ -21,7 +36,8 @@ pub fn run(stream: &Stream, read: &HashSet<&str>, target: Version, findings: &mu
         let history = stream.history(object.id);
         let is_read = read.contains(object.kind());
         let mut found = Vec::new();
-        if (is_read || !history.reasons.is_empty()) && !mistyped.contains(&object.id) {
+        let needs_check = !history.reasons.is_empty() || (is_read && !sound.contains(&object.id));
+        if needs_check && !mistyped.contains(&object.id) {
             let mut faults = schema::review(&object.peek(), target);
             // A fix that was refused leaves behind the fields that it would have moved.
             if refused.contains(&object.id) || object.skips(code::UNKNOWN_FIELD.name) {
