@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
+use super::value::compacted;
 use super::{Code, Finding, Id, Moves, Object, Path, Side, Step, Stream, code};
 
 /// A working copy of one object.
@@ -35,8 +36,7 @@ pub(super) struct Finished {
 
 impl From<Draft> for Finished {
     fn from(Draft { object, value, moves, is_removed, reasons }: Draft) -> Self {
-        // A map that has grown has room to spare, and its copy has none.
-        Self { id: object.id, value: (!is_removed).then(|| value.clone()), moves, reasons }
+        Self { id: object.id, value: (!is_removed).then(|| compacted(value)), moves, reasons }
     }
 }
 

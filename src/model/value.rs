@@ -1,7 +1,7 @@
 //! Quicker forms of the two commonest operations on values. Most maps of a manifest have a handful of keys,
 //! where hashing one costs more than looking at them all.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 const SMALL_MAP: usize = 8;
 
@@ -32,6 +32,21 @@ pub fn same(a: &Value, b: &Value) -> bool {
         }
         (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b)),
         _ => a == b,
+    }
+}
+
+/// The same value with no room to spare. A small map that has grown, or was cloned, has room for several more keys.
+pub fn compacted(value: Value) -> Value {
+    match value {
+        Value::Object(fields) => {
+            let mut map = Map::with_capacity(fields.len());
+            for (key, field) in fields {
+                map.insert(key, compacted(field));
+            }
+            Value::Object(map)
+        }
+        Value::Array(items) => Value::Array(items.into_iter().map(compacted).collect()),
+        scalar => scalar,
     }
 }
 

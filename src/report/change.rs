@@ -1,7 +1,5 @@
 //! All that happened to one object.
 
-use rayon::prelude::*;
-
 use super::diff;
 use super::mask::{Versions, masked_texts};
 use crate::model::{History, Location, ObjectName, SharedText, loose_file};
@@ -68,12 +66,11 @@ impl Change {
     pub fn diff(&self) -> String {
         diff::shown(&self.before, &self.after, self.location.line, self.new_line)
     }
-}
 
-/// What `render` makes of each change, in order. It may take its time, as many changes are shared among threads.
-pub fn render_each<T: Send>(changes: &[Change], render: impl Fn(&Change) -> T + Sync + Send) -> Vec<T> {
-    const FEW: usize = 64;
-    if changes.len() <= FEW { changes.iter().map(render).collect() } else { changes.par_iter().map(render).collect() }
+    /// A generous guess at what it takes to show.
+    pub fn most_bytes(&self) -> usize {
+        self.before.len() + self.after.len() + 320
+    }
 }
 
 /// Each overlay with its reason, on one line.

@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use super::change::render_each;
 use super::{Action, Change, Report, View, brief, escaped};
 use crate::model::{Finding, Location, ObjectName, Severity};
 
@@ -24,7 +23,7 @@ pub fn render(report: &Report, view: View) -> String {
             "notExamined": report.unexamined,
         },
         "findings": report.shown_findings(view).map(finding).collect::<Value>(),
-        "changes": render_each(report.shown_changes(view), change),
+        "changes": report.shown_changes(view).iter().map(change).collect::<Value>(),
     });
     format!("{document:#}\n")
 }

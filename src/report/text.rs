@@ -5,7 +5,6 @@ use std::fmt::Write;
 use anstyle::{AnsiColor, Style};
 
 use super::brief::{self, Group};
-use super::change::render_each;
 use super::{Action, Change, Report, Verdict, View, escaped};
 use crate::model::{Finding, Location, Severity, listed_up_to};
 
@@ -22,13 +21,11 @@ pub fn render(report: &Report, view: View) -> String {
     let changes = report.shown_changes(view);
     let is_by_file = report.names_files(view) || (view.brief && brief::are_too_long(changes));
     let diffs = if is_by_file { &[] } else { changes };
-    let shown = render_each(diffs, |change| {
-        let mut page = Page { text: String::new(), color: view.color };
+    let mut page = Page { text: String::with_capacity(diffs.iter().map(Change::most_bytes).sum()), color: view.color };
+    for change in diffs {
         page.change(change);
-        page.text + "\n"
-    });
-    let mut page = Page { text: shown.concat(), color: view.color };
-    drop(shown);
+        page.text.push('\n');
+    }
     if is_by_file && !report.changes.is_empty() {
         page.files(&report.changes, !view.quiet);
     }
