@@ -39,7 +39,9 @@ impl Overlay for Options {
 
     fn run(entries: &[Self], cx: &mut Context) {
         for program in entries.iter().filter_map(|entry| entry.program.as_ref()) {
-            program.lack_of_overlay().into_iter().for_each(|finding| cx.report(finding));
+            if let Some(finding) = program.lack_of_overlay() {
+                cx.report(finding);
+            }
             cx.fix(&format!("applies {}", program.name), |edit| apply(program, edit));
         }
     }
@@ -70,7 +72,8 @@ fn apply(program: &Program, edit: &mut Edit) -> Result<(), Finding> {
             }
             Origin::Beside(object, side) => edit.add(value.into_owned(), side, object, None),
             Origin::Last => {
-                edit.add(value.into_owned(), Side::After, last.as_ref().ok_or_else(|| no_place(program))?, None)
+                let last = last.as_ref().ok_or_else(|| no_place(program))?;
+                edit.add(value.into_owned(), Side::After, last, None);
             }
         }
     }

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use super::Mistake;
 use super::count::{Count, Expectation};
 use super::matcher::Matcher;
+use super::mistake::Mistake;
 use super::starlark::{Argument, Reader, Term};
 use crate::model::did_you_mean;
 

@@ -7,11 +7,10 @@ use serde_json::{Map, Value};
 use super::annotation::Operation;
 use super::count::{Expectation, Verdict};
 use super::matcher::{Matcher, difference};
-use super::{Mistake, Node};
-use crate::model::type_of;
-use crate::model::{Path, Step};
-use crate::patch::size;
-use crate::patch::wording;
+use super::mistake::Mistake;
+use super::template::Node;
+use crate::model::{Path, Step, type_of};
+use crate::patch::{size, wording};
 
 const COUNT_HELP: &str = r#"change the matcher, or allow this number with `expects=`, such as `expects="0+"`"#;
 
@@ -94,10 +93,18 @@ impl Walk {
                 nodes.zip(items).try_for_each(|(node, value)| self.item(list, Part { node, value, defaults }))
             }
             (Value::Object(_) | Value::Array(_), target) if !is_replaced => Err(part.mistake(
-                format!("{} is {}, so {} cannot be merged into it", self.place(), type_of(target), type_of(part.value)),
+                format!(
+                    "{} is {}, so {} cannot be merged into it",
+                    self.field_name(),
+                    type_of(target),
+                    type_of(part.value)
+                ),
                 "put `#@overlay/replace` above it to overwrite the value",
             )),
-            (_, target) => self.copy(part).map(|value| *target = value),
+            (_, target) => {
+                *target = self.copy(part)?;
+                Ok(())
+            }
         }
     }
 
@@ -105,7 +112,7 @@ impl Walk {
         let Some(inner) = difference(part.value, target) else { return Ok(()) };
         self.path = self.path.join(&inner.0);
         let mismatch = wording::mismatch(inner.find(target), inner.get(part.value), self.is_secret);
-        let message = format!("the `assert` fails: {} {mismatch}", self.place());
+        let message = format!("the `assert` fails: {} {mismatch}", self.field_name());
         Err(part.mistake(message, "check that the overlay is meant for this input"))
     }
 
@@ -126,8 +133,8 @@ impl Walk {
             matches.extend(map.contains_key(key).then(|| key.to_owned()));
         }
         let among = || match matcher {
-            Some(_) => format!("for `{key}` among the values of {}", self.place()),
-            None => format!("for the key `{key}` in {}", self.place()),
+            Some(_) => format!("for `{key}` among the values of {}", self.field_name()),
+            None => format!("for the key `{key}` in {}", self.field_name()),
         };
         if !part.runs_with(matches.len(), among)? {
             return Ok(());
@@ -154,14 +161,14 @@ impl Walk {
         let mut is_match = Vec::new();
         if let Some(matching) = part.node.matching().filter(|_| operation != Operation::Append) {
             let Some(matcher) = &matching.by else {
-                let message = format!("the `match` on an item of {} has no `by`", self.place());
+                let message = format!("the `match` on an item of {} has no `by`", self.field_name());
                 return Err(part.mismatch(message, r#"add one, such as `by="name"`, or remove the `match` to append"#));
             };
             for (index, item) in list.iter().enumerate() {
                 is_match.push(self.inside(Step::Index(index), |_| accepts(matcher, Some(index), item, part))?);
             }
             let found = is_match.iter().filter(|&&is_match| is_match).count();
-            if !part.runs_with(found, || format!("among the items of {}", self.place()))? {
+            if !part.runs_with(found, || format!("among the items of {}", self.field_name()))? {
                 return Ok(());
             }
         }
@@ -198,7 +205,7 @@ impl Walk {
         Ok(result)
     }
 
-    fn place(&self) -> String {
+    fn field_name(&self) -> String {
         if self.path.is_root() { "the document".to_owned() } else { self.path.to_string() }
     }
 }

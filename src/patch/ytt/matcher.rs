@@ -2,8 +2,7 @@
 
 use serde_json::Value;
 
-use super::starlark::Term;
-use crate::model::{Path, Problem, Step};
+use crate::model::{Path, Problem};
 
 #[derive(Debug)]
 pub enum Matcher {
@@ -17,35 +16,27 @@ pub enum Matcher {
 }
 
 impl Matcher {
-    /// `overlay.NAME`, with its arguments if it has parentheses. The error shows the right usage.
-    pub fn called(name: &str, mut arguments: Option<Vec<Term>>) -> Result<Self, &'static str> {
-        let only = arguments.take_if(|all| all.len() == 1 && !matches!(name, "all" | "and_op" | "or_op"));
-        let only = only.and_then(|mut all| all.pop());
-        let matchers = |all: Option<Vec<Term>>| -> Option<Vec<Self>> {
-            let matcher = |term| if let Term::Matcher(matcher) = term { Some(matcher) } else { None };
-            all.filter(|all| !all.is_empty())?.into_iter().map(matcher).collect()
-        };
-        match (name, only) {
-            ("all", _) => arguments.is_none().then_some(Self::All).ok_or("overlay.all"),
-            ("index", Some(Term::Data(index))) => index.as_i64().map(Self::Index).ok_or("overlay.index(0)"),
-            ("index", _) => Err("overlay.index(0)"),
-            ("subset", Some(Term::Data(part))) => Ok(Self::Subset(part)),
-            ("subset", _) => Err(r#"overlay.subset({"kind": "Service"})"#),
-            ("map_key", Some(Term::Data(Value::String(key)))) => Ok(Self::MapKey(key)),
-            ("map_key", _) => Err(r#"overlay.map_key("name")"#),
-            ("and_op", _) => matchers(arguments).map(Self::And).ok_or("overlay.and_op(MATCHER, ...)"),
-            ("or_op", _) => matchers(arguments).map(Self::Or).ok_or("overlay.or_op(MATCHER, ...)"),
-            (_, Some(Term::Matcher(inner))) => Ok(Self::Not(Box::new(inner))),
-            _ => Err("overlay.not_op(MATCHER)"),
+    /// The name that a document must have to match, if the matcher asks for nothing but fields.
+    pub fn required_name(&self) -> Option<&str> {
+        match self {
+            Self::Subset(part) => part["metadata"]["name"].as_str(),
+            Self::And(matchers) if matchers.iter().all(|matcher| matches!(matcher, Self::Subset(_))) => {
+                matchers.iter().find_map(Self::required_name)
+            }
+            _ => None,
         }
     }
 
     /// `index` is the candidate's position, which a map's entry lacks. `own` is the overlay node's value.
     /// Fails if the question has no answer for this candidate.
     pub fn accepts(&self, index: Option<usize>, candidate: &Value, own: &Value) -> Result<bool, Problem> {
-        let first_to_say = |answer: bool, matchers: &[Self]| {
-            let mut answers = matchers.iter().map(|matcher| matcher.accepts(index, candidate, own));
-            answers.find(|given| given != &Ok(!answer)).unwrap_or(Ok(!answer))
+        let any_says = |answer: bool, matchers: &[Self]| {
+            for matcher in matchers {
+                if matcher.accepts(index, candidate, own)? == answer {
+                    return Ok(true);
+                }
+            }
+            Ok(false)
         };
         match self {
             Self::All => Ok(true),
@@ -66,8 +57,8 @@ impl Matcher {
                     Err(Problem::new(message).help(help))
                 }
             },
-            Self::And(matchers) => first_to_say(false, matchers),
-            Self::Or(matchers) => first_to_say(true, matchers),
+            Self::And(matchers) => Ok(!any_says(false, matchers)?),
+            Self::Or(matchers) => any_says(true, matchers),
             Self::Not(matcher) => matcher.accepts(index, candidate, own).map(|answer| !answer),
         }
     }
@@ -75,17 +66,27 @@ impl Matcher {
 
 /// The first place where `part` is not a subset of `whole`. Lists compare by position.
 pub fn difference(part: &Value, whole: &Value) -> Option<Path> {
-    let below =
-        |part: &Value, whole: Option<&Value>| whole.map_or(Some(Path::default()), |whole| difference(part, whole));
-    let (step, mut path) = match (part, whole) {
-        (Value::Object(part), Value::Object(whole)) => {
-            part.iter().find_map(|(key, value)| below(value, whole.get(key)).map(|path| (Step::key(key), path)))?
-        }
-        (Value::Array(part), Value::Array(whole)) => {
-            (0..).zip(part).find_map(|(index, item)| Some((Step::Index(index), below(item, whole.get(index))?)))?
-        }
-        _ => return (part != whole).then(Path::default),
+    let below = |part: &Value, whole: Option<&Value>| match whole {
+        Some(whole) => difference(part, whole),
+        None => Some(Path::default()),
     };
-    path.0.insert(0, step);
-    Some(path)
+    match (part, whole) {
+        (Value::Object(fields), Value::Object(_)) => {
+            for (key, value) in fields {
+                if let Some(inner) = below(value, whole.get(key)) {
+                    return Some(Path::default().key(key).join(&inner.0));
+                }
+            }
+            None
+        }
+        (Value::Array(items), Value::Array(_)) => {
+            for (index, item) in items.iter().enumerate() {
+                if let Some(inner) = below(item, whole.get(index)) {
+                    return Some(Path::default().index(index).join(&inner.0));
+                }
+            }
+            None
+        }
+        _ => (part != whole).then(Path::default),
+    }
 }

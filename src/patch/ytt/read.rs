@@ -6,8 +6,9 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::annotation::Rule;
+use super::mistake::Mistake;
 use super::starlark::Reader;
-use super::{Mistake, Node, Template};
+use super::template::{Node, Template};
 use crate::model::{Fields, Finding, code};
 use crate::patch::size;
 use crate::yaml::split::{Piece, split};
@@ -15,7 +16,11 @@ use crate::yaml::text::{LineIndex, line_end};
 use crate::yaml::{self, Locator};
 
 /// Where a key or list item starts, and how deep it is: in `[a: b]` an item and a key start together.
-type Place = (usize, usize);
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct NodeStart {
+    offset: usize,
+    depth: usize,
+}
 
 pub struct FileReader<'t> {
     text: &'t str,
@@ -26,17 +31,18 @@ pub struct FileReader<'t> {
     waiting: Option<(Range<usize>, Rule)>,
     /// Where the document being read starts, as its spans count from there.
     offset: usize,
-    rules: HashMap<Place, (Range<usize>, Rule)>,
+    rules: HashMap<NodeStart, (Range<usize>, Rule)>,
 }
 
 impl<'t> FileReader<'t> {
     pub fn new(text: &'t str, locator: &'t Locator<'t>) -> Self {
-        let (lines, rules) = (LineIndex::new(text), HashMap::new());
-        Self { text, locator, lines, is_loaded: false, waiting: None, offset: 0, rules }
+        let lines = LineIndex::new(text);
+        Self { text, locator, lines, is_loaded: false, waiting: None, offset: 0, rules: HashMap::new() }
     }
 
     pub fn templates(mut self) -> Result<Vec<Template>, Finding> {
-        let (mut templates, mut total) = (Vec::new(), 0);
+        let mut templates = Vec::new();
+        let mut total = 0;
         for piece in split(self.text) {
             self.offset = piece.body.start;
             let parsed = yaml::parse_with_spans(&self.text[piece.body.clone()]).map_err(|mut error| {
@@ -63,11 +69,11 @@ impl<'t> FileReader<'t> {
         }
         let rule = self.waiting.take().map(|(_, rule)| Box::new(rule));
 
-        let mut places = Vec::new();
-        self.list_places(&parsed.spans.root, 0, &mut places);
+        let mut starts = Vec::new();
+        self.list_starts(&parsed.spans.root, 0, &mut starts);
         for comment in &parsed.spans.comments {
             let comment = self.offset + comment.start..self.offset + comment.end;
-            self.comment(comment.clone(), self.owner(&places, comment.start))?;
+            self.comment(comment.clone(), self.owner(&starts, comment.start))?;
         }
         let node = Node { rule, ..self.node(header, &parsed.value, Some(&parsed.spans.root), 0)? };
         if let Some((span, _)) = self.rules.values().min_by_key(|(span, _)| span.start) {
@@ -90,21 +96,21 @@ impl<'t> FileReader<'t> {
         }
     }
 
-    fn list_places(&self, written: &yaml::Node, depth: usize, places: &mut Vec<Place>) {
+    fn list_starts(&self, written: &yaml::Node, depth: usize, starts: &mut Vec<NodeStart>) {
         for entry in &written.entries {
-            places.push((self.offset + entry.start, depth));
-            self.list_places(&entry.value, depth + 1, places);
+            starts.push(NodeStart { offset: self.offset + entry.start, depth });
+            self.list_starts(&entry.value, depth + 1, starts);
         }
     }
 
     /// The last node of the comment's own line, or else the next node, which is the outermost of its line.
-    fn owner(&self, places: &[Place], comment: usize) -> Option<Place> {
-        let (before, after) = places.split_at(places.partition_point(|&(start, _)| start < comment));
+    fn owner(&self, starts: &[NodeStart], comment: usize) -> Option<NodeStart> {
+        let (before, after) = starts.split_at(starts.partition_point(|start| start.offset < comment));
         let (_, line_start) = self.lines.line(comment);
-        before.last().filter(|&&(start, _)| start >= line_start).or(after.first()).copied()
+        before.last().filter(|start| start.offset >= line_start).or(after.first()).copied()
     }
 
-    fn comment(&mut self, span: Range<usize>, owner: Option<Place>) -> Result<(), Mistake> {
+    fn comment(&mut self, span: Range<usize>, owner: Option<NodeStart>) -> Result<(), Mistake> {
         match self.text[span.clone()].as_bytes() {
             [b'#', b'!', ..] => Ok(()),
             [b'#', b'@'] | [b'#', b'@', b' ' | b'\t', ..] => {
@@ -117,7 +123,7 @@ impl<'t> FileReader<'t> {
             [b'#', b'@', ..] => {
                 let first = || (span.clone(), Rule::default());
                 let (_, rule) = match owner {
-                    Some(place) => self.rules.entry(place).or_insert_with(first),
+                    Some(start) => self.rules.entry(start).or_insert_with(first),
                     None => self.waiting.get_or_insert_with(first),
                 };
                 rule.add(self.text, span, self.is_loaded)
@@ -147,7 +153,7 @@ impl<'t> FileReader<'t> {
         let mut children = Vec::new();
         for (child, entry) in fields.chain(items) {
             let own_span = entry.map(|entry| self.offset + entry.start..self.offset + entry.key_end);
-            let rule = own_span.as_ref().and_then(|span| self.rules.remove(&(span.start, depth)));
+            let rule = own_span.as_ref().and_then(|span| self.rules.remove(&NodeStart { offset: span.start, depth }));
             let node =
                 self.node(own_span.unwrap_or(span.clone()), child, entry.map(|entry| &entry.value), depth + 1)?;
             children.push(Node { rule: rule.map(|(_, rule)| Box::new(rule)), ..node });

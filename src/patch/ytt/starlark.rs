@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use serde_json::{Map, Value};
 
-use super::Mistake;
 use super::matcher::Matcher;
+use super::mistake::Mistake;
 use crate::model::{Fields, did_you_mean};
 
 const MAX_DEPTH: usize = 64;
@@ -50,14 +50,14 @@ impl<'t> Reader<'t> {
         self.peek();
         let span = self.at..self.text.len();
         match self.word() {
-            "load" if self.eat('(') => match self.sequence(')', Self::loaded_name).unwrap_or_default().split_first() {
-                Some((module, names)) if !names.is_empty() && self.is_at_end() => {
-                    Ok(module == "@ytt:overlay" && names.iter().any(|name| name == "overlay"))
+            "load" if self.eat('(') => {
+                let arguments = self.sequence(')', Self::loaded_name).unwrap_or_default();
+                if arguments.len() < 2 || !self.is_at_end() {
+                    let help = format!("write it on one line, as in `{LOAD}`");
+                    return Err(Mistake::new(span, "this `load` is malformed", help));
                 }
-                _ => {
-                    Err(Mistake::new(span, "this `load` is malformed", format!("write it on one line, as in `{LOAD}`")))
-                }
-            },
+                Ok(arguments[0] == "@ytt:overlay" && arguments[1..].iter().any(|name| name == "overlay"))
+            }
             "overlay" if self.eat('/') => {
                 Err(Mistake::new(span, "the space after `#@` makes this Starlark code", "remove the space"))
             }
@@ -83,7 +83,8 @@ impl<'t> Reader<'t> {
     pub fn arguments(mut self, known: &[&'static str]) -> Result<Vec<Argument<'t>>, Mistake> {
         let mut arguments: Vec<Argument> = Vec::new();
         while !self.is_at_end() {
-            let (start, name) = (self.at, self.word());
+            let start = self.at;
+            let name = self.word();
             let refusal = |message: String, help: String| Err(Mistake::new(start..start + name.len(), message, help));
             if name.is_empty() || !self.eat('=') {
                 return refusal("this argument has no name".to_owned(), "write it as `name=value`".to_owned());
@@ -156,7 +157,7 @@ impl<'t> Reader<'t> {
             ));
         }
         let arguments = if self.eat('(') { Some(self.sequence(')', Self::term)?) } else { None };
-        Matcher::called(name, arguments).map_err(|usage| {
+        matcher_called(name, arguments).map_err(|usage| {
             Mistake::new(span, format!("`overlay.{name}` has the wrong arguments"), format!("write it as `{usage}`"))
         })
     }
@@ -191,7 +192,8 @@ impl<'t> Reader<'t> {
     }
 
     fn string(&mut self, quote: char) -> Result<String, Mistake> {
-        let (start, mut content) = (self.at, String::new());
+        let start = self.at;
+        let mut content = String::new();
         self.at += 1;
         while let Some(next) = self.text[self.at..].chars().next() {
             self.at += next.len_utf8();
@@ -240,6 +242,44 @@ impl<'t> Reader<'t> {
         };
         Mistake::new(self.at..self.text.len(), format!("expected {wanted} here"), help)
     }
+}
+
+/// `overlay.NAME`, with its arguments if it has parentheses. The error shows the right usage.
+fn matcher_called(name: &str, arguments: Option<Vec<Term>>) -> Result<Matcher, &'static str> {
+    match name {
+        "all" if arguments.is_none() => Ok(Matcher::All),
+        "all" => Err("overlay.all"),
+        "and_op" => all_matchers(arguments).map(Matcher::And).ok_or("overlay.and_op(MATCHER, ...)"),
+        "or_op" => all_matchers(arguments).map(Matcher::Or).ok_or("overlay.or_op(MATCHER, ...)"),
+        _ => {
+            let only = arguments.filter(|all| all.len() == 1).and_then(|mut all| all.pop());
+            matcher_of_one(name, only)
+        }
+    }
+}
+
+/// A matcher that takes exactly one argument.
+fn matcher_of_one(name: &str, argument: Option<Term>) -> Result<Matcher, &'static str> {
+    match (name, argument) {
+        ("index", Some(Term::Data(index))) => index.as_i64().map(Matcher::Index).ok_or("overlay.index(0)"),
+        ("index", _) => Err("overlay.index(0)"),
+        ("subset", Some(Term::Data(part))) => Ok(Matcher::Subset(part)),
+        ("subset", _) => Err(r#"overlay.subset({"kind": "Service"})"#),
+        ("map_key", Some(Term::Data(Value::String(key)))) => Ok(Matcher::MapKey(key)),
+        ("map_key", _) => Err(r#"overlay.map_key("name")"#),
+        (_, Some(Term::Matcher(inner))) => Ok(Matcher::Not(Box::new(inner))),
+        _ => Err("overlay.not_op(MATCHER)"),
+    }
+}
+
+/// None unless there are arguments and each is a matcher.
+fn all_matchers(arguments: Option<Vec<Term>>) -> Option<Vec<Matcher>> {
+    let mut matchers = Vec::new();
+    for argument in arguments? {
+        let Term::Matcher(matcher) = argument else { return None };
+        matchers.push(matcher);
+    }
+    (!matchers.is_empty()).then_some(matchers)
 }
 
 fn integer(word: &str) -> Option<i64> {
