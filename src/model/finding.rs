@@ -74,7 +74,11 @@ pub struct Location {
 impl fmt::Display for Location {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{}", self.file)?;
-        [self.line, self.column].into_iter().take_while(|&n| n > 0).try_for_each(|n| write!(out, ":{n}"))
+        match (self.line, self.column) {
+            (0, _) => Ok(()),
+            (line, 0) => write!(out, ":{line}"),
+            (line, column) => write!(out, ":{line}:{column}"),
+        }
     }
 }
 

@@ -22,6 +22,9 @@ pub fn new(path: &str, text: &str, generated: &[(String, String)]) -> Value {
 pub fn may_be(file: &Object, config_map: Option<&str>, key: &str) -> bool {
     match file[USES].items() {
         [] => file.name().rsplit('/').next() == Some(key),
-        uses => uses.iter().any(|used| config_map.is_none_or(|name| used[0] == name) && used[1] == key),
+        uses => uses.iter().any(|used| {
+            let [used_in, used_as] = used.items() else { return false };
+            config_map.is_none_or(|name| used_in == name) && used_as == key
+        }),
     }
 }

@@ -150,7 +150,8 @@ impl Path {
     /// Removes the field or item, keeping the order of its siblings.
     pub fn remove(&self, root: &mut Value) -> Option<Value> {
         let (last, parent) = self.0.split_last()?;
-        match (parent.iter().try_fold(root, |value, step| step.get_mut(value))?, last) {
+        let parent = parent.iter().try_fold(root, |value, step| step.get_mut(value))?;
+        match (parent, last) {
             (Value::Object(map), Step::Key(key)) => map.shift_remove(key.as_ref()),
             (Value::Array(items), Step::Index(index)) if *index < items.len() => Some(items.remove(*index)),
             _ => None,

@@ -54,18 +54,20 @@ fn explain(path: Path, error: &str, options: &Value) -> Finding {
         _ => {
             let (problem, help) =
                 error.split_once("; ").unwrap_or((error, "`lbfix --schema` gives each option's type"));
-            let problem = problem.replace("a sequence", "a list").replace("sequence", "list");
-            let problem = problem
-                .split_once("expected struct")
-                .map_or(problem.clone(), |(found, _)| format!("{found}expected a map"));
+            let mut problem = problem.replace("a sequence", "a list").replace("sequence", "list");
+            if let Some((found, _)) = problem.split_once("expected struct") {
+                problem = format!("{found}expected a map");
+            }
             bad(path, format!("is wrong: {problem}")).help(help)
         }
     }
 }
 
 pub fn schema<T: JsonSchema>() -> Value {
-    let settings = SchemaSettings::draft2020_12()
-        .with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None));
+    let settings = SchemaSettings::draft2020_12().with(|settings| {
+        settings.inline_subschemas = true;
+        settings.meta_schema = None;
+    });
     let mut schema = settings.into_generator().into_root_schema_for::<T>();
     schema.remove("title");
     schema.to_value()

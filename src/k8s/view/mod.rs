@@ -14,6 +14,7 @@
 //! `new` takes any value, and the view's paths start there.
 //! `of` builds the object's tree, so filter on the header or on `workload::Summary` first.
 
+mod autoscaler;
 mod common;
 mod field;
 mod ingress;
@@ -24,6 +25,7 @@ mod service;
 mod webhook;
 mod workload;
 
+pub use autoscaler::Autoscaler;
 pub use common::{ConfigMap, LabelSelector, Metadata, Reference, StringMap};
 pub use field::Field;
 pub use ingress::{Backend, BackendPort, CLASS_ANNOTATION, HttpPath, Ingress, IngressClass, IngressRule, Tls};

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::Conversion;
+use super::conversion::Conversion;
+use crate::k8s::view::Autoscaler;
 use crate::k8s::{kinds, validity};
 use crate::model::{Context, Draft, Fields, Finding, Path, Version, code};
 
@@ -92,17 +93,15 @@ pub fn mend_references(cx: &mut Context) {
         return;
     }
     for scaler in cx.editable(&[kinds::AUTOSCALER, kinds::SCALED_OBJECT, kinds::VERTICAL_AUTOSCALER]) {
-        let at =
-            Path::from(if scaler.is(kinds::VERTICAL_AUTOSCALER) { "spec.targetRef" } else { "spec.scaleTargetRef" });
-        let reference = at.get(scaler.value());
-        let is_workload = matches!(reference["kind"].text(), "Deployment" | "ReplicaSet" | "StatefulSet" | "DaemonSet");
-        let is_stale = match reference["apiVersion"].text() {
+        let reference = Autoscaler::of(&scaler).target();
+        let is_workload = matches!(reference.kind().text(), "Deployment" | "ReplicaSet" | "StatefulSet" | "DaemonSet");
+        let is_stale = match reference.api_version().text() {
             "" | "v1" => scaler.is(kinds::AUTOSCALER),
             stated => stated.starts_with("extensions/"),
         };
         if is_workload && is_stale {
             cx.fix("its target is served only as apps/v1", |edit| {
-                edit.draft(&scaler).set(at.at("apiVersion"), "apps/v1")
+                edit.draft(&scaler).set(reference.api_version(), "apps/v1")
             });
         }
     }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::schema::{Changes, INT_OR_STRING, KEEP_UNKNOWN, Node, as_node, properties, states};
+use super::node::{Changes, INT_OR_STRING, KEEP_UNKNOWN, Node, as_node, properties, states};
 use crate::model::{Fields, Path, Problem};
 
 const JUNCTORS: [&str; 4] = ["allOf", "anyOf", "oneOf", "not"];
@@ -34,7 +34,8 @@ pub fn lift(node: &mut Node, at: &Path, changes: &mut Changes) -> Result<(), Pro
 
 /// Generators wrote "a number or a string" as a choice of two types, which v1 has a marker for.
 fn mark_int_or_string(node: &mut Node, is_outside: bool) {
-    let (integer, string) = (json!({"type": "integer"}), json!({"type": "string"}));
+    let integer = json!({"type": "integer"});
+    let string = json!({"type": "string"});
     for junctor in ["anyOf", "oneOf"] {
         let choices = node.get(junctor).map(Value::items).unwrap_or_default();
         let is_the_pair = choices.len() == 2 && choices.contains(&integer) && choices.contains(&string);
@@ -83,7 +84,9 @@ fn lift_choice(
         match key {
             _ if outside.get(key) == Some(&value) => {}
             "type" if reach == Reach::Whole && !is_typed => changes.give_type(outside, value),
-            INT_OR_STRING if reach == Reach::Whole && !is_typed => drop(outside.insert(key.to_owned(), value)),
+            INT_OR_STRING if reach == Reach::Whole && !is_typed => {
+                outside.insert(key.to_owned(), value);
+            }
             "additionalProperties" if reach == Reach::Whole && value.is_object() && is_bare(outside) => {
                 outside.insert(key.to_owned(), value);
             }

@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
-use super::{Conversion, keywords, schema};
+use super::conversion::Conversion;
+use super::node::Changes;
+use super::{keywords, schema};
 use crate::k8s::validity;
 use crate::model::{Draft, Fields, Finding, Path, Problem, Severity, code};
 
@@ -38,7 +40,8 @@ pub fn convert(Conversion { draft, is_whole, findings, .. }: &mut Conversion) ->
         draft.set("spec.scope", "Namespaced")?;
     }
     draft.place_before("spec.scope", "names");
-    let (mut changes, mut strays) = (schema::Changes::default(), Vec::new());
+    let mut changes = Changes::default();
+    let mut dropped_keys = Vec::new();
     for version in distribute(draft)? {
         let columns = version.at("additionalPrinterColumns");
         for column in (0..draft.get(&columns).items().len()).map(|index| columns.index(index)) {
@@ -47,7 +50,7 @@ pub fn convert(Conversion { draft, is_whole, findings, .. }: &mut Conversion) ->
         let at = version.at("schema.openAPIV3Schema");
         let mut root = draft.get(&at).clone();
         if !root.is_null() {
-            keywords::tidy(&mut root, &at, &mut strays).map_err(|problem| {
+            keywords::tidy(&mut root, &at, &mut dropped_keys).map_err(|problem| {
                 let message = format!("{} {}", draft.origin(&problem.field), problem.message);
                 Problem { message, ..problem }.into_finding(code::WRONG_TYPE, &draft.object)
             })?;
@@ -60,21 +63,21 @@ pub fn convert(Conversion { draft, is_whole, findings, .. }: &mut Conversion) ->
         })?;
         draft.set(at, root)?;
     }
-    findings.extend(describe(draft, &changes, strays));
+    findings.extend(describe(draft, &changes, dropped_keys));
     findings.extend(mark_unapproved(draft)?);
     Ok(())
 }
 
-fn describe(draft: &Draft, changes: &schema::Changes, mut strays: Vec<Path>) -> Vec<Finding> {
+fn describe(draft: &Draft, changes: &Changes, mut dropped_keys: Vec<Path>) -> Vec<Finding> {
     let finding = |at: Path, message: &str, help: &str| draft.finding(code::API_BEHAVIOUR, at, message).help(help);
-    // Versions that share a schema share its strays.
+    // Versions that share a schema share its unknown keys.
     let mut seen = HashSet::new();
-    strays.retain(|at| seen.insert(draft.origin(at).to_string()));
+    dropped_keys.retain(|at| seen.insert(draft.origin(at).to_string()));
     let dropped = |at: Path| {
         let message = format!("{} is dropped: it is no schema keyword, so old servers ignored it", draft.origin(&at));
         finding(at, &message, "if it was misspelt or wrongly indented, put it back in its proper form")
     };
-    let mut findings: Vec<Finding> = strays.into_iter().map(dropped).collect();
+    let mut findings: Vec<Finding> = dropped_keys.into_iter().map(dropped).collect();
     if changes.has_new_types {
         let message = "v1 needs a type on every schema node, so some gained the one that their contents imply";
         findings.push(finding("spec".into(), message, "check the added `type` lines").with_severity(Severity::Note));
@@ -86,8 +89,8 @@ fn move_conversion_webhook(draft: &mut Draft, is_whole: bool) -> Result<(), Find
     let review_versions = Path::from("spec.conversion.webhook.conversionReviewVersions");
     draft.relocate("spec.conversion.webhookClientConfig", "spec.conversion.webhook.clientConfig")?;
     draft.relocate("spec.conversion.conversionReviewVersions", &review_versions)?;
-    if is_whole && *draft.get("spec.conversion.strategy") == "Webhook" && draft.get(&review_versions).items().is_empty()
-    {
+    let has_webhook = *draft.get("spec.conversion.strategy") == "Webhook";
+    if is_whole && has_webhook && draft.get(&review_versions).items().is_empty() {
         draft.set(review_versions, json!(["v1beta1"]))?;
     }
     Ok(())

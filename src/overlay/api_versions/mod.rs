@@ -3,8 +3,10 @@
 
 mod autoscaler;
 mod choices;
+mod conversion;
 mod definition;
 mod keywords;
+mod node;
 mod schema;
 mod small_kinds;
 mod webhook;
@@ -16,24 +18,12 @@ use serde::Deserialize;
 use super::Overlay;
 use crate::k8s::apis::{self, Fate};
 use crate::k8s::{kinds, nginx};
-use crate::model::{Context, Draft, Finding, Kind, Object, Severity, Standing, Task, Version, code};
+use crate::model::{Context, Finding, Kind, Object, Severity, Standing, Task, Version, code};
+use conversion::Conversion;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Options {}
-
-/// One object on its way to a new version.
-struct Conversion<'a> {
-    draft: &'a mut Draft,
-    from: &'a str,
-    to: &'static str,
-    cluster: Version,
-    /// False for a kustomize patch, which must gain no defaults.
-    is_whole: bool,
-    /// A webhook that a later overlay of this run brings up to date.
-    upgraded_webhook: Option<&'static str>,
-    findings: Vec<Finding>,
-}
 
 impl Overlay for Options {
     const NAME: &'static str = "api-versions";
@@ -43,51 +33,55 @@ impl Overlay for Options {
     const READS: &'static [Kind] = &[kinds::AUTOSCALER, kinds::SCALED_OBJECT, kinds::VERTICAL_AUTOSCALER];
 
     fn run(_: &[Self], cx: &mut Context) {
-        let cluster = cx.plan.kube_version;
         let leaves_ingresses = cx.plan.tasks.contains_key(&Task::MigrateIngresses);
-        for object in
-            cx.migratable(|o| apis::is_prerelease(o.api_version()) && !(leaves_ingresses && o.is(kinds::INGRESS)))
-        {
-            let (api_version, kind) = (object.api_version(), object.kind());
-            let finding = |code, message: String| object.finding(code, "apiVersion", message);
-            match apis::fate(api_version, kind, cluster) {
-                Fate::Stays => {}
-                Fate::Moves { gone, .. } if object.is(kinds::INGRESS) => {
-                    let message = format!("{api_version} is not served from Kubernetes {} on", gone.line());
-                    cx.report(
-                        finding(code::API_REMOVED, message)
-                            .help("run the ingress-v1 overlay")
-                            .with_severity(Severity::Note),
-                    );
-                }
-                Fate::Moves { to, gone } => convert(cx, &object, to, gone),
-                Fate::Removed { gone, way_out } => {
-                    let message = format!(
-                        "Kubernetes {} removed {kind} from {api_version}, and lbfix cannot convert it",
-                        gone.line()
-                    );
-                    cx.report(finding(code::API_REMOVED, message).help(way_out));
-                }
-                Fate::Unknown => {
-                    let message =
-                        format!("lbfix has no record of {kind} in {api_version}; clusters rarely serve such versions");
-                    cx.report(finding(code::API_UNKNOWN, message).help("look it up with `kubectl api-resources`"));
-                }
-            }
+        let is_wanted = |object: &Object| {
+            apis::is_prerelease(object.api_version()) && !(leaves_ingresses && object.is(kinds::INGRESS))
+        };
+        for object in cx.migratable(is_wanted) {
+            migrate(cx, &object);
         }
         autoscaler::mend_references(cx);
     }
 }
 
+fn migrate(cx: &mut Context, object: &Object) {
+    let api_version = object.api_version();
+    let kind = object.kind();
+    let finding = |code, message: String| object.finding(code, "apiVersion", message);
+    match apis::fate(api_version, kind, cx.plan.kube_version) {
+        Fate::Stays => {}
+        Fate::Moves { gone, .. } if object.is(kinds::INGRESS) => {
+            let message = format!("{api_version} is not served from Kubernetes {} on", gone.line());
+            let finding = finding(code::API_REMOVED, message).with_severity(Severity::Note);
+            cx.report(finding.help("run the ingress-v1 overlay"));
+        }
+        Fate::Moves { to, gone } => convert(cx, object, to, gone),
+        Fate::Removed { gone, way_out } => {
+            let message =
+                format!("Kubernetes {} removed {kind} from {api_version}, and lbfix cannot convert it", gone.line());
+            cx.report(finding(code::API_REMOVED, message).help(way_out));
+        }
+        Fate::Unknown => {
+            let message =
+                format!("lbfix has no record of {kind} in {api_version}; clusters rarely serve such versions");
+            cx.report(finding(code::API_UNKNOWN, message).help("look it up with `kubectl api-resources`"));
+        }
+    }
+}
+
 fn convert(cx: &mut Context, object: &Object, to: &'static str, gone: Version) {
-    let (from, cluster) = (object.api_version(), cx.plan.kube_version);
+    let from = object.api_version();
+    let cluster = cx.plan.kube_version;
     let upgrades_nginx = cx.plan.tasks.get(&Task::UpgradeNginx).is_some_and(|name| cx.plan.configured.contains(name));
     let upgraded_webhook = upgrades_nginx.then(|| nginx::facts().webhook.name.as_str());
     cx.fix(&format!("{from} is not served from Kubernetes {} on", gone.line()), |edit| {
-        let (draft, is_whole) = (edit.draft(object), object.standing != Standing::Fragment);
+        let is_whole = object.standing != Standing::Fragment;
+        let draft = edit.draft(object);
         draft.set("apiVersion", to)?;
         let mut conversion = Conversion { draft, from, to, cluster, is_whole, upgraded_webhook, findings: Vec::new() };
-        conversion.run().map_err(|refusal| if cluster < gone { postponed(refusal, from, gone) } else { refusal })?;
+        if let Err(refusal) = convert_fields(&mut conversion) {
+            return Err(if cluster < gone { postponed(refusal, from, gone) } else { refusal });
+        }
         conversion.findings.into_iter().for_each(|finding| edit.report(finding));
         Ok(())
     });
@@ -102,19 +96,17 @@ fn postponed(mut refusal: Finding, from: &str, gone: Version) -> Finding {
     refusal.with_severity(Severity::Warning)
 }
 
-impl Conversion<'_> {
-    fn run(&mut self) -> Result<(), Finding> {
-        match self.draft.object.kind() {
-            "Deployment" | "ReplicaSet" | "DaemonSet" | "StatefulSet" => workload::convert(self),
-            "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration" => webhook::convert(self),
-            "CustomResourceDefinition" => definition::convert(self),
-            "HorizontalPodAutoscaler" => autoscaler::convert(self),
-            "RoleBinding" | "ClusterRoleBinding" => small_kinds::binding(self),
-            "PodDisruptionBudget" => small_kinds::budget(self),
-            "CronJob" => small_kinds::cron_job(self),
-            "EndpointSlice" => small_kinds::endpoint_slice(self),
-            "PriorityLevelConfiguration" => small_kinds::priority_level(self),
-            _ => Ok(()),
-        }
+fn convert_fields(conversion: &mut Conversion) -> Result<(), Finding> {
+    match conversion.draft.object.kind() {
+        "Deployment" | "ReplicaSet" | "DaemonSet" | "StatefulSet" => workload::convert(conversion),
+        "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration" => webhook::convert(conversion),
+        "CustomResourceDefinition" => definition::convert(conversion),
+        "HorizontalPodAutoscaler" => autoscaler::convert(conversion),
+        "RoleBinding" | "ClusterRoleBinding" => small_kinds::binding(conversion),
+        "PodDisruptionBudget" => small_kinds::budget(conversion),
+        "CronJob" => small_kinds::cron_job(conversion),
+        "EndpointSlice" => small_kinds::endpoint_slice(conversion),
+        "PriorityLevelConfiguration" => small_kinds::priority_level(conversion),
+        _ => Ok(()),
     }
 }

@@ -1,20 +1,10 @@
 //! Makes an OpenAPI schema structural without letting it prune what it kept before.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::choices;
+use super::node::{Changes, INT_OR_STRING, KEEP_UNKNOWN, Node, as_node, properties, states};
 use crate::model::{Fields, Path, Problem};
-
-pub const KEEP_UNKNOWN: &str = "x-kubernetes-preserve-unknown-fields";
-pub const INT_OR_STRING: &str = "x-kubernetes-int-or-string";
-
-pub type Node = Map<String, Value>;
-
-/// The changes that deserve a look.
-#[derive(Default)]
-pub struct Changes {
-    pub has_new_types: bool,
-}
 
 pub fn make_structural(root: &mut Value, keeps_unknown: bool, changes: &mut Changes) -> Result<(), Problem> {
     let Some(node) = root.as_object_mut().filter(|node| !node.is_empty()) else {
@@ -35,29 +25,6 @@ pub fn make_structural(root: &mut Value, keeps_unknown: bool, changes: &mut Chan
         }
     }
     Walk { keeps_unknown, changes }.node(root, &Path::default())
-}
-
-impl Changes {
-    pub fn give_type(&mut self, node: &mut Node, name: impl Into<Value>) {
-        node.shift_insert(0, "type".to_owned(), name.into());
-        self.has_new_types = true;
-    }
-}
-
-pub fn states(node: &Node, key: &str) -> bool {
-    node.get(key).is_some_and(|value| !value.is_null() && value != "")
-}
-
-pub fn properties(node: &mut Node) -> impl Iterator<Item = (&String, &mut Value)> {
-    node.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten()
-}
-
-/// A null stands for the schema that allows anything.
-pub fn as_node<'v>(schema: &'v mut Value, at: &Path) -> Result<&'v mut Node, Problem> {
-    if schema.is_null() {
-        *schema = json!({});
-    }
-    schema.as_object_mut().ok_or_else(|| Problem::new("a single schema must stand here").at(at))
 }
 
 struct Walk<'a> {

@@ -2,22 +2,25 @@
 
 use serde_json::json;
 
-use super::Conversion;
+use super::conversion::Conversion;
 use crate::k8s::validity;
+use crate::k8s::view::{Binding, BudgetSpec};
 use crate::model::{Fields, Finding, Version, code};
 
 const TIME_ZONE_SINCE: Version = Version::kubernetes(25);
 
 /// Old servers dropped these stray fields; strict validation refuses them.
 pub fn binding(Conversion { draft, .. }: &mut Conversion) -> Result<(), Finding> {
-    draft.remove("roleRef.namespace");
     let object = draft.object.clone();
-    for (at, subject) in object["subjects"].items_at("subjects") {
-        draft.remove(at.at("apiVersion"));
-        if object.api_version().ends_with("v1alpha1") && subject["kind"] == "User" && subject["name"] == "*" {
+    let binding = Binding::of(&object);
+    draft.remove(binding.role_ref().namespace());
+    for subject in binding.subjects() {
+        draft.remove(subject.api_version());
+        if object.api_version().ends_with("v1alpha1") && subject.kind().text() == "User" && subject.name().text() == "*"
+        {
             let message = "the user `*` meant everyone in v1alpha1 and means nobody in v1";
             return Err(draft
-                .finding(code::API_NEEDS_DECISION, at, message)
+                .finding(code::API_NEEDS_DECISION, subject, message)
                 .help("bind the group system:authenticated"));
         }
     }
@@ -26,17 +29,17 @@ pub fn binding(Conversion { draft, .. }: &mut Conversion) -> Result<(), Finding>
 
 /// An empty selector meant no pods and now means all. The server's own conversion tests for a label that no pod has.
 pub fn budget(Conversion { draft, is_whole, findings, .. }: &mut Conversion) -> Result<(), Finding> {
-    let selector = draft.get("spec.selector");
-    let is_empty = selector["matchLabels"].fields().next().is_none() && selector["matchExpressions"].items().is_empty();
-    if *is_whole && selector.is_object() && is_empty {
+    let object = draft.object.clone();
+    let selector = BudgetSpec::of(&object).selector();
+    let is_empty = selector.match_labels().keys().next().is_none() && selector.match_expressions().next().is_none();
+    if *is_whole && selector.value().is_object() && is_empty {
         let nothing =
             json!([{"key": "pdb.kubernetes.io/deprecated-v1beta1-empty-selector-match", "operator": "Exists"}]);
-        draft.set("spec.selector", json!({"matchExpressions": nothing}))?;
+        draft.set(selector, json!({"matchExpressions": nothing}))?;
         let message = "its empty selector matched no pods and would match all in policy/v1, \
                        so it now tests for a label that none has";
-        findings.push(
-            draft.finding(code::API_BEHAVIOUR, "spec.selector", message).help("give it a real selector, or delete it"),
-        );
+        findings
+            .push(draft.finding(code::API_BEHAVIOUR, selector, message).help("give it a real selector, or delete it"));
     }
     Ok(())
 }
@@ -59,12 +62,14 @@ pub fn cron_job(Conversion { draft, cluster, .. }: &mut Conversion) -> Result<()
 }
 
 pub fn endpoint_slice(Conversion { draft, .. }: &mut Conversion) -> Result<(), Finding> {
-    match draft.value["endpoints"].items_at("endpoints").find(|(_, endpoint)| endpoint.get("topology").is_some()) {
-        Some((at, _)) => Err(draft
-            .finding(code::API_NEEDS_DECISION, at.at("topology"), "discovery.k8s.io/v1 has no topology")
-            .help("put the host name in `nodeName` and the zone in `zone`, and remove it")),
-        None => Ok(()),
+    for (at, endpoint) in draft.value["endpoints"].items_at("endpoints") {
+        if endpoint.get("topology").is_some() {
+            let finding =
+                draft.finding(code::API_NEEDS_DECISION, at.at("topology"), "discovery.k8s.io/v1 has no topology");
+            return Err(finding.help("put the host name in `nodeName` and the zone in `zone`, and remove it"));
+        }
     }
+    Ok(())
 }
 
 /// Before v1, zero shares meant the default.

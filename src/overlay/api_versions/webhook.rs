@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::json;
 
-use super::Conversion;
+use super::conversion::Conversion;
 use crate::k8s::view::{Webhook, WebhookConfiguration, WebhookRule};
 use crate::k8s::{apis, nginx};
 use crate::model::{Draft, Fields, Finding, Version, code};

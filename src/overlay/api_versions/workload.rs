@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::Conversion;
+use super::conversion::Conversion;
 use crate::model::{Fields, Finding, code};
 
 /// How extensions/v1beta1 said "no limit".

@@ -8,6 +8,9 @@ const BOOTSTRAP: &[&str] = &["bootstrap.cluster.x-k8s.io"];
 pub const CONTROL_PLANE_GROUPS: &[&str] = &["controlplane.cluster.x-k8s.io"];
 const INFRASTRUCTURE: &str = "infrastructure.cluster.x-k8s.io";
 
+/// Names the Cluster that an object belongs to.
+pub const CLUSTER_LABEL: &str = "cluster.x-k8s.io/cluster-name";
+
 pub const CLUSTER: Kind = kind("Cluster", CORE);
 pub const CLUSTER_CLASS: Kind = kind("ClusterClass", CORE);
 pub const MACHINE: Kind = kind("Machine", CORE);

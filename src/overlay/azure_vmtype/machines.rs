@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 
-use serde_json::Value;
-
 use super::kinds::{CONFIGS, MACHINE, OWNERS, SCALE_SETS, SINGLE_VMS};
 use crate::k8s::validity;
+use crate::k8s::view::Reference;
 use crate::model::{Context, Fields, Id, Lookup, Object, Path, Stream};
 
 /// Why the command does not suit some machines.
@@ -15,6 +14,7 @@ pub enum Misfit {
     Unclear(String),
 }
 
+/// An object whose machines boot with a config.
 pub struct User {
     pub owner: Object,
     pub misfit: Option<Misfit>,
@@ -33,24 +33,29 @@ impl Machines {
         let mut machines = Self::default();
         for owner in cx.stream.of_kinds(&OWNERS) {
             let mistyped = validity::check_spec(&owner).err();
-            for (config, infrastructure) in pairs(&owner) {
+            for Pair { config, infrastructure } in pairs(&owner) {
                 let misfit = match &mistyped {
                     Some(finding) => Some(Misfit::Unclear(format!("its {} has the wrong type", finding.field))),
                     None => misfit(&owner, infrastructure, cx.stream),
                 };
                 machines.add(config, User { owner: owner.clone(), misfit }, cx.stream);
             }
-            mistyped.into_iter().for_each(|finding| cx.report(finding));
+            if let Some(finding) = mistyped {
+                cx.report(finding);
+            }
         }
         for vm in cx.stream.of_kinds(&SINGLE_VMS.map(|(kind, _)| kind)) {
-            validity::check_spec(&vm).unwrap_or_else(|finding| cx.report(finding));
+            if let Err(finding) = validity::check_spec(&vm) {
+                cx.report(finding);
+            }
         }
         machines
     }
 
-    fn add(&mut self, config: &Value, user: User, stream: &Stream) {
-        let Some((kind, _)) = CONFIGS.iter().find(|(kind, _)| config["kind"] == kind.name) else { return };
-        let (namespace, name) = (namespace_of(config, &user.owner), config["name"].text());
+    fn add(&mut self, config: Reference, user: User, stream: &Stream) {
+        let Some((kind, _)) = CONFIGS.iter().find(|(kind, _)| config.kind().text() == kind.name) else { return };
+        let namespace = namespace_of(config, &user.owner);
+        let name = config.name().text();
         match stream.find(&user.owner, *kind, namespace, name) {
             Lookup::Found(config) => self.by_config.entry(config.id).or_default().push(user),
             Lookup::Ambiguous => {
@@ -67,21 +72,35 @@ impl Machines {
     }
 }
 
-/// Each reference to a bootstrap config, with the one to the infrastructure that boots with it.
-pub fn pairs(owner: &Object) -> Vec<(&Value, &Value)> {
-    let spec = &owner["spec"];
-    let machine = if owner.is(MACHINE) { spec } else { &spec["template"]["spec"] };
-    let classes = ["machineDeployments", "machinePools"].into_iter().flat_map(|list| spec["workers"][list].items());
-    let of_classes = classes.flat_map(|class| {
-        // v1beta2 dropped `template` and renamed `ref`.
-        [(&class["template"], "ref"), (class, "templateRef")]
-            .map(|(links, key)| (&links["bootstrap"][key], &links["infrastructure"][key]))
-    });
-    of_classes.chain([(&machine["bootstrap"]["configRef"], &machine["infrastructureRef"])]).collect()
+/// A bootstrap config, and the infrastructure that boots with it.
+pub struct Pair<'a> {
+    pub config: Reference<'a>,
+    pub infrastructure: Reference<'a>,
 }
 
-fn misfit(owner: &Object, infrastructure: &Value, stream: &Stream) -> Option<Misfit> {
-    let (kind, name) = (infrastructure["kind"].text(), infrastructure["name"].text());
+pub fn pairs(owner: &Object) -> Vec<Pair<'_>> {
+    let pair = |config, infrastructure| Pair {
+        config: Reference::new(config),
+        infrastructure: Reference::new(infrastructure),
+    };
+    let spec = &owner["spec"];
+    let mut pairs = Vec::new();
+    for list in ["machineDeployments", "machinePools"] {
+        for class in spec["workers"][list].items() {
+            // v1beta2 dropped `template` and renamed `ref`.
+            for (links, key) in [(&class["template"], "ref"), (class, "templateRef")] {
+                pairs.push(pair(&links["bootstrap"][key], &links["infrastructure"][key]));
+            }
+        }
+    }
+    let machine = if owner.is(MACHINE) { spec } else { &spec["template"]["spec"] };
+    pairs.push(pair(&machine["bootstrap"]["configRef"], &machine["infrastructureRef"]));
+    pairs
+}
+
+fn misfit(owner: &Object, infrastructure: Reference, stream: &Stream) -> Option<Misfit> {
+    let kind = infrastructure.kind().text();
+    let name = infrastructure.name().text();
     if SCALE_SETS.contains(&kind) {
         return Some(Misfit::ScaleSet);
     }
@@ -98,6 +117,6 @@ fn misfit(owner: &Object, infrastructure: &Value, stream: &Stream) -> Option<Mis
     }
 }
 
-pub fn namespace_of<'a>(reference: &'a Value, owner: &'a Object) -> &'a str {
-    Some(reference["namespace"].text()).filter(|stated| !stated.is_empty()).unwrap_or(owner.namespace())
+pub fn namespace_of<'a>(reference: Reference<'a>, owner: &'a Object) -> &'a str {
+    Some(reference.namespace().text()).filter(|stated| !stated.is_empty()).unwrap_or(owner.namespace())
 }

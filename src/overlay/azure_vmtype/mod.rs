@@ -38,39 +38,29 @@ impl Overlay for Options {
 
     fn run(entries: &[Self], cx: &mut Context) {
         let configs = cx.stream.of_kinds(&CONFIGS.map(|(kind, _)| kind));
-        let everything = Target::default();
-        let selects = |entry: &Self, config: &Object| entry.target.as_ref().unwrap_or(&everything).matches(config);
-        for entry in
-            entries.iter().filter(|entry| !entry.optional && !configs.iter().any(|config| selects(entry, config)))
-        {
-            cx.report(match &entry.target {
-                Some(target) => target.unmatched(cx, "kubeadm config or control plane", &configs),
-                None => {
-                    Finding::new(code::AZURE_LEFT_OUT, "the input has no kubeadm config or control plane to change")
-                        .help("give lbfix the Cluster API manifests of the cluster, not those that run in it")
-                }
-            });
+        for entry in entries.iter().filter(|entry| !entry.optional) {
+            if !configs.iter().any(|config| entry.selects(config)) {
+                cx.report(entry.unmatched(cx, &configs));
+            }
         }
 
         let machines = Machines::survey(cx);
         let scale_sets = ScaleSets::survey(cx);
         let mut has_changed = false;
-        for config in configs.iter().filter(|config| entries.iter().any(|entry| selects(entry, config))) {
-            if let Some((_, settings)) = CONFIGS.iter().find(|(kind, _)| config.is(*kind) && !config.skips(Self::NAME))
-            {
-                let settings = Path::from(*settings);
-                if let Some(scale_set) = scale_sets.beside(cx.stream, config, &machines.using(config)) {
-                    let names_it = |entry: &Self| {
-                        entry.target.as_ref().is_some_and(|target| target.name.is_some() && target.matches(config))
-                    };
-                    let is_named = entries.iter().any(names_it);
-                    cx.report(mixed_cluster(config, scale_set, is_named || has_command(config, &settings)));
-                    if !is_named {
-                        continue;
-                    }
-                }
-                has_changed |= repair(config, &settings, &machines, cx);
+        for config in &configs {
+            if config.skips(Self::NAME) || !entries.iter().any(|entry| entry.selects(config)) {
+                continue;
             }
+            let Some((_, settings)) = CONFIGS.into_iter().find(|(kind, _)| config.is(*kind)) else { continue };
+            let settings = Path::from(settings);
+            if let Some(scale_set) = scale_sets.beside(cx.stream, config, &machines.using(config)) {
+                let is_named = entries.iter().any(|entry| entry.names(config));
+                cx.report(mixed_cluster(config, scale_set, is_named || has_command(config, &settings)));
+                if !is_named {
+                    continue;
+                }
+            }
+            has_changed |= repair(config, &settings, &machines, cx);
         }
         if has_changed {
             let message = "the command runs at boot, so machines that exist already keep `vmType: vmss`";
@@ -78,6 +68,24 @@ impl Overlay for Options {
             cx.report(Finding::new(code::AZURE_ROLLOUT, message).help(help));
         }
         security_group::report(cx);
+    }
+}
+
+impl Options {
+    fn selects(&self, config: &Object) -> bool {
+        self.target.as_ref().unwrap_or(&Target::default()).matches(config)
+    }
+
+    fn names(&self, config: &Object) -> bool {
+        self.target.as_ref().is_some_and(|target| target.name.is_some() && target.matches(config))
+    }
+
+    fn unmatched(&self, cx: &Context, configs: &[Object]) -> Finding {
+        if let Some(target) = &self.target {
+            return target.unmatched(cx, "kubeadm config or control plane", configs);
+        }
+        Finding::new(code::AZURE_LEFT_OUT, "the input has no kubeadm config or control plane to change")
+            .help("give lbfix the Cluster API manifests of the cluster, not those that run in it")
     }
 }
 
@@ -89,15 +97,14 @@ fn mixed_cluster(control_plane: &Object, scale_set: &Object, gets_command: bool)
     let reason = format!(
         "the cloud provider runs on this control plane, and under `vmType: standard` it cannot see the scale-set nodes of {scale_set}"
     );
-    let (message, help) = if gets_command {
-        (format!("it has the command, but {reason}"), "remove the command, unless that scale set is in another cluster")
+    let finding = |message: String| control_plane.finding(code::AZURE_MIXED_CLUSTER, "metadata.name", message);
+    if gets_command {
+        finding(format!("it has the command, but {reason}"))
+            .help("remove the command, unless that scale set is in another cluster")
     } else {
-        (
-            format!("left out, as {reason}"),
-            "`vmss` serves a mixed cluster; to change it all the same, give its name as the `target`",
-        )
-    };
-    control_plane.finding(code::AZURE_MIXED_CLUSTER, "metadata.name", message).help(help)
+        finding(format!("left out, as {reason}"))
+            .help("`vmss` serves a mixed cluster; to change it all the same, give its name as the `target`")
+    }
 }
 
 /// Returns whether the config changed.

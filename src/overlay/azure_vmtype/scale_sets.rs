@@ -3,29 +3,36 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::kinds::{AZURE_MACHINE_POOL, CLUSTER, CLUSTER_CLASS, CONTROL_PLANE_GROUPS, OWNERS, SCALE_SETS};
+use super::kinds::{
+    AZURE_MACHINE_POOL, CLUSTER, CLUSTER_CLASS, CLUSTER_LABEL, CONTROL_PLANE_GROUPS, OWNERS, SCALE_SETS,
+};
 use super::machines::{User, namespace_of, pairs};
 use crate::k8s::validity;
-use crate::model::{Context, Fields, Object, Stream};
+use crate::k8s::view::{Metadata, Reference};
+use crate::model::{Context, Object, Stream};
 
-/// The kind and name of the Cluster or ClusterClass that something belongs to.
-type Whole = (&'static str, String);
+/// The Cluster or ClusterClass that something belongs to.
+#[derive(Clone, PartialEq)]
+struct ClusterName {
+    kind: &'static str,
+    name: String,
+}
 
 #[derive(Default)]
 pub struct ScaleSets {
-    /// By namespace, each with its whole, if the input tells.
-    by_namespace: HashMap<String, Vec<(Object, Option<Whole>)>>,
-    /// For the kind, namespace and name of a control plane, the wholes that refer to it.
-    control_planes: HashMap<[String; 3], Vec<Whole>>,
+    /// By namespace, each with its cluster, if the input tells.
+    by_namespace: HashMap<String, Vec<(Object, Option<ClusterName>)>>,
+    /// For the kind, namespace and name of a control plane, the clusters that refer to it.
+    control_planes: HashMap<[String; 3], Vec<ClusterName>>,
 }
 
-fn whole_of(object: &Object) -> Option<Whole> {
+fn cluster_of(object: &Object) -> Option<ClusterName> {
     if let Some(kind) = [CLUSTER, CLUSTER_CLASS].into_iter().find(|kind| object.is(*kind)) {
-        return Some((kind.name, object.name().to_owned()));
+        return Some(ClusterName { kind: kind.name, name: object.name().to_owned() });
     }
-    let label = &object["metadata"]["labels"]["cluster.x-k8s.io/cluster-name"];
+    let label = Metadata::of(object).labels().get(CLUSTER_LABEL);
     let cluster = object["spec"]["clusterName"].as_str().or(label.as_str())?;
-    Some((CLUSTER.name, cluster.to_owned()))
+    Some(ClusterName { kind: CLUSTER.name, name: cluster.to_owned() })
 }
 
 impl ScaleSets {
@@ -33,21 +40,17 @@ impl ScaleSets {
         let mut found = Self::default();
         let mut owned_pools = HashSet::new();
         for owner in cx.stream.of_kinds(&[&OWNERS[..], &[CLUSTER]].concat()) {
-            if owner.is(CLUSTER) {
-                validity::check_spec(&owner).unwrap_or_else(|finding| cx.report(finding));
-            }
-            let spec = &owner["spec"];
-            for reference in
-                [&spec["controlPlaneRef"], &spec["controlPlane"]["ref"], &spec["controlPlane"]["templateRef"]]
+            if owner.is(CLUSTER)
+                && let Err(finding) = validity::check_spec(&owner)
             {
-                if reference.is_object() {
-                    let key = [reference["kind"].text(), namespace_of(reference, &owner), reference["name"].text()];
-                    found.control_planes.entry(key.map(String::from)).or_default().extend(whole_of(&owner));
-                }
+                cx.report(finding);
             }
-            for (_, pool) in pairs(&owner).into_iter().filter(|(_, pool)| SCALE_SETS.contains(&pool["kind"].text())) {
-                owned_pools.insert([namespace_of(pool, &owner), pool["name"].text()].map(String::from));
-                found.add(&owner);
+            found.add_control_planes(&owner);
+            for pool in pairs(&owner).into_iter().map(|pair| pair.infrastructure) {
+                if SCALE_SETS.contains(&pool.kind().text()) {
+                    owned_pools.insert([namespace_of(pool, &owner), pool.name().text()].map(String::from));
+                    found.add(&owner);
+                }
             }
         }
         for pool in cx.stream.of_kinds(&[AZURE_MACHINE_POOL]) {
@@ -58,26 +61,37 @@ impl ScaleSets {
         found
     }
 
+    fn add_control_planes(&mut self, owner: &Object) {
+        let spec = &owner["spec"];
+        let of_class = &spec["controlPlane"];
+        for reference in [&spec["controlPlaneRef"], &of_class["ref"], &of_class["templateRef"]].map(Reference::new) {
+            if reference.value().is_object() {
+                let key = [reference.kind().text(), namespace_of(reference, owner), reference.name().text()];
+                self.control_planes.entry(key.map(String::from)).or_default().extend(cluster_of(owner));
+            }
+        }
+    }
+
     fn add(&mut self, object: &Object) {
-        self.by_namespace.entry(object.namespace().to_owned()).or_default().push((object.clone(), whole_of(object)));
+        self.by_namespace.entry(object.namespace().to_owned()).or_default().push((object.clone(), cluster_of(object)));
     }
 
     /// If the config boots a control plane, a scale set that is in its cluster, or may be.
     pub fn beside(&self, stream: &Stream, config: &Object, users: &[&User]) -> Option<&Object> {
-        let is_control_machine =
-            |user: &&&User| user.owner["metadata"]["labels"].get("cluster.x-k8s.io/control-plane").is_some();
-        let machines: Vec<&&User> = users.iter().filter(is_control_machine).collect();
+        let mut machines: Vec<&Object> = users.iter().map(|user| &user.owner).collect();
+        machines.retain(|machine| Metadata::of(machine).labels().contains_key("cluster.x-k8s.io/control-plane"));
         if machines.is_empty() && !CONTROL_PLANE_GROUPS.contains(&config.group()) {
             return None;
         }
         let key = |(namespace, name)| [config.kind(), namespace, name].map(String::from);
         let referrers = config.identities().into_iter().filter_map(|identity| self.control_planes.get(&key(identity)));
-        let mut wholes: Vec<Whole> = referrers.flatten().cloned().chain(whole_of(config)).collect();
-        wholes.extend(machines.iter().filter_map(|machine| whole_of(&machine.owner)));
+        let mut clusters: Vec<ClusterName> = referrers.flatten().cloned().chain(cluster_of(config)).collect();
+        clusters.extend(machines.into_iter().filter_map(cluster_of));
 
-        let may_be_its =
-            |whole: &Option<Whole>| wholes.is_empty() || whole.as_ref().is_none_or(|whole| wholes.contains(whole));
+        let may_be_its = |cluster: &Option<ClusterName>| {
+            clusters.is_empty() || cluster.as_ref().is_none_or(|cluster| clusters.contains(cluster))
+        };
         let mut scale_sets = self.by_namespace.get(config.namespace())?.iter();
-        scale_sets.find(|(set, whole)| may_be_its(whole) && stream.are_related(config, set)).map(|(set, _)| set)
+        scale_sets.find(|(set, cluster)| may_be_its(cluster) && stream.are_related(config, set)).map(|(set, _)| set)
     }
 }

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::kinds::{AZURE_CLUSTER, CLUSTER};
+use super::kinds::{AZURE_CLUSTER, CLUSTER, CLUSTER_LABEL};
 use crate::k8s::validity;
+use crate::k8s::view::Metadata;
 use crate::model::{Command, Context, Fields, Finding, Object, code};
 
 const OWNER_TAG: &str = "sigs.k8s.io_cluster-api-provider-azure_cluster_";
@@ -18,7 +19,7 @@ pub fn report(cx: &mut Context) {
         .map(|cluster| ((cluster.namespace(), cluster["spec"]["infrastructureRef"]["name"].text()), cluster.name()))
         .collect();
     for azure in cx.editable(&[AZURE_CLUSTER]) {
-        let label = azure["metadata"]["labels"]["cluster.x-k8s.io/cluster-name"].as_str();
+        let label = Metadata::of(&azure).labels().get(CLUSTER_LABEL).as_str();
         let cluster_name = by_infrastructure.get(&(azure.namespace(), azure.name())).copied().or(label);
         let mistyped = validity::check_spec(&azure).err();
         if let Some(finding) = mistyped.or_else(|| missing_group(&azure, cluster_name.unwrap_or(azure.name()))) {
@@ -28,7 +29,9 @@ pub fn report(cx: &mut Context) {
 }
 
 fn missing_group(azure: &Object, cluster_name: &str) -> Option<Finding> {
-    let (spec, vnet) = (&azure["spec"], &azure["spec"]["networkSpec"]["vnet"]);
+    let spec = &azure["spec"];
+    let network = &spec["networkSpec"];
+    let vnet = &network["vnet"];
     let own_group = given(&spec["resourceGroup"]).unwrap_or(azure.name());
     let vnet_group = given(&vnet["resourceGroup"]).unwrap_or(own_group);
     let is_owned = vnet["tags"][format!("{OWNER_TAG}{cluster_name}")] == "owned";
@@ -40,7 +43,7 @@ fn missing_group(azure: &Object, cluster_name: &str) -> Option<Finding> {
         return None;
     };
 
-    let subnets = spec["networkSpec"]["subnets"].items();
+    let subnets = network["subnets"].items();
     let subnet =
         subnets.iter().find(|subnet| matches!(subnet["role"].text(), "node" | "cluster")).unwrap_or(&Value::Null);
     let default_name = format!("{}-{}", azure.name(), if subnet["role"] == "cluster" { "nsg" } else { "node-nsg" });

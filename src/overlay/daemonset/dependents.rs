@@ -2,22 +2,17 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::k8s::view::{Reference, Workload};
+use crate::k8s::view::{Autoscaler, Reference, Workload};
 use crate::k8s::{kinds, kubectl};
 use crate::model::{
-    Context, Edit, Fields, Finding, Id, Kind, Lookup, Object, Path, Severity, Standing, Stream, code, listed,
+    Context, Edit, Fields, Finding, Id, Kind, Lookup, Object, Severity, Standing, Stream, code, listed,
 };
 
 pub const FLAGGER_CANARY: Kind = kinds::kind("Canary", &["flagger.app"]);
 
-/// Kinds that refer to a workload, and the field of their spec that does.
-const REFERRERS: [(Kind, &str); 5] = [
-    (kinds::AUTOSCALER, "scaleTargetRef"),
-    (kinds::SCALED_OBJECT, "scaleTargetRef"),
-    (kinds::VERTICAL_AUTOSCALER, "targetRef"),
-    (FLAGGER_CANARY, "targetRef"),
-    (kinds::ROLLOUT, "workloadRef"),
-];
+/// Kinds that refer to a workload.
+const REFERRERS: [Kind; 5] =
+    [kinds::AUTOSCALER, kinds::SCALED_OBJECT, kinds::VERTICAL_AUTOSCALER, FLAGGER_CANARY, kinds::ROLLOUT];
 
 fn scales(object: &Object) -> bool {
     object.is(kinds::AUTOSCALER) || object.is(kinds::SCALED_OBJECT)
@@ -45,8 +40,8 @@ fn referent(stream: &Stream, referrer: &Object, reference: Reference) -> Option<
 
 #[derive(Default)]
 pub struct Dependents {
-    /// The objects whose reference a DaemonSet breaks, with the field that holds it.
-    by_workload: HashMap<Id, Vec<(Object, Path)>>,
+    /// The objects whose reference a DaemonSet breaks.
+    by_workload: HashMap<Id, Vec<Object>>,
     /// Autoscalers whose Deployment was not found, by its name and by whether they state a namespace.
     unmatched: HashMap<(String, bool), Object>,
 }
@@ -58,12 +53,12 @@ fn states_namespace(object: &Object) -> bool {
 impl Dependents {
     pub fn new(cx: &Context) -> Self {
         let mut found = Self::default();
-        for (kind, field) in REFERRERS {
+        for kind in REFERRERS {
             let all = cx.stream.of_kinds(&[kind]);
             for object in all.into_iter().filter(|object| object.standing == Standing::Manifest) {
-                let reference = Reference::new(&object["spec"][field]);
+                let reference = Autoscaler::of(&object).target();
                 if let Some(workload) = referent(cx.stream, &object, reference) {
-                    found.by_workload.entry(workload.id).or_default().push((object, Path::from("spec").at(field)));
+                    found.by_workload.entry(workload.id).or_default().push(object);
                 } else if scales(&object) && reference.kind().as_str().is_none_or(|kind| kind == "Deployment") {
                     found.unmatched.insert((reference.name().text().to_owned(), states_namespace(&object)), object);
                 }
@@ -77,25 +72,26 @@ impl Dependents {
         let key = (workload.name().to_owned(), !states_namespace(workload));
         let autoscaler = self.unmatched.get(&key).filter(|_| stream.known_namespace.is_none())?;
         let message = format!("it was kept, though it may scale {workload}: only one of the two states a namespace");
-        let finding = autoscaler.finding(code::DAEMONSET_AUTOSCALER, "spec.scaleTargetRef", message);
+        let finding = autoscaler.finding(code::DAEMONSET_AUTOSCALER, Autoscaler::of(autoscaler).target(), message);
         Some(finding.help("give the namespace with -n; a DaemonSet cannot be scaled").with_severity(Severity::Warning))
     }
 
-    fn of(&self, workload: &Object) -> &[(Object, Path)] {
+    fn of(&self, workload: &Object) -> &[Object] {
         self.by_workload.get(&workload.id).map_or(&[], Vec::as_slice)
     }
 
     pub fn has_stale_autoscaler(&self, set: &Object) -> bool {
-        self.of(set).iter().any(|(object, _)| scales(object) || object.is(kinds::VERTICAL_AUTOSCALER))
+        self.of(set).iter().any(|object| scales(object) || object.is(kinds::VERTICAL_AUTOSCALER))
     }
 
     pub fn protected(&self, cx: &Context, workload: &Object) -> HashSet<Id> {
-        self.of(workload).iter().filter(|(object, _)| !cx.may_edit(object)).map(|(object, _)| object.id).collect()
+        self.of(workload).iter().filter(|object| !cx.may_edit(object)).map(|object| object.id).collect()
     }
 
     /// Removes what scaled the Deployment, and points a vertical autoscaler at the DaemonSet.
     pub fn follow(&self, edit: &mut Edit, workload: &Object, protected: &HashSet<Id>) -> Result<(), Finding> {
-        for (object, field) in self.of(workload) {
+        for object in self.of(workload) {
+            let field = Autoscaler::of(object).target();
             if scales(object) && !protected.contains(&object.id) {
                 edit.remove(object).because(format!("{} is a DaemonSet now, which cannot be scaled", workload.name()));
                 let message = format!("removed, as it could only fail on the DaemonSet {}", workload.name());
@@ -104,18 +100,19 @@ impl Dependents {
                 edit.report(object.finding(code::DAEMONSET_AUTOSCALER, field, message).help(help));
             } else if object.is(kinds::VERTICAL_AUTOSCALER) && !protected.contains(&object.id) {
                 let draft = edit.draft(object).because(format!("{} is a DaemonSet now", workload.name()));
-                draft.set(field.at("kind"), "DaemonSet")?;
-                if !draft.get(field.at("apiVersion")).is_null() {
-                    draft.set(field.at("apiVersion"), "apps/v1")?;
+                draft.set(field.kind(), "DaemonSet")?;
+                if !field.api_version().is_null() {
+                    draft.set(field.api_version(), "apps/v1")?;
                 }
             } else {
-                let (code, problem, help) = if scales(object) {
-                    (code::DAEMONSET_AUTOSCALER, "is still there, and cannot scale a DaemonSet", "remove that object")
+                let finding = |code, problem: &str| workload.finding(code, "kind", format!("{object} {problem}"));
+                let finding = if scales(object) {
+                    finding(code::DAEMONSET_AUTOSCALER, "is still there, and cannot scale a DaemonSet")
+                        .help("remove that object")
                 } else {
                     let problem = "still refers to it as a Deployment, and will fail once that is deleted";
-                    (code::DAEMONSET_REFERENCE, problem, "point that object at the DaemonSet, or remove it")
+                    finding(code::DAEMONSET_REFERENCE, problem).help("point that object at the DaemonSet, or remove it")
                 };
-                let finding = workload.finding(code, "kind", format!("{object} {problem}")).help(help);
                 edit.report(finding.with_severity(Severity::Warning));
             }
         }

@@ -1,49 +1,18 @@
 //! What Argo Rollouts' Istio reconciler does to a Rollout's VirtualServices and DestinationRule, done offline.
 //! All of one Rollout's objects change together or not at all.
 
+mod entry;
 mod rollout;
 mod routes;
 mod subsets;
 mod weights;
 
-use schemars::JsonSchema;
-use serde::Deserialize;
-
 use super::{Overlay, options};
 use crate::k8s::{kinds, names};
 use crate::model::{Context, Edit, Finding, Kind, Object, Path, Severity, code, did_you_mean, listed};
 use crate::patch::source::Loader;
-use rollout::{ISTIO, Routing};
-
-/// Istio's weights are out of this, whatever other routers allow.
-const ALL_TRAFFIC: i64 = 100;
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub struct Options {
-    /// The Rollout, as `name` or `namespace/name`. Needed if several route through Istio.
-    rollout: Option<String>,
-    /// The canary's share of the traffic. Without it the routes are only validated.
-    #[schemars(range(min = 0, max = 100))]
-    weight: Option<i64>,
-    /// The pod template hash for the canary subset. Empty removes the label.
-    canary_hash: Option<String>,
-    /// The pod template hash for the stable subset. Empty removes the label.
-    stable_hash: Option<String>,
-    /// Further Services, whose shares come out of the stable one's.
-    #[serde(default)]
-    additional_destinations: Vec<Additional>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "camelCase")]
-struct Additional {
-    service_name: String,
-    #[schemars(range(min = 0, max = 100))]
-    weight: i64,
-    /// The hash for the subset that is named after the Service.
-    pod_template_hash: Option<String>,
-}
+pub use entry::Options;
+use rollout::{ALL_TRAFFIC, ISTIO, Routing};
 
 impl Overlay for Options {
     const NAME: &'static str = "istio-canary";
@@ -55,7 +24,8 @@ impl Overlay for Options {
         check_hash("canaryHash".into(), &self.canary_hash)?;
         check_hash("stableHash".into(), &self.stable_hash)?;
         for (index, additional) in self.additional_destinations.iter().enumerate() {
-            let (at, name) = (Path::from("additionalDestinations").index(index), &additional.service_name);
+            let at = Path::from("additionalDestinations").index(index);
+            let name = &additional.service_name;
             check_weight(at.at("weight"), Some(additional.weight))?;
             check_hash(at.at("podTemplateHash"), &additional.pod_template_hash)?;
             if !names::is_dns_label(name) {
@@ -73,10 +43,13 @@ impl Overlay for Options {
 
     fn run(entries: &[Self], cx: &mut Context) {
         for entry in entries {
-            let rollouts = entry.rollouts(cx).unwrap_or_else(|finding| {
-                cx.report(finding);
-                Vec::new()
-            });
+            let rollouts = match entry.rollouts(cx) {
+                Ok(rollouts) => rollouts,
+                Err(finding) => {
+                    cx.report(finding);
+                    continue;
+                }
+            };
             for rollout in rollouts.iter().filter(|rollout| !rollout.skips(Self::NAME)) {
                 let why = match entry.weight {
                     Some(weight) => format!("sends {weight}% of the traffic to the canary of {rollout}"),
@@ -106,22 +79,14 @@ fn check_hash(option: Path, hash: &Option<String>) -> Result<(), Finding> {
 }
 
 impl Options {
-    fn has_hash(&self) -> bool {
-        let additional = self.additional_destinations.iter().map(|additional| &additional.pod_template_hash);
-        additional.chain([&self.canary_hash, &self.stable_hash]).any(Option::is_some)
-    }
-
-    fn additional(&self, service: &str) -> Option<&Additional> {
-        self.additional_destinations.iter().find(|additional| additional.service_name == service)
-    }
-
     /// An entry that only validates may mean many Rollouts; one that moves traffic must mean exactly one.
     fn rollouts(&self, cx: &Context) -> Result<Vec<Object>, Finding> {
         let all = cx.stream.of_kinds(&[kinds::ROLLOUT]);
         let is_meant = |rollout: &&Object| match &self.rollout {
             None => !Path::from(ISTIO).get(rollout.value()).is_null(),
             Some(wanted) => {
-                rollout.identities().into_iter().any(|id| id.1 == wanted || wanted.split_once('/') == Some(id))
+                let is_wanted = |(namespace, name)| name == wanted || wanted.split_once('/') == Some((namespace, name));
+                rollout.identities().into_iter().any(is_wanted)
             }
         };
         let meant: Vec<Object> = all.iter().filter(is_meant).cloned().collect();
@@ -132,7 +97,8 @@ impl Options {
                     let spelled = |rollout: &Object| {
                         if wanted.contains('/') { qualified(rollout) } else { rollout.name().to_owned() }
                     };
-                    did_you_mean(wanted, all.iter().map(spelled).collect::<Vec<_>>().iter().map(String::as_str))
+                    let names: Vec<String> = all.iter().map(spelled).collect();
+                    did_you_mean(wanted, names.iter().map(String::as_str))
                 }
                 _ => "pass it to lbfix together with its VirtualServices".to_owned(),
             };

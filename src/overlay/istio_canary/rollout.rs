@@ -2,11 +2,12 @@
 
 use serde_json::Value;
 
-use super::ALL_TRAFFIC;
 use crate::k8s::kinds::kind;
 use crate::k8s::validity;
 use crate::model::{Fields, Finding, Kind, Lookup, Object, Path, Severity, Stream, code};
 
+/// Istio's weights are out of this, whatever other routers allow.
+pub const ALL_TRAFFIC: i64 = 100;
 const CANARY: &str = "spec.strategy.canary";
 pub const ISTIO: &str = "spec.strategy.canary.trafficRouting.istio";
 pub const VIRTUAL_SERVICE: Kind = kind("VirtualService", &["networking.istio.io"]);
@@ -40,32 +41,34 @@ impl<'r> Routing<'r> {
             return Err(rollout.finding(code::CANARY_INVALID, ISTIO, message).help("add it, or name another Rollout"));
         }
         check_weights(rollout, canary)?;
-        let (rule, managed) = (&istio["destinationRule"], &canary["trafficRouting"]["managedRoutes"]);
-        let subsets = rule.is_object().then(|| {
-            sides(rollout, &Path::from(ISTIO).at("destinationRule"), ["stableSubsetName", "canarySubsetName"], true)
-        });
+        let rule = &istio["destinationRule"];
+        let is_by_subset = rule.is_object();
+        let services = services(rollout, canary, !is_by_subset)?;
+        let mut subsets = None;
+        if is_by_subset {
+            let at = Path::from(ISTIO).at("destinationRule");
+            subsets = Some(sides(rollout, &at, ["stableSubsetName", "canarySubsetName"], true)?);
+        }
+        let managed = canary["trafficRouting"]["managedRoutes"].items().iter().map(|route| route["name"].text());
         Ok(Self {
             rollout,
-            services: services(rollout, canary, subsets.is_none())?,
-            subsets: subsets.transpose()?,
+            services,
+            subsets,
             additional_subsets: rule["additionalSubsetNames"].texts().filter(|name| !name.is_empty()).collect(),
-            managed_routes: managed
-                .items()
-                .iter()
-                .map(|route| route["name"].text())
-                .filter(|name| !name.is_empty())
-                .collect(),
+            managed_routes: managed.filter(|name| !name.is_empty()).collect(),
             selections: selections(rollout, istio)?,
         })
     }
 
     pub fn virtual_services(&self, stream: &Stream) -> Result<Vec<(Object, &'r Value)>, Finding> {
-        let follow = |(at, selection): &(Path, &'r Value)| {
+        let mut services = Vec::new();
+        for (at, selection) in &self.selections {
             let (name, namespace) = self.name_and_namespace(stream, at, selection["name"].text())?;
             let service = self.follow(stream, at.at("name"), VIRTUAL_SERVICE, namespace, name)?;
-            validity::check_spec(&service).map(|()| (service, *selection))
-        };
-        self.selections.iter().map(follow).collect()
+            validity::check_spec(&service)?;
+            services.push((service, *selection));
+        }
+        Ok(services)
     }
 
     /// Up to v1.9 Argo Rollouts takes the first two labels, and from v1.10 the last one as the namespace and the rest
@@ -93,27 +96,29 @@ impl<'r> Routing<'r> {
     }
 
     pub fn destination_rule(&self, stream: &Stream) -> Result<Option<Object>, Finding> {
+        if self.subsets.is_none() {
+            return Ok(None);
+        }
         let field = Path::from(ISTIO).at("destinationRule.name");
         let name = field.get(self.rollout.value()).text();
-        let rule = self.subsets.map(|_| self.follow(stream, field, DESTINATION_RULE, self.rollout.namespace(), name));
-        rule.map(|rule| rule.and_then(|rule| validity::check_spec(&rule).map(|()| rule))).transpose()
+        let rule = self.follow(stream, field, DESTINATION_RULE, self.rollout.namespace(), name)?;
+        validity::check_spec(&rule)?;
+        Ok(Some(rule))
     }
 
     fn follow(&self, stream: &Stream, field: Path, kind: Kind, namespace: &str, name: &str) -> Result<Object, Finding> {
-        let (rollout, what) = (self.rollout, format!("{} {namespace}/{name}", kind.name));
+        let rollout = self.rollout;
+        let what = format!("{} {namespace}/{name}", kind.name);
         if name.is_empty() {
             return Err(missing(rollout, field));
         }
         match stream.find(rollout, kind, namespace, name) {
             Lookup::Found(object) => Ok(object),
-            Lookup::Ambiguous => Err(rollout
-                .finding(
-                    code::AMBIGUOUS_REFERENCE,
-                    field,
-                    format!("the input has {what} twice, so no traffic is moved"),
-                )
-                .help("remove one, or pass lbfix one environment at a time")
-                .with_severity(Severity::Error)),
+            Lookup::Ambiguous => {
+                let message = format!("the input has {what} twice, so no traffic is moved");
+                let finding = rollout.finding(code::AMBIGUOUS_REFERENCE, field, message).with_severity(Severity::Error);
+                Err(finding.help("remove one, or pass lbfix one environment at a time"))
+            }
             Lookup::Missing => {
                 let help = match kind {
                     DESTINATION_RULE => "add it to the input; it must be in the Rollout's namespace",
@@ -145,13 +150,12 @@ fn check_weights(rollout: &Object, canary: &Value) -> Result<(), Finding> {
         );
     }
     let most = routing["maxTrafficWeight"].as_i64().unwrap_or(ALL_TRAFFIC);
-    let mut steps = canary["steps"].items_at(Path::from(CANARY).at("steps"));
-    match steps.find(|(_, step)| step["setWeight"].as_i64().is_some_and(|weight| !(0..=most).contains(&weight))) {
-        Some((step, _)) => {
-            Err(invalid(rollout, step.at("setWeight"), "is out of range").help(format!("give 0 to {most}")))
+    for (at, step) in canary["steps"].items_at(Path::from(CANARY).at("steps")) {
+        if step["setWeight"].as_i64().is_some_and(|weight| !(0..=most).contains(&weight)) {
+            return Err(invalid(rollout, at.at("setWeight"), "is out of range").help(format!("give 0 to {most}")));
         }
-        None => Ok(()),
     }
+    Ok(())
 }
 
 fn services<'r>(rollout: &'r Object, canary: &Value, are_required: bool) -> Result<Sides<'r>, Finding> {
@@ -184,7 +188,9 @@ fn sides<'r>(
 }
 
 fn selections<'r>(rollout: &Object, istio: &'r Value) -> Result<Vec<(Path, &'r Value)>, Finding> {
-    let (at, one, many) = (Path::from(ISTIO), &istio["virtualService"], &istio["virtualServices"]);
+    let at = Path::from(ISTIO);
+    let one = &istio["virtualService"];
+    let many = &istio["virtualServices"];
     match (one.is_null(), many.items().is_empty()) {
         (false, true) => Ok(vec![(at.at("virtualService"), one)]),
         (true, false) => Ok(many.items_at(at.at("virtualServices")).collect()),

@@ -120,11 +120,12 @@ impl Section<'_> {
     }
 
     fn validate(&self, index: usize) -> Result<(), Finding> {
-        let (sides, key, name_of): (_, _, fn(&Value) -> &str) = match self.routing.subsets {
-            Some(subsets) => (subsets, "subset", subset_of),
-            None => (self.routing.services, "host", service_of),
-        };
-        let (at, destinations) = (self.path().index(index).at("route"), self.routes[index]["route"].items());
+        let is_by_subset = self.routing.subsets.is_some();
+        let sides = self.routing.subsets.unwrap_or(self.routing.services);
+        let key = if is_by_subset { "subset" } else { "host" };
+        let name_of = if is_by_subset { subset_of } else { service_of };
+        let at = self.path().index(index).at("route");
+        let destinations = self.routes[index]["route"].items();
         for (side, name) in [("stable", sides.stable), ("canary", sides.canary)] {
             if !destinations.iter().any(|destination| name_of(destination) == name) {
                 let message = format!("{at} does not lead to `{name}`, the {side} side of {}", self.routing.rollout);

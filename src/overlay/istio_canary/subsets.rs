@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::Options;
+use super::entry::Options;
 use super::rollout::Routing;
 use crate::model::{Draft, Fields, Finding, Path, code};
 

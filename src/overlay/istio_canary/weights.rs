@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::rollout::Routing;
+use super::entry::Options;
+use super::rollout::{ALL_TRAFFIC, Routing};
 use super::routes::{service_of, subset_of};
-use super::{ALL_TRAFFIC, Options};
 use crate::model::{Draft, Fields, Finding, Path, Severity, code, listed};
 
+/// Which part of the traffic a destination gets.
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
+enum Share {
     Canary,
     Stable,
     Additional(i64),
@@ -28,7 +29,8 @@ pub fn set(
     routing: &Routing,
     entry: &Options,
 ) -> Result<Vec<Finding>, Finding> {
-    let (mut warnings, mut has_changed) = (Vec::new(), false);
+    let mut warnings = Vec::new();
+    let mut has_changed = false;
     for route in routes {
         let at = route.at("route");
         let weighted = weigh(draft, &at, canary, routing, entry, &mut warnings)?;
@@ -62,7 +64,7 @@ fn weigh(
 ) -> Result<Vec<Value>, Finding> {
     let destinations = draft.get(at);
     let reserved =
-        destinations.items().iter().filter(|destination| role(destination, routing, entry) == Role::Reserved);
+        destinations.items().iter().filter(|destination| share_of(destination, routing, entry) == Share::Reserved);
     let taken = reserved.map(weight_of).chain(entry.additional_destinations.iter().map(|additional| additional.weight));
     let stable = (ALL_TRAFFIC - canary - taken.sum::<i64>()).max(0);
 
@@ -74,12 +76,13 @@ fn weigh(
                 .finding(code::CANARY_INVALID, at.at("weight"), message)
                 .help("give it one from 0 to 100"));
         }
-        let weight = match role(destination, routing, entry) {
-            Role::Canary => canary,
-            Role::Stable => stable,
-            Role::Additional(weight) => weight,
-            Role::Unknown if weight_of(destination) != 0 => {
-                let (name, weight) = (label(destination), weight_of(destination));
+        let weight = match share_of(destination, routing, entry) {
+            Share::Canary => canary,
+            Share::Stable => stable,
+            Share::Additional(weight) => weight,
+            Share::Unknown if weight_of(destination) != 0 => {
+                let name = label(destination);
+                let weight = weight_of(destination);
                 let message = format!(
                     "deleted the destination {name}, of weight {weight}, as {} does not know it",
                     routing.rollout
@@ -88,7 +91,7 @@ fn weigh(
                 warnings.push(draft.finding(code::CANARY_DELETED, at, message).help(help));
                 continue;
             }
-            Role::Reserved | Role::Hostless | Role::Unknown => weight_of(destination),
+            Share::Reserved | Share::Hostless | Share::Unknown => weight_of(destination),
         };
         let mut destination = destination.clone();
         if weight != weight_of(&destination)
@@ -106,21 +109,22 @@ fn weigh(
 }
 
 /// The first that fits.
-fn role(destination: &Value, routing: &Routing, entry: &Options) -> Role {
-    let (service, subset) = (service_of(destination), subset_of(destination));
+fn share_of(destination: &Value, routing: &Routing, entry: &Options) -> Share {
+    let service = service_of(destination);
+    let subset = subset_of(destination);
     let is_reserved = routing.additional_subsets.contains(&subset);
     if service.is_empty() {
-        if is_reserved { Role::Reserved } else { Role::Hostless }
+        if is_reserved { Share::Reserved } else { Share::Hostless }
     } else if service == routing.services.canary || routing.subsets.is_some_and(|subsets| subset == subsets.canary) {
-        Role::Canary
+        Share::Canary
     } else if service == routing.services.stable || routing.subsets.is_some_and(|subsets| subset == subsets.stable) {
-        Role::Stable
+        Share::Stable
     } else if let Some(additional) = entry.additional(service) {
-        Role::Additional(additional.weight)
+        Share::Additional(additional.weight)
     } else if is_reserved {
-        Role::Reserved
+        Share::Reserved
     } else {
-        Role::Unknown
+        Share::Unknown
     }
 }
 

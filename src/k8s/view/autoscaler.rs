@@ -1,0 +1,29 @@
+//! Objects that steer a workload: the autoscalers, a Flagger Canary, a Rollout that borrows a template.
+
+use super::common::Reference;
+use super::field::{Field, views};
+use crate::k8s::kinds;
+use crate::model::Object;
+
+views! {
+    pub struct Autoscaler;
+}
+
+impl<'a> Autoscaler<'a> {
+    pub fn of(object: &'a Object) -> Self {
+        Self(Field::root(object.value()))
+    }
+
+    /// The workload, under whichever key this kind has for it.
+    pub fn target(self) -> Reference<'a> {
+        let kind = self.key("kind").text();
+        let key = if kind == kinds::AUTOSCALER.name || kind == kinds::SCALED_OBJECT.name {
+            "scaleTargetRef"
+        } else if kind == kinds::ROLLOUT.name {
+            "workloadRef"
+        } else {
+            "targetRef"
+        };
+        Reference(self.key("spec").key(key))
+    }
+}

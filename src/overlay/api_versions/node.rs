@@ -1,0 +1,39 @@
+//! One node of an OpenAPI schema.
+
+use serde_json::{Map, Value, json};
+
+use crate::model::{Path, Problem};
+
+pub const KEEP_UNKNOWN: &str = "x-kubernetes-preserve-unknown-fields";
+pub const INT_OR_STRING: &str = "x-kubernetes-int-or-string";
+
+pub type Node = Map<String, Value>;
+
+/// The changes that deserve a look.
+#[derive(Default)]
+pub struct Changes {
+    pub has_new_types: bool,
+}
+
+impl Changes {
+    pub fn give_type(&mut self, node: &mut Node, name: impl Into<Value>) {
+        node.shift_insert(0, "type".to_owned(), name.into());
+        self.has_new_types = true;
+    }
+}
+
+pub fn states(node: &Node, key: &str) -> bool {
+    node.get(key).is_some_and(|value| !value.is_null() && value != "")
+}
+
+pub fn properties(node: &mut Node) -> impl Iterator<Item = (&String, &mut Value)> {
+    node.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten()
+}
+
+/// A null stands for the schema that allows anything.
+pub fn as_node<'v>(schema: &'v mut Value, at: &Path) -> Result<&'v mut Node, Problem> {
+    if schema.is_null() {
+        *schema = json!({});
+    }
+    schema.as_object_mut().ok_or_else(|| Problem::new("a single schema must stand here").at(at))
+}
