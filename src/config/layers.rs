@@ -22,16 +22,16 @@ pub struct FunctionConfig<'a> {
     pub line: usize,
 }
 
-enum Author {
+enum SetBy {
     Flag(String),
     /// A document, and where in it the setting stands.
-    Text {
+    Document {
         document: usize,
         path: Path,
     },
 }
 
-struct Text {
+struct ConfigText {
     file: String,
     body: SharedText,
     line: usize,
@@ -41,8 +41,8 @@ struct Text {
 pub struct Layers {
     pub(super) spec: Value,
     /// Who set each part of the spec; later ones win.
-    authors: Vec<(Path, Author)>,
-    texts: Vec<Text>,
+    set_by: Vec<(Path, SetBy)>,
+    texts: Vec<ConfigText>,
     config_folder: Option<PathBuf>,
 }
 
@@ -55,14 +55,19 @@ impl Layers {
         file: Option<&Result<Source, Finding>>,
     ) -> (Self, Result<(), Finding>) {
         let mut layers = Self { spec: Value::Object(Map::new()), ..Self::default() };
-        let from_host = host.filter(|host| !host.value.is_null()).map_or(Ok(()), |host| {
-            let text = Text { file: host.file.to_owned(), body: host.text, line: host.line };
-            layers.add_object(host.value, text, &"functionConfig".into())
-        });
-        let from_file = settings.config.as_ref().zip(file).map_or(Ok(()), |(path, file)| {
+        let mut from_host = Ok(());
+        if let Some(host) = host.filter(|host| !host.value.is_null()) {
+            let text = ConfigText { file: host.file.to_owned(), body: host.text, line: host.line };
+            from_host = layers.add_object(host.value, text, &"functionConfig".into());
+        }
+        let mut from_file = Ok(());
+        if let (Some(path), Some(file)) = (&settings.config, file) {
             layers.config_folder = settings.config_folder.clone().or(path.parent().map(PathBuf::from));
-            layers.add_file(file.as_ref().map_err(Finding::clone)?)
-        });
+            from_file = match file {
+                Ok(source) => layers.add_file(source),
+                Err(finding) => Err(finding.clone()),
+            };
+        }
         let from_flags = layers.add_flags(settings);
         (layers, from_host.and(from_file).and(from_flags))
     }
@@ -83,7 +88,7 @@ impl Layers {
     /// Where a `file` option is looked for. One given as a flag is the working folder's first.
     pub(super) fn folders_for(&self, option: &Path) -> Vec<PathBuf> {
         let mut folders: Vec<PathBuf> = self.config_folder.iter().cloned().chain([PathBuf::new()]).collect();
-        if matches!(self.author(option), Some((_, Author::Flag(_)))) {
+        if matches!(self.last_setter(option), Some((_, SetBy::Flag(_)))) {
             folders.reverse();
         }
         folders
@@ -97,7 +102,7 @@ impl Layers {
             let help = "start from the plugin.yaml that comes with lbfix";
             return Err(Finding::new(code::BAD_CONFIG, message).help(help).in_file(&source.name));
         };
-        let text = Text {
+        let text = ConfigText {
             file: source.name.clone(),
             body: source.text[piece.body.clone()].to_owned().into(),
             line: piece.line,
@@ -109,7 +114,7 @@ impl Layers {
         self.add_object(&parsed.value, text, &Path::default())
     }
 
-    fn add_object(&mut self, object: &Value, text: Text, base: &Path) -> Result<(), Finding> {
+    fn add_object(&mut self, object: &Value, text: ConfigText, base: &Path) -> Result<(), Finding> {
         if let Err(finding) = check_header(object) {
             let path = base.join(&finding.field.0);
             return Err(text.locate(finding, &path));
@@ -125,14 +130,14 @@ impl Layers {
             };
             for (path, value) in parts {
                 path.put(&mut self.spec, value.clone());
-                self.authors.push((path.clone(), Author::Text { document, path: base.at("spec").join(&path.0) }));
+                self.set_by.push((path.clone(), SetBy::Document { document, path: base.at("spec").join(&path.0) }));
             }
         }
         for (key, value) in object["data"].fields() {
             let stated = base.at("data").key(key);
             let path = set::assign(&mut self.spec, key, &value.printed(), true);
             let path = path.map_err(|finding| self.texts[document].locate(finding, &stated))?;
-            self.authors.push((path, Author::Text { document, path: stated }));
+            self.set_by.push((path, SetBy::Document { document, path: stated }));
         }
         Ok(())
     }
@@ -148,7 +153,7 @@ impl Layers {
         for (key, flag, value) in scalars {
             if let Some(value) = value {
                 Path::from(key).put(&mut self.spec, value.as_str().into());
-                self.authors.push((key.into(), Author::Flag(flag.to_owned())));
+                self.set_by.push((key.into(), SetBy::Flag(flag.to_owned())));
             }
         }
         if settings.check {
@@ -161,8 +166,8 @@ impl Layers {
                     .help("write OVERLAY.KEY=VALUE")
             })?;
             let flag = format!("--set {key}");
-            let path = set::assign(&mut self.spec, key, value, false).map_err(|finding| blame(finding, &flag))?;
-            self.authors.push((path, Author::Flag(flag)));
+            let path = set::assign(&mut self.spec, key, value, false).map_err(|finding| with_prefix(finding, &flag))?;
+            self.set_by.push((path, SetBy::Flag(flag)));
         }
         Ok(())
     }
@@ -186,30 +191,28 @@ impl Layers {
         for (key, names) in lists {
             let mut list = self.spec[key].items().to_vec();
             for name in names {
-                self.authors.push((Path::from(key).index(list.len()), Author::Flag(format!("--{key}"))));
+                self.set_by.push((Path::from(key).index(list.len()), SetBy::Flag(format!("--{key}"))));
                 list.push(name.as_str().into());
                 Path::from(key).put(&mut self.spec, list.clone().into());
             }
         }
     }
 
-    fn author(&self, path: &Path) -> Option<&(Path, Author)> {
-        let mut authors = self.authors.iter().rev();
-        authors
-            .clone()
-            .find(|(set, _)| path.starts_with(set))
-            .or_else(|| authors.find(|(set, _)| set.starts_with(path)))
+    /// The last to set the field or a map that holds it, or else the last to set something inside it.
+    fn last_setter(&self, path: &Path) -> Option<&(Path, SetBy)> {
+        let of_whole = self.set_by.iter().rfind(|(set, _)| path.starts_with(set));
+        of_whole.or_else(|| self.set_by.iter().rfind(|(set, _)| set.starts_with(path)))
     }
 
     /// Points a finding about the spec at the line or flag that is responsible.
     pub(super) fn locate(&self, finding: Finding) -> Finding {
-        match self.author(&finding.field).filter(|_| finding.location.is_none()) {
-            Some((set, Author::Flag(flag))) if finding.field.starts_with(set) => blame(finding, flag),
-            Some((_, Author::Flag(_))) | None => {
-                let overlay = finding.overlay;
-                overlay.into_iter().fold(finding, blame)
-            }
-            Some((set, Author::Text { document, path })) => {
+        match self.last_setter(&finding.field).filter(|_| finding.location.is_none()) {
+            Some((set, SetBy::Flag(flag))) if finding.field.starts_with(set) => with_prefix(finding, flag),
+            Some((_, SetBy::Flag(_))) | None => match finding.overlay {
+                Some(overlay) => with_prefix(finding, overlay),
+                None => finding,
+            },
+            Some((set, SetBy::Document { document, path })) => {
                 let path = path.join(finding.field.0.get(set.0.len()..).unwrap_or_default());
                 self.texts[*document].locate(finding, &path)
             }
@@ -217,12 +220,12 @@ impl Layers {
     }
 }
 
-fn blame(mut finding: Finding, flag: &str) -> Finding {
-    finding.message = format!("{flag}: {}", finding.message);
+fn with_prefix(mut finding: Finding, prefix: &str) -> Finding {
+    finding.message = format!("{prefix}: {}", finding.message);
     finding
 }
 
-impl Text {
+impl ConfigText {
     fn locate(&self, finding: Finding, path: &Path) -> Finding {
         finding.located(Locator::new(&self.file, &self.body, self.line).locate_field(path))
     }
@@ -230,7 +233,8 @@ impl Text {
 
 /// kpt's `-- LbFix key=value` sends kind LbFix under `v1`, with `data`.
 fn check_header(object: &Value) -> Result<(), Finding> {
-    let (kind, api_version) = (object["kind"].text(), object["apiVersion"].text());
+    let kind = object["kind"].text();
+    let api_version = object["apiVersion"].text();
     if !matches!(kind, "LbFix" | "ConfigMap") {
         let help = format!("start the config with `apiVersion: {API_VERSION}` and `kind: LbFix`");
         return Err(options::bad("kind", "must be LbFix or ConfigMap").help(help));
@@ -246,6 +250,10 @@ fn check_header(object: &Value) -> Result<(), Finding> {
         let help = if is_spec_key { "move it under `spec`".to_owned() } else { did_you_mean(key, known) };
         return Err(options::unknown(Path::default().key(key), format!("unknown key `{key}`")).help(help));
     }
-    let mistyped = ["spec", "data"].into_iter().find(|key| !object[key].is_object() && !object[key].is_null());
-    mistyped.map_or(Ok(()), |key| Err(options::bad(key, "must be a map").help("see `lbfix --schema`")))
+    for key in ["spec", "data"] {
+        if !object[key].is_object() && !object[key].is_null() {
+            return Err(options::bad(key, "must be a map").help("see `lbfix --schema`"));
+        }
+    }
+    Ok(())
 }

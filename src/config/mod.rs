@@ -116,9 +116,11 @@ impl Config {
         }
         let plan = plan(&spec, kube_version)?;
 
-        let (mut steps, mut findings) = (Vec::new(), Vec::new());
+        let mut steps = Vec::new();
+        let mut findings = Vec::new();
         for overlay in OVERLAYS {
-            let (path, given) = (Path::from("overlays").key(overlay.name), spec.overlays.get(overlay.name));
+            let path = Path::from("overlays").key(overlay.name);
+            let given = spec.overlays.get(overlay.name);
             let runs = plan.running.contains(overlay.name);
             if !runs && !plan.configured.contains(overlay.name) {
                 continue;
@@ -172,17 +174,24 @@ fn plan(spec: &Spec, kube_version: Version) -> Result<Plan, Finding> {
     let list = |key: &'static str, names: &[String]| -> Result<BTreeSet<&'static str>, Finding> {
         names.iter().enumerate().map(|(index, name)| known(Path::from(key).index(index), name, key == "skip")).collect()
     };
-    let (enable, only, skip) = (list("enable", &spec.enable)?, list("only", &spec.only)?, list("skip", &spec.skip)?);
+    let enable = list("enable", &spec.enable)?;
+    let only = list("only", &spec.only)?;
+    let skip = list("skip", &spec.skip)?;
     let mut configured = BTreeSet::new();
     for (name, entries) in &spec.overlays {
         let name = known(Path::from("overlays").key(name), name, false)?;
-        configured.extend(entries.as_array().is_none_or(|list| !list.is_empty()).then_some(name));
+        if !entries.as_array().is_some_and(Vec::is_empty) {
+            configured.insert(name);
+        }
     }
 
     let enabled_by_name = &enable | &only;
-    let by_default = OVERLAYS.iter().filter(|overlay| overlay.is_automatic || configured.contains(overlay.name));
-    let by_default = by_default.map(|overlay| overlay.name).filter(|_| only.is_empty()).collect();
-    let running = &(&enabled_by_name | &by_default) - &skip;
+    let mut running = enabled_by_name.clone();
+    if only.is_empty() {
+        running.extend(OVERLAYS.iter().filter(|overlay| overlay.is_automatic).map(|overlay| overlay.name));
+        running.extend(&configured);
+    }
+    running.retain(|name| !skip.contains(name));
     let running_overlays = OVERLAYS.iter().filter(|overlay| running.contains(overlay.name));
     let tasks = running_overlays.filter_map(|overlay| Some((overlay.task?, overlay.name))).collect();
     Ok(Plan { kube_version, running, tasks, enabled_by_name, configured, skipped_codes: skip })

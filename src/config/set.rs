@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::schema;
 use crate::model::{Fields, Finding, Path, did_you_mean};
-use crate::overlay::{OVERLAYS, names, options};
+use crate::overlay::{self, options};
 use crate::yaml;
 
 const DEEPEST_KEY: usize = 64;
@@ -24,33 +24,41 @@ pub fn split_key(key: &str) -> Vec<String> {
 /// Sets one option and returns its path in the spec. A ConfigMap may also set the spec's own keys.
 pub fn assign(spec: &mut Value, key: &str, text: &str, allows_spec_keys: bool) -> Result<Path, Finding> {
     let parts = split_key(key);
-    let refusal = |message: String| options::unknown(Path::default(), message);
-    let (path, root, keys) = match &parts[..] {
+    let (mut path, root, keys) = match &parts[..] {
         [_] if allows_spec_keys => (Path::default(), schema::spec(), &parts[..]),
         [name, keys @ ..] if (1..DEEPEST_KEY).contains(&keys.len()) && !parts.contains(&String::new()) => {
-            let overlay = OVERLAYS.iter().find(|overlay| overlay.name == name).ok_or_else(|| {
-                let help = did_you_mean(name, names());
-                refusal(format!("there is no overlay `{name}`")).help(help)
-            })?;
-            let entry = Path::from("overlays").key(name);
-            let entry = match entry.get(spec).as_array().map(Vec::len) {
-                None | Some(0) => entry,
-                Some(1) => entry.index(0),
-                Some(count) => {
-                    let message =
-                        format!("the config has {count} entries for {name}, so it is unclear which to change");
-                    return Err(refusal(message).help("set the option in the config"));
-                }
+            let Some(overlay) = overlay::named(name) else {
+                return Err(refusal(format!("there is no overlay `{name}`")).help(did_you_mean(name, overlay::names())));
             };
-            (entry, schema::entry(overlay), keys)
+            (only_entry(spec, name)?, schema::entry(overlay), keys)
         }
         _ => return Err(refusal(format!("`{key}` is not an option")).help("write OVERLAY.KEY=VALUE")),
     };
-    let path = keys.iter().fold(path, |path, key| path.key(key));
-    let option = keys.iter().fold(&root, |schema, key| property(schema, key));
+    let mut option = &root;
+    for key in keys {
+        path = path.key(key);
+        option = property(option, key);
+    }
     let value = typed(text, option).map_err(|error| refusal(error.message).help(error.help))?;
     path.put(spec, value);
     Ok(path)
+}
+
+fn refusal(message: String) -> Finding {
+    options::unknown(Path::default(), message)
+}
+
+/// The path of the overlay's one entry, which may be written bare or as a list of one.
+fn only_entry(spec: &Value, name: &str) -> Result<Path, Finding> {
+    let entries = Path::from("overlays").key(name);
+    match entries.get(spec).items().len() {
+        0 => Ok(entries),
+        1 => Ok(entries.index(0)),
+        count => {
+            let message = format!("the config has {count} entries for {name}, so it is unclear which to change");
+            Err(refusal(message).help("set the option in the config"))
+        }
+    }
 }
 
 fn alternatives(schema: &Value) -> Vec<&Value> {

@@ -15,40 +15,31 @@ use crate::model::{Fields, Path};
 
 pub fn carry(goal: &Goal, build: &Build, sheets: &mut Sheets) {
     let mut inherited = HashMap::<String, usize>::new();
-    build
-        .items
-        .iter()
-        .filter(|item| item.is_added)
-        .for_each(|item| *inherited.entry(likeness(&item.value)).or_default() += 1);
+    for item in build.items.iter().filter(|item| item.is_added) {
+        *inherited.entry(likeness(&item.value)).or_default() += 1;
+    }
     for addition in &goal.wanted().additions {
         if let Some(count) = inherited.get_mut(&likeness(&addition.value)).filter(|count| **count > 0) {
             *count -= 1;
             continue;
         }
-        let Some(host) = host(goal, addition, sheets) else { continue };
-        let value = as_source(addition.value.clone(), goal, sheets.as_read(&At::root(host.source)), sheets);
+        let Some(neighbour) = neighbour(goal, addition, sheets) else { continue };
+        let value = as_source(addition.value.clone(), goal, sheets.as_read(&At::root(neighbour.source)), sheets);
         let author = goal.old.items[addition.beside].source;
-        sheets.add(
-            host.source,
-            Added { value: Arc::new(value), side: addition.side, author, reasons: addition.reasons.clone() },
-        );
+        let added = Added { value: Arc::new(value), side: addition.side, author, reasons: addition.reasons.clone() };
+        sheets.add(neighbour.source, added);
     }
 }
 
 /// Its neighbour; or if a base has that, an object of this kustomization, at best one that the same overlay changes.
-fn host<'g>(goal: &'g Goal, addition: &Addition, sheets: &Sheets) -> Option<&'g Item> {
+fn neighbour<'g>(goal: &'g Goal, addition: &Addition, sheets: &Sheets) -> Option<&'g Item> {
     let items = &goal.old.items;
-    let shares_overlay = |position: &usize| {
-        goal.wanted()
-            .reasons(*position)
-            .iter()
-            .any(|(overlay, _)| addition.reasons.iter().any(|(other, _)| other == overlay))
-    };
-    let preferred = [addition.beside].into_iter().chain(goal.wanted().changes.keys().copied().filter(shares_overlay));
-    let mut own = preferred
-        .chain((0..items.len()).rev())
-        .map(|position| &items[position])
-        .filter(|item| item.is_own && !item.is_loose_file());
+    let adds_it = |overlay: &str| addition.reasons.iter().any(|(other, _)| *other == overlay);
+    let shares_overlay =
+        |position: &usize| goal.wanted().reasons(*position).iter().any(|(overlay, _)| adds_it(overlay));
+    let changed_with_it = goal.wanted().changes.keys().copied().filter(shares_overlay);
+    let by_preference = [addition.beside].into_iter().chain(changed_with_it).chain((0..items.len()).rev());
+    let mut own = by_preference.map(|position| &items[position]).filter(|item| item.is_own && !item.is_loose_file());
     own.clone().find(|item| sheets.read[item.source.0].is_writable).or(own.next())
 }
 
@@ -69,7 +60,9 @@ fn as_source(mut object: Value, goal: &Goal, neighbour: &Value, sheets: &Sheets)
         let Some(account) = goal.old.items.iter().find(is_its_account) else { continue };
         for key in ["name", "namespace"] {
             match &sheets.as_read(&At::root(account.source))["metadata"][key] {
-                Value::Null => drop(Path::from(key).remove(subject)),
+                Value::Null => {
+                    Path::from(key).remove(subject);
+                }
                 stated => Path::from(key).put(subject, stated.clone()),
             }
         }

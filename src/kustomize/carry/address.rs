@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::fix::Fix;
-use super::following;
+use super::subject::following;
 use crate::k8s::target::Pattern;
 use crate::kustomize::Goal;
 use crate::kustomize::build::select::{TYPE_KEYS, part_of_type};
@@ -13,39 +13,49 @@ use crate::kustomize::build::{Spelling, Touch, field_path, field_spec};
 use crate::kustomize::sheet::{At, Author, Sheets};
 use crate::model::{Fields, Path, Step};
 
+/// What one selector has to pick after the fixes.
+struct Picked<'a> {
+    /// The list item that holds the selector, if it can be copied.
+    list_item: Option<&'a At>,
+    objects: Vec<&'a Value>,
+    /// The position of the first fixed object, for whose sake the selector might change.
+    first_fixed: Option<usize>,
+}
+
 pub fn all(goal: &Goal, fixes: &BTreeMap<usize, Fix>, sheets: &mut Sheets) {
-    // What each selector has to pick, and for whose sake it might change.
-    let mut picked = BTreeMap::<&At, (Option<&At>, Vec<&Value>, Option<usize>)>::new();
+    let mut by_selector = BTreeMap::<&At, Picked>::new();
     for (position, item) in goal.old.items.iter().enumerate() {
-        let (fix, wanted) = (fixes.get(&position), goal.wanted().result(position, item));
+        let fix = fixes.get(&position);
+        let wanted = goal.wanted().result(position, item);
         for touch in &item.touches {
-            let reasons = || following(item, fix, sheets);
-            match (touch, fix) {
-                (Touch::Replicas(entry), Some(_)) => {
-                    let reasons = reasons();
+            match touch {
+                Touch::Replicas(entry) if fix.is_some() => {
+                    let reasons = following(item, fix, sheets);
                     replicas(entry, &item.value, wanted, &Author { source: item.source, reasons: &reasons }, sheets);
                 }
-                (Touch::Address(address), _) => {
+                Touch::Address(address) => {
                     let mut is_of_use = !wanted.is_null();
                     if let (Some((at, spelling, found)), Some(fix)) = (&address.path, fix) {
-                        let (reasons, moved) =
-                            (reasons(), found.iter().flat_map(|path| fix.relocation.places_of(path)));
-                        is_of_use &= found.is_empty() || moved.into_iter().any(|path| path.find(wanted).is_some());
+                        let mut moved = found.iter().flat_map(|path| fix.relocation.places_of(path));
+                        is_of_use &= found.is_empty() || moved.any(|path| path.find(wanted).is_some());
+                        let reasons = following(item, Some(fix), sheets);
                         respell(at, *spelling, found, fix, &Author { source: item.source, reasons: &reasons }, sheets);
                     }
                     if is_of_use {
-                        let (_, objects, author) =
-                            picked.entry(&address.selector).or_insert((address.item.as_ref(), Vec::new(), None));
-                        objects.push(wanted);
-                        *author = author.or(fix.map(|_| position));
+                        let new = Picked { list_item: address.item.as_ref(), objects: Vec::new(), first_fixed: None };
+                        let picked = by_selector.entry(&address.selector).or_insert(new);
+                        picked.objects.push(wanted);
+                        if fix.is_some() {
+                            picked.first_fixed.get_or_insert(position);
+                        }
                     }
                 }
                 _ => {}
             }
         }
     }
-    for (selector, (list_item, objects, author)) in picked {
-        let Some(position) = author else { continue };
+    for (selector, Picked { list_item, objects, first_fixed }) in by_selector {
+        let Some(position) = first_fixed else { continue };
         let item = &goal.old.items[position];
         let reasons = following(item, fixes.get(&position), sheets);
         one_for_each_type(selector, list_item, &objects, &Author { source: item.source, reasons: &reasons }, sheets);
@@ -57,11 +67,15 @@ fn one_for_each_type(selector: &At, list_item: Option<&At>, objects: &[&Value], 
     let old = sheets.get(selector).clone();
     let mut forms: Vec<Value> = Vec::new();
     for form in objects.iter().map(|object| retargeted(&old, &[object])) {
-        forms.extend((!forms.contains(&form)).then_some(form));
+        if !forms.contains(&form) {
+            forms.push(form);
+        }
     }
     forms.sort_by_key(|form| *form != old);
     let mut forms = forms.into_iter();
-    forms.next().map(|first| sheets.set(selector, first, author));
+    if let Some(first) = forms.next() {
+        sheets.set(selector, first, author);
+    }
     let Some(item) = list_item else { return };
     for form in forms {
         let mut copy = sheets.get(item).clone();
@@ -81,14 +95,14 @@ fn append_beside(item: &At, new: Value, author: &Author, sheets: &mut Sheets) {
 }
 
 fn replicas(entry: &At, built: &Value, wanted: &Value, author: &Author, sheets: &mut Sheets) {
-    match &wanted["spec"]["replicas"] {
-        // Only a list can lose an entry.
-        Value::Null if matches!(entry.path.0.last(), Some(Step::Index(_))) => sheets.set(entry, Value::Null, author),
-        count if count.is_number() && *count != built["spec"]["replicas"] => {
-            sheets.set(&entry.at("count"), count.clone(), author)
-        }
-        _ => None,
-    };
+    let count = &wanted["spec"]["replicas"];
+    // Only a list can lose an entry.
+    let is_listed = matches!(entry.path.0.last(), Some(Step::Index(_)));
+    if count.is_null() && is_listed {
+        sheets.set(entry, Value::Null, author);
+    } else if count.is_number() && *count != built["spec"]["replicas"] {
+        sheets.set(&entry.at("count"), count.clone(), author);
+    }
 }
 
 /// The selector with each part of the type that it states made to fit all these objects.
@@ -115,16 +129,21 @@ fn respell(at: &At, spelling: Spelling, found: &[Path], fix: &Fix, author: &Auth
                 Spelling::Dotted => dotted(written, shared, &new),
                 Spelling::Slashed => slashed(written, shared, &new),
             };
-            spelt.extend((!spelt.contains(&text)).then_some(text));
+            if !spelt.contains(&text) {
+                spelt.push(text);
+            }
         }
     }
     let mut spelt = spelt.into_iter().map(Value::from);
-    spelt.next().map(|first| sheets.set(at, first, author));
+    if let Some(first) = spelt.next() {
+        sheets.set(at, first, author);
+    }
     spelt.for_each(|more| append_beside(at, more, author, sheets));
 }
 
 fn dotted(written: &str, shared: usize, new: &Path) -> String {
     let last_kept = field_path::split(written).into_iter().take(shared).next_back().unwrap_or(&written[..0]);
+    // The parts are slices of `written`, so this is where the last kept one ends.
     let end = last_kept.as_ptr().addr() - written.as_ptr().addr() + last_kept.len();
     let part = |step: &Step| match step {
         Step::Key(key) if key.contains('.') => format!("[{key}]"),

@@ -60,7 +60,9 @@ impl<'a> Fix<'a> {
 
     /// None if the fix is no migration, or this object is not changed by it.
     fn migrate(&self, object: &Value, standing: Standing) -> Option<(Value, Relocation)> {
-        self.change.reasons.iter().find(|(overlay, _)| is_migration(overlay))?;
+        if !self.change.reasons.iter().any(|(overlay, _)| is_migration(overlay)) {
+            return None;
+        }
         let objects = vec![(object.clone(), standing)];
         let (histories, _) = pipe::run(objects, self.config, |overlay| overlay.is_migration, &|_, _| false);
         let history = histories.first().filter(|history| history.has_changed())?;

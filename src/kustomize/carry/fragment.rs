@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::Subject;
 use super::fix::Fix;
+use super::subject::Subject;
 use crate::kustomize::build::facts::MergeKeys;
 use crate::kustomize::build::strategic::{self, TEXT_MAPS, is_same_item};
 use crate::kustomize::difference;
@@ -16,7 +16,7 @@ pub fn carried(old: &Value, entry: &Value, subject: &Subject, fix: &Fix, is_alon
     let deletes = |from: &Path| from.find(old).is_some_and(Value::is_null);
     let relocation = stage.relocation.clone().with(&fix.at(&subject.rewrite.before).relocation, deletes);
     let mut patch = relocation.apply(old);
-    drop_spent(&mut patch, old, &subject.rewrite.before, subject.now);
+    drop_leftovers(&mut patch, old, &subject.rewrite.before, subject.now);
     let result = strategic::apply(subject.now, &patch, entry);
     let goal = stage.goal(&result);
     // What no patch is to blame for falls to the last, unless that serves other objects too.
@@ -52,10 +52,10 @@ fn drop_unsafe_deletions(patch: &mut Value, old: &Value) {
 }
 
 /// Drops each map that a move has emptied, and each order to delete a field that is no longer there.
-fn drop_spent(patch: &mut Value, old: &Value, was: &Value, now: &Value) {
+fn drop_leftovers(patch: &mut Value, old: &Value, was: &Value, now: &Value) {
     let Some(fields) = patch.as_object_mut() else { return };
     fields.retain(|key, inner| {
-        drop_spent(inner, &old[key], &was[key], &now[key]);
+        drop_leftovers(inner, &old[key], &was[key], &now[key]);
         let is_emptied = *inner == json!({}) && old[key] != json!({});
         !(is_emptied || (inner.is_null() && !was[key].is_null() && now[key].is_null()))
     });
@@ -81,13 +81,8 @@ fn mend(patch: &mut Value, before: &Value, result: &Value, goal: &Value, keys: M
                 mend(field, &before[key], &result[key], wanted, keys.inside(key))
             }
             (Value::Array(result), Value::Array(wanted), Some(merge_key)) => {
-                *field = mended_items(
-                    field.items().to_vec(),
-                    [before[key].items(), result, wanted],
-                    merge_key,
-                    keys.inside(key),
-                )
-                .into();
+                let lists = [before[key].items(), result, wanted];
+                *field = mended_items(field.items().to_vec(), lists, merge_key, keys.inside(key)).into();
             }
             _ => field.clone_from(wanted),
         }
@@ -103,26 +98,23 @@ fn mended_items(
     key: &str,
     keys: MergeKeys,
 ) -> Vec<Value> {
-    let twin = |items: &[Value], item: &Value| items.iter().position(|other| is_same_item(other, item, key));
-    for gone in result.iter().filter(|item| twin(goal, item).is_none()) {
+    let position_of = |items: &[Value], item: &Value| items.iter().position(|other| is_same_item(other, item, key));
+    for gone in result.iter().filter(|item| position_of(goal, item).is_none()) {
         patch.retain(|item| !is_same_item(item, gone, key));
-        patch.extend(twin(before, gone).map(|_| json!({key: gone[key], DIRECTIVE: "delete"})));
+        if position_of(before, gone).is_some() {
+            patch.push(json!({key: gone[key], DIRECTIVE: "delete"}));
+        }
     }
     for wanted in goal {
-        match twin(result, wanted).map(|position| &result[position]) {
+        match position_of(result, wanted).map(|position| &result[position]) {
             Some(made) if same(made, wanted) => {}
             Some(made) => {
-                let position = twin(&patch, wanted).unwrap_or_else(|| {
+                let position = position_of(&patch, wanted).unwrap_or_else(|| {
                     patch.push(json!({key: wanted[key]}));
                     patch.len() - 1
                 });
-                mend(
-                    &mut patch[position],
-                    twin(before, wanted).map_or(&Value::Null, |position| &before[position]),
-                    made,
-                    wanted,
-                    keys,
-                );
+                let earlier = position_of(before, wanted).map_or(&Value::Null, |position| &before[position]);
+                mend(&mut patch[position], earlier, made, wanted, keys);
             }
             None => patch.push(wanted.clone()),
         }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::Subject;
+use super::subject::Subject;
 use crate::k8s::image::Image;
 use crate::kustomize::build::image::{self, Pin, as_map};
 use crate::kustomize::difference::counterpart;
@@ -10,16 +10,20 @@ use crate::kustomize::sheet::Sheets;
 use crate::model::{Fields, Path};
 
 pub fn carry(subject: &Subject, sheets: &mut Sheets) {
-    let (Some(fix), rewrite) = (subject.fix, subject.rewrite) else { return };
+    let Some(fix) = subject.fix else { return };
+    let rewrite = subject.rewrite;
     let as_read = sheets.as_read(&rewrite.entry);
-    let (pin, stage) = (Pin::new(as_read), fix.at(&rewrite.after));
+    let pin = Pin::new(as_read);
+    let stage = fix.at(&rewrite.after);
     let pinned =
         image::fields(&rewrite.before).into_iter().filter(|path| pin.apply(path.get(&rewrite.before).text()).is_some());
     for path in pinned {
         let (path, _) = counterpart(&path, &rewrite.before, subject.now);
         let Some(now) = path.get(subject.now).as_str() else { continue };
         let mut result = subject.now.clone();
-        pin.apply(now).into_iter().for_each(|image| path.put(&mut result, image.into()));
+        if let Some(image) = pin.apply(now) {
+            path.put(&mut result, image.into());
+        }
         let goal = stage.goal(&result);
         let wanted = path.get(&goal).text();
         // The entry keeps its hold on the image, even where the base now gives the same without it.
@@ -30,10 +34,13 @@ pub fn carry(subject: &Subject, sheets: &mut Sheets) {
 }
 
 fn pinning(old: &Value, image: &str, wanted: &str) -> Value {
-    let (from, to) = (Image::parse(image), Image::parse(wanted));
+    let from = Image::parse(image);
+    let to = Image::parse(wanted);
     let mut entry = as_map(old);
     let set = |entry: &mut Value, key: &'static str, text: &str| match text {
-        "" => drop(Path::from(key).remove(entry)),
+        "" => {
+            Path::from(key).remove(entry);
+        }
         text => Path::from(key).put(entry, text.into()),
     };
     if Pin::new(&entry).apply(image).is_none() {
@@ -44,9 +51,9 @@ fn pinning(old: &Value, image: &str, wanted: &str) -> Value {
     }
     let pins_version = ["newTag", "digest", "tagSuffix"].iter().any(|key| !entry[key].is_null());
     if pins_version || (from.tag, from.digest) != (to.tag, to.digest) {
-        [("newTag", to.tag), ("digest", to.digest), ("tagSuffix", "")]
-            .into_iter()
-            .for_each(|(key, text)| set(&mut entry, key, text));
+        set(&mut entry, "newTag", to.tag);
+        set(&mut entry, "digest", to.digest);
+        set(&mut entry, "tagSuffix", "");
     }
     match old {
         Value::String(_) if entry["newName"].is_null() => wanted.into(),

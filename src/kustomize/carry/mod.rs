@@ -13,68 +13,54 @@ mod patch;
 mod relocation;
 mod remainder;
 mod settle;
+mod subject;
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
-
 use super::build::{Build, Item, Rewrite, Touch};
-use super::sheet::{At, Author, Reasons, Sheets, not_among};
+use super::sheet::{At, Author, Sheets, not_among};
 use super::tree::Step;
 use super::{Goal, Run};
-use crate::model::{ObjectName, Path, loose_file, same};
+use crate::model::{Path, loose_file};
 use fix::Fix;
-
-/// An object that a step touched in the old build.
-struct Subject<'a> {
-    item: &'a Item,
-    rewrite: &'a Rewrite,
-    /// What it is in the new build, before the step.
-    now: &'a Value,
-    /// None if the step need only keep finding it.
-    fix: Option<&'a Fix<'a>>,
-    /// No patch of this kustomization touches it later.
-    is_last: bool,
-    reasons: Reasons,
-}
-
-impl Subject<'_> {
-    fn author(&self) -> Author<'_> {
-        Author { source: self.item.source, reasons: &self.reasons }
-    }
-
-    fn is_unchanged(&self) -> bool {
-        self.fix.is_none() && same(self.now, &self.rewrite.before)
-    }
-}
+use subject::{Subject, following};
 
 pub fn all<'t>(run: &Run<'t>, goals: &[Goal]) -> Sheets<'t> {
     let mut sheets = Sheets::new(&run.tree.sheets);
     for goal in goals {
         if !goal.wanted().is_idle() || goal.old.items.iter().any(|item| sheets.edits.contains_key(&item.source)) {
-            one(run, goal, &mut sheets);
+            carry_into(run, goal, &mut sheets);
         }
     }
     sheets
 }
 
-fn one(run: &Run, goal: &Goal, sheets: &mut Sheets) {
+fn carry_into(run: &Run, goal: &Goal, sheets: &mut Sheets) {
     let items = &goal.old.items;
-    let changes = goal.wanted().changes.iter().filter(|(position, _)| items[**position].doubt.is_none());
-    let mut fixes: BTreeMap<usize, Fix> =
-        changes.map(|(&position, change)| (position, Fix::new(&items[position].value, change, run.config))).collect();
-    fixes.retain(|&position, fix| items[position].is_own || is_an_overlays_business(&items[position], fix, sheets));
-    for (item, fix) in fixes.iter().map(|(&position, fix)| (&items[position], fix)).filter(|(item, _)| item.is_own) {
-        source(item, fix, sheets);
+    let mut fixes = BTreeMap::new();
+    for (&position, change) in &goal.wanted().changes {
+        let item = &items[position];
+        if item.doubt.is_some() {
+            continue;
+        }
+        let fix = Fix::new(&item.value, change, run.config);
+        if item.is_own || is_for_patches(item, &fix, sheets) {
+            fixes.insert(position, fix);
+        }
+    }
+    for (&position, fix) in &fixes {
+        if items[position].is_own {
+            edit_source(&items[position], fix, sheets);
+        }
     }
     address::all(goal, &fixes, sheets);
-    let build = steps(run, goal, &fixes, sheets);
+    let build = edit_steps(run, goal, &fixes, sheets);
     added::carry(goal, &build, sheets);
     remainder::carry(run, goal, &fixes, &build, sheets);
 }
 
 /// Edits the patches and pins, and returns the build that comes of them.
-fn steps(run: &Run, goal: &Goal, fixes: &BTreeMap<usize, Fix>, sheets: &mut Sheets) -> Build {
+fn edit_steps(run: &Run, goal: &Goal, fixes: &BTreeMap<usize, Fix>, sheets: &mut Sheets) -> Build {
     let items = &goal.old.items;
     // For each step: the items that it touched, and whether no patch touches them later.
     let mut touched = BTreeMap::<usize, Vec<(usize, &Rewrite, bool)>>::new();
@@ -94,15 +80,10 @@ fn steps(run: &Run, goal: &Goal, fixes: &BTreeMap<usize, Fix>, sheets: &mut Shee
         if let Some(touched) = touched.get(&position) {
             let now: Vec<&Item> = build.original_items().collect();
             let subject = |&(position, rewrite, is_last): &(usize, _, bool)| {
-                let (item, fix) = (&items[position], fixes.get(&position));
-                Subject {
-                    item,
-                    rewrite,
-                    now: &now[position].value,
-                    fix,
-                    is_last,
-                    reasons: following(item, fix, sheets),
-                }
+                let item = &items[position];
+                let fix = fixes.get(&position);
+                let reasons = following(item, fix, sheets);
+                Subject { item, rewrite, now: &now[position].value, fix, is_last, reasons }
             };
             let subjects: Vec<Subject> = touched.iter().map(subject).collect();
             match step {
@@ -117,14 +98,14 @@ fn steps(run: &Run, goal: &Goal, fixes: &BTreeMap<usize, Fix>, sheets: &mut Shee
 }
 
 /// A patch is never edited to undo what was done to its base, nor to give the base's object another type.
-fn is_an_overlays_business(item: &Item, fix: &Fix, sheets: &Sheets) -> bool {
+fn is_for_patches(item: &Item, fix: &Fix, sheets: &Sheets) -> bool {
     let is_stuck =
         |key: &str| fix.change.after[key] != item.value[key] && sheets.value(item.source)[key] == item.value[key];
     let is_undone = not_among(sheets.reasons(item.source), &fix.change.reasons).next().is_some();
     !is_undone && !is_stuck("apiVersion") && !is_stuck("kind")
 }
 
-fn source(item: &Item, fix: &Fix, sheets: &mut Sheets) {
+fn edit_source(item: &Item, fix: &Fix, sheets: &mut Sheets) {
     let at = At::root(item.source);
     let as_read = sheets.as_read(&at);
     let stage = fix.at(as_read);
@@ -136,11 +117,4 @@ fn source(item: &Item, fix: &Fix, sheets: &mut Sheets) {
     if let Some(edited) = sheets.set(&at, new, &Author { source: item.source, reasons: &fix.change.reasons }) {
         edited.moves = stage.relocation.hints();
     }
-}
-
-/// The reasons for an edit that only keeps up with an object.
-fn following(item: &Item, fix: Option<&Fix>, sheets: &Sheets) -> Reasons {
-    let name = ObjectName::of(sheets.as_read(&At::root(item.source)));
-    let reasons = fix.map_or(sheets.reasons(item.source), |fix| &fix.change.reasons).iter();
-    reasons.map(|(overlay, _)| (*overlay, format!("follows {name}"))).collect()
 }

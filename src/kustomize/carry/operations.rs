@@ -2,18 +2,21 @@
 
 use serde_json::{Value, json};
 
-use super::Subject;
 use super::fix::{Fix, Stage};
+use super::subject::Subject;
 use crate::kustomize::build::operation::{apply, path_in, pointer};
 use crate::kustomize::difference::{self, Action};
 use crate::model::{Fields, Moves, Path, Step};
 
 pub fn carried(operations: &[Value], subject: &Subject, fix: &Fix, is_alone: bool) -> (Value, Moves) {
-    let (mut old, mut now) = ((*subject.rewrite.before).clone(), subject.now.clone());
-    let (mut carried, mut hints) = (Vec::new(), Moves::default());
+    let mut old = (*subject.rewrite.before).clone();
+    let mut now = subject.now.clone();
+    let mut carried = Vec::new();
+    let mut hints = Moves::default();
     for (index, operation) in operations.iter().enumerate() {
         let next = apply(old.clone(), operation).unwrap_or_default();
-        let (before, after) = (fix.at(&old), fix.at(&next));
+        let before = fix.at(&old);
+        let after = fix.at(&next);
         let mut moved = operation.clone();
         move_pointer(&mut moved, "from", &old, &before);
         move_pointer(&mut moved, "path", &old, if operation["op"] == "remove" { &before } else { &after });
@@ -23,33 +26,36 @@ pub fn carried(operations: &[Value], subject: &Subject, fix: &Fix, is_alone: boo
         let goal = after.goal(result.as_ref().unwrap_or(&now));
         let path = path_in(&now, moved["path"].text()).unwrap_or_default();
         // So that the comments inside its value follow their fields.
-        for (to, from) in
-            after.relocation.hints().below(&path).filter(|(to, from)| **to != path && from.starts_with(&old_path))
-        {
-            let in_value =
-                |index, field: &Path, at: &Path| Path::default().index(index).at("value").join(&field.0[at.0.len()..]);
-            hints.insert(in_value(carried.len(), to, &path), in_value(index, from, &old_path));
+        for (to, from) in after.relocation.hints().below(&path) {
+            if *to != path && from.starts_with(&old_path) {
+                hints.insert(in_value(carried.len(), to, &path), in_value(index, from, &old_path));
+            }
         }
         let is_last = subject.is_last && is_alone && index + 1 == operations.len();
         // What the operation is not to blame for falls to the last one.
-        let stands = |result: &Value| {
+        let can_stay = |result: &Value| {
             let differences = difference::between(result, &goal);
             let is_involved =
                 is_last || moved != *operation || differences.iter().any(|(_, other)| other.overlaps(&path));
             differences.is_empty() || !is_involved || result["kind"] != goal["kind"]
         };
-        match result.filter(stands) {
+        match result.filter(can_stay) {
             Some(result) => {
                 carried.push(moved);
                 now = result;
             }
             None => {
-                carried.extend(reaching(&goal, &now, moved, &path));
+                carried.extend(replacements(&goal, &now, moved, &path));
                 now = goal;
             }
         }
     }
     (carried.into(), hints)
+}
+
+/// Where a field of the object stands in the patch, given the operation that writes the value at `written`.
+fn in_value(operation: usize, field: &Path, written: &Path) -> Path {
+    Path::default().index(operation).at("value").join(&field.0[written.0.len()..])
 }
 
 fn move_pointer(operation: &mut Value, key: &'static str, object: &Value, stage: &Stage) {
@@ -67,7 +73,7 @@ fn spelt(path: &Path, is_appended: bool) -> String {
 }
 
 /// The operations that take the place of one that does not lead to the goal.
-fn reaching(goal: &Value, now: &Value, mut operation: Value, path: &Path) -> Vec<Value> {
+fn replacements(goal: &Value, now: &Value, mut operation: Value, path: &Path) -> Vec<Value> {
     let mut operations = Vec::new();
     let mut now = now.clone();
     if let (Some(slot), Some(value)) = (operation.get_mut("value"), path.find(goal)) {

@@ -2,19 +2,22 @@
 
 use serde_json::Value;
 
-use super::{Subject, address, fragment, operations};
+use super::subject::Subject;
+use super::{address, fragment, operations};
 use crate::kustomize::sheet::{At, Sheets};
 use crate::kustomize::tree::{Node, Patch};
 use crate::model::{Fields, Moves, Step, same};
 
 pub fn carry(node: &Node, patch: &Patch, subjects: &[Subject], sheets: &mut Sheets) {
     let Some(changed) = subjects.iter().find(|subject| !subject.is_unchanged()) else { return };
-    let (at, target) = (At::root(patch.body), &sheets.as_read(&patch.entry)["target"]);
+    let at = At::root(patch.body);
+    let target = &sheets.as_read(&patch.entry)["target"];
     // It may also be meant for objects that are out of sight.
     if node.is_partial && target.is_object() && target["name"].text().is_empty() {
         return;
     }
-    let (body, is_alone) = (sheets.as_read(&at), subjects.len() == 1);
+    let body = sheets.as_read(&at);
+    let is_alone = subjects.len() == 1;
     let mut staying = Vec::new();
     for subject in subjects.iter().filter(|subject| !subject.now.is_null()) {
         // The diff of a Secret's patch would have no sign in it that it is secret.

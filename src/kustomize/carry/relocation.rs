@@ -15,10 +15,12 @@ pub struct Relocation {
 impl Relocation {
     /// The moves that lead from one value to the other. The record also has stale ones.
     pub fn new(record: &Moves, before: &Value, after: &Value) -> Self {
-        let real =
-            record.iter().filter(|(to, from)| to != from && to.find(after).is_some() && from.find(before).is_some());
-        let mut relocation =
-            Self { moves: real.map(|(to, from)| (to.clone(), from.clone())).collect(), leftovers: Vec::new() };
+        let mut relocation = Self::default();
+        for (to, from) in record.iter() {
+            if to != from && to.find(after).is_some() && from.find(before).is_some() {
+                relocation.moves.push((to.clone(), from.clone()));
+            }
+        }
         for (_, from) in &relocation.moves {
             let Some((parent, last @ Step::Key(_))) = from.split_last() else { continue };
             let copies =
@@ -30,10 +32,10 @@ impl Relocation {
 
     /// With those moves of another whose origin is wanted, and is not moved here.
     pub fn with(mut self, other: &Self, is_wanted: impl Fn(&Path) -> bool) -> Self {
-        let is_new = |from: &Path| is_wanted(from) && !self.moves.iter().any(|(_, own)| own == from);
+        let is_new = |from: &Path| is_wanted(from) && !self.moves_from(from);
         let more: Vec<_> = other.moves.iter().filter(|(_, from)| is_new(from)).cloned().collect();
-        self.leftovers
-            .extend(other.leftovers.iter().filter(|path| more.iter().any(|(_, from)| from == *path)).cloned());
+        let is_moved = |path: &&Path| more.iter().any(|(_, from)| from == *path);
+        self.leftovers.extend(other.leftovers.iter().filter(is_moved).cloned());
         self.moves.extend(more);
         self
     }
@@ -53,9 +55,13 @@ impl Relocation {
     pub fn apply(&self, value: &Value) -> Value {
         let mut moved = value.clone();
         for (to, from) in &self.moves {
-            from.find(value).into_iter().for_each(|field| to.put(&mut moved, field.clone()));
+            if let Some(field) = from.find(value) {
+                to.put(&mut moved, field.clone());
+            }
         }
-        self.leftovers.iter().for_each(|path| drop(path.remove(&mut moved)));
+        for path in &self.leftovers {
+            path.remove(&mut moved);
+        }
         moved
     }
 

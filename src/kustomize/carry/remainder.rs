@@ -12,7 +12,7 @@ use super::operations::between;
 use crate::kustomize::build::{Build, Item};
 use crate::kustomize::pipe::only_migrates;
 use crate::kustomize::sheet::{At, Author, Sheets};
-use crate::kustomize::tree::Step;
+use crate::kustomize::tree::{Node, Step};
 use crate::kustomize::{Goal, Run};
 use crate::model::{Fields, ObjectName, same};
 use crate::yaml;
@@ -31,23 +31,34 @@ pub fn carry(run: &Run, goal: &Goal, fixes: &BTreeMap<usize, Fix>, build: &Build
             let new = fix.as_built_at(sheets.as_read(&at)).goal(sheets.get(&at));
             sheets.set(&at, new, &Author { source: item.source, reasons: &fix.change.reasons });
         } else {
-            unmet.push((position, fix));
+            unmet.push((*position, fix));
         }
     }
-    let steps = &goal.node.steps;
-    let end = steps
-        .iter()
-        .enumerate()
-        .find_map(|(position, step)| if let Step::AddedPatches(list) = step { Some((position, list)) } else { None });
-    let Some((end, list)) = end.filter(|_| !unmet.is_empty()) else { return };
+    if !unmet.is_empty() {
+        add_patches(run, goal, &unmet, sheets);
+    }
+}
+
+/// Where lbfix may add patches: the position of that step, and the list.
+fn end_of_patches(node: &Node) -> Option<(usize, &At)> {
+    node.steps.iter().enumerate().find_map(|(position, step)| match step {
+        Step::AddedPatches(list) => Some((position, list)),
+        _ => None,
+    })
+}
+
+/// `unmet` are the fixes of a base's objects that the build still lacks, by position.
+fn add_patches(run: &Run, goal: &Goal, unmet: &[(usize, &Fix)], sheets: &mut Sheets) {
+    let Some((end, list)) = end_of_patches(goal.node) else { return };
     let so_far = |sheets: &Sheets| {
         let mut build = Build::default();
         (0..end).for_each(|position| build.take_step(goal.node, position, run.tree, sheets));
         build
     };
-    let (old, new) = (so_far(&Sheets::new(sheets.read)), so_far(sheets));
+    let old = so_far(&Sheets::new(sheets.read));
+    let new = so_far(sheets);
     let new: Vec<&Item> = new.original_items().collect();
-    for (&position, fix) in unmet {
+    for &(position, fix) in unmet {
         let Some((old, now)) = old.items.get(position).zip(new.get(position)) else { continue };
         let wanted = fix.as_built_at(&old.value).goal(&now.value);
         let operations = between(&now.value, &wanted);
@@ -62,10 +73,7 @@ pub fn carry(run: &Run, goal: &Goal, fixes: &BTreeMap<usize, Fix>, build: &Build
         let target: Map<String, Value> = target.map(|(key, text)| (key.to_owned(), text.into())).collect();
         let entry = json!({"target": target, "patch": yaml::print(&operations.into())});
         let reasons = fix.change.reasons.iter().map(|(overlay, _)| (*overlay, why.clone())).collect();
-        sheets.set(
-            &list.index(sheets.get(list).items().len()),
-            entry,
-            &Author { source: old.source, reasons: &reasons },
-        );
+        let at = list.index(sheets.get(list).items().len());
+        sheets.set(&at, entry, &Author { source: old.source, reasons: &reasons });
     }
 }

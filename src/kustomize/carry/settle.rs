@@ -49,7 +49,9 @@ impl<'v> States<'v> {
 }
 
 fn settle_list(new: &[Value], old: &[Value], built: &[Value], fixed: &[Value]) -> Vec<Value> {
-    let (to_old, to_built, to_fixed) = (pairs(new, old), pairs(old, built), pairs(built, fixed));
+    let to_old = pairs(new, old);
+    let to_built = pairs(old, built);
+    let to_fixed = pairs(built, fixed);
     // Each with its position in the fixed list, where it has one.
     let mut settled: Vec<(Option<usize>, Value)> = Vec::new();
     let directly = pairs(new, fixed);
@@ -70,11 +72,10 @@ fn settle_list(new: &[Value], old: &[Value], built: &[Value], fixed: &[Value]) -
         }
     }
     let mut is_new = vec![true; fixed.len()];
-    to_fixed
-        .iter()
-        .chain(settled.iter().map(|(position, _)| position))
-        .flatten()
-        .for_each(|&position| is_new[position] = false);
+    let settled_positions = settled.iter().map(|(position, _)| position);
+    for &position in to_fixed.iter().chain(settled_positions).flatten() {
+        is_new[position] = false;
+    }
     for position in (0..fixed.len()).filter(|&position| is_new[position]) {
         let later = settled.iter().position(|(other, _)| other.is_some_and(|other| other > position));
         settled.insert(later.unwrap_or(settled.len()), (Some(position), fixed[position].clone()));

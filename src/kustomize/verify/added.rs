@@ -17,7 +17,9 @@ impl Check<'_> {
         for item in self.new.items.iter().rev().filter(|item| item.is_added && !item.value.is_null()) {
             built.entry(likeness(&item.value)).or_default().push(item);
         }
-        let (mut refusals, mut names, mut pairs) = (Vec::new(), HashMap::new(), Vec::new());
+        let mut refusals = Vec::new();
+        let mut names = HashMap::new();
+        let mut pairs = Vec::new();
         for addition in &self.goal.wanted().additions {
             let Some(item) = built.get_mut(&likeness(&addition.value)).and_then(Vec::pop) else {
                 let why = match self.sheets.blocked.get(&self.goal.old.items[addition.beside].source) {
@@ -33,17 +35,16 @@ impl Check<'_> {
             pairs.push((addition, item));
         }
         for (addition, item) in pairs {
-            if item.doubt.is_some()
-                || !same(&comparable(&item.value, &names), &comparable(&addition.value, &HashMap::new()))
-            {
+            let is_as_wanted = same(&comparable(&item.value, &names), &comparable(&addition.value, &HashMap::new()));
+            if item.doubt.is_some() || !is_as_wanted {
                 refusals.push(self.refusal_to_add(addition, Why::Altered(ObjectName::of(&addition.value))));
             }
         }
         let mut surplus: Vec<&Item> = built.into_values().flatten().collect();
         surplus.sort_by_cached_key(|item| (item.source, item.value.to_string()));
-        refusals.extend(
-            surplus.iter().map(|item| self.refusal_of_addition(item.source, Why::Surplus(ObjectName::of(&item.value)))),
-        );
+        for item in surplus {
+            refusals.push(self.refusal_of_addition(item.source, Why::Surplus(ObjectName::of(&item.value))));
+        }
         refusals
     }
 

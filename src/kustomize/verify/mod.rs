@@ -46,19 +46,23 @@ impl Check<'_> {
         let mut refusals: Vec<Refusal> = items.filter_map(|(position, new)| self.object(position, new)).collect();
         if refusals.is_empty() {
             refusals.extend(self.additions());
-            refusals.extend(self.twins());
+            refusals.extend(self.name_clashes());
         }
         // An added object can break an entry that must pick just one.
-        if let Some(&at) = self.faults.first().filter(|_| refusals.is_empty()) {
-            refusals
-                .extend(self.goal.wanted().touched().map(|position| self.refusal(position, Why::Breaks(at.clone()))));
+        if refusals.is_empty()
+            && let Some(&at) = self.faults.first()
+        {
+            for position in self.goal.wanted().touched() {
+                refusals.push(self.refusal(position, Why::Breaks(at.clone())));
+            }
         }
         refusals
     }
 
     fn object(&self, position: usize, new: &Item) -> Option<Refusal> {
         let old = &self.goal.old.items[position];
-        let (wanted, change) = (self.goal.wanted().result(position, old), self.goal.wanted().changes.get(&position));
+        let wanted = self.goal.wanted().result(position, old);
+        let change = self.goal.wanted().changes.get(&position);
         // With another object held back, an overlay may do to this one what the pipe never would.
         if change.is_some_and(|change| !only_migrates(&change.reasons))
             && !same(wanted, self.goal.full.result(position, old))
@@ -79,7 +83,8 @@ impl Check<'_> {
     /// Finds the cause behind a symptom.
     fn blame(&self, position: usize, new: &Item, symptom: Why) -> Refusal {
         let old = &self.goal.old.items[position];
-        let (here, in_source) = (self.goal.wanted().reasons(position), self.sheets.reasons(old.source));
+        let here = self.goal.wanted().reasons(position);
+        let in_source = self.sheets.reasons(old.source);
         let other_author =
             |at: At| Some((self.sheets.authors_of(&at).find(|author| *author != old.source)?, at.clone()));
         let why = if let Some(sheet) = self.sheets.blocked.get(&old.source) {
@@ -100,22 +105,27 @@ impl Check<'_> {
     }
 
     fn refusal(&self, position: usize, why: Why) -> Refusal {
-        let (source, here) = (self.goal.old.items[position].source, self.goal.wanted().reasons(position));
+        let source = self.goal.old.items[position].source;
+        let here = self.goal.wanted().reasons(position);
         let reasons = here.iter().chain(not_among(self.sheets.reasons(source), &here)).cloned().collect();
         Refusal { goal: self.number, position, source, reasons, why }
     }
 
     /// kustomize refuses two objects of one type and name, as two versions of one Ingress become.
-    fn twins(&self) -> Vec<Refusal> {
+    fn name_clashes(&self) -> Vec<Refusal> {
         let mut seen = HashMap::new();
         let mut refusals = Vec::new();
         for (position, item) in self.new.original_items().enumerate().filter(|(_, item)| !item.value.is_null()) {
             let Some(other) = seen.insert(ObjectName::of(&item.value), position) else { continue };
-            let [one, two] = [position, other].map(|position| ObjectName::of(&self.goal.old.items[position].value));
-            let changed = [position, other]
-                .into_iter()
-                .filter(|position| one != two && self.goal.wanted().changes.contains_key(position));
-            refusals.extend(changed.map(|position| self.refusal(position, Why::Twin(ObjectName::of(&item.value)))));
+            let old_name = |position: usize| ObjectName::of(&self.goal.old.items[position].value);
+            if old_name(position) == old_name(other) {
+                continue;
+            }
+            for position in [position, other] {
+                if self.goal.wanted().changes.contains_key(&position) {
+                    refusals.push(self.refusal(position, Why::Twin(ObjectName::of(&item.value))));
+                }
+            }
         }
         for item in self.new.items.iter().filter(|item| item.is_added && !item.value.is_null()) {
             let name = ObjectName::of(&item.value);

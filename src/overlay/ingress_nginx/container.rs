@@ -146,7 +146,9 @@ fn drop_removed_flags(draft: &mut Draft, upgrade: &Upgrade) -> Result<Vec<Findin
         let words = draft.list(list)?;
         match &removed.renamed {
             Some(name) => words[items.start] = words[items.start].text().replacen(&flag.name, name, 1).into(),
-            None => drop(words.drain(items)),
+            None => {
+                words.drain(items);
+            }
         }
         if let Some(loss) = &removed.loss
             && upgrade.controller.flags.is_on(&flag.name) == Some(true)
