@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::config::{Config, FunctionConfig, Layers, Settings};
 use crate::input::{self, Input, Loaded};
 use crate::k8s::account;
-use crate::model::{Finding, History, Standing, Stream, Unexamined, code};
+use crate::model::{Finding, History, Purpose, Stream, Unexamined, code};
 use crate::outcome::Outcome;
 use crate::output::{self, Results};
 use crate::outside::{Files, Renderer};
@@ -96,8 +96,8 @@ fn repair(
     // What no kustomization names is one stream. The rest stands in it as evidence only.
     let Loaded { files, objects, places, mut findings, .. } = loaded;
     let read_count = objects.len();
-    let is_apart = |standing: &Standing| matches!(standing, Standing::Evidence | Standing::Instruction);
-    let has_own_objects = tree.is_empty() || !objects.iter().all(|object| is_apart(&object.standing));
+    let is_apart = |purpose: &Purpose| matches!(purpose, Purpose::Evidence | Purpose::Instruction);
+    let has_own_objects = tree.is_empty() || !objects.iter().all(|object| is_apart(&object.purpose));
     let namespace = config.namespace.clone().or_else(|| account::infer_namespace(&objects));
     let mut stream = Stream::new(objects, &places, namespace.as_deref(), schema::is_cluster_scoped);
     let mut found =
@@ -105,7 +105,7 @@ fn repair(
     let mut histories = stream.into_histories();
     if let Some(found) = &mut found {
         let object = |finding: &Finding| histories[finding.id()?.0].original.as_ref();
-        found.retain(|finding| !object(finding).is_some_and(|object| is_apart(&object.standing)));
+        found.retain(|finding| !object(finding).is_some_and(|object| is_apart(&object.purpose)));
     }
     if !tree.is_empty() {
         let run = kustomize::Run { tree: &tree, config: &config, files: &files, outside, renderer };

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::model::header::{PATH_KEYS, PREVIOUS_NAMES, PREVIOUS_NAMESPACES, SKIP};
-use crate::model::{Body, Fields, Header, SharedText, Source, Standing, Step, field};
+use crate::model::{Body, Fields, Header, Purpose, SharedText, Source, Step, field};
 use crate::yaml::Wanted::{All, Keys};
 use crate::yaml::{self, AliasBudget, Items, Remark, Syntax, SyntaxError, Wanted};
 
@@ -29,7 +29,7 @@ const HEADER: Wanted = Keys(&[
 const HEADER_OF_ITEM: Wanted = Keys(&[("items", HEADER)]);
 
 pub enum Classified {
-    Object(Body, Standing),
+    Object(Body, Purpose),
     List(Box<ClassifiedList>),
     Other(Box<Value>),
 }
@@ -125,8 +125,8 @@ fn item(
 /// For a value whose objects have no text of their own.
 fn whole(mut value: Value, function_config: &Value) -> Classified {
     if is_object(&value) {
-        let standing = standing(&value, function_config);
-        return Classified::Object(value.into(), standing);
+        let purpose = purpose(&value, function_config);
+        return Classified::Object(value.into(), purpose);
     }
     if is_encrypted(&value) || !is_list(&value) || !(value["items"].is_array() || value["items"].is_null()) {
         return Classified::Other(Box::new(value));
@@ -137,7 +137,7 @@ fn whole(mut value: Value, function_config: &Value) -> Classified {
 }
 
 fn unread_object(header: &Value, source: Source, function_config: &Value) -> Classified {
-    Classified::Object(Body::unread(Header::of(header), source), standing(header, function_config))
+    Classified::Object(Body::unread(Header::of(header), source), purpose(header, function_config))
 }
 
 fn is_object(value: &Value) -> bool {
@@ -158,24 +158,24 @@ fn identity(object: &Value) -> Value {
     if object.is_null() { Value::Null } else { [object["kind"].clone(), object["metadata"]["name"].clone()].into() }
 }
 
-fn standing(object: &Value, function_config: &Value) -> Standing {
+fn purpose(object: &Value, function_config: &Value) -> Purpose {
     let is_the_config = !function_config.is_null() && identity(object) == *function_config;
-    match standing_by_itself(object) {
-        Standing::Manifest if is_the_config => Standing::LocalConfig,
-        standing => standing,
+    match purpose_by_itself(object) {
+        Purpose::Manifest if is_the_config => Purpose::LocalConfig,
+        purpose => purpose,
     }
 }
 
-/// The standing that an object has wherever it is found.
-pub fn standing_by_itself(object: &Value) -> Standing {
+/// The purpose that an object has wherever it is found.
+pub fn purpose_by_itself(object: &Value) -> Purpose {
     let group = field(object, "apiVersion").and_then(|version| version.text().split('/').next()).unwrap_or_default();
     let annotations = field(object, "metadata").and_then(|metadata| field(metadata, "annotations"));
     let local_config = annotations.and_then(|annotations| field(annotations, LOCAL_CONFIG));
     if matches!(group, "kpt.dev" | "fn.kpt.dev" | "lbfix.dev" | "kustomize.config.k8s.io") {
-        Standing::Host
+        Purpose::Host
     } else if local_config.is_some_and(|flag| flag.printed() != "false") {
-        Standing::LocalConfig
+        Purpose::LocalConfig
     } else {
-        Standing::Manifest
+        Purpose::Manifest
     }
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::names::{file_name, normalised};
 use super::{Document, Exclude, File, Input, Loaded, Origin, Slot, unreadable};
 use crate::model::loose_file::{self, GCE_CONF};
-use crate::model::{Arrival, Fields, Finding, Standing, code};
+use crate::model::{Arrival, Fields, Finding, Purpose, code};
 use crate::patch::ini::Ini;
 use crate::patch::source::ReadFile;
 use crate::yaml::split::Piece;
@@ -88,7 +88,7 @@ impl Loaded {
     fn add_loose_file(&mut self, name: String, (text, encoding): (String, yaml::encoding::Encoding), uses: &Uses) {
         let place = self.place(&name);
         let body = loose_file::new(&name, &text, uses).into();
-        let id = self.add_object(Arrival { body, standing: Standing::LooseFile, place });
+        let id = self.add_object(Arrival { body, purpose: Purpose::LooseFile, place });
         let piece = Piece { start: 0, body: 0..text.len(), line: 1, in_json_sequence: false, syntax: Syntax::Yaml };
         let documents = vec![Document { piece, slot: Slot::LooseFile(id) }];
         self.add_file(File {

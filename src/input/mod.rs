@@ -16,10 +16,10 @@ use std::io;
 
 use serde_json::Value;
 
-use crate::model::{Arrival, Finding, Id, Place, Standing, Unexamined, code, listed_up_to, plural};
+use crate::model::{Arrival, Finding, Id, Place, Purpose, Unexamined, code, listed_up_to, plural};
 use crate::yaml::AliasBudget;
 use classify::Classified;
-pub use classify::standing_by_itself;
+pub use classify::purpose_by_itself;
 pub use exclude::Exclude;
 pub use file::{Document, File, List, Slot};
 pub use kustomization::Kustomization;
@@ -151,7 +151,7 @@ impl Loaded {
     pub fn exclude_items(&mut self, exclude: &Exclude) {
         for object in &mut self.objects {
             if object.body.header.package_path().is_some_and(|path| exclude.has(path)) {
-                object.standing = Standing::Evidence;
+                object.purpose = Purpose::Evidence;
             }
         }
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::classify::is_encrypted;
 use super::screen::Reason;
 use super::{Document, File, List, Loaded, Origin, Slot};
-use crate::model::{Arrival, Fields, Id, SharedText, Standing};
+use crate::model::{Arrival, Fields, Id, Purpose, SharedText};
 use crate::patch::source::ReadFile;
 use crate::yaml::encoding::Encoding;
 use crate::yaml::split::split;
@@ -44,7 +44,7 @@ impl Loaded {
                 && !value.is_null()
                 && !is_encrypted(value)
             {
-                self.objects.push(Arrival { body: value.take().into(), standing: Standing::Instruction, place });
+                self.objects.push(Arrival { body: value.take().into(), purpose: Purpose::Instruction, place });
                 document.slot = Slot::Object(Id(self.objects.len() - 1));
             }
         }
@@ -90,7 +90,7 @@ impl Loaded {
         } else if value.is_null() || is_encrypted(&value) {
             Slot::Other(Box::new(value))
         } else {
-            Slot::Object(self.add_object(Arrival { body: value.into(), standing: Standing::Instruction, place }))
+            Slot::Object(self.add_object(Arrival { body: value.into(), purpose: Purpose::Instruction, place }))
         }
     }
 }

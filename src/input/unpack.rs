@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::classify::{Classified, ClassifiedList, is_encrypted, is_list};
 use super::read::{ReadDocument, ReadFile};
 use super::{Document, File, List, Loaded, Slot};
-use crate::model::{Arrival, Fields, Finding, Id, Location, ObjectName, Path, Severity, Standing, Step, code};
+use crate::model::{Arrival, Fields, Finding, Id, Location, ObjectName, Path, Purpose, Severity, Step, code};
 use crate::yaml::{Oddity, Remark};
 
 /// More remarks than this on one object say nothing new.
@@ -45,14 +45,14 @@ impl Loaded {
         let location = || Location { file: around.file.to_owned(), line: around.line, ..Location::default() };
         self.findings.extend(remark.map(|finding| finding.located(location())));
         match content {
-            Classified::Object(body, standing) => {
+            Classified::Object(body, purpose) => {
                 let place = match body.header.package_path() {
                     Some(path) => self.place(path),
                     None => *around.place.get_or_insert_with(|| self.place(around.file)),
                 };
-                let is_fragment = around.is_patch && standing == Standing::Manifest;
-                let standing = if is_fragment { Standing::Fragment } else { standing };
-                Slot::Object(self.add_object(Arrival { body, standing, place }))
+                let is_fragment = around.is_patch && purpose == Purpose::Manifest;
+                let purpose = if is_fragment { Purpose::Fragment } else { purpose };
+                Slot::Object(self.add_object(Arrival { body, purpose, place }))
             }
             Classified::List(list) => {
                 let ClassifiedList { shell, items, cut } = *list;

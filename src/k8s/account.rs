@@ -13,7 +13,7 @@ use super::kinds;
 use super::selector::Selector;
 use super::view::{Binding, Metadata, Reference, Role, Workload};
 use super::workload::Summary;
-use crate::model::{Arrival, Body, Fields, Group, Id, Lookup, Object, Standing, Stream, Viewpoint};
+use crate::model::{Arrival, Body, Fields, Group, Id, Lookup, Object, Purpose, Stream, Viewpoint};
 
 /// Whom a binding names. A ServiceAccount is a user.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -142,7 +142,7 @@ fn account_name(owner: &Object) -> String {
 impl Bindings {
     /// Indexes the objects that have come since the last call.
     pub fn refresh(&mut self, stream: &Stream) {
-        for object in stream.added_since(&mut self.indexed).filter(|object| object.standing == Standing::Manifest) {
+        for object in stream.added_since(&mut self.indexed).filter(|object| object.purpose == Purpose::Manifest) {
             if object.is(kinds::ROLE) || object.is(kinds::CLUSTER_ROLE) {
                 self.add_role(&object);
             } else if object.is(kinds::ROLE_BINDING) || object.is(kinds::CLUSTER_ROLE_BINDING) {
@@ -305,7 +305,7 @@ impl Bindings {
 /// binding's subject, so if all such subjects agree, that is the one.
 pub fn infer_namespace(objects: &[Arrival]) -> Option<String> {
     let of_kinds = |kinds: &'static [&str]| {
-        let whole = objects.par_iter().filter(|object| object.standing != Standing::Instruction);
+        let whole = objects.par_iter().filter(|object| object.purpose != Purpose::Instruction);
         whole.map(|object| &object.body).filter(move |body| kinds.contains(&&*body.header.kind))
     };
     let subjects: HashSet<(String, String)> =

@@ -11,7 +11,7 @@ use super::kinds;
 use super::target::Target;
 use super::view::{Container, IngressClass, Workload};
 use super::workload::Summary;
-use crate::model::{Context, Id, Object, Standing, Stream, Version};
+use crate::model::{Context, Id, Object, Purpose, Stream, Version};
 
 pub const NGINX: &str = "ingress-nginx";
 pub const GCE: &str = "ingress-gce";
@@ -30,7 +30,7 @@ pub struct Controller {
 
 pub fn all(stream: &Stream) -> Vec<Controller> {
     let workloads = stream.of_kinds(kinds::WORKLOADS);
-    workloads.par_iter().filter(|workload| workload.standing == Standing::Manifest).filter_map(Controller::of).collect()
+    workloads.par_iter().filter(|workload| workload.purpose == Purpose::Manifest).filter_map(Controller::of).collect()
 }
 
 pub fn named(stream: &Stream, product: &str) -> Vec<Controller> {

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::selector::Selector;
-use crate::model::{Command, Context, Finding, Object, Standing, code, did_you_mean, group_and_version};
+use crate::model::{Command, Context, Finding, Object, Purpose, code, did_you_mean, group_and_version};
 use crate::schema;
 
 /// kustomize's stand-in for the namespace of a cluster-scoped object, which `.*` matches and no real name does.
@@ -76,11 +76,11 @@ impl Target {
     pub fn matches_as(&self, object: &Object, api_version: &str, kind: &str) -> bool {
         let is_given =
             |pattern: &Option<Pattern>, text: &str| pattern.as_ref().is_some_and(|pattern| pattern.text == text);
-        let is_reachable = match object.standing {
-            Standing::Manifest => true,
-            Standing::LocalConfig => is_given(&self.name, object.name()),
-            Standing::Host => is_given(&self.kind, kind),
-            Standing::Fragment | Standing::LooseFile | Standing::Evidence | Standing::Instruction => false,
+        let is_reachable = match object.purpose {
+            Purpose::Manifest => true,
+            Purpose::LocalConfig => is_given(&self.name, object.name()),
+            Purpose::Host => is_given(&self.kind, kind),
+            Purpose::Fragment | Purpose::LooseFile | Purpose::Evidence | Purpose::Instruction => false,
         };
         is_reachable && self.matches_type(api_version, kind) && self.matches_metadata(object)
     }

@@ -1,12 +1,12 @@
 //! What the schema says of an object, as findings.
 
-use crate::model::{Finding, Object, Problem, Standing, code};
+use crate::model::{Finding, Object, Problem, Purpose, code};
 use crate::schema::Schema;
 
 /// Overlays read a mistyped field as empty, so they must not repair an object that has one.
 pub fn check_types(object: &Object) -> Result<(), Finding> {
     // A patch may hold directives such as `$patch: delete` where the object has none.
-    if object.standing == Standing::Fragment {
+    if object.purpose == Purpose::Fragment {
         return Ok(());
     }
     refuse(object, Schema::of(object.value()).mistyped(object.value()))

@@ -60,7 +60,7 @@ fn cause(refusal: &Refusal, run: &Run, goal: &Goal, owners: &Owners) -> (Option<
             );
             (None, problem, Some("run lbfix on a folder that holds the bases and all their overlays"))
         }
-        Why::Doubt(at) => {
+        Why::UnknownEffect(at) => {
             let problem = format!(
                 "in {build} it meets a plugin, a custom schema, or a patch that cannot be read or applied, so the result is unknown"
             );

@@ -43,7 +43,8 @@ pub fn of_roots(run: &Run, goals: &[Goal], plain: Option<Vec<Finding>>) -> Vec<F
             let is_in_the_input =
                 item.map_or(absence(finding).is_some(), |item| run.tree.sheets[item.source.0].is_writable);
             let is_given = goal.node.is_input || is_in_the_input;
-            let is_unsure = (item.is_some_and(|item| item.doubt.is_some()) && finding.code != code::API_REMOVED)
+            let is_unsure = (item.is_some_and(|item| item.unknown_effect.is_some())
+                && finding.code != code::API_REMOVED)
                 || (goal.node.is_partial && OF_ABSENCE.contains(&finding.code));
             if !is_given || is_unsure || item.is_some_and(|item| is_excluded(run, item.source)) {
                 continue;

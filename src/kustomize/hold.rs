@@ -17,7 +17,7 @@ pub enum Why {
     /// An edit falls in a sheet that cannot be written.
     Unwritable(SheetId),
     /// The effect of this entry is unknown.
-    Doubt(At),
+    UnknownEffect(At),
     /// The overlay changes it for another build, and not for this one.
     NotWanted(&'static str),
     /// The overlay changes it for this build, and not for its base.

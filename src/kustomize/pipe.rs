@@ -8,9 +8,9 @@ use super::build::{Build, Item};
 use super::hold::Holds;
 use super::sheet::Reasons;
 use crate::config::Config;
-use crate::input::standing_by_itself;
+use crate::input::purpose_by_itself;
 use crate::k8s::account;
-use crate::model::{Arrival, Finding, History, Id, Moves, Path, Place, Side, Standing, Stream};
+use crate::model::{Arrival, Finding, History, Id, Moves, Path, Place, Purpose, Side, Stream};
 use crate::overlay::{self, Registered};
 use crate::{report, schema};
 
@@ -47,12 +47,12 @@ pub fn is_migration(name: &str) -> bool {
 
 /// What happens to each object of a stream, and the findings that are not skipped.
 pub fn run(
-    objects: Vec<(Value, Standing)>,
+    objects: Vec<(Value, Purpose)>,
     config: &Config,
     is_wanted: impl Fn(&Registered) -> bool,
     is_held: &(dyn Fn(&Registered, Id) -> bool + Sync),
 ) -> (Vec<History>, Vec<Finding>) {
-    let arrival = |(value, standing): (Value, Standing)| Arrival { body: value.into(), standing, place: 0 };
+    let arrival = |(value, purpose): (Value, Purpose)| Arrival { body: value.into(), purpose, place: 0 };
     let objects: Vec<Arrival> = objects.into_iter().map(arrival).collect();
     let namespace = config.namespace.clone().or_else(|| account::infer_namespace(&objects));
     let mut stream = Stream::new(objects, &[Place::default()], namespace.as_deref(), schema::is_cluster_scoped);
@@ -65,9 +65,9 @@ pub fn run(
 }
 
 /// None for an item that kustomize does not print.
-fn standing(item: &Item) -> Option<Standing> {
-    let standing = if item.is_loose_file() { Standing::LooseFile } else { standing_by_itself(&item.value) };
-    (!item.value.is_null() && standing != Standing::LocalConfig).then_some(standing)
+fn purpose(item: &Item) -> Option<Purpose> {
+    let purpose = if item.is_loose_file() { Purpose::LooseFile } else { purpose_by_itself(&item.value) };
+    (!item.value.is_null() && purpose != Purpose::LocalConfig).then_some(purpose)
 }
 
 impl Piped {
@@ -76,7 +76,7 @@ impl Piped {
             .items
             .iter()
             .enumerate()
-            .filter_map(|(index, item)| Some((index, ((*item.value).clone(), standing(item)?))));
+            .filter_map(|(index, item)| Some((index, ((*item.value).clone(), purpose(item)?))));
         let (positions, objects): (Vec<usize>, Vec<_>) = printed.unzip();
         let is_held = |overlay: &Registered, id: Id| {
             positions.get(id.0).is_some_and(|&index| holds.bars(build.items[index].source, overlay))

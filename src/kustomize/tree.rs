@@ -24,7 +24,7 @@ pub struct Node {
     pub folder: String,
     pub sheet: SheetId,
     /// Those of its components are among them, as a component works on all that came before it.
-    pub steps: Vec<Step>,
+    pub steps: Vec<BuildStep>,
     pub needs: Vec<Need>,
     pub role: Role,
     /// Among the paths given, and not just found near them.
@@ -72,7 +72,7 @@ pub enum Need {
 }
 
 #[derive(Clone)]
-pub enum Step {
+pub enum BuildStep {
     Object(SheetId),
     Base(usize),
     /// A file of `configurations`, which adds to the fields that the other steps change.

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::edit::{Addition, Draft, Finished};
 use super::{
-    Code, Edit, Fields, Finding, History, Id, Kind, Moves, Object, ObjectName, Path, Problem, Revision, Standing,
+    Code, Edit, Fields, Finding, History, Id, Kind, Moves, Object, ObjectName, Path, Problem, Purpose, Revision,
     Stream, Task, Version, code, host, same,
 };
 
@@ -63,7 +63,7 @@ struct Proposal {
 
 impl Context<'_> {
     pub fn may_edit(&self, object: &Object) -> bool {
-        object.standing == Standing::Manifest && !object.skips(self.overlay)
+        object.purpose == Purpose::Manifest && !object.skips(self.overlay)
     }
 
     /// The objects of these kinds that this overlay may change unasked.
@@ -73,7 +73,7 @@ impl Context<'_> {
 
     /// The same for a migration, which applies to every kind and to kustomize patches too.
     pub fn migratable(&self, wanted: impl Fn(&Object) -> bool + Sync) -> Vec<Object> {
-        let is_open = |object: &Object| matches!(object.standing, Standing::Manifest | Standing::Fragment);
+        let is_open = |object: &Object| matches!(object.purpose, Purpose::Manifest | Purpose::Fragment);
         self.stream.matching(|object| wanted(object) && is_open(object) && !object.skips(self.overlay))
     }
 
@@ -197,7 +197,7 @@ impl Context<'_> {
             return Some(Finding::new(code::OBJECT_PROTECTED, message).help(help));
         }
         let mut touched = drafts.iter().map(|draft| &draft.object).chain(additions.iter().map(|added| &added.beside));
-        if let Some(object) = touched.find(|object| object.standing == Standing::Evidence) {
+        if let Some(object) = touched.find(|object| object.purpose == Purpose::Evidence) {
             let message = format!("{object} must change for a fix to be whole, but it is excluded, or built apart");
             let help = "nothing of that fix was applied; list the objects that belong together in one kustomization";
             return Some(Finding::new(code::OBJECT_PROTECTED, message).help(help));

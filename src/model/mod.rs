@@ -37,7 +37,7 @@ pub use header::Header;
 pub use history::{History, Side};
 pub use host::{is_host_annotation, package_index};
 pub use moves::Moves;
-pub use object::{Fields, Id, Kind, Object, Standing, group_and_version};
+pub use object::{Fields, Id, Kind, Object, Purpose, group_and_version};
 pub use path::{Path, Step};
 pub use placeholder::is_placeholder;
 pub use places::Place;

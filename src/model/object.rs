@@ -26,8 +26,9 @@ pub fn group_and_version(api_version: &str) -> (&str, &str) {
     api_version.split_once('/').unwrap_or(("", api_version))
 }
 
+/// What an object is in the input for, which decides who may change it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Standing {
+pub enum Purpose {
     /// Bound for the cluster.
     Manifest,
     /// A kustomize patch: part of an object, so absence of a field means nothing.
@@ -48,7 +49,7 @@ pub enum Standing {
 pub struct Contents {
     pub id: Id,
     pub(super) body: Body,
-    pub standing: Standing,
+    pub purpose: Purpose,
     /// Which of the stream's places the object is in.
     pub place: usize,
     pub(super) default_namespace: Arc<str>,
@@ -78,13 +79,7 @@ impl Object {
     /// An object in the same place, for an edit that is made outside a stream.
     pub fn sibling(&self, id: Id, body: impl Into<Body>) -> Self {
         let default_namespace = self.default_namespace.clone();
-        Self(Arc::new(Contents {
-            id,
-            body: body.into(),
-            standing: self.standing,
-            place: self.place,
-            default_namespace,
-        }))
+        Self(Arc::new(Contents { id, body: body.into(), purpose: self.purpose, place: self.place, default_namespace }))
     }
 
     /// The same object with no value built, if it can build one again.

@@ -10,12 +10,12 @@ use serde_json::Value;
 
 use super::object::Contents;
 use super::places::{Place, Places};
-use super::{Body, History, Id, Kind, Object, Side, Standing};
+use super::{Body, History, Id, Kind, Object, Purpose, Side};
 
 /// An object that has been read, and is in no stream yet.
 pub struct Arrival {
     pub body: Body,
-    pub standing: Standing,
+    pub purpose: Purpose,
     pub place: usize,
 }
 
@@ -271,7 +271,7 @@ impl Stream {
 
     /// Adds an object that is written next to another.
     pub(super) fn insert(&mut self, value: Value, place: usize, beside: (Id, Side), reason: (&'static str, String)) {
-        let arrival = Arrival { body: value.into(), standing: Standing::Manifest, place };
+        let arrival = Arrival { body: value.into(), purpose: Purpose::Manifest, place };
         let object = self.object(Id(self.histories.len()), arrival);
         self.names.push(0);
         self.enter(&object);
@@ -293,8 +293,8 @@ impl Stream {
         self.histories[id.0].change_to(new);
     }
 
-    fn object(&self, id: Id, Arrival { body, standing, place }: Arrival) -> Object {
-        Object(Arc::new(Contents { id, body, standing, place, default_namespace: self.default_namespace.clone() }))
+    fn object(&self, id: Id, Arrival { body, purpose, place }: Arrival) -> Object {
+        Object(Arc::new(Contents { id, body, purpose, place, default_namespace: self.default_namespace.clone() }))
     }
 
     fn enter(&mut self, object: &Object) {
@@ -304,7 +304,7 @@ impl Stream {
     }
 
     fn leave(&mut self, object: &Object) {
-        self.live -= usize::from(object.standing != Standing::LooseFile);
+        self.live -= usize::from(object.purpose != Purpose::LooseFile);
         if let Some(ids) = self.by_kind.get_mut(object.kind()) {
             ids.remove(&object.id);
         }
@@ -316,8 +316,8 @@ impl Stream {
 
     /// The entries for `namesakes` are left to the caller, as many are quicker to add at once.
     fn index(&mut self, object: &Object, keys: Vec<Key>, namesakes: &mut Vec<(usize, usize, Id)>) {
-        let is_whole = !matches!(object.standing, Standing::Fragment | Standing::Instruction);
-        self.live += usize::from(object.standing != Standing::LooseFile);
+        let is_whole = !matches!(object.purpose, Purpose::Fragment | Purpose::Instruction);
+        self.live += usize::from(object.purpose != Purpose::LooseFile);
         if is_whole {
             match self.by_kind.get_mut(object.kind()) {
                 Some(ids) => _ = ids.insert(object.id),

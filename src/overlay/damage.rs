@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 
-use crate::model::{Id, Moves, Object, Path, Plan, Problem, Revision, Standing, Stream, code};
+use crate::model::{Id, Moves, Object, Path, Plan, Problem, Purpose, Revision, Stream, code};
 use crate::schema;
 
 /// Refusing one fix can leave another incomplete. After this many runs, every fix must be valid by itself.
@@ -62,7 +62,7 @@ impl Damage {
 
 fn new_faults(before: Option<(&Object, &Moves)>, after: Revision, plan: &Plan) -> Vec<Problem> {
     let object = before.map(|(object, _)| object);
-    if object.is_some_and(|object| object.standing != Standing::Manifest) {
+    if object.is_some_and(|object| object.purpose != Purpose::Manifest) {
         return Vec::new();
     }
     // Skipping the warning is how a user says that the cluster has more fields than the schema.

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::names_and_codes;
 use crate::k8s::workload::Summary;
 use crate::k8s::{apis, kinds};
-use crate::model::{Finding, Id, Object, Path, Problem, Severity, Standing, Stream, Version, code, did_you_mean};
+use crate::model::{Finding, Id, Object, Path, Problem, Purpose, Severity, Stream, Version, code, did_you_mean};
 use crate::schema;
 
 /// Before the first overlay: the workloads in which the schema finds nothing. Overlays need only a summary of most,
@@ -54,7 +54,7 @@ pub fn run(stream: &Stream, read: &HashSet<&str>, sound: &HashSet<Id>, target: V
         found.extend((!is_read).then(|| misspelt_kind(object, read)).flatten());
         found
     };
-    let manifests = stream.matching(|object| object.standing == Standing::Manifest);
+    let manifests = stream.matching(|object| object.purpose == Purpose::Manifest);
     findings.par_extend(manifests.par_iter().flat_map_iter(review));
 }
 

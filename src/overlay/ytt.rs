@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Overlay, options};
-use crate::model::{Context, Edit, Finding, Id, Object, Path, Side, Standing, Stream, code};
+use crate::model::{Context, Edit, Finding, Id, Object, Path, Purpose, Side, Stream, code};
 use crate::patch::source::Loader;
 use crate::patch::ytt::{self, Document, Origin, Program};
 
@@ -48,7 +48,7 @@ impl Overlay for Options {
 }
 
 fn apply(program: &Program, edit: &mut Edit) -> Result<(), Finding> {
-    let mut objects: Vec<Object> = edit.stream.matching(|object| object.standing == Standing::Manifest);
+    let mut objects: Vec<Object> = edit.stream.matching(|object| object.purpose == Purpose::Manifest);
     objects.sort_by_cached_key(|object| output_position(object.id, edit.stream));
     let document = |object| Document {
         origin: Origin::Input(object),
@@ -58,8 +58,7 @@ fn apply(program: &Program, edit: &mut Edit) -> Result<(), Finding> {
     let mut documents = objects.iter().map(document).collect();
     program.run(&mut documents)?.into_iter().for_each(|warning| edit.report(warning));
 
-    let has_room =
-        |object: &Object| matches!(object.standing, Standing::Fragment | Standing::LocalConfig | Standing::Host);
+    let has_room = |object: &Object| matches!(object.purpose, Purpose::Fragment | Purpose::LocalConfig | Purpose::Host);
     let last = objects.last().cloned().or_else(|| edit.stream.all().filter(has_room).last());
     let mut kept = HashSet::new();
     for Document { value, origin, .. } in documents {

@@ -33,7 +33,7 @@ impl StrategicPatch {
     }
 
     pub fn apply(&self, object: &Value) -> Result<Patched, Problem> {
-        let place = Place { path: Path::default(), layout: Schema::of(object).layout(), strategy: None };
+        let place = PatchedField { path: Path::default(), layout: Schema::of(object).layout(), strategy: None };
         let mut merger = Merger { replaced: Vec::new() };
         let mut value = merger.merge(object, &self.0, &place)?;
         if let Some(value) = &mut value {
@@ -121,13 +121,13 @@ fn holds_directive(value: &Value) -> bool {
 }
 
 /// A field of the object, and what the schema says of it.
-struct Place {
+struct PatchedField {
     path: Path,
     layout: Layout,
     strategy: Option<Strategy>,
 }
 
-impl Place {
+impl PatchedField {
     fn field(&self, key: &str) -> Self {
         Self { path: self.path.key(key), layout: self.layout.field(key), strategy: self.layout.strategy(key) }
     }
@@ -147,7 +147,7 @@ struct Merger {
 
 impl Merger {
     /// None if the field goes.
-    fn merge(&mut self, old: &Value, patch: &Value, place: &Place) -> Result<Option<Value>, Problem> {
+    fn merge(&mut self, old: &Value, patch: &Value, place: &PatchedField) -> Result<Option<Value>, Problem> {
         match patch {
             Value::Null => Ok(None),
             Value::Object(_) => {
@@ -164,7 +164,7 @@ impl Merger {
         }
     }
 
-    fn merge_list(&mut self, old: &[Value], patch: &[Value], place: &Place) -> Result<Vec<Value>, Problem> {
+    fn merge_list(&mut self, old: &[Value], patch: &[Value], place: &PatchedField) -> Result<Vec<Value>, Problem> {
         if patch.iter().any(|item| is_list_directive(item) && item[DIRECTIVE] == "delete") {
             let help = "add the key of the item to delete; to delete the list, set it to null";
             return Err(place.problem("has a `$patch: delete` that names no item", help));
@@ -188,7 +188,7 @@ impl Merger {
         old: &[Value],
         patch: &[Value],
         key: &str,
-        place: &Place,
+        place: &PatchedField,
     ) -> Result<Vec<Value>, Problem> {
         let mut positions: HashMap<&Value, Vec<usize>> = HashMap::default();
         for (position, item) in old.iter().enumerate() {
@@ -219,7 +219,7 @@ impl Merger {
 }
 
 /// The items of a list that replaces the old one.
-fn as_written(patch: &[Value], place: &Place) -> Result<Vec<Value>, Problem> {
+fn as_written(patch: &[Value], place: &PatchedField) -> Result<Vec<Value>, Problem> {
     let items = patch.iter().filter(|item| !is_list_directive(item));
     if items.clone().any(holds_directive) {
         let help = "write the whole list as it should be, or delete the item with a `jsonPath`";
@@ -228,7 +228,7 @@ fn as_written(patch: &[Value], place: &Place) -> Result<Vec<Value>, Problem> {
     Ok(items.cloned().collect())
 }
 
-fn merge_set(old: &[Value], patch: &[Value], place: &Place) -> Result<Vec<Value>, Problem> {
+fn merge_set(old: &[Value], patch: &[Value], place: &PatchedField) -> Result<Vec<Value>, Problem> {
     let positions: HashMap<&Value, usize> = old.iter().zip(0..).collect();
     let items = as_written(patch, place)?;
     let mut named = HashSet::default();

@@ -1,7 +1,7 @@
 //! What a kustomization builds, worked out from values, with a record of the entries that touched each object.
 //!
 //! This follows kustomize only as far as the overlays can tell: names get no hash, Secrets no values and objects no
-//! order. Where it cannot follow, the object is marked as in doubt, and no fix is made to it.
+//! order. Where it cannot follow, the object is marked with that entry, and no fix is made to it.
 
 pub mod facts;
 pub mod field_path;
@@ -21,7 +21,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::sheet::{At, SheetId, Sheets};
-use super::tree::{Generator, Node, Step, Tree};
+use super::tree::{BuildStep, Generator, Node, Tree};
 use crate::model::{Fields, Path, loose_file};
 use crate::yaml;
 use field_spec::FieldSpec;
@@ -38,7 +38,7 @@ pub struct Item {
     pub value: Arc<Value>,
     pub touches: Vec<Touch>,
     /// An entry whose effect on it is unknown.
-    pub doubt: Option<At>,
+    pub unknown_effect: Option<At>,
     earlier: Vec<Identity>,
     prefixes: Vec<String>,
     suffixes: Vec<String>,
@@ -98,7 +98,7 @@ impl Item {
             is_own: true,
             value,
             touches: Vec::new(),
-            doubt: None,
+            unknown_effect: None,
             earlier: Vec::new(),
             prefixes: Vec::new(),
             suffixes: Vec::new(),
@@ -163,17 +163,17 @@ impl Build {
 
     pub fn take_step(&mut self, node: &Node, position: usize, tree: &Tree, sheets: &Sheets) {
         match &node.steps[position] {
-            Step::Object(sheet) => {
+            BuildStep::Object(sheet) => {
                 self.items.push(Item::new(*sheet, sheets.value(*sheet).clone(), false));
                 let added = sheets.added.get(sheet).into_iter().flatten();
                 self.items.extend(added.map(|added| Item::new(*sheet, added.value.clone(), true)));
             }
-            Step::Base(base) => self.absorb(Self::gathered(&tree.nodes[*base], tree, sheets)),
-            Step::Configuration(sheet) => self.configure(*sheet),
-            Step::Schema(at) => self.schema = Some(at.clone()),
-            Step::Generate(generator) => self.generate(generator, sheets),
-            Step::Patch(patch) => self.patch(&patch.entry, sheets.value(patch.body), patch.body, position, sheets),
-            Step::AddedPatches(list) => {
+            BuildStep::Base(base) => self.absorb(Self::gathered(&tree.nodes[*base], tree, sheets)),
+            BuildStep::Configuration(sheet) => self.configure(*sheet),
+            BuildStep::Schema(at) => self.schema = Some(at.clone()),
+            BuildStep::Generate(generator) => self.generate(generator, sheets),
+            BuildStep::Patch(patch) => self.patch(&patch.entry, sheets.value(patch.body), patch.body, position, sheets),
+            BuildStep::AddedPatches(list) => {
                 for entry in
                     (sheets.as_read(list).items().len()..sheets.get(list).items().len()).map(|index| list.index(index))
                 {
@@ -181,25 +181,25 @@ impl Build {
                     self.patch(&entry, &body, list.sheet, position, sheets);
                 }
             }
-            Step::Stamp(stamp) => self.stamp(stamp, sheets),
-            Step::Replicas(entry) => self.scale(entry, sheets),
-            Step::Image(entry) => self.set_images(entry, position, sheets),
-            Step::Replacement(entry) => self.replace(entry, sheets),
-            Step::Var(entry) => self.declare(entry, sheets),
-            Step::Watch(at) => self.watch(at, sheets),
-            Step::Unknown(at) => {
+            BuildStep::Stamp(stamp) => self.stamp(stamp, sheets),
+            BuildStep::Replicas(entry) => self.scale(entry, sheets),
+            BuildStep::Image(entry) => self.set_images(entry, position, sheets),
+            BuildStep::Replacement(entry) => self.replace(entry, sheets),
+            BuildStep::Var(entry) => self.declare(entry, sheets),
+            BuildStep::Watch(at) => self.watch(at, sheets),
+            BuildStep::Unknown(at) => {
                 let target = Selection::new(&sheets.get(at)["target"]);
                 self.items
                     .iter_mut()
                     .filter(|item| target.picks(item, false))
-                    .for_each(|item| item.doubt = Some(at.clone()));
+                    .for_each(|item| item.unknown_effect = Some(at.clone()));
             }
         }
     }
 
     /// What kustomize does once, at the outermost kustomization.
     pub fn finish(&mut self, sheets: &Sheets) {
-        self.doubt_merged_lists(sheets);
+        self.mark_merged_lists(sheets);
         self.follow_names(sheets);
         self.expand_vars(sheets);
         for index in 0..self.items.len() {

@@ -38,7 +38,7 @@ impl Build {
             };
             match after {
                 Some(after) => item.value = Arc::new(after),
-                None => item.doubt = Some(At::root(sheet)),
+                None => item.unknown_effect = Some(At::root(sheet)),
             }
             let rewrite = Rewrite { entry: at.clone(), step: Some(position), before, after: item.value.clone() };
             item.touches.push(Touch::Patch(rewrite, sheet));
@@ -46,12 +46,12 @@ impl Build {
     }
 
     /// The user's schema may merge a list under an old version and replace it under the new one, or the reverse.
-    pub(super) fn doubt_merged_lists(&mut self, sheets: &Sheets) {
+    pub(super) fn mark_merged_lists(&mut self, sheets: &Sheets) {
         let Some(schema) = &self.schema else { return };
         let merges_a_list = |touch: &Touch| matches!(touch, Touch::Patch(_, body) if has_a_list(sheets.value(*body)));
         for item in self.items.iter_mut().filter(|item| apis::is_prerelease(item.value["apiVersion"].text())) {
             if item.touches.iter().any(merges_a_list) {
-                item.doubt = Some(schema.clone());
+                item.unknown_effect = Some(schema.clone());
             }
         }
     }

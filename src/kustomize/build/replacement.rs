@@ -79,7 +79,7 @@ impl Build {
                             && (size::nodes(&item.value) + size::nodes(&new) > size::MAX_NODES
                                 || path.0.len() + size::depth(&new) > MAX_DEPTH));
                     if is_too_large {
-                        item.doubt = Some(at.clone());
+                        item.unknown_effect = Some(at.clone());
                         break;
                     }
                     path.put(item.edit(), new);

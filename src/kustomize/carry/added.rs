@@ -9,7 +9,7 @@ use crate::kustomize::Goal;
 use crate::kustomize::build::{Build, Item};
 use crate::kustomize::pipe::Addition;
 use crate::kustomize::sheet::{Added, At, Sheets};
-use crate::kustomize::tree::{Mark, Stamp, Step};
+use crate::kustomize::tree::{BuildStep, Mark, Stamp};
 use crate::kustomize::verify::added::likeness;
 use crate::model::{Fields, Path};
 
@@ -47,7 +47,7 @@ fn neighbour<'g>(goal: &'g Goal, addition: &Addition, sheets: &Sheets) -> Option
 fn as_source(mut object: Value, goal: &Goal, neighbour: &Value, sheets: &Sheets) -> Value {
     let name = bare_name(goal, object["metadata"]["name"].text()).to_owned();
     Path::from("metadata.name").put(&mut object, name.into());
-    let is_stamped = |step: &Step| matches!(step, Step::Stamp(Stamp { mark: Mark::Namespace { .. }, .. }));
+    let is_stamped = |step: &BuildStep| matches!(step, BuildStep::Stamp(Stamp { mark: Mark::Namespace { .. }, .. }));
     if goal.node.steps.iter().any(is_stamped) && neighbour["metadata"]["namespace"].is_null() {
         Path::from("metadata.namespace").remove(&mut object);
     }
@@ -74,8 +74,8 @@ fn as_source(mut object: Value, goal: &Goal, neighbour: &Value, sheets: &Sheets)
 fn bare_name<'n>(goal: &Goal, mut name: &'n str) -> &'n str {
     for step in goal.node.steps.iter().rev() {
         name = match step {
-            Step::Stamp(Stamp { mark: Mark::Prefix(prefix), .. }) => name.strip_prefix(prefix).unwrap_or(name),
-            Step::Stamp(Stamp { mark: Mark::Suffix(suffix), .. }) => name.strip_suffix(suffix).unwrap_or(name),
+            BuildStep::Stamp(Stamp { mark: Mark::Prefix(prefix), .. }) => name.strip_prefix(prefix).unwrap_or(name),
+            BuildStep::Stamp(Stamp { mark: Mark::Suffix(suffix), .. }) => name.strip_suffix(suffix).unwrap_or(name),
             _ => name,
         };
     }

@@ -8,7 +8,7 @@ use super::relocation::Relocation;
 use super::settle::States;
 use crate::config::Config;
 use crate::kustomize::pipe::{self, Change, is_migration};
-use crate::model::{Standing, same};
+use crate::model::{Purpose, same};
 
 pub struct Fix<'a> {
     pub change: &'a Change,
@@ -39,7 +39,7 @@ impl<'a> Fix<'a> {
         }
         // A migration needs no other object, so it can be run on this state, with the fields that later steps drop.
         if let Some((built, later)) = self.migrated.get_or_init(|| self.split())
-            && let Some((old, own)) = self.migrate(state, Standing::Manifest)
+            && let Some((old, own)) = self.migrate(state, Purpose::Manifest)
         {
             let shaped = Some((later.apply(&old), later.apply(built)));
             return Stage { fix: self, relocation: own.with(later, |_| true), shaped };
@@ -54,16 +54,16 @@ impl<'a> Fix<'a> {
     }
 
     fn split(&self) -> Option<(Value, Relocation)> {
-        let (built, first) = self.migrate(self.built, Standing::Manifest)?;
+        let (built, first) = self.migrate(self.built, Purpose::Manifest)?;
         Some((built, Relocation::default().with(&self.relocation, |from| !first.moves_from(from))))
     }
 
     /// None if the fix is no migration, or this object is not changed by it.
-    fn migrate(&self, object: &Value, standing: Standing) -> Option<(Value, Relocation)> {
+    fn migrate(&self, object: &Value, purpose: Purpose) -> Option<(Value, Relocation)> {
         if !self.change.reasons.iter().any(|(overlay, _)| is_migration(overlay)) {
             return None;
         }
-        let objects = vec![(object.clone(), standing)];
+        let objects = vec![(object.clone(), purpose)];
         let (histories, _) = pipe::run(objects, self.config, |overlay| overlay.is_migration, &|_, _| false);
         let history = histories.first().filter(|history| history.has_changed())?;
         let migrated = history.current.as_ref()?.value().clone();
@@ -81,7 +81,7 @@ impl Stage<'_> {
         let goal = states.settle().unwrap_or_default();
         // What a later step overwrites may still have the old shape. A placeholder may keep it from passing as a whole.
         let finished =
-            [Standing::Manifest, Standing::Fragment].into_iter().find_map(|standing| self.fix.migrate(&goal, standing));
+            [Purpose::Manifest, Purpose::Fragment].into_iter().find_map(|purpose| self.fix.migrate(&goal, purpose));
         finished.map_or(goal, |(finished, _)| finished)
     }
 }

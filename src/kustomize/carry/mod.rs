@@ -19,7 +19,7 @@ use std::collections::BTreeMap;
 
 use super::build::{Build, Item, Rewrite, Touch};
 use super::sheet::{At, Author, Sheets, not_among};
-use super::tree::Step;
+use super::tree::BuildStep;
 use super::{Goal, Run};
 use crate::model::{Path, loose_file};
 use fix::Fix;
@@ -40,7 +40,7 @@ fn carry_into(run: &Run, goal: &Goal, sheets: &mut Sheets) {
     let mut fixes = BTreeMap::new();
     for (&position, change) in &goal.wanted().changes {
         let item = &items[position];
-        if item.doubt.is_some() {
+        if item.unknown_effect.is_some() {
             continue;
         }
         let fix = Fix::new(&item.value, change, run.config);
@@ -87,7 +87,7 @@ fn edit_steps(run: &Run, goal: &Goal, fixes: &BTreeMap<usize, Fix>, sheets: &mut
             };
             let subjects: Vec<Subject> = touched.iter().map(subject).collect();
             match step {
-                Step::Patch(patch) => patch::carry(goal.node, patch, &subjects, sheets),
+                BuildStep::Patch(patch) => patch::carry(goal.node, patch, &subjects, sheets),
                 _ => subjects.iter().for_each(|subject| image::carry(subject, sheets)),
             }
         }

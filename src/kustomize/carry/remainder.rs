@@ -12,7 +12,7 @@ use super::operations::between;
 use crate::kustomize::build::{Build, Item};
 use crate::kustomize::pipe::only_migrates;
 use crate::kustomize::sheet::{At, Author, Sheets};
-use crate::kustomize::tree::{Node, Step};
+use crate::kustomize::tree::{BuildStep, Node};
 use crate::kustomize::{Goal, Run};
 use crate::model::{Fields, ObjectName, same};
 use crate::yaml;
@@ -42,7 +42,7 @@ pub fn carry(run: &Run, goal: &Goal, fixes: &BTreeMap<usize, Fix>, build: &Build
 /// Where lbfix may add patches: the position of that step, and the list.
 fn end_of_patches(node: &Node) -> Option<(usize, &At)> {
     node.steps.iter().enumerate().find_map(|(position, step)| match step {
-        Step::AddedPatches(list) => Some((position, list)),
+        BuildStep::AddedPatches(list) => Some((position, list)),
         _ => None,
     })
 }

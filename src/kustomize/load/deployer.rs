@@ -9,7 +9,7 @@ use super::{Loader, new_node};
 use crate::input::Origin;
 use crate::input::names::{is_label, normalised};
 use crate::kustomize::sheet::{At, Home, SheetId};
-use crate::kustomize::tree::{self, Role, Step};
+use crate::kustomize::tree::{self, BuildStep, Role};
 use crate::model::{Fields, Finding, ObjectName, Path, Severity, code};
 
 /// The keys by which a deployer changes what a folder builds.
@@ -108,7 +108,7 @@ impl Loader<'_> {
     fn note_operations_on_deployers(&mut self) {
         let mut bodies = BTreeSet::new();
         for step in self.tree.nodes.iter().filter(|node| node.is_input).flat_map(|node| &node.steps) {
-            let Step::Patch(patch) = step else { continue };
+            let BuildStep::Patch(patch) = step else { continue };
             let target = &patch.entry.path.get(&self.tree.sheets[patch.entry.sheet.0].value)["target"];
             let is_edit = |operation: &Value| {
                 operation["path"]
@@ -146,7 +146,8 @@ impl Loader<'_> {
         let resources = if has_kustomization { vec![".".to_owned()] } else { gathered(folder, names) };
         resources.iter().for_each(|written| self.include(&mut node, &At::root(sheet), written));
         self.entries(&mut node);
-        node.steps.extend(self.items(&At::root(sheet).at("healthChecks")).into_iter().map(|(at, _)| Step::Watch(at)));
+        node.steps
+            .extend(self.items(&At::root(sheet).at("healthChecks")).into_iter().map(|(at, _)| BuildStep::Watch(at)));
         self.add_node(node);
     }
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::Loader;
 use super::paths::{Found, Gap, is_remote};
 use crate::kustomize::sheet::{At, Home, SheetId};
-use crate::kustomize::tree::{Mark, Node, Patch, Role, Stamp, Step};
+use crate::kustomize::tree::{BuildStep, Mark, Node, Patch, Role, Stamp};
 use crate::model::Fields;
 use crate::yaml;
 
@@ -24,10 +24,10 @@ impl Loader<'_> {
             Some(Found::Folder(inner)) if self.tree.nodes[inner].role == Role::Component => {
                 node.steps.extend(self.tree.nodes[inner].steps.iter().cloned());
             }
-            Some(Found::Folder(inner)) => node.steps.push(Step::Base(inner)),
+            Some(Found::Folder(inner)) => node.steps.push(BuildStep::Base(inner)),
             Some(Found::File(sheets)) => {
                 let objects = sheets.into_iter().filter(|sheet| self.value(*sheet).is_kubernetes_object());
-                node.steps.extend(objects.map(Step::Object));
+                node.steps.extend(objects.map(BuildStep::Object));
             }
             None => {}
         }
@@ -38,14 +38,14 @@ impl Loader<'_> {
         let (root, value) = (At::root(node.sheet), self.value(node.sheet));
         for (at, entry) in self.items(&root.at("configurations")) {
             let sheets = self.file(node, &at, entry.text());
-            node.steps.extend(sheets.into_iter().map(Step::Configuration));
+            node.steps.extend(sheets.into_iter().map(BuildStep::Configuration));
         }
         for (at, entry) in self.items(&root.at("crds")) {
             self.need(node, &at, entry.text());
         }
         if let Some(schema) = value["openapi"]["path"].as_str() {
             self.need(node, &root.at("openapi.path"), schema);
-            node.steps.push(Step::Schema(root.at("openapi")));
+            node.steps.push(BuildStep::Schema(root.at("openapi")));
         }
         for (list, kind) in [("configMapGenerator", "ConfigMap"), ("secretGenerator", "Secret")] {
             self.items(&root.at(list)).iter().for_each(|(at, entry)| self.generator(node, at, entry, kind));
@@ -58,23 +58,23 @@ impl Loader<'_> {
         self.plugins(node, "generators");
         for (at, entry) in self.items(&root.at("components")) {
             self.include(node, &at, entry.text());
-            node.steps.extend(is_remote(entry.text()).then_some(Step::Unknown(at)));
+            node.steps.extend(is_remote(entry.text()).then_some(BuildStep::Unknown(at)));
         }
 
         for (at, _) in [self.items(&root.at("patchesStrategicMerge")), self.items(&root.at("patches"))].concat() {
             self.patch(node, &at);
         }
-        node.steps.extend((node.role == Role::Kustomization).then(|| Step::AddedPatches(root.at("patches"))));
-        node.steps.extend(stamps(&root, &value).into_iter().map(Step::Stamp));
+        node.steps.extend((node.role == Role::Kustomization).then(|| BuildStep::AddedPatches(root.at("patches"))));
+        node.steps.extend(stamps(&root, &value).into_iter().map(BuildStep::Stamp));
         self.items(&root.at("patchesJson6902")).iter().for_each(|(at, _)| self.patch(node, at));
-        node.steps.extend(self.items(&root.at("replicas")).into_iter().map(|(at, _)| Step::Replicas(at)));
+        node.steps.extend(self.items(&root.at("replicas")).into_iter().map(|(at, _)| BuildStep::Replicas(at)));
         for list in ["images", "imageTags"] {
-            node.steps.extend(self.items(&root.at(list)).into_iter().map(|(at, _)| Step::Image(at)));
+            node.steps.extend(self.items(&root.at(list)).into_iter().map(|(at, _)| BuildStep::Image(at)));
         }
         self.replacements(node, &root.at("replacements"));
         self.plugins(node, "transformers");
         self.plugins(node, "validators");
-        node.steps.extend(self.items(&root.at("vars")).into_iter().map(|(at, _)| Step::Var(at)));
+        node.steps.extend(self.items(&root.at("vars")).into_iter().map(|(at, _)| BuildStep::Var(at)));
     }
 
     /// The entry is a path, a patch's text, or a map with a `path` or a `patch`. Flux also takes a patch as data.
@@ -99,7 +99,7 @@ impl Loader<'_> {
                 Ok(parsed) => sheets.push(self.add_sheet(parsed.value, Home::Inline { at: at.clone(), document })),
                 Err(_) => {
                     self.gap(node, at, "an inline text", Gap::Unreadable("is not YAML that lbfix can read"));
-                    node.steps.push(Step::Unknown(at.clone()));
+                    node.steps.push(BuildStep::Unknown(at.clone()));
                 }
             }
         }
@@ -109,13 +109,13 @@ impl Loader<'_> {
     pub(super) fn replacements(&mut self, node: &mut Node, list: &At) {
         for (at, entry) in self.items(list) {
             let Some(path) = entry["path"].as_str() else {
-                node.steps.push(Step::Replacement(at));
+                node.steps.push(BuildStep::Replacement(at));
                 continue;
             };
             for root in self.file(node, &at, path).into_iter().map(At::root) {
                 match self.value(root.sheet).is_array() {
-                    true => node.steps.extend(self.items(&root).into_iter().map(|(at, _)| Step::Replacement(at))),
-                    false => node.steps.push(Step::Replacement(root)),
+                    true => node.steps.extend(self.items(&root).into_iter().map(|(at, _)| BuildStep::Replacement(at))),
+                    false => node.steps.push(BuildStep::Replacement(root)),
                 }
             }
         }
@@ -124,8 +124,9 @@ impl Loader<'_> {
 
 pub(super) fn add_patches(node: &mut Node, entry: &At, bodies: Vec<SheetId>) {
     let bodies: Arc<[SheetId]> = bodies.into();
-    node.steps
-        .extend(bodies.iter().map(|&body| Step::Patch(Patch { entry: entry.clone(), body, bodies: bodies.clone() })));
+    node.steps.extend(
+        bodies.iter().map(|&body| BuildStep::Patch(Patch { entry: entry.clone(), body, bodies: bodies.clone() })),
+    );
 }
 
 pub(super) fn is_inline(entry: &str) -> bool {

@@ -9,7 +9,7 @@ use super::Loader;
 use crate::input::Slot;
 use crate::input::kustomization::key_and_path;
 use crate::kustomize::sheet::{At, Home, SheetId};
-use crate::kustomize::tree::{Generator, Node, Step};
+use crate::kustomize::tree::{BuildStep, Generator, Node};
 use crate::model::Fields;
 use crate::yaml;
 
@@ -46,7 +46,7 @@ impl Loader<'_> {
         }
         let object = json!({"apiVersion": "v1", "kind": kind, "metadata": metadata, "data": data});
         let sheet = self.add_sheet(object, Home::Generated(at.clone()));
-        node.steps.push(Step::Generate(Generator {
+        node.steps.push(BuildStep::Generate(Generator {
             sheet,
             behavior: entry["behavior"].text().to_owned(),
             loose_files,

@@ -14,10 +14,10 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::sheet::{At, Home, Sheet, SheetId};
-use super::tree::{self, Node, Role, Step, Tree};
+use super::tree::{self, BuildStep, Node, Role, Tree};
 use crate::input::names::folder_of;
 use crate::input::{Exclude, Loaded, Origin};
-use crate::model::{Fields, Finding, Id, Path, Standing, Unexamined, code};
+use crate::model::{Fields, Finding, Id, Path, Purpose, Unexamined, code};
 use crate::outside::Files;
 
 const MAX_HEIGHT: usize = 100;
@@ -40,7 +40,7 @@ struct Loader<'a> {
     refusal: Option<Finding>,
 }
 
-/// Gives the objects that the tree builds the standing of evidence, and the rest that it names that of instructions.
+/// Marks the objects that the tree builds as evidence, and the rest that it names as instructions.
 pub fn load(
     loaded: &mut Loaded,
     outside: &dyn Files,
@@ -66,12 +66,12 @@ pub fn load(
     loader.deployers();
 
     let Loader { loaded, tree, sheets, refusal, .. } = loader;
-    sheets.keys().for_each(|id| loaded.objects[id.0].standing = Standing::Instruction);
+    sheets.keys().for_each(|id| loaded.objects[id.0].purpose = Purpose::Instruction);
     for step in tree.nodes.iter().filter(|node| node.is_built()).flat_map(|node| &node.steps) {
-        if let Step::Object(sheet) = step
+        if let BuildStep::Object(sheet) = step
             && let Home::File { id, .. } = tree.sheets[sheet.0].home
         {
-            loaded.objects[id.0].standing = Standing::Evidence;
+            loaded.objects[id.0].purpose = Purpose::Evidence;
         }
     }
     refusal.map_or(Ok(tree), Err)

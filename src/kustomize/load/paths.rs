@@ -5,7 +5,7 @@ use crate::input::Origin;
 use crate::input::kustomization::FILE_NAMES;
 use crate::input::names::{is_inside, joined, normalised};
 use crate::kustomize::sheet::{At, SheetId};
-use crate::kustomize::tree::{self, Need, Node, Step};
+use crate::kustomize::tree::{self, BuildStep, Need, Node};
 use crate::model::{Finding, code};
 
 const MISSING: &str = "is not there";
@@ -67,7 +67,7 @@ impl Loader<'_> {
         self.try_file(node, written).unwrap_or_else(|problem| {
             self.gap(node, at, written, Gap::Unreadable(problem));
             // Without a local file nothing builds, so there is no result to keep.
-            node.steps.extend((is_remote(written) || problem != MISSING).then(|| Step::Unknown(at.clone())));
+            node.steps.extend((is_remote(written) || problem != MISSING).then(|| BuildStep::Unknown(at.clone())));
             Vec::new()
         })
     }

@@ -6,7 +6,7 @@ use super::Loader;
 use super::entries::{add_patches, is_inline};
 use super::paths::{Found, Gap};
 use crate::kustomize::sheet::{At, SheetId};
-use crate::kustomize::tree::{Mark, Node, Role, Stamp, Step};
+use crate::kustomize::tree::{BuildStep, Mark, Node, Role, Stamp};
 use crate::model::Fields;
 
 impl Loader<'_> {
@@ -25,7 +25,7 @@ impl Loader<'_> {
                 },
             };
             if configs.is_none() && transforms {
-                node.steps.push(Step::Unknown(at));
+                node.steps.push(BuildStep::Unknown(at));
             }
             for root in configs.into_iter().flatten().map(At::root) {
                 let config = self.value(root.sheet);
@@ -35,7 +35,7 @@ impl Loader<'_> {
                 self.gap(node, &root.at("kind"), config["kind"].text(), Gap::Plugin);
                 // What lbfix does to a build it would do to the new one as well.
                 if transforms && config["kind"] != "LbFix" {
-                    node.steps.push(Step::Unknown(root.at("kind")));
+                    node.steps.push(BuildStep::Unknown(root.at("kind")));
                 }
             }
         }
@@ -47,11 +47,11 @@ impl Loader<'_> {
         let mut configs = Some(Vec::new());
         for step in self.tree.nodes[inner].steps.clone() {
             let more = match step {
-                Step::Object(sheet) => Some(vec![sheet]),
-                Step::Base(base) => self.configs_in(base),
-                Step::AddedPatches(_) => Some(Vec::new()),
+                BuildStep::Object(sheet) => Some(vec![sheet]),
+                BuildStep::Base(base) => self.configs_in(base),
+                BuildStep::AddedPatches(_) => Some(Vec::new()),
                 // Only a NamespaceTransformer reads its own metadata.
-                Step::Stamp(_) => configs
+                BuildStep::Stamp(_) => configs
                     .iter()
                     .flatten()
                     .all(|sheet| self.value(*sheet)["kind"] != "NamespaceTransformer")
@@ -65,7 +65,7 @@ impl Loader<'_> {
 
     /// Returns whether lbfix knows the kind.
     fn builtin(&mut self, node: &mut Node, root: &At, config: &Value) -> bool {
-        let stamp = |mark| Step::Stamp(Stamp { mark, lists: &[], fields: Some(root.at("fieldSpecs")) });
+        let stamp = |mark| BuildStep::Stamp(Stamp { mark, lists: &[], fields: Some(root.at("fieldSpecs")) });
         let text = |value: &Value| value.text().to_owned();
         match config["kind"].text() {
             "ConfigMapGenerator" => self.generator(node, root, config, "ConfigMap"),
@@ -91,8 +91,8 @@ impl Loader<'_> {
             }
             "LabelTransformer" => node.steps.push(stamp(Mark::Pairs(config["labels"].clone()))),
             "AnnotationsTransformer" => node.steps.push(stamp(Mark::Pairs(config["annotations"].clone()))),
-            "ReplicaCountTransformer" => node.steps.push(Step::Replicas(root.at("replica"))),
-            "ImageTagTransformer" => node.steps.push(Step::Image(root.at("imageTag"))),
+            "ReplicaCountTransformer" => node.steps.push(BuildStep::Replicas(root.at("replica"))),
+            "ImageTagTransformer" => node.steps.push(BuildStep::Image(root.at("imageTag"))),
             "ReplacementTransformer" => self.replacements(node, &root.at("replacements")),
             "HashTransformer" | "SortOrderTransformer" => {}
             _ => return false,

@@ -36,7 +36,7 @@ impl Check<'_> {
         }
         for (addition, item) in pairs {
             let is_as_wanted = same(&comparable(&item.value, &names), &comparable(&addition.value, &HashMap::new()));
-            if item.doubt.is_some() || !is_as_wanted {
+            if item.unknown_effect.is_some() || !is_as_wanted {
                 refusals.push(self.refusal_to_add(addition, Why::Altered(ObjectName::of(&addition.value))));
             }
         }

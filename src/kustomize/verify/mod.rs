@@ -70,8 +70,8 @@ impl Check<'_> {
             return Some(self.refusal(position, Why::Dependent));
         }
         let is_changed = change.is_some() || self.sheets.edits.contains_key(&old.source);
-        let symptom = match (&old.doubt, &new.doubt) {
-            (Some(at), _) if is_changed => Why::Doubt(at.clone()),
+        let symptom = match (&old.unknown_effect, &new.unknown_effect) {
+            (Some(at), _) if is_changed => Why::UnknownEffect(at.clone()),
             (None, Some(at)) => Why::Breaks(at.clone()),
             _ if !same(&new.value, wanted) => differing(&new.value, wanted),
             _ if !is_changed || self.faults.is_empty() => return None,
@@ -89,7 +89,7 @@ impl Check<'_> {
             |at: At| Some((self.sheets.authors_of(&at).find(|author| *author != old.source)?, at.clone()));
         let why = if let Some(sheet) = self.sheets.blocked.get(&old.source) {
             Why::Unwritable(*sheet)
-        } else if matches!(symptom, Why::Doubt(_)) {
+        } else if matches!(symptom, Why::UnknownEffect(_)) {
             symptom
         } else if let Some((overlay, _)) = not_among(in_source, &here).next() {
             Why::NotWanted(overlay)

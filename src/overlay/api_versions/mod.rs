@@ -18,7 +18,7 @@ use serde::Deserialize;
 use super::Overlay;
 use crate::k8s::apis::{self, Fate};
 use crate::k8s::{kinds, nginx};
-use crate::model::{Context, Finding, Kind, Object, Severity, Standing, Task, Version, code};
+use crate::model::{Context, Finding, Kind, Object, Purpose, Severity, Task, Version, code};
 use conversion::Conversion;
 
 #[derive(Deserialize, JsonSchema)]
@@ -75,7 +75,7 @@ fn convert(cx: &mut Context, object: &Object, to: &'static str, gone: Version) {
     let upgrades_nginx = cx.plan.tasks.get(&Task::UpgradeNginx).is_some_and(|name| cx.plan.configured.contains(name));
     let upgraded_webhook = upgrades_nginx.then(|| nginx::facts().webhook.name.as_str());
     cx.fix(&format!("{from} is not served from Kubernetes {} on", gone.line()), |edit| {
-        let is_whole = object.standing != Standing::Fragment;
+        let is_whole = object.purpose != Purpose::Fragment;
         let draft = edit.draft(object);
         draft.set("apiVersion", to)?;
         let mut conversion = Conversion { draft, from, to, cluster, is_whole, upgraded_webhook, findings: Vec::new() };

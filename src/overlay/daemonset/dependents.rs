@@ -4,9 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::k8s::view::{Autoscaler, Reference, Workload};
 use crate::k8s::{kinds, kubectl};
-use crate::model::{
-    Context, Edit, Fields, Finding, Id, Kind, Lookup, Object, Severity, Standing, Stream, code, listed,
-};
+use crate::model::{Context, Edit, Fields, Finding, Id, Kind, Lookup, Object, Purpose, Severity, Stream, code, listed};
 
 pub const FLAGGER_CANARY: Kind = kinds::kind("Canary", &["flagger.app"]);
 
@@ -55,7 +53,7 @@ impl Dependents {
         let mut found = Self::default();
         for kind in REFERRERS {
             let all = cx.stream.of_kinds(&[kind]);
-            for object in all.into_iter().filter(|object| object.standing == Standing::Manifest) {
+            for object in all.into_iter().filter(|object| object.purpose == Purpose::Manifest) {
                 let reference = Autoscaler::of(&object).target();
                 if let Some(workload) = referent(cx.stream, &object, reference) {
                     found.by_workload.entry(workload.id).or_default().push(object);

@@ -6,7 +6,7 @@ use crate::k8s::controller::Controller;
 use crate::k8s::kinds;
 use crate::k8s::view::{ConfigMap, Workload};
 use crate::model::loose_file::{self, GCE_CONF};
-use crate::model::{Command, Context, Edit, Fields, Finding, Lookup, Object, Path, Standing, Stream, code};
+use crate::model::{Command, Context, Edit, Fields, Finding, Lookup, Object, Path, Purpose, Stream, code};
 use crate::patch::ini::Ini;
 
 /// The distance between two files of one folder.
@@ -20,7 +20,7 @@ pub struct ConfFile {
 
 impl ConfFile {
     pub fn is_loose(&self) -> bool {
-        self.holder.standing == Standing::LooseFile
+        self.holder.purpose == Purpose::LooseFile
     }
 
     fn text_field(&self) -> Path {
@@ -40,7 +40,7 @@ impl ConfFile {
 /// The files that the controllers mount. If no controller shows one and `may_search`, any under the usual name.
 pub fn locate(cx: &mut Context, controllers: &[Controller], may_search: bool) -> Vec<ConfFile> {
     let mut loose = cx.stream.of_kinds(&[loose_file::KIND]);
-    loose.retain(|file| file.standing == Standing::LooseFile);
+    loose.retain(|file| file.purpose == Purpose::LooseFile);
     let mut files: Vec<ConfFile> = Vec::new();
     let mut has_mount = false;
     for controller in controllers {

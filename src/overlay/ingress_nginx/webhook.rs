@@ -10,7 +10,7 @@ use crate::k8s::nginx::facts;
 use crate::k8s::view::{Container, Service, Webhook, WebhookConfiguration, WebhookRule, Workload};
 use crate::k8s::workload::Summary;
 use crate::k8s::{kinds, kubectl};
-use crate::model::{Draft, Edit, Finding, Object, Severity, Standing, Stream, Version, code};
+use crate::model::{Draft, Edit, Finding, Object, Purpose, Severity, Stream, Version, code};
 
 /// `is_only` says that the input has no other ingress-nginx that a webhook could belong to.
 pub fn upgrade(edit: &mut Edit, upgrade: &Upgrade, is_only: bool, cluster: Version) -> Result<(), Finding> {
@@ -21,7 +21,7 @@ pub fn upgrade(edit: &mut Edit, upgrade: &Upgrade, is_only: bool, cluster: Versi
     let workload = &upgrade.controller.workload;
     let related = |kind| {
         let mut objects = stream.of_kinds(&[kind]);
-        objects.retain(|object| object.standing == Standing::Manifest && stream.are_related(workload, object));
+        objects.retain(|object| object.purpose == Purpose::Manifest && stream.are_related(workload, object));
         objects
     };
     let mut names = Vec::new();

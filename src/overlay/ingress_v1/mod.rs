@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::Overlay;
 use crate::k8s::kinds;
 use crate::k8s::view::{HttpPath, Ingress};
-use crate::model::{Context, Draft, Finding, Kind, Object, Path, Standing, Task, Version, code};
+use crate::model::{Context, Draft, Finding, Kind, Object, Path, Purpose, Task, Version, code};
 
 const V1: &str = "networking.k8s.io/v1";
 const V1_SINCE: Version = Version::kubernetes(19);
@@ -59,7 +59,7 @@ impl Overlay for Options {
 }
 
 fn migrate(draft: &mut Draft, path_type: PathType) -> Result<Vec<Finding>, Finding> {
-    let is_whole = draft.object.standing != Standing::Fragment;
+    let is_whole = draft.object.purpose != Purpose::Fragment;
     let mut warnings: Vec<Finding> = move_default_backend(draft)?.into_iter().collect();
     draft.set("apiVersion", V1)?;
     let backends: Vec<Path> = Ingress::new(&draft.value).backends().map(Path::from).collect();
@@ -93,7 +93,7 @@ fn move_default_backend(draft: &mut Draft) -> Result<Option<Finding>, Finding> {
     let is_beta = draft.object.api_version() != V1;
     match (draft.get("spec.backend").is_null(), draft.get("spec.defaultBackend").is_null()) {
         // In a patch, null is an order to delete the field, and has to follow it.
-        (true, true) if draft.object.standing == Standing::Fragment => {
+        (true, true) if draft.object.purpose == Purpose::Fragment => {
             draft.relocate("spec.backend", "spec.defaultBackend")?
         }
         (true, has_none) => {

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::operator::{Item, KindAndName, Operator};
 use crate::k8s::istio::{Component, is_for_rewritten_operator};
 use crate::k8s::kinds;
-use crate::model::{Context, Finding, Id, Object, Severity, Standing, code, did_you_mean};
+use crate::model::{Context, Finding, Id, Object, Purpose, Severity, code, did_you_mean};
 use crate::patch::istio::{self, Applied, Patch, Quirk};
 
 /// Every unmatched overlay compares its name with this many at most.
@@ -22,7 +22,7 @@ pub struct Render {
 impl Render {
     pub fn new(cx: &Context) -> Self {
         let mut by_name = BTreeMap::<KindAndName, Vec<Object>>::new();
-        let is_rendered = |object: &Object| object.standing == Standing::Manifest && !object.is(kinds::ISTIO_OPERATOR);
+        let is_rendered = |object: &Object| object.purpose == Purpose::Manifest && !object.is(kinds::ISTIO_OPERATOR);
         for object in cx.stream.matching(is_rendered) {
             let names: BTreeSet<&str> = object.identities().into_iter().map(|(_, name)| name).collect();
             for name in names {

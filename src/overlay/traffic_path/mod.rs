@@ -13,7 +13,7 @@ use serde::Deserialize;
 
 use super::Overlay;
 use crate::k8s::{controller, kinds};
-use crate::model::{Context, Finding, Kind, Object, Standing};
+use crate::model::{Context, Finding, Kind, Object, Purpose};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -28,7 +28,7 @@ impl Overlay for Options {
 
     fn run(_: &[Self], cx: &mut Context) {
         let manifests = |kind: Kind| -> Vec<Object> {
-            cx.stream.of_kinds(&[kind]).into_iter().filter(|object| object.standing == Standing::Manifest).collect()
+            cx.stream.of_kinds(&[kind]).into_iter().filter(|object| object.purpose == Purpose::Manifest).collect()
         };
         let services = manifests(kinds::SERVICE);
         let ingresses = manifests(kinds::INGRESS);
