@@ -1,5 +1,7 @@
 //! Objects that steer a workload: the autoscalers, a Flagger Canary, a Rollout that borrows a template.
 
+use serde_json::Value;
+
 use super::common::Reference;
 use super::field::{Field, views};
 use crate::k8s::kinds;
@@ -11,7 +13,11 @@ views! {
 
 impl<'a> Autoscaler<'a> {
     pub fn of(object: &'a Object) -> Self {
-        Self(Field::root(object.value()))
+        Self::new(object.value())
+    }
+
+    pub fn new(value: &'a Value) -> Self {
+        Self(Field::root(value))
     }
 
     /// The workload, under whichever key this kind has for it.

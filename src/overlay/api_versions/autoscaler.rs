@@ -93,7 +93,8 @@ pub fn mend_references(cx: &mut Context) {
         return;
     }
     for scaler in cx.editable(&[kinds::AUTOSCALER, kinds::SCALED_OBJECT, kinds::VERTICAL_AUTOSCALER]) {
-        let reference = Autoscaler::of(&scaler).target();
+        let value = scaler.peek();
+        let reference = Autoscaler::new(&value).target();
         let is_workload = matches!(reference.kind().text(), "Deployment" | "ReplicaSet" | "StatefulSet" | "DaemonSet");
         let is_stale = match reference.api_version().text() {
             "" | "v1" => scaler.is(kinds::AUTOSCALER),

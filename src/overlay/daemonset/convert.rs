@@ -1,5 +1,7 @@
 //! The conversion of one workload.
 
+use serde_json::Value;
+
 use super::dependents::{self, Dependents};
 use super::overrides::Overrides;
 use super::{placement, rollout};
@@ -23,13 +25,15 @@ pub struct Candidate {
     pub is_targeted: bool,
 }
 
-fn has_deployment_fields(set: &Object) -> bool {
-    let spec = Workload::of(set).spec().value();
+fn has_deployment_fields(set: &Value) -> bool {
+    let spec = Workload::new(set).spec().value();
     DEPLOYMENT_FIELDS.iter().any(|field| spec.get(field).is_some()) || set["status"].get("replicas").is_some()
 }
 
+/// Asked of every DaemonSet, so it keeps no tree.
 pub fn is_unfinished(set: &Object, kube_version: Version) -> bool {
-    has_deployment_fields(set) || rollout::is_refused(Workload::of(set).update_strategy(), kube_version)
+    let set = set.peek();
+    has_deployment_fields(&set) || rollout::is_refused(Workload::new(&set).update_strategy(), kube_version)
 }
 
 /// Returns whether the workload is a DaemonSet now.
@@ -46,7 +50,7 @@ pub fn run(cx: &mut Context, candidate: &Candidate, dependents: &Dependents) -> 
     cx.fix(&reason(candidate), |edit| {
         let strategy_finding = reshape(edit.draft(workload), &candidate.overrides, kube_version)?;
         let mut findings = Vec::from_iter(strategy_finding);
-        if is_deployment || was_deployment || has_deployment_fields(workload) {
+        if is_deployment || was_deployment || has_deployment_fields(workload.value()) {
             findings.extend(placement::gap(workload, &candidate.overrides));
             findings.push(leftover(workload, is_deployment || was_deployment));
             findings.extend(dependents::claims(edit.stream, workload));
@@ -64,7 +68,9 @@ fn reason(candidate: &Candidate) -> String {
             format!("{service} has externalTrafficPolicy: Local, so a node without a pod drops its traffic")
         }
         _ if is_deployment => "the config asks for a DaemonSet".to_owned(),
-        _ if has_deployment_fields(&candidate.workload) => "a DaemonSet cannot have a Deployment's fields".to_owned(),
+        _ if has_deployment_fields(candidate.workload.value()) => {
+            "a DaemonSet cannot have a Deployment's fields".to_owned()
+        }
         _ if candidate.overrides.is_empty() => "the API server refuses this updateStrategy".to_owned(),
         _ => "applies the configured strategy and placement".to_owned(),
     }
@@ -131,10 +137,10 @@ fn reshape(draft: &mut Draft, overrides: &Overrides, kube_version: Version) -> R
         // apps/v1beta1 has no DaemonSet, and that of extensions/v1beta1 defaults to OnDelete.
         draft.set("apiVersion", "apps/v1")?;
     }
-    if is_deployment || has_deployment_fields(&draft.object) {
+    if is_deployment || has_deployment_fields(draft.object.value()) {
         forget_live_state(draft);
     }
-    let finding = rollout::carry_over(draft, overrides, kube_version, has_deployment_fields(&draft.object))?;
+    let finding = rollout::carry_over(draft, overrides, kube_version, has_deployment_fields(draft.object.value()))?;
     for field in DEPLOYMENT_FIELDS {
         draft.remove(Path::from("spec").at(field));
     }

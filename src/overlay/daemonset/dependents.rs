@@ -54,11 +54,14 @@ impl Dependents {
         for kind in REFERRERS {
             let all = cx.stream.of_kinds(&[kind]);
             for object in all.into_iter().filter(|object| object.purpose == Purpose::Manifest) {
-                let reference = Autoscaler::of(&object).target();
+                let value = object.peek();
+                let reference = Autoscaler::new(&value).target();
                 if let Some(workload) = referent(cx.stream, &object, reference) {
-                    found.by_workload.entry(workload.id).or_default().push(object);
+                    found.by_workload.entry(workload.id).or_default().push(object.clone());
                 } else if scales(&object) && reference.kind().as_str().is_none_or(|kind| kind == "Deployment") {
-                    found.unmatched.insert((reference.name().text().to_owned(), states_namespace(&object)), object);
+                    found
+                        .unmatched
+                        .insert((reference.name().text().to_owned(), states_namespace(&object)), object.clone());
                 }
             }
         }
