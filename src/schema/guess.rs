@@ -44,7 +44,8 @@ pub fn way_out(root: &'static Record, object: &Value, path: &Path) -> Option<Str
     if let Some(meant) = near_spelling(own.record, key) {
         return Some(format!("did you mean `{meant}`?"));
     }
-    map_for_entry(own, key, value).map(|map| format!("it probably belongs in {}", own.path.key(map.name)))
+    let maps: Vec<String> = maps_for_entry(own, key, value).map(|map| own.path.key(map.name).to_string()).collect();
+    (!maps.is_empty()).then(|| format!("it probably belongs in {}", maps.join(" or ")))
 }
 
 /// The records on the way to the field, outermost first.
@@ -53,9 +54,7 @@ fn levels_above<'v>(root: &'static Record, object: &'v Value, path: &Path) -> Ve
     let mut layout = Layout::Record(root);
     let mut value = object;
     for (depth, step) in path.0.iter().enumerate() {
-        // Only the nearest are searched, and a deep path is costly to copy.
-        let is_near = path.0.len() - depth <= 2 * MOST_LEVELS + 1;
-        if let (Layout::Record(record), true) = (layout, is_near) {
+        if let Layout::Record(record) = layout {
             levels.push(Level { path: Path(path.0[..depth].to_vec()), record, value });
         }
         layout = match step {
@@ -91,27 +90,35 @@ fn map_left_empty(own: &Level, value: &Value) -> Option<&'static Field> {
     maps_for(own.record, value).find(|map| field(own.value, map.name).is_some_and(Value::is_null))
 }
 
-/// A selector written as a Service's is, or a key that only a label or an annotation would have.
-fn map_for_entry(own: &Level, key: &str, value: &Value) -> Option<&'static Field> {
-    let is_likely =
-        |map: &&Field| map.name == "matchLabels" || (key.contains(['.', '/']) && field(own.value, map.name).is_some());
-    maps_for(own.record, value).find(is_likely)
+/// A selector written as a Service's is, a resource beside the limits, or a key that only a label or an annotation has.
+fn maps_for_entry(own: &Level, key: &str, value: &Value) -> impl Iterator<Item = &'static Field> {
+    maps_for(own.record, value).filter(move |map| match map.name {
+        "matchLabels" => true,
+        "limits" | "requests" => matches!(key, "cpu" | "memory" | "storage" | "ephemeral-storage"),
+        name => key.contains(['.', '/']) && field(own.value, name).is_some(),
+    })
 }
 
 /// The nearest level that has such a field. Of equally near ones, one that the object has.
 fn other_level(levels: &[Level], key: &str, value: &Value) -> Option<String> {
+    let own = levels.last()?;
     let mut homes = Vec::new();
     for (up, level) in levels.iter().rev().enumerate().take(MOST_LEVELS + 1) {
         find_homes(level, up, key, value, &mut homes);
     }
+    // Off the field's own branch, a map that is absent or that has the key already is more likely a coincidence,
+    // unless it has the name of the field's own map, as a pod's and a container's `securityContext` do.
+    homes.retain(|home| {
+        let is_likely = home.path.overlaps(&own.path) || home.path.0.last() == own.path.0.last();
+        is_likely || !(home.is_absent || home.is_taken)
+    });
     let home = homes.into_iter().min_by_key(|home| (home.distance, home.is_absent))?;
     let place = if home.path.is_root() { "the top level".to_owned() } else { home.path.to_string() };
-    Some(match home.is_taken {
-        true => format!("it probably belongs in {place}, which has it already; keep only that one"),
-        false => format!("it probably belongs in {place}; move it there"),
-    })
+    let action = if home.is_taken { ", which has it already; keep only one" } else { "; move it there" };
+    Some(format!("it probably belongs in {place}{action}"))
 }
 
+/// A map in which the field would be valid.
 struct Home {
     path: Path,
     distance: usize,
@@ -127,19 +134,17 @@ fn find_homes(level: &Level, distance: usize, key: &str, value: &Value, homes: &
     let is_absent = level.value.is_null();
     if level.record.field(key).is_some_and(|field| fits(&field.holds, value)) {
         let is_taken = field(level.value, key).is_some();
-        // Far away, one that is there already is more likely a namesake.
-        if !is_taken || distance <= 1 {
-            homes.push(Home { path: level.path.clone(), distance, is_absent, is_taken });
-        }
+        homes.push(Home { path: level.path.clone(), distance, is_absent, is_taken });
     }
     if is_absent || distance == MOST_LEVELS {
         return;
     }
     for inner in level.record.fields() {
         let held = field(level.value, inner.name).unwrap_or(&Value::Null);
-        let below = match (&inner.holds, Layout::Record(level.record).field(inner.name).item(), held.get(0)) {
-            (Type::Record(record), ..) => Level { path: level.path.at(inner.name), record, value: held },
-            (Type::List(_), Layout::Record(record), Some(first)) => {
+        let below = match (&inner.holds, held.get(0)) {
+            (Type::Record(record), _) => Level { path: level.path.at(inner.name), record, value: held },
+            (Type::List(item), Some(first)) => {
+                let Type::Record(record) = **item else { continue };
                 Level { path: level.path.at(inner.name).index(0), record, value: first }
             }
             _ => continue,
