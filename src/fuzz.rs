@@ -39,6 +39,47 @@ pub fn writer(text: &str) {
     }
 }
 
+/// A list whose items are written apart must come to mean what it does when it is written whole.
+pub fn list(text: &str) {
+    const OVERLAY: &str = r#"ytt.inline=#@ load("@ytt:overlay", "overlay")
+#@overlay/match by=overlay.subset({"kind": "A"}), when="1+"
+---
+#@overlay/match missing_ok=True
+added: {text: "one\ntwo\n"}
+#@overlay/match by=overlay.subset({"kind": "B"}), when="1+"
+#@overlay/remove
+---
+#@overlay/match by=overlay.subset({"kind": "C"}), when="1+"
+#@overlay/insert before=True
+---
+{apiVersion: v1, kind: D, metadata: {name: d}}
+"#;
+    let syntax = yaml::Syntax::of_opening(text);
+    let read = |text: &str| yaml::parse_with(text, syntax, yaml::Detail::Nothing).ok().map(|parsed| parsed.value);
+    let repaired = |text: &str| {
+        let settings = Settings { set: vec![OVERLAY.to_owned()], only: vec!["ytt".to_owned()], ..Settings::default() };
+        let outcome =
+            crate::run(vec![Input::new("list", Ok(text.into()), Origin::Named)], &settings, &|_| Ok(Vec::new()));
+        assert!(!outcome.report(View::default()).is_empty());
+        let output = String::from_utf8(outcome.manifests().into_owned()).unwrap();
+        (outcome.exit_code() == 0).then(|| read(&output).expect("the output is unreadable")["items"].clone())
+    };
+    let is_one_document = yaml::split::split(text).len() == 1 && !text.starts_with(['-', '\u{feff}']);
+    let Some(value) = read(text).filter(|_| is_one_document && yaml::Items::cut(text, syntax).is_some()) else {
+        return;
+    };
+    // A key that is written twice keeps the items together.
+    let whole = match syntax {
+        yaml::Syntax::Json => text.replacen('{', "{\"items\":[],", 1),
+        _ => format!("\"items\": []\n{text}"),
+    };
+    if read(&whole) == Some(value)
+        && let Some(expected) = repaired(&whole)
+    {
+        assert_eq!(repaired(text), Some(expected));
+    }
+}
+
 pub fn scanner(text: &str) {
     yaml::agreement::compare_readers(text);
     yaml::agreement::compare_items(text);

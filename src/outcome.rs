@@ -108,3 +108,32 @@ impl Outcome {
         self.report.verdict = Verdict::Refused;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::{Input, Origin, Settings};
+
+    const BETA: &str = r#"{"apiVersion": "extensions/v1beta1", "kind": "Ingress", "metadata": {"name": "a"}, "spec": {"backend": {"serviceName": "a", "servicePort": 80}}}"#;
+    const OTHER: &str = r#"{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "untouched"}}"#;
+
+    /// Whether the text of the object that stays was written anew.
+    fn rewrites_the_other_item(list: String) -> bool {
+        let input = Input::new("list", Ok(list.into()), Origin::Named);
+        let outcome = crate::run(vec![input], &Settings::default(), &|_| Ok(Vec::new()));
+        let mut written = Vec::new();
+        outcome.write_manifests(&mut written).unwrap();
+        assert_eq!(written, *outcome.manifests());
+        assert!(!String::from_utf8(written).unwrap().contains("serviceName"));
+        outcome.files[0].1.0.iter().any(|edit| edit.text.contains("untouched"))
+    }
+
+    #[test]
+    fn only_the_items_that_change_are_written() {
+        let items = format!("items:\n- {BETA}\n- {OTHER}\n- {BETA}\n");
+        assert!(!rewrites_the_other_item(format!("kind: List\n{items}")));
+        assert!(!rewrites_the_other_item(format!("kind: ResourceList\n{items}").replace('\n', "\r\n")));
+        assert!(!rewrites_the_other_item(format!(r#"{{"kind": "ResourceList", "items": [{BETA}, {OTHER}, {BETA}]}}"#)));
+        // An alias that reaches across items keeps them together.
+        assert!(rewrites_the_other_item(format!("kind: List\nitems:\n- &a {BETA}\n- {OTHER}\n- *a\n")));
+    }
+}

@@ -116,11 +116,8 @@ fn repair(
     report::mask_messages(&mut findings, &histories);
     report::arrange(&mut findings);
 
-    let results_for = |findings: &[Finding], is_applied| {
-        if is_resource_list { krm::results(findings, &histories, is_applied) } else { Vec::new() }
-    };
-    let results = results_for(&findings, true);
-    let mut written = output::write(&files, &Results::new(&histories), &mut findings, &results)?;
+    let as_applied = |findings: &[Finding]| krm::results(findings, &histories, true);
+    let mut written = output::write(&files, &Results::new(&histories), &mut findings, &as_applied)?;
     config.plan.drop_skipped(&mut findings, &histories);
 
     let verdict = if findings.iter().any(|finding| config.fail_on.is_some_and(|least| finding.severity >= least)) {
@@ -133,8 +130,8 @@ fn repair(
     if is_resource_list && verdict != Verdict::Passed {
         // A host gets its items back as they came, with the reasons.
         let as_read = histories.iter().take(read_count).map(History::reverted).collect::<Vec<_>>();
-        let results = results_for(&findings, false);
-        written.edits = output::write(&files, &Results::new(&as_read), &mut Vec::new(), &results)?.edits;
+        let as_proposed = |_: &[Finding]| krm::results(&findings, &histories, false);
+        written.edits = output::write(&files, &Results::new(&as_read), &mut Vec::new(), &as_proposed)?.edits;
     }
     // The report's text takes the room that the values leave.
     histories.into_par_iter().for_each(drop);

@@ -32,12 +32,12 @@ pub struct Written {
     pub changes: Vec<Change>,
 }
 
-/// Rewrites what changed, and gives each finding its line. `krm_results` go into a ResourceList.
+/// Rewrites what changed, and gives each finding its line. `krm_results` makes the `results` of a ResourceList.
 pub fn write(
     files: &[File],
     results: &Results,
     findings: &mut Vec<Finding>,
-    krm_results: &[Value],
+    krm_results: &(dyn Fn(&[Finding]) -> Vec<Value> + Sync),
 ) -> Result<Written, Finding> {
     let mut unlocated = Unlocated::default();
     for (index, finding) in findings.iter().enumerate().filter(|(_, finding)| finding.location.is_none()) {
@@ -49,7 +49,7 @@ pub fn write(
     let write_file = |file: &File| -> Vec<Result<Done, Finding>> {
         let newline = line_break(&file.text[..file.text.floor_char_boundary(SAMPLED_BYTES)]).unwrap_or("\n");
         let write_document = |document: &Document| {
-            let krm_results = document.slot.resource_list().and_then(|list| krm::merged(list, krm_results));
+            let krm_results = document.slot.resource_list().and_then(|list| krm::merged(list, krm_results(findings)));
             let is_concerned = document.slot.has_object(&|id| results.touches(id) || unlocated.contains_key(&id));
             if !is_concerned && krm_results.is_none() {
                 return None;

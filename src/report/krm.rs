@@ -54,9 +54,9 @@ fn result(message: &str, severity: &str, code: &str, about: Option<&Object>) -> 
 }
 
 /// The list's new `results`, if they differ: other functions' stay, and an earlier run's of lbfix go.
-pub fn merged(resource_list: &Value, ours: &[Value]) -> Option<Value> {
+pub fn merged(resource_list: &Value, ours: Vec<Value>) -> Option<Value> {
     let present = resource_list["results"].items();
     let others = present.iter().filter(|result| result["tags"]["tool"] != "lbfix");
-    let merged: Vec<Value> = others.chain(ours).cloned().collect();
+    let merged: Vec<Value> = others.cloned().chain(ours).collect();
     (merged != present).then(|| merged.into())
 }

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
+use unicode_width::UnicodeWidthStr;
 
 use super::brief::{self, Group};
 use super::{Action, Change, Report, Verdict, View, escaped};
@@ -163,7 +164,7 @@ impl Page {
             self.line(&[(GUTTER, &format!("{margin}--> ")), (plain, &place(location))]);
             if let Some((text, marked)) = &location.excerpt {
                 let shown = |text: &str| escaped(text).replace('\t', "    ");
-                let width = |text: &str| shown(text).chars().count();
+                let width = |text: &str| shown(text).width();
                 let carets =
                     " ".repeat(width(&text[..marked.start])) + &"^".repeat(width(&text[marked.clone()]).max(1));
                 self.line(&[(GUTTER, &format!("{:>2} | ", location.line)), (plain, &shown(text))]);

@@ -1,6 +1,7 @@
 //! Runs the binary on the cases in testdata/cases and testdata/trees, each as a test of its own.
 
 mod checks;
+mod lists;
 mod own;
 #[path = "../support/mod.rs"]
 mod support;
@@ -11,7 +12,8 @@ use std::process::ExitCode;
 use libtest_mimic::{Arguments, Trial};
 use support::case::Case;
 
-const OWN_TESTS: [(&str, fn()); 3] = [
+const OWN_TESTS: [(&str, fn()); 4] = [
+    ("lists_change_as_streams_do", lists::the_items_of_a_list_change_as_the_documents_of_a_stream_do),
     ("every_finding_code_has_a_case", own::every_finding_code_has_a_case),
     ("each_check_can_fail", own::each_check_can_fail),
     ("the_second_reader_reads_as_kubectl_does", own::the_second_reader_reads_as_kubectl_does),

@@ -58,7 +58,7 @@ impl<'a> Prover<'a> {
         let folded = write_back::folded(self.run, sheets, histories)?;
         let mut histories = histories.to_vec();
         write_back::all(self.run, sheets, &folded, &mut histories, true);
-        let texts = output::write(self.run.files, &Results::new(&histories), &mut Vec::new(), &[])?.edits;
+        let texts = output::write(self.run.files, &Results::new(&histories), &mut Vec::new(), &|_| Vec::new())?.edits;
         let holder =
             |sheet: &SheetId| if let Home::Part(at) = &sheets.read[sheet.0].home { Some(at.sheet) } else { None };
         let edits = Edits { texts, sheets: &folded, deployers: folded.keys().filter_map(holder).collect() };
