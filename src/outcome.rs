@@ -27,7 +27,8 @@ impl Outcome {
         is_check: bool,
         is_resource_list: bool,
     ) -> Self {
-        let (files, report_format) = (files.into_iter().zip(edits).collect(), Format::Text);
+        let files = files.into_iter().zip(edits).collect();
+        let report_format = Format::Text;
         Self { report, report_file: None, report_format, files, is_check, is_resource_list }
     }
 

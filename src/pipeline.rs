@@ -65,7 +65,8 @@ fn run_here(inputs: Vec<Input>, settings: &Settings, files: &dyn Files, renderer
             Outcome::refused(config.err().into_iter().chain(loaded.err().into_iter().flatten()).collect())
         }
     };
-    (outcome.report_file, outcome.report_format) = (layers.report_file(), layers.report_format());
+    outcome.report_file = layers.report_file();
+    outcome.report_format = layers.report_format();
     outcome.report.is_preview = settings.preview;
     if let Some(main_file) = main_file {
         outcome.report.main_file = main_file;
@@ -89,7 +90,9 @@ fn repair(
     }
     let count = loaded.objects.len();
     let mut unexamined = Unexamined::default();
-    loaded.objects.iter().for_each(|object| unexamined.note(&object.body));
+    for object in &loaded.objects {
+        unexamined.note(&object.body);
+    }
     let tree = kustomize::load(&mut loaded, outside, &config.exclude, edits_files, &mut unexamined)?;
     let left_alone = loaded.summarise(&mut unexamined);
 

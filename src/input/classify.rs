@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::model::header::{PATH_KEYS, PREVIOUS_NAMES, PREVIOUS_NAMESPACES, SKIP};
-use crate::model::{Body, Fields, Header, Purpose, SharedText, Source, Step, field};
+use crate::model::{Body, BodyText, Fields, Header, Purpose, SharedText, Step, field};
 use crate::yaml::Wanted::{All, Keys};
 use crate::yaml::{self, AliasBudget, Items, Remark, Syntax, SyntaxError, Wanted};
 
@@ -66,7 +66,7 @@ pub fn document(
         Syntax::Json => |text| yaml::reread(text, Syntax::Json),
         Syntax::Config => |text| yaml::reread(text, Syntax::Config),
     };
-    let source = Source { text: text.clone(), read };
+    let source = BodyText { text: text.clone(), read };
     if let Some(header) = yaml::skim(text, syntax, &HEADER).filter(is_object) {
         return Ok((unread_object(&header, source, &Value::Null), Vec::new()));
     }
@@ -105,7 +105,7 @@ fn item(
         Syntax::Json => |text| yaml::reread(text, Syntax::Json),
         _ => yaml::reread_block_item,
     };
-    let source = Source { text, read };
+    let source = BodyText { text, read };
     if let Some(header) = yaml::skim(&alone, syntax, &HEADER_OF_ITEM).and_then(yaml::only_item).filter(is_object) {
         return Some((unread_object(&header, source, function_config), Vec::new()));
     }
@@ -136,7 +136,7 @@ fn whole(mut value: Value, function_config: &Value) -> Classified {
     Classified::List(Box::new(ClassifiedList { shell: value, items, cut: None }))
 }
 
-fn unread_object(header: &Value, source: Source, function_config: &Value) -> Classified {
+fn unread_object(header: &Value, source: BodyText, function_config: &Value) -> Classified {
     Classified::Object(Body::unread(Header::of(header), source), purpose(header, function_config))
 }
 

@@ -52,7 +52,8 @@ impl Loaded {
         }
 
         let mut uses = BTreeMap::<String, Uses>::new();
-        let (mut in_secrets, mut reachable) = (Vec::new(), Vec::new());
+        let mut in_secrets = Vec::new();
+        let mut reachable = Vec::new();
         for kustomization in &self.kustomizations {
             in_secrets.extend(kustomization.generator_files("secretGenerator").map(|file| file.path));
             for file in kustomization.generator_files("configMapGenerator") {

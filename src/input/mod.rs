@@ -25,7 +25,7 @@ pub use file::{Document, File, List, Slot};
 pub use kustomization::Kustomization;
 use names::{is_label, normalised};
 use open::Spare;
-use read::{ReadFile, read_all};
+use read::{ClassifiedFile, read_all};
 use screen::Reason;
 
 /// The most bytes that one run reads.
@@ -108,13 +108,16 @@ pub fn load(inputs: Vec<Input>, exclude: &Exclude) -> Result<Loaded, Vec<Finding
         }
     }
     let (parsed, others) = read_all(manifests)?;
-    others.into_iter().for_each(|(spare, reason)| loaded.leave_alone(spare, reason));
+    for (spare, reason) in others {
+        loaded.leave_alone(spare, reason);
+    }
     for file in parsed.iter().filter(|file| Kustomization::is_named_so(&file.name)) {
         let value = file.documents.iter().find_map(|document| match &document.content {
             Classified::Object(body, _) => Some(body.peek().into_owned()),
             other => Some(other.shell().clone()).filter(Value::is_object),
         });
-        let (name, origin) = (file.name.clone(), file.origin);
+        let name = file.name.clone();
+        let origin = file.origin;
         loaded.kustomizations.extend(value.map(|value| Kustomization { name, origin, value }));
     }
     let roles = kustomization::file_roles(&loaded.kustomizations);
@@ -122,7 +125,7 @@ pub fn load(inputs: Vec<Input>, exclude: &Exclude) -> Result<Loaded, Vec<Finding
         let role = roles.get(&normalised(&file.name)).copied();
         match screen::parsed(&file, role) {
             Some(reason) => {
-                let ReadFile { name, text, encoding, origin, .. } = file;
+                let ClassifiedFile { name, text, encoding, origin, .. } = file;
                 loaded.leave_alone(Spare { name, text: Some((text, encoding)), origin }, reason);
             }
             None => {
@@ -161,7 +164,9 @@ impl Loaded {
         const NAMED: usize = 3;
         self.spare = HashMap::new();
         let mut groups = BTreeMap::<Reason, Vec<&str>>::new();
-        self.left_alone.iter().for_each(|(name, reason)| groups.entry(*reason).or_default().push(name));
+        for (name, reason) in &self.left_alone {
+            groups.entry(*reason).or_default().push(name);
+        }
         let count = |reason| groups.get(&reason).map_or(0, Vec::len);
         unexamined.templates += count(Reason::Template);
         unexamined.encrypted_files += count(Reason::Encrypted);

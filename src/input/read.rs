@@ -18,15 +18,15 @@ const MOST_BYTES_SEARCHED: usize = 32 << 20;
 /// The files that are left alone, each with the reason.
 type LeftAlone = Vec<(Spare, Reason)>;
 
-pub struct ReadFile {
+pub struct ClassifiedFile {
     pub name: String,
     pub text: SharedText,
     pub encoding: Encoding,
     pub origin: Origin,
-    pub documents: Vec<ReadDocument>,
+    pub documents: Vec<ClassifiedDocument>,
 }
 
-pub struct ReadDocument {
+pub struct ClassifiedDocument {
     pub piece: Piece,
     pub content: Classified,
     pub remarks: Vec<Remark>,
@@ -47,7 +47,7 @@ enum Dropped {
     Refused(Vec<Finding>),
 }
 
-pub fn read_all(inputs: Vec<Input>) -> Result<(Vec<ReadFile>, LeftAlone), Vec<Finding>> {
+pub fn read_all(inputs: Vec<Input>) -> Result<(Vec<ClassifiedFile>, LeftAlone), Vec<Finding>> {
     let size = inputs.iter().map(Input::len).sum();
     let is_too_large = |input: &Input| input.contents.as_ref().is_err_and(|e| e.kind() == io::ErrorKind::FileTooLarge);
     if size > INPUT_LIMIT || inputs.iter().any(is_too_large) {
@@ -65,7 +65,9 @@ pub fn read_all(inputs: Vec<Input>) -> Result<(Vec<ReadFile>, LeftAlone), Vec<Fi
     }
 
     let budget = AliasBudget::for_input_of(size);
-    let (mut parsed, mut refusals, mut left_alone) = (Vec::new(), Vec::new(), LeftAlone::new());
+    let mut parsed = Vec::new();
+    let mut refusals = Vec::new();
+    let mut left_alone = LeftAlone::new();
     for file in decoded.into_par_iter().map(|file| file?.parse(&budget)).collect::<Vec<_>>() {
         match file {
             Ok(file) => parsed.push(file),
@@ -113,7 +115,9 @@ fn decode(Input { name, contents, origin }: Input) -> Result<DecodedFile, Droppe
             let mut pieces = split(&text);
             // kubectl never sees a kustomization, and kustomize takes more than it does.
             if origin != Origin::Named && Kustomization::is_named_so(&name) {
-                pieces.iter_mut().for_each(|piece| piece.syntax = Syntax::Config);
+                for piece in &mut pieces {
+                    piece.syntax = Syntax::Config;
+                }
             }
             Ok(DecodedFile { pieces, name, text, encoding, origin, is_required })
         }
@@ -135,10 +139,10 @@ impl DecodedFile {
         Some(Locator::new(&self.name, body(piece), piece.line).refusal(error))
     }
 
-    fn parse(self, budget: &AliasBudget) -> Result<ReadFile, Dropped> {
+    fn parse(self, budget: &AliasBudget) -> Result<ClassifiedFile, Dropped> {
         let read = |piece: &Piece| {
             let (content, remarks) = classify::document(&self.text.part(piece.body.clone()), piece.syntax, budget)?;
-            Ok(ReadDocument { piece: piece.clone(), content, remarks })
+            Ok(ClassifiedDocument { piece: piece.clone(), content, remarks })
         };
         // Collected whole, so that the errors reported are the first in the file whatever the threads did.
         let documents: Vec<Result<_, SyntaxError>> = self.pieces.par_iter().map(read).collect();
@@ -151,7 +155,7 @@ impl DecodedFile {
         let reason = if unreadable.is_none() && beyond_limit.is_none() {
             let Self { name, text, encoding, origin, .. } = self;
             let documents = documents.into_iter().filter_map(Result::ok).collect();
-            return Ok(ReadFile { name, text, encoding, origin, documents });
+            return Ok(ClassifiedFile { name, text, encoding, origin, documents });
         } else if is_template && self.origin != Origin::Named {
             Reason::Template
         } else if self.is_required {

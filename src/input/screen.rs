@@ -3,7 +3,7 @@
 use super::Origin;
 use super::classify::{Classified, is_encrypted};
 use super::kustomization::Role;
-use super::read::ReadFile;
+use super::read::ClassifiedFile;
 use crate::model::{Fields, Finding, Location, code};
 use crate::yaml::split::Piece;
 use crate::yaml::{Cause, SyntaxError};
@@ -47,7 +47,7 @@ pub fn is_template(document: &str, error: &SyntaxError) -> bool {
 }
 
 /// Why a file found in a folder is none of lbfix's business.
-pub fn parsed(file: &ReadFile, role: Option<Role>) -> Option<Reason> {
+pub fn parsed(file: &ClassifiedFile, role: Option<Role>) -> Option<Reason> {
     let mut contents = file.documents.iter().map(|document| &document.content);
     let values = contents.clone().map(Classified::shell);
     let is_object =
@@ -67,7 +67,7 @@ pub fn parsed(file: &ReadFile, role: Option<Role>) -> Option<Reason> {
 }
 
 /// kubectl cuts a stream at a `---` that follows a line feed, or between JSON values if it has nothing else.
-pub fn unseparated(file: &ReadFile) -> Option<Finding> {
+pub fn unseparated(file: &ClassifiedFile) -> Option<Finding> {
     let mut pieces = file.documents.iter().map(|document| &document.piece);
     let has_marker = |piece: &Piece| file.text[piece.start..].starts_with("---");
     let marker = pieces.clone().find(|piece| has_marker(piece))?;

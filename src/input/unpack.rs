@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::classify::{Classified, ClassifiedList, is_encrypted, is_list};
-use super::read::{ReadDocument, ReadFile};
+use super::read::{ClassifiedDocument, ClassifiedFile};
 use super::{Document, File, List, Loaded, Slot};
 use crate::model::{Arrival, Fields, Finding, Id, Location, ObjectName, Path, Purpose, Severity, Step, code};
 use crate::yaml::{Oddity, Remark};
@@ -22,12 +22,12 @@ struct Surroundings<'a> {
 }
 
 impl Loaded {
-    pub(super) fn unpack(&mut self, file: ReadFile, is_patch: bool) {
-        let ReadFile { name, text, encoding, origin, documents: read } = file;
+    pub(super) fn unpack(&mut self, file: ClassifiedFile, is_patch: bool) {
+        let ClassifiedFile { name, text, encoding, origin, documents: read } = file;
         let mut around = Surroundings { file: &name, place: None, line: 0, is_patch };
         let mut documents = Vec::with_capacity(read.len());
         self.objects.reserve(read.len());
-        for ReadDocument { piece, content, remarks } in read {
+        for ClassifiedDocument { piece, content, remarks } in read {
             around.line = piece.line;
             let slot = self.slot(content, &mut around);
             self.report_remarks(&slot, remarks);
@@ -67,11 +67,13 @@ impl Loaded {
     fn report_remarks(&mut self, document: &Slot, remarks: Vec<Remark>) {
         let mut counts = HashMap::<Id, usize>::new();
         for Remark { path, oddity } in remarks {
-            let (mut slot, mut steps) = (document, &path.0[..]);
+            let mut slot = document;
+            let mut steps = &path.0[..];
             while let (Slot::List(list), [Step::Key(key), Step::Index(index), rest @ ..]) = (slot, steps)
                 && let Some(item) = list.items.get(*index).filter(|_| key == "items")
             {
-                (slot, steps) = (item, rest);
+                slot = item;
+                steps = rest;
             }
             let Slot::Object(id) = slot else { continue };
             let count = counts.entry(*id).or_default();

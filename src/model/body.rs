@@ -11,7 +11,7 @@ use super::shared_text::SharedText;
 
 /// An object's text, which has been checked, and the way to read it.
 #[derive(Clone, Debug)]
-pub struct Source {
+pub struct BodyText {
     pub text: SharedText,
     pub read: fn(&str) -> Value,
 }
@@ -20,7 +20,7 @@ pub struct Source {
 pub struct Body {
     pub header: Header,
     /// None if the value was given.
-    source: Option<Source>,
+    source: Option<BodyText>,
     value: OnceLock<Box<Value>>,
     summary: OnceLock<Arc<dyn Any + Send + Sync>>,
 }
@@ -32,7 +32,7 @@ impl From<Value> for Body {
 }
 
 impl Body {
-    pub fn unread(header: Header, source: Source) -> Self {
+    pub fn unread(header: Header, source: BodyText) -> Self {
         Self { header, source: Some(source), value: OnceLock::new(), summary: OnceLock::new() }
     }
 

@@ -26,7 +26,7 @@ mod unexamined;
 mod value;
 mod version;
 
-pub use body::{Body, Source};
+pub use body::{Body, BodyText};
 pub use code::Code;
 pub use command::Command;
 pub use context::{Context, Plan};

@@ -180,7 +180,8 @@ impl Object {
 
     pub fn finding(&self, code: Code, field: impl Into<Path>, message: impl Into<String>) -> Finding {
         let mut finding = Finding::new(code, message);
-        (finding.object, finding.field) = (Some((self.id, self.full_name())), field.into());
+        finding.object = Some((self.id, self.full_name()));
+        finding.field = field.into();
         finding
     }
 }

@@ -288,7 +288,9 @@ impl Stream {
         let new = value.map(|value| old.sibling(id, value));
         if !new.as_ref().is_some_and(|new| new.kind() == old.kind() && new.identities() == old.identities()) {
             self.leave(&old);
-            new.iter().for_each(|new| self.enter(new));
+            if let Some(new) = &new {
+                self.enter(new);
+            }
         }
         self.histories[id.0].change_to(new);
     }

@@ -7,7 +7,8 @@ use crate::patch::ini::Ini;
 use crate::report::{Change, Versions};
 
 pub fn write(job: &Job, id: Id) -> Done {
-    let (history, whole) = (job.results.history(id), 0..job.body.len());
+    let history = job.results.history(id);
+    let whole = 0..job.body.len();
     let ini = Ini::parse(job.body);
     let mut done = Done::default();
     for (index, field) in job.unlocated.get(&id).into_iter().flatten() {

@@ -89,7 +89,8 @@ impl Written {
     fn add_file(&mut self, old: &str, replacements: Vec<Replacement>) {
         let mut edits = Edits(Vec::with_capacity(replacements.len()));
         self.changes.reserve(replacements.len());
-        let (mut line, mut counted) = (1, 0);
+        let mut line = 1;
+        let mut counted = 0;
         for Replacement { edit, changes } in replacements {
             line += count_lines(&old[counted..edit.range.start]);
             for mut change in changes {

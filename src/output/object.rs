@@ -56,7 +56,8 @@ pub fn write(job: &Job, own: Id) -> Result<Done, Finding> {
 
     let text = SharedText::from(text);
     let mut changes = Vec::with_capacity(bodies.len());
-    let (mut line, mut counted) = (0, 0);
+    let mut line = 0;
+    let mut counted = 0;
     for (id, body) in bodies {
         line += count_lines(&text[counted..body.start]);
         counted = body.start;

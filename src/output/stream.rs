@@ -11,7 +11,8 @@ pub fn concatenate<'a>(texts: impl Iterator<Item = Cow<'a, str>>) -> String {
     let mut stream = String::new();
     for text in texts {
         for piece in split(&text) {
-            let (lead, body) = (&text[piece.start..piece.body.start], &text[piece.body]);
+            let lead = &text[piece.start..piece.body.start];
+            let body = &text[piece.body];
             let body = &if piece.syntax == Syntax::Json { json::as_yaml(body).into() } else { Cow::Borrowed(body) };
             if !is_blank(body) || lead.contains('#') {
                 let lead = Some(lead.trim_end_matches('\u{feff}')).filter(|lead| lead.ends_with('\n'));

@@ -33,7 +33,8 @@ pub struct Hunk<'t> {
 
 pub fn hunks<'t>(old: &'t [u8], new: &'t [u8]) -> Vec<Hunk<'t>> {
     let lines = |text: &'t [u8]| text.split_inclusive(|&byte| byte == b'\n').collect::<Vec<_>>();
-    let (old, new) = (lines(old), lines(new));
+    let old = lines(old);
+    let new = lines(new);
     let groups = similar::group_diff_ops(similar::capture_diff_slices(Algorithm::Myers, &old, &new), CONTEXT);
     // Positions are counted here: an operation's index on the side that it does not touch is only approximate.
     let mut growth = 0;

@@ -10,7 +10,8 @@ use crate::model::{Fields, Finding, History, Object, Severity, package_index};
 /// One result for each changed object and each finding. They name files, not lines: the host holds the files.
 pub fn results(findings: &[Finding], histories: &[History], is_applied: bool) -> Vec<Value> {
     let shown = |history: &'_ History| {
-        let (first, second) = (history.current.clone(), history.original.clone());
+        let first = history.current.clone();
+        let second = history.original.clone();
         if is_applied { first.or(second) } else { second.or(first) }
     };
     let of_change = |history: &History| {

@@ -47,8 +47,10 @@ fn finding(finding: &Finding) -> String {
 }
 
 fn change(change: &Change) -> String {
-    let (object, place) = (code(&change.object.to_string()), code(&change.location.to_string()));
-    let (why, diff) = (code(&why(&change.reasons)), fenced("diff", &change.diff()));
+    let object = code(&change.object.to_string());
+    let place = code(&change.location.to_string());
+    let why = code(&why(&change.reasons));
+    let diff = fenced("diff", &change.diff());
     let action = change.action.name();
     format!("<details>\n<summary>{object} {action}, {place}</summary>\n<p>{why}</p>\n\n{diff}\n</details>\n")
 }

@@ -91,7 +91,8 @@ pub struct Report {
 
 impl Report {
     pub fn new(verdict: Verdict, objects: usize, changes: Vec<Change>, findings: Vec<Finding>) -> Self {
-        let (unexamined, main_file) = (Unexamined::default(), "<arguments>".to_owned());
+        let unexamined = Unexamined::default();
+        let main_file = "<arguments>".to_owned();
         Self { verdict, objects, changes, findings, is_preview: false, is_check: false, unexamined, main_file }
     }
 

@@ -158,7 +158,9 @@ impl Page {
     }
 
     pub fn finding(&mut self, finding: &Finding) {
-        let (plain, accent, margin) = (Style::new(), accent(finding.severity), margin(finding));
+        let plain = Style::new();
+        let accent = accent(finding.severity);
+        let margin = margin(finding);
         self.line(&[(accent, &label(finding)), (BOLD, ": "), (BOLD, &escaped(&finding.headline()))]);
         if let Some(location) = &finding.location {
             self.line(&[(GUTTER, &format!("{margin}--> ")), (plain, &place(location))]);

@@ -112,7 +112,8 @@ impl Node {
 
     /// What to underline for a path: its value, or the key of the deepest field that the text has.
     pub fn locate(&self, path: &Path) -> Range<usize> {
-        let (mut node, mut found) = (self, self.first_key());
+        let mut node = self;
+        let mut found = self.first_key();
         for step in &path.0 {
             let Some(entry) = node.child(step) else { return found };
             found = if node.is_list() { entry.value.first_key() } else { entry.start..entry.key_end };

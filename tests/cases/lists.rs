@@ -35,7 +35,10 @@ fn layouts(input: &str) -> Option<[String; 3]> {
 pub fn the_items_of_a_list_change_as_the_documents_of_a_stream_do() {
     let mut compared = 0;
     let mut faults = Vec::new();
-    for case in Case::all().iter().filter(|case| case.exit() == 0 && case.value("unchanged").is_none()) {
+    let changes_stdin = |case: &&Case| {
+        case.exit() == 0 && case.value("unchanged").is_none() && !case.args().iter().any(|arg| arg == "input.yaml")
+    };
+    for case in Case::all().iter().filter(changes_stdin) {
         let Some(layouts) = layouts(case.input()) else { continue };
         let stream = case.run(&case.args(), case.input()).output();
         // A run that only checks, or prints a patch, gives no objects to compare.

@@ -138,7 +138,8 @@ fn is_closed_pipe(error: &io::Error) -> bool {
 fn save_report(cli: &Cli, outcome: &mut Outcome, sources: &Sources) {
     let Some(path) = outcome.report_file() else { return };
     let mut view = View::default();
-    (view.format, view.quiet) = (outcome.report_format(), cli.quiet);
+    view.format = outcome.report_format();
+    view.quiet = cli.quiet;
     if let Err(error) = report_file::save(path, &outcome.report(view), sources) {
         let message = format!("cannot write the report to {}: {error}", path.display());
         outcome.fail(&message, "give the report a file of its own, in a writable folder");

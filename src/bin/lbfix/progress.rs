@@ -20,7 +20,8 @@ impl Progress {
         let draw = move || {
             // Nothing is shown before the first stage: the program that fills stdin may be using the terminal.
             let Ok(mut stage) = stages.recv() else { return };
-            let (start, mut next_draw) = (Instant::now(), PATIENCE);
+            let start = Instant::now();
+            let mut next_draw = PATIENCE;
             loop {
                 match stages.recv_timeout(REFRESH) {
                     Ok(next) => stage = next,

@@ -42,7 +42,8 @@ pub fn entries(folder: &Path) -> (Vec<PathBuf>, Vec<io::Error>) {
         })
     });
 
-    let (mut paths, mut errors) = (Vec::new(), Vec::new());
+    let mut paths = Vec::new();
+    let mut errors = Vec::new();
     for found in receiver.try_iter() {
         match found {
             Ok(path) => paths.push(path),

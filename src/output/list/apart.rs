@@ -79,7 +79,8 @@ impl Apart<'_> {
     }
 
     fn run(&self, run: Range<usize>) -> Option<Done> {
-        let (job, cut) = (self.job, self.cut);
+        let job = self.job;
+        let cut = self.cut;
         let span = cut.span_of(run.clone());
         let alone = cut.alone(&job.body[span.clone()]);
         let parsed = yaml::parse_with(&alone, self.syntax, Detail::Spans).ok()?;
@@ -115,7 +116,8 @@ impl Apart<'_> {
             return None;
         }
         let replaced = self.surroundings(run.clone());
-        let (before, after) = (&job.body[replaced.start..span.start], &job.body[span.end..replaced.end]);
+        let before = &job.body[replaced.start..span.start];
+        let after = &job.body[span.end..replaced.end];
         let text = SharedText::from([before, items, after].concat());
 
         let new_shift = before.len().cast_signed() - cut.opening.len().cast_signed();

@@ -36,10 +36,12 @@ struct Assembler<'a> {
 
 impl Assembler<'_> {
     fn list(&mut self, mut shell: Value, slots: &[Slot], was: &Path, now: &Path) -> Value {
-        let (was, now) = (was.at("items"), now.at("items"));
+        let was = was.at("items");
+        let now = now.at("items");
         let mut items = Vec::with_capacity(slots.len());
         for (index, slot) in slots.iter().enumerate() {
-            let (was_at, now_at) = (was.index(index), now.index(items.len()));
+            let was_at = was.index(index);
+            let now_at = now.index(items.len());
             match slot {
                 Slot::Object(id) | Slot::LooseFile(id) => {
                     self.objects(*id, &was_at, &now, &mut items);

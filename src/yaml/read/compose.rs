@@ -111,7 +111,9 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
             while cursor.eat(b'.') {}
             cursor.comments
         });
-        self.remarks.iter_mut().for_each(|remark| remark.path.0.reverse());
+        for remark in &mut self.remarks {
+            remark.path.0.reverse();
+        }
         let spans = Spans { root, comments: comments.unwrap_or_default() };
         Ok(Parsed { value, remarks: self.remarks, spans, syntax: self.syntax })
     }
@@ -121,7 +123,8 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
         let is_empty = span.is_empty() && matches!(token, Token::Scalar { quoting: Some(_), .. });
         let properties = usize::from(anchor.is_some()) + usize::from(tag.is_some());
         let mut node = self.cursor.as_mut().map(|cursor| cursor.open(properties, is_empty)).unwrap_or_default();
-        let (nodes_before, deepest_before) = (self.nodes, std::mem::replace(&mut self.deepest, self.depth));
+        let nodes_before = self.nodes;
+        let deepest_before = std::mem::replace(&mut self.deepest, self.depth);
         self.nodes += 1;
 
         let value = match token {
@@ -137,7 +140,8 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
         node.end = self.at();
 
         if let Some(id) = anchor {
-            let (nodes, height) = (self.nodes - nodes_before, self.deepest - self.depth);
+            let nodes = self.nodes - nodes_before;
+            let height = self.deepest - self.depth;
             self.spend(nodes, span.start)?;
             self.anchors.insert(id, Anchored { value: value.clone(), nodes, height });
         }
@@ -221,7 +225,8 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
         if let Some(cursor) = &mut self.cursor {
             cursor.pass(span);
         }
-        (node.shape, node.linked) = (Shape::Alias, true);
+        node.shape = Shape::Alias;
+        node.linked = true;
         Ok(anchored.value.clone())
     }
 
@@ -277,7 +282,9 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
             let mark = if !flow && self.eat(b'-') { start + 1 } else { start };
             let remarks = self.remarks.len();
             let (item, value) = self.node(event)?;
-            self.remarks[remarks..].iter_mut().for_each(|remark| remark.path.0.push(Step::Index(items.len())));
+            for remark in &mut self.remarks[remarks..] {
+                remark.path.0.push(Step::Index(items.len()));
+            }
             if self.keeps_values {
                 items.push(item);
             }
@@ -300,7 +307,8 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
             let is_plain = tag.is_none() && matches!(event.token, Token::Scalar { quoting: Some(Quoting::Plain), .. });
             // Go yq writes a merge key as `!!merge <<`.
             let may_merge = is_plain || matches!(tag, Some("merge" | "!"));
-            let (span, remarks) = (event.span.clone(), self.remarks.len());
+            let span = event.span.clone();
+            let remarks = self.remarks.len();
             if flow && self.syntax == Syntax::Yaml && event.properties.is_none() {
                 interpret::check_flow_key(self.text, &span)?;
             }
@@ -323,7 +331,9 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
 
             let event = self.events.next()?;
             let (value, mut node) = self.node(event)?;
-            self.remarks[remarks..].iter_mut().for_each(|remark| remark.path.0.push(Step::key(&key)));
+            for remark in &mut self.remarks[remarks..] {
+                remark.path.0.push(Step::key(&key));
+            }
             let is_merge = may_merge && key == "<<";
             if is_merge && !merged_maps(&value).iter().all(Value::is_object) {
                 return Err(SyntaxError::new(span.start, "`<<` can merge only maps", "give it a map").into());
@@ -347,7 +357,9 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
             && self.with_odd_breaks.is_none()
         {
             self.nodes += 1 + content.len() / BYTES_PER_NODE;
-            self.cursor.iter_mut().for_each(|cursor| cursor.pass(event.span.clone()));
+            if let Some(cursor) = &mut self.cursor {
+                cursor.pass(event.span.clone());
+            }
             return Ok(Key { name: content.to_string(), end: self.at(), is_linked: false });
         }
         let start = event.span.start;

@@ -65,7 +65,8 @@ impl<'t> Cursor<'t> {
             };
             self.at = at + length.unwrap_or(rest.len());
             if rest.starts_with('&') {
-                (node.anchor, node.linked) = (Some(at + 1..self.at), true);
+                node.anchor = Some(at + 1..self.at);
+                node.linked = true;
             }
             node.properties_end = self.at;
         }

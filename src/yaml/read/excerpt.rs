@@ -29,7 +29,8 @@ impl<'t> Locator<'t> {
 
     /// The excerpt stays within `shown`, which keeps a neighbour on the same line out of it.
     pub fn locate(&self, span: Range<usize>, shown: Option<Range<usize>>) -> Location {
-        let (text, at) = (self.text, self.text.floor_char_boundary(span.start));
+        let text = self.text;
+        let at = self.text.floor_char_boundary(span.start);
         let (line, start) = self.lines.line(at);
         let column = 1 + if at - start > LONG_LINE { at - start } else { text[start..at].chars().count() };
         let excerpt = shown.map(|shown| {

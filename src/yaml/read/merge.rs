@@ -34,7 +34,9 @@ pub fn settle(pairs: impl ExactSizeIterator<Item = Pair>, entries: &mut [Entry],
         let givers = givers.get_or_insert_with(|| map.keys().cloned().zip((0..).map(Some)).collect());
         let given: Vec<(String, Value)> = if pair.is_merge {
             let fields = merged_fields(&value).map(|(key, value)| (key.clone(), value.clone())).collect();
-            entries.get_mut(index).into_iter().for_each(|entry| entry.hidden = Some(Box::new(value.clone())));
+            if let Some(entry) = entries.get_mut(index) {
+                entry.hidden = Some(Box::new(value.clone()));
+            }
             fields
         } else {
             vec![(key, value)]

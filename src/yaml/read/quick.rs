@@ -19,7 +19,9 @@ const DEEPEST_FLOW: usize = 16;
 
 /// For each byte, whether an unquoted scalar may end at it.
 const MAY_END_PLAIN: [bool; 256] = {
-    let (mut table, mut index, bytes) = ([false; 256], 0, b"\r\n:#,[]{}");
+    let mut table = [false; 256];
+    let mut index = 0;
+    let bytes = b"\r\n:#,[]{}";
     while index < bytes.len() {
         table[bytes[index] as usize] = true;
         index += 1;

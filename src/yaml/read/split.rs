@@ -22,7 +22,9 @@ pub struct Piece {
 /// The pieces cover the whole text, in order.
 pub fn split(text: &str) -> Vec<Piece> {
     let mut pieces = Vec::new();
-    let (mut start, mut body, mut line) = (0, 0, 1);
+    let mut start = 0;
+    let mut body = 0;
+    let mut line = 1;
     let after_newline = memchr::memmem::find_iter(text.as_bytes(), "\n---").map(|at| at + 1);
     for marker in text.starts_with("---").then_some(0).into_iter().chain(after_newline) {
         let end = next_line(text, marker);
@@ -33,7 +35,8 @@ pub fn split(text: &str) -> Vec<Piece> {
                 push_body(&mut pieces, text, start, body..marker, line);
             }
             line += count_lines(&text[body..end]);
-            (start, body) = (marker, end);
+            start = marker;
+            body = end;
         }
     }
     push_body(&mut pieces, text, start, body..text.len(), line);
@@ -49,11 +52,13 @@ fn push_body(pieces: &mut Vec<Piece>, text: &str, mut start: usize, mut body: Ra
         body.start += '\u{feff}'.len_utf8();
     }
     let cuts = json_cuts(&text[body.clone()]);
-    let (offset, in_json_sequence) = (body.start, !cuts.is_empty());
+    let offset = body.start;
+    let in_json_sequence = !cuts.is_empty();
     for cut in cuts.into_iter().map(|cut| offset + cut) {
         pieces.push(Piece { start, syntax: syntax(&(body.start..cut)), body: body.start..cut, line, in_json_sequence });
         line += count_lines(&text[body.start..cut]);
-        (start, body.start) = (cut, cut);
+        start = cut;
+        body.start = cut;
     }
     pieces.push(Piece { start, syntax: syntax(&body), body, line, in_json_sequence });
 }

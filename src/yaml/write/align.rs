@@ -54,7 +54,8 @@ impl<'a> Aligner<'a, '_> {
 
         let mut kept: Vec<Op<'a>> = Vec::with_capacity(entries.len());
         for (index, entry) in entries.iter().enumerate() {
-            let (key, old) = (entry.key.as_str(), own_value(entry));
+            let key = entry.key.as_str();
+            let old = own_value(entry);
             let is_overridden = written.get(key) != Some(&index)
                 || supplied.as_ref().and_then(|supplied| supplied.get(key)).is_some_and(|(merge, _)| *merge > index);
             let new = match new.get(key) {
@@ -168,7 +169,8 @@ impl<'a> Aligner<'a, '_> {
 
     /// Follows the hints and returns how many items had one. A hint that points elsewhere marks a new item.
     fn pair_hinted(&self, node: &Node, pairing: &mut Pairing) -> usize {
-        let (mut item, mut hinted) = (self.path.clone(), 0);
+        let mut item = self.path.clone();
+        let mut hinted = 0;
         for position in (0..pairing.sources.len()).take_while(|_| !self.moves.is_empty()) {
             item.0.push(Step::Index(position));
             let source = self.moves.source(&item);
@@ -238,7 +240,8 @@ impl Pairing {
             }
             // Where items were also dropped or added, the neighbour that shares more is the one that changed.
             if spare > 0 && is_free(&self.taken, next + 1) && shared(&old[next + 1], item) > shared(&old[next], item) {
-                (next, spare) = (next + 1, spare - 1);
+                next += 1;
+                spare -= 1;
             }
             if !is_free(&self.taken, next) {
                 continue;

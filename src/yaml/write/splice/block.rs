@@ -52,7 +52,9 @@ impl<'a> Splicer<'a> {
         old: &'a Value,
         new: &'a Value,
     ) -> String {
-        let (text, node, setting) = (self.text, &entry.value, self.block_setting());
+        let text = self.text;
+        let node = &entry.value;
+        let setting = self.block_setting();
         let head = spaces(column) + &self.entry_head(entry, &setting);
         let is_untouched = !node.linked && same(old, new);
         if is_untouched && !matches!(node.tail().shape, Shape::Block { .. }) {
@@ -79,7 +81,8 @@ impl<'a> Splicer<'a> {
         match self.inline(node, old, new, &setting) {
             Some(value) => {
                 let seal = literal::seal(node.tail()).filter(|_| end == next_line(text, node.end));
-                let (before, after) = (&text[entry.mark..node.start], &text[node.end..end]);
+                let before = &text[entry.mark..node.start];
+                let after = &text[node.end..end];
                 [&head, before, &value, after, &seal.unwrap_or_default()].concat()
             }
             None => self.replace_value(head, entry, column, end, new),

@@ -45,7 +45,8 @@ impl<'a> Layout<'a> {
             let comma = Some(next_token(text, end)).filter(|&at| text[at..].starts_with(','));
             let (after, next_lead) = split_line(&text[comma.map_or(end, |at| at + 1)..start_of(index + 1)]);
             entries.push(Spacing { lead, before_comma: &text[end..comma.unwrap_or(end)], after });
-            (lead, has_trailing_comma) = (next_lead, comma.is_some());
+            lead = next_lead;
+            has_trailing_comma = comma.is_some();
         }
         Self {
             opening: &text[node.start..inside + rest_of_line.len()],
@@ -118,7 +119,8 @@ impl<'a> Splicer<'a> {
         for op in ops {
             let (mut spacing, body) = match op {
                 Op::Drop { index } => {
-                    let (entry, spacing) = (&node.entries[index], layout.entries[index]);
+                    let entry = &node.entries[index];
+                    let spacing = layout.entries[index];
                     let end = node.entries.get(index + 1).map_or(node.end - 1 - layout.closing_lead.len(), |next| {
                         next.start - layout.entries[index + 1].lead.len()
                     });
@@ -126,7 +128,8 @@ impl<'a> Splicer<'a> {
                     continue;
                 }
                 Op::Keep { index, step, old, new } => {
-                    let (entry, mut spacing) = (&node.entries[index], layout.entries[index]);
+                    let entry = &node.entries[index];
+                    let mut spacing = layout.entries[index];
                     neighbour = Some(entry);
                     if index == 0 && !is_first && !spacing.lead.contains('\n') {
                         spacing.lead = &usual_lead;

@@ -112,7 +112,8 @@ impl<'a> Splicer<'a> {
     }
 
     fn transplant(&mut self, source: &Source<'a>, new: &'a Value, to: usize) -> String {
-        let (entry, siblings) = (source.entry, &source.parent.entries);
+        let entry = source.entry;
+        let siblings = &source.parent.entries;
         let from = column(self.text, entry.start);
         let position = siblings.partition_point(|sibling| sibling.start < entry.start);
         let floor = match position.checked_sub(1) {

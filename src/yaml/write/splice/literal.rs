@@ -45,7 +45,8 @@ pub fn edit(text: &str, node: &Node, old: &Value, new: &Value, newline: &str) ->
     };
     let header = next_token(text, node.properties_end);
     let content = next_line(text, header);
-    let (old_lines, new_lines) = (old.trim_end_matches('\n'), new.trim_end_matches('\n'));
+    let old_lines = old.trim_end_matches('\n');
+    let new_lines = new.trim_end_matches('\n');
     let ends_alike = old.len() - old_lines.len() == new.len() - new_lines.len();
     let ends_in_text = new_lines.rsplit('\n').next().is_some_and(|line| !is_blank(line));
     if !(text[header..].starts_with('|') && ends_alike && ends_in_text && can_hold(old) && can_hold(new)) {

@@ -75,7 +75,8 @@ impl<'a> Splicer<'a> {
     }
 
     fn document(&mut self, new: &'a Value) -> Option<String> {
-        let (text, root) = (self.text, &self.spans.root);
+        let text = self.text;
+        let root = &self.spans.root;
         if root.is_block_collection() && root.holds_same_kind(new) && is_filled(new) {
             let first = root.entries.first()?.start;
             let from = line_start(text, first);
