@@ -13,8 +13,11 @@ use crate::support::{self, command, yaml};
 #[test]
 #[ignore = "needs a real API server: scripts/test-real"]
 fn the_output_of_every_passing_case_is_accepted() {
-    let outputs: Vec<_> = Case::all().par_iter().filter_map(|case| Some((case.name.clone(), output(case)?))).collect();
-    assert_accepted(&outputs);
+    let cases = Case::all();
+    let outputs: Vec<_> = cases.par_iter().filter_map(|case| Some((case.name.clone(), output(case)?))).collect();
+    let is_schema_warning = |label: &&str| ["warning[wrong-type]", "warning[unknown-field]"].contains(label);
+    let warned = cases.iter().filter(|case| case.findings().iter().any(is_schema_warning));
+    assert_accepted(&outputs, &warned.map(|case| &case.name).collect::<Vec<_>>());
 }
 
 #[test]
@@ -22,7 +25,7 @@ fn the_output_of_every_passing_case_is_accepted() {
 fn the_output_of_every_example_is_accepted() {
     let folders = support::entries(&support::repository().join("examples")).into_iter().filter(|path| path.is_dir());
     let outputs = folders.map(|folder| (folder.display().to_string(), support::read(folder.join("output.yaml"))));
-    assert_accepted(&outputs.collect::<Vec<_>>());
+    assert_accepted(&outputs.collect::<Vec<_>>(), &[]);
 }
 
 /// The output of a case that passes, targets the default version and skips nothing.
@@ -45,7 +48,8 @@ fn output(case: &Case) -> Option<String> {
     run.is_ok().then_some(run.stdout)
 }
 
-fn assert_accepted(outputs: &[(String, String)]) {
+/// The server may fail to decode the `warned` outputs: lbfix has said that their input has such a field.
+fn assert_accepted(outputs: &[(String, String)], warned: &[&String]) {
     let cluster = Sandbox::start(CURRENT);
     let objects: Vec<_> = outputs.iter().flat_map(|(_, output)| object::parse(output)).collect();
     cluster.add_namespaces(objects.iter().filter_map(namespace).collect::<BTreeSet<_>>());
@@ -66,7 +70,9 @@ fn assert_accepted(outputs: &[(String, String)]) {
         // Where it can, kubectl reads the very bytes that lbfix wrote.
         let stream = if offered == yaml::documents(output) { output.into() } else { sandbox::list(&offered) };
         let run = (!offered.is_empty()).then(|| dry_run(&stream))?;
-        (!run.is_ok()).then(|| format!("{name}:\n{}", run.stderr))
+        let is_foretold =
+            warned.contains(&name) && run.stderr.lines().all(|line| line.contains("cannot be handled as"));
+        (!run.is_ok() && !is_foretold).then(|| format!("{name}:\n{}", run.stderr))
     };
     support::assert_no_faults(&outputs.par_iter().filter_map(fault).collect::<Vec<_>>());
 
