@@ -16,8 +16,12 @@ pub struct BodyText {
     pub read: fn(&str) -> Value,
 }
 
+/// Boxed, as it passes through several long vectors on its way into a stream.
 #[derive(Debug)]
-pub struct Body {
+pub struct Body(Box<Parts>);
+
+#[derive(Debug)]
+pub struct Parts {
     pub header: Header,
     /// None if the value was given.
     source: Option<BodyText>,
@@ -25,15 +29,24 @@ pub struct Body {
     summary: OnceLock<Arc<dyn Any + Send + Sync>>,
 }
 
+impl std::ops::Deref for Body {
+    type Target = Parts;
+
+    fn deref(&self) -> &Parts {
+        &self.0
+    }
+}
+
 impl From<Value> for Body {
     fn from(value: Value) -> Self {
-        Self { header: Header::of(&value), source: None, value: Box::new(value).into(), summary: OnceLock::new() }
+        let header = Header::of(&value);
+        Self(Box::new(Parts { header, source: None, value: Box::new(value).into(), summary: OnceLock::new() }))
     }
 }
 
 impl Body {
     pub fn unread(header: Header, source: BodyText) -> Self {
-        Self { header, source: Some(source), value: OnceLock::new(), summary: OnceLock::new() }
+        Self(Box::new(Parts { header, source: Some(source), value: OnceLock::new(), summary: OnceLock::new() }))
     }
 
     /// Builds the value and keeps it.

@@ -1,5 +1,6 @@
 //! The report for programs. Within a `version`, keys are only ever added.
 
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::{Action, Change, Report, View, brief, escaped};
@@ -7,25 +8,43 @@ use crate::model::{Finding, Location, ObjectName, Severity};
 
 const VERSION: u32 = 1;
 
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Document<'r> {
+    version: u32,
+    exit_code: u8,
+    summary: Value,
+    findings: Value,
+    #[serde(serialize_with = "one_by_one")]
+    changes: &'r [Change],
+}
+
+/// All changes together, as values, would take several times the room of the report.
+fn one_by_one<S: Serializer>(changes: &&[Change], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(changes.iter().map(change))
+}
+
 pub fn render(report: &Report, view: View) -> String {
-    let document = json!({
-        "version": VERSION,
-        "exitCode": report.verdict.exit_code(),
-        "summary": {
-            "objects": report.objects,
-            "changed": report.count_changes(Action::Changed),
-            "added": report.count_changes(Action::Added),
-            "removed": report.count_changes(Action::Removed),
-            "errors": report.count(Severity::Error),
-            "warnings": report.count(Severity::Warning),
-            "notes": report.count(Severity::Note),
-            "files": brief::by_file(&report.changes).into_iter().map(|(file, _)| text(file)).collect::<Value>(),
-            "notExamined": report.unexamined,
-        },
-        "findings": report.shown_findings(view).map(finding).collect::<Value>(),
-        "changes": report.shown_changes(view).iter().map(change).collect::<Value>(),
+    let summary = json!({
+        "objects": report.objects,
+        "changed": report.count_changes(Action::Changed),
+        "added": report.count_changes(Action::Added),
+        "removed": report.count_changes(Action::Removed),
+        "errors": report.count(Severity::Error),
+        "warnings": report.count(Severity::Warning),
+        "notes": report.count(Severity::Note),
+        "files": brief::by_file(&report.changes).into_iter().map(|(file, _)| text(file)).collect::<Value>(),
+        "notExamined": report.unexamined,
     });
-    format!("{document:#}\n")
+    let document = Document {
+        version: VERSION,
+        exit_code: report.verdict.exit_code(),
+        summary,
+        findings: report.shown_findings(view).map(finding).collect(),
+        changes: report.shown_changes(view),
+    };
+    // Only a map with keys that are no strings can fail.
+    serde_json::to_string_pretty(&document).unwrap_or_default() + "\n"
 }
 
 /// Null for an empty string.

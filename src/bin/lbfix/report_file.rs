@@ -15,19 +15,21 @@ use crate::read::has_known_name;
 use crate::sources::{Sources, read_file};
 
 /// `lbfix --report app.yaml` is an easy slip, and must not cost the manifest.
-pub fn save(path: &Path, report: &str, sources: &Sources) -> io::Result<()> {
+pub fn save(path: &Path, report: impl FnOnce() -> String, sources: &Sources) -> io::Result<()> {
     if path.is_file()
         && let Some(reason) = reason_to_keep(path, sources)?
     {
         return Err(io::Error::other(reason));
     }
     sources.forget(path);
-    fs::write(path, report)
+    fs::write(path, report())
 }
 
 fn reason_to_keep(path: &Path, sources: &Sources) -> io::Result<Option<&'static str>> {
     // Without its NULs, UTF-16 shows the same words.
-    let text = String::from_utf8_lossy(&read_file(path, INPUT_LIMIT)?).replace('\0', "");
+    let mut bytes = read_file(path, INPUT_LIMIT)?;
+    bytes.retain(|&byte| byte != 0);
+    let text = String::from_utf8_lossy(&bytes);
     let is_stdin = Handle::stdin().is_ok_and(|stdin| Handle::from_path(path).is_ok_and(|file| file == stdin));
     let is_named = if is_stdin { Some(true) } else { sources.is_named(path) };
     let is_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
@@ -75,7 +77,7 @@ pub fn save_usage_error(error: &clap::Error) {
         }
     }
     // The usage error goes to stderr whether or not this succeeds.
-    _ = save(path.as_ref(), &view.usage_error(message.trim_start_matches("error: "), "see `lbfix --help`"), &sources);
+    _ = save(path.as_ref(), || view.usage_error(message.trim_start_matches("error: "), "see `lbfix --help`"), &sources);
 }
 
 /// The last `FLAG VALUE` or `FLAG=VALUE`.
