@@ -1,7 +1,7 @@
 //! One run: parse, configure, apply the overlays, write back, judge.
 
-use std::io;
 use std::path::Path;
+use std::{io, panic, thread};
 
 use rayon::prelude::*;
 
@@ -37,10 +37,19 @@ pub fn run_with(
     files: &dyn Files,
     renderer: Option<&dyn Renderer>,
 ) -> Outcome {
-    match rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build() {
-        Ok(threads) => threads.install(|| run_here(inputs, settings, files, renderer)),
-        Err(error) => Outcome::refused(vec![Finding::new(code::IO_ERROR, format!("cannot start a thread: {error}"))]),
-    }
+    on_own_threads(|| run_here(inputs, settings, files, renderer)).unwrap_or_else(|error| {
+        Outcome::refused(vec![Finding::new(code::IO_ERROR, format!("cannot start a thread: {error}"))])
+    })
+}
+
+fn on_own_threads(work: impl FnOnce() -> Outcome + Send) -> io::Result<Outcome> {
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().map_err(io::Error::other)?;
+    // A caller that is a rayon thread would take up its other jobs while it waits, one inside the other, until its
+    // stack overflows. So a plain thread does the waiting.
+    thread::scope(|scope| {
+        let waiter = thread::Builder::new().spawn_scoped(scope, || pool.install(work))?;
+        Ok(waiter.join().unwrap_or_else(|payload| panic::resume_unwind(payload)))
+    })
 }
 
 fn run_here(inputs: Vec<Input>, settings: &Settings, files: &dyn Files, renderer: Option<&dyn Renderer>) -> Outcome {
