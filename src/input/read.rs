@@ -13,7 +13,7 @@ use crate::yaml::split::{Piece, split};
 use crate::yaml::{self, AliasBudget, Cause, Locator, Remark, Syntax, SyntaxError};
 
 /// A run that breaks a limit is searched for its other faults only up to this size, so that it is refused quickly.
-const MOST_BYTES_SEARCHED: usize = 32 << 20;
+const MOST_BYTES_SEARCHED: usize = 16 << 20;
 
 /// The files that are left alone, each with the reason.
 type LeftAlone = Vec<(Spare, Reason)>;

@@ -24,6 +24,8 @@ pub struct Job<'a> {
     /// The document's text, without its `---` line.
     pub body: &'a SharedText,
     pub locator: Locator<'a>,
+    /// What Helm's `# Source:` line names.
+    pub helm_source: Option<&'a str>,
     pub results: &'a Results<'a>,
     pub unlocated: &'a Unlocated<'a>,
     /// The file's line break.
@@ -55,6 +57,11 @@ pub struct Found<'a> {
     pub shift: isize,
 }
 
+pub fn helm_source(body: &str) -> Option<&str> {
+    let mut header = body.lines().take_while(|line| is_blank(line) || line.starts_with('#'));
+    header.find_map(|line| line.strip_prefix("# Source: "))
+}
+
 impl Job<'_> {
     pub fn parse(&self) -> Result<Parsed, Finding> {
         yaml::parse_with(self.body, self.document.piece.syntax, Detail::Spans)
@@ -71,13 +78,10 @@ impl Job<'_> {
     fn template(&self, id: Id, value: &Value) -> Option<String> {
         let history = self.results.history(id);
         let object = history.original.as_ref().or(history.current.as_ref())?;
-        let helm_source = || {
-            let mut header = self.body.lines().take_while(|line| is_blank(line) || line.starts_with('#'));
-            header.find_map(|line| line.strip_prefix("# Source: ")).filter(|_| history.beside.is_none())
-        };
+        let helm_source = self.helm_source.filter(|_| history.beside.is_none());
         let value = if history.original.is_some() { value } else { object.value() };
         let post_rendered = || value["metadata"]["annotations"]["postrenderer.helm.sh/postrender-filename"].as_str();
-        object.package_path().or_else(post_rendered).or_else(helm_source).map(|path| path.trim().to_owned())
+        object.package_path().or_else(post_rendered).or(helm_source).map(|path| path.trim().to_owned())
     }
 
     pub fn locate_findings(&self, object: Id, found: &Found, done: &mut Done) {

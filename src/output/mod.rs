@@ -56,7 +56,8 @@ pub fn write(
             }
             let body = &file.body(document);
             let locator = Locator::new(&file.name, body, document.piece.line);
-            let job = Job { file, document, body, locator, results, unlocated: &unlocated, newline };
+            let helm_source = job::helm_source(body);
+            let job = Job { file, document, body, locator, helm_source, results, unlocated: &unlocated, newline };
             match &document.slot {
                 Slot::Object(id) => Some(object::write(&job, *id)),
                 Slot::List(list) => Some(list::write(&job, list, krm_results)),

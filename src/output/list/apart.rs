@@ -29,9 +29,7 @@ struct Apart<'a> {
 /// `new_shell` is the list without its items, if that changes too. It is handed back as it came.
 pub fn write(job: &Job, slots: &[Slot], cut: &Items, new_shell: Option<&mut Value>) -> Option<Done> {
     let syntax = job.document.piece.syntax;
-    let sample = cut.with(job.body, &job.body[cut.span_of(0..1)]);
-    let style = yaml::style_of(&sample, &yaml::parse_with(&sample, syntax, Detail::Spans).ok()?, job.newline);
-    let style = Style { newline: line_break(job.body).unwrap_or(job.newline), ..style };
+    let style = style(job, cut, syntax)?;
     let apart = Apart { job, slots, cut, syntax, style };
 
     let is_concerned = |slot: &Slot| slot.has_object(&|id| job.results.touches(id) || job.unlocated.contains_key(&id));
@@ -47,6 +45,21 @@ pub fn write(job: &Job, slots: &[Slot], cut: &Items, new_shell: Option<&mut Valu
         apart.shell(shell, last, &mut done.replacements)?;
     }
     Some(done)
+}
+
+/// The whole list's style, from the parts of it that decide that.
+fn style(job: &Job, cut: &Items, syntax: Syntax) -> Option<Style> {
+    let parse = |text: &str| yaml::parse_with(text, syntax, Detail::Spans).ok();
+    let shows_indent = |item: &&str| {
+        let alone = cut.alone(item);
+        syntax == Syntax::Json || parse(&alone).is_some_and(|parsed| Style::shows_indent(&alone, &parsed.spans.root))
+    };
+    let mut items = cut.ranges.iter().map(|range| &job.body[range.clone()]);
+    let first = items.next()?;
+    let telling = if shows_indent(&first) { None } else { items.find(shows_indent) };
+    let sample = cut.with(job.body, &[first, telling.unwrap_or_default()].concat());
+    let style = yaml::style_of(&sample, &parse(&sample)?, job.newline);
+    Some(Style { newline: line_break(job.body).unwrap_or(job.newline), ..style })
 }
 
 /// Most items are a run of their own. But what is removed, or added before an item, changes the text after the item

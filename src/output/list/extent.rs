@@ -24,12 +24,15 @@ pub fn lines_at(text: &str, root: &Node, path: &Path) -> Range<usize> {
 /// An item that was cut out, without the blank and comment lines after it and without its last line break.
 pub fn trimmed(text: &str, item: &Range<usize>, comments: &[Range<usize>]) -> Range<usize> {
     let mut own = &text[item.clone()];
+    // Blank lines may be the end of such a scalar's value.
+    let may_keep_blank_lines = own.contains("|+") || own.contains(">+");
     loop {
-        own = own.trim_end_matches(['\r', '\n']);
+        own = own.strip_suffix('\n').unwrap_or(own);
+        own = own.strip_suffix('\r').unwrap_or(own);
         let last = line_start(own, own.len());
         let first_word = item.start + last + indentation(&own[last..]);
         let is_comment = comments.binary_search_by_key(&first_word, |comment| comment.start).is_ok();
-        if last == 0 || !(is_comment || is_blank(&own[last..])) {
+        if last == 0 || !(is_comment || (is_blank(&own[last..]) && !may_keep_blank_lines)) {
             return item.start..item.start + own.len();
         }
         own = &own[..last];

@@ -28,6 +28,13 @@ struct Evidence {
 }
 
 impl Style {
+    /// Whether the text has a map indented below its key, so that `indent` is no guess.
+    pub fn shows_indent(text: &str, root: &Node) -> bool {
+        let mut evidence = Evidence::default();
+        evidence.gather(text, root);
+        evidence.indent.is_some()
+    }
+
     pub fn of(text: &str, root: &Node, newline: &'static str) -> Self {
         let mut evidence = Evidence::default();
         evidence.gather(text, root);
