@@ -21,7 +21,13 @@ fn is_secret(object: &Value) -> bool {
     let has = |key: &str| field(object, key).is_some();
     is_secret_kind(&object["kind"])
         || has("stringData")
-        || (has("data") && ["spec", "rules", "roleRef"].into_iter().any(has))
+        || (has("data") && (["spec", "rules", "roleRef"].into_iter().any(has) || is_built_in_without_data(object)))
+}
+
+fn is_built_in_without_data(object: &Value) -> bool {
+    let api_version = object["apiVersion"].text();
+    let is_built_in = api_version == "v1" || api_version.contains(".k8s.io/");
+    is_built_in && !object["kind"].text().eq_ignore_ascii_case("ConfigMap")
 }
 
 /// Whether all below this key of `map` is secret. `outer_key` is the nearest key above the map, or None at the top.
@@ -31,6 +37,8 @@ pub fn is_secret_field(outer_key: Option<&str>, map: &Value, key: &str) -> bool 
         // In a CRD's schema these are the names of fields.
         _ if outer_key == Some("properties") => false,
         "stringData" => true,
+        // Indented too far, it may well be a Secret's.
+        "data" if matches!(outer_key, Some("metadata" | "labels" | "annotations")) && map[key].is_object() => true,
         "literals" => outer_key == Some("secretGenerator") || map["kind"] == "SecretGenerator",
         "items" => map["kind"] == "SecretList",
         _ => VALUE_KEYS.contains(&key) && (is_secret_kind(&map["kind"]) || is_secret_kind(&map["target"]["kind"])),
