@@ -228,7 +228,9 @@ impl Context<'_> {
             "the {} overlay's change is not made, as the result would be invalid: {}",
             self.overlay, problem.message
         );
-        Some(draft.finding(code::INVALID_RESULT, draft.origin(&problem.field), message).help(problem.help))
+        let as_read = self.stream.history(draft.object.id).original.as_ref().unwrap_or(&draft.object).peek();
+        let field = draft.moves.origin_in(&problem.field, &as_read, &draft.value);
+        Some(draft.finding(code::INVALID_RESULT, field, message).help(problem.help))
     }
 
     fn invalid_addition(&self, Addition { value, .. }: &Addition) -> Option<Finding> {

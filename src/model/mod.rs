@@ -39,7 +39,7 @@ pub use host::{is_host_annotation, package_index};
 pub use moves::Moves;
 pub use object::{Fields, Id, Kind, Object, Purpose, group_and_version};
 pub use path::{Path, Step};
-pub use placeholder::is_placeholder;
+pub use placeholder::{is_placeholder, is_whole_placeholder};
 pub use places::Place;
 pub use problem::Problem;
 pub use shared_text::SharedText;

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::Path;
+use serde_json::Value;
+
+use super::{Fields, Path, Step};
 
 /// Where each moved field was in the input, so that its comments and quotes can follow it.
 /// These are hints: a stale one can misplace a comment but cannot change data. Cheap to clone.
@@ -41,6 +43,27 @@ impl Moves {
         (1..=now.0.len()).rev().find_map(through).unwrap_or_else(|| now.clone())
     }
 
+    /// The same where items may have shifted in their lists, which is not recorded. `before` is the input and `after`
+    /// the object that has the field. For an item that has taken the place of another, this is its list.
+    pub fn origin_in(&self, now: &Path, before: &Value, after: &Value) -> Path {
+        let mut origin = self.origin(now);
+        if origin != *now {
+            return origin;
+        }
+        let (mut before, mut after) = (before, after);
+        for (depth, step) in now.0.iter().enumerate() {
+            if let Step::Index(index) = *step {
+                match earlier_position(index, before.items(), after.items()) {
+                    Some(earlier) => origin.0[depth] = Step::Index(earlier),
+                    None => return Path(origin.0[..depth].to_vec()),
+                }
+            }
+            before = origin.0[depth].get(before).unwrap_or(&Value::Null);
+            after = step.get(after).unwrap_or(&Value::Null);
+        }
+        origin
+    }
+
     /// The moves to `prefix` and below it, as (now, was).
     pub fn below<'a>(&'a self, prefix: &'a Path) -> impl Iterator<Item = (&'a Path, &'a Path)> {
         self.map().range::<Path, _>(prefix..).take_while(move |(now, _)| now.starts_with(prefix))
@@ -53,6 +76,17 @@ impl Moves {
     pub fn is_empty(&self) -> bool {
         self.map().is_empty()
     }
+}
+
+/// Where the item at `index` stood before. One that was appended keeps its index, as that names no other item.
+fn earlier_position(index: usize, before: &[Value], after: &[Value]) -> Option<usize> {
+    let Some(item) = after.get(index) else { return Some(index) };
+    let is_it = |other: &Value| other == item || (item["name"].is_string() && other["name"] == item["name"]);
+    if before.get(index).is_some_and(is_it) {
+        return Some(index);
+    }
+    let has_not_shifted = before.len() == after.len() || index >= before.len();
+    before.iter().position(is_it).or(has_not_shifted.then_some(index))
 }
 
 #[cfg(test)]

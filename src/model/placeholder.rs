@@ -4,3 +4,11 @@
 pub fn is_placeholder(text: &str) -> bool {
     text.contains('$') || text.contains("{{") || text.contains("#{") || (text.starts_with('<') && text.contains('>'))
 }
+
+/// Whether it could stand for a whole map or list. Text around it, as in `--name=$(NAME)`, makes it a string.
+pub fn is_whole_placeholder(text: &str) -> bool {
+    let text = text.trim();
+    is_placeholder(text)
+        && text.starts_with(['$', '{', '#', '<'])
+        && (text.ends_with(['}', ')', '>']) || !text.contains(' '))
+}

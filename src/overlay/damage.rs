@@ -5,8 +5,9 @@
 use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
+use serde_json::Value;
 
-use crate::model::{Id, Moves, Object, Path, Plan, Problem, Purpose, Revision, Stream, code};
+use crate::model::{Id, Moves, Object, Path, Plan, Problem, Purpose, Revision, Step, Stream, code};
 use crate::schema;
 
 /// Refusing one fix can leave another incomplete. After this many runs, every fix must be valid by itself.
@@ -75,5 +76,14 @@ fn new_faults(before: Option<(&Object, &Moves)>, after: Revision, plan: &Plan) -
 
 /// A field's path that holds while later fixes move it, or shift the items of a list.
 fn comparable(fault: &Problem, object: Revision) -> Path {
-    object.moves.origin(&fault.field).without_indexes()
+    let mut field = object.moves.origin(&fault.field).without_indexes();
+    // The names of the items on the way tell a fix of one container from a fix of the next.
+    let mut value = object.value;
+    for step in &fault.field.0 {
+        value = step.get(value).unwrap_or(&Value::Null);
+        if let (Step::Index(_), Some(name)) = (step, value["name"].as_str()) {
+            field = field.key(name);
+        }
+    }
+    field
 }

@@ -1,6 +1,7 @@
 //! After the last overlay: mistakes in an object that would make the overlays pass it over in silence,
 //! or for which the API server would refuse it.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use rayon::prelude::*;
@@ -43,8 +44,13 @@ pub fn run(stream: &Stream, read: &HashSet<&str>, sound: &HashSet<Id>, target: V
             if refused.contains(&object.id) || object.skips(code::UNKNOWN_FIELD.name) {
                 faults.unknown.clear();
             }
+            let as_read =
+                LazyCell::new(|| history.original.as_ref().filter(|_| history.has_changed()).map(Object::peek));
             let warning = |code, problem: Problem| {
-                let field = history.moves.origin(&problem.field);
+                let field = match &*as_read {
+                    Some(as_read) => history.moves.origin_in(&problem.field, as_read, object.value()),
+                    None => problem.field.clone(),
+                };
                 problem.at(field).with_severity(Severity::Warning).into_finding(code, object)
             };
             found.extend(faults.mistyped.map(|problem| warning(code::WRONG_TYPE, problem)));

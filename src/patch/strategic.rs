@@ -194,6 +194,9 @@ impl Merger {
         for (position, item) in old.iter().enumerate() {
             positions.entry(&item[key]).or_default().push(position);
         }
+        // Deletions come first, so a patch may delete an item and give it anew.
+        let is_deletion = |item: &Value| item[DIRECTIVE] == "delete";
+        let deleted: HashSet<&Value> = patch.iter().filter(|item| is_deletion(item)).map(|item| &item[key]).collect();
         let mut named = HashSet::default();
         let mut patched = Vec::new();
         for item in patch {
@@ -204,16 +207,17 @@ impl Merger {
             }
             // Ports 53/TCP and 53/UDP are such twins. kubectl would merge both into the first.
             let twins = positions.get(name).map_or(&[][..], Vec::as_slice);
-            if twins.len() > 1 || !named.insert(name) {
+            if twins.len() > 1 || (!is_deletion(item) && !named.insert(name)) {
                 let help = "write the whole list with the item `$patch: replace`, or pick the item with a `jsonPath`";
                 return Err(place.problem(&format!("is ambiguous, as two items have the same `{key}`"), help));
             }
-            let position = twins.first().copied();
+            let position = twins.first().copied().filter(|_| !deleted.contains(name));
             let before = position.map_or(&Value::Null, |position| &old[position]);
             let merged = self.merge(before, item, &place.item(position.unwrap_or(old.len())))?;
             patched.extend(merged.map(|merged| (position, merged)));
         }
-        let untouched = old.iter().enumerate().filter(|(_, item)| !named.contains(&item[key]));
+        let untouched =
+            old.iter().enumerate().filter(|(_, item)| !named.contains(&item[key]) && !deleted.contains(&item[key]));
         Ok(interleave(untouched, patched))
     }
 }

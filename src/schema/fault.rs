@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::records::{Field, Record, Type};
-use crate::model::{Path, Step, Version, is_host_annotation, is_placeholder};
+use crate::model::{Path, Step, Version, is_host_annotation, is_placeholder, is_whole_placeholder};
 
 #[derive(Clone, Copy)]
 pub enum Flaw {
@@ -81,7 +81,7 @@ impl Walk {
             (Type::Map(entry), Value::Object(map)) => self.map(entry, map),
             (Type::Record(record), Value::Object(map)) => self.record(record, map),
             _ if fits(holds, value) => {}
-            _ => self.report(Flaw::WrongType(holds), value.as_str().is_some_and(is_placeholder)),
+            _ => self.report(Flaw::WrongType(holds), value.as_str().is_some_and(is_whole_placeholder)),
         }
     }
 

@@ -112,5 +112,16 @@ fn explain(fault: &Fault, schema: Schema, object: &Value) -> Problem {
             (format!("{path} is not a field of {}", record.short_name()), help)
         }
     };
+    // An index says little where a patch has put new items first.
+    let message = match item_name(path, object).filter(|name| !name.is_empty()) {
+        Some(name) => format!("{message}, in the item named {name}"),
+        None => message,
+    };
     Problem::new(message).at(path).help(help)
+}
+
+/// The name of the innermost list item on the path.
+fn item_name<'v>(path: &Path, object: &'v Value) -> Option<&'v str> {
+    let item = path.0.iter().rposition(|step| matches!(step, Step::Index(_)))?;
+    Path(path.0[..=item].to_vec()).get(object)["name"].as_str()
 }
