@@ -33,7 +33,7 @@ CROWDS = [
     ("Deployments, each with a ytt overlay", crowds.ytt_documents, 4_000, "    replicas: 3"),
     ("Keys that one jsonPath deletes", crowds.delete_keys, 80_000, "data: {}"),
     ("Roles bound to a group, and a fifth as many controllers", crowds.group_bindings, 4_000, "[rbac-"),
-    ("Copies of one gateway", crowds.same_gateway, 4_000, "DaemonSet"),
+    ("Copies of one gateway", crowds.same_gateway, 4_000, "[traffic-local-policy]"),
 ]
 
 

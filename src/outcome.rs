@@ -4,8 +4,10 @@ use std::borrow::Cow;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
+
 use crate::input::File;
-use crate::model::{Finding, code};
+use crate::model::{Finding, History, code};
 use crate::output::{self, Edits};
 use crate::report::{Format, Report, Verdict, View};
 
@@ -17,6 +19,8 @@ pub struct Outcome {
     files: Vec<(File, Edits)>,
     is_check: bool,
     is_resource_list: bool,
+    /// Freed with the outcome and not before, so that a program about to exit need not free them at all.
+    objects: Vec<History>,
 }
 
 impl Outcome {
@@ -24,17 +28,22 @@ impl Outcome {
         report: Report,
         files: Vec<File>,
         edits: Vec<Edits>,
+        objects: Vec<History>,
         is_check: bool,
         is_resource_list: bool,
     ) -> Self {
         let files = files.into_iter().zip(edits).collect();
         let report_format = Format::Text;
-        Self { report, report_file: None, report_format, files, is_check, is_resource_list }
+        Self { report, report_file: None, report_format, files, is_check, is_resource_list, objects }
     }
 
     pub(crate) fn refused(findings: Vec<Finding>) -> Self {
         let report = Report::new(Verdict::Refused, 0, Vec::new(), findings);
-        Self::new(report, Vec::new(), Vec::new(), false, false)
+        Self::new(report, Vec::new(), Vec::new(), Vec::new(), false, false)
+    }
+
+    pub(crate) fn free_objects(&mut self) {
+        std::mem::take(&mut self.objects).into_par_iter().for_each(drop);
     }
 
     /// 0, or 1 if a finding or `check` fails the run, or 2 if it could not be carried out.

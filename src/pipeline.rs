@@ -3,8 +3,6 @@
 use std::path::Path;
 use std::{io, panic, thread};
 
-use rayon::prelude::*;
-
 use crate::config::{Config, FunctionConfig, Layers, Settings};
 use crate::input::{self, Input, Loaded};
 use crate::k8s::account;
@@ -76,6 +74,10 @@ fn run_here(inputs: Vec<Input>, settings: &Settings, files: &dyn Files, renderer
     };
     outcome.report_file = layers.report_file();
     outcome.report_format = layers.report_format();
+    if outcome.report_file.is_some() {
+        // A report file shows every diff, and can use the room.
+        outcome.free_objects();
+    }
     outcome.report.is_preview = settings.preview;
     if let Some(main_file) = main_file {
         outcome.report.main_file = main_file;
@@ -145,9 +147,7 @@ fn repair(
         let as_proposed = |_: &[Finding]| krm::results(&findings, &histories, false);
         written.edits = output::write(&files, &Results::new(&as_read), &mut Vec::new(), &as_proposed)?.edits;
     }
-    // The report's text takes the room that the values leave.
-    histories.into_par_iter().for_each(drop);
     let report =
         Report { unexamined, is_check: config.check, ..Report::new(verdict, count, written.changes, findings) };
-    Ok(Outcome::new(report, files, written.edits, config.check, is_resource_list))
+    Ok(Outcome::new(report, files, written.edits, histories, config.check, is_resource_list))
 }

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::model::header::{PATH_KEYS, PREVIOUS_NAMES, PREVIOUS_NAMESPACES, SKIP};
-use crate::model::{Body, BodyText, Fields, Header, Purpose, SharedText, Step, field};
+use crate::model::{Body, BodyText, Fields, Header, OBJECTS_PER_TASK, Purpose, SharedText, Step, field};
 use crate::yaml::Wanted::{All, Keys};
 use crate::yaml::{self, AliasBudget, Items, Remark, Syntax, SyntaxError, Wanted};
 
@@ -85,7 +85,7 @@ fn list_by_items(text: &SharedText, syntax: Syntax, budget: &AliasBudget) -> Opt
     let function_config = identity(&shell["functionConfig"]);
     let item = |index: usize| item(text, &cut, index, syntax, budget, &function_config);
     // No early exit, so that the budget spent does not depend on the threads.
-    let read: Vec<_> = (0..cut.ranges.len()).into_par_iter().map(item).collect();
+    let read: Vec<_> = (0..cut.ranges.len()).into_par_iter().with_max_len(OBJECTS_PER_TASK).map(item).collect();
     let (items, remarks): (Vec<_>, Vec<Vec<Remark>>) = read.into_iter().collect::<Option<_>>()?;
     let list = ClassifiedList { shell, items, cut: Some(cut) };
     Some((Classified::List(Box::new(list)), remarks.into_iter().flatten().collect()))

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::classify::{self, Classified};
 use super::screen::{self, Reason};
 use super::{INPUT_LIMIT, Input, Kustomization, Origin, Spare, unreadable};
-use crate::model::{Finding, SharedText, code};
+use crate::model::{Finding, OBJECTS_PER_TASK, SharedText, code};
 use crate::yaml::encoding::Encoding;
 use crate::yaml::split::{Piece, split};
 use crate::yaml::{self, AliasBudget, Cause, Locator, Remark, Syntax, SyntaxError};
@@ -145,7 +145,8 @@ impl DecodedFile {
             Ok(ClassifiedDocument { piece: piece.clone(), content, remarks })
         };
         // Collected whole, so that the errors reported are the first in the file whatever the threads did.
-        let documents: Vec<Result<_, SyntaxError>> = self.pieces.par_iter().map(read).collect();
+        let documents: Vec<Result<_, SyntaxError>> =
+            self.pieces.par_iter().with_max_len(OBJECTS_PER_TASK).map(read).collect();
         let errors = self.pieces.iter().zip(&documents).filter_map(|(piece, read)| Some((piece, read.as_ref().err()?)));
         let unreadable = errors.clone().find(|(_, error)| error.cause != Cause::Limit);
         let beyond_limit = errors.clone().find(|(_, error)| error.cause == Cause::Limit);

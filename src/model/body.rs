@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::borrow::Cow;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
@@ -26,6 +27,7 @@ pub struct Parts {
     /// None if the value was given.
     source: Option<BodyText>,
     value: OnceLock<Box<Value>>,
+    is_sound: AtomicBool,
     summary: OnceLock<Arc<dyn Any + Send + Sync>>,
 }
 
@@ -40,13 +42,25 @@ impl std::ops::Deref for Body {
 impl From<Value> for Body {
     fn from(value: Value) -> Self {
         let header = Header::of(&value);
-        Self(Box::new(Parts { header, source: None, value: Box::new(value).into(), summary: OnceLock::new() }))
+        Self(Box::new(Parts {
+            header,
+            source: None,
+            value: Box::new(value).into(),
+            summary: OnceLock::new(),
+            is_sound: false.into(),
+        }))
     }
 }
 
 impl Body {
     pub fn unread(header: Header, source: BodyText) -> Self {
-        Self(Box::new(Parts { header, source: Some(source), value: OnceLock::new(), summary: OnceLock::new() }))
+        Self(Box::new(Parts {
+            header,
+            source: Some(source),
+            value: OnceLock::new(),
+            summary: OnceLock::new(),
+            is_sound: false.into(),
+        }))
     }
 
     /// Builds the value and keeps it.
@@ -63,6 +77,14 @@ impl Body {
     /// type of summary; any other is made anew each time.
     pub(super) fn summary<T: Any + Send + Sync>(&self, make: impl Fn() -> T) -> Arc<T> {
         self.summary.get_or_init(|| Arc::new(make())).clone().downcast().unwrap_or_else(|_| Arc::new(make()))
+    }
+
+    pub(super) fn mark_sound(&self) {
+        self.is_sound.store(true, Ordering::Relaxed);
+    }
+
+    pub(super) fn is_known_sound(&self) -> bool {
+        self.is_sound.load(Ordering::Relaxed)
     }
 
     pub(super) fn holds_value(&self) -> bool {

@@ -2,17 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use std::sync::{Mutex, PoisonError};
+
 use foldhash::HashSet;
 use rayon::prelude::*;
+use serde_json::Value;
 
 use super::edit::{Addition, Draft, Finished};
 use super::{
-    Code, Edit, Fields, Finding, History, Id, Kind, Moves, Object, ObjectName, Path, Problem, Purpose, Revision,
-    Stream, Task, Version, code, host, same,
+    Code, Edit, Fields, Finding, History, Id, Kind, Moves, OBJECTS_PER_TASK, Object, ObjectName, Path, Problem,
+    Purpose, Revision, Stream, Task, Version, code, host, same,
 };
-
-/// Enough to keep the threads busy, and few enough for their drafts to take little memory.
-const FIXES_AT_ONCE: usize = 256;
 
 /// The settings of a run that overlays may ask about.
 pub struct Plan {
@@ -50,6 +50,8 @@ pub struct Context<'a> {
     pub precheck: fn(&Object) -> Result<(), Finding>,
     /// Refuses a fix whose result the API server would refuse.
     pub postcheck: Postcheck<'a>,
+    /// Whether the schema finds nothing in a value.
+    pub is_sound: fn(&Value) -> bool,
     /// Whether this overlay must leave an object as it is, and add nothing beside it. The caller says why.
     pub is_held: &'a (dyn Fn(Id) -> bool + Sync),
 }
@@ -114,18 +116,25 @@ impl Context<'_> {
         body: impl Fn(&Object, &mut Edit) -> Result<(), Finding> + Sync,
     ) {
         // Objects of one shape move the same fields, and the record of that is half as large as an object.
-        let mut known_moves = HashSet::<Moves>::default();
-        for batch in objects.chunks(FIXES_AT_ONCE) {
-            let proposals: Vec<_> = batch.par_iter().map(|object| self.propose(|edit| body(object, edit))).collect();
-            for (object, mut proposal) in batch.iter().zip(proposals) {
-                for draft in proposal.iter_mut().flat_map(|proposal| &mut proposal.drafts) {
-                    match known_moves.get(&draft.moves) {
-                        Some(known) => draft.moves = known.clone(),
-                        None => _ = known_moves.insert(draft.moves.clone()),
+        let known_moves = Mutex::new(HashSet::<Moves>::default());
+        let propose = |object: &Object| {
+            let mut proposal = self.propose(|edit| body(object, edit));
+            for draft in proposal.iter_mut().flat_map(|proposal| &mut proposal.drafts) {
+                let mut known_moves = known_moves.lock().unwrap_or_else(PoisonError::into_inner);
+                let known = known_moves.get(&draft.moves).cloned();
+                match known {
+                    Some(known) => {
+                        drop(known_moves);
+                        draft.moves = known;
                     }
+                    None => _ = known_moves.insert(draft.moves.clone()),
                 }
-                self.commit(&why(object), proposal);
             }
+            proposal
+        };
+        let proposals: Vec<_> = objects.par_iter().with_max_len(OBJECTS_PER_TASK).map(propose).collect();
+        for (object, proposal) in objects.iter().zip(proposals) {
+            self.commit(&why(object), proposal);
         }
     }
 
@@ -149,7 +158,11 @@ impl Context<'_> {
         let mistyped = drafts.values().find_map(|draft| (self.precheck)(&draft.object).err()).map(|f| self.as_read(f));
         match mistyped.or(refusal).or_else(|| self.objection(drafts.values().collect(), &additions)) {
             Some(refusal) => Err(refusal),
-            None => Ok(Proposal { drafts: drafts.into_values().map(Finished::from).collect(), additions, findings }),
+            None => Ok(Proposal {
+                drafts: drafts.into_values().map(|draft| draft.finish(self.is_sound)).collect(),
+                additions,
+                findings,
+            }),
         }
     }
 
@@ -168,8 +181,8 @@ impl Context<'_> {
         if touched.any(self.is_held) {
             return false;
         }
-        for Finished { id, value, moves, reasons } in drafts {
-            self.stream.replace(id, value);
+        for Finished { id, object, moves, reasons } in drafts {
+            self.stream.replace(id, object);
             let reasons = if reasons.is_empty() { vec![why.to_owned()] } else { reasons };
             let history = self.stream.history_mut(id);
             history.moves = moves;

@@ -29,15 +29,9 @@ pub struct Revision<'a> {
 pub(super) struct Finished {
     pub id: Id,
     /// None if the object is removed.
-    pub value: Option<Value>,
+    pub object: Option<Object>,
     pub moves: Moves,
     pub reasons: Vec<String>,
-}
-
-impl From<Draft> for Finished {
-    fn from(Draft { object, value, moves, is_removed, reasons }: Draft) -> Self {
-        Self { id: object.id, value: (!is_removed).then(|| compacted(value)), moves, reasons }
-    }
 }
 
 pub(super) struct Addition {
@@ -83,6 +77,15 @@ impl Edit<'_> {
 }
 
 impl Draft {
+    pub(super) fn finish(self, is_sound: fn(&Value) -> bool) -> Finished {
+        let id = self.object.id;
+        let object = (!self.is_removed).then(|| self.object.sibling(id, compacted(self.value)));
+        if let Some(object) = object.as_ref().filter(|object| is_sound(object.value())) {
+            object.mark_sound();
+        }
+        Finished { id, object, moves: self.moves, reasons: self.reasons }
+    }
+
     pub fn get(&self, path: impl Into<Path>) -> &Value {
         path.into().get(&self.value)
     }

@@ -49,3 +49,6 @@ pub use task::Task;
 pub use unexamined::Unexamined;
 pub use value::{field, same};
 pub use version::Version;
+
+/// Parallel work is shared out in parts of this many objects, so that no thread is left with a long last one.
+pub const OBJECTS_PER_TASK: usize = 64;

@@ -7,6 +7,8 @@ use serde_json::Value;
 
 use super::{Fields, Path, Step};
 
+const FEW: usize = 16;
+
 /// Where each moved field was in the input, so that its comments and quotes can follow it.
 /// These are hints: a stale one can misplace a comment but cannot change data. Cheap to clone.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -34,7 +36,13 @@ impl Moves {
 
     /// The input's path for a field that itself moved.
     pub fn source(&self, now: &Path) -> Option<&Path> {
-        self.map().get(now)
+        let map = self.map();
+        if map.len() > FEW {
+            return map.get(now);
+        }
+        // Paths differ at their ends, and a search of the map compares them from their starts.
+        let is_it = |path: &Path| path.0.len() == now.0.len() && path.0.iter().rev().eq(now.0.iter().rev());
+        map.iter().find(|(path, _)| is_it(path)).map(|(_, was)| was)
     }
 
     /// The input's path for any field, also one inside a field that moved.

@@ -107,6 +107,15 @@ impl Object {
         self.body.summary(make)
     }
 
+    /// Notes that the schema finds nothing in it, so that it need not be read again to ask.
+    pub fn mark_sound(&self) {
+        self.body.mark_sound();
+    }
+
+    pub fn is_known_sound(&self) -> bool {
+        self.body.is_known_sound()
+    }
+
     pub fn api_version(&self) -> &str {
         &self.body.header.api_version
     }

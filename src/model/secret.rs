@@ -19,7 +19,7 @@ fn is_secret_kind(kind: &Value) -> bool {
 /// A forgotten `---` leaves a Secret's fields in the object after it.
 fn is_secret(object: &Value) -> bool {
     let has = |key: &str| field(object, key).is_some();
-    is_secret_kind(&object["kind"])
+    field(object, "kind").is_some_and(is_secret_kind)
         || has("stringData")
         || (has("data") && (["spec", "rules", "roleRef"].into_iter().any(has) || is_built_in_without_data(object)))
 }
@@ -51,7 +51,8 @@ pub fn embeds_secret(text: &str) -> bool {
     let has_kind = || KIND.as_ref().is_none_or(|kind| kind.is_match(text));
     let has_data =
         || text.contains("stringData") || text.match_indices("data").any(|(at, _)| !text[..at].ends_with("meta"));
-    text.contains("ecret")
+    text.len() > "kind:Secret".len()
+        && memchr::memmem::find(text.as_bytes(), b"ecret").is_some()
         && ((has_data() && has_kind()) || (text.contains("ecretGenerator") && text.contains("literals")))
 }
 
@@ -72,7 +73,7 @@ pub fn secret_parts(object: &Value) -> Vec<&Value> {
 }
 
 fn collect<'v>(outer_key: Option<&str>, value: &'v Value, parts: &mut Vec<&'v Value>) {
-    if embeds_secret(value.text()) {
+    if value.as_str().is_some_and(embeds_secret) {
         parts.push(value);
     }
     for item in value.items() {

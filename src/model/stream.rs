@@ -282,10 +282,9 @@ impl Stream {
         &mut self.histories[id.0]
     }
 
-    /// `value` differs from the object's. None removes it.
-    pub(super) fn replace(&mut self, id: Id, value: Option<Value>) {
+    /// `new` differs from the present object. None removes it.
+    pub(super) fn replace(&mut self, id: Id, new: Option<Object>) {
         let Some(old) = self.get(id) else { return };
-        let new = value.map(|value| old.sibling(id, value));
         if !new.as_ref().is_some_and(|new| new.kind() == old.kind() && new.identities() == old.identities()) {
             self.leave(&old);
             if let Some(new) = &new {

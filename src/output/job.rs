@@ -10,7 +10,7 @@ use super::edits::TextEdit;
 use super::results::Results;
 use crate::input::{Document, File};
 use crate::model::secret::holds_secret;
-use crate::model::{Finding, Id, Location, Moves, Path, SharedText, code};
+use crate::model::{Finding, Id, Location, Moves, Path, SharedText, code, field};
 use crate::report::{Change, Versions};
 use crate::yaml::text::is_blank;
 use crate::yaml::{self, Detail, Locator, Parsed, Style};
@@ -80,7 +80,10 @@ impl Job<'_> {
         let object = history.original.as_ref().or(history.current.as_ref())?;
         let helm_source = self.helm_source.filter(|_| history.beside.is_none());
         let value = if history.original.is_some() { value } else { object.value() };
-        let post_rendered = || value["metadata"]["annotations"]["postrenderer.helm.sh/postrender-filename"].as_str();
+        let post_rendered = || {
+            field(field(field(value, "metadata")?, "annotations")?, "postrenderer.helm.sh/postrender-filename")?
+                .as_str()
+        };
         object.package_path().or_else(post_rendered).or(helm_source).map(|path| path.trim().to_owned())
     }
 

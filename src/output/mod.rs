@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::input::{Document, File, Slot};
-use crate::model::Finding;
+use crate::model::{Finding, OBJECTS_PER_TASK};
 use crate::report::{Change, krm};
 use crate::yaml::Locator;
 use crate::yaml::text::{count_lines, line_break};
@@ -65,7 +65,7 @@ pub fn write(
                 Slot::Other(_) => None,
             }
         };
-        file.documents.par_iter().filter_map(write_document).collect()
+        file.documents.par_iter().with_max_len(OBJECTS_PER_TASK).filter_map(write_document).collect()
     };
     let done: Vec<_> = files.par_iter().map(write_file).collect();
 

@@ -40,7 +40,8 @@ impl Damage {
             let id = history.original.as_ref().map(|original| original.id);
             new_faults(before, after, plan).iter().map(|fault| (id, comparable(fault, after))).collect::<Vec<_>>()
         };
-        let changed = stream.matching(|object| !stream.history(object.id).reasons.is_empty());
+        let changed =
+            stream.matching(|object| !stream.history(object.id).reasons.is_empty() && !object.is_known_sound());
         let faults: Vec<(Option<Id>, Path)> = changed.par_iter().flat_map_iter(faults_of).collect();
         let is_damaged = !faults.is_empty();
         for (id, field) in faults {

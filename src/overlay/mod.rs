@@ -26,6 +26,7 @@ use serde_json::Value;
 use crate::k8s::validity;
 use crate::model::{Context, Finding, Id, Kind, Object, Path, Plan, Stream, Task, code, loose_file};
 use crate::patch::source::Loader;
+use crate::schema;
 use damage::Damage;
 
 /// The order is fixed here, because kustomize sorts a config's keys.
@@ -149,7 +150,7 @@ pub fn run_all<'s>(
 ) -> Vec<Finding> {
     let steps: Vec<_> = steps.collect();
     let read: HashSet<&str> = steps.iter().flat_map(|(overlay, _)| overlay.reads).map(|kind| kind.name).collect();
-    let sound = review::sound_workloads(stream, &read, plan.kube_version);
+    review::prepare(stream, &read);
     let mut damage = Damage::new(stream);
     let mut findings = Vec::new();
     loop {
@@ -162,6 +163,7 @@ pub fn run_all<'s>(
                 overlay: overlay.name,
                 precheck: if overlay.runs_user_edits { |_: &Object| Ok(()) } else { validity::check_types },
                 postcheck: &|before, after| damage.objection(before, after, plan),
+                is_sound: schema::is_sound,
                 is_held: &|id| is_held(overlay, id),
             });
         }
@@ -172,7 +174,7 @@ pub fn run_all<'s>(
         stream.revert();
         findings.clear();
     }
-    review::run(stream, &read, &sound, plan.kube_version, &mut findings);
+    review::run(stream, &read, plan.kube_version, &mut findings);
     findings
 }
 

@@ -1,6 +1,7 @@
 //! After the last overlay: mistakes in an object that would make the overlays pass it over in silence,
 //! or for which the API server would refuse it.
 
+use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::collections::HashSet;
 
@@ -9,25 +10,30 @@ use rayon::prelude::*;
 use super::names_and_codes;
 use crate::k8s::workload::Summary;
 use crate::k8s::{apis, kinds};
-use crate::model::{Finding, Id, Object, Path, Problem, Purpose, Severity, Stream, Version, code, did_you_mean};
+use crate::model::{
+    Finding, Id, Kind, OBJECTS_PER_TASK, Object, Path, Problem, Purpose, Severity, Stream, Version, code, did_you_mean,
+};
 use crate::schema;
 
-/// Before the first overlay: the workloads in which the schema finds nothing. Overlays need only a summary of most,
-/// so one reading serves for both, and no value is kept.
-pub fn sound_workloads(stream: &Stream, read: &HashSet<&str>, target: Version) -> HashSet<Id> {
-    let is_sound = |workload: &Object| {
-        let value = workload.peek();
-        Summary::prepare(workload, &value);
-        let faults = schema::review(&value, target);
-        faults.mistyped.is_none() && faults.unknown.is_empty()
-    };
-    let is_read_workload =
-        |object: &Object| read.contains(object.kind()) && kinds::WORKLOADS.iter().any(|&kind| object.is(kind));
-    stream.matching(|object| is_read_workload(object) && is_sound(object)).iter().map(|workload| workload.id).collect()
+/// Before the first overlay: reads the objects that overlays go through one by one, and checks them while they are at
+/// hand. Of a workload only the summary is kept.
+pub fn prepare(stream: &Stream, read: &HashSet<&str>) {
+    const PREPARED: &[Kind] = kinds::workloads_and![kinds::SERVICE];
+    let kinds: Vec<Kind> = PREPARED.iter().copied().filter(|kind| read.contains(kind.name)).collect();
+    stream.of_kinds(&kinds).par_iter().with_max_len(OBJECTS_PER_TASK).for_each(|object| {
+        let is_service = object.is(kinds::SERVICE);
+        let value = if is_service { Cow::Borrowed(object.value()) } else { object.peek() };
+        if !is_service {
+            Summary::prepare(object, &value);
+        }
+        if schema::is_sound(&value) {
+            object.mark_sound();
+        }
+    });
 }
 
-/// `read` are the kinds that the running overlays read. `sound` objects need no new check unless they have changed.
-pub fn run(stream: &Stream, read: &HashSet<&str>, sound: &HashSet<Id>, target: Version, findings: &mut Vec<Finding>) {
+/// `read` are the kinds that the running overlays read.
+pub fn run(stream: &Stream, read: &HashSet<&str>, target: Version, findings: &mut Vec<Finding>) {
     let objects_with = |is_wanted: fn(&&Finding) -> bool| -> HashSet<Id> {
         findings.iter().filter(is_wanted).filter_map(Finding::id).collect()
     };
@@ -37,7 +43,7 @@ pub fn run(stream: &Stream, read: &HashSet<&str>, sound: &HashSet<Id>, target: V
         let history = stream.history(object.id);
         let is_read = read.contains(object.kind());
         let mut found = Vec::new();
-        let needs_check = !history.reasons.is_empty() || (is_read && !sound.contains(&object.id));
+        let needs_check = (is_read || !history.reasons.is_empty()) && !object.is_known_sound();
         if needs_check && !mistyped.contains(&object.id) {
             let mut faults = schema::review(&object.peek(), target);
             // A fix that was refused leaves behind the fields that it would have moved.
@@ -61,7 +67,7 @@ pub fn run(stream: &Stream, read: &HashSet<&str>, sound: &HashSet<Id>, target: V
         found
     };
     let manifests = stream.matching(|object| object.purpose == Purpose::Manifest);
-    findings.par_extend(manifests.par_iter().flat_map_iter(review));
+    findings.par_extend(manifests.par_iter().with_max_len(OBJECTS_PER_TASK).flat_map_iter(review));
 }
 
 /// Only letter case and punctuation count, as a custom kind may well resemble a built-in one.

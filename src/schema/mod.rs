@@ -15,7 +15,7 @@ pub use fault::is_directive;
 pub use kinds::{has_kind, is_cluster_scoped};
 pub use layout::Layout;
 pub use records::Strategy;
-pub use result::new_faults;
+pub use result::{is_sound, new_faults};
 
 use crate::model::{Fields, Problem, Step, Version, field, group_and_version, type_of};
 use fault::{Fault, Flaw};

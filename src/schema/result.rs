@@ -26,6 +26,11 @@ pub fn new_faults<'a>(
     faults.iter().map(|fault| explain(fault, schema, after.value)).collect()
 }
 
+/// Whether there is nothing at all to say of the object, whatever it was before and whatever the cluster.
+pub fn is_sound(object: &Value) -> bool {
+    faults(Schema::of(object), object).is_empty()
+}
+
 /// The tables cannot say that an object needs one of two fields.
 fn faults(schema: Schema, object: &Value) -> Vec<Fault> {
     let mut faults = schema.faults(object);

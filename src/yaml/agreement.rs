@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::read::budget::AliasBudget;
 use super::read::items::{Items, only_item};
+use super::read::outline::outline;
 use super::read::parse::{parse_quickly, parse_slowly};
 use super::read::parsed::{Detail, Syntax};
 use super::read::skim::{Wanted, skim};
@@ -25,6 +26,9 @@ pub fn compare_readers(text: &str) -> bool {
         assert_eq!(skim(text, syntax, &SOME), Some(pruned(&value, &SOME)), "{text:?}");
     } else {
         assert_eq!(skim(text, syntax, &SOME), None, "{text:?}");
+    }
+    if let Some(outline) = outline(text, syntax) {
+        assert_eq!(format!("{:?}", Some(outline)), format!("{:?}", full.as_ref().ok()), "{text:?}");
     }
     let Some(quick) = parse_quickly(text, syntax, Detail::Spans, &budget) else { return false };
     assert_eq!(format!("{:?}", Some(quick)), format!("{:?}", full.ok()), "{text:?}");

@@ -14,14 +14,14 @@ pub enum Plain {
     NotFinite,
 }
 
-#[inline]
+#[inline(always)]
 pub fn resolve(text: &str) -> Plain {
-    // Most scalars are words, and none of those with a meaning is longer than `false`.
-    if text.len() > "false".len() && text.as_bytes()[0].is_ascii_alphabetic() {
-        Plain::Text
-    } else {
-        resolve_fully(text)
-    }
+    // Most scalars are words, and those with a meaning are no longer than `false` and start with few letters.
+    let is_text = |first: &u8| {
+        first.is_ascii_alphabetic()
+            && (text.len() > "false".len() || !matches!(first.to_ascii_lowercase(), b'f' | b'n' | b'o' | b't' | b'y'))
+    };
+    if text.as_bytes().first().is_some_and(is_text) { Plain::Text } else { resolve_fully(text) }
 }
 
 pub fn is_not_finite(text: &str) -> bool {
@@ -74,6 +74,10 @@ fn looks_like_float(text: &str) -> bool {
 
 /// Whether every reader, YAML 1.1 or 1.2, takes this unquoted text for that very string.
 pub fn is_safe_unquoted(text: &str, in_flow: bool) -> bool {
+    let is_name = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'/');
+    if text.starts_with(|c: char| c.is_ascii_alphabetic()) && text.bytes().all(is_name) {
+        return resolve(text) == Plain::Text;
+    }
     let starts_badly = match text.as_bytes() {
         [] | [b'-' | b'?' | b':'] | [b'-' | b'?' | b':', b' ', ..] => true,
         [b'-', b'-', b'-', ..] | [b'.', b'.', b'.', ..] => true,

@@ -6,6 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use lbfix::{Files, INPUT_LIMIT, Input, Origin};
+use same_file::Handle;
 
 use crate::progress::Progress;
 use crate::sources::{Sources, read_file, read_stream};
@@ -69,7 +70,10 @@ impl<'a> Reader<'a> {
     }
 
     fn stdin(&mut self) {
-        self.add("<stdin>".to_owned(), read_stream(io::stdin().lock(), 0, self.bytes_left), Origin::Named);
+        // A redirected file has a size, and a pipe has none.
+        let size = Handle::stdin().and_then(|stdin| stdin.as_file().metadata()).map_or(0, |file| file.len());
+        let expected = usize::try_from(size).unwrap_or(0).min(self.bytes_left);
+        self.add("<stdin>".to_owned(), read_stream(io::stdin().lock(), expected, self.bytes_left), Origin::Named);
     }
 
     /// Names a file by its real place, relative to the working folder, as `git apply` needs it.

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::assemble::{Changed, assemble};
 use super::extent::{lines_of, trimmed};
 use crate::input::Slot;
-use crate::model::{Moves, Path, SharedText, Step};
+use crate::model::{Moves, OBJECTS_PER_TASK, Path, SharedText, Step};
 use crate::output::job::{Done, Found, Job, Replacement};
 use crate::output::results::Results;
 use crate::yaml::text::{LineIndex, indentation, line_break};
@@ -37,7 +37,9 @@ pub fn write(job: &Job, slots: &[Slot], cut: &Items, new_shell: Option<&mut Valu
     let last = runs.last()?.clone();
     runs.retain(|run| slots[run.clone()].iter().any(is_concerned));
     let mut done = Done::default();
-    for part in runs.into_par_iter().map(|run| apart.run(run)).collect::<Option<Vec<Done>>>()? {
+    for part in
+        runs.into_par_iter().with_max_len(OBJECTS_PER_TASK).map(|run| apart.run(run)).collect::<Option<Vec<Done>>>()?
+    {
         done.replacements.extend(part.replacements);
         done.locations.extend(part.locations);
     }

@@ -12,7 +12,7 @@ pub fn convert(draft: &mut Draft, backend: &Path) -> Result<(), Finding> {
     adopt(draft, backend.at("serviceName"), backend.at("service.name"))?;
 
     let old_port = backend.at("servicePort");
-    if is_unset(draft.get(&old_port)) {
+    if is_unset(old_port.get(&draft.value)) {
         draft.remove(old_port);
         return Ok(());
     }
@@ -28,8 +28,8 @@ pub fn is_unset(value: &Value) -> bool {
 
 /// Moves a beta field to its v1 place, which a half migration may have filled already.
 fn adopt(draft: &mut Draft, old: Path, new: Path) -> Result<(), Finding> {
-    let old_value = draft.get(&old);
-    let new_value = draft.get(&new);
+    let old_value = old.get(&draft.value);
+    let new_value = new.get(&draft.value);
     if is_unset(old_value) || old_value == new_value {
         draft.remove(old);
         Ok(())
@@ -43,7 +43,7 @@ fn adopt(draft: &mut Draft, old: Path, new: Path) -> Result<(), Finding> {
 
 /// Whether a port is a `number` or a `name`. A name needs a letter, so a quoted number is a number.
 fn classify(draft: &Draft, port: &Path) -> Result<(&'static str, Value), Finding> {
-    let value = draft.get(port);
+    let value = port.get(&draft.value);
     match value.text().parse::<u32>() {
         Ok(number) => Ok(("number", number.into())),
         _ if value.is_i64() => Ok(("number", value.clone())),
@@ -64,7 +64,7 @@ fn classify(draft: &Draft, port: &Path) -> Result<(&'static str, Value), Finding
 
 /// Mends `port: 80`, `number: "80"`, `name: 80` and `number: http`.
 fn normalise_port(draft: &mut Draft, port: &Path) -> Result<(), Finding> {
-    let given = BackendPort::new(draft.get(port));
+    let given = BackendPort::new(port.get(&draft.value));
     if given.is_null() {
         return Ok(());
     }
@@ -74,7 +74,7 @@ fn normalise_port(draft: &mut Draft, port: &Path) -> Result<(), Finding> {
         (true, false) => port.at("name"),
         _ => return Ok(()),
     };
-    if stated != *port && is_placeholder(draft.get(&stated).text()) {
+    if stated != *port && is_placeholder(stated.get(&draft.value).text()) {
         return Ok(());
     }
     let (key, value) = classify(draft, &stated)?;

@@ -12,6 +12,7 @@ pub mod json;
 pub mod limits;
 mod mend;
 pub mod merge;
+pub mod outline;
 pub mod parse;
 pub mod parsed;
 pub mod plain;

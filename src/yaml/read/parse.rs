@@ -10,6 +10,7 @@ use super::diagnose::{SyntaxError, explain};
 use super::events::{Failure, FullParser};
 use super::json::{JsonScanner, is_json};
 use super::mend::{control_character, respell};
+use super::outline::outline;
 use super::parsed::{Detail, Parsed, Syntax};
 use super::quick::{Queue, QuickScanner};
 use super::skim::{Wanted, skim};
@@ -45,6 +46,7 @@ pub fn reread(text: &str, syntax: Syntax) -> Value {
 pub fn parse_within(text: &str, syntax: Syntax, detail: Detail, budget: &AliasBudget) -> Result<Parsed, SyntaxError> {
     let quick = match detail {
         Detail::Nothing => skim(text, syntax, &Wanted::All).map(|value| Parsed { value, syntax, ..Parsed::default() }),
+        Detail::Spans => outline(text, syntax).or_else(|| parse_quickly(text, syntax, detail, budget)),
         _ => parse_quickly(text, syntax, detail, budget),
     };
     quick.map_or_else(|| parse_slowly(text, syntax, detail, budget), Ok)

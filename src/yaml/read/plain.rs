@@ -8,7 +8,7 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::events::MAX_DEPTH;
-use super::interpret::{check_plain, is_plain_word};
+use super::interpret::check_plain;
 use super::json::JsonScanner;
 use super::parsed::Syntax;
 use super::quick::QuickScanner;
@@ -20,7 +20,13 @@ const FEW_KEYS: usize = 12;
 
 /// Gives the document to the sink, unless it is not plain or the sink gives up.
 pub fn scan<'t, S: Sink<'t>>(text: &'t str, syntax: Syntax, sink: S) -> Option<S> {
-    let checked = Checked { sink, keys: Vec::with_capacity(32), open: Vec::with_capacity(16), flow_depth: 0 };
+    let checked = Checked {
+        sink,
+        keys: Vec::with_capacity(32),
+        open: Vec::with_capacity(16),
+        flow_depth: 0,
+        is_ascii: text.is_ascii(),
+    };
     let checked = match syntax {
         Syntax::Json => JsonScanner::new(text)?.scan(checked)?,
         Syntax::Yaml | Syntax::Config => QuickScanner::new(text, checked)?.scan()?,
@@ -43,6 +49,16 @@ struct Checked<'t, S> {
     /// For each collection now open, where its keys start.
     open: Vec<usize>,
     flow_depth: usize,
+    is_ascii: bool,
+}
+
+impl<S> Checked<'_, S> {
+    /// Whether the composer would neither refuse these unquoted characters nor remark on them.
+    #[inline(always)]
+    fn are_harmless(&self, content: &str) -> bool {
+        let in_flow = self.flow_depth > 0;
+        (self.is_ascii && !in_flow) || matches!(check_plain(content, 0, in_flow), Ok(false))
+    }
 }
 
 impl<'t, S: Sink<'t>> Sink<'t> for Checked<'t, S> {
@@ -59,7 +75,7 @@ impl<'t, S: Sink<'t>> Sink<'t> for Checked<'t, S> {
     #[inline(always)]
     fn key(&mut self, key: Scalar<'t>) -> Option<()> {
         let Cow::Borrowed(name) = key.content else { return None };
-        if key.is_unquoted() && (name == "<<" || !is_plain_word(name)) {
+        if key.is_unquoted() && (name == "<<" || !self.are_harmless(name) || !matches!(resolve(name), Plain::Text)) {
             return None;
         }
         self.keys.push(name);
@@ -68,11 +84,8 @@ impl<'t, S: Sink<'t>> Sink<'t> for Checked<'t, S> {
 
     #[inline(always)]
     fn scalar(&mut self, scalar: Scalar<'t>) -> Option<()> {
-        if scalar.is_unquoted() {
-            let has_typographic_quotes = check_plain(&scalar.content, 0, self.flow_depth > 0).ok()?;
-            if has_typographic_quotes || is_not_finite(&scalar.content) {
-                return None;
-            }
+        if scalar.is_unquoted() && (!self.are_harmless(&scalar.content) || is_not_finite(&scalar.content)) {
+            return None;
         }
         self.sink.scalar(scalar)
     }
@@ -87,6 +100,10 @@ impl<'t, S: Sink<'t>> Sink<'t> for Checked<'t, S> {
         // Only flow collections stand in a flow collection, so those close first.
         self.flow_depth = self.flow_depth.saturating_sub(1);
         self.sink.close()
+    }
+
+    fn dash(&mut self, at: usize) {
+        self.sink.dash(at);
     }
 
     fn comment(&mut self, span: Range<usize>) {

@@ -146,6 +146,7 @@ impl<'t, S: Sink<'t>> QuickScanner<'t, S> {
             let column = first - start;
             if self.is_indicator(b'-') {
                 self.enter(Block { column, is_list: true })?;
+                self.sink.dash(first);
                 self.at += 1;
                 follows_dash = true;
             } else if let Some(key) = self.key(false) {

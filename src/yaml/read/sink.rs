@@ -24,5 +24,7 @@ pub trait Sink<'t> {
     fn key(&mut self, key: Scalar<'t>) -> Option<()>;
     fn scalar(&mut self, scalar: Scalar<'t>) -> Option<()>;
     fn close(&mut self) -> Option<()>;
+    /// An item of a block list starts here.
+    fn dash(&mut self, _at: usize) {}
     fn comment(&mut self, _span: Range<usize>) {}
 }

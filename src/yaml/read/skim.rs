@@ -17,14 +17,7 @@ pub enum Wanted {
 
 /// None if the document is not plain, and so has to be parsed.
 pub fn skim(text: &str, syntax: Syntax, wanted: &'static Wanted) -> Option<Value> {
-    let builder = Builder {
-        next: Some(wanted),
-        open: Vec::with_capacity(16),
-        unwanted_depth: 0,
-        keys: Vec::with_capacity(32),
-        values: Vec::with_capacity(32),
-    };
-    Some(plain::scan(text, syntax, builder)?.values.pop().unwrap_or_default())
+    Some(plain::scan(text, syntax, Builder::new(wanted))?.finish())
 }
 
 struct Collection {
@@ -34,7 +27,7 @@ struct Collection {
     first: usize,
 }
 
-struct Builder {
+pub struct Builder {
     /// What is wanted of the value that comes next.
     next: Option<&'static Wanted>,
     open: Vec<Collection>,
@@ -43,6 +36,22 @@ struct Builder {
     /// Those of the collections now open, so that each is allocated once and at its final size.
     keys: Vec<String>,
     values: Vec<Value>,
+}
+
+impl Builder {
+    pub fn new(wanted: &'static Wanted) -> Self {
+        Self {
+            next: Some(wanted),
+            open: Vec::with_capacity(16),
+            unwanted_depth: 0,
+            keys: Vec::with_capacity(32),
+            values: Vec::with_capacity(32),
+        }
+    }
+
+    pub fn finish(mut self) -> Value {
+        self.values.pop().unwrap_or_default()
+    }
 }
 
 impl<'t> Sink<'t> for Builder {

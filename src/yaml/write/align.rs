@@ -1,8 +1,9 @@
 //! Pairs the entries of a collection as written with those it must have now.
 
 use std::collections::VecDeque;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::BuildHasher;
 
+use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashMapExt};
 use serde_json::{Map, Value};
 
@@ -268,7 +269,5 @@ fn shared(a: &Value, b: &Value) -> usize {
 }
 
 fn fingerprint(value: &Value) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
+    FixedState::default().hash_one(value)
 }

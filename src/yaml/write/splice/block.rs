@@ -15,7 +15,7 @@ impl<'a> Splicer<'a> {
     pub(super) fn block(&mut self, node: &'a Node, old: &'a Value, new: &'a Value, from: usize) -> String {
         let column = node.entries.first().map_or(0, |first| column(self.text, first.start));
         let ends: Vec<usize> = node.entries.iter().map(|entry| self.entry_end(entry, column)).collect();
-        let mut out = String::with_capacity(ends.last().map_or(0, |end| end.saturating_sub(from)));
+        let mut out = String::with_capacity(2 * ends.last().map_or(0, |end| end.saturating_sub(from)));
         let mut neighbour = node.entries.first();
         for op in self.align(node, old, new) {
             if let Op::Keep { index, .. } | Op::Drop { index } = op {
@@ -55,10 +55,10 @@ impl<'a> Splicer<'a> {
         let text = self.text;
         let node = &entry.value;
         let setting = self.block_setting();
-        let head = spaces(column) + &self.entry_head(entry, &setting);
+        let head = [&spaces(column), &*self.entry_head(entry, &setting)].concat();
         let is_untouched = !node.linked && same(old, new);
         if is_untouched && !matches!(node.tail().shape, Shape::Block { .. }) {
-            return head + &text[entry.mark..end];
+            return [&head, &text[entry.mark..end]].concat();
         }
         if entry.irregular && !is_untouched {
             let orphans = self.orphans(entry.start..end);

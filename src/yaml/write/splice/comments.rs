@@ -27,6 +27,9 @@ impl<'a> Splicer<'a> {
     /// The blank and comment lines between two entries, less the comments that move.
     pub(super) fn gap(&mut self, range: Range<usize>) -> String {
         let mut kept = String::new();
+        if range.is_empty() {
+            return kept;
+        }
         let mut from = range.start;
         for comment in self.spans.comments_in(range.clone()) {
             if !self.claims.stays(comment.start) {
@@ -56,6 +59,10 @@ impl<'a> Splicer<'a> {
     /// Where a block entry's lines end. Comments below it that are indented further still belong to it.
     pub(super) fn entry_end(&self, entry: &Entry, column: usize) -> usize {
         let mut end = next_line(self.text, entry.value.end.max(entry.mark));
+        let below = &self.text.as_bytes()[end..];
+        if below.iter().find(|&&byte| byte != b' ').is_none_or(|&byte| byte > b' ' && byte != b'#') {
+            return end;
+        }
         let mut at = end;
         for line in self.text[end..].split_inclusive('\n') {
             at += line.len();
