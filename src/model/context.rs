@@ -73,6 +73,11 @@ impl Context<'_> {
         self.stream.of_kinds(kinds).into_iter().filter(|object| self.may_edit(object)).collect()
     }
 
+    /// Those of them that pass a test, which runs in parallel.
+    pub fn editable_if(&self, kind: Kind, is_wanted: impl Fn(&Object) -> bool + Sync + Send) -> Vec<Object> {
+        self.editable(&[kind]).into_par_iter().filter(is_wanted).collect()
+    }
+
     /// The same for a migration, which applies to every kind and to kustomize patches too.
     pub fn migratable(&self, wanted: impl Fn(&Object) -> bool + Sync) -> Vec<Object> {
         let is_open = |object: &Object| matches!(object.purpose, Purpose::Manifest | Purpose::Fragment);

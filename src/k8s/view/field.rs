@@ -30,6 +30,7 @@ impl<'a> Field<'a> {
     }
 
     /// Only views name keys.
+    #[inline]
     pub(super) fn key(self, key: &'static str) -> Self {
         self.below(Segment::Key(key), field(self.value(), key))
     }
@@ -38,6 +39,7 @@ impl<'a> Field<'a> {
         self.below(Segment::Index(index), self.value().get(index))
     }
 
+    #[inline]
     fn below(mut self, segment: Segment, value: Option<&'a Value>) -> Self {
         debug_assert!(self.depth < MAX_DEPTH, "a view goes deeper than MAX_DEPTH");
         if let Some(slot) = self.segments.get_mut(self.depth) {

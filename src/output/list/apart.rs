@@ -34,17 +34,27 @@ pub fn write(job: &Job, slots: &[Slot], cut: &Items, new_shell: Option<&mut Valu
 
     let is_concerned = |slot: &Slot| slot.has_object(&|id| job.results.touches(id) || job.unlocated.contains_key(&id));
     let mut runs = runs(slots, job.results);
-    let last = runs.last()?.clone();
+    let last = runs.pop()?;
     runs.retain(|run| slots[run.clone()].iter().any(is_concerned));
-    let mut done = Done::default();
-    for part in
-        runs.into_par_iter().with_max_len(OBJECTS_PER_TASK).map(|run| apart.run(run)).collect::<Option<Vec<Done>>>()?
-    {
+    // New results are much text, so they are written while the other items are.
+    let write_end = || {
+        let mut end = apart.run(last.clone())?;
+        let head = match new_shell {
+            Some(shell) => Some(apart.shell(shell, last, &mut end.replacements)?),
+            None => None,
+        };
+        Some((head, end))
+    };
+    let write_others = || {
+        let runs = runs.into_par_iter().with_max_len(OBJECTS_PER_TASK);
+        runs.map(|run| apart.run(run)).collect::<Option<Vec<Done>>>()
+    };
+    let (ends, others) = rayon::join(write_end, write_others);
+    let (head, end) = ends?;
+    let mut done = Done { replacements: head.into_iter().collect(), ..Done::default() };
+    for part in others?.into_iter().chain([end]) {
         done.replacements.extend(part.replacements);
         done.locations.extend(part.locations);
-    }
-    if let Some(shell) = new_shell {
-        apart.shell(shell, last, &mut done.replacements)?;
     }
     Some(done)
 }
@@ -166,14 +176,14 @@ impl Apart<'_> {
     }
 
     /// Writes what stands around the items, in a list that holds only the last run, as that now is.
-    fn shell(&self, shell: &mut Value, last: Range<usize>, replacements: &mut Vec<Replacement>) -> Option<()> {
+    /// `replacements` has that run's, if any, and gets the one for all from there on. Returns the one for the head.
+    fn shell(&self, shell: &mut Value, last: Range<usize>, replacements: &mut Vec<Replacement>) -> Option<Replacement> {
         let job = self.job;
         let head = &job.body[..self.surroundings(0..1).start];
         let last = self.surroundings(last);
         let unchanged = job.edit(last.clone(), job.body.part(last.clone()));
-        let Replacement { edit, changes } = replacements
-            .pop_if(|replacement| replacement.edit.range == unchanged.range)
-            .unwrap_or(Replacement { edit: unchanged, changes: Vec::new() });
+        let Replacement { edit, changes } =
+            replacements.pop().unwrap_or(Replacement { edit: unchanged, changes: Vec::new() });
 
         let text = [head, &edit.text, &job.body[last.end..]].concat();
         let parsed = yaml::parse_with(&text, self.syntax, Detail::Spans).ok()?;
@@ -190,10 +200,9 @@ impl Apart<'_> {
         }
         let written = SharedText::from(written.text);
         let new_head = job.edit(0..head.len(), written.part(0..head_end));
-        replacements.insert(0, Replacement { edit: new_head, changes: Vec::new() });
         let new_tail = job.edit(last.start..job.body.len(), written.part(head_end..written.len()));
         replacements.push(Replacement { edit: new_tail, changes });
-        Some(())
+        Some(Replacement { edit: new_head, changes: Vec::new() })
     }
 }
 

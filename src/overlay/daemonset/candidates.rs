@@ -93,8 +93,7 @@ impl Candidates {
 /// The Services that need a pod on every node, in input order, with their workloads.
 /// One stands for all that pick the same workloads: the first, or of namesakes the last, which is applied last.
 fn local_services(cx: &Context) -> Vec<(Object, Rc<Selection>)> {
-    let mut services = cx.editable(&[kinds::SERVICE]);
-    services.retain(|service| Service::of(service).needs_a_pod_on_every_node());
+    let services = cx.editable_if(kinds::SERVICE, |service| Service::of(service).needs_a_pod_on_every_node());
     if services.is_empty() {
         return Vec::new();
     }

@@ -33,7 +33,10 @@ pub fn move_all(cx: &mut Context, controllers: &[Controller], denied: &HashSet<I
     let readers = Readers { controllers, denied, filters };
     let mut support_by_class = HashMap::new();
     let mut reported = HashSet::new();
-    for ingress in cx.editable(&[kinds::INGRESS]).iter().filter(|one| one.api_version() == "networking.k8s.io/v1") {
+    let is_annotated = |ingress: &Object| {
+        ingress.api_version() == "networking.k8s.io/v1" && Ingress::of(ingress).class_annotation().is_present()
+    };
+    for ingress in &cx.editable_if(kinds::INGRESS, is_annotated) {
         let view = Ingress::of(ingress);
         let Some(name) = view.class_annotation().as_str() else { continue };
         let has_both = match view.class_field().as_str() {

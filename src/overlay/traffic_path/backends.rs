@@ -1,21 +1,25 @@
 //! From an Ingress to the Services that it names.
 
-use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
+
+use rayon::prelude::*;
 
 use crate::k8s::controller::{self, Controller};
 use crate::k8s::view::{BackendPort, Ingress, Service, ServicePort};
 use crate::k8s::{kinds, names, nginx};
-use crate::model::{Fields, Finding, Lookup, NearMisses, Object, Problem, Severity, Stream, code, listed};
+use crate::model::{
+    Fields, Finding, Lookup, NearMisses, OBJECTS_PER_TASK, Object, Problem, Severity, Stream, code, listed,
+};
 
 /// AWS's controller takes such a backend from an annotation, not from a Service.
 const ACTION: &str = "use-annotation";
 
 pub fn check(stream: &Stream, ingresses: &[Object], services: &[Object], controllers: &[Controller]) -> Vec<Finding> {
-    let unused = LazyCell::new(|| unused_services(ingresses, services));
-    let mut findings = Vec::new();
-    for ingress in ingresses {
-        let mut seen = HashSet::new();
+    let unused = LazyLock::new(|| unused_services(ingresses, services));
+    let check_one = |ingress: &Object| {
+        let mut findings = Vec::new();
+        let mut seen = foldhash::HashSet::default();
         let is_its_nginx =
             |controller: &Controller| controller.is(controller::NGINX) && nginx::may_serve(stream, controller, ingress);
         let has_nginx = || controllers.iter().any(is_its_nginx);
@@ -41,8 +45,9 @@ pub fn check(stream: &Stream, ingresses: &[Object], services: &[Object], control
                 }
             }
         }
-    }
-    findings
+        findings
+    };
+    ingresses.par_iter().with_max_len(OBJECTS_PER_TASK).flat_map_iter(check_one).collect()
 }
 
 /// For each namespace, the Services that no Ingress names. One that is in use is less likely the one that was meant.

@@ -55,14 +55,14 @@ fn looks_deep(text: &str) -> bool {
     if bytes.chunks_exact(SUSPECT / 2).any(is_indentation) && text.lines().any(is_far_indented) {
         return true;
     }
+    // Counted by the chunk, which the compiler does many bytes at a step. That errs by less than the margin.
     let mut open = 0usize;
     memchr::memchr2_iter(b'[', b'{', bytes).nth(SUSPECT - 1).is_some()
-        && bytes.iter().any(|byte| {
-            match byte {
-                b'[' | b'{' => open += 1,
-                b']' | b'}' => open = open.saturating_sub(1),
-                _ => {}
-            }
+        && bytes.chunks(SUSPECT / 2).any(|chunk| {
+            let count = |brackets: [u8; 2]| {
+                chunk.iter().map(|&byte| u8::from((byte == brackets[0]) | (byte == brackets[1]))).sum::<u8>()
+            };
+            open = (open + usize::from(count(*b"[{"))).saturating_sub(usize::from(count(*b"]}")));
             open >= SUSPECT
         })
 }
