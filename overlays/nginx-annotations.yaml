@@ -24,13 +24,13 @@ annotations:
     session-cookie-path, session-cookie-samesite, session-cookie-secure, ssl-passthrough, ssl-redirect, temporal-redirect,
     temporal-redirect-code, upstream-hash-by, upstream-hash-by-subset, upstream-hash-by-subset-size, upstream-vhost, use-port-in-redirects,
     use-regex, x-forwarded-prefix]
-  tuning: [all, any, auth-cache-duration, auth-cache-key, auth-keepalive, auth-keepalive-requests, auth-keepalive-share-vars,
-    auth-keepalive-timeout, client-body-buffer-size, connection-proxy-header, enable-access-log, enable-opentelemetry, enable-rewrite-log,
-    http2-push-preload, ingress, limit-rate, limit-rate-after, load-balance, location, modsecurity-transaction-id,
-    opentelemetry-operation-name, opentelemetry-trust-incoming-span, proxy-body-size, proxy-buffer-size, proxy-buffering,
-    proxy-buffers-number, proxy-busy-buffers-size, proxy-connect-timeout, proxy-http-version, proxy-max-temp-file-size, proxy-next-upstream,
-    proxy-next-upstream-timeout, proxy-next-upstream-tries, proxy-read-timeout, proxy-request-buffering, proxy-send-timeout,
-    proxy-ssl-ciphers, proxy-ssl-protocols, service-upstream, ssl-ciphers, ssl-prefer-server-ciphers]
+  tuning: [auth-cache-duration, auth-cache-key, auth-keepalive, auth-keepalive-requests, auth-keepalive-share-vars, auth-keepalive-timeout,
+    client-body-buffer-size, connection-proxy-header, enable-access-log, enable-opentelemetry, enable-rewrite-log, http2-push-preload,
+    limit-rate, limit-rate-after, load-balance, modsecurity-transaction-id, opentelemetry-operation-name, opentelemetry-trust-incoming-span,
+    proxy-body-size, proxy-buffer-size, proxy-buffering, proxy-buffers-number, proxy-busy-buffers-size, proxy-connect-timeout,
+    proxy-http-version, proxy-max-temp-file-size, proxy-next-upstream, proxy-next-upstream-timeout, proxy-next-upstream-tries,
+    proxy-read-timeout, proxy-request-buffering, proxy-send-timeout, proxy-ssl-ciphers, proxy-ssl-protocols, service-upstream, ssl-ciphers,
+    ssl-prefer-server-ciphers]
   retired: [add-base-url, base-url-scheme, enable-influxdb, enable-opentracing, global-rate-limit, global-rate-limit-ignored-cidrs,
     global-rate-limit-key, global-rate-limit-window, grpc-backend, influxdb-host, influxdb-measurement, influxdb-port, influxdb-server-name,
     lua-resty-waf, lua-resty-waf-allow-unknown-content, lua-resty-waf-allow-unknown-content-types, lua-resty-waf-debug,
