@@ -1,0 +1,1 @@
+"""Real traffic for lbfix's tests. docs/testing.md describes the commands."""

@@ -1,0 +1,51 @@
+"""What surrounds either proxy: a folder, the network and the backends."""
+
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from traffic.backends import Backends
+from traffic.network import Network
+from traffic.site import Site
+
+
+class Rig:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.network = Network(folder)
+        self.backends = Backends(folder)
+
+    def prepare(self, site: Site) -> None:
+        for request in site.requests:
+            self.network.add_address(request.source)
+        self.network.name_auth_server([host for host, _ in site.auth_servers])
+        for _, port in site.auth_servers:
+            self.backends.start_auth_server(port)
+        self.backends.present(site.certificates)
+
+
+@contextmanager
+def open_rig() -> Iterator[Rig]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield Rig(Path(folder))
+
+
+@contextmanager
+def running(command: list[str], environment: dict[str, str], log: Path) -> Iterator[subprocess.Popen[bytes]]:
+    with log.open("w") as sink, subprocess.Popen(command, env=environment, stdout=sink, stderr=sink) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def wait_until(is_ready: Callable[[], bool], process: subprocess.Popen[bytes], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline and process.poll() is None:
+        if is_ready():
+            return True
+        time.sleep(0.05)
+    return False

@@ -1,0 +1,72 @@
+"""Runs Traefik on a site."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from traffic.client import Request, send
+from traffic.cluster import Cluster
+from traffic.deploy import Deployment, deployed, surroundings
+from traffic.network import PORTS, PROXY_ADDRESS
+from traffic.objects import Object, parse, title
+from traffic.rig import Rig, running, wait_until
+from traffic.site import Site
+
+PROVIDERS = {
+    "gateway": "kubernetesgateway",
+    "crd": "kubernetescrd",
+    "ingress": "kubernetesingress",
+    "nginx": "kubernetesingressnginx",
+}
+READY = parse((Path(__file__).parent / "ready.yaml").read_text())
+
+
+@dataclass
+class Traefik:
+    deployment: Deployment
+    is_ready: bool
+    log: Path
+
+    def errors(self) -> list[str]:
+        lines = [line for line in self.log.read_text().splitlines() if " ERR " in line or line.startswith("E")]
+        return list(dict.fromkeys(line.split("] ", 1)[-1].split(" ERR ")[-1] for line in lines))
+
+
+def settings(providers: list[str]) -> Object:
+    options = {"nginx": {"httpEntryPoint": "http", "httpsEntryPoint": "https"}}
+    enabled = {PROVIDERS[name]: options.get(name, {}) for name in providers}
+    return {
+        "global": {"checkNewVersion": False, "sendAnonymousUsage": False},
+        "log": {"noColor": True},
+        "entryPoints": {name: {"address": f"{PROXY_ADDRESS}:{port}"} for name, port in PORTS.items()},
+        "providers": enabled | {"providersThrottleDuration": "10ms"},
+    }
+
+
+def serves_all(providers: list[str]) -> bool:
+    answers = (send(Request("GET", f"http://ready.invalid/{provider}"), []) for provider in providers)
+    return all(answer.get("backend") == "sandbox/ready:80" for answer in answers)
+
+
+@contextmanager
+def serve(
+    rig: Rig, cluster: Cluster, site: Site, providers: list[str], account: str | None = None, patience: float = 45
+) -> Iterator[Traefik]:
+    rig.prepare(site)
+    given = set(map(title, site.objects))
+    secrets = [obj for certificate in site.certificates for obj in certificate.objects() if title(obj) not in given]
+    objects = site.objects + secrets + READY
+    controller = "k8s.io/ingress-nginx" if "nginx" in providers else "traefik.io/ingress-controller"
+    with deployed(cluster, objects + surroundings(objects, controller, rig.backends)) as deployment:
+        config, kubeconfig, log = (rig.folder / f"traefik.{suffix}" for suffix in ("yaml", "kubeconfig", "log"))
+        config.write_text(json.dumps(settings(providers)))
+        kubeconfig.write_text(cluster.kubeconfig(account))
+        environment = {"PATH": os.environ["PATH"], "KUBECONFIG": str(kubeconfig)}
+        with running(["traefik", f"--configFile={config}"], environment, log) as process:
+            is_ready = wait_until(lambda: serves_all(providers), process, patience)
+            time.sleep(0.2)  # It switches its entry points one after the other.
+            yield Traefik(deployment, is_ready, log)
