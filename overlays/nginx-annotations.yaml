@@ -42,14 +42,13 @@ settings:
     global-auth-always-set-cookie, global-auth-method, global-auth-request-redirect, global-auth-response-headers, global-auth-signin,
     global-auth-signin-redirect-param, global-auth-snippet, global-auth-url, http-snippet, location-snippet, main-snippet,
     modsecurity-snippet, server-snippet, stream-snippet, whitelist-source-range]
-  routing: [add-headers, app-root, compute-full-forwarded-for, custom-http-errors, disable-proxy-intercept-errors, enable-real-ip,
-    force-ssl-redirect, forwarded-for-header, forwarded-for-proxy-protocol-header, forwarded-host-header, hide-headers, http-redirect-code,
-    no-auth-locations, no-tls-redirect-locations, preserve-trailing-slash, proxy-add-original-uri-header, proxy-cookie-domain,
-    proxy-cookie-path, proxy-real-ip-cidr, proxy-redirect-from, proxy-redirect-to, proxy-set-headers, relative-redirects, ssl-redirect,
-    upstream-hash-by, upstream-hash-by-subset, upstream-hash-by-subset-size, use-forwarded-headers, use-port-in-redirects,
-    use-proxy-protocol]
+  routing: [add-headers, compute-full-forwarded-for, custom-http-errors, disable-proxy-intercept-errors, enable-real-ip, force-ssl-redirect,
+    forwarded-for-header, forwarded-for-proxy-protocol-header, forwarded-host-header, hide-headers, http-redirect-code, no-auth-locations,
+    no-tls-redirect-locations, preserve-trailing-slash, proxy-add-original-uri-header, proxy-cookie-domain, proxy-cookie-path,
+    proxy-real-ip-cidr, proxy-redirect-from, proxy-redirect-to, proxy-set-headers, relative-redirects, ssl-redirect, upstream-hash-by,
+    upstream-hash-by-subset, upstream-hash-by-subset-size, use-forwarded-headers, use-port-in-redirects, use-proxy-protocol]
   tuning: [access-log-params, access-log-path, allow-backend-server-header, allow-cross-namespace-resources, allow-snippet-annotations,
-    annotation-value-word-blocklist, annotations-risk-level, bind-address, brotli-level, brotli-min-length, brotli-types,
+    annotation-value-word-blocklist, annotations-risk-level, app-root, bind-address, brotli-level, brotli-min-length, brotli-types,
     client-body-buffer-size, client-body-timeout, client-header-buffer-size, client-header-timeout, datadog-collector-host,
     datadog-collector-port, datadog-environment, datadog-operation-name-override, datadog-priority-sampling, datadog-sample-rate,
     datadog-service-name, debug-connections, default-type, disable-access-log, disable-http-access-log, disable-ipv6, disable-ipv6-dns,
