@@ -1,8 +1,14 @@
 # The API calls that each controller's code makes, by release. Read from the sources of ingress-nginx 0.13 to 1.15.1,
-# ingress-gce 1.25.1 and 1.41, and Traefik 2.0 to 3.7; none was run. Upstream's own roles grant more.
+# ingress-gce 1.25.1 and 1.41, and Traefik 2.0 to 3.7.9 (pkg/provider/kubernetes/*/client.go). Only Traefik 3.7.1 was run.
+# Upstream's own roles grant more.
 #
-# A section applies when its `provider` flag is on, or always. In a need:
-#   scope     watched (every namespace, or those that the section's `watchFlag` lists), cluster, pod, or a namespace
+# In a section:
+#   provider      it applies when this flag is on; without one, always
+#   experimental  before this release the provider stays off unless this flag is on too
+#   watchFlag     names the watched namespaces; `watchListFlag` is one whose repeats add up
+#   selectorFlag  picks the watched namespaces by label, so that they are known only at run time
+# In a need:
+#   scope     watched (every namespace, unless the section's flags limit them), cluster, pod, or a namespace
 #   name      one object; with `object`, it is NAMESPACE/NAME and gives the scope too
 #   {flag}    that flag's value or default; a need that uses an unset flag does not apply
 #   if, unless  flags that must be on, or off
@@ -88,7 +94,7 @@ ingress-gce:
 Traefik:
   sections:
     - provider: providers.kubernetesingress
-      watchFlag: providers.kubernetesingress.namespaces
+      watchListFlag: providers.kubernetesingress.namespaces
       needs:
         - {scope: watched, resources: [services, secrets], verbs: [list, watch]}
         - {scope: watched, resources: [endpoints], verbs: [list, watch], before: "3.1"}
@@ -112,7 +118,7 @@ Traefik:
           from: 3.1.2
           unless: [providers.kubernetesingress.disableclusterscoperesources]
     - provider: providers.kubernetescrd
-      watchFlag: providers.kubernetescrd.namespaces
+      watchListFlag: providers.kubernetescrd.namespaces
       needs:
         - {scope: watched, resources: [services, secrets], verbs: [list, watch]}
         - {scope: watched, resources: [endpoints], verbs: [list, watch], before: "3.1"}
@@ -130,3 +136,73 @@ Traefik:
           verbs: [list, watch]
           from: "2.10"
         - {scope: watched, group: traefik.io, resources: [serverstransporttcps], verbs: [list, watch], from: "3.0"}
+    - provider: providers.kubernetesgateway
+      experimental: {flag: experimental.kubernetesgateway, before: "3.1"}
+      watchListFlag: providers.kubernetesgateway.namespaces
+      needs:
+        - {scope: watched, resources: [services, secrets], verbs: [list, watch], from: "2.4"}
+        - {scope: watched, resources: [configmaps], verbs: [list, watch], from: "3.6"}
+        - {scope: cluster, resources: [namespaces], verbs: [list, watch], from: "2.6"}
+        - {scope: watched, resources: [endpoints], verbs: [list, watch], from: "2.4", before: "3.1"}
+        - {scope: watched, group: discovery.k8s.io, resources: [endpointslices], verbs: [list, watch], from: "3.1"}
+
+        - {scope: cluster, group: &gateway gateway.networking.k8s.io, resources: [gatewayclasses], verbs: [list, watch], from: "2.6"}
+        - {scope: watched, group: *gateway, resources: [gateways, httproutes], verbs: [list, watch], from: "2.6"}
+        - {scope: watched, group: *gateway, resources: [tcproutes, tlsroutes], verbs: [list, watch], from: "2.6", before: "3.0"}
+        - {scope: watched, group: *gateway, resources: [referencegrants], verbs: [list, watch], from: "3.0"}
+        - {scope: watched, group: *gateway, resources: [grpcroutes], verbs: [list, watch], from: "3.2"}
+        - {scope: watched, group: *gateway, resources: [backendtlspolicies], verbs: [list, watch], from: "3.6"}
+        - {scope: watched, group: *gateway, resources: [tlsroutes], verbs: [list, watch], from: "3.7"}
+        - {scope: cluster, group: *gateway, resources: [gatewayclasses/status], verbs: [update], from: "2.6"}
+        - {scope: watched, group: *gateway, resources: [gateways/status], verbs: [update], from: "2.6"}
+        - {scope: watched, group: *gateway, resources: [httproutes/status], verbs: [update], from: "3.1"}
+        - {scope: watched, group: *gateway, resources: [grpcroutes/status], verbs: [update], from: "3.2"}
+        - {scope: watched, group: *gateway, resources: [backendtlspolicies/status], verbs: [update], from: "3.6"}
+        - {scope: watched, group: *gateway, resources: [tlsroutes/status], verbs: [update], from: "3.7"}
+
+        # The experimental channel reads some kinds before the standard one does.
+        - scope: watched
+          group: *gateway
+          resources: [tcproutes, tlsroutes]
+          verbs: [list, watch]
+          from: "3.0"
+          if: &channel [providers.kubernetesgateway.experimentalchannel]
+        - {scope: watched, group: *gateway, resources: [tcproutes/status, tlsroutes/status], verbs: [update], from: "3.1", if: *channel}
+        - {scope: watched, group: *gateway, resources: [backendtlspolicies], verbs: [list, watch], from: "3.2", before: "3.6", if: *channel}
+        - {scope: watched, group: *gateway, resources: [backendtlspolicies/status], verbs: [update], from: "3.2", before: "3.6", if: *channel}
+        - {scope: watched, resources: [configmaps], verbs: [list, watch], from: "3.2", before: "3.6", if: *channel}
+
+        # The API's first group.
+        - {scope: cluster, group: &alpha networking.x-k8s.io, resources: [gatewayclasses], verbs: [list, watch], from: "2.4", before: "2.6"}
+        - {scope: watched, group: *alpha, resources: [gateways, httproutes], verbs: [list, watch], from: "2.4", before: "2.6"}
+        - {scope: watched, group: *alpha, resources: [tcproutes, tlsroutes], verbs: [list, watch], from: "2.5", before: "2.6"}
+        - {scope: cluster, group: *alpha, resources: [gatewayclasses/status], verbs: [update], from: "2.4", before: "2.6"}
+        - {scope: watched, group: *alpha, resources: [gateways/status], verbs: [update], from: "2.4", before: "2.6"}
+    - provider: providers.kubernetesingressnginx
+      watchFlag: providers.kubernetesingressnginx.watchnamespace
+      selectorFlag: providers.kubernetesingressnginx.watchnamespaceselector
+      needs:
+        - {scope: watched, resources: [services, secrets], verbs: [list, watch], from: "3.5"}
+        - {scope: watched, resources: [configmaps], verbs: [list, watch], from: "3.7"}
+        - {scope: watched, group: discovery.k8s.io, resources: [endpointslices], verbs: [list, watch], from: "3.5"}
+        - {scope: watched, group: networking.k8s.io, resources: [ingresses], verbs: [list, watch], from: "3.5"}
+        - {scope: cluster, resources: [namespaces], verbs: [list], from: "3.5", if: [providers.kubernetesingressnginx.watchnamespaceselector]}
+        # It starts without these, and then goes by the class annotation. The chart's install for one namespace relies on that.
+        - scope: cluster
+          group: networking.k8s.io
+          resources: [ingressclasses]
+          verbs: [list, watch]
+          from: "3.5"
+          unless: [providers.kubernetesingressnginx.watchnamespace]
+        - scope: watched
+          group: networking.k8s.io
+          resources: [ingresses/status]
+          verbs: [update]
+          from: "3.5"
+          if: [providers.kubernetesingressnginx.publishservice]
+        - scope: watched
+          group: networking.k8s.io
+          resources: [ingresses/status]
+          verbs: [update]
+          from: "3.5"
+          if: [providers.kubernetesingressnginx.publishstatusaddress]

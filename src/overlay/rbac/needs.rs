@@ -8,6 +8,7 @@ use serde::Deserialize;
 use crate::k8s::access::Request;
 use crate::k8s::catalog::Releases;
 use crate::k8s::controller::Controller;
+use crate::k8s::flags::{Flag, Flags};
 use crate::k8s::{data, names};
 use crate::model::Version;
 
@@ -23,8 +24,19 @@ struct Profile {
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 struct Section {
     provider: Option<String>,
+    experimental: Option<Experimental>,
     watch_flag: Option<String>,
+    watch_list_flag: Option<String>,
+    selector_flag: Option<String>,
     needs: Vec<Need>,
+}
+
+/// A second switch, which a provider needed in its first releases.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Experimental {
+    flag: String,
+    before: Version,
 }
 
 #[derive(Default, Deserialize)]
@@ -64,16 +76,48 @@ pub fn of(controller: &Controller, version: Version) -> Option<Needs> {
             && !controller.flags.0.iter().any(|flag| flag.name.starts_with("providers.kubernetes")),
         ..Needs::default()
     };
-    for section in profile.sections.iter().filter(|section| section.provider.as_ref().is_none_or(is_on)) {
-        let watched = section.watch_flag.as_deref().and_then(value);
+    for section in profile.sections.iter().filter(|section| section.applies(version, is_on)) {
+        let watched = section.watched(&controller.flags);
         for need in &section.needs {
             let is_wanted = need.r#if.iter().all(is_on) && !need.unless.iter().any(is_on);
             if is_wanted && (Releases { from: need.from, before: need.before }).contains(version) {
-                needs.add(need, controller.workload.namespace(), watched, &value);
+                needs.add(need, controller.workload.namespace(), &watched, &value);
             }
         }
     }
     Some(needs)
+}
+
+impl Section {
+    fn applies(&self, version: Version, is_on: impl Fn(&String) -> bool) -> bool {
+        self.provider.as_ref().is_none_or(&is_on)
+            && self.experimental.as_ref().is_none_or(|switch| version >= switch.before || is_on(&switch.flag))
+    }
+
+    /// The watched namespaces; None stands for all. Those of a selector are given in words, which are no name, and so
+    /// count as known only at run time.
+    fn watched(&self, flags: &Flags) -> Vec<Option<String>> {
+        if let Some(selector) = self.selector_flag.as_ref().and_then(|name| flags.non_empty(name)) {
+            return vec![Some(format!("the namespaces that match {selector}"))];
+        }
+        let mut lists: Vec<&str> = self.watch_flag.iter().filter_map(|name| flags.non_empty(name)).collect();
+        if let Some(name) = &self.watch_list_flag {
+            lists.extend(repeated_values(flags, name));
+        }
+        if lists.is_empty() {
+            return vec![None];
+        }
+        lists.iter().flat_map(|list| list.split(',')).map(|one| Some(one.trim().to_owned())).collect()
+    }
+}
+
+/// Each value of a list flag. Arguments replace a variable of the same name.
+fn repeated_values<'a>(flags: &'a Flags, name: &str) -> Vec<&'a str> {
+    let mut repeats: Vec<&Flag> = flags.0.iter().filter(|flag| flag.name == name).collect();
+    if repeats.iter().any(|flag| flag.position.is_some()) {
+        repeats.retain(|flag| flag.position.is_some());
+    }
+    repeats.iter().filter_map(|flag| flag.value.as_deref()).filter(|value| !value.is_empty()).collect()
 }
 
 /// Fills in each `{flag}`. None if one of them is not set.
@@ -92,7 +136,7 @@ impl Needs {
         &mut self,
         need: &Need,
         home: &str,
-        watched: Option<&str>,
+        watched: &[Option<String>],
         value: &impl Fn(&str) -> Option<&'a str>,
     ) -> Option<()> {
         let mut name = match &need.name {
@@ -106,9 +150,7 @@ impl Needs {
                 name = Some(own_name.to_owned());
                 vec![Some(namespace.to_owned())]
             }
-            (_, "watched") => {
-                watched.map_or(vec![None], |list| list.split(',').map(|one| Some(one.trim().to_owned())).collect())
-            }
+            (_, "watched") => watched.to_vec(),
             (_, "cluster") => vec![None],
             (_, "pod") => vec![Some(home.to_owned())],
             (_, namespace) => vec![Some(fill(namespace, value)?)],
