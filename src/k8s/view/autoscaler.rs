@@ -1,25 +1,14 @@
 //! Objects that steer a workload: the autoscalers, a Flagger Canary, a Rollout that borrows a template.
 
-use serde_json::Value;
-
 use super::common::Reference;
 use super::field::{Field, views};
 use crate::k8s::kinds;
-use crate::model::Object;
 
 views! {
-    pub struct Autoscaler;
+    pub struct Autoscaler: of, new;
 }
 
 impl<'a> Autoscaler<'a> {
-    pub fn of(object: &'a Object) -> Self {
-        Self::new(object.value())
-    }
-
-    pub fn new(value: &'a Value) -> Self {
-        Self(Field::root(value))
-    }
-
     /// The workload, under whichever key this kind has for it.
     pub fn target(self) -> Reference<'a> {
         let kind = self.key("kind").text();

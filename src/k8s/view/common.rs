@@ -9,12 +9,12 @@ views! {
     pub struct Metadata;
     /// Labels, annotations or data: a map whose keys are not fields of the API.
     pub struct StringMap;
-    pub struct ConfigMap;
+    pub struct ConfigMap: of;
     pub struct LabelSelector;
     /// One of the `matchExpressions` of a label or node selector.
     pub struct Requirement;
     /// Any pointer to another object: an owner, a role, a subject, the target of an autoscaler.
-    pub struct Reference;
+    pub struct Reference: new;
 }
 
 impl<'a> Metadata<'a> {
@@ -64,10 +64,6 @@ impl<'a> StringMap<'a> {
 }
 
 impl<'a> ConfigMap<'a> {
-    pub fn of(object: &'a Object) -> Self {
-        Self(Field::root(object.value()))
-    }
-
     pub fn data(self) -> StringMap<'a> {
         StringMap(self.key("data"))
     }
@@ -98,10 +94,6 @@ impl<'a> Requirement<'a> {
 }
 
 impl<'a> Reference<'a> {
-    pub fn new(value: &'a Value) -> Self {
-        Self(Field::root(value))
-    }
-
     pub fn api_version(self) -> Field<'a> {
         self.key("apiVersion")
     }

@@ -105,12 +105,27 @@ impl From<Field<'_>> for Path {
     }
 }
 
-/// Declares types that wrap a [`Field`] and can be used as one.
+/// Declares types that wrap a [`Field`] and can be used as one. After a colon come the constructors that a type gets:
+/// `of` takes an object, and `new` any value.
 macro_rules! views {
-    ($($(#[$doc:meta])* pub struct $name:ident;)*) => {$(
+    (@of) => {
+        pub fn of(object: &'a $crate::model::Object) -> Self {
+            Self(Field::root(object.value()))
+        }
+    };
+    (@new) => {
+        pub fn new(value: &'a serde_json::Value) -> Self {
+            Self(Field::root(value))
+        }
+    };
+    ($($(#[$doc:meta])* pub struct $name:ident $(: $($constructor:ident),+)?;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy)]
         pub struct $name<'a>(pub(super) Field<'a>);
+
+        $(impl<'a> $name<'a> {
+            $(views!(@$constructor);)+
+        })?
 
         impl<'a> std::ops::Deref for $name<'a> {
             type Target = Field<'a>;

@@ -1,34 +1,23 @@
 //! Ingresses, in the form of `networking.k8s.io/v1`, and their classes.
 
-use serde_json::Value;
-
 use super::common::{Metadata, Reference, StringMap};
 use super::field::{Field, views};
-use crate::model::Object;
 
 pub const CLASS_ANNOTATION: &str = "kubernetes.io/ingress.class";
 
 views! {
-    pub struct Ingress;
+    pub struct Ingress: of, new;
     pub struct Tls;
     pub struct IngressRule;
     /// One entry of a rule's `http.paths`.
-    pub struct HttpPath;
+    pub struct HttpPath: new;
     pub struct Backend;
     pub struct ServiceBackend;
-    pub struct BackendPort;
-    pub struct IngressClass;
+    pub struct BackendPort: new;
+    pub struct IngressClass: of;
 }
 
 impl<'a> Ingress<'a> {
-    pub fn of(object: &'a Object) -> Self {
-        Self::new(object.value())
-    }
-
-    pub fn new(value: &'a Value) -> Self {
-        Self(Field::root(value))
-    }
-
     pub fn spec(self) -> Field<'a> {
         self.key("spec")
     }
@@ -99,10 +88,6 @@ impl<'a> IngressRule<'a> {
 }
 
 impl<'a> HttpPath<'a> {
-    pub fn new(value: &'a Value) -> Self {
-        Self(Field::root(value))
-    }
-
     /// Its `path`. [`Field::path`] is where the entry stands.
     pub fn url_path(self) -> Field<'a> {
         self.key("path")
@@ -143,10 +128,6 @@ impl<'a> ServiceBackend<'a> {
 }
 
 impl<'a> BackendPort<'a> {
-    pub fn new(value: &'a Value) -> Self {
-        Self(Field::root(value))
-    }
-
     pub fn name(self) -> Field<'a> {
         self.key("name")
     }
@@ -157,10 +138,6 @@ impl<'a> BackendPort<'a> {
 }
 
 impl<'a> IngressClass<'a> {
-    pub fn of(object: &'a Object) -> Self {
-        Self(Field::root(object.value()))
-    }
-
     pub fn controller(self) -> Field<'a> {
         self.key("spec").key("controller")
     }

@@ -1,27 +1,21 @@
 //! An IstioOperator's components, and the overlays that they list.
 
-use serde_json::Value;
-
 use super::common::StringMap;
 use super::field::{Field, views};
 use super::workload::{BudgetSpec, Strategy};
 
 views! {
-    pub struct IstioOperator;
+    pub struct IstioOperator: new;
     /// The chart values that cover every gateway of a direction.
     pub struct GatewayValues;
     /// What a gateway's Service is rendered from.
     pub struct ServiceSettings;
     pub struct ComponentSpec;
-    pub struct K8sOverlay;
-    pub struct OverlayPatch;
+    pub struct K8sOverlay: new;
+    pub struct OverlayPatch: new;
 }
 
 impl<'a> IstioOperator<'a> {
-    pub fn new(value: &'a Value) -> Self {
-        Self(Field::root(value))
-    }
-
     pub fn profile(self) -> Field<'a> {
         self.key("spec").key("profile")
     }
@@ -146,10 +140,6 @@ impl<'a> ComponentSpec<'a> {
 }
 
 impl<'a> K8sOverlay<'a> {
-    pub fn new(value: &'a Value) -> Self {
-        Self(Field::root(value))
-    }
-
     pub fn kind(self) -> Field<'a> {
         self.key("kind")
     }
@@ -172,10 +162,6 @@ impl<'a> K8sOverlay<'a> {
 }
 
 impl<'a> OverlayPatch<'a> {
-    pub fn new(value: &'a Value) -> Self {
-        Self(Field::root(value))
-    }
-
     /// Its `path`. [`Field::path`] is where the patch stands.
     pub fn target(self) -> Field<'a> {
         self.key("path")

@@ -1,19 +1,17 @@
 //! Pod templates and what is in them.
 
-use serde_json::Value;
-
 use super::common::{LabelSelector, Metadata, Requirement, StringMap};
 use super::field::{Field, views};
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 
 views! {
-    pub struct PodTemplate;
+    pub struct PodTemplate: new;
     pub struct PodSpec;
     pub struct PodAffinityTerm;
     /// Of a pod or of a container.
     pub struct SecurityContext;
-    pub struct Container;
+    pub struct Container: new;
     pub struct EnvVar;
     pub struct ContainerPort;
     pub struct VolumeMount;
@@ -21,10 +19,6 @@ views! {
 }
 
 impl<'a> PodTemplate<'a> {
-    pub fn new(value: &'a Value) -> Self {
-        Self(Field::root(value))
-    }
-
     pub fn spec(self) -> PodSpec<'a> {
         PodSpec(self.key("spec"))
     }
@@ -131,10 +125,6 @@ impl<'a> SecurityContext<'a> {
 }
 
 impl<'a> Container<'a> {
-    pub fn new(value: &'a Value) -> Self {
-        Self(Field::root(value))
-    }
-
     pub fn name(self) -> Field<'a> {
         self.key("name")
     }

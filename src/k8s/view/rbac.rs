@@ -1,22 +1,15 @@
 //! Roles and bindings, of a namespace or of the cluster.
 
-use serde_json::Value;
-
 use super::common::{LabelSelector, Reference};
 use super::field::{Field, views};
-use crate::model::Object;
 
 views! {
-    pub struct Role;
-    pub struct PolicyRule;
-    pub struct Binding;
+    pub struct Role: of;
+    pub struct PolicyRule: new;
+    pub struct Binding: of, new;
 }
 
 impl<'a> Role<'a> {
-    pub fn of(object: &'a Object) -> Self {
-        Self(Field::root(object.value()))
-    }
-
     pub fn rule_list(self) -> Field<'a> {
         self.key("rules")
     }
@@ -35,10 +28,6 @@ impl<'a> Role<'a> {
 }
 
 impl<'a> PolicyRule<'a> {
-    pub fn new(value: &'a Value) -> Self {
-        Self(Field::root(value))
-    }
-
     pub fn api_groups(self) -> Field<'a> {
         self.key("apiGroups")
     }
@@ -61,14 +50,6 @@ impl<'a> PolicyRule<'a> {
 }
 
 impl<'a> Binding<'a> {
-    pub fn of(object: &'a Object) -> Self {
-        Self::new(object.value())
-    }
-
-    pub fn new(value: &'a Value) -> Self {
-        Self(Field::root(value))
-    }
-
     pub fn role_ref(self) -> Reference<'a> {
         Reference(self.key("roleRef"))
     }

@@ -1,25 +1,14 @@
 //! Services.
 
-use serde_json::Value;
-
 use super::common::{Metadata, StringMap};
 use super::field::{Field, views};
-use crate::model::Object;
 
 views! {
-    pub struct Service;
+    pub struct Service: of, new;
     pub struct ServicePort;
 }
 
 impl<'a> Service<'a> {
-    pub fn of(object: &'a Object) -> Self {
-        Self::new(object.value())
-    }
-
-    pub fn new(value: &'a Value) -> Self {
-        Self(Field::root(value))
-    }
-
     pub fn service_type(self) -> Field<'a> {
         self.key("spec").key("type")
     }

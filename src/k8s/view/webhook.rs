@@ -2,19 +2,14 @@
 
 use super::common::Reference;
 use super::field::{Field, views};
-use crate::model::Object;
 
 views! {
-    pub struct WebhookConfiguration;
+    pub struct WebhookConfiguration: of;
     pub struct Webhook;
     pub struct WebhookRule;
 }
 
 impl<'a> WebhookConfiguration<'a> {
-    pub fn of(object: &'a Object) -> Self {
-        Self(Field::root(object.value()))
-    }
-
     pub fn webhooks(self) -> impl Iterator<Item = Webhook<'a>> {
         self.key("webhooks").items().map(Webhook)
     }

@@ -1,7 +1,5 @@
 //! Whatever runs pods: a Deployment, a Job, a bare Pod.
 
-use serde_json::Value;
-
 use super::common::{LabelSelector, Metadata};
 use super::field::{Field, views};
 use super::pod::{Container, PodSpec, PodTemplate};
@@ -9,22 +7,14 @@ use crate::k8s::kinds;
 use crate::model::Object;
 
 views! {
-    pub struct Workload;
+    pub struct Workload: of, new;
     /// How pods are replaced in a rollout.
-    pub struct Strategy;
+    pub struct Strategy: new;
     /// The spec of a PodDisruptionBudget.
     pub struct BudgetSpec;
 }
 
 impl<'a> Workload<'a> {
-    pub fn of(object: &'a Object) -> Self {
-        Self::new(object.value())
-    }
-
-    pub fn new(value: &'a Value) -> Self {
-        Self(Field::root(value))
-    }
-
     pub fn spec(self) -> Field<'a> {
         self.key("spec")
     }
@@ -71,10 +61,6 @@ impl<'a> Workload<'a> {
 }
 
 impl<'a> Strategy<'a> {
-    pub fn new(value: &'a Value) -> Self {
-        Self(Field::root(value))
-    }
-
     pub fn strategy_type(self) -> Field<'a> {
         self.key("type")
     }
