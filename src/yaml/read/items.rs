@@ -4,7 +4,9 @@
 //! through a string or a bracket leaves one of them broken, and so does an alias that reaches across.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use serde_json::Value;
 
 use super::budget::AliasBudget;
@@ -37,7 +39,8 @@ impl Items {
     }
 
     fn of_block(text: &str) -> Option<Self> {
-        let after_line = || Some(memchr::memmem::find(text.as_bytes(), b"\nitems:")? + 1);
+        static KEY: LazyLock<Finder> = LazyLock::new(|| Finder::new("\nitems:"));
+        let after_line = || Some(KEY.find(text.as_bytes())? + 1);
         let key = if text.starts_with("items:") { 0 } else { after_line()? };
         let mut at = next_line(text, key);
         let beside = &text[key + "items:".len()..at];

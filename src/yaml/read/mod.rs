@@ -17,6 +17,7 @@ pub mod parse;
 pub mod parsed;
 pub mod plain;
 mod quick;
+mod runs;
 pub mod sink;
 pub mod skim;
 pub mod split;

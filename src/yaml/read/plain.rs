@@ -35,6 +35,7 @@ pub fn scan<'t, S: Sink<'t>>(text: &'t str, syntax: Syntax, sink: S) -> Option<S
 }
 
 /// What a scalar of a plain document means.
+#[inline(always)]
 pub fn value_of(scalar: Scalar) -> Value {
     match scalar.is_unquoted().then(|| resolve(&scalar.content)) {
         Some(Plain::Typed(value)) => value,
@@ -93,7 +94,7 @@ impl<'t, S: Sink<'t>> Sink<'t> for Checked<'t, S> {
     #[inline]
     fn close(&mut self) -> Option<()> {
         let first = self.open.pop()?;
-        if has_duplicate(&mut self.keys[first..]) {
+        if self.keys.len() > first + 1 && has_duplicate(&mut self.keys[first..]) {
             return None;
         }
         self.keys.truncate(first);

@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::diagnose::SyntaxError;
 use super::events::{Event, Events, Failure, MAX_DEPTH, Token};
 use super::mend::control_character;
+use super::runs;
 use super::sink::{Scalar, Sink};
 use crate::yaml::breaks::find_odd;
 use crate::yaml::text::{indentation, line_end, next_line};
@@ -16,18 +17,6 @@ use crate::yaml::tree::Quoting;
 /// Far below the full parser's limits, so that it alone decides on those.
 const LONGEST_KEY: usize = 512;
 const DEEPEST_FLOW: usize = 16;
-
-/// For each byte, whether an unquoted scalar may end at it.
-const MAY_END_PLAIN: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut index = 0;
-    let bytes = b"\r\n:#,[]{}";
-    while index < bytes.len() {
-        table[bytes[index] as usize] = true;
-        index += 1;
-    }
-    table
-};
 
 #[derive(Clone, Copy)]
 struct Block {
@@ -93,18 +82,21 @@ impl<'t, S: Sink<'t>> QuickScanner<'t, S> {
         self.byte(self.at) == indicator && matches!(self.byte(self.at + 1), b' ' | b'\r' | b'\n')
     }
 
+    fn rest(&self) -> &'t [u8] {
+        self.text.as_bytes().get(self.at..).unwrap_or_default()
+    }
+
+    #[inline(always)]
     fn skip_spaces(&mut self) {
-        let mut at = self.at;
-        while self.byte(at) == b' ' {
-            at += 1;
-        }
-        self.at = at;
+        self.at += runs::spaces(self.rest());
     }
 
     /// Passes the rest of the line if that is only spaces and a comment.
-    #[inline]
+    #[inline(always)]
     fn ends_line(&mut self) -> bool {
-        self.skip_spaces();
+        if self.byte(self.at) == b' ' {
+            self.skip_spaces();
+        }
         match self.byte(self.at) {
             b'\n' => self.at += 1,
             b'\r' => self.at += 2,
@@ -120,6 +112,7 @@ impl<'t, S: Sink<'t>> QuickScanner<'t, S> {
         self.at = next_line(self.text, end);
     }
 
+    #[inline(always)]
     fn supply_missing_value(&mut self) -> Option<()> {
         if std::mem::take(&mut self.awaits_value) {
             self.sink.scalar(Scalar { content: "".into(), quoting: Some(Quoting::Plain), span: 0..0 })?;
@@ -165,7 +158,7 @@ impl<'t, S: Sink<'t>> QuickScanner<'t, S> {
     }
 
     /// Opens or closes collections until an entry of this one can start.
-    #[inline]
+    #[inline(always)]
     fn enter(&mut self, block: Block) -> Option<()> {
         if self.open.last().is_none_or(|&outer| self.awaits_value && block.is_inside(outer)) {
             // A line of nothing but dashes would be queued whole before the composer saw how deep it goes.
@@ -199,7 +192,7 @@ impl<'t, S: Sink<'t>> QuickScanner<'t, S> {
         self.ends_line().then_some(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn inline(&mut self, depth: usize) -> Option<()> {
         if matches!(self.byte(self.at), b'[' | b'{') && depth < DEEPEST_FLOW {
             return self.flow(depth);
@@ -208,6 +201,7 @@ impl<'t, S: Sink<'t>> QuickScanner<'t, S> {
         self.sink.scalar(scalar)
     }
 
+    #[inline(never)]
     fn flow(&mut self, depth: usize) -> Option<()> {
         let is_list = self.byte(self.at) == b'[';
         let close = if is_list { b']' } else { b'}' };
@@ -266,8 +260,11 @@ impl<'t, S: Sink<'t>> QuickScanner<'t, S> {
     fn plain(&mut self, in_flow: bool) -> Option<&'t str> {
         let start = self.at;
         loop {
-            let rest = &self.text.as_bytes()[self.at..];
-            self.at += rest.iter().position(|&byte| MAY_END_PLAIN[usize::from(byte)]).unwrap_or(rest.len());
+            let may_end_in_flow =
+                |byte: &u8| matches!(byte, b'\r' | b'\n' | b':' | b'#' | b',' | b'[' | b']' | b'{' | b'}');
+            let rest = self.rest();
+            self.at +=
+                if in_flow { rest.iter().position(may_end_in_flow).unwrap_or(rest.len()) } else { runs::words(rest) };
             match self.byte(self.at) {
                 b'\r' | b'\n' => break,
                 b':' if self.is_indicator(b':') => break,
@@ -283,7 +280,7 @@ impl<'t, S: Sink<'t>> QuickScanner<'t, S> {
         while self.byte(self.at - 1) == b' ' {
             self.at -= 1;
         }
-        self.text.get(start..self.at)
+        Some(&self.text[start..self.at])
     }
 
     /// A bare `|` or `|-` whose first line has text, and whose blank lines are empty.
