@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::{io, panic, thread};
 
-use crate::config::{Config, FunctionConfig, Layers, Settings};
+use crate::config::{self, Config, FunctionConfig, Layers, Settings};
 use crate::input::{self, Input, Loaded};
 use crate::k8s::account;
+use crate::k8s::inspection::Inspection;
 use crate::model::{Finding, History, Purpose, Stream, Unexamined, code};
 use crate::outcome::Outcome;
 use crate::output::{self, Results};
@@ -56,7 +57,9 @@ fn run_here(inputs: Vec<Input>, settings: &Settings, files: &dyn Files, renderer
     let main_file = config_file.or_else(|| Some(inputs.first()?.name().to_owned()));
     let source = settings.config.as_ref().map(|path| Source::read(path, read));
     // An excluded file may be broken, and the last layer of the config comes with the inputs.
-    let loaded = input::load(inputs, &Layers::gather(settings, None, source.as_ref()).0.exclude());
+    let (first_layers, _) = Layers::gather(settings, None, source.as_ref());
+    let inspection = Inspection::of(overlay::kinds_read(config::planned_overlays(&first_layers)));
+    let loaded = input::load(inputs, &first_layers.exclude(), &inspection);
     let host = loaded.as_ref().ok().and_then(Loaded::resource_list).map(|(file, document, list)| FunctionConfig {
         value: &list["functionConfig"],
         file: &file.name,

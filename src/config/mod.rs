@@ -147,6 +147,13 @@ impl Config {
     }
 }
 
+/// The overlays that the layers would run, with no look at their options. None, if the layers are at fault.
+pub fn planned_overlays(layers: &Layers) -> impl Iterator<Item = &'static overlay::Registered> {
+    let plan = options::deserialize(&layers.spec).and_then(|spec| plan(&spec, DEFAULT_KUBE_VERSION));
+    let running = plan.map(|plan| plan.running).unwrap_or_default();
+    OVERLAYS.iter().filter(move |overlay| running.contains(overlay.name))
+}
+
 /// An overlay's entries with their paths. One that is not automatic runs with one entry at least.
 fn entries(path: &Path, given: Option<&Value>, is_automatic: bool) -> Vec<(Path, Value)> {
     let empty = || Value::Object(Map::new());

@@ -1,12 +1,17 @@
 //! Says what one document holds: an object, a list of them, or something else. An object keeps only its header.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 use rayon::prelude::*;
 use serde_json::Value;
 
+use super::body_text;
+use crate::k8s::inspection::Inspection;
 use crate::model::header::{PATH_KEYS, PREVIOUS_NAMES, PREVIOUS_NAMESPACES, SKIP};
 use crate::model::{Body, BodyText, Fields, Header, OBJECTS_PER_TASK, Purpose, SharedText, Step, field};
 use crate::yaml::Wanted::{All, Keys};
-use crate::yaml::{self, AliasBudget, Items, Remark, Syntax, SyntaxError, Wanted};
+use crate::yaml::{self, AliasBudget, Detail, Items, Remark, Syntax, SyntaxError, Wanted};
 
 const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
 
@@ -53,73 +58,106 @@ impl Classified {
     }
 }
 
-pub fn document(
-    text: &SharedText,
-    syntax: Syntax,
-    budget: &AliasBudget,
-) -> Result<(Classified, Vec<Remark>), SyntaxError> {
-    if let Some(list) = list_by_items(text, syntax, budget) {
-        return Ok(list);
-    }
-    let read: fn(&str) -> Value = match syntax {
-        Syntax::Yaml => |text| yaml::reread(text, Syntax::Yaml),
-        Syntax::Json => |text| yaml::reread(text, Syntax::Json),
-        Syntax::Config => |text| yaml::reread(text, Syntax::Config),
-    };
-    let source = BodyText { text: text.clone(), read };
-    if let Some(header) = yaml::skim(text, syntax, &HEADER).filter(is_object) {
-        return Ok((unread_object(&header, source, &Value::Null), Vec::new()));
-    }
-    let parsed = yaml::parse(text, syntax, budget)?;
-    if is_object(&parsed.value) {
-        return Ok((unread_object(&parsed.value, source, &Value::Null), parsed.remarks));
-    }
-    let function_config = identity(&parsed.value["functionConfig"]);
-    Ok((whole(parsed.value, &function_config), parsed.remarks))
+pub struct Classifier<'a> {
+    pub syntax: Syntax,
+    pub budget: &'a AliasBudget,
+    pub inspection: &'a Inspection,
 }
 
-/// None if the document is no list, or has to be read whole. That is also how its errors are found.
-fn list_by_items(text: &SharedText, syntax: Syntax, budget: &AliasBudget) -> Option<(Classified, Vec<Remark>)> {
-    let cut = Items::cut(text, syntax)?;
-    let shell = cut.shell(text, syntax, budget).filter(|shell| is_list(shell) && !is_encrypted(shell))?;
-    let function_config = identity(&shell["functionConfig"]);
-    let item = |index: usize| item(text, &cut, index, syntax, budget, &function_config);
-    // No early exit, so that the budget spent does not depend on the threads.
-    let read: Vec<_> = (0..cut.ranges.len()).into_par_iter().with_max_len(OBJECTS_PER_TASK).map(item).collect();
-    let (items, remarks): (Vec<_>, Vec<Vec<Remark>>) = read.into_iter().collect::<Option<_>>()?;
-    let list = ClassifiedList { shell, items, cut: Some(cut) };
-    Some((Classified::List(Box::new(list)), remarks.into_iter().flatten().collect()))
+/// What has been built of a text.
+struct Reading {
+    value: Value,
+    remarks: Vec<Remark>,
+    /// Whether it needs no composer.
+    is_plain: bool,
+    /// False if the value is only an object's header.
+    is_whole: bool,
 }
 
-fn item(
-    list: &SharedText,
-    cut: &Items,
-    index: usize,
-    syntax: Syntax,
-    budget: &AliasBudget,
-    function_config: &Value,
-) -> Option<(Classified, Vec<Remark>)> {
-    let text = list.part(cut.ranges[index].clone());
-    let alone = cut.alone(&text);
-    let read: fn(&str) -> Value = match syntax {
-        Syntax::Json => |text| yaml::reread(text, Syntax::Json),
-        _ => yaml::reread_block_item,
-    };
-    let source = BodyText { text, read };
-    if let Some(header) = yaml::skim(&alone, syntax, &HEADER_OF_ITEM).and_then(yaml::only_item).filter(is_object) {
-        return Some((unread_object(&header, source, function_config), Vec::new()));
+impl Classifier<'_> {
+    pub fn document(&self, text: SharedText) -> Result<(Classified, Vec<Remark>), SyntaxError> {
+        if let Some(list) = self.list_by_items(&text) {
+            return Ok(list);
+        }
+        let reading = self.read(&text, &HEADER, is_object)?;
+        let content = if is_object(&reading.value) {
+            let source = body_text::of_document(text, self.syntax, reading.is_plain);
+            self.object(&reading, source, &Value::Null)
+        } else {
+            let function_config = identity(&reading.value["functionConfig"]);
+            whole(reading.value, &function_config)
+        };
+        Ok((content, reading.remarks))
     }
-    let mut parsed = yaml::parse(&alone, syntax, budget).ok()?;
-    let value = yaml::only_item(parsed.value).filter(|item| item.is_object() && !is_list(item))?;
-    for remark in &mut parsed.remarks {
-        *remark.path.0.get_mut(1)? = Step::Index(index);
+
+    /// None if the document is no list, or has to be read whole. That is also how its errors are found.
+    fn list_by_items(&self, text: &SharedText) -> Option<(Classified, Vec<Remark>)> {
+        let cut = Items::cut(text, self.syntax)?;
+        let shell = cut.shell(text, self.syntax, self.budget).filter(|shell| is_list(shell) && !is_encrypted(shell))?;
+        let function_config = identity(&shell["functionConfig"]);
+        let item = |index: usize| self.item(text, &cut, index, &function_config);
+        // No early exit, so that the budget spent does not depend on the threads.
+        let read: Vec<_> = (0..cut.ranges.len()).into_par_iter().with_max_len(OBJECTS_PER_TASK).map(item).collect();
+        let (items, remarks): (Vec<_>, Vec<Vec<Remark>>) = read.into_iter().collect::<Option<_>>()?;
+        let list = ClassifiedList { shell, items, cut: Some(cut) };
+        Some((Classified::List(Box::new(list)), remarks.into_iter().flatten().collect()))
     }
-    let item = if is_object(&value) {
-        unread_object(&value, source, function_config)
-    } else {
-        Classified::Other(Box::new(value))
-    };
-    Some((item, parsed.remarks))
+
+    fn item(
+        &self,
+        list: &SharedText,
+        cut: &Items,
+        index: usize,
+        function_config: &Value,
+    ) -> Option<(Classified, Vec<Remark>)> {
+        let text = list.part(cut.ranges[index].clone());
+        let holds_object = |alone: &Value| field(alone, "items").is_some_and(|items| is_object(&items[0]));
+        let mut reading = self.read(&cut.alone(&text), &HEADER_OF_ITEM, holds_object).ok()?;
+        reading.value = yaml::only_item(reading.value).filter(|item| item.is_object() && !is_list(item))?;
+        for remark in &mut reading.remarks {
+            *remark.path.0.get_mut(1)? = Step::Index(index);
+        }
+        let item = if is_object(&reading.value) {
+            self.object(&reading, body_text::of_item(text, self.syntax, reading.is_plain), function_config)
+        } else {
+            Classified::Other(Box::new(reading.value))
+        };
+        Some((item, reading.remarks))
+    }
+
+    /// Checks all of the text. Of a plain object that will not be inspected, it builds only the `header`.
+    fn read(
+        &self,
+        text: &str,
+        header: &'static Wanted,
+        has_object: fn(&Value) -> bool,
+    ) -> Result<Reading, SyntaxError> {
+        let is_whole = self.inspection.covers(likely_kind(text));
+        let (parsed, is_plain) = match yaml::skim(text, self.syntax, if is_whole { &All } else { header }) {
+            Some(value) if is_whole || has_object(&value) => {
+                return Ok(Reading { value, remarks: Vec::new(), is_plain: true, is_whole });
+            }
+            Some(_) => (yaml::parse(text, self.syntax, self.budget)?, true),
+            None => (yaml::parse_slowly(text, self.syntax, Detail::Nothing, self.budget)?, false),
+        };
+        Ok(Reading { value: parsed.value, remarks: parsed.remarks, is_plain, is_whole: true })
+    }
+
+    fn object(&self, reading: &Reading, source: BodyText, function_config: &Value) -> Classified {
+        let body = Body::unread(Header::of(&reading.value), source);
+        if reading.is_whole {
+            self.inspection.inspect(&body, &reading.value);
+        }
+        Classified::Object(body, purpose(&reading.value, function_config))
+    }
+}
+
+/// The word after the first `kind`. A wrong guess costs only a second reading.
+fn likely_kind(text: &str) -> &str {
+    static KIND: LazyLock<Finder> = LazyLock::new(|| Finder::new("kind"));
+    let rest = KIND.find(text.as_bytes()).map_or("", |at| &text[at + "kind".len()..]);
+    let value = rest.trim_start_matches([':', ' ', '"', '\'']);
+    &value[..value.bytes().take_while(u8::is_ascii_alphanumeric).count()]
 }
 
 /// For a value whose objects have no text of their own.
@@ -131,13 +169,14 @@ fn whole(mut value: Value, function_config: &Value) -> Classified {
     if is_encrypted(&value) || !is_list(&value) || !(value["items"].is_array() || value["items"].is_null()) {
         return Classified::Other(Box::new(value));
     }
-    let items = value.get_mut("items").and_then(Value::as_array_mut).map(std::mem::take).unwrap_or_default();
+    let items = take_items(&mut value).unwrap_or_default();
     let items = items.into_par_iter().map(|item| whole(item, function_config)).collect();
     Classified::List(Box::new(ClassifiedList { shell: value, items, cut: None }))
 }
 
-fn unread_object(header: &Value, source: BodyText, function_config: &Value) -> Classified {
-    Classified::Object(Body::unread(Header::of(header), source), purpose(header, function_config))
+/// Empties the value's `items`, if they are a list.
+pub fn take_items(list: &mut Value) -> Option<Vec<Value>> {
+    list.get_mut("items")?.as_array_mut().map(std::mem::take)
 }
 
 fn is_object(value: &Value) -> bool {

@@ -1,5 +1,6 @@
 //! From bytes to objects, remembering where each one came from.
 
+mod body_text;
 mod classify;
 mod exclude;
 mod file;
@@ -16,6 +17,7 @@ use std::io;
 
 use serde_json::Value;
 
+use crate::k8s::inspection::Inspection;
 use crate::model::{Arrival, Finding, Id, Place, Purpose, Unexamined, code, listed_up_to, plural};
 use crate::yaml::AliasBudget;
 use classify::Classified;
@@ -89,7 +91,7 @@ pub struct Loaded {
 }
 
 /// Fails with one finding for each file that cannot be read, and one for each that breaks a limit.
-pub fn load(inputs: Vec<Input>, exclude: &Exclude) -> Result<Loaded, Vec<Finding>> {
+pub fn load(inputs: Vec<Input>, exclude: &Exclude, inspection: &Inspection) -> Result<Loaded, Vec<Finding>> {
     let mut loaded = Loaded::default();
     let mut manifests = Vec::with_capacity(inputs.len());
     for mut input in inputs {
@@ -107,7 +109,7 @@ pub fn load(inputs: Vec<Input>, exclude: &Exclude) -> Result<Loaded, Vec<Finding
             manifests.push(input);
         }
     }
-    let (parsed, others) = read_all(manifests)?;
+    let (parsed, others) = read_all(manifests, inspection)?;
     for (spare, reason) in others {
         loaded.leave_alone(spare, reason);
     }

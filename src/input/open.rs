@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use super::classify::is_encrypted;
+use serde_json::Value;
+
+use super::classify::{is_encrypted, take_items};
 use super::screen::Reason;
 use super::{Document, File, List, Loaded, Origin, Slot};
 use crate::model::{Arrival, Fields, Id, Purpose, SharedText};
@@ -40,12 +42,8 @@ impl Loaded {
         };
         let place = self.place(name);
         for document in &mut self.files[file].documents {
-            if let Slot::Other(value) = &mut document.slot
-                && !value.is_null()
-                && !is_encrypted(value)
-            {
-                self.objects.push(Arrival { body: value.take().into(), purpose: Purpose::Instruction, place });
-                document.slot = Slot::Object(Id(self.objects.len() - 1));
+            if let Slot::Other(value) = &mut document.slot {
+                document.slot = instruction(value.take(), place, &mut self.objects);
             }
         }
         Ok(file)
@@ -81,16 +79,22 @@ impl Loaded {
         Ok(self.add_file(File { name: shown, text, encoding, origin, joins_stream: false, documents }))
     }
 
-    fn late_slot(&mut self, mut value: serde_json::Value, place: usize) -> Slot {
+    fn late_slot(&mut self, mut value: Value, place: usize) -> Slot {
         if value["kind"].text().ends_with("List")
-            && let Some(items) = value.get_mut("items").and_then(|items| items.as_array_mut()).map(std::mem::take)
+            && let Some(items) = take_items(&mut value)
         {
             let items = items.into_iter().map(|item| self.late_slot(item, place)).collect();
-            Slot::List(Box::new(List { shell: value, items, cut: None }))
-        } else if value.is_null() || is_encrypted(&value) {
-            Slot::Other(Box::new(value))
-        } else {
-            Slot::Object(self.add_object(Arrival { body: value.into(), purpose: Purpose::Instruction, place }))
+            return Slot::List(Box::new(List { shell: value, items, cut: None }));
         }
+        instruction(value, place, &mut self.objects)
     }
+}
+
+/// Anything but an empty or encrypted document may be one, whether or not it is an object.
+fn instruction(value: Value, place: usize, objects: &mut Vec<Arrival>) -> Slot {
+    if value.is_null() || is_encrypted(&value) {
+        return Slot::Other(Box::new(value));
+    }
+    objects.push(Arrival { body: value.into(), purpose: Purpose::Instruction, place });
+    Slot::Object(Id(objects.len() - 1))
 }

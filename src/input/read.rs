@@ -4,9 +4,10 @@ use std::io;
 
 use rayon::prelude::*;
 
-use super::classify::{self, Classified};
+use super::classify::{Classified, Classifier};
 use super::screen::{self, Reason};
 use super::{INPUT_LIMIT, Input, Kustomization, Origin, Spare, unreadable};
+use crate::k8s::inspection::Inspection;
 use crate::model::{Finding, OBJECTS_PER_TASK, SharedText, code};
 use crate::yaml::encoding::Encoding;
 use crate::yaml::split::{Piece, split};
@@ -47,7 +48,7 @@ enum Dropped {
     Refused(Vec<Finding>),
 }
 
-pub fn read_all(inputs: Vec<Input>) -> Result<(Vec<ClassifiedFile>, LeftAlone), Vec<Finding>> {
+pub fn read_all(inputs: Vec<Input>, inspection: &Inspection) -> Result<(Vec<ClassifiedFile>, LeftAlone), Vec<Finding>> {
     let size = inputs.iter().map(Input::len).sum();
     let is_too_large = |input: &Input| input.contents.as_ref().is_err_and(|e| e.kind() == io::ErrorKind::FileTooLarge);
     if size > INPUT_LIMIT || inputs.iter().any(is_too_large) {
@@ -68,7 +69,7 @@ pub fn read_all(inputs: Vec<Input>) -> Result<(Vec<ClassifiedFile>, LeftAlone), 
     let mut parsed = Vec::new();
     let mut refusals = Vec::new();
     let mut left_alone = LeftAlone::new();
-    for file in decoded.into_par_iter().map(|file| file?.parse(&budget)).collect::<Vec<_>>() {
+    for file in decoded.into_par_iter().map(|file| file?.parse(&budget, inspection)).collect::<Vec<_>>() {
         match file {
             Ok(file) => parsed.push(file),
             Err(Dropped::LeftAlone(spare, reason)) => left_alone.push((spare, reason)),
@@ -84,7 +85,7 @@ fn other_faults(decoded: Vec<Result<DecodedFile, Dropped>>, size: usize) -> Vec<
     let faults = |file: Result<DecodedFile, Dropped>| {
         let dropped = match file {
             Ok(_) if size > MOST_BYTES_SEARCHED => None,
-            Ok(file) => file.parse(&AliasBudget::spent()).err(),
+            Ok(file) => file.parse(&AliasBudget::spent(), &Inspection::of([])).err(),
             Err(dropped) => Some(dropped),
         };
         if let Some(Dropped::Refused(findings)) = dropped { findings } else { Vec::new() }
@@ -139,9 +140,10 @@ impl DecodedFile {
         Some(Locator::new(&self.name, body(piece), piece.line).refusal(error))
     }
 
-    fn parse(self, budget: &AliasBudget) -> Result<ClassifiedFile, Dropped> {
+    fn parse(self, budget: &AliasBudget, inspection: &Inspection) -> Result<ClassifiedFile, Dropped> {
         let read = |piece: &Piece| {
-            let (content, remarks) = classify::document(&self.text.part(piece.body.clone()), piece.syntax, budget)?;
+            let classifier = Classifier { syntax: piece.syntax, budget, inspection };
+            let (content, remarks) = classifier.document(self.text.part(piece.body.clone()))?;
             Ok(ClassifiedDocument { piece: piece.clone(), content, remarks })
         };
         // Collected whole, so that the errors reported are the first in the file whatever the threads did.

@@ -13,7 +13,7 @@ use super::kinds;
 use super::selector::Selector;
 use super::view::{Binding, Metadata, Reference, Role, Workload};
 use super::workload::Summary;
-use crate::model::{Arrival, Body, Fields, Group, Id, Lookup, Object, Purpose, Stream, Viewpoint};
+use crate::model::{Arrival, Body, Group, Id, Kind, Lookup, Object, Purpose, Stream, Viewpoint};
 
 /// Whom a binding names. A ServiceAccount is a user.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -304,18 +304,18 @@ impl Bindings {
 /// The namespace of objects that state none. Helm leaves it off a ServiceAccount but has to write it in the
 /// binding's subject, so if all such subjects agree, that is the one.
 pub fn infer_namespace(objects: &[Arrival]) -> Option<String> {
-    let of_kinds = |kinds: &'static [&str]| {
+    let of_kinds = |kinds: &'static [Kind]| {
         let whole = objects.par_iter().filter(|object| object.purpose != Purpose::Instruction);
-        whole.map(|object| &object.body).filter(move |body| kinds.contains(&&*body.header.kind))
+        whole.map(|object| &object.body).filter(move |body| kinds.iter().any(|kind| kind.name == body.header.kind()))
     };
     let subjects: HashSet<(String, String)> =
-        of_kinds(&["RoleBinding", "ClusterRoleBinding"]).flat_map_iter(bound_accounts).collect();
+        of_kinds(&[kinds::ROLE_BINDING, kinds::CLUSTER_ROLE_BINDING]).flat_map_iter(bound_accounts).collect();
     if subjects.is_empty() {
         return None;
     }
     let accounts_in = |namespaces: &HashSet<&str>| -> HashSet<(String, String)> {
-        let holders = of_kinds(&["ServiceAccount", "Deployment", "DaemonSet"]);
-        holders.filter(|body| namespaces.contains(&*body.header.namespace)).map(held_account).collect()
+        let holders = of_kinds(&[kinds::SERVICE_ACCOUNT, kinds::DEPLOYMENT, kinds::DAEMON_SET]);
+        holders.filter(|body| namespaces.contains(body.header.namespace())).map(held_account).collect()
     };
     let unplaced = accounts_in(&HashSet::from([""]));
     let mut fitting: Vec<_> =
@@ -329,16 +329,17 @@ pub fn infer_namespace(objects: &[Arrival]) -> Option<String> {
 /// The namespace and name of each service account that a binding names with a namespace.
 fn bound_accounts(binding: &Body) -> Vec<(String, String)> {
     let binding = binding.peek();
-    let accounts = binding["subjects"].items().iter().filter(|subject| subject["kind"] == "ServiceAccount");
-    let named = accounts.map(|subject| (subject["namespace"].text().to_owned(), subject["name"].text().to_owned()));
+    let accounts = Binding::new(&binding).subjects().filter(|one| one.kind().text() == kinds::SERVICE_ACCOUNT.name);
+    let named = accounts.map(|account| (account.namespace().text().to_owned(), account.name().text().to_owned()));
     named.filter(|(namespace, _)| !namespace.is_empty()).collect()
 }
 
 /// The stated namespace and the name of a service account, or of the one that a workload runs as.
 fn held_account(holder: &Body) -> (String, String) {
-    let name = match &*holder.header.kind {
-        "ServiceAccount" => holder.header.name.to_string(),
-        _ => holder.peek()["spec"]["template"]["spec"]["serviceAccountName"].text().to_owned(),
+    let name = if holder.header.kind() == kinds::SERVICE_ACCOUNT.name {
+        holder.header.name().to_owned()
+    } else {
+        holder.summary(Summary::new).service_account_name.to_string()
     };
-    (holder.header.namespace.to_string(), name)
+    (holder.header.namespace().to_owned(), name)
 }

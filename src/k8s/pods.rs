@@ -1,15 +1,15 @@
 //! The workloads that a selector picks.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
-use super::kinds;
-use super::view::Service;
+use super::view::StringMap;
 use super::workload::{Labels, NamedPort, Summary};
-use crate::model::{Fields, Group, Object, Stream, Viewpoint};
+use super::{kinds, service};
+use crate::model::{Group, Object, Stream, Viewpoint};
 
 /// Workloads by namespace and label, so that a selector need not look at all of them.
 pub struct LabelIndex {
@@ -24,7 +24,7 @@ fn label_key(namespace: &str, key: &str, value: &str) -> String {
 
 impl LabelIndex {
     pub fn new(stream: &Stream, workloads: &[Object], labels_of: fn(&Summary) -> &Labels) -> Self {
-        let mut groups = HashMap::<String, Group>::new();
+        let mut groups = HashMap::<String, Group>::default();
         for workload in workloads {
             let namespace = workload.namespace();
             groups.entry(namespace.to_owned()).or_default().insert(stream, workload);
@@ -40,15 +40,24 @@ impl LabelIndex {
         &'a self,
         stream: &'a Stream,
         selecting: &'a Object,
-        labels: &'a Value,
-    ) -> impl Iterator<Item = Object> + 'a {
+        labels: &Value,
+    ) -> impl Iterator<Item = Object> + use<'a> {
+        self.with_labels(stream, selecting, Labels::new(StringMap::new(labels)))
+    }
+
+    fn with_labels<'a>(
+        &'a self,
+        stream: &'a Stream,
+        selecting: &'a Object,
+        labels: Labels,
+    ) -> impl Iterator<Item = Object> {
         let namespace = selecting.namespace();
-        let keys = labels.fields().map(|(key, value)| label_key(namespace, key, &value.printed()));
+        let keys = labels.iter().map(|label| label_key(namespace, &label.key, &label.value));
         let groups = keys.chain([namespace.to_owned()]).map(|key| self.groups.get(&key));
         // A label that no workload has is the rarest of all.
         let rarest = groups.min_by_key(|group| group.map(Group::len)).flatten();
         let candidates = rarest.into_iter().flat_map(|group| group.related(stream, selecting));
-        candidates.filter(move |workload| (self.labels_of)(&Summary::of(workload)).satisfy(labels))
+        candidates.filter(move |workload| (self.labels_of)(&Summary::of(workload)).includes(&labels))
     }
 }
 
@@ -76,11 +85,14 @@ impl Selection {
     }
 }
 
+/// A Service's namespace, selector and viewpoint.
+type Selecting = (String, Labels, Viewpoint);
+
 /// All workloads, by the labels of their pods.
 pub struct Pods {
     pub index: LabelIndex,
-    /// By the namespace and selector, as many Services may share a selector that picks many workloads.
-    selections: RefCell<HashMap<(String, Viewpoint), Rc<Selection>>>,
+    /// Many Services may share a selector that picks many workloads.
+    selections: RefCell<HashMap<Selecting, Rc<Selection>>>,
 }
 
 impl Pods {
@@ -91,13 +103,9 @@ impl Pods {
     }
 
     pub fn behind(&self, stream: &Stream, service: &Object) -> Rc<Selection> {
-        let view = Service::of(service);
-        if !view.selects_pods() {
-            return Rc::default();
-        }
-        let selector = view.selector().value();
-        let key = (format!("{} {selector}", service.namespace()), Viewpoint::of(stream, service));
-        let select = || Rc::new(Selection::new(self.index.with(stream, service, selector)));
+        let Some(selector) = service::Summary::of(service).selector.clone() else { return Rc::default() };
+        let key = (service.namespace().to_owned(), selector.clone(), Viewpoint::of(stream, service));
+        let select = || Rc::new(Selection::new(self.index.with_labels(stream, service, selector)));
         self.selections.borrow_mut().entry(key).or_insert_with(select).clone()
     }
 }

@@ -33,25 +33,26 @@ pub struct NamedPort {
     pub protocol: Box<str>,
 }
 
+impl NamedPort {
+    /// None if the name is empty.
+    pub fn new(name: &str, protocol: &str) -> Option<Self> {
+        (!name.is_empty()).then(|| Self { name: name.into(), protocol: protocol.into() })
+    }
+}
+
 impl Summary {
     pub fn of(object: &Object) -> Arc<Self> {
-        object.summary(|| Self::new(&object.peek()))
+        object.summary(Self::new)
     }
 
-    /// Saves `of` the reading, where the object's value is at hand.
-    pub fn prepare(object: &Object, value: &Value) {
-        object.summary(|| Self::new(value));
-    }
-
-    fn new(object: &Value) -> Self {
+    pub(super) fn new(object: &Value) -> Self {
         let workload = Workload::new(object);
         let template = workload.template();
         let pod = template.spec();
 
         let all_containers = pod.containers().chain(pod.init_containers());
-        let ports = all_containers.flat_map(Container::ports).filter(|port| !port.name().text().is_empty());
-        let named_ports =
-            ports.map(|port| NamedPort { name: port.name().text().into(), protocol: port.protocol().into() });
+        let ports = all_containers.flat_map(Container::ports);
+        let named_ports = ports.filter_map(|port| NamedPort::new(port.name().text(), port.protocol()));
         let mut products = pod.containers().map(catalog::product_in).enumerate();
         let mut metadata_keys = template.annotations().keys().chain(template.labels().keys());
         let mut words = pod.containers().flat_map(flags::words);
@@ -68,9 +69,11 @@ impl Summary {
     }
 }
 
-/// Sorted by key.
-pub struct Labels(Box<[Label]>);
+/// Sorted by key. Cheap to clone.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Labels(Arc<[Label]>);
 
+#[derive(PartialEq, Eq, Hash)]
 pub struct Label {
     pub key: Box<str>,
     /// As a selector spells it.
@@ -80,24 +83,31 @@ pub struct Label {
 }
 
 impl Labels {
-    fn new(map: StringMap) -> Self {
+    pub fn new(map: StringMap) -> Self {
         let label = |(key, value): (&str, &Value)| Label {
             key: key.into(),
             value: value.printed().into(),
             is_string: value.is_string(),
         };
-        let mut labels: Box<[Label]> = map.entries().map(label).collect();
+        let mut labels: Vec<Label> = map.entries().map(label).collect();
         labels.sort_unstable_by(|a, b| a.key.cmp(&b.key));
-        Self(labels)
+        Self(labels.into())
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Label> {
         self.0.iter()
     }
 
+    fn get(&self, key: &str) -> Option<&Label> {
+        self.0.get(self.0.binary_search_by(|label| (*label.key).cmp(key)).ok()?)
+    }
+
+    pub fn includes(&self, others: &Self) -> bool {
+        others.iter().all(|other| self.get(&other.key) == Some(other))
+    }
+
     pub fn contains(&self, key: &str, value: &Value) -> bool {
-        let Ok(index) = self.0.binary_search_by(|label| (*label.key).cmp(key)) else { return false };
-        let label = &self.0[index];
+        let Some(label) = self.get(key) else { return false };
         match value {
             Value::String(text) => label.is_string && *label.value == **text,
             other => !label.is_string && *label.value == other.printed(),

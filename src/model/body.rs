@@ -9,12 +9,15 @@ use serde_json::Value;
 
 use super::header::Header;
 use super::shared_text::SharedText;
+use super::value::same;
 
 /// An object's text, which has been checked, and the way to read it.
 #[derive(Clone, Debug)]
 pub struct BodyText {
     pub text: SharedText,
     pub read: fn(&str) -> Value,
+    /// Compares the text with a value as it scans it. None if the text is not plain enough for that.
+    pub reads_as: Option<fn(&str, &Value) -> bool>,
 }
 
 /// Boxed, as it passes through several long vectors on its way into a stream.
@@ -73,13 +76,26 @@ impl Body {
         self.value.get().map_or_else(|| Cow::Owned(self.read()), |value| Cow::Borrowed(&**value))
     }
 
-    /// Keeps what `make` draws from the value, for a reader that needs little of it but often. There is room for one
-    /// type of summary; any other is made anew each time.
-    pub(super) fn summary<T: Any + Send + Sync>(&self, make: impl Fn() -> T) -> Arc<T> {
-        self.summary.get_or_init(|| Arc::new(make())).clone().downcast().unwrap_or_else(|_| Arc::new(make()))
+    pub(super) fn reads_as(&self, value: &Value) -> bool {
+        match &self.source {
+            Some(BodyText { text, reads_as: Some(reads_as), .. }) if !self.holds_value() => reads_as(text, value),
+            _ => same(&self.peek(), value),
+        }
     }
 
-    pub(super) fn mark_sound(&self) {
+    /// Keeps what `make` draws from the value, for a reader that needs little of it but often. There is room for one
+    /// type of summary; any other is made anew each time.
+    pub fn summary<T: Any + Send + Sync>(&self, make: fn(&Value) -> T) -> Arc<T> {
+        let make = || Arc::new(make(&self.peek()));
+        self.summary.get_or_init(|| make()).clone().downcast().unwrap_or_else(|_| make())
+    }
+
+    /// Saves [`Self::summary`] the reading.
+    pub fn keep_summary<T: Any + Send + Sync>(&self, summary: T) {
+        self.summary.get_or_init(|| Arc::new(summary));
+    }
+
+    pub fn mark_sound(&self) {
         self.is_sound.store(true, Ordering::Relaxed);
     }
 
@@ -93,7 +109,9 @@ impl Body {
 
     /// The same with no value built. None if it has no text to build one from.
     pub(super) fn as_unread(&self) -> Option<Self> {
-        Some(Self::unread(self.header.clone(), self.source.clone()?))
+        let unread = Self::unread(self.header.clone(), self.source.clone()?);
+        unread.is_sound.store(self.is_known_sound(), Ordering::Relaxed);
+        Some(unread)
     }
 
     fn read(&self) -> Value {

@@ -2,16 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use std::sync::{Mutex, PoisonError};
-
-use foldhash::HashSet;
 use rayon::prelude::*;
 use serde_json::Value;
 
 use super::edit::{Addition, Draft, Finished};
+use super::moves::SharedMoves;
 use super::{
     Code, Edit, Fields, Finding, History, Id, Kind, Moves, OBJECTS_PER_TASK, Object, ObjectName, Path, Problem,
-    Purpose, Revision, Stream, Task, Version, code, host, same,
+    Purpose, Revision, Stream, Task, Version, code, host,
 };
 
 /// The settings of a run that overlays may ask about.
@@ -120,20 +118,11 @@ impl Context<'_> {
         why: impl Fn(&Object) -> String,
         body: impl Fn(&Object, &mut Edit) -> Result<(), Finding> + Sync,
     ) {
-        // Objects of one shape move the same fields, and the record of that is half as large as an object.
-        let known_moves = Mutex::new(HashSet::<Moves>::default());
+        let shared_moves = SharedMoves::default();
         let propose = |object: &Object| {
             let mut proposal = self.propose(|edit| body(object, edit));
             for draft in proposal.iter_mut().flat_map(|proposal| &mut proposal.drafts) {
-                let mut known_moves = known_moves.lock().unwrap_or_else(PoisonError::into_inner);
-                let known = known_moves.get(&draft.moves).cloned();
-                match known {
-                    Some(known) => {
-                        drop(known_moves);
-                        draft.moves = known;
-                    }
-                    None => _ = known_moves.insert(draft.moves.clone()),
-                }
+                draft.moves = shared_moves.like(&draft.moves);
             }
             proposal
         };
@@ -144,8 +133,7 @@ impl Context<'_> {
     }
 
     fn propose(&self, body: impl FnOnce(&mut Edit) -> Result<(), Finding>) -> Result<Proposal, Finding> {
-        let mut edit =
-            Edit { stream: self.stream, drafts: BTreeMap::new(), additions: Vec::new(), findings: Vec::new() };
+        let mut edit = Edit::new(self.stream, self.is_sound);
         let outcome = body(&mut edit);
         let Edit { mut drafts, additions, mut findings, .. } = edit;
 
@@ -156,11 +144,12 @@ impl Context<'_> {
                 finding.field = moves.origin(&finding.field);
             }
         }
-        drafts.values_mut().for_each(|draft| host::keep_annotations(draft.object.value(), &mut draft.value));
-        let is_changed = |draft: &Draft| draft.is_removed || !same(&draft.value, draft.object.value());
+        drafts.values_mut().for_each(Draft::keep_host_annotations);
+        let is_changed = |draft: &Draft| draft.is_removed || !draft.object.reads_as(&draft.value);
         drafts.retain(|_, draft| refusal.is_some() || is_changed(draft));
         // A field of the wrong type is the likely cause of any other failure, so it is named first.
-        let mistyped = drafts.values().find_map(|draft| (self.precheck)(&draft.object).err()).map(|f| self.as_read(f));
+        let mut doubtful = drafts.values().map(|draft| &draft.object).filter(|object| !object.is_known_sound());
+        let mistyped = doubtful.find_map(|object| (self.precheck)(object).err()).map(|finding| self.as_read(finding));
         match mistyped.or(refusal).or_else(|| self.objection(drafts.values().collect(), &additions)) {
             Some(refusal) => Err(refusal),
             None => Ok(Proposal {
@@ -191,6 +180,7 @@ impl Context<'_> {
             let reasons = if reasons.is_empty() { vec![why.to_owned()] } else { reasons };
             let history = self.stream.history_mut(id);
             history.moves = moves;
+            history.reasons.reserve_exact(reasons.len());
             for reason in reasons.into_iter().map(|reason| (self.overlay, reason)) {
                 if !history.reasons.contains(&reason) {
                     history.reasons.push(reason);

@@ -1,10 +1,12 @@
 //! The only way to change an object. Drafts are copies, so a failed fix needs no undoing.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
-use super::value::compacted;
+use super::host::Annotations;
+use super::value::{compact_copy, field, field_mut};
 use super::{Code, Finding, Id, Moves, Object, Path, Side, Step, Stream, code};
 
 /// A working copy of one object.
@@ -14,6 +16,7 @@ pub struct Draft {
     pub value: Value,
     pub(super) moves: Moves,
     pub(super) is_removed: bool,
+    host_annotations: Annotations,
     pub(super) reasons: Vec<String>,
 }
 
@@ -47,16 +50,18 @@ pub struct Edit<'s> {
     pub(super) drafts: BTreeMap<Id, Draft>,
     pub(super) additions: Vec<Addition>,
     pub(super) findings: Vec<Finding>,
+    is_sound: fn(&Value) -> bool,
 }
 
-impl Edit<'_> {
+impl<'s> Edit<'s> {
+    pub(super) fn new(stream: &'s Stream, is_sound: fn(&Value) -> bool) -> Self {
+        Self { stream, drafts: BTreeMap::new(), additions: Vec::new(), findings: Vec::new(), is_sound }
+    }
+
     pub fn draft(&mut self, object: &Object) -> &mut Draft {
         let history = self.stream.history(object.id);
-        self.drafts.entry(object.id).or_insert_with(|| {
-            let object = history.current.as_ref().unwrap_or(object).for_a_while();
-            let (value, moves) = (object.value().clone(), history.moves.clone());
-            Draft { object, value, moves, is_removed: false, reasons: Vec::new() }
-        })
+        let current = history.current.as_ref().unwrap_or(object);
+        self.drafts.entry(object.id).or_insert_with(|| Draft::new(current, history.moves.clone(), self.is_sound))
     }
 
     pub fn remove(&mut self, object: &Object) -> &mut Draft {
@@ -77,9 +82,27 @@ impl Edit<'_> {
 }
 
 impl Draft {
+    /// An object that holds no value gets none here: what is read from its text is the working copy.
+    fn new(object: &Object, moves: Moves, is_sound: fn(&Value) -> bool) -> Self {
+        let value = match object.peek() {
+            Cow::Owned(value) => value,
+            Cow::Borrowed(value) => compact_copy(value),
+        };
+        if !object.is_known_sound() && is_sound(&value) {
+            object.mark_sound();
+        }
+        let host_annotations = Annotations::of_host(&value);
+        Self { object: object.for_a_while(), value, moves, is_removed: false, host_annotations, reasons: Vec::new() }
+    }
+
+    /// Puts back those that the fix dropped: replacing `metadata` must not move the object to another file.
+    pub(super) fn keep_host_annotations(&mut self) {
+        self.host_annotations.add_to(&mut self.value);
+    }
+
     pub(super) fn finish(self, is_sound: fn(&Value) -> bool) -> Finished {
         let id = self.object.id;
-        let object = (!self.is_removed).then(|| self.object.sibling(id, compacted(self.value)));
+        let object = (!self.is_removed).then(|| self.object.sibling(id, self.value));
         if let Some(object) = object.as_ref().filter(|object| is_sound(object.value())) {
             object.mark_sound();
         }
@@ -112,10 +135,10 @@ impl Draft {
             if value.is_null() && matches!(step, Step::Key(_)) {
                 *value = Value::Object(Map::with_capacity(1));
             }
-            let (next, needed) = match (step, value) {
-                (Step::Key(key), Value::Object(map)) => (Some(map.entry(key.as_ref()).or_insert(Value::Null)), ""),
-                (Step::Key(_), _) => (None, "a map"),
-                (Step::Index(index), list) => (list.get_mut(index), "a list"),
+            let (next, needed) = match step {
+                Step::Key(key) if field(value, key).is_some() => (field_mut(value, key), "a map"),
+                Step::Key(key) => (value.as_object_mut().map(|map| map.entry(&**key).or_insert(Value::Null)), "a map"),
+                Step::Index(index) => (value.get_mut(index), "a list"),
             };
             value = next.ok_or_else(|| wrong_type(&self.object, Path(path.0[..depth].to_vec()), needed))?;
         }

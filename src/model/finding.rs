@@ -41,10 +41,10 @@ impl ObjectName {
 impl From<&Header> for ObjectName {
     fn from(header: &Header) -> Self {
         Self {
-            api_version: header.api_version.to_string(),
-            kind: header.kind.to_string(),
-            namespace: header.namespace.to_string(),
-            name: header.name.to_string(),
+            api_version: header.api_version().to_owned(),
+            kind: header.kind().to_owned(),
+            namespace: header.namespace().to_owned(),
+            name: header.name().to_owned(),
         }
     }
 }

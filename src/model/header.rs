@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::object::{Kind, group_and_version};
 use super::value::field;
 
 pub const SKIP: &str = "lbfix.dev/skip";
@@ -13,10 +14,10 @@ pub const PATH_KEYS: [&str; 2] = ["internal.config.kubernetes.io/path", "config.
 /// A field that is absent or no string is empty.
 #[derive(Clone, Debug)]
 pub struct Header {
-    pub api_version: Box<str>,
-    pub kind: Box<str>,
-    pub name: Box<str>,
-    pub namespace: Box<str>,
+    /// The API version, kind, name and namespace, one after the other.
+    names: Box<str>,
+    /// Where the last three start.
+    starts: [usize; 3],
     /// Those named above that the object has. Most have none.
     annotations: Box<[(&'static str, Box<str>)]>,
 }
@@ -25,15 +26,35 @@ impl Header {
     pub fn of(object: &Value) -> Self {
         let metadata = field(object, "metadata").unwrap_or(&Value::Null);
         let annotations = field(metadata, "annotations").unwrap_or(&Value::Null);
-        let text = |map: &Value, key: &str| field(map, key).and_then(Value::as_str).map(Box::from);
+        let [api_version, kind] = ["apiVersion", "kind"].map(|key| text(object, key).unwrap_or_default());
+        let [name, namespace] = ["name", "namespace"].map(|key| text(metadata, key).unwrap_or_default());
+        let kind_end = api_version.len() + kind.len();
         let keys = [SKIP, PREVIOUS_NAMES, PREVIOUS_NAMESPACES].into_iter().chain(PATH_KEYS);
         Self {
-            api_version: text(object, "apiVersion").unwrap_or_default(),
-            kind: text(object, "kind").unwrap_or_default(),
-            name: text(metadata, "name").unwrap_or_default(),
-            namespace: text(metadata, "namespace").unwrap_or_default(),
-            annotations: keys.filter_map(|key| Some((key, text(annotations, key)?))).collect(),
+            names: [api_version, kind, name, namespace].concat().into(),
+            starts: [api_version.len(), kind_end, kind_end + name.len()],
+            annotations: keys.filter_map(|key| Some((key, text(annotations, key)?.into()))).collect(),
         }
+    }
+
+    pub fn api_version(&self) -> &str {
+        &self.names[..self.starts[0]]
+    }
+
+    pub fn kind(&self) -> &str {
+        &self.names[self.starts[0]..self.starts[1]]
+    }
+
+    pub fn name(&self) -> &str {
+        &self.names[self.starts[1]..self.starts[2]]
+    }
+
+    pub fn namespace(&self) -> &str {
+        &self.names[self.starts[2]..]
+    }
+
+    pub fn is(&self, kind: Kind) -> bool {
+        self.kind() == kind.name && kind.groups.contains(&group_and_version(self.api_version()).0)
     }
 
     fn annotation(&self, key: &str) -> Option<&str> {
@@ -49,4 +70,8 @@ impl Header {
     pub fn package_path(&self) -> Option<&str> {
         PATH_KEYS.iter().filter_map(|key| self.annotation(key)).find(|path| !path.is_empty())
     }
+}
+
+fn text<'v>(map: &'v Value, key: &str) -> Option<&'v str> {
+    field(map, key)?.as_str()
 }

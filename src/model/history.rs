@@ -1,6 +1,8 @@
 //! What has happened to one object in a run.
 
-use super::{Id, Moves, Object, same};
+use std::sync::OnceLock;
+
+use super::{Id, Moves, Object};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Side {
@@ -19,17 +21,18 @@ pub struct History {
     pub reasons: Vec<(&'static str, String)>,
     /// The object that an added one is written next to.
     pub beside: Option<(Id, Side)>,
-    differs: bool,
+    /// A later fix may undo an earlier one. That takes the original's text to tell, so it waits until someone asks.
+    differs: OnceLock<bool>,
 }
 
 impl History {
     pub fn untouched(object: Option<Object>) -> Self {
-        Self { original: object.clone(), current: object, ..Self::default() }
+        Self { original: object.clone(), current: object, differs: false.into(), ..Self::default() }
     }
 
     /// An object that is written next to another.
     pub fn added(object: Object, beside: (Id, Side), reasons: Vec<(&'static str, String)>) -> Self {
-        Self { current: Some(object), beside: Some(beside), reasons, differs: true, ..Self::default() }
+        Self { current: Some(object), beside: Some(beside), reasons, differs: true.into(), ..Self::default() }
     }
 
     /// As if no overlay had run.
@@ -38,7 +41,11 @@ impl History {
     }
 
     pub fn has_changed(&self) -> bool {
-        self.differs && !self.reasons.is_empty()
+        let compare = || match (&self.original, &self.current) {
+            (Some(original), Some(current)) => !original.reads_as(current.value()),
+            (original, current) => original.is_some() != current.is_some(),
+        };
+        !self.reasons.is_empty() && *self.differs.get_or_init(compare)
     }
 
     pub(super) fn forget_unchanged_value(&mut self) {
@@ -51,19 +58,16 @@ impl History {
 
     /// For an object that may well be as it was read.
     pub fn set_current(&mut self, object: Option<Object>) {
-        self.differs = match (&self.original, &object) {
-            (Some(original), Some(current)) => !same(&original.peek(), current.value()),
-            (original, current) => original.is_some() != current.is_some(),
-        };
+        self.differs = OnceLock::new();
         self.current = object;
     }
 
     /// For an object that is known to differ from the current one.
     pub(super) fn change_to(&mut self, object: Option<Object>) {
-        if self.differs {
+        if self.differs.get() != Some(&false) {
             return self.set_current(object);
         }
-        self.differs = true;
+        self.differs = true.into();
         self.current = object;
         // Only the writer needs it from here on, and that reads the text.
         if let Some(original) = self.original.as_mut().filter(|original| original.body.holds_value()) {

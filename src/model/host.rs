@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::{Fields, Object};
+use super::{Fields, Object, field};
 
 const PREFIXES: [&str; 2] = ["internal.config.kubernetes.io/", "postrenderer.helm.sh/"];
 const KEYS: [&str; 4] =
@@ -17,21 +17,32 @@ pub fn is_host_annotation(key: &str) -> bool {
     KEYS.contains(&key) || PREFIXES.iter().any(|prefix| key.starts_with(prefix))
 }
 
-/// Puts back those that an edit dropped: replacing `metadata` must not move the object to another file.
-pub fn keep_annotations(before: &Value, after: &mut Value) {
-    copy_annotations(before, after, is_host_annotation);
-}
-
 /// Has the host put a new object in its neighbour's file.
 pub fn file_beside(neighbour: &Object, new: &mut Value) {
-    copy_annotations(&neighbour.peek(), new, |key| FILE_KEYS.contains(&key));
+    Annotations::of(&neighbour.peek(), |key| FILE_KEYS.contains(&key)).add_to(new);
 }
 
-fn copy_annotations(from: &Value, to: &mut Value, is_wanted: impl Fn(&str) -> bool) {
-    for (key, value) in from["metadata"]["annotations"].fields().filter(|(key, _)| is_wanted(key)) {
-        let annotations = map_at(to, "metadata").and_then(|metadata| map_at(metadata, "annotations"));
-        if let Some(annotations) = annotations.and_then(Value::as_object_mut) {
-            annotations.entry(key).or_insert_with(|| value.clone());
+/// Copies of some of an object's annotations.
+pub struct Annotations(Vec<(String, Value)>);
+
+impl Annotations {
+    pub fn of_host(object: &Value) -> Self {
+        Self::of(object, is_host_annotation)
+    }
+
+    fn of(object: &Value, is_wanted: impl Fn(&str) -> bool) -> Self {
+        let all = field(object, "metadata").and_then(|metadata| field(metadata, "annotations"));
+        let wanted = all.unwrap_or(&Value::Null).fields().filter(|(key, _)| is_wanted(key));
+        Self(wanted.map(|(key, value)| (key.clone(), value.clone())).collect())
+    }
+
+    /// Adds those that the object lacks.
+    pub fn add_to(&self, object: &mut Value) {
+        for (key, value) in &self.0 {
+            let annotations = map_at(object, "metadata").and_then(|metadata| map_at(metadata, "annotations"));
+            if let Some(annotations) = annotations.and_then(Value::as_object_mut) {
+                annotations.entry(key).or_insert_with(|| value.clone());
+            }
         }
     }
 }

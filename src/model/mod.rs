@@ -47,7 +47,7 @@ pub use spelling::{NearMisses, did_you_mean, listed, listed_up_to, plural, type_
 pub use stream::{Arrival, Lookup, Stream};
 pub use task::Task;
 pub use unexamined::Unexamined;
-pub use value::{field, same};
+pub use value::{field, map_field, same};
 pub use version::Version;
 
 /// Parallel work is shared out in parts of this many objects, so that no thread is left with a long last one.

@@ -1,12 +1,14 @@
 //! The record of the fields that moved.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
+use foldhash::HashSet;
 use serde_json::Value;
 
 use super::{Fields, Path, Step};
 
+/// Up to this many moves, looking at each is quicker than a search for each part of a path.
 const FEW: usize = 16;
 
 /// Where each moved field was in the input, so that its comments and quotes can follow it.
@@ -36,19 +38,24 @@ impl Moves {
 
     /// The input's path for a field that itself moved.
     pub fn source(&self, now: &Path) -> Option<&Path> {
-        let map = self.map();
-        if map.len() > FEW {
-            return map.get(now);
-        }
-        // Paths differ at their ends, and a search of the map compares them from their starts.
-        let is_it = |path: &Path| path.0.len() == now.0.len() && path.0.iter().rev().eq(now.0.iter().rev());
-        map.iter().find(|(path, _)| is_it(path)).map(|(_, was)| was)
+        self.map().get(now)
     }
 
     /// The input's path for any field, also one inside a field that moved.
     pub fn origin(&self, now: &Path) -> Path {
-        let through = |depth: usize| Some(self.map().get(&now.0[..depth])?.join(&now.0[depth..]));
-        (1..=now.0.len()).rev().find_map(through).unwrap_or_else(|| now.clone())
+        match self.innermost_around(now) {
+            Some((moved, was)) => was.join(&now.0[moved.0.len()..]),
+            None => now.clone(),
+        }
+    }
+
+    /// The move of the field itself, or else of the nearest one that holds it.
+    fn innermost_around(&self, field: &Path) -> Option<(&Path, &Path)> {
+        let map = self.map();
+        if map.len() <= FEW {
+            return map.iter().rfind(|(moved, _)| !moved.is_root() && field.starts_with(moved));
+        }
+        (1..=field.0.len()).rev().find_map(|depth| map.get_key_value(&field.0[..depth]))
     }
 
     /// The same where items may have shifted in their lists, which is not recorded. `before` is the input and `after`
@@ -77,12 +84,28 @@ impl Moves {
         self.map().range::<Path, _>(prefix..).take_while(move |(now, _)| now.starts_with(prefix))
     }
 
+    /// All of them, in the order of their present paths.
     pub fn iter(&self) -> impl Iterator<Item = (&Path, &Path)> {
         self.map().iter()
     }
 
     pub fn is_empty(&self) -> bool {
         self.map().is_empty()
+    }
+}
+
+/// Lets objects of one shape share the record of their moves, which is half as large as an object.
+#[derive(Default)]
+pub(super) struct SharedMoves(Mutex<HashSet<Moves>>);
+
+impl SharedMoves {
+    /// The first that was equal to these.
+    pub fn like(&self, moves: &Moves) -> Moves {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        known.get(moves).cloned().unwrap_or_else(|| {
+            known.insert(moves.clone());
+            moves.clone()
+        })
     }
 }
 

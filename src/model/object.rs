@@ -23,7 +23,11 @@ pub struct Kind {
 
 /// The group of `v1` is empty.
 pub fn group_and_version(api_version: &str) -> (&str, &str) {
-    api_version.split_once('/').unwrap_or(("", api_version))
+    // On so short a text, this is several times as fast as `split_once`.
+    match api_version.bytes().position(|byte| byte == b'/') {
+        Some(slash) => (&api_version[..slash], &api_version[slash + 1..]),
+        None => ("", api_version),
+    }
 }
 
 /// What an object is in the input for, which decides who may change it.
@@ -102,8 +106,13 @@ impl Object {
         self.body.peek()
     }
 
-    /// What `make` gave the first time.
-    pub fn summary<T: Any + Send + Sync>(&self, make: impl Fn() -> T) -> Arc<T> {
+    /// Whether this is its value. It builds none to find out, where its text allows.
+    pub fn reads_as(&self, value: &Value) -> bool {
+        self.body.reads_as(value)
+    }
+
+    /// What `make` drew from its value the first time.
+    pub fn summary<T: Any + Send + Sync>(&self, make: fn(&Value) -> T) -> Arc<T> {
         self.body.summary(make)
     }
 
@@ -117,7 +126,7 @@ impl Object {
     }
 
     pub fn api_version(&self) -> &str {
-        &self.body.header.api_version
+        self.body.header.api_version()
     }
 
     pub fn group(&self) -> &str {
@@ -125,19 +134,19 @@ impl Object {
     }
 
     pub fn kind(&self) -> &str {
-        &self.body.header.kind
+        self.body.header.kind()
     }
 
     pub fn is(&self, kind: Kind) -> bool {
-        self.kind() == kind.name && kind.groups.contains(&self.group())
+        self.body.header.is(kind)
     }
 
     pub fn name(&self) -> &str {
-        &self.body.header.name
+        self.body.header.name()
     }
 
     pub fn stated_namespace(&self) -> &str {
-        &self.body.header.namespace
+        self.body.header.namespace()
     }
 
     /// The file that kpt read the object from.

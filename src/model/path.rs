@@ -95,7 +95,8 @@ impl Path {
     }
 
     pub fn starts_with(&self, prefix: &Self) -> bool {
-        self.0.starts_with(&prefix.0)
+        // Paths differ at their ends.
+        self.0.get(..prefix.0.len()).is_some_and(|start| start.iter().rev().eq(prefix.0.iter().rev()))
     }
 
     /// The keys alone, which name the same field in every item of a list.

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use regex::Regex;
 use serde_json::Value;
 
@@ -47,12 +48,13 @@ pub fn is_secret_field(outer_key: Option<&str>, map: &Value, key: &str) -> bool 
 
 /// Whether a string is itself a manifest with secret values, as a last-applied annotation or an inline patch may be.
 pub fn embeds_secret(text: &str) -> bool {
+    static WORD: LazyLock<Finder> = LazyLock::new(|| Finder::new("ecret"));
     static KIND: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r#"kind\\?["']?\s*:\s*\\?["']?Secret\b"#).ok());
     let has_kind = || KIND.as_ref().is_none_or(|kind| kind.is_match(text));
     let has_data =
         || text.contains("stringData") || text.match_indices("data").any(|(at, _)| !text[..at].ends_with("meta"));
     text.len() > "kind:Secret".len()
-        && memchr::memmem::find(text.as_bytes(), b"ecret").is_some()
+        && WORD.find(text.as_bytes()).is_some()
         && ((has_data() && has_kind()) || (text.contains("ecretGenerator") && text.contains("literals")))
 }
 

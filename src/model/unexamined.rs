@@ -23,9 +23,9 @@ pub struct Unexamined {
 impl Unexamined {
     /// Counts an object that stands for the objects of a chart.
     pub fn note(&mut self, object: &Body) {
-        match &*object.header.kind {
+        match object.header.kind() {
             "HelmRelease" => self.helm_releases += 1,
-            "Application" if object.header.api_version.starts_with("argoproj.io/") => {
+            "Application" if object.header.api_version().starts_with("argoproj.io/") => {
                 let object = object.peek();
                 let sources = object["spec"]["sources"].items().iter().chain([&object["spec"]["source"]]);
                 self.charts += sources.filter(|source| !source["chart"].is_null() || !source["helm"].is_null()).count();

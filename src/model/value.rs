@@ -7,10 +7,12 @@ const SMALL_MAP: usize = 8;
 
 /// As `value.get(key)`.
 pub fn field<'v>(value: &'v Value, key: &str) -> Option<&'v Value> {
-    match value.as_object()? {
-        map if map.len() <= SMALL_MAP => map.iter().find(|(own, _)| *own == key).map(|(_, value)| value),
-        map => map.get(key),
-    }
+    map_field(value.as_object()?, key)
+}
+
+/// As `map.get(key)`.
+pub fn map_field<'v>(map: &'v Map<String, Value>, key: &str) -> Option<&'v Value> {
+    if map.len() <= SMALL_MAP { map.iter().find(|(own, _)| *own == key).map(|(_, value)| value) } else { map.get(key) }
 }
 
 /// As `value.get_mut(key)`.
@@ -26,7 +28,10 @@ pub fn same(a: &Value, b: &Value) -> bool {
     match (a, b) {
         (Value::Object(a), Value::Object(b)) => {
             let is_in_b = |((key, value), (other_key, other)): ((&String, _), (&String, _))| {
-                (key == other_key).then_some(other).or_else(|| b.get(key)).is_some_and(|other| same(value, other))
+                (key == other_key)
+                    .then_some(other)
+                    .or_else(|| map_field(b, key))
+                    .is_some_and(|other| same(value, other))
             };
             a.len() == b.len() && a.iter().zip(b).all(is_in_b)
         }
@@ -35,18 +40,18 @@ pub fn same(a: &Value, b: &Value) -> bool {
     }
 }
 
-/// The same value with no room to spare. A small map that has grown, or was cloned, has room for several more keys.
-pub fn compacted(value: Value) -> Value {
+/// A copy with no room to spare. The clone of a small map has room for several more keys.
+pub fn compact_copy(value: &Value) -> Value {
     match value {
         Value::Object(fields) => {
             let mut map = Map::with_capacity(fields.len());
             for (key, field) in fields {
-                map.insert(key, compacted(field));
+                map.insert(key.clone(), compact_copy(field));
             }
             Value::Object(map)
         }
-        Value::Array(items) => Value::Array(items.into_iter().map(compacted).collect()),
-        scalar => scalar,
+        Value::Array(items) => Value::Array(items.iter().map(compact_copy).collect()),
+        scalar => scalar.clone(),
     }
 }
 

@@ -141,6 +141,11 @@ fn configure<O: Overlay>(entries: &[(Path, Value)], loader: &Loader) -> Result<C
     Ok(Box::new(move |cx| O::run(&entries, cx)))
 }
 
+/// The names of the kinds that any of the overlays looks up.
+pub fn kinds_read(overlays: impl Iterator<Item = &'static Registered>) -> HashSet<&'static str> {
+    overlays.flat_map(|overlay| overlay.reads).map(|kind| kind.name).collect()
+}
+
 /// `is_held` says which objects an overlay must leave as they are.
 pub fn run_all<'s>(
     steps: impl Iterator<Item = &'s (&'static Registered, Configured)>,
@@ -149,8 +154,7 @@ pub fn run_all<'s>(
     is_held: &(dyn Fn(&Registered, Id) -> bool + Sync),
 ) -> Vec<Finding> {
     let steps: Vec<_> = steps.collect();
-    let read: HashSet<&str> = steps.iter().flat_map(|(overlay, _)| overlay.reads).map(|kind| kind.name).collect();
-    review::prepare(stream, &read);
+    let read = kinds_read(steps.iter().map(|(overlay, _)| *overlay));
     let mut damage = Damage::new(stream);
     let mut findings = Vec::new();
     loop {

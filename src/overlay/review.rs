@@ -1,36 +1,17 @@
 //! After the last overlay: mistakes in an object that would make the overlays pass it over in silence,
 //! or for which the API server would refuse it.
 
-use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use rayon::prelude::*;
 
 use super::names_and_codes;
-use crate::k8s::workload::Summary;
-use crate::k8s::{apis, kinds};
+use crate::k8s::apis;
 use crate::model::{
-    Finding, Id, Kind, OBJECTS_PER_TASK, Object, Path, Problem, Purpose, Severity, Stream, Version, code, did_you_mean,
+    Finding, Id, OBJECTS_PER_TASK, Object, Path, Problem, Purpose, Severity, Stream, Version, code, did_you_mean,
 };
 use crate::schema;
-
-/// Before the first overlay: reads the objects that overlays go through one by one, and checks them while they are at
-/// hand. Of a workload only the summary is kept.
-pub fn prepare(stream: &Stream, read: &HashSet<&str>) {
-    const PREPARED: &[Kind] = kinds::workloads_and![kinds::SERVICE];
-    let kinds: Vec<Kind> = PREPARED.iter().copied().filter(|kind| read.contains(kind.name)).collect();
-    stream.of_kinds(&kinds).par_iter().with_max_len(OBJECTS_PER_TASK).for_each(|object| {
-        let is_service = object.is(kinds::SERVICE);
-        let value = if is_service { Cow::Borrowed(object.value()) } else { object.peek() };
-        if !is_service {
-            Summary::prepare(object, &value);
-        }
-        if schema::is_sound(&value) {
-            object.mark_sound();
-        }
-    });
-}
 
 /// `read` are the kinds that the running overlays read.
 pub fn run(stream: &Stream, read: &HashSet<&str>, target: Version, findings: &mut Vec<Finding>) {

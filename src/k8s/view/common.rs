@@ -8,7 +8,7 @@ use crate::model::{Fields, Object};
 views! {
     pub struct Metadata;
     /// Labels, annotations or data: a map whose keys are not fields of the API.
-    pub struct StringMap;
+    pub struct StringMap: new;
     pub struct ConfigMap: of;
     pub struct LabelSelector;
     /// One of the `matchExpressions` of a label or node selector.

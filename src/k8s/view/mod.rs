@@ -12,7 +12,7 @@
 //!
 //! A missing or mistyped field reads as empty; the schema is what reports the mistyped ones.
 //! `new` takes any value, and the view's paths start there.
-//! `of` builds the object's tree, so filter on the header or on `workload::Summary` first.
+//! `of` builds the object's tree, so filter on the header, `workload::Summary` or `service::Summary` first.
 
 mod autoscaler;
 mod common;

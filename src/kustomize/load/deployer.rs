@@ -92,7 +92,7 @@ impl Loader<'_> {
             for id in self.objects_of(file) {
                 // Its sheet is not listed, so it stays an object of the plain stream.
                 let body = &self.loaded.objects[id.0].body;
-                let may_deploy = matches!(&*body.header.kind, "Kustomization" | "Application" | "ApplicationSet");
+                let may_deploy = matches!(body.header.kind(), "Kustomization" | "Application" | "ApplicationSet");
                 if may_deploy && !self.sheets.contains_key(&id) && !sources(body.value()).is_empty() {
                     self.add_sheet(body.value().clone(), Home::File { file, id });
                 }

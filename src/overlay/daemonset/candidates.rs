@@ -10,7 +10,7 @@ use super::overrides::Overrides;
 use crate::k8s::pods::{Pods, Selection};
 use crate::k8s::target::Target;
 use crate::k8s::view::{Service, Workload};
-use crate::k8s::{catalog, kinds};
+use crate::k8s::{catalog, kinds, service};
 use crate::model::{Context, Finding, Id, Object, Severity, code};
 
 #[derive(Default)]
@@ -93,7 +93,10 @@ impl Candidates {
 /// The Services that need a pod on every node, in input order, with their workloads.
 /// One stands for all that pick the same workloads: the first, or of namesakes the last, which is applied last.
 fn local_services(cx: &Context) -> Vec<(Object, Rc<Selection>)> {
-    let services = cx.editable_if(kinds::SERVICE, |service| Service::of(service).needs_a_pod_on_every_node());
+    let is_local = |service: &Object| {
+        service::Summary::of(service).has_traffic_policy && Service::of(service).needs_a_pod_on_every_node()
+    };
+    let services = cx.editable_if(kinds::SERVICE, is_local);
     if services.is_empty() {
         return Vec::new();
     }

@@ -17,7 +17,9 @@ pub fn convert(draft: &mut Draft, backend: &Path) -> Result<(), Finding> {
         return Ok(());
     }
     let (key, value) = classify(draft, &old_port)?;
-    draft.set(&old_port, value)?;
+    if value != *old_port.get(&draft.value) {
+        draft.set(&old_port, value)?;
+    }
     adopt(draft, old_port, port.at(key))
 }
 

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::k8s::controller::{self, Controller};
 use crate::k8s::view::{BackendPort, Ingress, Service, ServicePort};
-use crate::k8s::{kinds, names, nginx};
+use crate::k8s::{kinds, names, nginx, service};
 use crate::model::{
     Fields, Finding, Lookup, NearMisses, OBJECTS_PER_TASK, Object, Problem, Severity, Stream, code, listed,
 };
@@ -65,9 +65,17 @@ fn unused_services<'a>(ingresses: &[Object], services: &'a [Object]) -> HashMap<
 }
 
 fn missing_port(port: BackendPort, service: &Object, has_nginx: impl Fn() -> bool) -> Option<Problem> {
-    let view = Service::of(service);
     let is_by_name = !port.name().text().is_empty();
     let wanted = if is_by_name { port.name() } else { port.number() };
+    let is_it = |own: &service::Port| match own.number {
+        _ if is_by_name => *own.name == *wanted.text(),
+        number => number.is_some() && number == wanted.value().as_i64(),
+    };
+    if service::Summary::of(service).ports.iter().any(is_it) {
+        return None;
+    }
+
+    let view = Service::of(service);
     let may_be_it = |own: ServicePort| {
         let offered = if is_by_name { own.name() } else { own.port() };
         offered.value() == wanted.value() || names::is_placeholder(offered.text())

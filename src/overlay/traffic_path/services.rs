@@ -7,7 +7,7 @@ use super::local_policy;
 use crate::k8s::pods::{LabelIndex, Pods, Selection};
 use crate::k8s::view::{Service, ServicePort};
 use crate::k8s::workload::{NamedPort, Summary};
-use crate::k8s::{kinds, names};
+use crate::k8s::{kinds, names, service};
 use crate::model::{Fields, Finding, NearMisses, Object, Problem, Stream, code, listed};
 
 /// Labels that controllers add to pods at run time, so that no template shows them.
@@ -26,16 +26,22 @@ pub fn check(stream: &Stream, services: &[Object]) -> Vec<Finding> {
     let near = LazyCell::new(|| NearPods::new(stream));
     let mut findings = Vec::new();
     for service in services {
-        let view = Service::of(service);
+        let summary = service::Summary::of(service);
         let selection = pods.behind(stream, service);
-        findings.extend(local_policy::check(service, &selection));
+        if summary.has_traffic_policy {
+            findings.extend(local_policy::check(service, &selection));
+        }
         if !selection.workloads.is_empty() {
-            let problems = view.ports().filter_map(|port| undeclared_target(port, &selection));
-            findings.extend(problems.map(|problem| problem.into_finding(code::TRAFFIC_TARGET_PORT, service)));
-        } else if view.selects_pods() {
+            let mut targets = summary.ports.iter().filter_map(|port| port.target.as_ref());
+            if targets.any(|target| is_undeclared(target, &selection)) {
+                let problems = Service::of(service).ports().filter_map(|port| undeclared_target(port, &selection));
+                findings.extend(problems.map(|problem| problem.into_finding(code::TRAFFIC_TARGET_PORT, service)));
+            }
+        } else if summary.selector.is_some() {
             match near.miss(stream, &pods, service) {
                 Some(problem) => {
-                    findings.push(problem.at(view.selector()).into_finding(code::TRAFFIC_SELECTOR, service))
+                    let problem = problem.at(Service::of(service).selector());
+                    findings.push(problem.into_finding(code::TRAFFIC_SELECTOR, service));
                 }
                 None => findings.extend(local_policy::without_pods(stream, service)),
             }
@@ -44,13 +50,14 @@ pub fn check(stream: &Stream, services: &[Object]) -> Vec<Finding> {
     findings
 }
 
+fn is_undeclared(target: &NamedPort, selection: &Selection) -> bool {
+    !(selection.named_ports.contains(target) || selection.may_gain_ports || names::is_placeholder(&target.name))
+}
+
 fn undeclared_target(port: ServicePort, selection: &Selection) -> Option<Problem> {
     let name = port.target_port().text();
     let protocol = port.protocol();
-    if name.is_empty() || names::is_placeholder(name) || selection.may_gain_ports {
-        return None;
-    }
-    if selection.named_ports.contains(&NamedPort { name: name.into(), protocol: protocol.into() }) {
+    if !is_undeclared(&NamedPort::new(name, protocol)?, selection) {
         return None;
     }
     // Enough to tell whether there are too many to list.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::{Map, Value, map};
 
-use crate::model::same;
+use crate::model::{map_field, same};
 use crate::yaml::read::parse::parse_with;
 use crate::yaml::read::parsed::{Detail, Syntax};
 use crate::yaml::read::plain;
@@ -21,9 +21,15 @@ pub fn prove(text: &str, syntax: Syntax, value: &Value) -> Option<Vec<Range<usiz
 
 /// The same without building a value. None also if the text is not plain.
 pub fn prove_plain(text: &str, syntax: Syntax, value: &Value) -> Option<Vec<Range<usize>>> {
-    let comparison = Comparison { expected: Some(value), open: Vec::with_capacity(16), comments: Vec::new() };
-    let comparison = plain::scan(text, syntax, comparison)?;
+    let comparison = plain::scan(text, syntax, Comparison::with(value))?;
     comparison.expected.is_none().then_some(comparison.comments)
+}
+
+/// Whether the text is plain, and a block list with this one item.
+pub fn is_plain_list_of(text: &str, item: &Value) -> bool {
+    let comparison = Comparison { is_only_item: true, ..Comparison::with(item) };
+    plain::scan(text, Syntax::Yaml, comparison)
+        .is_some_and(|comparison| comparison.expected.is_none() && !comparison.is_only_item)
 }
 
 /// What a collection of the text has still to show.
@@ -36,11 +42,17 @@ enum Remaining<'v> {
 struct Comparison<'v> {
     /// The document's value until that starts, and then that of the last key.
     expected: Option<&'v Value>,
+    /// The list around the expected value is still to open.
+    is_only_item: bool,
     open: Vec<Remaining<'v>>,
     comments: Vec<Range<usize>>,
 }
 
 impl<'v> Comparison<'v> {
+    fn with(value: &'v Value) -> Self {
+        Self { expected: Some(value), is_only_item: false, open: Vec::with_capacity(16), comments: Vec::new() }
+    }
+
     fn next_value(&mut self) -> Option<&'v Value> {
         match self.open.last_mut() {
             Some(Remaining::Items(items)) => items.next(),
@@ -52,6 +64,9 @@ impl<'v> Comparison<'v> {
 impl<'t> Sink<'t> for Comparison<'_> {
     fn open(&mut self, is_list: bool, _flow: bool, _span: Range<usize>) -> Option<()> {
         let remaining = match self.next_value()? {
+            item if std::mem::take(&mut self.is_only_item) => {
+                Remaining::Items(is_list.then_some(std::slice::from_ref(item))?.iter())
+            }
             Value::Array(items) if is_list => Remaining::Items(items.iter()),
             Value::Object(map) if !is_list => Remaining::Fields(map, map.iter()),
             _ => return None,
@@ -64,7 +79,7 @@ impl<'t> Sink<'t> for Comparison<'_> {
         let Remaining::Fields(map, fields) = self.open.last_mut()? else { return None };
         // Keys mostly stand in the value's order, which saves a lookup.
         let (name, value) = fields.next()?;
-        self.expected = Some(if *name == key.content { value } else { map.get(key.content.as_ref())? });
+        self.expected = Some(if *name == key.content { value } else { map_field(map, &key.content)? });
         Some(())
     }
 
