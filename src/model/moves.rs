@@ -36,11 +36,6 @@ impl Moves {
         Arc::make_mut(self.0.get_or_insert_default()).insert(now, was);
     }
 
-    /// The input's path for a field that itself moved.
-    pub fn source(&self, now: &Path) -> Option<&Path> {
-        self.map().get(now)
-    }
-
     /// The input's path for any field, also one inside a field that moved.
     pub fn origin(&self, now: &Path) -> Path {
         match self.innermost_around(now) {

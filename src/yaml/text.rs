@@ -26,6 +26,12 @@ pub fn spaces(count: usize) -> String {
     " ".repeat(count)
 }
 
+pub fn push_spaces(out: &mut String, count: usize) {
+    const SOME: &str = "                                ";
+    (0..count / SOME.len()).for_each(|_| out.push_str(SOME));
+    out.push_str(&SOME[..count % SOME.len()]);
+}
+
 pub fn is_blank(text: &str) -> bool {
     text.bytes().all(|byte| b" \t\r\n".contains(&byte))
 }
@@ -60,7 +66,10 @@ pub struct LineIndex(Vec<usize>);
 
 impl LineIndex {
     pub fn new(text: &str) -> Self {
-        Self(std::iter::once(0).chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1)).collect())
+        let mut starts = Vec::with_capacity(count_lines(text) + 1);
+        starts.push(0);
+        starts.extend(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1));
+        Self(starts)
     }
 
     /// The zero-based line of an offset, and where that line starts.

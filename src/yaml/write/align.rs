@@ -7,23 +7,23 @@ use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashMapExt};
 use serde_json::{Map, Value};
 
-use crate::model::{Moves, Path, Step, same};
+use super::position::{Position, StepRef};
+use crate::model::{Step, field, map_field, same};
 use crate::yaml::read::merge::merged_fields;
 use crate::yaml::tree::{Entry, Node};
 
 /// One step of writing a collection, in output order. Indexes are those of the written entries.
 #[derive(Debug)]
 pub enum Op<'a> {
-    Keep { index: usize, step: Step, old: &'a Value, new: &'a Value },
+    Keep { index: usize, step: StepRef<'a>, old: &'a Value, new: &'a Value },
     Drop { index: usize },
-    Add { step: Step, new: &'a Value },
+    Add { step: StepRef<'a>, new: &'a Value },
 }
 
 pub struct Aligner<'a, 'w> {
     pub root: &'a Node,
-    pub moves: &'a Moves,
     /// Where the collection is in the new document.
-    pub path: &'w Path,
+    pub position: Position<'a>,
     /// What a `<<` entry will bring in, given the anchors written so far.
     pub merged: &'w dyn Fn(&'a Entry) -> &'a Value,
 }
@@ -44,14 +44,19 @@ impl<'a> Aligner<'a, '_> {
         let entries = &node.entries;
         let has_same_keys = |map: &Map<_, _>| map.keys().eq(entries.iter().map(|entry| &entry.key));
         if has_same_keys(old) && has_same_keys(new) && entries.iter().all(|entry| entry.hidden.is_none()) {
-            let keep =
-                |(index, ((key, old), new)): (_, ((&String, _), _))| Op::Keep { index, step: Step::key(key), old, new };
+            let keep = |(index, ((key, old), new)): (_, ((&'a String, _), _))| Op::Keep {
+                index,
+                step: StepRef::Key(key),
+                old,
+                new,
+            };
             return old.iter().zip(new.values()).enumerate().map(keep).collect();
         }
         let written: HashMap<&str, usize> =
             entries.iter().zip(0..).filter(|(entry, _)| !entry.is_merge).map(|(e, i)| (e.key.as_str(), i)).collect();
         let supplied = self.usable_merges(node, &written, old, new);
-        let own_value = |entry: &'a Entry| entry.hidden.as_deref().or(old.get(&entry.key)).unwrap_or(&Value::Null);
+        let own_value =
+            |entry: &'a Entry| entry.hidden.as_deref().or(map_field(old, &entry.key)).unwrap_or(&Value::Null);
 
         let mut kept: Vec<Op<'a>> = Vec::with_capacity(entries.len());
         for (index, entry) in entries.iter().enumerate() {
@@ -59,16 +64,16 @@ impl<'a> Aligner<'a, '_> {
             let old = own_value(entry);
             let is_overridden = written.get(key) != Some(&index)
                 || supplied.as_ref().and_then(|supplied| supplied.get(key)).is_some_and(|(merge, _)| *merge > index);
-            let new = match new.get(key) {
+            let new = match map_field(new, key) {
                 _ if entry.is_merge => supplied.is_some().then(|| (self.merged)(entry)),
                 Some(_) if is_overridden => Some(old),
                 wanted => wanted,
             };
-            kept.push(new.map_or(Op::Drop { index }, |new| Op::Keep { index, step: Step::key(key), old, new }));
+            kept.push(new.map_or(Op::Drop { index }, |new| Op::Keep { index, step: StepRef::Key(key), old, new }));
         }
 
-        // added[0] comes before the first entry and added[n + 1] after entry n.
-        let mut added: Vec<Vec<Op<'a>>> = (0..=entries.len()).map(|_| Vec::new()).collect();
+        // Each with its slot, which is the number of entries before it.
+        let mut added: Vec<(usize, Op<'a>)> = Vec::new();
         let last_written = new.keys().rposition(|key| written.contains_key(key.as_str()));
         let mut slot = 0;
         for (position, (key, value)) in new.iter().enumerate() {
@@ -79,8 +84,8 @@ impl<'a> Aligner<'a, '_> {
             if supplied.as_ref().and_then(|supplied| supplied.get(key.as_str())).is_some_and(|(_, v)| *v == value) {
                 continue;
             }
-            let step = Step::key(key);
-            match self.replaced_entry(node, &kept, &step).filter(|_| supplied.is_none()) {
+            let step = StepRef::Key(key);
+            match self.replaced_entry(node, &kept, step).filter(|_| supplied.is_none()) {
                 Some((index, true)) => {
                     kept[index] = Op::Keep { index, step, old: own_value(&entries[index]), new: value };
                     slot = index + 1;
@@ -91,15 +96,19 @@ impl<'a> Aligner<'a, '_> {
                 None if supplied.is_some() || last_written.is_none_or(|last| last < position) => slot = entries.len(),
                 None => {}
             }
-            added[slot].push(Op::Add { step, new: value });
+            added.push((slot, Op::Add { step, new: value }));
         }
 
-        let mut added = added.into_iter();
-        let mut ops = added.next().unwrap_or_default();
-        for (op, after) in kept.into_iter().zip(added) {
+        added.sort_by_key(|(slot, _)| *slot);
+        let mut ops = Vec::with_capacity(kept.len() + added.len());
+        let mut kept = kept.into_iter();
+        let mut passed = 0;
+        for (slot, op) in added {
+            ops.extend(kept.by_ref().take(slot - passed));
             ops.push(op);
-            ops.extend(after);
+            passed = slot;
         }
+        ops.extend(kept);
         ops
     }
 
@@ -126,16 +135,13 @@ impl<'a> Aligner<'a, '_> {
     }
 
     /// The first dropped entry that moves into this new key, and whether it is simply renamed.
-    fn replaced_entry(&self, node: &Node, kept: &[Op<'a>], step: &Step) -> Option<(usize, bool)> {
-        if self.moves.is_empty() {
-            return None;
-        }
-        let target = self.path.join(std::slice::from_ref(step));
-        let candidates = self.moves.below(&target).filter_map(|(now, was)| {
+    fn replaced_entry(&self, node: &Node, kept: &[Op<'a>], step: StepRef<'a>) -> Option<(usize, bool)> {
+        let target = self.position.below(step);
+        let candidates = target.moves.iter().filter_map(|(now, was)| {
             let (last, parent) = was.0.split_last()?;
             let entry = self.root.descendant(parent).filter(|found| std::ptr::eq(*found, node))?.child(last)?;
             let index = node.entries.partition_point(|other| other.start < entry.start);
-            matches!(kept[index], Op::Drop { .. }).then_some((index, *now == target && !entry.irregular))
+            matches!(kept[index], Op::Drop { .. }).then_some((index, target.is_at(now) && !entry.irregular))
         });
         candidates.min_by_key(|&(index, is_rename)| (!is_rename, index))
     }
@@ -147,7 +153,7 @@ impl<'a> Aligner<'a, '_> {
         } else if self.pair_hinted(node, &mut pairing) < new.len() {
             pairing.pair_equal_ends(old, new);
             pairing.pair_by(old, new, |item| Some(fingerprint(item)));
-            pairing.pair_by(old, new, |item| item.get("name").map(fingerprint));
+            pairing.pair_by(old, new, |item| field(item, "name").map(fingerprint));
             pairing.pair_in_order(old, new);
         }
 
@@ -155,7 +161,7 @@ impl<'a> Aligner<'a, '_> {
         let mut next_old = 0;
         let dropped = |index: &usize| !pairing.taken[*index];
         for (position, (source, new)) in pairing.sources.iter().zip(new).enumerate() {
-            let step = Step::Index(position);
+            let step = StepRef::Index(position);
             let until = source.unwrap_or_else(|| (next_old..old.len()).find(|i| !dropped(i)).unwrap_or(old.len()));
             ops.extend((next_old..until).filter(dropped).map(|index| Op::Drop { index }));
             next_old = next_old.max(until + usize::from(source.is_some()));
@@ -170,18 +176,15 @@ impl<'a> Aligner<'a, '_> {
 
     /// Follows the hints and returns how many items had one. A hint that points elsewhere marks a new item.
     fn pair_hinted(&self, node: &Node, pairing: &mut Pairing) -> usize {
-        let mut item = self.path.clone();
         let mut hinted = 0;
-        for position in (0..pairing.sources.len()).take_while(|_| !self.moves.is_empty()) {
-            item.0.push(Step::Index(position));
-            let source = self.moves.source(&item);
+        for position in (0..pairing.sources.len()).take_while(|_| !self.position.moves.is_empty()) {
+            let source = self.position.below(StepRef::Index(position)).source();
             hinted += usize::from(source.is_some());
             if let Some((Step::Index(index), parent)) = source.and_then(|was| was.0.split_last())
                 && self.root.descendant(parent).is_some_and(|found| std::ptr::eq(found, node))
             {
                 pairing.pair(position, *index);
             }
-            item.0.pop();
         }
         hinted
     }
@@ -268,6 +271,14 @@ fn shared(a: &Value, b: &Value) -> usize {
     }
 }
 
+/// A hash that the order of keys does not change. A `Value`'s own sorts each map for that.
 fn fingerprint(value: &Value) -> u64 {
-    FixedState::default().hash_one(value)
+    let state = FixedState::default();
+    match value {
+        Value::Object(map) => {
+            map.iter().map(|(key, value)| state.hash_one((key, fingerprint(value)))).fold(0, u64::wrapping_add)
+        }
+        Value::Array(items) => items.iter().fold(1, |earlier, item| state.hash_one((earlier, fingerprint(item)))),
+        scalar => state.hash_one(scalar),
+    }
 }

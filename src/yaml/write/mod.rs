@@ -2,6 +2,7 @@
 
 mod align;
 mod emit;
+mod position;
 pub mod proof;
 mod restore;
 pub mod rewrite;

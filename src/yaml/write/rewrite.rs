@@ -6,6 +6,7 @@ use std::ops::Range;
 use foldhash::HashSet;
 use serde_json::Value;
 
+use super::position::Move;
 use super::proof::prove;
 use super::restore::restore;
 use super::splice::Splicer;
@@ -50,17 +51,17 @@ pub fn rewrite(text: &str, document: &Parsed, new: &Value, moves: &Moves, style:
         let keeps_comments = old_comments().all(|comment| kept.contains(comment));
         keeps_comments.then_some(Rewritten { text: candidate, comments, reprinted })
     };
-    let spliced = |shown: &str, moves: &Moves| {
+    let spliced = |shown: &str, moves: &[Move]| {
         let edited = Splicer::new(shown, spans, &document.value, moves, style).splice(new)?;
         proven(if shown == whole_lines { edited } else { restore(&whole_lines, shown, &edited, newline) }, false)
     };
     // The edit may have taken away the plain scalar that made a tab below it legal.
     let in_place = |moves| spliced(&respelt, moves).or_else(|| spliced(&without_tabs(&respelt, &spans.root)?, moves));
-    let no_moves = Moves::default();
+    let moves: Vec<Move> = moves.iter().collect();
 
-    in_place(moves).or_else(|| if moves.is_empty() { None } else { in_place(&no_moves) }).or_else(|| {
+    in_place(&moves).or_else(|| if moves.is_empty() { None } else { in_place(&[]) }).or_else(|| {
         let header: String = old_comments().flat_map(|comment| [comment, newline]).collect();
-        proven(header + &Splicer::new(&respelt, spans, &document.value, &no_moves, style).print(new), true)
+        proven(header + &Splicer::new(&respelt, spans, &document.value, &[], style).print(new), true)
     })
 }
 
@@ -72,12 +73,12 @@ pub fn with_usual_breaks(text: &str, syntax: Syntax) -> Cow<'_, str> {
 /// A new document in the manner of a neighbour, or nothing if it does not read back as `value` under `syntax`.
 pub fn print_like(value: &Value, neighbour: &str, parsed: &Parsed, syntax: Syntax, style: &Style) -> Option<String> {
     let neighbour = with_usual_breaks(neighbour, parsed.syntax);
-    let text = Splicer::new(&neighbour, &parsed.spans, &Value::Null, &Moves::default(), style).print(value);
+    let text = Splicer::new(&neighbour, &parsed.spans, &Value::Null, &[], style).print(value);
     prove(&text, syntax, value).map(|_| text)
 }
 
 /// A new document in the plain style of kubectl, for display.
 pub fn print(value: &Value) -> String {
     let spans = Spans::default();
-    Splicer::new("", &spans, &Value::Null, &Moves::default(), &Style::of("", &spans.root, "\n")).print(value)
+    Splicer::new("", &spans, &Value::Null, &[], &Style::of("", &spans.root, "\n")).print(value)
 }

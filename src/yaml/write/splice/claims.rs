@@ -1,7 +1,8 @@
 //! Which comments travel with a moved field.
 
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
+
+use foldhash::{HashMap, HashSet};
 
 /// Comments are known by their offsets.
 #[derive(Default)]

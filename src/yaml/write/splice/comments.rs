@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::splicer::Splicer;
-use crate::yaml::text::{indentation, is_blank, is_comment, line_start, next_line, spaces};
+use crate::yaml::text::{indentation, is_blank, is_comment, line_start, next_line, push_spaces};
 use crate::yaml::tree::Entry;
 
 impl<'a> Splicer<'a> {
@@ -19,25 +19,26 @@ impl<'a> Splicer<'a> {
         comments.filter(|comment| self.claims.stays(comment.start)).cloned().collect()
     }
 
-    pub(super) fn comment_lines(&self, comments: &[Range<usize>], column: usize) -> String {
-        let line = |comment: &Range<usize>| [&spaces(column), &self.text[comment.clone()], self.style.newline].concat();
-        comments.iter().map(line).collect()
+    pub(super) fn comment_lines(&self, comments: &[Range<usize>], column: usize, out: &mut String) {
+        for comment in comments {
+            push_spaces(out, column);
+            out.extend([&self.text[comment.clone()], self.style.newline]);
+        }
     }
 
-    /// The blank and comment lines between two entries, less the comments that move.
-    pub(super) fn gap(&mut self, range: Range<usize>) -> String {
-        let mut kept = String::new();
+    /// Writes the blank and comment lines between two entries, less the comments that move.
+    pub(super) fn gap(&mut self, range: Range<usize>, out: &mut String) {
         if range.is_empty() {
-            return kept;
+            return;
         }
         let mut from = range.start;
         for comment in self.spans.comments_in(range.clone()) {
             if !self.claims.stays(comment.start) {
-                kept.push_str(&self.text[from..line_start(self.text, comment.start).max(from)]);
+                out.push_str(&self.text[from..line_start(self.text, comment.start).max(from)]);
                 from = next_line(self.text, comment.start).min(range.end);
             }
         }
-        kept + &self.text[from..range.end]
+        out.push_str(&self.text[from..range.end]);
     }
 
     /// The start of the comment lines directly above an entry that begins its line.

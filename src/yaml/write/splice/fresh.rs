@@ -4,12 +4,13 @@
 use serde_json::Value;
 
 use super::literal;
-use super::splicer::{Setting, Splicer, is_filled};
-use crate::model::Step;
+use super::splicer::{Setting, Splicer, is_filled, trim_from};
+use crate::model::Fields;
 use crate::yaml::scalar::is_safe_unquoted;
-use crate::yaml::text::{column, indentation, next_token, spaces};
+use crate::yaml::text::{column, indentation, next_token, push_spaces, spaces};
 use crate::yaml::tree::{Entry, Node, Quoting, Shape};
 use crate::yaml::write::emit;
+use crate::yaml::write::position::StepRef;
 use crate::yaml::write::style::quoting_at;
 
 /// A field of the input that has moved to the path being written.
@@ -20,14 +21,14 @@ struct Source<'a> {
 }
 
 /// The part of `like` that a new field or item should imitate.
-pub fn model_field<'a>(like: &'a Node, step: &Step, value: &Value) -> Option<&'a Node> {
+pub fn model_field<'a>(like: &'a Node, step: StepRef, value: &Value) -> Option<&'a Node> {
     let key = match step {
-        Step::Index(_) => return like.entries.last().filter(|_| like.is_list()).map(|item| &item.value),
-        Step::Key(key) => key,
+        StepRef::Index(_) => return like.entries.last().filter(|_| like.is_list()).map(|item| &item.value),
+        StepRef::Key(key) => key,
     };
     // Only a few siblings are looked at, so that a huge map does not make this quadratic.
     let nearby = || like.entries.iter().rev().take(32).filter(|_| !like.is_list());
-    let namesake = nearby().find(|entry| entry.key == *key).map(|entry| &entry.value);
+    let namesake = nearby().find(|entry| entry.key == key).map(|entry| &entry.value);
     if value.as_array().is_none_or(|items| items.iter().any(is_filled)) {
         return namesake;
     }
@@ -39,79 +40,86 @@ pub fn model_field<'a>(like: &'a Node, step: &Step, value: &Value) -> Option<&'a
     namesake.filter(shows_taste).or_else(|| nearby().map(|entry| &entry.value).find(shows_taste)).or(namesake)
 }
 
-fn children(value: &Value) -> Vec<(Step, &Value)> {
-    match value {
-        Value::Object(map) => map.iter().map(|(key, child)| (Step::key(key), child)).collect(),
-        Value::Array(items) => items.iter().enumerate().map(|(index, item)| (Step::Index(index), item)).collect(),
-        _ => Vec::new(),
-    }
+fn children(value: &Value) -> impl Iterator<Item = (StepRef<'_>, &Value)> {
+    let fields = value.fields().map(|(key, child)| (StepRef::Key(key), child));
+    fields.chain(value.items().iter().enumerate().map(|(index, item)| (StepRef::Index(index), item)))
 }
 
 impl<'a> Splicer<'a> {
     fn source(&self) -> Option<Source<'a>> {
-        let was = self.moves.source(&self.path)?;
+        let was = self.position.source()?;
         let (last, parent) = was.0.split_last()?;
         let parent = self.spans.root.descendant(parent)?;
         let entry = parent.child(last).filter(|entry| !entry.irregular && entry.hidden.is_none())?;
-        let is_field = matches!(self.path.0.last(), Some(Step::Key(_))) && !parent.is_list();
+        let is_field = self.position.key().is_some() && !parent.is_list();
         is_field.then_some(Source { parent, entry, old: was.find(self.old)? })
     }
 
-    /// The lines of a new collection whose entries start at `column`.
-    pub(super) fn fresh_block(&mut self, value: &'a Value, column: usize, like: Option<&'a Node>) -> String {
-        let mut lines = String::new();
+    /// Writes the lines of a new collection whose entries start at `column`.
+    pub(super) fn fresh_block(&mut self, value: &'a Value, column: usize, like: Option<&'a Node>, out: &mut String) {
         for (step, child) in children(value) {
-            let like = like.and_then(|like| model_field(like, &step, child));
-            lines += &self.below(step, |this| this.fresh_entry(child, column, like));
+            let like = like.and_then(|like| model_field(like, step, child));
+            self.below(step, |this| this.fresh_entry(child, column, like, out));
         }
-        lines
     }
 
-    /// The lines of the new field or item at the current path.
-    pub(super) fn fresh_entry(&mut self, value: &'a Value, column: usize, like: Option<&'a Node>) -> String {
+    /// Writes the lines of the new field or item at the current position.
+    pub(super) fn fresh_entry(&mut self, value: &'a Value, column: usize, like: Option<&'a Node>, out: &mut String) {
         if let Some(source) = self.source().filter(|source| source.parent.is_block_collection()) {
-            return self.transplant(&source, value, column);
+            return self.transplant(&source, value, column, out);
         }
-        let head = match self.path.0.last() {
-            Some(Step::Key(key)) => self.key(key, &self.block_setting()) + ":",
-            _ => "-".to_owned(),
-        };
-        [spaces(column), head, self.fresh_value(value, column, like, "")].concat()
+        push_spaces(out, column);
+        match self.position.key() {
+            Some(key) => out.extend([&self.key(key, &self.block_setting()), ":"]),
+            None => out.push('-'),
+        }
+        self.fresh_value(value, column, like, "", out);
     }
 
-    /// All that follows the colon or dash of a block entry.
+    /// Writes all that follows the colon or dash of a block entry.
     pub(super) fn fresh_value(
         &mut self,
         value: &'a Value,
         column: usize,
         like: Option<&'a Node>,
         anchor: &str,
-    ) -> String {
+        out: &mut String,
+    ) {
         let style = self.style;
-        let is_item = matches!(self.path.0.last(), Some(Step::Index(_)));
-        let lead = spaces(if is_item { style.dash_width - 1 } else { 1 });
+        let is_item = self.position.is_item();
+        let lead = if is_item { style.dash_width - 1 } else { 1 };
+        let inner_column = column + if is_item { style.dash_width } else { style.indent };
         let follows_flow =
             like.is_some_and(|like| like.is_flow() && like.holds_same_kind(value) && !like.entries.is_empty());
-        if is_filled(value) && !follows_flow {
-            let offset = match value {
-                _ if is_item => style.dash_width,
-                Value::Array(_) => style.list_indent,
-                _ => style.indent,
-            };
-            let lines = self.fresh_block(value, column + offset, like);
-            return match anchor.trim_end() {
-                "" if is_item => lead + lines.trim_start_matches(' '),
-                "" => [style.newline, &lines].concat(),
-                anchor => [&lead, anchor, style.newline, &lines].concat(),
-            };
+        if !is_filled(value) || follows_flow {
+            push_spaces(out, lead);
+            out.push_str(anchor);
+            match literal::print(value, inner_column, style.newline) {
+                Some(lines) => out.push_str(&lines),
+                None => out.extend([&self.fresh_inline(value, like, &self.block_setting()), style.newline]),
+            }
+        } else if is_item && anchor.is_empty() {
+            push_spaces(out, lead);
+            let start = out.len();
+            self.fresh_block(value, inner_column, like, out);
+            trim_from(out, start, &[' ']);
+        } else {
+            if !anchor.is_empty() {
+                push_spaces(out, lead);
+                out.push_str(anchor.trim_end());
+            }
+            out.push_str(style.newline);
+            let is_list_under_key = value.is_array() && !is_item;
+            self.fresh_block(
+                value,
+                if is_list_under_key { column + style.list_indent } else { inner_column },
+                like,
+                out,
+            );
         }
-        let content_column = column + if is_item { style.dash_width } else { style.indent };
-        let text = literal::print(value, content_column, style.newline)
-            .unwrap_or_else(|| self.fresh_inline(value, like, &self.block_setting()) + style.newline);
-        [&lead, anchor, &text].concat()
     }
 
-    fn transplant(&mut self, source: &Source<'a>, new: &'a Value, to: usize) -> String {
+    fn transplant(&mut self, source: &Source<'a>, new: &'a Value, to: usize, out: &mut String) {
         let entry = source.entry;
         let siblings = &source.parent.entries;
         let from = column(self.text, entry.start);
@@ -124,18 +132,19 @@ impl<'a> Splicer<'a> {
         };
         let moved = self.head_start(entry, floor)..self.entry_end(entry, from);
         self.claim(&moved);
-        let head = self.comment_lines(self.spans.comments_in(moved.start..entry.start), to);
+        self.comment_lines(self.spans.comments_in(moved.start..entry.start), to, out);
         self.claims.in_transit.push(moved.clone());
-        let lines = self.block_entry(entry, from, moved.end, source.old, new);
+        let start = out.len();
+        self.block_entry(entry, from, moved.end, source.old, new, out);
         self.claims.in_transit.pop();
-        head + &shifted(&lines, from, to)
+        shift(&out.split_off(start), from, to, out);
     }
 
     pub(super) fn fresh_flow_entry(&mut self, value: &'a Value, like: Option<&'a Node>, setting: &Setting) -> String {
-        let head = match self.path.0.last() {
-            Some(Step::Key(key)) if self.style.is_compact && setting.quotes_all => self.key(key, setting) + ":",
-            Some(Step::Key(key)) => self.key(key, setting) + ": ",
-            _ => String::new(),
+        let head = match self.position.key() {
+            Some(key) if self.style.is_compact && setting.quotes_all => self.key(key, setting) + ":",
+            Some(key) => self.key(key, setting) + ": ",
+            None => String::new(),
         };
         head + &self.fresh_inline(value, like, setting)
     }
@@ -197,7 +206,7 @@ impl<'a> Splicer<'a> {
         };
         let mut entries = Vec::new();
         for (step, child) in children(value) {
-            let like = like.and_then(|like| model_field(like, &step, child));
+            let like = like.and_then(|like| model_field(like, step, child));
             entries.push(self.below(step, |this| this.fresh_flow_entry(child, like, &setting)));
         }
         let (open, close) = if value.is_array() { ("[", "]") } else { ("{", "}") };
@@ -205,11 +214,12 @@ impl<'a> Splicer<'a> {
     }
 }
 
-fn shifted(lines: &str, from: usize, to: usize) -> String {
-    let shift = |line: &str| match line {
-        _ if line.starts_with(['\r', '\n']) => line.to_owned(),
-        _ if to >= from => spaces(to - from) + line,
-        _ => line[indentation(line).min(from - to)..].to_owned(),
-    };
-    lines.split_inclusive('\n').map(shift).collect()
+/// Writes lines that were indented by `from` as if they were by `to`.
+fn shift(lines: &str, from: usize, to: usize, out: &mut String) {
+    for line in lines.split_inclusive('\n') {
+        if !line.starts_with(['\r', '\n']) {
+            push_spaces(out, to.saturating_sub(from));
+        }
+        out.push_str(&line[indentation(line).min(from.saturating_sub(to))..]);
+    }
 }

@@ -7,21 +7,21 @@ use serde_json::Value;
 
 use super::claims::Claims;
 use super::literal;
-use crate::model::{Moves, Path, Step, same};
-use crate::yaml::text::{column, line_start, next_token};
+use crate::model::same;
+use crate::yaml::text::{line_start, next_token};
 use crate::yaml::tree::{Entry, Node, Quoting, Shape, Spans};
 use crate::yaml::write::align::{Aligner, Op};
 use crate::yaml::write::emit;
+use crate::yaml::write::position::{Move, Position, StepRef};
 use crate::yaml::write::style::{Style, quoting_at};
 
 pub struct Splicer<'a> {
     pub(super) text: &'a str,
     pub(super) spans: &'a Spans,
     pub(super) old: &'a Value,
-    pub(super) moves: &'a Moves,
     pub(super) style: &'a Style,
     /// Where the value being written is in the new document.
-    pub(super) path: Path,
+    pub(super) position: Position<'a>,
     /// What each anchor written so far stands for.
     pub(super) anchors: HashMap<&'a str, &'a Value>,
     pub(super) claims: Claims,
@@ -41,14 +41,13 @@ pub(super) struct Setting {
 
 impl<'a> Splicer<'a> {
     /// `text` must end with a line break.
-    pub fn new(text: &'a str, spans: &'a Spans, old: &'a Value, moves: &'a Moves, style: &'a Style) -> Self {
+    pub fn new(text: &'a str, spans: &'a Spans, old: &'a Value, moves: &'a [Move<'a>], style: &'a Style) -> Self {
         Self {
             text,
             spans,
             old,
-            moves,
             style,
-            path: Path::default(),
+            position: Position::root(moves),
             anchors: HashMap::new(),
             claims: Claims::default(),
         }
@@ -71,7 +70,9 @@ impl<'a> Splicer<'a> {
             let setting = Setting { margin: spans_lines.then(String::new), ..self.block_setting() };
             return self.fresh_inline(value, None, &setting) + self.style.newline;
         }
-        literal::close_scalars(self.fresh_block(value, 0, Some(root)))
+        let mut out = String::new();
+        self.fresh_block(value, 0, Some(root), &mut out);
+        literal::close_scalars(out)
     }
 
     fn document(&mut self, new: &'a Value) -> Option<String> {
@@ -80,9 +81,10 @@ impl<'a> Splicer<'a> {
         if root.is_block_collection() && root.holds_same_kind(new) && is_filled(new) {
             let first = root.entries.first()?.start;
             let from = line_start(text, first);
-            let body = self.block(root, self.old, new, from);
-            let end = self.entry_end(root.entries.last()?, column(text, first));
-            return Some([&text[..from], &body, &text[end..]].concat());
+            let mut out = String::with_capacity(2 * text.len());
+            out.push_str(&text[..from]);
+            let end = self.block(root, self.old, new, from, &mut out);
+            return Some(out + &text[end..]);
         }
         let body = self.inline(root, self.old, new, &self.block_setting()).filter(|_| root.is_flow())?;
         Some([&text[..root.start], &body, &text[root.end..]].concat())
@@ -96,13 +98,14 @@ impl<'a> Splicer<'a> {
         let merged = |entry: &'a Entry| {
             self.alias_value(&entry.value).filter(|now| now.is_object()).or(entry.hidden.as_deref()).unwrap_or(old)
         };
-        Aligner { root: &self.spans.root, moves: self.moves, path: &self.path, merged: &merged }.align(node, old, new)
+        Aligner { root: &self.spans.root, position: self.position, merged: &merged }.align(node, old, new)
     }
 
-    pub(super) fn below<T>(&mut self, step: Step, write: impl FnOnce(&mut Self) -> T) -> T {
-        self.path.0.push(step);
+    pub(super) fn below<T>(&mut self, step: StepRef<'a>, write: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.position;
+        self.position = outer.below(step);
         let written = write(self);
-        self.path.0.pop();
+        self.position = outer;
         written
     }
 
@@ -162,8 +165,8 @@ impl<'a> Splicer<'a> {
 
     /// The entry up to and including its colon or dash, under the key it has now.
     pub(super) fn entry_head(&self, entry: &Entry, setting: &Setting) -> Cow<'a, str> {
-        match self.path.0.last() {
-            Some(Step::Key(key)) if *key != entry.key => {
+        match self.position.key() {
+            Some(key) if key != entry.key => {
                 let quoting = quoting_at(self.text, entry.start);
                 (emit::string(key, quoting, setting.in_flow) + &self.text[entry.key_end..entry.mark]).into()
             }
@@ -174,6 +177,12 @@ impl<'a> Splicer<'a> {
     pub(super) fn key(&self, key: &str, setting: &Setting) -> String {
         emit::string(key, if setting.quotes_all { Quoting::Double } else { Quoting::Plain }, setting.in_flow)
     }
+}
+
+/// Removes these characters where they open the text that was written from `start` on.
+pub(super) fn trim_from(out: &mut String, start: usize, characters: &[char]) {
+    let end = out.len() - out[start..].trim_start_matches(characters).len();
+    out.drain(start..end);
 }
 
 pub(super) fn is_filled(value: &Value) -> bool {
