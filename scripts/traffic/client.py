@@ -5,8 +5,8 @@ import socket
 import ssl
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from http.client import HTTPConnection, HTTPException
 from urllib.parse import urljoin, urlsplit
 
@@ -64,50 +64,70 @@ class Request:
         return " ".join(f'"{word}"' if " " in word else word for word in words)
 
 
-def ask(request: Request, certificates: list[Certificate]) -> Answer:
-    if request.burst > 1:
-        with ThreadPoolExecutor(request.burst) as pool:
-            answers = list(pool.map(lambda _: send(request, certificates), range(request.burst)))
-        passed = sum("backend" in answer for answer in answers)
-        return max(answers, key=lambda answer: answer["status"]) | {"passed": str(passed)}
-    answer = send(request, certificates)
-    if "split" in request.wanted:
-        shares = Counter(send(request, certificates).get("backend", "none") for _ in range(100))
-        answer["split"] = ",".join(f"{backend}@{round(count, -1)}" for backend, count in sorted(shares.items()))
-    return answer
+class Client:
+    """Keeps connections open between requests, since handshakes would take most of the time."""
 
+    def __init__(self, certificates: list[Certificate]) -> None:
+        self.certificates = certificates
+        self.idle: dict[tuple[str, str, str], socket.socket] = {}
 
-def send(request: Request, certificates: list[Certificate]) -> Answer:
-    url = urlsplit(request.url)
-    answer: Answer = {}
-    try:
-        connection = socket.create_connection((PROXY_ADDRESS, url.port or PORTS[url.scheme]), 10, (request.source, 0))
-        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-        if url.scheme == "https":
-            context = HTTP2 if request.method == "GRPC" else HTTP1
-            connection = context.wrap_socket(connection, server_hostname=url.hostname)
-            answer["cert"] = secret_of(connection.getpeercert(binary_form=True), certificates)
-        with connection:
+    def ask(self, request: Request) -> Answer:
+        if request.burst > 1:
+            with ThreadPoolExecutor(request.burst) as pool:
+                answers = list(pool.map(lambda _: Client(self.certificates).send(request), range(request.burst)))
+            passed = sum("backend" in answer for answer in answers)
+            return max(answers, key=lambda answer: answer["status"]) | {"passed": str(passed)}
+        answer = self.send(request)
+        if "split" in request.wanted:
+            draws = (replace(request, headers=request.headers | {"X-Draw": str(draw)}) for draw in range(100))
+            shares = Counter(self.send(each).get("backend", "none") for each in draws)
+            answer["split"] = ",".join(f"{backend}@{round(count, -1)}" for backend, count in sorted(shares.items()))
+        return answer
+
+    def send(self, request: Request) -> Answer:
+        key = (request.scheme, urlsplit(request.url).netloc, request.source)
+        can_share = request.method == "GET" and not request.body
+        answer: Answer = {}
+        try:
+            connection = (self.idle.pop(key, None) if can_share else None) or connect(request)
+            if isinstance(connection, ssl.SSLSocket):
+                answer["cert"] = secret_of(connection.getpeercert(binary_form=True), self.certificates)
             status, headers = exchange(request, connection)
-    except (OSError, HTTPException, H2Error) as error:
-        return {"status": type(error).__name__}
-    if "location" in headers:
-        answer["location"] = as_a_browser_reads(request.url, headers.pop("location"))
-    echoed: Answer = json.loads(headers.pop("x-echo", "{}"))
-    return {"status": str(status)} | echoed | answer | {f"got.{name}": value for name, value in headers.items()}
+        except (OSError, HTTPException, H2Error) as error:
+            return {"status": type(error).__name__}
+        if can_share and headers.get("connection") != "close":
+            self.idle[key] = connection
+        else:
+            connection.close()
+        if "location" in headers:
+            answer["location"] = as_a_browser_reads(request.url, headers.pop("location"))
+        echoed: Answer = json.loads(headers.pop("x-echo", "{}"))
+        return {"status": str(status)} | echoed | answer | {f"got.{name}": value for name, value in headers.items()}
+
+
+def connect(request: Request) -> socket.socket:
+    address = (PROXY_ADDRESS, urlsplit(request.url).port or PORTS[request.scheme])
+    connection = socket.create_connection(address, timeout=10, source_address=(request.source, 0))
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    if request.scheme == "http":
+        return connection
+    context = HTTP2 if request.method == "GRPC" else HTTP1
+    return context.wrap_socket(connection, server_hostname=request.host)
 
 
 def exchange(request: Request, connection: socket.socket) -> tuple[int, dict[str, str]]:
     headers = {"Host": urlsplit(request.url).netloc} | request.headers
     if request.method == "GRPC":
         return grpc.call(connection, request.scheme, request.target, headers)
-    with closing(HTTPConnection(request.host)) as client:
-        client.sock = connection
-        # A proxy that refuses a body may answer and hang up before it has read it.
-        with suppress(BrokenPipeError, ConnectionResetError, ssl.SSLEOFError):
-            client.request(request.method, request.target, bytes(request.body) or None, headers)
-        response = client.getresponse()
-        return response.status, {name.lower(): value for name, value in response.getheaders()}
+    client = HTTPConnection(request.host)
+    client.sock = connection
+    # A proxy that refuses a body may answer and hang up before it has read it.
+    with suppress(BrokenPipeError, ConnectionResetError, ssl.SSLEOFError):
+        client.request(request.method, request.target, bytes(request.body) or None, headers)
+    response = client.getresponse()
+    with suppress(ConnectionResetError):
+        response.read()
+    return response.status, {name.lower(): value for name, value in response.getheaders()}
 
 
 def as_a_browser_reads(base: str, location: str) -> str:

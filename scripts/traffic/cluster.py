@@ -10,6 +10,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from traffic.client import HTTP1
+from traffic.crds import definitions
+from traffic.limits import breaches
 from traffic.objects import Object, group_of, make, namespace_of, parse
 
 KUBE_SANDBOX = Path(__file__).parent.parent / "kube-sandbox"
@@ -21,7 +23,8 @@ class Refused(Exception):
 
 
 class Cluster:
-    def __init__(self, kubeconfig: Path) -> None:
+    def __init__(self, kubeconfig: Path, has_stand_ins: bool) -> None:
+        self.has_stand_ins = has_stand_ins
         self.config = parse(kubeconfig.read_text())[0]
         self.server = HTTPSConnection(urlsplit(self.config["clusters"][0]["cluster"]["server"]).netloc, context=HTTP1)
         self.resources: dict[tuple[str, str], Object] = {}
@@ -63,6 +66,8 @@ class Cluster:
             return False
 
     def apply(self, obj: Object) -> None:
+        if self.has_stand_ins and (broken := list(breaches(obj))):
+            raise Refused("; ".join(broken))
         metadata = {key: value for key, value in obj["metadata"].items() if key not in SERVER_OWNED}
         query = "?fieldManager=sandbox&force=true&fieldValidation=Strict"
         self.call("PATCH", self.path(obj) + query, obj | {"metadata": metadata})
@@ -90,10 +95,11 @@ class Cluster:
 
 
 @contextmanager
-def open_cluster(folder: Path, crds: list[Object]) -> Iterator[Cluster]:
+def open_cluster(folder: Path, real_crds: Path | None) -> Iterator[Cluster]:
+    crds = definitions(real_crds)
     subprocess.run([KUBE_SANDBOX, "start", folder], check=True, stdout=subprocess.DEVNULL)
     try:
-        cluster = Cluster(folder / "kubeconfig")
+        cluster = Cluster(folder / "kubeconfig", has_stand_ins=not real_crds)
         cluster.define(crds)
         yield cluster
     finally:

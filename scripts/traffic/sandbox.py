@@ -10,14 +10,15 @@ The exit code is 1 if an answer differs or an object is refused.
 import argparse
 import os
 import sys
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 from traffic import traefik
-from traffic.client import Request, ask, describe
+from traffic.client import Client, Request, describe
 from traffic.cluster import Cluster, open_cluster
-from traffic.crds import definitions
 from traffic.deploy import conditions
+from traffic.nginx import run as nginx
 from traffic.objects import GATEWAY_GROUP, group_of, parse, title
 from traffic.rig import Rig, open_rig
 from traffic.site import Site, read_site
@@ -39,6 +40,7 @@ def arguments() -> argparse.Namespace:
     add("--as", dest="account", metavar="NAMESPACE/ACCOUNT", help="run Traefik with this ServiceAccount's token")
     add("--accept-301", action="store_true", help="let 301 count for 308, which Traefik before 3.7.6 cannot answer")
     add("--wait", type=float, default=45, metavar="SECONDS", help="how long Traefik may take to serve; 45 by default")
+    add("--oracle", action="store_true", help="ask nginx, set up from the Ingresses as ingress-nginx would set it up")
     add("files", nargs="+", type=Path)
     options = parser.parse_args()
     options.provider = options.provider or ["gateway"]
@@ -47,8 +49,8 @@ def arguments() -> argparse.Namespace:
     return options
 
 
-def check(request: Request, site: Site, accept_301: bool) -> bool:
-    answer = ask(request, site.certificates)
+def check(client: Client, request: Request, accept_301: bool) -> bool:
+    answer = client.ask(request)
     statuses = request.wanted.get("status", answer["status"]).split("|")
     if accept_301 and "308" in statuses:
         statuses.append("301")
@@ -59,6 +61,11 @@ def check(request: Request, site: Site, accept_301: bool) -> bool:
     if wrong:
         print("     wanted", *(f"{key}={request.wanted[key]}" for key in wrong))
     return not wrong
+
+
+def count_passes(site: Site, accept_301: bool) -> int:
+    client = Client(site.certificates)
+    return sum(check(client, request, accept_301) for request in site.requests)
 
 
 def run_on_traefik(rig: Rig, cluster: Cluster, site: Site, options: argparse.Namespace, tally: Tally) -> None:
@@ -75,7 +82,7 @@ def run_on_traefik(rig: Rig, cluster: Cluster, site: Site, options: argparse.Nam
                 if has_status and title(obj) in proxy.deployment.applied:
                     status = cluster.call("GET", cluster.path(obj)).get("status")
                     print(f"     {title(obj)}:", *sorted(set(conditions(status))) or ["no conditions"])
-            tally.passed += sum(check(request, site, options.accept_301) for request in site.requests)
+            tally.passed += count_passes(site, options.accept_301)
         for line in proxy.errors()[:8]:
             print("     traefik:", line[:300])
 
@@ -85,10 +92,14 @@ def main() -> int:
     pairs = zip(options.files[::2], options.files[1::2], strict=True)
     sites = [(manifests, read_site(parse(manifests.read_text()), asked.read_text())) for manifests, asked in pairs]
     tally = Tally(asked=sum(len(site.requests) for _, site in sites))
-    with open_rig() as rig, open_cluster(rig.folder, definitions(options.crds)) as cluster:
+    with open_rig() as rig, nullcontext() if options.oracle else open_cluster(rig.folder, options.crds) as cluster:
         for manifests, site in sites:
             print(f"== {manifests}")
-            run_on_traefik(rig, cluster, site, options, tally)
+            if cluster:
+                run_on_traefik(rig, cluster, site, options, tally)
+                continue
+            with nginx.serve(rig, site):
+                tally.passed += count_passes(site, options.accept_301)
     print(f"{tally.passed} of {tally.asked} requests")
     return int(tally.faults > 0 or tally.passed < tally.asked)
 

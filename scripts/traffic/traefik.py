@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from traffic.client import Request, send
+from traffic.client import Client, Request
 from traffic.cluster import Cluster
 from traffic.deploy import Deployment, deployed, surroundings
 from traffic.network import PORTS, PROXY_ADDRESS
@@ -48,7 +48,7 @@ def settings(providers: list[str]) -> Object:
 
 
 def serves_all(providers: list[str]) -> bool:
-    answers = (send(Request("GET", f"http://ready.invalid/{provider}"), []) for provider in providers)
+    answers = (Client([]).send(Request("GET", f"http://ready.invalid/{provider}")) for provider in providers)
     return all(answer.get("backend") == "sandbox/ready:80" for answer in answers)
 
 

@@ -1,0 +1,192 @@
+"""Sends the same requests to nginx, set up from Ingresses, and to Traefik on what lbfix made of them.
+
+    scripts/traffic-compare --lbfix PROGRAM --seeds 0..20          generated sites
+    scripts/traffic-compare --lbfix PROGRAM [--set NAME=VALUE]... FILE...   Ingresses of your own, with their Services
+
+The exit code is 1 if an answer differs and no finding names that difference.
+"""
+
+import argparse
+import os
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import yaml
+
+from traffic import traefik
+from traffic.client import Answer, Client, describe
+from traffic.cluster import Cluster, open_cluster
+from traffic.compare.convert import Conversion, Failed, convert, routes_of_blocked_hosts
+from traffic.compare.generate import Generator
+from traffic.compare.judge import COMPARED_HEADERS, Judge, essence
+from traffic.compare.probes import probed
+from traffic.nginx import run as nginx
+from traffic.nginx.ingress import HOSTLESS
+from traffic.objects import Object, parse
+from traffic.rig import Rig, open_rig
+from traffic.site import Site
+
+# Traefik 3.7.1 cannot answer 308.
+BASE_OPTIONS = {"className": "traefik", "redirectCode": "301"}
+# Blocking every host, or excusing every answer, must not pass. Fewer sites than this say too little.
+ENOUGH_SITES = 10
+FLOORS = [("moved", "hosts", 0.7), ("compared", "requests", 0.7), ("same", "compared", 0.8)]
+
+
+@dataclass
+class Trial:
+    name: str
+    text: str
+    options: dict[str, str]
+    seed: int = 0
+
+
+@dataclass
+class Totals:
+    counts: Counter[str] = field(default_factory=Counter)
+    excuses: Counter[str] = field(default_factory=Counter)
+
+
+class Plain(yaml.SafeDumper):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+
+def generated(seed: int) -> Trial:
+    options = dict(BASE_OPTIONS)
+    if seed % 2:
+        options["implementation"] = "traefik"
+    if seed % 3 == 2:
+        options["keepIngress"] = "false"
+    objects = Generator(seed, guard_share=0.25 if seed % 2 else 0.04).site()
+    return Trial(f"seed {seed}", yaml.dump_all(objects, Dumper=Plain, sort_keys=False), options, seed)
+
+
+def answers(site: Site) -> list[Answer]:
+    client = Client(site.certificates)
+    return [client.ask(request) for request in site.requests]
+
+
+def with_objects(site: Site, objects: list[Object]) -> Site:
+    return Site(objects, site.certificates, site.auth_servers, site.requests)
+
+
+def show(what: str, request: object, before: Answer, after: Answer) -> str:
+    more = tuple(key for key in (*COMPARED_HEADERS, "via", "body") if before.get(key, "") != after.get(key, ""))
+    more = more if "backend" in before and "backend" in after else ()
+    return f"{what}\n       {request}\n       before: {describe(before, more)}\n       after:  {describe(after, more)}"
+
+
+def find_faults(rig: Rig, cluster: Cluster, lbfix: Path, trial: Trial, totals: Totals) -> Iterator[str]:
+    site = probed(parse(trial.text), trial.seed)
+    conversion = convert(lbfix, trial.options, trial.text)
+    if convert(lbfix, trial.options, conversion.text).text != conversion.text:
+        yield "a second run changes the output"
+    yield from routes_of_blocked_hosts(conversion)
+
+    providers = ["gateway", "crd"] if "implementation" in trial.options else ["gateway"]
+    without_ingresses = [obj for obj in conversion.objects if obj["kind"] != "Ingress"]
+    with traefik.serve(rig, cluster, with_objects(site, without_ingresses), providers) as proxy:
+        yield from proxy.deployment.refusals
+        if not proxy.is_ready:
+            raise Failed(f"Traefik did not become ready: {proxy.errors()}")
+        after = answers(site)
+
+    with nginx.serve(rig, site) as model:
+        before = answers(site)
+        yield from judge_moved_hosts(Judge(site, model, conversion), before, after, totals)
+    if trial.options.get("keepIngress") == "false":
+        yield from judge_blocked_hosts(rig, with_objects(site, conversion.objects), conversion, before)
+
+
+def judge_moved_hosts(judge: Judge, before: list[Answer], after: list[Answer], totals: Totals) -> Iterator[str]:
+    for server in judge.model.servers.values():
+        is_moved = not judge.conversion.is_blocked(server.host)
+        if server.host != HOSTLESS or any(location.backend for location in server.locations):
+            totals.counts.update(hosts=1, moved=is_moved)
+        if is_moved and any(location.ingress["configuration-snippet"] for location in server.locations):
+            yield f"{server.host} moved without its snippet"
+    shown = set()
+    for request, old, new in zip(judge.site.requests, before, after, strict=True):
+        totals.counts["requests"] += 1
+        host = judge.server_of(old).host
+        if judge.conversion.is_blocked(host):
+            continue
+        verdict = judge.judge(request, old, new)
+        totals.counts.update(compared=1, same=not verdict.fault and not verdict.excuses)
+        totals.excuses.update({f"{excuse.code}: {excuse.kind}" for excuse in verdict.excuses})
+        if verdict.fault and (kind := (host, verdict.fault, old["status"], new["status"])) not in shown:
+            shown.add(kind)
+            yield show(f"{host}: {verdict.fault}", request, old, new)
+
+
+def judge_blocked_hosts(rig: Rig, left: Site, conversion: Conversion, before: list[Answer]) -> Iterator[str]:
+    """The Ingresses that are left must serve the hosts that stay as all of them did."""
+    shown = set()
+    with nginx.serve(rig, left):
+        client = Client(left.certificates)
+        for request, old in zip(left.requests, before, strict=True):
+            host = old["got.x-server"]
+            if conversion.is_blocked(host) and host not in shown:
+                new = client.ask(request)
+                if (essence(old), old.get("cert")) != (essence(new), new.get("cert")):
+                    shown.add(host)
+                    yield show(f"{host} stays with nginx, which now answers otherwise", request, old, new)
+
+
+def seeds(text: str) -> range:
+    first, _, end = text.partition("..")
+    return range(int(first), int(end or int(first) + 1))
+
+
+def arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser("traffic-compare", usage=__doc__)
+    add = parser.add_argument
+    add("--lbfix", type=Path, required=True, metavar="PROGRAM")
+    add("--seeds", type=seeds, default=range(0), metavar="FIRST[..END]")
+    add("--set", action="append", default=[], metavar="NAME=VALUE", help="an option of gateway-api, for the files")
+    add("--keep", type=Path, metavar="FOLDER", help="write the input of each site that has a fault there")
+    real_crds = os.environ.get("LBFIX_GATEWAY_CRDS") or None
+    add("--crds", type=Path, default=real_crds, help="Gateway API's CRDs; else $LBFIX_GATEWAY_CRDS, else stand-ins")
+    add("files", nargs="*", type=Path)
+    options = parser.parse_args()
+    if not options.seeds and not options.files:
+        parser.error("give seeds or files")
+    return options
+
+
+def main() -> int:
+    options = arguments()
+    settings = BASE_OPTIONS | dict(setting.split("=", 1) for setting in options.set)
+    trials = [Trial(str(path), path.read_text(), settings) for path in options.files]
+    trials += map(generated, options.seeds)
+    totals = Totals()
+    failed = False
+    with open_rig() as rig, open_cluster(rig.folder, options.crds) as cluster:
+        for trial in trials:
+            try:
+                faults = list(find_faults(rig, cluster, options.lbfix, trial, totals))
+            except (Failed, nginx.Unserved) as error:
+                faults = [str(error)]
+            print("==", trial.name, *(f"{name}={value}" for name, value in trial.options.items()))
+            for fault in faults:
+                print("FAIL", fault)
+            if faults and options.keep:
+                options.keep.mkdir(parents=True, exist_ok=True)
+                (options.keep / f"{Path(trial.name).stem.replace(' ', '-')}.yaml").write_text(trial.text)
+            failed |= bool(faults)
+    for part, whole, floor in FLOORS:
+        print(f"{part}: {totals.counts[part]} of {totals.counts[whole]} {whole}")
+        if len(options.seeds) >= ENOUGH_SITES and totals.counts[part] < floor * totals.counts[whole]:
+            print(f"FAIL that is less than {floor:.0%}")
+            failed = True
+    for kind, count in sorted(totals.excuses.items()):
+        print(f"named by {kind}: {count}")
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,66 @@
+"""An Ingress as ingress-nginx reads it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from traffic.objects import Object, key_of, namespace_of
+
+PREFIX = "nginx.ingress.kubernetes.io/"
+HOSTLESS = "*"
+
+
+@dataclass(frozen=True)
+class Backend:
+    """A port by name and the same port by number are two backends, which matters to canaries."""
+
+    namespace: str
+    service: str
+    port: int | str
+
+
+@dataclass(frozen=True)
+class Path:
+    host: str
+    text: str
+    is_exact: bool
+    backend: Backend
+
+
+@dataclass(eq=False)
+class Ingress:
+    namespace: str = ""
+    annotations: dict[str, str] = field(default_factory=dict)
+    spec: Object = field(default_factory=dict)
+
+    def __getitem__(self, annotation: str) -> str:
+        return self.annotations.get(PREFIX + annotation, "").strip()
+
+    def flag(self, annotation: str, default: bool = False) -> bool:
+        if self[annotation] in ("1", "t", "T", "true", "True", "TRUE"):
+            return True
+        return default and self[annotation] not in ("0", "f", "F", "false", "False", "FALSE")
+
+    def words(self, annotation: str) -> list[str]:
+        return [word.strip() for word in self[annotation].split(",") if word.strip()]
+
+    def hosts(self) -> list[str]:
+        return [rule.get("host") or HOSTLESS for rule in self.spec.get("rules", [])]
+
+    def paths(self) -> Iterator[Path]:
+        for host, rule in zip(self.hosts(), self.spec.get("rules", []), strict=True):
+            for path in rule.get("http", {}).get("paths", []):
+                yield Path(host, path.get("path") or "/", path["pathType"] == "Exact", self.backend(path["backend"]))
+
+    def default_backend(self) -> Backend | None:
+        return self.backend(self.spec["defaultBackend"]) if "defaultBackend" in self.spec else None
+
+    def backend(self, reference: Object) -> Backend:
+        service = reference["service"]
+        return Backend(self.namespace, service["name"], service["port"].get("number") or service["port"]["name"])
+
+
+def oldest_first(objects: list[Object]) -> list[Ingress]:
+    """On a tie, the last namespace/name comes first. One without a time is yet to be created, and so the youngest."""
+    found = sorted((obj for obj in objects if obj["kind"] == "Ingress"), key=key_of, reverse=True)
+    found.sort(key=lambda obj: str(obj["metadata"].get("creationTimestamp") or "9999").replace(" ", "T")[:19])
+    return [Ingress(namespace_of(obj), obj["metadata"].get("annotations") or {}, obj["spec"]) for obj in found]
