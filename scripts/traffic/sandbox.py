@@ -39,7 +39,6 @@ def arguments() -> argparse.Namespace:
     add("--crds", type=Path, default=real_crds, help="Gateway API's CRDs; else $LBFIX_GATEWAY_CRDS, else stand-ins")
     add("--as", dest="account", metavar="NAMESPACE/ACCOUNT", help="run Traefik with this ServiceAccount's token")
     add("--accept-301", action="store_true", help="let 301 count for 308, which Traefik before 3.7.6 cannot answer")
-    add("--wait", type=float, default=45, metavar="SECONDS", help="how long Traefik may take to serve; 45 by default")
     add("--oracle", action="store_true", help="ask nginx, set up from the Ingresses as ingress-nginx would set it up")
     add("files", nargs="+", type=Path)
     options = parser.parse_args()
@@ -69,7 +68,7 @@ def count_passes(site: Site, accept_301: bool) -> int:
 
 
 def run_on_traefik(rig: Rig, cluster: Cluster, site: Site, options: argparse.Namespace, tally: Tally) -> None:
-    with traefik.serve(rig, cluster, site, options.provider, options.account, options.wait) as proxy:
+    with traefik.serve(rig, cluster, site, options.provider, options.account) as proxy:
         for name in proxy.deployment.skipped:
             print(f"     {name}: skipped, an unknown kind")
         faults = proxy.deployment.refusals + ([] if proxy.is_ready else ["Traefik did not become ready"])

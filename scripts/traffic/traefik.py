@@ -23,6 +23,9 @@ PROVIDERS = {
     "nginx": "kubernetesingressnginx",
 }
 READY = parse((Path(__file__).parent / "ready.yaml").read_text())
+START_SECONDS = 60
+# Traefik retries a denied request for ever. It may yet serve without what it asked for.
+SECONDS_AFTER_DENIAL = 4
 
 
 @dataclass
@@ -54,7 +57,7 @@ def serves_all(providers: list[str]) -> bool:
 
 @contextmanager
 def serve(
-    rig: Rig, cluster: Cluster, site: Site, providers: list[str], account: str | None = None, patience: float = 45
+    rig: Rig, cluster: Cluster, site: Site, providers: list[str], account: str | None = None
 ) -> Iterator[Traefik]:
     rig.prepare(site)
     given = set(map(title, site.objects))
@@ -67,6 +70,7 @@ def serve(
         kubeconfig.write_text(cluster.kubeconfig(account))
         environment = {"PATH": os.environ["PATH"], "KUBECONFIG": str(kubeconfig)}
         with running(["traefik", f"--configFile={config}"], environment, log) as process:
-            is_ready = wait_until(lambda: serves_all(providers), process, patience)
+            wait_until(lambda: serves_all(providers) or "is forbidden" in log.read_text(), process, START_SECONDS)
+            is_ready = wait_until(lambda: serves_all(providers), process, SECONDS_AFTER_DENIAL)
             time.sleep(0.2)  # It switches its entry points one after the other.
             yield Traefik(deployment, is_ready, log)

@@ -1,0 +1,8 @@
+//! Real requests through Traefik and nginx, each run in a network namespace of its own. `scripts/test-real` runs these.
+
+mod access;
+mod limits;
+mod oracle;
+mod sandbox;
+#[path = "../support/mod.rs"]
+mod support;
