@@ -7,7 +7,7 @@ use super::literal;
 use super::splicer::{Setting, Splicer, is_filled, trim_from};
 use crate::model::Fields;
 use crate::yaml::scalar::is_safe_unquoted;
-use crate::yaml::text::{column, indentation, next_token, push_spaces, spaces};
+use crate::yaml::text::{column, indentation, next_line, next_token, push_spaces, spaces};
 use crate::yaml::tree::{Entry, Node, Quoting, Shape};
 use crate::yaml::write::emit;
 use crate::yaml::write::position::StepRef;
@@ -68,12 +68,41 @@ impl<'a> Splicer<'a> {
         if let Some(source) = self.source().filter(|source| source.parent.is_block_collection()) {
             return self.transplant(&source, value, column, out);
         }
+        if self.position.is_item() {
+            self.bring_item_comments(value, column, out);
+        }
         push_spaces(out, column);
         match self.position.key() {
             Some(key) => out.extend([&self.key(key, &self.block_setting()), ":"]),
             None => out.push('-'),
         }
         self.fresh_value(value, column, like, "", out);
+    }
+
+    /// An item that is made from one of another list takes the comments above that; a scalar, the one beside it too.
+    fn bring_item_comments(&mut self, value: &Value, column: usize, out: &mut String) {
+        let Some((last, list)) = self.position.source().and_then(|was| was.0.split_last()) else { return };
+        let Some(list) = self.spans.root.descendant(list).filter(|list| list.is_list() && list.is_block_collection())
+        else {
+            return;
+        };
+        let Some(entry) = list.child(last) else { return };
+        let end = if is_filled(value) { entry.start } else { next_line(self.text, entry.start) };
+        let moved = self.comments_start(list, entry)..end;
+        self.claim(&moved);
+        self.comment_lines(self.spans.comments_in(moved), column, out);
+    }
+
+    /// Where the comment lines that describe an entry begin.
+    fn comments_start(&self, parent: &Node, entry: &Entry) -> usize {
+        let position = parent.entries.partition_point(|sibling| sibling.start < entry.start);
+        let floor = match position.checked_sub(1) {
+            Some(above) => self.entry_end(&parent.entries[above], column(self.text, entry.start)),
+            // Comments that open the document describe all of it.
+            None if std::ptr::eq(parent, &self.spans.root) => entry.start,
+            None => 0,
+        };
+        self.head_start(entry, floor)
     }
 
     /// Writes all that follows the colon or dash of a block entry.
@@ -121,16 +150,8 @@ impl<'a> Splicer<'a> {
 
     fn transplant(&mut self, source: &Source<'a>, new: &'a Value, to: usize, out: &mut String) {
         let entry = source.entry;
-        let siblings = &source.parent.entries;
         let from = column(self.text, entry.start);
-        let position = siblings.partition_point(|sibling| sibling.start < entry.start);
-        let floor = match position.checked_sub(1) {
-            Some(above) => self.entry_end(&siblings[above], from),
-            // Comments that open the document describe all of it.
-            None if std::ptr::eq(source.parent, &self.spans.root) => entry.start,
-            None => 0,
-        };
-        let moved = self.head_start(entry, floor)..self.entry_end(entry, from);
+        let moved = self.comments_start(source.parent, entry)..self.entry_end(entry, from);
         self.claim(&moved);
         self.comment_lines(self.spans.comments_in(moved.start..entry.start), to, out);
         self.claims.in_transit.push(moved.clone());
