@@ -5,14 +5,17 @@
 #   guards   requests that were refused get in: logins, address lists, limits, the WAF, client certificates, and snippets, which may hold any
 #   routing  another backend gets the request, the backend gets another request, or the client gets another answer
 #   tuning   timeouts, sizes, buffers, retries, caches, logs, tracing, ciphers, HSTS, and how the controller itself runs
-#   retired  nothing: 1.15 does not read it. The retired ConfigMap keys that are listed, mostly those of tracers, are under `tuning`
+#   retired  nothing: 1.15 does not read it. Retired guards stay under `guards`, as older controllers still run, and retired keys under `tuning`
 annotations:
   guards: [allowlist-source-range, auth-always-set-cookie, auth-method, auth-proxy-set-headers, auth-realm, auth-request-redirect,
     auth-response-headers, auth-secret, auth-secret-type, auth-signin, auth-signin-redirect-param, auth-snippet, auth-tls-error-page,
     auth-tls-match-cn, auth-tls-pass-certificate-to-upstream, auth-tls-secret, auth-tls-verify-client, auth-tls-verify-depth, auth-type,
     auth-url, configuration-snippet, denylist-source-range, enable-global-auth, enable-modsecurity, enable-owasp-core-rules,
-    limit-allowlist, limit-burst-multiplier, limit-connections, limit-rpm, limit-rps, limit-whitelist, modsecurity-snippet, satisfy,
-    server-snippet, stream-snippet, whitelist-source-range]
+    global-rate-limit, global-rate-limit-ignored-cidrs, global-rate-limit-key, global-rate-limit-window, limit-allowlist,
+    limit-burst-multiplier, limit-connections, limit-rpm, limit-rps, limit-whitelist, lua-resty-waf, lua-resty-waf-allow-unknown-content,
+    lua-resty-waf-allow-unknown-content-types, lua-resty-waf-debug, lua-resty-waf-disable-multipart-body, lua-resty-waf-extra-rules,
+    lua-resty-waf-ignore-rulesets, lua-resty-waf-process-multipart-body, lua-resty-waf-score, lua-resty-waf-score-threshold,
+    modsecurity-snippet, satisfy, server-snippet, stream-snippet, whitelist-source-range]
   routing: [affinity, affinity-canary-behavior, affinity-mode, app-root, backend-protocol, canary, canary-by-cookie, canary-by-header,
     canary-by-header-pattern, canary-by-header-value, canary-weight, canary-weight-total, cors-allow-credentials, cors-allow-headers,
     cors-allow-methods, cors-allow-origin, cors-expose-headers, cors-max-age, custom-headers, custom-http-errors, default-backend,
@@ -31,12 +34,9 @@ annotations:
     proxy-http-version, proxy-max-temp-file-size, proxy-next-upstream, proxy-next-upstream-timeout, proxy-next-upstream-tries,
     proxy-read-timeout, proxy-request-buffering, proxy-send-timeout, proxy-ssl-ciphers, proxy-ssl-protocols, service-upstream, ssl-ciphers,
     ssl-prefer-server-ciphers]
-  retired: [add-base-url, base-url-scheme, enable-influxdb, enable-opentracing, global-rate-limit, global-rate-limit-ignored-cidrs,
-    global-rate-limit-key, global-rate-limit-window, grpc-backend, influxdb-host, influxdb-measurement, influxdb-port, influxdb-server-name,
-    lua-resty-waf, lua-resty-waf-allow-unknown-content, lua-resty-waf-allow-unknown-content-types, lua-resty-waf-debug,
-    lua-resty-waf-disable-multipart-body, lua-resty-waf-extra-rules, lua-resty-waf-ignore-rulesets, lua-resty-waf-process-multipart-body,
-    lua-resty-waf-score, lua-resty-waf-score-threshold, mirror-uri, opentracing-trust-incoming-span, proxy-buffer-number, proxy-pass-params,
-    rewrite-log, secure-backends, secure-verify-ca-secret, session-cookie-hash, upstream-fail-timeout, upstream-max-fails, vts-filter-key]
+  retired: [add-base-url, base-url-scheme, enable-influxdb, enable-opentracing, grpc-backend, influxdb-host, influxdb-measurement,
+    influxdb-port, influxdb-server-name, mirror-uri, opentracing-trust-incoming-span, proxy-buffer-number, proxy-pass-params, rewrite-log,
+    secure-backends, secure-verify-ca-secret, session-cookie-hash, upstream-fail-timeout, upstream-max-fails, vts-filter-key]
 settings:
   guards: [block-cidrs, block-referers, block-user-agents, denylist-source-range, enable-modsecurity, enable-owasp-modsecurity-crs,
     global-auth-always-set-cookie, global-auth-method, global-auth-request-redirect, global-auth-response-headers, global-auth-signin,
@@ -79,3 +79,27 @@ settings:
     upstream-keepalive-time, upstream-keepalive-timeout, use-geoip, use-geoip2, use-gzip, use-http2, variables-hash-bucket-size,
     variables-hash-max-size, worker-cpu-affinity, worker-processes, worker-shutdown-timeout, zipkin-collector-host, zipkin-collector-port,
     zipkin-sample-rate, zipkin-service-name]
+
+# Annotations and keys that mean nothing without the one that they are listed under, and are lost with it. A final * is any suffix.
+parameters:
+  affinity: [affinity-*, session-cookie-*]
+  auth-tls-secret: [auth-tls-*]
+  auth-type: [auth-realm, auth-secret*]
+  auth-url: [auth-always-set-cookie, auth-cache-*, auth-keepalive*, auth-method, auth-proxy-set-headers, auth-request-redirect,
+    auth-response-headers, auth-signin*, auth-snippet]
+  canary: [canary-*]
+  custom-http-errors: [disable-proxy-intercept-errors]
+  enable-cors: [cors-*]
+  global-auth-url: [global-auth-*]
+  global-rate-limit: [global-rate-limit-*]
+  lua-resty-waf: [lua-resty-waf-*]
+  mirror-target: [mirror-host, mirror-request-body]
+  permanent-redirect: [permanent-redirect-code]
+  proxy-redirect-from: [proxy-redirect-to]
+  proxy-ssl-secret: [proxy-ssl-*]
+  temporal-redirect: [temporal-redirect-code]
+  upstream-hash-by: [upstream-hash-by-*]
+
+# Keys that say what stands in front of the controller. No route can; the implementation has settings of its own for it.
+frontEnd: [compute-full-forwarded-for, enable-real-ip, forwarded-for-header, forwarded-for-proxy-protocol-header, forwarded-host-header,
+  proxy-add-original-uri-header, proxy-real-ip-cidr, use-forwarded-headers, use-proxy-protocol]

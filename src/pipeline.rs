@@ -129,6 +129,7 @@ fn repair(
         found = Some(run.repair(&mut histories, found)?);
     }
     findings.extend(left_alone.into_iter().chain(config.findings.iter().cloned()).chain(found.into_iter().flatten()));
+    overlay::conclude(&mut findings);
     config.plan.drop_skipped(&mut findings, &histories);
     report::mask_messages(&mut findings, &histories);
     report::arrange(&mut findings);

@@ -16,6 +16,7 @@ pub const CONFIG_MAP: Kind = kind("ConfigMap", CORE);
 pub const NODE: Kind = kind("Node", CORE);
 pub const POD: Kind = kind("Pod", CORE);
 pub const REPLICATION_CONTROLLER: Kind = kind("ReplicationController", CORE);
+pub const SECRET: Kind = kind("Secret", CORE);
 pub const SERVICE: Kind = kind("Service", CORE);
 pub const SERVICE_ACCOUNT: Kind = kind("ServiceAccount", CORE);
 
@@ -58,6 +59,20 @@ pub const INGRESS: Kind = kind("Ingress", NETWORKING);
 pub const INGRESS_CLASS: Kind = kind("IngressClass", NETWORKING);
 pub const ISTIO_OPERATOR: Kind = kind("IstioOperator", &["install.istio.io", "operator.istio.io"]);
 pub const VALIDATING_WEBHOOKS: Kind = kind("ValidatingWebhookConfiguration", &["admissionregistration.k8s.io"]);
+
+pub const GATEWAY_GROUP: &str = "gateway.networking.k8s.io";
+pub const BACKEND_TLS_POLICY: Kind = kind("BackendTLSPolicy", &[GATEWAY_GROUP]);
+pub const GATEWAY: Kind = kind("Gateway", &[GATEWAY_GROUP]);
+pub const GRPC_ROUTE: Kind = kind("GRPCRoute", &[GATEWAY_GROUP]);
+pub const HTTP_ROUTE: Kind = kind("HTTPRoute", &[GATEWAY_GROUP]);
+pub const REFERENCE_GRANT: Kind = kind("ReferenceGrant", &[GATEWAY_GROUP]);
+pub const TLS_ROUTE: Kind = kind("TLSRoute", &[GATEWAY_GROUP]);
+
+pub const CERTIFICATE: Kind = kind("Certificate", &["cert-manager.io"]);
+pub const CLUSTER_ISSUER: Kind = kind("ClusterIssuer", &["cert-manager.io"]);
+pub const ISSUER: Kind = kind("Issuer", &["cert-manager.io"]);
+pub const FLAGGER_CANARY: Kind = kind("Canary", &["flagger.app"]);
+pub const HELM_RELEASE: Kind = kind("HelmRelease", &["helm.toolkit.fluxcd.io"]);
 
 pub const CLUSTER_ROLE: Kind = kind("ClusterRole", RBAC);
 pub const CLUSTER_ROLE_BINDING: Kind = kind("ClusterRoleBinding", RBAC);

@@ -93,6 +93,19 @@ codes! {
     PATCH_REPLACES_LIST = "patch-replaces-list", Warning;
     INGRESS_CLASS_ADDED = "ingress-class-added", Note;
     INGRESS_CLASS_KEPT = "ingress-class-kept", Note;
+    ROUTE_BLOCKED = "route-blocked", Warning;
+    ROUTE_CERTIFICATE = "route-certificate", Warning;
+    ROUTE_CUT_OVER = "route-cut-over", Note;
+    ROUTE_DEFAULTS = "route-defaults", Note;
+    ROUTE_GATEWAY = "route-gateway", Warning;
+    ROUTE_HOST_DIFFERS = "route-host-differs", Warning;
+    ROUTE_INVENTORY = "route-inventory", Note;
+    ROUTE_OTHER_ANNOTATIONS = "route-other-annotations", Note;
+    ROUTE_PATH_DIFFERS = "route-path-differs", Warning;
+    ROUTE_POLICY_DIFFERS = "route-policy-differs", Warning;
+    ROUTE_READY = "route-ready", Note;
+    ROUTE_REDIRECT_DIFFERS = "route-redirect-differs", Warning;
+    ROUTE_TLS_DIFFERS = "route-tls-differs", Warning;
     RBAC_CANNOT_ADD = "rbac-cannot-add", Warning;
     RBAC_NO_BINDING = "rbac-no-binding", Warning;
     RBAC_SECRETS_WITHHELD = "rbac-secrets-withheld", Warning;
@@ -107,3 +120,9 @@ codes! {
     TRAFFIC_SELECTOR = "traffic-selector", Warning;
     TRAFFIC_TARGET_PORT = "traffic-target-port", Warning;
 }
+
+/// These sum a run up, so a report ends with them.
+pub const CLOSING: &[Code] = &[ROUTE_DEFAULTS, ROUTE_INVENTORY, ROUTE_CUT_OVER];
+
+/// Of a finding that only carries a tally to its overlay's conclusion. No report shows it.
+pub const TALLY: Code = Code { name: "tally", severity: Severity::Note };

@@ -216,6 +216,15 @@ impl Draft {
         self.set(to, value)
     }
 
+    /// Makes it another object. Each pair is a field of that, and the present field whose comments go there.
+    pub fn turn_into(&mut self, value: Value, origins: &[(Path, Path)]) {
+        let earlier = std::mem::take(&mut self.moves);
+        for (new, old) in origins {
+            self.moves.insert(new.clone(), earlier.origin(old));
+        }
+        self.value = value;
+    }
+
     /// Copies a field, if it is there, with its comments. The caller removes the original afterwards.
     pub fn copy(&mut self, from: impl Into<Path>, to: impl Into<Path>) -> Result<(), Finding> {
         let (from, to) = (from.into(), to.into());

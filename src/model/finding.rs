@@ -1,10 +1,12 @@
 //! What lbfix has to say: what, where, why it matters and what to do.
 
+use std::any::Any;
 use std::fmt;
+use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Code, Header, Id, Path};
+use super::{Code, Header, Id, Path, code};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
@@ -98,6 +100,7 @@ pub struct Details {
     pub written_at: Option<(Id, Path)>,
     /// The kustomizations in whose builds it was found.
     pub builds: Vec<String>,
+    tally: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 /// Boxed, as it is the error of most results.
@@ -117,7 +120,24 @@ impl Finding {
             location: None,
             written_at: None,
             builds: Vec::new(),
+            tally: None,
         }))
+    }
+
+    /// Carries what an overlay counted in one stream to `Overlay::conclude`. Equal tallies count once.
+    pub fn of_tally(tally: impl Any + Send + Sync + fmt::Debug) -> Self {
+        let mut finding = Self::new(code::TALLY, format!("{tally:?}"));
+        finding.tally = Some(Arc::new(tally));
+        finding
+    }
+
+    pub fn tally<T: Any>(&self) -> Option<&T> {
+        self.0.tally.as_ref()?.downcast_ref()
+    }
+
+    /// Where it stands in a report: the gravest last, but for those that sum the run up.
+    pub fn rank(&self) -> (bool, Severity) {
+        (code::CLOSING.contains(&self.code), self.severity)
     }
 
     pub fn help(mut self, help: impl Into<String>) -> Self {

@@ -201,6 +201,18 @@ impl Stream {
         self.places.distance(from.place, to.place)
     }
 
+    /// The ranks of the object's file and of each folder that it is in or below, from the inside out.
+    pub fn surroundings(&self, object: &Object) -> impl Iterator<Item = &Range<usize>> {
+        let rank = self.places.rank(object.place);
+        self.places.outward_from(object.place).iter().filter(move |ranks| ranks.contains(&rank))
+    }
+
+    /// The widest of its surroundings that has no namesake of it. None if its own file has one.
+    pub fn territory(&self, object: &Object) -> Option<&Range<usize>> {
+        let is_alone = |ranks: &&Range<usize>| self.within(self.name_of(object), ranks).nth(1).is_none();
+        self.surroundings(object).take_while(is_alone).last()
+    }
+
     /// The one that is nearer to `from`, or the first if neither is.
     pub fn nearer(&self, from: &Object, first: Object, second: Object) -> Object {
         if self.distance(from, &second) < self.distance(from, &first) { second } else { first }

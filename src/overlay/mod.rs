@@ -4,6 +4,7 @@ mod api_versions;
 mod azure_vmtype;
 mod daemonset;
 mod damage;
+mod gateway_api;
 mod ingress_class;
 mod ingress_gce;
 mod ingress_nginx;
@@ -47,6 +48,7 @@ pub const OVERLAYS: &[Registered] = &[
     register::<patch::Options>(),
     // Derive from the result.
     register::<ingress_class::Options>(),
+    register::<gateway_api::Options>(),
     register::<rbac::Options>(),
     // Check.
     register::<traffic_path::Options>(),
@@ -86,6 +88,11 @@ pub trait Overlay: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     }
 
     fn run(entries: &[Self], cx: &mut Context);
+
+    /// Sums up a whole run from its tallies. In a kustomize tree, `run` is called once for each build.
+    fn conclude(_tallies: &[Finding]) -> Vec<Finding> {
+        Vec::new()
+    }
 }
 
 /// An overlay with its checked entries.
@@ -105,6 +112,7 @@ pub struct Registered {
     pub schema: fn() -> Value,
     /// Takes each entry with its path in the config.
     pub configure: Configure,
+    conclude: fn(&[Finding]) -> Vec<Finding>,
 }
 
 impl Registered {
@@ -125,6 +133,7 @@ const fn register<O: Overlay>() -> Registered {
         reads: O::READS,
         schema: options::schema::<O>,
         configure: configure::<O>,
+        conclude: O::conclude,
     }
 }
 
@@ -180,6 +189,17 @@ pub fn run_all<'s>(
     }
     review::run(stream, &read, plan.kube_version, &mut findings);
     findings
+}
+
+/// Puts the overlays' conclusions in place of their tallies.
+pub fn conclude(findings: &mut Vec<Finding>) {
+    let tallies: Vec<Finding> = findings.extract_if(.., |finding| finding.code == code::TALLY).collect();
+    for overlay in OVERLAYS {
+        for mut finding in (overlay.conclude)(&tallies) {
+            finding.overlay = Some(overlay.name);
+            findings.push(finding);
+        }
+    }
 }
 
 pub fn named(name: &str) -> Option<&'static Registered> {

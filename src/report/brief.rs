@@ -63,6 +63,6 @@ pub fn grouped<'r>(findings: impl Iterator<Item = &'r Finding>) -> Vec<Group<'r>
             }
         }
     }
-    groups.sort_by_key(|Group { first, .. }| (first.severity, codes[&(first.severity.name(), first.code.name)].0));
+    groups.sort_by_key(|Group { first, .. }| (first.rank(), codes[&(first.severity.name(), first.code.name)].0));
     groups
 }

@@ -157,7 +157,7 @@ pub fn arrange(findings: &mut Vec<Finding>) {
         let location = finding.location.as_ref().map(Location::to_string);
         seen.insert((finding.code.name, finding.id(), finding.message.clone(), location, finding.written_at.clone()))
     });
-    findings.sort_by_key(|finding| (finding.severity, finding.id()));
+    findings.sort_by_key(|finding| (finding.rank(), finding.id()));
 }
 
 /// Text from a manifest, made harmless to a terminal: controls and direction overrides are spelt out.

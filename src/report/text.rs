@@ -31,7 +31,7 @@ pub fn render(report: &Report, view: View) -> String {
         page.files(&report.changes, !view.quiet);
     }
     let mut findings: Vec<&Finding> = report.shown_findings(view).collect();
-    findings.sort_by_key(|finding| finding.severity);
+    findings.sort_by_key(|finding| finding.rank());
     if view.brief {
         page.groups(&brief::grouped(findings.into_iter()));
     } else {

@@ -35,6 +35,10 @@ impl<'a> Metadata<'a> {
         StringMap(self.key("annotations"))
     }
 
+    pub fn creation_timestamp(self) -> Field<'a> {
+        self.key("creationTimestamp")
+    }
+
     pub fn owner_references(self) -> Field<'a> {
         self.key("ownerReferences")
     }
@@ -112,5 +116,10 @@ impl<'a> Reference<'a> {
 
     pub fn namespace(self) -> Field<'a> {
         self.key("namespace")
+    }
+
+    /// A Gateway's listener, or a Service's port.
+    pub fn section_name(self) -> Field<'a> {
+        self.key("sectionName")
     }
 }

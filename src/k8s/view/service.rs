@@ -67,6 +67,10 @@ impl<'a> ServicePort<'a> {
         self.key("targetPort")
     }
 
+    pub fn app_protocol(self) -> Field<'a> {
+        self.key("appProtocol")
+    }
+
     pub fn protocol(self) -> &'a str {
         self.key("protocol").as_str().unwrap_or("TCP")
     }

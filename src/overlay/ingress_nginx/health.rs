@@ -5,7 +5,7 @@ use crate::k8s::controller::Controller;
 use crate::k8s::nginx::{Advisory, Line, facts};
 use crate::model::{Code, Command, Finding, Severity, Version, code, listed};
 
-const MOVE: &str = "plan a move to another controller or to Gateway API";
+const MOVE: &str = "move to another controller, or to Gateway API: `lbfix --check --enable gateway-api` shows what can";
 
 pub fn review(controller: &Controller, cluster: Version) -> Vec<Finding> {
     let Some(release) = container::release(controller) else { return Vec::new() };

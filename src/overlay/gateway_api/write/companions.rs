@@ -1,0 +1,162 @@
+//! The objects that routes and listeners need beside them. Each is written once, and not at all if the input has it.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use serde_json::{Value, json};
+
+use super::metadata;
+use super::names::{Names, with_suffix};
+use super::rules::compact;
+use crate::k8s::kinds::{self, GATEWAY_GROUP};
+use crate::k8s::view::{Certificate, Field, ReferenceGrant, TargetedPolicy};
+use crate::model::{Id, Kind, Object};
+use crate::overlay::gateway_api::existing::Existing;
+use crate::overlay::gateway_api::plan::{Backend, BackendTls, Extension, Reference};
+
+pub const API_VERSION: &str = "gateway.networking.k8s.io/v1";
+/// The version that every release of the CRDs serves.
+const GRANT_VERSION: &str = "gateway.networking.k8s.io/v1beta1";
+
+/// The kind and namespace that may refer, and the kind and object that they may refer to. An empty name is any.
+type Grant = (String, String, String, Reference);
+
+pub struct Companions {
+    pub names: Names,
+    /// By the Ingress that they follow.
+    pub objects: BTreeMap<Id, (Object, Vec<Value>)>,
+    /// The name of each, by its kind, namespace and `spec`.
+    extensions: HashMap<(String, String, Value), String>,
+    grants: HashSet<Grant>,
+    /// Each Service and port name that has a BackendTLSPolicy. An empty name is every port.
+    secured: HashSet<(Reference, String)>,
+    /// The `issuerRef` of each Secret that a Certificate fills.
+    pub renewed: HashMap<Reference, Value>,
+}
+
+impl Companions {
+    pub fn besides(existing: &Existing) -> Self {
+        let extension = |object: &Object| {
+            (
+                (object.kind().to_owned(), object.namespace().to_owned(), object["spec"].clone()),
+                object.name().to_owned(),
+            )
+        };
+        let renewal = |object: &Object| {
+            let view = Certificate::of(object);
+            (Reference::new(object.namespace(), view.secret_name().text()), view.issuer().value().clone())
+        };
+        let mut secured = HashSet::new();
+        for policy in existing.of_kind(kinds::BACKEND_TLS_POLICY) {
+            let targets = TargetedPolicy::of(policy).targets();
+            secured.extend(
+                targets.map(|to| {
+                    (Reference::new(policy.namespace(), to.name().text()), to.section_name().text().to_owned())
+                }),
+            );
+        }
+        Self {
+            names: Names::besides(existing.all()),
+            objects: BTreeMap::new(),
+            extensions: existing.extensions().map(extension).collect(),
+            grants: existing.of_kind(kinds::REFERENCE_GRANT).flat_map(grants_of).collect(),
+            secured,
+            renewed: existing.of_kind(kinds::CERTIFICATE).map(renewal).collect(),
+        }
+    }
+
+    /// Returns its name. `namespace` need not be the Ingress's.
+    fn add(
+        &mut self,
+        ingress: &Object,
+        namespace: &str,
+        (api_version, kind): (&str, Kind),
+        wanted: &str,
+        spec: Value,
+    ) -> String {
+        let name = self.names.take(kind.name, namespace, wanted);
+        let mut metadata = metadata::beside(ingress, &name);
+        if namespace != ingress.namespace() {
+            metadata["namespace"] = namespace.into();
+        }
+        let object = json!({"apiVersion": api_version, "kind": kind.name, "metadata": metadata, "spec": spec});
+        self.objects.entry(ingress.id).or_insert_with(|| (ingress.clone(), Vec::new())).1.push(object);
+        name
+    }
+
+    /// Returns its name. Two Ingresses with equal settings get one each, as they may be deployed apart.
+    pub fn extension(&mut self, ingress: &Object, extension: &Extension) -> String {
+        let key = (extension.kind.name.to_owned(), ingress.namespace().to_owned(), extension.spec.clone());
+        let wanted = with_suffix(ingress.name(), &format!("-{}", extension.purpose));
+        if let Some(name) = self.extensions.get(&key).filter(|name| name.starts_with(&wanted)) {
+            return name.clone();
+        }
+        let name = self.add(
+            ingress,
+            ingress.namespace(),
+            (extension.api_version, extension.kind),
+            &wanted,
+            extension.spec.clone(),
+        );
+        self.extensions.insert(key, name.clone());
+        name
+    }
+
+    /// Lets objects of a kind in one namespace refer to just this object in another.
+    pub fn grant(
+        &mut self,
+        ingress: &Object,
+        (from_kind, from_namespace): (Kind, &str),
+        to_kind: Kind,
+        to: &Reference,
+    ) {
+        let grant = |name: &str| {
+            (
+                from_kind.name.to_owned(),
+                from_namespace.to_owned(),
+                to_kind.name.to_owned(),
+                Reference::new(&to.namespace, name),
+            )
+        };
+        if from_namespace == to.namespace || self.grants.contains(&grant("")) || !self.grants.insert(grant(&to.name)) {
+            return;
+        }
+        let spec = json!({
+            "from": [{"group": GATEWAY_GROUP, "kind": from_kind.name, "namespace": from_namespace}],
+            "to": [{"group": "", "kind": to_kind.name, "name": to.name}],
+        });
+        self.add(ingress, &to.namespace, (GRANT_VERSION, kinds::REFERENCE_GRANT), &to.name, spec);
+    }
+
+    pub fn backend_tls(&mut self, ingress: &Object, backend: &Backend, tls: &BackendTls) {
+        let (service, port) = (&backend.service, backend.port_name.clone().unwrap_or_default());
+        if self.secured.contains(&(service.clone(), String::new())) || !self.secured.insert((service.clone(), port)) {
+            return;
+        }
+        let spec = json!({
+            "targetRefs": [compact(json!({"group": "", "kind": "Service", "name": service.name, "sectionName": backend.port_name}))],
+            "validation": {"hostname": tls.hostname, "caCertificateRefs": [{"group": "", "kind": "Secret", "name": tls.authority_secret}]},
+        });
+        self.add(ingress, &service.namespace, (API_VERSION, kinds::BACKEND_TLS_POLICY), &service.name, spec);
+    }
+
+    pub fn certificate(&mut self, ingress: &Object, secret: &Reference, spec: Value) {
+        self.renewed.insert(secret.clone(), spec["issuerRef"].clone());
+        self.add(ingress, &secret.namespace, ("cert-manager.io/v1", kinds::CERTIFICATE), &secret.name, spec);
+    }
+}
+
+fn grants_of(object: &Object) -> Vec<Grant> {
+    let view = ReferenceGrant::of(object);
+    let pairs = view.from().flat_map(|from| view.to().map(move |to| (from, to)));
+    let text = |field: Field| field.text().to_owned();
+    pairs
+        .map(|(from, to)| {
+            (
+                text(from.kind()),
+                text(from.namespace()),
+                text(to.kind()),
+                Reference::new(object.namespace(), to.name().text()),
+            )
+        })
+        .collect()
+}

@@ -1,0 +1,79 @@
+//! A host that has routes on the Gateway gets no more. Either they do what its Ingresses do, or it is blocked.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::home::Home;
+use super::parts;
+use crate::k8s::view::Route;
+use crate::model::{Fields, Object, Problem};
+use crate::overlay::gateway_api::existing::Existing;
+use crate::overlay::gateway_api::plan::{Host, shown};
+
+/// The routes of one hostname.
+struct Routes<'a> {
+    first: &'a Object,
+    /// Each rule with its route, under the path of each of its matches.
+    by_path: HashMap<&'a str, Vec<(&'a Object, &'a Value)>>,
+}
+
+pub fn comparer<'a>(existing: &'a Existing, home: &Home) -> impl Fn(&mut Host) + 'a {
+    let mut by_hostname = HashMap::<&str, Routes>::new();
+    for route in existing.routes().filter(|route| home.is_parent_of(route)) {
+        let view = Route::of(route);
+        for hostname in view.hostnames().texts().chain(view.hostnames().list().is_empty().then_some("")) {
+            let routes =
+                by_hostname.entry(hostname).or_insert_with(|| Routes { first: route, by_path: HashMap::new() });
+            for rule in view.rules().list() {
+                paths(rule).for_each(|path| routes.by_path.entry(path).or_default().push((route, rule)));
+            }
+        }
+    }
+    move |host| compare(&by_hostname, host)
+}
+
+fn paths(rule: &Value) -> impl Iterator<Item = &str> {
+    let matches = rule["matches"].items();
+    matches.iter().map(|one| one["path"]["value"].as_str().unwrap_or("/")).chain(matches.is_empty().then_some("/"))
+}
+
+fn compare(by_hostname: &HashMap<&str, Routes>, host: &mut Host) {
+    let found = host.names.iter().find_map(|name| by_hostname.get(name.hostname.as_str()));
+    let Some(Routes { first, .. }) = found.filter(|_| !host.is_blocked()) else { return };
+    for name in &host.names {
+        // An extension's name does not matter, and null fits anything.
+        for part in parts::of(name, &mut |_, _| Value::Null) {
+            let is_written = |rule: &&Value| {
+                let routes = by_hostname.get(name.hostname.as_str());
+                let mut candidates = paths(rule).filter_map(|path| routes?.by_path.get(path)).flatten();
+                candidates.any(|(route, theirs)| {
+                    route.is(part.kind)
+                        && route.namespace() == part.source.ingress.namespace()
+                        && is_within(rule, theirs)
+                })
+            };
+            if let Some(path) = part.rules().find(|rule| !is_written(rule)).and_then(|rule| paths(rule).next()) {
+                let message = format!(
+                    "{first} serves it already, but no route does at {}{path} what the Ingress does",
+                    shown(&name.hostname)
+                );
+                let problem = Problem::new(message)
+                    .at("spec")
+                    .help("bring the routes up to date; or delete them, and run lbfix again");
+                return host.remarks.block("routes that differ", &part.source.ingress, problem);
+            }
+        }
+    }
+    host.has_routes = true;
+}
+
+/// Theirs may have more: the server's defaults, or the user's additions.
+fn is_within(ours: &Value, theirs: &Value) -> bool {
+    match ours {
+        Value::Null => true,
+        Value::Object(fields) => fields.iter().all(|(key, value)| is_within(value, &theirs[key])),
+        Value::Array(items) => items.iter().all(|item| theirs.items().iter().any(|other| is_within(item, other))),
+        _ => ours == theirs,
+    }
+}
