@@ -33,6 +33,7 @@ pub enum Tally {
     OtherController,
     NoCertificate(String),
     Hsts,
+    Guards,
     Redirects {
         was: u16,
         now: u16,
@@ -93,6 +94,7 @@ fn default(tally: &Tally) -> Option<Finding> {
             "ingress-nginx added Strict-Transport-Security to answers over HTTPS, and the routes do not",
             "set it in the implementation, or with a ResponseHeaderModifier filter",
         ),
+        Tally::Guards => note("a path that no rule takes gets 404, also where nginx's guards refused it first", ""),
         Tally::Redirects { was, now } if was == now => {
             note("a redirect to HTTPS or to the other of www keeps a closing slash, which nginx dropped", "")
         }

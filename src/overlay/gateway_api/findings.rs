@@ -117,6 +117,9 @@ fn count_defaults(cx: &mut Context, entry: &Options, site: &Site, hosts: &[&Host
     if shared::sends_hsts(&site.settings) && names().any(|name| matches!(name.tls, Tls::Terminate(_))) {
         tally(Tally::Hsts);
     }
+    if hosts.iter().flat_map(|host| &host.sources).any(|source| !source.behaviour.guards.is_empty()) {
+        tally(Tally::Guards);
+    }
     if redirects().any(|redirect| redirect.path.is_none()) {
         let was = shared::redirect_status(&site.settings);
         tally(Tally::Redirects { was, now: entry.status_for(was) });

@@ -21,7 +21,7 @@ pub fn check(hosts: &mut [Host], guarded_routes: &[&str]) {
     names.sort_by_key(|(hostname, _)| {
         (hostname.is_empty(), hostname.starts_with('*'), usize::MAX - hostname.len(), *hostname)
     });
-    let mut taken = BTreeMap::<usize, Vec<&str>>::new();
+    let mut taken = BTreeMap::<usize, Vec<(usize, &str)>>::new();
     for (hostname, &(index, at)) in names {
         for &(wide, wide_at) in
             wider_than(hostname).filter_map(|wider| owners.get(&wider)).filter(|(wide, _)| *wide != index)
@@ -34,23 +34,17 @@ pub fn check(hosts: &mut [Host], guarded_routes: &[&str]) {
             if host.sources.iter().any(|source| source.behaviour.is_guarded) {
                 block(&mut hosts[wide], hostname);
             } else {
-                taken.entry(wide).or_default().push(hostname);
+                taken.entry(wide).or_default().push((index, hostname));
             }
         }
     }
-    for (wide, hostnames) in taken {
-        let message = format!(
-            "it may now answer for {}: where such a host has no rule on the Gateway, and on Traefik also where its path is the shorter",
-            listed_up_to(6, hostnames.iter())
-        );
-        differ(&mut hosts[wide], message, "test those hosts at the new address");
+    for (wide, narrower) in taken {
+        report_taken(hosts, wide, &narrower);
     }
     for host in hosts.iter_mut().filter(|host| host.names.iter().any(|name| name.hostname.starts_with('*'))) {
-        differ(
-            host,
-            "a route's wildcard takes any number of labels, where the Ingress's took one".to_owned(),
-            "check that it does no harm",
-        );
+        let problem = Problem::new("a route's wildcard takes any number of labels, where the Ingress's took one");
+        let problem = problem.at(&host.anchor.1).help("check that it does no harm");
+        host.remarks.differ(code::ROUTE_HOST_DIFFERS, &host.anchor.0, problem);
     }
 }
 
@@ -73,6 +67,20 @@ fn block(host: &mut Host, guarded: &str) {
     host.remarks.block("a wildcard over a guarded host", &host.anchor.0, problem);
 }
 
-fn differ(host: &mut Host, message: String, help: &str) {
-    host.remarks.differ(code::ROUTE_HOST_DIFFERS, &host.anchor.0, Problem::new(message).at(&host.anchor.1).help(help));
+/// It is a difference for the narrower hosts too, as theirs are the requests.
+fn report_taken(hosts: &mut [Host], wide: usize, narrower: &[(usize, &str)]) {
+    if hosts[wide].is_blocked() {
+        return;
+    }
+    let message = format!(
+        "{} may now answer for {}: where such a host has no rule on the Gateway, and on Traefik also where its own \
+         path is no longer, a redirect to HTTPS counting as `/`",
+        shown(&hosts[wide].hostname),
+        listed_up_to(6, narrower.iter().map(|(_, hostname)| hostname))
+    );
+    let (ingress, field) = hosts[wide].anchor.clone();
+    let problem = Problem::new(message).at(field).help("test those hosts at the new address");
+    for index in narrower.iter().map(|(index, _)| *index).chain([wide]) {
+        hosts[index].remarks.differ(code::ROUTE_HOST_DIFFERS, &ingress, problem.clone());
+    }
 }

@@ -28,9 +28,9 @@ pub fn carry(policy: &Policy) -> Carried {
             Ok((middleware("connection-limit", spec), Some(counts_apart())))
         }
         Policy::BodySize(bytes) => {
-            let difference =
-                Problem::new("to limit the body, Traefik holds back whole requests and answers, which stops streaming")
-                    .help("for a path that streams, set proxy-body-size to 0");
+            let message = "to limit the body, Traefik holds back whole requests and answers, which stops streaming; \
+                           and a redirect or a guard now answers before the 413";
+            let difference = Problem::new(message).help("for a path that streams, set proxy-body-size to 0");
             Ok((middleware("body-limit", json!({"buffering": {"maxRequestBodyBytes": bytes}})), Some(difference)))
         }
         Policy::Cors(cors) => Ok(cors_headers(cors)),
@@ -89,8 +89,9 @@ fn passwords(secret: &str, realm: Option<&str>, is_one_file: bool) -> Carried {
     if let Some(realm) = realm {
         basic["realm"] = realm.into();
     }
-    let difference = Problem::new("Traefik takes only passwords that are hashed with bcrypt, MD5 or SHA-1")
-        .help("log in once at the new address");
+    let message = "Traefik takes only passwords that are hashed with bcrypt, MD5 or SHA-1, \
+                   and without their Secret it fails otherwise than nginx's 503";
+    let difference = Problem::new(message).help("log in once at the new address");
     Ok((middleware("basic-auth", json!({"basicAuth": basic})), Some(difference)))
 }
 
