@@ -1,6 +1,7 @@
 //! Real requests through Traefik and nginx, each run in a network namespace of its own. `scripts/test-real` runs these.
 
 mod access;
+mod gateway_api;
 mod limits;
 mod oracle;
 mod sandbox;

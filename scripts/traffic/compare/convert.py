@@ -1,6 +1,7 @@
 """Runs lbfix, and checks what needs no traffic."""
 
 import json
+import re
 import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -23,11 +24,15 @@ class Conversion:
     findings: list[Object]
 
     def about(self, host: str) -> list[Object]:
-        """A finding's message starts with its host."""
-        return [finding for finding in self.findings if finding["message"].split()[0].rstrip(":,") == host]
+        return [finding for finding in self.findings if host in hosts_of(finding)]
 
     def is_blocked(self, host: str) -> bool:
         return any(finding["code"] == BLOCKED for finding in self.about(host))
+
+
+def hosts_of(finding: Object) -> list[str]:
+    """A finding's message starts with its hosts: `a, b and c: ...` or `a and b cannot move: ...`."""
+    return re.split(", | and ", finding["message"].partition(":")[0].removesuffix(" cannot move"))
 
 
 def convert(lbfix: Path, options: dict[str, str], text: str) -> Conversion:

@@ -11,6 +11,7 @@ from urllib.parse import unquote, urlsplit
 
 from traffic.client import Answer, Client, Request
 from traffic.compare.convert import Conversion
+from traffic.compare.excuses import Excuse
 from traffic.nginx.config import numbered
 from traffic.nginx.ingress import HOSTLESS
 from traffic.nginx.servers import Location, Model, Server
@@ -20,21 +21,8 @@ COMPARED = ("status", "backend", "path", "body", "via", "location", "split")
 COMPARED_HEADERS = ("sent.host", "sent.x-forwarded-prefix", "sent.x-user", "sent.authorization")
 REFUSALS = ("401", "403", "413", "429", "500", "503")
 # What may follow a stem in a path that a prefix can stand for.
-IDIOM = re.compile(r"(?P<stem>[-\w/.]*?)(?P<rest>\(/\|\$\)\(\.\*\)|/\(\.\*\)|/\.\*|/\?\(\.\*\)|\(\.\*\)|/\(\.\+\))?")
-
-PATH = "route-path-differs"
-HOST = "route-host-differs"
-REDIRECT = "route-redirect-differs"
-TLS = "route-tls-differs"
-POLICY = "route-policy-differs"
-
-
-@dataclass(frozen=True)
-class Excuse:
-    kind: str
-    code: str
-    hosts: tuple[str, ...]  # The finding may be about any of these.
-
+ENDINGS = ["(/|$)(.*)", "/(.*)", "/.*", "/?(.*)", "(.*)", "/(.+)", "$", "/?$"]
+IDIOM = re.compile(rf"(?P<stem>[-\w/.]*?)({'|'.join(map(re.escape, ENDINGS))})?")
 
 Excuses = tuple[Excuse, ...]
 
@@ -46,7 +34,10 @@ class Verdict:
 
 
 def essence(answer: Answer) -> Answer:
-    return {key: value for key, value in answer.items() if key in COMPARED + COMPARED_HEADERS}
+    facts = {key: value for key, value in answer.items() if key in COMPARED + COMPARED_HEADERS}
+    if "split" in facts:  # One request of many may go to either side.
+        facts.pop("backend", None)
+    return facts
 
 
 def is_refusal(answer: Answer) -> bool:
@@ -70,7 +61,7 @@ def looseness(location: Location, path: str) -> str | None:
     stem = parts["stem"]
     if not path.startswith(stem):
         return "case" if path.lower().startswith(stem.lower()) else "dot"
-    if path == stem or (not location.is_exact and (stem.endswith("/") or path[len(stem)] == "/")):
+    if path == stem or location.path.endswith("$") or (not location.is_exact and (stem.endswith("/") or path[len(stem)] == "/")):
         return None
     return "open end"
 
@@ -109,7 +100,7 @@ class Judge:
             if (more := self.near(request, answer, after)) is not None
         ]
         if request.scheme == "https" and not self.has_own_certificate(request, server):
-            no_certificate = (Excuse("no certificate", TLS, (server.host, request.host)),)
+            no_certificate = (Excuse("no certificate", (server.host, request.host)),)
             if is_unserved(after):
                 explanations.append(no_certificate)
             if before["cert"] != after.get("cert"):
@@ -118,19 +109,15 @@ class Judge:
             rivals = [each.secret for each in self.site.certificates if each.covers(request.host)]
             if after.get("cert") not in rivals:
                 return Verdict(fault="another certificate")
-            explanations = [(*excuses, Excuse("two certificates", TLS, (server.host,))) for excuses in explanations]
+            explanations = [(*excuses, Excuse("two certificates", (server.host,))) for excuses in explanations]
         if not explanations:
             return Verdict(fault="another answer, of no kind that a finding could name")
         best = min(explanations, key=lambda excuses: (len(self.unreported(excuses)), len(excuses)))
-        missing = [f"{excuse.code} ({excuse.kind})" for excuse in self.unreported(best)]
-        return Verdict(fault=f"no finding {' or '.join(dict.fromkeys(missing))}") if missing else Verdict(best)
+        missing = [excuse.kind for excuse in self.unreported(best)]
+        return Verdict(fault=f"no finding names it: {', '.join(dict.fromkeys(missing))}") if missing else Verdict(best)
 
     def unreported(self, excuses: Excuses) -> list[Excuse]:
-        def is_reported(excuse: Excuse) -> bool:
-            findings = (finding for host in excuse.hosts for finding in self.conversion.about(host))
-            return any(finding["code"] == excuse.code for finding in findings)
-
-        return [excuse for excuse in excuses if not is_reported(excuse)]
+        return [excuse for excuse in excuses if not excuse.is_reported(self.conversion)]
 
     def has_own_certificate(self, request: Request, server: Server) -> bool:
         return bool(server.certificate and server.certificate.covers(request.host))
@@ -145,7 +132,7 @@ class Judge:
                 # A name that nginx does give to that server.
                 name = "stand-in.invalid" if other.host == HOSTLESS else other.host.replace("*", "stand-in")
                 moved = replace(request, url=request.url.replace(request.host, name, 1))
-                excuse = Excuse(kind, HOST, (server.host, other.host, request.host))
+                excuse = Excuse(kind, (server.host, other.host, request.host))
                 for answer, excuses in self.on_server(moved, other):
                     if kind == "outranked" and not self.is_as_specific(answer, before):
                         continue
@@ -167,6 +154,8 @@ class Judge:
     def is_as_specific(self, theirs: Answer, ours: Answer) -> bool:
         """Traefik ranks by path before host. An answer without a location is a redirect of / or of the whole host."""
         their_location, our_location = self.location_of(theirs), self.location_of(ours)
+        if ours["status"] == "308":  # One rule for / redirects all paths to HTTPS.
+            return True
         if not their_location or not our_location or their_location.is_exact or not is_plain(their_location):
             return True
         return len(their_location.path) >= len(our_location.path.removesuffix("/"))
@@ -174,66 +163,88 @@ class Judge:
     def on_server(self, request: Request, server: Server) -> Iterator[tuple[Answer, Excuses]]:
         # Either side of a weighted canary is right for one request.
         draws = [replace(request, headers=request.headers | {"X-Draw": draw}) for draw in ("0", "99")]
-        answers = [self.client.send(each) for each in draws]
+        answers = [self.client.ask(each) for each in draws]
         yield from ((answer, ()) for answer in answers)
         chosen = self.location_of(answers[0])
         if not chosen:
             return
+        if not chosen.backend and not request.path.endswith("/"):
+            excuse = Excuse("bare path served", (server.host,), request.path)
+            for each in draws:
+                yield from ((answer, (excuse,)) for answer in self.as_if_with_slash(each))
         for location, excuse in self.other_locations(server, chosen, unquote(request.path)):
             for each in draws:
                 yield self.force(each, location), (excuse,)
 
+    def as_if_with_slash(self, request: Request) -> Iterator[Answer]:
+        """PathPrefix /a/ takes /a too. The backend gets no slash, unless a rewrite gives it one."""
+        url = urlsplit(request.url)
+        answer = self.client.ask(replace(request, url=url._replace(path=url.path + "/").geturl()))
+        yield answer
+        yield answer | {key: re.sub(r"/(?=\?|$)", "", answer[key], count=1) for key in ("path", "location") if key in answer}
+
     def other_locations(self, server: Server, chosen: Location, path: str) -> Iterator[tuple[Location, Excuse]]:
         if not server.is_regex:
-            if chosen.path == path + "/":  # nginx adds the slash by a redirect, and PathPrefix does without.
-                yield chosen, Excuse("slash not added", REDIRECT, (server.host,))
             return
         matching = [location for location in server.locations if matches(location, path)]
         if kind := looseness(chosen, path):
             for location in matching[1:]:
-                yield location, Excuse(kind, PATH, (server.host,))
+                yield location, Excuse(kind, (server.host,))
                 if not looseness(location, path):
                     break
         for location in matching[1:]:
             is_catch_all = location.path == "/" and not location.is_exact
             is_exactly_it = location.is_exact and location.path == path
             if not is_catch_all and (is_exactly_it or not is_plain(chosen) or not is_plain(location)):
-                yield location, Excuse("rank", PATH, (server.host,))
+                yield location, Excuse("rank", (server.host,))
 
     def force(self, request: Request, location: Location) -> Answer:
         number = next(number for number, each in enumerate(self.locations) if each is location)
         headers = {"Host": f"l{number}.forced", "X-Asked-Host": request.host}
-        return self.client.send(replace(request, headers=request.headers | headers))
+        return self.client.ask(replace(request, headers=request.headers | headers))
 
     def near(self, request: Request, wanted: Answer, got: Answer) -> Excuses | None:
         """What it takes to call two answers the same, if anything can."""
         hosts = (wanted["got.x-server"], request.host)
-        # lbfix is told to write 301 in place of 308.
-        expected = essence(wanted) | ({"status": "301"} if wanted["status"] == "308" else {})
-        actual = essence(got)
-        if expected == actual or (is_unserved(wanted) and got["status"] == "404"):
+        expected, actual = essence(wanted), essence(got)
+        if expected == actual or (is_unserved(wanted) and is_unserved(got)):
             return ()
-        if is_refusal(wanted) and (is_refusal(got) or is_same_page(wanted, got)):
-            return (Excuse("another refusal", POLICY, hosts),)
+        if kind := self.other_refusal(wanted, got):
+            return (Excuse(kind, hosts),)
         if "location" not in expected or "location" not in actual:
             return None
         excuses = []
-        if expected["status"] != actual["status"]:
-            if request.method == "GET" or (expected["status"], actual["status"]) not in [
-                ("301", "308"),
-                ("302", "307"),
-            ]:
-                return None
-            excuses.append(Excuse("status code", REDIRECT, hosts))
+        statuses = (expected["status"], actual["status"])
+        if statuses == ("308", "301"):
+            excuses.append(Excuse("301 for 308", hosts))
+        elif request.method != "GET" and statuses in [("301", "308"), ("302", "307")]:
+            excuses.append(Excuse("status for a POST", hosts))
+        elif expected["status"] != actual["status"]:
+            return None
         query = urlsplit(request.url).query
         if request.url.endswith("/") and actual["location"] == expected["location"] + "/":
-            excuses.append(Excuse("closing slash", REDIRECT, hosts))
+            excuses.append(Excuse("closing slash", hosts))
         elif query and actual["location"] == f"{expected['location']}?{query}":
-            excuses.append(Excuse("query", REDIRECT, hosts))
+            excuses.append(Excuse("query", hosts))
         elif actual["location"] != expected["location"]:
             return None
         return tuple(excuses)
 
-
-def is_same_page(one: Answer, other: Answer) -> bool:
-    return "location" in one and one["location"].partition("?")[0] == other.get("location", "").partition("?")[0]
+    def other_refusal(self, wanted: Answer, got: Answer) -> str | None:
+        """Why a request that nginx refused, and that reaches no backend now, may be told something else."""
+        location = self.location_of(wanted)
+        if not location or not is_refusal(wanted) or "backend" in got:
+            return None
+        is_redirect = got["status"] in ("301", "302")
+        if not location.backend and is_unserved(got):
+            return "unlisted path"
+        if wanted["status"] == "413" and (is_redirect or is_refusal(got)):
+            return "body limit first"
+        if wanted["status"] == "503" and location.ingress["auth-type"] and is_redirect:
+            return "no passwords"
+        if (wanted["status"], got["status"]) == ("503", "429"):
+            return "over a limit"
+        page = wanted.get("location", "").partition("?")[0]
+        if page and (got["status"], got.get("location", "").partition("?")[0]) == (wanted["status"], page):
+            return "sign-in page"
+        return None

@@ -31,6 +31,7 @@ from traffic.site import Site
 
 # Traefik 3.7.1 cannot answer 308.
 BASE_OPTIONS = {"className": "traefik", "redirectCode": "301"}
+ASKED_FOR = "301 for 308"
 # Blocking every host, or excusing every answer, must not pass. Fewer sites than this say too little.
 ENOUGH_SITES = 10
 FLOORS = [("moved", "hosts", 0.7), ("compared", "requests", 0.7), ("same", "compared", 0.8)]
@@ -116,8 +117,10 @@ def judge_moved_hosts(judge: Judge, before: list[Answer], after: list[Answer], t
         if judge.conversion.is_blocked(host):
             continue
         verdict = judge.judge(request, old, new)
-        totals.counts.update(compared=1, same=not verdict.fault and not verdict.excuses)
-        totals.excuses.update({f"{excuse.code}: {excuse.kind}" for excuse in verdict.excuses})
+        kinds = {excuse.kind for excuse in verdict.excuses}
+        is_same = not verdict.fault and kinds <= {ASKED_FOR}
+        totals.counts.update(compared=1, same=is_same, unexplained=bool(verdict.fault))
+        totals.excuses.update(kinds)
         if verdict.fault and (kind := (host, verdict.fault, old["status"], new["status"])) not in shown:
             shown.add(kind)
             yield show(f"{host}: {verdict.fault}", request, old, new)
@@ -184,7 +187,8 @@ def main() -> int:
             print(f"FAIL that is less than {floor:.0%}")
             failed = True
     for kind, count in sorted(totals.excuses.items()):
-        print(f"named by {kind}: {count}")
+        print(f"named by a finding, {kind}: {count}")
+    print(f"unexplained: {totals.counts['unexplained']}")
     return int(failed)
 
 
