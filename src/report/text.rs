@@ -139,7 +139,8 @@ impl Page {
                 }
             } else {
                 let more = if repeats.is_empty() { String::new() } else { format!(" and {} more", repeats.len()) };
-                let rest = format!(": {} ({}{more})", escaped(&first.headline()), whereabouts(first));
+                let place = first.location.as_ref().map(|_| format!(" ({}{more})", whereabouts(first)));
+                let rest = format!(": {}{}", escaped(&first.headline()), place.unwrap_or_default());
                 self.line(&[(accent(first.severity), &label(first)), (Style::new(), &rest)]);
             }
             if *is_in_full || groups.get(index + 1).is_none_or(|next| next.is_in_full) {

@@ -98,3 +98,15 @@ fn a_hosts_excluded_item_comes_back_as_it_was() {
     Sandbox::new().pipe(&list, "lbfix").exits(0).prints_only(&list);
     Sandbox::new().pipe(list.replace("[vendor]", "[other]"), "lbfix").exits(0).says("1 changed");
 }
+
+#[test]
+fn a_one_line_finding_that_has_no_place_names_none() {
+    let sandbox = Sandbox::new();
+    for n in 0..8 {
+        sandbox.write(format!("{n}/kustomization.yaml"), format!("namespace: team-{n}\nresources: [ingress.yaml]\n"));
+        sandbox.write(format!("{n}/ingress.yaml"), OLD_INGRESS);
+    }
+    let flags = "--set gateway-api.gateway=edge/public --set gateway-api.target.kind=Ingress";
+    let report = sandbox.run(&format!("lbfix --check {flags} . 2>&1 || true")).text();
+    assert!(report.contains("takes routes from team-7\n") && !report.contains("()"), "{report}");
+}
