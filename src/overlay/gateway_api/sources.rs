@@ -55,7 +55,8 @@ fn check(cx: &Context, site: &Site, ingress: &Object, remarks: &mut Remarks) {
     }
     if (cx.is_held)(ingress.id) {
         let problem = Problem::new("the kustomizations that build the Ingress cannot all take its routes");
-        block("a kustomization", problem.help("the kustomize-fix-left warning says why"));
+        let help = "the kustomize-fix-left warning says why, and `lbfix --explain gateway-api` the ways out";
+        block("a kustomization", problem.help(help));
     }
     if site.class.dialect == Dialect::Alb {
         let field = Ingress::of(ingress).class().map(|class| class.path()).unwrap_or_default();
