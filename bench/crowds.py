@@ -105,6 +105,22 @@ def same_gateway(size: int) -> str:
     return stream(gateway * size)
 
 
+def hosts_to_move(size: int) -> str:
+    """A ResourceList that asks for routes, with `size` Ingresses that each have a host and a certificate."""
+    spec = """\
+spec:
+  ingressClassName: nginx
+  tls: [{hosts: [HOST], secretName: HOST}]
+  rules:
+  - host: HOST
+    http:
+      paths: [{path: /, pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}]
+"""
+    hosts = (f"app-{i}.example.com" for i in range(size))
+    ingresses = (manifest("networking.k8s.io/v1", "Ingress", host, spec.replace("HOST", host)) for host in hosts)
+    return resource_list(ingresses, {"gateway-api": {"className": "edge"}})
+
+
 def kustomization(size: int) -> str:
     """A kustomization with `size` outdated targets."""
     entry = """\

@@ -34,6 +34,7 @@ CROWDS = [
     ("Keys that one jsonPath deletes", crowds.delete_keys, 80_000, "data: {}"),
     ("Roles bound to a group, and a fifth as many controllers", crowds.group_bindings, 4_000, "[rbac-"),
     ("Copies of one gateway", crowds.same_gateway, 4_000, "[traffic-local-policy]"),
+    ("Hosts with certificates, moved to Gateway API", crowds.hosts_to_move, 4_000, "kind: HTTPRoute"),
 ]
 
 
