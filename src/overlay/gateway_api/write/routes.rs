@@ -30,6 +30,16 @@ pub struct Route {
     role: &'static str,
 }
 
+impl Route {
+    /// Traefik ranks a route by its longest hostname, so beside a longer one a wildcard would outrank the hosts below it.
+    fn has_room_for(&self, hostname: &str) -> bool {
+        let all = || self.hostnames.iter().map(String::as_str).chain([hostname]);
+        let longest = all().map(str::len).max();
+        let keeps_rank = |wildcard: &str| Some(wildcard.len()) == longest;
+        self.hostnames.len() < MOST_HOSTNAMES && all().filter(|one| one.starts_with('*')).all(keeps_rank)
+    }
+}
+
 /// What two names must have in common to share a route.
 #[derive(PartialEq, Eq, Hash)]
 struct Likeness {
@@ -79,8 +89,7 @@ impl Gatherer {
                 alone: alone.clone(),
                 rules,
             };
-            let open =
-                self.open.get(&likeness).copied().filter(|&index| self.routes[index].hostnames.len() < MOST_HOSTNAMES);
+            let open = self.open.get(&likeness).copied().filter(|&index| self.routes[index].has_room_for(hostname));
             let index = open.unwrap_or_else(|| {
                 let role = match (written.iter().all(|written| written.is_redirect), listens, choice.tls) {
                     (true, ..) => "-redirect",
