@@ -97,6 +97,21 @@ impl Answers<'_> {
         Some(Rule { path, action: Action::Redirect(redirect), source: location.source.clone(), origin: None })
     }
 
+    /// ingress-nginx skips a rewrite to the path itself, but compares the two after it has added a slash to a prefix.
+    pub fn report_idle_rewrites(&self, remarks: &mut Remarks) {
+        for location in self.server.locations.iter().filter(|location| !location.is_exact && location.text != "/") {
+            let text = &location.text;
+            if location.behaviour().rewrite_target.as_ref() == Some(text) {
+                let message = format!(
+                    "its rewrite-target equals the path {text}, so the route rewrites nothing; nginx may have cut longer \
+                     paths down to it and matched loosely, where the routes match whole segments, and case counts"
+                );
+                let problem = location.problem(message).help("remove the annotation");
+                remarks.differ(code::ROUTE_PATH_DIFFERS, &location.source.ingress, problem);
+            }
+        }
+    }
+
     /// No rule can answer 404, so a path that nginx left unserved falls to the prefix above it.
     pub fn report_gaps(&self, remarks: &mut Remarks) {
         let is_gap =

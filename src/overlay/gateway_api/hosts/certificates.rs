@@ -1,13 +1,13 @@
 //! Which certificate each name is served with.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use super::servers::{Server, Servers};
 use crate::k8s::view::Ingress;
 use crate::model::{Command, Id, Path, Problem, code};
 use crate::overlay::gateway_api::entry::Options;
-use crate::overlay::gateway_api::plan::{Certificate, Reference, Source, wildcard_for};
+use crate::overlay::gateway_api::plan::{Certificate, Host, Name, Reference, Source, Tls, wildcard_for};
 use crate::overlay::gateway_api::remarks::Remarks;
 use crate::overlay::gateway_api::site::Site;
 
@@ -20,6 +20,8 @@ struct Listing<'a> {
 pub struct Certificates<'a> {
     site: &'a Site,
     listings: HashMap<Id, Listing<'a>>,
+    /// For each name or wildcard, the Secrets that any Ingress lists it for.
+    covering: HashMap<&'a str, BTreeSet<Reference>>,
     /// For each server, the one that its own Ingresses give it.
     own: Vec<Option<Certificate>>,
 }
@@ -27,16 +29,18 @@ pub struct Certificates<'a> {
 impl<'a> Certificates<'a> {
     pub fn choose(entry: &Options, site: &'a Site, sources: &'a [Rc<Source>], servers: &mut Servers) -> Self {
         let mut listings = HashMap::new();
+        let mut covering = HashMap::<_, BTreeSet<_>>::new();
         for source in sources {
             for tls in Ingress::of(&source.ingress).tls() {
                 let first = tls.secret_name().text();
                 let listing = listings.entry(source.ingress.id).or_insert(Listing { by_host: HashMap::new(), first });
-                tls.hosts()
-                    .texts()
-                    .for_each(|host| _ = listing.by_host.entry(host).or_insert(tls.secret_name().text()));
+                for host in tls.hosts().texts() {
+                    listing.by_host.entry(host).or_insert(first);
+                    covering.entry(host).or_default().insert(Reference::new(source.ingress.namespace(), first));
+                }
             }
         }
-        let mut certificates = Self { site, listings, own: Vec::new() };
+        let mut certificates = Self { site, listings, covering, own: Vec::new() };
         certificates.own = servers.all.iter_mut().map(|server| certificates.of_server(entry, server)).collect();
         certificates
     }
@@ -114,14 +118,40 @@ impl<'a> Certificates<'a> {
     /// The certificate that makes nginx redirect a name of the server to HTTPS, and the server that has it.
     pub fn for_name(&self, servers: &Servers, index: usize, hostname: &str) -> Option<(Certificate, usize)> {
         let own = self.own[index].as_ref().and_then(|own| {
-            let covering = || self.listed(&own.source, hostname).filter(|listed| listed.secret == own.secret);
-            if hostname == servers.all[index].hostname { Some(own.clone()) } else { covering() }
+            if hostname == servers.all[index].hostname {
+                return Some(own.clone());
+            }
+            let listed = self.listed(&own.source, hostname).filter(|listed| listed.secret == own.secret);
+            // Another Ingress may be the one that says what the Secret covers.
+            let lists_it = |name: &String| {
+                self.covering.get(name.as_str()).zip(own.secret.as_ref()).is_some_and(|(all, own)| all.contains(own))
+            };
+            let name = || [Some(hostname.to_owned()), wildcard_for(hostname)].into_iter().flatten().find(lists_it);
+            listed.or_else(|| Some(Certificate { covers: name()?, ..own.clone() }))
         });
         let borrowed = || {
             let lender = *servers.by_name.get(&wildcard_for(hostname)?)?;
             Some((self.own[lender].clone().filter(|own| own.secret.is_some() && self.site.class.is_nginx())?, lender))
         };
         own.map(|own| (own, index)).or_else(borrowed)
+    }
+
+    /// Traefik picks among all the Gateway's certificates by the names in them, whatever their listeners.
+    pub fn report_stand_ins(&self, hosts: &mut [Host]) {
+        let secret = |name: &Name| if let Tls::Terminate(own) = &name.tls { own.secret.clone() } else { None };
+        let moving = hosts.iter().filter(|host| !host.is_blocked());
+        let on_gateway: HashSet<Reference> = moving.flat_map(|host| &host.names).filter_map(secret).collect();
+        for host in hosts {
+            for (name, own) in host.names.iter().filter_map(|name| Some((name, secret(name)?))) {
+                let mut listing = self.covering.get(name.hostname.as_str()).into_iter().flatten();
+                if let Some(other) = listing.find(|other| **other != own && on_gateway.contains(other)) {
+                    let message =
+                        format!("Traefik may serve {} another certificate that lists it, {other}", name.hostname);
+                    let problem = Problem::new(message).at(&host.anchor.1).help("list the name for one Secret only");
+                    host.remarks.differ(code::ROUTE_TLS_DIFFERS, &host.anchor.0, problem);
+                }
+            }
+        }
     }
 
     /// What any other name is served with, if the input shows it.

@@ -58,6 +58,7 @@ impl Planner<'_> {
             };
             let answers = Answers { entry: self.entry, settings: &self.site.settings, server, slots: &slots };
             answers.report_gaps(&mut remarks);
+            answers.report_idle_rewrites(&mut remarks);
             let namer = Namer { servers: &servers, index, certificates: &certificates, answers: &answers };
             let (names, lenders) = namer.names(&others, &mut remarks);
             borrowings.extend(lenders.into_iter().map(|lender| (index, lender)));
@@ -72,6 +73,9 @@ impl Planner<'_> {
             keep_lenders(&mut hosts, &borrowings);
         }
         hosts.retain(Host::is_asked_for);
+        if self.entry.is_for_traefik() {
+            certificates.report_stand_ins(&mut hosts);
+        }
         hosts.sort_by_cached_key(|host| (host.anchor.0.id, host.anchor.1.clone()));
         hosts
     }

@@ -61,10 +61,5 @@ fn check(location: &Location, is_nginx: bool, remarks: &mut Remarks) {
     } else if looks_like_pattern {
         let problem = location.problem(format!("{text} looks like a pattern, but the route takes it letter by letter"));
         remarks.differ(code::ROUTE_PATH_DIFFERS, ingress, problem.help(regex_help));
-    } else if text != "/" && !location.is_exact && location.behaviour().rewrite_target.as_ref() == Some(text) {
-        let message = format!(
-            "its rewrite-target equals the path {text}, so the route rewrites nothing; nginx may have cut longer paths down to it"
-        );
-        remarks.differ(code::ROUTE_PATH_DIFFERS, ingress, location.problem(message).help("remove the annotation"));
     }
 }
