@@ -17,6 +17,7 @@ NAMED_BY = {
     "case": {PATH: "case counts"},
     "open end": {PATH: "whole segments"},
     "dot": {PATH: "as regular expressions"},
+    "idle rewrite": {PATH: "rewrites nothing"},
     "rank": {PATH: "rank"},
     "bare path served": {PATH: ": {path} got 404"},
     "unlisted path": {DEFAULTS: "no rule takes gets 404"},

@@ -158,7 +158,8 @@ class Judge:
             return True
         if not their_location or not our_location or their_location.is_exact or not is_plain(their_location):
             return True
-        return len(their_location.path) >= len(our_location.path.removesuffix("/"))
+        our_parts = IDIOM.fullmatch(our_location.path)
+        return len(their_location.path) >= len((our_parts["stem"] if our_parts else our_location.path).rstrip("/"))
 
     def on_server(self, request: Request, server: Server) -> Iterator[tuple[Answer, Excuses]]:
         # Either side of a weighted canary is right for one request.
@@ -172,6 +173,13 @@ class Judge:
             excuse = Excuse("bare path served", (server.host,), request.path)
             for each in draws:
                 yield from ((answer, (excuse,)) for answer in self.as_if_with_slash(each))
+        if not chosen.backend and request.path.endswith("/"):
+            excuse = Excuse("bare path served", (server.host,), request.path)
+            for each in draws:
+                yield from ((answer, (excuse,)) for answer in self.as_if_below(each))
+        if chosen.path == chosen.ingress["rewrite-target"] + "/":
+            whole = urlsplit(request.url)._replace(scheme="", netloc="").geturl()
+            yield from ((answer | {"path": whole}, (Excuse("idle rewrite", (server.host,)),)) for answer in answers)
         for location, excuse in self.other_locations(server, chosen, unquote(request.path)):
             for each in draws:
                 yield self.force(each, location), (excuse,)
@@ -181,7 +189,14 @@ class Judge:
         url = urlsplit(request.url)
         answer = self.client.ask(replace(request, url=url._replace(path=url.path + "/").geturl()))
         yield answer
+        yield from self.as_if_below(request)
         yield answer | {key: re.sub(r"/(?=\?|$)", "", answer[key], count=1) for key in ("path", "location") if key in answer}
+
+    def as_if_below(self, request: Request) -> Iterator[Answer]:
+        """The PathPrefix for /a/(.+) takes /a/ too."""
+        url = urlsplit(request.url)
+        answer = self.client.ask(replace(request, url=url._replace(path=url.path.rstrip("/") + "/~").geturl()))
+        yield {key: value.replace("~", "") for key, value in answer.items()}
 
     def other_locations(self, server: Server, chosen: Location, path: str) -> Iterator[tuple[Location, Excuse]]:
         if not server.is_regex:
@@ -240,7 +255,7 @@ class Judge:
             return "unlisted path"
         if wanted["status"] == "413" and (is_redirect or is_refusal(got)):
             return "body limit first"
-        if wanted["status"] == "503" and location.ingress["auth-type"] and is_redirect:
+        if wanted["status"] == "503" and location.ingress["auth-type"] and (is_redirect or is_unserved(got)):
             return "no passwords"
         if (wanted["status"], got["status"]) == ("503", "429"):
             return "over a limit"
