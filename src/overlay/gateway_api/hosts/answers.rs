@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
+use super::pattern;
 use super::prefixes::{Slot, ancestors};
 use super::servers::{Location, Server};
 use crate::model::code;
@@ -97,18 +98,25 @@ impl Answers<'_> {
         Some(Rule { path, action: Action::Redirect(redirect), source: location.source.clone(), origin: None })
     }
 
-    /// ingress-nginx skips a rewrite to the path itself, but compares the two after it has added a slash to a prefix.
-    pub fn report_idle_rewrites(&self, remarks: &mut Remarks) {
-        for location in self.server.locations.iter().filter(|location| !location.is_exact && location.text != "/") {
-            let text = &location.text;
-            if location.behaviour().rewrite_target.as_ref() == Some(text) {
+    pub fn report_odd_rewrites(&self, remarks: &mut Remarks) {
+        for location in self.server.locations.iter().filter(|location| location.origin.is_some()) {
+            let (text, Some(target)) = (&location.text, &location.behaviour().rewrite_target) else { continue };
+            // ingress-nginx skips a rewrite to the path itself, but compares the two after it has added a slash to a prefix.
+            let problem = if target == text && !location.is_exact && text != "/" {
                 let message = format!(
                     "its rewrite-target equals the path {text}, so the route rewrites nothing; nginx may have cut longer \
-                     paths down to it and matched loosely, where the routes match whole segments, and case counts"
+                     paths down to it, and read the host's paths as regular expressions, where the routes match whole \
+                     segments, and case counts"
                 );
-                let problem = location.problem(message).help("remove the annotation");
-                remarks.differ(code::ROUTE_PATH_DIFFERS, &location.source.ingress, problem);
-            }
+                location.problem(message).help("remove the annotation")
+            } else if !target.is_empty() && pattern::expand(target, |_| None).is_empty() {
+                let message =
+                    format!("where {target} is empty for {text}, nginx answered 500, and the route asks for /");
+                location.problem(message).help("check that it does no harm")
+            } else {
+                continue;
+            };
+            remarks.differ(code::ROUTE_PATH_DIFFERS, &location.source.ingress, problem);
         }
     }
 

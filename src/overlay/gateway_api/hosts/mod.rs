@@ -58,7 +58,7 @@ impl Planner<'_> {
             };
             let answers = Answers { entry: self.entry, settings: &self.site.settings, server, slots: &slots };
             answers.report_gaps(&mut remarks);
-            answers.report_idle_rewrites(&mut remarks);
+            answers.report_odd_rewrites(&mut remarks);
             let namer = Namer { servers: &servers, index, certificates: &certificates, answers: &answers };
             let (names, lenders) = namer.names(&others, &mut remarks);
             borrowings.extend(lenders.into_iter().map(|lender| (index, lender)));

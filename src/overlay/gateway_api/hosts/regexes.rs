@@ -94,10 +94,12 @@ fn explain_prefixes(server: &Server, slots: &[Slot], remarks: &mut Remarks) {
 fn as_regexes<'a>(entry: &Options, tried: &[Tried<'a>], remarks: &mut Remarks) -> Vec<Slot<'a>> {
     let mut seen = HashSet::new();
     let mut slots = Vec::new();
-    for (regex, location) in tried
-        .iter()
-        .filter(|(_, location)| seen.insert((location.text.clone(), location.text != "/" && location.is_exact)))
-    {
+    for (regex, location) in tried {
+        // An Exact path is open-ended here, so it leaves nothing to a prefix that is tried after it.
+        let text = &location.text;
+        if seen.contains(&(text, true)) || !seen.insert((text, text != "/" && location.is_exact)) {
+            continue;
+        }
         if !pattern::is_portable(regex) || pattern::has_bare_alternatives(regex) {
             let message = format!(
                 "the path {regex} means something else, or nothing, in the regular expressions that gateways use"
