@@ -18,6 +18,7 @@ NAMED_BY = {
     "open end": {PATH: "whole segments"},
     "dot": {PATH: "as regular expressions"},
     "idle rewrite": {PATH: "rewrites nothing"},
+    "empty rewrite": {PATH: "answered 500"},
     "rank": {PATH: "rank"},
     "bare path served": {PATH: ": {path} got 404"},
     "unlisted path": {DEFAULTS: "no rule takes gets 404"},

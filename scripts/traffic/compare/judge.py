@@ -53,6 +53,19 @@ def matches(location: Location, path: str) -> bool:
     return bool(re.match(location.path, path, re.IGNORECASE))
 
 
+def is_rewritten_to_nothing(location: Location, path: str) -> bool:
+    match = re.match(location.path, path, re.IGNORECASE)
+    if not match or not location.rewrites:
+        return False
+    captures = dict(enumerate(match.groups(default=""), start=1))
+    return not re.sub(r"\$(\d)", lambda use: captures.get(int(use[1]), ""), location.ingress["rewrite-target"])
+
+
+def has_idle_rewrite(location: Location) -> bool:
+    """The target is the Ingress's path, to which the controller has added a slash."""
+    return location.rewrites and location.path == location.ingress["rewrite-target"] + "/"
+
+
 def looseness(location: Location, path: str) -> str | None:
     """Why a match on a regex host would be none for an Exact or PathPrefix rule."""
     parts = IDIOM.fullmatch(location.path)
@@ -88,6 +101,10 @@ class Judge:
 
     def judge(self, request: Request, before: Answer, after: Answer) -> Verdict:
         server = self.server_of(before)
+        location = self.location_of(before)
+        if before["status"] == "500" and location and is_rewritten_to_nothing(location, request.path):
+            empty = (Excuse("empty rewrite", (server.host,)),)
+            return Verdict(fault="no finding names it: empty rewrite") if self.unreported(empty) else Verdict(empty)
         if is_refusal(before) and "backend" in after:
             return Verdict(fault="served what nginx refused")
         if is_unserved(before) and is_unserved(after) and before.get("cert", "default") == "default":
@@ -177,12 +194,23 @@ class Judge:
             excuse = Excuse("bare path served", (server.host,), request.path)
             for each in draws:
                 yield from ((answer, (excuse,)) for answer in self.as_if_below(each))
-        if chosen.path == chosen.ingress["rewrite-target"] + "/":
-            whole = urlsplit(request.url)._replace(scheme="", netloc="").geturl()
-            yield from ((answer | {"path": whole}, (Excuse("idle rewrite", (server.host,)),)) for answer in answers)
+        if any(map(has_idle_rewrite, server.locations)):
+            excuse = Excuse("idle rewrite", (server.host,))
+            yield from ((answer, (excuse,)) for answer in self.as_if_not_rewritten(request, server, answers))
         for location, excuse in self.other_locations(server, chosen, unquote(request.path)):
             for each in draws:
                 yield self.force(each, location), (excuse,)
+
+    def as_if_not_rewritten(self, request: Request, server: Server, answers: list[Answer]) -> Iterator[Answer]:
+        """Without the rewrite the path stays whole, and the host is no regex host, so /a redirects to /a/."""
+        url = urlsplit(request.url)
+        for answer in answers:
+            if (location := self.location_of(answer)) and has_idle_rewrite(location):
+                rest = {key: value for key, value in answer.items() if key != "sent.x-forwarded-prefix"}
+                yield rest | {"path": url._replace(scheme="", netloc="").geturl()}
+        if any(location.path == url.path + "/" for location in server.locations):
+            with_slash = url._replace(path=url.path + "/").geturl()
+            yield {"status": "301", "location": with_slash, "got.x-server": server.host}
 
     def as_if_with_slash(self, request: Request) -> Iterator[Answer]:
         """PathPrefix /a/ takes /a too. The backend gets no slash, unless a rewrite gives it one."""
