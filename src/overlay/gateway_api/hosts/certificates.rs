@@ -27,7 +27,7 @@ pub struct Certificates<'a> {
 }
 
 impl<'a> Certificates<'a> {
-    pub fn choose(entry: &Options, site: &'a Site, sources: &'a [Rc<Source>], servers: &mut Servers) -> Self {
+    pub fn choose(site: &'a Site, sources: &'a [Rc<Source>], servers: &mut Servers) -> Self {
         let mut listings = HashMap::new();
         let mut covering = HashMap::<_, BTreeSet<_>>::new();
         for source in sources {
@@ -41,11 +41,11 @@ impl<'a> Certificates<'a> {
             }
         }
         let mut certificates = Self { site, listings, covering, own: Vec::new() };
-        certificates.own = servers.all.iter_mut().map(|server| certificates.of_server(entry, server)).collect();
+        certificates.own = servers.all.iter_mut().map(|server| certificates.of_server(server)).collect();
         certificates
     }
 
-    fn of_server(&self, entry: &Options, server: &mut Server) -> Option<Certificate> {
+    fn of_server(&self, server: &mut Server) -> Option<Certificate> {
         let hostname = &server.hostname;
         if hostname.is_empty() && self.site.class.is_nginx() {
             return None;
@@ -80,13 +80,6 @@ impl<'a> Certificates<'a> {
                 rival.ingress
             );
             remarks.differ(code::ROUTE_TLS_DIFFERS, &source.ingress, at_tls(message, "name one Secret for the host"));
-        }
-        if certificate.secret.is_none() && !entry.only_attaches() {
-            let message =
-                "it has the controller's default certificate, and the input does not show which Secret that is"
-                    .to_owned();
-            let help = format!("name it: {}", Command::set("gateway-api.defaultCertificate", "NAMESPACE/NAME"));
-            remarks.block("the default certificate", &source.ingress, at_tls(message, &help));
         }
         server.remarks.extend(&remarks);
         Some(certificate)
@@ -131,7 +124,7 @@ impl<'a> Certificates<'a> {
         });
         let borrowed = || {
             let lender = *servers.by_name.get(&wildcard_for(hostname)?)?;
-            Some((self.own[lender].clone().filter(|own| own.secret.is_some() && self.site.class.is_nginx())?, lender))
+            Some((self.own[lender].clone().filter(|_| self.site.class.is_nginx())?, lender))
         };
         own.map(|own| (own, index)).or_else(borrowed)
     }
@@ -157,5 +150,15 @@ impl<'a> Certificates<'a> {
     /// What any other name is served with, if the input shows it.
     pub fn default(&self, source: &Rc<Source>) -> Option<Certificate> {
         Some(self.certificate(source, "", "")).filter(|default| default.secret.is_some())
+    }
+}
+
+/// A listener must name its Secret, unless someone else writes it.
+pub fn check_is_known(entry: &Options, certificate: &Certificate, remarks: &mut Remarks) {
+    if certificate.secret.is_none() && !entry.only_attaches() {
+        let message = "it has the controller's default certificate, and the input does not show which Secret that is";
+        let help = format!("name it: {}", Command::set("gateway-api.defaultCertificate", "NAMESPACE/NAME"));
+        let problem = Problem::new(message).at("spec.tls").help(help);
+        remarks.block("the default certificate", &certificate.source.ingress, problem);
     }
 }

@@ -46,7 +46,7 @@ impl Planner<'_> {
         let mut servers = Servers::merge(self.stream, self.site.class.dialect, sources);
         let mut borrowings = canaries::join(self.stream, sources, &mut servers);
         backends::check_tls_agreement(&mut servers);
-        let certificates = Certificates::choose(self.entry, self.site, sources, &mut servers);
+        let certificates = Certificates::choose(self.site, sources, &mut servers);
 
         let mut hosts = Vec::new();
         for ((index, server), others) in servers.all.iter().enumerate().zip(names::other_names(&servers)) {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::answers::{Answers, Scheme};
-use super::certificates::Certificates;
+use super::certificates::{self, Certificates};
 use super::servers::{Server, Servers};
 use crate::model::{Problem, code};
 use crate::overlay::gateway_api::plan::{Action, Name, PathMatch, Redirect, Rule, Tls};
@@ -56,6 +56,9 @@ impl Namer<'_> {
         for hostname in std::iter::once(&server.hostname).chain(&others.aliases).chain(www) {
             let found = self.certificates.for_name(self.servers, self.index, hostname);
             lenders.extend(found.as_ref().map(|(_, lender)| *lender).filter(|lender| *lender != self.index));
+            if let Some((certificate, _)) = &found {
+                certificates::check_is_known(self.answers.entry, certificate, remarks);
+            }
             let has_certificate = found.is_some();
             let certificate =
                 found.map(|(certificate, _)| certificate).or_else(|| self.certificates.default(&server.sources[0]));

@@ -63,10 +63,13 @@ impl Gatherer {
     pub fn add(&mut self, name: &Name, parts: Vec<Part>, choice: Choice, listeners: &mut Listeners) {
         let hostname = &name.hostname;
         // A wildcard would reach into other hosts' listeners. And where one route of a host attaches, all must, or a
-        // guarded path could be served there without its guard.
+        // guarded path could be served there without its guard. A listener may take one namespace and not another.
         let is_exact = !hostname.is_empty() && !hostname.starts_with('*');
-        let takes_any_listener =
-            is_exact && (matches!(name.tls, Tls::None) || parts.iter().all(|part| part.listens == Listens::Both));
+        let has_one_namespace =
+            parts.windows(2).all(|two| two[0].source.ingress.namespace() == two[1].source.ingress.namespace());
+        let takes_any_listener = is_exact
+            && has_one_namespace
+            && (matches!(name.tls, Tls::None) || parts.iter().all(|part| part.listens == Listens::Both));
         let alone = (hostname.is_empty() || name.has_mixed_guards()).then(|| hostname.clone());
         let gateway = listeners.all[choice.http].gateway;
 
