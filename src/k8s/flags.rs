@@ -135,11 +135,21 @@ impl Flags {
     /// Whether a switch is on. One such as `--providers.x` is also switched on by `--providers.x.y`.
     pub fn is_on(&self, name: &str) -> Option<bool> {
         if let Some(flag) = self.get(name) {
-            let is_off = matches!(flag.value.as_deref(), Some("" | "0" | "f" | "F" | "false" | "False" | "FALSE"));
+            let is_off =
+                flag.value.as_deref().is_some_and(|value| value.is_empty() || parse_bool(value) == Some(false));
             return Some(!is_off);
         }
         let is_part = |flag: &Flag| flag.name.strip_prefix(name).is_some_and(|rest| rest.starts_with('.'));
         self.0.iter().any(is_part).then_some(true)
+    }
+}
+
+/// Go's `ParseBool`.
+pub fn parse_bool(text: &str) -> Option<bool> {
+    match text {
+        "1" | "t" | "T" | "true" | "True" | "TRUE" => Some(true),
+        "0" | "f" | "F" | "false" | "False" | "FALSE" => Some(false),
+        _ => None,
     }
 }
 

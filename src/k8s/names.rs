@@ -1,4 +1,4 @@
-//! The API server's rules for names.
+//! The API server's rules for names, and lists of names with a final wildcard.
 
 pub use crate::model::is_placeholder;
 
@@ -41,4 +41,13 @@ pub fn is_label_value(text: &str) -> bool {
 pub fn is_label_key(text: &str) -> bool {
     let (prefix, name) = text.split_once('/').unwrap_or(("a", text));
     is_dns_subdomain(prefix) && !name.is_empty() && is_label_value(name)
+}
+
+/// A final `*` in the pattern is any suffix.
+pub fn fits(pattern: &str, name: &str) -> bool {
+    pattern.strip_suffix('*').map_or(pattern == name, |stem| name.starts_with(stem))
+}
+
+pub fn fits_any(patterns: &[String], name: &str) -> bool {
+    patterns.iter().any(|pattern| fits(pattern, name))
 }

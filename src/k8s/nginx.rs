@@ -11,6 +11,8 @@ use super::{ingress, kinds};
 use crate::model::{Object, Stream, Version};
 
 pub const DEFAULT_CLASS: &str = "nginx";
+/// Of its annotations, unless `--annotations-prefix` gives another.
+pub const NGINX_PREFIX: &str = "nginx.ingress.kubernetes.io";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]

@@ -3,10 +3,10 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::facts::{self, NGINX_PREFIX};
 use super::implementation::Implementation;
 use super::plan::Reference;
 use crate::k8s::names;
+use crate::k8s::nginx::NGINX_PREFIX;
 use crate::k8s::target::Target;
 use crate::model::{Finding, Path};
 use crate::overlay::options;
@@ -85,7 +85,7 @@ impl Options {
     /// `name` is an annotation of ingress-nginx without its prefix, a key of its ConfigMap, or another's whole key.
     pub fn drops(&self, name: &str) -> bool {
         let prefix = format!("{NGINX_PREFIX}/");
-        self.drop.iter().any(|given| facts::fits(given.strip_prefix(&prefix).unwrap_or(given), name))
+        self.drop.iter().any(|given| names::fits(given.strip_prefix(&prefix).unwrap_or(given), name))
     }
 
     /// The nearest status that the implementation has. One without 308 has only 301 and 302.

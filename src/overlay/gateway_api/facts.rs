@@ -6,8 +6,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use crate::k8s::data;
-
-pub const NGINX_PREFIX: &str = "nginx.ingress.kubernetes.io";
+use crate::k8s::names::fits_any;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -127,13 +126,4 @@ pub fn nginx() -> &'static Nginx {
 pub fn others() -> &'static Others {
     static FACTS: LazyLock<Others> = LazyLock::new(|| data::load(include_str!("../../../overlays/gateway-api.yaml")));
     &FACTS
-}
-
-/// A final `*` in the pattern is any suffix.
-pub fn fits(pattern: &str, name: &str) -> bool {
-    pattern.strip_suffix('*').map_or(pattern == name, |stem| name.starts_with(stem))
-}
-
-pub fn fits_any(patterns: &[String], name: &str) -> bool {
-    patterns.iter().any(|pattern| fits(pattern, name))
 }

@@ -4,12 +4,12 @@
 use serde_json::Value;
 
 use super::upgrade::Upgrade;
-use crate::k8s::nginx::{self, facts};
+use crate::k8s::flags::parse_bool;
+use crate::k8s::names::fits_any;
+use crate::k8s::nginx::{self, NGINX_PREFIX, facts};
 use crate::k8s::view::{ConfigMap, Ingress};
 use crate::k8s::{ingress, kinds};
 use crate::model::{Code, Context, Fields, Finding, Object, Problem, Severity, Stream, code};
-
-const DEFAULT_PREFIX: &str = "nginx.ingress.kubernetes.io";
 
 struct Review<'a> {
     stream: &'a Stream,
@@ -39,7 +39,7 @@ pub fn review(cx: &mut Context, upgrade: &Upgrade) {
     let review = Review {
         stream,
         upgrade,
-        prefix: controller.flags.value("annotations-prefix").unwrap_or(DEFAULT_PREFIX),
+        prefix: controller.flags.value("annotations-prefix").unwrap_or(NGINX_PREFIX),
         settings: config.as_ref().map_or(&Value::Null, |config| ConfigMap::of(config).data().value()),
         has_unseen_settings: reference.is_some() && config.is_none(),
     };
@@ -56,11 +56,6 @@ pub fn review(cx: &mut Context, upgrade: &Upgrade) {
         findings.extend(review.paths(ingress));
     }
     findings.into_iter().for_each(|finding| cx.report(finding));
-}
-
-/// A final `*` in a known name is any suffix.
-fn is_among(name: &str, known: &[String]) -> bool {
-    known.iter().any(|known| known.strip_suffix('*').map_or(known == name, |stem| name.starts_with(stem)))
 }
 
 impl Review<'_> {
@@ -101,12 +96,12 @@ impl Review<'_> {
     }
 
     fn annotation(&self, ingress: &Object, name: &str, value: &str) -> Option<(Code, Problem)> {
-        if is_among(name, &facts().snippets) {
+        if fits_any(&facts().snippets, name) {
             return Some((code::NGINX_SNIPPET, self.snippet(name)?));
         }
         let problem = match name {
             "rewrite-target" => self.rewrite(ingress, value),
-            _ if is_among(name, &facts().references) => self.reference(ingress, name, value),
+            _ if fits_any(&facts().references, name) => self.reference(ingress, name, value),
             _ => self.removed(name),
         };
         Some((code::NGINX_ANNOTATION, problem?))
@@ -115,7 +110,7 @@ impl Review<'_> {
     fn removed(&self, name: &str) -> Option<Problem> {
         let to = self.upgrade.to;
         let removed =
-            facts().removed_annotations.iter().find(|gone| gone.since <= to && is_among(name, &gone.names))?;
+            facts().removed_annotations.iter().find(|gone| gone.since <= to && fits_any(&gone.names, name))?;
         let help = removed.instead.as_deref().unwrap_or("it has no direct successor; remove it");
         Some(Problem::new(format!("ingress-nginx {to} ignores the {name} annotation")).help(help))
     }
@@ -145,7 +140,7 @@ impl Review<'_> {
     }
 
     fn is_on(&self, setting: &str) -> bool {
-        matches!(self.settings[setting].text(), "true" | "True" | "TRUE" | "t" | "T" | "1")
+        parse_bool(self.settings[setting].text()) == Some(true)
     }
 
     fn snippet(&self, name: &str) -> Option<Problem> {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
+use crate::k8s::flags::parse_bool;
 use crate::k8s::names;
 use crate::k8s::view::Ingress;
 use crate::model::{Code, Command, Fields, Object, Path, Problem, Stream, code};
@@ -55,11 +56,11 @@ impl<'a> Claims<'a> {
     }
 
     pub fn flag(&mut self, name: &str) -> Option<bool> {
-        self.parsed(name, parse_flag)
+        self.parsed(name, parse_bool)
     }
 
     pub fn flag_or_setting(&mut self, name: &str) -> Option<bool> {
-        self.flag(name).or(self.setting(name).and_then(parse_flag))
+        self.flag(name).or(self.setting(name).and_then(parse_bool))
     }
 
     pub fn number<N: FromStr>(&mut self, name: &str) -> Option<N> {
@@ -129,15 +130,6 @@ impl<'a> Claims<'a> {
         let is_access = is_login || matches!(policy, Policy::Allow(_) | Policy::Deny(_));
         behaviour.is_guarded = true;
         behaviour.guards.extend(self.extend(name, policy).map(|extension| Guard { extension, is_login, is_access }));
-    }
-}
-
-/// Go's `ParseBool`.
-pub fn parse_flag(text: &str) -> Option<bool> {
-    match text {
-        "1" | "t" | "T" | "true" | "True" | "TRUE" => Some(true),
-        "0" | "f" | "F" | "false" | "False" | "FALSE" => Some(false),
-        _ => None,
     }
 }
 

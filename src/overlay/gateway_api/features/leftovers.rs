@@ -1,6 +1,7 @@
 //! The annotations of ingress-nginx that no feature has claimed.
 
-use super::claims::{Claims, parse_flag};
+use super::claims::Claims;
+use crate::k8s::flags::parse_bool;
 use crate::model::{code, listed};
 use crate::overlay::gateway_api::facts::{self, Effect};
 
@@ -44,7 +45,7 @@ pub fn judge(claims: &mut Claims) -> bool {
 }
 
 pub fn is_off(value: &str) -> bool {
-    value.is_empty() || value == "off" || parse_flag(value) == Some(false)
+    value.is_empty() || value == "off" || parse_bool(value) == Some(false)
 }
 
 pub fn no_equivalent(name: &str, effect: Effect) -> String {

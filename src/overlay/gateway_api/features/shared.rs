@@ -1,7 +1,8 @@
 //! The keys of the controller's ConfigMap, which hold for all its hosts.
 
-use super::claims::{comma_list, parse_flag};
+use super::claims::comma_list;
 use super::leftovers::{is_off, no_equivalent};
+use crate::k8s::flags::parse_bool;
 use crate::model::{Finding, Problem, code, listed_up_to};
 use crate::overlay::gateway_api::entry::Options;
 use crate::overlay::gateway_api::facts::{self, Effect};
@@ -40,7 +41,7 @@ pub fn exempts(settings: &Settings, list: &str, path: &str) -> bool {
 }
 
 pub fn sends_hsts(settings: &Settings) -> bool {
-    settings.values.get("hsts").and_then(|text| parse_flag(text)).unwrap_or(true)
+    settings.values.get("hsts").and_then(|text| parse_bool(text)).unwrap_or(true)
 }
 
 /// What blocks every host, and the findings to report once if any host moves.

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::controller::Installations;
-use crate::k8s::nginx::DEFAULT_CLASS;
+use crate::k8s::nginx::{DEFAULT_CLASS, NGINX_PREFIX};
 use crate::k8s::view::{Ingress, IngressClass};
 use crate::k8s::{catalog, controller, kinds};
 use crate::model::{Id, Object, Stream};
-use crate::overlay::gateway_api::facts::{self, NGINX_PREFIX};
+use crate::overlay::gateway_api::facts;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialect {

@@ -5,11 +5,10 @@ use std::collections::BTreeMap;
 use super::classes::Class;
 use crate::k8s::controller::{self, Controller};
 use crate::k8s::kinds;
-use crate::k8s::nginx::{self, DEFAULT_CLASS};
+use crate::k8s::nginx::{self, DEFAULT_CLASS, NGINX_PREFIX};
 use crate::k8s::view::{ConfigMap, IngressClass, Metadata, NginxRelease, StringMap};
 use crate::model::{Fields, Object, Path, Stream};
 use crate::overlay::gateway_api::entry::Options;
-use crate::overlay::gateway_api::facts::NGINX_PREFIX;
 use crate::overlay::gateway_api::plan::Reference;
 
 /// What upstream's manifests and chart call the ConfigMap.

@@ -3,9 +3,11 @@
 use serde_json::{Map, Value, json};
 
 use super::rules::compact;
+use crate::k8s::names::fits_any;
+use crate::k8s::nginx::NGINX_PREFIX;
 use crate::k8s::view::{Ingress, Metadata};
 use crate::model::{Finding, Object, code, is_host_annotation, listed_up_to};
-use crate::overlay::gateway_api::facts::{self, NGINX_PREFIX};
+use crate::overlay::gateway_api::facts;
 use crate::overlay::gateway_api::neighbours::{certificates, dns};
 use crate::overlay::gateway_api::site::Site;
 
@@ -27,10 +29,10 @@ fn fate(site: &Site, key: &str) -> Fate {
     } else if is_controllers
         || certificates::is_annotation(key)
         || is_host_annotation(key)
-        || facts::fits_any(&facts.bookkeeping, key)
+        || fits_any(&facts.bookkeeping, key)
     {
         Fate::Stays
-    } else if facts::fits_any(&facts.general, key) {
+    } else if fits_any(&facts.general, key) {
         Fate::OnEveryRoute(key.to_owned())
     } else {
         Fate::OnFirstRoute
