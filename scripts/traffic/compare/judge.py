@@ -186,14 +186,11 @@ class Judge:
         chosen = self.location_of(answers[0])
         if not chosen:
             return
-        if not chosen.backend and not request.path.endswith("/"):
+        if not chosen.backend:
             excuse = Excuse("bare path served", (server.host,), request.path)
+            as_if_served = self.as_if_below if request.path.endswith("/") else self.as_if_with_slash
             for each in draws:
-                yield from ((answer, (excuse,)) for answer in self.as_if_with_slash(each))
-        if not chosen.backend and request.path.endswith("/"):
-            excuse = Excuse("bare path served", (server.host,), request.path)
-            for each in draws:
-                yield from ((answer, (excuse,)) for answer in self.as_if_below(each))
+                yield from ((answer, (excuse,)) for answer in as_if_served(each))
         if any(map(has_idle_rewrite, server.locations)):
             excuse = Excuse("idle rewrite", (server.host,))
             yield from ((answer, (excuse,)) for answer in self.as_if_not_rewritten(request, server, answers))

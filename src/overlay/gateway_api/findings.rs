@@ -77,7 +77,7 @@ fn about_host(cx: &mut Context, host: &Host, has_moved: bool) {
 
 /// What the controller serves besides its Ingresses.
 fn about_controller(cx: &mut Context, site: &Site) {
-    let Some((ingress, _)) = site.ingresses.iter().find(|(_, left_out)| left_out.is_none()) else { return };
+    let ingress = &site.first;
     let mut lost = |message: String, help: &str| {
         cx.report(ingress.finding(code::ROUTE_POLICY_DIFFERS, "spec", format!("every host: {message}")).help(help));
     };

@@ -109,7 +109,7 @@ impl Answers<'_> {
                      segments, and case counts"
                 );
                 location.problem(message).help("remove the annotation")
-            } else if !target.is_empty() && pattern::expand(target, |_| None).is_empty() {
+            } else if pattern::expand(target, |_| None).is_empty() {
                 let message =
                     format!("where {target} is empty for {text}, nginx answered 500, and the route asks for /");
                 location.problem(message).help("check that it does no harm")

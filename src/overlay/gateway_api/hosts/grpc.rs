@@ -1,6 +1,7 @@
 //! When a host's rules fit a GRPCRoute, and what an HTTPRoute needs to reach a gRPC backend.
 
-use crate::model::Problem;
+use crate::k8s::kinds;
+use crate::model::{Kind, Problem};
 use crate::overlay::gateway_api::plan::{Action, Name, PathChange, PathMatch, Rule, Tls};
 use crate::overlay::gateway_api::remarks::Remarks;
 
@@ -32,6 +33,10 @@ pub fn fit_route(name: &Name, rules: &[Rule]) -> bool {
     };
     // Behind a balancer, one listener has the redirects too.
     !rules.is_empty() && !matches!(name.tls, Tls::InFront) && rules.iter().all(fits)
+}
+
+pub fn route_kind(name: &Name, rules: &[Rule]) -> Kind {
+    if fit_route(name, rules) { kinds::GRPC_ROUTE } else { kinds::HTTP_ROUTE }
 }
 
 /// An HTTPRoute speaks HTTP/2 in plain text only to a port that asks for it.

@@ -117,10 +117,7 @@ impl Servers {
         let mut servers = Self { all: Vec::new(), by_name: HashMap::new() };
         for source in sources {
             let ingress = Ingress::of(&source.ingress);
-            // For other controllers the default backend takes every request that no rule does.
-            let has_catch_all =
-                !ingress.default_backend().is_null() && (ingress.rules().next().is_none() || dialect != Dialect::Nginx);
-            if has_catch_all {
+            if dialect.has_catch_all(ingress) {
                 let server = servers.join("", source, ingress.default_backend().path());
                 let mut root = root(stream, source, server);
                 root.is_implied = dialect != Dialect::Nginx;

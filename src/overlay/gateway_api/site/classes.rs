@@ -19,6 +19,13 @@ pub enum Dialect {
     Alb,
 }
 
+impl Dialect {
+    /// Whether the default backend takes unknown hosts. For nginx only that of an Ingress without rules does.
+    pub fn has_catch_all(self, ingress: Ingress) -> bool {
+        !ingress.default_backend().is_null() && (ingress.rules().next().is_none() || self != Self::Nginx)
+    }
+}
+
 #[derive(Clone)]
 pub struct Class {
     /// Empty for the Ingresses that name none, and show no sign of any.

@@ -20,6 +20,8 @@ pub struct Site {
     pub class: Class,
     pub environment: Environment,
     pub settings: Settings,
+    /// The first that is not left out. Findings about the whole site point at it.
+    pub first: Object,
     /// In input order, each with the reason why it is left out, if it is.
     pub ingresses: Vec<(Object, Option<&'static str>)>,
     /// The other classes that the entry would put on the same Gateway.
@@ -63,6 +65,7 @@ pub fn select(cx: &Context, entry: &Options, ingresses: &[Object], environments:
                 environment,
                 settings: installations.settings(cx.stream, entry, class, first),
                 rival_classes: chosen.iter().filter(|other| other.name != class.name).map(|c| c.name.clone()).collect(),
+                first: first.clone(),
                 ingresses: members,
             });
         }

@@ -66,7 +66,7 @@ impl Home {
                 problem.at(Gateway::of(squatter).class_name()).help(&rename),
             );
         }
-        let Some((ingress, _)) = site.ingresses.iter().find(|(_, left_out)| left_out.is_none()) else { return };
+        let ingress = &site.first;
         let mut rivals: Vec<&str> = site.rival_classes.iter().map(String::as_str).collect();
         if rivals.is_empty() && tenant != site.class.name {
             rivals.push(tenant);

@@ -151,7 +151,7 @@ impl Listeners {
         {
             return index;
         }
-        let is_wider = found.hostname.len() < covers.len() && found.hostname != covers;
+        let is_wider = found.hostname.len() < covers.len();
         self.add_secure(Protocol::Https, if is_wider { covers } else { hostname }, Some(certificate))
     }
 

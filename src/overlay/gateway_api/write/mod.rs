@@ -55,7 +55,7 @@ impl Job<'_> {
         for ingress in ingresses {
             let mut own = routes.remove(&ingress.id).unwrap_or_default().into_iter();
             if !self.entry.keep_ingress {
-                if !replace::is_spent(ingress, &moved, self.site.class.is_nginx()) {
+                if !replace::is_spent(ingress, &moved, self.site.class.dialect) {
                     replace::cut_moved_rules(ingress, &moved, edit)?;
                 } else if let Some((route, value)) = own.next() {
                     replace::turn_into(ingress, &route, value, edit);
@@ -106,8 +106,10 @@ impl Job<'_> {
         self.count(example, namespace, &names, edit);
 
         let with_objects = |routes: Vec<Route>| {
-            let with_object =
-                |(index, route): (usize, Route)| (route.clone(), self.route(&route, index == 0, &gateways));
+            let with_object = |(index, route): (usize, Route)| {
+                let object = self.route(&route, index == 0, &gateways);
+                (route, object)
+            };
             routes.into_iter().enumerate().map(with_object).collect()
         };
         Ok(gatherer.finish(&mut companions.names).into_iter().map(|(id, routes)| (id, with_objects(routes))).collect())
@@ -154,7 +156,7 @@ fn ingresses_of<'a>(hosts: &[&'a Host], is_wanted: fn(&Source) -> bool) -> Vec<&
 /// Adds what a route needs to speak to its backends.
 fn reach_backends(name: &Name, companions: &mut Companions) {
     for rules in [&name.http, &name.https] {
-        let kind = if grpc::fit_route(name, rules) { kinds::GRPC_ROUTE } else { kinds::HTTP_ROUTE };
+        let kind = grpc::route_kind(name, rules);
         for rule in rules {
             let (Action::Proxy(proxy), ingress) = (&rule.action, &rule.source.ingress) else { continue };
             if let Some(canary) = &proxy.canary {

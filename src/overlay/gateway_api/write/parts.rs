@@ -41,9 +41,10 @@ impl Part {
 }
 
 pub fn of(name: &Name, name_extension: NameExtension) -> Vec<Part> {
+    let has_mixed_guards = name.has_mixed_guards();
     let mut write = |rules: &[Rule], listens, is_forwarded_https| {
-        let kind = if grpc::fit_route(name, rules) { kinds::GRPC_ROUTE } else { kinds::HTTP_ROUTE };
-        let form = Form { kind, is_forwarded_https, has_mixed_guards: name.has_mixed_guards() };
+        let kind = grpc::route_kind(name, rules);
+        let form = Form { kind, is_forwarded_https, has_mixed_guards };
         let mut parts = BTreeMap::<Id, Part>::new();
         for rule in rules {
             let new = || Part { source: rule.source.clone(), kind, listens, written: Vec::new() };

@@ -7,12 +7,12 @@ use serde_json::Value;
 use super::routes::Route;
 use crate::k8s::view::Ingress;
 use crate::model::{Edit, Finding, Object, Path};
+use crate::overlay::gateway_api::site::classes::Dialect;
 
 /// Whether all that the Ingress serves has moved. `moved` has the hostnames.
-pub fn is_spent(ingress: &Object, moved: &HashSet<&str>, is_nginx: bool) -> bool {
+pub fn is_spent(ingress: &Object, moved: &HashSet<&str>, dialect: Dialect) -> bool {
     let view = Ingress::of(ingress);
-    let has_catch_all = !view.default_backend().is_null() && (view.rules().next().is_none() || !is_nginx);
-    view.rules().all(|rule| moved.contains(rule.host().text())) && (!has_catch_all || moved.contains(""))
+    view.rules().all(|rule| moved.contains(rule.host().text())) && (!dialect.has_catch_all(view) || moved.contains(""))
 }
 
 /// The comments of each path and host follow it.
