@@ -34,6 +34,7 @@ mod outside;
 mod overlay;
 mod patch;
 mod pipeline;
+mod rendered;
 mod report;
 mod schema;
 mod yaml;

@@ -6,25 +6,17 @@ use serde_json::Value;
 
 use super::build::operation::path_in;
 use super::build::{Item, Touch};
-use super::difference::counterpart;
 use super::sheet::{At, Home, Sheet, SheetId};
 use super::{Goal, Run};
 use crate::input::names::normalised;
 use crate::k8s::apis::{self, Fate};
 use crate::model::{Code, Fields, Finding, ObjectName, Path, Severity, code};
+use crate::rendered::absence::absence;
+use crate::rendered::difference::counterpart;
 
-/// With no object, these say that something is not in the input, which is so only if it is in no build.
-const OF_THE_WHOLE_INPUT: [Code; 5] =
-    [code::TARGET_UNMATCHED, code::GCE_CONF_INCOMPLETE, code::GCE_NODES, code::AZURE_LEFT_OUT, code::YTT_FAILED];
 /// These rest on what a build lacks, which a part that is out of sight may have.
 const OF_ABSENCE: [Code; 4] =
     [code::TRAFFIC_BACKEND_SERVICE, code::TRAFFIC_SELECTOR, code::TRAFFIC_CLASS, code::RBAC_NO_BINDING];
-
-/// What must recur in every build. Where a ytt overlay first fails depends on the build.
-fn absence(finding: &Finding) -> Option<(&'static str, &str)> {
-    let message = if finding.code == code::YTT_FAILED { "" } else { &finding.message };
-    (finding.object.is_none() && OF_THE_WHOLE_INPUT.contains(&finding.code)).then_some((finding.code.name, message))
-}
 
 /// `plain` are the findings of the files that are in no tree, if there are any such files.
 pub fn of_roots(run: &Run, goals: &[Goal], plain: Option<Vec<Finding>>) -> Vec<Finding> {

@@ -1,16 +1,13 @@
 //! The fixes that are held back.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use super::Goal;
-use super::pipe::{is_migration, only_migrates};
-use super::sheet::{At, Reasons, SheetId};
+use super::sheet::{At, SheetId};
 use crate::config::Config;
 use crate::model::{ObjectName, Path};
-use crate::overlay::{self, Registered};
-
-/// Each round builds everything, so a long chain of refusals is cut short.
-const MAX_ROUNDS: usize = 12;
+use crate::rendered::hold::{Allowed, Limits, MAX_ROUNDS, completes_others, needs_completion};
+use crate::rendered::pipe::{Reasons, is_migration, only_migrates};
 
 #[derive(Clone)]
 pub enum Why {
@@ -50,28 +47,15 @@ pub struct Refusal {
     pub why: Why,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Allowed {
-    Nothing,
-    Migrations,
-}
-
 #[derive(Default)]
 pub struct Holds {
-    held: BTreeMap<SheetId, Allowed>,
-    /// Objects beside which an overlay may add nothing. Their own fixes go ahead.
-    barred: HashSet<(SheetId, &'static str)>,
+    pub limits: Limits<SheetId>,
     /// The refusal behind each hold.
     pub causes: Vec<Refusal>,
     rounds: usize,
 }
 
 impl Holds {
-    pub fn bars(&self, source: SheetId, overlay: &Registered) -> bool {
-        self.barred.contains(&(source, overlay.name))
-            || self.held.get(&source).is_some_and(|allowed| *allowed == Allowed::Nothing || !overlay.is_migration)
-    }
-
     /// Allows each refused object less, and returns those objects.
     pub fn tighten(&mut self, mut refusals: Vec<Refusal>, goals: &[Goal], config: &Config) -> HashSet<SheetId> {
         self.rounds += 1;
@@ -79,13 +63,9 @@ impl Holds {
         let mut seen = HashSet::new();
         let incomplete =
             refusals.iter().filter(|refusal| completes_others(&refusal.reasons) && seen.insert(refusal.goal));
-        let is_asked = |name: &str| {
-            config.plan.configured.contains(name)
-                && overlay::named(name).is_some_and(|overlay| !overlay.runs_user_edits)
-        };
         let dependent: Vec<Refusal> =
             incomplete.flat_map(|refusal| bystanders(refusal.goal, goals, &Why::Dependent)).collect();
-        refusals.extend(dependent.into_iter().filter(|other| other.reasons.iter().any(|(name, _)| is_asked(name))));
+        refusals.extend(dependent.into_iter().filter(|other| needs_completion(&other.reasons, config)));
         refusals.iter().for_each(|refusal| self.hold(refusal, &mut tightened));
 
         // An object that does not change itself can only suffer from a change to another.
@@ -102,9 +82,7 @@ impl Holds {
 
     fn hold(&mut self, refusal: &Refusal, tightened: &mut HashSet<SheetId>) {
         if matches!(refusal.why, Why::NoPlace(_) | Why::Altered(_) | Why::Surplus(_)) {
-            let newly_barred =
-                refusal.reasons.iter().filter(|(name, _)| self.barred.insert((refusal.source, name))).count();
-            if newly_barred > 0 {
+            if self.limits.bar(refusal.source, &refusal.reasons) {
                 tightened.insert(refusal.source);
                 self.causes.push(refusal.clone());
             }
@@ -117,18 +95,12 @@ impl Holds {
         } else {
             Allowed::Migrations
         };
-        let is_tighter = self.held.get(&refusal.source).is_none_or(|before| allowed < *before);
+        let is_tighter = self.limits.allows_more_than(refusal.source, allowed);
         if is_tighter && !refusal.reasons.is_empty() && tightened.insert(refusal.source) {
-            self.held.insert(refusal.source, allowed);
-            let mut cause = refusal.clone();
-            cause.reasons.retain(|(name, _)| allowed == Allowed::Nothing || !is_migration(name));
-            self.causes.push(cause);
+            self.limits.allow(refusal.source, allowed);
+            self.causes.push(Refusal { reasons: allowed.forbidden(&refusal.reasons), ..refusal.clone() });
         }
     }
-}
-
-fn completes_others(reasons: &Reasons) -> bool {
-    reasons.iter().any(|(name, _)| overlay::named(name).is_some_and(|overlay| overlay.completes_others))
 }
 
 /// A refusal of each object that still changes in this build.

@@ -6,7 +6,6 @@
 
 mod build;
 mod carry;
-mod difference;
 mod explain;
 mod findings;
 mod hold;
@@ -24,10 +23,10 @@ use crate::config::Config;
 use crate::input::File;
 use crate::model::{Finding, History, Id, Path, code};
 use crate::outside::{Files, Renderer};
+use crate::rendered::pipe::Piped;
 use build::Build;
 use hold::Holds;
 pub use load::load;
-use pipe::Piped;
 use prove::Prover;
 use sheet::{At, SheetId, Sheets};
 use tree::{Node, Tree};
@@ -70,7 +69,7 @@ impl Run<'_> {
         let (as_read, mut holds) = (Sheets::new(&self.tree.sheets), Holds::default());
         let goal = |node| {
             let old = Build::of(node, self.tree, &as_read);
-            Goal { node, full: Piped::of(&old, self.config, &holds), old, reduced: None }
+            Goal { node, full: pipe::piped(&old, self.config, &holds), old, reduced: None }
         };
         let mut goals: Vec<Goal> = self.tree.nodes.par_iter().filter(|node| node.is_built()).map(goal).collect();
         let mut prover = self.renderer.map(|renderer| Prover::new(self, renderer));
@@ -92,7 +91,7 @@ impl Run<'_> {
             goals
                 .par_iter_mut()
                 .filter(is_concerned)
-                .for_each(|goal| goal.reduced = Some(Piped::of(&goal.old, self.config, &holds)));
+                .for_each(|goal| goal.reduced = Some(pipe::piped(&goal.old, self.config, &holds)));
         };
 
         let mut findings = findings::of_roots(self, &goals, plain);

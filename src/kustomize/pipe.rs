@@ -1,68 +1,12 @@
-//! Runs the overlays on one build, as if it were piped to lbfix.
-
-use std::collections::BTreeMap;
-
-use serde_json::Value;
+//! Runs the overlays on one build.
 
 use super::build::{Build, Item};
 use super::hold::Holds;
-use super::sheet::Reasons;
 use crate::config::Config;
 use crate::input::purpose_by_itself;
-use crate::k8s::account;
-use crate::model::{Arrival, Finding, History, Id, Moves, Path, Place, Purpose, Side, Stream};
-use crate::overlay::{self, Registered};
-use crate::{report, schema};
-
-pub struct Change {
-    /// Null if the object is removed.
-    pub after: Value,
-    pub moves: Moves,
-    pub reasons: Reasons,
-}
-
-pub struct Addition {
-    pub value: Value,
-    /// The item next to it.
-    pub beside: usize,
-    pub side: Side,
-    pub reasons: Reasons,
-}
-
-/// Items are known by their positions in the build.
-#[derive(Default)]
-pub struct Piped {
-    pub changes: BTreeMap<usize, Change>,
-    pub additions: Vec<Addition>,
-    pub findings: Vec<(Option<usize>, Finding)>,
-}
-
-pub fn only_migrates(reasons: &Reasons) -> bool {
-    reasons.iter().all(|(name, _)| is_migration(name))
-}
-
-pub fn is_migration(name: &str) -> bool {
-    overlay::named(name).is_some_and(|overlay| overlay.is_migration)
-}
-
-/// What happens to each object of a stream, and the findings that are not skipped.
-pub fn run(
-    objects: Vec<(Value, Purpose)>,
-    config: &Config,
-    is_wanted: impl Fn(&Registered) -> bool,
-    is_held: &(dyn Fn(&Registered, Id) -> bool + Sync),
-) -> (Vec<History>, Vec<Finding>) {
-    let arrival = |(value, purpose): (Value, Purpose)| Arrival { body: value.into(), purpose, place: 0 };
-    let objects: Vec<Arrival> = objects.into_iter().map(arrival).collect();
-    let namespace = config.namespace.clone().or_else(|| account::infer_namespace(&objects));
-    let mut stream = Stream::new(objects, &[Place::default()], namespace.as_deref(), schema::is_cluster_scoped);
-    let steps = config.steps.iter().filter(|(overlay, _)| is_wanted(overlay));
-    let mut findings = overlay::run_all(steps, &config.plan, &mut stream, is_held);
-    let histories = stream.into_histories();
-    config.plan.drop_skipped(&mut findings, &histories);
-    report::mask_messages(&mut findings, &histories);
-    (histories, findings)
-}
+use crate::model::Purpose;
+use crate::overlay::Registered;
+use crate::rendered::pipe::Piped;
 
 /// None for an item that kustomize does not print.
 fn purpose(item: &Item) -> Option<Purpose> {
@@ -70,71 +14,8 @@ fn purpose(item: &Item) -> Option<Purpose> {
     (!item.value.is_null() && purpose != Purpose::LocalConfig).then_some(purpose)
 }
 
-impl Piped {
-    pub fn of(build: &Build, config: &Config, holds: &Holds) -> Self {
-        let printed = build
-            .items
-            .iter()
-            .enumerate()
-            .filter_map(|(index, item)| Some((index, ((*item.value).clone(), purpose(item)?))));
-        let (positions, objects): (Vec<usize>, Vec<_>) = printed.unzip();
-        let is_held = |overlay: &Registered, id: Id| {
-            positions.get(id.0).is_some_and(|&index| holds.bars(build.items[index].source, overlay))
-        };
-        let (histories, findings) = run(objects, config, |_| true, &is_held);
-
-        let position = |mut id: Id| {
-            while let Some((neighbour, _)) = histories[id.0].beside {
-                id = neighbour;
-            }
-            positions[id.0]
-        };
-        let mut piped = Self::default();
-        for (id, history) in histories.iter().enumerate().filter(|(_, history)| history.has_changed()) {
-            let (value, reasons) = (
-                history.current.as_ref().map(|object| object.value().clone()).unwrap_or_default(),
-                history.reasons.clone(),
-            );
-            match history.beside {
-                Some((_, side)) => piped.additions.push(Addition { value, beside: position(Id(id)), side, reasons }),
-                None => drop(
-                    piped.changes.insert(positions[id], Change { after: value, moves: history.moves.clone(), reasons }),
-                ),
-            }
-        }
-        for mut finding in findings {
-            if finding.id().is_some_and(|id| id.0 >= positions.len()) {
-                finding.field = Path::default();
-            }
-            piped.findings.push((finding.id().map(position), finding));
-        }
-        piped
-    }
-
-    pub fn is_idle(&self) -> bool {
-        self.changes.is_empty() && self.additions.is_empty()
-    }
-
-    /// What the item at this position should become.
-    pub fn result<'a>(&'a self, position: usize, item: &'a Item) -> &'a Value {
-        self.changes.get(&position).map_or(&item.value, |change| &change.after)
-    }
-
-    /// Why the item at this position changes, or gains a neighbour.
-    pub fn reasons(&self, position: usize) -> Reasons {
-        let additions =
-            self.additions.iter().filter(|addition| addition.beside == position).map(|addition| &addition.reasons);
-        self.changes
-            .get(&position)
-            .map(|change| &change.reasons)
-            .into_iter()
-            .chain(additions)
-            .flatten()
-            .cloned()
-            .collect()
-    }
-
-    pub fn touched(&self) -> impl Iterator<Item = usize> {
-        self.changes.keys().copied().chain(self.additions.iter().map(|addition| addition.beside))
-    }
+pub fn piped(build: &Build, config: &Config, holds: &Holds) -> Piped {
+    let printed = |(position, item): (usize, &Item)| Some((position, ((*item.value).clone(), purpose(item)?)));
+    let is_held = |overlay: &Registered, position: usize| holds.limits.bars(build.items[position].source, overlay);
+    Piped::of(build.items.iter().enumerate().filter_map(printed), config, config.namespace.as_deref(), &is_held)
 }

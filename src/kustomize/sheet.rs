@@ -6,10 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::model::{Id, Moves, Path, Side, same};
-
-/// An overlay that is behind a change, and why.
-pub type Reason = (&'static str, String);
-pub type Reasons = Vec<Reason>;
+use crate::rendered::pipe::{Reason, Reasons};
 
 /// The reasons whose overlay has none among the others.
 pub fn not_among<'r>(reasons: &'r [Reason], others: &[Reason]) -> impl Iterator<Item = &'r Reason> {

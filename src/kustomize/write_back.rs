@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::Run;
 use super::sheet::{At, Edited, Home, SheetId, Sheets};
-use super::{Run, difference};
 use crate::input::Kustomization;
 use crate::model::{Fields, Finding, History, Id, Path, code};
+use crate::rendered::difference;
 use crate::yaml;
 
 /// Records the changes in `histories`. Unless it `writes_all`, a file that is not a manifest on stdout gets a

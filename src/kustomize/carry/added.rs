@@ -7,11 +7,11 @@ use serde_json::Value;
 
 use crate::kustomize::Goal;
 use crate::kustomize::build::{Build, Item};
-use crate::kustomize::pipe::Addition;
 use crate::kustomize::sheet::{Added, At, Sheets};
 use crate::kustomize::tree::{BuildStep, Mark, Stamp};
 use crate::kustomize::verify::added::likeness;
 use crate::model::{Fields, Path};
+use crate::rendered::pipe::Addition;
 
 pub fn carry(goal: &Goal, build: &Build, sheets: &mut Sheets) {
     let mut inherited = HashMap::<String, usize>::new();

@@ -26,7 +26,7 @@ pub fn all(goal: &Goal, fixes: &BTreeMap<usize, Fix>, sheets: &mut Sheets) {
     let mut by_selector = BTreeMap::<&At, Picked>::new();
     for (position, item) in goal.old.items.iter().enumerate() {
         let fix = fixes.get(&position);
-        let wanted = goal.wanted().result(position, item);
+        let wanted = goal.wanted().result(position, &item.value);
         for touch in &item.touches {
             match touch {
                 Touch::Replicas(entry) if fix.is_some() => {

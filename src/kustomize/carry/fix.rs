@@ -7,8 +7,8 @@ use serde_json::Value;
 use super::relocation::Relocation;
 use super::settle::States;
 use crate::config::Config;
-use crate::kustomize::pipe::{self, Change, is_migration};
 use crate::model::{Purpose, same};
+use crate::rendered::pipe::{self, Change, is_migration};
 
 pub struct Fix<'a> {
     pub change: &'a Change,
@@ -64,7 +64,13 @@ impl<'a> Fix<'a> {
             return None;
         }
         let objects = vec![(object.clone(), purpose)];
-        let (histories, _) = pipe::run(objects, self.config, |overlay| overlay.is_migration, &|_, _| false);
+        let (histories, _) = pipe::run(
+            objects,
+            self.config,
+            self.config.namespace.as_deref(),
+            |overlay| overlay.is_migration,
+            &|_, _| false,
+        );
         let history = histories.first().filter(|history| history.has_changed())?;
         let migrated = history.current.as_ref()?.value().clone();
         let relocation = Relocation::new(&history.moves, object, &migrated);

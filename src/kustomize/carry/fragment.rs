@@ -6,9 +6,9 @@ use super::fix::Fix;
 use super::subject::Subject;
 use crate::kustomize::build::facts::MergeKeys;
 use crate::kustomize::build::strategic::{self, TEXT_MAPS, is_same_item};
-use crate::kustomize::difference;
 use crate::model::{Fields, Moves, Path, same};
 use crate::patch::strategic::DIRECTIVE;
+use crate::rendered::difference;
 
 pub fn carried(old: &Value, entry: &Value, subject: &Subject, fix: &Fix, is_alone: bool) -> (Value, Moves) {
     let stage = fix.at(&subject.rewrite.after);

@@ -5,9 +5,9 @@ use serde_json::Value;
 use super::subject::Subject;
 use crate::k8s::image::Image;
 use crate::kustomize::build::image::{self, Pin, as_map};
-use crate::kustomize::difference::counterpart;
 use crate::kustomize::sheet::Sheets;
 use crate::model::{Fields, Path};
+use crate::rendered::difference::counterpart;
 
 pub fn carry(subject: &Subject, sheets: &mut Sheets) {
     let Some(fix) = subject.fix else { return };

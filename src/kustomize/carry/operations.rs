@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::fix::{Fix, Stage};
 use super::subject::Subject;
 use crate::kustomize::build::operation::{apply, path_in, pointer};
-use crate::kustomize::difference::{self, Action};
 use crate::model::{Fields, Moves, Path, Step};
+use crate::rendered::difference::{self, Action};
 
 pub fn carried(operations: &[Value], subject: &Subject, fix: &Fix, is_alone: bool) -> (Value, Moves) {
     let mut old = (*subject.rewrite.before).clone();

@@ -10,11 +10,11 @@ use serde_json::{Map, Value, json};
 use super::fix::Fix;
 use super::operations::between;
 use crate::kustomize::build::{Build, Item};
-use crate::kustomize::pipe::only_migrates;
 use crate::kustomize::sheet::{At, Author, Sheets};
 use crate::kustomize::tree::{BuildStep, Node};
 use crate::kustomize::{Goal, Run};
 use crate::model::{Fields, ObjectName, same};
+use crate::rendered::pipe::only_migrates;
 use crate::yaml;
 
 /// `build` is what the other edits have achieved.

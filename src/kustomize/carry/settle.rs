@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::kustomize::difference::pairs;
+use crate::rendered::difference::pairs;
 
 /// One field in four versions. None where it is absent.
 #[derive(Clone, Copy)]

@@ -4,8 +4,9 @@ use serde_json::Value;
 
 use super::fix::Fix;
 use crate::kustomize::build::{Item, Rewrite};
-use crate::kustomize::sheet::{At, Author, Reasons, Sheets};
+use crate::kustomize::sheet::{At, Author, Sheets};
 use crate::model::{ObjectName, same};
+use crate::rendered::pipe::Reasons;
 
 /// An object that a step touched in the old build.
 pub struct Subject<'a> {

@@ -7,7 +7,7 @@ use crate::model::ObjectName;
 
 pub fn is_called(goal: &Goal, position: usize, object: &ObjectName) -> bool {
     let item = &goal.old.items[position];
-    [&*item.value, goal.wanted().result(position, item)]
+    [&*item.value, goal.wanted().result(position, &item.value)]
         .iter()
         .any(|form| form["kind"] == *object.kind && form["metadata"]["name"] == *object.name)
 }

@@ -8,10 +8,10 @@ use serde_json::Value;
 
 use crate::config::Config;
 use crate::input::purpose_by_itself;
-use crate::kustomize::pipe;
 use crate::kustomize::verify::added::likeness;
 use crate::model::{Fields, History, ObjectName, same};
 use crate::overlay::Registered;
+use crate::rendered::pipe;
 use crate::yaml;
 
 pub enum Fault {
@@ -36,7 +36,7 @@ pub fn objects(output: Vec<u8>, generated: &HashSet<&str>) -> Result<Vec<Value>,
 pub fn faults(before: &[Value], after: &[Value], config: &Config) -> Vec<Fault> {
     let piped = |is_wanted: fn(&Registered) -> bool| {
         let objects = before.iter().map(|object| (object.clone(), purpose_by_itself(object))).collect();
-        pipe::run(objects, config, is_wanted, &|_, _| false).0
+        pipe::run(objects, config, config.namespace.as_deref(), is_wanted, &|_, _| false).0
     };
     let (full, migrated) = (piped(|_| true), piped(|overlay| overlay.is_migration));
     let mut unclaimed =

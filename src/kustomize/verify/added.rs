@@ -8,8 +8,8 @@ use super::Check;
 use crate::k8s::view::CLASS_ANNOTATION;
 use crate::kustomize::build::{Item, facts};
 use crate::kustomize::hold::{Refusal, Why};
-use crate::kustomize::pipe::Addition;
 use crate::model::{Fields, ObjectName, Path, same};
+use crate::rendered::pipe::Addition;
 
 impl Check<'_> {
     pub(super) fn additions(&self) -> Vec<Refusal> {

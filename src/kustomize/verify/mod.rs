@@ -9,11 +9,12 @@ use serde_json::Value;
 
 use super::build::{Build, Item, Touch};
 use super::hold::{Refusal, Why};
-use super::pipe::only_migrates;
 use super::sheet::{At, SheetId, Sheets, not_among};
-use super::{Goal, Run, difference};
+use super::{Goal, Run};
 use crate::model::secret::holds_secret;
 use crate::model::{ObjectName, same};
+use crate::rendered::difference;
+use crate::rendered::pipe::only_migrates;
 
 pub fn all(run: &Run, goals: &[Goal], sheets: &Sheets) -> Vec<Refusal> {
     let is_edited = !sheets.edits.is_empty() || !sheets.added.is_empty();
@@ -61,11 +62,11 @@ impl Check<'_> {
 
     fn object(&self, position: usize, new: &Item) -> Option<Refusal> {
         let old = &self.goal.old.items[position];
-        let wanted = self.goal.wanted().result(position, old);
+        let wanted = self.goal.wanted().result(position, &old.value);
         let change = self.goal.wanted().changes.get(&position);
         // With another object held back, an overlay may do to this one what the pipe never would.
         if change.is_some_and(|change| !only_migrates(&change.reasons))
-            && !same(wanted, self.goal.full.result(position, old))
+            && !same(wanted, self.goal.full.result(position, &old.value))
         {
             return Some(self.refusal(position, Why::Dependent));
         }
