@@ -23,6 +23,7 @@
 mod config;
 #[cfg(fuzzing)]
 pub mod fuzz;
+mod helm;
 mod input;
 mod k8s;
 mod kustomize;

@@ -12,6 +12,12 @@ pub trait Files: Sync {
     fn name_of(&self, path: &str) -> Option<String> {
         Some(path.to_owned())
     }
+
+    /// Every file below the folder of a Helm chart, in name order, as a path from there with `/` between folders.
+    /// The flag says that a link leads to it. It is asked for only with a [`Renderer`].
+    fn list(&self, _folder: &Path) -> io::Result<Vec<(String, bool)>> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
 }
 
 /// Builds with the real programs, to prove a result.
@@ -19,4 +25,20 @@ pub trait Renderer: Sync {
     /// Lays the files out in an empty folder, and returns what kustomize builds from `folder` there, or its complaint.
     /// Every path is relative and stays inside. An outer error says that the program cannot be run at all.
     fn kustomize(&self, files: &[(String, Vec<u8>)], folder: &str) -> io::Result<Result<Vec<u8>, String>>;
+
+    /// The same for a chart that lies at the top of the files: what `helm template` prints with these arguments, and
+    /// with `values` as a values file before them. By default charts cannot be rendered, and are left alone.
+    fn helm(
+        &self,
+        _files: &[(String, Vec<u8>)],
+        _values: Option<&[u8]>,
+        _arguments: &[String],
+    ) -> io::Result<Result<Vec<u8>, String>> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    /// Whether [`Self::helm`] is implemented.
+    fn renders_charts(&self) -> bool {
+        false
+    }
 }

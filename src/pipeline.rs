@@ -4,6 +4,7 @@ use std::path::Path;
 use std::{io, panic, thread};
 
 use crate::config::{self, Config, FunctionConfig, Layers, Settings};
+use crate::helm::{self, Charts};
 use crate::input::{self, Input, Loaded};
 use crate::k8s::account;
 use crate::k8s::inspection::Inspection;
@@ -29,7 +30,8 @@ pub fn run(inputs: Vec<Input>, settings: &Settings, read: &(dyn Fn(&Path) -> io:
     run_with(inputs, settings, &ByPath(read), None)
 }
 
-/// The same as [`run`]. With a renderer, a fix in a kustomize tree is kept only if the real builds prove it.
+/// The same as [`run`]. With a renderer, a fix in a kustomize tree is kept only if the real builds prove it, and
+/// Helm charts are fixed too.
 pub fn run_with(
     inputs: Vec<Input>,
     settings: &Settings,
@@ -51,7 +53,12 @@ fn on_own_threads(work: impl FnOnce() -> Outcome + Send) -> io::Result<Outcome> 
     })
 }
 
-fn run_here(inputs: Vec<Input>, settings: &Settings, files: &dyn Files, renderer: Option<&dyn Renderer>) -> Outcome {
+fn run_here(
+    mut inputs: Vec<Input>,
+    settings: &Settings,
+    files: &dyn Files,
+    renderer: Option<&dyn Renderer>,
+) -> Outcome {
     let read = &|path: &Path| files.read(path);
     let config_file = settings.config.as_ref().map(|path| path.display().to_string());
     let main_file = config_file.or_else(|| Some(inputs.first()?.name().to_owned()));
@@ -59,7 +66,12 @@ fn run_here(inputs: Vec<Input>, settings: &Settings, files: &dyn Files, renderer
     // An excluded file may be broken, and the last layer of the config comes with the inputs.
     let (first_layers, _) = Layers::gather(settings, None, source.as_ref());
     let inspection = Inspection::of(overlay::kinds_read(config::planned_overlays(&first_layers)));
-    let loaded = input::load(inputs, &first_layers.exclude(), &inspection);
+    let exclude = first_layers.exclude();
+    let charts = Charts::among(&inputs, &exclude);
+    if renderer.is_some_and(Renderer::renders_charts) {
+        charts.take_own_files(&mut inputs, &exclude);
+    }
+    let loaded = input::load(inputs, &exclude, &inspection);
     let host = loaded.as_ref().ok().and_then(Loaded::resource_list).map(|(file, document, list)| FunctionConfig {
         value: &list["functionConfig"],
         file: &file.name,
@@ -68,9 +80,8 @@ fn run_here(inputs: Vec<Input>, settings: &Settings, files: &dyn Files, renderer
     });
     let (layers, gathered) = Layers::gather(settings, host, source.as_ref());
     let mut outcome = match (gathered.and_then(|()| Config::new(&layers, read)), loaded) {
-        (Ok(config), Ok(loaded)) => {
-            repair(loaded, config, settings, files, renderer).unwrap_or_else(|finding| Outcome::refused(vec![finding]))
-        }
+        (Ok(config), Ok(loaded)) => repair(loaded, &charts, config, settings, files, renderer)
+            .unwrap_or_else(|finding| Outcome::refused(vec![finding])),
         (config, loaded) => {
             Outcome::refused(config.err().into_iter().chain(loaded.err().into_iter().flatten()).collect())
         }
@@ -81,7 +92,7 @@ fn run_here(inputs: Vec<Input>, settings: &Settings, files: &dyn Files, renderer
         // A report file shows every diff, and can use the room.
         outcome.free_objects();
     }
-    outcome.report.is_preview = settings.preview;
+    outcome.report.is_preview |= settings.preview;
     if let Some(main_file) = main_file {
         outcome.report.main_file = main_file;
     }
@@ -90,6 +101,7 @@ fn run_here(inputs: Vec<Input>, settings: &Settings, files: &dyn Files, renderer
 
 fn repair(
     mut loaded: Loaded,
+    charts: &Charts,
     config: Config,
     settings: &Settings,
     outside: &dyn Files,
@@ -108,10 +120,13 @@ fn repair(
         unexamined.note(&object.body);
     }
     let tree = kustomize::load(&mut loaded, outside, &config.exclude, edits_files, &mut unexamined)?;
-    let left_alone = loaded.summarise(&mut unexamined);
+    let chart_renderer = renderer.filter(|renderer| renderer.renders_charts());
+    let has_idle_charts = chart_renderer.is_none() && !charts.roots.is_empty();
+    let not_rendered = charts.not_rendered(&loaded).filter(|_| has_idle_charts);
+    let left_alone = loaded.summarise(&mut unexamined, has_idle_charts).into_iter().chain(not_rendered);
 
     // What no kustomization names is one stream. The rest stands in it as evidence only.
-    let Loaded { files, objects, places, mut findings, .. } = loaded;
+    let Loaded { mut files, objects, places, mut findings, .. } = loaded;
     let read_count = objects.len();
     let is_apart = |purpose: &Purpose| matches!(purpose, Purpose::Evidence | Purpose::Instruction);
     let has_own_objects = tree.is_empty() || !objects.iter().all(|object| is_apart(&object.purpose));
@@ -128,7 +143,7 @@ fn repair(
         let run = kustomize::Run { tree: &tree, config: &config, files: &files, outside, renderer };
         found = Some(run.repair(&mut histories, found)?);
     }
-    findings.extend(left_alone.into_iter().chain(config.findings.iter().cloned()).chain(found.into_iter().flatten()));
+    findings.extend(left_alone.chain(config.findings.iter().cloned()).chain(found.into_iter().flatten()));
     overlay::conclude(&mut findings);
     config.plan.drop_skipped(&mut findings, &histories);
     report::mask_messages(&mut findings, &histories);
@@ -137,6 +152,16 @@ fn repair(
     let as_applied = |findings: &[Finding]| krm::results(findings, &histories, true);
     let mut written = output::write(&files, &Results::new(&histories), &mut findings, &as_applied)?;
     config.plan.drop_skipped(&mut findings, &histories);
+
+    let plain_changes = written.changes.len();
+    let mut rendered = helm::Summary::default();
+    if let Some(renderer) = chart_renderer {
+        rendered =
+            helm::Run { charts, config: &config, settings, outside, renderer }.repair(&mut files, &mut written)?;
+        rendered.join(&mut findings, read_count > 0, &config);
+    }
+    // A template is no part of a stream, so its changes are made only in place.
+    let is_preview = !settings.in_place && written.changes.len() > plain_changes;
 
     let verdict = if findings.iter().any(|finding| config.fail_on.is_some_and(|least| finding.severity >= least)) {
         Verdict::Findings
@@ -151,7 +176,7 @@ fn repair(
         let as_proposed = |_: &[Finding]| krm::results(&findings, &histories, false);
         written.edits = output::write(&files, &Results::new(&as_read), &mut Vec::new(), &as_proposed)?.edits;
     }
-    let report =
-        Report { unexamined, is_check: config.check, ..Report::new(verdict, count, written.changes, findings) };
+    let report = Report::new(verdict, count + rendered.objects, written.changes, findings);
+    let report = Report { unexamined, is_check: config.check, is_preview, proofs: rendered.proofs, ..report };
     Ok(Outcome::new(report, files, written.edits, histories, config.check, is_resource_list))
 }

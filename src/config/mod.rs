@@ -47,6 +47,10 @@ pub struct Settings {
     pub preview: bool,
     /// The caller takes the result file by file and not as one stream, so it may hold a file that is no manifest.
     pub in_place: bool,
+    /// With a renderer: the values files for a single chart. Each is a render of its own.
+    pub values: Vec<PathBuf>,
+    /// With a renderer: more arguments for each `helm template`.
+    pub helm_args: Vec<String>,
 }
 
 #[derive(Clone, Copy, Default, Deserialize, JsonSchema)]

@@ -41,7 +41,7 @@ pub enum Origin {
     Named,
     /// Found in a folder: left alone unless it holds manifests.
     Found,
-    /// Found in the `templates` folder of a Helm chart: left alone.
+    /// Found in the `templates` folder of a Helm chart: left alone, unless a renderer runs the chart.
     ChartTemplate,
     /// A kustomization near the inputs: read to learn what is built from them, and never changed.
     Nearby,
@@ -63,6 +63,10 @@ impl Input {
 
     pub(crate) fn name(&self) -> &str {
         &self.name
+    }
+
+    pub(crate) fn origin(&self) -> Origin {
+        self.origin
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -139,7 +143,7 @@ pub fn load(inputs: Vec<Input>, exclude: &Exclude, inspection: &Inspection) -> R
     Ok(loaded)
 }
 
-fn unreadable(name: &str, error: &io::Error) -> Finding {
+pub fn unreadable(name: &str, error: &io::Error) -> Finding {
     Finding::new(code::IO_ERROR, format!("cannot read {name}: {error}"))
         .help("check the path and its permissions")
         .in_file(name)
@@ -162,7 +166,7 @@ impl Loaded {
     }
 
     /// The note on the files that were left alone. Those that may hide objects are counted in `unexamined`.
-    pub fn summarise(&mut self, unexamined: &mut Unexamined) -> Option<Finding> {
+    pub fn summarise(&mut self, unexamined: &mut Unexamined, has_charts: bool) -> Option<Finding> {
         const NAMED: usize = 3;
         self.spare = HashMap::new();
         let mut groups = BTreeMap::<Reason, Vec<&str>>::new();
@@ -174,7 +178,9 @@ impl Loaded {
         unexamined.encrypted_files += count(Reason::Encrypted);
         unexamined.unreadable_files += count(Reason::BrokenKustomization);
         unexamined.excluded_files += count(Reason::Excluded);
-        let help = if count(Reason::Template) + count(Reason::Encrypted) > 0 {
+        let help = if count(Reason::Template) > 0 && has_charts {
+            "to check a Helm chart, add --render; render any other template, and pipe the result to lbfix"
+        } else if count(Reason::Template) + count(Reason::Encrypted) > 0 {
             "to check a template or an encrypted file, render or decrypt it and pipe the result to lbfix"
         } else {
             ""

@@ -74,6 +74,24 @@ pub fn fate(api_version: &str, kind: &str, cluster: Version) -> Fate {
     }
 }
 
+/// The apiVersion and kind of all that the table lists and the cluster serves. Alpha versions are off by default.
+pub fn served(cluster: Version) -> impl Iterator<Item = (&'static str, &'static str)> {
+    TABLE.lineages.iter().flat_map(move |lineage| {
+        let is_on = move |api: &&Api| cluster.is_within(api.since, api.gone) && !api.name.contains("alpha");
+        let versions = lineage.versions.iter().filter(is_on);
+        versions.flat_map(|api| lineage.kinds.iter().map(|kind| (api.name.as_str(), kind.as_str())))
+    })
+}
+
+pub fn is_listed(kind: &str) -> bool {
+    TABLE.lineages.iter().any(|lineage| lineage.kinds.iter().any(|known| known == kind))
+}
+
+/// Whether the table lists the version, for any kind.
+pub fn is_built_in(api_version: &str) -> bool {
+    TABLE.lineages.iter().flat_map(|lineage| &lineage.versions).any(|api| api.name == api_version)
+}
+
 /// Whether the cluster has stopped serving a resource, such as `ingresses`, under this version.
 pub fn is_gone(api_version: &str, resource: &str, cluster: Version) -> bool {
     let is_named = |kind: &String| resource.starts_with(kind.to_lowercase().trim_end_matches('y'));

@@ -28,7 +28,12 @@ codes! {
     DOCUMENT_REPRINTED = "document-reprinted", Warning;
     DUPLICATE_KEY = "duplicate-key", Warning;
     FILES_LEFT_ALONE = "files-left-alone", Note;
+    HELM_BEHAVIOUR = "helm-behaviour", Warning;
+    HELM_FAILED = "helm-failed", Error;
+    HELM_FIX_LEFT = "helm-fix-left", Warning;
+    HELM_NOT_RENDERED = "helm-not-rendered", Warning;
     HELM_PULL_OUTPUT = "helm-pull-output", Note;
+    HELM_TEMPLATE_OUTDATED = "helm-template-outdated", Warning;
     INVALID_RESULT = "invalid-result", Error;
     KUSTOMIZE_FIX_LEFT = "kustomize-fix-left", Warning;
     KUSTOMIZE_NOT_FOLLOWED = "kustomize-not-followed", Note;

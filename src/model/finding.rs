@@ -98,7 +98,7 @@ pub struct Details {
     pub location: Option<Location>,
     /// The document and field to work it out from instead, as when a patch wrote the object's field.
     pub written_at: Option<(Id, Path)>,
-    /// The kustomizations in whose builds it was found.
+    /// The kustomizations in whose builds it was found, or the values file with which a chart showed it.
     pub builds: Vec<String>,
     tally: Option<Arc<dyn Any + Send + Sync>>,
 }

@@ -37,9 +37,13 @@ pub struct Change {
     pub reasons: Vec<(&'static str, String)>,
     pub location: Location,
     pub new_line: usize,
+    diff: Diff,
+}
+
+enum Diff {
     /// The texts to compare, with any secret masked.
-    before: SharedText,
-    after: SharedText,
+    Between(SharedText, SharedText),
+    Made(String),
 }
 
 impl Change {
@@ -59,17 +63,41 @@ impl Change {
             object.kind = loose_file::KIND.name.to_owned();
             object.name = location.file.clone();
         }
-        Some(Self { object, action, reasons: history.reasons.clone(), location, new_line, before, after })
+        Some(Self {
+            object,
+            action,
+            reasons: history.reasons.clone(),
+            location,
+            new_line,
+            diff: Diff::Between(before, after),
+        })
+    }
+
+    /// For a change of text that is no manifest, such as a template.
+    pub fn of_source(
+        object: ObjectName,
+        action: Action,
+        reasons: Vec<(&'static str, String)>,
+        location: Location,
+        diff: String,
+    ) -> Self {
+        Self { object, action, reasons, new_line: location.line, location, diff: Diff::Made(diff) }
     }
 
     /// It is worked out here, as most runs show few diffs or none.
     pub fn diff(&self) -> String {
-        diff::shown(&self.before, &self.after, self.location.line, self.new_line)
+        match &self.diff {
+            Diff::Between(before, after) => diff::shown(before, after, self.location.line, self.new_line),
+            Diff::Made(diff) => diff.clone(),
+        }
     }
 
     /// A generous guess at what it takes to show.
     pub fn most_bytes(&self) -> usize {
-        self.before.len() + self.after.len() + 320
+        320 + match &self.diff {
+            Diff::Between(before, after) => before.len() + after.len(),
+            Diff::Made(diff) => diff.len(),
+        }
     }
 }
 

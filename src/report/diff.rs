@@ -32,10 +32,14 @@ pub struct Hunk<'t> {
 }
 
 pub fn hunks<'t>(old: &'t [u8], new: &'t [u8]) -> Vec<Hunk<'t>> {
+    hunks_with(CONTEXT, old, new)
+}
+
+fn hunks_with<'t>(context: usize, old: &'t [u8], new: &'t [u8]) -> Vec<Hunk<'t>> {
     let lines = |text: &'t [u8]| text.split_inclusive(|&byte| byte == b'\n').collect::<Vec<_>>();
     let old = lines(old);
     let new = lines(new);
-    let groups = similar::group_diff_ops(similar::capture_diff_slices(Algorithm::Myers, &old, &new), CONTEXT);
+    let groups = similar::group_diff_ops(similar::capture_diff_slices(Algorithm::Myers, &old, &new), context);
     // Positions are counted here: an operation's index on the side that it does not touch is only approximate.
     let mut growth = 0;
     let hunk = |group: Vec<similar::DiffOp>| {
@@ -57,12 +61,21 @@ pub fn hunks<'t>(old: &'t [u8], new: &'t [u8]) -> Vec<Hunk<'t>> {
 
 /// The diff that reports show, for texts that start on these lines of their files.
 pub fn shown(before: &str, after: &str, old_line: usize, new_line: usize) -> String {
+    shown_with(CONTEXT, before, after, old_line, new_line)
+}
+
+/// The same without the lines around those that change.
+pub fn shown_alone(before: &str, after: &str, old_line: usize, new_line: usize) -> String {
+    shown_with(0, before, after, old_line, new_line)
+}
+
+fn shown_with(context: usize, before: &str, after: &str, old_line: usize, new_line: usize) -> String {
     let [before, after] = [before, after].map(|text| match text {
         _ if text.is_empty() || text.ends_with('\n') => Cow::Borrowed(text),
         _ => Cow::Owned([text, "\n"].concat()),
     });
     let mut shown = String::new();
-    for Hunk { extent, lines } in hunks(before.as_bytes(), after.as_bytes()) {
+    for Hunk { extent, lines } in hunks_with(context, before.as_bytes(), after.as_bytes()) {
         let header = extent.header(old_line, new_line);
         shown.reserve(header.len() + 1 + lines.iter().map(|(_, line)| 1 + line.len()).sum::<usize>());
         shown.extend([&header, "\n"]);

@@ -34,6 +34,7 @@ pub fn render(report: &Report, view: View) -> String {
         "warnings": report.count(Severity::Warning),
         "notes": report.count(Severity::Note),
         "files": brief::by_file(&report.changes).into_iter().map(|(file, _)| text(file)).collect::<Value>(),
+        "charts": report.proofs,
         "notExamined": report.unexamined,
     });
     let document = Document {

@@ -12,7 +12,7 @@ use crate::model::Finding;
 const LONGEST: usize = 60_000;
 
 pub fn render(report: &Report, view: View) -> String {
-    let mut out = format!("## lbfix\n\n{}.\n", report.summary());
+    let mut out = format!("## lbfix\n\n{}.\n", report.summary(code));
     let mut findings: Vec<&Finding> = report.shown_findings(view).collect();
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
     section(&mut out, "Findings", findings.into_iter().map(finding));

@@ -7,6 +7,7 @@ mod json;
 pub mod krm;
 mod markdown;
 mod mask;
+mod proof;
 mod sarif;
 mod text;
 
@@ -18,9 +19,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::model::{Finding, Location, Severity, Unexamined, code, listed, plural};
-use change::Action;
-pub use change::Change;
+pub use change::{Action, Change};
 pub use mask::{Versions, mask_messages};
+pub use proof::Proof;
 
 /// The format of a report.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -85,6 +86,7 @@ pub struct Report {
     pub is_preview: bool,
     pub is_check: bool,
     pub unexamined: Unexamined,
+    pub proofs: Vec<Proof>,
     /// Stands for the run as a whole where a format needs a file: the config, or else the first input.
     pub main_file: String,
 }
@@ -93,7 +95,17 @@ impl Report {
     pub fn new(verdict: Verdict, objects: usize, changes: Vec<Change>, findings: Vec<Finding>) -> Self {
         let unexamined = Unexamined::default();
         let main_file = "<arguments>".to_owned();
-        Self { verdict, objects, changes, findings, is_preview: false, is_check: false, unexamined, main_file }
+        Self {
+            verdict,
+            objects,
+            changes,
+            findings,
+            is_preview: false,
+            is_check: false,
+            unexamined,
+            proofs: Vec::new(),
+            main_file,
+        }
     }
 
     pub fn render(&self, view: View) -> String {
@@ -126,7 +138,8 @@ impl Report {
         self.changes.iter().filter(|change| change.action == action).count()
     }
 
-    fn summary(&self) -> String {
+    /// `quote` makes a file's name safe to show.
+    fn summary(&self, quote: fn(&str) -> String) -> String {
         let severities = [Severity::Error, Severity::Warning, Severity::Note].map(|s| (self.count(s), s.name()));
         let findings = listed(severities.iter().filter(|(count, _)| *count > 0).map(|&(n, name)| plural(n, name)));
         let actions = [Action::Changed, Action::Added, Action::Removed].map(|a| (self.count_changes(a), a.name()));
@@ -136,6 +149,7 @@ impl Report {
         let changes = if changes.is_empty() { "nothing to change" } else { &changes };
         let counts = format!("{} read, {changes}", plural(self.objects, "object"));
         let counts = if findings.is_empty() { counts } else { format!("{counts}; {findings}") };
+        let counts = counts + &proof::describe(&self.proofs, !self.changes.is_empty(), quote);
         let unexamined = self.unexamined.describe();
         let counts = if unexamined.is_empty() { counts } else { format!("{counts}. Not examined: {unexamined}") };
         match self.verdict {

@@ -41,7 +41,7 @@ pub fn render(report: &Report, view: View) -> String {
         }
     }
     if !view.quiet || !page.text.is_empty() || report.verdict != Verdict::Passed {
-        page.line(&[(BOLD, "lbfix: "), (Style::new(), &report.summary())]);
+        page.line(&[(BOLD, "lbfix: "), (Style::new(), &report.summary(|name| escaped(name).into_owned()))]);
     }
     page.text
 }

@@ -54,6 +54,16 @@ pub fn newest(group: &str, kind: &str) -> Option<&'static Row> {
     rows(kind).filter(|row| row.group == group || has_moved(row)).max_by_key(|row| row.release)
 }
 
+/// The apiVersion and kind of all that a server described.
+pub fn built_in_kinds() -> impl Iterator<Item = (String, &'static str)> {
+    let api_version = |row: &Row| {
+        if row.group.is_empty() { row.version.to_owned() } else { format!("{}/{}", row.group, row.version) }
+    };
+    ROWS.iter().flat_map(move |(kind, rows)| {
+        rows.iter().filter(|row| row.release.is_some()).map(move |row| (api_version(row), *kind))
+    })
+}
+
 pub fn has_kind(group: &str, kind: &str) -> bool {
     newest(group, kind).is_some()
 }

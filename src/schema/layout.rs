@@ -1,6 +1,7 @@
 //! A place in a schema, for code that walks a value by itself, as a patch does.
 
 use super::records::{Record, Strategy, Type};
+use crate::model::{Path, Step};
 
 #[derive(Clone, Copy)]
 pub enum Layout {
@@ -36,6 +37,18 @@ impl Layout {
             Self::List(item) => Self::of(item),
             _ => Self::Opaque,
         }
+    }
+
+    pub fn at(self, path: &Path) -> Self {
+        path.0.iter().fold(self, |layout, step| match step {
+            Step::Key(key) => layout.field(key),
+            Step::Index(_) => layout.item(),
+        })
+    }
+
+    /// Whether it is known to have no such field.
+    pub fn lacks(self, key: &str) -> bool {
+        matches!(self, Self::Record(record) if !record.is_open && record.field(key).is_none())
     }
 
     /// How a strategic merge patch treats one of its fields. None if no server has said.

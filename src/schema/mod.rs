@@ -12,7 +12,7 @@ mod tables;
 use serde_json::Value;
 
 pub use fault::is_directive;
-pub use kinds::{has_kind, is_cluster_scoped};
+pub use kinds::{built_in_kinds, has_kind, is_cluster_scoped};
 pub use layout::Layout;
 pub use records::Strategy;
 pub use result::{is_sound, new_faults};

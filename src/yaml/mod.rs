@@ -26,7 +26,8 @@ pub use read::parse::{parse, parse_slowly, parse_with, parse_with_spans, read, r
 pub use read::parsed::{Detail, Oddity, Parsed, Remark, Syntax};
 pub use read::skim::{Wanted, skim};
 pub use read::{json, split};
-pub use tree::Node;
+pub use scalar::{double_quoted, is_safe_unquoted, single_quoted};
+pub use tree::{Entry, Node, Quoting, Shape};
 pub use write::proof::{is_plain_list_of, prove_plain};
 pub use write::rewrite::{Rewritten, print, print_like, rewrite, style_of, with_usual_breaks};
 pub use write::style::Style;

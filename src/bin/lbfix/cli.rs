@@ -12,6 +12,7 @@ const EXAMPLES: &str = "\
 Examples:
   cat manifests.yaml | lbfix > out.yaml     Manifests to stdout; findings and a diff to stderr
   lbfix --write k8s/                        Repair a folder or a kustomize tree in place
+  lbfix --write --render chart/             Repair a Helm chart in place, proven with your helm
   lbfix --check k8s/                        Fail in CI if anything would change
   lbfix --set daemonset.target.name=edge gateway.yaml
   helm template edge ./chart -n ingress | lbfix -n ingress --set ingress-nginx.version=1.15.1
@@ -47,9 +48,15 @@ pub struct Cli {
     /// Leave these files or folders as they are; a pattern as in .gitignore
     #[arg(long, value_name = "GLOB", help_heading = "What to do")]
     exclude: Vec<String>,
-    /// Prove the fixes in kustomize trees by building them with kustomize, or kubectl, from PATH
+    /// Fix Helm charts too, and prove charts and kustomize trees with helm, kustomize or kubectl from PATH
     #[arg(long, help_heading = "What to do")]
     pub render: bool,
+    /// Render the chart with this values file too
+    #[arg(long, value_name = "FILE", requires = "render", help_heading = "What to do")]
+    values: Vec<PathBuf>,
+    /// Pass an argument to each `helm template`, as in --helm-arg=--set=ingress.enabled=true
+    #[arg(long, value_name = "ARG", requires = "render", allow_hyphen_values = true, help_heading = "What to do")]
+    helm_arg: Vec<String>,
     /// The cluster that the output is for [default: 1.34]
     #[arg(long, value_name = "VERSION", help_heading = "What to do")]
     kube_version: Option<String>,
@@ -137,6 +144,8 @@ impl Cli {
         settings.fail_on.clone_from(&self.fail_on);
         settings.report.clone_from(&self.report);
         settings.report_format.clone_from(&self.report_format);
+        settings.values.clone_from(&self.values);
+        settings.helm_args.clone_from(&self.helm_arg);
         settings.check = self.check;
         settings.preview = self.diff;
         settings.in_place = self.write || self.diff;

@@ -50,15 +50,9 @@ fn main() -> ExitCode {
     let inputs = reader.inputs(&cli.paths);
     progress.show(format!("checking {} input(s)", inputs.len()));
     let mut outcome = match &programs {
-        Some(Some(programs)) => interrupt.defer(|| lbfix::run_with(inputs, &settings, &reader, Some(programs))),
-        _ => lbfix::run_with(inputs, &settings, &reader, None),
+        Some(programs) => interrupt.defer(|| lbfix::run_with(inputs, &settings, &reader, Some(programs))),
+        None => lbfix::run_with(inputs, &settings, &reader, None),
     };
-    if matches!(programs, Some(None)) {
-        outcome.fail(
-            "--render needs kustomize or kubectl, and neither is on PATH",
-            "install one, or run without --render",
-        );
-    }
 
     // The report goes first: if it cannot be written the run fails, and a failed run writes nothing.
     save_report(&cli, &mut outcome, &sources);

@@ -153,6 +153,10 @@ impl Files for Reader<'_> {
         contents
     }
 
+    fn list(&self, folder: &Path) -> io::Result<Vec<(String, bool)>> {
+        walk::all_files(folder)
+    }
+
     fn name_of(&self, path: &str) -> Option<String> {
         let real = fs::canonicalize(path).ok().filter(|real| real.is_file())?;
         Some(self.names.get(&real).cloned().unwrap_or_else(|| self.name(&real, &real)))

@@ -65,6 +65,25 @@ pub fn all_named(folder: &Path, names: &[&str]) -> Vec<PathBuf> {
     paths
 }
 
+/// Every file below the folder, by its path from there, and whether a link leads to it. As Helm does, it follows links.
+pub fn all_files(folder: &Path) -> io::Result<Vec<(String, bool)>> {
+    let real = fs::canonicalize(folder)?;
+    let mut walker = WalkBuilder::new(&real);
+    walker.standard_filters(false).follow_links(true).filter_entry(|entry| entry.file_name() != ".git");
+    let mut files = Vec::new();
+    for entry in walker.build() {
+        let path = entry.map_err(io::Error::other)?.into_path();
+        if let Some(inner) = path.strip_prefix(&real).ok().filter(|_| path.is_file()) {
+            files.push((
+                inner.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
+                fs::canonicalize(&path)? != path,
+            ));
+        }
+    }
+    files.sort();
+    Ok(files)
+}
+
 fn special_ignore_file(folder: &Path) -> Option<io::Error> {
     let path = folder.join(".gitignore");
     // A link to /dev/null is an empty list.

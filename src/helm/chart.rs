@@ -1,0 +1,213 @@
+//! The files of one chart and of its subcharts, as Helm would load them.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use serde_json::Value;
+
+use super::template::Template;
+use crate::input::names::{file_name, folder_of, joined, normalised};
+use crate::input::{Exclude, unreadable};
+use crate::model::{Finding, Location, code};
+use crate::outside::Files;
+use crate::yaml::encoding::Encoding;
+use crate::yaml::{self, Locator, Parsed};
+
+pub const METADATA: &str = "Chart.yaml";
+pub const VALUES: &str = "values.yaml";
+/// What Helm itself unpacks at most from a chart's archive.
+const LARGEST: usize = 100 << 20;
+
+/// A place in one of a chart's files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Spot {
+    pub file: usize,
+    pub at: usize,
+}
+
+pub enum Content {
+    Template(Template),
+    /// Chart.yaml or values.yaml.
+    Data(String, Parsed),
+    /// Only Helm reads it.
+    Opaque,
+}
+
+pub struct File {
+    /// Below the chart's folder.
+    pub path: String,
+    /// As reports name it.
+    pub name: String,
+    /// The folder of its subchart; empty for the chart itself.
+    pub owner: String,
+    pub bytes: Vec<u8>,
+    pub encoding: Encoding,
+    pub content: Content,
+    /// Why it may not be edited.
+    pub lock: Option<&'static str>,
+    pub is_excluded: bool,
+}
+
+impl File {
+    pub fn text(&self) -> &str {
+        match &self.content {
+            Content::Template(template) => &template.text,
+            Content::Data(text, _) => text,
+            Content::Opaque => "",
+        }
+    }
+
+    pub fn template(&self) -> Option<&Template> {
+        if let Content::Template(template) = &self.content { Some(template) } else { None }
+    }
+
+    pub fn data(&self) -> Option<&Parsed> {
+        if let Content::Data(_, parsed) = &self.content { Some(parsed) } else { None }
+    }
+
+    /// Whether Helm takes its output for manifests.
+    pub fn is_manifest(&self) -> bool {
+        self.template().is_some() && !file_name(&self.path).starts_with('_') && !self.path.ends_with("NOTES.txt")
+    }
+}
+
+pub struct Chart {
+    pub folder: String,
+    pub files: Vec<File>,
+    /// The file and branch of each `define` of a name. Subcharts often repeat one.
+    defines: HashMap<String, Vec<(usize, usize)>>,
+    numbers: HashMap<String, usize>,
+}
+
+impl Chart {
+    /// `given` are the folders of the charts and subcharts that are among the inputs.
+    pub fn load(
+        folder: &str,
+        given: &HashSet<String>,
+        outside: &dyn Files,
+        exclude: &Exclude,
+    ) -> Result<Self, Finding> {
+        let metadata = joined(folder, METADATA);
+        let listed = outside.list(if folder.is_empty() { "." } else { folder }.as_ref());
+        let listed = listed.map_err(|error| unreadable(&metadata, &error))?;
+        let paths: HashSet<&str> = listed.iter().map(|(path, _)| path.as_str()).collect();
+        let mut files = Vec::new();
+        let mut size = 0;
+        for (path, is_linked) in &listed {
+            let name = joined(folder, path);
+            let bytes = outside.read(name.as_ref()).map_err(|error| unreadable(&name, &error))?;
+            size += bytes.len();
+            if size > LARGEST {
+                let message = format!("the chart's folder holds more than {} MiB", LARGEST >> 20);
+                let help = "move what is no part of the chart out of it, or leave it out with --exclude";
+                return Err(Finding::new(code::LIMIT_EXCEEDED, message).help(help).in_file(&metadata));
+            }
+            let owner = owner_of(path, &paths);
+            let is_excluded = exclude.has(&normalised(&name));
+            let lock = if *is_linked {
+                Some("is reached through a link")
+            } else if is_excluded {
+                Some("is excluded")
+            } else {
+                (!given.contains(folder_of(&joined(folder, &joined(owner, METADATA))))).then_some("is ignored by Git")
+            };
+            let (content, encoding) = content_of(path[owner.len()..].trim_start_matches('/'), &bytes);
+            files.push(File {
+                path: path.clone(),
+                name,
+                owner: owner.to_owned(),
+                bytes,
+                encoding,
+                content,
+                lock,
+                is_excluded,
+            });
+        }
+        let mut defines = HashMap::<_, Vec<_>>::new();
+        for (number, file) in files.iter().enumerate() {
+            for (name, branch) in file.template().into_iter().flat_map(Template::defines) {
+                defines.entry(name.to_owned()).or_default().push((number, branch));
+            }
+        }
+        let numbers = files.iter().enumerate().map(|(number, file)| (file.path.clone(), number)).collect();
+        Ok(Self { folder: folder.to_owned(), files, defines, numbers })
+    }
+
+    pub fn number_of(&self, path: &str) -> Option<usize> {
+        self.numbers.get(path).copied()
+    }
+
+    pub fn template(&self, file: usize) -> Option<&Template> {
+        self.files.get(file)?.template()
+    }
+
+    pub fn templates(&self) -> impl Iterator<Item = (usize, &Template)> {
+        self.files.iter().enumerate().filter_map(|(number, file)| Some((number, file.template()?)))
+    }
+
+    pub fn defines(&self, name: &str) -> &[(usize, usize)] {
+        self.defines.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// The Chart.yaml of the chart, or of the subchart in this folder.
+    pub fn metadata(&self, owner: &str) -> &Value {
+        let file = self.number_of(&joined(owner, METADATA)).and_then(|file| self.files[file].data());
+        file.map_or(&Value::Null, |parsed| &parsed.value)
+    }
+
+    /// For a finding about the chart as a whole.
+    pub fn metadata_name(&self) -> String {
+        joined(&self.folder, METADATA)
+    }
+
+    /// The line is shown unless it may hold a secret, as any line of values may.
+    pub fn locate(&self, file: usize, span: Range<usize>) -> Location {
+        let file = &self.files[file];
+        let Some(template) = file.template() else {
+            let location = Locator::new(&file.name, file.text(), 1).locate(span, None);
+            return if file.text().is_empty() { Location { line: 0, column: 0, ..location } } else { location };
+        };
+        let document = template.outline.document_at(span.start);
+        let is_shown = !spells_secret(&template.text[document]);
+        Locator::new(&file.name, &template.text, 1).locate(span, is_shown.then_some(0..template.text.len()))
+    }
+
+    /// From a spot to the end of its line.
+    pub fn locate_spot(&self, spot: Spot) -> Location {
+        self.locate(spot.file, spot.at..usize::MAX)
+    }
+}
+
+/// Whether a part of a template may hold a Secret's values.
+pub fn spells_secret(text: &str) -> bool {
+    text.contains("stringData")
+        || (text.contains("Secret") && text.lines().any(|line| line.trim_start().starts_with("data:")))
+}
+
+/// The innermost subchart folder that holds a file.
+fn owner_of<'p>(path: &'p str, paths: &HashSet<&str>) -> &'p str {
+    let mut owner = "";
+    let mut rest = path;
+    while let Some((_, inner)) = rest.strip_prefix("charts/").and_then(|rest| rest.split_once('/')) {
+        let folder = &path[..path.len() - inner.len() - 1];
+        if !paths.contains(joined(folder, METADATA).as_str()) {
+            break;
+        }
+        (owner, rest) = (folder, inner);
+    }
+    owner
+}
+
+/// `path` is below the file's own chart.
+fn content_of(path: &str, bytes: &[u8]) -> (Content, Encoding) {
+    // Helm skips hidden files among the templates.
+    let is_template = path.starts_with("templates/") && !file_name(path).starts_with('.');
+    let decoded = (is_template || path == METADATA || path == VALUES).then(|| yaml::encoding::decode(bytes.to_vec()));
+    let Some(Ok((text, encoding))) = decoded else { return (Content::Opaque, Encoding::default()) };
+    let content = if is_template {
+        Template::new(text).map(Content::Template)
+    } else {
+        yaml::parse_with_spans(&text).ok().map(|parsed| Content::Data(text, parsed))
+    };
+    (content.unwrap_or(Content::Opaque), encoding)
+}

@@ -1,0 +1,76 @@
+//! Which parts of the templates ran under some values, and what would make the others run.
+
+use super::chart::{Chart, Spot};
+use super::references::{self, Reference};
+use super::template::{Keyword, ROOT, Template};
+use super::trace::Branches;
+use crate::model::listed;
+
+pub struct Coverage<'a> {
+    pub chart: &'a Chart,
+    pub ran: Branches,
+}
+
+impl Coverage<'_> {
+    pub fn has_run(&self, spot: Spot) -> bool {
+        self.chart.template(spot.file).is_some_and(|own| self.ran.contains(&(spot.file, own.branch_at(spot.at))))
+    }
+
+    /// Whether other values could make it run. None do for a branch that is meant for another release of Kubernetes.
+    pub fn awaits_values(&self, spot: Spot) -> bool {
+        !self.has_run(spot) && !self.is_for_other_clusters(spot)
+    }
+
+    pub fn is_for_other_clusters(&self, spot: Spot) -> bool {
+        let Some(template) = self.chart.template(spot.file) else { return false };
+        let asks_cluster = |branch: usize| {
+            let opener = template.actions[template.branches[branch].opener].range.start;
+            !template.condition(branch).contains(".Values")
+                && references::of(self.chart, Spot { at: opener, ..spot }).contains(&Reference::Capabilities)
+        };
+        // Only the outermost of the idle branches was put to the test.
+        let Some(&tested) = self.idle_branches(template, spot).first() else { return false };
+        let chain = template.earlier(tested).chain([tested]);
+        let mut tests = chain.filter(|&branch| template.branches[branch].keyword != Keyword::Else);
+        self.ran.contains(&(spot.file, template.branches[tested].parent)) && tests.all(asks_cluster)
+    }
+
+    /// From the outermost.
+    fn idle_branches(&self, template: &Template, spot: Spot) -> Vec<usize> {
+        let is_idle = |&branch: &usize| !self.ran.contains(&(spot.file, branch));
+        let mut idle: Vec<usize> = template.around(template.branch_at(spot.at)).filter(is_idle).collect();
+        idle.retain(|&branch| template.branches[branch].keyword != Keyword::Define);
+        idle.reverse();
+        idle
+    }
+
+    /// How to make a line render, as advice.
+    pub fn way_to_cover(&self, spot: Spot) -> String {
+        let mut needs = Vec::new();
+        if let Some(template) = self.chart.template(spot.file) {
+            let file = &self.chart.files[spot.file];
+            if file.is_manifest() && !file.owner.is_empty() && !self.ran.contains(&(spot.file, ROOT)) {
+                needs.push(format!("the subchart {} is enabled", file.owner));
+            }
+            for branch in self.idle_branches(template, spot) {
+                needs.extend(template.earlier(branch).filter_map(|earlier| need(template, earlier, false)));
+                needs.extend(need(template, branch, true));
+            }
+        }
+        match needs.is_empty() {
+            true => "pass --values with a file that renders this line".to_owned(),
+            false => format!("pass --values with a file in which {}", listed(needs)),
+        }
+    }
+}
+
+fn need(template: &Template, branch: usize, holds: bool) -> Option<String> {
+    let state = match (template.branches[branch].keyword, holds) {
+        (Keyword::If, true) => "true",
+        (Keyword::If, false) => "false",
+        (Keyword::With | Keyword::Range, true) => "not empty",
+        (Keyword::With | Keyword::Range, false) => "empty",
+        _ => return None,
+    };
+    Some(format!("`{}` is {state}", template.condition(branch).split_whitespace().collect::<Vec<_>>().join(" ")))
+}

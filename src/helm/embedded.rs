@@ -1,0 +1,33 @@
+//! Plain manifests in a chart's folder are fixed like any other. A template may read one with `.Files`.
+
+use super::chart::Chart;
+use super::compare::compare;
+use super::goal::Goal;
+use super::program::{Helm, Replaced};
+use crate::model::{Finding, code};
+
+pub fn may_be_read(chart: &Chart) -> bool {
+    chart.templates().any(|(_, template)| template.text.contains(".Files"))
+}
+
+/// Whether, with these files fixed, each object renders as it did or as the pipe makes it.
+pub fn is_proven(chart: &Chart, helm: &Helm, goals: &[Goal], fixed: &Replaced) -> Result<bool, Finding> {
+    for goal in goals {
+        let old = goal.old.values().into_iter().enumerate();
+        let piped = goal.full.changes.iter().map(|(&position, change)| (position, change.after.clone()));
+        let unused = goal.full.changes.len();
+        let mismatch = compare(chart, helm, goal, fixed, old.chain(piped).collect())?;
+        if !mismatch.is_ok_and(|mismatch| mismatch.surplus.is_empty() && mismatch.missing.len() == unused) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+pub fn left(name: &str) -> Finding {
+    let message =
+        "the fixes of this file are not made: a template reads it, and would render something else than the pipe gives";
+    Finding::new(code::HELM_FIX_LEFT, message)
+        .help("to make them all the same, run lbfix --write on the file alone")
+        .in_file(name)
+}

@@ -1,0 +1,90 @@
+//! The edits for every fix of every render, which must all agree.
+
+use std::collections::BTreeSet;
+
+use super::coverage::Coverage;
+use super::edit::{Edit, Obstacle};
+use super::goal::Goal;
+use super::guard;
+use super::hold::{Fix, Refusal};
+use super::render::Source;
+use super::replay::{self, Derivations, Setting};
+use crate::rendered::hold::Limits;
+
+#[derive(Default)]
+pub struct Plan {
+    pub fixes: Vec<(Fix, Vec<Edit>)>,
+}
+
+impl Plan {
+    pub fn new(coverage: &Coverage, goals: &[Goal], limits: &Limits<Source>) -> Result<Self, Vec<Refusal>> {
+        let all = Fix::all(goals);
+        let is_for_the_cluster = |fix: &&Fix| !goals[fix.goal].scenario.is_offline;
+        let needed: BTreeSet<Source> = all.iter().filter(is_for_the_cluster).map(|fix| fix.source).collect();
+        let (mut plan, mut refusals) = (Self::default(), Vec::new());
+        for fixes in all.chunk_by(|a, b| a.goal == b.goal) {
+            let goal = &goals[fixes[0].goal];
+            let pipe = |values| goal.pipe(values, &|overlay, source| limits.bars(source, overlay));
+            let derivations = Derivations::new(coverage.chart, &goal.old, &pipe);
+            let half_fixed = goal.half_fixed();
+            for fix in fixes {
+                if fix.addition.is_none() && half_fixed.contains(&fix.position) {
+                    refusals.push(fix.refused_with_another());
+                } else if !needed.contains(&fix.source) {
+                    refusals.push(fix.refused(only_offline()));
+                } else {
+                    match edits_of(fix, goal, Setting { coverage, derivations: &derivations }) {
+                        Ok(edits) => plan.fixes.push((fix.clone(), edits)),
+                        Err(obstacle) => refusals.push(fix.refused(obstacle)),
+                    }
+                }
+            }
+        }
+        if refusals.is_empty() {
+            refusals = plan.clashes(goals);
+        }
+        if refusals.is_empty() { Ok(plan) } else { Err(refusals) }
+    }
+
+    pub fn edits(&self) -> impl Iterator<Item = &Edit> {
+        self.fixes.iter().flat_map(|(_, edits)| edits)
+    }
+
+    fn clashes(&self, goals: &[Goal]) -> Vec<Refusal> {
+        let mut all: Vec<(&Fix, &Edit)> =
+            self.fixes.iter().flat_map(|(fix, edits)| edits.iter().map(move |edit| (fix, edit))).collect();
+        all.sort_by_key(|(_, edit)| (edit.spot(), edit.range.end, &edit.subject, &edit.text));
+        all.dedup_by(|a, b| a.1 == b.1 && a.0.source == b.0.source);
+        let mut refusals = Vec::new();
+        for (number, (fix, edit)) in all.iter().enumerate() {
+            let near = all[number + 1..]
+                .iter()
+                .take_while(|(_, other)| other.file == edit.file && other.range.start <= edit.range.end);
+            for (other_fix, _) in near.filter(|(_, other)| edit.clashes_with(other)) {
+                let [one, other] = [fix, other_fix].map(|fix| goals[fix.goal].scenario.name());
+                let problem = match one == other {
+                    true => "this line renders more than once, and would need a different edit each time".to_owned(),
+                    false => format!("this line needs one edit under {one}, and another under {other}"),
+                };
+                refusals.extend([fix, other_fix].map(|fix| fix.refused(Obstacle::new(edit.spot(), &problem))));
+            }
+        }
+        refusals
+    }
+}
+
+fn edits_of(fix: &Fix, goal: &Goal, setting: Setting) -> Result<Vec<Edit>, Obstacle> {
+    let object = &goal.old.objects[fix.position];
+    if let Some(number) = fix.addition {
+        return replay::addition(setting, object, number, &goal.wanted().additions[number]);
+    }
+    let change = &goal.wanted().changes[&fix.position];
+    let edits = replay::change(setting, object, fix.position, change)?;
+    guard::check(setting.coverage, object, change, &edits)?;
+    Ok(edits)
+}
+
+fn only_offline() -> Obstacle {
+    Obstacle::new(None, "only `helm template` renders it so, which claims APIs that the cluster does not serve")
+        .advice("an install needs no change; if you apply what `helm template` prints, ask for the newer API first")
+}

@@ -1,0 +1,192 @@
+//! What an action may take its output from: values, `appVersion`, and strings in templates.
+//!
+//! These are candidates. Only a render shows whether an edit of one has the wanted effect.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use serde_json::Value;
+
+use super::chart::{Chart, METADATA, Spot, VALUES};
+use super::template::{Action, Keyword, TRIMMED, Template};
+use crate::input::names::{folder_of, joined};
+use crate::model::Fields;
+use crate::yaml::{Node, Quoting, Shape};
+
+/// Helpers and variables are followed no further than this.
+const DEEPEST: usize = 16;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reference {
+    /// The keys below `.Values`.
+    Values(Vec<String>),
+    AppVersion,
+    Capabilities,
+    /// A string in an action, or a helper's text, by its file.
+    Text(usize, Range<usize>),
+}
+
+/// A string that stands in one of the chart's files.
+#[derive(Clone, Debug)]
+pub struct Origin {
+    pub file: usize,
+    /// With its quotes, if it is YAML.
+    pub range: Range<usize>,
+    pub text: String,
+    /// None in a template.
+    pub quoting: Option<Quoting>,
+}
+
+pub fn of(chart: &Chart, action: Spot) -> Vec<Reference> {
+    let mut search = Search { chart, seen: HashSet::new() };
+    search.action(action, 0)
+}
+
+struct Search<'c> {
+    chart: &'c Chart,
+    seen: HashSet<(Spot, Vec<String>)>,
+}
+
+impl Search<'_> {
+    fn action(&mut self, spot: Spot, depth: usize) -> Vec<Reference> {
+        self.below(spot, &[], depth)
+    }
+
+    /// The references of an action whose result is then looked into with these keys.
+    fn below(&mut self, spot: Spot, keys: &[String], depth: usize) -> Vec<Reference> {
+        let chart = self.chart;
+        let Some((template, action)) = chart.template(spot.file).and_then(|own| Some((own, own.action_at(spot.at)?)))
+        else {
+            return Vec::new();
+        };
+        if depth > DEEPEST || !self.seen.insert((spot, keys.to_vec())) {
+            return Vec::new();
+        }
+        let words = template.words(action);
+        let assigned = words.iter().position(|word| matches!(word.text, ":=" | "=")).map_or(0, |sign| sign + 1);
+        let calls = template.calls(action);
+        let mut found = Vec::new();
+        for word in &words[assigned..] {
+            match word.string() {
+                Some(name) if calls.contains(&name) => found.extend(self.helper(name, depth + 1)),
+                Some(_) => found.push(Reference::Text(spot.file, word.at + 1..word.range().end - 1)),
+                None if word.text.starts_with(['.', '$']) => {
+                    found.extend(self.chain(spot.file, template, action, word.text, keys, depth + 1));
+                }
+                None => {}
+            }
+        }
+        found
+    }
+
+    fn helper(&mut self, name: &str, depth: usize) -> Vec<Reference> {
+        let chart = self.chart;
+        let mut found = Vec::new();
+        for &(file, branch) in chart.defines(name) {
+            let Some(template) = chart.template(file) else { continue };
+            let range = template.branches[branch].range.clone();
+            let mut text_start = range.start;
+            for action in template.actions_in(range.start..range.end + 1) {
+                let text = &template.text[text_start..action.range.start];
+                let start = action.range.start - text.trim_start_matches(TRIMMED).len();
+                found.push(Reference::Text(file, start..start + text.trim_matches(TRIMMED).len()));
+                found.extend(self.action(Spot { file, at: action.range.start }, depth));
+                text_start = action.range.end;
+            }
+        }
+        found
+    }
+
+    /// Such as `.Values.image.tag`, `$image.tag`, or `.tag` within a `with`.
+    fn chain(
+        &mut self,
+        file: usize,
+        template: &Template,
+        action: &Action,
+        chain: &str,
+        more: &[String],
+        depth: usize,
+    ) -> Vec<Reference> {
+        let (head, rest) = chain.split_once('.').unwrap_or((chain, ""));
+        let keys: Vec<String> = rest.split_terminator('.').map(str::to_owned).chain(more.iter().cloned()).collect();
+        if let Some(values) = keys.iter().position(|key| key == "Values") {
+            return vec![Reference::Values(keys[values + 1..].to_vec())];
+        } else if keys.iter().any(|key| key == "AppVersion") {
+            return vec![Reference::AppVersion];
+        } else if keys.iter().any(|key| key == "Capabilities") {
+            return vec![Reference::Capabilities];
+        }
+        let setters: Vec<&Action> = if head.is_empty() {
+            let dot = &template.branches[template.dot_of(template.branch_at(action.range.start))];
+            let is_set = matches!(dot.keyword, Keyword::With | Keyword::Range);
+            template.actions.get(dot.opener).filter(|_| is_set).into_iter().collect()
+        } else {
+            template.assignments(head, action.range.start).collect()
+        };
+        setters.into_iter().flat_map(|setter| self.below(Spot { file, at: setter.range.start }, &keys, depth)).collect()
+    }
+}
+
+/// The strings behind some references, the likeliest first. `owner` is the subchart whose values they mean.
+pub fn origins(chart: &Chart, owner: &str, references: &[Reference]) -> Vec<Origin> {
+    let (mut values, mut others) = (Vec::new(), Vec::new());
+    for reference in references {
+        match reference {
+            Reference::Values(keys) if !keys.is_empty() => {
+                for (folder, keys) in value_files(chart, owner, keys).into_iter().rev() {
+                    scalars_in(chart, &joined(folder, VALUES), &keys, &mut values);
+                }
+            }
+            Reference::AppVersion => {
+                scalars_in(chart, &joined(owner, METADATA), &["appVersion".to_owned()], &mut others)
+            }
+            Reference::Text(file, range) if !range.is_empty() => {
+                let text = chart.files[*file].text()[range.clone()].to_owned();
+                others.push(Origin { file: *file, range: range.clone(), text, quoting: None });
+            }
+            _ => {}
+        }
+    }
+    values.into_iter().chain(others).collect()
+}
+
+/// The folder of each chart that may set a value, from the subchart outwards, and the value's keys there.
+fn value_files<'o>(chart: &Chart, mut owner: &'o str, keys: &[String]) -> Vec<(&'o str, Vec<String>)> {
+    let mut keys = keys.to_vec();
+    let mut files = vec![(owner, keys.clone())];
+    while !owner.is_empty() {
+        if keys[0] != "global" {
+            keys.insert(0, chart.metadata(owner)["name"].text().to_owned());
+        }
+        owner = folder_of(folder_of(owner));
+        files.push((owner, keys.clone()));
+    }
+    files
+}
+
+fn scalars_in(chart: &Chart, path: &str, keys: &[String], found: &mut Vec<Origin>) {
+    let Some((file, parsed)) = chart.number_of(path).and_then(|file| Some((file, chart.files[file].data()?))) else {
+        return;
+    };
+    collect(file, &parsed.spans.root, &parsed.value, keys, found);
+}
+
+/// Keys lead through lists, as a `range` does.
+fn collect(file: usize, node: &Node, value: &Value, keys: &[String], found: &mut Vec<Origin>) {
+    match (&node.shape, keys) {
+        (Shape::Scalar(quoting), []) if node.start == node.properties_end => {
+            found.push(Origin { file, range: node.start..node.end, text: value.printed(), quoting: Some(*quoting) });
+        }
+        (Shape::List { .. }, _) => {
+            node.entries
+                .iter()
+                .zip(value.items())
+                .for_each(|(entry, item)| collect(file, &entry.value, item, keys, found));
+        }
+        _ => {
+            for entry in node.entries.iter().filter(|entry| keys.first().is_none_or(|key| *key == entry.key)) {
+                collect(file, &entry.value, &value[&entry.key], keys.get(1..).unwrap_or_default(), found);
+            }
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! The rounds for one chart: render, replay, prove, and hold back what fails.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+use super::chart::Chart;
+use super::coverage::Coverage;
+use super::goal::Goal;
+use super::hold::Holds;
+use super::plan::Plan;
+use super::program::{Helm, Scenario, Values};
+use super::prove::Prover;
+use super::{changes, complaint, edit, explain, findings, unrendered};
+use crate::config::Config;
+use crate::model::{Finding, code};
+use crate::overlay;
+use crate::report::{Change, Proof};
+
+pub struct Repaired {
+    /// The new text of each file that changes.
+    pub texts: BTreeMap<usize, String>,
+    pub changes: Vec<Change>,
+    pub findings: Vec<Finding>,
+    pub objects: usize,
+    pub proof: Proof,
+}
+
+/// The defaults may fail where other values render, as they do in a chart with a `required` value.
+pub fn goals<'a>(
+    chart: &Chart,
+    helm: &'a Helm,
+    config: &'a Config,
+    values: &'a [Values],
+) -> Result<Vec<Goal<'a>>, Finding> {
+    let mut scenarios = Vec::new();
+    for is_offline in [false].into_iter().chain(helm.misleads(chart).then_some(true)) {
+        let all = [None].into_iter().chain(values.iter().map(Some));
+        scenarios.extend(all.map(|values| Scenario { values, is_offline, is_other_release: false }));
+    }
+    let rendered: Vec<_> = scenarios.par_iter().map(|&scenario| Goal::new(chart, helm, config, scenario)).collect();
+    let mut goals = Vec::new();
+    for (scenario, goal) in scenarios.iter().zip(rendered) {
+        match goal? {
+            Ok(goal) => goals.push(goal),
+            Err(_) if scenario.is_offline || (scenario.values.is_none() && !values.is_empty()) => {}
+            Err(words) => {
+                let message = format!("Helm cannot render the chart with {}: {}", scenario.name(), complaint(&words));
+                let help = if words.contains("missing in charts/") {
+                    "lbfix fetches nothing, so run `helm dependency build` first"
+                } else {
+                    "give what the chart needs with --values or --helm-arg, or leave it out with --exclude"
+                };
+                let file = scenario.values.map_or_else(|| chart.metadata_name(), |values| values.name.clone());
+                return Err(Finding::new(code::HELM_FAILED, message).help(help).in_file(&file));
+            }
+        }
+    }
+    Ok(goals)
+}
+
+pub fn repair<'a>(
+    chart: &'a Chart,
+    helm: &'a Helm<'a>,
+    config: &'a Config,
+    mut goals: Vec<Goal<'a>>,
+) -> Result<Repaired, Finding> {
+    let coverage = Coverage { chart, ran: goals.iter().flat_map(|goal| &goal.old.ran).copied().collect() };
+    let mut prover = Prover::new(chart, helm, config);
+    let mut holds = Holds::default();
+    let plan = loop {
+        let refusals = match Plan::new(&coverage, &goals, &holds.limits) {
+            Ok(plan) => match prover.check(&goals, &plan, &holds.limits)? {
+                refusals if refusals.is_empty() => break plan,
+                refusals => refusals,
+            },
+            Err(refusals) => refusals,
+        };
+        if !holds.tighten(refusals, &goals, config) {
+            let message = "the edits of a chart do not render as intended, so nothing was written";
+            return Err(Finding::new(code::UNWRITABLE, message).help("report a bug").in_file(&chart.metadata_name()));
+        }
+        goals.par_iter_mut().for_each(|goal| goal.reduce(&holds.limits));
+    };
+
+    let mut findings = findings::of_renders(&coverage, &goals);
+    overlay::conclude(&mut findings);
+    let given = holds.causes.iter().filter(|refusal| !chart.files[refusal.fix.source.file].is_excluded);
+    findings.extend(given.map(|refusal| explain::finding(refusal, chart, &goals)));
+    findings.extend(unrendered::removed_apis(&coverage, &plan.edits().collect::<Vec<_>>(), config.plan.kube_version));
+
+    let for_the_cluster = || goals.iter().filter(|goal| !goal.scenario.is_offline);
+    let proof = Proof {
+        chart: if chart.folder.is_empty() { ".".to_owned() } else { chart.folder.clone() },
+        defaults: for_the_cluster().any(|goal| goal.scenario.values.is_none()),
+        values: for_the_cluster().filter_map(|goal| Some(goal.scenario.values?.name.clone())).collect(),
+    };
+    let names =
+        for_the_cluster().flat_map(|goal| &goal.old.objects).map(|object| crate::model::ObjectName::of(&object.value));
+    let objects = names.collect::<std::collections::HashSet<_>>().len();
+    Ok(Repaired {
+        texts: edit::new_texts(chart, plan.edits()),
+        changes: changes::all(chart, &goals, &plan),
+        findings,
+        objects,
+        proof,
+    })
+}

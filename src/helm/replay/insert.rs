@@ -1,0 +1,169 @@
+//! Where a new key goes: to a place that renders whenever its map does.
+
+use super::fresh::Place;
+use super::site::Site;
+use super::{Field, Outcome, Replay, named, site_of};
+use crate::helm::edit::Obstacle;
+use crate::helm::template::{Keyword, Label, Role};
+use crate::model::{Fields, Path, Step};
+use crate::schema::{Layout, Schema};
+use crate::yaml::Shape;
+use crate::yaml::text::{column, spaces};
+
+impl<'a> Replay<'a> {
+    /// `earlier` and `later` are the old paths of the keys that stay, on each side of it.
+    pub(super) fn insert_key(&mut self, map: &Field, key: &str, earlier: &[Path], later: &[Path]) -> Outcome {
+        let anchor = self.anchor(&map.old)?;
+        let path = map.new.key(key);
+        let written: Vec<Site> = if map.old.is_root() { anchor.siblings() } else { anchor.children().collect() };
+        let is_twin = |site: &&Site| {
+            site.item().key() == Some(key)
+                && self.old(map).get(key).is_none()
+                && !anchor.template.are_exclusive(site.branch(), anchor.branch())
+                && !self.coverage.is_for_other_clusters(site.spot())
+        };
+        if let [twin, more @ ..] = &written.iter().filter(is_twin).collect::<Vec<_>>()[..] {
+            return self.insert_as_else(&path, anchor, **twin, more.is_empty());
+        }
+        self.check_printed_keys(map, key, &written)?;
+
+        let steady = |path: &Path| self.steady_site(path, anchor);
+        let previous = earlier.last().and_then(|path| Some((steady(path)?, self.open_end(path, steady(path)?)?)));
+        let is_next = |site: &Site| later.first().and_then(steady).is_some_and(|next| next.number == site.number);
+        let following = later.iter().find_map(steady).filter(|site| is_next(site) || previous.is_none());
+        let edit = match (following, previous, earlier.iter().rev().find_map(steady)) {
+            (None, Some((site, end)), _) => {
+                site.insert_lines(end, site.column(), key, &self.entry_text(map, &path, site.into(), site.column())?)
+            }
+            (Some(site), ..) | (_, _, Some(site)) => {
+                site.insert_before(key, &self.entry_text(map, &path, site.into(), site.column())?)
+            }
+            _ => {
+                let (at, column) = self.below(map, anchor, self.style.indent)?;
+                anchor.insert_lines(at, column, key, &self.entry_text(map, &path, anchor.into(), column)?)
+            }
+        };
+        self.edits.push(edit);
+        Ok(())
+    }
+
+    /// The site of an entry that renders whenever its map or list does.
+    pub(super) fn steady_site(&self, path: &Path, anchor: Site<'a>) -> Option<Site<'a>> {
+        let site = site_of(self.chart, self.object, path)?;
+        let is_first_or_after_dash = site.lead().chars().all(|c| c == ' ' || c == '-');
+        (site.file == anchor.file && site.branch() == anchor.branch() && is_first_or_after_dash).then_some(site)
+    }
+
+    /// The end of an entry, if lines can follow there.
+    pub(super) fn open_end(&self, path: &Path, site: Site) -> Option<usize> {
+        // A block scalar would gain the line break that a `{{-` after it takes away.
+        let ends_in_block = matches!(self.entry(path)?.value.tail().shape, Shape::Block { .. });
+        let may_hide_end = site.descendants().last().is_some_and(|last| last.item().column.is_none());
+        site.end().filter(|&end| !ends_in_block && !may_hide_end && !site.template.trims_into(end))
+    }
+
+    /// The start of the line below a key, and the column of what it holds.
+    pub(super) fn below(&self, field: &Field, anchor: Site, usual_step: usize) -> Outcome<(usize, usize)> {
+        let at = anchor.line(anchor.item().line).end;
+        let is_open = anchor.item().key().is_some() && anchor.template.branch_at(at) == anchor.branch();
+        let entry = self.entry(&field.old).filter(|_| is_open && !anchor.template.trims_into(at));
+        let entry =
+            entry.ok_or_else(|| self.obstacle(&field.old, "has no line that always renders, to add one beside"))?;
+        let text = &self.document.trace.text;
+        let rendered = entry.value.entries.first().map(|first| column(text, first.start));
+        let rendered = rendered.map(|first| anchor.column() + first.saturating_sub(column(text, entry.start)));
+        let written = anchor.children().find_map(|child| child.item().column);
+        Ok((at, rendered.or(written).unwrap_or(anchor.column() + usual_step)))
+    }
+
+    /// Values that are printed into a map may set the same field, and then it would stand twice.
+    fn check_printed_keys(&self, map: &Field, key: &str, written: &[Site]) -> Outcome {
+        if !matches!(Schema::of(self.after).layout().at(&map.new), Layout::Record(_)) {
+            return Ok(());
+        }
+        let anchor = self.anchor(&map.old)?;
+        let own_line = anchor.item().mark..anchor.line(anchor.item().line).end;
+        let inline =
+            anchor.template.actions_in(own_line).iter().filter(|_| anchor.item().key().is_some() && !map.old.is_root());
+        let lines = written.iter().filter(|site| site.item().label == Label::Printed);
+        let mut actions = inline.chain(lines.filter_map(|site| site.template.action_at(site.item().at)));
+        let prints_values = |word: &crate::helm::template::Word| matches!(word.text, "toYaml" | "toJson" | "tpl");
+        match actions
+            .find(|action| action.role == Role::Print && anchor.template.words(action).iter().any(prints_values))
+        {
+            Some(action) => {
+                let spot = crate::helm::chart::Spot { file: anchor.file, at: action.range.start };
+                Err(Obstacle::new(
+                    spot,
+                    format!("this action prints {} from values, which may set `{key}` too", named(&map.old)),
+                ))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// A default for a key that the template sets only under an `if`.
+    fn insert_as_else(&mut self, path: &Path, anchor: Site<'a>, twin: Site<'a>, is_only_twin: bool) -> Outcome {
+        let branch = &twin.template.branches[twin.branch()];
+        let closer = twin.template.actions.get(branch.closer).filter(|closer| closer.role == Role::End);
+        let is_simple = is_only_twin && branch.parent == anchor.branch() && branch.previous.is_none();
+        let is_simple = is_simple && matches!(branch.keyword, Keyword::If | Keyword::With);
+        let line = twin.line_of_its_own(branch.closer).filter(|_| is_simple && self.leaves_nothing_to_fill(path, twin));
+        let (Some(line), Some(closer)) = (line.filter(|line| !twin.template.trims_into(line.start)), closer) else {
+            let problem = format!("{} needs a value, and the template sets it only under a condition", named(path));
+            return Err(Obstacle::new(twin.spot(), problem));
+        };
+        let otherwise = format!("{{{{{} else }}}}", if closer.trims_left { "-" } else { "" });
+        let entry = self.fresh_entry(path, anchor.into(), twin.column())?;
+        // Several keys may share one `else`.
+        let margin = closer.range.start - line.start;
+        let otherwise = twin.insert_lines(line.start, margin, "else", &otherwise);
+        self.edits.push(crate::helm::edit::Edit { column: usize::MAX, ..otherwise });
+        self.edits.push(twin.insert_lines(line.start, twin.column(), &path.to_string(), &entry));
+        Ok(())
+    }
+
+    /// Whether the overlays would add nothing to what a conditional key holds.
+    fn leaves_nothing_to_fill(&self, path: &Path, twin: Site) -> bool {
+        let steady = || twin.children().filter(|child| child.branch() == twin.branch());
+        let has_key = |(key, value): (&String, &serde_json::Value)| {
+            !value.is_object() && steady().any(|child| child.item().key() == Some(key))
+        };
+        let is_recreate =
+            |child: Site| child.value().is_some_and(|value| child.template.text[value].trim() == "Recreate");
+        let default = path.get(self.after);
+        self.coverage.has_run(twin.spot()) || default.fields().all(has_key) || steady().any(is_recreate)
+    }
+
+    /// A new entry, under the conditions that it depends on.
+    fn entry_text(&mut self, map: &Field, path: &Path, place: Place<'a>, column: usize) -> Outcome<String> {
+        let mut place = place;
+        let mut conditions = Vec::new();
+        let origin =
+            self.origin(path).and_then(|origin| self.site(&origin).ok()).filter(|site| site.file == place.site.file);
+        for branch in origin.iter().flat_map(|origin| origin.blocks_up_to(place.branch)) {
+            let block = &place.site.template.branches[branch];
+            if block.keyword == Keyword::If && block.previous.is_none() {
+                conditions.push(place.site.template.condition(branch).to_owned());
+                place.allowed.push(branch);
+            }
+        }
+        conditions.extend(self.rolling_update_condition(map, path, &place));
+        let mut text = self.fresh_entry(path, place.clone(), column)?;
+        let margin = [place.site.newline(), &spaces(column)].concat();
+        for condition in conditions {
+            text = format!("{{{{- if {condition} }}}}{margin}{text}{margin}{{{{- end }}}}");
+        }
+        Ok(text)
+    }
+
+    /// The API server refuses `rollingUpdate` beside the type Recreate, which other values may choose.
+    fn rolling_update_condition(&self, map: &Field, path: &Path, place: &Place) -> Option<String> {
+        let kind =
+            self.site(&map.old.key("type")).ok().filter(|_| path.0.last() == Some(&Step::key("rollingUpdate")))?;
+        let [action] = kind.template.actions_in(kind.value()?) else { return None };
+        let pipeline = kind.template.without_quote(action).unwrap_or(&kind.template.text[action.body.clone()]);
+        let operand = if pipeline.contains(' ') { format!("({pipeline})") } else { pipeline.to_owned() };
+        place.sees(kind.spot()).then(|| format!("ne {operand} \"Recreate\""))
+    }
+}

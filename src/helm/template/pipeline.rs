@@ -1,0 +1,74 @@
+//! What an action does, as far as its words show.
+
+use super::{Action, Template, Word};
+
+impl Template {
+    /// The commands between its `|` signs, leaving alone those in brackets.
+    fn commands(&self, action: &Action) -> Vec<Vec<Word<'_>>> {
+        let mut commands = vec![Vec::new()];
+        let mut depth = 0;
+        for word in self.words(action) {
+            depth += i32::from(word.text == "(") - i32::from(word.text == ")");
+            match commands.last_mut() {
+                Some(command) if word.text != "|" || depth > 0 => command.push(word),
+                _ => commands.push(Vec::new()),
+            }
+        }
+        commands
+    }
+
+    /// The `indent` or `nindent` that it applies, and the number after that.
+    pub fn indenter(&self, action: &Action) -> Option<(&str, Word<'_>, usize)> {
+        self.words(action).windows(2).rev().find_map(|pair| {
+            let width: u8 = pair[1].text.parse().ok()?;
+            matches!(pair[0].text, "indent" | "nindent").then_some((pair[0].text, pair[1], width.into()))
+        })
+    }
+
+    /// The name of the helper whose text it prints as it is, but for indentation or quotes.
+    pub fn plain_call(&self, action: &Action) -> Option<Word<'_>> {
+        let commands = self.commands(action);
+        let ([call, name, ..], rest) = commands.split_first().map(|(first, rest)| (&first[..], rest))? else {
+            return None;
+        };
+        let keeps_text = |command: &Vec<Word>| {
+            command.first().is_some_and(|word| matches!(word.text, "indent" | "nindent" | "quote"))
+        };
+        let is_plain = matches!(call.text, "include" | "template") && rest.iter().all(keeps_text);
+        name.string().filter(|_| is_plain).map(|_| *name)
+    }
+
+    /// The names of all the helpers that it calls.
+    pub fn calls(&self, action: &Action) -> Vec<&str> {
+        let words = self.words(action);
+        let calls = words.windows(2).filter(|pair| matches!(pair[0].text, "include" | "template"));
+        calls.filter_map(|pair| pair[1].string()).collect()
+    }
+
+    /// Its pipeline without the `quote` that it starts or ends with. None if it has none.
+    pub fn without_quote(&self, action: &Action) -> Option<&str> {
+        let is_quote = |word: &Word| matches!(word.text, "quote" | "squote");
+        let commands = self.commands(action);
+        match (&commands[..], &commands.last()?[..]) {
+            ([.., before, _], [last]) if is_quote(last) => {
+                Some(&self.text[action.body.start..before.last()?.range().end])
+            }
+            ([_], [first, argument, ..]) if is_quote(first) => Some(&self.text[argument.at..action.body.end]),
+            _ => None,
+        }
+    }
+
+    /// The actions before an offset that set a variable, in the same `define`.
+    pub fn assignments(&self, variable: &str, before: usize) -> impl Iterator<Item = &Action> {
+        let start = self.branches[self.define_of(self.branch_at(before))].range.start;
+        self.actions_in(start..before).iter().filter(move |action| {
+            let body = &self.text[action.body.clone()];
+            let sets_it = || {
+                let words = self.words(action);
+                let sign = words.iter().position(|word| matches!(word.text, ":=" | "="));
+                sign.is_some_and(|sign| words[..sign].iter().any(|word| word.text == variable))
+            };
+            body.contains('=') && body.contains(variable) && sets_it()
+        })
+    }
+}

@@ -1,0 +1,65 @@
+//! Removed APIs in the templates that none of the values rendered.
+
+use super::chart::{Chart, Spot};
+use super::coverage::Coverage;
+use super::edit::Edit;
+use super::references;
+use super::replay::Site;
+use crate::k8s::apis::{self, Fate};
+use crate::model::{Finding, Version, code};
+
+pub fn removed_apis(coverage: &Coverage, edits: &[&Edit], cluster: Version) -> Vec<Finding> {
+    let chart = coverage.chart;
+    let mut findings = Vec::new();
+    for (file, template) in chart.templates().filter(|(file, _)| chart.files[*file].is_manifest()) {
+        let sites = (0..template.outline.items.len()).map(|number| Site { file, template, number });
+        let headers = sites.filter(|site| site.item().key() == Some("apiVersion") && site.item().parent.is_none());
+        let idle = headers.filter(|site| chart.files[file].lock.is_none() && coverage.awaits_values(site.spot()));
+        findings.extend(idle.filter_map(|site| finding(coverage, site, edits, cluster)));
+    }
+    findings
+}
+
+fn finding(coverage: &Coverage, site: Site, edits: &[&Edit], cluster: Version) -> Option<Finding> {
+    let is_its_kind = |other: &Site| {
+        other.item().key() == Some("kind") && !site.template.are_exclusive(other.branch(), site.branch())
+    };
+    let kinds = site.siblings().into_iter().filter(is_its_kind);
+    let kind = scalar(kinds.min_by_key(|other| other.number.abs_diff(site.number))?);
+    let gone = |api_version: &String| match apis::fate(api_version, kind, cluster) {
+        Fate::Moves { gone, .. } | Fate::Removed { gone, .. } => Some(gone).filter(|gone| *gone <= cluster),
+        Fate::Stays | Fate::Unknown => None,
+    };
+    // A helper's choice is unknown, so all that it can print must be gone.
+    let choices = choices(coverage.chart, site, edits)?;
+    let (gone, api_version) =
+        choices.iter().map(|choice| Some((gone(choice)?, choice))).collect::<Option<Vec<_>>>()?.into_iter().max()?;
+    let message = format!(
+        "this {kind} is {api_version}, which Kubernetes {} removed; none of the given values renders it, so it is left",
+        gone.line()
+    );
+    let finding = Finding::new(code::HELM_TEMPLATE_OUTDATED, message).help(coverage.way_to_cover(site.spot()));
+    Some(finding.located(coverage.chart.locate_spot(site.spot())))
+}
+
+/// What follows a key on its line, without quotes or a comment.
+fn scalar(site: Site<'_>) -> &str {
+    let rest = &site.template.text[site.item().mark..site.line(site.item().line).end];
+    rest.split(" #").next().unwrap_or(rest).trim().trim_matches(['"', '\''])
+}
+
+/// The versions that a line may print. None if one of them is being changed.
+fn choices(chart: &Chart, site: Site, edits: &[&Edit]) -> Option<Vec<String>> {
+    let [action] = site.template.actions_in(site.item().mark..site.line(site.item().line).end) else {
+        return Some(vec![scalar(site).to_owned()]);
+    };
+    let read = references::of(chart, Spot { file: site.file, at: action.range.start });
+    let mut origins = references::origins(chart, &chart.files[site.file].owner, &read);
+    origins.retain(|origin| {
+        origin.text.split_once('/').is_some_and(|(_, version)| version.starts_with('v') && !version.contains('/'))
+    });
+    let is_edited = origins
+        .iter()
+        .any(|origin| edits.iter().any(|edit| edit.file == origin.file && origin.range.contains(&edit.range.start)));
+    (!is_edited).then(|| origins.into_iter().map(|origin| origin.text).collect())
+}
