@@ -31,6 +31,9 @@ groups:
   - storage.k8s.io
   - storagemigration.k8s.io
 
+# Betas that came after 1.23 are off unless a cluster turns them on (KEP-3136). This release removed the last of the others.
+lastDefaultBetaGone: "1.32"
+
 lineages:
   - kinds: [Deployment, ReplicaSet, DaemonSet, StatefulSet, ControllerRevision]
     versions:

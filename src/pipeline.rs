@@ -92,7 +92,7 @@ fn run_here(
         // A report file shows every diff, and can use the room.
         outcome.free_objects();
     }
-    outcome.report.is_preview |= settings.preview;
+    outcome.report.is_preview = settings.preview;
     if let Some(main_file) = main_file {
         outcome.report.main_file = main_file;
     }
@@ -120,8 +120,9 @@ fn repair(
         unexamined.note(&object.body);
     }
     let tree = kustomize::load(&mut loaded, outside, &config.exclude, edits_files, &mut unexamined)?;
-    let chart_renderer = renderer.filter(|renderer| renderer.renders_charts());
-    let has_idle_charts = chart_renderer.is_none() && !charts.roots.is_empty();
+    let has_charts = !charts.roots.is_empty();
+    let helm = renderer.filter(|renderer| renderer.renders_charts() && (has_charts || !settings.values.is_empty()));
+    let has_idle_charts = has_charts && helm.is_none();
     let not_rendered = charts.not_rendered(&loaded).filter(|_| has_idle_charts);
     let left_alone = loaded.summarise(&mut unexamined, has_idle_charts).into_iter().chain(not_rendered);
 
@@ -144,7 +145,12 @@ fn repair(
         found = Some(run.repair(&mut histories, found)?);
     }
     findings.extend(left_alone.chain(config.findings.iter().cloned()).chain(found.into_iter().flatten()));
-    overlay::conclude(&mut findings);
+    // What the overlays counted is summed up once, with the charts.
+    let mut tallies = Vec::new();
+    match helm {
+        Some(_) => tallies.extend(findings.extract_if(.., |finding| finding.code == code::TALLY)),
+        None => overlay::conclude(&mut findings),
+    }
     config.plan.drop_skipped(&mut findings, &histories);
     report::mask_messages(&mut findings, &histories);
     report::arrange(&mut findings);
@@ -155,13 +161,14 @@ fn repair(
 
     let plain_changes = written.changes.len();
     let mut rendered = helm::Summary::default();
-    if let Some(renderer) = chart_renderer {
+    if let Some(renderer) = helm {
         rendered =
             helm::Run { charts, config: &config, settings, outside, renderer }.repair(&mut files, &mut written)?;
+        findings.extend(tallies);
         rendered.join(&mut findings, read_count > 0, &config);
     }
     // A template is no part of a stream, so its changes are made only in place.
-    let is_preview = !settings.in_place && written.changes.len() > plain_changes;
+    let awaits_write = !settings.in_place && written.changes.len() > plain_changes;
 
     let verdict = if findings.iter().any(|finding| config.fail_on.is_some_and(|least| finding.severity >= least)) {
         Verdict::Findings
@@ -177,6 +184,6 @@ fn repair(
         written.edits = output::write(&files, &Results::new(&as_read), &mut Vec::new(), &as_proposed)?.edits;
     }
     let report = Report::new(verdict, count + rendered.objects, written.changes, findings);
-    let report = Report { unexamined, is_check: config.check, is_preview, proofs: rendered.proofs, ..report };
+    let report = Report { unexamined, is_check: config.check, awaits_write, proofs: rendered.proofs, ..report };
     Ok(Outcome::new(report, files, written.edits, histories, config.check, is_resource_list))
 }

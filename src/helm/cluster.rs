@@ -49,6 +49,7 @@ mod tests {
         let serves = |minor, api| Cluster::new(Version::kubernetes(minor)).served.contains(api);
         assert!(serves(34, "networking.k8s.io/v1/Ingress") && serves(34, "v1/Service") && serves(34, "batch/v1/Job"));
         assert!(!serves(34, "extensions/v1beta1") && !serves(34, "policy/v1beta1/PodSecurityPolicy"));
+        assert!(!serves(34, "networking.k8s.io/v1beta1"), "its remaining kinds are off by default");
         assert!(serves(18, "extensions/v1beta1/Ingress") && !serves(18, "networking.k8s.io/v1/Ingress"));
     }
 

@@ -13,7 +13,7 @@ use crate::rendered::pipe::Change;
 
 /// More steps than these are only counted, and a longer value is only named.
 const MOST_STEPS: usize = 8;
-const LONGEST_VALUE: usize = 160;
+const LONGEST_VALUE: usize = 320;
 
 pub fn finding(refusal: &Refusal, chart: &Chart, goals: &[Goal]) -> Finding {
     let Refusal { fix, obstacle } = refusal;
@@ -27,8 +27,11 @@ pub fn finding(refusal: &Refusal, chart: &Chart, goals: &[Goal]) -> Finding {
     let added = goal.full.additions.iter().filter(|addition| addition.beside == fix.position);
     let added = added.map(|addition| format!("add {}, as the pipe prints it", ObjectName::of(&addition.value)));
     let changed = goal.full.changes.get(&fix.position).filter(|_| fix.addition.is_none());
-    let mut steps: Vec<String> =
-        changed.into_iter().flat_map(|change| steps(&object.value, change)).chain(added).collect();
+    let mut steps: Vec<String> = changed
+        .into_iter()
+        .flat_map(|change| steps(goal.wanted().result(fix.position, &object.value), change))
+        .chain(added)
+        .collect();
     if steps.len() > MOST_STEPS {
         let more = steps.split_off(MOST_STEPS).len();
         steps.push(format!("and {more} more, which `helm template` piped to lbfix shows"));

@@ -17,7 +17,7 @@ pub struct Goal<'a> {
     pub scenario: Scenario<'a>,
     pub old: Render,
     config: &'a Config,
-    namespace: &'a str,
+    pub namespace: &'a str,
     /// What the pipe makes of it.
     pub full: Piped,
     /// The same without the fixes that are held back, once there are any.
@@ -42,23 +42,29 @@ impl<'a> Goal<'a> {
         Ok(plain?.and_then(|plain| Render::of(&plain, &twins, chart)).map(|old| {
             let namespace = helm.namespace_in(scenario);
             let mut goal = Self { scenario, old, config, namespace, full: Piped::default(), reduced: None };
-            goal.full = goal.pipe(goal.old.values(), &|_, _| false);
+            goal.full = goal.pipe(goal.old.values(), namespace, &|_, _| false);
             goal
         }))
     }
 
     /// `values` stand for the render's objects, in their order.
-    pub fn pipe(&self, values: Vec<Value>, is_held: &(dyn Fn(&Registered, Source) -> bool + Sync)) -> Piped {
+    pub fn pipe(
+        &self,
+        values: Vec<Value>,
+        namespace: &str,
+        is_held: &(dyn Fn(&Registered, Source) -> bool + Sync),
+    ) -> Piped {
         let objects = values.into_iter().map(|value| {
             let purpose = purpose_by_itself(&value);
             (value, purpose)
         });
         let is_held = |overlay: &Registered, position: usize| is_held(overlay, self.old.objects[position].source);
-        Piped::of(objects.enumerate(), self.config, Some(self.namespace), &is_held)
+        Piped::of(objects.enumerate(), self.config, Some(namespace), &is_held)
     }
 
     pub fn reduce(&mut self, limits: &Limits<Source>) {
-        self.reduced = Some(self.pipe(self.old.values(), &|overlay, source| limits.bars(source, overlay)));
+        self.reduced =
+            Some(self.pipe(self.old.values(), self.namespace, &|overlay, source| limits.bars(source, overlay)));
     }
 
     pub fn wanted(&self) -> &Piped {
@@ -74,7 +80,7 @@ impl<'a> Goal<'a> {
         let mut positions: Vec<usize> =
             self.wanted().changes.keys().copied().filter(|&at| differs(&self.full, at)).collect();
         if !positions.is_empty() {
-            let migrated = self.pipe(self.old.values(), &|overlay, _| !overlay.is_migration);
+            let migrated = self.pipe(self.old.values(), self.namespace, &|overlay, _| !overlay.is_migration);
             positions.retain(|&position| differs(&migrated, position));
         }
         positions

@@ -39,6 +39,7 @@ use crate::input::{File, Origin};
 use crate::model::{Finding, code};
 use crate::output::{Edits, Written};
 use crate::outside::{Files, Renderer};
+use crate::overlay;
 use crate::rendered::absence::absence;
 use crate::report::{self, Proof};
 use chart::Chart;
@@ -67,23 +68,15 @@ pub struct Summary {
 impl Summary {
     /// Adds the charts' findings to those of the plain manifests. What is absent must be so from all of them.
     pub fn join(&self, findings: &mut Vec<Finding>, has_plain_objects: bool, config: &Config) {
-        if self.findings.is_empty() {
-            return;
-        }
         let plain = findings.clone();
         let streams = || self.findings.iter().chain(has_plain_objects.then_some(&plain));
         let holds = |finding: &Finding| {
             absence(finding)
                 .is_none_or(|own| streams().all(|stream| stream.iter().any(|other| absence(other) == Some(own))))
         };
-        findings.extend(
-            self.findings
-                .iter()
-                .flatten()
-                .filter(|finding| !config.plan.skipped_codes.contains(finding.code.name))
-                .cloned(),
-        );
-        findings.retain(holds);
+        findings.extend(self.findings.iter().flatten().cloned());
+        overlay::conclude(findings);
+        findings.retain(|finding| holds(finding) && !config.plan.skipped_codes.contains(finding.code.name));
         report::arrange(findings);
     }
 }

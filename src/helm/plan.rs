@@ -24,8 +24,9 @@ impl Plan {
         let (mut plan, mut refusals) = (Self::default(), Vec::new());
         for fixes in all.chunk_by(|a, b| a.goal == b.goal) {
             let goal = &goals[fixes[0].goal];
-            let pipe = |values| goal.pipe(values, &|overlay, source| limits.bars(source, overlay));
-            let derivations = Derivations::new(coverage.chart, &goal.old, &pipe);
+            let pipe =
+                |values, namespace: &str| goal.pipe(values, namespace, &|overlay, source| limits.bars(source, overlay));
+            let derivations = Derivations::new(coverage.chart, &goal.old, goal.namespace, &pipe);
             let half_fixed = goal.half_fixed();
             for fix in fixes {
                 if fix.addition.is_none() && half_fixed.contains(&fix.position) {

@@ -23,8 +23,10 @@ use crate::rendered::hold::Limits;
 enum Fault {
     /// With Helm's complaint.
     Fails(String),
-    /// An object, or the one beside which it is added, and the first field that is not as it must be.
+    /// An object, and the first field that is not as it must be.
     Differs(usize, Option<Path>),
+    /// The same for an added object, with the position of its neighbour.
+    AddedDiffers(usize, ObjectName, Option<Path>),
     Surplus(ObjectName),
 }
 
@@ -55,18 +57,16 @@ impl<'a> Prover<'a> {
                 .map(|(name, _)| *name)
                 .collect::<Vec<_>>()
         };
-        let others = self
-            .others
-            .iter()
-            .filter_map(|(own, other)| other.as_ref().filter(|other| overlays(other) == overlays(&goals[*own])));
-        let all: Vec<&Goal> = goals.iter().chain(others).collect();
+        let others = self.others.iter().filter_map(|(own, other)| Some((other.as_ref()?, &goals[*own])));
+        let alike = others.filter(|(other, first)| overlays(other) == overlays(first));
+        let all: Vec<(&Goal, &Goal)> = goals.iter().map(|goal| (goal, goal)).chain(alike).collect();
 
         let replaced = edit::replaced(self.chart, plan.edits());
-        let faults: Result<Vec<Vec<Fault>>, Finding> =
-            all.par_iter().map(|goal| self.faults(goal, &replaced)).collect();
-        let found =
-            all.iter().zip(faults?).flat_map(|(goal, faults)| faults.into_iter().map(move |fault| (*goal, fault)));
-        Ok(found.flat_map(|(goal, fault)| self.blame(goal, goals, plan, &fault)).collect())
+        let refusals = |&(goal, first): &(&Goal, &Goal)| {
+            Ok(self.faults(goal, &replaced)?.iter().flat_map(|fault| self.blame(goal, first, plan, fault)).collect())
+        };
+        let refusals: Result<Vec<Vec<Refusal>>, Finding> = all.par_iter().map(refusals).collect();
+        Ok(refusals?.concat())
     }
 
     /// One for each render that is the first to change some source.
@@ -89,7 +89,7 @@ impl<'a> Prover<'a> {
         let piped = goal.wanted();
         let kept =
             goal.old.objects.iter().enumerate().map(|(at, object)| (at, piped.result(at, &object.value).clone()));
-        let added = piped.additions.iter().map(|addition| (addition.beside, addition.value.clone()));
+        let added = (goal.old.objects.len()..).zip(piped.additions.iter().map(|addition| addition.value.clone()));
         let wanted = kept.chain(added).filter(|(_, value)| !value.is_null()).collect();
         let Mismatch { missing, surplus } = match compare(self.chart, self.helm, goal, replaced, wanted)? {
             Ok(mismatch) => mismatch,
@@ -100,13 +100,18 @@ impl<'a> Prover<'a> {
                 other["kind"] == value["kind"] && other["metadata"]["name"] == value["metadata"]["name"]
             };
             let first = surplus.iter().find(is_twin).and_then(|twin| between(twin, value).into_iter().next());
-            Fault::Differs(*position, first.map(|(_, path)| path))
+            let field = first.map(|(_, path)| path);
+            match position.checked_sub(goal.old.objects.len()) {
+                Some(number) => Fault::AddedDiffers(piped.additions[number].beside, ObjectName::of(value), field),
+                None => Fault::Differs(*position, field),
+            }
         };
         let extra = surplus.first().filter(|_| missing.is_empty()).map(|value| Fault::Surplus(ObjectName::of(value)));
         Ok(missing.iter().map(differs).chain(extra).collect())
     }
 
-    fn blame(&self, goal: &Goal, goals: &[Goal], plan: &Plan, fault: &Fault) -> Vec<Refusal> {
+    /// `first` is the goal itself, or the one whose second release it is.
+    fn blame(&self, goal: &Goal, first: &Goal, plan: &Plan, fault: &Fault) -> Vec<Refusal> {
         let chart = self.chart;
         let release = if goal.scenario.is_other_release { " and another release name" } else { "" };
         let under = format!("under {}{release}", goal.scenario.name());
@@ -114,6 +119,12 @@ impl<'a> Prover<'a> {
             let found = plan.fixes.iter().filter(|(fix, edits)| edits.iter().any(|edit| is_suspect(fix, edit)));
             Some(found.map(|(fix, _)| fix).collect::<Vec<_>>()).filter(|found| !found.is_empty())
         };
+        let differs = |name: &ObjectName, field: &Option<Path>| {
+            let what = field.as_ref().map_or_else(String::new, |field| format!("{field} of "));
+            format!("with the edit, {what}{name} is not as it must be {under}")
+        };
+        // Only the first release is traced, and its objects stand in the same order.
+        let traced = |position: usize| first.old.objects.get(position).unwrap_or(&goal.old.objects[position]);
         let (suspects, obstacle) = match fault {
             Fault::Fails(words) => {
                 let problem = format!("with the edit, Helm fails {under}: {}", complaint(words));
@@ -122,13 +133,15 @@ impl<'a> Prover<'a> {
             Fault::Surplus(name) => {
                 (None, Obstacle::new(None, format!("with the edit, the chart also renders {name} {under}")))
             }
+            Fault::AddedDiffers(position, name, field) => {
+                let source = traced(*position).source;
+                (
+                    those(&|fix, _| fix.source == source && fix.addition.is_some()),
+                    Obstacle::new(None, differs(name, field)),
+                )
+            }
             Fault::Differs(position, field) => {
-                // Only the first release is traced, and its objects stand in the same order.
-                let traced = goals.iter().find(|own| {
-                    own.scenario.name() == goal.scenario.name() && own.scenario.is_offline == goal.scenario.is_offline
-                });
-                let sufferer =
-                    traced.unwrap_or(goal).old.objects.get(*position).unwrap_or(&goal.old.objects[*position]);
+                let sufferer = traced(*position);
                 let at = field
                     .as_ref()
                     .and_then(|field| sufferer.span_of(field))
@@ -140,10 +153,7 @@ impl<'a> Prover<'a> {
                 };
                 let suspects =
                     those(&|fix, _| fix.source == sufferer.source).or_else(|| those(&|_, edit| is_read(edit)));
-                let what = field.as_ref().map_or_else(String::new, |field| format!("{field} of "));
-                let problem =
-                    format!("with the edit, {what}{} is not as it must be {under}", ObjectName::of(&sufferer.value));
-                (suspects, Obstacle::new(at, problem))
+                (suspects, Obstacle::new(at, differs(&ObjectName::of(&sufferer.value), field)))
             }
         };
         let is_shared = |edit: &Edit| {

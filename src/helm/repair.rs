@@ -14,7 +14,7 @@ use super::prove::Prover;
 use super::{changes, complaint, edit, explain, findings, unrendered};
 use crate::config::Config;
 use crate::model::{Finding, code};
-use crate::overlay;
+
 use crate::report::{Change, Proof};
 
 pub struct Repaired {
@@ -84,7 +84,7 @@ pub fn repair<'a>(
     };
 
     let mut findings = findings::of_renders(&coverage, &goals);
-    overlay::conclude(&mut findings);
+
     let given = holds.causes.iter().filter(|refusal| !chart.files[refusal.fix.source.file].is_excluded);
     findings.extend(given.map(|refusal| explain::finding(refusal, chart, &goals)));
     findings.extend(unrendered::removed_apis(&coverage, &plan.edits().collect::<Vec<_>>(), config.plan.kube_version));

@@ -52,7 +52,9 @@ impl<'a> Twin<'a> {
         for action in template.actions.iter().map(Some).chain([None]) {
             let before = previous.map_or(ROOT, |previous| previous.branch);
             let text = self.text(kept_between(&template.text, previous, action));
-            self.out(before).push_str(&text);
+            // A brace that trimming left at the end must not touch those of the action.
+            let gap = if text.ends_with('{') { self.mark(BRANCH, before) } else { String::new() };
+            self.out(before).extend([text, gap]);
             if let Some(action) = action {
                 let text = self.action(action);
                 self.out(if action.role == Role::End { before } else { action.branch }).push_str(&text);

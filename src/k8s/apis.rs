@@ -10,6 +10,7 @@ use crate::model::Version;
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 struct Table {
     groups: Vec<String>,
+    last_default_beta_gone: Version,
     lineages: Vec<Lineage>,
 }
 
@@ -74,10 +75,14 @@ pub fn fate(api_version: &str, kind: &str, cluster: Version) -> Fate {
     }
 }
 
-/// The apiVersion and kind of all that the table lists and the cluster serves. Alpha versions are off by default.
+/// The apiVersion and kind of all that the table lists and the cluster serves by default.
 pub fn served(cluster: Version) -> impl Iterator<Item = (&'static str, &'static str)> {
     TABLE.lineages.iter().flat_map(move |lineage| {
-        let is_on = move |api: &&Api| cluster.is_within(api.since, api.gone) && !api.name.contains("alpha");
+        let is_on_by_default = |api: &Api| {
+            !is_prerelease(&api.name)
+                || (api.name.contains("beta") && api.gone.is_some_and(|gone| gone <= TABLE.last_default_beta_gone))
+        };
+        let is_on = move |api: &&Api| cluster.is_within(api.since, api.gone) && is_on_by_default(api);
         let versions = lineage.versions.iter().filter(is_on);
         versions.flat_map(|api| lineage.kinds.iter().map(|kind| (api.name.as_str(), kind.as_str())))
     })

@@ -85,6 +85,8 @@ pub struct Report {
     /// The changes are only proposed, as under `--diff`.
     pub is_preview: bool,
     pub is_check: bool,
+    /// Some changes are in templates, which the stream of manifests does not hold.
+    pub awaits_write: bool,
     pub unexamined: Unexamined,
     pub proofs: Vec<Proof>,
     /// Stands for the run as a whole where a format needs a file: the config, or else the first input.
@@ -102,6 +104,7 @@ impl Report {
             findings,
             is_preview: false,
             is_check: false,
+            awaits_write: false,
             unexamined,
             proofs: Vec::new(),
             main_file,
@@ -143,7 +146,8 @@ impl Report {
         let severities = [Severity::Error, Severity::Warning, Severity::Note].map(|s| (self.count(s), s.name()));
         let findings = listed(severities.iter().filter(|(count, _)| *count > 0).map(|&(n, name)| plural(n, name)));
         let actions = [Action::Changed, Action::Added, Action::Removed].map(|a| (self.count_changes(a), a.name()));
-        let mood = if self.verdict == Verdict::Passed && !self.is_preview { "" } else { "would be " };
+        let mood =
+            if self.verdict == Verdict::Passed && !self.is_preview && !self.awaits_write { "" } else { "would be " };
         let changes =
             listed(actions.iter().filter(|(count, _)| *count > 0).map(|(n, name)| format!("{n} {mood}{name}")));
         let changes = if changes.is_empty() { "nothing to change" } else { &changes };
@@ -153,6 +157,9 @@ impl Report {
         let unexamined = self.unexamined.describe();
         let counts = if unexamined.is_empty() { counts } else { format!("{counts}. Not examined: {unexamined}") };
         match self.verdict {
+            Verdict::Passed if self.awaits_write => {
+                format!("{counts}. A chart changes only with --write, or through --diff")
+            }
             Verdict::Passed => counts,
             Verdict::Findings if self.changes.is_empty() => format!("{counts}. Nothing was written"),
             Verdict::Findings => {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::model::{listed, listed_up_to, plural};
+use crate::model::{listed_up_to, plural};
 
 const NAMED: usize = 5;
 
@@ -17,14 +17,15 @@ pub struct Proof {
 
 /// A sentence to follow another, or nothing if no chart was rendered.
 pub fn describe(proofs: &[Proof], has_changes: bool, quote: fn(&str) -> String) -> String {
-    let files: Vec<&String> = proofs.iter().flat_map(|proof| &proof.values).collect();
+    let files = proofs.iter().flat_map(|proof| &proof.values);
     let with_defaults = proofs.iter().filter(|proof| proof.defaults).count();
     let defaults = match proofs.len() {
         0 => return String::new(),
         1 => "the default values".to_owned(),
         _ => format!("the default values of {}", plural(with_defaults, "chart")),
     };
-    let files = (!files.is_empty()).then(|| listed_up_to(NAMED, files.iter().map(|file| quote(file))));
-    let values = listed((with_defaults > 0).then_some(defaults).into_iter().chain(files));
+    let all: Vec<String> =
+        (with_defaults > 0).then_some(defaults).into_iter().chain(files.map(|file| quote(file))).collect();
+    let values = listed_up_to(NAMED, all.iter());
     format!(". {} with {values}", if has_changes { "Proven" } else { "Rendered" })
 }

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::case::Case;
 use crate::support::object::{self, kind, label};
+use crate::support::report::{labels_fault, report_faults};
 use crate::support::{self, grants, yaml};
 
 pub fn faults(case: &Case) -> Vec<String> {
@@ -35,27 +36,10 @@ pub fn faults(case: &Case) -> Vec<String> {
     faults
 }
 
-pub fn report_faults(case: &Case, report: &str) -> Vec<String> {
-    let missing = case.values("stderr").filter(|text| !report.to_lowercase().contains(&text.to_lowercase()));
-    let shown = case.values("hidden").filter(|text| report.contains(text));
-    missing
-        .map(|text| format!("stderr lacks {text:?}"))
-        .chain(shown.map(|text| format!("stderr has {text:?}")))
-        .collect()
-}
-
 fn findings_fault(case: &Case) -> Option<String> {
     let mut args = case.args();
     args.extend(["--report-format", "text", "--verbose"].map(String::from));
     labels_fault(case, &case.run(&args, case.input()).stderr)
-}
-
-pub fn labels_fault(case: &Case, report: &str) -> Option<String> {
-    let is_finding = |label: &&str| ["error[", "warning[", "note["].iter().any(|start| label.starts_with(start));
-    let mut got: Vec<&str> = report.lines().filter_map(|line| line.split(": ").next()).filter(is_finding).collect();
-    got.sort_unstable();
-    let want = case.findings();
-    (got != want).then(|| format!("the findings are {got:?}, want {want:?}:\n{report}"))
 }
 
 pub fn output_faults(case: &Case, output: &str) -> Vec<String> {

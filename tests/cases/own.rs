@@ -15,12 +15,12 @@ pub fn every_finding_code_has_a_case() {
     let codes: Vec<&str> = table.lines().map_while(|line| line.split_whitespace().next()).collect();
     assert!(codes.contains(&"bad-yaml"), "the codes were not found in:\n{list}");
 
-    let cases: Vec<Case> = Case::every().into_iter().chain(Case::trees()).collect();
+    let cases: Vec<Case> = Case::every().into_iter().chain(Case::trees()).chain(Case::charts()).collect();
     let labels = cases.iter().flat_map(Case::findings);
     let produced: BTreeSet<&str> = labels.filter_map(|label| label.split(['[', ']']).nth(1)).collect();
     // It takes a renderer, which tests/cli/render.rs supplies.
     let of_render = include_str!("../cli/render.rs");
-    let is_tested = |code: &&str| produced.contains(code) || of_render.contains(&format!("says(\"warning[{code}]"));
+    let is_tested = |code: &&str| produced.contains(code) || of_render.contains(&format!("[{code}]\")"));
     let untested: Vec<&str> = codes.into_iter().filter(|code| !is_tested(code)).collect();
     assert!(untested.is_empty(), "no case produces {untested:?}");
 }

@@ -1,7 +1,7 @@
 //! What a kustomize tree requires of a run. tests/hosts/trees has the real kustomize judge the same trees.
 
-use crate::checks::{labels_fault, report_faults};
 use crate::support::case::Case;
+use crate::support::report::{labels_fault, report_faults};
 use crate::support::{self, command};
 
 pub fn faults(case: &Case) -> Vec<String> {

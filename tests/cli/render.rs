@@ -1,4 +1,4 @@
-//! `--render` with a stand-in for kustomize. tests/hosts/trees has the real one.
+//! `--render` with stand-ins for kustomize and Helm. tests/hosts has the real ones.
 
 use crate::harness::Sandbox;
 use crate::harness::samples::*;
@@ -79,4 +79,52 @@ fn a_signal_leaves_no_copy() {
     let sandbox = with_kustomize("kill -TERM $PPID; cat a.yaml");
     sandbox.run("TMPDIR=$PWD/.tmp lbfix --write --render . || echo $?; rmdir .tmp").exits(0).prints_only("143\n");
     assert_eq!(sandbox.read("base/a.yaml"), OLD_INGRESS);
+}
+
+/// The stand-in notes its arguments, and then runs `script`.
+fn with_helm(script: &str) -> Sandbox {
+    let metadata = "apiVersion: v2\nname: shop\nversion: 1.0.0\n";
+    let sandbox = Sandbox::with(&[("chart/Chart.yaml", metadata), ("chart/templates/a.yaml", OLD_INGRESS)]);
+    sandbox.write(".bin/helm", format!("#!/bin/sh\necho \"$*\" >> {}\n{script}\n", sandbox.path(".calls").display()));
+    sandbox.run("chmod +x .bin/helm; mkdir .tmp; touch .calls").exits(0);
+    let programs = sandbox.path(".bin");
+    sandbox.with_programs(programs)
+}
+
+#[test]
+fn without_the_flag_a_chart_is_left_and_a_warning_names_the_flag() {
+    let sandbox = with_helm("");
+    sandbox.run("lbfix --write chart").exits(0).says("warning[helm-not-rendered]").says("lbfix --diff --render chart");
+    sandbox.write("plain.yaml", NEW_INGRESS);
+    sandbox.run("lbfix --check .").exits(0).never_says("warning").says("add --render");
+    assert_eq!([sandbox.read(".calls"), sandbox.read("chart/templates/a.yaml")], ["", OLD_INGRESS]);
+}
+
+#[test]
+fn helm_runs_on_a_copy_and_is_told_of_the_cluster() {
+    let sandbox = with_helm("");
+    sandbox.run("TMPDIR=$PWD/.tmp lbfix --check --render chart -n edge --kube-version 1.21; rmdir .tmp").exits(0);
+    let calls = sandbox.read(".calls");
+    for word in ["/.tmp/", "--kube-version=1.21.0", "--namespace=edge", "extensions/v1beta1/Ingress"] {
+        assert!(!calls.is_empty() && calls.lines().all(|call| call.contains(word)), "{word} is not in {calls}");
+    }
+}
+
+#[test]
+fn a_missing_or_failing_helm_stops_the_run() {
+    let sandbox = with_helm("echo 'Error: no such luck' >&2; exit 1");
+    sandbox.run("lbfix --write --render chart").fails(2).says("error[helm-failed]").says("no such luck");
+    let run = sandbox.run("binary=$(command -v lbfix); PATH=/nowhere $binary --write --render chart");
+    run.fails(2).says("cannot run helm: it is not on PATH");
+}
+
+#[test]
+fn flags_that_do_not_fit_a_render_are_refused_before_helm_starts() {
+    let sandbox = with_helm("");
+    sandbox.run("lbfix --check chart --values a.yaml").fails(2).says("--render");
+    sandbox.run("lbfix --check --render chart --values a.yaml").fails(2).says("cannot read a.yaml");
+    sandbox.run("lbfix --check --render chart --helm-arg=--dependency-update").fails(2).says("leave it out");
+    sandbox.run("lbfix --check --render chart --helm-arg=--namespace=a").fails(2).says("give it to lbfix itself");
+    sandbox.run("cp -R chart other; lbfix --check --render . --values a.yaml").fails(2).says("a single chart");
+    assert_eq!(sandbox.read(".calls"), "");
 }

@@ -1,4 +1,7 @@
-//! A chart from 2019 applies on today's cluster after one pipe, and its controller may do its work.
+//! A chart from 2019 applies on today's cluster after one pipe, or fixed in place, and its controller may do its work.
+
+use std::path::Path;
+use std::process::Command;
 
 use crate::access;
 use crate::sandbox::{self, CURRENT, Sandbox};
@@ -25,7 +28,32 @@ fn the_legacy_chart_applies_and_its_controller_has_the_access_it_needs() {
     let output = command::run(command::lbfix().args(args), &rendered).output();
     cluster.kubectl("apply -n ingress --validate=strict -f -", &output).output();
     assert_eq!(access::broken(&cluster, &grants), [""; 0]);
+    assert_is_current(&cluster);
+}
 
+#[test]
+#[ignore = "needs a real API server and Helm: scripts/test-real"]
+fn the_legacy_chart_fixed_in_place_installs_with_plain_helm() {
+    let cluster = Sandbox::start(CURRENT);
+    cluster.add_namespaces(["ingress"]);
+    let folder = tempfile::tempdir().unwrap();
+    let chart = folder.path().join("chart");
+    command::run(Command::new("cp").arg("-R").arg(support::repository().join("testdata/legacy-chart")).arg(&chart), "")
+        .output();
+    let install = format!("install edge {} -n ingress", chart.display());
+    let before = cluster.helm(&install);
+    assert!(!before.is_ok() && before.stderr.contains("networking.k8s.io/v1beta1"), "{}", before.stderr);
+
+    let programs = Path::new(sandbox::client("helm").get_program()).with_file_name("");
+    let args = ["--write", "--render", "-n", "ingress", "--set", "ingress-nginx.version=1.15.1", "--enable", "rbac"];
+    command::run(command::lbfix().args(args).arg(&chart).env("PATH", programs), "").output();
+    cluster.helm(&install).output();
+    let grants = support::read("testdata/legacy-chart-grants.txt");
+    assert_eq!(access::broken(&cluster, &grants::parse(&grants)), [""; 0]);
+    assert_is_current(&cluster);
+}
+
+fn assert_is_current(cluster: &Sandbox) {
     let container =
         &cluster.get("-n ingress daemonset frontdoor-proxy")[0]["spec"]["template"]["spec"]["containers"][0];
     assert!(text(&container["image"]).starts_with("registry.k8s.io/ingress-nginx/controller:v1.15.1"));

@@ -60,6 +60,14 @@ impl Sandbox {
         command::run(kubectl.args(args.split_whitespace()), input)
     }
 
+    /// The same for Helm.
+    pub fn helm(&self, args: &str) -> Run {
+        let mut helm = client("helm");
+        helm.arg("--kubeconfig").arg(self.folder.path().join("kubeconfig"));
+        helm.env("HOME", self.folder.path()).env("KUBECACHEDIR", self.folder.path().join("cache"));
+        command::run(helm.args(args.split_whitespace()), "")
+    }
+
     /// Creates the objects, and returns them as the server stored them.
     #[track_caller]
     pub fn create(&self, flags: &str, objects: &[Value]) -> Vec<Value> {

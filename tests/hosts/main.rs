@@ -1,6 +1,7 @@
 //! lbfix inside the real kustomize, kubectl, kpt and Helm. `scripts/test-real` installs them and runs these tests.
 #![cfg(unix)]
 
+mod charts;
 mod docs;
 #[path = "../cli/harness/mod.rs"]
 mod harness;
@@ -11,6 +12,7 @@ mod kustomize;
 mod support;
 mod terminal;
 mod trees;
+mod verdict;
 
 use std::env::var_os;
 use std::path::PathBuf;

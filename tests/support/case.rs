@@ -9,8 +9,21 @@ use tempfile::TempDir;
 
 use super::command::{self, Run};
 
-const DIRECTIVES: [&str; 11] =
-    ["args", "exit", "findings", "unchanged", "stderr", "hidden", "contains", "lacks", "comments", "once", "may-leave"];
+const DIRECTIVES: [&str; 13] = [
+    "args",
+    "exit",
+    "findings",
+    "unchanged",
+    "stderr",
+    "hidden",
+    "contains",
+    "lacks",
+    "comments",
+    "once",
+    "may-leave",
+    "values",
+    "unseen",
+];
 
 pub struct Case {
     /// The path below its folder of testdata, without the extension.
@@ -36,6 +49,11 @@ impl Case {
     /// The kustomize trees. testdata/trees/README.md describes them.
     pub fn trees() -> Vec<Self> {
         Self::under("testdata/trees")
+    }
+
+    /// testdata/charts/README.md describes them.
+    pub fn charts() -> Vec<Self> {
+        Self::under("testdata/charts")
     }
 
     fn under(folder: &str) -> Vec<Self> {

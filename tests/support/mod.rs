@@ -7,6 +7,7 @@ pub mod case;
 pub mod command;
 pub mod grants;
 pub mod object;
+pub mod report;
 pub mod yaml;
 
 use std::path::{Path, PathBuf};

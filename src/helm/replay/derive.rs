@@ -4,6 +4,7 @@
 //! overlays run again: if the new value follows, it gets the action in place of the text.
 
 use std::cell::OnceCell;
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -19,6 +20,8 @@ use crate::helm::trace::Piece;
 use crate::model::{Fields, Path};
 use crate::rendered::pipe::Piped;
 use crate::yaml;
+
+const NAMESPACE: &str = ".Release.Namespace";
 
 /// The result that new text belongs to.
 #[derive(Clone, Copy)]
@@ -36,44 +39,57 @@ struct Print {
     actions: Vec<Spot>,
     /// Each object, with the place in its document.
     places: Vec<(usize, Range<usize>)>,
+    /// The release's namespace, which the overlays know even where nothing prints it.
+    is_namespace: bool,
     altered: OnceCell<Piped>,
 }
 
+/// Runs the overlays on other values in the place of the render's, in this namespace.
+type Pipe<'a> = &'a dyn Fn(Vec<Value>, &str) -> Piped;
+
 pub struct Derivations<'a> {
     render: &'a Render,
-    pipe: &'a dyn Fn(Vec<Value>) -> Piped,
-    /// By their text and pipeline.
-    prints: BTreeMap<(&'a str, &'a str), Print>,
+    namespace: &'a str,
+    pipe: Pipe<'a>,
+    /// By their text and pipeline. The last for each text has no pipeline and stands for all, as a name that two
+    /// pipelines print must change in both places to keep its meaning.
+    prints: BTreeMap<(&'a str, Reverse<Option<&'a str>>), Print>,
 }
 
 impl<'a> Derivations<'a> {
-    pub fn new(chart: &'a Chart, render: &'a Render, pipe: &'a dyn Fn(Vec<Value>) -> Piped) -> Self {
-        let mut prints = BTreeMap::<_, Print>::new();
+    pub fn new(chart: &'a Chart, render: &'a Render, namespace: &'a str, pipe: Pipe<'a>) -> Self {
+        let of_namespace = (namespace, Reverse(Some(NAMESPACE)));
+        let mut prints = BTreeMap::from([(of_namespace, Print { is_namespace: true, ..Print::default() })]);
         for (position, object) in render.objects.iter().enumerate() {
             let Some(trace) = object.document.as_ref().map(|document| &document.trace) else { continue };
             for pieces in trace.pieces(0..trace.text.len()).chunk_by(|a, b| a.turn == b.turn) {
                 let Some((spot, pipeline)) = pipeline_of(chart, &pieces[0]) else { continue };
                 let range = pieces[0].range.start..pieces[pieces.len() - 1].range.end;
-                let is_whole =
-                    !trace.text[range.clone()].trim().contains('\n') && !trace.text[range.clone()].contains(": ");
+                let output = trace.text[range.clone()].trim();
+                let is_whole = !output.contains('\n') && !output.contains(": ");
                 for place in scalars(&trace.text, range) {
-                    let print = prints.entry((&trace.text[place.clone()], pipeline)).or_default();
-                    print.actions.extend(is_whole.then_some(spot));
-                    print.places.push((position, place));
+                    let text = &trace.text[place.clone()];
+                    let is_namespace = text == namespace && pipeline.to_lowercase().contains("namespace");
+                    for pipeline in [Some(if is_namespace { NAMESPACE } else { pipeline }), None] {
+                        let print = prints.entry((text, Reverse(pipeline))).or_default();
+                        print.actions.extend(is_whole.then_some(spot));
+                        print.places.push((position, place.clone()));
+                    }
                 }
             }
         }
-        Self { render, pipe, prints }
+        Self { render, namespace, pipe, prints }
     }
 
     /// The parts of a new scalar that follow what actions print, in order.
     fn parts(&self, target: Target, path: &Path, scalar: &str) -> Vec<(Range<usize>, &Print)> {
         let mut candidates: Vec<_> = self.prints.iter().filter(|((text, _), _)| holds_word(scalar, text)).collect();
-        candidates.sort_by_key(|((text, _), _)| std::cmp::Reverse(text.len()));
+        candidates.sort_by_key(|((text, _), _)| Reverse(text.len()));
         let mut parts: Vec<(Range<usize>, &Print)> = Vec::new();
         for ((text, _), print) in candidates {
             let stand_in = stand_in(text);
-            let piped = print.altered.get_or_init(|| (self.pipe)(self.altered(print, &stand_in)));
+            let namespace = if print.is_namespace { &stand_in } else { self.namespace };
+            let piped = print.altered.get_or_init(|| (self.pipe)(self.altered(print, &stand_in), namespace));
             let result = match target {
                 Target::Change(position) => piped.changes.get(&position).map(|change| &change.after),
                 Target::Addition(number) => piped.additions.get(number).map(|addition| &addition.value),
@@ -200,7 +216,9 @@ impl Replay<'_> {
             let pipeline = template.without_quote(action).unwrap_or(&template.text[action.body.clone()]);
             (place.sees(spot) || means_the_same_anywhere).then_some(pipeline)
         };
-        print.actions.iter().find_map(usable).ok_or_else(|| {
+        let namespace =
+            if place.site.template.dot_of(place.branch) == ROOT { NAMESPACE } else { "$.Release.Namespace" };
+        print.actions.iter().find_map(usable).or(print.is_namespace.then_some(namespace)).ok_or_else(|| {
             let printer = print.places.first().and_then(|(position, range)| {
                 self.derivations.render.objects[*position]
                     .document

@@ -136,7 +136,7 @@ impl<'a> Replay<'a> {
     pub(super) fn carry(&mut self, field: &Field, site: Site<'a>, column: usize) -> Outcome<String> {
         let range = site.value().ok_or_else(|| self.obstacle(&field.old, "has its lines in several branches"))?;
         let outer = std::mem::take(&mut self.edits);
-        self.value(field)?;
+        self.value_with_removals(field)?;
         let end = site.end().unwrap_or(range.end);
         let is_inside =
             |edit: &crate::helm::edit::Edit| edit.file == site.file && (range.start..=end).contains(&edit.range.start);

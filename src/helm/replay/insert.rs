@@ -132,7 +132,8 @@ impl<'a> Replay<'a> {
         let is_recreate =
             |child: Site| child.value().is_some_and(|value| child.template.text[value].trim() == "Recreate");
         let default = path.get(self.after);
-        self.coverage.has_run(twin.spot()) || default.fields().all(has_key) || steady().any(is_recreate)
+        let is_copy = self.has_origin_within(path);
+        self.coverage.has_run(twin.spot()) || is_copy || default.fields().all(has_key) || steady().any(is_recreate)
     }
 
     /// A new entry, under the conditions that it depends on.

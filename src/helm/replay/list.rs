@@ -21,7 +21,9 @@ impl Replay<'_> {
         }
         let mut is_kept = vec![false; old.len()];
         former.iter().flatten().for_each(|&was| is_kept[was] = true);
-        (0..old.len()).filter(|&was| !is_kept[was]).try_for_each(|was| self.remove(&list.old.index(was), &list.new))
+        let removed = (0..old.len()).filter(|&was| !is_kept[was]);
+        self.removals.extend(removed.map(|was| (list.old.index(was), list.new.clone())));
+        Ok(())
     }
 
     fn insert_item(&mut self, list: &Field, index: usize, former: &[Option<usize>]) -> Outcome {

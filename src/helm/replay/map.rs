@@ -48,7 +48,8 @@ impl<'a> Replay<'a> {
             }
             self.value(&field.key(was, key))?;
         }
-        removed.into_iter().try_for_each(|key| self.remove(&field.old.key(key), &field.new))
+        self.removals.extend(removed.into_iter().map(|key| (field.old.key(key), field.new.clone())));
+        Ok(())
     }
 
     /// The sibling that a key was before it was renamed.

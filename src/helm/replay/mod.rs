@@ -63,6 +63,8 @@ struct Replay<'a> {
     edits: Vec<Edit>,
     /// The old fields whose source text has been written elsewhere.
     carried: Vec<Path>,
+    /// The fields to remove, each with the new path of its parent. They wait until it is known what is carried.
+    removals: Vec<(Path, Path)>,
 }
 
 pub fn change(setting: Setting, object: &Object, position: usize, change: &Change) -> Outcome<Vec<Edit>> {
@@ -70,7 +72,7 @@ pub fn change(setting: Setting, object: &Object, position: usize, change: &Chang
     if change.after.is_null() {
         replay.remove_object()?
     } else {
-        replay.value(&Field::default())?
+        replay.value_with_removals(&Field::default())?
     }
     replay.finish()
 }
@@ -106,8 +108,22 @@ impl<'a> Replay<'a> {
             return Err(untraced(chart, object));
         };
         let style = yaml::style_of(&document.trace.text, &document.parsed, "\n");
-        let (edits, carried) = (Vec::new(), Vec::new());
-        Ok(Self { chart, coverage, derivations, object, document, root, style, target, after, moves, edits, carried })
+        let (edits, carried, removals) = (Vec::new(), Vec::new(), Vec::new());
+        Ok(Self {
+            chart,
+            coverage,
+            derivations,
+            object,
+            document,
+            root,
+            style,
+            target,
+            after,
+            moves,
+            edits,
+            carried,
+            removals,
+        })
     }
 
     fn finish(self) -> Outcome<Vec<Edit>> {
@@ -118,6 +134,12 @@ impl<'a> Replay<'a> {
             }
         }
         Ok(self.edits)
+    }
+
+    fn value_with_removals(&mut self, field: &Field) -> Outcome {
+        let waiting = self.removals.len();
+        self.value(field)?;
+        self.removals.split_off(waiting).iter().try_for_each(|(path, parent)| self.remove(path, parent))
     }
 
     fn value(&mut self, field: &Field) -> Outcome {

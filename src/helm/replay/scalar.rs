@@ -55,8 +55,10 @@ impl Replay<'_> {
         let is_plain = trace.text[inner.clone()] == old_text && old_text.len().max(new_text.len()) <= LONGEST;
         let parts = if is_plain { self.parts(inner) } else { Vec::new() };
         let Some(texts) = share_out(&parts, &new_text) else {
-            let problem =
-                format!("{} comes from this action, and no string in the chart gives its value", named(&field.old));
+            let problem = format!(
+                "{} comes from this action, and its value stands in none of the chart's own files",
+                named(&field.old)
+            );
             return Err(Obstacle::new(printer, problem));
         };
         let empties_a_value = parts

@@ -54,9 +54,9 @@ fn check(cx: &Context, site: &Site, ingress: &Object, remarks: &mut Remarks) {
         block("two Ingresses of one name", problem.help("remove or rename one"));
     }
     if (cx.is_held)(ingress.id) {
-        let problem = Problem::new("the kustomizations that build the Ingress cannot all take its routes");
-        let help = "the kustomize-fix-left warning says why, and `lbfix --explain gateway-api` the ways out";
-        block("a kustomization", problem.help(help));
+        let problem = Problem::new("the sources of the Ingress cannot all take its routes");
+        let help = "the warning that the fix is not made says why, and `lbfix --explain gateway-api` the ways out";
+        block("its source", problem.help(help));
     }
     if site.class.dialect == Dialect::Alb {
         let field = Ingress::of(ingress).class().map(|class| class.path()).unwrap_or_default();

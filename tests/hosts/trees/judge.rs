@@ -1,26 +1,15 @@
 //! The promise for kustomize trees, judged by what the real kustomize builds before and after `--write`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
 
 use serde_json::{Value, json};
 
 use crate::support::case::Case;
-use crate::support::object::{self, items, kind, label, text};
+use crate::support::object::{items, kind, text};
 use crate::support::{command, yaml};
-
-#[derive(Default)]
-pub struct Verdict {
-    pub builds: usize,
-    /// The builds that the pipe changes, and those of them that now are as it makes them.
-    pub needed: usize,
-    pub fixed: usize,
-    pub faults: Vec<String>,
-    /// The kinds of the objects that were left.
-    pub left: BTreeSet<String>,
-    pub report: String,
-}
+use crate::verdict::Verdict;
 
 fn build(root: &Path, folder: &Path) -> Option<String> {
     let mut kustomize = Command::new(crate::tools().join("clients/bin/kustomize"));
@@ -70,10 +59,6 @@ fn builds(case: &Case, root: &Path) -> BTreeMap<String, Option<String>> {
     builds
 }
 
-fn piped(build: &str, args: &[String]) -> Vec<Value> {
-    object::parse(&command::run(command::lbfix().args(args).args(["--fail-on", "never"]), build).output())
-}
-
 pub fn verdict(case: &Case, flags: &[&str]) -> Verdict {
     let folder = case.unpack();
     let before = builds(case, folder.path());
@@ -93,36 +78,4 @@ pub fn verdict(case: &Case, flags: &[&str]) -> Verdict {
         verdict.faults.push(format!("{:?} was left, and no finding says so", verdict.left));
     }
     verdict
-}
-
-impl Verdict {
-    pub fn add(&mut self, name: &str, before: &str, after: Option<&str>, args: &[String]) {
-        let Some(new) = after.map(object::parse) else { return self.faults.push(format!("{name} no longer builds")) };
-        let (old, wanted) = (object::parse(before), piped(before, args));
-        let migrated = piped(before, &["--only".to_owned(), "api-versions,ingress-v1".to_owned()]);
-        // An added object takes on the prefix of each overlay, so those are only counted.
-        let is_added = |one: &&Value| {
-            !old.iter().any(|other| {
-                object::name(other) == object::name(one) && (kind(other) == kind(one) || kind(one) == "DaemonSet")
-            })
-        };
-        let added = |objects: &[Value]| {
-            objects.iter().filter(is_added).map(|one| kind(one).to_owned()).collect::<BTreeSet<_>>()
-        };
-        let mut left: BTreeSet<String> = &added(&wanted) - &added(&new);
-        self.faults.extend((&added(&new) - &added(&wanted)).iter().map(|kind| format!("{name} gained a {kind}")));
-        for one in new.iter().filter(|one| !is_added(one) && !wanted.contains(one)) {
-            if old.contains(one) || migrated.contains(one) {
-                left.insert(kind(one).to_owned());
-            } else {
-                self.faults.push(format!("{name}: {} is wrong:\n{}", label(one), object::diff(&wanted, &new)));
-            }
-        }
-        let kept = |objects: &[Value]| objects.iter().filter(|one| !is_added(one)).count();
-        self.faults.extend((kept(&new) < kept(&wanted)).then(|| format!("{name} lost an object")));
-        self.builds += 1;
-        self.needed += usize::from(old != wanted);
-        self.fixed += usize::from(old != wanted && left.is_empty());
-        self.left.extend(left);
-    }
 }

@@ -8,8 +8,8 @@ use rayon::prelude::*;
 use crate::harness::samples::{NEW_INGRESS, OLD_INGRESS};
 use crate::support;
 use crate::support::case::Case;
+use crate::verdict::Verdict;
 use crate::with_tools;
-use judge::Verdict;
 
 #[test]
 #[ignore = "needs the real kustomize: scripts/test-real"]
@@ -84,17 +84,4 @@ fn a_flux_kustomization_that_is_itself_built_may_follow() {
     sandbox.write("prod/kustomization.yaml", "resources: [flux.yaml, ingress.yaml]\n");
     sandbox.write("prod/ingress.yaml", OLD_INGRESS);
     sandbox.run("lbfix --write --render --fail-on warning .").exits(0).says("3 changed");
-}
-
-#[test]
-fn the_judge_can_fail() {
-    let verdict = |after: Option<&str>| {
-        let mut verdict = Verdict::default();
-        verdict.add("probe", OLD_INGRESS, after, &[]);
-        (verdict.faults.len(), verdict.left.len(), verdict.fixed)
-    };
-    assert_eq!([verdict(Some(NEW_INGRESS)), verdict(Some(OLD_INGRESS))], [(0, 0, 1), (0, 1, 0)]);
-    for wrong in [None, Some(""), Some(&NEW_INGRESS.replace("80", "81"))] {
-        assert_eq!(verdict(wrong).0, 1, "{wrong:?}");
-    }
 }
