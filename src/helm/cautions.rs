@@ -1,10 +1,11 @@
 //! What a fix that was made asks of values, and of clusters, that the proof did not see.
 
+use super::chart::Spot;
 use super::coverage::Coverage;
 use super::guard::{idle_sites, path_of};
 use super::references::{self, Reference};
 use super::render::Object;
-use super::replay::site_of;
+use super::replay::{Site, lone_to_yaml, site_of};
 use super::template::Label;
 use crate::model::{Fields, Finding, Path, Severity, Step, code};
 use crate::rendered::pipe::Change;
@@ -12,6 +13,7 @@ use crate::rendered::pipe::Change;
 pub fn of(coverage: &Coverage, object: &Object, change: &Change) -> Vec<Finding> {
     let mut findings = printed_ports(coverage, object, change);
     findings.extend(old_shapes_in_values(coverage, object, change));
+    findings.extend(defaults_that_values_replace(coverage, object, change));
     findings.extend(versioned_selector(coverage, object, change));
     findings.extend(old_clusters(coverage, object, change));
     findings
@@ -42,7 +44,7 @@ fn printed_ports(coverage: &Coverage, object: &Object, change: &Change) -> Vec<F
 
 /// Such as `extraPaths`, which is empty by default and printed among the paths.
 fn old_shapes_in_values(coverage: &Coverage, object: &Object, change: &Change) -> Vec<Finding> {
-    let finding = |site: super::replay::Site| {
+    let finding = |site: Site| {
         let parent = path_of(site.other(site.item().parent?), object)?.without_indexes();
         let holds_moved = change.moves.iter().any(|(_, was)| was.without_indexes().starts_with(&parent));
         let version = change.after["apiVersion"].text();
@@ -54,6 +56,31 @@ fn old_shapes_in_values(coverage: &Coverage, object: &Object, change: &Change) -
     idle_sites(coverage, object)
         .into_iter()
         .filter(|site| site.item().label == Label::Printed)
+        .filter_map(finding)
+        .collect()
+}
+
+/// A default that went into an `else` is not merged into what values print in its place.
+fn defaults_that_values_replace(coverage: &Coverage, object: &Object, change: &Change) -> Vec<Finding> {
+    let finding = |site: Site| {
+        let path = path_of(site, object)?;
+        let is_new_map =
+            path.get(&object.value).fields().next().is_none() && path.get(&change.after).fields().next().is_some();
+        let is_printed = !site.template.actions_in(site.value()?).is_empty();
+        let message = format!(
+            "the old default of {path} is kept in an `else`; values that set it get the new API's defaults for what they leave out"
+        );
+        let finding =
+            Finding::new(code::HELM_BEHAVIOUR, message).help("spell out its fields in each release that sets it");
+        (is_new_map && is_printed && path.0.len() == 2 && path != "spec.selector".into())
+            .then(|| finding.located(coverage.chart.locate_spot(site.spot())))
+    };
+    let rendered = object.value["spec"]
+        .fields()
+        .filter_map(|(key, _)| site_of(coverage.chart, object, &Path::from("spec").key(key)));
+    idle_sites(coverage, object)
+        .into_iter()
+        .chain(rendered.filter(|site| lone_to_yaml(*site).is_some()))
         .filter_map(finding)
         .collect()
 }
@@ -85,7 +112,7 @@ fn old_clusters(coverage: &Coverage, object: &Object, change: &Change) -> Option
     let tests = openers.filter(|_| has_twin).map(|opener| &site.template.actions[opener]);
     let mut actions = site.template.actions_in(site.value()?).iter().chain(tests);
     let asks_cluster = actions.any(|action| {
-        let spot = super::chart::Spot { file: site.file, at: action.range.start };
+        let spot = Spot { file: site.file, at: action.range.start };
         references::of(coverage.chart, spot).contains(&Reference::Capabilities)
     });
     let version = change.after["apiVersion"].text();

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use serde_json::Value;
+
 use super::chart::{Chart, spells_secret};
 use super::edit::{Edit, applied, arranged};
 use super::goal::Goal;
 use super::hold::Fix;
 use super::plan::Plan;
 use crate::model::secret::holds_secret;
-use crate::model::{ObjectName, loose_file};
+use crate::model::{Location, ObjectName, loose_file};
 use crate::rendered::pipe::Reasons;
 use crate::report::{Action, Change, diff};
 use crate::yaml::text::count_lines;
@@ -18,6 +20,7 @@ struct Group<'p> {
     fix: Option<&'p Fix>,
     reasons: Reasons,
     edits: Vec<&'p Edit>,
+    is_secret: bool,
 }
 
 pub fn all(chart: &Chart, goals: &[Goal], plan: &Plan) -> Vec<Change> {
@@ -35,8 +38,11 @@ pub fn all(chart: &Chart, goals: &[Goal], plan: &Plan) -> Vec<Change> {
                 fix: is_own.then_some(fix),
                 reasons: Vec::new(),
                 edits: Vec::new(),
+                is_secret: false,
             });
             group.edits.push(edit);
+            group.is_secret |=
+                holds_secret(result_of(fix, goals)) || holds_secret(&goals[fix.goal].old.objects[fix.position].value);
             let new: Reasons = fix.reasons.iter().filter(|reason| !group.reasons.contains(reason)).cloned().collect();
             group.reasons.extend(new);
         }
@@ -61,16 +67,11 @@ fn change(chart: &Chart, goals: &[Goal], file: usize, group: Group, growth: &mut
     *growth += count_lines(&after).cast_signed() - count_lines(before).cast_signed();
 
     let first_edit = arranged(group.edits).first().map_or(part.start, |edit| edit.range.start);
-    let location = crate::model::Location { excerpt: None, column: 0, ..chart.locate(file, first_edit..first_edit) };
-    let subject = group.fix.map(|fix| {
-        let goal = &goals[fix.goal];
-        match fix.addition {
-            Some(number) => (Action::Added, &goal.wanted().additions[number].value),
-            None if goal.wanted().changes[&fix.position].after.is_null() => {
-                (Action::Removed, &goal.old.objects[fix.position].value)
-            }
-            None => (Action::Changed, &goal.old.objects[fix.position].value),
-        }
+    let location = Location { excerpt: None, column: 0, ..chart.locate(file, first_edit..first_edit) };
+    let subject = group.fix.map(|fix| match (fix.addition, result_of(fix, goals)) {
+        (Some(_), added) => (Action::Added, added),
+        (None, Value::Null) => (Action::Removed, &goals[fix.goal].old.objects[fix.position].value),
+        (None, _) => (Action::Changed, &goals[fix.goal].old.objects[fix.position].value),
     });
     let shared =
         || ObjectName { kind: loose_file::KIND.name.to_owned(), name: location.file.clone(), ..ObjectName::default() };
@@ -78,9 +79,14 @@ fn change(chart: &Chart, goals: &[Goal], file: usize, group: Group, growth: &mut
         subject.map_or_else(|| (Action::Changed, shared()), |(action, value)| (action, ObjectName::of(value)));
     // Any line of values may hold a secret, so only those that change are shown.
     let diff = match subject {
-        Some((_, value)) if holds_secret(value) => String::new(),
+        _ if group.is_secret => String::new(),
         Some(_) if !spells_secret(before) => diff::shown(before, &after, old_line, new_line),
         _ => diff::shown_alone(before, &after, old_line, new_line),
     };
     Change::of_source(object, action, group.reasons, location, diff)
+}
+
+fn result_of<'g>(fix: &Fix, goals: &'g [Goal]) -> &'g Value {
+    let wanted = goals[fix.goal].wanted();
+    fix.addition.map_or_else(|| &wanted.changes[&fix.position].after, |number| &wanted.additions[number].value)
 }

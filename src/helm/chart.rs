@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use super::template::Template;
+use super::template::{ROOT, Template};
 use crate::input::names::{file_name, folder_of, joined, normalised};
 use crate::input::{Exclude, unreadable};
 use crate::model::{Finding, Location, code};
@@ -153,6 +153,11 @@ impl Chart {
     pub fn metadata(&self, owner: &str) -> &Value {
         let file = self.number_of(&joined(owner, METADATA)).and_then(|file| self.files[file].data());
         file.map_or(&Value::Null, |parsed| &parsed.value)
+    }
+
+    /// Whether it lies in a helper or in values, which several objects may read.
+    pub fn is_shared(&self, spot: Spot) -> bool {
+        self.template(spot.file).is_none_or(|own| own.define_of(own.branch_at(spot.at)) != ROOT)
     }
 
     /// For a finding about the chart as a whole.

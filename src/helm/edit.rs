@@ -1,25 +1,35 @@
 //! Edits of a chart's files, and what stands in the way of one.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::chart::{Chart, Spot};
 use super::program::Replaced;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Edit {
     pub file: usize,
     pub range: Range<usize>,
     pub text: String,
     /// What an insertion adds. Insertions at one place stand side by side if they add different things.
     pub subject: String,
+    /// Whether the subject says all, as for a list's item. Two texts for it then differ only in manner.
+    pub is_all_subject: bool,
     /// Of those, the more deeply indented comes first.
     pub column: usize,
 }
 
+impl PartialEq for Edit {
+    fn eq(&self, other: &Self) -> bool {
+        (self.file, &self.range, &self.subject) == (other.file, &other.range, &other.subject)
+            && (self.is_all_subject || self.text == other.text)
+    }
+}
+
 impl Edit {
     pub fn new(file: usize, range: Range<usize>, text: impl Into<String>) -> Self {
-        Self { file, range, text: text.into(), subject: String::new(), column: 0 }
+        Self { file, range, text: text.into(), subject: String::new(), is_all_subject: false, column: 0 }
     }
 
     pub fn spot(&self) -> Spot {
@@ -56,7 +66,7 @@ impl Obstacle {
 /// In the order of the text, and each once.
 pub fn arranged<'e>(edits: impl IntoIterator<Item = &'e Edit>) -> Vec<&'e Edit> {
     let mut all: Vec<&Edit> = edits.into_iter().collect();
-    all.sort_by_key(|edit| (edit.spot(), edit.range.end, std::cmp::Reverse(edit.column)));
+    all.sort_by_key(|edit| (edit.spot(), edit.range.end, Reverse(edit.column)));
     let mut kept: Vec<&Edit> = Vec::new();
     for edit in all {
         if !kept.iter().rev().take_while(|earlier| earlier.spot() == edit.spot()).any(|earlier| *earlier == edit) {

@@ -7,7 +7,7 @@ use super::findings::about;
 use super::goal::Goal;
 use super::hold::Refusal;
 use crate::model::secret::holds_secret;
-use crate::model::{Fields, Finding, ObjectName, Path, Severity, code, listed};
+use crate::model::{Fields, Finding, ObjectName, Path, Severity, Step, code, listed};
 use crate::rendered::difference::{Action, between};
 use crate::rendered::pipe::Change;
 
@@ -75,7 +75,7 @@ fn steps(before: &Value, change: &Change) -> Vec<String> {
             }
             Action::Remove => vec![format!("remove {name}")],
             _ if !moved_in.is_empty() => moved_in.into_iter().map(|(now, was)| move_step(was, now)).collect(),
-            Action::Add if matches!(path.0.last(), Some(crate::model::Step::Index(_))) => {
+            Action::Add if matches!(path.0.last(), Some(Step::Index(_))) => {
                 vec![format!("add {} to {name}", shown(&path))]
             }
             _ => vec![format!("set {name} to {}", shown(&path))],

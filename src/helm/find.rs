@@ -43,6 +43,14 @@ impl Charts {
         });
     }
 
+    /// Those that lie in no other's folder, as examples and vendored charts do.
+    pub fn outermost(&self) -> Vec<&String> {
+        self.roots
+            .iter()
+            .filter(|inner| !self.roots.iter().any(|outer| outer != *inner && is_inside(inner, outer)))
+            .collect()
+    }
+
     fn holds(&self, name: &str) -> bool {
         self.roots.iter().any(|root| is_inside(name, root))
     }

@@ -47,7 +47,10 @@ pub fn of_renders(coverage: &Coverage, goals: &[Goal]) -> Vec<Finding> {
         for (&position, change) in &wanted.changes {
             let object = &goal.old.objects[position];
             findings.extend(
-                cautions::of(coverage, object, change).into_iter().map(|finding| about(chart, goal, object, finding)),
+                cautions::of(coverage, object, change)
+                    .into_iter()
+                    .filter(|finding| !object.skips(finding.code))
+                    .map(|finding| about(chart, goal, object, finding)),
             );
         }
     }

@@ -1,7 +1,6 @@
 //! Refuses a fix that would break the chart under values that the proof does not see.
 
 use std::collections::HashSet;
-use std::ops::Range;
 
 use super::chart::{Chart, Spot};
 use super::coverage::Coverage;
@@ -73,7 +72,10 @@ fn check_idle_lines(
             .any(|edit| edit.file == site.file && edit.range.contains(&site.item().at) && !edit.text.contains(key))
     };
     let moved_keys: HashSet<&Step> = change.moves.iter().filter_map(|(_, was)| was.0.last()).collect();
-    for site in idle_sites(coverage, object) {
+    let mut sites = idle_sites(coverage, object);
+    // An old field is the plainer cause.
+    sites.sort_by_key(|site| site.item().key().is_none());
+    for site in sites {
         let path = path_of(site, object).unwrap_or_default();
         match (&site.item().label, path.split_last()) {
             (Label::Key(key), Some((parent, _))) if is_old_field(old, new, &parent, key) && !is_removed(&site, key) => {
@@ -172,12 +174,9 @@ fn check_kind_is_steady(coverage: &Coverage, object: &Object) -> Result<(), Obst
 /// A helper or a value that changes is also read by an object that never rendered, which would get half of the fix.
 fn check_idle_readers(coverage: &Coverage, object: &Object, edit: &Edit) -> Result<(), Obstacle> {
     let chart = coverage.chart;
-    let is_in_own_text =
-        chart.template(edit.file).is_some_and(|own| own.define_of(own.branch_at(edit.range.start)) == ROOT);
-    if is_in_own_text && edit.file == object.source.file {
+    if !chart.is_shared(edit.spot()) {
         return Ok(());
     }
-    let overlaps = |range: &Range<usize>| range.start < edit.range.end && edit.range.start < range.end;
     for (file, template) in chart.templates().filter(|(file, _)| chart.files[*file].is_manifest()) {
         for item in template.outline.items.iter().filter(|item| matches!(item.key(), Some("apiVersion" | "image"))) {
             let spot = Spot { file, at: item.at };
@@ -187,12 +186,10 @@ fn check_idle_readers(coverage: &Coverage, object: &Object, edit: &Edit) -> Resu
                 continue;
             }
             let actions = template.actions_in(template.outline.lines[item.line].range.clone());
-            let read: Vec<_> = actions
+            let mut origins = actions
                 .iter()
-                .flat_map(|action| references::of(chart, Spot { file, at: action.range.start }))
-                .collect();
-            let origins = references::origins(chart, &chart.files[file].owner, &read);
-            if origins.iter().any(|origin| origin.file == edit.file && overlaps(&origin.range)) {
+                .flat_map(|action| references::behind(chart, file, Spot { file, at: action.range.start }));
+            if origins.any(|origin| origin.is_touched_by(edit)) {
                 let problem = format!(
                     "{} would have to change, and this line, which none of the given values renders, reads it too",
                     chart.locate_spot(edit.spot())

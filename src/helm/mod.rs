@@ -4,6 +4,7 @@
 //! the objects, and their changes are replayed on the marked lines. Helm then renders the edited chart. A fix whose
 //! result differs under any values is held back, and the round is run again without it.
 
+mod blame;
 mod cautions;
 mod changes;
 mod chart;
@@ -35,7 +36,7 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use crate::config::{Config, Settings};
-use crate::input::{File, Origin};
+use crate::input::{File, Origin, unreadable};
 use crate::model::{Finding, code};
 use crate::output::{Edits, Written};
 use crate::outside::{Files, Renderer};
@@ -91,8 +92,9 @@ impl Run<'_> {
             arguments: &self.settings.helm_args,
         };
         helm.check_arguments()?;
-        if !self.settings.values.is_empty() && self.charts.roots.len() != 1 {
-            let message = format!("--values is for a single chart, and the paths hold {}", self.charts.roots.len());
+        let outermost = if self.settings.values.is_empty() { Vec::new() } else { self.charts.outermost() };
+        if !self.settings.values.is_empty() && outermost.len() != 1 {
+            let message = format!("--values is for a single chart, and the paths hold {}", outermost.len());
             return Err(Finding::new(code::BAD_CONFIG, message).help("give the folder of one chart"));
         }
         let edited = files.iter().zip(&written.edits).filter(|(_, edits)| !edits.is_empty());
@@ -163,9 +165,9 @@ impl Run<'_> {
 
     fn values(&self, chart: &Chart) -> Result<Vec<Values>, Finding> {
         let mut all = Vec::new();
-        for path in &self.settings.values {
+        for path in self.settings.values.iter().filter(|_| self.charts.outermost() == [&chart.folder]) {
             let name = path.display().to_string();
-            let bytes = self.outside.read(path).map_err(|error| crate::input::unreadable(&name, &error))?;
+            let bytes = self.outside.read(path).map_err(|error| unreadable(&name, &error))?;
             all.push(Values { name, bytes });
         }
         for file in chart.files.iter().filter(|file| find::is_ci_values(&file.path) && !file.is_excluded) {

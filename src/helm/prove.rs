@@ -1,34 +1,23 @@
-//! Proves the edits under all values and a second release, and finds the fixes that are at fault.
+//! Proves the edits under all values and a second release.
 
 use std::collections::{BTreeSet, HashSet};
 
 use rayon::prelude::*;
 use serde_json::Value;
 
+use super::blame::{Blame, Fault};
 use super::chart::Chart;
 use super::compare::{Mismatch, compare};
-use super::edit::{self, Edit, Obstacle};
+use super::edit;
 use super::goal::Goal;
 use super::hold::{Fix, Refusal};
 use super::plan::Plan;
 use super::program::{Helm, Replaced, Scenario};
 use super::render::Source;
-use super::template::ROOT;
-use super::{complaint, references};
 use crate::config::Config;
-use crate::model::{Finding, ObjectName, Path};
+use crate::model::{Finding, ObjectName};
 use crate::rendered::difference::between;
 use crate::rendered::hold::Limits;
-
-enum Fault {
-    /// With Helm's complaint.
-    Fails(String),
-    /// An object, and the first field that is not as it must be.
-    Differs(usize, Option<Path>),
-    /// The same for an added object, with the position of its neighbour.
-    AddedDiffers(usize, ObjectName, Option<Path>),
-    Surplus(ObjectName),
-}
 
 pub struct Prover<'a> {
     chart: &'a Chart,
@@ -57,13 +46,14 @@ impl<'a> Prover<'a> {
                 .map(|(name, _)| *name)
                 .collect::<Vec<_>>()
         };
-        let others = self.others.iter().filter_map(|(own, other)| Some((other.as_ref()?, &goals[*own])));
-        let alike = others.filter(|(other, first)| overlays(other) == overlays(first));
-        let all: Vec<(&Goal, &Goal)> = goals.iter().map(|goal| (goal, goal)).chain(alike).collect();
+        let others = self.others.iter().filter_map(|(own, other)| Some((other.as_ref()?, *own)));
+        let alike = others.filter(|(other, first)| overlays(other) == overlays(&goals[*first]));
+        let all: Vec<(&Goal, usize)> = goals.iter().zip(0..).chain(alike).collect();
 
         let replaced = edit::replaced(self.chart, plan.edits());
-        let refusals = |&(goal, first): &(&Goal, &Goal)| {
-            Ok(self.faults(goal, &replaced)?.iter().flat_map(|fault| self.blame(goal, first, plan, fault)).collect())
+        let refusals = |&(goal, first): &(&Goal, usize)| {
+            let blame = Blame { chart: self.chart, plan, goals, goal, first };
+            Ok(self.faults(goal, &replaced)?.iter().flat_map(|fault| blame.refusals(fault)).collect())
         };
         let refusals: Result<Vec<Vec<Refusal>>, Finding> = all.par_iter().map(refusals).collect();
         Ok(refusals?.concat())
@@ -108,59 +98,5 @@ impl<'a> Prover<'a> {
         };
         let extra = surplus.first().filter(|_| missing.is_empty()).map(|value| Fault::Surplus(ObjectName::of(value)));
         Ok(missing.iter().map(differs).chain(extra).collect())
-    }
-
-    /// `first` is the goal itself, or the one whose second release it is.
-    fn blame(&self, goal: &Goal, first: &Goal, plan: &Plan, fault: &Fault) -> Vec<Refusal> {
-        let chart = self.chart;
-        let release = if goal.scenario.is_other_release { " and another release name" } else { "" };
-        let under = format!("under {}{release}", goal.scenario.name());
-        let those = |is_suspect: &dyn Fn(&Fix, &Edit) -> bool| {
-            let found = plan.fixes.iter().filter(|(fix, edits)| edits.iter().any(|edit| is_suspect(fix, edit)));
-            Some(found.map(|(fix, _)| fix).collect::<Vec<_>>()).filter(|found| !found.is_empty())
-        };
-        let differs = |name: &ObjectName, field: &Option<Path>| {
-            let what = field.as_ref().map_or_else(String::new, |field| format!("{field} of "));
-            format!("with the edit, {what}{name} is not as it must be {under}")
-        };
-        // Only the first release is traced, and its objects stand in the same order.
-        let traced = |position: usize| first.old.objects.get(position).unwrap_or(&goal.old.objects[position]);
-        let (suspects, obstacle) = match fault {
-            Fault::Fails(words) => {
-                let problem = format!("with the edit, Helm fails {under}: {}", complaint(words));
-                (those(&|_, edit| words.contains(&chart.files[edit.file].path)), Obstacle::new(None, problem))
-            }
-            Fault::Surplus(name) => {
-                (None, Obstacle::new(None, format!("with the edit, the chart also renders {name} {under}")))
-            }
-            Fault::AddedDiffers(position, name, field) => {
-                let source = traced(*position).source;
-                (
-                    those(&|fix, _| fix.source == source && fix.addition.is_some()),
-                    Obstacle::new(None, differs(name, field)),
-                )
-            }
-            Fault::Differs(position, field) => {
-                let sufferer = traced(*position);
-                let at = field
-                    .as_ref()
-                    .and_then(|field| sufferer.span_of(field))
-                    .map(|(file, span)| super::chart::Spot { file, at: span.start });
-                let read = at.map(|at| references::of(chart, at)).unwrap_or_default();
-                let origins = references::origins(chart, &chart.files[sufferer.source.file].owner, &read);
-                let is_read = |edit: &Edit| {
-                    origins.iter().any(|origin| origin.file == edit.file && origin.range.contains(&edit.range.start))
-                };
-                let suspects =
-                    those(&|fix, _| fix.source == sufferer.source).or_else(|| those(&|_, edit| is_read(edit)));
-                (suspects, Obstacle::new(at, differs(&ObjectName::of(&sufferer.value), field)))
-            }
-        };
-        let is_shared = |edit: &Edit| {
-            chart.template(edit.file).is_none_or(|own| own.define_of(own.branch_at(edit.range.start)) != ROOT)
-        };
-        let suspects = suspects.or_else(|| those(&|_, edit| is_shared(edit)));
-        let suspects = suspects.unwrap_or_else(|| plan.fixes.iter().map(|(fix, _)| fix).collect());
-        suspects.into_iter().map(|fix| fix.refused(obstacle.clone())).collect()
     }
 }

@@ -8,6 +8,7 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::chart::{Chart, METADATA, Spot, VALUES};
+use super::edit::Edit;
 use super::template::{Action, Keyword, TRIMMED, Template};
 use crate::input::names::{folder_of, joined};
 use crate::model::Fields;
@@ -35,6 +36,17 @@ pub struct Origin {
     pub text: String,
     /// None in a template.
     pub quoting: Option<Quoting>,
+}
+
+impl Origin {
+    pub fn is_touched_by(&self, edit: &Edit) -> bool {
+        self.file == edit.file && self.range.start < edit.range.end && edit.range.start < self.range.end
+    }
+}
+
+/// The strings that an action may print, when it runs for the template `file`.
+pub fn behind(chart: &Chart, file: usize, action: Spot) -> Vec<Origin> {
+    origins(chart, &chart.files[file].owner, &of(chart, action))
 }
 
 pub fn of(chart: &Chart, action: Spot) -> Vec<Reference> {
@@ -128,17 +140,19 @@ impl Search<'_> {
 }
 
 /// The strings behind some references, the likeliest first. `owner` is the subchart whose values they mean.
-pub fn origins(chart: &Chart, owner: &str, references: &[Reference]) -> Vec<Origin> {
+fn origins(chart: &Chart, owner: &str, references: &[Reference]) -> Vec<Origin> {
     let (mut values, mut others) = (Vec::new(), Vec::new());
     for reference in references {
         match reference {
             Reference::Values(keys) if !keys.is_empty() => {
-                for (folder, keys) in value_files(chart, owner, keys).into_iter().rev() {
-                    scalars_in(chart, &joined(folder, VALUES), &keys, &mut values);
+                for (file, keys) in values_files(chart, owner, keys).into_iter().rev() {
+                    scalars_in(chart, file, &keys, &mut values);
                 }
             }
             Reference::AppVersion => {
-                scalars_in(chart, &joined(owner, METADATA), &["appVersion".to_owned()], &mut others)
+                if let Some(file) = chart.number_of(&joined(owner, METADATA)) {
+                    scalars_in(chart, file, &["appVersion".to_owned()], &mut others);
+                }
             }
             Reference::Text(file, range) if !range.is_empty() => {
                 let text = chart.files[*file].text()[range.clone()].to_owned();
@@ -150,25 +164,25 @@ pub fn origins(chart: &Chart, owner: &str, references: &[Reference]) -> Vec<Orig
     values.into_iter().chain(others).collect()
 }
 
-/// The folder of each chart that may set a value, from the subchart outwards, and the value's keys there.
-fn value_files<'o>(chart: &Chart, mut owner: &'o str, keys: &[String]) -> Vec<(&'o str, Vec<String>)> {
+/// Each values.yaml that may set a value, from the subchart outwards, and the value's keys there.
+pub fn values_files(chart: &Chart, mut owner: &str, keys: &[String]) -> Vec<(usize, Vec<String>)> {
     let mut keys = keys.to_vec();
-    let mut files = vec![(owner, keys.clone())];
-    while !owner.is_empty() {
-        if keys[0] != "global" {
+    let mut files = Vec::new();
+    loop {
+        files.extend(chart.number_of(&joined(owner, VALUES)).map(|file| (file, keys.clone())));
+        if owner.is_empty() {
+            return files;
+        } else if keys.first().is_none_or(|key| key != "global") {
             keys.insert(0, chart.metadata(owner)["name"].text().to_owned());
         }
         owner = folder_of(folder_of(owner));
-        files.push((owner, keys.clone()));
     }
-    files
 }
 
-fn scalars_in(chart: &Chart, path: &str, keys: &[String], found: &mut Vec<Origin>) {
-    let Some((file, parsed)) = chart.number_of(path).and_then(|file| Some((file, chart.files[file].data()?))) else {
-        return;
-    };
-    collect(file, &parsed.spans.root, &parsed.value, keys, found);
+fn scalars_in(chart: &Chart, file: usize, keys: &[String], found: &mut Vec<Origin>) {
+    if let Some(parsed) = chart.files[file].data() {
+        collect(file, &parsed.spans.root, &parsed.value, keys, found);
+    }
 }
 
 /// Keys lead through lists, as a `range` does.

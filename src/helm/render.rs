@@ -11,7 +11,8 @@ use serde_json::Value;
 use super::chart::{Chart, METADATA, Spot};
 use super::trace::{Branches, Trace};
 use super::twin;
-use crate::model::{Fields, Path};
+use crate::model::header::SKIP;
+use crate::model::{Code, Fields, Header, Path};
 use crate::yaml::{self, Node, Parsed, split::split};
 
 /// The part of a template between two `---` lines. All that it renders is fixed, or left, together.
@@ -39,6 +40,11 @@ pub struct Object {
 }
 
 impl Object {
+    /// Whether its `lbfix.dev/skip` annotation lists a finding's code.
+    pub fn skips(&self, code: Code) -> bool {
+        Header::of(&self.value).listed_in(SKIP).any(|name| name.trim() == code.name)
+    }
+
     pub fn node(&self) -> Option<&Node> {
         self.document.as_ref()?.parsed.spans.root.descendant(&self.prefix.0)
     }

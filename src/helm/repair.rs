@@ -1,20 +1,20 @@
 //! The rounds for one chart: render, replay, prove, and hold back what fails.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use rayon::prelude::*;
 
 use super::chart::Chart;
 use super::coverage::Coverage;
 use super::goal::Goal;
-use super::hold::Holds;
+use super::hold::{Holds, Refusal};
 use super::plan::Plan;
 use super::program::{Helm, Scenario, Values};
 use super::prove::Prover;
+use super::render::Object;
 use super::{changes, complaint, edit, explain, findings, unrendered};
 use crate::config::Config;
-use crate::model::{Finding, code};
-
+use crate::model::{Finding, ObjectName, code};
 use crate::report::{Change, Proof};
 
 pub struct Repaired {
@@ -84,10 +84,20 @@ pub fn repair<'a>(
     };
 
     let mut findings = findings::of_renders(&coverage, &goals);
-
-    let given = holds.causes.iter().filter(|refusal| !chart.files[refusal.fix.source.file].is_excluded);
-    findings.extend(given.map(|refusal| explain::finding(refusal, chart, &goals)));
-    findings.extend(unrendered::removed_apis(&coverage, &plan.edits().collect::<Vec<_>>(), config.plan.kube_version));
+    let is_reported = |Refusal { fix, .. }: &&Refusal| {
+        !chart.files[fix.source.file].is_excluded
+            && !goals[fix.goal].old.objects[fix.position].skips(code::HELM_FIX_LEFT)
+    };
+    findings.extend(holds.causes.iter().filter(is_reported).map(|refusal| explain::finding(refusal, chart, &goals)));
+    // Where a template's twin failed, what rendered is unknown.
+    let is_traced = |object: &Object| object.document.is_some() || chart.template(object.source.file).is_none();
+    if goals.iter().flat_map(|goal| &goal.old.objects).all(is_traced) {
+        findings.extend(unrendered::removed_apis(
+            &coverage,
+            &plan.edits().collect::<Vec<_>>(),
+            config.plan.kube_version,
+        ));
+    }
 
     let for_the_cluster = || goals.iter().filter(|goal| !goal.scenario.is_offline);
     let proof = Proof {
@@ -95,9 +105,8 @@ pub fn repair<'a>(
         defaults: for_the_cluster().any(|goal| goal.scenario.values.is_none()),
         values: for_the_cluster().filter_map(|goal| Some(goal.scenario.values?.name.clone())).collect(),
     };
-    let names =
-        for_the_cluster().flat_map(|goal| &goal.old.objects).map(|object| crate::model::ObjectName::of(&object.value));
-    let objects = names.collect::<std::collections::HashSet<_>>().len();
+    let names = for_the_cluster().flat_map(|goal| &goal.old.objects).map(|object| ObjectName::of(&object.value));
+    let objects = names.collect::<HashSet<_>>().len();
     Ok(Repaired {
         texts: edit::new_texts(chart, plan.edits()),
         changes: changes::all(chart, &goals, &plan),

@@ -53,13 +53,10 @@ fn choices(chart: &Chart, site: Site, edits: &[&Edit]) -> Option<Vec<String>> {
     let [action] = site.template.actions_in(site.item().mark..site.line(site.item().line).end) else {
         return Some(vec![scalar(site).to_owned()]);
     };
-    let read = references::of(chart, Spot { file: site.file, at: action.range.start });
-    let mut origins = references::origins(chart, &chart.files[site.file].owner, &read);
+    let mut origins = references::behind(chart, site.file, Spot { file: site.file, at: action.range.start });
     origins.retain(|origin| {
         origin.text.split_once('/').is_some_and(|(_, version)| version.starts_with('v') && !version.contains('/'))
     });
-    let is_edited = origins
-        .iter()
-        .any(|origin| edits.iter().any(|edit| edit.file == origin.file && origin.range.contains(&edit.range.start)));
+    let is_edited = origins.iter().any(|origin| edits.iter().any(|edit| origin.is_touched_by(edit)));
     (!is_edited).then(|| origins.into_iter().map(|origin| origin.text).collect())
 }

@@ -15,7 +15,7 @@ use super::{Outcome, Replay, named};
 use crate::helm::chart::{Chart, Spot};
 use crate::helm::edit::Obstacle;
 use crate::helm::render::{Object, Render};
-use crate::helm::template::ROOT;
+use crate::helm::template::{ROOT, Word};
 use crate::helm::trace::Piece;
 use crate::model::{Fields, Path};
 use crate::rendered::pipe::Piped;
@@ -206,9 +206,8 @@ impl Replay<'_> {
         let usable = |&spot: &Spot| {
             let template = self.chart.template(spot.file)?;
             let action = template.action_at(spot.at)?;
-            let is_variable = |word: &crate::helm::template::Word| {
-                word.text.starts_with('$') && !word.text.starts_with("$.") && word.text != "$"
-            };
+            let is_variable =
+                |word: &Word| word.text.starts_with('$') && !word.text.starts_with("$.") && word.text != "$";
             let means_the_same_anywhere = template.dot_of(action.branch) == ROOT
                 && place.site.template.dot_of(place.branch) == ROOT
                 && self.chart.files[spot.file].owner == self.chart.files[place.site.file].owner

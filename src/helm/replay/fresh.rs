@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::site::{Site, shifted};
 use super::{Field, Outcome, Replay, named};
 use crate::helm::chart::Spot;
-use crate::helm::edit::{Obstacle, applied};
+use crate::helm::edit::{Edit, Obstacle, applied};
 use crate::model::{Fields, Moves, Path, Step, same};
 use crate::yaml::text::{column, indentation, spaces};
 use crate::yaml::{self, Syntax};
@@ -86,30 +86,34 @@ impl<'a> Replay<'a> {
         Ok([head, gap, inner?.join(&margin)].concat())
     }
 
-    /// A new item, in the manner of those in its list.
+    /// A new item, in the manner of those in its list. The second is what it says, whatever the manner.
     pub(super) fn fresh_item(
         &mut self,
         list: &Field,
         index: usize,
         place: Place<'a>,
-        at_column: usize,
-    ) -> Outcome<String> {
+        column: usize,
+    ) -> Outcome<(String, String)> {
         let path = list.new.index(index);
+        let plain = self.fresh_entry(&path, place.clone(), column)?;
         if self.has_origin_within(&path) {
-            return self.fresh_entry(&path, place, at_column);
+            return Ok((plain.clone(), plain));
         }
         let (shown, actions) = self.with_placeholders(&path, &place, &|_| true)?;
-        let as_appended = || {
-            let (parsed, list) = (&self.document.parsed, self.object.prefix.join(&list.old.0));
-            let mut grown = parsed.value.clone();
-            list.find_mut(&mut grown)?.as_array_mut()?.push(shown);
-            let text = yaml::rewrite(&self.document.trace.text, parsed, &grown, &Moves::default(), &self.style)?.text;
-            let spans = yaml::parse_with_spans(&text).ok()?.spans;
-            let item = spans.root.descendant(&list.0).filter(|list| !list.is_flow())?.entries.last()?;
-            let lines = spaces(column(&text, item.start)) + &text[item.start..item.value.end];
-            Some(actions.put_into(&indented(&lines, at_column, place.site.newline())))
-        };
-        as_appended().map_or_else(|| self.fresh_entry(&path, place, at_column), Ok)
+        let meaning = actions.put_into(&shown.to_string());
+        let lines = self.as_appended(&list.old, shown);
+        Ok((lines.map_or(plain, |lines| actions.put_into(&indented(&lines, column, place.site.newline()))), meaning))
+    }
+
+    /// The lines that the YAML writer gives an item at the end of a rendered block list.
+    fn as_appended(&self, list: &Path, item: Value) -> Option<String> {
+        let (parsed, list) = (&self.document.parsed, self.object.prefix.join(&list.0));
+        let mut grown = parsed.value.clone();
+        list.find_mut(&mut grown)?.as_array_mut()?.push(item);
+        let text = yaml::rewrite(&self.document.trace.text, parsed, &grown, &Moves::default(), &self.style)?.text;
+        let spans = yaml::parse_with_spans(&text).ok()?.spans;
+        let item = spans.root.descendant(&list.0).filter(|list| !list.is_flow())?.entries.last()?;
+        Some(spaces(column(&text, item.start)) + &text[item.start..item.value.end])
     }
 
     pub(super) fn print(&self, value: &Value) -> String {
@@ -138,8 +142,7 @@ impl<'a> Replay<'a> {
         let outer = std::mem::take(&mut self.edits);
         self.value_with_removals(field)?;
         let end = site.end().unwrap_or(range.end);
-        let is_inside =
-            |edit: &crate::helm::edit::Edit| edit.file == site.file && (range.start..=end).contains(&edit.range.start);
+        let is_inside = |edit: &Edit| edit.file == site.file && (range.start..=end).contains(&edit.range.start);
         let (inside, elsewhere): (Vec<_>, Vec<_>) =
             std::mem::replace(&mut self.edits, outer).into_iter().partition(is_inside);
         self.edits.extend(elsewhere);

@@ -3,16 +3,21 @@
 use super::fresh::Place;
 use super::site::Site;
 use super::{Field, Outcome, Replay, named, site_of};
-use crate::helm::edit::Obstacle;
-use crate::helm::template::{Keyword, Label, Role};
-use crate::model::{Fields, Path, Step};
-use crate::schema::{Layout, Schema};
+use crate::helm::chart::Spot;
+use crate::helm::edit::{Edit, Obstacle};
+use crate::helm::template::{Keyword, Label, Role, Word};
+use crate::model::{Path, Step};
+
 use crate::yaml::Shape;
 use crate::yaml::text::{column, spaces};
 
 impl<'a> Replay<'a> {
     /// `earlier` and `later` are the old paths of the keys that stay, on each side of it.
     pub(super) fn insert_key(&mut self, map: &Field, key: &str, earlier: &[Path], later: &[Path]) -> Outcome {
+        if let Some(edit) = self.insert_in_values(map, key) {
+            self.edits.push(edit);
+            return Ok(());
+        }
         let anchor = self.anchor(&map.old)?;
         let path = map.new.key(key);
         let written: Vec<Site> = if map.old.is_root() { anchor.siblings() } else { anchor.children().collect() };
@@ -78,7 +83,7 @@ impl<'a> Replay<'a> {
 
     /// Values that are printed into a map may set the same field, and then it would stand twice.
     fn check_printed_keys(&self, map: &Field, key: &str, written: &[Site]) -> Outcome {
-        if !matches!(Schema::of(self.after).layout().at(&map.new), Layout::Record(_)) {
+        if !self.is_record(map) {
             return Ok(());
         }
         let anchor = self.anchor(&map.old)?;
@@ -87,12 +92,12 @@ impl<'a> Replay<'a> {
             anchor.template.actions_in(own_line).iter().filter(|_| anchor.item().key().is_some() && !map.old.is_root());
         let lines = written.iter().filter(|site| site.item().label == Label::Printed);
         let mut actions = inline.chain(lines.filter_map(|site| site.template.action_at(site.item().at)));
-        let prints_values = |word: &crate::helm::template::Word| matches!(word.text, "toYaml" | "toJson" | "tpl");
+        let prints_values = |word: &Word| matches!(word.text, "toYaml" | "toJson" | "tpl");
         match actions
             .find(|action| action.role == Role::Print && anchor.template.words(action).iter().any(prints_values))
         {
             Some(action) => {
-                let spot = crate::helm::chart::Spot { file: anchor.file, at: action.range.start };
+                let spot = Spot { file: anchor.file, at: action.range.start };
                 Err(Obstacle::new(
                     spot,
                     format!("this action prints {} from values, which may set `{key}` too", named(&map.old)),
@@ -108,7 +113,7 @@ impl<'a> Replay<'a> {
         let closer = twin.template.actions.get(branch.closer).filter(|closer| closer.role == Role::End);
         let is_simple = is_only_twin && branch.parent == anchor.branch() && branch.previous.is_none();
         let is_simple = is_simple && matches!(branch.keyword, Keyword::If | Keyword::With);
-        let line = twin.line_of_its_own(branch.closer).filter(|_| is_simple && self.leaves_nothing_to_fill(path, twin));
+        let line = twin.line_of_its_own(branch.closer).filter(|_| is_simple);
         let (Some(line), Some(closer)) = (line.filter(|line| !twin.template.trims_into(line.start)), closer) else {
             let problem = format!("{} needs a value, and the template sets it only under a condition", named(path));
             return Err(Obstacle::new(twin.spot(), problem));
@@ -118,22 +123,9 @@ impl<'a> Replay<'a> {
         // Several keys may share one `else`.
         let margin = closer.range.start - line.start;
         let otherwise = twin.insert_lines(line.start, margin, "else", &otherwise);
-        self.edits.push(crate::helm::edit::Edit { column: usize::MAX, ..otherwise });
+        self.edits.push(Edit { column: usize::MAX, ..otherwise });
         self.edits.push(twin.insert_lines(line.start, twin.column(), &path.to_string(), &entry));
         Ok(())
-    }
-
-    /// Whether the overlays would add nothing to what a conditional key holds.
-    fn leaves_nothing_to_fill(&self, path: &Path, twin: Site) -> bool {
-        let steady = || twin.children().filter(|child| child.branch() == twin.branch());
-        let has_key = |(key, value): (&String, &serde_json::Value)| {
-            !value.is_object() && steady().any(|child| child.item().key() == Some(key))
-        };
-        let is_recreate =
-            |child: Site| child.value().is_some_and(|value| child.template.text[value].trim() == "Recreate");
-        let default = path.get(self.after);
-        let is_copy = self.has_origin_within(path);
-        self.coverage.has_run(twin.spot()) || is_copy || default.fields().all(has_key) || steady().any(is_recreate)
     }
 
     /// A new entry, under the conditions that it depends on.

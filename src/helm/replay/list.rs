@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::{Field, Outcome, Replay};
+use crate::helm::edit::Edit;
 use crate::model::Fields;
 use crate::rendered::difference::pairs;
 
@@ -31,7 +32,7 @@ impl Replay<'_> {
         let previous = former[..index].iter().flatten().last().map(|&was| list.old.index(was));
         let next = former[index..].iter().flatten().next().map(|&was| list.old.index(was));
         let (first_line, column) = self.below(list, anchor, self.style.list_indent)?;
-        let text = self.fresh_item(list, index, anchor.into(), column)?;
+        let (text, meaning) = self.fresh_item(list, index, anchor.into(), column)?;
 
         let end = || anchor.end().filter(|&end| !anchor.template.trims_into(end));
         let after_previous = || previous.as_ref().and_then(|path| self.open_end(path, self.steady_site(path, anchor)?));
@@ -41,11 +42,11 @@ impl Replay<'_> {
             _ => after_previous(),
         };
         let edit = match (at, next.as_ref().and_then(|path| self.steady_site(path, anchor))) {
-            (Some(at), _) => anchor.insert_lines(at, column, &text, &text),
-            (None, Some(next)) => next.insert_before(&text, &text),
+            (Some(at), _) => anchor.insert_lines(at, column, &meaning, &text),
+            (None, Some(next)) => next.insert_before(&meaning, &text),
             _ => return Err(self.obstacle(&list.old, "has no place for a new item that renders under all values")),
         };
-        self.edits.push(edit);
+        self.edits.push(Edit { is_all_subject: true, ..edit });
         Ok(())
     }
 }

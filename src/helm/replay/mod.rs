@@ -13,6 +13,7 @@ mod remove;
 mod scalar;
 mod site;
 mod splice;
+mod values;
 
 use serde_json::Value;
 
@@ -22,10 +23,12 @@ use super::edit::{Edit, Obstacle};
 use super::render::{Document, Object};
 use crate::model::{Moves, Path, Step, same};
 use crate::rendered::pipe::{Addition, Change};
+use crate::schema::{Layout, Schema};
 use crate::yaml::{self, Entry, Node, Shape, Style};
 pub use derive::Derivations;
 use derive::Target;
 pub use site::Site;
+pub use values::lone_to_yaml;
 
 type Outcome<T = ()> = Result<T, Obstacle>;
 
@@ -144,7 +147,7 @@ impl<'a> Replay<'a> {
 
     fn value(&mut self, field: &Field) -> Outcome {
         let (old, new) = (self.old(field), self.new_value(field));
-        if same(old, new) {
+        if same(old, new) || (new.is_object() && self.fill_empty_values(field)?) {
             return Ok(());
         }
         let node = self.node(&field.old)?;
@@ -168,6 +171,11 @@ impl<'a> Replay<'a> {
 
     fn new_value(&self, field: &Field) -> &'a Value {
         field.new.get(self.after)
+    }
+
+    /// Whether a map has the fields of a schema, and not keys of the user's choosing.
+    fn is_record(&self, map: &Field) -> bool {
+        matches!(Schema::of(self.after).layout().at(&map.new), Layout::Record(_))
     }
 
     fn node(&self, path: &Path) -> Outcome<&'a Node> {
@@ -245,7 +253,7 @@ fn named(path: &Path) -> String {
 
 fn untraced(chart: &Chart, object: &Object) -> Obstacle {
     let file = &chart.files[object.source.file];
-    if file.template().is_some() {
+    if file.template().is_some() || (file.path.contains("templates/") && str::from_utf8(&file.bytes).is_ok()) {
         return Obstacle::new(None, "its lines cannot be traced to their source");
     } else if file.path.contains("templates/") {
         return Obstacle::new(None, "its template is not valid UTF-8").advice("save the file as UTF-8");

@@ -2,6 +2,7 @@
 
 use super::site::Site;
 use super::{Outcome, Replay};
+use crate::helm::chart::Spot;
 use crate::helm::edit::{Edit, Obstacle};
 use crate::helm::template::{Keyword, ROOT, Role};
 use crate::model::{Fields, ObjectName, Path, Side};
@@ -37,7 +38,7 @@ impl<'a> Replay<'a> {
         let inner = spec.template.actions_in(spec.item().at..spec.end().unwrap_or(spec.template.text.len()));
         match inner.iter().find(|action| action.role == Role::Open || spec.template.indenter(action).is_some()) {
             Some(action) if self.after["kind"] != "IngressClass" => {
-                let spot = crate::helm::chart::Spot { file: anchor.file, at: action.range.start };
+                let spot = Spot { file: anchor.file, at: action.range.start };
                 Err(Obstacle::new(spot, "its rules depend on values here, and a new object would freeze them"))
             }
             _ => Ok(()),

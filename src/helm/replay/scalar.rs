@@ -1,5 +1,6 @@
 //! A scalar that changes. Each of its parts is edited where it stands: in the template, a helper, values or Chart.yaml.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use serde_json::Value;
@@ -120,8 +121,7 @@ impl Replay<'_> {
 
     /// The strings that a printed piece may be made of. Those in branches that ran come first.
     fn origins(&self, piece: &Piece) -> Vec<Origin> {
-        let owner = &self.chart.files[self.object.source.file].owner;
-        let of_action = |action: Spot| references::origins(self.chart, owner, &references::of(self.chart, action));
+        let of_action = |action: Spot| references::behind(self.chart, self.object.source.file, action);
         let mut origins: Vec<Origin> = [piece.from].into_iter().chain(piece.call).flat_map(of_action).collect();
         let is_idle = |origin: &Origin| {
             origin.quoting.is_none() && !self.coverage.has_run(Spot { file: origin.file, at: origin.range.start })
@@ -148,7 +148,7 @@ fn cut(mut text: &str, origins: &[Origin], parts: &mut Vec<Part>) {
                 rest.is_empty() || rest.starts_with(SEPARATORS) || origin.text.ends_with(SEPARATORS)
             })
         };
-        let origin = origins.iter().filter(fits).min_by_key(|origin| std::cmp::Reverse(origin.text.len()));
+        let origin = origins.iter().filter(fits).min_by_key(|origin| Reverse(origin.text.len()));
         let (taken, rest) = text.split_at(origin.map_or(word.len(), |origin| origin.text.len()));
         parts.push(Part { text: taken.to_owned(), origin: origin.cloned() });
         text = rest;

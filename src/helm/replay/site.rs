@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::helm::chart::Spot;
-use crate::helm::edit::Edit;
+use crate::helm::edit::{Edit, applied};
 use crate::helm::template::{Item, Keyword, Label, Role, TRIMMED, Template};
 use crate::yaml::text::{indentation, is_blank, is_comment, line_break, spaces};
 
@@ -193,7 +193,7 @@ pub fn shifted(value: &str, by: isize) -> Option<String> {
             edits.push(Edit::new(0, line.range.start..line.range.start + depth, spaces(depth_now)));
         }
     }
-    Some(crate::helm::edit::applied(value, 0..value.len(), &edits))
+    Some(applied(value, 0..value.len(), &edits))
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use similar::{Algorithm, DiffTag};
 use super::derive::Actions;
 use super::{Field, Outcome, Replay};
 use crate::helm::chart::Spot;
-use crate::helm::edit::Edit;
+use crate::helm::edit::{Edit, Obstacle};
 use crate::model::{Fields, Moves, Path, Step};
 use crate::yaml;
 use crate::yaml::text::{column, line_end, spaces};
@@ -74,7 +74,7 @@ impl Replay<'_> {
         }
     }
 
-    fn printed_within(&self, field: &Field, range: Range<usize>) -> crate::helm::edit::Obstacle {
+    fn printed_within(&self, field: &Field, range: Range<usize>) -> Obstacle {
         let mut obstacle = self.obstacle(&field.old, "would have to change where this action prints it");
         let printed = self.document.trace.pieces(range).iter().find(|piece| !piece.is_literal);
         obstacle.at = printed.map(|piece| piece.from).or(obstacle.at);

@@ -86,6 +86,10 @@ pub fn words(text: &str, body: Range<usize>) -> Vec<Word<'_>> {
         let length = match rest.as_bytes() {
             [b'"' | b'`' | b'\'', ..] => string_end(rest, 0).unwrap_or(rest.len()),
             [b':', b'=', ..] => 2,
+            // Go needs no space in `if.Values.on`.
+            [first, ..] if first.is_ascii_alphabetic() => {
+                rest.find(|c| ends_a_word(c) || c == '.' || c == '$').unwrap_or(rest.len())
+            }
             _ => rest.find(ends_a_word).unwrap_or(rest.len()).max(1),
         };
         if !rest.starts_with(TRIMMED) {
@@ -125,8 +129,8 @@ mod tests {
 
     #[test]
     fn signs_are_words_of_their_own() {
-        let text = r#"$a:=(include "x y" .)|nindent 4"#;
+        let text = r#"$a:=(include "x y" .)|indent.Values.n"#;
         let found: Vec<&str> = words(text, 0..text.len()).iter().map(|word| word.text).collect();
-        assert_eq!(found, ["$a", ":=", "(", "include", "\"x y\"", ".", ")", "|", "nindent", "4"]);
+        assert_eq!(found, ["$a", ":=", "(", "include", "\"x y\"", ".", ")", "|", "indent", ".Values.n"]);
     }
 }

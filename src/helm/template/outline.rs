@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Role, TRIMMED, Template};
+use super::{ROOT, Role, TRIMMED, Template};
 use crate::yaml::text::{indentation, next_line};
 
 /// A line of the file, or several if an action spans them.
@@ -65,7 +65,7 @@ impl Outline {
     pub fn of(template: &Template) -> Self {
         let mut outline = Self { lines: lines(template), ..Self::default() };
         let mut open = Vec::new();
-        let mut define = super::ROOT;
+        let mut define = ROOT;
         for line in 0..outline.lines.len() {
             let Some(content) = outline.lines[line].content else { continue };
             let rest = &template.text[content..outline.lines[line].range.end];

@@ -1,0 +1,75 @@
+//! New fields in a map that `toYaml` prints from values.
+
+use super::{Field, Outcome, Replay, Site};
+use crate::helm::edit::Edit;
+use crate::helm::references::{self, Reference};
+use crate::helm::template::Action;
+use crate::model::{Fields, Moves, Path, Step, same};
+use crate::yaml;
+use crate::yaml::text::spaces;
+
+impl Replay<'_> {
+    /// Only a scalar, and only in a map that has fields by default. Helm merges a release's own values into that, so
+    /// the field is there wherever the map is. A new map would also be there for values that rule it out, as
+    /// `type: Recreate` does `rollingUpdate`.
+    pub(super) fn insert_in_values(&self, map: &Field, key: &str) -> Option<Edit> {
+        let (old, new) = (self.old(map), &self.new_value(map)[key]);
+        let first = self.node(&map.old).ok()?.entries.first().filter(|_| !new.is_object() && !new.is_array())?;
+        self.is_record(map).then_some(())?;
+        let printer = self.document.trace.piece_at(first.start).filter(|piece| !piece.is_literal)?.from;
+        let [Reference::Values(keys)] = &references::of(self.chart, printer)[..] else { return None };
+        let owner = &self.chart.files[self.object.source.file].owner;
+        let (file, keys) = references::values_files(self.chart, owner, keys).into_iter().next()?;
+        let (text, parsed) = (self.chart.files[file].text(), self.chart.files[file].data()?);
+
+        // The action may print a map around this one.
+        let printed = Path(keys.iter().map(|key| Step::key(key)).collect());
+        let mut paths = (0..=map.old.0.len()).rev().map(|depth| printed.join(&map.old.0[depth..]));
+        let path = paths.find(|path| old.fields().next().is_some() && same(path.get(&parsed.value), old))?;
+        let mut values = parsed.value.clone();
+        path.key(key).put(&mut values, new.clone());
+        let style = yaml::style_of(text, parsed, "\n");
+        let edited = yaml::rewrite(text, parsed, &values, &Moves::default(), &style).filter(|new| !new.reprinted)?.text;
+
+        let at = text.chars().zip(edited.chars()).take_while(|(a, b)| a == b).map(|(c, _)| c.len_utf8()).sum();
+        let added = edited.get(at..)?.strip_suffix(&text[at..])?;
+        Some(Edit { subject: key.to_owned(), ..Edit::new(file, at..at, added) })
+    }
+
+    /// For values that are empty by default: the action goes under an `if`, and the new fields into its `else`.
+    /// Returns whether the map is one such action and nothing else.
+    pub(super) fn fill_empty_values(&mut self, map: &Field) -> Outcome<bool> {
+        let old = self.old(map);
+        let is_empty = self.is_record(map) && old.fields().next().is_none() && (old.is_null() || old.is_object());
+        let Some((key, action, values)) = self.site(&map.old).ok().filter(|_| is_empty).and_then(lone_to_yaml) else {
+            return Ok(false);
+        };
+        let (newline, column) = (key.newline(), key.column() + self.style.indent);
+        let keys = self.new_value(map).fields().map(|(inner, _)| map.new.key(inner));
+        let entries: Outcome<Vec<String>> = keys.map(|path| self.fresh_entry(&path, key.into(), column)).collect();
+        let margin = [newline, &spaces(column)].concat();
+        let entries = entries?.join(&margin);
+        let (mark, end) = (key.item().mark, action.range.end);
+        self.edits.push(Edit::new(key.file, mark..mark, format!("{margin}{{{{- if {values} }}}}")));
+        self.edits.push(Edit::new(
+            key.file,
+            end..end,
+            format!("{margin}{{{{- else }}}}{margin}{entries}{margin}{{{{- end }}}}"),
+        ));
+        Ok(true)
+    }
+}
+
+/// A key whose whole value is one indented `toYaml`, with that action and its operand.
+pub fn lone_to_yaml(key: Site<'_>) -> Option<(Site<'_>, &Action, &str)> {
+    let value = key.value()?;
+    let [action] = key.template.actions_in(value.clone()) else { return None };
+    let is_alone = key.template.text[value].trim().len() == action.range.len() && !action.trims_right;
+    let words: Vec<&str> = key.template.words(action).iter().map(|word| word.text).collect();
+    match words[..] {
+        ["toYaml", values, "|", "indent" | "nindent", _] | [values, "|", "toYaml", "|", "indent" | "nindent", _] => {
+            is_alone.then_some((key, action, values))
+        }
+        _ => None,
+    }
+}
