@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::chart::{Chart, spells_secret};
+use super::chart::Chart;
 use super::edit::{Edit, applied, arranged};
 use super::goal::Goal;
 use super::hold::Fix;
@@ -26,6 +26,8 @@ struct Group<'p> {
 pub fn all(chart: &Chart, goals: &[Goal], plan: &Plan) -> Vec<Change> {
     let mut groups = BTreeMap::new();
     for (fix, edits) in &plan.fixes {
+        let is_secret =
+            [result_of(fix, goals), &goals[fix.goal].old.objects[fix.position].value].into_iter().any(holds_secret);
         for edit in edits {
             let own = chart
                 .template(edit.file)
@@ -41,8 +43,7 @@ pub fn all(chart: &Chart, goals: &[Goal], plan: &Plan) -> Vec<Change> {
                 is_secret: false,
             });
             group.edits.push(edit);
-            group.is_secret |=
-                holds_secret(result_of(fix, goals)) || holds_secret(&goals[fix.goal].old.objects[fix.position].value);
+            group.is_secret |= is_secret;
             let new: Reasons = fix.reasons.iter().filter(|reason| !group.reasons.contains(reason)).cloned().collect();
             group.reasons.extend(new);
         }
@@ -62,7 +63,7 @@ fn change(chart: &Chart, goals: &[Goal], file: usize, group: Group, growth: &mut
         .zip(chart.template(file))
         .map_or(0..text.len(), |(fix, own)| own.outline.document_at(fix.source.start));
     let (before, after) = (&text[part.clone()], applied(text, part.clone(), group.edits.iter().copied()));
-    let old_line = 1 + count_lines(&text[..part.start]);
+    let old_line = 1 + chart.files[file].lines.line(part.start).0;
     let new_line = old_line.saturating_add_signed(*growth);
     *growth += count_lines(&after).cast_signed() - count_lines(before).cast_signed();
 
@@ -80,7 +81,7 @@ fn change(chart: &Chart, goals: &[Goal], file: usize, group: Group, growth: &mut
     // Any line of values may hold a secret, so only those that change are shown.
     let diff = match subject {
         _ if group.is_secret => String::new(),
-        Some(_) if !spells_secret(before) => diff::shown(before, &after, old_line, new_line),
+        Some(_) if !chart.files[file].may_spell_secret(part.start) => diff::shown(before, &after, old_line, new_line),
         _ => diff::shown_alone(before, &after, old_line, new_line),
     };
     Change::of_source(object, action, group.reasons, location, diff)

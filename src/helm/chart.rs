@@ -11,6 +11,7 @@ use crate::input::{Exclude, unreadable};
 use crate::model::{Finding, Location, code};
 use crate::outside::Files;
 use crate::yaml::encoding::Encoding;
+use crate::yaml::text::{LineIndex, next_line};
 use crate::yaml::{self, Locator, Parsed};
 
 pub const METADATA: &str = "Chart.yaml";
@@ -33,6 +34,16 @@ pub enum Content {
     Opaque,
 }
 
+impl Content {
+    fn text(&self) -> &str {
+        match self {
+            Self::Template(template) => &template.text,
+            Self::Data(text, _) => text,
+            Self::Opaque => "",
+        }
+    }
+}
+
 pub struct File {
     /// Below the chart's folder.
     pub path: String,
@@ -46,15 +57,17 @@ pub struct File {
     /// Why it may not be edited.
     pub lock: Option<&'static str>,
     pub is_excluded: bool,
+    pub lines: LineIndex,
+    secret_parts: Vec<usize>,
 }
 
 impl File {
     pub fn text(&self) -> &str {
-        match &self.content {
-            Content::Template(template) => &template.text,
-            Content::Data(text, _) => text,
-            Content::Opaque => "",
-        }
+        self.content.text()
+    }
+
+    pub fn may_spell_secret(&self, at: usize) -> bool {
+        self.template().is_none_or(|own| self.secret_parts.binary_search(&own.outline.document_at(at).start).is_ok())
     }
 
     pub fn template(&self) -> Option<&Template> {
@@ -112,16 +125,10 @@ impl Chart {
                 (!given.contains(folder_of(&joined(folder, &joined(owner, METADATA))))).then_some("is ignored by Git")
             };
             let (content, encoding) = content_of(path[owner.len()..].trim_start_matches('/'), &bytes);
-            files.push(File {
-                path: path.clone(),
-                name,
-                owner: owner.to_owned(),
-                bytes,
-                encoding,
-                content,
-                lock,
-                is_excluded,
-            });
+            let (path, owner, lines) = (path.clone(), owner.to_owned(), LineIndex::new(content.text()));
+            let secret_parts =
+                if let Content::Template(template) = &content { secret_parts(template) } else { Vec::new() };
+            files.push(File { path, name, owner, bytes, encoding, content, lock, is_excluded, lines, secret_parts });
         }
         let mut defines = HashMap::<_, Vec<_>>::new();
         for (number, file) in files.iter().enumerate() {
@@ -168,13 +175,11 @@ impl Chart {
     /// The line is shown unless it may hold a secret, as any line of values may.
     pub fn locate(&self, file: usize, span: Range<usize>) -> Location {
         let file = &self.files[file];
-        let Some(template) = file.template() else {
-            let location = Locator::new(&file.name, file.text(), 1).locate(span, None);
-            return if file.text().is_empty() { Location { line: 0, column: 0, ..location } } else { location };
-        };
-        let document = template.outline.document_at(span.start);
-        let is_shown = !spells_secret(&template.text[document]);
-        Locator::new(&file.name, &template.text, 1).locate(span, is_shown.then_some(0..template.text.len()))
+        let (number, start) = file.lines.line(span.start);
+        let line = &file.text()[start..next_line(file.text(), start)];
+        let is_shown = !file.may_spell_secret(span.start);
+        Locator::new(&file.name, line, number + 1)
+            .locate(span.start - start..span.end - start, is_shown.then_some(0..line.len()))
     }
 
     /// From a spot to the end of its line.
@@ -183,10 +188,16 @@ impl Chart {
     }
 }
 
-/// Whether a part of a template may hold a Secret's values.
-pub fn spells_secret(text: &str) -> bool {
-    text.contains("stringData")
-        || (text.contains("Secret") && text.lines().any(|line| line.trim_start().starts_with("data:")))
+/// Where each part of a template starts that may hold a Secret's values.
+fn secret_parts(template: &Template) -> Vec<usize> {
+    let has_values = |text: &str| text.lines().any(|line| line.trim_start().starts_with("data:"));
+    let spells_secret = |text: &str| text.contains("stringData") || (text.contains("Secret") && has_values(text));
+    template
+        .outline
+        .documents()
+        .filter(|part| spells_secret(&template.text[part.clone()]))
+        .map(|part| part.start)
+        .collect()
 }
 
 /// The innermost subchart folder that holds a file.

@@ -1,5 +1,7 @@
 //! Says of each fix that is held back why, where, and what the edit would have been.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::chart::Chart;
@@ -59,17 +61,21 @@ fn steps(before: &Value, change: &Change) -> Vec<String> {
     if change.after.is_null() {
         return vec!["remove the object".to_owned()];
     }
+    let is_secret = holds_secret(&change.after);
     let shown = |path: &Path| {
         let value = path.get(&change.after);
         let text = if value.is_string() { value.printed() } else { value.to_string() };
-        if text.len() > LONGEST_VALUE || holds_secret(&change.after) { "what the pipe prints".to_owned() } else { text }
+        if text.len() > LONGEST_VALUE || is_secret { "what the pipe prints".to_owned() } else { text }
     };
+    let moved_out: BTreeSet<&Path> = change.moves.iter().map(|(_, was)| was).collect();
     let mut steps = Vec::new();
     for (action, path) in between(before, &change.after) {
         let name = path.without_indexes();
         let moved_in: Vec<_> = change.moves.below(&path).filter(|(now, was)| now != was).collect();
         let new = match action {
-            Action::Remove if change.moves.iter().any(|(_, was)| was.starts_with(&path)) => Vec::new(),
+            Action::Remove if moved_out.range::<&Path, _>(&path..).next().is_some_and(|was| was.starts_with(&path)) => {
+                Vec::new()
+            }
             Action::Remove if path.get(before).is_string() && path != name => {
                 vec![format!("remove {} from {name}", path.get(before).text())]
             }

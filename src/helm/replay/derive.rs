@@ -5,7 +5,7 @@
 
 use std::cell::OnceCell;
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 
 use serde_json::Value;
@@ -53,13 +53,13 @@ pub struct Derivations<'a> {
     pipe: Pipe<'a>,
     /// By their text and pipeline. The last for each text has no pipeline and stands for all, as a name that two
     /// pipelines print must change in both places to keep its meaning.
-    prints: BTreeMap<(&'a str, Reverse<Option<&'a str>>), Print>,
+    prints: HashMap<&'a str, BTreeMap<Reverse<Option<&'a str>>, Print>>,
 }
 
 impl<'a> Derivations<'a> {
     pub fn new(chart: &'a Chart, render: &'a Render, namespace: &'a str, pipe: Pipe<'a>) -> Self {
-        let of_namespace = (namespace, Reverse(Some(NAMESPACE)));
-        let mut prints = BTreeMap::from([(of_namespace, Print { is_namespace: true, ..Print::default() })]);
+        let of_namespace = (Reverse(Some(NAMESPACE)), Print { is_namespace: true, ..Print::default() });
+        let mut prints = HashMap::from([(namespace, BTreeMap::from([of_namespace]))]);
         for (position, object) in render.objects.iter().enumerate() {
             let Some(trace) = object.document.as_ref().map(|document| &document.trace) else { continue };
             for pieces in trace.pieces(0..trace.text.len()).chunk_by(|a, b| a.turn == b.turn) {
@@ -71,7 +71,7 @@ impl<'a> Derivations<'a> {
                     let text = &trace.text[place.clone()];
                     let is_namespace = text == namespace && pipeline.to_lowercase().contains("namespace");
                     for pipeline in [Some(if is_namespace { NAMESPACE } else { pipeline }), None] {
-                        let print = prints.entry((text, Reverse(pipeline))).or_default();
+                        let print = prints.entry(text).or_default().entry(Reverse(pipeline)).or_default();
                         print.actions.extend(is_whole.then_some(spot));
                         print.places.push((position, place.clone()));
                     }
@@ -83,10 +83,14 @@ impl<'a> Derivations<'a> {
 
     /// The parts of a new scalar that follow what actions print, in order.
     fn parts(&self, target: Target, path: &Path, scalar: &str) -> Vec<(Range<usize>, &Print)> {
-        let mut candidates: Vec<_> = self.prints.iter().filter(|((text, _), _)| holds_word(scalar, text)).collect();
-        candidates.sort_by_key(|((text, _), _)| Reverse(text.len()));
+        let mut candidates: Vec<_> = phrases(scalar)
+            .into_iter()
+            .flat_map(|text| self.prints.get_key_value(text))
+            .flat_map(|(text, prints)| prints.values().map(move |print| (text, print)))
+            .collect();
+        candidates.sort_by_key(|(text, _)| Reverse(text.len()));
         let mut parts: Vec<(Range<usize>, &Print)> = Vec::new();
-        for ((text, _), print) in candidates {
+        for (text, print) in candidates {
             let stand_in = stand_in(text);
             let namespace = if print.is_namespace { &stand_in } else { self.namespace };
             let piped = print.altered.get_or_init(|| (self.pipe)(self.altered(print, &stand_in), namespace));
@@ -141,11 +145,16 @@ fn scalars(text: &str, range: Range<usize>) -> impl Iterator<Item = Range<usize>
     })
 }
 
-fn holds_word(scalar: &str, word: &str) -> bool {
-    let stands_alone = |(at, _): (usize, &str)| {
-        !scalar[..at].ends_with(char::is_alphanumeric) && !scalar[at + word.len()..].starts_with(char::is_alphanumeric)
+/// Each part of a scalar that cuts no word in two, and is short enough to be a name or an address.
+fn phrases(scalar: &str) -> BTreeSet<&str> {
+    const LONGEST: usize = 256;
+    let is_in_word =
+        |at: usize| scalar[..at].ends_with(char::is_alphanumeric) && scalar[at..].starts_with(char::is_alphanumeric);
+    let cuts: Vec<usize> = (0..=scalar.len()).filter(|&at| scalar.is_char_boundary(at) && !is_in_word(at)).collect();
+    let from = |(number, &start): (usize, &usize)| {
+        cuts[number + 1..].iter().take_while(move |&&end| end - start <= LONGEST).map(move |&end| &scalar[start..end])
     };
-    scalar.match_indices(word).any(stands_alone)
+    cuts.iter().enumerate().flat_map(from).chain([scalar]).collect()
 }
 
 /// Another value of the same type, which is still a valid port or name.

@@ -62,7 +62,12 @@ impl<'a> Replay<'a> {
             let wrapped =
                 |value: Value| if let Step::Key(key) = last { json!({key.as_ref(): value}) } else { json!([value]) };
             let (shown, actions) = self.with_placeholders(path, &place, &|_| true)?;
-            return Ok(actions.put_into(&indented(&self.print(&wrapped(shown)), column, place.site.newline())));
+            let lines = if value.is_object() || value.is_array() {
+                self.print(&wrapped(shown))
+            } else {
+                yaml::print(&wrapped(shown))
+            };
+            return Ok(actions.put_into(&indented(&lines, column, place.site.newline())));
         }
         let head = match last {
             Step::Key(key) => yaml::print(&json!(key)).trim_end().to_owned() + ":",

@@ -63,6 +63,8 @@ struct Replay<'a> {
     target: Target,
     after: &'a Value,
     moves: &'a Moves,
+    /// The same moves as (was, now), in that order.
+    departures: Vec<(&'a Path, &'a Path)>,
     edits: Vec<Edit>,
     /// The old fields whose source text has been written elsewhere.
     carried: Vec<Path>,
@@ -111,6 +113,8 @@ impl<'a> Replay<'a> {
             return Err(untraced(chart, object));
         };
         let style = yaml::style_of(&document.trace.text, &document.parsed, "\n");
+        let mut departures: Vec<_> = moves.iter().map(|(now, was)| (was, now)).collect();
+        departures.sort();
         let (edits, carried, removals) = (Vec::new(), Vec::new(), Vec::new());
         Ok(Self {
             chart,
@@ -123,6 +127,7 @@ impl<'a> Replay<'a> {
             target,
             after,
             moves,
+            departures,
             edits,
             carried,
             removals,
@@ -163,6 +168,12 @@ impl<'a> Replay<'a> {
             }
             _ => self.splice(field),
         }
+    }
+
+    /// The moves out of a field and from below it, as (was, now).
+    fn moves_from(&self, old: &Path) -> impl Iterator<Item = &(&'a Path, &'a Path)> {
+        let first = self.departures.partition_point(|(was, _)| *was < old);
+        self.departures[first..].iter().take_while(move |(was, _)| was.starts_with(old))
     }
 
     fn old(&self, field: &Field) -> &'a Value {

@@ -46,7 +46,7 @@ impl<'a> Replay<'a> {
         if self.is_carried(path) || site.template.actions_in(site.item().at..end).is_empty() {
             return Ok(());
         }
-        if self.moves.iter().any(|(_, was)| was.starts_with(path) && !self.is_carried(was)) {
+        if self.moves_from(path).any(|(was, _)| !self.is_carried(was)) {
             return Err(self.obstacle(path, "would have to move, and its actions cannot go with it"));
         }
         let Some(Step::Key(key)) = path.0.last() else { return Ok(()) };

@@ -37,7 +37,9 @@ impl<'a> Site<'a> {
     }
 
     pub fn newline(self) -> &'static str {
-        line_break(&self.template.text[self.line(self.item().line)]).or(line_break(&self.template.text)).unwrap_or("\n")
+        line_break(&self.template.text[self.line(self.item().line)])
+            .or_else(|| line_break(&self.template.text))
+            .unwrap_or("\n")
     }
 
     pub fn line(self, number: usize) -> Range<usize> {

@@ -19,8 +19,7 @@ impl Replay<'_> {
     pub(super) fn is_plain_with_moves(&self, field: &Field) -> bool {
         let mut inner = self.moves.below(&field.new).filter(|(now, _)| **now != field.new).peekable();
         let stay_inside = inner.peek().is_some() && inner.all(|(_, was)| was.starts_with(&field.old));
-        let none_leaves =
-            || self.moves.iter().all(|(now, was)| now.starts_with(&field.new) || !was.starts_with(&field.old));
+        let none_leaves = || self.moves_from(&field.old).all(|(_, now)| now.starts_with(&field.new));
         let is_plain = || {
             let site = self.site(&field.old).ok();
             site.and_then(|site| Some(site.template.actions_in(site.value()?).is_empty())).unwrap_or(false)

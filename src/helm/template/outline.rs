@@ -143,6 +143,10 @@ impl Outline {
         labels
     }
 
+    pub fn documents(&self) -> impl Iterator<Item = Range<usize>> {
+        [0].into_iter().chain(self.separators.iter().copied()).map(|start| self.document_at(start))
+    }
+
     /// The text between the `---` lines around an offset.
     pub fn document_at(&self, at: usize) -> Range<usize> {
         let next = self.separators.partition_point(|&separator| separator <= at);
