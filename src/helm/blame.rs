@@ -55,11 +55,17 @@ impl<'a> Blame<'a> {
         suspects.into_iter().map(|fix| fix.refused(obstacle.clone())).collect()
     }
 
-    /// Its own fix comes first, then one that changed a helper or a value behind the field.
+    /// Without a better sign its own fix is at fault, or else one that changed a helper or a value behind the field.
     fn of_object(&self, sufferer: &Object, field: Option<&Path>) -> (Suspects<'a>, Obstacle) {
         let at = field.and_then(|field| sufferer.span_of(field)).map(|(file, span)| Spot { file, at: span.start });
         let origins = at.map(|at| references::behind(self.chart, sufferer.source.file, at)).unwrap_or_default();
-        let suspects = (self.those(|fix, _| fix.source == sufferer.source && fix.addition.is_none()))
+        // A checksum names the template that it covers.
+        let is_covered = |edit: &Edit| {
+            let path = &self.chart.files[edit.file].path;
+            origins.iter().any(|origin| origin.text.starts_with('/') && path.ends_with(&origin.text))
+        };
+        let suspects = (self.those(|_, edit| is_covered(edit)))
+            .or_else(|| self.those(|fix, _| fix.source == sufferer.source && fix.addition.is_none()))
             .or_else(|| self.those(|fix, _| fix.source == sufferer.source))
             .or_else(|| self.those(|_, edit| origins.iter().any(|origin| origin.is_touched_by(edit))));
         let differs = || Obstacle::new(at, self.differs(&ObjectName::of(&sufferer.value), field));

@@ -1,20 +1,26 @@
 //! What a fix that was made asks of values, and of clusters, that the proof did not see.
 
+use serde_json::Value;
+
 use super::chart::Spot;
 use super::coverage::Coverage;
-use super::guard::{idle_sites, path_of};
+use super::guard::{flag_lists, idle_sites, path_of};
 use super::references::{self, Reference};
 use super::render::Object;
 use super::replay::{Site, lone_to_yaml, site_of};
-use super::template::Label;
+use super::template::{Label, ROOT};
+use super::unrendered::is_in_target;
 use crate::model::{Fields, Finding, Path, Severity, Step, code};
-use crate::rendered::pipe::Change;
+use crate::rendered::pipe::{Addition, Change};
+use crate::schema::Schema;
 
 pub fn of(coverage: &Coverage, object: &Object, change: &Change) -> Vec<Finding> {
     let mut findings = printed_ports(coverage, object, change);
     findings.extend(old_shapes_in_values(coverage, object, change));
     findings.extend(defaults_that_values_replace(coverage, object, change));
     findings.extend(versioned_selector(coverage, object, change));
+    findings.extend(flags_from_values(coverage, object, change));
+    findings.extend(idle_autoscalers(coverage, object, change));
     findings.extend(old_clusters(coverage, object, change));
     findings
 }
@@ -44,20 +50,63 @@ fn printed_ports(coverage: &Coverage, object: &Object, change: &Change) -> Vec<F
 
 /// Such as `extraPaths`, which is empty by default and printed among the paths.
 fn old_shapes_in_values(coverage: &Coverage, object: &Object, change: &Change) -> Vec<Finding> {
+    let (old, new) = (Schema::of(&object.value).layout(), Schema::of(&change.after).layout());
     let finding = |site: Site| {
-        let parent = path_of(site.other(site.item().parent?), object)?.without_indexes();
-        let holds_moved = change.moves.iter().any(|(_, was)| was.without_indexes().starts_with(&parent));
-        let version = change.after["apiVersion"].text();
-        let message = format!("values that are printed into {parent} here must now have the shape of {version}");
+        let holder = if site.item().label == Label::Printed { site.other(site.item().parent?) } else { site };
+        let path = path_of(holder, object).filter(|path| path.starts_with(&"spec".into()))?;
+        let now = change.moves.iter().find(|(_, was)| **was == path).map_or(&path, |(now, _)| now);
+        let shape = format!("{} {}", change.after["apiVersion"].text(), change.after["kind"].text());
+        let message =
+            format!("values that are printed into {} here must now have the shape of {shape}", path.without_indexes());
         let finding = Finding::new(code::HELM_BEHAVIOUR, message).help("convert them in each release that sets them");
-        (holds_moved && parent.0.len() > 1 && parent.starts_with(&"spec".into()))
+        let is_another_type = *now != path && object.value["kind"] != change.after["kind"];
+        (is_another_type || old.at(&path).has_more_than(new.at(now)))
             .then(|| finding.located(coverage.chart.locate_spot(site.spot())))
     };
-    idle_sites(coverage, object)
-        .into_iter()
-        .filter(|site| site.item().label == Label::Printed)
-        .filter_map(finding)
-        .collect()
+    let prints_values = |site: &Site| {
+        let actions = site.template.actions_in(site.item().at..site.line(site.item().line).end);
+        site.item().label != Label::Dash && actions.iter().any(|action| site.template.prints_values(action))
+    };
+    let spec = site_of(coverage.chart, object, &"spec".into());
+    spec.into_iter().flat_map(Site::descendants).filter(prints_values).filter_map(finding).collect()
+}
+
+/// What a controller needs follows from its flags, so other flags may need another fix.
+fn flags_from_values(coverage: &Coverage, object: &Object, change: &Change) -> Option<Finding> {
+    let depends_on_values = |(_, site): &(Path, Site)| {
+        let actions = site.template.actions_in(site.value().unwrap_or_default());
+        actions.iter().any(|action| site.template.text[action.body.clone()].contains(".Values"))
+    };
+    let (list, _) = flag_lists(coverage.chart, object).into_iter().find(depends_on_values)?;
+    let message = "these flags depend on values, and the fix is made for those that were given";
+    let help = "run again with --values for each release that sets other flags, such as another class or scope";
+    let finding = Finding::new(code::HELM_BEHAVIOUR, message).with_severity(Severity::Note).help(help);
+    let image = list.split_last()?.0.at("image");
+    at_field(coverage, object, &list, finding).filter(|_| image.get(&object.value) != image.get(&change.after))
+}
+
+/// An autoscaler that never rendered cannot be told to be this object's, and is left as it is.
+fn idle_autoscalers(coverage: &Coverage, object: &Object, change: &Change) -> Vec<Finding> {
+    let (was, now) = (object.value["kind"].text(), change.after["kind"].text());
+    let chart = coverage.chart;
+    let templates = chart.templates().filter(|_| was != now && !now.is_empty());
+    let sites = templates.flat_map(|(file, template)| {
+        (0..template.outline.items.len()).map(move |number| Site { file, template, number })
+    });
+    let is_idle_target = |site: &Site| {
+        site.item().key() == Some("kind")
+            && is_in_target(*site)
+            && site.scalar() == was
+            && coverage.awaits_values(site.spot())
+    };
+    let finding = |site: Site| {
+        let message =
+            format!("it is now a {now}, and this autoscaler, which none of the given values renders, may aim at it");
+        Finding::new(code::HELM_BEHAVIOUR, message)
+            .help(coverage.way_to_cover(site.spot()))
+            .located(chart.locate_spot(site.spot()))
+    };
+    sites.filter(is_idle_target).map(finding).collect()
 }
 
 /// A default that went into an `else` is not merged into what values print in its place.
@@ -72,8 +121,12 @@ fn defaults_that_values_replace(coverage: &Coverage, object: &Object, change: &C
         );
         let finding =
             Finding::new(code::HELM_BEHAVIOUR, message).help("spell out its fields in each release that sets it");
-        (is_new_map && is_printed && path.0.len() == 2 && path != "spec.selector".into())
-            .then(|| finding.located(coverage.chart.locate_spot(site.spot())))
+        (is_new_map
+            && is_printed
+            && path.0.len() == 2
+            && path.starts_with(&"spec".into())
+            && path != "spec.selector".into())
+        .then(|| finding.located(coverage.chart.locate_spot(site.spot())))
     };
     let rendered = object.value["spec"]
         .fields()
@@ -87,16 +140,22 @@ fn defaults_that_values_replace(coverage: &Coverage, object: &Object, change: &C
 
 fn versioned_selector(coverage: &Coverage, object: &Object, change: &Change) -> Option<Finding> {
     let chart = coverage.chart;
-    let version = chart.metadata(&chart.files[object.source.file].owner)["version"].printed().replace('+', "_");
-    let selector = &change.after["spec"]["selector"]["matchLabels"];
-    let is_new = object.value["spec"]["selector"].is_null() && !version.is_empty();
-    let (label, _) = selector.fields().find(|(_, value)| is_new && value.text().ends_with(&version))?;
+    let metadata = chart.metadata(&chart.files[object.source.file].owner);
+    let versions = ["version", "appVersion"].map(|key| metadata[key].as_str().map(|version| version.replace('+', "_")));
+    let labels = Path::from("spec.template.metadata.labels");
+    let will_change = |(label, value): &(&String, &Value)| {
+        let source = site_of(chart, object, &labels.key(label)).map_or("", Site::scalar);
+        versions.iter().flatten().any(|version| !version.is_empty() && value.text().ends_with(version))
+            || [".Release.Revision", ".Release.Time", " now ", ".tag"].iter().any(|word| source.contains(word))
+    };
+    let selector =
+        change.after["spec"]["selector"]["matchLabels"].fields().filter(|_| object.value["spec"]["selector"].is_null());
+    let (label, _) = selector.into_iter().find(will_change)?;
     let message = format!(
-        "the new selector copies the label `{label}`, which holds the chart's version; a selector cannot change, so the next version will fail to upgrade"
+        "the new selector copies the label `{label}`, which holds a version or a time; a selector cannot change, so the next upgrade will fail"
     );
     let help = "take the label out of the selector; a release that runs already must then be installed afresh once";
-    let field = Path::from("spec.template.metadata.labels").key(label);
-    at_field(coverage, object, &field, Finding::new(code::HELM_BEHAVIOUR, message).help(help))
+    at_field(coverage, object, &labels.key(label), Finding::new(code::HELM_BEHAVIOUR, message).help(help))
 }
 
 fn old_clusters(coverage: &Coverage, object: &Object, change: &Change) -> Option<Finding> {
@@ -120,4 +179,20 @@ fn old_clusters(coverage: &Coverage, object: &Object, change: &Change) -> Option
     let finding = Finding::new(code::HELM_BEHAVIOUR, message).with_severity(Severity::Note);
     let finding = finding.help("remove the branches for older clusters, or give them the old fields");
     at_field(coverage, object, &field, finding).filter(|_| asks_cluster && object.value["apiVersion"] != version)
+}
+
+/// One Gateway serves the routes of all Ingresses, and stands under the conditions of the first.
+pub fn shared_gateway(
+    coverage: &Coverage,
+    objects: &[Object],
+    all: &[Addition],
+    addition: &Addition,
+) -> Option<Finding> {
+    let neighbour = Some(&objects[addition.beside]).filter(|_| addition.value["kind"] == "Gateway")?;
+    let site = site_of(coverage.chart, neighbour, &"kind".into()).filter(|site| site.branch() != ROOT)?;
+    let is_shared =
+        all.iter().any(|other| other.value["kind"] == "HTTPRoute" && objects[other.beside].source != neighbour.source);
+    let message = "the new Gateway renders only when this Ingress does, and routes in other templates need it too";
+    let finding = Finding::new(code::HELM_BEHAVIOUR, message).help("move the Gateway into a template of its own");
+    is_shared.then(|| finding.located(coverage.chart.locate_spot(site.spot())))
 }

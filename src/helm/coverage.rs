@@ -23,16 +23,21 @@ impl Coverage<'_> {
 
     pub fn is_for_other_clusters(&self, spot: Spot) -> bool {
         let Some(template) = self.chart.template(spot.file) else { return false };
-        let asks_cluster = |branch: usize| {
-            let opener = template.actions[template.branches[branch].opener].range.start;
-            !template.condition(branch).contains(".Values")
-                && references::of(self.chart, Spot { at: opener, ..spot }).contains(&Reference::Capabilities)
-        };
         // Only the outermost of the idle branches was put to the test.
         let Some(&tested) = self.idle_branches(template, spot).first() else { return false };
-        let chain = template.earlier(tested).chain([tested]);
-        let mut tests = chain.filter(|&branch| template.branches[branch].keyword != Keyword::Else);
-        self.ran.contains(&(spot.file, template.branches[tested].parent)) && tests.all(asks_cluster)
+        let has_run = |branch: usize| self.ran.contains(&(spot.file, branch));
+        // Either an earlier branch took its turn, or its own condition was false.
+        let decisive = template.earlier(tested).find(|&earlier| has_run(earlier)).unwrap_or(tested);
+        has_run(template.branches[tested].parent) && self.asks_cluster(spot.file, decisive)
+    }
+
+    /// Whether a branch depends on the cluster's release or APIs, and not on values.
+    pub fn asks_cluster(&self, file: usize, branch: usize) -> bool {
+        self.chart.template(file).is_some_and(|template| {
+            let at = template.actions[template.branches[branch].opener].range.start;
+            !template.condition(branch).contains(".Values")
+                && references::of(self.chart, Spot { file, at }).contains(&Reference::Capabilities)
+        })
     }
 
     /// From the outermost.

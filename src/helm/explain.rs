@@ -64,6 +64,10 @@ fn steps(before: &Value, change: &Change) -> Vec<String> {
     let is_secret = holds_secret(&change.after);
     let shown = |path: &Path| {
         let value = path.get(&change.after);
+        let labels = &before["spec"]["template"]["metadata"]["labels"];
+        if labels.is_object() && (value == labels || value.get("matchLabels") == Some(labels)) {
+            return "the pod's labels".to_owned();
+        }
         let text = if value.is_string() { value.printed() } else { value.to_string() };
         if text.len() > LONGEST_VALUE || is_secret { "what the pipe prints".to_owned() } else { text }
     };

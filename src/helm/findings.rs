@@ -44,6 +44,10 @@ pub fn of_renders(coverage: &Coverage, goals: &[Goal]) -> Vec<Finding> {
                 None => findings.push(finding.clone()),
             }
         }
+        for addition in &wanted.additions {
+            let finding = cautions::shared_gateway(coverage, &goal.old.objects, &wanted.additions, addition);
+            findings.extend(finding.map(|finding| about(chart, goal, &goal.old.objects[addition.beside], finding)));
+        }
         for (&position, change) in &wanted.changes {
             let object = &goal.old.objects[position];
             findings.extend(

@@ -8,10 +8,10 @@ use super::render::{Render, Source};
 use super::twin;
 use crate::config::Config;
 use crate::input::purpose_by_itself;
-use crate::model::Finding;
+use crate::model::{Finding, Purpose};
 use crate::overlay::Registered;
 use crate::rendered::hold::Limits;
-use crate::rendered::pipe::Piped;
+use crate::rendered::pipe::{self, Piped};
 
 pub struct Goal<'a> {
     pub scenario: Scenario<'a>,
@@ -60,6 +60,14 @@ impl<'a> Goal<'a> {
         });
         let is_held = |overlay: &Registered, position: usize| is_held(overlay, self.old.objects[position].source);
         Piped::of(objects.enumerate(), self.config, Some(namespace), &is_held)
+    }
+
+    /// What the migrations alone make of one object.
+    pub fn migrated(&self, value: Value) -> Value {
+        let objects = vec![(value, Purpose::Manifest)];
+        let (histories, _) =
+            pipe::run(objects, self.config, Some(self.namespace), |overlay| overlay.is_migration, &|_, _| false);
+        histories[0].current.as_ref().map(|object| object.value().clone()).unwrap_or_default()
     }
 
     pub fn reduce(&mut self, limits: &Limits<Source>) {

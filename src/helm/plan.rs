@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use serde_json::Value;
+
 use super::coverage::Coverage;
 use super::edit::{Edit, Obstacle};
 use super::goal::Goal;
@@ -27,6 +29,7 @@ impl Plan {
             let pipe =
                 |values, namespace: &str| goal.pipe(values, namespace, &|overlay, source| limits.bars(source, overlay));
             let derivations = Derivations::new(coverage.chart, &goal.old, goal.namespace, &pipe);
+            let setting = Setting { coverage, derivations: &derivations, migrated: &|value| goal.migrated(value) };
             let half_fixed = goal.half_fixed();
             for fix in fixes {
                 if fix.addition.is_none() && half_fixed.contains(&fix.position) {
@@ -34,7 +37,7 @@ impl Plan {
                 } else if !needed.contains(&fix.source) {
                     refusals.push(fix.refused(only_offline()));
                 } else {
-                    match edits_of(fix, goal, Setting { coverage, derivations: &derivations }) {
+                    match edits_of(fix, goal, setting, limits) {
                         Ok(edits) => plan.fixes.push((fix.clone(), edits)),
                         Err(obstacle) => refusals.push(fix.refused(obstacle)),
                     }
@@ -74,14 +77,20 @@ impl Plan {
     }
 }
 
-fn edits_of(fix: &Fix, goal: &Goal, setting: Setting) -> Result<Vec<Edit>, Obstacle> {
+fn edits_of(fix: &Fix, goal: &Goal, setting: Setting, limits: &Limits<Source>) -> Result<Vec<Edit>, Obstacle> {
     let object = &goal.old.objects[fix.position];
     if let Some(number) = fix.addition {
         return replay::addition(setting, object, number, &goal.wanted().additions[number]);
     }
     let change = &goal.wanted().changes[&fix.position];
     let edits = replay::change(setting, object, fix.position, change)?;
-    guard::check(setting.coverage, object, change, &edits)?;
+    let fixed = |other: Value| {
+        let mut values = goal.old.values();
+        values[fix.position] = other.clone();
+        let piped = goal.pipe(values, goal.namespace, &|overlay, source| limits.bars(source, overlay));
+        piped.result(fix.position, &other).clone()
+    };
+    guard::check(setting.coverage, object, change, &edits, &fixed)?;
     Ok(edits)
 }
 

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::chart::{Chart, METADATA, Spot, VALUES};
 use super::edit::Edit;
-use super::template::{Action, Keyword, TRIMMED, Template};
+use super::template::{Action, Keyword, Template};
 use crate::input::names::{folder_of, joined};
 use crate::model::Fields;
 use crate::yaml::{Node, Quoting, Shape};
@@ -25,6 +25,8 @@ pub enum Reference {
     Capabilities,
     /// A string in an action, or a helper's text, by its file.
     Text(usize, Range<usize>),
+    /// The whole body of a helper.
+    Helper(usize, Range<usize>),
 }
 
 /// A string that stands in one of the chart's files.
@@ -40,13 +42,25 @@ pub struct Origin {
 
 impl Origin {
     pub fn is_touched_by(&self, edit: &Edit) -> bool {
-        self.file == edit.file && self.range.start < edit.range.end && edit.range.start < self.range.end
+        self.file == edit.file && self.range.start <= edit.range.end && edit.range.start <= self.range.end
     }
 }
 
 /// The strings that an action may print, when it runs for the template `file`.
 pub fn behind(chart: &Chart, file: usize, action: Spot) -> Vec<Origin> {
     origins(chart, &chart.files[file].owner, &of(chart, action))
+}
+
+/// The same, and the whole of each helper that the action calls.
+pub fn all_read(chart: &Chart, action: Spot) -> Vec<Origin> {
+    let read = of(chart, action);
+    let helpers = read.iter().filter_map(|reference| match reference {
+        Reference::Helper(file, range) => {
+            Some(Origin { file: *file, range: range.clone(), text: String::new(), quoting: None })
+        }
+        _ => None,
+    });
+    helpers.chain(origins(chart, &chart.files[action.file].owner, &read)).collect()
 }
 
 pub fn of(chart: &Chart, action: Spot) -> Vec<Reference> {
@@ -97,13 +111,10 @@ impl Search<'_> {
         for &(file, branch) in chart.defines(name) {
             let Some(template) = chart.template(file) else { continue };
             let range = template.branches[branch].range.clone();
-            let mut text_start = range.start;
-            for action in template.actions_in(range.start..range.end + 1) {
-                let text = &template.text[text_start..action.range.start];
-                let start = action.range.start - text.trim_start_matches(TRIMMED).len();
-                found.push(Reference::Text(file, start..start + text.trim_matches(TRIMMED).len()));
+            found.push(Reference::Helper(file, range.clone()));
+            found.extend(template.texts_in(range.clone()).map(|text| Reference::Text(file, text)));
+            for action in template.actions_in(range) {
                 found.extend(self.action(Spot { file, at: action.range.start }, depth));
-                text_start = action.range.end;
             }
         }
         found

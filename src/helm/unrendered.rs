@@ -13,7 +13,11 @@ pub fn removed_apis(coverage: &Coverage, edits: &[&Edit], cluster: Version) -> V
     let mut findings = Vec::new();
     for (file, template) in chart.templates().filter(|(file, _)| chart.files[*file].is_manifest()) {
         let sites = (0..template.outline.items.len()).map(|number| Site { file, template, number });
-        let headers = sites.filter(|site| site.item().key() == Some("apiVersion") && site.item().parent.is_none());
+        // An autoscaler never finds a target in `extensions`.
+        let is_stale_target = |site: &Site| is_in_target(*site) && site.scalar().starts_with("extensions/");
+        let headers = sites.filter(|site| {
+            site.item().key() == Some("apiVersion") && (site.item().parent.is_none() || is_stale_target(site))
+        });
         let idle = headers.filter(|site| chart.files[file].lock.is_none() && coverage.awaits_values(site.spot()));
         findings.extend(idle.filter_map(|site| finding(coverage, site, edits, cluster)));
     }
@@ -25,7 +29,7 @@ fn finding(coverage: &Coverage, site: Site, edits: &[&Edit], cluster: Version) -
         other.item().key() == Some("kind") && !site.template.are_exclusive(other.branch(), site.branch())
     };
     let kinds = site.siblings().into_iter().filter(is_its_kind);
-    let kind = scalar(kinds.min_by_key(|other| other.number.abs_diff(site.number))?);
+    let kind = kinds.min_by_key(|other| other.number.abs_diff(site.number))?.scalar();
     let gone = |api_version: &String| match apis::fate(api_version, kind, cluster) {
         Fate::Moves { gone, .. } | Fate::Removed { gone, .. } => Some(gone).filter(|gone| *gone <= cluster),
         Fate::Stays | Fate::Unknown => None,
@@ -34,24 +38,19 @@ fn finding(coverage: &Coverage, site: Site, edits: &[&Edit], cluster: Version) -
     let choices = choices(coverage.chart, site, edits)?;
     let (gone, api_version) =
         choices.iter().map(|choice| Some((gone(choice)?, choice))).collect::<Option<Vec<_>>>()?.into_iter().max()?;
+    let subject = if is_in_target(site) { "autoscaler's target" } else { kind };
     let message = format!(
-        "this {kind} is {api_version}, which Kubernetes {} removed; none of the given values renders it, so it is left",
+        "this {subject} is {api_version}, which Kubernetes {} removed; none of the given values renders it, so it is left",
         gone.line()
     );
     let finding = Finding::new(code::HELM_TEMPLATE_OUTDATED, message).help(coverage.way_to_cover(site.spot()));
     Some(finding.located(coverage.chart.locate_spot(site.spot())))
 }
 
-/// What follows a key on its line, without quotes or a comment.
-fn scalar(site: Site<'_>) -> &str {
-    let rest = &site.template.text[site.item().mark..site.line(site.item().line).end];
-    rest.split(" #").next().unwrap_or(rest).trim().trim_matches(['"', '\''])
-}
-
 /// The versions that a line may print. None if one of them is being changed.
 fn choices(chart: &Chart, site: Site, edits: &[&Edit]) -> Option<Vec<String>> {
     let [action] = site.template.actions_in(site.item().mark..site.line(site.item().line).end) else {
-        return Some(vec![scalar(site).to_owned()]);
+        return Some(vec![site.scalar().to_owned()]);
     };
     let mut origins = references::behind(chart, site.file, Spot { file: site.file, at: action.range.start });
     origins.retain(|origin| {
@@ -59,4 +58,8 @@ fn choices(chart: &Chart, site: Site, edits: &[&Edit]) -> Option<Vec<String>> {
     });
     let is_edited = origins.iter().any(|origin| edits.iter().any(|edit| origin.is_touched_by(edit)));
     (!is_edited).then(|| origins.into_iter().map(|origin| origin.text).collect())
+}
+
+pub fn is_in_target(site: Site) -> bool {
+    site.item().parent.is_some_and(|parent| site.other(parent).item().key() == Some("scaleTargetRef"))
 }

@@ -46,6 +46,22 @@ impl Layout {
         })
     }
 
+    /// Whether it has a field, at any depth that a migration reaches, which the other lacks.
+    pub fn has_more_than(self, other: Self) -> bool {
+        self.has_more_within(other, 8)
+    }
+
+    fn has_more_within(self, other: Self, depth: usize) -> bool {
+        match (self, other) {
+            (Self::List(_), Self::List(_)) => self.item().has_more_within(other.item(), depth),
+            (Self::Record(own), Self::Record(theirs)) if depth > 0 && !std::ptr::eq(own, theirs) => {
+                let is_lost = |key| other.lacks(key) || self.field(key).has_more_within(other.field(key), depth - 1);
+                own.fields().iter().any(|field| is_lost(field.name))
+            }
+            _ => false,
+        }
+    }
+
     /// Whether it is known to have no such field.
     pub fn lacks(self, key: &str) -> bool {
         matches!(self, Self::Record(record) if !record.is_open && record.field(key).is_none())

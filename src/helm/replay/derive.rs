@@ -30,6 +30,8 @@ pub enum Target {
     Change(usize),
     /// By its position among the additions.
     Addition(usize),
+    /// A default for values that did not render, which follows from no action.
+    Default,
 }
 
 /// One text, wherever one pipeline printed it.
@@ -97,6 +99,7 @@ impl<'a> Derivations<'a> {
             let result = match target {
                 Target::Change(position) => piped.changes.get(&position).map(|change| &change.after),
                 Target::Addition(number) => piped.additions.get(number).map(|addition| &addition.value),
+                Target::Default => None,
             };
             let followed = result.map(|result| path.get(result).printed()).unwrap_or_default();
             let mut at = 0;
@@ -196,7 +199,9 @@ impl Replay<'_> {
                 }
                 Value::String(_) | Value::Number(_) if is_new(value) => {
                     let mut text = value.printed();
-                    for (range, print) in self.derivations.parts(self.target, &path, &text.clone()).into_iter().rev() {
+                    for (range, print) in
+                        self.setting.derivations.parts(self.target, &path, &text.clone()).into_iter().rev()
+                    {
                         let needs_quotes =
                             value.is_string() && range.len() == text.len() && !yaml::is_safe_unquoted(&text, false);
                         let pipeline = self.usable_pipeline(print, place, &path)?;
@@ -222,13 +227,17 @@ impl Replay<'_> {
                 && self.chart.files[spot.file].owner == self.chart.files[place.site.file].owner
                 && !template.words(action).iter().any(is_variable);
             let pipeline = template.without_quote(action).unwrap_or(&template.text[action.body.clone()]);
-            (place.sees(spot) || means_the_same_anywhere).then_some(pipeline)
+            // Under `if .Values.class`, the class is known to be set.
+            let is_here = |branch: usize| spot.file == place.site.file && template.is_within(place.branch, branch);
+            let is_guarded =
+                template.around(action.branch).any(|branch| template.condition(branch) == pipeline && !is_here(branch));
+            (!is_guarded && (place.sees(spot) || means_the_same_anywhere)).then_some(pipeline)
         };
         let namespace =
             if place.site.template.dot_of(place.branch) == ROOT { NAMESPACE } else { "$.Release.Namespace" };
         print.actions.iter().find_map(usable).or(print.is_namespace.then_some(namespace)).ok_or_else(|| {
             let printer = print.places.first().and_then(|(position, range)| {
-                self.derivations.render.objects[*position]
+                self.setting.derivations.render.objects[*position]
                     .document
                     .as_ref()?
                     .trace

@@ -29,6 +29,15 @@ impl<'a> From<Site<'a>> for Place<'a> {
 }
 
 impl Place<'_> {
+    /// Whether a variable that a site reads is set between here and there.
+    fn precedes_assignment_for(&self, site: Site) -> bool {
+        let (template, here, there) = (site.template, self.site.item().at, site.item().at);
+        let words =
+            template.actions_in(site.value().unwrap_or_default()).iter().flat_map(|action| template.words(action));
+        let mut variables = words.filter_map(|word| word.text.split('.').next()).filter(|name| name.starts_with('$'));
+        variables.any(|name| template.assignments(name, here.max(there)).any(|set| set.range.start > here.min(there)))
+    }
+
     /// Whether the dot is the same here as at a spot.
     pub fn sees(&self, spot: Spot) -> bool {
         let template = self.site.template;
@@ -133,7 +142,11 @@ impl<'a> Replay<'a> {
             && site.blocks_up_to(place.branch).any(|branch| !place.allowed.contains(&branch));
         let is_shared = site.file != place.site.file
             || site.template.define_of(site.branch()) != site.template.define_of(place.branch);
-        if is_conditional || is_shared || !(is_literal || place.sees(site.spot())) {
+        if is_conditional
+            || is_shared
+            || place.precedes_assignment_for(site)
+            || !(is_literal || place.sees(site.spot()))
+        {
             let problem =
                 format!("{} would have to be written elsewhere too, outside its branch or helper", named(origin));
             return Err(Obstacle::new(site.spot(), problem));

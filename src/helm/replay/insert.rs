@@ -1,13 +1,13 @@
 //! Where a new key goes: to a place that renders whenever its map does.
 
+use super::defaults::only_under_a_condition;
 use super::fresh::Place;
 use super::site::Site;
 use super::{Field, Outcome, Replay, named, site_of};
 use crate::helm::chart::Spot;
-use crate::helm::edit::{Edit, Obstacle};
-use crate::helm::template::{Keyword, Label, Role, Word};
-use crate::model::{Path, Step};
-
+use crate::helm::edit::Obstacle;
+use crate::helm::template::{Keyword, Label};
+use crate::model::Path;
 use crate::yaml::Shape;
 use crate::yaml::text::{column, spaces};
 
@@ -28,9 +28,15 @@ impl<'a> Replay<'a> {
                 && !self.coverage.is_for_other_clusters(site.spot())
         };
         if let [twin, more @ ..] = &written.iter().filter(is_twin).collect::<Vec<_>>()[..] {
-            return self.insert_as_else(&path, anchor, **twin, more.is_empty());
+            return self.insert_as_else(&path, anchor, **twin, more.is_empty() && self.is_default(&path));
         }
         self.check_printed_keys(map, key, &written)?;
+        self.check_helper_keys(&path, key, anchor, &written)?;
+        if let Some((site, end)) = self.branch_of_rolling_update(map, key, &written)? {
+            let text = self.entry_text(map, &path, site.into(), site.column())?;
+            self.edits.push(site.insert_lines(end, site.column(), key, &text));
+            return Ok(());
+        }
 
         let steady = |path: &Path| self.steady_site(path, anchor);
         let previous = earlier.last().and_then(|path| Some((steady(path)?, self.open_end(path, steady(path)?)?)));
@@ -92,10 +98,8 @@ impl<'a> Replay<'a> {
             anchor.template.actions_in(own_line).iter().filter(|_| anchor.item().key().is_some() && !map.old.is_root());
         let lines = written.iter().filter(|site| site.item().label == Label::Printed);
         let mut actions = inline.chain(lines.filter_map(|site| site.template.action_at(site.item().at)));
-        let prints_values = |word: &Word| matches!(word.text, "toYaml" | "toJson" | "tpl");
-        match actions
-            .find(|action| action.role == Role::Print && anchor.template.words(action).iter().any(prints_values))
-        {
+
+        match actions.find(|action| anchor.template.prints_values(action)) {
             Some(action) => {
                 let spot = Spot { file: anchor.file, at: action.range.start };
                 Err(Obstacle::new(
@@ -107,25 +111,14 @@ impl<'a> Replay<'a> {
         }
     }
 
-    /// A default for a key that the template sets only under an `if`.
-    fn insert_as_else(&mut self, path: &Path, anchor: Site<'a>, twin: Site<'a>, is_only_twin: bool) -> Outcome {
-        let branch = &twin.template.branches[twin.branch()];
-        let closer = twin.template.actions.get(branch.closer).filter(|closer| closer.role == Role::End);
-        let is_simple = is_only_twin && branch.parent == anchor.branch() && branch.previous.is_none();
-        let is_simple = is_simple && matches!(branch.keyword, Keyword::If | Keyword::With);
-        let line = twin.line_of_its_own(branch.closer).filter(|_| is_simple);
-        let (Some(line), Some(closer)) = (line.filter(|line| !twin.template.trims_into(line.start)), closer) else {
-            let problem = format!("{} needs a value, and the template sets it only under a condition", named(path));
-            return Err(Obstacle::new(twin.spot(), problem));
-        };
-        let otherwise = format!("{{{{{} else }}}}", if closer.trims_left { "-" } else { "" });
-        let entry = self.fresh_entry(path, anchor.into(), twin.column())?;
-        // Several keys may share one `else`.
-        let margin = closer.range.start - line.start;
-        let otherwise = twin.insert_lines(line.start, margin, "else", &otherwise);
-        self.edits.push(Edit { column: usize::MAX, ..otherwise });
-        self.edits.push(twin.insert_lines(line.start, twin.column(), &path.to_string(), &entry));
-        Ok(())
+    /// A helper that is printed into the map may set the key under other values.
+    fn check_helper_keys(&self, path: &Path, key: &str, anchor: Site<'a>, written: &[Site<'a>]) -> Outcome {
+        let callers = written.iter().copied().filter(|site| site.item().label == Label::Printed).chain([anchor]);
+        let mut inner = callers.flat_map(|caller| caller.helper_sites(self.chart));
+        match inner.find(|site| site.item().key() == Some(key) && site.item().parent.is_none()) {
+            Some(twin) => Err(only_under_a_condition(path, twin)),
+            None => Ok(()),
+        }
     }
 
     /// A new entry, under the conditions that it depends on.
@@ -141,22 +134,12 @@ impl<'a> Replay<'a> {
                 place.allowed.push(branch);
             }
         }
-        conditions.extend(self.rolling_update_condition(map, path, &place));
+        conditions.extend(self.rolling_update_condition(map, path, &place)?);
         let mut text = self.fresh_entry(path, place.clone(), column)?;
         let margin = [place.site.newline(), &spaces(column)].concat();
         for condition in conditions {
             text = format!("{{{{- if {condition} }}}}{margin}{text}{margin}{{{{- end }}}}");
         }
         Ok(text)
-    }
-
-    /// The API server refuses `rollingUpdate` beside the type Recreate, which other values may choose.
-    fn rolling_update_condition(&self, map: &Field, path: &Path, place: &Place) -> Option<String> {
-        let kind =
-            self.site(&map.old.key("type")).ok().filter(|_| path.0.last() == Some(&Step::key("rollingUpdate")))?;
-        let [action] = kind.template.actions_in(kind.value()?) else { return None };
-        let pipeline = kind.template.without_quote(action).unwrap_or(&kind.template.text[action.body.clone()]);
-        let operand = if pipeline.contains(' ') { format!("({pipeline})") } else { pipeline.to_owned() };
-        place.sees(kind.spot()).then(|| format!("ne {operand} \"Recreate\""))
     }
 }

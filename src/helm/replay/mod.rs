@@ -3,6 +3,7 @@
 //! Only keys and dashes that a template spells out are edited. A value that moves takes its source text along, so no
 //! action is frozen into what it printed.
 
+mod defaults;
 mod derive;
 mod fresh;
 mod insert;
@@ -37,6 +38,8 @@ type Outcome<T = ()> = Result<T, Obstacle>;
 pub struct Setting<'a> {
     pub coverage: &'a Coverage<'a>,
     pub derivations: &'a Derivations<'a>,
+    /// What the migrations alone make of an object.
+    pub migrated: &'a dyn Fn(Value) -> Value,
 }
 
 /// One field, by its paths before and after the change.
@@ -55,7 +58,7 @@ impl Field {
 struct Replay<'a> {
     chart: &'a Chart,
     coverage: &'a Coverage<'a>,
-    derivations: &'a Derivations<'a>,
+    setting: Setting<'a>,
     object: &'a Object,
     document: &'a Document,
     root: &'a Node,
@@ -75,9 +78,10 @@ struct Replay<'a> {
 pub fn change(setting: Setting, object: &Object, position: usize, change: &Change) -> Outcome<Vec<Edit>> {
     let mut replay = Replay::new(setting, object, Target::Change(position), &change.after, &change.moves)?;
     if change.after.is_null() {
-        replay.remove_object()?
+        replay.remove_object()?;
     } else {
-        replay.value_with_removals(&Field::default())?
+        replay.value_with_removals(&Field::default())?;
+        replay.keep_defaults_of_optional_fields()?;
     }
     replay.finish()
 }
@@ -107,7 +111,7 @@ impl<'a> Replay<'a> {
         after: &'a Value,
         moves: &'a Moves,
     ) -> Outcome<Self> {
-        let Setting { coverage, derivations } = setting;
+        let coverage = setting.coverage;
         let chart = coverage.chart;
         let (Some(document), Some(root)) = (object.document.as_deref(), object.node()) else {
             return Err(untraced(chart, object));
@@ -119,7 +123,7 @@ impl<'a> Replay<'a> {
         Ok(Self {
             chart,
             coverage,
-            derivations,
+            setting,
             object,
             document,
             root,
@@ -152,7 +156,7 @@ impl<'a> Replay<'a> {
 
     fn value(&mut self, field: &Field) -> Outcome {
         let (old, new) = (self.old(field), self.new_value(field));
-        if same(old, new) || (new.is_object() && self.fill_empty_values(field)?) {
+        if same(old, new) || (new.is_object() && self.add_to_printed_map(field)?) {
             return Ok(());
         }
         let node = self.node(&field.old)?;

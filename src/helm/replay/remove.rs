@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::site::Site;
 use super::{Outcome, Replay};
 use crate::helm::edit::{Edit, Obstacle};
-use crate::helm::template::{Keyword, Label};
-use crate::model::{Path, Step};
+use crate::helm::template::{Keyword, Label, Role};
+use crate::model::{Fields, Path, Step};
 use crate::schema::Schema;
 use crate::yaml::text::{is_blank, line_end, spaces};
 
@@ -21,6 +21,9 @@ impl<'a> Replay<'a> {
             return Err(self.obstacle(path, "must go, and comes from a loop over values"));
         }
         let end = site.end().ok_or_else(|| self.obstacle(path, "must go, and its lines lie in several branches"))?;
+        if self.keep_for_other_values(path, parent, site)? {
+            return Ok(());
+        }
         self.check_nothing_else_goes(path, parent, site, end)?;
 
         let comments = self.comments_to_keep(path, site);
@@ -39,6 +42,42 @@ impl<'a> Replay<'a> {
             return Err(self.obstacle(path, "must go, and shares its line with an action"));
         }
         Ok(())
+    }
+
+    /// For a map that loses all that rendered, and has one more block for other values, as `annotations` often does:
+    /// its key moves under that block's condition. Returns whether it is such a map.
+    fn keep_for_other_values(&mut self, path: &Path, parent: &Path, site: Site<'a>) -> Outcome<bool> {
+        let idle: Vec<Site> = site.children().filter(|child| !self.coverage.has_run(child.spot())).collect();
+        let block = idle.first().and_then(|first| first.blocks_up_to(site.branch()).last());
+        let is_still_a_field =
+            site.item().key().is_some_and(|key| !Schema::of(self.after).layout().at(parent).lacks(key));
+        let Some(number) = block.filter(|&block| {
+            is_still_a_field && idle.iter().all(|child| site.template.is_within(child.branch(), block))
+        }) else {
+            return Ok(false);
+        };
+        let block = &site.template.branches[number];
+        let is_alone = block.previous.is_none() && site.template.actions[block.closer].role == Role::End;
+        let lines = site.line_of_its_own(block.opener).zip(site.line_of_its_own(block.closer));
+        let Some((opener, closer)) = lines.filter(|_| is_alone && is_blank(site.lead()) && site.scalar().is_empty())
+        else {
+            return Ok(false);
+        };
+        for (key, _) in path.get(&self.object.value).fields() {
+            self.remove(&path.key(key), &parent.join(&path.0[path.0.len() - 1..]))?;
+        }
+        let line = site.line(site.item().line);
+        let key = site.template.text[line.clone()].trim();
+        self.edits.push(Edit::new(site.file, line, ""));
+        if block.keyword == Keyword::Range {
+            let opening =
+                format!("{{{{- if {} }}}}{}{}{key}", site.template.condition(number), site.newline(), site.lead());
+            self.edits.push(site.insert_lines(opener.start, site.column(), key, &opening));
+            self.edits.push(site.insert_lines(closer.end, site.column(), key, "{{- end }}"));
+        } else {
+            self.edits.push(site.insert_lines(opener.end, site.column(), key, key));
+        }
+        Ok(true)
     }
 
     /// No action may vanish unless what it prints does.

@@ -55,13 +55,16 @@ impl Replay<'_> {
         let printer = trace.pieces(inner.clone()).iter().find_map(Piece::outer_action);
         let is_plain = trace.text[inner.clone()] == old_text && old_text.len().max(new_text.len()) <= LONGEST;
         let parts = if is_plain { self.parts(inner) } else { Vec::new() };
-        let Some(texts) = share_out(&parts, &new_text) else {
+        // An image that loses its digest keeps its tag where it was.
+        let digest = parts.iter().position(|part| part.text == "@" && !new_text.contains('@')).unwrap_or(parts.len());
+        let Some(mut texts) = share_out(&parts[..digest], &new_text) else {
             let problem = format!(
                 "{} comes from this action, and its value stands in none of the chart's own files",
                 named(&field.old)
             );
             return Err(Obstacle::new(printer, problem));
         };
+        texts.resize(parts.len(), "");
         let empties_a_value = parts
             .iter()
             .zip(&texts)

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::helm::chart::Spot;
+use crate::helm::chart::{Chart, Spot};
 use crate::helm::edit::{Edit, applied};
 use crate::helm::template::{Item, Keyword, Label, Role, TRIMMED, Template};
 use crate::yaml::text::{indentation, is_blank, is_comment, line_break, spaces};
@@ -68,6 +68,25 @@ impl<'a> Site<'a> {
         let define = self.template.define_of(self.branch());
         let all = outline.items_in(outline.document_at(self.item().at)).map(|number| self.other(number));
         all.filter(|other| other.item().parent.is_none() && self.template.define_of(other.branch()) == define).collect()
+    }
+
+    /// All that is written in the helpers that its line calls.
+    pub fn helper_sites(self, chart: &'a Chart) -> impl Iterator<Item = Self> {
+        let calls =
+            self.template.actions_in(self.line(self.item().line)).iter().flat_map(|action| self.template.calls(action));
+        let defines = calls.flat_map(|name| chart.defines(name));
+        defines.filter_map(|&(file, branch)| Some((file, chart.template(file)?, branch))).flat_map(
+            |(file, template, branch)| {
+                let numbers = template.outline.items_in(template.branches[branch].range.clone());
+                numbers.map(move |number| Self { file, template, number })
+            },
+        )
+    }
+
+    /// What follows it on its line, without quotes or a comment.
+    pub fn scalar(self) -> &'a str {
+        let rest = &self.template.text[self.item().mark..self.line(self.item().line).end];
+        rest.split(" #").next().unwrap_or(rest).trim().trim_matches(['"', '\''])
     }
 
     /// Where its last line ends, with the `end` of each block that opens inside it. None if its lines do not all lie in

@@ -5,6 +5,7 @@ use crate::helm::edit::Edit;
 use crate::helm::references::{self, Reference};
 use crate::helm::template::Action;
 use crate::model::{Fields, Moves, Path, Step, same};
+use crate::schema::{Layout, Schema};
 use crate::yaml;
 use crate::yaml::text::spaces;
 
@@ -36,26 +37,31 @@ impl Replay<'_> {
         Some(Edit { subject: key.to_owned(), ..Edit::new(file, at..at, added) })
     }
 
-    /// For values that are empty by default: the action goes under an `if`, and the new fields into its `else`.
-    /// Returns whether the map is one such action and nothing else.
-    pub(super) fn fill_empty_values(&mut self, map: &Field) -> Outcome<bool> {
-        let old = self.old(map);
-        let is_empty = self.is_record(map) && old.fields().next().is_none() && (old.is_null() || old.is_object());
-        let Some((key, action, values)) = self.site(&map.old).ok().filter(|_| is_empty).and_then(lone_to_yaml) else {
+    /// A map that is one `toYaml` and gains fields. The action goes under an `if`, as its `{}` or `null` could not stand
+    /// beside them. Defaults go into an `else`, and labels or annotations in front. Returns whether it is such a map.
+    pub(super) fn add_to_printed_map(&mut self, map: &Field) -> Outcome<bool> {
+        let (old, new) = (self.old(map), self.new_value(map));
+        let only_gains = (old.is_null() || old.is_object()) && old.fields().all(|(key, value)| same(value, &new[key]));
+        let Some((key, action, values)) = self.site(&map.old).ok().filter(|_| only_gains).and_then(lone_to_yaml) else {
             return Ok(false);
         };
-        let (newline, column) = (key.newline(), key.column() + self.style.indent);
-        let keys = self.new_value(map).fields().map(|(inner, _)| map.new.key(inner));
-        let entries: Outcome<Vec<String>> = keys.map(|path| self.fresh_entry(&path, key.into(), column)).collect();
-        let margin = [newline, &spaces(column)].concat();
-        let entries = entries?.join(&margin);
+        let is_free_form = matches!(Schema::of(self.after).layout().at(&map.new), Layout::Map(_));
+        if !is_free_form && (old.fields().next().is_some() || !self.is_default(&map.new)) {
+            return Ok(false);
+        }
+        let column = key.template.indenter(action).map_or(0, |(_, _, width)| width);
+        let added = new.fields().filter(|(inner, _)| old.get(inner).is_none()).map(|(inner, _)| map.new.key(inner));
+        let entries: Outcome<Vec<String>> = added.map(|path| self.fresh_entry(&path, key.into(), column)).collect();
+        let margin = [key.newline(), &spaces(column)].concat();
+        let entries: String = entries?.iter().flat_map(|entry| [margin.as_str(), entry]).collect();
+        let (front, back) = if is_free_form {
+            (entries, String::new())
+        } else {
+            (String::new(), format!("{margin}{{{{- else }}}}{entries}"))
+        };
         let (mark, end) = (key.item().mark, action.range.end);
-        self.edits.push(Edit::new(key.file, mark..mark, format!("{margin}{{{{- if {values} }}}}")));
-        self.edits.push(Edit::new(
-            key.file,
-            end..end,
-            format!("{margin}{{{{- else }}}}{margin}{entries}{margin}{{{{- end }}}}"),
-        ));
+        self.edits.push(Edit::new(key.file, mark..mark, format!("{front}{margin}{{{{- if {values} }}}}")));
+        self.edits.push(Edit::new(key.file, end..end, format!("{back}{margin}{{{{- end }}}}")));
         Ok(true)
     }
 }

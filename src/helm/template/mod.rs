@@ -131,6 +131,17 @@ impl Template {
         &self.actions[from..to.max(from)]
     }
 
+    /// The text between the actions in a range, each piece without the space around it.
+    pub fn texts_in(&self, range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let actions = self.actions_in(range.clone());
+        let starts = [range.start].into_iter().chain(actions.iter().map(|action| action.range.end));
+        let ends = actions.iter().map(|action| action.range.start).chain([range.end]);
+        starts.zip(ends).filter(|(start, end)| start < end).map(|(start, end)| {
+            let start = end - self.text[start..end].trim_start_matches(TRIMMED).len();
+            start..start + self.text[start..end].trim_end_matches(TRIMMED).len()
+        })
+    }
+
     pub fn action_at(&self, at: usize) -> Option<&Action> {
         self.actions_in(at..at + 1).first()
     }

@@ -1,6 +1,6 @@
 //! What an action does, as far as its words show.
 
-use super::{Action, Template, Word};
+use super::{Action, Role, Template, Word};
 
 impl Template {
     /// The commands between its `|` signs, leaving alone those in brackets.
@@ -36,6 +36,12 @@ impl Template {
         };
         let is_plain = matches!(call.text, "include" | "template") && rest.iter().all(keeps_text);
         name.string().filter(|_| is_plain).map(|_| *name)
+    }
+
+    /// Whether it prints YAML that values give whole.
+    pub fn prints_values(&self, action: &Action) -> bool {
+        action.role == Role::Print
+            && self.words(action).iter().any(|word| matches!(word.text, "toYaml" | "toJson" | "tpl"))
     }
 
     /// The names of all the helpers that it calls.

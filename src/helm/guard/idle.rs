@@ -1,37 +1,17 @@
-//! Refuses a fix that would break the chart under values that the proof does not see.
+//! Old fields in the lines of an object that no values rendered.
 
 use std::collections::HashSet;
 
-use super::chart::{Chart, Spot};
-use super::coverage::Coverage;
-use super::edit::{Edit, Obstacle};
-use super::references;
-use super::render::Object;
-use super::replay::{Site, site_of, unrendered};
-use super::template::{Label, ROOT};
-use crate::model::{Fields, Path, Step};
-use crate::rendered::difference::{Action, between};
+use crate::helm::chart::Spot;
+use crate::helm::coverage::Coverage;
+use crate::helm::edit::{Edit, Obstacle};
+use crate::helm::render::Object;
+use crate::helm::replay::{Site, site_of, unrendered};
+use crate::helm::template::{Label, ROOT};
+use crate::model::{Path, Step};
+use crate::rendered::difference::Action;
 use crate::rendered::pipe::Change;
 use crate::schema::{Layout, Schema};
-
-pub fn check(coverage: &Coverage, object: &Object, change: &Change, edits: &[Edit]) -> Result<(), Obstacle> {
-    if change.after.is_null() {
-        return Ok(());
-    }
-    let differences = between(&object.value, &change.after);
-    let changes = |key: &'static str| differences.iter().any(|(_, path)| *path == key.into());
-    let changes_body = differences.iter().any(|(_, path)| *path != "apiVersion".into());
-    if changes("apiVersion") || changes("kind") {
-        check_idle_lines(coverage, object, change, &differences, edits)?;
-        if changes_body {
-            check_kind_is_steady(coverage, object)?;
-        }
-    }
-    if changes_body {
-        edits.iter().try_for_each(|edit| check_idle_readers(coverage, object, edit))?;
-    }
-    Ok(())
-}
 
 /// The keys, dashes and printed lines of an object that no values rendered.
 pub fn idle_sites<'c>(coverage: &Coverage<'c>, object: &Object) -> Vec<Site<'c>> {
@@ -58,7 +38,7 @@ pub fn path_of(site: Site, object: &Object) -> Option<Path> {
 }
 
 /// A line that never rendered would stand unchanged under the new header.
-fn check_idle_lines(
+pub fn check(
     coverage: &Coverage,
     object: &Object,
     change: &Change,
@@ -91,7 +71,12 @@ fn check_idle_lines(
             _ => {}
         }
         let is_moved = |key: &&str| moved_keys.contains(&Step::key(key));
-        if let Some(key) = keys_of_helpers(coverage.chart, site).find(is_moved).filter(|_| !is_removed(&site, "{{")) {
+        if let Some(key) = site
+            .helper_sites(coverage.chart)
+            .filter_map(|inner| inner.item().key())
+            .find(is_moved)
+            .filter(|_| !is_removed(&site, "{{"))
+        {
             return Err(unrendered(coverage, site.spot(), key));
         }
     }
@@ -118,21 +103,7 @@ fn keys_added_to_items<'d>(
     })
 }
 
-/// The keys in the helpers that a line calls.
-fn keys_of_helpers<'c>(chart: &'c Chart, site: Site<'c>) -> impl Iterator<Item = &'c str> {
-    let calls =
-        site.template.actions_in(site.line(site.item().line)).iter().flat_map(|action| site.template.calls(action));
-    calls
-        .flat_map(|name| chart.defines(name))
-        .filter_map(|&(file, branch)| {
-            let template = chart.template(file)?;
-            Some(template.outline.items[template.outline.items_in(template.branches[branch].range.clone())].iter())
-        })
-        .flatten()
-        .filter_map(|item| item.key())
-}
-
-/// The same in the helpers that did render a part of the object. Where their lines belong is unknown.
+/// In the helpers that did render a part of the object, where a line belongs is unknown, so only its key counts.
 fn check_idle_helper_lines(coverage: &Coverage, object: &Object, moved_keys: &HashSet<&Step>) -> Result<(), Obstacle> {
     let Some(trace) = object.document.as_ref().map(|document| &document.trace) else { return Ok(()) };
     let mut seen = HashSet::new();
@@ -148,53 +119,6 @@ fn check_idle_helper_lines(coverage: &Coverage, object: &Object, moved_keys: &Ha
                 item.key().filter(|key| moved_keys.contains(&Step::key(key)) && coverage.awaits_values(spot))
             {
                 return Err(unrendered(coverage, spot, key));
-            }
-        }
-    }
-    Ok(())
-}
-
-/// What is right for one kind is wrong for another.
-fn check_kind_is_steady(coverage: &Coverage, object: &Object) -> Result<(), Obstacle> {
-    let Some(site) = site_of(coverage.chart, object, &"kind".into()) else { return Ok(()) };
-    let body = site_of(coverage.chart, object, &"spec".into()).filter(|body| body.file == site.file);
-    let shares_body = |twin: &Site| body.is_some_and(|body| !site.template.are_exclusive(twin.branch(), body.branch()));
-    let is_twin =
-        |other: &Site| other.item().key() == Some("kind") && site.template.are_exclusive(other.branch(), site.branch());
-    if site.value().is_some_and(|value| !site.template.actions_in(value).is_empty())
-        || site.siblings().iter().any(|other| is_twin(other) && shares_body(other) && !coverage.has_run(other.spot()))
-    {
-        let problem =
-            format!("its kind depends on values, and the change is right only for a {}", object.value["kind"].text());
-        return Err(Obstacle::new(site.spot(), problem));
-    }
-    Ok(())
-}
-
-/// A helper or a value that changes is also read by an object that never rendered, which would get half of the fix.
-fn check_idle_readers(coverage: &Coverage, object: &Object, edit: &Edit) -> Result<(), Obstacle> {
-    let chart = coverage.chart;
-    if !chart.is_shared(edit.spot()) {
-        return Ok(());
-    }
-    for (file, template) in chart.templates().filter(|(file, _)| chart.files[*file].is_manifest()) {
-        for item in template.outline.items.iter().filter(|item| matches!(item.key(), Some("apiVersion" | "image"))) {
-            let spot = Spot { file, at: item.at };
-            let is_own =
-                file == object.source.file && template.outline.document_at(item.at).start == object.source.start;
-            if is_own || !coverage.awaits_values(spot) {
-                continue;
-            }
-            let actions = template.actions_in(template.outline.lines[item.line].range.clone());
-            let mut origins = actions
-                .iter()
-                .flat_map(|action| references::behind(chart, file, Spot { file, at: action.range.start }));
-            if origins.any(|origin| origin.is_touched_by(edit)) {
-                let problem = format!(
-                    "{} would have to change, and this line, which none of the given values renders, reads it too",
-                    chart.locate_spot(edit.spot())
-                );
-                return Err(Obstacle::new(spot, problem).advice(coverage.way_to_cover(spot)));
             }
         }
     }
