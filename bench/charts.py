@@ -25,7 +25,10 @@ from typing import Any
 
 import yaml
 
+# What charts ask the cluster about. `helm template` knows API versions, but no kinds.
 SERVED = [
+    "apps/v1/Deployment",
+    "apps/v1/StatefulSet",
     "networking.k8s.io/v1/Ingress",
     "policy/v1/PodDisruptionBudget",
     "batch/v1/CronJob",
