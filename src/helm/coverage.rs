@@ -58,8 +58,9 @@ impl Coverage<'_> {
                 needs.push(format!("the subchart {} is enabled", file.owner));
             }
             for branch in self.idle_branches(template, spot) {
-                needs.extend(template.earlier(branch).filter_map(|earlier| need(template, earlier, false)));
-                needs.extend(need(template, branch, true));
+                let tests = template.earlier(branch).map(|earlier| (earlier, false)).chain([(branch, true)]);
+                let of_values = tests.filter(|(tested, _)| !self.asks_cluster(spot.file, *tested));
+                needs.extend(of_values.filter_map(|(tested, holds)| need(template, tested, holds)));
             }
         }
         match needs.is_empty() {

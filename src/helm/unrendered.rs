@@ -5,6 +5,7 @@ use super::coverage::Coverage;
 use super::edit::Edit;
 use super::references;
 use super::replay::Site;
+use super::template::ROOT;
 use crate::k8s::apis::{self, Fate};
 use crate::model::{Finding, Version, code};
 
@@ -34,7 +35,10 @@ fn finding(coverage: &Coverage, site: Site, edits: &[&Edit], cluster: Version) -
         Fate::Moves { gone, .. } | Fate::Removed { gone, .. } => Some(gone).filter(|gone| *gone <= cluster),
         Fate::Stays | Fate::Unknown => None,
     };
-    // A helper's choice is unknown, so all that it can print must be gone.
+    // The choice of a helper, or of a question to the cluster, is unknown, so all that it can print must be gone.
+    if alternatives(coverage, site).any(|other| gone(&other.scalar().to_owned()).is_none()) {
+        return None;
+    }
     let choices = choices(coverage.chart, site, edits)?;
     let (gone, api_version) =
         choices.iter().map(|choice| Some((gone(choice)?, choice))).collect::<Option<Vec<_>>>()?.into_iter().max()?;
@@ -45,6 +49,17 @@ fn finding(coverage: &Coverage, site: Site, edits: &[&Edit], cluster: Version) -
     );
     let finding = Finding::new(code::HELM_TEMPLATE_OUTDATED, message).help(coverage.way_to_cover(site.spot()));
     Some(finding.located(coverage.chart.locate_spot(site.spot())))
+}
+
+/// The `apiVersion` lines that take this one's place on other clusters.
+fn alternatives<'a>(coverage: &Coverage, site: Site<'a>) -> impl Iterator<Item = Site<'a>> {
+    let template = site.template;
+    let block = template.branches[site.branch()].first;
+    let is_asked = site.branch() != ROOT && coverage.asks_cluster(site.file, block);
+    site.siblings().into_iter().filter(move |other| {
+        let is_in_block = template.branches[other.branch()].first == block;
+        is_asked && is_in_block && other.branch() != site.branch() && other.item().key() == Some("apiVersion")
+    })
 }
 
 /// The versions that a line may print. None if one of them is being changed.
