@@ -31,12 +31,12 @@ fn finding(coverage: &Coverage, site: Site, edits: &[&Edit], cluster: Version) -
     };
     let kinds = site.siblings().into_iter().filter(is_its_kind);
     let kind = kinds.min_by_key(|other| other.number.abs_diff(site.number))?.scalar();
-    let gone = |api_version: &String| match apis::fate(api_version, kind, cluster) {
+    let gone = |api_version: &str| match apis::fate(api_version, kind, cluster) {
         Fate::Moves { gone, .. } | Fate::Removed { gone, .. } => Some(gone).filter(|gone| *gone <= cluster),
         Fate::Stays | Fate::Unknown => None,
     };
     // The choice of a helper, or of a question to the cluster, is unknown, so all that it can print must be gone.
-    if alternatives(coverage, site).any(|other| gone(&other.scalar().to_owned()).is_none()) {
+    if alternatives(coverage, site).iter().any(|other| gone(other.scalar()).is_none()) {
         return None;
     }
     let choices = choices(coverage.chart, site, edits)?;
@@ -52,14 +52,14 @@ fn finding(coverage: &Coverage, site: Site, edits: &[&Edit], cluster: Version) -
 }
 
 /// The `apiVersion` lines that take this one's place on other clusters.
-fn alternatives<'a>(coverage: &Coverage, site: Site<'a>) -> impl Iterator<Item = Site<'a>> {
-    let template = site.template;
-    let block = template.branches[site.branch()].first;
-    let is_asked = site.branch() != ROOT && coverage.asks_cluster(site.file, block);
-    site.siblings().into_iter().filter(move |other| {
-        let is_in_block = template.branches[other.branch()].first == block;
-        is_asked && is_in_block && other.branch() != site.branch() && other.item().key() == Some("apiVersion")
-    })
+fn alternatives<'a>(coverage: &Coverage, site: Site<'a>) -> Vec<Site<'a>> {
+    let branch = site.branch();
+    if branch == ROOT || !coverage.asks_cluster(site.file, site.template.branches[branch].first) {
+        return Vec::new();
+    }
+    let mut twins = site.siblings();
+    twins.retain(|other| other.item().key() == Some("apiVersion") && site.template.are_twins(other.branch(), branch));
+    twins
 }
 
 /// The versions that a line may print. None if one of them is being changed.

@@ -170,10 +170,14 @@ impl Template {
         outer.start <= inner.start && inner.end <= outer.end
     }
 
-    /// Whether the two lie in different branches of one block.
+    /// Whether the two are different branches of one block.
+    pub fn are_twins(&self, one: usize, other: usize) -> bool {
+        one != other && self.branches[one].first == self.branches[other].first
+    }
+
+    /// Whether the two are twins, or lie within twins.
     pub fn are_exclusive(&self, one: usize, other: usize) -> bool {
-        let are_twins = |a: usize, b: usize| a != b && self.branches[a].first == self.branches[b].first;
-        self.around(one).any(|a| self.around(other).any(|b| are_twins(a, b)))
+        self.around(one).any(|a| self.around(other).any(|b| self.are_twins(a, b)))
     }
 
     /// The branch that gave the dot its value.
