@@ -3,8 +3,9 @@
 
     bench/charts.py LBFIX CHART... [-- LBFIX_FLAG...]
 
-Each chart is copied, and its list of dependencies is dropped unless it has a `charts` folder. docs/helm.md has the
-method. Needs PyYAML and `helm`. Run it under `unshare -rn`, as a chart may name remote parts.
+lbfix is given no values. Each chart is copied, and its list of dependencies is dropped unless it has a `charts`
+folder. docs/helm.md has the method. Needs PyYAML and `helm`. Run it under `unshare -rn`, as a chart may name
+remote parts.
 """
 
 from __future__ import annotations
@@ -78,6 +79,9 @@ def steady(value: object, noise: Noise, path: tuple[str, ...]) -> object:
     """The value without the fields that a chart fills at random."""
     if path in noise:
         return None
+    if isinstance(value, dict) and path[1:] == ("spec", "selector", "matchLabels"):
+        # A new selector leaves out the labels that change with each version.
+        return {key: label for key, label in value.items() if not re.search("chart|version", key, re.IGNORECASE)}
     if isinstance(value, dict):
         return {str(key): steady(inner, noise, (*path, str(key))) for key, inner in value.items()}
     return [steady(item, noise, path) for item in value] if isinstance(value, list) else value
@@ -112,6 +116,16 @@ def judge(lbfix: list[str], old: Path, new: Path, values: Path) -> Verdict:
     return verdict
 
 
+def routes(ingress: Object) -> Object:
+    """A path for the scaffolds of `helm create` that come with none."""
+    hosts = ingress.get("hosts")
+    if ingress.get("paths") == []:
+        return {"paths": ["/"]}
+    if isinstance(hosts, list) and hosts and all(isinstance(host, dict) and host.get("paths") == [] for host in hosts):
+        return {"hosts": [{**host, "paths": ["/"]} for host in hosts]}
+    return {}
+
+
 def switched_on(values: object, is_chosen: bool) -> Object:
     """Each false value as true: all of them if `is_chosen`, or else those that enable an Ingress."""
     found: Object = {}
@@ -119,7 +133,7 @@ def switched_on(values: object, is_chosen: bool) -> Object:
         if value is False and is_chosen:
             found[key] = True
         elif key == "ingress" and not is_chosen and isinstance(value, dict) and value.get("enabled") is False:
-            found[key] = {"enabled": True}
+            found[key] = {"enabled": True, **routes(value)}
         elif inner := switched_on(value, is_chosen):
             found[key] = inner
     return found
@@ -151,14 +165,16 @@ def measure(lbfix: list[str], chart: Path, work: Path) -> tuple[str, float, str]
         path.write_text(yaml.safe_dump(values))
     if render(old, plain) is None:
         return "unrenderable", 0, ""
-    given = [ingress] if switched_on(defaults, False) and render(old, ingress) is not None else []
+    more = [ingress] if switched_on(defaults, False) and render(old, ingress) is not None else []
 
     start = time.monotonic()
-    done = run(*lbfix, "--write", "--render", "--fail-on", "never", *[f"--values={path}" for path in given], new)
+    done = run(*lbfix, "--write", "--render", "--fail-on", "never", new)
     seconds = time.monotonic() - start
     if done.returncode:
         return "stopped", seconds, " ".join(done.stderr.split())[:400]
-    verdicts = [judge(lbfix, old, new, values) for values in (plain, *given)]
+    if run(*lbfix, "--diff", "--render", "--fail-on", "never", new).stdout:
+        return "wrong", seconds, "a second run changes more"
+    verdicts = [judge(lbfix, old, new, values) for values in (plain, *more)]
     if wrong := [problem for verdict in verdicts for problem in verdict.wrong]:
         return "wrong", seconds, "; ".join(wrong)
     if not any(verdict.is_needed for verdict in verdicts):

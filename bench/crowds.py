@@ -172,3 +172,35 @@ def kustomization(size: int) -> str:
     - {op: replace, path: /spec/rules/0/host, value: example.com}
 """
     return "patches:\n" + "".join(entry % i for i in range(size))
+
+
+def outdated_targets(count: int) -> tuple[str, str]:
+    return ingress("app-0"), kustomization(count)
+
+
+def old_workloads(count: int) -> str:
+    return "".join(
+        f"---\napiVersion: extensions/v1beta1\nkind: Deployment\nmetadata: {{name: app-{n}}}\nspec:\n  template:\n"
+        f"    metadata: {{labels: {{app: app-{n}}}}}\n    spec: {{containers: [{{name: a, image: example.com/app-{n}}}]}}\n"
+        for n in range(count)
+    )
+
+
+def image_entries(count: int) -> tuple[str, str]:
+    entries = "".join(f"- {{name: example.com/app-{n}, newTag: '2'}}\n" for n in range(count))
+    return old_workloads(count), f"images:\n{entries}"
+
+
+def tree_patches(count: int) -> tuple[str, str]:
+    patch = "'[{op: add, path: /spec/replicas, value: 2}]'"
+    entries = "".join(f"- {{target: {{group: extensions, name: app-{n}}}, patch: {patch}}}\n" for n in range(count))
+    return old_workloads(count), f"patches:\n{entries}"
+
+
+def replacements(count: int) -> tuple[str, str]:
+    entries = "".join(
+        f"- source: {{kind: Deployment, name: app-{n}}}\n"
+        f"  targets: [{{select: {{name: app-{n}}}, fieldPaths: [spec.template.spec.containers.0.name]}}]\n"
+        for n in range(count)
+    )
+    return old_workloads(count), f"replacements:\n{entries}"

@@ -39,6 +39,14 @@ CROWDS = [
     ("Istio Gateways, each with a VirtualService", crowds.virtual_services, 4_000, "[traffic-istio-subset]"),
 ]
 
+# Each gives the objects and the entries of one kustomization.
+CROWDED_TREES = [
+    ("Outdated targets in one kustomization", crowds.outdated_targets),
+    ("Workloads, each with an `images` entry", crowds.image_entries),
+    ("Workloads, each with a patch", crowds.tree_patches),
+    ("Workloads, each with a replacement", crowds.replacements),
+]
+
 
 def growth(bench: Bench) -> None:
     table("Scaling", "Input", "Size", "Time", "Peak memory", "Growth", f"At most {MOST_GROWTH}")
@@ -58,14 +66,16 @@ def crowded(bench: Bench) -> None:
         command = [bench.lbfix, "--fail-on", "never"]
         tenfold(bench, name, sizes, [Job(command, bench.save(f"{n}.in", [make(n)]), proof) for n in sizes])
 
-    sizes, jobs = [bench.size(4_000) // 10, bench.size(4_000)], []
-    for size in sizes:
-        folder = bench.folder / f"targets-{size}"
-        folder.mkdir()
-        (folder / "ingress.yaml").write_text(crowds.ingress("app-0"))
-        (folder / "kustomization.yaml").write_text("resources: [ingress.yaml]\n" + crowds.kustomization(size))
-        jobs.append(Job([bench.lbfix, "--diff", str(folder)], bench.save("nothing.in", []), "pathType"))
-    tenfold(bench, "Outdated targets in one kustomization", sizes, jobs)
+    for number, (name, make) in enumerate(CROWDED_TREES):
+        sizes, jobs = [bench.size(4_000) // 10, bench.size(4_000)], []
+        for size in sizes:
+            folder = bench.folder / f"entries-{number}-{size}"
+            folder.mkdir()
+            objects, entries = make(size)
+            (folder / "objects.yaml").write_text(objects)
+            (folder / "kustomization.yaml").write_text("resources: [objects.yaml]\n" + entries)
+            jobs.append(Job([bench.lbfix, "--diff", str(folder)], bench.save("nothing.in", []), "+apiVersion"))
+        tenfold(bench, name, sizes, jobs)
 
 
 def tenfold(bench: Bench, name: str, sizes: list[int], jobs: list[Job]) -> None:

@@ -83,7 +83,7 @@ impl Outcome {
         let files: Vec<_> = self.files.iter().filter(|(file, _)| file.joins_stream).collect();
         match (self.report.verdict, &files[..]) {
             (Verdict::Refused, _) => Vec::new(),
-            (Verdict::Findings | Verdict::Changes, _) if !self.is_resource_list => Vec::new(),
+            (Verdict::Findings | Verdict::Changes | Verdict::Unfixed, _) if !self.is_resource_list => Vec::new(),
             (_, [(only, edits)]) => only.encoding.encode_parts(edits.parts(&only.text)),
             _ => vec![output::concatenate(files.into_iter().map(text)).into_bytes().into()],
         }

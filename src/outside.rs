@@ -13,8 +13,24 @@ pub trait Files: Sync {
         Some(path.to_owned())
     }
 
-    /// Every file below the folder of a Helm chart, in name order, as a path from there with `/` between folders.
-    /// The flag says that a link leads to it. It is asked for only with a [`Renderer`].
+    /// The same for a file that is known by where it stands, as a kustomization is: the links among its folders are
+    /// followed, but not one that the file itself is.
+    fn place_of(&self, path: &str) -> String {
+        path.to_owned()
+    }
+
+    /// Whether a path leads out of the repository, as through a link. No [`Renderer`] is handed such a file.
+    fn leads_out(&self, _path: &str) -> bool {
+        false
+    }
+
+    /// Whether the user named this folder itself. A chart that does not render fails the run only if so.
+    fn is_named(&self, _folder: &Path) -> bool {
+        true
+    }
+
+    /// Every file below the folder of a Helm chart that its `.helmignore` does not list, in name order, as a path from
+    /// there with `/` between folders. The flag says that a link leads to it. It is asked for only with a [`Renderer`].
     fn list(&self, _folder: &Path) -> io::Result<Vec<(String, bool)>> {
         Err(io::ErrorKind::Unsupported.into())
     }
@@ -23,7 +39,8 @@ pub trait Files: Sync {
 /// Builds with the real programs, to prove a result.
 pub trait Renderer: Sync {
     /// Lays the files out in an empty folder, and returns what kustomize builds from `folder` there, or its complaint.
-    /// Every path is relative and stays inside. An outer error says that the program cannot be run at all.
+    /// Every path is relative and stays inside. An outer error says that the program cannot be run at all; of the
+    /// kind `TimedOut` or `FileTooLarge`, only that this one build was stopped at a limit.
     fn kustomize(&self, files: &[(String, Vec<u8>)], folder: &str) -> io::Result<Result<Vec<u8>, String>>;
 
     /// The same for a chart that lies at the top of the files: what `helm template` prints with these arguments, and
@@ -41,4 +58,9 @@ pub trait Renderer: Sync {
     fn renders_charts(&self) -> bool {
         false
     }
+}
+
+/// Whether a renderer's error is about one build that went past a limit.
+pub(crate) fn is_at_limit(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::TimedOut | io::ErrorKind::FileTooLarge)
 }

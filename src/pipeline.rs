@@ -1,5 +1,6 @@
 //! One run: parse, configure, apply the overlays, write back, judge.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::{io, panic, thread};
 
@@ -118,14 +119,25 @@ fn repair(
     if is_resource_list {
         loaded.exclude_items(&config.exclude);
     }
+    loaded.findings.extend(loaded.run_as_generator(settings.config_folder.is_some()));
     let count = loaded.objects.len();
     let mut unexamined = Unexamined::default();
     for object in &loaded.objects {
         unexamined.note(&object.body);
     }
-    let tree = kustomize::load(&mut loaded, outside, &config.exclude, edits_files, &mut unexamined)?;
     let has_charts = !charts.roots.is_empty();
     let helm = renderer.filter(|renderer| renderer.renders_charts() && (has_charts || !settings.values.is_empty()));
+    let helm = helm.map(|renderer| helm::Run { charts, config: &config, settings, outside, renderer });
+    let edited_charts = if helm.is_some() { &charts.given } else { &HashSet::new() };
+    let mut tree = kustomize::load(&mut loaded, outside, &config.exclude, edits_files, edited_charts, &mut unexamined)?;
+    if !edits_files {
+        loaded.keep_instructions_off_stdout();
+    }
+    // A tree and a chart are planned apart, so neither may change a file that both read.
+    let claims = helm.as_ref().map(|_| tree.claims(&loaded.files)).unwrap_or_default();
+    if let Some(helm) = &helm {
+        tree.freeze(&helm.read_by_charts(&claims), &loaded.files);
+    }
     let has_idle_charts = has_charts && helm.is_none();
     let not_rendered = charts.not_rendered(&loaded).filter(|_| has_idle_charts);
     let left_alone = loaded.summarise(&mut unexamined, has_idle_charts).into_iter().chain(not_rendered);
@@ -134,13 +146,15 @@ fn repair(
     let Loaded { mut files, objects, places, mut findings, .. } = loaded;
     if let Some(request) = &request {
         let trees = kustomize::Run { tree: &tree, config: &config, files: &files, outside, renderer };
-        let mut renderings = trees.renderings();
-        if let Some(renderer) = helm {
-            renderings.extend(helm::Run { charts, config: &config, settings, outside, renderer }.renderings()?);
+        let mut renderings = trees.renderings()?;
+        let mut failures = Vec::new();
+        if let Some(helm) = &helm {
+            renderings.extend(helm.renderings(&mut failures)?);
         }
+        unexamined.charts += failures.len();
         let steps =
             trace::Run { request, config: &config, files: &files, renderings: &renderings }.steps(objects, places)?;
-        let report = Report::new(Verdict::Passed, count, Vec::new(), left_alone.collect());
+        let report = Report::new(Verdict::Passed, count, Vec::new(), left_alone.chain(failures).collect());
         return Ok(Outcome::of_report(Report { unexamined, trace: Some(steps), ..report }));
     }
     let read_count = objects.len();
@@ -162,7 +176,7 @@ fn repair(
     findings.extend(left_alone.chain(config.findings.iter().cloned()).chain(found.into_iter().flatten()));
     // What the overlays counted is summed up once, with the charts.
     let mut tallies = Vec::new();
-    match helm {
+    match &helm {
         Some(_) => tallies.extend(findings.extract_if(.., |finding| finding.code == code::TALLY)),
         None => overlay::conclude(&mut findings),
     }
@@ -176,9 +190,9 @@ fn repair(
 
     let plain_changes = written.changes.len();
     let mut rendered = helm::Summary::default();
-    if let Some(renderer) = helm {
-        rendered =
-            helm::Run { charts, config: &config, settings, outside, renderer }.repair(&mut files, &mut written)?;
+    if let Some(helm) = &helm {
+        rendered = helm.repair(&mut files, &mut written, &claims)?;
+        unexamined.charts += rendered.failures.len();
         findings.extend(tallies);
         rendered.join(&mut findings, read_count > 0, &config);
     }
@@ -189,6 +203,8 @@ fn repair(
         Verdict::Findings
     } else if config.check && !written.changes.is_empty() {
         Verdict::Changes
+    } else if config.check && findings.iter().any(Finding::fails_a_check) {
+        Verdict::Unfixed
     } else {
         Verdict::Passed
     };
@@ -200,5 +216,7 @@ fn repair(
     }
     let report = Report::new(verdict, count + rendered.objects, written.changes, findings);
     let report = Report { unexamined, is_check: config.check, awaits_write, proofs: rendered.proofs, ..report };
+    let kube_version = Some(config.plan.kube_version);
+    let report = Report { kube_version, is_kube_version_assumed: config.is_kube_version_assumed, ..report };
     Ok(Outcome::new(report, files, written.edits, histories, config.check, is_resource_list))
 }

@@ -1,4 +1,4 @@
-# The firewall forwards port 443 to port 32443 of every node.
+# The firewall spreads the traffic for 192.0.2.10 over all nodes.
 apiVersion: v1
 kind: Service
 metadata:
@@ -6,6 +6,7 @@ metadata:
   namespace: istio-system
 spec:
   type: NodePort
+  externalIPs: [192.0.2.10]
   externalTrafficPolicy: Local  # keep the client's address
   selector:
     istio: ingressgateway

@@ -94,6 +94,7 @@ struct Spec {
 
 pub struct Config {
     pub plan: Plan,
+    pub is_kube_version_assumed: bool,
     pub namespace: Option<String>,
     /// None if no finding fails the run.
     pub fail_on: Option<Severity>,
@@ -149,7 +150,17 @@ impl Config {
             options::bad(Path::from("exclude").index(index), problem)
                 .help("write a pattern such as `vendor/` or `**/*.test.yaml`")
         })?;
-        Ok(Self { plan, namespace: spec.namespace, fail_on, check: spec.check, exclude, steps, findings })
+        let is_kube_version_assumed = spec.kube_version.is_none();
+        Ok(Self {
+            plan,
+            is_kube_version_assumed,
+            namespace: spec.namespace,
+            fail_on,
+            check: spec.check,
+            exclude,
+            steps,
+            findings,
+        })
     }
 }
 

@@ -5,8 +5,8 @@ use super::edit::{Edit, Obstacle};
 use super::goal::Goal;
 use super::hold::{Fix, Refusal};
 use super::plan::Plan;
+use super::references;
 use super::render::Object;
-use super::{complaint, references};
 use crate::model::secret::holds_secret;
 use crate::model::{ObjectName, Path};
 
@@ -37,7 +37,7 @@ impl<'a> Blame<'a> {
     pub fn refusals(&self, fault: &Fault) -> Vec<Refusal> {
         let (suspects, obstacle) = match fault {
             Fault::Fails(words) => {
-                let problem = format!("with the edit, Helm fails {}: {}", self.under(), complaint(words));
+                let problem = format!("with the edit, Helm fails {}: {words}", self.under());
                 (self.those(|_, edit| words.contains(&self.chart.files[edit.file].path)), Obstacle::new(None, problem))
             }
             Fault::Surplus(name) => {
@@ -82,7 +82,7 @@ impl<'a> Blame<'a> {
         };
         let has_run = |edit: &Edit| {
             let branch = self.chart.template(edit.file).map(|own| own.branch_at(edit.range.start));
-            branch.is_none_or(|branch| self.goals[self.first].old.ran.contains(&(edit.file, branch)))
+            branch.is_none_or(|branch| self.goals[self.first].old.ran().any(|ran| ran == (edit.file, branch)))
         };
         let (fix, edit) = edits(false).find(|(_, edit)| has_run(edit) && !edits(true).any(|(_, own)| own == *edit))?;
         let line = edit

@@ -1,13 +1,11 @@
 //! What a fix that was made asks of values, and of clusters, that the proof did not see.
 
-use serde_json::Value;
-
 use super::chart::Spot;
 use super::coverage::Coverage;
 use super::guard::{flag_lists, idle_sites, path_of};
 use super::references::{self, Reference};
 use super::render::Object;
-use super::replay::{Site, lone_to_yaml, site_of};
+use super::replay::{Site, lone_to_yaml, port_action, site_of, version_check};
 use super::template::{Label, ROOT};
 use super::unrendered::is_in_target;
 use crate::model::{Fields, Finding, Path, Severity, Step, code};
@@ -18,7 +16,6 @@ pub fn of(coverage: &Coverage, object: &Object, change: &Change) -> Vec<Finding>
     let mut findings = printed_ports(coverage, object, change);
     findings.extend(old_shapes_in_values(coverage, object, change));
     findings.extend(defaults_that_values_replace(coverage, object, change));
-    findings.extend(versioned_selector(coverage, object, change));
     findings.extend(flags_from_values(coverage, object, change));
     findings.extend(idle_autoscalers(coverage, object, change));
     findings.extend(old_clusters(coverage, object, change));
@@ -31,16 +28,18 @@ fn at_field(coverage: &Coverage, object: &Object, field: &Path, mut finding: Fin
     Some(finding.located(coverage.chart.locate(file, span)))
 }
 
-/// `servicePort` took a number or a name, and v1 has a field for each.
+/// `servicePort` took a number or a name, and v1 has a field for each. One action can choose that, and several cannot.
 fn printed_ports(coverage: &Coverage, object: &Object, change: &Change) -> Vec<Finding> {
     let finding = |(now, was): (&Path, &Path)| {
         let ([.., Step::Key(parent), Step::Key(key)], Some(site)) = (&now.0[..], site_of(coverage.chart, object, was))
         else {
             return None;
         };
-        let is_printed = !site.template.actions_in(site.value()?).is_empty();
+        let is_printed =
+            !site.template.actions_in(site.value()?).is_empty() && port_action(coverage.chart, object, was).is_none();
         let other = if key == "number" { "name" } else { "number" };
-        let message = format!("the port comes from an action and is now `port.{key}`, so its value must stay a {key}");
+        let message =
+            format!("the port comes from several actions and is now `port.{key}`, so its value must stay a {key}");
         let finding = Finding::new(code::HELM_BEHAVIOUR, message).with_severity(Severity::Note);
         let finding = finding.help(format!("a release that gives it a {other} needs `port.{other}` here"));
         at_field(coverage, object, was, finding).filter(|_| parent == "port" && is_printed)
@@ -90,9 +89,7 @@ fn idle_autoscalers(coverage: &Coverage, object: &Object, change: &Change) -> Ve
     let (was, now) = (object.value["kind"].text(), change.after["kind"].text());
     let chart = coverage.chart;
     let templates = chart.templates().filter(|_| was != now && !now.is_empty());
-    let sites = templates.flat_map(|(file, template)| {
-        (0..template.outline.items.len()).map(move |number| Site { file, template, number })
-    });
+    let sites = templates.flat_map(|(file, template)| Site::all(file, template));
     let is_idle_target = |site: &Site| {
         site.item().key() == Some("kind")
             && is_in_target(*site)
@@ -138,29 +135,16 @@ fn defaults_that_values_replace(coverage: &Coverage, object: &Object, change: &C
         .collect()
 }
 
-fn versioned_selector(coverage: &Coverage, object: &Object, change: &Change) -> Option<Finding> {
-    let chart = coverage.chart;
-    let metadata = chart.metadata(&chart.files[object.source.file].owner);
-    let versions = ["version", "appVersion"].map(|key| metadata[key].as_str().map(|version| version.replace('+', "_")));
-    let labels = Path::from("spec.template.metadata.labels");
-    let will_change = |(label, value): &(&String, &Value)| {
-        let source = site_of(chart, object, &labels.key(label)).map_or("", Site::scalar);
-        versions.iter().flatten().any(|version| !version.is_empty() && value.text().ends_with(version))
-            || [".Release.Revision", ".Release.Time", " now ", ".tag"].iter().any(|word| source.contains(word))
-    };
-    let selector =
-        change.after["spec"]["selector"]["matchLabels"].fields().filter(|_| object.value["spec"]["selector"].is_null());
-    let (label, _) = selector.into_iter().find(will_change)?;
-    let message = format!(
-        "the new selector copies the label `{label}`, which holds a version or a time; a selector cannot change, so the next upgrade will fail"
-    );
-    let help = "take the label out of the selector; a release that runs already must then be installed afresh once";
-    at_field(coverage, object, &labels.key(label), Finding::new(code::HELM_BEHAVIOUR, message).help(help))
-}
-
 fn old_clusters(coverage: &Coverage, object: &Object, change: &Change) -> Option<Finding> {
     let field = Path::from("apiVersion");
     let site = site_of(coverage.chart, object, &field).filter(|_| !change.moves.is_empty())?;
+    let spec = site_of(coverage.chart, object, &"spec".into()).filter(|spec| spec.file == site.file);
+    let is_in_a_branch_too =
+        |spec: Site| site.branch() != ROOT && site.template.is_within(spec.branch(), site.branch());
+    let has_fields_of_its_own = !site.scalar().contains("{{") && spec.is_some_and(is_in_a_branch_too);
+    if has_fields_of_its_own || version_check(coverage, object).is_some() {
+        return None;
+    }
     let openers = site
         .template
         .around(site.branch())

@@ -2,22 +2,22 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use serde_json::Value;
 
 use super::template::{ROOT, Template};
-use crate::input::names::{file_name, folder_of, joined, normalised};
-use crate::input::{Exclude, unreadable};
-use crate::model::{Finding, Location, code};
-use crate::outside::Files;
+use crate::input::names::{file_name, joined};
+use crate::model::{Finding, Location, credentials};
 use crate::yaml::encoding::Encoding;
+use crate::yaml::split::split;
 use crate::yaml::text::{LineIndex, next_line};
 use crate::yaml::{self, Locator, Parsed};
 
 pub const METADATA: &str = "Chart.yaml";
 pub const VALUES: &str = "values.yaml";
-/// What Helm itself unpacks at most from a chart's archive.
-const LARGEST: usize = 100 << 20;
+/// Where a chart of the first format lists its subcharts.
+pub const REQUIREMENTS: &str = "requirements.yaml";
 
 /// A place in one of a chart's files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -28,7 +28,7 @@ pub struct Spot {
 
 pub enum Content {
     Template(Template),
-    /// Chart.yaml or values.yaml.
+    /// Chart.yaml, requirements.yaml or values.yaml.
     Data(String, Parsed),
     /// Only Helm reads it.
     Opaque,
@@ -47,7 +47,7 @@ impl Content {
 pub struct File {
     /// Below the chart's folder.
     pub path: String,
-    /// As reports name it.
+    /// As reports name it. That of the file itself, if a link leads to it.
     pub name: String,
     /// The folder of its subchart; empty for the chart itself.
     pub owner: String,
@@ -59,9 +59,18 @@ pub struct File {
     pub is_excluded: bool,
     pub lines: LineIndex,
     secret_parts: Vec<usize>,
+    credentials: Vec<Range<usize>>,
 }
 
 impl File {
+    pub fn new(path: String, name: String, owner: String, bytes: Vec<u8>) -> Self {
+        let (content, encoding) = content_of(path[owner.len()..].trim_start_matches('/'), &bytes);
+        let secret_parts = if let Content::Template(template) = &content { secret_parts(template) } else { Vec::new() };
+        let (lines, credentials) = (LineIndex::new(content.text()), credentials::in_source(content.text()));
+        let (lock, is_excluded) = (None, false);
+        Self { path, name, owner, bytes, encoding, content, lock, is_excluded, lines, secret_parts, credentials }
+    }
+
     pub fn text(&self) -> &str {
         self.content.text()
     }
@@ -78,9 +87,14 @@ impl File {
         if let Content::Data(_, parsed) = &self.content { Some(parsed) } else { None }
     }
 
+    /// Whether it is a template, and holds more than helpers.
+    pub fn is_rendered(&self) -> bool {
+        self.template().is_some() && !file_name(&self.path).starts_with('_')
+    }
+
     /// Whether Helm takes its output for manifests.
     pub fn is_manifest(&self) -> bool {
-        self.template().is_some() && !file_name(&self.path).starts_with('_') && !self.path.ends_with("NOTES.txt")
+        self.is_rendered() && !self.path.ends_with("NOTES.txt")
     }
 }
 
@@ -90,46 +104,12 @@ pub struct Chart {
     /// The file and branch of each `define` of a name. Subcharts often repeat one.
     defines: HashMap<String, Vec<(usize, usize)>>,
     numbers: HashMap<String, usize>,
+    /// Set by the first render that is stopped at a limit, so that no other is waited for.
+    pub past_a_limit: OnceLock<Finding>,
 }
 
 impl Chart {
-    /// `given` are the folders of the charts and subcharts that are among the inputs.
-    pub fn load(
-        folder: &str,
-        given: &HashSet<String>,
-        outside: &dyn Files,
-        exclude: &Exclude,
-    ) -> Result<Self, Finding> {
-        let metadata = joined(folder, METADATA);
-        let listed = outside.list(if folder.is_empty() { "." } else { folder }.as_ref());
-        let listed = listed.map_err(|error| unreadable(&metadata, &error))?;
-        let paths: HashSet<&str> = listed.iter().map(|(path, _)| path.as_str()).collect();
-        let mut files = Vec::new();
-        let mut size = 0;
-        for (path, is_linked) in &listed {
-            let name = joined(folder, path);
-            let bytes = outside.read(name.as_ref()).map_err(|error| unreadable(&name, &error))?;
-            size += bytes.len();
-            if size > LARGEST {
-                let message = format!("the chart's folder holds more than {} MiB", LARGEST >> 20);
-                let help = "move what is no part of the chart out of it, or leave it out with --exclude";
-                return Err(Finding::new(code::LIMIT_EXCEEDED, message).help(help).in_file(&metadata));
-            }
-            let owner = owner_of(path, &paths);
-            let is_excluded = exclude.has(&normalised(&name));
-            let lock = if *is_linked {
-                Some("is reached through a link")
-            } else if is_excluded {
-                Some("is excluded")
-            } else {
-                (!given.contains(folder_of(&joined(folder, &joined(owner, METADATA))))).then_some("is ignored by Git")
-            };
-            let (content, encoding) = content_of(path[owner.len()..].trim_start_matches('/'), &bytes);
-            let (path, owner, lines) = (path.clone(), owner.to_owned(), LineIndex::new(content.text()));
-            let secret_parts =
-                if let Content::Template(template) = &content { secret_parts(template) } else { Vec::new() };
-            files.push(File { path, name, owner, bytes, encoding, content, lock, is_excluded, lines, secret_parts });
-        }
+    pub fn new(folder: &str, files: Vec<File>) -> Self {
         let mut defines = HashMap::<_, Vec<_>>::new();
         for (number, file) in files.iter().enumerate() {
             for (name, branch) in file.template().into_iter().flat_map(Template::defines) {
@@ -137,7 +117,7 @@ impl Chart {
             }
         }
         let numbers = files.iter().enumerate().map(|(number, file)| (file.path.clone(), number)).collect();
-        Ok(Self { folder: folder.to_owned(), files, defines, numbers })
+        Self { folder: folder.to_owned(), files, defines, numbers, past_a_limit: OnceLock::new() }
     }
 
     pub fn number_of(&self, path: &str) -> Option<usize> {
@@ -158,7 +138,11 @@ impl Chart {
 
     /// The Chart.yaml of the chart, or of the subchart in this folder.
     pub fn metadata(&self, owner: &str) -> &Value {
-        let file = self.number_of(&joined(owner, METADATA)).and_then(|file| self.files[file].data());
+        self.data(owner, METADATA)
+    }
+
+    pub fn data(&self, owner: &str, name: &str) -> &Value {
+        let file = self.number_of(&joined(owner, name)).and_then(|file| self.files[file].data());
         file.map_or(&Value::Null, |parsed| &parsed.value)
     }
 
@@ -177,7 +161,8 @@ impl Chart {
         let file = &self.files[file];
         let (number, start) = file.lines.line(span.start);
         let line = &file.text()[start..next_line(file.text(), start)];
-        let is_shown = !file.may_spell_secret(span.start);
+        let has_credential = file.credentials.iter().any(|range| (start..start + line.len()).contains(&range.start));
+        let is_shown = !file.may_spell_secret(span.start) && !has_credential;
         Locator::new(&file.name, line, number + 1)
             .locate(span.start - start..span.end - start, is_shown.then_some(0..line.len()))
     }
@@ -206,7 +191,7 @@ fn secret_parts(template: &Template) -> Vec<usize> {
 }
 
 /// The innermost subchart folder that holds a file.
-fn owner_of<'p>(path: &'p str, paths: &HashSet<&str>) -> &'p str {
+pub fn owner_of<'p>(path: &'p str, paths: &HashSet<&str>) -> &'p str {
     let mut owner = "";
     let mut rest = path;
     while let Some((_, inner)) = rest.strip_prefix("charts/").and_then(|rest| rest.split_once('/')) {
@@ -219,16 +204,32 @@ fn owner_of<'p>(path: &'p str, paths: &HashSet<&str>) -> &'p str {
     owner
 }
 
-/// `path` is below the file's own chart.
+/// `path` is below the file's own chart. Helm skips hidden files among the templates.
+pub fn is_template(path: &str) -> bool {
+    path.starts_with("templates/") && !file_name(path).starts_with('.')
+}
+
+pub fn is_data(path: &str) -> bool {
+    [METADATA, REQUIREMENTS, VALUES].contains(&path)
+}
+
 fn content_of(path: &str, bytes: &[u8]) -> (Content, Encoding) {
-    // Helm skips hidden files among the templates.
-    let is_template = path.starts_with("templates/") && !file_name(path).starts_with('.');
-    let decoded = (is_template || path == METADATA || path == VALUES).then(|| yaml::encoding::decode(bytes.to_vec()));
+    let decoded = (is_template(path) || is_data(path)).then(|| yaml::encoding::decode(bytes.to_vec()));
     let Some(Ok((text, encoding))) = decoded else { return (Content::Opaque, Encoding::default()) };
-    let content = if is_template {
+    let content = if is_template(path) {
         Template::new(text).map(Content::Template)
     } else {
-        yaml::parse_with_spans(&text).ok().map(|parsed| Content::Data(text, parsed))
+        yaml::parse_with_spans(&first_document(&text)).ok().map(|parsed| Content::Data(text, parsed))
     };
     (content.unwrap_or(Content::Opaque), encoding)
+}
+
+/// A file up to the end of its first document that holds something. A comment of the same length stands for what
+/// comes before that, such as a `---`, so that every offset holds in the file too.
+pub fn first_document(text: &str) -> String {
+    let mut bodies = split(text).into_iter().map(|piece| piece.body);
+    let holds_something = |body: &Range<usize>| yaml::read(&text[body.clone()]).is_ok_and(|value| !value.is_null());
+    let Some(body) = bodies.find(holds_something) else { return text.to_owned() };
+    let before = text[..body.start].bytes().map(|byte| if b"\r\n".contains(&byte) { char::from(byte) } else { '#' });
+    before.collect::<String>() + &text[body]
 }

@@ -29,8 +29,14 @@ pub fn compare(
     mut wanted: Vec<(usize, Value)>,
 ) -> Result<Result<Mismatch, String>, Finding> {
     let render = |replaced: &Replaced| {
-        let output = helm.render(chart, replaced, goal.scenario)?;
-        Ok(output.and_then(|output| Render::of(&output, "", chart)).map(|render| render.values()))
+        let output = helm.render(chart, replaced, &goal.scenario)?;
+        Ok(output.and_then(|output| Render::of(&output, "", chart)).and_then(|mut render| {
+            render.drop_templates(&goal.old.dropped);
+            match render.with_a_new_repeat(&goal.old) {
+                Some(object) => Err(format!("{} prints a key twice", chart.files[object.source.file].path)),
+                None => Ok(render.values()),
+            }
+        }))
     };
     let mut got = match render(replaced)? {
         Ok(got) => got,

@@ -1,6 +1,7 @@
 //! Which parts of the templates ran under some values, and what would make the others run.
 
 use super::chart::{Chart, Spot};
+use super::goal::Goal;
 use super::references::{self, Reference};
 use super::template::{Keyword, ROOT, Template};
 use super::trace::Branches;
@@ -11,7 +12,11 @@ pub struct Coverage<'a> {
     pub ran: Branches,
 }
 
-impl Coverage<'_> {
+impl<'a> Coverage<'a> {
+    pub fn of<'g>(chart: &'a Chart, goals: impl IntoIterator<Item = &'g Goal<'g>>) -> Self {
+        Self { chart, ran: goals.into_iter().flat_map(|goal| goal.old.ran()).collect() }
+    }
+
     pub fn has_run(&self, spot: Spot) -> bool {
         self.chart.template(spot.file).is_some_and(|own| self.ran.contains(&(spot.file, own.branch_at(spot.at))))
     }

@@ -18,6 +18,8 @@ pub struct Edit {
     pub is_all_subject: bool,
     /// Of those, the more deeply indented comes first.
     pub column: usize,
+    /// The map that it adds a key to, if any place in that map would do.
+    pub map: Option<Spot>,
 }
 
 impl PartialEq for Edit {
@@ -29,7 +31,7 @@ impl PartialEq for Edit {
 
 impl Edit {
     pub fn new(file: usize, range: Range<usize>, text: impl Into<String>) -> Self {
-        Self { file, range, text: text.into(), subject: String::new(), is_all_subject: false, column: 0 }
+        Self { file, range, text: text.into(), subject: String::new(), is_all_subject: false, column: 0, map: None }
     }
 
     pub fn spot(&self) -> Spot {

@@ -1,13 +1,26 @@
 //! Plain manifests in a chart's folder are fixed like any other. A template may read one with `.Files`.
 
-use super::chart::Chart;
+use super::chart::{Chart, File};
 use super::compare::compare;
 use super::goal::Goal;
 use super::program::{Helm, Replaced};
+use super::template::{Action, Template};
 use crate::model::{Finding, code};
 
-pub fn may_be_read(chart: &Chart) -> bool {
-    chart.templates().any(|(_, template)| template.text.contains(".Files"))
+/// Whether a file is a template, or an action with `.Files` may name it.
+pub fn may_be_read(chart: &Chart, file: &File) -> bool {
+    let path = file.path[file.owner.len()..].trim_start_matches('/');
+    let may_name_it = |template: &Template, action: &Action| {
+        let words = template.words(action);
+        let mut arguments =
+            (0..words.len()).filter(|&at| words[at].text.contains(".Files")).map(|at| words.get(at + 1));
+        arguments.any(|word| match word.and_then(|word| word.string()) {
+            Some(glob) => path.starts_with(glob.split(['*', '?', '[', '{', '\\']).next().unwrap_or_default()),
+            None => true,
+        })
+    };
+    file.template().is_some()
+        || chart.templates().any(|(_, template)| template.actions.iter().any(|action| may_name_it(template, action)))
 }
 
 /// Whether, with these files fixed, each object renders as it did or as the pipe makes it.

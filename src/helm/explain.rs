@@ -9,7 +9,7 @@ use super::findings::about;
 use super::goal::Goal;
 use super::hold::Refusal;
 use crate::model::secret::holds_secret;
-use crate::model::{Fields, Finding, ObjectName, Path, Severity, Step, code, listed};
+use crate::model::{Fields, Finding, ObjectName, Path, Severity, Step, code, credentials, listed};
 use crate::rendered::difference::{Action, between};
 use crate::rendered::pipe::Change;
 
@@ -69,7 +69,8 @@ fn steps(before: &Value, change: &Change) -> Vec<String> {
             return "the pod's labels".to_owned();
         }
         let text = if value.is_string() { value.printed() } else { value.to_string() };
-        if text.len() > LONGEST_VALUE || is_secret { "what the pipe prints".to_owned() } else { text }
+        let has_credential = !credentials::in_source(&format!("{path}: {text}")).is_empty();
+        if text.len() > LONGEST_VALUE || is_secret || has_credential { "what the pipe prints".to_owned() } else { text }
     };
     let moved_out: BTreeSet<&Path> = change.moves.iter().map(|(_, was)| was).collect();
     let mut steps = Vec::new();

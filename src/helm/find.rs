@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use super::chart::METADATA;
+use super::chart::{METADATA, REQUIREMENTS};
 use crate::input::names::{file_name, folder_of, is_inside, joined, normalised};
 use crate::input::{Exclude, Input, Loaded, Origin};
 use crate::model::{Command, Finding, code, listed_up_to};
 
 /// What Helm reads of a chart's YAML files, besides templates and values.
-const OWN_FILES: [&str; 4] = [METADATA, "requirements.yaml", "values.schema.json", "Chart.lock"];
+const OWN_FILES: [&str; 4] = [METADATA, REQUIREMENTS, "values.schema.json", "Chart.lock"];
 
 #[derive(Default)]
 pub struct Charts {
@@ -16,18 +16,23 @@ pub struct Charts {
     pub roots: Vec<String>,
     /// The folders of all.
     pub given: HashSet<String>,
+    /// The folders of those that are not to be fixed, and may hold a link to a file that is.
+    pub others: Vec<String>,
 }
 
 impl Charts {
     pub fn among(inputs: &[Input], exclude: &Exclude) -> Self {
-        let is_metadata = |input: &&Input| input.origin() == Origin::Found && file_name(input.name()) == METADATA;
-        let mut roots: Vec<String> =
-            inputs.iter().filter(is_metadata).map(|input| folder_of(input.name()).to_owned()).collect();
+        let folders = |origin: Origin| -> Vec<String> {
+            let found = inputs.iter().filter(|input| input.origin() == origin && file_name(input.name()) == METADATA);
+            found.map(|input| folder_of(input.name()).to_owned()).collect()
+        };
+        let (mut roots, mut others) = (folders(Origin::Found), folders(Origin::Nearby));
         let given: HashSet<String> = roots.iter().cloned().collect();
         let is_subchart =
             |folder: &str| file_name(folder_of(folder)) == "charts" && given.contains(folder_of(folder_of(folder)));
-        roots.retain(|folder| !is_subchart(folder) && !exclude.has(&normalised(&joined(folder, METADATA))));
-        Self { roots, given }
+        roots.retain(|folder| !is_subchart(folder));
+        others.extend(roots.extract_if(.., |folder| exclude.has(&normalised(&joined(folder, METADATA)))));
+        Self { roots, given, others }
     }
 
     /// Takes out the files that Helm reads, so that they are not reported as left alone.

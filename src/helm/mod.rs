@@ -2,23 +2,30 @@
 //!
 //! Helm renders a copy in which each template has a twin that marks where its output comes from. The overlays run on
 //! the objects, and their changes are replayed on the marked lines. Helm then renders the edited chart. A fix whose
-//! result differs under any values is held back, and the round is run again without it.
+//! result differs under any values is held back, and the round is run again without it. Templates and
+//! branches that the given values leave out are rendered with values that lbfix makes up.
 
+mod arguments;
 mod blame;
 mod cautions;
 mod changes;
 mod chart;
+mod class;
 mod cluster;
 mod compare;
 mod coverage;
 mod edit;
 mod embedded;
+mod encrypted;
 mod explain;
 mod find;
 mod findings;
 mod goal;
 mod guard;
 mod hold;
+mod load;
+mod made_up;
+mod owners;
 mod plan;
 mod program;
 mod prove;
@@ -27,18 +34,20 @@ mod render;
 mod renderings;
 mod repair;
 mod replay;
+mod schemas;
+mod selector;
 mod template;
 mod trace;
 mod twin;
 mod unrendered;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 
 use crate::config::{Config, Settings};
-use crate::input::{File, Origin, unreadable};
-use crate::model::{Finding, code};
+use crate::input::{File, Origin};
+use crate::model::{Finding, Severity, code};
 use crate::output::{Edits, Written};
 use crate::outside::{Files, Renderer};
 use crate::overlay;
@@ -47,7 +56,8 @@ use crate::report::{self, Proof};
 use chart::Chart;
 use cluster::Cluster;
 pub use find::Charts;
-use program::{Helm, Replaced, Values};
+use owners::Locks;
+use program::{Helm, Replaced};
 use repair::Repaired;
 
 pub struct Run<'a> {
@@ -63,6 +73,9 @@ pub struct Run<'a> {
 pub struct Summary {
     /// For each chart.
     findings: Vec<Vec<Finding>>,
+    about_plain_files: Vec<Finding>,
+    /// One for each chart that does not render.
+    pub failures: Vec<Finding>,
     pub objects: usize,
     pub proofs: Vec<Proof>,
 }
@@ -76,11 +89,24 @@ impl Summary {
             absence(finding)
                 .is_none_or(|own| streams().all(|stream| stream.iter().any(|other| absence(other) == Some(own))))
         };
-        findings.extend(self.findings.iter().flatten().cloned());
+        findings.extend(self.findings.iter().flatten().chain(&self.about_plain_files).chain(&self.failures).cloned());
         overlay::conclude(findings);
         findings.retain(|finding| holds(finding) && !config.plan.skipped_codes.contains(finding.code.name));
         report::arrange(findings);
     }
+}
+
+/// The new bytes of plain manifests, by their names.
+type Plain = HashMap<String, Vec<u8>>;
+
+/// What came of one chart.
+#[derive(Default)]
+struct Attempt {
+    /// None for a library chart, which renders nothing, and for one that fails.
+    repaired: Option<(Chart, Repaired)>,
+    failure: Option<Finding>,
+    /// The plain manifests that must stay as they are, as the chart reads them.
+    left: Vec<String>,
 }
 
 impl Run<'_> {
@@ -92,7 +118,7 @@ impl Run<'_> {
             namespace: self.config.namespace.as_deref().unwrap_or("default"),
             arguments: &self.settings.helm_args,
         };
-        helm.check_arguments()?;
+        arguments::check(helm.arguments)?;
         let outermost = if self.settings.values.is_empty() { Vec::new() } else { self.charts.outermost() };
         if !self.settings.values.is_empty() && outermost.len() != 1 {
             let message = format!("--values is for a single chart, and the paths hold {}", outermost.len());
@@ -101,38 +127,45 @@ impl Run<'_> {
         Ok(helm)
     }
 
-    /// `files` and `written` hold the plain manifests and their edits. The charts' files join them.
-    pub fn repair(&self, files: &mut Vec<File>, written: &mut Written) -> Result<Summary, Finding> {
-        let helm = self.helm()?;
+    /// `files` and `written` hold the plain manifests and their edits. The charts' files join them. `claims` are the
+    /// files and folders that kustomize trees read.
+    pub fn repair(
+        &self,
+        files: &mut Vec<File>,
+        written: &mut Written,
+        claims: &HashSet<String>,
+    ) -> Result<Summary, Finding> {
         let edited = files.iter().zip(&written.edits).filter(|(_, edits)| !edits.is_empty());
         let plain = edited
             .map(|(file, edits)| (file.name.clone(), file.encoding.encode(&edits.apply(&file.text)).into_owned()))
             .collect();
-        let repaired: Vec<_> =
-            self.charts.roots.par_iter().map(|folder| self.repair_chart(folder, &helm, &plain)).collect();
+        let attempts = self.agreed_attempts(&plain, self.first_locks(claims))?;
 
         let mut summary = Summary::default();
-        for done in repaired {
-            let Some((chart, mut repaired, left)) = done? else { continue };
-            for (file, edits) in files.iter().zip(&mut written.edits).filter(|(file, _)| left.contains(&file.name)) {
-                *edits = Edits::default();
-                written.changes.retain(|change| change.location.file != file.name);
-                repaired.findings.push(embedded::left(&file.name));
-            }
+        let left: HashSet<&String> = attempts.iter().flat_map(|attempt| &attempt.left).collect();
+        for (file, edits) in files.iter().zip(&mut written.edits).filter(|(file, _)| left.contains(&file.name)) {
+            *edits = Edits::default();
+            summary.about_plain_files.push(embedded::left(&file.name));
+        }
+        written.changes.retain(|change| !left.contains(&change.location.file));
+
+        // A file that charts share is written, and shown, with the first.
+        let mut taken = HashSet::new();
+        for Attempt { repaired, failure, .. } in attempts {
+            summary.failures.extend(failure);
+            let Some((chart, repaired)) = repaired else { continue };
+            written
+                .changes
+                .extend(repaired.changes.into_iter().filter(|change| !taken.contains(&change.location.file)));
             for (number, new) in repaired.texts {
                 let file = &chart.files[number];
-                let (name, text, encoding) = (file.name.clone(), file.text().to_owned().into(), file.encoding);
-                files.push(File {
-                    name,
-                    text,
-                    encoding,
-                    origin: Origin::ChartTemplate,
-                    joins_stream: false,
-                    documents: Vec::new(),
-                });
-                written.edits.push(Edits::whole(file.text().len(), new));
+                if taken.insert(file.name.clone()) {
+                    let (name, text, encoding) = (file.name.clone(), file.text().to_owned().into(), file.encoding);
+                    let (origin, documents) = (Origin::ChartTemplate, Vec::new());
+                    files.push(File { name, text, encoding, origin, joins_stream: false, documents });
+                    written.edits.push(Edits::whole(file.text().len(), new));
+                }
             }
-            written.changes.extend(repaired.changes);
             summary.findings.push(repaired.findings);
             summary.objects += repaired.objects;
             summary.proofs.push(repaired.proof);
@@ -140,54 +173,86 @@ impl Run<'_> {
         Ok(summary)
     }
 
-    /// `plain` has the new bytes of plain manifests by name. Those that must be left as they are come last in the
-    /// result. None for a library chart, which renders nothing.
+    /// Repairs each chart, and again with a shared file locked until all agree on what is left.
+    fn agreed_attempts(&self, plain: &Plain, mut locks: Locks) -> Result<Vec<Attempt>, Finding> {
+        let (helm, roots) = (self.helm()?, &self.charts.roots);
+        let first: Vec<_> = roots.par_iter().map(|folder| self.attempt(folder, &helm, plain, &locks)).collect();
+        let mut attempts = first.into_iter().collect::<Result<Vec<_>, _>>()?;
+        loop {
+            let failed = roots.iter().zip(&attempts).filter(|(_, attempt)| attempt.failure.is_some());
+            let unrendered = failed.flat_map(|(folder, _)| self.names_in(folder));
+            let results =
+                attempts.iter().flat_map(|attempt| &attempt.repaired).map(|(chart, repaired)| (chart, repaired));
+            let contested = owners::contested(&results.collect::<Vec<_>>(), &unrendered.collect());
+            if contested.is_empty() {
+                return Ok(attempts);
+            }
+            locks.add(contested.iter().cloned(), "is shared with a chart that cannot take the same edit");
+            let edits_one = |(chart, repaired): &(Chart, Repaired)| {
+                repaired.texts.keys().any(|&file| contested.contains(&chart.files[file].name))
+            };
+            for (folder, attempt) in roots.iter().zip(&mut attempts) {
+                if attempt.repaired.as_ref().is_some_and(edits_one) {
+                    *attempt = self.attempt(folder, &helm, plain, &locks)?;
+                }
+            }
+        }
+    }
+
+    fn attempt(&self, folder: &str, helm: &Helm, plain: &Plain, locks: &Locks) -> Result<Attempt, Finding> {
+        let mut attempt = Attempt::default();
+        let loaded = self.load(folder, &Plain::new());
+        let has_loaded = loaded.is_ok();
+        match loaded.and_then(|loaded| self.repair_chart(loaded, helm, plain, locks, &mut attempt.left)) {
+            Ok(repaired) => attempt.repaired = repaired,
+            // Helm itself cannot be run.
+            Err(error) if has_loaded && error.code == code::IO_ERROR => return Err(error),
+            Err(error) => attempt.failure = Some(self.pass_over(folder, error)?),
+        }
+        Ok(attempt)
+    }
+
+    /// The warning for a chart that fails. One that the user named ends the run instead.
+    fn pass_over(&self, folder: &str, mut error: Finding) -> Result<Finding, Finding> {
+        let has_values = !self.settings.values.is_empty() && self.charts.outermost() == [folder];
+        if has_values || self.outside.is_named(load::as_path(folder).as_ref()) {
+            return Err(error);
+        }
+        error.code = code::HELM_FAILED;
+        error.message += "; so this chart is not examined";
+        Ok(error.with_severity(Severity::Warning))
+    }
+
+    /// `left` gets the plain manifests that the chart reads, unless it is proven with their fixes.
     fn repair_chart(
         &self,
-        folder: &str,
+        (mut chart, note): load::Loaded,
         helm: &Helm,
-        plain: &HashMap<String, Vec<u8>>,
-    ) -> Result<Option<(Chart, Repaired, Vec<String>)>, Finding> {
-        let mut chart = Chart::load(folder, &self.charts.given, self.outside, &self.config.exclude)?;
+        plain: &Plain,
+        locks: &Locks,
+        left: &mut Vec<String>,
+    ) -> Result<Option<(Chart, Repaired)>, Finding> {
         if chart.is_library() {
             return Ok(None);
         }
         let values = self.values(&chart)?;
-        let fixed: Replaced =
-            chart.files.iter().filter_map(|file| Some((file.path.clone(), plain.get(&file.name)?.clone()))).collect();
-        let mut left = Vec::new();
-        if !fixed.is_empty() && embedded::may_be_read(&chart) {
-            let goals = repair::goals(&chart, helm, self.config, &values)?;
-            let is_proven = embedded::is_proven(&chart, helm, &goals, &fixed)?;
-            for (file, bytes) in
-                chart.files.iter_mut().filter_map(|file| fixed.get(&file.path).map(|bytes| (file, bytes)))
-            {
-                if is_proven { file.bytes.clone_from(bytes) } else { left.push(file.name.clone()) }
+        let read =
+            chart.files.iter().filter(|file| plain.contains_key(&file.name) && embedded::may_be_read(&chart, file));
+        let fixed: Replaced = read.map(|file| (file.path.clone(), plain[&file.name].clone())).collect();
+        if !fixed.is_empty() {
+            left.extend(chart.files.iter().filter(|file| fixed.contains_key(&file.path)).map(|file| file.name.clone()));
+            if embedded::is_proven(&chart, helm, &repair::goals(&chart, helm, self.config, &values)?, &fixed)? {
+                left.clear();
+                chart = self.load(&chart.folder, plain)?.0;
             }
+        }
+        for file in &mut chart.files {
+            let as_plain = plain.contains_key(&file.name).then_some("is fixed as a plain manifest");
+            file.lock = file.lock.or(as_plain).or_else(|| locks.on(file));
         }
         let goals = repair::goals(&chart, helm, self.config, &values)?;
-        let repaired = repair::repair(&chart, helm, self.config, goals)?;
-        Ok(Some((chart, repaired, left)))
+        let mut repaired = repair::repair(&chart, helm, self.config, goals)?;
+        repaired.findings.extend(note);
+        Ok(Some((chart, repaired)))
     }
-
-    fn values(&self, chart: &Chart) -> Result<Vec<Values>, Finding> {
-        let mut all = Vec::new();
-        for path in self.settings.values.iter().filter(|_| self.charts.outermost() == [&chart.folder]) {
-            let name = path.display().to_string();
-            let bytes = self.outside.read(path).map_err(|error| unreadable(&name, &error))?;
-            all.push(Values { name, bytes });
-        }
-        for file in chart.files.iter().filter(|file| find::is_ci_values(&file.path) && !file.is_excluded) {
-            if !all.iter().any(|values| values.bytes == file.bytes) {
-                all.push(Values { name: file.name.clone(), bytes: file.bytes.clone() });
-            }
-        }
-        Ok(all)
-    }
-}
-
-/// Helm's words on one line, without its warnings and its advice on flags.
-fn complaint(stderr: &str) -> String {
-    let error = stderr.find("Error: ").map_or(stderr, |start| &stderr[start + "Error: ".len()..]);
-    error.split("Use --debug").next().unwrap_or(error).split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -1,16 +1,16 @@
 //! The edits for every fix of every render, which must all agree.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use serde_json::Value;
 
 use super::coverage::Coverage;
 use super::edit::{Edit, Obstacle};
 use super::goal::Goal;
-use super::guard;
 use super::hold::{Fix, Refusal};
 use super::render::Source;
 use super::replay::{self, Derivations, Setting};
+use super::{encrypted, guard, made_up, selector};
 use crate::rendered::hold::Limits;
 
 #[derive(Default)]
@@ -23,21 +23,25 @@ impl Plan {
         let all = Fix::all(goals);
         let is_for_the_cluster = |fix: &&Fix| !goals[fix.goal].scenario.is_offline;
         let needed: BTreeSet<Source> = all.iter().filter(is_for_the_cluster).map(|fix| fix.source).collect();
+        let encrypted = encrypted::sources(goals);
         let (mut plan, mut refusals) = (Self::default(), Vec::new());
         for fixes in all.chunk_by(|a, b| a.goal == b.goal) {
             let goal = &goals[fixes[0].goal];
             let pipe =
                 |values, namespace: &str| goal.pipe(values, namespace, &|overlay, source| limits.bars(source, overlay));
             let derivations = Derivations::new(coverage.chart, &goal.old, goal.namespace, &pipe);
-            let setting = Setting { coverage, derivations: &derivations, migrated: &|value| goal.migrated(value) };
             let half_fixed = goal.half_fixed();
             for fix in fixes {
                 if fix.addition.is_none() && half_fixed.contains(&fix.position) {
                     refusals.push(fix.refused_with_another());
+                } else if encrypted.contains(&fix.source) {
+                    refusals.push(fix.refused(encrypted::obstacle()));
                 } else if !needed.contains(&fix.source) {
                     refusals.push(fix.refused(only_offline()));
                 } else {
-                    match edits_of(fix, goal, setting, limits) {
+                    let migrated = &|value| goal.migrated(fix.position, value);
+                    let setting = Setting { coverage, derivations: &derivations, migrated };
+                    match edits_of(fix, goal, setting, limits).and_then(|edits| made_up::check(coverage.chart, edits)) {
                         Ok(edits) => plan.fixes.push((fix.clone(), edits)),
                         Err(obstacle) => refusals.push(fix.refused(obstacle)),
                     }
@@ -45,6 +49,7 @@ impl Plan {
             }
         }
         if refusals.is_empty() {
+            plan.add_each_key_once();
             refusals = plan.clashes(goals);
         }
         if refusals.is_empty() { Ok(plan) } else { Err(refusals) }
@@ -52,6 +57,15 @@ impl Plan {
 
     pub fn edits(&self) -> impl Iterator<Item = &Edit> {
         self.fixes.iter().flat_map(|(_, edits)| edits)
+    }
+
+    /// Where a new key goes depends on the neighbours that rendered. The first place holds for all values.
+    fn add_each_key_once(&mut self) {
+        let mut firsts = HashMap::new();
+        for edit in self.fixes.iter_mut().flat_map(|(_, edits)| edits).filter(|edit| edit.map.is_some()) {
+            let words: Vec<String> = edit.text.split_whitespace().map(str::to_owned).collect();
+            *edit = firsts.entry((edit.map, words)).or_insert_with(|| edit.clone()).clone();
+        }
     }
 
     fn clashes(&self, goals: &[Goal]) -> Vec<Refusal> {
@@ -83,6 +97,7 @@ fn edits_of(fix: &Fix, goal: &Goal, setting: Setting, limits: &Limits<Source>) -
         return replay::addition(setting, object, number, &goal.wanted().additions[number]);
     }
     let change = &goal.wanted().changes[&fix.position];
+    selector::check(goal, fix.position, change)?;
     let edits = replay::change(setting, object, fix.position, change)?;
     let fixed = |other: Value| {
         let mut values = goal.old.values();

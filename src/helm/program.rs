@@ -1,28 +1,14 @@
 //! Asks the caller's Helm for a render of a copy of the chart.
 
 use std::collections::BTreeMap;
+use std::io;
+use std::sync::Arc;
 
 use super::chart::Chart;
 use super::cluster::Cluster;
-use crate::input::names::file_name;
 use crate::model::{Finding, code};
-use crate::outside::Renderer;
-
-/// Helm's flags that would fetch something, reach a cluster, write files, or print something else than the render.
-const REFUSED_FLAGS: [&str; 10] = [
-    "--dependency-update",
-    "--repo",
-    "--validate",
-    "--dry-run",
-    "--enable-dns",
-    "--output-dir",
-    "--post-renderer",
-    "--show-only",
-    "-s",
-    "--include-crds",
-];
-/// These have a flag of lbfix's own, as the overlays must know them too.
-const OWN_FLAGS: [&str; 3] = ["--namespace", "-n", "--kube-version"];
+use crate::outside::{Renderer, is_at_limit};
+use crate::rendered::complaint;
 
 /// The name and the namespace of the second release, under which the result must hold too.
 pub const OTHER_RELEASE: &str = "lbfix-other";
@@ -30,21 +16,38 @@ pub const OTHER_RELEASE: &str = "lbfix-other";
 pub struct Values {
     pub name: String,
     pub bytes: Vec<u8>,
+    /// The keys that lbfix has set in them. Empty for a file of the user's.
+    pub made_up: Vec<String>,
+}
+
+impl Values {
+    pub fn of_file(name: String, bytes: Vec<u8>) -> Arc<Self> {
+        Arc::new(Self { name, bytes, made_up: Vec::new() })
+    }
 }
 
 /// One way to render a chart.
-#[derive(Clone, Copy)]
-pub struct Scenario<'a> {
+#[derive(Clone)]
+pub struct Scenario {
     /// None for the defaults.
-    pub values: Option<&'a Values>,
+    pub values: Option<Arc<Values>>,
     /// As `helm template` renders it, which claims that removed APIs are served. Otherwise as the cluster would.
     pub is_offline: bool,
     pub is_other_release: bool,
 }
 
-impl Scenario<'_> {
+impl Scenario {
     pub fn name(&self) -> &str {
-        self.values.map_or("the default values", |values| &values.name)
+        self.values.as_ref().map_or("the default values", |values| &values.name)
+    }
+
+    pub fn is_made_up(&self) -> bool {
+        self.values.as_ref().is_some_and(|values| !values.made_up.is_empty())
+    }
+
+    /// Whether a cluster may really be given this render.
+    pub fn is_real(&self) -> bool {
+        !self.is_offline && !self.is_made_up()
     }
 }
 
@@ -59,45 +62,36 @@ pub struct Helm<'a> {
 }
 
 impl Helm<'_> {
-    pub fn check_arguments(&self) -> Result<(), Finding> {
-        for argument in self.arguments {
-            let flag = argument.split('=').next().unwrap_or_default();
-            let (problem, help) = if REFUSED_FLAGS.contains(&flag) {
-                ("would make Helm do more, or less, than render the chart", "leave it out")
-            } else if OWN_FLAGS.contains(&flag) {
-                ("would reach Helm and not the overlays", "give it to lbfix itself, which passes it on")
-            } else {
-                continue;
-            };
-            return Err(Finding::new(code::BAD_CONFIG, format!("--helm-arg {flag} {problem}")).help(help));
-        }
-        Ok(())
-    }
-
-    pub fn namespace_in(&self, scenario: Scenario) -> &str {
+    pub fn namespace_in(&self, scenario: &Scenario) -> &str {
         if scenario.is_other_release { OTHER_RELEASE } else { self.namespace }
     }
 
-    /// Whether `helm template` and the cluster would answer one of the chart's questions differently.
-    pub fn misleads(&self, chart: &Chart) -> bool {
+    /// As the cluster renders the chart with these values, and then as `helm template` does, if that would answer one
+    /// of its questions differently.
+    pub fn scenarios(&self, chart: &Chart, values: Option<&Arc<Values>>) -> Vec<Scenario> {
         let templates = chart.files.iter().filter(|file| file.template().is_some());
-        templates.map(|file| &file.bytes).any(|bytes| *self.cluster.with_true_answers(bytes) != **bytes)
+        let misleads = templates.map(|file| &file.bytes).any(|bytes| *self.cluster.with_true_answers(bytes) != **bytes);
+        let scenario = |is_offline| Scenario { values: values.cloned(), is_offline, is_other_release: false };
+        [false].into_iter().chain(misleads.then_some(true)).map(scenario).collect()
     }
 
-    /// The inner error is Helm's complaint.
+    /// The inner error is Helm's complaint, as far as it may be shown.
     pub fn render(
         &self,
         chart: &Chart,
         replaced: &Replaced,
-        scenario: Scenario,
+        scenario: &Scenario,
     ) -> Result<Result<String, String>, Finding> {
+        if let Some(finding) = chart.past_a_limit.get() {
+            return Err(finding.clone());
+        }
         let kept = chart.files.iter().filter(|file| !replaced.contains_key(&file.path));
         let all = kept.map(|file| (&file.path, &file.bytes)).chain(replaced);
         let copy = |(path, bytes): (&String, &Vec<u8>)| {
             let is_asking = !scenario.is_offline && path.contains("templates/");
             (path.clone(), if is_asking { self.cluster.with_true_answers(bytes).into_owned() } else { bytes.clone() })
         };
-        let files: Vec<_> = all.filter(|(path, bytes)| !names_remote_schema(path, bytes)).map(copy).collect();
+        let files: Vec<_> = all.map(copy).collect();
 
         let version = self.cluster.version;
         let served: Vec<&str> = self.cluster.served.iter().map(String::as_str).collect();
@@ -109,17 +103,33 @@ impl Helm<'_> {
         arguments.extend_from_slice(self.arguments);
         arguments.extend(scenario.is_other_release.then(|| format!("--name-template={OTHER_RELEASE}")));
 
-        let values = scenario.values.map(|values| values.bytes.as_slice());
-        let answer = self.renderer.helm(&files, values, &arguments).map_err(|error| {
-            let finding = Finding::new(code::IO_ERROR, format!("--render cannot run helm: {error}"));
-            finding.help("install Helm 3 or 4, or leave the chart out with --exclude").in_file(&chart.metadata_name())
-        })?;
-        Ok(answer.map(|output| String::from_utf8_lossy(&output).into_owned()))
+        let values = scenario.values.as_ref().map(|values| values.bytes.as_slice());
+        match self.renderer.helm(&files, values, &arguments) {
+            Ok(Ok(output)) => Ok(Ok(String::from_utf8_lossy(&output).into_owned())),
+            Ok(Err(stderr)) => Ok(Err(shown(&stderr, chart))),
+            Err(error) if is_at_limit(&error) && !scenario.is_made_up() => {
+                Err(chart.past_a_limit.get_or_init(|| stopped(&error, chart)).clone())
+            }
+            Err(error) if is_at_limit(&error) => Ok(Err(format!("{AT_A_LIMIT}: {error}"))),
+            Err(error) => {
+                let finding = Finding::new(code::IO_ERROR, format!("--render cannot run helm: {error}"));
+                let help = "install Helm 3 or 4, or leave the chart out with --exclude";
+                Err(finding.help(help).in_file(&chart.metadata_name()))
+            }
+        }
     }
 }
 
-/// Helm would fetch it. A schema only checks values, so the render is the same without it.
-fn names_remote_schema(path: &str, bytes: &[u8]) -> bool {
-    let is_remote = |after: &str| after.split('"').nth(1).is_some_and(|target| target.contains("://"));
-    file_name(path) == "values.schema.json" && String::from_utf8_lossy(bytes).split("\"$ref\"").skip(1).any(is_remote)
+/// Starts the complaint about a render with made-up values that went past a limit.
+pub const AT_A_LIMIT: &str = "Helm was stopped";
+
+fn stopped(error: &io::Error, chart: &Chart) -> Finding {
+    Finding::new(code::LIMIT_EXCEEDED, format!("{AT_A_LIMIT}: {error}"))
+        .help("look for a loop that does not end in its templates, or leave the chart out with --exclude")
+        .in_file(&chart.metadata_name())
+}
+
+fn shown(stderr: &str, chart: &Chart) -> String {
+    let messages = chart.templates().flat_map(|(_, template)| template.messages());
+    complaint::of_helm(stderr, chart.files.iter().map(|file| file.path.as_str()), messages)
 }

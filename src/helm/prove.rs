@@ -12,9 +12,8 @@ use super::edit;
 use super::goal::Goal;
 use super::hold::{Fix, Refusal};
 use super::plan::Plan;
-use super::program::{Helm, Replaced, Scenario};
+use super::program::{Helm, Replaced};
 use super::render::Source;
-use crate::config::Config;
 use crate::model::{Finding, ObjectName};
 use crate::rendered::difference::between;
 use crate::rendered::hold::Limits;
@@ -22,14 +21,13 @@ use crate::rendered::hold::Limits;
 pub struct Prover<'a> {
     chart: &'a Chart,
     helm: &'a Helm<'a>,
-    config: &'a Config,
     /// Renders under a second name and namespace, each with the goal whose values it has.
     others: Vec<(usize, Option<Goal<'a>>)>,
 }
 
 impl<'a> Prover<'a> {
-    pub fn new(chart: &'a Chart, helm: &'a Helm<'a>, config: &'a Config) -> Self {
-        Self { chart, helm, config, others: Vec::new() }
+    pub fn new(chart: &'a Chart, helm: &'a Helm<'a>) -> Self {
+        Self { chart, helm, others: Vec::new() }
     }
 
     pub fn check(&mut self, goals: &[Goal<'a>], plan: &Plan, limits: &Limits<Source>) -> Result<Vec<Refusal>, Finding> {
@@ -66,10 +64,7 @@ impl<'a> Prover<'a> {
             plan.fixes.iter().filter(|(fix, _)| sources.insert(fix.source)).map(|(fix, _)| fix.goal).collect();
         let missing: Vec<usize> =
             firsts.into_iter().filter(|goal| !self.others.iter().any(|(own, _)| own == goal)).collect();
-        let other = |&own: &usize| {
-            let scenario = Scenario { is_other_release: true, ..goals[own].scenario };
-            Ok((own, Goal::new(self.chart, self.helm, self.config, scenario)?.ok()))
-        };
+        let other = |&own: &usize| Ok((own, goals[own].other_release(self.chart, self.helm)?));
         let added: Result<Vec<_>, Finding> = missing.par_iter().map(other).collect();
         self.others.extend(added?);
         Ok(())

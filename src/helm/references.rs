@@ -16,12 +16,15 @@ use crate::yaml::{Node, Quoting, Shape};
 
 /// Helpers and variables are followed no further than this.
 const DEEPEST: usize = 16;
+const CHANGING: [[&str; 2]; 3] = [["Chart", "Version"], ["Release", "Revision"], ["Release", "Time"]];
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reference {
     /// The keys below `.Values`.
     Values(Vec<String>),
     AppVersion,
+    /// The chart's version, the revision, the clock or chance.
+    Changing,
     Capabilities,
     /// A string in an action, or a helper's text, by its file.
     Text(usize, Range<usize>),
@@ -99,6 +102,9 @@ impl Search<'_> {
                 None if word.text.starts_with(['.', '$']) => {
                     found.extend(self.chain(spot.file, template, action, word.text, keys, depth + 1));
                 }
+                None if matches!(word.text, "now" | "uuidv4") || word.text.starts_with("rand") => {
+                    found.push(Reference::Changing);
+                }
                 None => {}
             }
         }
@@ -136,6 +142,8 @@ impl Search<'_> {
             return vec![Reference::Values(keys[values + 1..].to_vec())];
         } else if keys.iter().any(|key| key == "AppVersion") {
             return vec![Reference::AppVersion];
+        } else if keys.windows(2).any(|pair| CHANGING.contains(&[&pair[0], &pair[1]])) {
+            return vec![Reference::Changing];
         } else if keys.iter().any(|key| key == "Capabilities") {
             return vec![Reference::Capabilities];
         }

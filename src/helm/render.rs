@@ -1,6 +1,6 @@
 //! The objects that Helm printed, each with the trace of its document.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use super::trace::{Branches, Trace};
 use super::twin;
 use crate::model::header::SKIP;
 use crate::model::{Code, Fields, Header, Path};
-use crate::yaml::{self, Node, Parsed, split::split};
+use crate::yaml::{self, Entry, Node, Parsed, split::split};
 
 /// The part of a template between two `---` lines. All that it renders is fixed, or left, together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -33,6 +33,8 @@ pub struct Object {
     /// As Helm names it.
     pub template: String,
     pub source: Source,
+    /// That of its document.
+    text: Arc<str>,
     /// None if its template has no twin.
     pub document: Option<Arc<Document>>,
     /// Its place in the document, if that is a `List`.
@@ -43,6 +45,15 @@ impl Object {
     /// Whether its `lbfix.dev/skip` annotation lists a finding's code.
     pub fn skips(&self, code: Code) -> bool {
         Header::of(&self.value).listed_in(SKIP).any(|name| name.trim() == code.name)
+    }
+
+    /// How often a key of its document is overridden by a later one of that name.
+    fn repeated_keys(&self) -> usize {
+        fn count(node: &Node) -> usize {
+            let repeats = |entry: &Entry| usize::from(entry.hidden.is_some() && !entry.is_merge) + count(&entry.value);
+            node.entries.iter().map(repeats).sum()
+        }
+        yaml::parse_with_spans(&self.text).map_or(0, |parsed| count(&parsed.spans.root))
     }
 
     pub fn node(&self) -> Option<&Node> {
@@ -67,17 +78,21 @@ impl Object {
 #[derive(Default)]
 pub struct Render {
     pub objects: Vec<Object>,
-    pub ran: Branches,
+    /// The branches that ran for each template, by Helm's name for it.
+    ran: HashMap<String, Branches>,
+    /// The templates whose objects are taken out, as made-up values left them invalid.
+    pub dropped: HashSet<String>,
 }
 
-/// The documents of Helm's output, each with the name of its template. The error names one that cannot be read.
-fn documents(output: &str) -> Result<Vec<(&str, Value)>, String> {
+/// The documents of Helm's output, each after the name of its template and its text.
+/// The error is the template of one that cannot be read.
+fn documents(output: &str) -> Result<Vec<(&str, &str, Value)>, &str> {
     let mut template = "";
     let read = |piece: yaml::split::Piece| {
         let text = &output[piece.body];
         template = text.lines().next().and_then(|line| line.strip_prefix("# Source: ")).unwrap_or(template);
-        let value = yaml::read(text).map_err(|error| format!("{template}: {}", error.message))?;
-        Ok((template, value))
+        let value = yaml::read(text).map_err(|_| template)?;
+        Ok((template, text, value))
     };
     split(output).into_iter().map(read).collect()
 }
@@ -94,17 +109,22 @@ impl Render {
     pub fn of(output: &str, twins: &str, chart: &Chart) -> Result<Self, String> {
         let mut render = Self::default();
         let mut traced = HashMap::<&str, Vec<Arc<Document>>>::new();
-        for (template, value) in documents(twins).unwrap_or_default() {
+        for (template, _, value) in documents(twins).unwrap_or_default() {
             if let Some(template) = template.strip_suffix(twin::SUFFIX) {
-                traced.insert(template, traces(&value, chart, &mut render.ran));
+                traced.insert(template, traces(&value, chart, render.ran.entry(template.to_owned()).or_default()));
             }
         }
-        for (template, value) in documents(output)? {
+        let unreadable = |template| {
+            let file = chart.files.get(source_in_files(template, chart).file);
+            format!("{}: what it prints is not valid YAML", file.map_or("a template", |file| &file.path))
+        };
+        for (template, text, value) in documents(output).map_err(unreadable)? {
+            let text = Arc::<str>::from(text);
             let document = traced.get_mut(template).and_then(|documents| take_twin(documents, &value));
             for (prefix, value) in objects_in(&value) {
                 let source = source_in_files(template, chart);
                 let (value, template, document) = (value.clone(), template.to_owned(), document.clone());
-                let mut object = Object { value, template, source, document, prefix };
+                let mut object = Object { value, template, source, text: text.clone(), document, prefix };
                 if let Some((file, span)) = object.span_of(&"kind".into()) {
                     let start = chart.template(file).map_or(0, |own| own.outline.document_at(span.start).start);
                     object.source = Source { file, start };
@@ -113,6 +133,27 @@ impl Render {
             }
         }
         Ok(render)
+    }
+
+    pub fn ran(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.ran.values().flatten().copied()
+    }
+
+    pub fn drop_templates(&mut self, templates: &HashSet<String>) {
+        self.objects.retain(|object| !templates.contains(&object.template));
+        self.ran.retain(|template, _| !templates.contains(template));
+        self.dropped.extend(templates.iter().cloned());
+    }
+
+    /// An object that repeats more keys than its template did. Its value does not show that, and a strict server
+    /// refuses it.
+    pub fn with_a_new_repeat(&self, old: &Self) -> Option<&Object> {
+        let old_texts: HashSet<&str> = old.objects.iter().map(|object| &*object.text).collect();
+        self.objects.iter().filter(|object| !old_texts.contains(&*object.text)).find(|object| {
+            let repeats = object.repeated_keys();
+            let mut before = old.objects.iter().filter(|other| other.template == object.template);
+            repeats > 0 && before.all(|other| other.repeated_keys() < repeats)
+        })
     }
 
     pub fn values(&self) -> Vec<Value> {

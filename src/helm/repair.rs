@@ -1,6 +1,7 @@
 //! The rounds for one chart: render, replay, prove, and hold back what fails.
 
 use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -8,13 +9,14 @@ use super::chart::Chart;
 use super::coverage::Coverage;
 use super::goal::Goal;
 use super::hold::{Holds, Refusal};
+use super::load::as_path;
 use super::plan::Plan;
 use super::program::{Helm, Scenario, Values};
 use super::prove::Prover;
 use super::render::Object;
-use super::{changes, complaint, edit, explain, findings, unrendered};
+use super::{changes, edit, explain, findings, made_up, unrendered};
 use crate::config::Config;
-use crate::model::{Finding, ObjectName, code};
+use crate::model::{Command, Finding, ObjectName, code};
 use crate::report::{Change, Proof};
 
 pub struct Repaired {
@@ -31,32 +33,36 @@ pub fn goals<'a>(
     chart: &Chart,
     helm: &'a Helm,
     config: &'a Config,
-    values: &'a [Values],
+    values: &[Arc<Values>],
 ) -> Result<Vec<Goal<'a>>, Finding> {
-    let mut scenarios = Vec::new();
-    for is_offline in [false].into_iter().chain(helm.misleads(chart).then_some(true)) {
-        let all = [None].into_iter().chain(values.iter().map(Some));
-        scenarios.extend(all.map(|values| Scenario { values, is_offline, is_other_release: false }));
-    }
-    let rendered: Vec<_> = scenarios.par_iter().map(|&scenario| Goal::new(chart, helm, config, scenario)).collect();
+    let all = [None].into_iter().chain(values.iter().map(Some));
+    let mut scenarios: Vec<Scenario> = all.flat_map(|values| helm.scenarios(chart, values)).collect();
+    scenarios.sort_by_key(|scenario| scenario.is_offline);
+    let rendered: Vec<_> =
+        scenarios.par_iter().map(|scenario| Goal::new(chart, helm, config, scenario.clone())).collect();
     let mut goals = Vec::new();
     for (scenario, goal) in scenarios.iter().zip(rendered) {
         match goal? {
             Ok(goal) => goals.push(goal),
             Err(_) if scenario.is_offline || (scenario.values.is_none() && !values.is_empty()) => {}
-            Err(words) => {
-                let message = format!("Helm cannot render the chart with {}: {}", scenario.name(), complaint(&words));
-                let help = if words.contains("missing in charts/") {
-                    "lbfix fetches nothing, so run `helm dependency build` first"
-                } else {
-                    "give what the chart needs with --values or --helm-arg, or leave it out with --exclude"
-                };
-                let file = scenario.values.map_or_else(|| chart.metadata_name(), |values| values.name.clone());
-                return Err(Finding::new(code::HELM_FAILED, message).help(help).in_file(&file));
-            }
+            Err(complaint) => return Err(failure(chart, scenario, &complaint)),
         }
     }
     Ok(goals)
+}
+
+fn failure(chart: &Chart, scenario: &Scenario, complaint: &str) -> Finding {
+    let message = format!("Helm cannot render the chart with {}: {complaint}", scenario.name());
+    let file = scenario.values.as_ref().map(|values| values.name.as_str());
+    let command = Command::new("helm template").operand(as_path(&chart.folder)).option_if("--values", file);
+    let help = if complaint.contains("missing in charts/") {
+        "lbfix fetches nothing, so run `helm dependency build` first".to_owned()
+    } else {
+        format!(
+            "give what the chart needs with --values, or leave it out with --exclude; for the whole error, run {command}"
+        )
+    };
+    Finding::new(code::HELM_FAILED, message).help(help).in_file(file.unwrap_or(&chart.metadata_name()))
 }
 
 pub fn repair<'a>(
@@ -65,8 +71,9 @@ pub fn repair<'a>(
     config: &'a Config,
     mut goals: Vec<Goal<'a>>,
 ) -> Result<Repaired, Finding> {
-    let coverage = Coverage { chart, ran: goals.iter().flat_map(|goal| &goal.old.ran).copied().collect() };
-    let mut prover = Prover::new(chart, helm, config);
+    made_up::add_goals(chart, helm, config, &mut goals)?;
+    let coverage = Coverage::of(chart, &goals);
+    let mut prover = Prover::new(chart, helm);
     let mut holds = Holds::default();
     let plan = loop {
         let refusals = match Plan::new(&coverage, &goals, &holds.limits) {
@@ -94,16 +101,19 @@ pub fn repair<'a>(
     if goals.iter().flat_map(|goal| &goal.old.objects).all(is_traced) {
         findings.extend(unrendered::removed_apis(
             &coverage,
+            &goals,
             &plan.edits().collect::<Vec<_>>(),
             config.plan.kube_version,
         ));
     }
 
     let for_the_cluster = || goals.iter().filter(|goal| !goal.scenario.is_offline);
+    let given = || for_the_cluster().filter_map(|goal| goal.scenario.values.as_ref());
     let proof = Proof {
-        chart: if chart.folder.is_empty() { ".".to_owned() } else { chart.folder.clone() },
+        chart: as_path(&chart.folder).to_owned(),
         defaults: for_the_cluster().any(|goal| goal.scenario.values.is_none()),
-        values: for_the_cluster().filter_map(|goal| Some(goal.scenario.values?.name.clone())).collect(),
+        values: given().filter(|values| values.made_up.is_empty()).map(|values| values.name.clone()).collect(),
+        made_up: given().map(|values| values.made_up.clone()).filter(|keys| !keys.is_empty()).collect(),
     };
     let names = for_the_cluster().flat_map(|goal| &goal.old.objects).map(|object| ObjectName::of(&object.value));
     let objects = names.collect::<HashSet<_>>().len();

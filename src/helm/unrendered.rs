@@ -1,36 +1,59 @@
 //! Removed APIs in the templates that none of the values rendered.
 
+use std::collections::HashSet;
+
 use super::chart::{Chart, Spot};
 use super::coverage::Coverage;
 use super::edit::Edit;
+use super::goal::Goal;
 use super::references;
+use super::render::Source;
 use super::replay::Site;
-use super::template::ROOT;
+use super::template::{Label, ROOT};
 use crate::k8s::apis::{self, Fate};
 use crate::model::{Finding, Version, code};
 
-pub fn removed_apis(coverage: &Coverage, edits: &[&Edit], cluster: Version) -> Vec<Finding> {
+/// The `apiVersion` of each object that the templates spell out, and of each autoscaler's target.
+pub fn headers(chart: &Chart) -> impl Iterator<Item = Site<'_>> {
+    let editable = chart.templates().filter(|(file, _)| chart.files[*file].lock.is_none());
+    let sites = editable.flat_map(|(file, template)| Site::all(file, template));
+    sites.filter(|site| {
+        let outermost = || site.template.outline.labels(site.number)[0].clone();
+        let is_in_a_list =
+            || outermost() == Label::Key("items".to_owned()) && site.template.outline.labels(site.number).len() == 3;
+        site.item().key() == Some("apiVersion")
+            && (site.item().parent.is_none() || is_in_target(*site) || is_in_a_list())
+    })
+}
+
+pub fn kind_of(header: Site<'_>) -> Option<&str> {
+    let is_its_kind = |other: &Site| {
+        other.item().key() == Some("kind") && !header.template.are_exclusive(other.branch(), header.branch())
+    };
+    let kinds = header.siblings().into_iter().filter(is_its_kind);
+    Some(kinds.min_by_key(|other| other.number.abs_diff(header.number))?.scalar())
+}
+
+pub fn removed_apis(coverage: &Coverage, goals: &[Goal], edits: &[&Edit], cluster: Version) -> Vec<Finding> {
     let chart = coverage.chart;
-    let mut findings = Vec::new();
-    for (file, template) in chart.templates().filter(|(file, _)| chart.files[*file].is_manifest()) {
-        let sites = (0..template.outline.items.len()).map(|number| Site { file, template, number });
-        // An autoscaler never finds a target in `extensions`.
-        let is_stale_target = |site: &Site| is_in_target(*site) && site.scalar().starts_with("extensions/");
-        let headers = sites.filter(|site| {
-            site.item().key() == Some("apiVersion") && (site.item().parent.is_none() || is_stale_target(site))
-        });
-        let idle = headers.filter(|site| chart.files[file].lock.is_none() && coverage.awaits_values(site.spot()));
-        findings.extend(idle.filter_map(|site| finding(coverage, site, edits, cluster)));
-    }
-    findings
+    let given = Coverage::of(chart, goals.iter().filter(|goal| !goal.scenario.is_made_up()));
+    // These are fixed, or reported as left.
+    let attended: HashSet<Source> = goals
+        .iter()
+        .flat_map(|goal| goal.full.changes.keys().map(|&position| goal.old.objects[position].source))
+        .collect();
+    let is_open = |site: &Site| {
+        let source = Source { file: site.file, start: site.template.outline.document_at(site.item().at).start };
+        given.awaits_values(site.spot()) && (coverage.awaits_values(site.spot()) || !attended.contains(&source))
+    };
+    // An autoscaler finds its target in any version of its group, but never in `extensions`.
+    let matters = |site: &Site| !is_in_target(*site) || site.scalar().starts_with("extensions/");
+    let open = headers(chart).filter(|site| chart.files[site.file].is_manifest() && matters(site) && is_open(site));
+    open.filter_map(|site| finding(&given, site, edits, cluster)).collect()
 }
 
 fn finding(coverage: &Coverage, site: Site, edits: &[&Edit], cluster: Version) -> Option<Finding> {
-    let is_its_kind = |other: &Site| {
-        other.item().key() == Some("kind") && !site.template.are_exclusive(other.branch(), site.branch())
-    };
-    let kinds = site.siblings().into_iter().filter(is_its_kind);
-    let kind = kinds.min_by_key(|other| other.number.abs_diff(site.number))?.scalar();
+    let kind = kind_of(site)?;
     let gone = |api_version: &str| match apis::fate(api_version, kind, cluster) {
         Fate::Moves { gone, .. } | Fate::Removed { gone, .. } => Some(gone).filter(|gone| *gone <= cluster),
         Fate::Stays | Fate::Unknown => None,
@@ -43,11 +66,20 @@ fn finding(coverage: &Coverage, site: Site, edits: &[&Edit], cluster: Version) -
     let (gone, api_version) =
         choices.iter().map(|choice| Some((gone(choice)?, choice))).collect::<Option<Vec<_>>>()?.into_iter().max()?;
     let subject = if is_in_target(site) { "autoscaler's target" } else { kind };
-    let message = format!(
-        "this {subject} is {api_version}, which Kubernetes {} removed; none of the given values renders it, so it is left",
-        gone.line()
-    );
-    let finding = Finding::new(code::HELM_TEMPLATE_OUTDATED, message).help(coverage.way_to_cover(site.spot()));
+    let fact = format!("this {subject} is {api_version}, which Kubernetes {} removed", gone.line());
+    let finding = match apis::fate(api_version, kind, cluster) {
+        // No edit would help, and the given values do well without it.
+        Fate::Removed { way_out, .. } => {
+            let message = format!("{fact}; none of the given values renders it, and a release that does will fail");
+            let mut finding = Finding::new(code::HELM_TEMPLATE_OUTDATED, message).help(way_out);
+            finding.is_latent = true;
+            finding
+        }
+        _ => {
+            let message = format!("{fact}; lbfix found no values that render it well, so it is left");
+            Finding::new(code::HELM_TEMPLATE_OUTDATED, message).help(coverage.way_to_cover(site.spot()))
+        }
+    };
     Some(finding.located(coverage.chart.locate_spot(site.spot())))
 }
 
@@ -63,7 +95,7 @@ fn alternatives<'a>(coverage: &Coverage, site: Site<'a>) -> Vec<Site<'a>> {
 }
 
 /// The versions that a line may print. None if one of them is being changed.
-fn choices(chart: &Chart, site: Site, edits: &[&Edit]) -> Option<Vec<String>> {
+pub fn choices(chart: &Chart, site: Site, edits: &[&Edit]) -> Option<Vec<String>> {
     let [action] = site.template.actions_in(site.item().mark..site.line(site.item().line).end) else {
         return Some(vec![site.scalar().to_owned()]);
     };

@@ -5,6 +5,7 @@ mod classify;
 mod exclude;
 mod file;
 pub mod kustomization;
+pub mod kustomize_keys;
 mod loose;
 pub mod names;
 mod open;
@@ -18,10 +19,10 @@ use std::io;
 use serde_json::Value;
 
 use crate::k8s::inspection::Inspection;
-use crate::model::{Arrival, Finding, Id, Place, Purpose, Unexamined, code, listed_up_to, plural};
+use crate::model::{Arrival, Finding, Id, Path, Place, Purpose, Unexamined, code, listed_up_to, plural};
 use crate::yaml::AliasBudget;
 use classify::Classified;
-pub use classify::purpose_by_itself;
+pub use classify::{is_encrypted, is_list, purpose_by_itself};
 pub use exclude::Exclude;
 pub use file::{Document, File, List, Slot};
 pub use kustomization::Kustomization;
@@ -124,7 +125,10 @@ pub fn load(inputs: Vec<Input>, exclude: &Exclude, inspection: &Inspection) -> R
         });
         let name = file.name.clone();
         let origin = file.origin;
-        loaded.kustomizations.extend(value.map(|value| Kustomization { name, origin, value }));
+        if let Some(mut value) = value {
+            kustomize_keys::respell(&mut value, "Kustomization");
+            loaded.kustomizations.push(Kustomization { name, origin, value });
+        }
     }
     let roles = kustomization::file_roles(&loaded.kustomizations);
     for file in parsed {
@@ -163,6 +167,45 @@ impl Loaded {
                 object.purpose = Purpose::Evidence;
             }
         }
+    }
+
+    /// kustomize hands a generator its config as the only item, and a legacy one nothing at all.
+    pub fn run_as_generator(&self, is_legacy_plugin: bool) -> Option<Finding> {
+        let is_generator = match &self.objects[..] {
+            [only] => self.resource_list().is_some_and(|(.., list)| {
+                let (config, item) = (&list["functionConfig"], &only.body.header);
+                config["apiVersion"] == item.api_version() && config["kind"] == item.kind()
+            }),
+            objects => objects.is_empty() && is_legacy_plugin,
+        };
+        let message = "lbfix was handed no manifests, so whatever is built stays as it is";
+        let help = "in the kustomization, list lbfix under `transformers:`, and not under `generators:`";
+        is_generator.then(|| Finding::new(code::NO_MANIFESTS, message).help(help))
+    }
+
+    /// `kubectl apply` would take a patch for the whole object. Only a run that names nothing but patches prints them.
+    pub fn keep_instructions_off_stdout(&mut self) {
+        let objects = &self.objects;
+        let is_instruction = |id: Id| matches!(objects[id.0].purpose, Purpose::Fragment | Purpose::Instruction);
+        let instructs = |file: &File| {
+            let has = |is_wanted: bool| {
+                file.documents.iter().any(|document| document.slot.has_object(&|id| is_instruction(id) == is_wanted))
+            };
+            has(true) && !has(false)
+        };
+        let mut printed = self.files.iter().filter(|file| file.joins_stream);
+        if printed.all(|file| file.origin == Origin::Named && instructs(file)) {
+            return;
+        }
+        let mut withheld = Vec::new();
+        for file in self.files.iter_mut().filter(|file| file.joins_stream && instructs(file)) {
+            file.joins_stream = false;
+            self.left_alone.insert(file.name.clone(), Reason::Instructions);
+            for document in &file.documents {
+                document.slot.each_object(&Path::default(), &mut |id, _| withheld.push(id));
+            }
+        }
+        withheld.into_iter().for_each(|id| self.objects[id.0].purpose = Purpose::Instruction);
     }
 
     /// The note on the files that were left alone. Those that may hide objects are counted in `unexamined`.

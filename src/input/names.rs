@@ -18,6 +18,13 @@ pub fn folder_of(name: &str) -> &str {
     name.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
+/// The folders that hold a file, from the innermost to the working folder.
+pub fn folders_above(name: &str) -> impl Iterator<Item = &str> {
+    name.rmatch_indices('/')
+        .map(|(end, _)| &name[..end])
+        .chain((!name.starts_with('/') && !name.starts_with("../")).then_some(""))
+}
+
 pub fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }

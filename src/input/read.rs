@@ -8,6 +8,7 @@ use super::classify::{Classified, Classifier};
 use super::screen::{self, Reason};
 use super::{INPUT_LIMIT, Input, Kustomization, Origin, Spare, unreadable};
 use crate::k8s::inspection::Inspection;
+use crate::model::secret::may_hold_secret;
 use crate::model::{Finding, OBJECTS_PER_TASK, SharedText, code};
 use crate::yaml::encoding::Encoding;
 use crate::yaml::split::{Piece, split};
@@ -137,7 +138,18 @@ impl DecodedFile {
         let faults = self.pieces.par_iter().filter_map(|piece| Some((piece, yaml::broken_limit(body(piece), budget)?)));
         // No early exit, so that the budget spent does not depend on the threads.
         let (piece, error) = faults.min_by_key(|(piece, _)| piece.start)?;
-        Some(Locator::new(&self.name, body(piece), piece.line).refusal(error))
+        Some(self.refusal(piece, error))
+    }
+
+    /// A document with no `kind` of its own may be the half of a Secret that a stray `---` has cut off.
+    fn refusal(&self, piece: &Piece, error: SyntaxError) -> Finding {
+        let body = &self.text[piece.body.clone()];
+        let mut finding = Locator::new(&self.name, body, piece.line).refusal(error);
+        let is_whole = body.lines().any(|line| line.starts_with("kind:"));
+        if let Some(location) = finding.location.as_mut().filter(|_| !is_whole && may_hold_secret(&self.text)) {
+            location.excerpt = None;
+        }
+        finding
     }
 
     fn parse(self, budget: &AliasBudget, inspection: &Inspection) -> Result<ClassifiedFile, Dropped> {
@@ -162,9 +174,7 @@ impl DecodedFile {
         } else if is_template && self.origin != Origin::Named {
             Reason::Template
         } else if self.is_required {
-            let refusal = |(piece, error): (&Piece, &SyntaxError)| {
-                Locator::new(&self.name, body(piece), piece.line).refusal(error.clone())
-            };
+            let refusal = |(piece, error): (&Piece, &SyntaxError)| self.refusal(piece, error.clone());
             return Err(Dropped::Refused(beyond_limit.into_iter().chain(unreadable).map(refusal).collect()));
         } else if Kustomization::is_named_so(&self.name) {
             Reason::BrokenKustomization

@@ -75,6 +75,28 @@ pub fn fate(api_version: &str, kind: &str, cluster: Version) -> Fate {
     }
 }
 
+/// A version of a kind that the cluster is too old for.
+pub struct TooNew {
+    pub api_version: &'static str,
+    pub kind: &'static str,
+    pub since: Version,
+    /// The newest version that the cluster does serve.
+    pub instead: Option<&'static str>,
+}
+
+pub fn too_new(cluster: Version) -> Vec<TooNew> {
+    let mut found = Vec::new();
+    for lineage in &TABLE.lineages {
+        let served = lineage.versions.iter().find(|api| cluster.is_within(api.since, api.gone));
+        let instead = served.map(|api| api.name.as_str());
+        for api in &lineage.versions {
+            let Some(since) = api.since.filter(|since| cluster < *since) else { continue };
+            found.extend(lineage.kinds.iter().map(|kind| TooNew { api_version: &api.name, kind, since, instead }));
+        }
+    }
+    found
+}
+
 /// The apiVersion and kind of all that the table lists and the cluster serves by default.
 pub fn served(cluster: Version) -> impl Iterator<Item = (&'static str, &'static str)> {
     TABLE.lineages.iter().flat_map(move |lineage| {
@@ -86,6 +108,12 @@ pub fn served(cluster: Version) -> impl Iterator<Item = (&'static str, &'static 
         let versions = lineage.versions.iter().filter(is_on);
         versions.flat_map(|api| lineage.kinds.iter().map(|kind| (api.name.as_str(), kind.as_str())))
     })
+}
+
+/// The first release that serves a kind under a version, if the table knows it.
+pub fn since(api_version: &str, kind: &str) -> Option<Version> {
+    let lineage = TABLE.lineages.iter().find(|lineage| lineage.kinds.iter().any(|known| known == kind))?;
+    lineage.versions.iter().find(|api| api.name == api_version)?.since
 }
 
 pub fn is_listed(kind: &str) -> bool {

@@ -116,6 +116,11 @@ pub fn product_in(container: Container) -> Option<&'static Product> {
     CATALOG.controllers.iter().find(is_run)
 }
 
+/// The controller that an image holds, whatever its command.
+pub fn product_of(image: Image) -> Option<&'static Product> {
+    CATALOG.controllers.iter().find(|product| image.is_any(&product.images))
+}
+
 /// The product that serves IngressClasses with this controller string.
 pub fn product_for_class(controller: &str) -> Option<&'static Product> {
     let is_its = |class: &Class| {

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use serde_json::Value;
 
+use super::balancer::GCE_ENDPOINT_GROUPS;
 use super::view::{Metadata, Service};
 use crate::model::{Object, Stream, Version, is_placeholder};
 
@@ -22,7 +23,7 @@ pub fn is_reachable_from_gce(service: Service) -> bool {
     if matches!(service_type, "NodePort" | "LoadBalancer") || is_placeholder(service_type) {
         return true;
     }
-    let endpoint_groups = service.annotations().get("cloud.google.com/neg").text();
+    let endpoint_groups = service.annotations().get(GCE_ENDPOINT_GROUPS).text();
     serde_json::from_str::<Value>(endpoint_groups).is_ok_and(|groups| groups["ingress"] == true)
 }
 

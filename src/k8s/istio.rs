@@ -111,6 +111,11 @@ impl<'a> Component<'a> {
     }
 }
 
+/// Whether the object looks like a part of what istioctl renders, and not like the user's own.
+pub fn looks_rendered(object: &Object) -> bool {
+    object.name().starts_with("istio") || Metadata::of(object).labels().get(COMPONENT_LABEL).is_present()
+}
+
 /// The components that are listed and not disabled, in the order that Istio renders them.
 pub fn components(operator: &Value) -> Vec<Component<'_>> {
     let view = IstioOperator::new(operator);

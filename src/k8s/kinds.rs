@@ -81,6 +81,7 @@ pub const VIRTUAL_SERVICE: Kind = kind("VirtualService", &[ISTIO_GROUP]);
 
 pub const ADDRESS_POOL: Kind = kind("IPAddressPool", &["metallb.io"]);
 pub const ALB_PARAMETERS: Kind = kind("IngressClassParams", &["elbv2.k8s.aws"]);
+pub const TARGET_GROUP_BINDING: Kind = kind("TargetGroupBinding", &["elbv2.k8s.aws", "eks.amazonaws.com"]);
 
 pub const CERTIFICATE: Kind = kind("Certificate", &["cert-manager.io"]);
 pub const CLUSTER_ISSUER: Kind = kind("ClusterIssuer", &["cert-manager.io"]);

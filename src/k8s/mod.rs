@@ -3,6 +3,7 @@
 pub mod access;
 pub mod account;
 pub mod apis;
+pub mod balancer;
 pub mod catalog;
 pub mod controller;
 pub mod data;

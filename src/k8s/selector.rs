@@ -89,6 +89,15 @@ impl Selector {
         Self { text: String::new(), requirements }
     }
 
+    /// The labels that must be there, each with the values that it may have, or none if any will do.
+    pub fn required(&self) -> impl Iterator<Item = (&str, &[String])> {
+        self.requirements.iter().filter_map(|(key, test)| match test {
+            Test::In(values) => Some((key.as_str(), &values[..])),
+            Test::Exists => Some((key.as_str(), &[][..])),
+            _ => None,
+        })
+    }
+
     /// The selector with no requirement on these keys.
     pub fn without(&self, is_left_out: impl Fn(&str) -> bool) -> Self {
         let mut rest = self.clone();

@@ -39,6 +39,15 @@ impl TryFrom<String> for Pattern {
 }
 
 impl Pattern {
+    /// One that matches just this text, whatever signs it has.
+    pub fn exact(text: String) -> Self {
+        Self { text, regex: None }
+    }
+
+    pub fn is_exact(&self) -> bool {
+        self.regex.is_none()
+    }
+
     pub fn matches(&self, text: &str) -> bool {
         self.regex.as_ref().map_or(self.text == text, |regex| regex.is_match(text))
     }

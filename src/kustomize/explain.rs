@@ -6,6 +6,7 @@ use super::hold::{Refusal, Why};
 use super::sheet::{At, Home, SheetId};
 use super::tree::Role;
 use super::{Goal, Run, findings};
+use crate::input::names::normalised;
 use crate::model::{Command, Finding, ObjectName, Path, Severity, code, listed};
 
 /// For each source, a build that lists it, and its position there.
@@ -53,6 +54,10 @@ fn cause(refusal: &Refusal, run: &Run, goal: &Goal, owners: &Owners) -> (Option<
         Why::Unwritable(sheet) if matches!(sheets[sheet.0].home, Home::Generated(_)) => {
             (Some(At::root(*sheet)), "a generator makes it, and lbfix does not edit those".to_owned(), None)
         }
+        Why::Unwritable(sheet) if run.tree.frozen.contains(&normalised(run.file_of(*sheet))) => {
+            let problem = format!("{} would have to change, and a Helm chart reads it too", run.file_of(*sheet));
+            (None, problem, Some("give the chart or the kustomization a copy of its own"))
+        }
         Why::Unwritable(sheet) => {
             let problem = format!(
                 "{} would have to change, and it is outside the paths given, ignored or left alone",
@@ -62,7 +67,7 @@ fn cause(refusal: &Refusal, run: &Run, goal: &Goal, owners: &Owners) -> (Option<
         }
         Why::UnknownEffect(at) => {
             let problem = format!(
-                "in {build} it meets a plugin, a custom schema, or a patch that cannot be read or applied, so the result is unknown"
+                "in {build} it meets a plugin, a custom schema, a key that lbfix does not know, or a patch that is encrypted or cannot be read or applied, so the result is unknown"
             );
             (Some(at.clone()), problem, None)
         }

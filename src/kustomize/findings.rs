@@ -1,6 +1,6 @@
 //! The findings of the roots' builds, each placed at the source that is responsible.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
@@ -9,8 +9,7 @@ use super::build::{Item, Touch};
 use super::sheet::{At, Home, Sheet, SheetId};
 use super::{Goal, Run};
 use crate::input::names::normalised;
-use crate::k8s::apis::{self, Fate};
-use crate::model::{Code, Fields, Finding, ObjectName, Path, Severity, code};
+use crate::model::{Code, Fields, Finding, ObjectName, Path, code};
 use crate::rendered::absence::absence;
 use crate::rendered::difference::counterpart;
 
@@ -66,25 +65,6 @@ pub fn of_roots(run: &Run, goals: &[Goal], plain: Option<Vec<Finding>>) -> Vec<F
         }
     }
     findings
-}
-
-/// A patch in a removed version whose object is out of sight, so that nothing says whether it should move.
-pub fn of_stray_patches(run: &Run, goals: &[Goal]) -> Vec<Finding> {
-    let bodies = |item: &'_ Item| item.touches.iter().flat_map(Touch::places).map(|at| at.sheet).collect::<Vec<_>>();
-    let used: HashSet<SheetId> = goals.iter().flat_map(|goal| &goal.old.items).flat_map(bodies).collect();
-    let faults = goals.iter().filter(|goal| goal.node.is_input).flat_map(|goal| &goal.old.faults);
-    let strays: BTreeSet<&At> = faults.filter(|at| at.path.is_root() && !used.contains(&at.sheet)).collect();
-    let finding = |at: &At| {
-        let name = ObjectName::of(&run.tree.sheets[at.sheet.0].value);
-        let Fate::Moves { to, .. } = apis::fate(&name.api_version, &name.kind, run.config.plan.kube_version) else {
-            return None;
-        };
-        let message = format!("this patch stays on {}, as no build that lbfix sees has its {name}", name.api_version);
-        let finding = Finding::new(code::KUSTOMIZE_PATCH_OUTDATED, message)
-            .help(format!("move it to {to} when that object moves"));
-        Some(finding.with_severity(Severity::Note).written_at(run.written_at(&at.at("apiVersion"))))
-    };
-    strays.into_iter().filter(|at| !is_excluded(run, at.sheet)).filter_map(finding).collect()
 }
 
 pub fn is_excluded(run: &Run, source: SheetId) -> bool {

@@ -8,12 +8,14 @@ mod build;
 mod carry;
 mod explain;
 mod findings;
+mod goals;
 mod hold;
 mod load;
 mod pipe;
 mod prove;
 mod roots;
 mod sheet;
+mod stale;
 mod tree;
 mod verify;
 mod write_back;
@@ -29,7 +31,7 @@ use build::Build;
 use hold::Holds;
 pub use load::load;
 use prove::Prover;
-use sheet::{At, SheetId, Sheets};
+use sheet::{At, SheetId};
 use tree::{Node, Tree};
 
 pub struct Run<'a> {
@@ -67,12 +69,7 @@ impl Run<'_> {
 
     /// Records the edits in `histories`, and returns all findings. `plain` are those of the files that are in no tree.
     pub fn repair(&self, histories: &mut Vec<History>, plain: Option<Vec<Finding>>) -> Result<Vec<Finding>, Finding> {
-        let (as_read, mut holds) = (Sheets::new(&self.tree.sheets), Holds::default());
-        let goal = |node| {
-            let old = Build::of(node, self.tree, &as_read);
-            Goal { node, full: pipe::piped(&old, self.config, &holds), old, reduced: None }
-        };
-        let mut goals: Vec<Goal> = self.tree.nodes.par_iter().filter(|node| node.is_built()).map(goal).collect();
+        let (mut goals, mut holds) = (self.goals()?, Holds::default());
         let mut prover = self.renderer.map(|renderer| Prover::new(self, renderer));
         let sheets = loop {
             let sheets = carry::all(self, &goals);
@@ -96,7 +93,7 @@ impl Run<'_> {
         };
 
         let mut findings = findings::of_roots(self, &goals, plain);
-        findings.extend(findings::of_stray_patches(self, &goals));
+        findings.extend(stale::all(self, &goals));
         findings.extend(self.tree.findings.iter().cloned());
         findings.extend(explain::all(&holds.causes, self, &goals));
         findings.extend(prover.into_iter().flat_map(Prover::into_findings));

@@ -1,19 +1,14 @@
 //! What the kustomizations that no other includes build today.
 
-use rayon::prelude::*;
-
-use super::build::Build;
-use super::sheet::Sheets;
 use super::{Run, findings, pipe};
-use crate::model::Purpose;
+use crate::model::{Finding, Purpose};
 use crate::rendered::whole::Rendering;
 
 impl Run<'_> {
     /// Those that are among the inputs, or are built from them.
-    pub fn renderings(&self) -> Vec<Rendering<'_>> {
-        let (tree, as_read) = (self.tree, Sheets::new(&self.tree.sheets));
-        let roots = tree.nodes.par_iter().filter(|node| node.is_built() && !node.is_included);
-        let builds: Vec<_> = roots.map(|node| (node, Build::of(node, tree, &as_read).items)).collect();
+    pub fn renderings(&self) -> Result<Vec<Rendering<'_>>, Finding> {
+        let tree = self.tree;
+        let builds = self.built(|node| !node.is_included, |node, build| (0, (node, build.items)))?;
         let mut renderings = Vec::new();
         for (node, mut items) in builds {
             items.retain(|item| {
@@ -31,6 +26,6 @@ impl Run<'_> {
                 });
             }
         }
-        renderings
+        Ok(renderings)
     }
 }

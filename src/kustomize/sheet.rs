@@ -1,10 +1,11 @@
 //! The values that builds read, and the edits that are planned for them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use serde_json::Value;
 
+use crate::input::kustomize_keys::Spellings;
 use crate::model::{Id, Moves, Path, Side, same};
 use crate::rendered::pipe::{Reason, Reasons};
 
@@ -53,7 +54,11 @@ pub enum Home {
 /// One value that is edited as a whole: an object, a patch, a kustomization or a transformer's config.
 #[derive(Debug)]
 pub struct Sheet {
+    /// The keys of kustomize's own are in their usual spelling.
     pub value: Arc<Value>,
+    pub spellings: Spellings,
+    /// Roughly the bytes that a copy of the value takes.
+    pub weight: usize,
     pub home: Home,
     pub is_writable: bool,
 }
@@ -64,11 +69,17 @@ pub struct Edited {
     pub value: Arc<Value>,
     pub moves: Moves,
     pub reasons: Reasons,
+    /// The same, to tell a repeat. A kustomization has one for each object that it follows.
+    known: HashSet<Reason>,
 }
 
 impl Edited {
+    pub fn of(value: Arc<Value>) -> Self {
+        Self { value, ..Self::default() }
+    }
+
     pub fn because(&mut self, reason: &Reason) {
-        if !self.reasons.contains(reason) {
+        if self.known.insert(reason.clone()) {
             self.reasons.push(reason.clone());
         }
     }
@@ -125,7 +136,7 @@ impl<'t> Sheets<'t> {
         if same(self.get(at), &value) || !self.may_write(at.sheet, author.source) {
             return None;
         }
-        let unedited = || Edited { value: self.read[at.sheet.0].value.clone(), ..Edited::default() };
+        let unedited = || Edited::of(self.read[at.sheet.0].value.clone());
         let edited = self.edits.entry(at.sheet).or_insert_with(unedited);
         at.path.put(Arc::make_mut(&mut edited.value), value);
         author.reasons.iter().for_each(|reason| edited.because(reason));

@@ -1,13 +1,19 @@
 //! The kustomizations of a run, each as the steps that kustomize takes to build it.
 
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+
 use serde_json::Value;
 
 use super::sheet::{At, Home, Sheet, SheetId};
 use crate::input::File;
+use crate::input::names::normalised;
 use crate::model::{Finding, Id, Path};
 
 #[derive(Default)]
 pub struct Tree {
+    /// The names of the files that a chart reads too.
+    pub frozen: HashSet<String>,
     pub sheets: Vec<Sheet>,
     /// Each comes after those that it includes.
     pub nodes: Vec<Node>,
@@ -32,6 +38,10 @@ pub struct Node {
     pub is_included: bool,
     /// Its build has objects that lbfix cannot see.
     pub is_partial: bool,
+    /// The folders of the local charts that its build inflates.
+    pub charts: BTreeSet<String>,
+    /// Whether its build has an entry that picks objects by their types or fields.
+    pub has_targets: bool,
     /// Why the real kustomize may not be asked to build it.
     pub obstacle: Option<String>,
     /// The number of steps in its build, and of the levels.
@@ -83,15 +93,33 @@ pub enum BuildStep {
     Patch(Patch),
     /// The end of this list of patches, where lbfix may have added some.
     AddedPatches(At),
-    Stamp(Stamp),
+    Stamp(Arc<Stamp>),
+    /// One that only the outermost kustomization makes, at the very end.
+    LastStamp(Arc<Stamp>),
     Replicas(At),
     Image(At),
     Replacement(At),
     Var(At),
     /// One of the objects whose health Flux waits for.
     Watch(At),
-    /// A plugin, or a patch or component that lbfix cannot read.
-    Unknown(At),
+    /// A plugin, a key that lbfix does not know, or a patch or component that it cannot read. The second is a target
+    /// that picks all that it may change; null picks everything.
+    Unknown(At, Arc<Value>),
+}
+
+impl BuildStep {
+    pub fn stamp(stamp: Stamp) -> Self {
+        Self::Stamp(Arc::new(stamp))
+    }
+
+    /// An entry that may change any object.
+    pub fn unknown(at: At) -> Self {
+        Self::Unknown(at, Arc::default())
+    }
+
+    pub fn mark(&self) -> Option<&Mark> {
+        if let Self::Stamp(stamp) = self { Some(&stamp.mark) } else { None }
+    }
 }
 
 #[derive(Clone)]
@@ -109,7 +137,7 @@ pub struct Patch {
     pub entry: At,
     pub body: SheetId,
     /// All the documents of the entry.
-    pub bodies: std::sync::Arc<[SheetId]>,
+    pub bodies: Arc<[SheetId]>,
 }
 
 /// A step that writes the same thing into every object.
@@ -138,13 +166,37 @@ impl Tree {
     pub fn is_empty(&self) -> bool {
         self.nodes.is_empty()
     }
+
+    /// The files whose objects or patches it reads, and the folders of the charts whose objects it patches. Nothing
+    /// else may change those, as only the tree's own edits are checked against its builds.
+    pub fn claims(&self, files: &[File]) -> HashSet<String> {
+        let read = self.sheets.iter().filter_map(|sheet| match sheet.home {
+            Home::File { file, .. } => Some(normalised(&files[file].name)),
+            _ => None,
+        });
+        let patched = self.nodes.iter().filter(|node| node.has_targets).flat_map(|node| node.charts.iter().cloned());
+        read.chain(patched).collect()
+    }
+
+    /// Keeps these files as they are, as a chart reads them too.
+    pub fn freeze(&mut self, names: &HashSet<String>, files: &[File]) {
+        for number in 0..self.sheets.len() {
+            self.sheets[number].is_writable &= match &self.sheets[number].home {
+                Home::File { file, .. } => !names.contains(&normalised(&files[*file].name)),
+                Home::Inline { at, .. } | Home::Part(at) => self.sheets[at.sheet.0].is_writable,
+                Home::Generated(_) => false,
+            };
+        }
+        self.frozen.clone_from(names);
+    }
 }
 
 /// The object and the field in it where a field of a sheet is written, or else what holds the sheet.
 pub fn written_at(sheets: &[Sheet], at: &At) -> (Id, Path) {
+    let path = sheets[at.sheet.0].spellings.path_as_written(&at.path);
     match &sheets[at.sheet.0].home {
-        Home::File { id, .. } => (*id, at.path.clone()),
-        Home::Part(outer) => written_at(sheets, &At { sheet: outer.sheet, path: outer.path.join(&at.path.0) }),
+        Home::File { id, .. } => (*id, path),
+        Home::Part(outer) => written_at(sheets, &At { sheet: outer.sheet, path: outer.path.join(&path.0) }),
         Home::Inline { at: outer, .. } | Home::Generated(outer) => written_at(sheets, outer),
     }
 }

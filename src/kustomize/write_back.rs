@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::Run;
 use super::sheet::{At, Edited, Home, SheetId, Sheets};
-use crate::input::Kustomization;
+use crate::input::{Kustomization, is_list};
 use crate::model::{Fields, Finding, History, Id, Path, code};
 use crate::rendered::difference;
 use crate::yaml;
@@ -63,6 +63,10 @@ pub fn folded(run: &Run, sheets: &Sheets, histories: &[History]) -> Result<BTree
                 *text = rewritten(text, &documents).ok_or_else(|| unwritable(run, &at))?;
             }
         }
+        let spellings = &sheets.read[sheet.0].spellings;
+        if !spellings.is_empty() {
+            spellings.value_as_written(Arc::make_mut(&mut edited.value));
+        }
         drop_removed(sheet, &mut edited, sheets);
         if let Home::Inline { at, .. } | Home::Part(at) = &sheets.read[sheet.0].home {
             let outer = pending.entry(at.sheet).or_insert_with(|| unedited(at.sheet, sheets, histories));
@@ -82,10 +86,12 @@ pub fn folded(run: &Run, sheets: &Sheets, histories: &[History]) -> Result<BTree
 /// An overlay may have changed a Flux Kustomization that is in no tree.
 fn unedited(sheet: SheetId, sheets: &Sheets, histories: &[History]) -> Edited {
     let current = match sheets.read[sheet.0].home {
-        Home::File { id, .. } => histories[id.0].current.as_ref().map(|object| Arc::new(object.value().clone())),
+        Home::File { id, .. } if sheets.read[sheet.0].spellings.is_empty() => {
+            histories[id.0].current.as_ref().map(|object| Arc::new(object.value().clone()))
+        }
         _ => None,
     };
-    Edited { value: current.unwrap_or_else(|| sheets.value(sheet).clone()), ..Edited::default() }
+    Edited::of(current.unwrap_or_else(|| sheets.value(sheet).clone()))
 }
 
 /// Key by key, so that what else has changed in the outer sheet stays.
@@ -106,15 +112,22 @@ fn drop_removed(sheet: SheetId, edited: &mut Edited, sheets: &Sheets) {
     let own = sheets.authors.range(At::root(sheet)..At::root(SheetId(sheet.0 + 1))).map(|(at, _)| at);
     for at in own.rev().filter(|at| !at.path.is_root() && sheets.get(at).is_null()) {
         let value = Arc::make_mut(&mut edited.value);
-        at.path.remove(value);
-        let Some((list, _)) = at.path.split_last() else { continue };
+        let path = sheets.read[sheet.0].spellings.path_as_written(&at.path);
+        path.remove(value);
+        let Some((list, _)) = path.split_last() else { continue };
         // kustomize refuses a kustomization that has nothing but a header.
         let is_content = |(key, field): &(&String, &Value)| {
-            !field.is_null() && !["apiVersion", "kind", "metadata"].contains(&key.as_str())
+            !field.is_null() && !["apiVersion", "kind", "metadata"].iter().any(|own| own.eq_ignore_ascii_case(key))
         };
         if list.get(value).items().is_empty() && (list.0.len() > 1 || value.fields().filter(is_content).count() > 1) {
             list.remove(value);
         }
+    }
+    // The patches in an inline List are sheets of their own.
+    if is_list(&edited.value)
+        && let Some(Value::Array(items)) = Arc::make_mut(&mut edited.value).get_mut("items")
+    {
+        items.retain(|item| !item.is_null());
     }
 }
 
@@ -143,7 +156,9 @@ fn unwritable(run: &Run, at: &At) -> Finding {
 }
 
 fn outdated(run: &Run, sheets: &Sheets, sheet: SheetId, edited: &Edited) -> Option<Finding> {
-    let (_, path) = difference::between(&sheets.read[sheet.0].value, &edited.value).into_iter().next()?;
+    let mut as_written = (*sheets.read[sheet.0].value).clone();
+    sheets.read[sheet.0].spellings.value_as_written(&mut as_written);
+    let (_, path) = difference::between(&as_written, &edited.value).into_iter().next()?;
     let (overlay, why) = edited.reasons.first()?;
     let message = format!("this has to change too ({why}), but only manifests change on stdout");
     let mut finding = Finding::new(code::KUSTOMIZE_PATCH_OUTDATED, message)

@@ -39,6 +39,7 @@ codes! {
     KUSTOMIZE_NOT_FOLLOWED = "kustomize-not-followed", Note;
     KUSTOMIZE_PATCH_OUTDATED = "kustomize-patch-outdated", Warning;
     KUSTOMIZE_UNPROVEN = "kustomize-unproven", Warning;
+    NO_MANIFESTS = "no-manifests", Warning;
     OBJECT_PROTECTED = "object-protected", Warning;
     OVERLAY_NOT_RUN = "overlay-not-run", Note;
     TARGET_UNMATCHED = "target-unmatched", Error;
@@ -56,6 +57,7 @@ codes! {
     API_BEHAVIOUR = "api-behaviour", Warning;
     API_NEEDS_DECISION = "api-needs-decision", Error;
     API_REMOVED = "api-removed", Error;
+    API_TOO_NEW = "api-too-new", Warning;
     API_UNKNOWN = "api-unknown", Warning;
     INGRESS_BEHAVIOUR = "ingress-behaviour", Warning;
     INGRESS_CLASS_CONFLICT = "ingress-class-conflict", Error;
@@ -113,6 +115,7 @@ codes! {
     ROUTE_TLS_DIFFERS = "route-tls-differs", Warning;
     RBAC_CANNOT_ADD = "rbac-cannot-add", Warning;
     RBAC_NO_BINDING = "rbac-no-binding", Warning;
+    RBAC_NO_CONTROLLER = "rbac-no-controller", Warning;
     RBAC_SECRETS_WITHHELD = "rbac-secrets-withheld", Warning;
     RBAC_UNKNOWN_NEEDS = "rbac-unknown-needs", Warning;
     RBAC_UNKNOWN_ROLE = "rbac-unknown-role", Warning;
@@ -144,6 +147,17 @@ codes! {
     TRAFFIC_TARGET_PORT = "traffic-target-port", Warning;
     TRAFFIC_TLS_SECRET = "traffic-tls-secret", Warning;
 }
+
+/// A controller that cannot run, or a needed fix that is not made. As warnings they fail a check, as a change does.
+pub const UNFIXED: &[Code] = &[
+    HELM_FIX_LEFT,
+    HELM_TEMPLATE_OUTDATED,
+    KUSTOMIZE_FIX_LEFT,
+    KUSTOMIZE_PATCH_OUTDATED,
+    NGINX_CANNOT_RUN,
+    RBAC_SECRETS_WITHHELD,
+    TRAFFIC_CONTROLLER_OUTDATED,
+];
 
 /// These sum a run up, so a report ends with them.
 pub const CLOSING: &[Code] = &[ROUTE_DEFAULTS, ROUTE_INVENTORY, ROUTE_CUT_OVER];

@@ -100,6 +100,8 @@ pub struct Details {
     pub written_at: Option<(Id, Path)>,
     /// The kustomizations in whose builds it was found, or the values file with which a chart showed it.
     pub builds: Vec<String>,
+    /// Nothing needs a fix unless the user switches something on, and lbfix would have none.
+    pub is_latent: bool,
     tally: Option<Arc<dyn Any + Send + Sync>>,
 }
 
@@ -120,6 +122,7 @@ impl Finding {
             location: None,
             written_at: None,
             builds: Vec::new(),
+            is_latent: false,
             tally: None,
         }))
     }
@@ -138,6 +141,10 @@ impl Finding {
     /// Where it stands in a report: the gravest last, but for those that sum the run up.
     pub fn rank(&self) -> (bool, Severity) {
         (code::CLOSING.contains(&self.code), self.severity)
+    }
+
+    pub fn fails_a_check(&self) -> bool {
+        code::UNFIXED.contains(&self.code) && self.severity > Severity::Note && !self.is_latent
     }
 
     pub fn help(mut self, help: impl Into<String>) -> Self {

@@ -4,6 +4,7 @@ mod body;
 pub mod code;
 mod command;
 mod context;
+pub mod credentials;
 mod edit;
 mod environment;
 mod finding;

@@ -40,7 +40,11 @@ pub fn is_secret_field(outer_key: Option<&str>, map: &Value, key: &str) -> bool 
         "stringData" => true,
         // Indented too far, it may well be a Secret's.
         "data" if matches!(outer_key, Some("metadata" | "labels" | "annotations")) && map[key].is_object() => true,
-        "literals" => outer_key == Some("secretGenerator") || map["kind"] == "SecretGenerator",
+        // kustomize takes its keys in any letter case.
+        _ if key.eq_ignore_ascii_case("literals") => {
+            outer_key.is_some_and(|outer| outer.eq_ignore_ascii_case("secretGenerator"))
+                || map["kind"] == "SecretGenerator"
+        }
         "items" => map["kind"] == "SecretList",
         _ => VALUE_KEYS.contains(&key) && (is_secret_kind(&map["kind"]) || is_secret_kind(&map["target"]["kind"])),
     }
@@ -60,7 +64,12 @@ pub fn embeds_secret(text: &str) -> bool {
 
 /// For text that could not be understood, so that any line of it might hold a secret value.
 pub fn may_hold_secret(text: &str) -> bool {
-    ["Secret", "kind: secret", "stringData", "secretGenerator", "literals"].iter().any(|word| text.contains(word))
+    ["Secret", "kind: secret", "stringData", "secretGenerator", "iterals"].iter().any(|word| text.contains(word))
+}
+
+/// Whether a text holds a value as SOPS has encrypted it.
+pub fn is_ciphertext(text: &str) -> bool {
+    text.contains("ENC[AES")
 }
 
 pub fn holds_secret(object: &Value) -> bool {

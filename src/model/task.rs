@@ -7,6 +7,8 @@ pub enum Task {
     MigrateIngresses,
     /// Upgrading ingress-nginx and its admission webhook, if the config asks for it.
     UpgradeNginx,
+    /// Moving an Ingress's class from the annotation to the field.
+    MoveClasses,
     /// Giving a controller the access that it lacks.
     GrantAccess,
 }

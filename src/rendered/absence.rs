@@ -2,8 +2,14 @@
 
 use crate::model::{Code, Finding, code};
 
-const OF_THE_WHOLE_INPUT: [Code; 5] =
-    [code::TARGET_UNMATCHED, code::GCE_CONF_INCOMPLETE, code::GCE_NODES, code::AZURE_LEFT_OUT, code::YTT_FAILED];
+const OF_THE_WHOLE_INPUT: [Code; 6] = [
+    code::TARGET_UNMATCHED,
+    code::RBAC_NO_CONTROLLER,
+    code::GCE_CONF_INCOMPLETE,
+    code::GCE_NODES,
+    code::AZURE_LEFT_OUT,
+    code::YTT_FAILED,
+];
 
 /// What must recur in every render. Where a ytt overlay first fails depends on the render.
 pub fn absence(finding: &Finding) -> Option<(&'static str, &str)> {

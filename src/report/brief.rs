@@ -12,7 +12,7 @@ const HEADING_LINES: usize = 5;
 /// Further kinds of finding with one code get one line each.
 const MOST_IN_FULL: usize = 6;
 
-pub fn are_too_long(changes: &[Change]) -> bool {
+pub fn are_too_long(changes: &[&Change]) -> bool {
     let mut totals = changes.iter().scan(0, |lines, change| {
         *lines += HEADING_LINES + change.reasons.len() + change.diff().lines().count();
         Some(*lines)

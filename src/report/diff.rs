@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use similar::{Algorithm, DiffTag};
 
-use super::escaped;
+use super::without_controls;
+use crate::model::credentials;
 
 const CONTEXT: usize = 3;
 
@@ -74,14 +75,24 @@ fn shown_with(context: usize, before: &str, after: &str, old_line: usize, new_li
         _ if text.is_empty() || text.ends_with('\n') => Cow::Borrowed(text),
         _ => Cow::Owned([text, "\n"].concat()),
     });
+    // The texts are compared as they are, so that a line which changes only in its credential still shows.
+    let masked = [&before, &after].map(|text| credentials::masked(text, &credentials::in_source(text)));
+    let [old_lines, new_lines] = [&masked[0], &masked[1]].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
     let mut shown = String::new();
     for Hunk { extent, lines } in hunks_with(context, before.as_bytes(), after.as_bytes()) {
         let header = extent.header(old_line, new_line);
         shown.reserve(header.len() + 1 + lines.iter().map(|(_, line)| 1 + line.len()).sum::<usize>());
         shown.extend([&header, "\n"]);
-        for (sign, line) in lines {
+        let mut old = old_lines.iter().skip(extent.old.start);
+        let mut new = new_lines.iter().skip(extent.new.start);
+        for (sign, _) in lines {
+            let line = match sign {
+                b'-' => old.next(),
+                b'+' => new.next(),
+                _ => old.next().and(new.next()),
+            };
             shown.push(char::from(sign));
-            shown.extend([&*escaped(String::from_utf8_lossy(line).trim_end_matches(['\r', '\n'])), "\n"]);
+            shown.extend([&*without_controls(line.map_or("", |line| line.trim_end_matches(['\r', '\n']))), "\n"]);
         }
     }
     shown

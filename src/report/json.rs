@@ -4,7 +4,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::{Action, Change, Report, View, brief, escaped};
-use crate::model::{Finding, Location, ObjectName, Severity};
+use crate::model::{Finding, Location, ObjectName, Severity, Version};
 
 const VERSION: u32 = 1;
 
@@ -16,12 +16,12 @@ struct Document<'r> {
     summary: Value,
     findings: Value,
     #[serde(serialize_with = "one_by_one")]
-    changes: &'r [Change],
+    changes: Vec<&'r Change>,
 }
 
 /// All changes together, as values, would take several times the room of the report.
-fn one_by_one<S: Serializer>(changes: &&[Change], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(changes.iter().map(change))
+fn one_by_one<S: Serializer>(changes: &[&Change], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(changes.iter().copied().map(change))
 }
 
 pub fn render(report: &Report, view: View) -> String {
@@ -34,6 +34,8 @@ pub fn render(report: &Report, view: View) -> String {
         "warnings": report.count(Severity::Warning),
         "notes": report.count(Severity::Note),
         "files": brief::by_file(&report.changes).into_iter().map(|(file, _)| text(file)).collect::<Value>(),
+        "kubeVersion": report.kube_version.map(Version::line),
+        "kubeVersionAssumed": report.is_kube_version_assumed,
         "charts": report.proofs,
         "notExamined": report.unexamined,
     });

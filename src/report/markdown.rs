@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use super::change::why;
 use super::text::Page;
-use super::{Change, Report, View, brief, escaped};
+use super::{Action, Change, Report, View, brief, escaped};
 use crate::model::Finding;
 
 /// GitHub refuses a comment of more than 65,536 characters.
@@ -16,7 +16,10 @@ pub fn render(report: &Report, view: View) -> String {
     let mut findings: Vec<&Finding> = report.shown_findings(view).collect();
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
     section(&mut out, "Findings", findings.into_iter().map(finding));
-    section(&mut out, "Changes", report.shown_changes(view).iter().map(change));
+    // What does not fit is left out, and that must not be a removal.
+    let mut changes = report.shown_changes(view);
+    changes.sort_by_key(|change| change.action != Action::Removed);
+    section(&mut out, "Changes", changes.into_iter().map(change));
     if report.names_files(view) {
         let file = |(file, tally): (&str, String)| format!("- {}: {tally}\n", code(file));
         section(&mut out, "Files", brief::by_file(&report.changes).into_iter().map(file));

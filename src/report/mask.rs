@@ -6,11 +6,11 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use rayon::prelude::*;
 use serde_json::Value;
 
+use crate::model::credentials::MASK;
 use crate::model::secret::{embeds_secret, holds_secret, is_secret_field, secret_parts};
 use crate::model::{Fields, Finding, History, Id, Object};
 use crate::yaml;
 
-const MASK: &str = "***";
 /// Masking shorter values inside a message would mangle its words and give the value away.
 const SHORTEST_MASKED: usize = 4;
 

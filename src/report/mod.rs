@@ -13,14 +13,14 @@ mod text;
 mod trace;
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt::Write;
 use std::io;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::model::{Finding, Location, Severity, Unexamined, code, listed, plural};
+use crate::model::{Finding, Location, Severity, Unexamined, Version, code, credentials, listed, plural};
 use crate::traffic::trace::{Fate, Role, Step};
 pub use change::{Action, Change};
 pub use mask::{Versions, mask_messages};
@@ -43,7 +43,7 @@ pub enum Format {
 #[non_exhaustive]
 pub struct View {
     pub format: Format,
-    /// Keeps warnings and errors only.
+    /// Keeps warnings, errors and removed objects only.
     pub quiet: bool,
     /// Applies to text.
     pub color: bool,
@@ -66,6 +66,8 @@ pub enum Verdict {
     Findings,
     /// `--check` found changes.
     Changes,
+    /// `--check` found none, but a fault that stays.
+    Unfixed,
     /// The run could not be carried out.
     Refused,
 }
@@ -74,7 +76,7 @@ impl Verdict {
     pub fn exit_code(self) -> u8 {
         match self {
             Self::Passed => 0,
-            Self::Findings | Self::Changes => 1,
+            Self::Findings | Self::Changes | Self::Unfixed => 1,
             Self::Refused => 2,
         }
     }
@@ -91,6 +93,9 @@ pub struct Report {
     /// Some changes are in templates, which the stream of manifests does not hold.
     pub awaits_write: bool,
     pub unexamined: Unexamined,
+    /// The release that the result is for. None if the run did not get so far.
+    pub kube_version: Option<Version>,
+    pub is_kube_version_assumed: bool,
     pub proofs: Vec<Proof>,
     /// Stands for the run as a whole where a format needs a file: the config, or else the first input.
     pub main_file: String,
@@ -111,6 +116,8 @@ impl Report {
             is_check: false,
             awaits_write: false,
             unexamined,
+            kube_version: None,
+            is_kube_version_assumed: false,
             proofs: Vec::new(),
             main_file,
             trace: None,
@@ -146,8 +153,9 @@ impl Report {
         self.findings.iter().filter(move |finding| !view.quiet || finding.severity > Severity::Note)
     }
 
-    fn shown_changes(&self, view: View) -> &[Change] {
-        if view.quiet { &[] } else { &self.changes }
+    /// A removal is shown however quiet the view.
+    fn shown_changes(&self, view: View) -> Vec<&Change> {
+        self.changes.iter().filter(|change| !view.quiet || change.action == Action::Removed).collect()
     }
 
     /// A check that fails says where, however quiet the view.
@@ -176,6 +184,13 @@ impl Report {
         let changes = if changes.is_empty() { idle } else { &changes };
         let counts = format!("{} read, {changes}", plural(self.objects, "object"));
         let counts = if findings.is_empty() { counts } else { format!("{counts}; {findings}") };
+        let counts = match self.kube_version {
+            Some(version) if self.is_kube_version_assumed => {
+                format!("{counts}. For Kubernetes {}, as no --kube-version was given", version.line())
+            }
+            Some(version) => format!("{counts}. For Kubernetes {}", version.line()),
+            None => counts,
+        };
         let counts = counts + &proof::describe(&self.proofs, !self.changes.is_empty(), quote);
         let unexamined = self.unexamined.describe();
         let counts = if unexamined.is_empty() { counts } else { format!("{counts}. Not examined: {unexamined}") };
@@ -189,6 +204,11 @@ impl Report {
                 format!("{counts}. Nothing was written; --fail-on never writes the fixes that succeeded")
             }
             Verdict::Changes => format!("{counts}. Run without --check to apply the changes"),
+            Verdict::Unfixed => {
+                let codes = self.findings.iter().filter(|finding| finding.fails_a_check());
+                let codes: BTreeSet<&str> = codes.map(|finding| finding.code.name).collect();
+                format!("{counts}. The check fails on {}", listed(codes))
+            }
             Verdict::Refused => format!("stopped by {}", plural(self.count(Severity::Error), "error")),
         }
     }
@@ -204,8 +224,16 @@ pub fn arrange(findings: &mut Vec<Finding>) {
     findings.sort_by_key(|finding| (finding.rank(), finding.id()));
 }
 
-/// Text from a manifest, made harmless to a terminal: controls and direction overrides are spelt out.
+/// Text from a manifest as every format shows it: without credentials, and harmless to a terminal.
 fn escaped(text: &str) -> Cow<'_, str> {
+    match credentials::masked(text, &credentials::in_text(text)) {
+        Cow::Borrowed(text) => without_controls(text),
+        Cow::Owned(masked) => without_controls(&masked).into_owned().into(),
+    }
+}
+
+/// Controls and direction overrides are spelt out.
+fn without_controls(text: &str) -> Cow<'_, str> {
     if text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
         return text.into();
     }

@@ -7,12 +7,15 @@ use crate::model::{listed_up_to, plural};
 const NAMED: usize = 5;
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Proof {
     /// Its folder.
     pub chart: String,
     /// Whether it renders with its defaults alone.
     pub defaults: bool,
     pub values: Vec<String>,
+    /// For each set of values that lbfix made up, the keys that it sets.
+    pub made_up: Vec<Vec<String>>,
 }
 
 /// A sentence to follow another, or nothing if no chart was rendered.
@@ -27,5 +30,9 @@ pub fn describe(proofs: &[Proof], has_changes: bool, quote: fn(&str) -> String) 
     let all: Vec<String> =
         (with_defaults > 0).then_some(defaults).into_iter().chain(files.map(|file| quote(file))).collect();
     let values = listed_up_to(NAMED, all.iter());
-    format!(". {} with {values}", if has_changes { "Proven" } else { "Rendered" })
+    let made_up = match proofs.iter().map(|proof| proof.made_up.len()).sum() {
+        0 => String::new(),
+        sets => format!(", and with {} of made-up values", plural(sets, "set")),
+    };
+    format!(". {} with {values}{made_up}", if has_changes { "Proven" } else { "Rendered" })
 }

@@ -6,6 +6,7 @@ use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
 use super::brief::{self, Group};
+use super::change::why;
 use super::{Action, Change, Report, Verdict, View, escaped};
 use crate::model::{Finding, Location, Severity, listed_up_to};
 
@@ -25,14 +26,14 @@ pub fn render(report: &Report, view: View) -> String {
 /// The diffs are most of a report, so each is a part of its own, and is made only when it is taken.
 pub fn parts(report: &Report, view: View) -> impl Iterator<Item = String> {
     let changes = report.shown_changes(view);
-    let is_by_file = report.names_files(view) || (view.brief && brief::are_too_long(changes));
-    let diffs = if is_by_file { &[] } else { changes };
+    let is_by_file = report.names_files(view) || (view.brief && brief::are_too_long(&changes));
+    let diffs = if is_by_file { Vec::new() } else { changes };
     let diff = move |change| {
         let mut page = Page::new(view.color);
         page.change(change);
         page.text + "\n"
     };
-    diffs.iter().map(diff).chain([after_the_diffs(report, view, is_by_file)])
+    diffs.into_iter().map(diff).chain([after_the_diffs(report, view, is_by_file)])
 }
 
 fn after_the_diffs(report: &Report, view: View, is_by_file: bool) -> String {
@@ -50,7 +51,11 @@ fn after_the_diffs(report: &Report, view: View, is_by_file: bool) -> String {
             page.text.push('\n');
         }
     }
-    if !view.quiet || !page.text.is_empty() || report.verdict != Verdict::Passed {
+    if !view.quiet
+        || !page.text.is_empty()
+        || report.count_changes(Action::Removed) > 0
+        || report.verdict != Verdict::Passed
+    {
         page.line(&[(BOLD, "lbfix: "), (Style::new(), &report.summary(|name| escaped(name).into_owned()))]);
     }
     page.text
@@ -128,6 +133,10 @@ impl Page {
                 (Style::new(), ": "),
                 (Style::new(), &tally),
             ]);
+        }
+        for change in changes.iter().filter(|change| change.action == Action::Removed) {
+            let what = format!(": {} ({}); {}", change.object, change.location, why(&change.reasons));
+            self.line(&[(AnsiColor::Green.on_default().bold(), change.action.name()), (Style::new(), &escaped(&what))]);
         }
         if tells_of_diffs {
             self.aside("  ", "help", "for the diffs and their reasons, add --verbose or --report FILE");

@@ -36,15 +36,15 @@ fn with_overlay(kustomization: &str) -> Sandbox {
 #[test]
 fn a_patch_by_itself_on_stdout_is_migrated_without_defaults() {
     for listing in ["patches:\n- path: patches/shop.yaml\n", "patchesStrategicMerge:\n- ./patches/shop.yaml\n"] {
-        for paths in ["prod/patches", "prod/patches/shop.yaml"] {
-            let sandbox = with_overlay(listing);
-            sandbox.write("prod/patches/shop.yaml", PATCH);
-            let patch =
-                sandbox.run(&format!("lbfix {paths}")).exits(0).says("has no pathType").object("Ingress", "shop");
-            assert_eq!(patch["apiVersion"], "networking.k8s.io/v1");
-            let path = json!({"backend": {"service": {"name": "canary"}}});
-            assert_eq!(patch["spec"], json!({"rules": [{"http": {"paths": [path]}}]}), "{listing} {paths}");
-        }
+        let sandbox = with_overlay(listing);
+        sandbox.write("prod/patches/shop.yaml", PATCH);
+        let patch =
+            sandbox.run("lbfix prod/patches/shop.yaml").exits(0).says("has no pathType").object("Ingress", "shop");
+        assert_eq!(patch["apiVersion"], "networking.k8s.io/v1");
+        let path = json!({"backend": {"service": {"name": "canary"}}});
+        assert_eq!(patch["spec"], json!({"rules": [{"http": {"paths": [path]}}]}), "{listing}");
+        // Among the files of a folder, it would be taken for a manifest.
+        sandbox.run("lbfix --fail-on never prod").exits(0).never_prints("canary").says("no manifests to print");
     }
 }
 
@@ -163,9 +163,9 @@ fn a_file_that_no_kustomization_names_is_still_judged_by_nearness() {
 fn a_tree_that_would_never_end_is_cut_short() {
     let sandbox = with_overlay("");
     sandbox.write("base/kustomization.yaml", "resources: [ingress.yaml, ../prod, /dev/zero, pipe.yaml]\n");
-    sandbox.run("mkfifo base/pipe.yaml; lbfix --check .").fails(1).says("3 missing or unreadable files");
+    sandbox.run("mkfifo base/pipe.yaml; lbfix --check .").fails(1).says("cycle").says("3 missing or unreadable files");
 
-    for (levels, entries, limit) in [(40, "../NEXT, ../NEXT", "5,000,000"), (150, "../NEXT", "limit of 100")] {
+    for (levels, entries, limit) in [(40, "../NEXT, ../NEXT", "2,000,000"), (150, "../NEXT", "limit of 100")] {
         let sandbox = Sandbox::with(&[(&format!("{levels}/kustomization.yaml"), "resources: [a.yaml]\n")]);
         sandbox.write(format!("{levels}/a.yaml"), OLD_INGRESS);
         for level in 0..levels {
@@ -213,4 +213,32 @@ fn on_stdout_each_entry_that_has_to_follow_is_reported_at_its_line() {
 fn a_patch_that_still_fits_raises_no_warning() {
     let entry = "patches:\n- target: {kind: Ingress}\n  patch: '[{op: replace, path: /spec/rules/0/host, value: b}]'\n";
     with_overlay(entry).run("lbfix --write --fail-on warning .").exits(0).says("1 changed");
+}
+
+#[test]
+fn a_patch_that_a_killed_run_left_behind_is_reported() {
+    let operation = "patch: '[{op: replace, path: /spec/rules/0/http/paths/0/backend/serviceName, value: a}]'";
+    // The one now picks nothing, and the other writes an old field into the new object.
+    let targets =
+        [("{version: v1beta1, kind: Ingress}", "[kustomize-patch-outdated]"), ("{kind: Ingress}", "[ingress-invalid]")];
+    for (target, code) in targets {
+        let sandbox = with_overlay(&format!("patches:\n- target: {target}\n  {operation}\n"));
+        sandbox.run("cp prod/kustomization.yaml .old; lbfix --write .; lbfix --check .").exits(0);
+        let run = sandbox.run("cp .old prod/kustomization.yaml; lbfix --check .");
+        run.fails(1).says(code).says("prod/kustomization.yaml:");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn builds_that_double_at_each_level_are_refused_within_two_gibibytes() {
+    let sandbox = Sandbox::with(&[("d0/kustomization.yaml", "resources: [a.yaml]\n"), ("d0/a.yaml", OLD_INGRESS)]);
+    for level in 1..=16 {
+        sandbox.write(format!("d{level}/kustomization.yaml"), format!("resources: [../l{level}, ../r{level}]\n"));
+        for side in ["l", "r"] {
+            let kustomization = format!("resources: [../d{}]\nnamePrefix: {side}\n", level - 1);
+            sandbox.write(format!("{side}{level}/kustomization.yaml"), kustomization);
+        }
+    }
+    sandbox.run("ulimit -c 0 -d 2097152; lbfix --check .").fails(2).says("[limit-exceeded]");
 }

@@ -42,8 +42,8 @@ fn a_missing_program_stops_the_run() {
 fn a_fix_that_breaks_or_alters_the_build_is_dropped() {
     for (script, reason) in [
         (
-            "grep -q v1beta1 a.yaml && cat a.yaml || { echo 'Error: no match' >&2; exit 1; }",
-            "fails to build base: Error: no match",
+            "grep -q v1beta1 a.yaml && cat a.yaml || { echo 'Error: no matches for hunter2' >&2; exit 1; }",
+            "fails to build base: no matches for\n",
         ),
         ("sed 's/number: 80/number: 81/' a.yaml", "builds Ingress shop in base otherwise"),
         ("grep -q v1beta1 a.yaml && cat a.yaml || true", "builds Ingress shop in base otherwise"),
@@ -58,6 +58,7 @@ fn a_fix_that_breaks_or_alters_the_build_is_dropped() {
 fn a_build_that_needs_a_fetch_or_a_plugin_or_fails_already_is_unproven() {
     for (more, script, calls) in [
         ("bases: [github.com/example/shop//base]", "cat a.yaml", 0),
+        ("Bases: [github.com/example/shop//base]", "cat a.yaml", 0),
         ("patches: [{path: 'https://example.com/patch.yaml', target: {kind: Service}}]", "cat a.yaml", 0),
         ("generators: ['{apiVersion: example.com/v1, kind: Vault}']", "cat a.yaml", 0),
         ("helmCharts: [{name: shop}]", "cat a.yaml", 0),
@@ -112,10 +113,62 @@ fn helm_runs_on_a_copy_and_is_told_of_the_cluster() {
 
 #[test]
 fn a_missing_or_failing_helm_stops_the_run() {
-    let sandbox = with_helm("echo 'Error: no such luck' >&2; exit 1");
-    sandbox.run("lbfix --write --render chart").fails(2).says("error[helm-failed]").says("no such luck");
+    let sandbox = with_helm("echo 'Error: c/templates/a.yaml:3: nil pointer hunter2' >&2; exit 1");
+    sandbox
+        .run("lbfix --write --render chart")
+        .fails(2)
+        .says("error[helm-failed]")
+        .says(": templates/a.yaml:3: nil pointer\n");
     let run = sandbox.run("binary=$(command -v lbfix); PATH=/nowhere $binary --write --render chart");
     run.fails(2).says("cannot run helm: it is not on PATH");
+}
+
+#[test]
+fn a_failing_chart_that_was_not_named_is_passed_over() {
+    let sandbox = with_helm("exit 1");
+    sandbox.write("plain.yaml", OLD_INGRESS);
+    sandbox.run("lbfix --write --render .").exits(0).says("warning[helm-failed]").says("1 Helm chart");
+    assert_eq!(sandbox.read("plain.yaml"), NEW_INGRESS);
+}
+
+#[test]
+fn a_render_that_prints_without_end_is_stopped() {
+    let sandbox = with_helm("exec yes");
+    sandbox.run("lbfix --check --render chart").fails(2).says("error[limit-exceeded]").says("64 MiB");
+}
+
+#[test]
+fn a_signal_ends_the_program_and_what_it_started() {
+    for (signal, status) in [("TERM", "143\n"), ("INT", "130\n")] {
+        let sandbox = with_helm(&format!("sleep 300 & echo $! >> .children; kill -{signal} $PPID; wait"));
+        let script = "TMPDIR=$PWD/.tmp lbfix --check --render chart || echo $?; rmdir .tmp
+            for child in $(cat .children); do while grep -qs 'State:.[RS]' /proc/$child/status; do sleep 0.1; done; done";
+        sandbox.write(".script", script);
+        sandbox.run("timeout 100 bash -e .script").exits(0).prints_only(status);
+    }
+}
+
+#[test]
+fn helm_is_handed_no_schema_no_ignored_file_and_nothing_from_outside() {
+    let sandbox = with_helm("cd \"$2\"; (find . -type f; tar tzf charts/db.tgz) >> \"$OLDPWD/../.seen\"");
+    sandbox.write("outside.txt", "hunter2");
+    sandbox.write("chart/templates/a.yaml", "");
+    for (path, text) in [("values.schema.json", "{}"), (".helmignore", "venv/\n"), ("venv/big", ""), ("kept.txt", "")] {
+        sandbox.write(format!("chart/{path}"), text);
+    }
+    let setup =
+        "mkdir -p repo/.git db chart/charts; touch db/Chart.yaml db/values.schema.json; tar czf chart/charts/db.tgz db
+        mv chart repo; cd repo; ln -s ../../outside.txt chart/link; ln -s /nowhere chart/venv/python";
+    sandbox
+        .run(&format!("{setup}; lbfix --check --render chart"))
+        .exits(0)
+        .says("links out of the repository: chart/link");
+    let seen = sandbox.read(".seen");
+    assert!(seen.contains("./kept.txt") && seen.contains("chart/Chart.yaml"), "{seen}");
+    assert!(!["schema", "link", "venv"].iter().any(|word| seen.contains(word)), "{seen}");
+
+    let run = sandbox.run("cd repo; ln -s ../../../outside.txt chart/templates/b.yaml; lbfix --check --render chart");
+    run.fails(2).says("templates/b.yaml is a link out of the repository");
 }
 
 #[test]
@@ -124,6 +177,7 @@ fn flags_that_do_not_fit_a_render_are_refused_before_helm_starts() {
     sandbox.run("lbfix --check chart --values a.yaml").fails(2).says("--render");
     sandbox.run("lbfix --check --render chart --values a.yaml").fails(2).says("cannot read a.yaml");
     sandbox.run("lbfix --check --render chart --helm-arg=--dependency-update").fails(2).says("leave it out");
+    sandbox.run("lbfix --check --render chart --helm-arg=--values=http://a/b").fails(2).says("might fetch");
     sandbox.run("lbfix --check --render chart --helm-arg=--namespace=a").fails(2).says("give it to lbfix itself");
     sandbox.run("cp -R chart other; lbfix --check --render . --values a.yaml").fails(2).says("a single chart");
     assert_eq!(sandbox.read(".calls"), "");

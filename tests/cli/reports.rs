@@ -28,7 +28,10 @@ fn hostile_report(format: &str) -> String {
 fn text_gives_the_code_the_place_the_line_and_the_way_out() {
     let run = repository().run("lbfix .").exits(0).says("warning[traffic-backend-port]: Ingress");
     let run = run.says("--> my app/shop.yaml:15:").says("15 |           servicePort: 80").says("= help: ");
-    assert_eq!(run.stderr.lines().last(), Some("lbfix: 2 objects read, 1 changed; 1 warning"));
+    assert_eq!(
+        run.stderr.lines().last(),
+        Some("lbfix: 2 objects read, 1 changed; 1 warning. For Kubernetes 1.34, as no --kube-version was given")
+    );
 }
 
 #[test]

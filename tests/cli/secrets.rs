@@ -129,3 +129,21 @@ fn a_reference_to_a_secret_hides_nothing() {
     let run = Sandbox::new().pipe(gateway, "lbfix --set patch.target.name=a --set patch.mergePatch.more=x");
     run.exits(0).says("# shown").says("name: tls");
 }
+
+#[test]
+fn a_credential_in_a_url_or_a_snippet_is_masked_in_every_format() {
+    for annotation in [
+        "auth-url: https://user:hunter2@auth.example.com/verify",
+        "auth-url: https://auth.example.com/verify?token=hunter2",
+        "configuration-snippet: proxy_set_header X-Key hunter2;",
+        "server-snippet: |\n      set $key hunter2;",
+    ] {
+        let annotations =
+            format!("  annotations:\n    nginx.ingress.kubernetes.io/{annotation}\nspec:\n  ingressClassName: nginx\n");
+        let input = OLD_INGRESS.replace("spec:\n", &annotations);
+        for format in ["text", "json", "markdown", "sarif"] {
+            let command = format!("lbfix -v --enable gateway-api --fail-on never --report-format {format}");
+            Sandbox::new().pipe(&input, &command).exits(0).prints("hunter2").says("route-").never_says("hunter2");
+        }
+    }
+}

@@ -64,12 +64,11 @@ fn running_out_of_space_changes_no_file() {
 }
 
 #[test]
-fn a_kill_in_the_middle_of_a_write_truncates_nothing() {
+fn a_size_limit_in_the_middle_of_a_write_changes_and_leaves_nothing() {
     let sandbox = with_a_large_file();
     let before = sandbox.files();
-    let run = sandbox.run("ulimit -c 0 -f 4; exec lbfix --write .");
-    assert_eq!(run.code, None, "the size limit should have killed it\n{run}");
-    before.iter().for_each(|(name, bytes)| assert_eq!(&sandbox.bytes(name), bytes));
+    sandbox.run("ulimit -c 0 -f 4; exec lbfix --write .").fails(2).says("no file was changed");
+    assert_eq!(sandbox.files(), before);
     sandbox.run("lbfix --write .").exits(0).says("2 objects read, 2 changed");
 }
 

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use rayon::prelude::*;
 
-use crate::harness::samples::{NEW_INGRESS, OLD_INGRESS};
+use crate::harness::samples::{NEW_INGRESS, OLD_INGRESS, REMOVED_API};
 use crate::support::case::Case;
 use crate::support::report::{labels_fault, report_faults};
 use crate::support::{self, command};
@@ -14,8 +14,8 @@ use crate::verdict::Verdict;
 use crate::{tools, with_tools};
 
 /// The sets of programs that hold Helm 3 and Helm 4.
-const HELMS: [&str; 2] = ["helm3", "clients"];
-const METADATA: (&str, &str) = ("chart/Chart.yaml", "apiVersion: v2\nname: shop\nversion: 1.0.0\n");
+pub const HELMS: [&str; 2] = ["helm3", "clients"];
+pub const METADATA: (&str, &str) = ("chart/Chart.yaml", "apiVersion: v2\nname: shop\nversion: 1.0.0\n");
 
 fn render(set: &str, chart: &Path, values: Option<&str>) -> Option<String> {
     let mut helm = Command::new(tools().join(set).join("bin/helm"));
@@ -33,16 +33,20 @@ fn steady(text: &str, (one, other): (&str, &str)) -> String {
     text.split_inclusive('\n').filter(|line| !random.contains(&key(line))).collect()
 }
 
-fn faults(case: &Case, set: &str) -> Vec<String> {
+/// Without its pins, lbfix may fix more than the case states.
+fn faults(case: &Case, set: &str, is_pinned: bool) -> Vec<String> {
     let folder = case.unpack();
     let ci = case.files.keys().map(String::as_str).filter(|name| name.starts_with("ci/"));
-    let seen: Vec<Option<&str>> = case.values("values").chain(ci).map(Some).chain([None]).collect();
+    let seen: Vec<Option<&str>> =
+        case.values("values").chain(ci).chain(case.values("fixed")).map(Some).chain([None]).collect();
     let all = || seen.iter().copied().chain(case.values("unseen").map(Some));
     let renders = || all().map(|values| render(set, folder.path(), values)).collect::<Vec<_>>();
     let (before, again) = (renders(), renders());
     let run = |flags: &[&str]| {
         let mut lbfix = command::lbfix();
         lbfix.args(case.args()).args(case.values("values").flat_map(|file| ["--values", file])).args(flags);
+        let pins = case.values("pinned").flat_map(str::split_whitespace).filter(|_| is_pinned);
+        lbfix.args(pins.map(|pin| format!("--helm-arg=--set-json={pin}")));
         lbfix.args(["--render", "--fail-on", "never", "."]).current_dir(&folder);
         command::run(lbfix.env("PATH", tools().join(set).join("bin")), "")
     };
@@ -52,6 +56,7 @@ fn faults(case: &Case, set: &str) -> Vec<String> {
     faults.extend(labels_fault(case, &preview.stderr));
     let (expected, got) = (case.file("changes.diff").expect("a chart states its changes"), preview.output());
     faults.extend((got != expected).then(|| format!("changes.diff differs:\n{}", support::diff(expected, &got))));
+    faults.retain(|_| is_pinned);
     run(&["--write"]).output();
     let second = run(&["--diff"]).output();
     faults.extend((!second.is_empty()).then(|| format!("a second run changes more:\n{second}")));
@@ -65,7 +70,8 @@ fn faults(case: &Case, set: &str) -> Vec<String> {
     for (((values, before), again), after) in all().zip(before).zip(again).zip(renders()) {
         let (Some(before), Some(again)) = (before, again) else { continue };
         let steady = |text: &str| steady(text, (&before, &again));
-        let mut verdict = Verdict::default();
+        let unselected = case.values("unselected").flat_map(str::split_whitespace).map(str::to_owned).collect();
+        let mut verdict = Verdict { unselected, ..Verdict::default() };
         verdict.add(values.unwrap_or("the defaults"), &steady(&before), after.as_deref().map(steady).as_deref(), &args);
         let may_leave = |kind: &String| case.values("may-leave").flat_map(str::split_whitespace).any(|own| own == kind);
         let left = verdict.left.iter().filter(|kind| seen.contains(&values) && !may_leave(kind));
@@ -82,7 +88,11 @@ fn faults(case: &Case, set: &str) -> Vec<String> {
 fn every_chart_keeps_the_promise() {
     let cases = Case::charts();
     let runs: Vec<(&Case, &str)> = cases.iter().flat_map(|case| HELMS.map(|set| (case, set))).collect();
-    support::assert_no_faults(&runs.into_par_iter().flat_map(|(case, set)| faults(case, set)).collect::<Vec<_>>());
+    let both = |(case, set): (&Case, &str)| {
+        let unpinned = case.values("pinned").next().map(|_| faults(case, set, false));
+        [faults(case, set, true), unpinned.unwrap_or_default()].concat()
+    };
+    support::assert_no_faults(&runs.into_par_iter().flat_map(both).collect::<Vec<_>>());
 }
 
 #[test]
@@ -179,7 +189,10 @@ fn a_subchart_that_cannot_be_edited_is_reported() {
 #[ignore = "needs Helm 3 and 4"]
 fn the_flags_reach_helm_and_every_format_points_at_the_template() {
     let condition = "and .Values.on (eq .Release.Namespace \"edge\") (eq .Capabilities.KubeVersion.Minor \"30\")";
-    let template = format!("{{{{- if {condition} }}}}\n{}{{{{- end }}}}\n", OLD_INGRESS.replace("80", "{{ 80 }}"));
+    let template = format!(
+        "{{{{- if {condition} }}}}\n{}{{{{- end }}}}\n",
+        OLD_INGRESS.replace("80", "{{ if .Values.on }}80{{ end }}")
+    );
     let line = 1 + template.lines().position(|line| line.contains("servicePort")).unwrap();
     for set in HELMS {
         let sandbox = with_tools(set, &[METADATA, ("chart/templates/a.yaml", &template)]);
@@ -197,7 +210,7 @@ fn the_flags_reach_helm_and_every_format_points_at_the_template() {
         assert_eq!(report["findings"][0]["location"]["line"], line);
         assert_eq!(
             report["summary"]["charts"],
-            serde_json::json!([{"chart": "chart", "defaults": true, "values": []}])
+            serde_json::json!([{"chart": "chart", "defaults": true, "values": [], "madeUp": []}])
         );
         let report = sandbox.run(&format!("{check} --report-format sarif")).fails(1).report();
         let place = &report["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
@@ -206,5 +219,46 @@ fn the_flags_reach_helm_and_every_format_points_at_the_template() {
             (&"chart/templates/a.yaml".into(), &line.into())
         );
         assert_eq!(sandbox.read("chart/templates/a.yaml"), template);
+    }
+}
+
+#[test]
+#[ignore = "needs Helm 3 and 4"]
+fn helms_errors_show_no_value() {
+    let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData:\n  password: {{ .Values.password }}\n";
+    for (set, template) in
+        HELMS.into_iter().flat_map(|set| [secret, "{{ fail .Values.password }}"].map(|text| (set, text)))
+    {
+        let files = [METADATA, ("chart/values.yaml", "password: '*hunter2'\n"), ("chart/templates/a.yaml", template)];
+        for format in ["text", "json", "markdown", "sarif"] {
+            let run = with_tools(set, &files).run(&format!("lbfix --check --render --report-format {format} chart"));
+            run.fails(2).says("templates/a.yaml").never_says("hunter2");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs Helm 3 and 4"]
+fn a_schema_is_not_read_in_a_folder_or_an_archive() {
+    // Helm fails on this schema if it sees it, as it would fetch what another refers to.
+    let schema = r#"{"required": ["absent"]}"#;
+    for set in HELMS {
+        let files = [METADATA, ("chart/values.schema.json", schema), ("chart/templates/a.yaml", OLD_INGRESS)];
+        let sandbox = with_tools(set, &files);
+        let pack =
+            "cp -R chart shop; mkdir chart/charts; tar czf chart/charts/shop-1.0.0.tgz shop; ! helm template chart";
+        sandbox.run(pack).exits(0);
+        sandbox.run("lbfix --write --render chart").exits(0).says("a subchart that is an archive");
+        assert_eq!(sandbox.read("chart/templates/a.yaml"), NEW_INGRESS);
+    }
+}
+
+#[test]
+#[ignore = "needs Helm 3 and 4"]
+fn a_check_fails_while_a_fix_is_left_but_not_for_a_dead_kind_that_is_off() {
+    for (object, status) in [(OLD_INGRESS, 1), (REMOVED_API, 0)] {
+        let template = format!("{{{{- if hasPrefix \"a\" (toString .Values.region) }}}}\n{object}{{{{- end }}}}\n");
+        let sandbox = with_tools("clients", &[METADATA, ("chart/templates/a.yaml", &template)]);
+        sandbox.run("lbfix --check --render chart").exits(status).says("warning[helm-template-outdated]");
     }
 }

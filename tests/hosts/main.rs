@@ -9,6 +9,7 @@ mod harness;
 mod helm;
 mod kpt;
 mod kustomize;
+mod owners;
 #[path = "../support/mod.rs"]
 mod support;
 mod terminal;

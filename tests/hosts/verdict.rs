@@ -18,6 +18,8 @@ pub struct Verdict {
     /// The kinds of the objects that were left.
     pub left: BTreeSet<String>,
     pub report: String,
+    /// The labels that a new selector must lack, unlike the pipe's.
+    pub unselected: Vec<String>,
 }
 
 fn piped(build: &str, args: &[String]) -> Vec<Value> {
@@ -27,8 +29,12 @@ fn piped(build: &str, args: &[String]) -> Vec<Value> {
 impl Verdict {
     pub fn add(&mut self, name: &str, before: &str, after: Option<&str>, args: &[String]) {
         let Some(new) = after.map(object::parse) else { return self.faults.push(format!("{name} no longer builds")) };
-        let (old, wanted) = (object::parse(before), piped(before, args));
-        let migrated = piped(before, &["--only".to_owned(), "api-versions,ingress-v1".to_owned()]);
+        let (old, mut wanted) = (object::parse(before), piped(before, args));
+        let mut migrated = piped(before, &["--only".to_owned(), "api-versions,ingress-v1".to_owned()]);
+        for workload in wanted.iter_mut().chain(&mut migrated).filter(|one| one["apiVersion"] == "apps/v1") {
+            let selector = workload.pointer_mut("/spec/selector/matchLabels").and_then(Value::as_object_mut);
+            selector.into_iter().for_each(|selector| selector.retain(|label, _| !self.unselected.contains(label)));
+        }
         // An added object takes on the prefix of each overlay, so those are only counted.
         let is_added = |one: &&Value| {
             !old.iter().any(|other| {

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use super::command::{self, Run};
 
-const DIRECTIVES: [&str; 13] = [
+const DIRECTIVES: [&str; 16] = [
     "args",
     "exit",
     "findings",
@@ -23,6 +23,9 @@ const DIRECTIVES: [&str; 13] = [
     "may-leave",
     "values",
     "unseen",
+    "fixed",
+    "pinned",
+    "unselected",
 ];
 
 pub struct Case {

@@ -22,7 +22,7 @@ Examples:
 
 Exit codes:
   0  No finding reaches --fail-on
-  1  A finding reaches it, --check found changes, or a traced request stops; nothing is written
+  1  A finding reaches it, --check found changes or a fix that is left, or a traced request stops; nothing is written
   2  Bad usage, config or YAML, or an I/O error; nothing is written";
 
 /// Repairs the Kubernetes manifests that bring traffic into a cluster, changing only the lines that must change
@@ -70,7 +70,7 @@ pub struct Cli {
     /// Rewrite the files that change, each atomically
     #[arg(short, long, conflicts_with_all = ["check", "diff"], help_heading = "Output")]
     pub write: bool,
-    /// Change nothing; exit 1 if anything would change
+    /// Change nothing; exit 1 if anything would change, a needed fix is left, or a controller cannot run
     #[arg(long, help_heading = "Output")]
     check: bool,
     /// Print a patch for `git apply` instead of manifests
@@ -88,7 +88,7 @@ pub struct Cli {
     /// The format of the report [default: text]
     #[arg(long, value_name = "FORMAT", value_parser = ["text", "json", "markdown", "sarif"], help_heading = "Output")]
     report_format: Option<String>,
-    /// Report warnings and errors only
+    /// Report warnings, errors and removed objects only
     #[arg(short, long, help_heading = "Output")]
     pub quiet: bool,
     /// Report every diff and every repeat of a finding, however many

@@ -1,5 +1,6 @@
 //! The command: reads and writes files and streams, and picks the exit code.
 
+mod chart_files;
 mod cli;
 mod interrupt;
 mod limited;
@@ -8,7 +9,9 @@ mod read;
 mod render;
 mod replace;
 mod report_file;
+mod repository;
 mod sources;
+mod supervise;
 mod walk;
 
 use std::io::{self, IsTerminal, Write};
@@ -18,7 +21,7 @@ use clap::error::ErrorKind;
 use clap::{ColorChoice, CommandFactory};
 use cli::Cli;
 use interrupt::Interrupt;
-use lbfix::{Outcome, View};
+use lbfix::{Outcome, Renderer, View};
 use progress::Progress;
 use read::Reader;
 use render::Programs;
@@ -44,16 +47,14 @@ fn main() -> ExitCode {
 
     let progress = Progress::start(!cli.quiet);
     let sources = Sources::new(cli.write);
-    let interrupt = Interrupt::default();
+    let interrupt = Interrupt::install();
     let programs = cli.render.then(|| Programs::find(&progress, &interrupt));
     let settings = cli.settings();
     let mut reader = Reader::new(&progress, &sources, settings.config.clone());
-    let inputs = reader.inputs(&cli.paths);
+    let inputs = reader.inputs(&cli.paths, cli.render);
     progress.show(format!("checking {} input(s)", inputs.len()));
-    let mut outcome = match &programs {
-        Some(programs) => interrupt.defer(|| lbfix::run_with(inputs, &settings, &reader, Some(programs))),
-        None => lbfix::run_with(inputs, &settings, &reader, None),
-    };
+    let renderer = programs.as_ref().map(|programs| programs as &dyn Renderer);
+    let mut outcome = lbfix::run_with(inputs, &settings, &reader, renderer);
 
     // The report goes first: if it cannot be written the run fails, and a failed run writes nothing.
     save_report(&cli, &mut outcome, &sources);

@@ -10,9 +10,11 @@ use same_file::Handle;
 
 use crate::limited::{read_file, read_stream};
 use crate::progress::Progress;
+use crate::repository::Repositories;
 use crate::sources::Sources;
-use crate::walk;
+use crate::{chart_files, walk};
 
+const CHART: &str = "Chart.yaml";
 const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 pub struct Reader<'a> {
@@ -20,7 +22,7 @@ pub struct Reader<'a> {
     sources: &'a Sources,
     /// The real paths of the folders that were given.
     walked: Vec<PathBuf>,
-    working_folder: PathBuf,
+    repositories: Repositories,
     config: Option<PathBuf>,
     inputs: Vec<Input>,
     /// The real file behind each input's name.
@@ -32,12 +34,11 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(progress: &'a Progress, sources: &'a Sources, config: Option<PathBuf>) -> Self {
-        let working_folder = fs::canonicalize(".").unwrap_or_default();
         Self {
             progress,
             sources,
             walked: Vec::new(),
-            working_folder,
+            repositories: Repositories::around(&[]),
             config,
             inputs: Vec::new(),
             paths: HashMap::new(),
@@ -46,7 +47,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub fn inputs(&mut self, paths: &[PathBuf]) -> Vec<Input> {
+    pub fn inputs(&mut self, paths: &[PathBuf], renders: bool) -> Vec<Input> {
+        self.repositories = Repositories::around(paths);
         if paths.is_empty() {
             self.stdin();
         }
@@ -57,7 +59,7 @@ impl<'a> Reader<'a> {
                 false => self.file(path, Origin::Named),
             }
         }
-        self.nearby_kustomizations();
+        self.other_owners(renders);
         std::mem::take(&mut self.inputs)
     }
 
@@ -79,16 +81,23 @@ impl<'a> Reader<'a> {
 
     /// Names a file by its real place, relative to the working folder, as `git apply` needs it.
     fn name(&self, real: &Path, otherwise: &Path) -> String {
-        let shown = real.strip_prefix(&self.working_folder).unwrap_or(otherwise);
+        let shown = real.strip_prefix(&self.repositories.working_folder).unwrap_or(otherwise);
         shown.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
     }
 
     fn file(&mut self, path: &Path, origin: Origin) {
         let real = real_path(path);
+        // kustomize counts a kustomization's paths from the folder of the link, so that is a build of its own.
+        if is_kustomization(path) && path.is_symlink() {
+            let name = self.place_of(&path.to_string_lossy());
+            if self.paths.insert(name.clone(), real.clone()).is_none() {
+                self.add(name, read_file(path, self.bytes_left), Origin::Nearby);
+            }
+        }
         if self.names.contains_key(&real) {
             return;
         }
-        let mut name = self.name(&real, path);
+        let mut name = self.name(&real, if is_kustomization(path) && path.is_symlink() { &real } else { path });
         // Two paths that are not UTF-8 can look alike, and `--write` finds a file by its name.
         while self.paths.contains_key(&name) {
             name.push(char::REPLACEMENT_CHARACTER);
@@ -115,28 +124,35 @@ impl<'a> Reader<'a> {
         self.walked.extend(fs::canonicalize(folder));
     }
 
-    /// What builds an input may lie outside the paths given: above it, or anywhere in its repository.
-    fn nearby_kustomizations(&mut self) {
+    /// What builds an input may lie outside the paths given: a kustomization above it or anywhere in its repository,
+    /// or a chart with a link to it.
+    fn other_owners(&mut self, renders: bool) {
         let mut folders = BTreeSet::new();
         for name in self.paths.keys() {
             folders.extend(Path::new(name).ancestors().skip(1).map(Path::to_owned));
         }
         let above = folders.iter().flat_map(|folder| KUSTOMIZATIONS.map(|name| folder.join(name)));
         let mut found: Vec<PathBuf> = above.filter(|path| path.is_file()).collect();
-        let real_folders: BTreeSet<PathBuf> =
-            found.iter().filter_map(|path| Some(real_path(path).parent()?.to_owned())).collect();
-        let repositories: BTreeSet<&Path> =
-            real_folders.iter().filter_map(|folder| self.repository_of(folder)).collect();
-        found.extend(repositories.into_iter().flat_map(|repository| walk::all_named(repository, &KUSTOMIZATIONS)));
+        let charts: Vec<&PathBuf> = self.names.keys().filter(|real| renders && real.ends_with(CHART)).collect();
+        let owners = found.iter().map(|path| real_path(path)).chain(charts.iter().map(|&chart| chart.clone()));
+        let real_folders: BTreeSet<PathBuf> = owners.filter_map(|path| Some(path.parent()?.to_owned())).collect();
+        let roots: BTreeSet<&Path> =
+            real_folders.iter().filter_map(|folder| self.repositories.root_of(folder)).collect();
+
+        let leads_into_the_paths = |link: &Path| self.walked.iter().any(|walked| real_path(link).starts_with(walked));
+        for root in roots {
+            for path in walk::all_that(root, |entry| is_kustomization(entry.path()) || entry.path_is_symlink()) {
+                if is_kustomization(&path) {
+                    found.push(path);
+                } else if !charts.is_empty() && leads_into_the_paths(&path) {
+                    let holders = path.ancestors().skip(1).take_while(|folder| folder.starts_with(root));
+                    found.extend(holders.map(|folder| folder.join(CHART)));
+                }
+            }
+        }
         for path in found.into_iter().filter(|path| path.is_file() && fs::File::open(path).is_ok()) {
             self.file(&path, Origin::Nearby);
         }
-    }
-
-    /// Outside Git, the working folder stands for the repository.
-    fn repository_of<'p>(&self, folder: &'p Path) -> Option<&'p Path> {
-        let root = folder.ancestors().find(|above| above.join(".git").exists());
-        root.or_else(|| folder.ancestors().find(|above| *above == self.working_folder && above.parent().is_some()))
     }
 }
 
@@ -144,7 +160,7 @@ impl Files for Reader<'_> {
     /// Of the FIFOs in a walk, only the config is waited for.
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         let real = real_path(path);
-        let folder = real_path(path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new(".")));
+        let folder = real_folder_of(path);
         let is_in_a_walk = self.walked.iter().any(|walked| folder.starts_with(walked));
         if is_in_a_walk && self.config.as_deref() != Some(path) && walk::is_special(path) {
             return Err(io::Error::other("it is not a regular file"));
@@ -155,13 +171,34 @@ impl Files for Reader<'_> {
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<(String, bool)>> {
-        walk::all_files(folder)
+        chart_files::all(folder, &self.repositories)
     }
 
     fn name_of(&self, path: &str) -> Option<String> {
         let real = fs::canonicalize(path).ok().filter(|real| real.is_file())?;
         Some(self.names.get(&real).cloned().unwrap_or_else(|| self.name(&real, &real)))
     }
+
+    fn place_of(&self, path: &str) -> String {
+        let place = real_folder_of(path.as_ref()).join(Path::new(path).file_name().unwrap_or_default());
+        self.names.get(&place).cloned().unwrap_or_else(|| self.name(&place, &place))
+    }
+
+    fn leads_out(&self, path: &str) -> bool {
+        self.repositories.leads_out(path.as_ref())
+    }
+
+    fn is_named(&self, folder: &Path) -> bool {
+        self.walked.contains(&real_path(folder))
+    }
+}
+
+fn real_folder_of(path: &Path) -> PathBuf {
+    real_path(path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new(".")))
+}
+
+fn is_kustomization(path: &Path) -> bool {
+    KUSTOMIZATIONS.iter().any(|name| path.ends_with(name))
 }
 
 fn real_path(path: &Path) -> PathBuf {
@@ -176,5 +213,5 @@ pub fn has_known_name(path: &Path) -> bool {
 
 fn is_chart_template(path: &Path) -> bool {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    path.ancestors().any(|folder| folder.ends_with("templates") && folder.with_file_name("Chart.yaml").is_file())
+    path.ancestors().any(|folder| folder.ends_with("templates") && folder.with_file_name(CHART).is_file())
 }

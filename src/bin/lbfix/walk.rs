@@ -55,33 +55,13 @@ pub fn entries(folder: &Path) -> (Vec<PathBuf>, Vec<io::Error>) {
     (paths, errors)
 }
 
-/// The files with one of these names below the folder, in name order. Hidden and ignored ones are among them.
-pub fn all_named(folder: &Path, names: &[&str]) -> Vec<PathBuf> {
+/// What is below the folder and passes the test, in name order. Hidden and ignored files are among it.
+pub fn all_that(folder: &Path, is_wanted: impl Fn(&ignore::DirEntry) -> bool) -> Vec<PathBuf> {
     let mut walker = WalkBuilder::new(folder);
     walker.standard_filters(false).filter_entry(|entry| entry.file_name() != ".git");
-    let found = walker.build().flatten().filter(|entry| names.iter().any(|name| entry.file_name() == *name));
-    let mut paths: Vec<PathBuf> = found.map(ignore::DirEntry::into_path).collect();
+    let mut paths: Vec<PathBuf> = walker.build().flatten().filter(is_wanted).map(ignore::DirEntry::into_path).collect();
     paths.sort();
     paths
-}
-
-/// Every file below the folder, by its path from there, and whether a link leads to it. As Helm does, it follows links.
-pub fn all_files(folder: &Path) -> io::Result<Vec<(String, bool)>> {
-    let real = fs::canonicalize(folder)?;
-    let mut walker = WalkBuilder::new(&real);
-    walker.standard_filters(false).follow_links(true).filter_entry(|entry| entry.file_name() != ".git");
-    let mut files = Vec::new();
-    for entry in walker.build() {
-        let path = entry.map_err(io::Error::other)?.into_path();
-        if let Some(inner) = path.strip_prefix(&real).ok().filter(|_| path.is_file()) {
-            files.push((
-                inner.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
-                fs::canonicalize(&path)? != path,
-            ));
-        }
-    }
-    files.sort();
-    Ok(files)
 }
 
 fn special_ignore_file(folder: &Path) -> Option<io::Error> {

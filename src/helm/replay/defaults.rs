@@ -5,7 +5,7 @@ use super::fresh::Place;
 use super::site::Site;
 use super::{Field, Outcome, Replay, named};
 use crate::helm::edit::{Edit, Obstacle};
-use crate::helm::template::{Keyword, Role};
+use crate::helm::template::{Keyword, Role, Template};
 use crate::model::{Fields, Moves, Path, Step, same};
 use crate::schema::{Layout, Schema};
 
@@ -134,12 +134,7 @@ impl<'a> Replay<'a> {
             Some([]) => Ok(None),
             Some([action]) if place.sees(site.spot()) && site.branch() == place.branch => {
                 let pipeline = site.template.without_quote(action).unwrap_or(&site.template.text[action.body.clone()]);
-                let operand = if pipeline.contains(' ') {
-                    format!("({})", pipeline.replacen("template ", "include ", 1))
-                } else {
-                    pipeline.to_owned()
-                };
-                Ok(Some(format!("ne {operand} \"Recreate\"")))
+                Ok(Some(format!("ne {} \"Recreate\"", Template::operand(pipeline))))
             }
             _ => Err(type_may_be_recreate(site)),
         }

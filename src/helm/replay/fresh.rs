@@ -6,12 +6,13 @@ use super::site::{Site, shifted};
 use super::{Field, Outcome, Replay, named};
 use crate::helm::chart::Spot;
 use crate::helm::edit::{Edit, Obstacle, applied};
+use crate::helm::selector::POD_LABELS;
 use crate::model::{Fields, Moves, Path, Step, same};
 use crate::yaml::text::{column, indentation, spaces};
 use crate::yaml::{self, Syntax};
 
 /// The maps that overlays copy: to a selector, and to the labels of another object.
-const COPIED: [&str; 2] = ["spec.template.metadata.labels", "metadata.labels"];
+const COPIED: [&str; 2] = [POD_LABELS, "metadata.labels"];
 
 /// Where new text goes, which decides what its actions may refer to.
 #[derive(Clone)]
@@ -54,6 +55,7 @@ impl<'a> Replay<'a> {
         moved
             .filter(|was| was.find(&self.object.value).is_some())
             .or_else(|| COPIED.map(Path::from).into_iter().find(is_copy))
+            .or_else(|| self.is_part_of_the_labels(now).then(|| POD_LABELS.into()))
     }
 
     pub(super) fn has_origin_within(&self, path: &Path) -> bool {
@@ -158,7 +160,10 @@ impl<'a> Replay<'a> {
     pub(super) fn carry(&mut self, field: &Field, site: Site<'a>, column: usize) -> Outcome<String> {
         let range = site.value().ok_or_else(|| self.obstacle(&field.old, "has its lines in several branches"))?;
         let outer = std::mem::take(&mut self.edits);
-        self.value_with_removals(field)?;
+        match self.is_part_of_the_labels(&field.new) {
+            true => self.leave_out_labels(field, site)?,
+            false => self.value_with_removals(field)?,
+        }
         let end = site.end().unwrap_or(range.end);
         let is_inside = |edit: &Edit| edit.file == site.file && (range.start..=end).contains(&edit.range.start);
         let (inside, elsewhere): (Vec<_>, Vec<_>) =

@@ -5,7 +5,7 @@ use super::fresh::Place;
 use super::site::Site;
 use super::{Field, Outcome, Replay, named, site_of};
 use crate::helm::chart::Spot;
-use crate::helm::edit::Obstacle;
+use crate::helm::edit::{Edit, Obstacle};
 use crate::helm::template::{Keyword, Label};
 use crate::model::Path;
 use crate::yaml::Shape;
@@ -54,7 +54,7 @@ impl<'a> Replay<'a> {
                 anchor.insert_lines(at, column, key, &self.entry_text(map, &path, anchor.into(), column)?)
             }
         };
-        self.edits.push(edit);
+        self.edits.push(Edit { map: Some(anchor.spot()), ..edit });
         Ok(())
     }
 

@@ -7,14 +7,17 @@ mod defaults;
 mod derive;
 mod fresh;
 mod insert;
+mod labels;
 mod list;
 mod map;
 mod object;
+mod port;
 mod remove;
 mod scalar;
 mod site;
 mod splice;
 mod values;
+mod version;
 
 use serde_json::Value;
 
@@ -28,8 +31,10 @@ use crate::schema::{Layout, Schema};
 use crate::yaml::{self, Entry, Node, Shape, Style};
 pub use derive::Derivations;
 use derive::Target;
+pub use port::port_action;
 pub use site::Site;
 pub use values::lone_to_yaml;
+pub use version::version_check;
 
 type Outcome<T = ()> = Result<T, Obstacle>;
 
@@ -76,14 +81,16 @@ struct Replay<'a> {
 }
 
 pub fn change(setting: Setting, object: &Object, position: usize, change: &Change) -> Outcome<Vec<Edit>> {
-    let mut replay = Replay::new(setting, object, Target::Change(position), &change.after, &change.moves)?;
+    let ports = port::Ports::of(setting.coverage, object, change);
+    let mut replay = Replay::new(setting, object, Target::Change(position), &ports.after, &ports.moves)?;
     if change.after.is_null() {
         replay.remove_object()?;
     } else {
         replay.value_with_removals(&Field::default())?;
         replay.keep_defaults_of_optional_fields()?;
+        replay.mend_version_check();
     }
-    replay.finish()
+    Ok(ports.put_into(replay.finish()?))
 }
 
 /// `number` is its position among the render's additions.
@@ -156,6 +163,7 @@ impl<'a> Replay<'a> {
 
     fn value(&mut self, field: &Field) -> Outcome {
         let (old, new) = (self.old(field), self.new_value(field));
+        self.unquote_port(field)?;
         if same(old, new) || (new.is_object() && self.add_to_printed_map(field)?) {
             return Ok(());
         }

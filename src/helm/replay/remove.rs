@@ -47,7 +47,13 @@ impl<'a> Replay<'a> {
     /// For a map that loses all that rendered, and has one more block for other values, as `annotations` often does:
     /// its key moves under that block's condition. Returns whether it is such a map.
     fn keep_for_other_values(&mut self, path: &Path, parent: &Path, site: Site<'a>) -> Outcome<bool> {
-        let idle: Vec<Site> = site.children().filter(|child| !self.coverage.has_run(child.spot())).collect();
+        let keys = path.get(&self.object.value).fields().map(|(key, _)| path.key(key));
+        let rendered: Vec<usize> = keys.filter_map(|key| Some(self.site(&key).ok()?.number)).collect();
+        // A map that a move has emptied is still there under the values that render more of it.
+        let is_emptied = self.moves_from(path).next().is_some();
+        let stays =
+            |child: &Site| !self.coverage.has_run(child.spot()) || (is_emptied && !rendered.contains(&child.number));
+        let idle: Vec<Site> = site.children().filter(stays).collect();
         let block = idle.first().and_then(|first| first.blocks_up_to(site.branch()).last());
         let is_still_a_field =
             site.item().key().is_some_and(|key| !Schema::of(self.after).layout().at(parent).lacks(key));
@@ -58,25 +64,16 @@ impl<'a> Replay<'a> {
         };
         let block = &site.template.branches[number];
         let is_alone = block.previous.is_none() && site.template.actions[block.closer].role == Role::End;
-        let lines = site.line_of_its_own(block.opener).zip(site.line_of_its_own(block.closer));
-        let Some((opener, closer)) = lines.filter(|_| is_alone && is_blank(site.lead()) && site.scalar().is_empty())
-        else {
-            return Ok(false);
-        };
+        let is_simple =
+            is_alone && block.keyword != Keyword::Range && is_blank(site.lead()) && site.scalar().is_empty();
+        let Some(opener) = site.line_of_its_own(block.opener).filter(|_| is_simple) else { return Ok(false) };
         for (key, _) in path.get(&self.object.value).fields() {
             self.remove(&path.key(key), &parent.join(&path.0[path.0.len() - 1..]))?;
         }
         let line = site.line(site.item().line);
         let key = site.template.text[line.clone()].trim();
         self.edits.push(Edit::new(site.file, line, ""));
-        if block.keyword == Keyword::Range {
-            let opening =
-                format!("{{{{- if {} }}}}{}{}{key}", site.template.condition(number), site.newline(), site.lead());
-            self.edits.push(site.insert_lines(opener.start, site.column(), key, &opening));
-            self.edits.push(site.insert_lines(closer.end, site.column(), key, "{{- end }}"));
-        } else {
-            self.edits.push(site.insert_lines(opener.end, site.column(), key, key));
-        }
+        self.edits.push(site.insert_lines(opener.end, site.column(), key, key));
         Ok(true)
     }
 

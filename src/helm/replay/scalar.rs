@@ -83,7 +83,7 @@ impl Replay<'_> {
     }
 
     /// As when a port that was a string becomes a number.
-    fn unquote(&mut self, field: &Field, whole: Range<usize>) -> Outcome {
+    pub(super) fn unquote(&mut self, field: &Field, whole: Range<usize>) -> Outcome {
         let trace = &self.document.trace;
         if let (Some(open), Some(close)) =
             (trace.literal(whole.start..whole.start + 1), trace.literal(whole.end - 1..whole.end))

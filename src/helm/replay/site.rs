@@ -16,6 +16,10 @@ pub struct Site<'a> {
 }
 
 impl<'a> Site<'a> {
+    pub fn all(file: usize, template: &'a Template) -> impl Iterator<Item = Self> {
+        (0..template.outline.items.len()).map(move |number| Self { file, template, number })
+    }
+
     pub fn item(self) -> &'a Item {
         &self.template.outline.items[self.number]
     }

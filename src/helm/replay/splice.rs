@@ -21,10 +21,13 @@ impl Replay<'_> {
         let stay_inside = inner.peek().is_some() && inner.all(|(_, was)| was.starts_with(&field.old));
         let none_leaves = || self.moves_from(&field.old).all(|(_, now)| now.starts_with(&field.new));
         let is_plain = || {
-            let site = self.site(&field.old).ok();
-            site.and_then(|site| Some(site.template.actions_in(site.value()?).is_empty())).unwrap_or(false)
+            // Where branches choose an item's first line, the rest of it stands after them.
+            let last = self.entry(&field.old)?.value.end.checked_sub(1)?;
+            let (site, end) = (self.site(&field.old).ok()?, self.document.trace.literal(last..last + 1)?);
+            let lines = site.value().filter(|lines| end.file == site.file && lines.contains(&end.at))?;
+            Some(site.template.actions_in(lines).is_empty())
         };
-        stay_inside && none_leaves() && is_plain()
+        stay_inside && none_leaves() && is_plain().unwrap_or(false)
     }
 
     pub(super) fn splice(&mut self, field: &Field) -> Outcome {

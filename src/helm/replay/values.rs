@@ -1,6 +1,7 @@
 //! New fields in a map that `toYaml` prints from values.
 
 use super::{Field, Outcome, Replay, Site};
+use crate::helm::chart::first_document;
 use crate::helm::edit::Edit;
 use crate::helm::references::{self, Reference};
 use crate::helm::template::Action;
@@ -21,7 +22,7 @@ impl Replay<'_> {
         let [Reference::Values(keys)] = &references::of(self.chart, printer)[..] else { return None };
         let owner = &self.chart.files[self.object.source.file].owner;
         let (file, keys) = references::values_files(self.chart, owner, keys).into_iter().next()?;
-        let (text, parsed) = (self.chart.files[file].text(), self.chart.files[file].data()?);
+        let (text, parsed) = (&first_document(self.chart.files[file].text()), self.chart.files[file].data()?);
 
         // The action may print a map around this one.
         let printed = Path(keys.iter().map(|key| Step::key(key)).collect());

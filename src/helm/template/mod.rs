@@ -1,5 +1,6 @@
 //! A Go template: its actions, the branches that they open, and the YAML that its text spells out.
 
+mod expression;
 mod lex;
 mod outline;
 mod pipeline;
@@ -7,6 +8,7 @@ mod pipeline;
 use std::iter::successors;
 use std::ops::{Deref, Range};
 
+pub use expression::{Expression, Statement};
 use lex::Braces;
 pub use lex::{TRIMMED, Word};
 pub use outline::{Item, Label, Outline};

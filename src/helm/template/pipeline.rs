@@ -51,6 +51,31 @@ impl Template {
         calls.filter_map(|pair| pair[1].string()).collect()
     }
 
+    /// The fixed parts of the messages that the template gives to `required` or `fail`.
+    pub fn messages(&self) -> impl Iterator<Item = &str> {
+        const SHORTEST: usize = 8;
+        let strings = self.actions.iter().flat_map(|action| {
+            let words = self.words(action);
+            let fails = words.iter().any(|word| matches!(word.text, "required" | "fail"));
+            words.into_iter().filter(move |_| fails).filter_map(Word::string)
+        });
+        // The letter after a `%` or a backslash is no part of the message.
+        let parts = strings.flat_map(|text| {
+            let mut parts = text.split(['%', '\\']);
+            parts.next().into_iter().chain(parts.filter_map(|part| part.get(1..)))
+        });
+        parts.map(str::trim).filter(|part| part.len() >= SHORTEST)
+    }
+
+    /// A pipeline as the operand of a function.
+    pub fn operand(pipeline: &str) -> String {
+        match pipeline.strip_prefix("template ") {
+            Some(call) => format!("(include {call})"),
+            None if pipeline.contains([' ', '|']) => format!("({pipeline})"),
+            None => pipeline.to_owned(),
+        }
+    }
+
     /// Its pipeline without the `quote` that it starts or ends with. None if it has none.
     pub fn without_quote(&self, action: &Action) -> Option<&str> {
         let is_quote = |word: &Word| matches!(word.text, "quote" | "squote");

@@ -42,7 +42,7 @@ pub use neighbours::{
     Application, ApplicationSource, Certificate, Definition, FlaggerCanary, Issuer, NginxRelease, NginxRollout,
     NginxValues, OciRepository, Secret, SecretMaker,
 };
-pub use network::{AddressPool, AlbParameters, NetworkPolicy, PolicyPort};
+pub use network::{AddressPool, AlbParameters, NetworkPolicy, PolicyPort, TargetGroupBinding};
 pub use pod::{Container, PodSpec, PodTemplate};
 pub use rbac::{Binding, PolicyRule, Role};
 pub use service::{Endpoints, Service, ServicePort};

@@ -10,6 +10,7 @@ views! {
     pub struct PolicyPort;
     pub struct AddressPool: of;
     pub struct AlbParameters: of;
+    pub struct TargetGroupBinding: of;
 }
 
 impl<'a> NetworkPolicy<'a> {
@@ -57,5 +58,15 @@ impl<'a> AddressPool<'a> {
 impl<'a> AlbParameters<'a> {
     pub fn target_type(self) -> Field<'a> {
         self.key("spec").key("targetType")
+    }
+}
+
+impl<'a> TargetGroupBinding<'a> {
+    pub fn target_type(self) -> Field<'a> {
+        self.key("spec").key("targetType")
+    }
+
+    pub fn service_name(self) -> Field<'a> {
+        self.key("spec").key("serviceRef").key("name")
     }
 }

@@ -6,7 +6,6 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use super::{Address, Item, Spelling, Touch};
-use crate::k8s::target::Pattern;
 use crate::kustomize::sheet::{At, Sheets};
 use crate::model::{Fields, Path};
 use crate::yaml::MAX_DEPTH;
@@ -17,27 +16,41 @@ pub fn split(path: &str) -> Vec<&str> {
     PART.iter().flat_map(|part| part.find_iter(path)).map(|part| part.as_str()).take(MAX_DEPTH).collect()
 }
 
-/// Each field that the path leads to, and each item that must be made on the way if it `creates`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    Read,
+    Write,
+    Create,
+}
+
+/// The items that `[key=wanted]` picks. To read, kustomize takes the first that is equal. To write, it takes all in
+/// which it finds `wanted` as a regular expression (kyaml/yaml/match.go), so `shop` picks `api.shop` too.
+fn items_with(items: &[Value], key: &str, wanted: &str, access: Access) -> Vec<usize> {
+    let text_of =
+        |index: usize| if key.is_empty() { Some(&items[index]) } else { items[index].get(key) }.map(Value::printed);
+    if access == Access::Read {
+        return (0..items.len()).find(|&index| text_of(index).is_some_and(|text| text == wanted)).into_iter().collect();
+    }
+    let regex = (regex::escape(wanted).replace("\\-", "-") != wanted).then(|| Regex::new(wanted).ok()).flatten();
+    let holds_it = |text: String| regex.as_ref().map_or_else(|| text.contains(wanted), |regex| regex.is_match(&text));
+    (0..items.len()).filter(|&index| text_of(index).is_some_and(holds_it)).collect()
+}
+
+/// Each field that the path leads to, and each item that must be made on the way.
 fn resolve(
     value: &Value,
     parts: &[&str],
-    creates: bool,
+    access: Access,
     path: Path,
     found: &mut Vec<Path>,
     made: &mut Vec<(Path, Value)>,
 ) {
     let Some((part, rest)) = parts.split_first() else { return found.push(path) };
     let bare = part.strip_prefix('[').and_then(|part| part.strip_suffix(']'));
-    let items = value.items();
+    let (items, creates) = (value.items(), access == Access::Create);
     let picked: Vec<usize> = match (bare.and_then(|bare| bare.split_once('=')), bare.unwrap_or(part).parse::<usize>()) {
         (Some((key, wanted)), _) => {
-            let pattern = Pattern::try_from(wanted.to_owned()).ok();
-            let is_picked = |item: &Value| {
-                pattern
-                    .as_ref()
-                    .is_some_and(|pattern| pattern.matches(&if key.is_empty() { item } else { &item[key] }.printed()))
-            };
-            let picked: Vec<usize> = (0..items.len()).filter(|&index| is_picked(&items[index])).collect();
+            let picked = items_with(items, key, wanted, access);
             if picked.is_empty() && creates {
                 made.push((path.index(items.len()), if key.is_empty() { json!(wanted) } else { json!({key: wanted}) }));
                 vec![items.len()]
@@ -55,12 +68,12 @@ fn resolve(
                 // The path goes on inside a text, which kustomize parses. No overlay reads that.
                 made.push((path, value.clone()));
             } else if value.get(&key).is_some() || creates {
-                resolve(&value[&key], rest, creates, path.key(&key), found, made);
+                resolve(&value[&key], rest, access, path.key(&key), found, made);
             }
             return;
         }
     };
-    picked.into_iter().for_each(|index| resolve(&value[index], rest, creates, path.index(index), found, made));
+    picked.into_iter().for_each(|index| resolve(&value[index], rest, access, path.index(index), found, made));
 }
 
 impl Item {
@@ -70,7 +83,7 @@ impl Item {
         selector: At,
         path_at: At,
         item: Option<At>,
-        creates: bool,
+        access: Access,
         sheets: &Sheets,
     ) -> Option<Vec<Path>> {
         let written = sheets.get(&path_at).as_str();
@@ -78,7 +91,7 @@ impl Item {
         resolve(
             &self.value,
             &split(written.unwrap_or("metadata.name")),
-            creates,
+            access,
             Path::default(),
             &mut found,
             &mut made,

@@ -2,6 +2,9 @@
 
 use serde_json::{Value, json};
 
+use super::field_spec::FieldSpec;
+use super::index::{Facet, Wanted};
+use super::weight::{OF_A_TOUCH, weight};
 use super::{Build, Rewrite, Touch};
 use crate::k8s::image::Image;
 use crate::k8s::target::Pattern;
@@ -36,7 +39,7 @@ impl Pin {
     /// None if the entry is not for this image.
     pub fn apply(&self, image: &str) -> Option<String> {
         let (old, name) = (Image::parse(image), self.name.as_ref()?);
-        if !name.matches(old.repository) && !name.matches(image) {
+        if !names(image).into_iter().any(|text| name.matches(text)) {
             return None;
         }
         let stated =
@@ -55,6 +58,15 @@ impl Pin {
             part("@", &digest)
         ))
     }
+}
+
+/// What an entry's name may match of an image.
+pub fn names(image: &str) -> [&str; 2] {
+    [Image::parse(image).repository, image]
+}
+
+pub fn all_fields(object: &Value, specs: &[FieldSpec]) -> Vec<Path> {
+    fields(object).into_iter().chain(specs.iter().flat_map(|spec| spec.find(object, false))).collect()
 }
 
 /// kustomize takes any list of containers, at any depth, except in a CRD.
@@ -81,16 +93,29 @@ pub fn fields(object: &Value) -> Vec<Path> {
 impl Build {
     pub(super) fn set_images(&mut self, entry: &At, position: usize, sheets: &Sheets) {
         let (pin, specs) = (Pin::new(sheets.get(entry)), self.field_specs("images", sheets));
-        for item in self.items.iter_mut().filter(|item| item.is_object()) {
+        self.index.look_for_images_at(&specs);
+        let wanted = pin.name.iter().map(Wanted::Matching).collect();
+        let mut is_met = false;
+        for index in self.index.candidates(&self.items, &[(Facet::Image, wanted)]) {
+            let item = &mut self.items[index];
             let before = item.value.clone();
-            let paths = fields(&before).into_iter().chain(specs.iter().flat_map(|spec| spec.find(&before, false)));
+            let paths = all_fields(&before, &specs).into_iter().filter(|_| item.is_object());
             let images: Vec<_> =
                 paths.filter_map(|path| Some((pin.apply(path.get(&before).as_str()?)?, path))).collect();
-            if !images.is_empty() {
-                images.into_iter().for_each(|(image, path)| path.put(item.edit(), image.into()));
-                let after = item.value.clone();
-                item.touches.push(Touch::Image(Rewrite { entry: entry.clone(), step: Some(position), before, after }));
+            if images.is_empty() {
+                continue;
             }
+            is_met = true;
+            images.into_iter().for_each(|(image, path)| path.put(item.edit(), image.into()));
+            let after = item.value.clone();
+            item.touches.push(Touch::Image(Rewrite { entry: entry.clone(), step: Some(position), before, after }));
+            self.index.note([index]);
+            if !self.room.take(OF_A_TOUCH + weight(&item.value)) {
+                return;
+            }
+        }
+        if !is_met {
+            self.note_unpinned(entry, pin.entry["name"].text());
         }
     }
 }

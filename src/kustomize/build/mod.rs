@@ -7,6 +7,8 @@ pub mod facts;
 pub mod field_path;
 pub mod field_spec;
 pub mod image;
+mod index;
+pub mod miss;
 pub mod operation;
 mod patch;
 mod reference;
@@ -15,17 +17,21 @@ pub mod select;
 mod stamp;
 pub mod strategic;
 mod var;
+pub mod weight;
 
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
 use super::sheet::{At, SheetId, Sheets};
-use super::tree::{BuildStep, Generator, Node, Tree};
+use super::tree::{BuildStep, Generator, Node, Stamp, Tree};
 use crate::model::{Fields, Path, loose_file};
 use crate::yaml;
 use field_spec::FieldSpec;
+use index::Index;
+use miss::Miss;
 use select::{Identity, Selection};
+use weight::{OF_A_TOUCH, OF_AN_ITEM, Room};
 
 /// One object of a build. Builds of one kustomization have the same items in the same order, added ones apart.
 pub struct Item {
@@ -118,10 +124,6 @@ impl Item {
         Arc::make_mut(&mut self.value)
     }
 
-    fn has_had_name(&self, name: &str) -> bool {
-        self.value["metadata"]["name"] == name || self.earlier.iter().any(|was| was.name == name)
-    }
-
     fn remember_name(&mut self) {
         self.earlier.push(Identity::of(&self.value));
     }
@@ -142,6 +144,13 @@ pub struct Build {
     pub items: Vec<Item>,
     /// The entries at which kustomize would give up.
     pub faults: Vec<At>,
+    pub misses: Vec<Miss>,
+    /// Once it is spent the build stops, and is good for nothing.
+    pub room: Room,
+    /// The positions of the items that are not added.
+    originals: Vec<usize>,
+    index: Index,
+    last_stamp: Option<Arc<Stamp>>,
     configurations: Vec<SheetId>,
     schema: Option<At>,
     /// Each var, with the item that gives its value.
@@ -149,26 +158,62 @@ pub struct Build {
 }
 
 impl Build {
-    pub fn of(node: &Node, tree: &Tree, sheets: &Sheets) -> Self {
-        let mut build = Self::gathered(node, tree, sheets);
+    pub fn of(node: &Node, tree: &Tree, sheets: &Sheets, room: Room) -> Self {
+        let mut build = Self::gathered(node, tree, sheets, room);
         build.finish(sheets);
         build
     }
 
-    fn gathered(node: &Node, tree: &Tree, sheets: &Sheets) -> Self {
-        let mut build = Self::default();
-        (0..node.steps.len()).for_each(|position| build.take_step(node, position, tree, sheets));
+    fn gathered(node: &Node, tree: &Tree, sheets: &Sheets, room: Room) -> Self {
+        let mut build = Self { room, ..Self::default() };
+        for position in 0..node.steps.len() {
+            if build.room.is_spent() {
+                break;
+            }
+            build.take_step(node, position, tree, sheets);
+        }
         build
+    }
+
+    /// The bytes that it holds for itself, and does not share with the sheets.
+    pub fn weight(&self, tree: &Tree) -> usize {
+        let sheets = self.items.iter().map(|item| (item, &tree.sheets[item.source.0]));
+        let shared =
+            sheets.filter(|(item, sheet)| Arc::ptr_eq(&item.value, &sheet.value)).map(|(_, sheet)| sheet.weight);
+        self.room.taken.saturating_sub(shared.sum())
+    }
+
+    fn push(&mut self, item: Item) {
+        self.index.note([self.items.len()]);
+        self.originals.extend((!item.is_added).then_some(self.items.len()));
+        self.items.push(item);
+    }
+
+    /// In order.
+    fn picked_by(&mut self, selection: &Selection, knows_all_names: bool) -> Vec<usize> {
+        let mut picked = self.index.candidates(&self.items, &selection.conditions());
+        picked.retain(|&position| selection.picks(&self.items[position], knows_all_names));
+        picked
+    }
+
+    /// Marks all that an entry may pick.
+    fn mark_unknown(&mut self, at: &At, selection: &Selection) {
+        let everything = Selection::new(&Value::Null);
+        for position in self.picked_by(if selection.is_understood() { selection } else { &everything }, true) {
+            self.items[position].unknown_effect = Some(at.clone());
+        }
     }
 
     pub fn take_step(&mut self, node: &Node, position: usize, tree: &Tree, sheets: &Sheets) {
         match &node.steps[position] {
             BuildStep::Object(sheet) => {
-                self.items.push(Item::new(*sheet, sheets.value(*sheet).clone(), false));
-                let added = sheets.added.get(sheet).into_iter().flatten();
-                self.items.extend(added.map(|added| Item::new(*sheet, added.value.clone(), true)));
+                self.room.take(OF_AN_ITEM + tree.sheets[sheet.0].weight);
+                self.push(Item::new(*sheet, sheets.value(*sheet).clone(), false));
+                for added in sheets.added.get(sheet).into_iter().flatten() {
+                    self.push(Item::new(*sheet, added.value.clone(), true));
+                }
             }
-            BuildStep::Base(base) => self.absorb(Self::gathered(&tree.nodes[*base], tree, sheets)),
+            BuildStep::Base(base) => self.absorb(Self::gathered(&tree.nodes[*base], tree, sheets, self.room)),
             BuildStep::Configuration(sheet) => self.configure(*sheet),
             BuildStep::Schema(at) => self.schema = Some(at.clone()),
             BuildStep::Generate(generator) => self.generate(generator, sheets),
@@ -182,23 +227,25 @@ impl Build {
                 }
             }
             BuildStep::Stamp(stamp) => self.stamp(stamp, sheets),
+            BuildStep::LastStamp(stamp) => self.last_stamp = Some(stamp.clone()),
             BuildStep::Replicas(entry) => self.scale(entry, sheets),
             BuildStep::Image(entry) => self.set_images(entry, position, sheets),
             BuildStep::Replacement(entry) => self.replace(entry, sheets),
             BuildStep::Var(entry) => self.declare(entry, sheets),
             BuildStep::Watch(at) => self.watch(at, sheets),
-            BuildStep::Unknown(at) => {
-                let target = Selection::new(&sheets.get(at)["target"]);
-                self.items
-                    .iter_mut()
-                    .filter(|item| target.picks(item, false))
-                    .for_each(|item| item.unknown_effect = Some(at.clone()));
-            }
+            BuildStep::Unknown(at, target) => self.mark_unknown(at, &Selection::new(target)),
         }
     }
 
     /// What kustomize does once, at the outermost kustomization.
     pub fn finish(&mut self, sheets: &Sheets) {
+        if self.room.is_spent() {
+            return;
+        }
+        if let Some(stamp) = self.last_stamp.take() {
+            self.stamp(&stamp, sheets);
+        }
+        self.index = Index::default();
         self.mark_merged_lists(sheets);
         self.follow_names(sheets);
         self.expand_vars(sheets);
@@ -215,6 +262,10 @@ impl Build {
         self.items.iter().filter(|item| !item.is_added)
     }
 
+    pub fn original_item(&self, position: usize) -> &Item {
+        &self.items[self.originals[position]]
+    }
+
     fn absorb(&mut self, mut base: Self) {
         for item in &mut base.items {
             item.is_own = false;
@@ -225,7 +276,9 @@ impl Build {
             }
         }
         self.vars.extend(base.vars.into_iter().map(|(at, item)| (at, item + self.items.len())));
-        self.items.extend(base.items);
+        base.items.into_iter().for_each(|item| self.push(item));
+        self.room = base.room;
+        self.misses.extend(base.misses);
         self.faults.extend(base.faults);
         self.schema = self.schema.take().or(base.schema);
         base.configurations.into_iter().for_each(|sheet| self.configure(sheet));
@@ -246,9 +299,10 @@ impl Build {
 
     fn generate(&mut self, generator: &Generator, sheets: &Sheets) {
         let mut item = Item::new(generator.sheet, sheets.value(generator.sheet).clone(), false);
+        self.room.take(OF_AN_ITEM + sheets.read[generator.sheet.0].weight);
         let mut holder = self.items.len();
         if matches!(generator.behavior.as_str(), "merge" | "replace")
-            && let [earlier] = select::by_header(&self.items, &item.value)[..]
+            && let [earlier] = self.named_in_header(&item.value)[..]
         {
             let (new, target) = (std::mem::take(&mut item.value), self.items[earlier].edit());
             if generator.behavior == "replace" {
@@ -257,38 +311,55 @@ impl Build {
             new["data"].fields().for_each(|(key, value)| Path::from("data").key(key).put(target, value.clone()));
             holder = earlier;
         }
-        self.items.push(item);
+        self.push(item);
         for (sheet, key) in &generator.loose_files {
             let holder = Some((self.items.len() - holder, key.clone()));
-            self.items.push(Item { holder, ..Item::new(*sheet, sheets.value(*sheet).clone(), false) });
+            self.push(Item { holder, ..Item::new(*sheet, sheets.value(*sheet).clone(), false) });
         }
+    }
+
+    /// The items that have, or have had, a name.
+    fn called(&mut self, name: &str) -> Vec<usize> {
+        self.picked_by(&Selection::exact(&json!({"name": name})), true)
     }
 
     fn watch(&mut self, at: &At, sheets: &Sheets) {
         let check = sheets.get(at);
-        for item in &mut self.items {
+        let mut is_met = false;
+        for position in self.called(check["name"].text()) {
+            let item = &mut self.items[position];
             let (object, metadata) = (&item.value, &item.value["metadata"]);
             let may_be_there = metadata["namespace"].is_null() || metadata["namespace"] == check["namespace"];
             if object["kind"] == check["kind"] && metadata["name"] == check["name"] && may_be_there {
                 item.touches.push(Touch::Address(Address { selector: at.clone(), item: None, path: None }));
+                is_met = true;
             }
+        }
+        if !is_met {
+            self.note_unmatched(at.clone(), at, &json!({"kind": check["kind"], "name": check["name"]}));
         }
     }
 
     fn scale(&mut self, at: &At, sheets: &Sheets) {
         let entry = sheets.get(at);
         let (specs, mut is_met) = (self.field_specs("replicas", sheets), entry.is_null());
-        let is_named = |item: &&mut Item| entry["name"].as_str().is_some_and(|name| item.has_had_name(name));
-        for item in self.items.iter_mut().filter(is_named) {
+        let name = entry["name"].as_str().filter(|name| !name.is_empty());
+        let named = name.map(|name| self.called(name)).unwrap_or_default();
+        for &position in &named {
+            let item = &mut self.items[position];
             for path in specs.iter().flat_map(|spec| item.fields(spec, true)).collect::<Vec<_>>() {
                 // Argo CD takes the count as a string too.
                 path.put(item.edit(), entry["count"].printed().parse::<i64>().unwrap_or(0).into());
                 item.touches.push(Touch::Replicas(at.clone()));
+                self.room.take(OF_A_TOUCH);
                 is_met = true;
             }
         }
         if !is_met {
             self.faults.push(at.clone());
+            if let Some(&set) = named.iter().find(|&&position| self.items[position].value["kind"] == "DaemonSet") {
+                self.note_misfit(at.clone(), set);
+            }
         }
     }
 }

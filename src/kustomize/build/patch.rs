@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::select::{self, Selection};
+use super::select::Selection;
+use super::weight::{OF_A_TOUCH, weight};
 use super::{Build, Rewrite, Touch, operation, strategic};
 use crate::k8s::apis;
 use crate::kustomize::sheet::{At, SheetId, Sheets};
@@ -17,15 +18,7 @@ impl Build {
         if entry.is_null() || body.is_null() {
             return;
         }
-        let picked = if entry["target"].is_object() {
-            let target = Selection::new(&entry["target"]);
-            (0..self.items.len()).filter(|&index| target.picks(&self.items[index], false)).collect()
-        } else {
-            select::by_header(&self.items, body)
-        };
-        if !entry["target"].is_object() && picked.len() != 1 {
-            self.faults.push(At::root(sheet));
-        }
+        let picked = self.patched_by(at, entry, body, sheet);
         for index in picked {
             let item = &mut self.items[index];
             let before = item.value.clone();
@@ -38,11 +31,42 @@ impl Build {
             };
             match after {
                 Some(after) => item.value = Arc::new(after),
-                None => item.unknown_effect = Some(At::root(sheet)),
+                None => {
+                    self.note_misfit(At::root(sheet), index);
+                    self.items[index].unknown_effect = Some(At::root(sheet));
+                }
             }
+            self.index.note([index]);
+            let item = &mut self.items[index];
             let rewrite = Rewrite { entry: at.clone(), step: Some(position), before, after: item.value.clone() };
             item.touches.push(Touch::Patch(rewrite, sheet));
+            if !self.room.take(OF_A_TOUCH + weight(&item.value)) {
+                return;
+            }
         }
+    }
+
+    fn patched_by(&mut self, at: &At, entry: &Value, body: &Value, sheet: SheetId) -> Vec<usize> {
+        if entry["target"].is_object() {
+            let target = Selection::new(&entry["target"]);
+            let picked = self.picked_by(&target, false);
+            if !target.is_understood() {
+                self.mark_unknown(&at.at("target"), &target);
+            } else if picked.is_empty() {
+                self.note_unmatched(at.at("target"), at, &entry["target"]);
+            }
+            return picked;
+        }
+        let picked = self.named_in_header(body);
+        if picked.len() != 1 {
+            self.faults.push(At::root(sheet));
+        }
+        if picked.is_empty() {
+            let name = regex::escape(body["metadata"]["name"].text());
+            let header = json!({"apiVersion": body["apiVersion"], "kind": body["kind"], "name": name});
+            self.note_unmatched(At::root(sheet), &At::root(sheet), &header);
+        }
+        picked
     }
 
     /// The user's schema may merge a list under an old version and replace it under the new one, or the reverse.

@@ -2,7 +2,9 @@
 
 use serde_json::Value;
 
+use super::field_path::Access;
 use super::select::Selection;
+use super::weight::{OF_A_TOUCH, weight};
 use super::{Address, Build, Touch};
 use crate::kustomize::sheet::{At, Sheets};
 use crate::model::Fields;
@@ -17,18 +19,20 @@ const LONGEST_TEXT: usize = 2 << 20;
 impl Build {
     /// The one object that a source or an `objref` names.
     pub(super) fn only(&mut self, selector: &At, sheets: &Sheets) -> Option<usize> {
-        let selection = Selection::new(sheets.get(selector));
-        let picked: Vec<usize> =
-            (0..self.items.len()).filter(|&index| selection.picks(&self.items[index], true)).collect();
+        let picked = self.picked_by(&Selection::exact(sheets.get(selector)), true);
         if picked.len() != 1 {
             self.faults.push(selector.clone());
+        }
+        if picked.is_empty() {
+            self.note_unmatched(selector.clone(), selector, sheets.get(selector));
         }
         picked.first().copied()
     }
 
     pub(super) fn value_of(&mut self, item: usize, selector: At, path_at: At, sheets: &Sheets) -> Option<Value> {
-        let found = self.items[item].address(selector.clone(), path_at, None, false, sheets);
+        let found = self.items[item].address(selector.clone(), path_at.clone(), None, Access::Read, sheets);
         if found.is_none() {
+            self.note_misfit(path_at, item);
             self.faults.push(selector);
         }
         found?.first().map(|path| path.get(&self.items[item].value).clone())
@@ -57,33 +61,55 @@ impl Build {
     fn copy_to(&mut self, at: &At, value: &Value, sheets: &Sheets) {
         let target = sheets.get(at);
         let selection = Selection::new(&target["select"]);
-        let rejections: Vec<Selection> = target["reject"].items().iter().map(Selection::new).collect();
-        for item in self.items.iter_mut().filter(|item| selection.picks(item, true)) {
-            if let Some(index) = rejections.iter().position(|rejection| rejection.picks(item, true)) {
-                let selector = at.at("reject").index(index);
-                item.touches.push(Touch::Address(Address { item: Some(selector.clone()), selector, path: None }));
-                continue;
+        let rejects = target["reject"].items().iter().enumerate();
+        let rejections: Vec<(usize, Selection)> =
+            rejects.flat_map(|(index, reject)| Selection::rejections(reject).map(move |part| (index, part))).collect();
+        if !selection.is_understood() || !rejections.iter().all(|(_, rejection)| rejection.is_understood()) {
+            return self.mark_unknown(at, &selection);
+        }
+        let picked = self.picked_by(&selection, true);
+        if picked.is_empty() {
+            self.note_unmatched(at.at("select"), &at.at("select"), &target["select"]);
+        }
+        for position in picked {
+            let item = &mut self.items[position];
+            match rejections.iter().find(|(_, rejection)| rejection.picks(item, true)) {
+                Some((index, _)) => {
+                    let selector = at.at("reject").index(*index);
+                    item.touches.push(Touch::Address(Address { item: Some(selector.clone()), selector, path: None }));
+                }
+                None => self.write_fields(position, at, value, sheets),
             }
-            for index in 0..target["fieldPaths"].items().len().max(1) {
-                let creates = target["options"]["create"] == true;
-                let found =
-                    item.address(at.at("select"), at.at("fieldPaths").index(index), Some(at.clone()), creates, sheets);
-                if found.is_none() {
-                    self.faults.push(at.at("select"));
+            if !self.room.take(OF_A_TOUCH) {
+                return;
+            }
+        }
+    }
+
+    fn write_fields(&mut self, position: usize, at: &At, value: &Value, sheets: &Sheets) {
+        let target = sheets.get(at);
+        let access = if target["options"]["create"] == true { Access::Create } else { Access::Write };
+        self.index.note([position]);
+        for path_at in (0..target["fieldPaths"].items().len().max(1)).map(|index| at.at("fieldPaths").index(index)) {
+            let found =
+                self.items[position].address(at.at("select"), path_at.clone(), Some(at.clone()), access, sheets);
+            if found.is_none() {
+                self.faults.push(at.at("select"));
+                self.note_misfit(path_at, position);
+            }
+            let item = &mut self.items[position];
+            for path in found.into_iter().flatten() {
+                let new = replaced(path.get(&item.value), value, &target["options"]);
+                let is_nested = new.is_object() || new.is_array();
+                let is_too_large = new.text().len() > LONGEST_TEXT
+                    || (is_nested
+                        && (size::nodes(&item.value) + size::nodes(&new) > size::MAX_NODES
+                            || path.0.len() + size::depth(&new) > MAX_DEPTH));
+                if is_too_large || !self.room.take(OF_A_TOUCH + weight(&new)) {
+                    item.unknown_effect = Some(at.clone());
+                    break;
                 }
-                for path in found.into_iter().flatten() {
-                    let new = replaced(path.get(&item.value), value, &target["options"]);
-                    let is_nested = new.is_object() || new.is_array();
-                    let is_too_large = new.text().len() > LONGEST_TEXT
-                        || (is_nested
-                            && (size::nodes(&item.value) + size::nodes(&new) > size::MAX_NODES
-                                || path.0.len() + size::depth(&new) > MAX_DEPTH));
-                    if is_too_large {
-                        item.unknown_effect = Some(at.clone());
-                        break;
-                    }
-                    path.put(item.edit(), new);
-                }
+                path.put(item.edit(), new);
             }
         }
     }

@@ -1,8 +1,9 @@
 //! Which objects a target, a patch's header or a reference picks.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{Item, facts};
+use super::index::{Facet, Wanted};
+use super::{Build, Item, facts};
 use crate::k8s::selector::Selector;
 use crate::k8s::target::{NO_NAMESPACE, Pattern};
 use crate::model::{Fields, group_and_version};
@@ -39,13 +40,57 @@ pub struct Selection {
 
 impl Selection {
     pub fn new(stated: &Value) -> Self {
+        Self::with(stated, |text| Pattern::try_from(text).ok())
+    }
+
+    /// A source and an `objref` take no regular expressions.
+    pub fn exact(stated: &Value) -> Self {
+        Self::with(stated, |text| Some(Pattern::exact(text)))
+    }
+
+    /// In a `reject`, the names and the label selectors each reject by themselves.
+    pub fn rejections(stated: &Value) -> impl Iterator<Item = Self> + use<> {
+        let Self { patterns, selectors } = Self::new(stated);
+        let both = [Self { patterns, selectors: Vec::new() }, Self { patterns: Vec::new(), selectors }];
+        both.into_iter().filter(|part| !part.patterns.is_empty() || !part.selectors.is_empty())
+    }
+
+    fn with(stated: &Value, pattern: fn(String) -> Option<Pattern>) -> Self {
         let text = |key: &str| stated[key].as_str().filter(|text| !text.is_empty()).map(str::to_owned);
         let keys = ["kind", "name", "namespace", "group", "version", "apiVersion"].into_iter();
         let selectors = [("labelSelector", "labels"), ("annotationSelector", "annotations")].into_iter();
         Self {
-            patterns: keys.filter_map(|key| Some((key, Pattern::try_from(text(key)?).ok()))).collect(),
+            patterns: keys.filter_map(|key| Some((key, pattern(text(key)?)))).collect(),
             selectors: selectors.filter_map(|(key, map)| Some((map, Selector::try_from(text(key)?).ok()))).collect(),
         }
+    }
+
+    /// False if lbfix cannot read one of its expressions, which Go may well take.
+    pub fn is_understood(&self) -> bool {
+        self.patterns.iter().all(|(_, pattern)| pattern.is_some())
+            && self.selectors.iter().all(|(_, selector)| selector.is_some())
+    }
+
+    /// What each object that it picks must have.
+    pub fn conditions(&self) -> Vec<(Facet, Vec<Wanted<'_>>)> {
+        let mut conditions = Vec::new();
+        for (key, pattern) in &self.patterns {
+            let facet = match *key {
+                "kind" => Facet::Kind,
+                "name" => Facet::Name,
+                "namespace" => Facet::Namespace,
+                _ => continue,
+            };
+            conditions.push((facet, pattern.iter().map(Wanted::Matching).collect()));
+        }
+        for (map, selector) in &self.selectors {
+            for (key, values) in selector.iter().flat_map(Selector::required) {
+                let exact = values.iter().map(|value| Wanted::Exact(format!("{key}={value}")));
+                let any = values.is_empty().then(|| Wanted::Starting(format!("{key}=")));
+                conditions.push((Facet::Pairs(map), exact.chain(any).collect()));
+            }
+        }
+        conditions
     }
 
     /// A patch's target knows an object's first and present names. The others know all that it has had.
@@ -82,18 +127,28 @@ pub fn part_of_type<'v>(object: &'v Value, key: &str) -> &'v str {
     }
 }
 
-/// The objects that a patch with no target names in its header. kustomize needs there to be just one.
-pub fn by_header(items: &[Item], patch: &Value) -> Vec<usize> {
-    let wanted = Identity::of(patch);
-    let mut found: Vec<usize> = (0..items.len()).filter(|&index| items[index].has_had_name(&wanted.name)).collect();
-    found.retain(|&index| {
-        let item = &items[index];
-        let has_kind = item.value["kind"] == *wanted.kind || item.earlier.iter().any(|was| was.kind == wanted.kind);
-        has_kind && item.value["apiVersion"] == patch["apiVersion"]
-    });
-    // Before version 3 the namespace did not count, and people still build with the one inside an old kubectl.
-    if found.len() > 1 {
-        found.retain(|&index| Identity::of(&items[index].value) == wanted || items[index].earlier.contains(&wanted));
+impl Build {
+    /// The objects that a patch with no target names in its header. kustomize needs there to be just one.
+    pub(super) fn named_in_header(&mut self, patch: &Value) -> Vec<usize> {
+        let wanted = Identity::of(patch);
+        let mut named = |selector: Value| {
+            let mut found = self.picked_by(&Selection::exact(&selector), true);
+            found.retain(|&position| {
+                let item = &self.items[position];
+                let has_kind =
+                    item.value["kind"] == *wanted.kind || item.earlier.iter().any(|was| was.kind == wanted.kind);
+                has_kind && item.value["apiVersion"] == patch["apiVersion"] && !wanted.name.is_empty()
+            });
+            found
+        };
+        let in_namespace = named(json!({"name": wanted.name, "namespace": wanted.namespace}));
+        // Before version 3 the namespace did not count, and people still build with the one inside an old kubectl.
+        let mut found = if in_namespace.is_empty() { named(json!({"name": wanted.name})) } else { in_namespace };
+        if found.len() > 1 {
+            found.retain(|&position| {
+                Identity::of(&self.items[position].value) == wanted || self.items[position].earlier.contains(&wanted)
+            });
+        }
+        found
     }
-    found
 }

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::field_spec::FieldSpec;
+use super::weight::{OF_A_TOUCH, weight};
 use super::{Build, Item, facts};
 use crate::kustomize::sheet::Sheets;
 use crate::kustomize::tree::{Mark, Stamp};
@@ -12,10 +13,18 @@ impl Build {
     pub(super) fn stamp(&mut self, stamp: &Stamp, sheets: &Sheets) {
         let mut specs: Vec<FieldSpec> = stamp.lists.iter().flat_map(|list| self.field_specs(list, sheets)).collect();
         specs.extend(stamp.fields.iter().flat_map(|list| FieldSpec::read_all(sheets, list)));
+        self.index.note(0..self.items.len());
+        let size = match &stamp.mark {
+            Mark::Namespace { name: text, .. } | Mark::Prefix(text) | Mark::Suffix(text) => text.len(),
+            Mark::Pairs(pairs) => weight(pairs),
+        };
         for item in self.items.iter_mut().filter(|item| item.is_object()) {
             let mut fields: Vec<Path> = specs.iter().flat_map(|spec| item.fields(spec, true)).collect();
             fields.sort();
             fields.dedup();
+            if !self.room.take(OF_A_TOUCH + size * fields.len().max(1)) {
+                return;
+            }
             match &stamp.mark {
                 Mark::Namespace { name, options } => place(item, name, options, fields),
                 Mark::Prefix(prefix) => rename(item, prefix, "", &fields),

@@ -19,9 +19,7 @@ impl Build {
     pub(super) fn expand_vars(&mut self, sheets: &Sheets) {
         let mut values = HashMap::new();
         for (at, item) in self.vars.clone() {
-            let spellings = ["fieldref.fieldpath", "fieldref.fieldPath", "fieldRef.fieldPath"].map(|path| at.at(path));
-            let path_at = spellings.iter().find(|path_at| !sheets.get(path_at).is_null()).unwrap_or(&spellings[0]);
-            let value = self.value_of(item, at.at("objref"), path_at.clone(), sheets);
+            let value = self.value_of(item, at.at("objref"), at.at("fieldref.fieldPath"), sheets);
             values.extend(
                 value
                     .filter(|value| !value.is_object() && !value.is_array())

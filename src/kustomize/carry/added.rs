@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::kustomize::Goal;
 use crate::kustomize::build::{Build, Item};
 use crate::kustomize::sheet::{Added, At, Sheets};
-use crate::kustomize::tree::{BuildStep, Mark, Stamp};
+use crate::kustomize::tree::{BuildStep, Mark};
 use crate::kustomize::verify::added::likeness;
 use crate::model::{Fields, Path};
 use crate::rendered::pipe::Addition;
@@ -47,7 +47,7 @@ fn neighbour<'g>(goal: &'g Goal, addition: &Addition, sheets: &Sheets) -> Option
 fn as_source(mut object: Value, goal: &Goal, neighbour: &Value, sheets: &Sheets) -> Value {
     let name = bare_name(goal, object["metadata"]["name"].text()).to_owned();
     Path::from("metadata.name").put(&mut object, name.into());
-    let is_stamped = |step: &BuildStep| matches!(step, BuildStep::Stamp(Stamp { mark: Mark::Namespace { .. }, .. }));
+    let is_stamped = |step: &BuildStep| matches!(step.mark(), Some(Mark::Namespace { .. }));
     if goal.node.steps.iter().any(is_stamped) && neighbour["metadata"]["namespace"].is_null() {
         Path::from("metadata.namespace").remove(&mut object);
     }
@@ -73,9 +73,9 @@ fn as_source(mut object: Value, goal: &Goal, neighbour: &Value, sheets: &Sheets)
 /// A name that was made from a built one has the prefixes and suffixes that the build will add.
 fn bare_name<'n>(goal: &Goal, mut name: &'n str) -> &'n str {
     for step in goal.node.steps.iter().rev() {
-        name = match step {
-            BuildStep::Stamp(Stamp { mark: Mark::Prefix(prefix), .. }) => name.strip_prefix(prefix).unwrap_or(name),
-            BuildStep::Stamp(Stamp { mark: Mark::Suffix(suffix), .. }) => name.strip_suffix(suffix).unwrap_or(name),
+        name = match step.mark() {
+            Some(Mark::Prefix(prefix)) => name.strip_prefix(prefix).unwrap_or(name),
+            Some(Mark::Suffix(suffix)) => name.strip_suffix(suffix).unwrap_or(name),
             _ => name,
         };
     }

@@ -78,12 +78,11 @@ fn edit_steps(run: &Run, goal: &Goal, fixes: &BTreeMap<usize, Fix>, sheets: &mut
     let mut build = Build::default();
     for (position, step) in goal.node.steps.iter().enumerate() {
         if let Some(touched) = touched.get(&position) {
-            let now: Vec<&Item> = build.original_items().collect();
             let subject = |&(position, rewrite, is_last): &(usize, _, bool)| {
                 let item = &items[position];
                 let fix = fixes.get(&position);
                 let reasons = following(item, fix, sheets);
-                Subject { item, rewrite, now: &now[position].value, fix, is_last, reasons }
+                Subject { item, rewrite, now: &build.original_item(position).value, fix, is_last, reasons }
             };
             let subjects: Vec<Subject> = touched.iter().map(subject).collect();
             match step {

@@ -4,25 +4,28 @@ mod deployed_folder;
 mod deployer;
 mod entries;
 mod generator;
+mod keys;
 mod nearby;
 mod paths;
 mod plugins;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::build::weight::weight;
 use super::sheet::{At, Home, Sheet, SheetId};
 use super::tree::{self, BuildStep, Node, Role, Tree};
-use crate::input::names::folder_of;
+use crate::input::kustomize_keys::Spellings;
+use crate::input::names::{folder_of, normalised};
 use crate::input::{Exclude, Loaded, Origin};
 use crate::model::{Fields, Finding, Id, Path, Purpose, Unexamined, code};
 use crate::outside::Files;
 
 const MAX_HEIGHT: usize = 100;
 /// Over all builds. A few kustomizations that each include the next twice would otherwise never end.
-const MAX_STEPS: usize = 5_000_000;
+const MAX_STEPS: usize = 2_000_000;
 
 struct Loader<'a> {
     loaded: &'a mut Loaded,
@@ -30,25 +33,28 @@ struct Loader<'a> {
     exclude: &'a Exclude,
     unexamined: &'a mut Unexamined,
     tree: Tree,
-    /// By the name of its file. None while it is being loaded, or if it cannot be.
+    /// By the place of its file. None if it cannot be loaded.
     nodes: HashMap<String, Option<usize>>,
+    /// The places of those that are being loaded, each included by the one before.
+    open: Vec<String>,
     sheets: HashMap<Id, SheetId>,
     /// The sheets inside others, so that a config that two kustomizations use is edited once.
     inner_sheets: HashMap<(At, Option<usize>), SheetId>,
-    depth: usize,
     steps: usize,
     refusal: Option<Finding>,
 }
 
-/// Marks the objects that the tree builds as evidence, and the rest that it names as instructions.
+/// Marks the objects that the tree builds as evidence, and the rest that it names as instructions. `charts` are the
+/// folders of those that this run may edit.
 pub fn load(
     loaded: &mut Loaded,
     outside: &dyn Files,
     exclude: &Exclude,
     edits_files: bool,
+    charts: &HashSet<String>,
     unexamined: &mut Unexamined,
 ) -> Result<Tree, Finding> {
-    let names = nearby::relevant(loaded, outside, edits_files);
+    let names = nearby::relevant(loaded, outside, edits_files, charts);
     let mut loader = Loader {
         loaded,
         outside,
@@ -58,7 +64,7 @@ pub fn load(
         nodes: HashMap::new(),
         sheets: HashMap::new(),
         inner_sheets: HashMap::new(),
-        depth: 0,
+        open: Vec::new(),
         steps: 0,
         refusal: None,
     };
@@ -78,29 +84,48 @@ pub fn load(
 }
 
 impl Loader<'_> {
-    fn kustomization(&mut self, name: &str) -> Option<usize> {
-        if let Some(known) = self.nodes.get(name) {
+    /// `place` is where its file stands, which may be a link to a file that several folders share.
+    fn kustomization(&mut self, place: &str) -> Option<usize> {
+        if let Some(known) = self.nodes.get(place) {
             return *known;
         }
-        self.nodes.insert(name.to_owned(), None);
-        let is_input = self.loaded.is_input(name);
-        let file = self.loaded.open(name, Origin::Nearby, &|path| self.outside.read(path)).ok()?;
+        self.nodes.insert(place.to_owned(), None);
+        let name = normalised(&self.outside.name_of(place)?);
+        let is_input = self.loaded.is_input(&name);
+        let file = self.loaded.open(&name, Origin::Nearby, &|path| self.outside.read(path)).ok()?;
         let sheet = *self.sheets_of(file).first()?;
-        let folder = folder_of(name);
-        let role = if self.value(sheet)["kind"] == "Component" { Role::Component } else { Role::Kustomization };
-        let mut node = new_node(if folder.is_empty() { name } else { folder }, folder, sheet, role, is_input);
-        self.depth += 1;
+        let folder = folder_of(place);
+        let mut node =
+            new_node(if folder.is_empty() { place } else { folder }, folder, sheet, Role::Kustomization, is_input);
+        self.keep_out_of_copies(&mut node, place);
+        let unknown = self.respell(sheet, "Kustomization");
+        if self.value(sheet)["kind"] == "Component" {
+            node.role = Role::Component;
+        }
+        self.open.push(place.to_owned());
         if self.is_within_limits(&node) {
             self.resources(&mut node);
             self.entries(&mut node);
+            self.hold_back_for(&mut node, unknown);
         }
-        self.depth -= 1;
+        self.open.pop();
         let number = self.add_node(node);
-        self.nodes.insert(name.to_owned(), Some(number));
+        self.nodes.insert(place.to_owned(), Some(number));
         Some(number)
     }
 
     fn add_node(&mut self, mut node: Node) -> usize {
+        let picks_objects = |step: &BuildStep| {
+            matches!(
+                step,
+                BuildStep::Patch(_)
+                    | BuildStep::Replacement(_)
+                    | BuildStep::Replicas(_)
+                    | BuildStep::Var(_)
+                    | BuildStep::Unknown(..)
+            )
+        };
+        node.has_targets |= node.steps.iter().any(picks_objects);
         node.size += node.steps.len();
         self.steps += node.size;
         self.is_within_limits(&node);
@@ -109,10 +134,10 @@ impl Loader<'_> {
     }
 
     fn is_within_limits(&mut self, node: &Node) -> bool {
-        let message = if self.depth.max(node.height) > MAX_HEIGHT {
+        let message = if self.open.len().max(node.height) > MAX_HEIGHT {
             "kustomizations include each other deeper than the limit of 100"
         } else if self.steps + node.size + node.steps.len() > MAX_STEPS {
-            "the builds take more than the limit of 5,000,000 objects and patches in all"
+            "the builds take more than the limit of 2,000,000 objects and patches in all"
         } else {
             return self.refusal.is_none();
         };
@@ -147,7 +172,13 @@ impl Loader<'_> {
             Home::Inline { at, .. } | Home::Part(at) => self.tree.sheets[at.sheet.0].is_writable,
             Home::Generated(_) => false,
         };
-        self.tree.sheets.push(Sheet { value: Arc::new(value), home, is_writable });
+        self.tree.sheets.push(Sheet {
+            weight: weight(&value),
+            value: Arc::new(value),
+            spellings: Spellings::default(),
+            home,
+            is_writable,
+        });
         sheet
     }
 
@@ -184,6 +215,8 @@ fn new_node(name: &str, folder: &str, sheet: SheetId, role: Role, is_input: bool
         is_input,
         is_included: false,
         is_partial: false,
+        charts: BTreeSet::new(),
+        has_targets: false,
         obstacle: None,
         size: 0,
         height: 1,

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Loader;
-use super::entries::{add_patches, is_inline};
+use super::entries::is_inline;
 use super::paths::{Found, Gap};
 use crate::kustomize::sheet::{At, SheetId};
 use crate::kustomize::tree::{BuildStep, Mark, Node, Role, Stamp};
@@ -16,7 +16,11 @@ impl Loader<'_> {
             let configs = match entry.text() {
                 text if is_inline(text) => Some(self.inline(node, &at, text)),
                 path => match self.file_or_folder(node, &at, path) {
-                    Some(Found::File(sheets)) => Some(sheets),
+                    Some(Found::File(file)) if self.encrypted_in(file).is_empty() => Some(self.sheets_of(file)),
+                    Some(Found::File(_)) => {
+                        self.gap(node, &at, path, Gap::Encrypted);
+                        None
+                    }
                     Some(Found::Folder(inner)) => self.configs_in(inner).or_else(|| {
                         self.gap(node, &at, path, Gap::Plugin);
                         None
@@ -25,17 +29,20 @@ impl Loader<'_> {
                 },
             };
             if configs.is_none() && transforms {
-                node.steps.push(BuildStep::Unknown(at));
+                node.steps.push(BuildStep::unknown(at));
             }
             for root in configs.into_iter().flatten().map(At::root) {
+                let is_builtin = self.value(root.sheet)["apiVersion"] == "builtin";
+                let unknown = if is_builtin { self.respell(root.sheet, "Builtin") } else { Vec::new() };
                 let config = self.value(root.sheet);
-                if config["apiVersion"] == "builtin" && self.builtin(node, &root, &config) {
+                if is_builtin && self.builtin(node, &root, &config) {
+                    self.hold_back_for(node, unknown);
                     continue;
                 }
                 self.gap(node, &root.at("kind"), config["kind"].text(), Gap::Plugin);
                 // What lbfix does to a build it would do to the new one as well.
                 if transforms && config["kind"] != "LbFix" {
-                    node.steps.push(BuildStep::Unknown(root.at("kind")));
+                    node.steps.push(BuildStep::unknown(root.at("kind")));
                 }
             }
         }
@@ -65,7 +72,7 @@ impl Loader<'_> {
 
     /// Returns whether lbfix knows the kind.
     fn builtin(&mut self, node: &mut Node, root: &At, config: &Value) -> bool {
-        let stamp = |mark| BuildStep::Stamp(Stamp { mark, lists: &[], fields: Some(root.at("fieldSpecs")) });
+        let stamp = |mark| BuildStep::stamp(Stamp { mark, lists: &[], fields: Some(root.at("fieldSpecs")) });
         let text = |value: &Value| value.text().to_owned();
         match config["kind"].text() {
             "ConfigMapGenerator" => self.generator(node, root, config, "ConfigMap"),
@@ -74,12 +81,12 @@ impl Loader<'_> {
             "PatchJson6902Transformer" if config["jsonOp"].is_null() => self.patch(node, root),
             "PatchJson6902Transformer" => {
                 let bodies = self.inline(node, &root.at("jsonOp"), config["jsonOp"].text());
-                add_patches(node, root, bodies);
+                self.add_patches(node, root, bodies);
             }
             "PatchStrategicMergeTransformer" => {
                 self.items(&root.at("paths")).iter().for_each(|(at, _)| self.patch(node, at));
                 let bodies = self.inline(node, &root.at("patches"), config["patches"].text());
-                add_patches(node, root, bodies);
+                self.add_patches(node, root, bodies);
             }
             "NamespaceTransformer" => {
                 let name = text(&config["metadata"]["namespace"]);

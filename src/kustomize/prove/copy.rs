@@ -66,6 +66,11 @@ pub fn wrapper(node: &Node, settings: &Value, tree: &Tree) -> Value {
     let paths = |needs: Vec<&Need>| needs.into_iter().map(|need| written(node, need, tree)).collect::<Value>();
     let as_text = |patch: &Value| if patch.is_string() { patch.clone() } else { patch.to_string().into() };
     let with_text = |entry: &Value| json!({"target": entry["target"], "patch": as_text(&entry["patch"])});
+    // kustomize would take `Path` too, which lbfix has not followed.
+    let known_keys = |entry: &Value| {
+        let known = entry.fields().filter(|(key, _)| ["path", "patch", "target", "options"].contains(&key.as_str()));
+        known.map(|(key, field)| (key.clone(), field.clone())).collect::<Value>()
+    };
     let count = |entry: &Value| json!({"name": entry["name"], "count": entry["count"].printed().parse::<i64>().ok()});
 
     let mut wrapper =
@@ -74,9 +79,10 @@ pub fn wrapper(node: &Node, settings: &Value, tree: &Tree) -> Value {
         let items = value.items().iter();
         let (key, value) = match key.as_str() {
             "targetNamespace" => ("namespace", value.clone()),
-            "namespace" | "namePrefix" | "nameSuffix" | "commonLabels" | "commonAnnotations" | "patches" => {
+            "namespace" | "namePrefix" | "nameSuffix" | "commonLabels" | "commonAnnotations" => {
                 (key.as_str(), value.clone())
             }
+            "patches" => (key.as_str(), items.map(known_keys).collect()),
             "patchesStrategicMerge" => (key.as_str(), items.map(as_text).collect()),
             "patchesJson6902" => (key.as_str(), items.map(with_text).collect()),
             "images" => (key.as_str(), items.map(image::as_map).collect()),

@@ -15,10 +15,10 @@ use super::hold::Refusal;
 use super::sheet::{Edited, Home, SheetId, Sheets};
 use super::{Goal, Run, write_back};
 use crate::input::names::normalised;
-use crate::model::secret::may_hold_secret;
 use crate::model::{Fields, Finding, History, ObjectName, code};
 use crate::output::{self, Results};
-use crate::outside::Renderer;
+use crate::outside::{Renderer, is_at_limit};
+use crate::rendered::complaint;
 use blame::{is_called, refusals};
 use compare::Fault;
 use copy::{Layout, WRAPPER};
@@ -160,14 +160,18 @@ impl<'a> Prover<'a> {
     }
 
     fn render(&self, goal: &Goal, copy: &Copy, layout: &Layout) -> Result<Result<Vec<Value>, String>, Finding> {
-        let output = self.renderer.kustomize(copy, &layout.folder).map_err(|error| {
-            Finding::new(code::IO_ERROR, format!("cannot run kustomize: {error}"))
-                .help("mend that, or run without --render")
-        })?;
+        let output = match self.renderer.kustomize(copy, &layout.folder) {
+            Ok(output) => output.map_err(|words| complaint::of_kustomize(&words, layout.files.values())),
+            Err(error) if is_at_limit(&error) => Err(error.to_string()),
+            Err(error) => {
+                let finding = Finding::new(code::IO_ERROR, format!("cannot run kustomize: {error}"));
+                return Err(finding.help("mend that, or run without --render"));
+            }
+        };
         let generated =
             goal.old.items.iter().filter(|item| matches!(self.run.tree.sheets[item.source.0].home, Home::Generated(_)));
         let generated: HashSet<&str> = generated.map(|item| item.value["metadata"]["name"].text()).collect();
-        Ok(output.map_err(|complaint| shortened(&complaint)).and_then(|output| compare::objects(output, &generated)))
+        Ok(output.and_then(|output| compare::objects(output, &generated)))
     }
 }
 
@@ -176,22 +180,4 @@ fn is_edited_deployer(goal: &Goal, object: &ObjectName, edits: &Edits) -> bool {
     let is_it =
         |(position, item): (usize, &Item)| edits.deployers.contains(&item.source) && is_called(goal, position, object);
     goal.old.items.iter().enumerate().any(is_it)
-}
-
-/// kustomize nests a sentence for each level of the tree, with the cause last, and may quote a whole patch or Secret.
-fn shortened(complaint: &str) -> String {
-    const LONGEST: usize = 240;
-    let line = complaint
-        .lines()
-        .find(|line| line.starts_with("Error") || line.starts_with("error"))
-        .or(complaint.lines().last())
-        .unwrap_or_default();
-    // "KV pairs" are the literals and env files of a generator.
-    if may_hold_secret(line) || line.contains("KV pairs") {
-        return "its message is not shown, as it may quote a Secret".to_owned();
-    }
-    match line.ceil_char_boundary(line.len().saturating_sub(LONGEST)) {
-        0 => line.to_owned(),
-        start => format!("… {}", line[start..].split_once(' ').map_or(&line[start..], |(_, words)| words)),
-    }
 }

@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 use rayon::prelude::*;
 use serde_json::Value;
 
+use super::build::weight::Room;
 use super::build::{Build, Item, Touch};
 use super::hold::{Refusal, Why};
 use super::sheet::{At, SheetId, Sheets, not_among};
@@ -19,7 +20,7 @@ use crate::rendered::pipe::only_migrates;
 pub fn all(run: &Run, goals: &[Goal], sheets: &Sheets) -> Vec<Refusal> {
     let is_edited = !sheets.edits.is_empty() || !sheets.added.is_empty();
     let check = |(number, goal): (usize, &Goal)| {
-        let new = Build::of(goal.node, run.tree, sheets);
+        let new = Build::of(goal.node, run.tree, sheets, Room::default());
         let known: HashSet<&At> = goal.old.faults.iter().collect();
         let faults = new.faults.iter().filter(|at| !known.contains(at)).collect();
         Check { number, goal, new: &new, faults, sheets }.refusals()

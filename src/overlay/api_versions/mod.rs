@@ -16,7 +16,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Overlay;
-use crate::k8s::apis::{self, Fate};
+use crate::k8s::apis::{self, Fate, TooNew};
 use crate::k8s::{kinds, nginx};
 use crate::model::{Context, Finding, Kind, Object, Purpose, Severity, Task, Version, code};
 use conversion::Conversion;
@@ -41,6 +41,24 @@ impl Overlay for Options {
             migrate(cx, &object);
         }
         autoscaler::mend_references(cx);
+        report_too_new(cx);
+    }
+}
+
+fn report_too_new(cx: &mut Context) {
+    let cluster = cx.plan.kube_version;
+    for TooNew { api_version, kind, since, instead } in apis::too_new(cluster) {
+        let message = format!(
+            "Kubernetes serves {kind} as {api_version} only from {} on, so {} refuses it",
+            since.line(),
+            cluster.line()
+        );
+        let older = instead.map(|older| format!(", or write it as {older}")).unwrap_or_default();
+        let help = format!("give the cluster's true version with --kube-version, upgrade the cluster first{older}");
+        let is_it = |object: &Object| object.kind() == kind && object.api_version() == api_version;
+        for object in cx.stream.matching(|object| is_it(object) && object.purpose == Purpose::Manifest) {
+            cx.report(object.finding(code::API_TOO_NEW, "apiVersion", &message).help(&help));
+        }
     }
 }
 

@@ -7,6 +7,7 @@ use super::convert::{self, Candidate};
 use super::dependents::Dependents;
 use super::operator::Gateways;
 use super::overrides::Overrides;
+use crate::k8s::balancer::{Balancers, Targets};
 use crate::k8s::pods::{Pods, Selection};
 use crate::k8s::target::Target;
 use crate::k8s::view::Service;
@@ -30,13 +31,15 @@ impl Candidates {
             }
         }
 
-        for (service, selection) in local_services(cx) {
+        for (service, targets, selection) in local_services(cx) {
             for workload in &selection.workloads {
                 // Where a DaemonSet serves already, a Deployment beside it only adds capacity.
                 let is_open =
                     workload.is(kinds::DAEMON_SET) || (workload.is(kinds::DEPLOYMENT) && !selection.has_daemon_set);
                 if is_open && cx.may_edit(workload) && Summary::of(workload).gateway.is_some() {
-                    candidates.candidate(workload).service = Some(service.clone());
+                    let candidate = candidates.candidate(workload);
+                    candidate.service = Some(service.clone());
+                    candidate.nodes_take_traffic |= targets == Some(Targets::Nodes);
                 }
             }
         }
@@ -48,6 +51,7 @@ impl Candidates {
             workload: workload.clone(),
             overrides: Overrides::default(),
             service: None,
+            nodes_take_traffic: false,
             is_targeted: false,
         };
         self.workloads.entry(workload.id).or_insert_with(new)
@@ -92,9 +96,9 @@ impl Candidates {
     }
 }
 
-/// The Services that need a pod on every node, in input order, with their workloads.
+/// The Services that need a pod on every node, in input order, with their targets and workloads.
 /// One stands for all that pick the same workloads: the first, or of namesakes the last, which is applied last.
-fn local_services(cx: &Context) -> Vec<(Object, Arc<Selection>)> {
+fn local_services(cx: &Context) -> Vec<(Object, Option<Targets>, Arc<Selection>)> {
     let is_local = |service: &Object| {
         service::Summary::of(service).has_traffic_policy && Service::of(service).needs_a_pod_on_every_node()
     };
@@ -103,15 +107,20 @@ fn local_services(cx: &Context) -> Vec<(Object, Arc<Selection>)> {
         return Vec::new();
     }
     let pods = Pods::new(cx.stream);
+    let balancers = Balancers::new(cx.stream);
     let mut by_selection = HashMap::new();
     for service in services {
+        let targets = balancers.targets(&service);
+        if targets == Some(Targets::Pods) {
+            continue;
+        }
         let selection = pods.behind(cx.stream, &service);
         let key = Arc::as_ptr(&selection);
         if !by_selection.contains_key(&key) || cx.stream.has_namesake(&service) {
-            by_selection.insert(key, (service, selection));
+            by_selection.insert(key, (service, targets, selection));
         }
     }
     let mut found: Vec<_> = by_selection.into_values().collect();
-    found.sort_by_key(|(service, _)| service.id);
+    found.sort_by_key(|(service, ..)| service.id);
     found
 }

@@ -22,6 +22,8 @@ pub struct Candidate {
     pub overrides: Overrides,
     /// The Service that needs a pod on every node, if that is the reason.
     pub service: Option<Object>,
+    /// The input shows that traffic comes to the nodes, and not only that it could.
+    pub nodes_take_traffic: bool,
     pub is_targeted: bool,
 }
 
@@ -41,7 +43,7 @@ pub fn run(cx: &mut Context, candidate: &Candidate, dependents: &Dependents) -> 
     let workload = &candidate.workload;
     let kube_version = cx.plan.kube_version;
     let is_deployment = workload.is(kinds::DEPLOYMENT);
-    if is_deployment && let Some(finding) = obstacle(cx, candidate) {
+    if is_deployment && let Some(finding) = obstacle(cx, candidate, dependents) {
         cx.report(finding.with_severity(if candidate.is_targeted { Severity::Error } else { Severity::Warning }));
         return false;
     }
@@ -82,7 +84,7 @@ fn was_deployment(cx: &Context, workload: &Object) -> bool {
 }
 
 /// Why the Deployment has to stay one.
-fn obstacle(cx: &Context, candidate: &Candidate) -> Option<Finding> {
+fn obstacle(cx: &Context, candidate: &Candidate, dependents: &Dependents) -> Option<Finding> {
     let workload = &candidate.workload;
     let view = Workload::of(workload);
     if view.containers().next().is_none() || !view.selector().value().is_object() {
@@ -94,11 +96,11 @@ fn obstacle(cx: &Context, candidate: &Candidate) -> Option<Finding> {
         let finding = not_converted(workload, "metadata.name", "a DaemonSet of that name is in the input too");
         return Some(finding.help("remove or rename one of them"));
     }
-    if candidate.is_targeted { None } else { reason_to_ask(cx, candidate) }
+    if candidate.is_targeted { None } else { reason_to_ask(cx, candidate, dependents) }
 }
 
 /// Why its owner may not want it converted. A target settles these.
-fn reason_to_ask(cx: &Context, candidate: &Candidate) -> Option<Finding> {
+fn reason_to_ask(cx: &Context, candidate: &Candidate, dependents: &Dependents) -> Option<Finding> {
     let workload = &candidate.workload;
     let view = Workload::of(workload);
     if let Some(label) = catalog::generated_label(view) {
@@ -120,6 +122,11 @@ fn reason_to_ask(cx: &Context, candidate: &Candidate) -> Option<Finding> {
         not_converted(workload, view.replicas(), "it is scaled to zero, and a DaemonSet would start it")
     } else if view.paused().is_true() {
         not_converted(workload, view.paused(), "it is paused, and a DaemonSet would roll its template out")
+    } else if let Some(autoscaler) = dependents.autoscaler_of(workload).filter(|_| !candidate.nodes_take_traffic) {
+        let reason = format!(
+            "{autoscaler} would have to be removed, and the input does not show that a balancer sends to the node ports"
+        );
+        not_converted(workload, "kind", &reason)
     } else {
         return None;
     };

@@ -79,6 +79,10 @@ impl Dependents {
         self.by_workload.get(&workload.id).map_or(&[], Vec::as_slice)
     }
 
+    pub fn autoscaler_of(&self, workload: &Object) -> Option<&Object> {
+        self.of(workload).iter().find(|object| scales(object))
+    }
+
     pub fn has_stale_autoscaler(&self, set: &Object) -> bool {
         self.of(set).iter().any(|object| scales(object) || object.is(kinds::VERTICAL_AUTOSCALER))
     }

@@ -58,6 +58,8 @@ impl Overlay for Options {
     const IS_AUTOMATIC: bool = true;
     const READS: &'static [Kind] = kinds::workloads_and![
         kinds::SERVICE,
+        kinds::INGRESS,
+        kinds::TARGET_GROUP_BINDING,
         kinds::AUTOSCALER,
         kinds::SCALED_OBJECT,
         kinds::VERTICAL_AUTOSCALER,

@@ -24,6 +24,7 @@ impl Overlay for Options {
     const NAME: &'static str = "ingress-class";
     const MANUAL: &'static str = include_str!("../../../docs/overlays/ingress-class.md");
     const IS_AUTOMATIC: bool = true;
+    const TASK: Option<Task> = Some(Task::MoveClasses);
     const READS: &'static [Kind] = kinds::workloads_and![
         kinds::INGRESS,
         kinds::INGRESS_CLASS,

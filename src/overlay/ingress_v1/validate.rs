@@ -1,5 +1,7 @@
 //! What kube-apiserver refuses in a v1 Ingress. A placeholder passes, as its value is not known yet.
 
+use serde_json::Value;
+
 use super::backend::is_unset;
 use crate::k8s::names;
 use crate::k8s::view::{Backend, CLASS_ANNOTATION, Field, HttpPath, Ingress, IngressRule, Reference, Tls};
@@ -7,20 +9,29 @@ use crate::model::{Draft, Fields, Finding, Path, code, did_you_mean, is_placehol
 
 type Checked = Result<(), Finding>;
 
-/// Returns the unknown keys that have no value. They say nothing, and charts render them.
-pub fn check(draft: &Draft) -> Result<Vec<Path>, Finding> {
+/// The faults that do not stop a conversion.
+#[derive(Default)]
+pub struct Slips {
+    /// The unknown keys that have no value. They say nothing, and charts render them.
+    pub empty_keys: Vec<Path>,
+    /// The error for a `rules` or `paths` with nothing below it, as a template's loop over no values leaves it.
+    pub empty_loop: Option<Finding>,
+}
+
+pub fn check(draft: &Draft) -> Result<Slips, Finding> {
     let ingress = Ingress::new(&draft.value);
-    let mut check = Validation { draft, empty_keys: Vec::new() };
+    let mut check = Validation { draft, slips: Slips::default() };
     check.known_keys(*ingress, &["apiVersion", "kind", "metadata", "spec", "status"])?;
     check.known_keys(ingress.spec(), &["ingressClassName", "defaultBackend", "tls", "rules"])?;
     let is_routed = !ingress.default_backend().is_null() || ingress.rules().next().is_some();
-    check.require(is_routed, ingress.spec(), "has neither a backend nor rules", "add one of them")?;
+    let routed = check.require(is_routed, ingress.spec(), "has neither a backend nor rules", "add one of them");
+    check.unless_empty_loop(routed, ingress.spec(), "rules")?;
     check.class(ingress)?;
     ingress.tls().try_for_each(|tls| check.tls(tls))?;
     ingress.rules().try_for_each(|rule| check.rule(rule))?;
     ingress.paths().try_for_each(|path| check.path(path))?;
     ingress.backends().try_for_each(|backend| check.backend(backend))?;
-    Ok(check.empty_keys)
+    Ok(check.slips)
 }
 
 const SECRET_HELP: &str =
@@ -41,7 +52,7 @@ pub fn is_literal_path(path: &str) -> bool {
 
 struct Validation<'d> {
     draft: &'d Draft,
-    empty_keys: Vec<Path>,
+    slips: Slips,
 }
 
 impl Validation<'_> {
@@ -53,6 +64,16 @@ impl Validation<'_> {
 
     fn require(&self, holds: bool, at: impl Into<Path>, problem: &str, help: &str) -> Checked {
         if holds { Ok(()) } else { self.refuse(at, problem, help) }
+    }
+
+    fn unless_empty_loop(&mut self, checked: Checked, map: Field, list: &str) -> Checked {
+        match checked {
+            Err(error) if map.value().get(list).is_some_and(Value::is_null) => {
+                self.slips.empty_loop.get_or_insert(error);
+                Ok(())
+            }
+            other => other,
+        }
     }
 
     fn text(&self, field: Field, is_valid: impl Fn(&str) -> bool, what: &str, help: &str) -> Checked {
@@ -72,7 +93,7 @@ impl Validation<'_> {
                 let help = format!("it never had an effect: remove it, check its indentation, or {guess}");
                 return self.refuse(at, "is not a field of an Ingress", &help);
             }
-            self.empty_keys.push(at);
+            self.slips.empty_keys.push(at);
         }
         Ok(())
     }
@@ -106,7 +127,8 @@ impl Validation<'_> {
         self.text(rule.host(), is_rule_host, "a host name", HOST_HELP)?;
         self.known_keys(rule.http(), &["paths"])?;
         let has_paths = rule.http().is_null() || rule.paths().next().is_some();
-        self.require(has_paths, rule.http(), "has no paths", "add a path, or remove `http`")
+        let routed = self.require(has_paths, rule.http(), "has no paths", "add a path, or remove `http`");
+        self.unless_empty_loop(routed, rule.http(), "paths")
     }
 
     fn path(&mut self, entry: HttpPath) -> Checked {

@@ -1,15 +1,16 @@
 //! Applies an IstioOperator's `k8s.overlays` to the rendered objects, accumulating them as Istio 1.24 does.
-//! If any patch does not fit an object, that object stays as it was.
+//! If any patch does not fit an object, that object stays as it was. Unasked, so does one whose patches would repeat.
 
 mod operator;
 mod render;
+mod repeats;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Overlay;
 use crate::k8s::{istio, kinds, validity};
-use crate::model::{Context, Finding, Kind};
+use crate::model::{Context, Finding, Kind, Object, Purpose};
 use crate::patch::source::Loader;
 use operator::Operator;
 use render::Render;
@@ -47,15 +48,28 @@ impl Overlay for Options {
                 Err(finding) => cx.report(finding),
             }
         }
-        let mut render: Option<Render> = None;
-        for operator in in_stream.iter().chain(entries.iter().flat_map(|entry| &entry.operators)) {
-            for component in istio::components(operator.value()) {
-                let overlays = operator.overlays(&component);
-                if !overlays.is_empty() {
-                    render.get_or_insert_with(|| Render::new(cx)).component(cx, &component, &overlays);
-                }
+        let operators: Vec<&Operator> =
+            in_stream.iter().chain(entries.iter().flat_map(|entry| &entry.operators)).collect();
+        let has_overlays = |operator: &&Operator| {
+            istio::components(operator.value()).iter().any(|component| component.spec.overlays().next().is_some())
+        };
+        if !operators.iter().any(has_overlays) {
+            return;
+        }
+        let is_rendered = |object: &Object| object.purpose == Purpose::Manifest && !object.is(kinds::ISTIO_OPERATOR);
+        let render = Render::of(cx, cx.stream.matching(is_rendered), &operators);
+        let is_asked_for = !entries.is_empty() || cx.plan.enabled_by_name.contains(Self::NAME);
+        let mut repeats = repeats::all(cx, &render, &operators);
+        render.findings.iter().for_each(|finding| cx.report(finding.clone()));
+        for (object, value) in render.results() {
+            let found = repeats.remove(&object.id).unwrap_or_default();
+            found.iter().for_each(|repeat| cx.report(repeat.finding(object, is_asked_for)));
+            if found.is_empty() || is_asked_for {
+                cx.fix("applies the IstioOperator's k8s.overlays", |edit| {
+                    edit.draft(object).value = value.clone();
+                    Ok(())
+                });
             }
         }
-        render.into_iter().for_each(|render| render.commit(cx));
     }
 }

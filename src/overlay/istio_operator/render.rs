@@ -1,35 +1,65 @@
 //! The rendered objects while the overlays accumulate on them.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use serde_json::Value;
 
 use super::operator::{Item, KindAndName, Operator};
-use crate::k8s::istio::{Component, is_for_rewritten_operator};
-use crate::k8s::kinds;
-use crate::model::{Context, Finding, Id, Object, Purpose, Severity, code, did_you_mean};
+use super::repeats::Repeat;
+use crate::k8s::istio::{Component, components, is_for_rewritten_operator, looks_rendered};
+use crate::model::{Context, Finding, Id, Object, Severity, code, did_you_mean};
 use crate::patch::istio::{self, Applied, Patch, Quirk};
 
 /// Every unmatched overlay compares its name with this many at most.
 const MOST_GUESSES: usize = 200;
 
+#[derive(Default)]
 pub struct Render {
     by_name: BTreeMap<KindAndName, Vec<Object>>,
+    /// The names of the objects that istioctl seems to have rendered, by their kinds.
+    rendered: BTreeMap<String, BTreeSet<String>>,
     patched: BTreeMap<Id, (Object, Value)>,
     failed: HashSet<Id>,
+    pub findings: Vec<Finding>,
+    /// The patches of each object whose result no later run could tell from a fresh render.
+    pub unrecognisable: HashMap<Id, Vec<Repeat>>,
+    /// The first patch that changed each object, or failed on it.
+    first_effects: HashMap<Id, Repeat>,
 }
 
 impl Render {
-    pub fn new(cx: &Context) -> Self {
-        let mut by_name = BTreeMap::<KindAndName, Vec<Object>>::new();
-        let is_rendered = |object: &Object| object.purpose == Purpose::Manifest && !object.is(kinds::ISTIO_OPERATOR);
-        for object in cx.stream.matching(is_rendered) {
+    pub fn of(cx: &Context, objects: Vec<Object>, operators: &[&Operator]) -> Self {
+        let mut render = Self::default();
+        let mut work = Vec::new();
+        for operator in operators {
+            let components = components(operator.value()).into_iter();
+            work.extend(components.map(|component| (component, operator.overlays(&component))));
+        }
+        let mut own_names: HashSet<&str> = work.iter().map(|(component, _)| component.name()).collect();
+        own_names.extend(work.iter().flat_map(|(_, overlays)| overlays).map(|overlay| overlay.target.1.as_str()));
+        for object in objects {
+            if own_names.contains(object.name()) || looks_rendered(&object) {
+                render.rendered.entry(object.kind().to_owned()).or_default().insert(object.name().to_owned());
+            }
             let names: BTreeSet<&str> = object.identities().into_iter().map(|(_, name)| name).collect();
             for name in names {
-                by_name.entry((object.kind().to_owned(), name.to_owned())).or_default().push(object.clone());
+                render.by_name.entry((object.kind().to_owned(), name.to_owned())).or_default().push(object.clone());
             }
         }
-        Self { by_name, patched: BTreeMap::new(), failed: HashSet::new() }
+        work.iter().for_each(|(component, overlays)| render.component(cx, component, overlays));
+        render
+    }
+
+    /// Each object that all its patches fit, with what they make of it.
+    pub fn results(&self) -> impl Iterator<Item = &(Object, Value)> {
+        self.patched.values().filter(|(object, _)| !self.failed.contains(&object.id))
+    }
+
+    /// The objects that did not come out as they went in, each with the patch to blame.
+    pub fn drifts(&self) -> impl Iterator<Item = (Id, &Repeat)> {
+        let drifted =
+            self.patched.iter().filter(|(id, (object, value))| self.failed.contains(id) || object.value() != value);
+        drifted.filter_map(|(id, _)| Some((*id, self.first_effects.get(id)?)))
     }
 
     fn find(&self, cx: &Context, operator: &Operator, component: &Component, key: &KindAndName) -> Vec<Object> {
@@ -41,18 +71,18 @@ impl Render {
         namesakes.filter(|object| component.may_render(object) && is_related(object)).cloned().collect()
     }
 
-    pub fn component(&mut self, cx: &mut Context, component: &Component, overlays: &[Item]) {
+    fn component(&mut self, cx: &Context, component: &Component, overlays: &[Item]) {
         for (position, overlay) in overlays.iter().enumerate() {
             let remaining = &overlays[position..];
             match &self.find(cx, overlay.operator, component, &overlay.target)[..] {
                 [object] if object.skips(cx.overlay) || self.failed.contains(&object.id) => {}
-                [object] => self.apply(cx, overlay, remaining, object),
+                [object] => self.apply(overlay, remaining, object),
                 [] if self.is_done(cx, component, overlay, remaining) => {}
-                [] => cx.report(self.unmatched(component, overlay)),
+                [] => self.findings.push(self.unmatched(component, overlay)),
                 _ => {
                     let problem = "matches more than one object, so it was not applied";
                     let finding = overlay.finding(code::AMBIGUOUS_REFERENCE, problem);
-                    cx.report(finding.help("run lbfix on one installation at a time"));
+                    self.findings.push(finding.help("run lbfix on one installation at a time"));
                 }
             }
         }
@@ -80,7 +110,7 @@ impl Render {
         let problem =
             format!("matches no object in the input (namespace {}), so it was not applied", component.namespace);
         let finding = overlay.finding(code::ISTIO_OVERLAY_UNMATCHED, &problem);
-        if self.by_name.is_empty() {
+        if self.rendered.is_empty() {
             let help = "istioctl will apply it; to have lbfix do so, add the rendered objects";
             return finding.help(help).with_severity(Severity::Note);
         }
@@ -93,20 +123,25 @@ impl Render {
         if let Some(set) = named("DaemonSet").filter(|_| kind == "Deployment") {
             return finding.help(format!("if it was applied before {set} became one, nothing is missing"));
         }
-        let of_kind = self.by_name.range((kind.clone(), String::new())..).take_while(|(key, _)| key.0 == *kind);
-        let others = of_kind.map(|(key, _)| key.1.as_str()).filter(|other| other != name);
+        let others = self.rendered.get(kind).into_iter().flatten().map(String::as_str).filter(|other| other != name);
         match others.take(MOST_GUESSES).collect::<Vec<_>>() {
-            names if names.is_empty() => finding.help(format!("the input has no {kind}; check the overlay's kind")),
+            names if names.is_empty() => {
+                finding.help(format!("the input has no {kind} of Istio; check the overlay's kind"))
+            }
             names => finding.help(did_you_mean(name, names)),
         }
     }
 
-    fn apply(&mut self, cx: &mut Context, overlay: &Item, remaining: &[Item], object: &Object) {
+    fn apply(&mut self, overlay: &Item, remaining: &[Item], object: &Object) {
         let (_, value) = self.patched.entry(object.id).or_insert_with(|| (object.clone(), object.value().clone()));
         for (index, _) in overlay.patches.iter().enumerate().filter(|(_, patch)| patch.has_path(&[])) {
             let finding =
                 overlay.patch_finding(code::ISTIO_OVERLAY_SKIPPED, index, object, "has no path and was skipped");
-            cx.report(finding.help("give it a path"));
+            self.findings.push(finding.help("give it a path"));
+        }
+        let repeat = |index: usize| Repeat(overlay.patch_finding(code::ISTIO_OVERLAY_REPEATS, index, object, ""));
+        if let Some(index) = first_with_effect(&overlay.patches, value) {
+            self.first_effects.entry(object.id).or_insert_with(|| repeat(index));
         }
         let Applied { unrecognisable, quirks } = match istio::apply_all(&overlay.patches, value) {
             Ok(applied) => applied,
@@ -118,60 +153,46 @@ impl Render {
                     Some(false) => "this Istio fails on it too",
                     None => "up to 1.23 Istio fails on it too, and from 1.24 it drops the patch in silence",
                 };
-                cx.report(finding.help(format!("correct the path; lbfix left the object as it is, and {in_istio}")));
+                self.findings
+                    .push(finding.help(format!("correct the path; lbfix left the object as it is, and {in_istio}")));
                 self.failed.insert(object.id);
                 return;
             }
         };
         for (index, Quirk { problem, help }) in quirks {
-            cx.report(overlay.patch_finding(code::ISTIO_OVERLAY_DIFFERS, index, object, problem).help(help));
+            self.findings.push(overlay.patch_finding(code::ISTIO_OVERLAY_DIFFERS, index, object, problem).help(help));
         }
         let is_for_old_istio = is_for_rewritten_operator(overlay.operator.value()) == Some(false);
         if is_for_old_istio && remaining[1..].iter().any(|later| later.target == overlay.target) {
             let problem = "was applied, but up to 1.23 istioctl takes only the last overlay for an object";
-            cx.report(overlay.finding(code::ISTIO_OVERLAY_DIFFERS, problem).help("move its patches into that one"));
+            self.findings
+                .push(overlay.finding(code::ISTIO_OVERLAY_DIFFERS, problem).help("move its patches into that one"));
         }
 
         // Once its object is renamed the overlay matches nothing, so no patch can repeat.
         let is_renamed =
             remaining.iter().any(|later| later.target == overlay.target && later.outcome() != later.target);
-        let repeating = if is_renamed {
-            Vec::new()
-        } else if unrecognisable.is_empty() {
-            Vec::from_iter(first_to_drift(&overlay.patches, value))
-        } else {
-            unrecognisable
-        };
-        for index in repeating {
-            let problem = "cannot be recognised as done, so another run may apply it again";
-            let help = "select items by [key:value] and append whole items, or run lbfix only on a fresh render";
-            cx.report(overlay.patch_finding(code::ISTIO_OVERLAY_REPEATS, index, object, problem).help(help));
+        if !is_renamed && !unrecognisable.is_empty() {
+            self.unrecognisable.entry(object.id).or_default().extend(unrecognisable.into_iter().map(repeat));
         }
         if overlay.outcome() != overlay.target {
             self.by_name.entry(overlay.target.clone()).or_default().retain(|other| other.id != object.id);
             self.by_name.entry(overlay.outcome()).or_default().push(object.clone());
         }
     }
-
-    pub fn commit(self, cx: &mut Context) {
-        for (object, value) in self.patched.into_values().filter(|(object, _)| !self.failed.contains(&object.id)) {
-            cx.fix("applies the IstioOperator's k8s.overlays", |edit| {
-                edit.draft(&object).value = value;
-                Ok(())
-            });
-        }
-    }
 }
 
-/// The patch to blame, if a second run would fail or change the object again.
-fn first_to_drift(patches: &[Patch], done: &Value) -> Option<usize> {
-    let mut again = done.clone();
-    match istio::apply_all(patches, &mut again) {
+/// The patch that fails on the object, or else the first to change it. None if together they leave it as it is.
+fn first_with_effect(patches: &[Patch], object: &Value) -> Option<usize> {
+    let mut patched = object.clone();
+    match istio::apply_all(patches, &mut patched) {
         Err((index, _)) => Some(index),
-        Ok(_) if again == *done => None,
+        Ok(_) if patched == *object => None,
         Ok(_) => {
-            again = done.clone();
-            patches.iter().position(|patch| !patch.has_path(&[]) && patch.apply(&mut again).is_ok() && again != *done)
+            patched = object.clone();
+            let changes_it =
+                |patch: &Patch| !patch.has_path(&[]) && patch.apply(&mut patched).is_ok() && patched != *object;
+            patches.iter().position(changes_it).or(Some(0))
         }
     }
 }

@@ -11,9 +11,16 @@ use crate::k8s::view::Metadata;
 use crate::k8s::{kinds, needs};
 use crate::model::{Context, Finding, Object, Severity, code, listed};
 
-pub fn complete_all(cx: &mut Context, bindings: &mut Bindings) {
+/// If the user counts on it to find a controller, it says so when there is none.
+pub fn complete_all(cx: &mut Context, bindings: &mut Bindings, is_counted_on: bool) {
     let controllers = controller::all(cx.stream);
     if controllers.is_empty() {
+        if is_counted_on {
+            let message = "the rbac overlay found no controller that it knows, so it has judged no role";
+            let help =
+                "`lbfix --explain rbac` lists those that it knows; for another, give `rbac.target` and `rbac.rules`";
+            cx.report(Finding::new(code::RBAC_NO_CONTROLLER, message).help(help));
+        }
         return;
     }
     let definitions = cx.stream.matching(kinds::is_definition);

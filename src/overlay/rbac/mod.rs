@@ -88,7 +88,8 @@ impl Overlay for Options {
         for entry in entries {
             entry.add_given_rules(cx, &mut bindings);
         }
-        controllers::complete_all(cx, &mut bindings);
+        let has_target = entries.iter().any(|entry| entry.target.is_some());
+        controllers::complete_all(cx, &mut bindings, cx.plan.enabled_by_name.contains(Self::NAME) && !has_target);
     }
 }
 

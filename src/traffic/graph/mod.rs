@@ -16,6 +16,7 @@ mod secrets;
 
 use std::sync::OnceLock;
 
+use crate::k8s::balancer::{Balancers, Targets};
 use crate::k8s::controller::{self, Controller};
 use crate::k8s::kinds;
 use crate::k8s::pods::Pods;
@@ -50,6 +51,7 @@ pub const READS: &[Kind] = kinds::workloads_and![
     kinds::ROLE_BINDING,
     kinds::SERVICE,
     kinds::SERVICE_ACCOUNT,
+    kinds::TARGET_GROUP_BINDING,
     kinds::TCP_ROUTE,
     kinds::TLS_ROUTE,
     kinds::UDP_ROUTE,
@@ -90,6 +92,7 @@ pub struct Graph<'s> {
     secrets: secrets::Secrets,
 
     accounts: OnceLock<accounts::Accounts>,
+    balancers: OnceLock<Balancers>,
     fronts: OnceLock<pods::Fronts>,
     gateway_names: OnceLock<names::Names>,
     istio_gateway_names: OnceLock<names::Names>,
@@ -101,6 +104,11 @@ pub struct Graph<'s> {
 }
 
 impl<'s> Graph<'s> {
+    /// Whether the balancers in front of a Service pass its node ports by.
+    pub fn is_reached_at_pods(&self, service: &Object) -> bool {
+        self.balancers.get_or_init(|| Balancers::new(self.stream)).targets(service) == Some(Targets::Pods)
+    }
+
     pub fn new(stream: &'s Stream, cluster: Version) -> Self {
         let nodes = |kinds: &[Kind]| -> Vec<Object> {
             stream.of_kinds(kinds).into_iter().filter(|object| object.purpose == Purpose::Manifest).collect()
@@ -150,6 +158,7 @@ impl<'s> Graph<'s> {
             rules: istio::Rules::new(stream),
             secrets: secrets::Secrets::new(stream),
             accounts: OnceLock::new(),
+            balancers: OnceLock::new(),
             fronts: OnceLock::new(),
             gateway_names: OnceLock::new(),
             istio_gateway_names: OnceLock::new(),

@@ -1,9 +1,11 @@
 //! Offsets in a document as places that a person can find.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use super::diagnose::{Cause, SyntaxError};
 use super::parse::parse_with_spans;
+use crate::model::credentials::{self, MASK};
 use crate::model::secret::may_hold_secret;
 use crate::model::{Finding, Location, Path, code};
 use crate::yaml::encoding::{self, Encoding};
@@ -19,12 +21,13 @@ pub struct Locator<'t> {
     text: &'t str,
     first_line: usize,
     lines: LineIndex,
+    credentials: OnceLock<Vec<Range<usize>>>,
 }
 
 impl<'t> Locator<'t> {
     /// `text` is one document, which starts on `first_line` of the file.
     pub fn new(file: &'t str, text: &'t str, first_line: usize) -> Self {
-        Self { file, text, first_line, lines: LineIndex::new(text) }
+        Self { file, text, first_line, lines: LineIndex::new(text), credentials: OnceLock::new() }
     }
 
     /// The excerpt stays within `shown`, which keeps a neighbour on the same line out of it.
@@ -33,13 +36,23 @@ impl<'t> Locator<'t> {
         let at = self.text.floor_char_boundary(span.start);
         let (line, start) = self.lines.line(at);
         let column = 1 + if at - start > LONG_LINE { at - start } else { text[start..at].chars().count() };
-        let excerpt = shown.map(|shown| {
+        let excerpt = shown.and_then(|shown| {
             let from = text.ceil_char_boundary(at.saturating_sub(CONTEXT)).max(start).max(shown.start).min(at);
             let limit = text.floor_char_boundary(at + CONTEXT).min(shown.end).max(at);
             let to = text[at..limit].find(['\r', '\n']).map_or(limit, |end| at + end);
-            (text[from..to].to_owned(), at - from..text.floor_char_boundary(span.end).clamp(at, to) - from)
+            self.excerpt(from..to, at..text.floor_char_boundary(span.end))
         });
         Location { file: self.file.to_owned(), line: self.first_line + line, column, excerpt, template: None }
+    }
+
+    /// A part of a line, and what to underline in it. It ends at the first credential, and is none if the place is later.
+    fn excerpt(&self, part: Range<usize>, place: Range<usize>) -> Option<(String, Range<usize>)> {
+        let credentials = self.credentials.get_or_init(|| credentials::in_source(self.text));
+        let earlier = &credentials[..credentials.partition_point(|range| range.start < part.end)];
+        let hidden = earlier.iter().filter(|range| range.end > part.start).map(|range| range.start).min();
+        let end = Some(hidden.unwrap_or(part.end)).filter(|end| place.start <= *end)?;
+        let text = [&self.text[part.start..end], if hidden.is_some() { MASK } else { "" }].concat();
+        Some((text, place.start - part.start..place.end.clamp(place.start, end) - part.start))
     }
 
     /// For text that could not be understood, so that any line of it might be a Secret's.

@@ -125,7 +125,11 @@ fn patch(rng: &mut Rng, kustomization: &mut Value) {
             format!("{}/{}", target["group"].as_str().unwrap(), target["version"].as_str().unwrap()).into();
         (fragment["kind"], fragment["metadata"]["name"]) = (target["kind"].clone(), target["name"].clone());
         let text = serde_yaml::to_string(&fragment).unwrap();
-        match rng.usize(..3) {
+        match rng.usize(..4) {
+            3 => {
+                let list = json!({"apiVersion": "v1", "kind": "List", "items": [fragment]});
+                ("patches", json!({"patch": serde_yaml::to_string(&list).unwrap()}))
+            }
             0 => ("patchesStrategicMerge", json!(text)),
             1 => ("patches", json!({"patch": text})),
             _ => ("patches", json!({"patch": text, "target": target})),
@@ -135,11 +139,26 @@ fn patch(rng: &mut Rng, kustomization: &mut Value) {
     kustomization[list] = entries.into_iter().chain([entry]).collect();
 }
 
+/// kustomize takes its own keys in any letter case.
+fn respell(rng: &mut Rng, value: &mut Value) {
+    value.as_array_mut().into_iter().flatten().for_each(|item| respell(rng, item));
+    let Some(fields) = value.as_object_mut() else { return };
+    for (key, mut inner) in std::mem::take(fields) {
+        if !["commonLabels", "commonAnnotations", "pairs"].contains(&key.as_str()) {
+            respell(rng, &mut inner);
+        }
+        fields.insert(rng.choice([key.to_uppercase(), key.to_lowercase(), key]).unwrap(), inner);
+    }
+}
+
 fn kustomization(rng: &mut Rng, name: &str, resource: &str) -> String {
     let mut kustomization = json!({"resources": [resource]});
+    // kustomize looks for the selector's text anywhere in the field.
+    let rule = rng.choice(["0", "[host=example]"]).unwrap();
+    let field = format!("spec.rules.{rule}.http.paths.0.backend.serviceName");
     let replacement = json!({
         "source": {"kind": "Service", "name": "shop"},
-        "targets": [{"select": {"kind": "Ingress", "version": "v1beta1"}, "fieldPaths": ["spec.rules.0.http.paths.0.backend.serviceName"]}],
+        "targets": [{"select": {"kind": "Ingress", "version": "v1beta1"}, "fieldPaths": [field]}],
     });
     let settings = [
         ("namespace", json!(name)),
@@ -158,6 +177,9 @@ fn kustomization(rng: &mut Rng, name: &str, resource: &str) -> String {
         }
     }
     (0..rng.usize(..4)).for_each(|_| patch(rng, &mut kustomization));
+    if rng.usize(..3) == 0 {
+        respell(rng, &mut kustomization);
+    }
     format!("-- {name}/kustomization.yaml --\n{}", serde_yaml::to_string(&kustomization).unwrap())
 }
 

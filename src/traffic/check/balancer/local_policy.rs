@@ -17,7 +17,7 @@ pub fn check(graph: &Graph, service: &Object) -> Option<Finding> {
         return Some(finding(message.to_owned()).help("make it a NodePort or LoadBalancer, or remove the policy"));
     }
     let selection = graph.behind(service);
-    if !view.needs_a_pod_on_every_node() || selection.has_daemon_set {
+    if !view.needs_a_pod_on_every_node() || selection.has_daemon_set || graph.is_reached_at_pods(service) {
         return None;
     }
     let Some(first) = selection.workloads.first() else { return without_pods(graph, service) };

@@ -1,11 +1,11 @@
 //! An ALB that sends to node ports, in front of a Service that has none.
 
+use crate::k8s::balancer::ALB_TARGET_TYPE;
 use crate::k8s::kinds;
 use crate::k8s::view::{AlbParameters, IngressClass, Service};
 use crate::model::{Finding, Object, code};
 use crate::traffic::graph::{Entry, Graph, Vendor};
 
-const TARGET_TYPE: &str = "alb.ingress.kubernetes.io/target-type";
 const INSTANCE: &str = "instance";
 
 pub fn check(graph: &Graph, entry: &Entry, service: &Object) -> Option<Finding> {
@@ -24,7 +24,7 @@ pub fn check(graph: &Graph, entry: &Entry, service: &Object) -> Option<Finding> 
         };
     let of_class = parameters.as_ref().and_then(|parameters| AlbParameters::of(parameters).target_type().as_str());
     let annotated =
-        view.annotations().get(TARGET_TYPE).as_str().or(entry.view().annotations().get(TARGET_TYPE).as_str());
+        view.annotations().get(ALB_TARGET_TYPE).as_str().or(entry.view().annotations().get(ALB_TARGET_TYPE).as_str());
     let by_default = || Some(graph.controller_of(entry)?.flags.non_empty("default-target-type").unwrap_or(INSTANCE));
     if of_class.or(annotated).or_else(by_default)? != INSTANCE {
         return None;
@@ -35,9 +35,9 @@ pub fn check(graph: &Graph, entry: &Entry, service: &Object) -> Option<Finding> 
     );
     let to_pods = match of_class {
         Some(_) => "write `targetType: ip` in the class's IngressClassParams".to_owned(),
-        None => format!("annotate it with `{TARGET_TYPE}: ip`"),
+        None => format!("annotate it with `{ALB_TARGET_TYPE}: ip`"),
     };
-    let on_ingress = entry.view().annotations().get(TARGET_TYPE);
+    let on_ingress = entry.view().annotations().get(ALB_TARGET_TYPE);
     let at =
         if on_ingress.text() == INSTANCE { on_ingress } else { entry.view().class().unwrap_or(entry.view().spec()) };
     Some(

@@ -1,0 +1,89 @@
+# The phrases of Helm's and kustomize's errors that a report may repeat, as they hold no value. They are from the
+# sources of Helm 3.19 and 4.2, kustomize 5.8.1, Go's text/template and go-yaml. An error with none of them is still
+# reported, with its file and line.
+both:
+  - could not find expected ':'
+  - did not find expected
+  - found character that cannot start any token
+  - mapping values are not allowed
+  - block sequence entries are not allowed
+  - unexpected end of stream
+  - unknown anchor
+  - invalid map key
+  - cannot unmarshal
+  - already defined
+  - no such file or directory
+  - permission denied
+  - out of memory
+  - unknown flag
+helm:
+  - YAML parse error
+  - parse error at
+  - missing in charts/ directory
+  - chart requires kubeVersion
+  - library charts are not installable
+  - cannot load Chart.yaml
+  - cannot load values.yaml
+  - cannot load requirements.yaml
+  - chart.metadata.name is required
+  - chart.metadata.version is required
+  - chart.metadata.apiVersion is required
+  - error unpacking
+  - larger than the maximum
+  - failed to parse
+  - failed parsing --set
+  - invalid release name
+  - double-star (**) syntax is not supported
+  - syntax error in pattern
+  - nil pointer
+  - no template
+  - not defined
+  - undefined variable
+  - unclosed action
+  - unexpected EOF
+  - missing value for
+  - bad character
+  - unterminated quoted string
+  - can't evaluate field
+  - range can't iterate over
+  - wrong type for value
+  - wrong number of args
+  - invalid value; expected
+  - incompatible types for comparison
+  - invalid type for comparison
+  - index of untyped nil
+  - index out of range
+  - len of nil pointer
+  - nested reference name
+  - exceeded maximum template depth
+  - error calling tpl
+  - error calling semverCompare
+kustomize:
+  - invalid Kustomization
+  - kustomization.yaml is empty
+  - unknown field
+  - cycle detected
+  - may not add resource with an already registered id
+  - no resource matches strategic merge patch
+  - no matches for
+  - multiple matches
+  - failed to find unique target for patch
+  - must specify a target for JSON patch
+  - unable to parse SM or JSON patch
+  - operation does not apply
+  - doc is missing
+  - testing value
+  - nothing selected by
+  - unable to find field
+  - unable to find or create field
+  - is missing for replacement source
+  - cannot be mapped to a field
+  - does not match a config with the following GVK
+  - behavior must be merge or replace
+  - cannot merge or replace
+  - missing metadata.name
+  - missing Resource metadata
+  - expected kind != 'Component'
+  - wrong node kind
+  - loading KV pairs
+  - ID conflict

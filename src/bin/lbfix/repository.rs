@@ -1,0 +1,52 @@
+//! The repositories that the given paths lie in, which bound what a run looks at and hands to a program.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+pub struct Repositories {
+    /// By its real path, as are the roots.
+    pub working_folder: PathBuf,
+    roots: Vec<PathBuf>,
+    are_all_git: bool,
+}
+
+impl Repositories {
+    pub fn around(paths: &[PathBuf]) -> Self {
+        let working_folder = fs::canonicalize(".").unwrap_or_default();
+        let mut repositories = Self { working_folder, roots: Vec::new(), are_all_git: true };
+        for real in paths.iter().filter_map(|path| fs::canonicalize(path).ok()) {
+            let folder = if real.is_dir() { &real } else { real.parent().unwrap_or(&real) };
+            if !repositories.roots.iter().any(|root| folder.starts_with(root)) {
+                let root = repositories.root_of(folder).unwrap_or(folder).to_owned();
+                repositories.are_all_git &= root.join(".git").exists();
+                repositories.roots.push(root);
+            }
+        }
+        repositories
+    }
+
+    /// Outside Git, the working folder stands for the repository.
+    pub fn root_of<'p>(&self, folder: &'p Path) -> Option<&'p Path> {
+        let root = folder.ancestors().find(|above| above.join(".git").exists());
+        root.or_else(|| folder.ancestors().find(|above| *above == self.working_folder && above.parent().is_some()))
+    }
+
+    /// Without Git the repository's root is only a guess, so there `..` may leave it, and only a link may not.
+    pub fn leads_out(&self, path: &Path) -> bool {
+        let Ok(real) = fs::canonicalize(path) else { return false };
+        let is_inside = self.roots.iter().any(|root| real.starts_with(root));
+        !is_inside && (self.are_all_git || real != self.as_written(path))
+    }
+
+    /// Where the path would lead if it had no links.
+    fn as_written(&self, path: &Path) -> PathBuf {
+        let mut written = self.working_folder.clone();
+        for part in path.components() {
+            match part {
+                Component::ParentDir => _ = written.pop(),
+                part => written.push(part),
+            }
+        }
+        written
+    }
+}
