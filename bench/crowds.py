@@ -192,7 +192,7 @@ def image_entries(count: int) -> tuple[str, str]:
 
 
 def tree_patches(count: int) -> tuple[str, str]:
-    patch = "'[{op: add, path: /spec/replicas, value: 2}]'"
+    patch = "'- {op: add, path: /spec/replicas, value: 2}'"
     entries = "".join(f"- {{target: {{group: extensions, name: app-{n}}}, patch: {patch}}}\n" for n in range(count))
     return old_workloads(count), f"patches:\n{entries}"
 

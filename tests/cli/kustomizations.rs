@@ -217,7 +217,7 @@ fn a_patch_that_still_fits_raises_no_warning() {
 
 #[test]
 fn a_patch_that_a_killed_run_left_behind_is_reported() {
-    let operation = "patch: '[{op: replace, path: /spec/rules/0/http/paths/0/backend/serviceName, value: a}]'";
+    let operation = "patch: '- {op: replace, path: /spec/rules/0/http/paths/0/backend/serviceName, value: a}'";
     // The one now picks nothing, and the other writes an old field into the new object.
     let targets =
         [("{version: v1beta1, kind: Ingress}", "[kustomize-patch-outdated]"), ("{kind: Ingress}", "[ingress-invalid]")];

@@ -24,7 +24,7 @@ fn a_linked_chart_changes_once_if_both_owners_are_given_and_agree() {
         let sandbox = with_a_link(set, OLD_INGRESS, ["", ""]);
         sandbox.run("lbfix --write --render db").exits(0).says("is linked into a chart that is not among those to fix");
         assert_eq!(sandbox.read("db/templates/a.yaml"), OLD_INGRESS);
-        sandbox.run("lbfix --diff --render --fail-on warning . | git apply").exits(0).says("1 changed");
+        sandbox.run("lbfix --diff --render --fail-on warning . | git apply").exits(0).says("1 would be changed");
         assert_eq!(sandbox.read("db/templates/a.yaml"), NEW_INGRESS);
     }
 }
@@ -45,7 +45,7 @@ fn a_linked_chart_stays_if_one_owner_cannot_take_the_edit() {
 fn overlay(resource: &str) -> String {
     format!(
         "resources: [{resource}]\npatches:\n- target: {{version: v1beta1}}\n  \
-         patch: '[{{op: replace, path: /spec/rules/0/http/paths/0/backend/serviceName, value: web-prod}}]'\n"
+         patch: '- {{op: replace, path: /spec/rules/0/http/paths/0/backend/serviceName, value: web-prod}}'\n"
     )
 }
 
