@@ -73,7 +73,7 @@ fn run_here(
     if renderer.is_some_and(Renderer::renders_charts) {
         charts.take_own_files(&mut inputs, &exclude);
     }
-    let loaded = input::load(inputs, &exclude, &inspection);
+    let loaded = input::load(inputs, &exclude, &|name| settings.in_place && files.leads_out(name), &inspection);
     let host = loaded.as_ref().ok().and_then(Loaded::resource_list).map(|(file, document, list)| FunctionConfig {
         value: &list["functionConfig"],
         file: &file.name,
@@ -134,8 +134,9 @@ fn repair(
         loaded.keep_instructions_off_stdout();
     }
     // A tree and a chart are planned apart, so neither may change a file that both read.
-    let claims = helm.as_ref().map(|_| tree.claims(&loaded.files)).unwrap_or_default();
+    let mut claims = HashSet::new();
     if let Some(helm) = &helm {
+        claims = &tree.claims(&loaded.files) | &helm.patched_by_releases(&loaded.objects);
         tree.freeze(&helm.read_by_charts(&claims), &loaded.files);
     }
     let has_idle_charts = has_charts && helm.is_none();

@@ -5,9 +5,9 @@ use super::coverage::Coverage;
 use super::guard::{flag_lists, idle_sites, path_of};
 use super::references::{self, Reference};
 use super::render::Object;
-use super::replay::{Site, lone_to_yaml, port_action, site_of, version_check};
+use super::replay::{Site, lone_to_yaml, port_line, site_of, version_check};
 use super::template::{Label, ROOT};
-use super::unrendered::is_in_target;
+use super::unrendered::autoscalers;
 use crate::model::{Fields, Finding, Path, Severity, Step, code};
 use crate::rendered::pipe::{Addition, Change};
 use crate::schema::Schema;
@@ -28,7 +28,7 @@ fn at_field(coverage: &Coverage, object: &Object, field: &Path, mut finding: Fin
     Some(finding.located(coverage.chart.locate(file, span)))
 }
 
-/// `servicePort` took a number or a name, and v1 has a field for each. One action can choose that, and several cannot.
+/// `servicePort` took a number or a name, and v1 has a field for each. Most lines can choose that themselves.
 fn printed_ports(coverage: &Coverage, object: &Object, change: &Change) -> Vec<Finding> {
     let finding = |(now, was): (&Path, &Path)| {
         let ([.., Step::Key(parent), Step::Key(key)], Some(site)) = (&now.0[..], site_of(coverage.chart, object, was))
@@ -36,10 +36,10 @@ fn printed_ports(coverage: &Coverage, object: &Object, change: &Change) -> Vec<F
             return None;
         };
         let is_printed =
-            !site.template.actions_in(site.value()?).is_empty() && port_action(coverage.chart, object, was).is_none();
+            !site.template.actions_in(site.value()?).is_empty() && port_line(coverage.chart, object, was).is_none();
         let other = if key == "number" { "name" } else { "number" };
         let message =
-            format!("the port comes from several actions and is now `port.{key}`, so its value must stay a {key}");
+            format!("the port is put together by actions and is now `port.{key}`, so its value must stay a {key}");
         let finding = Finding::new(code::HELM_BEHAVIOUR, message).with_severity(Severity::Note);
         let finding = finding.help(format!("a release that gives it a {other} needs `port.{other}` here"));
         at_field(coverage, object, was, finding).filter(|_| parent == "port" && is_printed)
@@ -88,22 +88,15 @@ fn flags_from_values(coverage: &Coverage, object: &Object, change: &Change) -> O
 fn idle_autoscalers(coverage: &Coverage, object: &Object, change: &Change) -> Vec<Finding> {
     let (was, now) = (object.value["kind"].text(), change.after["kind"].text());
     let chart = coverage.chart;
-    let templates = chart.templates().filter(|_| was != now && !now.is_empty());
-    let sites = templates.flat_map(|(file, template)| Site::all(file, template));
-    let is_idle_target = |site: &Site| {
-        site.item().key() == Some("kind")
-            && is_in_target(*site)
-            && site.scalar() == was
-            && coverage.awaits_values(site.spot())
-    };
-    let finding = |site: Site| {
+    let finding = |spot: Spot| {
         let message =
             format!("it is now a {now}, and this autoscaler, which none of the given values renders, may aim at it");
-        Finding::new(code::HELM_BEHAVIOUR, message)
-            .help(coverage.way_to_cover(site.spot()))
-            .located(chart.locate_spot(site.spot()))
+        Finding::new(code::HELM_BEHAVIOUR, message).help(coverage.way_to_cover(spot)).located(chart.locate_spot(spot))
     };
-    sites.filter(is_idle_target).map(finding).collect()
+    autoscalers(chart)
+        .filter(|&spot| was != now && !now.is_empty() && coverage.awaits_values(spot))
+        .map(finding)
+        .collect()
 }
 
 /// A default that went into an `else` is not merged into what values print in its place.

@@ -8,16 +8,18 @@ use super::chart::Chart;
 use super::findings::about;
 use super::goal::Goal;
 use super::hold::Refusal;
+use crate::config::Config;
 use crate::model::secret::holds_secret;
 use crate::model::{Fields, Finding, ObjectName, Path, Severity, Step, code, credentials, listed};
 use crate::rendered::difference::{Action, between};
+use crate::rendered::hold::is_optional;
 use crate::rendered::pipe::Change;
 
 /// More steps than these are only counted, and a longer value is only named.
 const MOST_STEPS: usize = 8;
 const LONGEST_VALUE: usize = 320;
 
-pub fn finding(refusal: &Refusal, chart: &Chart, goals: &[Goal]) -> Finding {
+pub fn finding(refusal: &Refusal, chart: &Chart, goals: &[Goal], config: &Config) -> Finding {
     let Refusal { fix, obstacle } = refusal;
     let goal = &goals[fix.goal];
     let object = &goal.old.objects[fix.position];
@@ -45,6 +47,7 @@ pub fn finding(refusal: &Refusal, chart: &Chart, goals: &[Goal]) -> Finding {
 
     let mut finding = Finding::new(code::HELM_FIX_LEFT, message).help(help);
     finding.overlay = overlay;
+    finding.is_harmless = is_optional(&object.value, &fix.reasons, config);
     finding.location = obstacle.at.map(|spot| chart.locate_spot(spot));
     if goal.scenario.is_offline
         && !goals.iter().any(|other| {

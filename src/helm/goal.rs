@@ -7,14 +7,14 @@ use serde_json::Value;
 use super::chart::Chart;
 use super::program::{Helm, Replaced, Scenario};
 use super::render::{Render, Source};
-use super::{class, selector, twin};
+use super::{class, next_version, selector, twin};
 use crate::config::Config;
 use crate::input::purpose_by_itself;
 use crate::k8s::apis::{self, Fate};
 use crate::model::{Fields, Finding, Purpose, Severity, Task};
 use crate::overlay::Registered;
 use crate::rendered::hold::Limits;
-use crate::rendered::pipe::{self, Piped};
+use crate::rendered::pipe::{self, Change, Piped};
 
 pub struct Goal<'a> {
     pub scenario: Scenario,
@@ -46,11 +46,12 @@ type Rendered<'a> = Result<Result<Goal<'a>, String>, Finding>;
 
 impl<'a> Goal<'a> {
     pub fn new(chart: &Chart, helm: &'a Helm, config: &'a Config, scenario: Scenario) -> Rendered<'a> {
-        Ok(Self::render(chart, helm, config, scenario)?.map(|mut goal| {
+        let mut rendered = Self::render(chart, helm, config, scenario)?;
+        if let Ok(goal) = &mut rendered {
             goal.run_pipe();
-            goal.depart(chart);
-            goal
-        }))
+            goal.depart(chart, helm)?;
+        }
+        Ok(rendered)
     }
 
     /// Values that lbfix made up must start no work but migrations, and add no object. `given` are the other goals.
@@ -66,15 +67,16 @@ impl<'a> Goal<'a> {
         let active: HashSet<&str> = reasons.map(|(overlay, _)| overlay).collect();
         let adding: HashSet<_> = real().flat_map(Self::adding).collect();
         let others = config.steps.iter().filter(|(overlay, _)| !overlay.is_migration && !active.contains(overlay.name));
-        Ok(Self::render(chart, helm, config, scenario)?.map(|mut goal| {
+        let mut rendered = Self::render(chart, helm, config, scenario)?;
+        if let Ok(goal) = &mut rendered {
             goal.departures.idle = others.map(|(overlay, _)| overlay.name).collect();
             goal.run_pipe();
             goal.departures.barred = goal.adding().filter(|pair| !adding.contains(pair)).collect();
             goal.old.drop_templates(&goal.invalid_templates());
             goal.run_pipe();
-            goal.depart(chart);
-            goal
-        }))
+            goal.depart(chart, helm)?;
+        }
+        Ok(rendered)
     }
 
     /// The same values under a second name and namespace. None unless they give the same objects. It is only compared,
@@ -110,7 +112,15 @@ impl<'a> Goal<'a> {
         self.full = self.pipe(self.old.values(), self.namespace, &|_, _| false);
     }
 
-    fn depart(&mut self, chart: &Chart) {
+    fn depart(&mut self, chart: &Chart, helm: &Helm) -> Result<(), Finding> {
+        let gains_a_selector = |(&position, change): (&usize, &Change)| {
+            selector::is_missing(&self.old.objects[position].value) && !selector::is_missing(&change.after)
+        };
+        let next = if self.full.changes.iter().any(gains_a_selector) {
+            next_version::objects(chart, helm, self)?
+        } else {
+            None
+        };
         let mover = self.config.plan.tasks.get(&Task::MoveClasses).copied();
         for (&position, change) in &self.full.changes {
             let object = &self.old.objects[position];
@@ -119,12 +129,14 @@ impl<'a> Goal<'a> {
                 self.departures.barred.insert((object.source, mover));
                 self.departures.kept_classes.push(position);
             }
-            let labels = Some(selector::changing_labels(chart, object)).filter(|labels| !labels.is_empty());
+            let labels = Some(selector::changing_labels(chart, object, next.as_ref().map(|next| &next[position])))
+                .filter(|labels| !labels.is_empty());
             self.departures.changing_labels.extend(labels.map(|labels| (position, labels)));
         }
         if !self.departures.kept_classes.is_empty() || !self.departures.changing_labels.is_empty() {
             self.run_pipe();
         }
+        Ok(())
     }
 
     /// Each overlay that adds an object, with the source beside which it does.

@@ -25,6 +25,7 @@ mod guard;
 mod hold;
 mod load;
 mod made_up;
+mod next_version;
 mod owners;
 mod plan;
 mod program;

@@ -1,11 +1,13 @@
 //! A file that several charts or a kustomize tree read. It changes only if all of them need the same change.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
 use super::chart::{Chart, Content, File};
 use super::repair::Repaired;
 use super::{Run, embedded};
 use crate::input::names::{folders_above, normalised};
+use crate::model::{Arrival, Fields};
 
 /// Why each file, or all below a folder, may not be edited. By normalised name.
 #[derive(Default)]
@@ -38,10 +40,28 @@ impl Run<'_> {
         read
     }
 
+    /// The folders of the charts whose objects a Flux HelmRelease patches. It names one from its repository's root.
+    pub fn patched_by_releases(&self, objects: &[Arrival]) -> HashSet<String> {
+        let mut folders = HashSet::new();
+        for release in objects.iter().filter(|object| object.body.header.kind() == "HelmRelease") {
+            let release = release.body.peek();
+            let mut entries = release["spec"]["postRenderers"].items().iter().flat_map(|one| one["kustomize"].fields());
+            if entries.any(|(key, list)| key.starts_with("patches") && !list.items().is_empty()) {
+                let path = normalised(release["spec"]["chart"]["spec"]["chart"].text());
+                let fits = |folder: &&String| Path::new(folder).ends_with(&path) || Path::new(&path).ends_with(folder);
+                folders.extend(self.charts.roots.iter().filter(|_| !path.is_empty()).filter(fits).cloned());
+            }
+        }
+        folders
+    }
+
     /// The locks that hold before any chart is rendered.
     pub(super) fn first_locks(&self, claims: &HashSet<String>) -> Locks {
         let mut locks = Locks::default();
-        locks.add(claims.iter().cloned(), "is built by a kustomization too, whose patches might no longer fit");
+        locks.add(
+            claims.iter().cloned(),
+            "is read by a kustomization or a HelmRelease too, whose patches might no longer fit",
+        );
         for folder in &self.charts.others {
             let linked = self.list(folder).unwrap_or_default().into_iter().filter(|(.., is_linked)| *is_linked);
             locks.add(linked.map(|(_, name, _)| name), "is linked into a chart that is not among those to fix");

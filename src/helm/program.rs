@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
 
-use super::chart::Chart;
+use serde_json::Value;
+
+use super::chart::{Chart, first_document};
 use super::cluster::Cluster;
 use crate::model::{Finding, code};
 use crate::outside::{Renderer, is_at_limit};
 use crate::rendered::complaint;
+use crate::yaml;
 
 /// The name and the namespace of the second release, under which the result must hold too.
 pub const OTHER_RELEASE: &str = "lbfix-other";
@@ -39,6 +42,12 @@ pub struct Scenario {
 impl Scenario {
     pub fn name(&self) -> &str {
         self.values.as_ref().map_or("the default values", |values| &values.name)
+    }
+
+    /// Its values, without the defaults.
+    pub fn given(&self) -> Value {
+        let text = self.values.as_ref().and_then(|values| str::from_utf8(&values.bytes).ok());
+        text.and_then(|text| yaml::read(&first_document(text)).ok()).unwrap_or_default()
     }
 
     pub fn is_made_up(&self) -> bool {

@@ -95,7 +95,9 @@ pub fn repair<'a>(
         !chart.files[fix.source.file].is_excluded
             && !goals[fix.goal].old.objects[fix.position].skips(code::HELM_FIX_LEFT)
     };
-    findings.extend(holds.causes.iter().filter(is_reported).map(|refusal| explain::finding(refusal, chart, &goals)));
+    findings.extend(
+        holds.causes.iter().filter(is_reported).map(|refusal| explain::finding(refusal, chart, &goals, config)),
+    );
     // Where a template's twin failed, what rendered is unknown.
     let is_traced = |object: &Object| object.document.is_some() || chart.template(object.source.file).is_none();
     if goals.iter().flat_map(|goal| &goal.old.objects).all(is_traced) {

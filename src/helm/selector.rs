@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::chart::{Chart, Spot};
 use super::edit::Obstacle;
 use super::goal::Goal;
+use super::next_version::is_tag;
 use super::references::{self, Reference};
 use super::render::Object;
 use crate::model::{Command, Fields, Finding, ObjectName, Path, code, listed};
@@ -26,13 +27,21 @@ pub fn leave_out(labels: &[String], workload: &mut Value) {
 pub fn reads_what_changes(chart: &Chart, action: Spot) -> bool {
     references::of(chart, action).iter().any(|reference| match reference {
         Reference::AppVersion | Reference::Changing => true,
-        Reference::Values(keys) => keys.last().is_some_and(|key| key == "tag" || key.ends_with("Tag")),
+        Reference::Values(keys) => keys.last().is_some_and(|key| is_tag(key)),
         _ => false,
     })
 }
 
-/// The pod's labels that change with each version of the chart, or each upgrade.
-pub fn changing_labels(chart: &Chart, object: &Object) -> Vec<String> {
+/// The pod's labels that change with each version of the chart, or each upgrade. `next` is the object in a later version.
+pub fn changing_labels(chart: &Chart, object: &Object, next: Option<&Value>) -> Vec<String> {
+    // Where each version is an object of its own, its selector is what tells them apart.
+    if next.is_some_and(|next| next["metadata"]["name"] != object.value["metadata"]["name"]) {
+        return Vec::new();
+    }
+    let differs = |label: &str| {
+        let label = Path::from(POD_LABELS).key(label);
+        next.is_some_and(|next| label.get(next) != label.get(&object.value))
+    };
     let labels = object.node().and_then(|root| root.descendant(&Path::from(POD_LABELS).0));
     let Some((labels, document)) = labels.zip(object.document.as_ref()) else { return Vec::new() };
     let trace = &document.trace;
@@ -45,7 +54,8 @@ pub fn changing_labels(chart: &Chart, object: &Object) -> Vec<String> {
         // An action that prints the key too may print several labels, of which only some change.
         let is_its_own = trace.literal(entry.start..entry.mark).is_some();
         let mut printed = trace.pieces(value).iter().filter(|piece| !piece.is_literal);
-        (is_its_own || holds_a_version) && printed.any(|piece| reads_what_changes(chart, piece.from))
+        differs(&entry.key)
+            || ((is_its_own || holds_a_version) && printed.any(|piece| reads_what_changes(chart, piece.from)))
     });
     changing.map(|entry| entry.key.clone()).collect()
 }
@@ -61,7 +71,8 @@ pub fn check(goal: &Goal, position: usize, change: &Change) -> Result<(), Obstac
     let selects = |selector: &Value, pod: &Value| selector.fields().all(|(key, value)| pod[key] == *value);
     let pod_labels = Path::from(POD_LABELS);
     let (all, steady) = (pod_labels.get(&change.after), Path::from(MATCH_LABELS).get(&change.after));
-    let mut pods = goal.old.objects.iter().map(|object| pod_labels.get(&object.value));
+    let workloads = goal.old.objects.iter().flat_map(|object| [&object.value, &object.value["spec"]["jobTemplate"]]);
+    let mut pods = workloads.map(|workload| pod_labels.get(workload));
     if steady.fields().next().is_none() || pods.any(|pod| selects(steady, pod) && !selects(all, pod)) {
         let problem =
             format!("a selector must not hold {}, and the other labels do not single out its pods", named(labels));

@@ -13,6 +13,8 @@ use super::template::{Label, ROOT};
 use crate::k8s::apis::{self, Fate};
 use crate::model::{Finding, Version, code};
 
+const TARGET: &str = "scaleTargetRef";
+
 /// The `apiVersion` of each object that the templates spell out, and of each autoscaler's target.
 pub fn headers(chart: &Chart) -> impl Iterator<Item = Site<'_>> {
     let editable = chart.templates().filter(|(file, _)| chart.files[*file].lock.is_none());
@@ -72,7 +74,7 @@ fn finding(coverage: &Coverage, site: Site, edits: &[&Edit], cluster: Version) -
         Fate::Removed { way_out, .. } => {
             let message = format!("{fact}; none of the given values renders it, and a release that does will fail");
             let mut finding = Finding::new(code::HELM_TEMPLATE_OUTDATED, message).help(way_out);
-            finding.is_latent = true;
+            finding.is_harmless = true;
             finding
         }
         _ => {
@@ -107,6 +109,13 @@ pub fn choices(chart: &Chart, site: Site, edits: &[&Edit]) -> Option<Vec<String>
     (!is_edited).then(|| origins.into_iter().map(|origin| origin.text).collect())
 }
 
-pub fn is_in_target(site: Site) -> bool {
-    site.item().parent.is_some_and(|parent| site.other(parent).item().key() == Some("scaleTargetRef"))
+/// Where a template names the target of an autoscaler, of any kind and in any layout.
+pub fn autoscalers(chart: &Chart) -> impl Iterator<Item = Spot> {
+    chart
+        .templates()
+        .flat_map(|(file, template)| template.text.match_indices(TARGET).map(move |(at, _)| Spot { file, at }))
+}
+
+fn is_in_target(site: Site) -> bool {
+    site.item().parent.is_some_and(|parent| site.other(parent).item().key() == Some(TARGET))
 }

@@ -95,13 +95,21 @@ pub struct Loaded {
     pub late_budget: AliasBudget,
 }
 
-/// Fails with one finding for each file that cannot be read, and one for each that breaks a limit.
-pub fn load(inputs: Vec<Input>, exclude: &Exclude, inspection: &Inspection) -> Result<Loaded, Vec<Finding>> {
+/// Fails with one finding for each file that cannot be read, and one for each that breaks a limit. `is_foreign` says
+/// which of the files that a walk found lie outside the repository, and must not be written.
+pub fn load(
+    inputs: Vec<Input>,
+    exclude: &Exclude,
+    is_foreign: &dyn Fn(&str) -> bool,
+    inspection: &Inspection,
+) -> Result<Loaded, Vec<Finding>> {
     let mut loaded = Loaded::default();
     let mut manifests = Vec::with_capacity(inputs.len());
     for mut input in inputs {
-        if input.origin != Origin::Nearby && !is_label(&input.name) && exclude.has(&normalised(&input.name)) {
-            loaded.left_alone.insert(input.name.clone(), Reason::Excluded);
+        let is_excluded =
+            input.origin != Origin::Nearby && !is_label(&input.name) && exclude.has(&normalised(&input.name));
+        if is_excluded || (input.origin == Origin::Found && is_foreign(&input.name)) {
+            loaded.left_alone.insert(input.name.clone(), if is_excluded { Reason::Excluded } else { Reason::LinkOut });
             // Its build must not break, though it is not to be changed.
             if !Kustomization::is_named_so(&input.name) || input.contents.is_err() {
                 continue;
@@ -220,7 +228,7 @@ impl Loaded {
         unexamined.templates += count(Reason::Template);
         unexamined.encrypted_files += count(Reason::Encrypted);
         unexamined.unreadable_files += count(Reason::BrokenKustomization);
-        unexamined.excluded_files += count(Reason::Excluded);
+        unexamined.excluded_files += count(Reason::Excluded) + count(Reason::LinkOut);
         let help = if count(Reason::Template) > 0 && has_charts {
             "to check a Helm chart, add --render; render any other template, and pipe the result to lbfix"
         } else if count(Reason::Template) + count(Reason::Encrypted) > 0 {

@@ -16,6 +16,7 @@ pub enum Reason {
     Instructions,
     FunctionInput,
     Excluded,
+    LinkOut,
     BrokenKustomization,
     NoManifests,
 }
@@ -29,6 +30,7 @@ impl Reason {
             Self::Instructions => "patches and configs for kustomize, which are no manifests to print",
             Self::FunctionInput => "a KRM function's input",
             Self::Excluded => "excluded",
+            Self::LinkOut => "links out of the repository",
             Self::BrokenKustomization => "kustomizations that are not YAML",
             Self::NoManifests => "no Kubernetes objects",
         }

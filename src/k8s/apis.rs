@@ -59,7 +59,7 @@ pub fn fate(api_version: &str, kind: &str, cluster: Version) -> Fate {
     if !is_prerelease(api_version) || !TABLE.groups.iter().any(|known| known == group) {
         return Fate::Stays;
     }
-    let lineage = TABLE.lineages.iter().find(|lineage| lineage.kinds.iter().any(|known| known == kind));
+    let lineage = lineage_of(kind);
     let found =
         lineage.and_then(|lineage| Some((lineage, lineage.versions.iter().position(|api| api.name == api_version)?)));
     let Some((lineage, position)) = found else { return Fate::Unknown };
@@ -110,14 +110,22 @@ pub fn served(cluster: Version) -> impl Iterator<Item = (&'static str, &'static 
     })
 }
 
+fn lineage_of(kind: &str) -> Option<&'static Lineage> {
+    TABLE.lineages.iter().find(|lineage| lineage.kinds.iter().any(|known| known == kind))
+}
+
+/// Each apiVersion that a kind has had.
+pub fn versions_of(kind: &str) -> impl Iterator<Item = &'static str> {
+    lineage_of(kind).into_iter().flat_map(|lineage| &lineage.versions).map(|api| api.name.as_str())
+}
+
 /// The first release that serves a kind under a version, if the table knows it.
 pub fn since(api_version: &str, kind: &str) -> Option<Version> {
-    let lineage = TABLE.lineages.iter().find(|lineage| lineage.kinds.iter().any(|known| known == kind))?;
-    lineage.versions.iter().find(|api| api.name == api_version)?.since
+    lineage_of(kind)?.versions.iter().find(|api| api.name == api_version)?.since
 }
 
 pub fn is_listed(kind: &str) -> bool {
-    TABLE.lineages.iter().any(|lineage| lineage.kinds.iter().any(|known| known == kind))
+    lineage_of(kind).is_some()
 }
 
 /// Whether the table lists the version, for any kind.

@@ -8,6 +8,7 @@ use super::tree::Role;
 use super::{Goal, Run, findings};
 use crate::input::names::normalised;
 use crate::model::{Command, Finding, ObjectName, Path, Severity, code, listed};
+use crate::rendered::hold::is_optional;
 
 /// For each source, a build that lists it, and its position there.
 type Owners<'g> = HashMap<SheetId, (&'g Goal<'g>, usize)>;
@@ -42,6 +43,7 @@ fn finding(refusal: &Refusal, run: &Run, goal: &Goal, owners: &Owners) -> Findin
     };
     let finding = Finding::new(code::KUSTOMIZE_FIX_LEFT, message).help(help.map_or_else(by_hand, str::to_owned));
     let mut finding = findings::about(run, refusal.source, at, finding);
+    finding.is_harmless = is_optional(&goal.old.items[refusal.position].value, &refusal.reasons, run.config);
     (finding.overlay, finding.builds) = (overlay, vec![goal.node.name.clone()]);
     finding
 }
@@ -95,6 +97,13 @@ fn cause(refusal: &Refusal, run: &Run, goal: &Goal, owners: &Owners) -> (Option<
                 Some("give the entry a target that picks just one of the two, and run lbfix again"),
             )
         }
+        Why::Revives(at) => (
+            Some(at.clone()),
+            format!("this patch does not apply to {sufferer} in {build}, and would start to"),
+            Some(
+                "if a run of lbfix was cut short, restore the files from Git; else narrow the target, or make the change by hand",
+            ),
+        ),
         Why::Breaks(at) => (Some(at.clone()), format!("this would keep {build} from building"), None),
         Why::Differs(field, how) => {
             let what = if field.is_root() { sufferer.to_string() } else { format!("{field} of {sufferer}") };

@@ -21,6 +21,8 @@ pub enum Why {
     OnlyWanted(&'static str),
     /// This entry would have to change for it, and stay for another object.
     Shared(At),
+    /// This patch does not apply to it now, and would start to.
+    Revives(At),
     /// kustomize would fail at this entry.
     Breaks(At),
     /// The first field that is not as it must be, and how; nothing if it is missing.

@@ -18,9 +18,9 @@ pub fn all(run: &Run, goals: &[Goal]) -> Vec<Finding> {
     let touches = goals.iter().flat_map(|goal| &goal.old.items).flat_map(|item| &item.touches);
     let used: HashSet<At> = touches.flat_map(Touch::places).collect();
 
-    // A component that nothing includes is built without the objects that it is for.
+    // A component that nothing includes is built without the objects that it is for, and a remote part may hold them.
     let mut missed = BTreeMap::<&At, Finding>::new();
-    for goal in given().filter(|goal| goal.node.role != Role::Component) {
+    for goal in given().filter(|goal| goal.node.role != Role::Component && !goal.node.is_partial) {
         for miss in
             goal.old.misses.iter().filter(|miss| !miss.unless_used.as_ref().is_some_and(|entry| used.contains(entry)))
         {

@@ -9,15 +9,18 @@ use regex::Regex;
 pub const MASK: &str = "***";
 
 /// The one group of each is the credential.
-const PATTERNS: [&str; 6] = [
+const PATTERNS: [&str; 8] = [
     // https://user:pass@host, and https://token@host
-    r#"://([^\s/"']+)@"#,
-    // The same with a slash in the password. Digits alone would be a port.
-    r#"://([^\s/:@"']+:[0-9]*[^\s0-9/"'$][^\s"'@]*)@"#,
+    r#"://([^\s/"]+)@"#,
+    // The same with a slash in the password. After digits it may as well be a port and a path, unless a host follows.
+    r#"://([^\s/:@"']*:[0-9]*[^\s0-9/"][^\s"@]*)@"#,
+    r#"://([^\s/:@"']*:[0-9]*/[^\s"@?]+)@[\w-]+[.:/]"#,
+    // The way Go names a MySQL server.
+    r#"\w:([^\s:@"]+)@(?:tcp|unix)\("#,
     // With no scheme, as a remote base may be. The dot tells a host from an image's digest.
     r#"[\w.-]:([^\s/:@"']+)@[\w-]+\.\w"#,
     r#"([\w-]{16,})@[\w-]+\.[\w.-]+[:/]\w"#,
-    r#"(?i)[?&][\w.-]*(?:token|key|secret|passw|pwd|sig|auth|credential)[\w.-]*=([^\s&"'$][^\s&"']*)"#,
+    r#"(?i)[?&;][\w.-]*(?:token|key|secret|passw|pwd|sig|auth|credential)[\w.-]*=([^\s&"'$][^\s&"']*)"#,
     r#"(?i)authorization["':= ]+(?:bearer|basic|token) +([^\s"'$][^\s"']*)"#,
 ];
 
@@ -60,7 +63,7 @@ fn snippets(text: &str) -> Vec<Range<usize>> {
         let rest_from = |at: usize| start + line.len() - line[at..].trim_start().len()..start + line.len();
         if line.is_empty() || line[column..].starts_with("{{") {
             // A template's action does not end the value.
-        } else if key_column.is_some_and(|key| column > key) {
+        } else if key_column.is_some_and(|key| column > key || line[..column].contains('\t')) {
             found.push(rest_from(column));
         } else {
             let is_path = line.contains("path") && line.contains("~1");
@@ -108,6 +111,10 @@ mod tests {
         for (text, expected) in [
             ("https://me:p@ss@a.example/x", "https://***@a.example/x"),
             ("'postgres://me:a/b@db:5432/x'", "'postgres://***@db:5432/x'"),
+            ("https://me:a'b@a.example https://me:12/b@a.example", "https://***@a.example https://***@a.example"),
+            ("redis://:a/b@db redis://me:$a/b@db me:b@tcp(db)", "redis://***@db redis://***@db me:***@tcp(db)"),
+            ("jdbc:sqlserver://db;password=abc", "jdbc:sqlserver://db;password=***"),
+            ("  a-snippet: |\n    a;\n\tb;\n", "  a-snippet: |\n    ***\n\t***\n"),
             ("git::https://ghp_1@a.example/r?ref=v1", "git::https://***@a.example/r?ref=v1"),
             ("- oauth2:abc@a.example/org/r", "- oauth2:***@a.example/org/r"),
             ("- ghp_0123456789abcdef@a.example/org/r", "- ***@a.example/org/r"),

@@ -100,8 +100,8 @@ pub struct Details {
     pub written_at: Option<(Id, Path)>,
     /// The kustomizations in whose builds it was found, or the values file with which a chart showed it.
     pub builds: Vec<String>,
-    /// Nothing needs a fix unless the user switches something on, and lbfix would have none.
-    pub is_latent: bool,
+    /// All works as it is, so this fails no check: the fix is optional, or there is none and its object is switched off.
+    pub is_harmless: bool,
     tally: Option<Arc<dyn Any + Send + Sync>>,
 }
 
@@ -122,7 +122,7 @@ impl Finding {
             location: None,
             written_at: None,
             builds: Vec::new(),
-            is_latent: false,
+            is_harmless: false,
             tally: None,
         }))
     }
@@ -144,7 +144,7 @@ impl Finding {
     }
 
     pub fn fails_a_check(&self) -> bool {
-        code::UNFIXED.contains(&self.code) && self.severity > Severity::Note && !self.is_latent
+        code::UNFIXED.contains(&self.code) && self.severity > Severity::Note && !self.is_harmless
     }
 
     pub fn help(mut self, help: impl Into<String>) -> Self {

@@ -2,8 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde_json::Value;
+
 use super::pipe::{Reasons, is_migration};
 use crate::config::Config;
+use crate::k8s::kinds::INGRESS;
+use crate::model::Task;
 use crate::overlay::{self, Registered};
 
 /// Each round renders everything, so a long chain of refusals is cut short.
@@ -63,4 +67,10 @@ pub fn completes_others(reasons: &Reasons) -> bool {
 pub fn needs_completion(reasons: &Reasons, config: &Config) -> bool {
     let is_built_in = |name: &str| overlay::named(name).is_some_and(|overlay| !overlay.runs_user_edits);
     reasons.iter().any(|(name, _)| config.plan.configured.contains(name) && is_built_in(name))
+}
+
+/// Whether the object works as well without these fixes, as an Ingress does with its class in the annotation.
+pub fn is_optional(object: &Value, reasons: &Reasons, config: &Config) -> bool {
+    let mover = config.plan.tasks.get(&Task::MoveClasses);
+    object["kind"] == INGRESS.name && reasons.iter().all(|(name, _)| Some(name) == mover)
 }

@@ -171,3 +171,12 @@ fn a_signal_leaves_no_temporary_file_and_changes_all_files_or_none() {
         assert!(left == [OLD_INGRESS.as_bytes(); 2] || left == [NEW_INGRESS.as_bytes(); 2], "{left:?}");
     }
 }
+
+#[test]
+fn a_walk_writes_through_no_link_out_of_the_repository() {
+    let sandbox = Sandbox::with(&[("outside.yaml", OLD_INGRESS), ("repo/.git/HEAD", "")]);
+    sandbox.run("cd repo; ln -s ../outside.yaml a.yaml; lbfix --write .").exits(0).says("links out of the repository");
+    assert_eq!(sandbox.read("outside.yaml"), OLD_INGRESS);
+    sandbox.run("cd repo; lbfix --write a.yaml").exits(0);
+    assert_eq!(sandbox.read("outside.yaml"), NEW_INGRESS);
+}

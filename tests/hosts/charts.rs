@@ -189,10 +189,7 @@ fn a_subchart_that_cannot_be_edited_is_reported() {
 #[ignore = "needs Helm 3 and 4"]
 fn the_flags_reach_helm_and_every_format_points_at_the_template() {
     let condition = "and .Values.on (eq .Release.Namespace \"edge\") (eq .Capabilities.KubeVersion.Minor \"30\")";
-    let template = format!(
-        "{{{{- if {condition} }}}}\n{}{{{{- end }}}}\n",
-        OLD_INGRESS.replace("80", "{{ if .Values.on }}80{{ end }}")
-    );
+    let template = format!("{{{{- if {condition} }}}}\n{}{{{{- end }}}}\n", OLD_INGRESS.replace("80", "{{ 8 }}0"));
     let line = 1 + template.lines().position(|line| line.contains("servicePort")).unwrap();
     for set in HELMS {
         let sandbox = with_tools(set, &[METADATA, ("chart/templates/a.yaml", &template)]);

@@ -89,3 +89,14 @@ fn a_linked_kustomization_is_followed_from_each_of_its_folders() {
         sandbox.run(&format!("{BUILD} {name}")).exits(0).prints(&format!("name: {name}")).never_prints("serviceName");
     }
 }
+
+#[test]
+#[ignore = "needs Helm"]
+fn a_chart_whose_objects_a_release_patches_stays() {
+    let release = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: shop}\nspec:\n  \
+                   chart: {spec: {chart: ./chart}}\n  postRenderers: [{kustomize: {patches: [{patch: a}]}}]\n";
+    let sandbox =
+        with_tools("clients", &[METADATA, ("chart/templates/a.yaml", OLD_INGRESS), ("release.yaml", release)]);
+    sandbox.run("lbfix --write --render .").exits(0).says("a HelmRelease too");
+    assert_eq!(sandbox.read("chart/templates/a.yaml"), OLD_INGRESS);
+}

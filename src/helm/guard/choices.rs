@@ -5,7 +5,7 @@ use crate::helm::coverage::Coverage;
 use crate::helm::edit::Obstacle;
 use crate::helm::references::{self, Reference};
 use crate::helm::render::Object;
-use crate::helm::replay::{Site, site_of, unrendered};
+use crate::helm::replay::{Site, port_line, site_of, unrendered};
 use crate::k8s::apis;
 use crate::model::{Fields, Step};
 use crate::rendered::pipe::Change;
@@ -50,7 +50,10 @@ fn check_version(coverage: &Coverage, object: &Object, change: &Change) -> Resul
 /// v1 has one field for a port's number, and another for its name.
 fn check_ports(coverage: &Coverage, object: &Object, change: &Change) -> Result<(), Obstacle> {
     let ports = change.moves.iter().filter(|(_, was)| was.0.last() == Some(&Step::key("servicePort")));
-    for (now, site) in ports.filter_map(|(now, was)| Some((now, site_of(coverage.chart, object, was)?))) {
+    for (now, site) in ports
+        .filter(|(_, was)| port_line(coverage.chart, object, was).is_none())
+        .filter_map(|(now, was)| Some((now, site_of(coverage.chart, object, was)?)))
+    {
         let is_number = now.get(&change.after).is_number();
         let choices = idle_choices(coverage, site).into_iter();
         let mut inline =

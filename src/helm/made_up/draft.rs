@@ -212,7 +212,14 @@ impl<'s> Draft<'s> {
                 Term::Value(path) if self.get(path) == placeholder() => {
                     _ = self.attempt(|draft| draft.add_member(path))
                 }
-                inner => self.supply_term(inner, Need::Parents),
+                inner => {
+                    self.supply_term(inner, Need::Parents);
+                    if let Term::Value(path) = inner
+                        && self.get(path) == ""
+                    {
+                        self.attempt(|draft| draft.set(path, json!([])));
+                    }
+                }
             },
             Term::Call(function, arguments, _) => {
                 let need = match (function, need) {

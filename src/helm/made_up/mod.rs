@@ -17,18 +17,17 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::chart::{Chart, Spot, first_document};
+use super::chart::{Chart, Spot};
 use super::coverage::Coverage;
 use super::edit::{Edit, Obstacle};
 use super::goal::Goal;
 use super::program::{AT_A_LIMIT, Helm, Values};
 use crate::config::Config;
 use crate::model::{Finding, listed_up_to};
-use crate::yaml;
 use draft::Draft;
 use flow::Flow;
 use samples::Samples;
-use subcharts::Subcharts;
+pub use subcharts::Subcharts;
 use targets::Target;
 
 /// Of sets of values for one chart.
@@ -42,8 +41,7 @@ pub fn add_goals<'a>(
     config: &'a Config,
     goals: &mut Vec<Goal<'a>>,
 ) -> Result<(), Finding> {
-    let first = goals.first().and_then(|goal| goal.scenario.values.as_ref());
-    let given = first.and_then(|values| yaml::read(&first_document(str::from_utf8(&values.bytes).ok()?)).ok());
+    let given = goals.first().map(|goal| goal.scenario.given());
     let model = OnceCell::new();
     let mut search = Search {
         chart,
@@ -56,6 +54,7 @@ pub fn add_goals<'a>(
     };
     let coverage = |goals: &[Goal]| Coverage::of(chart, goals);
     search.cover(targets::outdated(&coverage(goals), config.plan.kube_version), MOST_TRIALS, goals)?;
+    search.cover(targets::bystanders(&coverage(goals), goals), MOST_TRIALS, goals)?;
     let most = MOST_TRIALS.min(search.tried.len() + MOST_FOR_PROOF);
     search.cover(targets::branches(&coverage(goals), goals), most, goals)?;
     search.given_up.clear();

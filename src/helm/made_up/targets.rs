@@ -10,9 +10,9 @@ use crate::helm::plan::Plan;
 use crate::helm::render::Source;
 use crate::helm::replay::Site;
 use crate::helm::template::Keyword;
-use crate::helm::unrendered::{choices, headers, is_in_target, kind_of};
+use crate::helm::unrendered::{autoscalers, choices, headers, kind_of};
 use crate::k8s::apis::{self, Fate};
-use crate::k8s::kinds::INGRESS;
+use crate::k8s::kinds::{INGRESS, WORKLOADS};
 use crate::model::Version;
 use crate::rendered::hold::Limits;
 
@@ -68,7 +68,27 @@ pub fn obstacles(coverage: &Coverage, goals: &[Goal]) -> Vec<Target> {
         .collect()
 }
 
-/// Each branch of the objects that are to change, and the autoscalers that may aim at one whose kind does.
+/// The objects that a fix may harm: the autoscalers if a kind changes, and the other workloads if a selector is cut down.
+pub fn bystanders(coverage: &Coverage, goals: &[Goal]) -> Vec<Target> {
+    let chart = coverage.chart;
+    let mut spots = Vec::new();
+    let changes_a_kind = |goal: &Goal| {
+        goal.full
+            .changes
+            .iter()
+            .any(|(&position, change)| goal.old.objects[position].value["kind"] != change.after["kind"])
+    };
+    if goals.iter().any(changes_a_kind) {
+        spots.extend(autoscalers(chart));
+    }
+    if goals.iter().any(|goal| !goal.departures.changing_labels.is_empty()) {
+        let is_a_workload = |header: &Site| WORKLOADS.iter().any(|kind| kind_of(*header) == Some(kind.name));
+        spots.extend(headers(chart).filter(is_a_workload).map(Site::spot));
+    }
+    spots.into_iter().map(|spot| Target::new(coverage, spot, spot.file)).collect()
+}
+
+/// Each branch of the objects that are to change.
 pub fn branches(coverage: &Coverage, goals: &[Goal]) -> Vec<Target> {
     let chart = coverage.chart;
     let mut spots = Vec::new();
@@ -82,15 +102,6 @@ pub fn branches(coverage: &Coverage, goals: &[Goal]) -> Vec<Target> {
             template.branches.iter().filter(|branch| !matches!(branch.keyword, Keyword::File | Keyword::Define));
         let starts = branches.map(|branch| branch.range.start).filter(|at| part.contains(at));
         spots.extend(starts.map(|at| Spot { file, at }));
-    }
-    let changes_a_kind = |goal: &Goal| {
-        goal.full
-            .changes
-            .iter()
-            .any(|(&position, change)| goal.old.objects[position].value["kind"] != change.after["kind"])
-    };
-    if goals.iter().any(changes_a_kind) {
-        spots.extend(headers(chart).filter(|header| is_in_target(*header)).map(Site::spot));
     }
     spots.into_iter().map(|spot| Target::new(coverage, spot, spot.file)).collect()
 }

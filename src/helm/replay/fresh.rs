@@ -160,7 +160,7 @@ impl<'a> Replay<'a> {
     pub(super) fn carry(&mut self, field: &Field, site: Site<'a>, column: usize) -> Outcome<String> {
         let range = site.value().ok_or_else(|| self.obstacle(&field.old, "has its lines in several branches"))?;
         let outer = std::mem::take(&mut self.edits);
-        match self.is_part_of_the_labels(&field.new) {
+        match field.old == POD_LABELS.into() && self.is_part_of_the_labels(&field.new) {
             true => self.leave_out_labels(field, site)?,
             false => self.value_with_removals(field)?,
         }

@@ -1,4 +1,4 @@
-//! A new selector that copies only some of the pod's labels.
+//! A new selector that copies the pod's labels, but for those that change.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,7 +15,7 @@ impl<'a> Replay<'a> {
     pub(super) fn is_part_of_the_labels(&self, now: &Path) -> bool {
         let (part, all) = (now.get(self.after), Path::from(POD_LABELS).get(&self.object.value));
         *now == MATCH_LABELS.into()
-            && part.fields().count() < all.fields().count()
+            && part.fields().next().is_some()
             && part.fields().all(|(key, value)| all[key] == *value)
     }
 
@@ -37,15 +37,34 @@ impl<'a> Replay<'a> {
                 None => self.remove(&path, &field.new)?,
             }
         }
-        for (action, (column, mut keys)) in printed {
-            // A helper may have more of them, as for an `appVersion` that the chart lacks as yet.
-            let caller = site.descendants().chain([site]).find(|line| line.line(line.item().line).contains(&action.at));
-            let lines = caller.into_iter().flat_map(|caller| caller.helper_sites(self.chart));
-            keys.extend(lines.filter(|line| self.is_changing(*line)).filter_map(|line| line.item().key()));
-            keys.retain(|key| kept.get(key).is_none());
-            let edit = (action.file == site.file).then(|| omitting(site.template, action, column, &keys)).flatten();
-            self.edits.push(edit.ok_or_else(|| self.printed(&field.old))?);
+        // Other values may print more of them, as for a tag that is empty by default.
+        let is_idle_and_changing =
+            |line: &Site| line.item().key().is_some_and(|key| all.get(key).is_none()) && self.is_changing(*line);
+        let mut edits = Vec::new();
+        for line in site.descendants().chain([site]) {
+            let actions = line.template.actions_in(line.item().at..line.line(line.item().line).end);
+            let in_helpers =
+                line.helper_sites(self.chart).filter(is_idle_and_changing).filter_map(|inner| inner.item().key());
+            if line.number != site.number && is_idle_and_changing(&line) {
+                edits.push(Edit::new(line.file, line.with_empty_blocks(line.line(line.item().line)), ""));
+            } else if let Some(call) =
+                actions.first().filter(|_| line.item().key().is_none() || line.number == site.number)
+            {
+                let first = self.node(&field.old)?.entries.first().map_or(0, |first| column(&trace.text, first.start));
+                for key in in_helpers {
+                    printed
+                        .entry(Spot { at: call.range.start, ..line.spot() })
+                        .or_insert((first, BTreeSet::new()))
+                        .1
+                        .insert(key);
+                }
+            }
         }
+        for (action, (column, keys)) in printed {
+            let edit = (action.file == site.file).then(|| omitting(site.template, action, column, &keys)).flatten();
+            edits.push(edit.ok_or_else(|| self.printed(&field.old))?);
+        }
+        self.edits.extend(edits);
         Ok(())
     }
 
@@ -55,22 +74,19 @@ impl<'a> Replay<'a> {
     }
 }
 
-/// Makes an action print its map without some keys.
+/// Makes an action print its map without some keys, and nothing if none is left.
 fn omitting(template: &Template, spot: Spot, column: usize, keys: &BTreeSet<&str>) -> Option<Edit> {
     let action = template.action_at(spot.at)?;
-    let keys: Vec<String> = keys.iter().map(|key| double_quoted(key)).collect();
-    let without = |pipeline: &str| {
-        let pipeline = pipeline.strip_prefix("template ").map_or(pipeline.to_owned(), |call| format!("include {call}"));
-        format!("omit ({pipeline} | fromYaml) {} | toYaml", keys.join(" "))
-    };
-    Some(match &template.words(action)[..] {
+    let end = match &template.words(action)[..] {
         [.., last, pipe, indent, _] if pipe.text == "|" && matches!(indent.text, "indent" | "nindent") => {
-            let head = action.body.start..last.range().end;
-            Edit::new(spot.file, head.clone(), without(&template.text[head]))
+            last.range().end
         }
-        _ => {
-            let text = format!("{{{{- {} | nindent {column}", without(&template.text[action.body.clone()]));
-            Edit::new(spot.file, action.range.start..action.body.end, text)
-        }
-    })
+        _ => action.body.end,
+    };
+    let pipeline = &template.text[action.body.start..end];
+    let pipeline = pipeline.strip_prefix("template ").map_or(pipeline.to_owned(), |call| format!("include {call}"));
+    let keys = keys.iter().map(|key| double_quoted(key)).collect::<Vec<_>>().join(" ");
+    let text =
+        format!("{{{{- with omit ({pipeline} | fromYaml) {keys} }}}}{{{{ toYaml . | nindent {column} }}}}{{{{ end");
+    Some(Edit::new(spot.file, action.range.start..action.body.end, text))
 }

@@ -31,7 +31,7 @@ use crate::schema::{Layout, Schema};
 use crate::yaml::{self, Entry, Node, Shape, Style};
 pub use derive::Derivations;
 use derive::Target;
-pub use port::port_action;
+pub use port::port_line;
 pub use site::Site;
 pub use values::lone_to_yaml;
 pub use version::version_check;

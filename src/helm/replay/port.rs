@@ -28,18 +28,15 @@ impl Ports {
     pub fn of(coverage: &Coverage, object: &Object, change: &Change) -> Self {
         let mut ports = Self { after: change.after.clone(), moves: Moves::default(), actions: Vec::new() };
         for (now, was) in change.moves.iter() {
-            let open = port_action(coverage.chart, object, was).filter(|(spot, ..)| is_open(coverage, *spot));
-            let (Some((spot, template, action)), Some((port, _))) = (open, now.split_last()) else {
+            let open = port_line(coverage.chart, object, was).filter(|line| line.is_open(coverage));
+            let (Some(line), Some((port, _))) = (open, now.split_last()) else {
                 ports.moves.insert(now.clone(), was.clone());
                 continue;
             };
-            let key = format!("{PLACEHOLDER}{}x{}x", spot.file, spot.at);
+            let key = format!("{PLACEHOLDER}{}x{}x", line.spot.file, line.spot.at);
             port.put(&mut ports.after, json!({&key: now.get(&change.after)}));
             ports.moves.insert(port.key(&key), was.clone());
-            let value =
-                Template::operand(template.without_quote(action).unwrap_or(&template.text[action.body.clone()]));
-            let choice = format!(r#"{{{{ ternary "number" "name" (regexMatch "^[0-9]+$" (toString {value})) }}}}"#);
-            ports.actions.push((key, choice));
+            ports.actions.push((key, line.choice));
         }
         ports.actions.sort();
         ports.actions.dedup();
@@ -57,22 +54,69 @@ impl Ports {
     }
 }
 
-/// The action that prints an old `servicePort`, if one alone does.
-pub fn port_action<'c>(chart: &'c Chart, object: &Object, was: &Path) -> Option<(Spot, &'c Template, &'c Action)> {
+/// An old `servicePort` whose value has actions.
+pub struct PortLine {
+    /// The first of them.
+    spot: Spot,
+    has_branches: bool,
+    /// The text that prints `number` or `name` for it, under the same branches.
+    choice: String,
+}
+
+/// None unless each branch on the line has one piece: a text or an action.
+pub fn port_line(chart: &Chart, object: &Object, was: &Path) -> Option<PortLine> {
     let (backend, key) = was.split_last().filter(|(_, key)| **key == Step::key("servicePort"))?;
     let backend = object.node()?.descendant(&backend.0)?;
     let entry = backend.child(key)?;
-    // In a flow map the quotes would stay.
-    if backend.is_flow() && !matches!(entry.value.shape, Shape::Scalar(Quoting::Plain)) {
-        return None;
-    }
     let Spot { file, at } = object.document.as_ref()?.trace.literal(entry.start..entry.mark)?;
     let template = chart.template(file)?;
-    let value = template.text[at + entry.mark - entry.start..].trim_start_matches([' ', '"', '\'']);
-    let action = template.action_at(template.text.len() - value.len()).filter(|action| action.role == Role::Print)?;
-    let rest = template.text[action.range.end..].trim_start_matches([' ', '"', '\'']);
-    let is_alone = rest.is_empty() || rest.starts_with(['\r', '\n', '#', ',', '}']);
-    is_alone.then_some((Spot { file, at: action.range.start }, template, action))
+    let Template { text, outline, .. } = template;
+    let (mut at, end) = (at + entry.mark - entry.start, outline.lines[outline.line_at(at)].range.end);
+    let (outer, spot) = (template.branch_at(at), Spot { file, at: template.actions_in(at..end).first()?.range.start });
+
+    let (mut choice, mut pieces, mut has_branches, mut has_quotes) = (String::new(), 0, false, false);
+    for action in template.actions_in(at..end).iter().map(Some).chain([None]) {
+        let between = &text[at..action.map_or(end, |action| action.range.start)];
+        let value = between.split(['#', ',', '}']).next().unwrap_or_default();
+        let bare = value.trim().trim_matches(['"', '\'']);
+        has_quotes |= bare != value.trim();
+        if !bare.is_empty() {
+            pieces += 1;
+            choice += if bare.bytes().all(|byte| byte.is_ascii_digit()) { "number" } else { "name" };
+        }
+        let Some(action) = action.filter(|_| value == between) else { break };
+        match action.role {
+            Role::Print => {
+                pieces += 1;
+                has_quotes |= template.without_quote(action).is_some();
+                choice += &choice_by(template, action);
+            }
+            Role::Open | Role::End if pieces <= 1 => {
+                (pieces, has_branches) = (0, true);
+                choice += &format!("{{{{ {} }}}}", &text[action.body.clone()]);
+            }
+            Role::Silent if template.words(action).is_empty() => {}
+            _ => return None,
+        }
+        at = action.range.end;
+    }
+    // Only the quotes that rendered can be taken away, and none in a flow map.
+    let stays_quoted = has_quotes && (has_branches || backend.is_flow());
+    let is_simple = pieces == usize::from(!has_branches) && template.branch_at(at) == outer && !stays_quoted;
+    (is_simple && choice.contains("{{")).then_some(PortLine { spot, has_branches, choice })
+}
+
+fn choice_by(template: &Template, action: &Action) -> String {
+    let value = Template::operand(template.without_quote(action).unwrap_or(&template.text[action.body.clone()]));
+    // A helper's text may end in a line break.
+    let to_text = if value.starts_with("(include ") && !value.contains('|') { "trim" } else { "toString" };
+    format!(r#"{{{{ ternary "number" "name" (regexMatch "^[0-9]+$" ({to_text} {value})) }}}}"#)
+}
+
+impl PortLine {
+    fn is_open(&self, coverage: &Coverage) -> bool {
+        self.has_branches || may_be_either(coverage, self.spot)
+    }
 }
 
 fn values_read(chart: &Chart, action: Spot) -> Vec<Vec<String>> {
@@ -81,7 +125,7 @@ fn values_read(chart: &Chart, action: Spot) -> Vec<Vec<String>> {
 }
 
 /// Whether a release may give either. It cannot where the same value is a Service's or a container's port too.
-fn is_open(coverage: &Coverage, action: Spot) -> bool {
+fn may_be_either(coverage: &Coverage, action: Spot) -> bool {
     let chart = coverage.chart;
     let read = values_read(chart, action);
     if read.is_empty() {

@@ -15,7 +15,7 @@ use crate::helm::render::Object;
 use crate::helm::template::{Keyword, ROOT, Role, Template};
 use crate::k8s::apis;
 use crate::model::{Fields, Step};
-use crate::yaml::text::is_blank;
+use crate::yaml::text::{is_blank, is_comment};
 
 const KEY: &str = "apiVersion:";
 
@@ -99,11 +99,22 @@ fn tail(coverage: &Coverage, file: usize, template: &Template, member: usize) ->
     branches.split_off(kept.map_or(0, |last| last + 1))
 }
 
-/// A branch's text without the space around it.
+/// A branch's text without the comment lines at its start, and without the space around it.
 fn content(template: &Template, branch: usize) -> Range<usize> {
     let range = template.branches[branch].range.clone();
-    let start = range.end - template.text[range.clone()].trim_start().len();
+    let lines = template.text[range.clone()].split_inclusive('\n');
+    let skipped: usize = lines.take_while(|line| is_blank(line) || is_remark(line)).map(str::len).sum();
+    let start = range.end - template.text[range.start + skipped..range.end].trim_start().len();
     start..start + template.text[start..range.end].trim_end().len()
+}
+
+/// A comment of YAML's or of the template's, on a line of its own.
+fn is_remark(line: &str) -> bool {
+    let action = line.trim().strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}"));
+    let is_template_comment = action
+        .map(|body| body.trim_matches(['-', ' ']))
+        .is_some_and(|body| body.starts_with("/*") && body.find("*/") == Some(body.len() - 2));
+    line.ends_with('\n') && (is_comment(line) || is_template_comment)
 }
 
 impl Check<'_> {
@@ -115,10 +126,16 @@ impl Check<'_> {
         self.template.text[content(self.template, self.first())].contains(KEY)
     }
 
-    /// A `-}}` in front would join the version to the line before, where the check now gives it a line break.
+    /// Only a whole block of lines can hand its comments on. And a `-}}` in front would join the version to the line
+    /// before, where the check now gives it a line break.
     fn can_go(&self) -> bool {
         let Template { outline, branches, actions, .. } = self.template;
         let opener = &actions[branches[self.first()].opener];
+        let texts = self.branches.iter().map(|&branch| &self.template.text[branches[branch].range.clone()]);
+        let has_comments = texts.flat_map(|text| text.split_inclusive('\n')).any(is_remark);
+        if has_comments && (!self.has_key() || branches[self.first()].previous.is_some()) {
+            return false;
+        }
         let document = outline.document_at(opener.range.start).start;
         let is_first_line = outline.items_in(document..opener.range.start).is_empty()
             && !self.template.text[document..].starts_with("---");
@@ -145,7 +162,10 @@ impl Check<'_> {
         let (start, end) = (opener.range.start, actions[branches[last].closer].range.end);
         let key = text[own.clone()].find(KEY).map(|at| lead(own.start + at));
         match key.filter(|margin| is_blank(margin) && is_blank(lead(start))) {
-            Some(margin) => Edit::new(self.file, start - lead(start).len()..end, [margin, &new].concat()),
+            Some(margin) => {
+                let comments = text[start..end].split_inclusive('\n').filter(|line| is_remark(line));
+                Edit::new(self.file, start - lead(start).len()..end, comments.chain([margin, &new]).collect::<String>())
+            }
             None => Edit::new(self.file, start..end, if lead(start).ends_with(':') { format!(" {new}") } else { new }),
         }
     }

@@ -115,7 +115,7 @@ impl Build {
             }
         }
         if !is_met {
-            self.note_unpinned(entry, pin.entry["name"].text());
+            self.note_unpinned(entry, pin.entry["name"].text(), sheets);
         }
     }
 }

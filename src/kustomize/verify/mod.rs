@@ -71,6 +71,10 @@ impl Check<'_> {
         {
             return Some(self.refusal(position, Why::Dependent));
         }
+        // Undoing such a patch would give the old build, but may take away a guard that its author meant to have.
+        if let Some(entry) = self.revived_patch(old, new) {
+            return Some(self.refusal(position, Why::Revives(entry)));
+        }
         let is_changed = change.is_some() || self.sheets.edits.contains_key(&old.source);
         let symptom = match (&old.unknown_effect, &new.unknown_effect) {
             (Some(at), _) if is_changed => Why::UnknownEffect(at.clone()),
@@ -80,6 +84,16 @@ impl Check<'_> {
             _ => Why::Breaks(places(old, new).find(|at| self.faults.contains(&at))?),
         };
         Some(self.blame(position, new, symptom))
+    }
+
+    fn revived_patch(&self, old: &Item, new: &Item) -> Option<At> {
+        fn patches(item: &Item) -> impl Iterator<Item = &At> {
+            item.touches
+                .iter()
+                .filter_map(|touch| if let Touch::Patch(patch, _) = touch { Some(&patch.entry) } else { None })
+        }
+        let known: HashSet<&At> = patches(old).collect();
+        patches(new).find(|entry| !known.contains(entry) && !self.sheets.as_read(entry).is_null()).cloned()
     }
 
     /// Finds the cause behind a symptom.

@@ -1,6 +1,6 @@
 //! Moves beta and half-migrated Ingresses to `networking.k8s.io/v1`, as kube-apiserver 1.21 converts them.
-//! An Ingress that v1 would refuse is left as it is, with an error. One that only lacks routes, as a loop over no values
-//! printed none, gets the error and moves all the same: its template must, for the values that give it routes.
+//! An Ingress that v1 would refuse is left as it is, with an error. One that a template left blanks in, for lack of
+//! values, gets the error and moves all the same: its template must, for the releases that give those.
 
 mod backend;
 mod validate;
@@ -74,8 +74,8 @@ fn migrate(draft: &mut Draft, path_type: PathType) -> Result<Vec<Finding>, Findi
         for at in untyped {
             warnings.extend(fill_path_type(draft, &at, path_type)?);
         }
-        let validate::Slips { empty_keys, empty_loop } = validate::check(draft)?;
-        warnings.extend(empty_loop);
+        let validate::Slips { empty_keys, blank } = validate::check(draft)?;
+        warnings.extend(blank);
         // `kubectl apply` leaves them out, but `create` and a server-side apply refuse them.
         if !empty_keys.is_empty() && draft.value != *draft.object.value() {
             for key in empty_keys {

@@ -14,8 +14,8 @@ type Checked = Result<(), Finding>;
 pub struct Slips {
     /// The unknown keys that have no value. They say nothing, and charts render them.
     pub empty_keys: Vec<Path>,
-    /// The error for a `rules` or `paths` with nothing below it, as a template's loop over no values leaves it.
-    pub empty_loop: Option<Finding>,
+    /// The error for a `rules`, `paths` or TLS host with nothing in it, as a template leaves it that lacks a value.
+    pub blank: Option<Finding>,
 }
 
 pub fn check(draft: &Draft) -> Result<Slips, Finding> {
@@ -25,7 +25,7 @@ pub fn check(draft: &Draft) -> Result<Slips, Finding> {
     check.known_keys(ingress.spec(), &["ingressClassName", "defaultBackend", "tls", "rules"])?;
     let is_routed = !ingress.default_backend().is_null() || ingress.rules().next().is_some();
     let routed = check.require(is_routed, ingress.spec(), "has neither a backend nor rules", "add one of them");
-    check.unless_empty_loop(routed, ingress.spec(), "rules")?;
+    check.unless_blank(routed, ingress.spec().value().get("rules"))?;
     check.class(ingress)?;
     ingress.tls().try_for_each(|tls| check.tls(tls))?;
     ingress.rules().try_for_each(|rule| check.rule(rule))?;
@@ -66,10 +66,10 @@ impl Validation<'_> {
         if holds { Ok(()) } else { self.refuse(at, problem, help) }
     }
 
-    fn unless_empty_loop(&mut self, checked: Checked, map: Field, list: &str) -> Checked {
+    fn unless_blank(&mut self, checked: Checked, field: Option<&Value>) -> Checked {
         match checked {
-            Err(error) if map.value().get(list).is_some_and(Value::is_null) => {
-                self.slips.empty_loop.get_or_insert(error);
+            Err(error) if field.is_some_and(|field| field.is_null() || field == "") => {
+                self.slips.blank.get_or_insert(error);
                 Ok(())
             }
             other => other,
@@ -118,7 +118,9 @@ impl Validation<'_> {
         self.known_keys(*tls, &["hosts", "secretName"])?;
         let is_secret = |name: &str| name.is_empty() || names::is_dns_subdomain(name);
         self.text(tls.secret_name(), is_secret, "a Secret's name", SECRET_HELP)?;
-        tls.hosts().items().try_for_each(|host| self.text(host, names::is_host, "a host name", HOST_HELP))
+        tls.hosts().items().try_for_each(|host| {
+            self.unless_blank(self.text(host, names::is_host, "a host name", HOST_HELP), Some(host.value()))
+        })
     }
 
     fn rule(&mut self, rule: IngressRule) -> Checked {
@@ -128,7 +130,7 @@ impl Validation<'_> {
         self.known_keys(rule.http(), &["paths"])?;
         let has_paths = rule.http().is_null() || rule.paths().next().is_some();
         let routed = self.require(has_paths, rule.http(), "has no paths", "add a path, or remove `http`");
-        self.unless_empty_loop(routed, rule.http(), "paths")
+        self.unless_blank(routed, rule.http().value().get("paths"))
     }
 
     fn path(&mut self, entry: HttpPath) -> Checked {
