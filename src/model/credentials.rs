@@ -8,20 +8,20 @@ use regex::Regex;
 
 pub const MASK: &str = "***";
 
-/// The one group of each is the credential.
+/// The one group of each is the credential. Unicode's classes would take megabytes to compile.
 const PATTERNS: [&str; 8] = [
     // https://user:pass@host, and https://token@host
-    r#"://([^\s/"]+)@"#,
+    r#"://([^[:space:]/"]+)@"#,
     // The same with a slash in the password. After digits it may as well be a port and a path, unless a host follows.
-    r#"://([^\s/:@"']*:[0-9]*[^\s0-9/"][^\s"@]*)@"#,
-    r#"://([^\s/:@"']*:[0-9]*/[^\s"@?]+)@[\w-]+[.:/]"#,
+    r#"://([^[:space:]/:@"']*:[0-9]*[^[:space:]0-9/"][^[:space:]"@]*)@"#,
+    r#"://([^[:space:]/:@"']*:[0-9]*/[^[:space:]"@?]+)@[[:word:]-]+[.:/]"#,
     // The way Go names a MySQL server.
-    r#"\w:([^\s:@"]+)@(?:tcp|unix)\("#,
+    r#"[[:word:]]:([^[:space:]:@"]+)@(?:tcp|unix)\("#,
     // With no scheme, as a remote base may be. The dot tells a host from an image's digest.
-    r#"[\w.-]:([^\s/:@"']+)@[\w-]+\.\w"#,
-    r#"([\w-]{16,})@[\w-]+\.[\w.-]+[:/]\w"#,
-    r#"(?i)[?&;][\w.-]*(?:token|key|secret|passw|pwd|sig|auth|credential)[\w.-]*=([^\s&"'$][^\s&"']*)"#,
-    r#"(?i)authorization["':= ]+(?:bearer|basic|token) +([^\s"'$][^\s"']*)"#,
+    r#"[[:word:].-]:([^[:space:]/:@"']+)@[[:word:]-]+\.[[:word:]]"#,
+    r#"([[:word:]-]{16,})@[[:word:]-]+\.[[:word:].-]+[:/][[:word:]]"#,
+    r#"[?&;][[:word:].-]*(?i-u:token|key|secret|passw|pwd|sig|auth|credential)[[:word:].-]*=([^[:space:]&"'$][^[:space:]&"']*)"#,
+    r#"(?i-u:authorization)["':= ]+(?i-u:bearer|basic|token) +([^[:space:]"'$][^[:space:]"']*)"#,
 ];
 
 static CREDENTIAL: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -34,8 +34,12 @@ static SNIPPET: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r#"nippets
 
 /// In any text, such as a message. In order.
 pub fn in_text(text: &str) -> Vec<Range<usize>> {
-    let may_have_any = memchr::memchr2(b'@', b'=', text.as_bytes()).is_some() || text.contains("ation");
-    let found = CREDENTIAL.iter().filter(|_| may_have_any).flat_map(|pattern| pattern.captures_iter(text));
+    let has_parameter =
+        || text.lines().any(|line| line.find(['?', '&', ';']).is_some_and(|at| line[at..].contains('=')));
+    let may_have_any = text.contains('@') || text.contains("rization") || text.contains("RIZATION") || has_parameter();
+    // Most runs never need the patterns.
+    let found =
+        may_have_any.then(|| CREDENTIAL.as_ref()).flatten().into_iter().flat_map(|pattern| pattern.captures_iter(text));
     let credentials = found.filter_map(|groups| groups.iter().skip(1).flatten().next());
     credentials.filter(|found| found.as_str() != "git").map(|found| found.range()).collect()
 }
