@@ -175,6 +175,8 @@ def measure(lbfix: list[str], chart: Path, work: Path) -> tuple[str, float, str]
     if run(*lbfix, "--diff", "--render", "--fail-on", "never", new).stdout:
         return "wrong", seconds, "a second run changes more"
     verdicts = [judge(lbfix, old, new, values) for values in (plain, *more)]
+    if any(verdict.wrong and verdict.is_invalid for verdict in verdicts[1:]):
+        return "unjudged", seconds, "with the Ingress on, the old chart renders one that no cluster takes"
     if wrong := [problem for verdict in verdicts for problem in verdict.wrong]:
         return "wrong", seconds, "; ".join(wrong)
     if not any(verdict.is_needed for verdict in verdicts):
