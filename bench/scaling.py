@@ -66,12 +66,12 @@ def crowded(bench: Bench) -> None:
         command = [bench.lbfix, "--fail-on", "never"]
         tenfold(bench, name, sizes, [Job(command, bench.save(f"{n}.in", [make(n)]), proof) for n in sizes])
 
-    for number, (name, make) in enumerate(CROWDED_TREES):
+    for number, (name, make_tree) in enumerate(CROWDED_TREES):
         sizes, jobs = [bench.size(4_000) // 10, bench.size(4_000)], []
         for size in sizes:
             folder = bench.folder / f"entries-{number}-{size}"
             folder.mkdir()
-            objects, entries = make(size)
+            objects, entries = make_tree(size)
             (folder / "objects.yaml").write_text(objects)
             (folder / "kustomization.yaml").write_text("resources: [objects.yaml]\n" + entries)
             jobs.append(Job([bench.lbfix, "--diff", str(folder)], bench.save("nothing.in", []), "+apiVersion"))
