@@ -38,7 +38,8 @@ impl Render {
         let mut own_names: HashSet<&str> = work.iter().map(|(component, _)| component.name()).collect();
         own_names.extend(work.iter().flat_map(|(_, overlays)| overlays).map(|overlay| overlay.target.1.as_str()));
         for object in objects {
-            if own_names.contains(object.name()) || looks_rendered(&object) {
+            // One whose name cannot be read may be the very one that an overlay means.
+            if own_names.contains(object.name()) || object.name().is_empty() || looks_rendered(&object) {
                 render.rendered.entry(object.kind().to_owned()).or_default().insert(object.name().to_owned());
             }
             let names: BTreeSet<&str> = object.identities().into_iter().map(|(_, name)| name).collect();
