@@ -63,7 +63,7 @@ fn old_shapes_in_values(coverage: &Coverage, object: &Object, change: &Change) -
             .then(|| finding.located(coverage.chart.locate_spot(site.spot())))
     };
     let prints_values = |site: &Site| {
-        let actions = site.template.actions_in(site.item().at..site.line(site.item().line).end);
+        let actions = site.line_actions();
         site.item().label != Label::Dash && actions.iter().any(|action| site.template.prints_values(action))
     };
     let spec = site_of(coverage.chart, object, &"spec".into());

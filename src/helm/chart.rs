@@ -64,7 +64,7 @@ pub struct File {
 
 impl File {
     pub fn new(path: String, name: String, owner: String, bytes: Vec<u8>) -> Self {
-        let (content, encoding) = content_of(path[owner.len()..].trim_start_matches('/'), &bytes);
+        let (content, encoding) = content_of(path_in(&owner, &path), &bytes);
         let secret_parts = if let Content::Template(template) = &content { secret_parts(template) } else { Vec::new() };
         let (lines, credentials) = (LineIndex::new(content.text()), credentials::in_source(content.text()));
         let (lock, is_excluded) = (None, false);
@@ -202,6 +202,11 @@ pub fn owner_of<'p>(path: &'p str, paths: &HashSet<&str>) -> &'p str {
         (owner, rest) = (folder, inner);
     }
     owner
+}
+
+/// A file's path as the chart that owns it knows it.
+pub fn path_in<'p>(owner: &str, path: &'p str) -> &'p str {
+    path[owner.len()..].trim_start_matches('/')
 }
 
 /// `path` is below the file's own chart. Helm skips hidden files among the templates.

@@ -15,7 +15,7 @@ fn annotations() -> Path {
 
 pub fn values_may_override(chart: &Chart, ingress: &Object) -> bool {
     let reads_values = |site: Site| {
-        let actions = site.template.actions_in(site.item().at..site.line(site.item().line).end).iter();
+        let actions = site.line_actions().iter();
         let mut read = actions.flat_map(|action| references::of(chart, Spot { at: action.range.start, ..site.spot() }));
         read.any(|reference| matches!(reference, Reference::Values(_)))
     };

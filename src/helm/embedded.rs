@@ -1,6 +1,6 @@
 //! Plain manifests in a chart's folder are fixed like any other. A template may read one with `.Files`.
 
-use super::chart::{Chart, File};
+use super::chart::{Chart, File, path_in};
 use super::compare::compare;
 use super::goal::Goal;
 use super::program::{Helm, Replaced};
@@ -9,7 +9,7 @@ use crate::model::{Finding, code};
 
 /// Whether a file is a template, or an action with `.Files` may name it.
 pub fn may_be_read(chart: &Chart, file: &File) -> bool {
-    let path = file.path[file.owner.len()..].trim_start_matches('/');
+    let path = path_in(&file.owner, &file.path);
     let may_name_it = |template: &Template, action: &Action| {
         let words = template.words(action);
         let mut arguments =

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::chart::{METADATA, REQUIREMENTS};
+use super::load::as_path;
 use crate::input::names::{file_name, folder_of, is_inside, joined, normalised};
 use crate::input::{Exclude, Input, Loaded, Origin};
 use crate::model::{Command, Finding, code, listed_up_to};
@@ -63,7 +64,7 @@ impl Charts {
     /// For a run without `--render` that found nothing but charts.
     pub fn not_rendered(&self, loaded: &Loaded) -> Option<Finding> {
         let first = self.roots.first().filter(|_| loaded.files.iter().all(|file| self.holds(&file.name)))?;
-        let folders = self.roots.iter().map(|folder| if folder.is_empty() { "." } else { folder });
+        let folders = self.roots.iter().map(|folder| as_path(folder));
         let message = match self.roots.len() {
             1 => "this is a Helm chart, and its templates were not examined".to_owned(),
             _ => format!("the templates of these Helm charts were not examined: {}", listed_up_to(3, folders.clone())),

@@ -113,9 +113,8 @@ impl<'a> Goal<'a> {
     }
 
     fn depart(&mut self, chart: &Chart, helm: &Helm) -> Result<(), Finding> {
-        let gains_a_selector = |(&position, change): (&usize, &Change)| {
-            selector::is_missing(&self.old.objects[position].value) && !selector::is_missing(&change.after)
-        };
+        let gains_a_selector =
+            |(&position, change): (&usize, &Change)| selector::is_new(&self.old.objects[position].value, &change.after);
         let next = if self.full.changes.iter().any(gains_a_selector) {
             next_version::objects(chart, helm, self)?
         } else {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::io;
 use std::sync::Arc;
 
-use super::chart::{Chart, File, METADATA, is_data, is_template, owner_of};
+use super::chart::{Chart, File, METADATA, is_data, is_template, owner_of, path_in};
 use super::program::Values;
 use super::{Run, find, schemas};
 use crate::input::names::{folder_of, folders_above, joined, normalised};
@@ -47,7 +47,7 @@ impl Run<'_> {
         for (path, name, is_linked) in &listed {
             let owner = owner_of(path, &paths);
             if *is_linked && self.outside.leads_out(name) {
-                if is_needed(path[owner.len()..].trim_start_matches('/')) {
+                if is_needed(path_in(owner, path)) {
                     let problem = format!("{name} is a link out of the repository");
                     return Err(failure(problem, "put a copy in its place, or give lbfix that folder as a path too"));
                 }

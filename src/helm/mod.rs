@@ -202,15 +202,25 @@ impl Run<'_> {
 
     fn attempt(&self, folder: &str, helm: &Helm, plain: &Plain, locks: &Locks) -> Result<Attempt, Finding> {
         let mut attempt = Attempt::default();
-        let loaded = self.load(folder, &Plain::new());
-        let has_loaded = loaded.is_ok();
-        match loaded.and_then(|loaded| self.repair_chart(loaded, helm, plain, locks, &mut attempt.left)) {
+        match self.with_chart(folder, |loaded| self.repair_chart(loaded, helm, plain, locks, &mut attempt.left))? {
             Ok(repaired) => attempt.repaired = repaired,
-            // Helm itself cannot be run.
-            Err(error) if has_loaded && error.code == code::IO_ERROR => return Err(error),
-            Err(error) => attempt.failure = Some(self.pass_over(folder, error)?),
+            Err(warning) => attempt.failure = Some(warning),
         }
         Ok(attempt)
+    }
+
+    /// Loads a chart and works on it. The inner error is the warning for a chart that is passed over.
+    fn with_chart<T>(
+        &self,
+        folder: &str,
+        work: impl FnOnce(load::Loaded) -> Result<T, Finding>,
+    ) -> Result<Result<T, Finding>, Finding> {
+        match self.load(folder, &Plain::new()).map(work) {
+            Ok(Ok(done)) => Ok(Ok(done)),
+            // Helm itself cannot be run.
+            Ok(Err(error)) if error.code == code::IO_ERROR => Err(error),
+            Ok(Err(error)) | Err(error) => self.pass_over(folder, error).map(Err),
+        }
     }
 
     /// The warning for a chart that fails. One that the user named ends the run instead.

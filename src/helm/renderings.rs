@@ -1,12 +1,11 @@
 //! What the charts render today.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::chart::Chart;
 use super::program::Helm;
 use super::{Run, findings, repair};
-use crate::model::{Finding, code};
+use crate::model::Finding;
 use crate::rendered::whole::Rendering;
 
 impl Run<'_> {
@@ -16,12 +15,9 @@ impl Run<'_> {
         let helm = self.helm()?;
         let mut renderings = Vec::new();
         for folder in self.charts.outermost() {
-            let loaded = self.load(folder, &HashMap::new());
-            let has_loaded = loaded.is_ok();
-            match loaded.and_then(|(chart, _)| self.renderings_of(Rc::new(chart), &helm)) {
+            match self.with_chart(folder, |(chart, _)| self.renderings_of(Rc::new(chart), &helm))? {
                 Ok(more) => renderings.extend(more),
-                Err(error) if has_loaded && error.code == code::IO_ERROR => return Err(error),
-                Err(error) => failures.push(self.pass_over(folder, error)?),
+                Err(warning) => failures.push(warning),
             }
         }
         Ok(renderings)

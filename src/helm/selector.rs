@@ -19,6 +19,10 @@ pub fn is_missing(workload: &Value) -> bool {
     workload["spec"]["selector"].is_null()
 }
 
+pub fn is_new(before: &Value, after: &Value) -> bool {
+    is_missing(before) && !is_missing(after)
+}
+
 pub fn leave_out(labels: &[String], workload: &mut Value) {
     labels.iter().for_each(|label| drop(Path::from(MATCH_LABELS).key(label).remove(workload)));
 }
@@ -61,8 +65,7 @@ pub fn changing_labels(chart: &Chart, object: &Object, next: Option<&Value>) -> 
 }
 
 fn left_out<'g>(goal: &'g Goal, position: usize, change: &Change) -> Option<&'g Vec<String>> {
-    let is_new = is_missing(&goal.old.objects[position].value) && !is_missing(&change.after);
-    goal.departures.changing_labels.get(&position).filter(|_| is_new)
+    goal.departures.changing_labels.get(&position).filter(|_| is_new(&goal.old.objects[position].value, &change.after))
 }
 
 /// The labels that are left must still tell its pods from the others.

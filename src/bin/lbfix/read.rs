@@ -88,7 +88,8 @@ impl<'a> Reader<'a> {
     fn file(&mut self, path: &Path, origin: Origin) {
         let real = real_path(path);
         // kustomize counts a kustomization's paths from the folder of the link, so that is a build of its own.
-        if is_kustomization(path) && path.is_symlink() {
+        let is_linked_kustomization = is_kustomization(path) && path.is_symlink();
+        if is_linked_kustomization {
             let name = self.place_of(&path.to_string_lossy());
             if self.paths.insert(name.clone(), real.clone()).is_none() {
                 self.add(name, read_file(path, self.bytes_left), Origin::Nearby);
@@ -97,7 +98,7 @@ impl<'a> Reader<'a> {
         if self.names.contains_key(&real) {
             return;
         }
-        let mut name = self.name(&real, if is_kustomization(path) && path.is_symlink() { &real } else { path });
+        let mut name = self.name(&real, if is_linked_kustomization { &real } else { path });
         // Two paths that are not UTF-8 can look alike, and `--write` finds a file by its name.
         while self.paths.contains_key(&name) {
             name.push(char::REPLACEMENT_CHARACTER);

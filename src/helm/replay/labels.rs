@@ -42,7 +42,7 @@ impl<'a> Replay<'a> {
             |line: &Site| line.item().key().is_some_and(|key| all.get(key).is_none()) && self.is_changing(*line);
         let mut edits = Vec::new();
         for line in site.descendants().chain([site]) {
-            let actions = line.template.actions_in(line.item().at..line.line(line.item().line).end);
+            let actions = line.line_actions();
             let in_helpers =
                 line.helper_sites(self.chart).filter(is_idle_and_changing).filter_map(|inner| inner.item().key());
             if line.number != site.number && is_idle_and_changing(&line) {
@@ -69,7 +69,7 @@ impl<'a> Replay<'a> {
     }
 
     fn is_changing(&self, line: Site) -> bool {
-        let mut actions = line.template.actions_in(line.item().at..line.line(line.item().line).end).iter();
+        let mut actions = line.line_actions().iter();
         actions.any(|action| reads_what_changes(self.chart, Spot { at: action.range.start, ..line.spot() }))
     }
 }

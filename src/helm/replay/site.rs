@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::helm::chart::{Chart, Spot};
 use crate::helm::edit::{Edit, applied};
-use crate::helm::template::{Item, Keyword, Label, Role, TRIMMED, Template};
+use crate::helm::template::{Action, Item, Keyword, Label, Role, TRIMMED, Template};
 use crate::yaml::text::{indentation, is_blank, is_comment, line_break, spaces};
 
 #[derive(Clone, Copy)]
@@ -48,6 +48,11 @@ impl<'a> Site<'a> {
 
     pub fn line(self, number: usize) -> Range<usize> {
         self.template.outline.lines[number].range.clone()
+    }
+
+    /// The actions from its key or dash to the end of that line.
+    pub fn line_actions(self) -> &'a [Action] {
+        self.template.actions_in(self.item().at..self.line(self.item().line).end)
     }
 
     /// What stands before it on its line.
