@@ -26,15 +26,31 @@ spec:
 pub fn writer(text: &str) {
     let (old, new) = text.split_once('\0').unwrap_or((text, text));
     let syntax = yaml::Syntax::of_opening(old);
-    let read = |text: &str| yaml::parse_with(text, syntax, yaml::Detail::Nothing).ok().map(|parsed| parsed.value);
+    let read = |text: &str| {
+        yaml::parse_with(text, syntax, yaml::Detail::Nothing)
+            .ok()
+            .map(|parsed| parsed.value)
+    };
     let parsed = yaml::parse_with(old, syntax, yaml::Detail::Spans).ok();
-    assert_eq!(read(old).as_ref(), parsed.as_ref().map(|p| &p.value), "spans changed the reading");
-    let (Some(parsed), Ok(new)) = (parsed, yaml::read(new)) else { return };
+    assert_eq!(
+        read(old).as_ref(),
+        parsed.as_ref().map(|p| &p.value),
+        "spans changed the reading"
+    );
+    let (Some(parsed), Ok(new)) = (parsed, yaml::read(new)) else {
+        return;
+    };
     yaml::agreement::compare_proofs(old, &new);
     // A longer value may hold a key of over 1024 characters, which YAML cannot spell on one line.
     if parsed.value.is_object() && new.is_object() && new.to_string().len() < 300 {
-        let written = yaml::rewrite(old, &parsed, &new, &Moves::default(), &yaml::style_of(old, &parsed, "\n"))
-            .expect("the document is unwritable");
+        let written = yaml::rewrite(
+            old,
+            &parsed,
+            &new,
+            &Moves::default(),
+            &yaml::style_of(old, &parsed, "\n"),
+        )
+        .expect("the document is unwritable");
         assert_eq!(read(&written.text), Some(new));
     }
 }
@@ -55,11 +71,22 @@ added: {text: "one\ntwo\n"}
 {apiVersion: v1, kind: D, metadata: {name: d}}
 "#;
     let syntax = yaml::Syntax::of_opening(text);
-    let read = |text: &str| yaml::parse_with(text, syntax, yaml::Detail::Nothing).ok().map(|parsed| parsed.value);
+    let read = |text: &str| {
+        yaml::parse_with(text, syntax, yaml::Detail::Nothing)
+            .ok()
+            .map(|parsed| parsed.value)
+    };
     let repaired = |text: &str| {
-        let settings = Settings { set: vec![OVERLAY.to_owned()], only: vec!["ytt".to_owned()], ..Settings::default() };
-        let outcome =
-            crate::run(vec![Input::new("list", Ok(text.into()), Origin::Named)], &settings, &|_| Ok(Vec::new()));
+        let settings = Settings {
+            set: vec![OVERLAY.to_owned()],
+            only: vec!["ytt".to_owned()],
+            ..Settings::default()
+        };
+        let outcome = crate::run(
+            vec![Input::new("list", Ok(text.into()), Origin::Named)],
+            &settings,
+            &|_| Ok(Vec::new()),
+        );
         assert!(!outcome.report(View::default()).is_empty());
         let output = String::from_utf8(outcome.manifests().into_owned()).unwrap();
         (outcome.exit_code() == 0).then(|| read(&output).expect("the output is unreadable")["items"].clone())
@@ -91,7 +118,10 @@ pub fn scanner(text: &str) {
 /// A path, and after a line break its value.
 pub fn istio_path(text: &str) {
     let (path, value) = text.split_once('\n').unwrap_or((text, ""));
-    let (patch, mut object) = (Patch::new(path, &yaml::read(value).unwrap_or_default()), yaml::read(POD).unwrap());
+    let (patch, mut object) = (
+        Patch::new(path, &yaml::read(value).unwrap_or_default()),
+        yaml::read(POD).unwrap(),
+    );
     let before = object.clone();
     if matches!(patch.apply(&mut object), Ok(Effect::AlreadyDone)) {
         assert_eq!(object, before, "a patch that was done already changed the object");
@@ -99,11 +129,22 @@ pub fn istio_path(text: &str) {
 }
 
 pub fn ytt_overlay(text: &str) {
-    if ytt::parse(&Source { name: "overlay.yaml".to_owned(), text: text.to_owned() }).is_ok() {
-        let settings =
-            Settings { set: vec![format!("ytt.inline={text}")], only: vec!["ytt".to_owned()], ..Settings::default() };
-        let outcome =
-            crate::run(vec![Input::new("pod.yaml", Ok(POD.into()), Origin::Named)], &settings, &|_| Ok(Vec::new()));
+    if ytt::parse(&Source {
+        name: "overlay.yaml".to_owned(),
+        text: text.to_owned(),
+    })
+    .is_ok()
+    {
+        let settings = Settings {
+            set: vec![format!("ytt.inline={text}")],
+            only: vec!["ytt".to_owned()],
+            ..Settings::default()
+        };
+        let outcome = crate::run(
+            vec![Input::new("pod.yaml", Ok(POD.into()), Origin::Named)],
+            &settings,
+            &|_| Ok(Vec::new()),
+        );
         assert!(!outcome.report(View::default()).is_empty());
         assert_eq!(outcome.manifests().is_empty(), outcome.exit_code() != 0);
     }
@@ -114,7 +155,10 @@ pub fn selector(text: &str) {
         pattern.matches("till");
     }
     let labels = json!({"app": "till", "n": "5"});
-    if let (Ok(once), Ok(twice)) = (Selector::try_from(text.to_owned()), Selector::try_from(format!("{text},{text}"))) {
+    if let (Ok(once), Ok(twice)) = (
+        Selector::try_from(text.to_owned()),
+        Selector::try_from(format!("{text},{text}")),
+    ) {
         assert_eq!(once.matches(&labels), twice.matches(&labels));
     }
 }
@@ -135,5 +179,8 @@ pub fn gce_conf(text: &str) {
     ini.remove("api-endpoint");
     ini.set("local-zone", "b");
     let reread = Ini::parse(&ini.text());
-    assert_eq!((reread.get("local-zone"), reread.get("api-endpoint")), (Some("b"), None));
+    assert_eq!(
+        (reread.get("local-zone"), reread.get("api-endpoint")),
+        (Some("b"), None)
+    );
 }

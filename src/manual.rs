@@ -35,14 +35,27 @@ pub fn explain(name: &str) -> Result<String, String> {
             let introduced = format!("An example, before (-) and after (+):\n\n{EXAMPLE_FENCE}");
             Ok(format!("# {}", section.replace(EXAMPLE_FENCE, &introduced)))
         }
-        None => Err(format!("there is no overlay or finding code `{name}`; {}", did_you_mean(name, names_and_codes()))),
+        None => Err(format!(
+            "there is no overlay or finding code `{name}`; {}",
+            did_you_mean(name, names_and_codes())
+        )),
     }
 }
 
 /// The first sentence under a page's title.
 pub(crate) fn gist(page: &str) -> String {
-    let paragraph = page.lines().skip(2).take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ");
-    paragraph.split(". ").next().unwrap_or_default().trim_end_matches('.').to_owned()
+    let paragraph = page
+        .lines()
+        .skip(2)
+        .take_while(|line| !line.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ");
+    paragraph
+        .split(". ")
+        .next()
+        .unwrap_or_default()
+        .trim_end_matches('.')
+        .to_owned()
 }
 
 /// Every overlay and finding code, a line each.
@@ -86,8 +99,16 @@ mod tests {
     fn each_overlay_page_names_every_option() {
         for overlay in OVERLAYS {
             assert!(overlay.manual.starts_with(&format!("# {}\n\n", overlay.name)));
-            for option in (overlay.schema)()["properties"].as_object().into_iter().flat_map(|options| options.keys()) {
-                assert!(overlay.manual.contains(&format!("`{option}`")), "{} lacks {option}", overlay.name);
+            for option in (overlay.schema)()["properties"]
+                .as_object()
+                .into_iter()
+                .flat_map(|options| options.keys())
+            {
+                assert!(
+                    overlay.manual.contains(&format!("`{option}`")),
+                    "{} lacks {option}",
+                    overlay.name
+                );
             }
         }
     }

@@ -34,7 +34,15 @@ impl Outcome {
     ) -> Self {
         let files = files.into_iter().zip(edits).collect();
         let report_format = Format::Text;
-        Self { report, report_file: None, report_format, files, is_check, is_resource_list, objects }
+        Self {
+            report,
+            report_file: None,
+            report_format,
+            files,
+            is_check,
+            is_resource_list,
+            objects,
+        }
     }
 
     pub(crate) fn refused(findings: Vec<Finding>) -> Self {
@@ -68,7 +76,11 @@ impl Outcome {
     /// The whole output as one stream. Empty if the run failed, except that a ResourceList always comes back.
     pub fn manifests(&self) -> Cow<'_, [u8]> {
         let mut parts = self.manifest_parts();
-        if parts.len() == 1 { parts.remove(0) } else { parts.concat().into() }
+        if parts.len() == 1 {
+            parts.remove(0)
+        } else {
+            parts.concat().into()
+        }
     }
 
     /// Writes what [`Self::manifests`] returns, without holding all of it in memory. It makes many small writes.
@@ -78,7 +90,11 @@ impl Outcome {
 
     fn manifest_parts(&self) -> Vec<Cow<'_, [u8]>> {
         fn text<'f>((file, edits): &'f (File, Edits)) -> Cow<'f, str> {
-            if edits.is_empty() { Cow::Borrowed(&file.text) } else { edits.apply(&file.text).into() }
+            if edits.is_empty() {
+                Cow::Borrowed(&file.text)
+            } else {
+                edits.apply(&file.text).into()
+            }
         }
         let files: Vec<_> = self.files.iter().filter(|(file, _)| file.joins_stream).collect();
         match (self.report.verdict, &files[..]) {
@@ -101,7 +117,10 @@ impl Outcome {
     }
 
     fn changes(&self) -> impl Iterator<Item = (&File, Vec<u8>)> {
-        let files = self.files.iter().filter(|_| self.report.verdict == Verdict::Passed && !self.is_check);
+        let files = self
+            .files
+            .iter()
+            .filter(|_| self.report.verdict == Verdict::Passed && !self.is_check);
         let changed = files.filter(|(_, edits)| !edits.is_empty());
         changed.map(|(file, edits)| (file, file.encoding.encode_parts(edits.parts(&file.text)).concat()))
     }
@@ -127,7 +146,9 @@ impl Outcome {
 
     /// Records that the caller could not deliver the result. The exit code becomes 2.
     pub fn fail(&mut self, message: &str, help: &str) {
-        self.report.findings.push(Finding::new(code::IO_ERROR, message).help(help));
+        self.report
+            .findings
+            .push(Finding::new(code::IO_ERROR, message).help(help));
         self.report.changes.clear();
         self.report.verdict = Verdict::Refused;
     }
@@ -155,9 +176,15 @@ mod tests {
     fn only_the_items_that_change_are_written() {
         let items = format!("items:\n- {BETA}\n- {OTHER}\n- {BETA}\n");
         assert!(!rewrites_the_other_item(format!("kind: List\n{items}")));
-        assert!(!rewrites_the_other_item(format!("kind: ResourceList\n{items}").replace('\n', "\r\n")));
-        assert!(!rewrites_the_other_item(format!(r#"{{"kind": "ResourceList", "items": [{BETA}, {OTHER}, {BETA}]}}"#)));
+        assert!(!rewrites_the_other_item(
+            format!("kind: ResourceList\n{items}").replace('\n', "\r\n")
+        ));
+        assert!(!rewrites_the_other_item(format!(
+            r#"{{"kind": "ResourceList", "items": [{BETA}, {OTHER}, {BETA}]}}"#
+        )));
         // An alias that reaches across items keeps them together.
-        assert!(rewrites_the_other_item(format!("kind: List\nitems:\n- &a {BETA}\n- {OTHER}\n- *a\n")));
+        assert!(rewrites_the_other_item(format!(
+            "kind: List\nitems:\n- &a {BETA}\n- {OTHER}\n- *a\n"
+        )));
     }
 }

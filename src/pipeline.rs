@@ -41,12 +41,18 @@ pub fn run_with(
     renderer: Option<&dyn Renderer>,
 ) -> Outcome {
     on_own_threads(|| run_here(inputs, settings, files, renderer)).unwrap_or_else(|error| {
-        Outcome::refused(vec![Finding::new(code::IO_ERROR, format!("cannot start a thread: {error}"))])
+        Outcome::refused(vec![Finding::new(
+            code::IO_ERROR,
+            format!("cannot start a thread: {error}"),
+        )])
     })
 }
 
 fn on_own_threads(work: impl FnOnce() -> Outcome + Send) -> io::Result<Outcome> {
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().map_err(io::Error::other)?;
+    let pool = rayon::ThreadPoolBuilder::new()
+        .stack_size(STACK_BYTES)
+        .build()
+        .map_err(io::Error::other)?;
     // A caller that is a rayon thread would take up its other jobs while it waits, one inside the other, until its
     // stack overflows. So a plain thread does the waiting.
     thread::scope(|scope| {
@@ -73,20 +79,33 @@ fn run_here(
     if renderer.is_some_and(Renderer::renders_charts) {
         charts.take_own_files(&mut inputs, &exclude);
     }
-    let loaded = input::load(inputs, &exclude, &|name| settings.in_place && files.leads_out(name), &inspection);
-    let host = loaded.as_ref().ok().and_then(Loaded::resource_list).map(|(file, document, list)| FunctionConfig {
-        value: &list["functionConfig"],
-        file: &file.name,
-        text: file.body(document),
-        line: document.piece.line,
-    });
+    let loaded = input::load(
+        inputs,
+        &exclude,
+        &|name| settings.in_place && files.leads_out(name),
+        &inspection,
+    );
+    let host = loaded
+        .as_ref()
+        .ok()
+        .and_then(Loaded::resource_list)
+        .map(|(file, document, list)| FunctionConfig {
+            value: &list["functionConfig"],
+            file: &file.name,
+            text: file.body(document),
+            line: document.piece.line,
+        });
     let (layers, gathered) = Layers::gather(settings, host, source.as_ref());
     let mut outcome = match (gathered.and_then(|()| Config::new(&layers, read)), loaded) {
         (Ok(config), Ok(loaded)) => repair(loaded, &charts, config, settings, files, renderer)
             .unwrap_or_else(|finding| Outcome::refused(vec![finding])),
-        (config, loaded) => {
-            Outcome::refused(config.err().into_iter().chain(loaded.err().into_iter().flatten()).collect())
-        }
+        (config, loaded) => Outcome::refused(
+            config
+                .err()
+                .into_iter()
+                .chain(loaded.err().into_iter().flatten())
+                .collect(),
+        ),
     };
     if settings.trace.is_none() {
         outcome.report_file = layers.report_file();
@@ -114,12 +133,16 @@ fn repair(
     let request = settings.trace.as_deref().map(Request::parse).transpose()?;
     let wants_loose_files = config.steps.iter().any(|(overlay, _)| overlay.reads_loose_files());
     let edits_files = settings.in_place || config.check;
-    loaded.add_loose_files(wants_loose_files, edits_files, &config.exclude, &|path| outside.read(path))?;
+    loaded.add_loose_files(wants_loose_files, edits_files, &config.exclude, &|path| {
+        outside.read(path)
+    })?;
     let is_resource_list = loaded.resource_list().is_some();
     if is_resource_list {
         loaded.exclude_items(&config.exclude);
     }
-    loaded.findings.extend(loaded.run_as_generator(settings.config_folder.is_some()));
+    loaded
+        .findings
+        .extend(loaded.run_as_generator(settings.config_folder.is_some()));
     let count = loaded.objects.len();
     let mut unexamined = Unexamined::default();
     for object in &loaded.objects {
@@ -127,9 +150,22 @@ fn repair(
     }
     let has_charts = !charts.roots.is_empty();
     let helm = renderer.filter(|renderer| renderer.renders_charts() && (has_charts || !settings.values.is_empty()));
-    let helm = helm.map(|renderer| helm::Run { charts, config: &config, settings, outside, renderer });
+    let helm = helm.map(|renderer| helm::Run {
+        charts,
+        config: &config,
+        settings,
+        outside,
+        renderer,
+    });
     let edited_charts = if helm.is_some() { &charts.given } else { &HashSet::new() };
-    let mut tree = kustomize::load(&mut loaded, outside, &config.exclude, edits_files, edited_charts, &mut unexamined)?;
+    let mut tree = kustomize::load(
+        &mut loaded,
+        outside,
+        &config.exclude,
+        edits_files,
+        edited_charts,
+        &mut unexamined,
+    )?;
     if !edits_files {
         loaded.keep_instructions_off_stdout();
     }
@@ -141,22 +177,46 @@ fn repair(
     }
     let has_idle_charts = has_charts && helm.is_none();
     let not_rendered = charts.not_rendered(&loaded).filter(|_| has_idle_charts);
-    let left_alone = loaded.summarise(&mut unexamined, has_idle_charts).into_iter().chain(not_rendered);
+    let left_alone = loaded
+        .summarise(&mut unexamined, has_idle_charts)
+        .into_iter()
+        .chain(not_rendered);
 
     // What no kustomization names is one stream. The rest stands in it as evidence only.
-    let Loaded { mut files, objects, places, mut findings, .. } = loaded;
+    let Loaded {
+        mut files,
+        objects,
+        places,
+        mut findings,
+        ..
+    } = loaded;
     if let Some(request) = &request {
-        let trees = kustomize::Run { tree: &tree, config: &config, files: &files, outside, renderer };
+        let trees = kustomize::Run {
+            tree: &tree,
+            config: &config,
+            files: &files,
+            outside,
+            renderer,
+        };
         let mut renderings = trees.renderings()?;
         let mut failures = Vec::new();
         if let Some(helm) = &helm {
             renderings.extend(helm.renderings(&mut failures)?);
         }
         unexamined.charts += failures.len();
-        let steps =
-            trace::Run { request, config: &config, files: &files, renderings: &renderings }.steps(objects, places)?;
+        let steps = trace::Run {
+            request,
+            config: &config,
+            files: &files,
+            renderings: &renderings,
+        }
+        .steps(objects, places)?;
         let report = Report::new(Verdict::Passed, count, Vec::new(), left_alone.chain(failures).collect());
-        return Ok(Outcome::of_report(Report { unexamined, trace: Some(steps), ..report }));
+        return Ok(Outcome::of_report(Report {
+            unexamined,
+            trace: Some(steps),
+            ..report
+        }));
     }
     let read_count = objects.len();
     let is_apart = |purpose: &Purpose| matches!(purpose, Purpose::Evidence | Purpose::Instruction);
@@ -171,10 +231,20 @@ fn repair(
         found.retain(|finding| !object(finding).is_some_and(|object| is_apart(&object.purpose)));
     }
     if !tree.is_empty() {
-        let run = kustomize::Run { tree: &tree, config: &config, files: &files, outside, renderer };
+        let run = kustomize::Run {
+            tree: &tree,
+            config: &config,
+            files: &files,
+            outside,
+            renderer,
+        };
         found = Some(run.repair(&mut histories, found)?);
     }
-    findings.extend(left_alone.chain(config.findings.iter().cloned()).chain(found.into_iter().flatten()));
+    findings.extend(
+        left_alone
+            .chain(config.findings.iter().cloned())
+            .chain(found.into_iter().flatten()),
+    );
     // What the overlays counted is summed up once, with the charts.
     let mut tallies = Vec::new();
     match &helm {
@@ -200,7 +270,10 @@ fn repair(
     // A template is no part of a stream, so its changes are made only in place.
     let awaits_write = !settings.in_place && written.changes.len() > plain_changes;
 
-    let verdict = if findings.iter().any(|finding| config.fail_on.is_some_and(|least| finding.severity >= least)) {
+    let verdict = if findings
+        .iter()
+        .any(|finding| config.fail_on.is_some_and(|least| finding.severity >= least))
+    {
         Verdict::Findings
     } else if config.check && !written.changes.is_empty() {
         Verdict::Changes
@@ -211,13 +284,34 @@ fn repair(
     };
     if is_resource_list && verdict != Verdict::Passed {
         // A host gets its items back as they came, with the reasons.
-        let as_read = histories.iter().take(read_count).map(History::reverted).collect::<Vec<_>>();
+        let as_read = histories
+            .iter()
+            .take(read_count)
+            .map(History::reverted)
+            .collect::<Vec<_>>();
         let as_proposed = |_: &[Finding]| krm::results(&findings, &histories, false);
         written.edits = output::write(&files, &Results::new(&as_read), &mut Vec::new(), &as_proposed)?.edits;
     }
     let report = Report::new(verdict, count + rendered.objects, written.changes, findings);
-    let report = Report { unexamined, is_check: config.check, awaits_write, proofs: rendered.proofs, ..report };
+    let report = Report {
+        unexamined,
+        is_check: config.check,
+        awaits_write,
+        proofs: rendered.proofs,
+        ..report
+    };
     let kube_version = Some(config.plan.kube_version);
-    let report = Report { kube_version, is_kube_version_assumed: config.is_kube_version_assumed, ..report };
-    Ok(Outcome::new(report, files, written.edits, histories, config.check, is_resource_list))
+    let report = Report {
+        kube_version,
+        is_kube_version_assumed: config.is_kube_version_assumed,
+        ..report
+    };
+    Ok(Outcome::new(
+        report,
+        files,
+        written.edits,
+        histories,
+        config.check,
+        is_resource_list,
+    ))
 }

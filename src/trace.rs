@@ -30,14 +30,26 @@ impl Run<'_> {
         let mut origins = Vec::new();
         for rendering in self.renderings {
             for (position, value) in rendering.objects.iter().enumerate() {
-                objects.push(Arrival { body: value.clone().into(), purpose: Purpose::Manifest, place: places.len() });
+                objects.push(Arrival {
+                    body: value.clone().into(),
+                    purpose: Purpose::Manifest,
+                    place: places.len(),
+                });
                 origins.push((rendering, position));
             }
             let folders = rendering.folder.split('/').filter(|folder| !folder.is_empty());
-            places.push(Place { folders: folders.map(str::to_owned).collect() });
+            places.push(Place {
+                folders: folders.map(str::to_owned).collect(),
+            });
         }
-        let Config { plan, steps: overlays, .. } = self.config;
-        let namespace = self.config.namespace.clone().or_else(|| account::infer_namespace(&objects));
+        let Config {
+            plan, steps: overlays, ..
+        } = self.config;
+        let namespace = self
+            .config
+            .namespace
+            .clone()
+            .or_else(|| account::infer_namespace(&objects));
         let mut stream = Stream::new(objects, &places, namespace.as_deref(), schema::is_cluster_scoped);
         // The graph knows only the current APIs.
         let migrations = overlays.iter().filter(|(overlay, _)| overlay.is_migration);
@@ -55,11 +67,22 @@ impl Run<'_> {
                 None => finding,
             }
         };
-        let (roles, mut findings): (Vec<_>, Vec<_>) =
-            steps.into_iter().map(|step| (step.role, at_source(step.finding))).unzip();
-        let as_read: Vec<History> = stream.into_histories().iter().take(read_count).map(History::reverted).collect();
+        let (roles, mut findings): (Vec<_>, Vec<_>) = steps
+            .into_iter()
+            .map(|step| (step.role, at_source(step.finding)))
+            .unzip();
+        let as_read: Vec<History> = stream
+            .into_histories()
+            .iter()
+            .take(read_count)
+            .map(History::reverted)
+            .collect();
         output::write(self.files, &Results::new(&as_read), &mut findings, &|_| Vec::new())?;
-        Ok(roles.into_iter().zip(findings).map(|(role, finding)| Step { role, finding }).collect())
+        Ok(roles
+            .into_iter()
+            .zip(findings)
+            .map(|(role, finding)| Step { role, finding })
+            .collect())
     }
 }
 
@@ -72,13 +95,20 @@ fn flaws(stream: &Stream, plan: &Plan, steps: &[Step], refusals: Vec<Finding>) -
         let object = finding.id().and_then(|id| stream.get(id));
         plan.skipped_codes.contains(finding.code.name) || object.is_some_and(|object| object.skips(finding.code.name))
     };
-    findings.into_iter().skip(steps.len()).filter(|finding| !is_skipped(finding)).collect()
+    findings
+        .into_iter()
+        .skip(steps.len())
+        .filter(|finding| !is_skipped(finding))
+        .collect()
 }
 
 /// Each flaw follows the first hop of its object, and an error ends the way there. An object of a misspelt kind is no
 /// hop, and may be the one that a way misses.
 fn with_flaws(steps: Vec<Step>, flaws: Vec<Finding>) -> Vec<Step> {
-    let fault = |finding| Step { role: Role::Fault, finding };
+    let fault = |finding| Step {
+        role: Role::Fault,
+        finding,
+    };
     let (misspelt, others): (Vec<_>, Vec<_>) = flaws.into_iter().partition(|flaw| flaw.code == code::MISSPELT_KIND);
     let mut by_object = HashMap::<Option<Id>, Vec<Finding>>::new();
     for flaw in others.into_iter().filter(|flaw| flaw.id().is_some()) {
@@ -90,11 +120,16 @@ fn with_flaws(steps: Vec<Step>, flaws: Vec<Finding>) -> Vec<Step> {
         for step in way {
             all.push(step.clone());
             let id = step.finding.id();
-            let Some(own) = by_object.get(&id).filter(|_| met.insert(id)) else { continue };
+            let Some(own) = by_object.get(&id).filter(|_| met.insert(id)) else {
+                continue;
+            };
             all.extend(own.iter().cloned().map(fault));
             if matches!(step.role, Role::Hop(_)) && own.iter().any(|flaw| flaw.severity == Severity::Error) {
                 let finding = Finding::new(code::STEP, "at this object, as the API server refuses it");
-                all.push(Step { role: Role::End(Fate::Stops), finding });
+                all.push(Step {
+                    role: Role::End(Fate::Stops),
+                    finding,
+                });
                 break;
             }
         }

@@ -18,8 +18,13 @@ fn examples() -> Vec<PathBuf> {
 /// The arguments of the first `lbfix` command in one of the README's `sh` blocks, and the file on its stdin.
 fn command_in(readme: &str) -> Option<(Vec<String>, Option<String>)> {
     let joined = readme.replace("\\\n", " ");
-    let blocks = joined.split("```sh\n").skip(1).filter_map(|rest| rest.split("```").next());
-    let line = blocks.flat_map(str::lines).find_map(|line| line.strip_prefix("lbfix "))?;
+    let blocks = joined
+        .split("```sh\n")
+        .skip(1)
+        .filter_map(|rest| rest.split("```").next());
+    let line = blocks
+        .flat_map(str::lines)
+        .find_map(|line| line.strip_prefix("lbfix "))?;
     let (mut words, mut args, mut stdin) = (shlex::split(line)?.into_iter(), Vec::new(), None);
     while let Some(word) = words.next() {
         match word.as_str() {
@@ -33,21 +38,35 @@ fn command_in(readme: &str) -> Option<(Vec<String>, Option<String>)> {
 
 fn faults(folder: &Path) -> Vec<String> {
     let Some((args, stdin)) = command_in(&support::read(folder.join("README.md"))) else {
-        return vec![format!("{}: README.md has no lbfix command in an sh block", folder.display())];
+        return vec![format!(
+            "{}: README.md has no lbfix command in an sh block",
+            folder.display()
+        )];
     };
     let is_trace = args.iter().any(|arg| arg == "--trace");
-    let run = command::run(command::lbfix().args(args), &stdin.map(support::read).unwrap_or_default());
+    let run = command::run(
+        command::lbfix().args(args),
+        &stdin.map(support::read).unwrap_or_default(),
+    );
     // The story of a trace is a request that stops.
     if run.code != Some(is_trace.into()) {
         return vec![format!("{}: exit {:?}:\n{}", folder.display(), run.code, run.stderr)];
     }
-    assert_ne!(run.stdout, support::read(folder.join("input.yaml")), "{} shows no change", folder.display());
+    assert_ne!(
+        run.stdout,
+        support::read(folder.join("input.yaml")),
+        "{} shows no change",
+        folder.display()
+    );
 
     let printed = match is_trace {
         true => vec![("trace.txt", run.stdout + &run.stderr)],
         false => vec![("output.yaml", run.stdout), ("report.txt", run.stderr)],
     };
-    printed.into_iter().filter_map(|(name, got)| outdated(&folder.join(name), &got)).collect()
+    printed
+        .into_iter()
+        .filter_map(|(name, got)| outdated(&folder.join(name), &got))
+        .collect()
 }
 
 fn outdated(path: &Path, got: &str) -> Option<String> {
@@ -56,7 +75,10 @@ fn outdated(path: &Path, got: &str) -> Option<String> {
     }
     let expected = support::read(path);
     let diff = (expected != got).then(|| support::diff(&expected, got))?;
-    Some(format!("{} is out of date; scripts/renew-examples rewrites it:\n{diff}", path.display()))
+    Some(format!(
+        "{} is out of date; scripts/renew-examples rewrites it:\n{diff}",
+        path.display()
+    ))
 }
 
 #[test]
@@ -69,7 +91,10 @@ fn the_index_links_to_every_example() {
     let index = support::read("examples/README.md");
     for folder in examples() {
         let name = folder.file_name().unwrap().to_string_lossy();
-        assert!(index.contains(&format!("]({name}/)")), "examples/README.md has no link to {name}/");
+        assert!(
+            index.contains(&format!("]({name}/)")),
+            "examples/README.md has no link to {name}/"
+        );
     }
 }
 
@@ -84,6 +109,8 @@ fn the_picture_in_the_readme_is_the_coloured_report_of_its_command() {
     // The bright half of the palette reads better on black.
     let mut palette = anstyle_svg::WIN10_CONSOLE;
     palette.0.copy_within(8.., 0);
-    let picture = anstyle_svg::Term::new().palette(palette).render_svg(run.stderr.trim_end());
+    let picture = anstyle_svg::Term::new()
+        .palette(palette)
+        .render_svg(run.stderr.trim_end());
     support::assert_no_faults(outdated(Path::new(PICTURE), &picture).as_slice());
 }

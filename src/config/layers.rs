@@ -54,10 +54,17 @@ impl Layers {
         host: Option<FunctionConfig>,
         file: Option<&Result<Source, Finding>>,
     ) -> (Self, Result<(), Finding>) {
-        let mut layers = Self { spec: Value::Object(Map::new()), ..Self::default() };
+        let mut layers = Self {
+            spec: Value::Object(Map::new()),
+            ..Self::default()
+        };
         let mut from_host = Ok(());
         if let Some(host) = host.filter(|host| !host.value.is_null()) {
-            let text = ConfigText { file: host.file.to_owned(), body: host.text, line: host.line };
+            let text = ConfigText {
+                file: host.file.to_owned(),
+                body: host.text,
+                line: host.line,
+            };
             from_host = layers.add_object(host.value, text, &"functionConfig".into());
         }
         let mut from_file = Ok(());
@@ -98,7 +105,10 @@ impl Layers {
         let mut documents = source.documents()?;
         documents.retain(|(_, parsed)| !parsed.value.is_null());
         let [(piece, parsed)] = &documents[..] else {
-            let message = format!("a config is one LbFix object, but this file holds {} documents", documents.len());
+            let message = format!(
+                "a config is one LbFix object, but this file holds {} documents",
+                documents.len()
+            );
             let help = "start from the plugin.yaml that comes with lbfix";
             return Err(Finding::new(code::BAD_CONFIG, message).help(help).in_file(&source.name));
         };
@@ -107,7 +117,11 @@ impl Layers {
             body: source.text[piece.body.clone()].to_owned().into(),
             line: piece.line,
         };
-        if let Some(twice) = parsed.remarks.iter().find(|remark| remark.oddity == yaml::Oddity::DuplicateKey) {
+        if let Some(twice) = parsed
+            .remarks
+            .iter()
+            .find(|remark| remark.oddity == yaml::Oddity::DuplicateKey)
+        {
             let finding = options::bad(&twice.path, "is written twice").help("to give several entries, make a list");
             return Err(text.locate(finding, &twice.path));
         }
@@ -123,14 +137,21 @@ impl Layers {
         self.texts.push(text);
         for (key, value) in object["spec"].fields().filter(|(_, value)| !value.is_null()) {
             let parts: Vec<(Path, &Value)> = match value.as_object().filter(|_| key == "overlays") {
-                Some(overlays) => {
-                    overlays.iter().map(|(name, entry)| (Path::from("overlays").key(name), entry)).collect()
-                }
+                Some(overlays) => overlays
+                    .iter()
+                    .map(|(name, entry)| (Path::from("overlays").key(name), entry))
+                    .collect(),
                 None => vec![(Path::default().key(key), value)],
             };
             for (path, value) in parts {
                 path.put(&mut self.spec, value.clone());
-                self.set_by.push((path.clone(), SetBy::Document { document, path: base.at("spec").join(&path.0) }));
+                self.set_by.push((
+                    path.clone(),
+                    SetBy::Document {
+                        document,
+                        path: base.at("spec").join(&path.0),
+                    },
+                ));
             }
         }
         for (key, value) in object["data"].fields() {
@@ -191,7 +212,8 @@ impl Layers {
         for (key, names) in lists {
             let mut list = self.spec[key].items().to_vec();
             for name in names {
-                self.set_by.push((Path::from(key).index(list.len()), SetBy::Flag(format!("--{key}"))));
+                self.set_by
+                    .push((Path::from(key).index(list.len()), SetBy::Flag(format!("--{key}"))));
                 list.push(name.as_str().into());
                 Path::from(key).put(&mut self.spec, list.clone().into());
             }
@@ -241,13 +263,21 @@ fn check_header(object: &Value) -> Result<(), Finding> {
     }
     if kind == "LbFix" && api_version != API_VERSION && (api_version != "v1" || object.get("spec").is_some()) {
         let help = format!("write {API_VERSION}, or upgrade lbfix if the config was written for a later one");
-        return Err(options::bad("apiVersion", format!("{api_version:?} is not one that this lbfix reads")).help(help));
+        return Err(options::bad(
+            "apiVersion",
+            format!("{api_version:?} is not one that this lbfix reads"),
+        )
+        .help(help));
     }
     // `argsOneLiner` is kustomize's, for a legacy plugin.
     let known = ["apiVersion", "kind", "metadata", "spec", "data", "argsOneLiner"];
     if let Some((key, _)) = object.fields().find(|(key, _)| !known.contains(&key.as_str())) {
         let is_spec_key = schema::spec()["properties"].get(key).is_some();
-        let help = if is_spec_key { "move it under `spec`".to_owned() } else { did_you_mean(key, known) };
+        let help = if is_spec_key {
+            "move it under `spec`".to_owned()
+        } else {
+            did_you_mean(key, known)
+        };
         return Err(options::unknown(Path::default().key(key), format!("unknown key `{key}`")).help(help));
     }
     for key in ["spec", "data"] {

@@ -116,7 +116,11 @@ impl Config {
         if kube_version.major != 1 {
             return Err(options::bad("kubeVersion", "names no Kubernetes release").help("give one such as \"1.34\""));
         }
-        if spec.namespace.as_ref().is_some_and(|namespace| !names::is_dns_label(namespace)) {
+        if spec
+            .namespace
+            .as_ref()
+            .is_some_and(|namespace| !names::is_dns_label(namespace))
+        {
             return Err(
                 options::bad("namespace", "is not a namespace name").help("use lower-case letters, digits and -")
             );
@@ -132,12 +136,18 @@ impl Config {
             if !runs && !plan.configured.contains(overlay.name) {
                 continue;
             }
-            let loader = Loader { read, folders: layers.folders_for(&path.at("file")) };
+            let loader = Loader {
+                read,
+                folders: layers.folders_for(&path.at("file")),
+            };
             let step = (overlay.configure)(&entries(&path, given, overlay.is_automatic), &loader)?;
             if runs {
                 steps.push((overlay, step));
             } else if !spec.skip.iter().any(|name| name == overlay.name) {
-                let message = format!("the options of {} have no effect, as `only` leaves it out", overlay.name);
+                let message = format!(
+                    "the options of {} have no effect, as `only` leaves it out",
+                    overlay.name
+                );
                 findings.push(Finding::new(code::OVERLAY_NOT_RUN, message).help("add it to `only` to run it"));
             }
         }
@@ -189,14 +199,26 @@ fn entries(path: &Path, given: Option<&Value>, is_automatic: bool) -> Vec<(Path,
 
 fn plan(spec: &Spec, kube_version: Version) -> Result<Plan, Finding> {
     let known = |path: Path, name: &str, with_codes: bool| {
-        let names: Vec<_> = if with_codes { overlay::names_and_codes().collect() } else { overlay::names().collect() };
+        let names: Vec<_> = if with_codes {
+            overlay::names_and_codes().collect()
+        } else {
+            overlay::names().collect()
+        };
         names.iter().copied().find(|known| *known == name).ok_or_else(|| {
-            let what = if with_codes { "overlay or finding code" } else { "overlay" };
+            let what = if with_codes {
+                "overlay or finding code"
+            } else {
+                "overlay"
+            };
             options::unknown(path, format!("there is no {what} `{name}`")).help(did_you_mean(name, names))
         })
     };
     let list = |key: &'static str, names: &[String]| -> Result<BTreeSet<&'static str>, Finding> {
-        names.iter().enumerate().map(|(index, name)| known(Path::from(key).index(index), name, key == "skip")).collect()
+        names
+            .iter()
+            .enumerate()
+            .map(|(index, name)| known(Path::from(key).index(index), name, key == "skip"))
+            .collect()
     };
     let enable = list("enable", &spec.enable)?;
     let only = list("only", &spec.only)?;
@@ -212,11 +234,25 @@ fn plan(spec: &Spec, kube_version: Version) -> Result<Plan, Finding> {
     let enabled_by_name = &enable | &only;
     let mut running = enabled_by_name.clone();
     if only.is_empty() {
-        running.extend(OVERLAYS.iter().filter(|overlay| overlay.is_automatic).map(|overlay| overlay.name));
+        running.extend(
+            OVERLAYS
+                .iter()
+                .filter(|overlay| overlay.is_automatic)
+                .map(|overlay| overlay.name),
+        );
         running.extend(&configured);
     }
     running.retain(|name| !skip.contains(name));
     let running_overlays = OVERLAYS.iter().filter(|overlay| running.contains(overlay.name));
-    let tasks = running_overlays.filter_map(|overlay| Some((overlay.task?, overlay.name))).collect();
-    Ok(Plan { kube_version, running, tasks, enabled_by_name, configured, skipped_codes: skip })
+    let tasks = running_overlays
+        .filter_map(|overlay| Some((overlay.task?, overlay.name)))
+        .collect();
+    Ok(Plan {
+        kube_version,
+        running,
+        tasks,
+        enabled_by_name,
+        configured,
+        skipped_codes: skip,
+    })
 }

@@ -17,7 +17,10 @@ pub fn entry(overlay: &Registered) -> Value {
 pub fn json_schema() -> String {
     let one_or_many = |name: &str| {
         let entry = json!({"$ref": format!("#/$defs/{name}")});
-        (name.to_owned(), json!({"anyOf": [entry, {"type": "array", "items": entry}, {"type": "null"}]}))
+        (
+            name.to_owned(),
+            json!({"anyOf": [entry, {"type": "array", "items": entry}, {"type": "null"}]}),
+        )
     };
     let mut spec = spec();
     let keys = &mut spec["properties"];

@@ -62,7 +62,11 @@ fn only_entry(spec: &Value, name: &str) -> Result<Path, Finding> {
 }
 
 fn alternatives(schema: &Value) -> Vec<&Value> {
-    let nested = schema["anyOf"].items().iter().chain(schema["oneOf"].items()).flat_map(alternatives);
+    let nested = schema["anyOf"]
+        .items()
+        .iter()
+        .chain(schema["oneOf"].items())
+        .flat_map(alternatives);
     std::iter::once(schema).chain(nested).collect()
 }
 
@@ -73,8 +77,10 @@ fn property<'s>(schema: &'s Value, key: &str) -> &'s Value {
 
 fn typed(text: &str, schema: &Value) -> Result<Value, yaml::SyntaxError> {
     let all = alternatives(schema);
-    let types: Vec<&str> =
-        all.iter().flat_map(|schema| schema["type"].texts().chain(schema["type"].as_str())).collect();
+    let types: Vec<&str> = all
+        .iter()
+        .flat_map(|schema| schema["type"].texts().chain(schema["type"].as_str()))
+        .collect();
     let allows = |name: &str| types.contains(&name);
     let lists_strings = all.iter().any(|schema| schema["items"]["type"] == "string");
     let as_yaml = yaml::read(text);
@@ -103,7 +109,11 @@ mod tests {
             ("daemonset.target.name", "123", json!("123")),
             ("daemonset.optional", "true", json!(true)),
             (r"daemonset.nodeSelector.example\.com/edge", "true", json!("true")),
-            ("daemonset.tolerations", "[{operator: Exists}]", json!([{"operator": "Exists"}])),
+            (
+                "daemonset.tolerations",
+                "[{operator: Exists}]",
+                json!([{"operator": "Exists"}]),
+            ),
             ("ingress-nginx.version", "1.10", json!("1.10")),
             ("ingress-gce.gceNodes", "a{1,3}", json!("a{1,3}")),
             ("istio-canary.canaryHash", "", json!("")),

@@ -12,8 +12,15 @@ const SWITCHES: [&str; 7] = [
     "--disable-openapi-validation",
     "--create-namespace",
 ];
-const OPTIONS: [&str; 7] =
-    ["--set", "--set-string", "--set-json", "--set-literal", "--api-versions", "-a", "--name-template"];
+const OPTIONS: [&str; 7] = [
+    "--set",
+    "--set-string",
+    "--set-json",
+    "--set-literal",
+    "--api-versions",
+    "-a",
+    "--name-template",
+];
 /// Helm takes a URL in place of each file.
 const FILE_OPTIONS: [&str; 3] = ["--values", "-f", "--set-file"];
 /// These have a flag of lbfix's own, as the overlays must know them too.
@@ -23,7 +30,9 @@ pub fn check(arguments: &[String]) -> Result<(), Finding> {
     let refusal = |problem: String, help: String| Err(Finding::new(code::BAD_CONFIG, problem).help(help));
     let mut words = arguments.iter().map(String::as_str);
     while let Some(word) = words.next() {
-        let (flag, value) = word.split_once('=').map_or((word, None), |(flag, value)| (flag, Some(value)));
+        let (flag, value) = word
+            .split_once('=')
+            .map_or((word, None), |(flag, value)| (flag, Some(value)));
         if SWITCHES.contains(&flag) {
             continue;
         } else if OWN_OPTIONS.contains(&flag) {
@@ -55,7 +64,12 @@ mod tests {
     #[test]
     fn only_known_flags_with_local_files_pass() {
         let passes = |line: &str| check(&line.split(' ').map(str::to_owned).collect::<Vec<_>>()).is_ok();
-        for line in ["--set=url=https://a", "--set a=b --no-hooks", "-f prod.yaml", "--values=a.yaml,b.yaml"] {
+        for line in [
+            "--set=url=https://a",
+            "--set a=b --no-hooks",
+            "-f prod.yaml",
+            "--values=a.yaml,b.yaml",
+        ] {
             assert!(passes(line), "{line}");
         }
         for line in [

@@ -51,12 +51,22 @@ fn printed_ports(coverage: &Coverage, object: &Object, change: &Change) -> Vec<F
 fn old_shapes_in_values(coverage: &Coverage, object: &Object, change: &Change) -> Vec<Finding> {
     let (old, new) = (Schema::of(&object.value).layout(), Schema::of(&change.after).layout());
     let finding = |site: Site| {
-        let holder = if site.item().label == Label::Printed { site.other(site.item().parent?) } else { site };
+        let holder = if site.item().label == Label::Printed {
+            site.other(site.item().parent?)
+        } else {
+            site
+        };
         let path = path_of(holder, object).filter(|path| path.starts_with(&"spec".into()))?;
-        let now = change.moves.iter().find(|(_, was)| **was == path).map_or(&path, |(now, _)| now);
+        let now = change
+            .moves
+            .iter()
+            .find(|(_, was)| **was == path)
+            .map_or(&path, |(now, _)| now);
         let shape = format!("{} {}", change.after["apiVersion"].text(), change.after["kind"].text());
-        let message =
-            format!("values that are printed into {} here must now have the shape of {shape}", path.without_indexes());
+        let message = format!(
+            "values that are printed into {} here must now have the shape of {shape}",
+            path.without_indexes()
+        );
         let finding = Finding::new(code::HELM_BEHAVIOUR, message).help("convert them in each release that sets them");
         let is_another_type = *now != path && object.value["kind"] != change.after["kind"];
         (is_another_type || old.at(&path).has_more_than(new.at(now)))
@@ -67,19 +77,27 @@ fn old_shapes_in_values(coverage: &Coverage, object: &Object, change: &Change) -
         site.item().label != Label::Dash && actions.iter().any(|action| site.template.prints_values(action))
     };
     let spec = site_of(coverage.chart, object, &"spec".into());
-    spec.into_iter().flat_map(Site::descendants).filter(prints_values).filter_map(finding).collect()
+    spec.into_iter()
+        .flat_map(Site::descendants)
+        .filter(prints_values)
+        .filter_map(finding)
+        .collect()
 }
 
 /// What a controller needs follows from its flags, so other flags may need another fix.
 fn flags_from_values(coverage: &Coverage, object: &Object, change: &Change) -> Option<Finding> {
     let depends_on_values = |(_, site): &(Path, Site)| {
         let actions = site.template.actions_in(site.value().unwrap_or_default());
-        actions.iter().any(|action| site.template.text[action.body.clone()].contains(".Values"))
+        actions
+            .iter()
+            .any(|action| site.template.text[action.body.clone()].contains(".Values"))
     };
     let (list, _) = flag_lists(coverage.chart, object).into_iter().find(depends_on_values)?;
     let message = "these flags depend on values, and the fix is made for those that were given";
     let help = "run again with --values for each release that sets other flags, such as another class or scope";
-    let finding = Finding::new(code::HELM_BEHAVIOUR, message).with_severity(Severity::Note).help(help);
+    let finding = Finding::new(code::HELM_BEHAVIOUR, message)
+        .with_severity(Severity::Note)
+        .help(help);
     let image = list.split_last()?.0.at("image");
     at_field(coverage, object, &list, finding).filter(|_| image.get(&object.value) != image.get(&change.after))
 }
@@ -91,7 +109,9 @@ fn idle_autoscalers(coverage: &Coverage, object: &Object, change: &Change) -> Ve
     let finding = |spot: Spot| {
         let message =
             format!("it is now a {now}, and this autoscaler, which none of the given values renders, may aim at it");
-        Finding::new(code::HELM_BEHAVIOUR, message).help(coverage.way_to_cover(spot)).located(chart.locate_spot(spot))
+        Finding::new(code::HELM_BEHAVIOUR, message)
+            .help(coverage.way_to_cover(spot))
+            .located(chart.locate_spot(spot))
     };
     autoscalers(chart)
         .filter(|&spot| was != now && !now.is_empty() && coverage.awaits_values(spot))
@@ -143,12 +163,19 @@ fn old_clusters(coverage: &Coverage, object: &Object, change: &Change) -> Option
         .around(site.branch())
         .take(1)
         .map(|branch| site.template.branches[site.template.branches[branch].first].opener);
-    let has_twin =
-        site.siblings().iter().any(|other| other.number != site.number && other.item().key() == Some("apiVersion"));
-    let tests = openers.filter(|_| has_twin).map(|opener| &site.template.actions[opener]);
+    let has_twin = site
+        .siblings()
+        .iter()
+        .any(|other| other.number != site.number && other.item().key() == Some("apiVersion"));
+    let tests = openers
+        .filter(|_| has_twin)
+        .map(|opener| &site.template.actions[opener]);
     let mut actions = site.template.actions_in(site.value()?).iter().chain(tests);
     let asks_cluster = actions.any(|action| {
-        let spot = Spot { file: site.file, at: action.range.start };
+        let spot = Spot {
+            file: site.file,
+            at: action.range.start,
+        };
         references::of(coverage.chart, spot).contains(&Reference::Capabilities)
     });
     let version = change.after["apiVersion"].text();
@@ -167,8 +194,9 @@ pub fn shared_gateway(
 ) -> Option<Finding> {
     let neighbour = Some(&objects[addition.beside]).filter(|_| addition.value["kind"] == "Gateway")?;
     let site = site_of(coverage.chart, neighbour, &"kind".into()).filter(|site| site.branch() != ROOT)?;
-    let is_shared =
-        all.iter().any(|other| other.value["kind"] == "HTTPRoute" && objects[other.beside].source != neighbour.source);
+    let is_shared = all
+        .iter()
+        .any(|other| other.value["kind"] == "HTTPRoute" && objects[other.beside].source != neighbour.source);
     let message = "the new Gateway renders only when this Ingress does, and routes in other templates need it too";
     let finding = Finding::new(code::HELM_BEHAVIOUR, message).help("move the Gateway into a template of its own");
     is_shared.then(|| finding.located(coverage.chart.locate_spot(site.spot())))

@@ -26,8 +26,9 @@ struct Group<'p> {
 pub fn all(chart: &Chart, goals: &[Goal], plan: &Plan) -> Vec<Change> {
     let mut groups = BTreeMap::new();
     for (fix, edits) in &plan.fixes {
-        let is_secret =
-            [result_of(fix, goals), &goals[fix.goal].old.objects[fix.position].value].into_iter().any(holds_secret);
+        let is_secret = [result_of(fix, goals), &goals[fix.goal].old.objects[fix.position].value]
+            .into_iter()
+            .any(holds_secret);
         for edit in edits {
             let own = chart
                 .template(edit.file)
@@ -44,7 +45,12 @@ pub fn all(chart: &Chart, goals: &[Goal], plan: &Plan) -> Vec<Change> {
             });
             group.edits.push(edit);
             group.is_secret |= is_secret;
-            let new: Reasons = fix.reasons.iter().filter(|reason| !group.reasons.contains(reason)).cloned().collect();
+            let new: Reasons = fix
+                .reasons
+                .iter()
+                .filter(|reason| !group.reasons.contains(reason))
+                .cloned()
+                .collect();
             group.reasons.extend(new);
         }
     }
@@ -62,22 +68,36 @@ fn change(chart: &Chart, goals: &[Goal], file: usize, group: Group, growth: &mut
         .fix
         .zip(chart.template(file))
         .map_or(0..text.len(), |(fix, own)| own.outline.document_at(fix.source.start));
-    let (before, after) = (&text[part.clone()], applied(text, part.clone(), group.edits.iter().copied()));
+    let (before, after) = (
+        &text[part.clone()],
+        applied(text, part.clone(), group.edits.iter().copied()),
+    );
     let old_line = 1 + chart.files[file].lines.line(part.start).0;
     let new_line = old_line.saturating_add_signed(*growth);
     *growth += count_lines(&after).cast_signed() - count_lines(before).cast_signed();
 
-    let first_edit = arranged(group.edits).first().map_or(part.start, |edit| edit.range.start);
-    let location = Location { excerpt: None, column: 0, ..chart.locate(file, first_edit..first_edit) };
+    let first_edit = arranged(group.edits)
+        .first()
+        .map_or(part.start, |edit| edit.range.start);
+    let location = Location {
+        excerpt: None,
+        column: 0,
+        ..chart.locate(file, first_edit..first_edit)
+    };
     let subject = group.fix.map(|fix| match (fix.addition, result_of(fix, goals)) {
         (Some(_), added) => (Action::Added, added),
         (None, Value::Null) => (Action::Removed, &goals[fix.goal].old.objects[fix.position].value),
         (None, _) => (Action::Changed, &goals[fix.goal].old.objects[fix.position].value),
     });
-    let shared =
-        || ObjectName { kind: loose_file::KIND.name.to_owned(), name: location.file.clone(), ..ObjectName::default() };
-    let (action, object) =
-        subject.map_or_else(|| (Action::Changed, shared()), |(action, value)| (action, ObjectName::of(value)));
+    let shared = || ObjectName {
+        kind: loose_file::KIND.name.to_owned(),
+        name: location.file.clone(),
+        ..ObjectName::default()
+    };
+    let (action, object) = subject.map_or_else(
+        || (Action::Changed, shared()),
+        |(action, value)| (action, ObjectName::of(value)),
+    );
     // Any line of values may hold a secret, so only those that change are shown.
     let diff = match subject {
         _ if group.is_secret => String::new(),
@@ -89,5 +109,8 @@ fn change(chart: &Chart, goals: &[Goal], file: usize, group: Group, growth: &mut
 
 fn result_of<'g>(fix: &Fix, goals: &'g [Goal]) -> &'g Value {
     let wanted = goals[fix.goal].wanted();
-    fix.addition.map_or_else(|| &wanted.changes[&fix.position].after, |number| &wanted.additions[number].value)
+    fix.addition.map_or_else(
+        || &wanted.changes[&fix.position].after,
+        |number| &wanted.additions[number].value,
+    )
 }

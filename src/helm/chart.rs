@@ -65,10 +65,26 @@ pub struct File {
 impl File {
     pub fn new(path: String, name: String, owner: String, bytes: Vec<u8>) -> Self {
         let (content, encoding) = content_of(path_in(&owner, &path), &bytes);
-        let secret_parts = if let Content::Template(template) = &content { secret_parts(template) } else { Vec::new() };
+        let secret_parts = if let Content::Template(template) = &content {
+            secret_parts(template)
+        } else {
+            Vec::new()
+        };
         let (lines, credentials) = (LineIndex::new(content.text()), credentials::in_source(content.text()));
         let (lock, is_excluded) = (None, false);
-        Self { path, name, owner, bytes, encoding, content, lock, is_excluded, lines, secret_parts, credentials }
+        Self {
+            path,
+            name,
+            owner,
+            bytes,
+            encoding,
+            content,
+            lock,
+            is_excluded,
+            lines,
+            secret_parts,
+            credentials,
+        }
     }
 
     pub fn text(&self) -> &str {
@@ -76,15 +92,27 @@ impl File {
     }
 
     pub fn may_spell_secret(&self, at: usize) -> bool {
-        self.template().is_none_or(|own| self.secret_parts.binary_search(&own.outline.document_at(at).start).is_ok())
+        self.template().is_none_or(|own| {
+            self.secret_parts
+                .binary_search(&own.outline.document_at(at).start)
+                .is_ok()
+        })
     }
 
     pub fn template(&self) -> Option<&Template> {
-        if let Content::Template(template) = &self.content { Some(template) } else { None }
+        if let Content::Template(template) = &self.content {
+            Some(template)
+        } else {
+            None
+        }
     }
 
     pub fn data(&self) -> Option<&Parsed> {
-        if let Content::Data(_, parsed) = &self.content { Some(parsed) } else { None }
+        if let Content::Data(_, parsed) = &self.content {
+            Some(parsed)
+        } else {
+            None
+        }
     }
 
     /// Whether it is a template, and holds more than helpers.
@@ -116,8 +144,18 @@ impl Chart {
                 defines.entry(name.to_owned()).or_default().push((number, branch));
             }
         }
-        let numbers = files.iter().enumerate().map(|(number, file)| (file.path.clone(), number)).collect();
-        Self { folder: folder.to_owned(), files, defines, numbers, past_a_limit: OnceLock::new() }
+        let numbers = files
+            .iter()
+            .enumerate()
+            .map(|(number, file)| (file.path.clone(), number))
+            .collect();
+        Self {
+            folder: folder.to_owned(),
+            files,
+            defines,
+            numbers,
+            past_a_limit: OnceLock::new(),
+        }
     }
 
     pub fn number_of(&self, path: &str) -> Option<usize> {
@@ -129,7 +167,10 @@ impl Chart {
     }
 
     pub fn templates(&self) -> impl Iterator<Item = (usize, &Template)> {
-        self.files.iter().enumerate().filter_map(|(number, file)| Some((number, file.template()?)))
+        self.files
+            .iter()
+            .enumerate()
+            .filter_map(|(number, file)| Some((number, file.template()?)))
     }
 
     pub fn defines(&self, name: &str) -> &[(usize, usize)] {
@@ -142,13 +183,16 @@ impl Chart {
     }
 
     pub fn data(&self, owner: &str, name: &str) -> &Value {
-        let file = self.number_of(&joined(owner, name)).and_then(|file| self.files[file].data());
+        let file = self
+            .number_of(&joined(owner, name))
+            .and_then(|file| self.files[file].data());
         file.map_or(&Value::Null, |parsed| &parsed.value)
     }
 
     /// Whether it lies in a helper or in values, which several objects may read.
     pub fn is_shared(&self, spot: Spot) -> bool {
-        self.template(spot.file).is_none_or(|own| own.define_of(own.branch_at(spot.at)) != ROOT)
+        self.template(spot.file)
+            .is_none_or(|own| own.define_of(own.branch_at(spot.at)) != ROOT)
     }
 
     /// For a finding about the chart as a whole.
@@ -161,7 +205,10 @@ impl Chart {
         let file = &self.files[file];
         let (number, start) = file.lines.line(span.start);
         let line = &file.text()[start..next_line(file.text(), start)];
-        let has_credential = file.credentials.iter().any(|range| (start..start + line.len()).contains(&range.start));
+        let has_credential = file
+            .credentials
+            .iter()
+            .any(|range| (start..start + line.len()).contains(&range.start));
         let is_shown = !file.may_spell_secret(span.start) && !has_credential;
         Locator::new(&file.name, line, number + 1)
             .locate(span.start - start..span.end - start, is_shown.then_some(0..line.len()))
@@ -220,11 +267,15 @@ pub fn is_data(path: &str) -> bool {
 
 fn content_of(path: &str, bytes: &[u8]) -> (Content, Encoding) {
     let decoded = (is_template(path) || is_data(path)).then(|| yaml::encoding::decode(bytes.to_vec()));
-    let Some(Ok((text, encoding))) = decoded else { return (Content::Opaque, Encoding::default()) };
+    let Some(Ok((text, encoding))) = decoded else {
+        return (Content::Opaque, Encoding::default());
+    };
     let content = if is_template(path) {
         Template::new(text).map(Content::Template)
     } else {
-        yaml::parse_with_spans(&first_document(&text)).ok().map(|parsed| Content::Data(text, parsed))
+        yaml::parse_with_spans(&first_document(&text))
+            .ok()
+            .map(|parsed| Content::Data(text, parsed))
     };
     (content.unwrap_or(Content::Opaque), encoding)
 }
@@ -234,7 +285,11 @@ fn content_of(path: &str, bytes: &[u8]) -> (Content, Encoding) {
 pub fn first_document(text: &str) -> String {
     let mut bodies = split(text).into_iter().map(|piece| piece.body);
     let holds_something = |body: &Range<usize>| yaml::read(&text[body.clone()]).is_ok_and(|value| !value.is_null());
-    let Some(body) = bodies.find(holds_something) else { return text.to_owned() };
-    let before = text[..body.start].bytes().map(|byte| if b"\r\n".contains(&byte) { char::from(byte) } else { '#' });
+    let Some(body) = bodies.find(holds_something) else {
+        return text.to_owned();
+    };
+    let before = text[..body.start]
+        .bytes()
+        .map(|byte| if b"\r\n".contains(&byte) { char::from(byte) } else { '#' });
     before.collect::<String>() + &text[body]
 }

@@ -16,11 +16,21 @@ fn annotations() -> Path {
 pub fn values_may_override(chart: &Chart, ingress: &Object) -> bool {
     let reads_values = |site: Site| {
         let actions = site.line_actions().iter();
-        let mut read = actions.flat_map(|action| references::of(chart, Spot { at: action.range.start, ..site.spot() }));
+        let mut read = actions.flat_map(|action| {
+            references::of(
+                chart,
+                Spot {
+                    at: action.range.start,
+                    ..site.spot()
+                },
+            )
+        });
         read.any(|reference| matches!(reference, Reference::Values(_)))
     };
     let [map, class] = [annotations(), annotations().key(CLASS_ANNOTATION)].map(|path| site_of(chart, ingress, &path));
-    let (Some(map), Some(class)) = (map, class) else { return ingress.document.is_some() };
+    let (Some(map), Some(class)) = (map, class) else {
+        return ingress.document.is_some();
+    };
     let printed = map.children().filter(|site| site.item().label == Label::Printed);
     [map, class].into_iter().chain(printed).any(reads_values)
 }

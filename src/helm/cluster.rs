@@ -22,7 +22,10 @@ impl Cluster {
     pub fn new(version: Version) -> Self {
         let stable = schema::built_in_kinds().filter(|(api, kind)| !apis::is_prerelease(api) && !apis::is_listed(kind));
         let listed = apis::served(version).map(|(api, kind)| (api.to_owned(), kind));
-        let served = stable.chain(listed).flat_map(|(api, kind)| [format!("{api}/{kind}"), api]).collect();
+        let served = stable
+            .chain(listed)
+            .flat_map(|(api, kind)| [format!("{api}/{kind}"), api])
+            .collect();
         Self { version, served }
     }
 
@@ -36,7 +39,9 @@ impl Cluster {
             }
             question
         };
-        QUESTION.as_ref().map_or(template.into(), |question| question.replace_all(template, misspelt))
+        QUESTION
+            .as_ref()
+            .map_or(template.into(), |question| question.replace_all(template, misspelt))
     }
 }
 
@@ -49,7 +54,10 @@ mod tests {
         let serves = |minor, api| Cluster::new(Version::kubernetes(minor)).served.contains(api);
         assert!(serves(34, "networking.k8s.io/v1/Ingress") && serves(34, "v1/Service") && serves(34, "batch/v1/Job"));
         assert!(!serves(34, "extensions/v1beta1") && !serves(34, "policy/v1beta1/PodSecurityPolicy"));
-        assert!(!serves(34, "networking.k8s.io/v1beta1"), "its remaining kinds are off by default");
+        assert!(
+            !serves(34, "networking.k8s.io/v1beta1"),
+            "its remaining kinds are off by default"
+        );
         assert!(serves(18, "extensions/v1beta1/Ingress") && !serves(18, "networking.k8s.io/v1/Ingress"));
     }
 

@@ -14,11 +14,16 @@ pub struct Coverage<'a> {
 
 impl<'a> Coverage<'a> {
     pub fn of<'g>(chart: &'a Chart, goals: impl IntoIterator<Item = &'g Goal<'g>>) -> Self {
-        Self { chart, ran: goals.into_iter().flat_map(|goal| goal.old.ran()).collect() }
+        Self {
+            chart,
+            ran: goals.into_iter().flat_map(|goal| goal.old.ran()).collect(),
+        }
     }
 
     pub fn has_run(&self, spot: Spot) -> bool {
-        self.chart.template(spot.file).is_some_and(|own| self.ran.contains(&(spot.file, own.branch_at(spot.at))))
+        self.chart
+            .template(spot.file)
+            .is_some_and(|own| self.ran.contains(&(spot.file, own.branch_at(spot.at))))
     }
 
     /// Whether other values could make it run. None do for a branch that is meant for another release of Kubernetes.
@@ -27,12 +32,19 @@ impl<'a> Coverage<'a> {
     }
 
     pub fn is_for_other_clusters(&self, spot: Spot) -> bool {
-        let Some(template) = self.chart.template(spot.file) else { return false };
+        let Some(template) = self.chart.template(spot.file) else {
+            return false;
+        };
         // Only the outermost of the idle branches was put to the test.
-        let Some(&tested) = self.idle_branches(template, spot).first() else { return false };
+        let Some(&tested) = self.idle_branches(template, spot).first() else {
+            return false;
+        };
         let has_run = |branch: usize| self.ran.contains(&(spot.file, branch));
         // Either an earlier branch took its turn, or its own condition was false.
-        let decisive = template.earlier(tested).find(|&earlier| has_run(earlier)).unwrap_or(tested);
+        let decisive = template
+            .earlier(tested)
+            .find(|&earlier| has_run(earlier))
+            .unwrap_or(tested);
         has_run(template.branches[tested].parent) && self.asks_cluster(spot.file, decisive)
     }
 
@@ -63,7 +75,10 @@ impl<'a> Coverage<'a> {
                 needs.push(format!("the subchart {} is enabled", file.owner));
             }
             for branch in self.idle_branches(template, spot) {
-                let tests = template.earlier(branch).map(|earlier| (earlier, false)).chain([(branch, true)]);
+                let tests = template
+                    .earlier(branch)
+                    .map(|earlier| (earlier, false))
+                    .chain([(branch, true)]);
                 let of_values = tests.filter(|(tested, _)| !self.asks_cluster(spot.file, *tested));
                 needs.extend(of_values.filter_map(|(tested, holds)| need(template, tested, holds)));
             }
@@ -83,5 +98,12 @@ fn need(template: &Template, branch: usize, holds: bool) -> Option<String> {
         (Keyword::With | Keyword::Range, false) => "empty",
         _ => return None,
     };
-    Some(format!("`{}` is {state}", template.condition(branch).split_whitespace().collect::<Vec<_>>().join(" ")))
+    Some(format!(
+        "`{}` is {state}",
+        template
+            .condition(branch)
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+    ))
 }

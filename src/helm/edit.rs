@@ -31,11 +31,22 @@ impl PartialEq for Edit {
 
 impl Edit {
     pub fn new(file: usize, range: Range<usize>, text: impl Into<String>) -> Self {
-        Self { file, range, text: text.into(), subject: String::new(), is_all_subject: false, column: 0, map: None }
+        Self {
+            file,
+            range,
+            text: text.into(),
+            subject: String::new(),
+            is_all_subject: false,
+            column: 0,
+            map: None,
+        }
     }
 
     pub fn spot(&self) -> Spot {
-        Spot { file: self.file, at: self.range.start }
+        Spot {
+            file: self.file,
+            at: self.range.start,
+        }
     }
 
     pub fn clashes_with(&self, other: &Self) -> bool {
@@ -57,11 +68,18 @@ pub struct Obstacle {
 
 impl Obstacle {
     pub fn new(at: impl Into<Option<Spot>>, problem: impl Into<String>) -> Self {
-        Self { at: at.into(), problem: problem.into(), advice: None }
+        Self {
+            at: at.into(),
+            problem: problem.into(),
+            advice: None,
+        }
     }
 
     pub fn advice(self, advice: impl Into<String>) -> Self {
-        Self { advice: Some(advice.into()), ..self }
+        Self {
+            advice: Some(advice.into()),
+            ..self
+        }
     }
 }
 
@@ -71,7 +89,12 @@ pub fn arranged<'e>(edits: impl IntoIterator<Item = &'e Edit>) -> Vec<&'e Edit> 
     all.sort_by_key(|edit| (edit.spot(), edit.range.end, Reverse(edit.column)));
     let mut kept: Vec<&Edit> = Vec::new();
     for edit in all {
-        if !kept.iter().rev().take_while(|earlier| earlier.spot() == edit.spot()).any(|earlier| *earlier == edit) {
+        if !kept
+            .iter()
+            .rev()
+            .take_while(|earlier| earlier.spot() == edit.spot())
+            .any(|earlier| *earlier == edit)
+        {
             kept.push(edit);
         }
     }

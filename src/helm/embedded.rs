@@ -12,22 +12,29 @@ pub fn may_be_read(chart: &Chart, file: &File) -> bool {
     let path = path_in(&file.owner, &file.path);
     let may_name_it = |template: &Template, action: &Action| {
         let words = template.words(action);
-        let mut arguments =
-            (0..words.len()).filter(|&at| words[at].text.contains(".Files")).map(|at| words.get(at + 1));
+        let mut arguments = (0..words.len())
+            .filter(|&at| words[at].text.contains(".Files"))
+            .map(|at| words.get(at + 1));
         arguments.any(|word| match word.and_then(|word| word.string()) {
             Some(glob) => path.starts_with(glob.split(['*', '?', '[', '{', '\\']).next().unwrap_or_default()),
             None => true,
         })
     };
     file.template().is_some()
-        || chart.templates().any(|(_, template)| template.actions.iter().any(|action| may_name_it(template, action)))
+        || chart
+            .templates()
+            .any(|(_, template)| template.actions.iter().any(|action| may_name_it(template, action)))
 }
 
 /// Whether, with these files fixed, each object renders as it did or as the pipe makes it.
 pub fn is_proven(chart: &Chart, helm: &Helm, goals: &[Goal], fixed: &Replaced) -> Result<bool, Finding> {
     for goal in goals {
         let old = goal.old.values().into_iter().enumerate();
-        let piped = goal.full.changes.iter().map(|(&position, change)| (position, change.after.clone()));
+        let piped = goal
+            .full
+            .changes
+            .iter()
+            .map(|(&position, change)| (position, change.after.clone()));
         let unused = goal.full.changes.len();
         let mismatch = compare(chart, helm, goal, fixed, old.chain(piped).collect())?;
         if !mismatch.is_ok_and(|mismatch| mismatch.surplus.is_empty() && mismatch.missing.len() == unused) {

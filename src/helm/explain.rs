@@ -25,10 +25,21 @@ pub fn finding(refusal: &Refusal, chart: &Chart, goals: &[Goal], config: &Config
     let object = &goal.old.objects[fix.position];
     let mut overlays: Vec<&str> = fix.reasons.iter().map(|(overlay, _)| *overlay).collect();
     overlays.dedup();
-    let (overlay, need) = fix.reasons.first().map_or((None, ""), |(overlay, why)| (Some(*overlay), why));
-    let message = format!("the {} fix is not made ({need}): {}", listed(overlays), obstacle.problem);
+    let (overlay, need) = fix
+        .reasons
+        .first()
+        .map_or((None, ""), |(overlay, why)| (Some(*overlay), why));
+    let message = format!(
+        "the {} fix is not made ({need}): {}",
+        listed(overlays),
+        obstacle.problem
+    );
 
-    let added = goal.full.additions.iter().filter(|addition| addition.beside == fix.position);
+    let added = goal
+        .full
+        .additions
+        .iter()
+        .filter(|addition| addition.beside == fix.position);
     let added = added.map(|addition| format!("add {}, as the pipe prints it", ObjectName::of(&addition.value)));
     let changed = goal.full.changes.get(&fix.position).filter(|_| fix.addition.is_none());
     let mut steps: Vec<String> = changed
@@ -51,7 +62,11 @@ pub fn finding(refusal: &Refusal, chart: &Chart, goals: &[Goal], config: &Config
     finding.location = obstacle.at.map(|spot| chart.locate_spot(spot));
     if goal.scenario.is_offline
         && !goals.iter().any(|other| {
-            !other.scenario.is_offline && other.full.touched().any(|at| other.old.objects[at].source == fix.source)
+            !other.scenario.is_offline
+                && other
+                    .full
+                    .touched()
+                    .any(|at| other.old.objects[at].source == fix.source)
         })
     {
         finding.severity = Severity::Note;
@@ -71,9 +86,17 @@ fn steps(before: &Value, change: &Change) -> Vec<String> {
         if labels.is_object() && (value == labels || value.get("matchLabels") == Some(labels)) {
             return "the pod's labels".to_owned();
         }
-        let text = if value.is_string() { value.printed() } else { value.to_string() };
+        let text = if value.is_string() {
+            value.printed()
+        } else {
+            value.to_string()
+        };
         let has_credential = !credentials::in_source(&format!("{path}: {text}")).is_empty();
-        if text.len() > LONGEST_VALUE || is_secret || has_credential { "what the pipe prints".to_owned() } else { text }
+        if text.len() > LONGEST_VALUE || is_secret || has_credential {
+            "what the pipe prints".to_owned()
+        } else {
+            text
+        }
     };
     let moved_out: BTreeSet<&Path> = change.moves.iter().map(|(_, was)| was).collect();
     let mut steps = Vec::new();
@@ -81,7 +104,12 @@ fn steps(before: &Value, change: &Change) -> Vec<String> {
         let name = path.without_indexes();
         let moved_in: Vec<_> = change.moves.below(&path).filter(|(now, was)| now != was).collect();
         let new = match action {
-            Action::Remove if moved_out.range::<&Path, _>(&path..).next().is_some_and(|was| was.starts_with(&path)) => {
+            Action::Remove
+                if moved_out
+                    .range::<&Path, _>(&path..)
+                    .next()
+                    .is_some_and(|was| was.starts_with(&path)) =>
+            {
                 Vec::new()
             }
             Action::Remove if path.get(before).is_string() && path != name => {
@@ -106,6 +134,16 @@ fn steps(before: &Value, change: &Change) -> Vec<String> {
 /// Without the keys that both paths start with.
 fn move_step(was: &Path, now: &Path) -> String {
     let (was, now) = (was.without_indexes(), now.without_indexes());
-    let shared = was.0.iter().zip(&now.0).take(was.0.len().saturating_sub(1)).take_while(|(a, b)| a == b).count();
-    format!("move {} to {}", Path(was.0[shared..].to_vec()), Path(now.0[shared..].to_vec()))
+    let shared = was
+        .0
+        .iter()
+        .zip(&now.0)
+        .take(was.0.len().saturating_sub(1))
+        .take_while(|(a, b)| a == b)
+        .count();
+    format!(
+        "move {} to {}",
+        Path(was.0[shared..].to_vec()),
+        Path(now.0[shared..].to_vec())
+    )
 }

@@ -24,7 +24,9 @@ pub struct Charts {
 impl Charts {
     pub fn among(inputs: &[Input], exclude: &Exclude) -> Self {
         let folders = |origin: Origin| -> Vec<String> {
-            let found = inputs.iter().filter(|input| input.origin() == origin && file_name(input.name()) == METADATA);
+            let found = inputs
+                .iter()
+                .filter(|input| input.origin() == origin && file_name(input.name()) == METADATA);
             found.map(|input| folder_of(input.name()).to_owned()).collect()
         };
         let (mut roots, mut others) = (folders(Origin::Found), folders(Origin::Nearby));
@@ -53,7 +55,12 @@ impl Charts {
     pub fn outermost(&self) -> Vec<&String> {
         self.roots
             .iter()
-            .filter(|inner| !self.roots.iter().any(|outer| outer != *inner && is_inside(inner, outer)))
+            .filter(|inner| {
+                !self
+                    .roots
+                    .iter()
+                    .any(|outer| outer != *inner && is_inside(inner, outer))
+            })
             .collect()
     }
 
@@ -63,15 +70,27 @@ impl Charts {
 
     /// For a run without `--render` that found nothing but charts.
     pub fn not_rendered(&self, loaded: &Loaded) -> Option<Finding> {
-        let first = self.roots.first().filter(|_| loaded.files.iter().all(|file| self.holds(&file.name)))?;
+        let first = self
+            .roots
+            .first()
+            .filter(|_| loaded.files.iter().all(|file| self.holds(&file.name)))?;
         let folders = self.roots.iter().map(|folder| as_path(folder));
         let message = match self.roots.len() {
             1 => "this is a Helm chart, and its templates were not examined".to_owned(),
-            _ => format!("the templates of these Helm charts were not examined: {}", listed_up_to(3, folders.clone())),
+            _ => format!(
+                "the templates of these Helm charts were not examined: {}",
+                listed_up_to(3, folders.clone())
+            ),
         };
-        let command = folders.take(1).fold(Command::new("lbfix --diff --render"), Command::operand);
+        let command = folders
+            .take(1)
+            .fold(Command::new("lbfix --diff --render"), Command::operand);
         let help = format!("add --render, which runs your helm on a copy: {command}");
-        Some(Finding::new(code::HELM_NOT_RENDERED, message).help(help).in_file(&joined(first, METADATA)))
+        Some(
+            Finding::new(code::HELM_NOT_RENDERED, message)
+                .help(help)
+                .in_file(&joined(first, METADATA)),
+        )
     }
 }
 

@@ -13,7 +13,9 @@ use crate::model::{Finding, Id, Location, ObjectName, Severity, code};
 use crate::rendered::absence::absence;
 
 pub fn about(chart: &Chart, goal: &Goal, object: &Object, mut finding: Finding) -> Finding {
-    finding.builds.extend(goal.scenario.values.as_ref().map(|values| values.name.clone()));
+    finding
+        .builds
+        .extend(goal.scenario.values.as_ref().map(|values| values.name.clone()));
     placed(chart, object, finding)
 }
 
@@ -21,12 +23,23 @@ pub fn about(chart: &Chart, goal: &Goal, object: &Object, mut finding: Finding) 
 pub fn placed(chart: &Chart, object: &Object, mut finding: Finding) -> Finding {
     // The id only orders findings, and these come after those of plain files.
     let id = Id(usize::MAX / 2 + object.source.file);
-    let name = finding.object.take().map_or_else(|| ObjectName::of(&object.value), |(_, name)| name);
+    let name = finding
+        .object
+        .take()
+        .map_or_else(|| ObjectName::of(&object.value), |(_, name)| name);
     finding.object = Some((id, name));
     finding.written_at = None;
-    let traced = || object.span_of(&finding.field).map(|(file, span)| chart.locate(file, span));
+    let traced = || {
+        object
+            .span_of(&finding.field)
+            .map(|(file, span)| chart.locate(file, span))
+    };
     let file = chart.files[object.source.file].name.clone();
-    let untraced = Location { file, template: Some(object.template.clone()), ..Location::default() };
+    let untraced = Location {
+        file,
+        template: Some(object.template.clone()),
+        ..Location::default()
+    };
     finding.location = Some(finding.location.clone().or_else(traced).unwrap_or(untraced));
     finding
 }
@@ -35,9 +48,13 @@ pub fn placed(chart: &Chart, object: &Object, mut finding: Finding) -> Finding {
 pub fn of_renders(coverage: &Coverage, goals: &[Goal]) -> Vec<Finding> {
     let chart = coverage.chart;
     let goals = || goals.iter().filter(|goal| !goal.scenario.is_offline);
-    let absences = goals()
-        .filter(|goal| goal.scenario.is_real())
-        .map(|goal| goal.full.findings.iter().filter_map(|(_, finding)| absence(finding)).collect::<HashSet<_>>());
+    let absences = goals().filter(|goal| goal.scenario.is_real()).map(|goal| {
+        goal.full
+            .findings
+            .iter()
+            .filter_map(|(_, finding)| absence(finding))
+            .collect::<HashSet<_>>()
+    });
     let everywhere = absences.reduce(|all, more| &all & &more).unwrap_or_default();
 
     let mut findings = Vec::new();
@@ -45,9 +62,14 @@ pub fn of_renders(coverage: &Coverage, goals: &[Goal]) -> Vec<Finding> {
         let wanted = goal.wanted();
         for (position, finding) in &wanted.findings {
             // Under made-up values, only what a fix says of itself is of use.
-            let reasons = position.and_then(|position| wanted.changes.get(&position)).map(|change| &change.reasons);
+            let reasons = position
+                .and_then(|position| wanted.changes.get(&position))
+                .map(|change| &change.reasons);
             let is_of_a_fix = finding.severity < Severity::Error
-                && reasons.into_iter().flatten().any(|(overlay, _)| finding.overlay == Some(overlay));
+                && reasons
+                    .into_iter()
+                    .flatten()
+                    .any(|(overlay, _)| finding.overlay == Some(overlay));
             match position.map(|position| &goal.old.objects[position]) {
                 _ if goal.scenario.is_made_up() && !is_of_a_fix => {}
                 _ if absence(finding).is_some_and(|absence| !everywhere.contains(&absence)) => {}
@@ -62,7 +84,12 @@ pub fn of_renders(coverage: &Coverage, goals: &[Goal]) -> Vec<Finding> {
                 None => findings.push(finding.clone()),
             }
         }
-        for object in goal.departures.kept_classes.iter().map(|&position| &goal.old.objects[position]) {
+        for object in goal
+            .departures
+            .kept_classes
+            .iter()
+            .map(|&position| &goal.old.objects[position])
+        {
             if !object.skips(code::INGRESS_CLASS_KEPT) {
                 findings.push(about(chart, goal, object, class::kept()));
             }
@@ -88,7 +115,9 @@ pub fn of_renders(coverage: &Coverage, goals: &[Goal]) -> Vec<Finding> {
 /// An Ingress with no routes, as a loop had no values, is no fault of the chart's, and must not stop its other fixes.
 fn eased(chart: &Chart, object: &Object, finding: Finding) -> Finding {
     let map = finding.field.get(&object.value);
-    let list = ["paths", "rules"].into_iter().find(|key| map.get(key).is_some_and(|list| list.is_null()));
+    let list = ["paths", "rules"]
+        .into_iter()
+        .find(|key| map.get(key).is_some_and(|list| list.is_null()));
     let site = list.and_then(|list| site_of(chart, object, &finding.field.key(list)));
     let values = site.filter(|_| finding.code == code::INGRESS_INVALID).and_then(|site| {
         let mut blocks = site.children().flat_map(|child| child.blocks_up_to(site.branch()));
@@ -96,9 +125,9 @@ fn eased(chart: &Chart, object: &Object, finding: Finding) -> Finding {
         Some(site.template.condition(branch))
     });
     match values {
-        Some(values) => {
-            finding.with_severity(Severity::Warning).help(format!("a release must give `{values}` an item"))
-        }
+        Some(values) => finding
+            .with_severity(Severity::Warning)
+            .help(format!("a release must give `{values}` an item")),
         None => finding,
     }
 }

@@ -66,7 +66,10 @@ impl<'a> Goal<'a> {
         let reasons = real().flat_map(|goal| goal.full.touched().flat_map(|position| goal.full.reasons(position)));
         let active: HashSet<&str> = reasons.map(|(overlay, _)| overlay).collect();
         let adding: HashSet<_> = real().flat_map(Self::adding).collect();
-        let others = config.steps.iter().filter(|(overlay, _)| !overlay.is_migration && !active.contains(overlay.name));
+        let others = config
+            .steps
+            .iter()
+            .filter(|(overlay, _)| !overlay.is_migration && !active.contains(overlay.name));
         let mut rendered = Self::render(chart, helm, config, scenario)?;
         if let Ok(goal) = &mut rendered {
             goal.departures.idle = others.map(|(overlay, _)| overlay.name).collect();
@@ -82,13 +85,23 @@ impl<'a> Goal<'a> {
     /// The same values under a second name and namespace. None unless they give the same objects. It is only compared,
     /// so it is not traced.
     pub fn other_release(&self, chart: &Chart, helm: &'a Helm) -> Result<Option<Self>, Finding> {
-        let scenario = Scenario { is_other_release: true, ..self.scenario.clone() };
-        let Ok(mut other) = Self::render(chart, helm, self.config, scenario)? else { return Ok(None) };
+        let scenario = Scenario {
+            is_other_release: true,
+            ..self.scenario.clone()
+        };
+        let Ok(mut other) = Self::render(chart, helm, self.config, scenario)? else {
+            return Ok(None);
+        };
         other.old.drop_templates(&self.old.dropped);
         if other.old.objects.len() != self.old.objects.len() {
             return Ok(None);
         }
-        other.old.objects.iter_mut().zip(&self.old.objects).for_each(|(twin, object)| twin.source = object.source);
+        other
+            .old
+            .objects
+            .iter_mut()
+            .zip(&self.old.objects)
+            .for_each(|(twin, object)| twin.source = object.source);
         other.departures = self.departures.clone();
         other.run_pipe();
         Ok(Some(other))
@@ -104,7 +117,15 @@ impl<'a> Goal<'a> {
         let twins = twins?.unwrap_or_default();
         Ok(plain?.and_then(|plain| Render::of(&plain, &twins, chart)).map(|old| {
             let (namespace, departures) = (helm.namespace_in(&scenario), Departures::default());
-            Self { scenario, old, config, namespace, departures, full: Piped::default(), reduced: None }
+            Self {
+                scenario,
+                old,
+                config,
+                namespace,
+                departures,
+                full: Piped::default(),
+                reduced: None,
+            }
         }))
     }
 
@@ -128,9 +149,15 @@ impl<'a> Goal<'a> {
                 self.departures.barred.insert((object.source, mover));
                 self.departures.kept_classes.push(position);
             }
-            let labels = Some(selector::changing_labels(chart, object, next.as_ref().map(|next| &next[position])))
-                .filter(|labels| !labels.is_empty());
-            self.departures.changing_labels.extend(labels.map(|labels| (position, labels)));
+            let labels = Some(selector::changing_labels(
+                chart,
+                object,
+                next.as_ref().map(|next| &next[position]),
+            ))
+            .filter(|labels| !labels.is_empty());
+            self.departures
+                .changing_labels
+                .extend(labels.map(|labels| (position, labels)));
         }
         if !self.departures.kept_classes.is_empty() || !self.departures.changing_labels.is_empty() {
             self.run_pipe();
@@ -141,19 +168,33 @@ impl<'a> Goal<'a> {
     /// Each overlay that adds an object, with the source beside which it does.
     fn adding(&self) -> impl Iterator<Item = (Source, &'static str)> {
         self.full.additions.iter().flat_map(|addition| {
-            addition.reasons.iter().map(|(overlay, _)| (self.old.objects[addition.beside].source, *overlay))
+            addition
+                .reasons
+                .iter()
+                .map(|(overlay, _)| (self.old.objects[addition.beside].source, *overlay))
         })
     }
 
     /// A kind that is gone for good is an error under all values, and spoils nothing beside it.
     fn invalid_templates(&self) -> HashSet<String> {
-        let errors = self.full.findings.iter().filter(|(_, finding)| finding.severity == Severity::Error);
+        let errors = self
+            .full
+            .findings
+            .iter()
+            .filter(|(_, finding)| finding.severity == Severity::Error);
         let is_gone = |value: &Value| {
-            let fate = apis::fate(value["apiVersion"].text(), value["kind"].text(), self.config.plan.kube_version);
+            let fate = apis::fate(
+                value["apiVersion"].text(),
+                value["kind"].text(),
+                self.config.plan.kube_version,
+            );
             matches!(fate, Fate::Removed { .. })
         };
         let objects = errors.filter_map(|(position, _)| self.old.objects.get((*position)?));
-        objects.filter(|object| !is_gone(&object.value)).map(|object| object.template.clone()).collect()
+        objects
+            .filter(|object| !is_gone(&object.value))
+            .map(|object| object.template.clone())
+            .collect()
     }
 
     /// `values` stand for the render's objects, in their order.
@@ -163,8 +204,16 @@ impl<'a> Goal<'a> {
         namespace: &str,
         is_held: &(dyn Fn(&Registered, Source) -> bool + Sync),
     ) -> Piped {
-        let Departures { idle, barred, changing_labels, .. } = &self.departures;
-        let unselected: Vec<_> = changing_labels.iter().filter(|(at, _)| selector::is_missing(&values[**at])).collect();
+        let Departures {
+            idle,
+            barred,
+            changing_labels,
+            ..
+        } = &self.departures;
+        let unselected: Vec<_> = changing_labels
+            .iter()
+            .filter(|(at, _)| selector::is_missing(&values[**at]))
+            .collect();
         let objects = values.into_iter().map(|value| {
             let purpose = purpose_by_itself(&value);
             (value, purpose)
@@ -184,18 +233,32 @@ impl<'a> Goal<'a> {
 
     /// What the migrations alone make of a value that stands for the object at this position.
     pub fn migrated(&self, position: usize, value: Value) -> Value {
-        let labels = self.departures.changing_labels.get(&position).filter(|_| selector::is_missing(&value));
+        let labels = self
+            .departures
+            .changing_labels
+            .get(&position)
+            .filter(|_| selector::is_missing(&value));
         let objects = vec![(value, Purpose::Manifest)];
-        let (histories, _) =
-            pipe::run(objects, self.config, Some(self.namespace), |overlay| overlay.is_migration, &|_, _| false);
-        let mut after = histories[0].current.as_ref().map(|object| object.value().clone()).unwrap_or_default();
+        let (histories, _) = pipe::run(
+            objects,
+            self.config,
+            Some(self.namespace),
+            |overlay| overlay.is_migration,
+            &|_, _| false,
+        );
+        let mut after = histories[0]
+            .current
+            .as_ref()
+            .map(|object| object.value().clone())
+            .unwrap_or_default();
         selector::leave_out(labels.map_or(&[], Vec::as_slice), &mut after);
         after
     }
 
     pub fn reduce(&mut self, limits: &Limits<Source>) {
-        self.reduced =
-            Some(self.pipe(self.old.values(), self.namespace, &|overlay, source| limits.bars(source, overlay)));
+        self.reduced = Some(self.pipe(self.old.values(), self.namespace, &|overlay, source| {
+            limits.bars(source, overlay)
+        }));
     }
 
     pub fn wanted(&self) -> &Piped {
@@ -208,8 +271,13 @@ impl<'a> Goal<'a> {
         let differs = |piped: &Piped, position: usize| {
             piped.result(position, &objects[position].value) != self.wanted().result(position, &objects[position].value)
         };
-        let mut positions: Vec<usize> =
-            self.wanted().changes.keys().copied().filter(|&at| differs(&self.full, at)).collect();
+        let mut positions: Vec<usize> = self
+            .wanted()
+            .changes
+            .keys()
+            .copied()
+            .filter(|&at| differs(&self.full, at))
+            .collect();
         if !positions.is_empty() {
             let migrated = self.pipe(self.old.values(), self.namespace, &|overlay, _| !overlay.is_migration);
             positions.retain(|&position| differs(&migrated, position));

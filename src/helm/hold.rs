@@ -32,16 +32,28 @@ impl Fix {
                 reasons: reasons.clone(),
             };
             let wanted = goal.wanted();
-            fixes.extend(wanted.changes.iter().map(|(&position, change)| fix(position, None, &change.reasons)));
             fixes.extend(
-                wanted.additions.iter().enumerate().map(|(at, added)| fix(added.beside, Some(at), &added.reasons)),
+                wanted
+                    .changes
+                    .iter()
+                    .map(|(&position, change)| fix(position, None, &change.reasons)),
+            );
+            fixes.extend(
+                wanted
+                    .additions
+                    .iter()
+                    .enumerate()
+                    .map(|(at, added)| fix(added.beside, Some(at), &added.reasons)),
             );
         }
         fixes
     }
 
     pub fn refused(&self, obstacle: Obstacle) -> Refusal {
-        Refusal { fix: self.clone(), obstacle }
+        Refusal {
+            fix: self.clone(),
+            obstacle,
+        }
     }
 
     pub fn refused_with_another(&self) -> Refusal {
@@ -74,12 +86,19 @@ impl Holds {
             |fix: &&Fix| self.rounds >= MAX_ROUNDS || (is_incomplete && needs_completion(&fix.reasons, config));
         refusals.extend(fixes.iter().filter(is_dependent).map(Fix::refused_with_another));
         let mut tightened = BTreeSet::new();
-        refusals.into_iter().for_each(|refusal| self.hold(refusal, &mut tightened));
+        refusals
+            .into_iter()
+            .for_each(|refusal| self.hold(refusal, &mut tightened));
         !tightened.is_empty()
     }
 
     fn hold(&mut self, mut refusal: Refusal, tightened: &mut BTreeSet<Source>) {
-        let Fix { source, addition, ref reasons, .. } = refusal.fix;
+        let Fix {
+            source,
+            addition,
+            ref reasons,
+            ..
+        } = refusal.fix;
         if addition.is_some() {
             if self.limits.bar(source, reasons) {
                 tightened.insert(source);
@@ -87,7 +106,11 @@ impl Holds {
             }
             return;
         }
-        let allowed = if only_migrates(reasons) { Allowed::Nothing } else { Allowed::Migrations };
+        let allowed = if only_migrates(reasons) {
+            Allowed::Nothing
+        } else {
+            Allowed::Migrations
+        };
         if self.limits.allows_more_than(source, allowed) && tightened.insert(source) {
             self.limits.allow(source, allowed);
             refusal.fix.reasons = allowed.forbidden(reasons);

@@ -22,10 +22,17 @@ impl Run<'_> {
     pub(super) fn list(&self, folder: &str) -> io::Result<Vec<(String, String, bool)>> {
         let named = |(path, is_linked): (String, bool)| {
             let name = joined(folder, &path);
-            let real = (is_linked && !self.outside.leads_out(&name)).then(|| self.outside.name_of(&name)).flatten();
+            let real = (is_linked && !self.outside.leads_out(&name))
+                .then(|| self.outside.name_of(&name))
+                .flatten();
             (path, real.unwrap_or(name), is_linked)
         };
-        Ok(self.outside.list(as_path(folder).as_ref())?.into_iter().map(named).collect())
+        Ok(self
+            .outside
+            .list(as_path(folder).as_ref())?
+            .into_iter()
+            .map(named)
+            .collect())
     }
 
     /// `fixed` has the new bytes of some files by their names.
@@ -37,9 +44,14 @@ impl Run<'_> {
                 .in_file(&metadata)
         };
         let too_large = || {
-            let message = format!("the chart holds more than {} MiB, with its archives unpacked", LARGEST >> 20);
+            let message = format!(
+                "the chart holds more than {} MiB, with its archives unpacked",
+                LARGEST >> 20
+            );
             let help = "list what is no part of the chart in its .helmignore, or leave the chart out with --exclude";
-            Finding::new(code::LIMIT_EXCEEDED, message).help(help).in_file(&metadata)
+            Finding::new(code::LIMIT_EXCEEDED, message)
+                .help(help)
+                .in_file(&metadata)
         };
         let listed = self.list(folder).map_err(|error| unreadable(&metadata, &error))?;
         let paths: HashSet<&str> = listed.iter().map(|(path, ..)| path.as_str()).collect();
@@ -49,17 +61,27 @@ impl Run<'_> {
             if *is_linked && self.outside.leads_out(name) {
                 if is_needed(path_in(owner, path)) {
                     let problem = format!("{name} is a link out of the repository");
-                    return Err(failure(problem, "put a copy in its place, or give lbfix that folder as a path too"));
+                    return Err(failure(
+                        problem,
+                        "put a copy in its place, or give lbfix that folder as a path too",
+                    ));
                 }
                 outside.push(name);
                 continue;
             }
-            let read = || self.outside.read(name.as_ref()).map_err(|error| unreadable(name, &error));
+            let read = || {
+                self.outside
+                    .read(name.as_ref())
+                    .map_err(|error| unreadable(name, &error))
+            };
             let bytes = fixed.get(name).cloned().map_or_else(read, Ok)?;
             room = room.checked_sub(bytes.len() as u64).ok_or_else(too_large)?;
             let bytes = schemas::stripped(path, bytes, &mut room).map_err(|error| match error.kind() {
                 io::ErrorKind::FileTooLarge => too_large(),
-                _ => failure(format!("{name} is no archive that can be read"), "run `helm dependency build` again"),
+                _ => failure(
+                    format!("{name} is no archive that can be read"),
+                    "run `helm dependency build` again",
+                ),
             })?;
             if let Some(bytes) = bytes {
                 let mut file = File::new(path.clone(), name.clone(), owner.to_owned(), bytes);
@@ -95,12 +117,21 @@ impl Run<'_> {
     /// The files of `--values`, and then those that the chart is tested with.
     pub(super) fn values(&self, chart: &Chart) -> Result<Vec<Arc<Values>>, Finding> {
         let mut all = Vec::new();
-        for path in self.settings.values.iter().filter(|_| self.charts.outermost() == [&chart.folder]) {
+        for path in self
+            .settings
+            .values
+            .iter()
+            .filter(|_| self.charts.outermost() == [&chart.folder])
+        {
             let name = path.display().to_string();
             let bytes = self.outside.read(path).map_err(|error| unreadable(&name, &error))?;
             all.push(Values::of_file(name, bytes));
         }
-        for file in chart.files.iter().filter(|file| find::is_ci_values(&file.path) && !file.is_excluded) {
+        for file in chart
+            .files
+            .iter()
+            .filter(|file| find::is_ci_values(&file.path) && !file.is_excluded)
+        {
             if !all.iter().any(|values| values.bytes == file.bytes) {
                 all.push(Values::of_file(file.name.clone(), file.bytes.clone()));
             }

@@ -90,7 +90,14 @@ impl Summary {
             absence(finding)
                 .is_none_or(|own| streams().all(|stream| stream.iter().any(|other| absence(other) == Some(own))))
         };
-        findings.extend(self.findings.iter().flatten().chain(&self.about_plain_files).chain(&self.failures).cloned());
+        findings.extend(
+            self.findings
+                .iter()
+                .flatten()
+                .chain(&self.about_plain_files)
+                .chain(&self.failures)
+                .cloned(),
+        );
         overlay::conclude(findings);
         findings.retain(|finding| holds(finding) && !config.plan.skipped_codes.contains(finding.code.name));
         report::arrange(findings);
@@ -120,7 +127,11 @@ impl Run<'_> {
             arguments: &self.settings.helm_args,
         };
         arguments::check(helm.arguments)?;
-        let outermost = if self.settings.values.is_empty() { Vec::new() } else { self.charts.outermost() };
+        let outermost = if self.settings.values.is_empty() {
+            Vec::new()
+        } else {
+            self.charts.outermost()
+        };
         if !self.settings.values.is_empty() && outermost.len() != 1 {
             let message = format!("--values is for a single chart, and the paths hold {}", outermost.len());
             return Err(Finding::new(code::BAD_CONFIG, message).help("give the folder of one chart"));
@@ -138,13 +149,22 @@ impl Run<'_> {
     ) -> Result<Summary, Finding> {
         let edited = files.iter().zip(&written.edits).filter(|(_, edits)| !edits.is_empty());
         let plain = edited
-            .map(|(file, edits)| (file.name.clone(), file.encoding.encode(&edits.apply(&file.text)).into_owned()))
+            .map(|(file, edits)| {
+                (
+                    file.name.clone(),
+                    file.encoding.encode(&edits.apply(&file.text)).into_owned(),
+                )
+            })
             .collect();
         let attempts = self.agreed_attempts(&plain, self.first_locks(claims))?;
 
         let mut summary = Summary::default();
         let left: HashSet<&String> = attempts.iter().flat_map(|attempt| &attempt.left).collect();
-        for (file, edits) in files.iter().zip(&mut written.edits).filter(|(file, _)| left.contains(&file.name)) {
+        for (file, edits) in files
+            .iter()
+            .zip(&mut written.edits)
+            .filter(|(file, _)| left.contains(&file.name))
+        {
             *edits = Edits::default();
             summary.about_plain_files.push(embedded::left(&file.name));
         }
@@ -155,15 +175,25 @@ impl Run<'_> {
         for Attempt { repaired, failure, .. } in attempts {
             summary.failures.extend(failure);
             let Some((chart, repaired)) = repaired else { continue };
-            written
-                .changes
-                .extend(repaired.changes.into_iter().filter(|change| !taken.contains(&change.location.file)));
+            written.changes.extend(
+                repaired
+                    .changes
+                    .into_iter()
+                    .filter(|change| !taken.contains(&change.location.file)),
+            );
             for (number, new) in repaired.texts {
                 let file = &chart.files[number];
                 if taken.insert(file.name.clone()) {
                     let (name, text, encoding) = (file.name.clone(), file.text().to_owned().into(), file.encoding);
                     let (origin, documents) = (Origin::ChartTemplate, Vec::new());
-                    files.push(File { name, text, encoding, origin, joins_stream: false, documents });
+                    files.push(File {
+                        name,
+                        text,
+                        encoding,
+                        origin,
+                        joins_stream: false,
+                        documents,
+                    });
                     written.edits.push(Edits::whole(file.text().len(), new));
                 }
             }
@@ -177,20 +207,34 @@ impl Run<'_> {
     /// Repairs each chart, and again with a shared file locked until all agree on what is left.
     fn agreed_attempts(&self, plain: &Plain, mut locks: Locks) -> Result<Vec<Attempt>, Finding> {
         let (helm, roots) = (self.helm()?, &self.charts.roots);
-        let first: Vec<_> = roots.par_iter().map(|folder| self.attempt(folder, &helm, plain, &locks)).collect();
+        let first: Vec<_> = roots
+            .par_iter()
+            .map(|folder| self.attempt(folder, &helm, plain, &locks))
+            .collect();
         let mut attempts = first.into_iter().collect::<Result<Vec<_>, _>>()?;
         loop {
-            let failed = roots.iter().zip(&attempts).filter(|(_, attempt)| attempt.failure.is_some());
+            let failed = roots
+                .iter()
+                .zip(&attempts)
+                .filter(|(_, attempt)| attempt.failure.is_some());
             let unrendered = failed.flat_map(|(folder, _)| self.names_in(folder));
-            let results =
-                attempts.iter().flat_map(|attempt| &attempt.repaired).map(|(chart, repaired)| (chart, repaired));
+            let results = attempts
+                .iter()
+                .flat_map(|attempt| &attempt.repaired)
+                .map(|(chart, repaired)| (chart, repaired));
             let contested = owners::contested(&results.collect::<Vec<_>>(), &unrendered.collect());
             if contested.is_empty() {
                 return Ok(attempts);
             }
-            locks.add(contested.iter().cloned(), "is shared with a chart that cannot take the same edit");
+            locks.add(
+                contested.iter().cloned(),
+                "is shared with a chart that cannot take the same edit",
+            );
             let edits_one = |(chart, repaired): &(Chart, Repaired)| {
-                repaired.texts.keys().any(|&file| contested.contains(&chart.files[file].name))
+                repaired
+                    .texts
+                    .keys()
+                    .any(|&file| contested.contains(&chart.files[file].name))
             };
             for (folder, attempt) in roots.iter().zip(&mut attempts) {
                 if attempt.repaired.as_ref().is_some_and(edits_one) {
@@ -202,7 +246,9 @@ impl Run<'_> {
 
     fn attempt(&self, folder: &str, helm: &Helm, plain: &Plain, locks: &Locks) -> Result<Attempt, Finding> {
         let mut attempt = Attempt::default();
-        match self.with_chart(folder, |loaded| self.repair_chart(loaded, helm, plain, locks, &mut attempt.left))? {
+        match self.with_chart(folder, |loaded| {
+            self.repair_chart(loaded, helm, plain, locks, &mut attempt.left)
+        })? {
             Ok(repaired) => attempt.repaired = repaired,
             Err(warning) => attempt.failure = Some(warning),
         }
@@ -247,12 +293,27 @@ impl Run<'_> {
             return Ok(None);
         }
         let values = self.values(&chart)?;
-        let read =
-            chart.files.iter().filter(|file| plain.contains_key(&file.name) && embedded::may_be_read(&chart, file));
-        let fixed: Replaced = read.map(|file| (file.path.clone(), plain[&file.name].clone())).collect();
+        let read = chart
+            .files
+            .iter()
+            .filter(|file| plain.contains_key(&file.name) && embedded::may_be_read(&chart, file));
+        let fixed: Replaced = read
+            .map(|file| (file.path.clone(), plain[&file.name].clone()))
+            .collect();
         if !fixed.is_empty() {
-            left.extend(chart.files.iter().filter(|file| fixed.contains_key(&file.path)).map(|file| file.name.clone()));
-            if embedded::is_proven(&chart, helm, &repair::goals(&chart, helm, self.config, &values)?, &fixed)? {
+            left.extend(
+                chart
+                    .files
+                    .iter()
+                    .filter(|file| fixed.contains_key(&file.path))
+                    .map(|file| file.name.clone()),
+            );
+            if embedded::is_proven(
+                &chart,
+                helm,
+                &repair::goals(&chart, helm, self.config, &values)?,
+                &fixed,
+            )? {
                 left.clear();
                 chart = self.load(&chart.folder, plain)?.0;
             }

@@ -23,21 +23,48 @@ pub fn is_tag(key: &str) -> bool {
 /// The goal's objects in their order, with other versions, image tags and revision. None if that gives others, or fails.
 pub fn objects(chart: &Chart, helm: &Helm, goal: &Goal) -> Result<Option<Vec<Value>>, Finding> {
     let mut metadata = chart.metadata("").clone();
-    ["version", "appVersion"].into_iter().for_each(|key| Path::from(key).put(&mut metadata, VERSION.into()));
+    ["version", "appVersion"]
+        .into_iter()
+        .for_each(|key| Path::from(key).put(&mut metadata, VERSION.into()));
     let mut replaced = Replaced::from([(METADATA.to_owned(), metadata.to_string().into_bytes())]);
-    for file in chart.files.iter().filter(|file| file.text().contains(".Release.Revision")) {
-        let next = REVISION.as_ref().map(|revision| revision.replace_all(&file.bytes, b"2").into_owned());
+    for file in chart
+        .files
+        .iter()
+        .filter(|file| file.text().contains(".Release.Revision"))
+    {
+        let next = REVISION
+            .as_ref()
+            .map(|revision| revision.replace_all(&file.bytes, b"2").into_owned());
         replaced.extend(next.map(|bytes| (file.path.clone(), bytes)));
     }
     let mut values = goal.scenario.given();
     raise_tags(&Subcharts(chart).values(&values), &Path::default(), &mut values);
     let (name, bytes) = ("a later version".to_owned(), values.to_string().into_bytes());
-    let values = Some(Arc::new(Values { made_up: vec![name.clone()], name, bytes }));
+    let values = Some(Arc::new(Values {
+        made_up: vec![name.clone()],
+        name,
+        bytes,
+    }));
 
-    let output = helm.render(chart, &replaced, &Scenario { values, ..goal.scenario.clone() })?;
-    let Ok(mut render) = output.and_then(|output| Render::of(&output, "", chart)) else { return Ok(None) };
+    let output = helm.render(
+        chart,
+        &replaced,
+        &Scenario {
+            values,
+            ..goal.scenario.clone()
+        },
+    )?;
+    let Ok(mut render) = output.and_then(|output| Render::of(&output, "", chart)) else {
+        return Ok(None);
+    };
     render.drop_templates(&goal.old.dropped);
-    let templates = |render: &Render| render.objects.iter().map(|object| object.template.clone()).collect::<Vec<_>>();
+    let templates = |render: &Render| {
+        render
+            .objects
+            .iter()
+            .map(|object| object.template.clone())
+            .collect::<Vec<_>>()
+    };
     Ok((templates(&render) == templates(&goal.old)).then(|| render.values()))
 }
 

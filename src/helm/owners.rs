@@ -20,7 +20,10 @@ impl Locks {
 
     pub fn on(&self, file: &File) -> Option<&'static str> {
         let name = normalised(&file.name);
-        self.0.get(&name).or_else(|| folders_above(&name).find_map(|folder| self.0.get(folder))).copied()
+        self.0
+            .get(&name)
+            .or_else(|| folders_above(&name).find_map(|folder| self.0.get(folder)))
+            .copied()
     }
 }
 
@@ -28,14 +31,29 @@ impl Run<'_> {
     /// Those of a tree's files that a chart renders or may read.
     pub fn read_by_charts(&self, claims: &HashSet<String>) -> HashSet<String> {
         let holds_one = |folder: &&String| {
-            !claims.is_empty() && self.names_in(folder).iter().any(|name| claims.contains(&normalised(name)))
+            !claims.is_empty()
+                && self
+                    .names_in(folder)
+                    .iter()
+                    .any(|name| claims.contains(&normalised(name)))
         };
         let mut read = HashSet::new();
-        for (chart, _) in
-            self.charts.roots.iter().filter(holds_one).flat_map(|folder| self.load(folder, &HashMap::new()))
+        for (chart, _) in self
+            .charts
+            .roots
+            .iter()
+            .filter(holds_one)
+            .flat_map(|folder| self.load(folder, &HashMap::new()))
         {
-            let files = chart.files.iter().filter(|file| claims.contains(&normalised(&file.name)));
-            read.extend(files.filter(|file| embedded::may_be_read(&chart, file)).map(|file| normalised(&file.name)));
+            let files = chart
+                .files
+                .iter()
+                .filter(|file| claims.contains(&normalised(&file.name)));
+            read.extend(
+                files
+                    .filter(|file| embedded::may_be_read(&chart, file))
+                    .map(|file| normalised(&file.name)),
+            );
         }
         read
     }
@@ -43,13 +61,26 @@ impl Run<'_> {
     /// The folders of the charts whose objects a Flux HelmRelease patches. It names one from its repository's root.
     pub fn patched_by_releases(&self, objects: &[Arrival]) -> HashSet<String> {
         let mut folders = HashSet::new();
-        for release in objects.iter().filter(|object| object.body.header.kind() == "HelmRelease") {
+        for release in objects
+            .iter()
+            .filter(|object| object.body.header.kind() == "HelmRelease")
+        {
             let release = release.body.peek();
-            let mut entries = release["spec"]["postRenderers"].items().iter().flat_map(|one| one["kustomize"].fields());
+            let mut entries = release["spec"]["postRenderers"]
+                .items()
+                .iter()
+                .flat_map(|one| one["kustomize"].fields());
             if entries.any(|(key, list)| key.starts_with("patches") && !list.items().is_empty()) {
                 let path = normalised(release["spec"]["chart"]["spec"]["chart"].text());
                 let fits = |folder: &&String| Path::new(folder).ends_with(&path) || Path::new(&path).ends_with(folder);
-                folders.extend(self.charts.roots.iter().filter(|_| !path.is_empty()).filter(fits).cloned());
+                folders.extend(
+                    self.charts
+                        .roots
+                        .iter()
+                        .filter(|_| !path.is_empty())
+                        .filter(fits)
+                        .cloned(),
+                );
             }
         }
         folders
@@ -63,14 +94,25 @@ impl Run<'_> {
             "is read by a kustomization or a HelmRelease too, whose patches might no longer fit",
         );
         for folder in &self.charts.others {
-            let linked = self.list(folder).unwrap_or_default().into_iter().filter(|(.., is_linked)| *is_linked);
-            locks.add(linked.map(|(_, name, _)| name), "is linked into a chart that is not among those to fix");
+            let linked = self
+                .list(folder)
+                .unwrap_or_default()
+                .into_iter()
+                .filter(|(.., is_linked)| *is_linked);
+            locks.add(
+                linked.map(|(_, name, _)| name),
+                "is linked into a chart that is not among those to fix",
+            );
         }
         locks
     }
 
     pub(super) fn names_in(&self, folder: &str) -> Vec<String> {
-        self.list(folder).unwrap_or_default().into_iter().map(|(_, name, _)| name).collect()
+        self.list(folder)
+            .unwrap_or_default()
+            .into_iter()
+            .map(|(_, name, _)| name)
+            .collect()
     }
 }
 
@@ -79,14 +121,29 @@ impl Run<'_> {
 pub fn contested(results: &[(&Chart, &Repaired)], unrendered: &HashSet<String>) -> HashSet<String> {
     let mut edited = HashMap::new();
     for (chart, repaired) in results {
-        edited.extend(repaired.texts.iter().map(|(&file, text)| (&chart.files[file].name, text)));
+        edited.extend(
+            repaired
+                .texts
+                .iter()
+                .map(|(&file, text)| (&chart.files[file].name, text)),
+        );
     }
-    let mut names: HashSet<String> =
-        edited.keys().filter(|name| unrendered.contains(**name)).copied().cloned().collect();
+    let mut names: HashSet<String> = edited
+        .keys()
+        .filter(|name| unrendered.contains(**name))
+        .copied()
+        .cloned()
+        .collect();
     for (chart, repaired) in results {
-        let read = chart.files.iter().enumerate().filter(|(_, file)| !matches!(file.content, Content::Opaque));
+        let read = chart
+            .files
+            .iter()
+            .enumerate()
+            .filter(|(_, file)| !matches!(file.content, Content::Opaque));
         let differs = |(number, file): &(usize, &File)| {
-            edited.get(&file.name).is_some_and(|&text| repaired.texts.get(number) != Some(text))
+            edited
+                .get(&file.name)
+                .is_some_and(|&text| repaired.texts.get(number) != Some(text))
         };
         names.extend(read.filter(differs).map(|(_, file)| file.name.clone()));
     }

@@ -40,7 +40,11 @@ impl Plan {
                     refusals.push(fix.refused(only_offline()));
                 } else {
                     let migrated = &|value| goal.migrated(fix.position, value);
-                    let setting = Setting { coverage, derivations: &derivations, migrated };
+                    let setting = Setting {
+                        coverage,
+                        derivations: &derivations,
+                        migrated,
+                    };
                     match edits_of(fix, goal, setting, limits).and_then(|edits| made_up::check(coverage.chart, edits)) {
                         Ok(edits) => plan.fixes.push((fix.clone(), edits)),
                         Err(obstacle) => refusals.push(fix.refused(obstacle)),
@@ -62,15 +66,23 @@ impl Plan {
     /// Where a new key goes depends on the neighbours that rendered. The first place holds for all values.
     fn add_each_key_once(&mut self) {
         let mut firsts = HashMap::new();
-        for edit in self.fixes.iter_mut().flat_map(|(_, edits)| edits).filter(|edit| edit.map.is_some()) {
+        for edit in self
+            .fixes
+            .iter_mut()
+            .flat_map(|(_, edits)| edits)
+            .filter(|edit| edit.map.is_some())
+        {
             let words: Vec<String> = edit.text.split_whitespace().map(str::to_owned).collect();
             *edit = firsts.entry((edit.map, words)).or_insert_with(|| edit.clone()).clone();
         }
     }
 
     fn clashes(&self, goals: &[Goal]) -> Vec<Refusal> {
-        let mut all: Vec<(&Fix, &Edit)> =
-            self.fixes.iter().flat_map(|(fix, edits)| edits.iter().map(move |edit| (fix, edit))).collect();
+        let mut all: Vec<(&Fix, &Edit)> = self
+            .fixes
+            .iter()
+            .flat_map(|(fix, edits)| edits.iter().map(move |edit| (fix, edit)))
+            .collect();
         all.sort_by_key(|(_, edit)| (edit.spot(), edit.range.end, &edit.subject, &edit.text));
         all.dedup_by(|a, b| a.1 == b.1 && a.0.source == b.0.source);
         let mut refusals = Vec::new();
@@ -110,6 +122,9 @@ fn edits_of(fix: &Fix, goal: &Goal, setting: Setting, limits: &Limits<Source>) -
 }
 
 fn only_offline() -> Obstacle {
-    Obstacle::new(None, "only `helm template` renders it so, which claims APIs that the cluster does not serve")
-        .advice("an install needs no change; if you apply what `helm template` prints, ask for the newer API first")
+    Obstacle::new(
+        None,
+        "only `helm template` renders it so, which claims APIs that the cluster does not serve",
+    )
+    .advice("an install needs no change; if you apply what `helm template` prints, ask for the newer API first")
 }

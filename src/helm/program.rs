@@ -25,7 +25,11 @@ pub struct Values {
 
 impl Values {
     pub fn of_file(name: String, bytes: Vec<u8>) -> Arc<Self> {
-        Arc::new(Self { name, bytes, made_up: Vec::new() })
+        Arc::new(Self {
+            name,
+            bytes,
+            made_up: Vec::new(),
+        })
     }
 }
 
@@ -46,8 +50,12 @@ impl Scenario {
 
     /// Its values, without the defaults.
     pub fn given(&self) -> Value {
-        let text = self.values.as_ref().and_then(|values| str::from_utf8(&values.bytes).ok());
-        text.and_then(|text| yaml::read(&first_document(text)).ok()).unwrap_or_default()
+        let text = self
+            .values
+            .as_ref()
+            .and_then(|values| str::from_utf8(&values.bytes).ok());
+        text.and_then(|text| yaml::read(&first_document(text)).ok())
+            .unwrap_or_default()
     }
 
     pub fn is_made_up(&self) -> bool {
@@ -72,16 +80,30 @@ pub struct Helm<'a> {
 
 impl Helm<'_> {
     pub fn namespace_in(&self, scenario: &Scenario) -> &str {
-        if scenario.is_other_release { OTHER_RELEASE } else { self.namespace }
+        if scenario.is_other_release {
+            OTHER_RELEASE
+        } else {
+            self.namespace
+        }
     }
 
     /// As the cluster renders the chart with these values, and then as `helm template` does, if that would answer one
     /// of its questions differently.
     pub fn scenarios(&self, chart: &Chart, values: Option<&Arc<Values>>) -> Vec<Scenario> {
         let templates = chart.files.iter().filter(|file| file.template().is_some());
-        let misleads = templates.map(|file| &file.bytes).any(|bytes| *self.cluster.with_true_answers(bytes) != **bytes);
-        let scenario = |is_offline| Scenario { values: values.cloned(), is_offline, is_other_release: false };
-        [false].into_iter().chain(misleads.then_some(true)).map(scenario).collect()
+        let misleads = templates
+            .map(|file| &file.bytes)
+            .any(|bytes| *self.cluster.with_true_answers(bytes) != **bytes);
+        let scenario = |is_offline| Scenario {
+            values: values.cloned(),
+            is_offline,
+            is_other_release: false,
+        };
+        [false]
+            .into_iter()
+            .chain(misleads.then_some(true))
+            .map(scenario)
+            .collect()
     }
 
     /// The inner error is Helm's complaint, as far as it may be shown.
@@ -98,7 +120,14 @@ impl Helm<'_> {
         let all = kept.map(|file| (&file.path, &file.bytes)).chain(replaced);
         let copy = |(path, bytes): (&String, &Vec<u8>)| {
             let is_asking = !scenario.is_offline && path.contains("templates/");
-            (path.clone(), if is_asking { self.cluster.with_true_answers(bytes).into_owned() } else { bytes.clone() })
+            (
+                path.clone(),
+                if is_asking {
+                    self.cluster.with_true_answers(bytes).into_owned()
+                } else {
+                    bytes.clone()
+                },
+            )
         };
         let files: Vec<_> = all.map(copy).collect();
 
@@ -110,7 +139,11 @@ impl Helm<'_> {
             format!("--namespace={}", self.namespace_in(scenario)),
         ];
         arguments.extend_from_slice(self.arguments);
-        arguments.extend(scenario.is_other_release.then(|| format!("--name-template={OTHER_RELEASE}")));
+        arguments.extend(
+            scenario
+                .is_other_release
+                .then(|| format!("--name-template={OTHER_RELEASE}")),
+        );
 
         let values = scenario.values.as_ref().map(|values| values.bytes.as_slice());
         match self.renderer.helm(&files, values, &arguments) {

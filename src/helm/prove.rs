@@ -27,7 +27,11 @@ pub struct Prover<'a> {
 
 impl<'a> Prover<'a> {
     pub fn new(chart: &'a Chart, helm: &'a Helm<'a>) -> Self {
-        Self { chart, helm, others: Vec::new() }
+        Self {
+            chart,
+            helm,
+            others: Vec::new(),
+        }
     }
 
     pub fn check(&mut self, goals: &[Goal<'a>], plan: &Plan, limits: &Limits<Source>) -> Result<Vec<Refusal>, Finding> {
@@ -35,7 +39,10 @@ impl<'a> Prover<'a> {
             return Ok(Vec::new());
         }
         self.add_other_releases(goals, plan)?;
-        self.others.iter_mut().filter_map(|(_, other)| other.as_mut()).for_each(|other| other.reduce(limits));
+        self.others
+            .iter_mut()
+            .filter_map(|(_, other)| other.as_mut())
+            .for_each(|other| other.reduce(limits));
         // An overlay that is aimed at an object by its name misses it in another release.
         let overlays = |goal: &Goal| {
             Fix::all(std::slice::from_ref(goal))
@@ -44,14 +51,27 @@ impl<'a> Prover<'a> {
                 .map(|(name, _)| *name)
                 .collect::<Vec<_>>()
         };
-        let others = self.others.iter().filter_map(|(own, other)| Some((other.as_ref()?, *own)));
+        let others = self
+            .others
+            .iter()
+            .filter_map(|(own, other)| Some((other.as_ref()?, *own)));
         let alike = others.filter(|(other, first)| overlays(other) == overlays(&goals[*first]));
         let all: Vec<(&Goal, usize)> = goals.iter().zip(0..).chain(alike).collect();
 
         let replaced = edit::replaced(self.chart, plan.edits());
         let refusals = |&(goal, first): &(&Goal, usize)| {
-            let blame = Blame { chart: self.chart, plan, goals, goal, first };
-            Ok(self.faults(goal, &replaced)?.iter().flat_map(|fault| blame.refusals(fault)).collect())
+            let blame = Blame {
+                chart: self.chart,
+                plan,
+                goals,
+                goal,
+                first,
+            };
+            Ok(self
+                .faults(goal, &replaced)?
+                .iter()
+                .flat_map(|fault| blame.refusals(fault))
+                .collect())
         };
         let refusals: Result<Vec<Vec<Refusal>>, Finding> = all.par_iter().map(refusals).collect();
         Ok(refusals?.concat())
@@ -60,10 +80,16 @@ impl<'a> Prover<'a> {
     /// One for each render that is the first to change some source.
     fn add_other_releases(&mut self, goals: &[Goal<'a>], plan: &Plan) -> Result<(), Finding> {
         let mut sources = HashSet::new();
-        let firsts: BTreeSet<usize> =
-            plan.fixes.iter().filter(|(fix, _)| sources.insert(fix.source)).map(|(fix, _)| fix.goal).collect();
-        let missing: Vec<usize> =
-            firsts.into_iter().filter(|goal| !self.others.iter().any(|(own, _)| own == goal)).collect();
+        let firsts: BTreeSet<usize> = plan
+            .fixes
+            .iter()
+            .filter(|(fix, _)| sources.insert(fix.source))
+            .map(|(fix, _)| fix.goal)
+            .collect();
+        let missing: Vec<usize> = firsts
+            .into_iter()
+            .filter(|goal| !self.others.iter().any(|(own, _)| own == goal))
+            .collect();
         let other = |&own: &usize| Ok((own, goals[own].other_release(self.chart, self.helm)?));
         let added: Result<Vec<_>, Finding> = missing.par_iter().map(other).collect();
         self.others.extend(added?);
@@ -72,8 +98,12 @@ impl<'a> Prover<'a> {
 
     fn faults(&self, goal: &Goal, replaced: &Replaced) -> Result<Vec<Fault>, Finding> {
         let piped = goal.wanted();
-        let kept =
-            goal.old.objects.iter().enumerate().map(|(at, object)| (at, piped.result(at, &object.value).clone()));
+        let kept = goal
+            .old
+            .objects
+            .iter()
+            .enumerate()
+            .map(|(at, object)| (at, piped.result(at, &object.value).clone()));
         let added = (goal.old.objects.len()..).zip(piped.additions.iter().map(|addition| addition.value.clone()));
         let wanted = kept.chain(added).filter(|(_, value)| !value.is_null()).collect();
         let Mismatch { missing, surplus } = match compare(self.chart, self.helm, goal, replaced, wanted)? {
@@ -84,14 +114,20 @@ impl<'a> Prover<'a> {
             let is_twin = |other: &&Value| {
                 other["kind"] == value["kind"] && other["metadata"]["name"] == value["metadata"]["name"]
             };
-            let first = surplus.iter().find(is_twin).and_then(|twin| between(twin, value).into_iter().next());
+            let first = surplus
+                .iter()
+                .find(is_twin)
+                .and_then(|twin| between(twin, value).into_iter().next());
             let field = first.map(|(_, path)| path);
             match position.checked_sub(goal.old.objects.len()) {
                 Some(number) => Fault::AddedDiffers(piped.additions[number].beside, ObjectName::of(value), field),
                 None => Fault::Differs(*position, field),
             }
         };
-        let extra = surplus.first().filter(|_| missing.is_empty()).map(|value| Fault::Surplus(ObjectName::of(value)));
+        let extra = surplus
+            .first()
+            .filter(|_| missing.is_empty())
+            .map(|value| Fault::Surplus(ObjectName::of(value)));
         Ok(missing.iter().map(differs).chain(extra).collect())
     }
 }

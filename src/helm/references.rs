@@ -58,16 +58,24 @@ pub fn behind(chart: &Chart, file: usize, action: Spot) -> Vec<Origin> {
 pub fn all_read(chart: &Chart, action: Spot) -> Vec<Origin> {
     let read = of(chart, action);
     let helpers = read.iter().filter_map(|reference| match reference {
-        Reference::Helper(file, range) => {
-            Some(Origin { file: *file, range: range.clone(), text: String::new(), quoting: None })
-        }
+        Reference::Helper(file, range) => Some(Origin {
+            file: *file,
+            range: range.clone(),
+            text: String::new(),
+            quoting: None,
+        }),
         _ => None,
     });
-    helpers.chain(origins(chart, &chart.files[action.file].owner, &read)).collect()
+    helpers
+        .chain(origins(chart, &chart.files[action.file].owner, &read))
+        .collect()
 }
 
 pub fn of(chart: &Chart, action: Spot) -> Vec<Reference> {
-    let mut search = Search { chart, seen: HashSet::new() };
+    let mut search = Search {
+        chart,
+        seen: HashSet::new(),
+    };
     search.action(action, 0)
 }
 
@@ -84,7 +92,9 @@ impl Search<'_> {
     /// The references of an action whose result is then looked into with these keys.
     fn below(&mut self, spot: Spot, keys: &[String], depth: usize) -> Vec<Reference> {
         let chart = self.chart;
-        let Some((template, action)) = chart.template(spot.file).and_then(|own| Some((own, own.action_at(spot.at)?)))
+        let Some((template, action)) = chart
+            .template(spot.file)
+            .and_then(|own| Some((own, own.action_at(spot.at)?)))
         else {
             return Vec::new();
         };
@@ -92,7 +102,10 @@ impl Search<'_> {
             return Vec::new();
         }
         let words = template.words(action);
-        let assigned = words.iter().position(|word| matches!(word.text, ":=" | "=")).map_or(0, |sign| sign + 1);
+        let assigned = words
+            .iter()
+            .position(|word| matches!(word.text, ":=" | "="))
+            .map_or(0, |sign| sign + 1);
         let calls = template.calls(action);
         let mut found = Vec::new();
         for word in &words[assigned..] {
@@ -120,7 +133,13 @@ impl Search<'_> {
             found.push(Reference::Helper(file, range.clone()));
             found.extend(template.texts_in(range.clone()).map(|text| Reference::Text(file, text)));
             for action in template.actions_in(range) {
-                found.extend(self.action(Spot { file, at: action.range.start }, depth));
+                found.extend(self.action(
+                    Spot {
+                        file,
+                        at: action.range.start,
+                    },
+                    depth,
+                ));
             }
         }
         found
@@ -137,7 +156,11 @@ impl Search<'_> {
         depth: usize,
     ) -> Vec<Reference> {
         let (head, rest) = chain.split_once('.').unwrap_or((chain, ""));
-        let keys: Vec<String> = rest.split_terminator('.').map(str::to_owned).chain(more.iter().cloned()).collect();
+        let keys: Vec<String> = rest
+            .split_terminator('.')
+            .map(str::to_owned)
+            .chain(more.iter().cloned())
+            .collect();
         if let Some(values) = keys.iter().position(|key| key == "Values") {
             return vec![Reference::Values(keys[values + 1..].to_vec())];
         } else if keys.iter().any(|key| key == "AppVersion") {
@@ -150,11 +173,28 @@ impl Search<'_> {
         let setters: Vec<&Action> = if head.is_empty() {
             let dot = &template.branches[template.dot_of(template.branch_at(action.range.start))];
             let is_set = matches!(dot.keyword, Keyword::With | Keyword::Range);
-            template.actions.get(dot.opener).filter(|_| is_set).into_iter().collect()
+            template
+                .actions
+                .get(dot.opener)
+                .filter(|_| is_set)
+                .into_iter()
+                .collect()
         } else {
             template.assignments(head, action.range.start).collect()
         };
-        setters.into_iter().flat_map(|setter| self.below(Spot { file, at: setter.range.start }, &keys, depth)).collect()
+        setters
+            .into_iter()
+            .flat_map(|setter| {
+                self.below(
+                    Spot {
+                        file,
+                        at: setter.range.start,
+                    },
+                    &keys,
+                    depth,
+                )
+            })
+            .collect()
     }
 }
 
@@ -175,7 +215,12 @@ fn origins(chart: &Chart, owner: &str, references: &[Reference]) -> Vec<Origin> 
             }
             Reference::Text(file, range) if !range.is_empty() => {
                 let text = chart.files[*file].text()[range.clone()].to_owned();
-                others.push(Origin { file: *file, range: range.clone(), text, quoting: None });
+                others.push(Origin {
+                    file: *file,
+                    range: range.clone(),
+                    text,
+                    quoting: None,
+                });
             }
             _ => {}
         }
@@ -208,7 +253,12 @@ fn scalars_in(chart: &Chart, file: usize, keys: &[String], found: &mut Vec<Origi
 fn collect(file: usize, node: &Node, value: &Value, keys: &[String], found: &mut Vec<Origin>) {
     match (&node.shape, keys) {
         (Shape::Scalar(quoting), []) if node.start == node.properties_end => {
-            found.push(Origin { file, range: node.start..node.end, text: value.printed(), quoting: Some(*quoting) });
+            found.push(Origin {
+                file,
+                range: node.start..node.end,
+                text: value.printed(),
+                quoting: Some(*quoting),
+            });
         }
         (Shape::List { .. }, _) => {
             node.entries
@@ -217,8 +267,18 @@ fn collect(file: usize, node: &Node, value: &Value, keys: &[String], found: &mut
                 .for_each(|(entry, item)| collect(file, &entry.value, item, keys, found));
         }
         _ => {
-            for entry in node.entries.iter().filter(|entry| keys.first().is_none_or(|key| *key == entry.key)) {
-                collect(file, &entry.value, &value[&entry.key], keys.get(1..).unwrap_or_default(), found);
+            for entry in node
+                .entries
+                .iter()
+                .filter(|entry| keys.first().is_none_or(|key| *key == entry.key))
+            {
+                collect(
+                    file,
+                    &entry.value,
+                    &value[&entry.key],
+                    keys.get(1..).unwrap_or_default(),
+                    found,
+                );
             }
         }
     }

@@ -44,7 +44,9 @@ pub struct Object {
 impl Object {
     /// Whether its `lbfix.dev/skip` annotation lists a finding's code.
     pub fn skips(&self, code: Code) -> bool {
-        Header::of(&self.value).listed_in(SKIP).any(|name| name.trim() == code.name)
+        Header::of(&self.value)
+            .listed_in(SKIP)
+            .any(|name| name.trim() == code.name)
     }
 
     /// How often a key of its document is overridden by a later one of that name.
@@ -90,7 +92,11 @@ fn documents(output: &str) -> Result<Vec<(&str, &str, Value)>, &str> {
     let mut template = "";
     let read = |piece: yaml::split::Piece| {
         let text = &output[piece.body];
-        template = text.lines().next().and_then(|line| line.strip_prefix("# Source: ")).unwrap_or(template);
+        template = text
+            .lines()
+            .next()
+            .and_then(|line| line.strip_prefix("# Source: "))
+            .unwrap_or(template);
         let value = yaml::read(text).map_err(|_| template)?;
         Ok((template, text, value))
     };
@@ -100,8 +106,14 @@ fn documents(output: &str) -> Result<Vec<(&str, &str, Value)>, &str> {
 /// The object that a document is, or those in its list.
 fn objects_in(document: &Value) -> Vec<(Path, &Value)> {
     let is_list = document["kind"].text().ends_with("List") && document["items"].is_array();
-    let all = if is_list { document["items"].items_at("items").collect() } else { vec![(Path::default(), document)] };
-    all.into_iter().filter(|(_, value)| value.is_kubernetes_object()).collect()
+    let all = if is_list {
+        document["items"].items_at("items").collect()
+    } else {
+        vec![(Path::default(), document)]
+    };
+    all.into_iter()
+        .filter(|(_, value)| value.is_kubernetes_object())
+        .collect()
 }
 
 impl Render {
@@ -111,22 +123,39 @@ impl Render {
         let mut traced = HashMap::<&str, Vec<Arc<Document>>>::new();
         for (template, _, value) in documents(twins).unwrap_or_default() {
             if let Some(template) = template.strip_suffix(twin::SUFFIX) {
-                traced.insert(template, traces(&value, chart, render.ran.entry(template.to_owned()).or_default()));
+                traced.insert(
+                    template,
+                    traces(&value, chart, render.ran.entry(template.to_owned()).or_default()),
+                );
             }
         }
         let unreadable = |template| {
             let file = chart.files.get(source_in_files(template, chart).file);
-            format!("{}: what it prints is not valid YAML", file.map_or("a template", |file| &file.path))
+            format!(
+                "{}: what it prints is not valid YAML",
+                file.map_or("a template", |file| &file.path)
+            )
         };
         for (template, text, value) in documents(output).map_err(unreadable)? {
             let text = Arc::<str>::from(text);
-            let document = traced.get_mut(template).and_then(|documents| take_twin(documents, &value));
+            let document = traced
+                .get_mut(template)
+                .and_then(|documents| take_twin(documents, &value));
             for (prefix, value) in objects_in(&value) {
                 let source = source_in_files(template, chart);
                 let (value, template, document) = (value.clone(), template.to_owned(), document.clone());
-                let mut object = Object { value, template, source, text: text.clone(), document, prefix };
+                let mut object = Object {
+                    value,
+                    template,
+                    source,
+                    text: text.clone(),
+                    document,
+                    prefix,
+                };
                 if let Some((file, span)) = object.span_of(&"kind".into()) {
-                    let start = chart.template(file).map_or(0, |own| own.outline.document_at(span.start).start);
+                    let start = chart
+                        .template(file)
+                        .map_or(0, |own| own.outline.document_at(span.start).start);
                     object.source = Source { file, start };
                 }
                 render.objects.push(object);
@@ -149,11 +178,14 @@ impl Render {
     /// refuses it.
     pub fn with_a_new_repeat(&self, old: &Self) -> Option<&Object> {
         let old_texts: HashSet<&str> = old.objects.iter().map(|object| &*object.text).collect();
-        self.objects.iter().filter(|object| !old_texts.contains(&*object.text)).find(|object| {
-            let repeats = object.repeated_keys();
-            let mut before = old.objects.iter().filter(|other| other.template == object.template);
-            repeats > 0 && before.all(|other| other.repeated_keys() < repeats)
-        })
+        self.objects
+            .iter()
+            .filter(|object| !old_texts.contains(&*object.text))
+            .find(|object| {
+                let repeats = object.repeated_keys();
+                let mut before = old.objects.iter().filter(|other| other.template == object.template);
+                repeats > 0 && before.all(|other| other.repeated_keys() < repeats)
+            })
     }
 
     pub fn values(&self) -> Vec<Value> {
@@ -162,17 +194,27 @@ impl Render {
 }
 
 fn traces(twin: &Value, chart: &Chart, ran: &mut Branches) -> Vec<Arc<Document>> {
-    let bytes = base64::engine::general_purpose::STANDARD.decode(twin["text"].text()).unwrap_or_default();
+    let bytes = base64::engine::general_purpose::STANDARD
+        .decode(twin["text"].text())
+        .unwrap_or_default();
     let trace = Trace::of(&String::from_utf8_lossy(&bytes), chart, ran).unwrap_or_default();
-    let parse = |trace: Trace| Some(Arc::new(Document { parsed: yaml::parse_with_spans(&trace.text).ok()?, trace }));
+    let parse = |trace: Trace| {
+        Some(Arc::new(Document {
+            parsed: yaml::parse_with_spans(&trace.text).ok()?,
+            trace,
+        }))
+    };
     trace.documents().into_iter().filter_map(parse).collect()
 }
 
 /// Helm sorts by kind and keeps the order within one. The values may differ, where a chart makes them at random.
 fn take_twin(documents: &mut Vec<Arc<Document>>, value: &Value) -> Option<Arc<Document>> {
     let equal = documents.iter().position(|document| document.parsed.value == *value);
-    let position =
-        equal.or_else(|| documents.iter().position(|document| document.parsed.value["kind"] == value["kind"]))?;
+    let position = equal.or_else(|| {
+        documents
+            .iter()
+            .position(|document| document.parsed.value["kind"] == value["kind"])
+    })?;
     Some(documents.remove(position))
 }
 
@@ -182,9 +224,18 @@ fn source_in_files(template: &str, chart: &Chart) -> Source {
     let archive = || {
         let names = path.split("/templates/").next()?.split('/').skip(1).step_by(2);
         let is_archive_of = |path: &str, name| path.ends_with(".tgz") && path.contains(&format!("charts/{name}-"));
-        names.filter_map(|name| chart.files.iter().position(|file| is_archive_of(&file.path, name))).last()
+        names
+            .filter_map(|name| chart.files.iter().position(|file| is_archive_of(&file.path, name)))
+            .last()
     };
-    let file = chart.number_of(path).or_else(archive).or(chart.number_of(METADATA)).unwrap_or(0);
+    let file = chart
+        .number_of(path)
+        .or_else(archive)
+        .or(chart.number_of(METADATA))
+        .unwrap_or(0);
     let start = foldhash::quality::FixedState::default().hash_one(template) as usize;
-    Source { file, start: if chart.template(file).is_some() { 0 } else { start } }
+    Source {
+        file,
+        start: if chart.template(file).is_some() { 0 } else { start },
+    }
 }

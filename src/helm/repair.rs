@@ -38,8 +38,10 @@ pub fn goals<'a>(
     let all = [None].into_iter().chain(values.iter().map(Some));
     let mut scenarios: Vec<Scenario> = all.flat_map(|values| helm.scenarios(chart, values)).collect();
     scenarios.sort_by_key(|scenario| scenario.is_offline);
-    let rendered: Vec<_> =
-        scenarios.par_iter().map(|scenario| Goal::new(chart, helm, config, scenario.clone())).collect();
+    let rendered: Vec<_> = scenarios
+        .par_iter()
+        .map(|scenario| Goal::new(chart, helm, config, scenario.clone()))
+        .collect();
     let mut goals = Vec::new();
     for (scenario, goal) in scenarios.iter().zip(rendered) {
         match goal? {
@@ -54,7 +56,9 @@ pub fn goals<'a>(
 fn failure(chart: &Chart, scenario: &Scenario, complaint: &str) -> Finding {
     let message = format!("Helm cannot render the chart with {}: {complaint}", scenario.name());
     let file = scenario.values.as_ref().map(|values| values.name.as_str());
-    let command = Command::new("helm template").operand(as_path(&chart.folder)).option_if("--values", file);
+    let command = Command::new("helm template")
+        .operand(as_path(&chart.folder))
+        .option_if("--values", file);
     let help = if complaint.contains("missing in charts/") {
         "lbfix fetches nothing, so run `helm dependency build` first".to_owned()
     } else {
@@ -62,7 +66,9 @@ fn failure(chart: &Chart, scenario: &Scenario, complaint: &str) -> Finding {
             "give what the chart needs with --values, or leave it out with --exclude; for the whole error, run {command}"
         )
     };
-    Finding::new(code::HELM_FAILED, message).help(help).in_file(file.unwrap_or(&chart.metadata_name()))
+    Finding::new(code::HELM_FAILED, message)
+        .help(help)
+        .in_file(file.unwrap_or(&chart.metadata_name()))
 }
 
 pub fn repair<'a>(
@@ -85,7 +91,9 @@ pub fn repair<'a>(
         };
         if !holds.tighten(refusals, &goals, config) {
             let message = "the edits of a chart do not render as intended, so nothing was written";
-            return Err(Finding::new(code::UNWRITABLE, message).help("report a bug").in_file(&chart.metadata_name()));
+            return Err(Finding::new(code::UNWRITABLE, message)
+                .help("report a bug")
+                .in_file(&chart.metadata_name()));
         }
         goals.par_iter_mut().for_each(|goal| goal.reduce(&holds.limits));
     };
@@ -96,7 +104,11 @@ pub fn repair<'a>(
             && !goals[fix.goal].old.objects[fix.position].skips(code::HELM_FIX_LEFT)
     };
     findings.extend(
-        holds.causes.iter().filter(is_reported).map(|refusal| explain::finding(refusal, chart, &goals, config)),
+        holds
+            .causes
+            .iter()
+            .filter(is_reported)
+            .map(|refusal| explain::finding(refusal, chart, &goals, config)),
     );
     // Where a template's twin failed, what rendered is unknown.
     let is_traced = |object: &Object| object.document.is_some() || chart.template(object.source.file).is_none();
@@ -114,10 +126,18 @@ pub fn repair<'a>(
     let proof = Proof {
         chart: as_path(&chart.folder).to_owned(),
         defaults: for_the_cluster().any(|goal| goal.scenario.values.is_none()),
-        values: given().filter(|values| values.made_up.is_empty()).map(|values| values.name.clone()).collect(),
-        made_up: given().map(|values| values.made_up.clone()).filter(|keys| !keys.is_empty()).collect(),
+        values: given()
+            .filter(|values| values.made_up.is_empty())
+            .map(|values| values.name.clone())
+            .collect(),
+        made_up: given()
+            .map(|values| values.made_up.clone())
+            .filter(|keys| !keys.is_empty())
+            .collect(),
     };
-    let names = for_the_cluster().flat_map(|goal| &goal.old.objects).map(|object| ObjectName::of(&object.value));
+    let names = for_the_cluster()
+        .flat_map(|goal| &goal.old.objects)
+        .map(|object| ObjectName::of(&object.value));
     let objects = names.collect::<HashSet<_>>().len();
     Ok(Repaired {
         texts: edit::new_texts(chart, plan.edits()),

@@ -40,13 +40,18 @@ fn strip(path: &str, bytes: Vec<u8>, room: &mut u64, depth: usize) -> io::Result
 fn repacked(archive: &[u8], room: &mut u64, depth: usize) -> io::Result<Vec<u8>> {
     let mut plain = Vec::new();
     let size = MultiGzDecoder::new(archive).take(*room + 1).read_to_end(&mut plain)? as u64;
-    *room = room.checked_sub(size).filter(|_| depth < DEEPEST).ok_or(io::ErrorKind::FileTooLarge)?;
+    *room = room
+        .checked_sub(size)
+        .filter(|_| depth < DEEPEST)
+        .ok_or(io::ErrorKind::FileTooLarge)?;
     let mut packed = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::none()));
     for entry in tar::Archive::new(&plain[..]).entries()? {
         let mut entry = entry?;
         let name = String::from_utf8_lossy(&entry.path_bytes()).replace('\\', "/");
         // The first folder is the chart's own.
-        let Some((_, path)) = name.split_once('/').filter(|_| entry.header().entry_type().is_file()) else { continue };
+        let Some((_, path)) = name.split_once('/').filter(|_| entry.header().entry_type().is_file()) else {
+            continue;
+        };
         let (path, mut bytes) = (normalised(path), Vec::new());
         entry.read_to_end(&mut bytes)?;
         if let Some(bytes) = strip(&path, bytes, room, depth + 1)? {
@@ -80,7 +85,10 @@ mod tests {
         let result = stripped("charts/a.tgz", outer.clone(), &mut 100_000).unwrap().unwrap();
         let text = String::from_utf8_lossy(&result);
         assert!(text.contains("KEPT") && !text.contains("REMOTE"));
-        assert_eq!(stripped("charts/a.tgz", outer, &mut 1000).unwrap_err().kind(), io::ErrorKind::FileTooLarge);
+        assert_eq!(
+            stripped("charts/a.tgz", outer, &mut 1000).unwrap_err().kind(),
+            io::ErrorKind::FileTooLarge
+        );
     }
 
     #[test]

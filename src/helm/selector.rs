@@ -24,7 +24,9 @@ pub fn is_new(before: &Value, after: &Value) -> bool {
 }
 
 pub fn leave_out(labels: &[String], workload: &mut Value) {
-    labels.iter().for_each(|label| drop(Path::from(MATCH_LABELS).key(label).remove(workload)));
+    labels
+        .iter()
+        .for_each(|label| drop(Path::from(MATCH_LABELS).key(label).remove(workload)));
 }
 
 /// Whether an action reads a version, an image's tag, the revision, the clock or chance.
@@ -46,15 +48,20 @@ pub fn changing_labels(chart: &Chart, object: &Object, next: Option<&Value>) -> 
         let label = Path::from(POD_LABELS).key(label);
         next.is_some_and(|next| label.get(next) != label.get(&object.value))
     };
-    let labels = object.node().and_then(|root| root.descendant(&Path::from(POD_LABELS).0));
-    let Some((labels, document)) = labels.zip(object.document.as_ref()) else { return Vec::new() };
+    let labels = object
+        .node()
+        .and_then(|root| root.descendant(&Path::from(POD_LABELS).0));
+    let Some((labels, document)) = labels.zip(object.document.as_ref()) else {
+        return Vec::new();
+    };
     let trace = &document.trace;
     let metadata = chart.metadata(&chart.files[object.source.file].owner);
     let versions = ["version", "appVersion"].map(|key| metadata[key].printed().replace('+', "_"));
     let changing = labels.entries.iter().filter(|entry| {
         let value = entry.value.start..entry.value.end;
-        let holds_a_version =
-            versions.iter().any(|version| !version.is_empty() && trace.text[value.clone()].contains(version));
+        let holds_a_version = versions
+            .iter()
+            .any(|version| !version.is_empty() && trace.text[value.clone()].contains(version));
         // An action that prints the key too may print several labels, of which only some change.
         let is_its_own = trace.literal(entry.start..entry.mark).is_some();
         let mut printed = trace.pieces(value).iter().filter(|piece| !piece.is_literal);
@@ -65,20 +72,34 @@ pub fn changing_labels(chart: &Chart, object: &Object, next: Option<&Value>) -> 
 }
 
 fn left_out<'g>(goal: &'g Goal, position: usize, change: &Change) -> Option<&'g Vec<String>> {
-    goal.departures.changing_labels.get(&position).filter(|_| is_new(&goal.old.objects[position].value, &change.after))
+    goal.departures
+        .changing_labels
+        .get(&position)
+        .filter(|_| is_new(&goal.old.objects[position].value, &change.after))
 }
 
 /// The labels that are left must still tell its pods from the others.
 pub fn check(goal: &Goal, position: usize, change: &Change) -> Result<(), Obstacle> {
-    let Some(labels) = left_out(goal, position, change) else { return Ok(()) };
+    let Some(labels) = left_out(goal, position, change) else {
+        return Ok(());
+    };
     let selects = |selector: &Value, pod: &Value| selector.fields().all(|(key, value)| pod[key] == *value);
     let pod_labels = Path::from(POD_LABELS);
-    let (all, steady) = (pod_labels.get(&change.after), Path::from(MATCH_LABELS).get(&change.after));
-    let workloads = goal.old.objects.iter().flat_map(|object| [&object.value, &object.value["spec"]["jobTemplate"]]);
+    let (all, steady) = (
+        pod_labels.get(&change.after),
+        Path::from(MATCH_LABELS).get(&change.after),
+    );
+    let workloads = goal
+        .old
+        .objects
+        .iter()
+        .flat_map(|object| [&object.value, &object.value["spec"]["jobTemplate"]]);
     let mut pods = workloads.map(|workload| pod_labels.get(workload));
     if steady.fields().next().is_none() || pods.any(|pod| selects(steady, pod) && !selects(all, pod)) {
-        let problem =
-            format!("a selector must not hold {}, and the other labels do not single out its pods", named(labels));
+        let problem = format!(
+            "a selector must not hold {}, and the other labels do not single out its pods",
+            named(labels)
+        );
         return Err(Obstacle::new(None, problem).advice("give the pods a label that is their own and never changes"));
     }
     Ok(())
@@ -86,10 +107,18 @@ pub fn check(goal: &Goal, position: usize, change: &Change) -> Result<(), Obstac
 
 /// What a release that runs already must do once, or else that the chart's own selector will stop its upgrades.
 pub fn caution(goal: &Goal, position: usize, change: &Change) -> Option<Finding> {
-    let (old, changing) = (&goal.old.objects[position].value, goal.departures.changing_labels.get(&position)?);
+    let (old, changing) = (
+        &goal.old.objects[position].value,
+        goal.departures.changing_labels.get(&position)?,
+    );
     let name = ObjectName::of(&change.after);
-    let delete = Command::new("kubectl delete").operand(&name.kind.to_lowercase()).operand(&name.name);
-    let step = format!("{}, with your release's name and namespace", delete.switch("--cascade=orphan"));
+    let delete = Command::new("kubectl delete")
+        .operand(&name.kind.to_lowercase())
+        .operand(&name.name);
+    let step = format!(
+        "{}, with your release's name and namespace",
+        delete.switch("--cascade=orphan")
+    );
     let (labels, message, help) = if let Some(labels) = left_out(goal, position, change) {
         let message =
             "so the new selector leaves that out; a release that runs already has it in a selector that cannot change";
@@ -98,10 +127,16 @@ pub fn caution(goal: &Goal, position: usize, change: &Change) -> Option<Finding>
     } else {
         let selector = Path::from(MATCH_LABELS).get(old);
         let is_frozen_now = old["apiVersion"] != "apps/v1" && change.after["apiVersion"] == "apps/v1";
-        let labels = changing.iter().filter(|label| is_frozen_now && selector.get(label).is_some());
+        let labels = changing
+            .iter()
+            .filter(|label| is_frozen_now && selector.get(label).is_some());
         let message =
             "and its selector holds that too; in apps/v1 a selector cannot change, so the next upgrade will fail";
-        (labels.cloned().collect(), message, format!("take it out of the selector, and once run {step}"))
+        (
+            labels.cloned().collect(),
+            message,
+            format!("take it out of the selector, and once run {step}"),
+        )
     };
     let message = format!("each version or upgrade changes {}, {message}", named(&labels));
     let mut finding = Finding::new(code::HELM_BEHAVIOUR, message).help(help);

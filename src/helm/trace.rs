@@ -25,7 +25,10 @@ pub struct Piece {
 impl Piece {
     /// Where a byte of the output stands, or the action that printed it.
     pub fn spot(&self, at: usize) -> Spot {
-        Spot { at: self.from.at + if self.is_literal { at - self.range.start } else { 0 }, ..self.from }
+        Spot {
+            at: self.from.at + if self.is_literal { at - self.range.start } else { 0 },
+            ..self.from
+        }
     }
 
     /// The action in the template itself that printed it.
@@ -52,7 +55,10 @@ impl Trace {
             // Helm takes this out of all output.
             let text = text.replace("<no value>", "");
             let (file, number) = mark.get(1..)?.split_once(':')?;
-            let from = Spot { file: file.parse().ok()?, at: number.parse().ok()? };
+            let from = Spot {
+                file: file.parse().ok()?,
+                at: number.parse().ok()?,
+            };
             let template = chart.template(from.file)?;
             let letter = mark.chars().next()?;
             turn += usize::from(calls.is_empty());
@@ -65,10 +71,29 @@ impl Trace {
                 _ => drop(template.action_at(from.at)?),
             }
             let call = calls.first().copied();
-            trace.push(&text[..literal], Piece { range: 0..0, from, is_literal: true, call, turn });
+            trace.push(
+                &text[..literal],
+                Piece {
+                    range: 0..0,
+                    from,
+                    is_literal: true,
+                    call,
+                    turn,
+                },
+            );
             // What follows a helper's text is the work of the `indent` or `quote` of its call.
-            let printer = if matches!(letter, BRANCH | RETURN | TEXT) { calls.last().copied() } else { Some(from) };
-            let piece = printer.map(|from| Piece { range: 0..0, from, is_literal: false, call, turn });
+            let printer = if matches!(letter, BRANCH | RETURN | TEXT) {
+                calls.last().copied()
+            } else {
+                Some(from)
+            };
+            let piece = printer.map(|from| Piece {
+                range: 0..0,
+                from,
+                is_literal: false,
+                call,
+                turn,
+            });
             match piece {
                 Some(piece) => trace.push(&text[literal..], piece),
                 None if literal < text.len() => return None,
@@ -80,7 +105,10 @@ impl Trace {
 
     fn push(&mut self, text: &str, piece: Piece) {
         if !text.is_empty() {
-            self.pieces.push(Piece { range: self.text.len()..self.text.len() + text.len(), ..piece });
+            self.pieces.push(Piece {
+                range: self.text.len()..self.text.len() + text.len(),
+                ..piece
+            });
             self.text.push_str(text);
         }
     }
@@ -105,8 +133,10 @@ impl Trace {
     /// Cut as Helm does: at each line that starts with `---`, and without the space in front.
     pub fn documents(&self) -> Vec<Self> {
         let text = &self.text;
-        let separators =
-            text.match_indices("---").map(|(at, _)| at).filter(|&at| at == 0 || text[..at].ends_with('\n'));
+        let separators = text
+            .match_indices("---")
+            .map(|(at, _)| at)
+            .filter(|&at| at == 0 || text[..at].ends_with('\n'));
         let mut start = 0;
         let mut documents = Vec::new();
         for end in separators.chain([text.len()]) {
@@ -120,7 +150,13 @@ impl Trace {
         let mut part = Self::default();
         for piece in self.pieces(range.clone()).iter().filter(|_| !range.is_empty()) {
             let kept = piece.range.start.max(range.start)..piece.range.end.min(range.end);
-            part.push(&self.text[kept.clone()], Piece { from: piece.spot(kept.start), ..piece.clone() });
+            part.push(
+                &self.text[kept.clone()],
+                Piece {
+                    from: piece.spot(kept.start),
+                    ..piece.clone()
+                },
+            );
         }
         part
     }
@@ -129,5 +165,9 @@ impl Trace {
 /// How much of the output's first line is the source's text.
 fn shared_line(output: &str, source: &str) -> usize {
     let line = output.split_inclusive('\n').next().unwrap_or_default();
-    line.chars().zip(source.chars()).take_while(|(a, b)| a == b).map(|(c, _)| c.len_utf8()).sum()
+    line.chars()
+        .zip(source.chars())
+        .take_while(|(a, b)| a == b)
+        .map(|(c, _)| c.len_utf8())
+        .sum()
 }

@@ -42,7 +42,13 @@ struct Twin<'a> {
 
 impl<'a> Twin<'a> {
     fn new(chart: &'a Chart, file: usize, template: &'a Template) -> Self {
-        Self { chart, file, template, defines: String::new(), body: String::new() }
+        Self {
+            chart,
+            file,
+            template,
+            defines: String::new(),
+            body: String::new(),
+        }
     }
 
     fn write(mut self) -> String {
@@ -53,24 +59,45 @@ impl<'a> Twin<'a> {
             let before = previous.map_or(ROOT, |previous| previous.branch);
             let text = self.text(kept_between(&template.text, previous, action));
             // A brace that trimming left at the end must not touch those of the action.
-            let gap = if text.ends_with('{') { self.mark(BRANCH, before) } else { String::new() };
+            let gap = if text.ends_with('{') {
+                self.mark(BRANCH, before)
+            } else {
+                String::new()
+            };
             self.out(before).extend([text, gap]);
             if let Some(action) = action {
                 let text = self.action(action);
-                self.out(if action.role == Role::End { before } else { action.branch }).push_str(&text);
+                self.out(if action.role == Role::End {
+                    before
+                } else {
+                    action.branch
+                })
+                .push_str(&text);
             }
             previous = action;
         }
-        let Self { mut defines, body, file, .. } = self;
+        let Self {
+            mut defines,
+            body,
+            file,
+            ..
+        } = self;
         if self.chart.files[file].is_manifest() {
             _ = write!(defines, "{{{{ define \"{file}{SUFFIX}\" }}}}{body}{{{{ end }}}}");
-            _ = writeln!(defines, "kind: {KIND}\ntext: \"{{{{ include \"{file}{SUFFIX}\" . | b64enc }}}}\"");
+            _ = writeln!(
+                defines,
+                "kind: {KIND}\ntext: \"{{{{ include \"{file}{SUFFIX}\" . | b64enc }}}}\""
+            );
         }
         defines
     }
 
     fn out(&mut self, branch: usize) -> &mut String {
-        if self.template.define_of(branch) == ROOT { &mut self.body } else { &mut self.defines }
+        if self.template.define_of(branch) == ROOT {
+            &mut self.body
+        } else {
+            &mut self.defines
+        }
     }
 
     fn mark(&self, letter: char, number: usize) -> String {
@@ -93,8 +120,10 @@ impl<'a> Twin<'a> {
         let template = self.template;
         let plain = format!("{{{{ {} }}}}", &template.text[action.body.clone()]);
         let renamed = |name: Range<usize>| {
-            let (head, tail) =
-                (&template.text[action.body.start..name.end - 1], &template.text[name.end - 1..action.body.end]);
+            let (head, tail) = (
+                &template.text[action.body.start..name.end - 1],
+                &template.text[name.end - 1..action.body.end],
+            );
             format!("{{{{ {head}{SUFFIX}{tail} }}}}")
         };
         let words = template.words(action);
@@ -112,7 +141,10 @@ impl<'a> Twin<'a> {
             (Role::Open, _) => plain + &self.mark(BRANCH, action.branch),
             (Role::Print, _) => {
                 let has_twin = |name: &str| !self.chart.defines(name).is_empty();
-                match template.plain_call(action).filter(|name| name.string().is_some_and(has_twin)) {
+                match template
+                    .plain_call(action)
+                    .filter(|name| name.string().is_some_and(has_twin))
+                {
                     Some(name) => self.mark(CALL, action.range.start) + &renamed(name.range()) + &self.mark(RETURN, 0),
                     None => self.mark(PRINT, action.range.start) + &plain,
                 }

@@ -42,10 +42,18 @@ pub fn removed_apis(coverage: &Coverage, goals: &[Goal], edits: &[&Edit], cluste
     // These are fixed, or reported as left.
     let attended: HashSet<Source> = goals
         .iter()
-        .flat_map(|goal| goal.full.changes.keys().map(|&position| goal.old.objects[position].source))
+        .flat_map(|goal| {
+            goal.full
+                .changes
+                .keys()
+                .map(|&position| goal.old.objects[position].source)
+        })
         .collect();
     let is_open = |site: &Site| {
-        let source = Source { file: site.file, start: site.template.outline.document_at(site.item().at).start };
+        let source = Source {
+            file: site.file,
+            start: site.template.outline.document_at(site.item().at).start,
+        };
         given.awaits_values(site.spot()) && (coverage.awaits_values(site.spot()) || !attended.contains(&source))
     };
     // An autoscaler finds its target in any version of its group, but never in `extensions`.
@@ -61,14 +69,28 @@ fn finding(coverage: &Coverage, site: Site, edits: &[&Edit], cluster: Version) -
         Fate::Stays | Fate::Unknown => None,
     };
     // The choice of a helper, or of a question to the cluster, is unknown, so all that it can print must be gone.
-    if alternatives(coverage, site).iter().any(|other| gone(other.scalar()).is_none()) {
+    if alternatives(coverage, site)
+        .iter()
+        .any(|other| gone(other.scalar()).is_none())
+    {
         return None;
     }
     let choices = choices(coverage.chart, site, edits)?;
-    let (gone, api_version) =
-        choices.iter().map(|choice| Some((gone(choice)?, choice))).collect::<Option<Vec<_>>>()?.into_iter().max()?;
-    let subject = if is_in_target(site) { "autoscaler's target" } else { kind };
-    let fact = format!("this {subject} is {api_version}, which Kubernetes {} removed", gone.line());
+    let (gone, api_version) = choices
+        .iter()
+        .map(|choice| Some((gone(choice)?, choice)))
+        .collect::<Option<Vec<_>>>()?
+        .into_iter()
+        .max()?;
+    let subject = if is_in_target(site) {
+        "autoscaler's target"
+    } else {
+        kind
+    };
+    let fact = format!(
+        "this {subject} is {api_version}, which Kubernetes {} removed",
+        gone.line()
+    );
     let finding = match apis::fate(api_version, kind, cluster) {
         // No edit would help, and the given values do well without it.
         Fate::Removed { way_out, .. } => {
@@ -98,24 +120,44 @@ fn alternatives<'a>(coverage: &Coverage, site: Site<'a>) -> Vec<Site<'a>> {
 
 /// The versions that a line may print. None if one of them is being changed.
 pub fn choices(chart: &Chart, site: Site, edits: &[&Edit]) -> Option<Vec<String>> {
-    let [action] = site.template.actions_in(site.item().mark..site.line(site.item().line).end) else {
+    let [action] = site
+        .template
+        .actions_in(site.item().mark..site.line(site.item().line).end)
+    else {
         return Some(vec![site.scalar().to_owned()]);
     };
-    let mut origins = references::behind(chart, site.file, Spot { file: site.file, at: action.range.start });
+    let mut origins = references::behind(
+        chart,
+        site.file,
+        Spot {
+            file: site.file,
+            at: action.range.start,
+        },
+    );
     origins.retain(|origin| {
-        origin.text.split_once('/').is_some_and(|(_, version)| version.starts_with('v') && !version.contains('/'))
+        origin
+            .text
+            .split_once('/')
+            .is_some_and(|(_, version)| version.starts_with('v') && !version.contains('/'))
     });
-    let is_edited = origins.iter().any(|origin| edits.iter().any(|edit| origin.is_touched_by(edit)));
+    let is_edited = origins
+        .iter()
+        .any(|origin| edits.iter().any(|edit| origin.is_touched_by(edit)));
     (!is_edited).then(|| origins.into_iter().map(|origin| origin.text).collect())
 }
 
 /// Where a template names the target of an autoscaler, of any kind and in any layout.
 pub fn autoscalers(chart: &Chart) -> impl Iterator<Item = Spot> {
-    chart
-        .templates()
-        .flat_map(|(file, template)| template.text.match_indices(TARGET).map(move |(at, _)| Spot { file, at }))
+    chart.templates().flat_map(|(file, template)| {
+        template
+            .text
+            .match_indices(TARGET)
+            .map(move |(at, _)| Spot { file, at })
+    })
 }
 
 fn is_in_target(site: Site) -> bool {
-    site.item().parent.is_some_and(|parent| site.other(parent).item().key() == Some(TARGET))
+    site.item()
+        .parent
+        .is_some_and(|parent| site.other(parent).item().key() == Some(TARGET))
 }

@@ -18,7 +18,11 @@ pub fn of_document(text: SharedText, syntax: Syntax, is_plain: bool) -> BodyText
         Syntax::Json => |text, value| yaml::prove_plain(text, Syntax::Json, value).is_some(),
         Syntax::Yaml | Syntax::Config => |text, value| yaml::prove_plain(text, Syntax::Yaml, value).is_some(),
     };
-    BodyText { text, read, reads_as: is_plain.then_some(reads_as) }
+    BodyText {
+        text,
+        read,
+        reads_as: is_plain.then_some(reads_as),
+    }
 }
 
 /// In YAML the text has its dash.
@@ -26,5 +30,9 @@ pub fn of_item(text: SharedText, syntax: Syntax, is_plain: bool) -> BodyText {
     if syntax == Syntax::Json {
         return of_document(text, syntax, is_plain);
     }
-    BodyText { text, read: yaml::reread_block_item, reads_as: is_plain.then_some(yaml::is_plain_list_of) }
+    BodyText {
+        text,
+        read: yaml::reread_block_item,
+        reads_as: is_plain.then_some(yaml::is_plain_list_of),
+    }
 }

@@ -27,7 +27,10 @@ const ANNOTATIONS: Wanted = Keys(&[
 const HEADER: Wanted = Keys(&[
     ("apiVersion", All),
     ("kind", All),
-    ("metadata", Keys(&[("name", All), ("namespace", All), ("annotations", ANNOTATIONS)])),
+    (
+        "metadata",
+        Keys(&[("name", All), ("namespace", All), ("annotations", ANNOTATIONS)]),
+    ),
     ("sops", All),
     ("items", Keys(&[])),
 ]);
@@ -93,14 +96,27 @@ impl Classifier<'_> {
     /// None if the document is no list, or has to be read whole. That is also how its errors are found.
     fn list_by_items(&self, text: &SharedText) -> Option<(Classified, Vec<Remark>)> {
         let cut = Items::cut(text, self.syntax)?;
-        let shell = cut.shell(text, self.syntax, self.budget).filter(|shell| is_list(shell) && !is_encrypted(shell))?;
+        let shell = cut
+            .shell(text, self.syntax, self.budget)
+            .filter(|shell| is_list(shell) && !is_encrypted(shell))?;
         let function_config = identity(&shell["functionConfig"]);
         let item = |index: usize| self.item(text, &cut, index, &function_config);
         // No early exit, so that the budget spent does not depend on the threads.
-        let read: Vec<_> = (0..cut.ranges.len()).into_par_iter().with_max_len(OBJECTS_PER_TASK).map(item).collect();
+        let read: Vec<_> = (0..cut.ranges.len())
+            .into_par_iter()
+            .with_max_len(OBJECTS_PER_TASK)
+            .map(item)
+            .collect();
         let (items, remarks): (Vec<_>, Vec<Vec<Remark>>) = read.into_iter().collect::<Option<_>>()?;
-        let list = ClassifiedList { shell, items, cut: Some(cut) };
-        Some((Classified::List(Box::new(list)), remarks.into_iter().flatten().collect()))
+        let list = ClassifiedList {
+            shell,
+            items,
+            cut: Some(cut),
+        };
+        Some((
+            Classified::List(Box::new(list)),
+            remarks.into_iter().flatten().collect(),
+        ))
     }
 
     fn item(
@@ -118,7 +134,11 @@ impl Classifier<'_> {
             *remark.path.0.get_mut(1)? = Step::Index(index);
         }
         let item = if is_object(&reading.value) {
-            self.object(&reading, body_text::of_item(text, self.syntax, reading.is_plain), function_config)
+            self.object(
+                &reading,
+                body_text::of_item(text, self.syntax, reading.is_plain),
+                function_config,
+            )
         } else {
             Classified::Other(Box::new(reading.value))
         };
@@ -135,12 +155,25 @@ impl Classifier<'_> {
         let is_whole = self.inspection.covers(likely_kind(text));
         let (parsed, is_plain) = match yaml::skim(text, self.syntax, if is_whole { &All } else { header }) {
             Some(value) if is_whole || has_object(&value) => {
-                return Ok(Reading { value, remarks: Vec::new(), is_plain: true, is_whole });
+                return Ok(Reading {
+                    value,
+                    remarks: Vec::new(),
+                    is_plain: true,
+                    is_whole,
+                });
             }
             Some(_) => (yaml::parse(text, self.syntax, self.budget)?, true),
-            None => (yaml::parse_slowly(text, self.syntax, Detail::Nothing, self.budget)?, false),
+            None => (
+                yaml::parse_slowly(text, self.syntax, Detail::Nothing, self.budget)?,
+                false,
+            ),
         };
-        Ok(Reading { value: parsed.value, remarks: parsed.remarks, is_plain, is_whole: true })
+        Ok(Reading {
+            value: parsed.value,
+            remarks: parsed.remarks,
+            is_plain,
+            is_whole: true,
+        })
     }
 
     fn object(&self, reading: &Reading, source: BodyText, function_config: &Value) -> Classified {
@@ -171,7 +204,11 @@ fn whole(mut value: Value, function_config: &Value) -> Classified {
     }
     let items = take_items(&mut value).unwrap_or_default();
     let items = items.into_par_iter().map(|item| whole(item, function_config)).collect();
-    Classified::List(Box::new(ClassifiedList { shell: value, items, cut: None }))
+    Classified::List(Box::new(ClassifiedList {
+        shell: value,
+        items,
+        cut: None,
+    }))
 }
 
 /// Empties the value's `items`, if they are a list.
@@ -194,7 +231,11 @@ pub fn is_encrypted(value: &Value) -> bool {
 
 /// The kind and name by which a function's config is known among the items.
 fn identity(object: &Value) -> Value {
-    if object.is_null() { Value::Null } else { [object["kind"].clone(), object["metadata"]["name"].clone()].into() }
+    if object.is_null() {
+        Value::Null
+    } else {
+        [object["kind"].clone(), object["metadata"]["name"].clone()].into()
+    }
 }
 
 fn purpose(object: &Value, function_config: &Value) -> Purpose {
@@ -207,10 +248,15 @@ fn purpose(object: &Value, function_config: &Value) -> Purpose {
 
 /// The purpose that an object has wherever it is found.
 pub fn purpose_by_itself(object: &Value) -> Purpose {
-    let group = field(object, "apiVersion").and_then(|version| version.text().split('/').next()).unwrap_or_default();
+    let group = field(object, "apiVersion")
+        .and_then(|version| version.text().split('/').next())
+        .unwrap_or_default();
     let annotations = field(object, "metadata").and_then(|metadata| field(metadata, "annotations"));
     let local_config = annotations.and_then(|annotations| field(annotations, LOCAL_CONFIG));
-    if matches!(group, "kpt.dev" | "fn.kpt.dev" | "lbfix.dev" | "kustomize.config.k8s.io") {
+    if matches!(
+        group,
+        "kpt.dev" | "fn.kpt.dev" | "lbfix.dev" | "kustomize.config.k8s.io"
+    ) {
         Purpose::Host
     } else if local_config.is_some_and(|flag| flag.printed() != "false") {
         Purpose::LocalConfig

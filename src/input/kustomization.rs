@@ -62,7 +62,11 @@ impl Kustomization {
     pub(super) fn generator_files(&self, list: &str) -> impl Iterator<Item = GeneratorFile<'_>> {
         self.value[list].items().iter().flat_map(move |generator| {
             let files = generator["files"].texts().map(key_and_path);
-            files.map(move |(key, path)| GeneratorFile { generator, key, path: self.resolve(path) })
+            files.map(move |(key, path)| GeneratorFile {
+                generator,
+                key,
+                path: self.resolve(path),
+            })
         })
     }
 

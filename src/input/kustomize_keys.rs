@@ -49,7 +49,11 @@ pub struct Reading {
 /// Gives each key its usual spelling. `record` is one of those in overlays/kustomize-keys.yaml.
 pub fn respell(value: &mut Value, record: &str) -> Reading {
     let mut reading = Reading::default();
-    let form = if value.is_array() { Value::from([record]) } else { record.into() };
+    let form = if value.is_array() {
+        Value::from([record])
+    } else {
+        record.into()
+    };
     reading.read(value, &form, &Path::default());
     reading
 }
@@ -119,7 +123,9 @@ mod tests {
         );
         assert_eq!(unknown, []);
         assert_eq!(
-            spellings.path_as_written(&Path::from("patches").index(0).at("target.kind")).to_string(),
+            spellings
+                .path_as_written(&Path::from("patches").index(0).at("target.kind"))
+                .to_string(),
             "Patches[0].target.Kind"
         );
         spellings.value_as_written(&mut value);
@@ -130,7 +136,11 @@ mod tests {
     fn other_keys_and_forms_are_unknown() {
         let mut value =
             yaml::read("{imports: [], patches: {path: a}, images: [{tag: 1}], Bases: [], bases: []}").unwrap();
-        let unknown: Vec<String> = respell(&mut value, "Kustomization").unknown.iter().map(Path::to_string).collect();
+        let unknown: Vec<String> = respell(&mut value, "Kustomization")
+            .unknown
+            .iter()
+            .map(Path::to_string)
+            .collect();
         assert_eq!(unknown, ["imports", "patches", "images[0].tag", "Bases"]);
     }
 }

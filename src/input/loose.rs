@@ -32,15 +32,23 @@ impl Loaded {
     ) -> Result<(), Finding> {
         let inputs = std::mem::take(&mut self.loose);
         if !is_wanted || !edits_files {
-            let Some(named) = inputs.iter().find(|input| input.origin == Origin::Named) else { return Ok(()) };
+            let Some(named) = inputs.iter().find(|input| input.origin == Origin::Named) else {
+                return Ok(());
+            };
             let finding = |code, message: &str, help| {
-                Finding::new(code, format!("{} {message}", named.name)).help(help).in_file(&named.name)
+                Finding::new(code, format!("{} {message}", named.name))
+                    .help(help)
+                    .in_file(&named.name)
             };
             if let Err(error) = &named.contents {
                 return Err(unreadable(&named.name, error));
             } else if !edits_files {
                 let help = "to ready it, run the ingress-gce overlay with --write, --diff or --check";
-                return Err(finding(code::BAD_YAML, "is no manifest, so it cannot join the stream on stdout", help));
+                return Err(finding(
+                    code::BAD_YAML,
+                    "is no manifest, so it cannot join the stream on stdout",
+                    help,
+                ));
             }
             let help = "add `--enable ingress-gce`, or give that overlay an option";
             self.findings.push(finding(
@@ -72,10 +80,15 @@ impl Loaded {
                 self.add_loose_file(name, decoded, &uses.remove(&path).unwrap_or_default());
             }
         }
-        for path in reachable.into_iter().filter(|path| !in_secrets.contains(path) && !exclude.has(path)) {
+        for path in reachable
+            .into_iter()
+            .filter(|path| !in_secrets.contains(path) && !exclude.has(path))
+        {
             let Some(uses) = uses.remove(&path) else { continue };
             // Most of a generator's files are something else, and need not even be text.
-            let Some(decoded) = read(Path::new(&path)).ok().and_then(|bytes| yaml::decode_file(&path, bytes).ok())
+            let Some(decoded) = read(Path::new(&path))
+                .ok()
+                .and_then(|bytes| yaml::decode_file(&path, bytes).ok())
             else {
                 continue;
             };
@@ -89,9 +102,22 @@ impl Loaded {
     fn add_loose_file(&mut self, name: String, (text, encoding): (String, yaml::encoding::Encoding), uses: &Uses) {
         let place = self.place(&name);
         let body = loose_file::new(&name, &text, uses).into();
-        let id = self.add_object(Arrival { body, purpose: Purpose::LooseFile, place });
-        let piece = Piece { start: 0, body: 0..text.len(), line: 1, in_json_sequence: false, syntax: Syntax::Yaml };
-        let documents = vec![Document { piece, slot: Slot::LooseFile(id) }];
+        let id = self.add_object(Arrival {
+            body,
+            purpose: Purpose::LooseFile,
+            place,
+        });
+        let piece = Piece {
+            start: 0,
+            body: 0..text.len(),
+            line: 1,
+            in_json_sequence: false,
+            syntax: Syntax::Yaml,
+        };
+        let documents = vec![Document {
+            piece,
+            slot: Slot::LooseFile(id),
+        }];
         self.add_file(File {
             name,
             text: text.into(),

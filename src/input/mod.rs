@@ -59,7 +59,11 @@ pub struct Input {
 impl Input {
     /// `name` is a path with `/` between folders, or a label such as `<stdin>`. A read error fails the run.
     pub fn new(name: impl Into<String>, contents: io::Result<Vec<u8>>, origin: Origin) -> Self {
-        Self { name: name.into(), contents, origin }
+        Self {
+            name: name.into(),
+            contents,
+            origin,
+        }
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -109,7 +113,10 @@ pub fn load(
         let is_excluded =
             input.origin != Origin::Nearby && !is_label(&input.name) && exclude.has(&normalised(&input.name));
         if is_excluded || (input.origin == Origin::Found && is_foreign(&input.name)) {
-            loaded.left_alone.insert(input.name.clone(), if is_excluded { Reason::Excluded } else { Reason::LinkOut });
+            loaded.left_alone.insert(
+                input.name.clone(),
+                if is_excluded { Reason::Excluded } else { Reason::LinkOut },
+            );
             // Its build must not break, though it is not to be changed.
             if !Kustomization::is_named_so(&input.name) || input.contents.is_err() {
                 continue;
@@ -143,8 +150,21 @@ pub fn load(
         let role = roles.get(&normalised(&file.name)).copied();
         match screen::parsed(&file, role) {
             Some(reason) => {
-                let ClassifiedFile { name, text, encoding, origin, .. } = file;
-                loaded.leave_alone(Spare { name, text: Some((text, encoding)), origin }, reason);
+                let ClassifiedFile {
+                    name,
+                    text,
+                    encoding,
+                    origin,
+                    ..
+                } = file;
+                loaded.leave_alone(
+                    Spare {
+                        name,
+                        text: Some((text, encoding)),
+                        origin,
+                    },
+                    reason,
+                );
             }
             None => {
                 loaded.findings.extend(screen::unseparated(&file));
@@ -164,7 +184,10 @@ pub fn unreadable(name: &str, error: &io::Error) -> Finding {
 impl Loaded {
     /// The first KRM `ResourceList`, with its items taken out.
     pub fn resource_list(&self) -> Option<(&File, &Document, &Value)> {
-        let mut documents = self.files.iter().flat_map(|file| file.documents.iter().map(move |doc| (file, doc)));
+        let mut documents = self
+            .files
+            .iter()
+            .flat_map(|file| file.documents.iter().map(move |doc| (file, doc)));
         documents.find_map(|(file, document)| Some((file, document, document.slot.resource_list()?)))
     }
 
@@ -197,7 +220,9 @@ impl Loaded {
         let is_instruction = |id: Id| matches!(objects[id.0].purpose, Purpose::Fragment | Purpose::Instruction);
         let instructs = |file: &File| {
             let has = |is_wanted: bool| {
-                file.documents.iter().any(|document| document.slot.has_object(&|id| is_instruction(id) == is_wanted))
+                file.documents
+                    .iter()
+                    .any(|document| document.slot.has_object(&|id| is_instruction(id) == is_wanted))
             };
             has(true) && !has(false)
         };
@@ -206,14 +231,22 @@ impl Loaded {
             return;
         }
         let mut withheld = Vec::new();
-        for file in self.files.iter_mut().filter(|file| file.joins_stream && instructs(file)) {
+        for file in self
+            .files
+            .iter_mut()
+            .filter(|file| file.joins_stream && instructs(file))
+        {
             file.joins_stream = false;
             self.left_alone.insert(file.name.clone(), Reason::Instructions);
             for document in &file.documents {
-                document.slot.each_object(&Path::default(), &mut |id, _| withheld.push(id));
+                document
+                    .slot
+                    .each_object(&Path::default(), &mut |id, _| withheld.push(id));
             }
         }
-        withheld.into_iter().for_each(|id| self.objects[id.0].purpose = Purpose::Instruction);
+        withheld
+            .into_iter()
+            .for_each(|id| self.objects[id.0].purpose = Purpose::Instruction);
     }
 
     /// The note on the files that were left alone. Those that may hide objects are counted in `unexamined`.
@@ -240,7 +273,11 @@ impl Loaded {
             format!("{} ({})", reason.description(), listed_up_to(NAMED, names.iter()))
         };
         let described: Vec<String> = groups.iter().map(describe).collect();
-        let message = format!("left {} alone: {}", plural(self.left_alone.len(), "file"), described.join("; "));
+        let message = format!(
+            "left {} alone: {}",
+            plural(self.left_alone.len(), "file"),
+            described.join("; ")
+        );
         let first = groups.values().flatten().next()?;
         Some(Finding::new(code::FILES_LEFT_ALONE, message).help(help).in_file(first))
     }

@@ -30,7 +30,11 @@ pub fn file_name(path: &str) -> &str {
 }
 
 pub fn joined(folder: &str, relative: &str) -> String {
-    if folder.is_empty() || relative.starts_with('/') { relative.to_owned() } else { format!("{folder}/{relative}") }
+    if folder.is_empty() || relative.starts_with('/') {
+        relative.to_owned()
+    } else {
+        format!("{folder}/{relative}")
+    }
 }
 
 pub fn is_inside(name: &str, folder: &str) -> bool {

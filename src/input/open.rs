@@ -30,7 +30,9 @@ impl Loaded {
     /// Whether a file of this normalised name was given or met in a walk, and not excluded.
     pub fn is_input(&self, name: &str) -> bool {
         let origin = self.file_named(name).map(|file| self.files[file].origin);
-        origin.or(self.spare.get(name).map(|spare| spare.origin)).is_some_and(|origin| origin != Origin::Nearby)
+        origin
+            .or(self.spare.get(name).map(|spare| spare.origin))
+            .is_some_and(|origin| origin != Origin::Nearby)
     }
 
     /// Reads the file if need be, and gives each of its documents an id. `origin` is for one that is no input.
@@ -50,8 +52,16 @@ impl Loaded {
     }
 
     fn read_late(&mut self, name: &str, origin: Origin, read: ReadFile) -> Result<usize, &'static str> {
-        let unread = || Spare { name: name.to_owned(), text: None, origin };
-        let Spare { name: shown, text, mut origin } = self.spare.remove(name).unwrap_or_else(unread);
+        let unread = || Spare {
+            name: name.to_owned(),
+            text: None,
+            origin,
+        };
+        let Spare {
+            name: shown,
+            text,
+            mut origin,
+        } = self.spare.remove(name).unwrap_or_else(unread);
         let (text, encoding) = match text {
             Some(text) => text,
             None => {
@@ -63,7 +73,11 @@ impl Loaded {
         let mut documents = Vec::new();
         for mut piece in split(&text) {
             // kubectl never sees this text.
-            piece.syntax = if piece.syntax == Syntax::Json { Syntax::Json } else { Syntax::Config };
+            piece.syntax = if piece.syntax == Syntax::Json {
+                Syntax::Json
+            } else {
+                Syntax::Config
+            };
             let parsed = yaml::parse(&text[piece.body.clone()], piece.syntax, &self.late_budget);
             documents.push((piece, parsed.map_err(|_| "is not YAML that lbfix can read")?.value));
         }
@@ -73,10 +87,19 @@ impl Loaded {
             None => {}
         }
         let place = self.place(name);
-        let documents =
-            documents.into_iter().map(|(piece, value)| Document { piece, slot: self.late_slot(value, place) });
+        let documents = documents.into_iter().map(|(piece, value)| Document {
+            piece,
+            slot: self.late_slot(value, place),
+        });
         let documents = documents.collect();
-        Ok(self.add_file(File { name: shown, text, encoding, origin, joins_stream: false, documents }))
+        Ok(self.add_file(File {
+            name: shown,
+            text,
+            encoding,
+            origin,
+            joins_stream: false,
+            documents,
+        }))
     }
 
     fn late_slot(&mut self, mut value: Value, place: usize) -> Slot {
@@ -84,7 +107,11 @@ impl Loaded {
             && let Some(items) = take_items(&mut value)
         {
             let items = items.into_iter().map(|item| self.late_slot(item, place)).collect();
-            return Slot::List(Box::new(List { shell: value, items, cut: None }));
+            return Slot::List(Box::new(List {
+                shell: value,
+                items,
+                cut: None,
+            }));
         }
         instruction(value, place, &mut self.objects)
     }
@@ -95,6 +122,10 @@ fn instruction(value: Value, place: usize, objects: &mut Vec<Arrival>) -> Slot {
     if value.is_null() || is_encrypted(&value) {
         return Slot::Other(Box::new(value));
     }
-    objects.push(Arrival { body: value.into(), purpose: Purpose::Instruction, place });
+    objects.push(Arrival {
+        body: value.into(),
+        purpose: Purpose::Instruction,
+        place,
+    });
     Slot::Object(Id(objects.len() - 1))
 }

@@ -51,16 +51,26 @@ enum Dropped {
 
 pub fn read_all(inputs: Vec<Input>, inspection: &Inspection) -> Result<(Vec<ClassifiedFile>, LeftAlone), Vec<Finding>> {
     let size = inputs.iter().map(Input::len).sum();
-    let is_too_large = |input: &Input| input.contents.as_ref().is_err_and(|e| e.kind() == io::ErrorKind::FileTooLarge);
+    let is_too_large = |input: &Input| {
+        input
+            .contents
+            .as_ref()
+            .is_err_and(|e| e.kind() == io::ErrorKind::FileTooLarge)
+    };
     if size > INPUT_LIMIT || inputs.iter().any(is_too_large) {
         let message = "the input is larger than the limit of 512 MiB";
-        return Err(vec![Finding::new(code::LIMIT_EXCEEDED, message).help("run lbfix on one part at a time")]);
+        return Err(vec![
+            Finding::new(code::LIMIT_EXCEEDED, message).help("run lbfix on one part at a time"),
+        ]);
     }
     let decoded: Vec<_> = inputs.into_par_iter().map(decode).collect();
 
     // Values take many times the room of their text, so the limits are checked before any is built.
     let budget = AliasBudget::for_input_of(size);
-    let refusals = decoded.par_iter().filter_map(|file| file.as_ref().ok()?.broken_limit(&budget)).collect();
+    let refusals = decoded
+        .par_iter()
+        .filter_map(|file| file.as_ref().ok()?.broken_limit(&budget))
+        .collect();
     if let Err(mut refusals) = refuse(&budget, refusals) {
         refusals.extend(other_faults(decoded, size));
         return Err(refusals);
@@ -70,7 +80,11 @@ pub fn read_all(inputs: Vec<Input>, inspection: &Inspection) -> Result<(Vec<Clas
     let mut parsed = Vec::new();
     let mut refusals = Vec::new();
     let mut left_alone = LeftAlone::new();
-    for file in decoded.into_par_iter().map(|file| file?.parse(&budget, inspection)).collect::<Vec<_>>() {
+    for file in decoded
+        .into_par_iter()
+        .map(|file| file?.parse(&budget, inspection))
+        .collect::<Vec<_>>()
+    {
         match file {
             Ok(file) => parsed.push(file),
             Err(Dropped::LeftAlone(spare, reason)) => left_alone.push((spare, reason)),
@@ -89,9 +103,17 @@ fn other_faults(decoded: Vec<Result<DecodedFile, Dropped>>, size: usize) -> Vec<
             Ok(file) => file.parse(&AliasBudget::spent(), &Inspection::of([])).err(),
             Err(dropped) => Some(dropped),
         };
-        if let Some(Dropped::Refused(findings)) = dropped { findings } else { Vec::new() }
+        if let Some(Dropped::Refused(findings)) = dropped {
+            findings
+        } else {
+            Vec::new()
+        }
     };
-    decoded.into_par_iter().flat_map_iter(faults).filter(|finding| finding.code != code::LIMIT_EXCEEDED).collect()
+    decoded
+        .into_par_iter()
+        .flat_map_iter(faults)
+        .filter(|finding| finding.code != code::LIMIT_EXCEEDED)
+        .collect()
 }
 
 fn refuse(budget: &AliasBudget, mut refusals: Vec<Finding>) -> Result<(), Vec<Finding>> {
@@ -104,7 +126,16 @@ fn refuse(budget: &AliasBudget, mut refusals: Vec<Finding>) -> Result<(), Vec<Fi
 }
 
 fn decode(Input { name, contents, origin }: Input) -> Result<DecodedFile, Dropped> {
-    let unread = |name, reason| Dropped::LeftAlone(Spare { name, text: None, origin }, reason);
+    let unread = |name, reason| {
+        Dropped::LeftAlone(
+            Spare {
+                name,
+                text: None,
+                origin,
+            },
+            reason,
+        )
+    };
     let bytes = match contents {
         _ if origin == Origin::ChartTemplate => return Err(unread(name, Reason::Template)),
         Ok(bytes) => bytes,
@@ -121,10 +152,24 @@ fn decode(Input { name, contents, origin }: Input) -> Result<DecodedFile, Droppe
                     piece.syntax = Syntax::Config;
                 }
             }
-            Ok(DecodedFile { pieces, name, text, encoding, origin, is_required })
+            Ok(DecodedFile {
+                pieces,
+                name,
+                text,
+                encoding,
+                origin,
+                is_required,
+            })
         }
         Err(finding) if is_required => Err(Dropped::Refused(vec![finding])),
-        Ok(text) => Err(Dropped::LeftAlone(Spare { name, text: Some(text), origin }, Reason::NoManifests)),
+        Ok(text) => Err(Dropped::LeftAlone(
+            Spare {
+                name,
+                text: Some(text),
+                origin,
+            },
+            Reason::NoManifests,
+        )),
         Err(_) => Err(unread(name, Reason::NoManifests)),
     }
 }
@@ -135,7 +180,10 @@ impl DecodedFile {
             return None;
         }
         let body = |piece: &Piece| &self.text[piece.body.clone()];
-        let faults = self.pieces.par_iter().filter_map(|piece| Some((piece, yaml::broken_limit(body(piece), budget)?)));
+        let faults = self
+            .pieces
+            .par_iter()
+            .filter_map(|piece| Some((piece, yaml::broken_limit(body(piece), budget)?)));
         // No early exit, so that the budget spent does not depend on the threads.
         let (piece, error) = faults.min_by_key(|(piece, _)| piece.start)?;
         Some(self.refusal(piece, error))
@@ -146,7 +194,11 @@ impl DecodedFile {
         let body = &self.text[piece.body.clone()];
         let mut finding = Locator::new(&self.name, body, piece.line).refusal(error);
         let is_whole = body.lines().any(|line| line.starts_with("kind:"));
-        if let Some(location) = finding.location.as_mut().filter(|_| !is_whole && may_hold_secret(&self.text)) {
+        if let Some(location) = finding
+            .location
+            .as_mut()
+            .filter(|_| !is_whole && may_hold_secret(&self.text))
+        {
             location.excerpt = None;
         }
         finding
@@ -154,34 +206,68 @@ impl DecodedFile {
 
     fn parse(self, budget: &AliasBudget, inspection: &Inspection) -> Result<ClassifiedFile, Dropped> {
         let read = |piece: &Piece| {
-            let classifier = Classifier { syntax: piece.syntax, budget, inspection };
+            let classifier = Classifier {
+                syntax: piece.syntax,
+                budget,
+                inspection,
+            };
             let (content, remarks) = classifier.document(self.text.part(piece.body.clone()))?;
-            Ok(ClassifiedDocument { piece: piece.clone(), content, remarks })
+            Ok(ClassifiedDocument {
+                piece: piece.clone(),
+                content,
+                remarks,
+            })
         };
         // Collected whole, so that the errors reported are the first in the file whatever the threads did.
-        let documents: Vec<Result<_, SyntaxError>> =
-            self.pieces.par_iter().with_max_len(OBJECTS_PER_TASK).map(read).collect();
-        let errors = self.pieces.iter().zip(&documents).filter_map(|(piece, read)| Some((piece, read.as_ref().err()?)));
+        let documents: Vec<Result<_, SyntaxError>> = self
+            .pieces
+            .par_iter()
+            .with_max_len(OBJECTS_PER_TASK)
+            .map(read)
+            .collect();
+        let errors = self
+            .pieces
+            .iter()
+            .zip(&documents)
+            .filter_map(|(piece, read)| Some((piece, read.as_ref().err()?)));
         let unreadable = errors.clone().find(|(_, error)| error.cause != Cause::Limit);
         let beyond_limit = errors.clone().find(|(_, error)| error.cause == Cause::Limit);
         let body = |piece: &Piece| &self.text[piece.body.clone()];
 
         let is_template = unreadable.is_some_and(|(piece, error)| screen::is_template(body(piece), error));
         let reason = if unreadable.is_none() && beyond_limit.is_none() {
-            let Self { name, text, encoding, origin, .. } = self;
+            let Self {
+                name,
+                text,
+                encoding,
+                origin,
+                ..
+            } = self;
             let documents = documents.into_iter().filter_map(Result::ok).collect();
-            return Ok(ClassifiedFile { name, text, encoding, origin, documents });
+            return Ok(ClassifiedFile {
+                name,
+                text,
+                encoding,
+                origin,
+                documents,
+            });
         } else if is_template && self.origin != Origin::Named {
             Reason::Template
         } else if self.is_required {
             let refusal = |(piece, error): (&Piece, &SyntaxError)| self.refusal(piece, error.clone());
-            return Err(Dropped::Refused(beyond_limit.into_iter().chain(unreadable).map(refusal).collect()));
+            return Err(Dropped::Refused(
+                beyond_limit.into_iter().chain(unreadable).map(refusal).collect(),
+            ));
         } else if Kustomization::is_named_so(&self.name) {
             Reason::BrokenKustomization
         } else {
             Reason::NoManifests
         };
-        let spare = Spare { name: self.name, text: Some((self.text, self.encoding)), origin: self.origin };
+        let spare = Spare {
+            name: self.name,
+            text: Some((self.text, self.encoding)),
+            origin: self.origin,
+        };
         Err(Dropped::LeftAlone(spare, reason))
     }
 }

@@ -40,13 +40,21 @@ impl Reason {
 /// Whether the bytes spell `apiVersion` and `kind`, in UTF-8 or UTF-16. If not, they need no parsing.
 pub fn mentions_an_object(bytes: &[u8]) -> bool {
     let text = String::from_utf8_lossy(bytes);
-    let text = if text.contains('\0') { text.replace('\0', "").into() } else { text };
+    let text = if text.contains('\0') {
+        text.replace('\0', "").into()
+    } else {
+        text
+    };
     text.contains("apiVersion") && text.contains("kind")
 }
 
 /// Whether a document failed to parse because it is a template of some kind.
 pub fn is_template(document: &str, error: &SyntaxError) -> bool {
-    let is_action = |line: &str| ["{{", "{%", "<%", "%{", "${"].iter().any(|open| line.trim_start().starts_with(open));
+    let is_action = |line: &str| {
+        ["{{", "{%", "<%", "%{", "${"]
+            .iter()
+            .any(|open| line.trim_start().starts_with(open))
+    };
     error.cause == Cause::Template || (error.cause == Cause::Syntax && document.lines().any(is_action))
 }
 
@@ -56,7 +64,11 @@ pub fn parsed(file: &ClassifiedFile, role: Option<Role>) -> Option<Reason> {
     let values = contents.clone().map(Classified::shell);
     let is_object =
         |content: &Classified| matches!(content, Classified::Object(..)) || content.shell().is_kubernetes_object();
-    let is_ytt = || file.text.lines().any(|line| line.starts_with("#@") || line.contains(" #@ "));
+    let is_ytt = || {
+        file.text
+            .lines()
+            .any(|line| line.starts_with("#@") || line.contains(" #@ "))
+    };
     match file.origin {
         Origin::Named => None,
         Origin::Nearby => Some(Reason::NoManifests),
@@ -84,6 +96,14 @@ pub fn unseparated(file: &ClassifiedFile) -> Option<Finding> {
             "in a stream with `---` lines, kubectl cannot read JSON objects that follow each other without one";
         (second.line, message, "put a `---` line before each object")
     };
-    let location = Location { file: file.name.clone(), line: line.max(1), ..Location::default() };
-    Some(Finding::new(code::UNSEPARATED_DOCUMENTS, message).help(help).located(location))
+    let location = Location {
+        file: file.name.clone(),
+        line: line.max(1),
+        ..Location::default()
+    };
+    Some(
+        Finding::new(code::UNSEPARATED_DOCUMENTS, message)
+            .help(help)
+            .located(location),
+    )
 }

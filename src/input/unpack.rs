@@ -23,17 +23,40 @@ struct Surroundings<'a> {
 
 impl Loaded {
     pub(super) fn unpack(&mut self, file: ClassifiedFile, is_patch: bool) {
-        let ClassifiedFile { name, text, encoding, origin, documents: read } = file;
-        let mut around = Surroundings { file: &name, place: None, line: 0, is_patch };
+        let ClassifiedFile {
+            name,
+            text,
+            encoding,
+            origin,
+            documents: read,
+        } = file;
+        let mut around = Surroundings {
+            file: &name,
+            place: None,
+            line: 0,
+            is_patch,
+        };
         let mut documents = Vec::with_capacity(read.len());
         self.objects.reserve(read.len());
-        for ClassifiedDocument { piece, content, remarks } in read {
+        for ClassifiedDocument {
+            piece,
+            content,
+            remarks,
+        } in read
+        {
             around.line = piece.line;
             let slot = self.slot(content, &mut around);
             self.report_remarks(&slot, remarks);
             documents.push(Document { piece, slot });
         }
-        self.add_file(File { name, text, encoding, origin, joins_stream: true, documents });
+        self.add_file(File {
+            name,
+            text,
+            encoding,
+            origin,
+            joins_stream: true,
+            documents,
+        });
     }
 
     fn slot(&mut self, content: Classified, around: &mut Surroundings) -> Slot {
@@ -42,7 +65,11 @@ impl Loaded {
             Classified::List(list) => remark_on_bare_items(list),
             Classified::Other(value) => remark_on_non_object(value),
         };
-        let location = || Location { file: around.file.to_owned(), line: around.line, ..Location::default() };
+        let location = || Location {
+            file: around.file.to_owned(),
+            line: around.line,
+            ..Location::default()
+        };
         self.findings.extend(remark.map(|finding| finding.located(location())));
         match content {
             Classified::Object(body, purpose) => {
@@ -89,7 +116,10 @@ impl Loaded {
 
 /// The API server leaves `kind` off the items of a list such as IngressList, and kubectl takes it from the list.
 fn remark_on_bare_items(list: &ClassifiedList) -> Option<Finding> {
-    let kind = list.shell["kind"].text().strip_suffix("List").filter(|kind| !matches!(*kind, "" | "Resource"))?;
+    let kind = list.shell["kind"]
+        .text()
+        .strip_suffix("List")
+        .filter(|kind| !matches!(*kind, "" | "Resource"))?;
     let mut others = list.items.iter().map(Classified::shell);
     others.find(|item| item.get("metadata").is_some() && item.get("kind").is_none())?;
     let message = format!("the items of this {kind}List state no apiVersion and kind, so they pass through unread");
@@ -117,8 +147,15 @@ fn remark_on_non_object(value: &Value) -> Option<Finding> {
         _ if is_list(value) => "items must be a list".to_owned(),
         _ => return None,
     };
-    let finding = Finding::new(code::WRONG_TYPE, format!("{problem}, so this document passes through unread"));
-    Some(finding.help("correct it; kubectl refuses it too").with_severity(Severity::Warning))
+    let finding = Finding::new(
+        code::WRONG_TYPE,
+        format!("{problem}, so this document passes through unread"),
+    );
+    Some(
+        finding
+            .help("correct it; kubectl refuses it too")
+            .with_severity(Severity::Warning),
+    )
 }
 
 fn describe(oddity: &Oddity, field: Path) -> Finding {

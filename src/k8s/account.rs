@@ -108,7 +108,11 @@ fn names_a_role(binding: &Object) -> bool {
 }
 
 fn role_of(stream: &Stream, binding: &Object) -> Lookup {
-    let kind = if names_a_role(binding) { kinds::ROLE } else { kinds::CLUSTER_ROLE };
+    let kind = if names_a_role(binding) {
+        kinds::ROLE
+    } else {
+        kinds::CLUSTER_ROLE
+    };
     stream.find_near(binding, kind, Binding::of(binding).role_ref().name().text())
 }
 
@@ -143,7 +147,10 @@ pub fn account_name(owner: &Object) -> String {
 impl Bindings {
     /// Indexes the objects that have come since the last call.
     pub fn refresh(&mut self, stream: &Stream) {
-        for object in stream.added_since(&mut self.indexed).filter(|object| object.purpose == Purpose::Manifest) {
+        for object in stream
+            .added_since(&mut self.indexed)
+            .filter(|object| object.purpose == Purpose::Manifest)
+        {
             if object.is(kinds::ROLE) || object.is(kinds::CLUSTER_ROLE) {
                 self.add_role(&object);
             } else if object.is(kinds::ROLE_BINDING) || object.is(kinds::CLUSTER_ROLE_BINDING) {
@@ -189,7 +196,10 @@ impl Bindings {
         if let Some(service_account) = &service_account {
             name = service_account.name().to_owned();
             let identities = service_account.identities();
-            users = identities.iter().map(|(namespace, name)| Subject::account(namespace, name)).collect();
+            users = identities
+                .iter()
+                .map(|(namespace, name)| Subject::account(namespace, name))
+                .collect();
             // A ClusterRoleBinding's subject may lack its namespace until kustomize fills in that of the ServiceAccount.
             users.extend(identities.iter().map(|(_, name)| Subject::account("", name)));
         }
@@ -199,9 +209,21 @@ impl Bindings {
         let bindings = bindings.filter(|binding| seen.insert(binding.id));
         let direct = Grants::new(bindings.map(|binding| self.grant(stream, owner, binding)).collect());
 
-        let groups = [&format!("system:serviceaccounts:{namespace}"), "system:serviceaccounts", "system:authenticated"];
-        let of_groups = groups.map(|group| self.of_group(stream, owner, Subject::Group(group.to_owned()))).into();
-        Account { namespace: namespace.to_owned(), name, users, direct, of_groups }
+        let groups = [
+            &format!("system:serviceaccounts:{namespace}"),
+            "system:serviceaccounts",
+            "system:authenticated",
+        ];
+        let of_groups = groups
+            .map(|group| self.of_group(stream, owner, Subject::Group(group.to_owned())))
+            .into();
+        Account {
+            namespace: namespace.to_owned(),
+            name,
+            users,
+            direct,
+            of_groups,
+        }
     }
 
     fn of_subject<'a>(
@@ -210,11 +232,16 @@ impl Bindings {
         owner: &'a Object,
         subject: &Subject,
     ) -> impl Iterator<Item = Object> + use<'a> {
-        self.by_subject.get(subject).into_iter().flat_map(|bindings| bindings.related(stream, owner))
+        self.by_subject
+            .get(subject)
+            .into_iter()
+            .flat_map(|bindings| bindings.related(stream, owner))
     }
 
     fn of_group(&self, stream: &Stream, owner: &Object, group: Subject) -> Rc<Grants> {
-        let Some(all) = self.by_subject.get(&group) else { return Rc::default() };
+        let Some(all) = self.by_subject.get(&group) else {
+            return Rc::default();
+        };
         let viewpoint = Viewpoint::of(stream, owner);
         if let Some(known) = self.group_grants.borrow().get(&group)
             && known.hold_for(viewpoint)
@@ -224,16 +251,32 @@ impl Bindings {
         let bindings: Vec<Object> = all.related(stream, owner).collect();
         let is_all_unique = viewpoint.is_unique()
             && bindings.len() == all.len()
-            && bindings.iter().all(|binding| Viewpoint::of(stream, binding).is_unique());
-        let grants = bindings.into_iter().map(|binding| self.grant(stream, owner, binding)).collect();
+            && bindings
+                .iter()
+                .all(|binding| Viewpoint::of(stream, binding).is_unique());
+        let grants = bindings
+            .into_iter()
+            .map(|binding| self.grant(stream, owner, binding))
+            .collect();
         let grants = Rc::new(Grants::new(grants));
-        self.group_grants.borrow_mut().insert(group, GroupGrants { grants: grants.clone(), viewpoint, is_all_unique });
+        self.group_grants.borrow_mut().insert(
+            group,
+            GroupGrants {
+                grants: grants.clone(),
+                viewpoint,
+                is_all_unique,
+            },
+        );
         grants
     }
 
     fn grant(&self, stream: &Stream, owner: &Object, binding: Object) -> Grant {
         // Of two equally near bindings of one name, either may be the one that counts.
-        let role = if stream.resolves_to(owner, &binding) { role_of(stream, &binding) } else { Lookup::Ambiguous };
+        let role = if stream.resolves_to(owner, &binding) {
+            role_of(stream, &binding)
+        } else {
+            Lookup::Ambiguous
+        };
         let reference = Binding::of(&binding).role_ref();
         let is_admin =
             reference.kind().text() == kinds::CLUSTER_ROLE.name && reference.name().text() == "cluster-admin";
@@ -264,7 +307,12 @@ impl Bindings {
                 let is_part = |part: &Object| {
                     selector.matches(Metadata::of(part).labels().value()) && stream.are_related(&role, part)
                 };
-                pending.extend(self.cluster_roles.iter().filter_map(|&id| stream.get(id)).filter(is_part));
+                pending.extend(
+                    self.cluster_roles
+                        .iter()
+                        .filter_map(|&id| stream.get(id))
+                        .filter(is_part),
+                );
             }
         }
         rules
@@ -272,12 +320,16 @@ impl Bindings {
 
     /// The bindings that refer to the role, or may.
     pub fn of_role<'a>(&'a self, stream: &'a Stream, role: &'a Object) -> impl Iterator<Item = Object> {
-        let ids = role_keys(role).into_iter().filter_map(|key| self.by_role.get(&key)).flatten();
-        ids.filter_map(|&id| stream.get(id)).filter(|binding| match role_of(stream, binding) {
-            Lookup::Found(found) => found.id == role.id,
-            Lookup::Ambiguous => true,
-            Lookup::Missing => false,
-        })
+        let ids = role_keys(role)
+            .into_iter()
+            .filter_map(|key| self.by_role.get(&key))
+            .flatten();
+        ids.filter_map(|&id| stream.get(id))
+            .filter(|binding| match role_of(stream, binding) {
+                Lookup::Found(found) => found.id == role.id,
+                Lookup::Ambiguous => true,
+                Lookup::Missing => false,
+            })
     }
 
     fn is_aggregated_by_another(&self, role: &Object) -> bool {
@@ -286,7 +338,10 @@ impl Bindings {
         }
         let labels = Metadata::of(role).labels();
         labels.keys().any(|key| key.contains("aggregate-to"))
-            || self.aggregations.iter().any(|selector| selector.matches(labels.value()))
+            || self
+                .aggregations
+                .iter()
+                .any(|selector| selector.matches(labels.value()))
     }
 
     /// Whether a rule added to the role would reach this account and nobody else.
@@ -297,7 +352,9 @@ impl Bindings {
             return false;
         }
         self.of_role(stream, role).all(|binding| {
-            Binding::of(&binding).subjects().all(|subject| account.users.contains(&Subject::of(subject, &binding)))
+            Binding::of(&binding)
+                .subjects()
+                .all(|subject| account.users.contains(&Subject::of(subject, &binding)))
         })
     }
 }
@@ -306,31 +363,46 @@ impl Bindings {
 /// binding's subject, so if all such subjects agree, that is the one.
 pub fn infer_namespace(objects: &[Arrival]) -> Option<String> {
     let of_kinds = |kinds: &'static [Kind]| {
-        let whole = objects.par_iter().filter(|object| object.purpose != Purpose::Instruction);
-        whole.map(|object| &object.body).filter(move |body| kinds.iter().any(|kind| kind.name == body.header.kind()))
+        let whole = objects
+            .par_iter()
+            .filter(|object| object.purpose != Purpose::Instruction);
+        whole
+            .map(|object| &object.body)
+            .filter(move |body| kinds.iter().any(|kind| kind.name == body.header.kind()))
     };
-    let subjects: HashSet<(String, String)> =
-        of_kinds(&[kinds::ROLE_BINDING, kinds::CLUSTER_ROLE_BINDING]).flat_map_iter(bound_accounts).collect();
+    let subjects: HashSet<(String, String)> = of_kinds(&[kinds::ROLE_BINDING, kinds::CLUSTER_ROLE_BINDING])
+        .flat_map_iter(bound_accounts)
+        .collect();
     if subjects.is_empty() {
         return None;
     }
     let accounts_in = |namespaces: &HashSet<&str>| -> HashSet<(String, String)> {
         let holders = of_kinds(&[kinds::SERVICE_ACCOUNT, kinds::DEPLOYMENT, kinds::DAEMON_SET]);
-        holders.filter(|body| namespaces.contains(body.header.namespace())).map(held_account).collect()
+        holders
+            .filter(|body| namespaces.contains(body.header.namespace()))
+            .map(held_account)
+            .collect()
     };
     let unplaced = accounts_in(&HashSet::from([""]));
-    let mut fitting: Vec<_> =
-        subjects.iter().filter(|(_, name)| unplaced.contains(&(String::new(), name.clone()))).collect();
+    let mut fitting: Vec<_> = subjects
+        .iter()
+        .filter(|(_, name)| unplaced.contains(&(String::new(), name.clone())))
+        .collect();
     let placed = accounts_in(&fitting.iter().map(|(namespace, _)| namespace.as_str()).collect());
     fitting.retain(|subject| !placed.contains(*subject));
     let namespaces: BTreeSet<&String> = fitting.iter().map(|(namespace, _)| namespace).collect();
-    namespaces.first().filter(|_| namespaces.len() == 1).map(|&namespace| namespace.clone())
+    namespaces
+        .first()
+        .filter(|_| namespaces.len() == 1)
+        .map(|&namespace| namespace.clone())
 }
 
 /// The namespace and name of each service account that a binding names with a namespace.
 fn bound_accounts(binding: &Body) -> Vec<(String, String)> {
     let binding = binding.peek();
-    let accounts = Binding::new(&binding).subjects().filter(|one| one.kind().text() == kinds::SERVICE_ACCOUNT.name);
+    let accounts = Binding::new(&binding)
+        .subjects()
+        .filter(|one| one.kind().text() == kinds::SERVICE_ACCOUNT.name);
     let named = accounts.map(|account| (account.namespace().text().to_owned(), account.name().text().to_owned()));
     named.filter(|(namespace, _)| !namespace.is_empty()).collect()
 }

@@ -60,18 +60,27 @@ pub fn fate(api_version: &str, kind: &str, cluster: Version) -> Fate {
         return Fate::Stays;
     }
     let lineage = lineage_of(kind);
-    let found =
-        lineage.and_then(|lineage| Some((lineage, lineage.versions.iter().position(|api| api.name == api_version)?)));
-    let Some((lineage, position)) = found else { return Fate::Unknown };
+    let found = lineage.and_then(|lineage| {
+        Some((
+            lineage,
+            lineage.versions.iter().position(|api| api.name == api_version)?,
+        ))
+    });
+    let Some((lineage, position)) = found else {
+        return Fate::Unknown;
+    };
     let (old, newer) = (&lineage.versions[position], &lineage.versions[..position]);
     let Some(gone) = old.gone else { return Fate::Stays };
-    let served = newer.iter().find(|api| api.since.is_some() && cluster.is_within(api.since, api.gone));
+    let served = newer
+        .iter()
+        .find(|api| api.since.is_some() && cluster.is_within(api.since, api.gone));
     match (served, &old.manual) {
         (Some(new), None) => Fate::Moves { to: &new.name, gone },
         _ if cluster < gone => Fate::Stays,
-        (_, manual) => {
-            Fate::Removed { gone, way_out: manual.as_ref().or(lineage.instead.as_ref()).map_or("", String::as_str) }
-        }
+        (_, manual) => Fate::Removed {
+            gone,
+            way_out: manual.as_ref().or(lineage.instead.as_ref()).map_or("", String::as_str),
+        },
     }
 }
 
@@ -87,11 +96,21 @@ pub struct TooNew {
 pub fn too_new(cluster: Version) -> Vec<TooNew> {
     let mut found = Vec::new();
     for lineage in &TABLE.lineages {
-        let served = lineage.versions.iter().find(|api| cluster.is_within(api.since, api.gone));
+        let served = lineage
+            .versions
+            .iter()
+            .find(|api| cluster.is_within(api.since, api.gone));
         let instead = served.map(|api| api.name.as_str());
         for api in &lineage.versions {
-            let Some(since) = api.since.filter(|since| cluster < *since) else { continue };
-            found.extend(lineage.kinds.iter().map(|kind| TooNew { api_version: &api.name, kind, since, instead }));
+            let Some(since) = api.since.filter(|since| cluster < *since) else {
+                continue;
+            };
+            found.extend(lineage.kinds.iter().map(|kind| TooNew {
+                api_version: &api.name,
+                kind,
+                since,
+                instead,
+            }));
         }
     }
     found
@@ -111,17 +130,27 @@ pub fn served(cluster: Version) -> impl Iterator<Item = (&'static str, &'static 
 }
 
 fn lineage_of(kind: &str) -> Option<&'static Lineage> {
-    TABLE.lineages.iter().find(|lineage| lineage.kinds.iter().any(|known| known == kind))
+    TABLE
+        .lineages
+        .iter()
+        .find(|lineage| lineage.kinds.iter().any(|known| known == kind))
 }
 
 /// Each apiVersion that a kind has had.
 pub fn versions_of(kind: &str) -> impl Iterator<Item = &'static str> {
-    lineage_of(kind).into_iter().flat_map(|lineage| &lineage.versions).map(|api| api.name.as_str())
+    lineage_of(kind)
+        .into_iter()
+        .flat_map(|lineage| &lineage.versions)
+        .map(|api| api.name.as_str())
 }
 
 /// The first release that serves a kind under a version, if the table knows it.
 pub fn since(api_version: &str, kind: &str) -> Option<Version> {
-    lineage_of(kind)?.versions.iter().find(|api| api.name == api_version)?.since
+    lineage_of(kind)?
+        .versions
+        .iter()
+        .find(|api| api.name == api_version)?
+        .since
 }
 
 pub fn is_listed(kind: &str) -> bool {
@@ -130,13 +159,20 @@ pub fn is_listed(kind: &str) -> bool {
 
 /// Whether the table lists the version, for any kind.
 pub fn is_built_in(api_version: &str) -> bool {
-    TABLE.lineages.iter().flat_map(|lineage| &lineage.versions).any(|api| api.name == api_version)
+    TABLE
+        .lineages
+        .iter()
+        .flat_map(|lineage| &lineage.versions)
+        .any(|api| api.name == api_version)
 }
 
 /// Whether the cluster has stopped serving a resource, such as `ingresses`, under this version.
 pub fn is_gone(api_version: &str, resource: &str, cluster: Version) -> bool {
     let is_named = |kind: &String| resource.starts_with(kind.to_lowercase().trim_end_matches('y'));
-    let lineages = TABLE.lineages.iter().filter(|lineage| lineage.kinds.iter().any(is_named));
+    let lineages = TABLE
+        .lineages
+        .iter()
+        .filter(|lineage| lineage.kinds.iter().any(is_named));
     lineages
         .flat_map(|lineage| &lineage.versions)
         .any(|api| api.name == api_version && api.gone.is_some_and(|gone| cluster >= gone))

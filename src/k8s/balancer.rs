@@ -37,11 +37,20 @@ impl Balancers {
         let mut known = HashSet::new();
         let mut note = |from: &Object, name: &str, targets: Option<Targets>| {
             let Some(targets) = targets else { return };
-            known.extend(stream.find_near(from, kinds::SERVICE, name).found().map(|service| (service.id, targets)));
+            known.extend(
+                stream
+                    .find_near(from, kinds::SERVICE, name)
+                    .found()
+                    .map(|service| (service.id, targets)),
+            );
         };
         for binding in stream.of_kinds(&[kinds::TARGET_GROUP_BINDING]) {
             let view = TargetGroupBinding::of(&binding);
-            note(&binding, view.service_name().text(), Targets::of_aws_type(view.target_type().text()));
+            note(
+                &binding,
+                view.service_name().text(),
+                Targets::of_aws_type(view.target_type().text()),
+            );
         }
         for ingress in stream.of_kinds(&[kinds::INGRESS]) {
             let value = ingress.peek();
@@ -49,7 +58,11 @@ impl Balancers {
             let is_azure = view.class().is_some_and(|class| AZURE_CLASSES.contains(&class.text()));
             let of_alb = Targets::of_aws_type(view.annotations().get(ALB_TARGET_TYPE).text());
             for backend in view.backends() {
-                note(&ingress, backend.service().name().text(), of_alb.or(is_azure.then_some(Targets::Pods)));
+                note(
+                    &ingress,
+                    backend.service().name().text(),
+                    of_alb.or(is_azure.then_some(Targets::Pods)),
+                );
             }
         }
         Self(known)
@@ -66,12 +79,18 @@ impl Balancers {
 fn own_targets(service: Service) -> Vec<Targets> {
     let annotation = |key: &'static str| service.annotations().get(key).text();
     let mut targets = Vec::new();
-    targets.extend([ALB_TARGET_TYPE, NLB_TARGET_TYPE].map(annotation).into_iter().filter_map(Targets::of_aws_type));
+    targets.extend(
+        [ALB_TARGET_TYPE, NLB_TARGET_TYPE]
+            .map(annotation)
+            .into_iter()
+            .filter_map(Targets::of_aws_type),
+    );
     if !service.external_ips().list().is_empty() {
         targets.push(Targets::Nodes);
     }
-    let has_endpoint_groups =
-        ["true", "exposed_ports"].iter().any(|word| annotation(GCE_ENDPOINT_GROUPS).contains(word));
+    let has_endpoint_groups = ["true", "exposed_ports"]
+        .iter()
+        .any(|word| annotation(GCE_ENDPOINT_GROUPS).contains(word));
     if has_endpoint_groups || annotation(NLB_TYPE) == "nlb-ip" {
         targets.push(Targets::Pods);
     }

@@ -124,9 +124,14 @@ pub fn product_of(image: Image) -> Option<&'static Product> {
 /// The product that serves IngressClasses with this controller string.
 pub fn product_for_class(controller: &str) -> Option<&'static Product> {
     let is_its = |class: &Class| {
-        controller.strip_prefix(&class.controller).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        controller
+            .strip_prefix(&class.controller)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     };
-    CATALOG.controllers.iter().find(|product| product.class.as_ref().is_some_and(is_its))
+    CATALOG
+        .controllers
+        .iter()
+        .find(|product| product.class.as_ref().is_some_and(is_its))
 }
 
 /// F5's NGINX controller, which shares the class name `nginx` with ingress-nginx.
@@ -144,11 +149,19 @@ pub fn gateway(workload: Workload) -> Option<&'static str> {
     if is_injected_istio_gateway(workload) {
         return Some(ISTIO);
     }
-    CATALOG.gateways.iter().find(|gateway| gateway.is_run_by(workload)).map(|gateway| gateway.name.as_str())
+    CATALOG
+        .gateways
+        .iter()
+        .find(|gateway| gateway.is_run_by(workload))
+        .map(|gateway| gateway.name.as_str())
 }
 
 fn is_injected_istio_gateway(workload: Workload) -> bool {
-    let templates = workload.template().annotations().get("inject.istio.io/templates").text();
+    let templates = workload
+        .template()
+        .annotations()
+        .get("inject.istio.io/templates")
+        .text();
     let is_injected =
         |container: Container| container.name().text() == "istio-proxy" && container.image().text() == "auto";
     templates.split(',').any(|name| name.trim() == "gateway") && workload.containers().any(is_injected)
@@ -159,7 +172,9 @@ impl Gateway {
         if !workload.containers().any(|container| self.is_in(container)) {
             return false;
         }
-        let Some(helpers) = &self.alone_or_beside else { return true };
+        let Some(helpers) = &self.alone_or_beside else {
+            return true;
+        };
         let images = || workload.containers().map(Image::of);
         images().any(|image| image.is_any(helpers)) || images().all(|image| image.is_any(&self.images))
     }

@@ -31,18 +31,28 @@ pub struct Controller {
 
 pub fn all(stream: &Stream) -> Vec<Controller> {
     let workloads = stream.of_kinds(kinds::WORKLOADS);
-    workloads.par_iter().filter(|workload| workload.purpose == Purpose::Manifest).filter_map(Controller::of).collect()
+    workloads
+        .par_iter()
+        .filter(|workload| workload.purpose == Purpose::Manifest)
+        .filter_map(Controller::of)
+        .collect()
 }
 
 pub fn named(stream: &Stream, product: &str) -> Vec<Controller> {
-    all(stream).into_iter().filter(|controller| controller.is(product)).collect()
+    all(stream)
+        .into_iter()
+        .filter(|controller| controller.is(product))
+        .collect()
 }
 
 /// Those that an entry's target means; with no target, all.
 pub fn selected(cx: &Context, all: &[Controller], target: Option<&Target>) -> Vec<Controller> {
     let Some(target) = target else { return all.to_vec() };
     let selected: HashSet<Id> = target.select(cx).iter().map(|object| object.id).collect();
-    all.iter().filter(|controller| selected.contains(&controller.workload.id)).cloned().collect()
+    all.iter()
+        .filter(|controller| selected.contains(&controller.workload.id))
+        .cloned()
+        .collect()
 }
 
 impl Controller {
@@ -54,7 +64,9 @@ impl Controller {
             product,
             workload: workload.clone(),
             container_index,
-            version: Image::of(container).version().filter(|version| product.known.contains(*version)),
+            version: Image::of(container)
+                .version()
+                .filter(|version| product.known.contains(*version)),
             flags: Flags::of(container, workload.namespace(), product.environment_prefix.as_deref()),
         })
     }
@@ -73,7 +85,10 @@ impl Controller {
 
     /// The product and its version, for messages.
     pub fn title(&self) -> String {
-        self.version.map_or_else(|| self.product.name.clone(), |version| format!("{} {version}", self.product.name))
+        self.version.map_or_else(
+            || self.product.name.clone(),
+            |version| format!("{} {version}", self.product.name),
+        )
     }
 
     /// The value of the class annotation that it serves.
@@ -99,8 +114,14 @@ impl Controller {
     pub fn honours_class_field(&self) -> bool {
         self.product.class.as_ref().is_some_and(|class| {
             self.version.is_some_and(|version| version >= class.field_since)
-                && class.requires.as_ref().is_none_or(|flag| self.flags.is_on(flag) == Some(true))
-                && class.blind_flags.iter().all(|flag| self.flags.is_on(flag) != Some(true))
+                && class
+                    .requires
+                    .as_ref()
+                    .is_none_or(|flag| self.flags.is_on(flag) == Some(true))
+                && class
+                    .blind_flags
+                    .iter()
+                    .all(|flag| self.flags.is_on(flag) != Some(true))
         })
     }
 

@@ -48,5 +48,8 @@ pub fn has_word(name: &str, word: &str) -> bool {
 }
 
 pub fn has_nginx_annotation(ingress: &Object) -> bool {
-    Ingress::of(ingress).annotations().keys().any(|key| key.starts_with(NGINX_PREFIX))
+    Ingress::of(ingress)
+        .annotations()
+        .keys()
+        .any(|key| key.starts_with(NGINX_PREFIX))
 }

@@ -58,8 +58,14 @@ pub fn words(container: Container<'_>) -> Vec<Word<'_>> {
                 let in_script = item.text().split_whitespace().filter(|text| *text != "\\");
                 words.extend(in_script.map(|text| Word { text, position: None }));
             } else {
-                let position = Position { list, items: index..index + 1 };
-                words.push(Word { text: item.text(), position: Some(position) });
+                let position = Position {
+                    list,
+                    items: index..index + 1,
+                };
+                words.push(Word {
+                    text: item.text(),
+                    position: Some(position),
+                });
             }
         }
     }
@@ -76,15 +82,27 @@ fn expects_script(words: &[Word]) -> bool {
 fn joined(name: Option<Position>, value: Option<Position>) -> Option<Position> {
     let name = name?;
     let value = value?;
-    (name.list == value.list).then_some(Position { list: name.list, items: name.items.start..value.items.end })
+    (name.list == value.list).then_some(Position {
+        list: name.list,
+        items: name.items.start..value.items.end,
+    })
 }
 
 fn from_environment(container: Container, prefix: &str) -> Vec<Flag> {
     let mut flags = Vec::new();
     for variable in container.env() {
-        let Some(name) = variable.name().text().strip_prefix(prefix) else { continue };
-        let value = variable.literal().as_str().map_or_else(|| format!("$({name})"), str::to_owned);
-        flags.push(Flag { name: name.to_lowercase().replace('_', "."), value: Some(value), position: None });
+        let Some(name) = variable.name().text().strip_prefix(prefix) else {
+            continue;
+        };
+        let value = variable
+            .literal()
+            .as_str()
+            .map_or_else(|| format!("$({name})"), str::to_owned);
+        flags.push(Flag {
+            name: name.to_lowercase().replace('_', "."),
+            value: Some(value),
+            position: None,
+        });
     }
     flags
 }
@@ -92,7 +110,9 @@ fn from_environment(container: Container, prefix: &str) -> Vec<Flag> {
 impl Flags {
     /// `environment_prefix` is for a program that also takes `--a.b` as the variable `PREFIX_A_B`.
     pub fn of(container: Container, namespace: &str, environment_prefix: Option<&str>) -> Self {
-        let mut flags = environment_prefix.map(|prefix| from_environment(container, prefix)).unwrap_or_default();
+        let mut flags = environment_prefix
+            .map(|prefix| from_environment(container, prefix))
+            .unwrap_or_default();
         let mut words = words(container).into_iter().peekable();
         while let Some(Word { text, mut position }) = words.next() {
             if !text.starts_with('-') {
@@ -113,7 +133,11 @@ impl Flags {
                 value = value.map(|value| value.trim_matches(['"', '\'']));
             }
             let value = value.map(|value| expand(value, container, namespace));
-            flags.push(Flag { name: name.to_lowercase(), value, position });
+            flags.push(Flag {
+                name: name.to_lowercase(),
+                value,
+                position,
+            });
         }
         Self(flags)
     }
@@ -135,8 +159,10 @@ impl Flags {
     /// Whether a switch is on. One such as `--providers.x` is also switched on by `--providers.x.y`.
     pub fn is_on(&self, name: &str) -> Option<bool> {
         if let Some(flag) = self.get(name) {
-            let is_off =
-                flag.value.as_deref().is_some_and(|value| value.is_empty() || parse_bool(value) == Some(false));
+            let is_off = flag
+                .value
+                .as_deref()
+                .is_some_and(|value| value.is_empty() || parse_bool(value) == Some(false));
             return Some(!is_off);
         }
         let is_part = |flag: &Flag| flag.name.strip_prefix(name).is_some_and(|rest| rest.starts_with('.'));
@@ -161,7 +187,11 @@ fn expand(text: &str, container: Container, namespace: &str) -> String {
             break;
         }
         let is_namespace = variable.field_path().text() == "metadata.namespace";
-        let value = if is_namespace { Some(namespace) } else { variable.literal().as_str() };
+        let value = if is_namespace {
+            Some(namespace)
+        } else {
+            variable.literal().as_str()
+        };
         if let Some(value) = value {
             expanded = expanded.replace(&format!("$({})", variable.name().text()), value);
         }
@@ -195,10 +225,19 @@ mod tests {
             ["on", "off", "p.q", "absent"].map(|name| flags.is_on(name)),
             [Some(true), Some(false), Some(true), None]
         );
-        assert_eq!(flags.get("a").unwrap().position, Some(Position { list: WordList::Command, items: 1..3 }));
+        assert_eq!(
+            flags.get("a").unwrap().position,
+            Some(Position {
+                list: WordList::Command,
+                items: 1..3
+            })
+        );
 
         let container = json!({"command": ["sh", "-c", "exec /run \\\n --a='one' 2>&1"]});
         let script = Flags::of(Container::new(&container), "edge", None);
-        assert_eq!((script.value("a"), script.get("a").unwrap().position.clone()), (Some("one"), None));
+        assert_eq!(
+            (script.value("a"), script.get("a").unwrap().position.clone()),
+            (Some("one"), None)
+        );
     }
 }

@@ -41,7 +41,11 @@ impl Grants {
         let mut grants = Self::default();
         for (position, grant) in all.iter().enumerate() {
             match grant.namespace() {
-                Some(namespace) => grants.by_namespace.entry(namespace.to_owned()).or_default().push(position),
+                Some(namespace) => grants
+                    .by_namespace
+                    .entry(namespace.to_owned())
+                    .or_default()
+                    .push(position),
                 None => grants.cluster_wide.push(position),
             }
         }
@@ -60,22 +64,34 @@ impl Grants {
 
     /// The rules that are known to apply in a namespace, or everywhere.
     pub fn rules_in(&self, namespace: Option<&str>) -> impl Iterator<Item = &Value> + use<'_> {
-        self.rules_of(&self.cluster_wide).chain(self.rules_of(self.only_in(namespace)))
+        self.rules_of(&self.cluster_wide)
+            .chain(self.rules_of(self.only_in(namespace)))
     }
 
     pub fn allow(&self, request: &Request) -> bool {
         let is_allowed_by = |positions| self.rules_of(positions).any(|rule| request.is_allowed_by(rule));
-        let anywhere = Request { namespace: None, ..request.clone() };
-        let is_allowed_anywhere =
-            *self.answers.borrow_mut().entry(anywhere).or_insert_with(|| is_allowed_by(&self.cluster_wide));
+        let anywhere = Request {
+            namespace: None,
+            ..request.clone()
+        };
+        let is_allowed_anywhere = *self
+            .answers
+            .borrow_mut()
+            .entry(anywhere)
+            .or_insert_with(|| is_allowed_by(&self.cluster_wide));
         is_allowed_anywhere || is_allowed_by(self.only_in(request.namespace.as_deref()))
     }
 
     fn only_in(&self, namespace: Option<&str>) -> &[usize] {
-        namespace.and_then(|namespace| self.by_namespace.get(namespace)).map_or(&[], Vec::as_slice)
+        namespace
+            .and_then(|namespace| self.by_namespace.get(namespace))
+            .map_or(&[], Vec::as_slice)
     }
 
     fn rules_of<'a>(&'a self, positions: &'a [usize]) -> impl Iterator<Item = &'a Value> {
-        positions.iter().filter_map(|&position| self.all[position].rules.as_ref()).flatten()
+        positions
+            .iter()
+            .filter_map(|&position| self.all[position].rules.as_ref())
+            .flatten()
     }
 }

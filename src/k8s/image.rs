@@ -18,8 +18,15 @@ impl<'a> Image<'a> {
     pub fn parse(reference: &'a str) -> Self {
         let (named, digest) = reference.split_once('@').unwrap_or((reference, ""));
         // A colon before the last slash belongs to the registry's port.
-        let (repository, tag) = named.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).unwrap_or((named, ""));
-        Self { repository, tag, digest }
+        let (repository, tag) = named
+            .rsplit_once(':')
+            .filter(|(_, tag)| !tag.contains('/'))
+            .unwrap_or((named, ""));
+        Self {
+            repository,
+            tag,
+            digest,
+        }
     }
 
     pub fn version(self) -> Option<Version> {
@@ -29,8 +36,15 @@ impl<'a> Image<'a> {
     /// Whether the path ends with these whole segments, in any registry. A final `*` stands for any suffix.
     pub fn is(self, name: &str) -> bool {
         match name.strip_suffix('*') {
-            Some(stem) => self.repository.rsplit('/').next().is_some_and(|last| last.starts_with(stem)),
-            None => self.repository.strip_suffix(name).is_some_and(|rest| rest.is_empty() || rest.ends_with('/')),
+            Some(stem) => self
+                .repository
+                .rsplit('/')
+                .next()
+                .is_some_and(|last| last.starts_with(stem)),
+            None => self
+                .repository
+                .strip_suffix(name)
+                .is_some_and(|rest| rest.is_empty() || rest.ends_with('/')),
         }
     }
 
@@ -46,7 +60,10 @@ mod tests {
     #[test]
     fn matches_whole_segments_at_the_end_of_the_path() {
         let image = Image::parse("mirror.example.com:5000/library/traefik:v3.7@sha256:00");
-        assert_eq!((image.version(), image.digest), (Some(Version::new(3, 7, 0)), "sha256:00"));
+        assert_eq!(
+            (image.version(), image.digest),
+            (Some(Version::new(3, 7, 0)), "sha256:00")
+        );
         assert!(image.is("traefik") && image.is("trae*") && !image.is("fik"));
         assert!(!Image::parse("traefik/whoami").is("traefik"));
         assert_eq!(Image::parse("mirror.example.com:5000/traefik").tag, "");

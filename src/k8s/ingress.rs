@@ -35,5 +35,9 @@ pub fn created(ingress: &Object) -> Option<&str> {
 /// Sorts the oldest first. One with no date is yet to be created, and of two as old ingress-nginx takes the last by name.
 pub fn by_age(ingress: &Object) -> impl Ord + use<> {
     let name = format!("{}/{}", ingress.namespace(), ingress.name());
-    (created(ingress).is_none(), created(ingress).map(str::to_owned), Reverse(name))
+    (
+        created(ingress).is_none(),
+        created(ingress).map(str::to_owned),
+        Reverse(name),
+    )
 }

@@ -37,12 +37,19 @@ static FACTS: LazyLock<Facts> = LazyLock::new(|| super::data::load(include_str!(
 /// None for a profile of the user's own.
 fn profile(operator: &Value) -> Option<&'static Profile> {
     let stated = IstioOperator::new(operator).profile().text();
-    FACTS.profiles.iter().find(|profile| profile.names.iter().any(|name| name == stated))
+    FACTS
+        .profiles
+        .iter()
+        .find(|profile| profile.names.iter().any(|name| name == stated))
 }
 
 fn release(operator: &Value) -> Option<Version> {
     let operator = IstioOperator::new(operator);
-    let tag = if operator.tag().is_null() { operator.global_tag() } else { operator.tag() };
+    let tag = if operator.tag().is_null() {
+        operator.global_tag()
+    } else {
+        operator.tag()
+    };
     tag.text().parse().ok()
 }
 
@@ -56,7 +63,11 @@ pub fn profile_autoscales(operator: &Value) -> bool {
 }
 
 pub fn standard_gateway(section: &str) -> &'static str {
-    if section == INGRESS_GATEWAYS { "istio-ingressgateway" } else { "istio-egressgateway" }
+    if section == INGRESS_GATEWAYS {
+        "istio-ingressgateway"
+    } else {
+        "istio-egressgateway"
+    }
 }
 
 pub fn gateway_values<'a>(operator: &'a Value, section: &str) -> GatewayValues<'a> {
@@ -82,13 +93,24 @@ impl<'a> Component<'a> {
             view.namespace().text(),
             view.global_namespace().text(),
         ];
-        let namespace = candidates.into_iter().find(|name| !name.is_empty()).unwrap_or("istio-system");
-        Self { section, spec, namespace }
+        let namespace = candidates
+            .into_iter()
+            .find(|name| !name.is_empty())
+            .unwrap_or("istio-system");
+        Self {
+            section,
+            spec,
+            namespace,
+        }
     }
 
     /// Of a gateway.
     pub fn name(&self) -> &'a str {
-        if self.spec.is_null() { standard_gateway(self.section) } else { self.spec.name().text() }
+        if self.spec.is_null() {
+            standard_gateway(self.section)
+        } else {
+            self.spec.name().text()
+        }
     }
 
     pub fn is_daemon_set(&self) -> bool {
@@ -102,7 +124,10 @@ impl<'a> Component<'a> {
         let mut sections = SINGLE_COMPONENTS.into_iter().chain(GATEWAY_SECTIONS);
         let is_of_another = sections.any(|section| section != self.section && section.eq_ignore_ascii_case(label));
         let is_in_namespace = object.stated_namespace().is_empty()
-            || object.identities().iter().any(|(namespace, _)| *namespace == self.namespace);
+            || object
+                .identities()
+                .iter()
+                .any(|(namespace, _)| *namespace == self.namespace);
         // istioctl moves these by itself, as on GKE or by a profile that lbfix cannot read.
         let was_moved = matches!(self.section, "cni" | "ztunnel")
             && self.spec.namespace().is_null()
@@ -124,7 +149,10 @@ pub fn components(operator: &Value) -> Vec<Component<'_>> {
         all.push(Component::new(operator, section, view.component(section)));
     }
     for section in GATEWAY_SECTIONS {
-        all.extend(view.gateways(section).map(|gateway| Component::new(operator, section, gateway)));
+        all.extend(
+            view.gateways(section)
+                .map(|gateway| Component::new(operator, section, gateway)),
+        );
     }
     all.retain(|component| component.spec.value().is_object() && *component.spec.enabled().value() != false);
     all
@@ -134,8 +162,14 @@ pub fn components(operator: &Value) -> Vec<Component<'_>> {
 pub fn has_unlisted_gateway(operator: &Value, section: &'static str) -> Option<bool> {
     let view = IstioOperator::new(operator);
     // The rewritten operator replaces the profile's list, where the old one merged the two.
-    let is_replaced = if view.section(section).is_null() { Some(false) } else { is_for_rewritten_operator(operator) };
-    let is_listed = view.gateways(section).any(|gateway| gateway.name().text() == standard_gateway(section));
+    let is_replaced = if view.section(section).is_null() {
+        Some(false)
+    } else {
+        is_for_rewritten_operator(operator)
+    };
+    let is_listed = view
+        .gateways(section)
+        .any(|gateway| gateway.name().text() == standard_gateway(section));
     if is_listed || is_replaced == Some(true) {
         return Some(false);
     }
@@ -157,7 +191,11 @@ pub fn gateways(operator: &Value) -> Vec<Component<'_>> {
     gateways.retain(|component| GATEWAY_SECTIONS.contains(&component.section));
     for section in GATEWAY_SECTIONS {
         if has_unlisted_gateway(operator, section) == Some(true) {
-            gateways.push(Component::new(operator, section, IstioOperator::new(operator).next_gateway(section)));
+            gateways.push(Component::new(
+                operator,
+                section,
+                IstioOperator::new(operator).next_gateway(section),
+            ));
         }
     }
     gateways

@@ -3,5 +3,8 @@
 use crate::model::{Command, Object};
 
 pub fn delete(resource: &str, object: &Object) -> Command {
-    Command::new("kubectl delete").operand(resource).operand(object.name()).option_if("-n", object.known_namespace())
+    Command::new("kubectl delete")
+        .operand(resource)
+        .operand(object.name())
+        .option_if("-n", object.known_namespace())
 }

@@ -53,7 +53,9 @@ impl<'a, L: Location> PlainHost<'a, L> {
         for location in prefixes {
             let stem = location.text().trim_end_matches('/');
             // nginx makes `/a/` and `= /a` of the prefix /a, but only `/a/` of the prefix /a/.
-            exact.entry(if is_nginx { location.text() } else { stem }).or_insert(location);
+            exact
+                .entry(if is_nginx { location.text() } else { stem })
+                .or_insert(location);
             let first = *below.entry(stem).or_insert(location);
             if !std::ptr::eq(first, location) {
                 on_tie(first, location);
@@ -75,14 +77,25 @@ impl<'a, L: Location> PlainHost<'a, L> {
 
 /// The locations of a regex host as nginx tries them, the longest text first. It reads each as `~* "^REGEX"`.
 pub fn regexes_in_order<L: Location>(locations: &[L]) -> Vec<(String, &L)> {
-    let exact: HashSet<&str> = locations.iter().filter(|location| location.is_exact()).map(L::text).collect();
+    let exact: HashSet<&str> = locations
+        .iter()
+        .filter(|location| location.is_exact())
+        .map(L::text)
+        .collect();
     let mut locations: Vec<&L> = locations.iter().collect();
     locations.sort_by_key(|location| Reverse((location.text().len(), location.text())));
     let regex = |location: &L| {
         let text = location.text();
         // A plain prefix leaves the path itself to an Exact twin.
         let has_twin = !location.is_exact() && !location.wants_regex() && exact.contains(text);
-        if has_twin { format!("{}/", text.trim_end_matches('/')) } else { text.to_owned() }
+        if has_twin {
+            format!("{}/", text.trim_end_matches('/'))
+        } else {
+            text.to_owned()
+        }
     };
-    locations.into_iter().map(|location| (regex(location), location)).collect()
+    locations
+        .into_iter()
+        .map(|location| (regex(location), location))
+        .collect()
 }

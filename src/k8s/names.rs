@@ -43,7 +43,9 @@ pub fn is_label_key(text: &str) -> bool {
 
 /// A final `*` in the pattern is any suffix.
 pub fn fits(pattern: &str, name: &str) -> bool {
-    pattern.strip_suffix('*').map_or(pattern == name, |stem| name.starts_with(stem))
+    pattern
+        .strip_suffix('*')
+        .map_or(pattern == name, |stem| name.starts_with(stem))
 }
 
 pub fn fits_any(patterns: &[String], name: &str) -> bool {

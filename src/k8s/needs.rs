@@ -88,7 +88,9 @@ pub struct Needs {
 /// None if there is no data for the product at this version, or for the way that it is run.
 /// `defined` has the names of the input's CustomResourceDefinitions.
 pub fn of(controller: &Controller, version: Version, defined: &HashSet<String>) -> Option<Needs> {
-    let profile = PROFILES.get(&controller.product.name).filter(|profile| profile.releases.contains(version))?;
+    let profile = PROFILES
+        .get(&controller.product.name)
+        .filter(|profile| profile.releases.contains(version))?;
     let is_exempt =
         |exempt: &Exempt| exempt.releases.contains(version) && holds(controller, &exempt.r#if) == Some(true);
     if profile.exempt.as_ref().is_some_and(is_exempt) {
@@ -96,11 +98,21 @@ pub fn of(controller: &Controller, version: Version, defined: &HashSet<String>) 
     }
     let mut needs = Needs {
         providers_are_hidden: profile.sections.iter().all(|section| section.provider.is_some())
-            && !controller.flags.0.iter().any(|flag| flag.name.starts_with("providers.kubernetes")),
+            && !controller
+                .flags
+                .0
+                .iter()
+                .any(|flag| flag.name.starts_with("providers.kubernetes")),
         ..Needs::default()
     };
     for section in &profile.sections {
-        let default = |flag: &str| section.defaults.get(flag).or(profile.defaults.get(flag)).map(String::as_str);
+        let default = |flag: &str| {
+            section
+                .defaults
+                .get(flag)
+                .or(profile.defaults.get(flag))
+                .map(String::as_str)
+        };
         let is_on = |flag: &String| holds(controller, flag).unwrap_or_else(|| default(flag).is_some());
         let value = |flag: &str| controller.flags.non_empty(flag).or(default(flag));
         if !section.applies(version, is_on) {
@@ -109,7 +121,13 @@ pub fn of(controller: &Controller, version: Version, defined: &HashSet<String>) 
         let watched = section.watched(&controller.flags);
         for need in &section.needs {
             let is_wanted = need.r#if.iter().all(is_on) && !need.unless.iter().any(is_on);
-            if is_wanted && (Releases { from: need.from, before: need.before }).contains(version) {
+            if is_wanted
+                && (Releases {
+                    from: need.from,
+                    before: need.before,
+                })
+                .contains(version)
+            {
                 needs.add(need, controller.workload.namespace(), &watched, &value, defined);
             }
         }
@@ -119,14 +137,24 @@ pub fn of(controller: &Controller, version: Version, defined: &HashSet<String>) 
 
 /// Judges `flag`, `flag=item`, `$VARIABLE` or `$VARIABLE=value`. None for a plain flag that is not given.
 fn holds(controller: &Controller, condition: &str) -> Option<bool> {
-    let (name, wanted) = condition.split_once('=').map_or((condition, None), |(name, wanted)| (name, Some(wanted)));
+    let (name, wanted) = condition
+        .split_once('=')
+        .map_or((condition, None), |(name, wanted)| (name, Some(wanted)));
     if let Some(name) = name.strip_prefix('$') {
-        let variable = controller.container().env().rev().find(|variable| variable.name().text() == name);
+        let variable = controller
+            .container()
+            .env()
+            .rev()
+            .find(|variable| variable.name().text() == name);
         let value = variable.map(|variable| variable.literal().text());
         return Some(value.is_some_and(|value| wanted.is_none_or(|wanted| value.eq_ignore_ascii_case(wanted))));
     }
-    let Some(wanted) = wanted else { return controller.flags.is_on(name) };
-    let mut items = repeated_values(&controller.flags, name).into_iter().flat_map(|list| list.split(','));
+    let Some(wanted) = wanted else {
+        return controller.flags.is_on(name);
+    };
+    let mut items = repeated_values(&controller.flags, name)
+        .into_iter()
+        .flat_map(|list| list.split(','));
     Some(items.any(|item| item.trim().eq_ignore_ascii_case(wanted)))
 }
 
@@ -134,7 +162,10 @@ impl Section {
     fn applies(&self, version: Version, is_on: impl Fn(&String) -> bool) -> bool {
         self.releases.contains(version)
             && self.provider.as_ref().is_none_or(&is_on)
-            && self.experimental.as_ref().is_none_or(|switch| version >= switch.before || is_on(&switch.flag))
+            && self
+                .experimental
+                .as_ref()
+                .is_none_or(|switch| version >= switch.before || is_on(&switch.flag))
     }
 
     /// The watched namespaces; None stands for all. Those of a selector are given in words, which are no name, and so
@@ -143,16 +174,27 @@ impl Section {
         if let Some(selector) = self.selector_flag.as_ref().and_then(|name| flags.non_empty(name)) {
             return vec![Some(format!("the namespaces that match {selector}"))];
         }
-        let mut lists: Vec<&str> = self.watch_flag.iter().filter_map(|name| flags.non_empty(name)).collect();
+        let mut lists: Vec<&str> = self
+            .watch_flag
+            .iter()
+            .filter_map(|name| flags.non_empty(name))
+            .collect();
         if let Some(name) = &self.watch_list_flag {
             lists.extend(repeated_values(flags, name));
         }
         if lists.is_empty() {
             return vec![None];
         }
-        let object = self.also_watches.as_ref().and_then(|name| flags.non_empty(name)?.split_once('/'));
+        let object = self
+            .also_watches
+            .as_ref()
+            .and_then(|name| flags.non_empty(name)?.split_once('/'));
         lists.extend(object.map(|(namespace, _)| namespace));
-        lists.iter().flat_map(|list| list.split(',')).map(|one| Some(one.trim().to_owned())).collect()
+        lists
+            .iter()
+            .flat_map(|list| list.split(','))
+            .map(|one| Some(one.trim().to_owned()))
+            .collect()
     }
 }
 
@@ -162,7 +204,11 @@ fn repeated_values<'a>(flags: &'a Flags, name: &str) -> Vec<&'a str> {
     if repeats.iter().any(|flag| flag.position.is_some()) {
         repeats.retain(|flag| flag.position.is_some());
     }
-    repeats.iter().filter_map(|flag| flag.value.as_deref()).filter(|value| !value.is_empty()).collect()
+    repeats
+        .iter()
+        .filter_map(|flag| flag.value.as_deref())
+        .filter(|value| !value.is_empty())
+        .collect()
 }
 
 /// Fills in each `{flag}`. None if one of them is not set.
@@ -177,7 +223,11 @@ fn fill<'a>(template: &str, value: &impl Fn(&str) -> Option<&'a str>) -> Option<
 
 /// The suffix takes the place of a `%s`, or else follows a dash.
 fn with_suffix(name: &str, suffix: &str) -> String {
-    if name.contains("%s") { name.replacen("%s", suffix, 1) } else { format!("{name}-{suffix}") }
+    if name.contains("%s") {
+        name.replacen("%s", suffix, 1)
+    } else {
+        format!("{name}-{suffix}")
+    }
 }
 
 impl Needs {

@@ -146,28 +146,49 @@ pub fn facts() -> &'static Facts {
 
 impl Facts {
     pub fn line(&self, release: Version) -> Option<&Line> {
-        self.lines.iter().find(|line| line.last.without_patch() == release.without_patch())
+        self.lines
+            .iter()
+            .find(|line| line.last.without_patch() == release.without_patch())
     }
 
     /// The release in the newest chart that is no newer than this one.
     pub fn release_in(&self, chart: Version) -> Option<Version> {
         if chart < self.chart.in_step_since {
-            return self.chart.earlier.iter().rfind(|(first, _)| *first <= chart).map(|(_, release)| *release);
+            return self
+                .chart
+                .earlier
+                .iter()
+                .rfind(|(first, _)| *first <= chart)
+                .map(|(_, release)| *release);
         }
         let release = Some(Version { major: 1, ..chart }).filter(|_| chart.major == self.chart.in_step_since.major)?;
-        Some(self.lines.iter().rfind(|line| line.last.without_patch() <= release)?.last.min(release))
+        Some(
+            self.lines
+                .iter()
+                .rfind(|line| line.last.without_patch() <= release)?
+                .last
+                .min(release),
+        )
     }
 
     /// The first chart that installs the release.
     pub fn chart_of(&self, release: Version) -> Version {
         let earlier = self.chart.earlier.iter().find(|(_, own)| *own == release);
-        earlier.map_or(Version { major: self.chart.in_step_since.major, ..release }, |(chart, _)| *chart)
+        earlier.map_or(
+            Version {
+                major: self.chart.in_step_since.major,
+                ..release
+            },
+            |(chart, _)| *chart,
+        )
     }
 
     /// Why the release cannot work on the cluster, if it cannot.
     pub fn obstacle(&self, release: Version, cluster: Version) -> Option<&str> {
-        let limit =
-            self.limits.iter().find(|limit| limit.releases.contains(release) && limit.clusters.contains(cluster));
+        let limit = self
+            .limits
+            .iter()
+            .find(|limit| limit.releases.contains(release) && limit.clusters.contains(cluster));
         limit.map(|limit| limit.reason.as_str())
     }
 
@@ -188,14 +209,23 @@ impl Facts {
         if lines.iter().any(|line| self.is_mended(line.last)) {
             lines.retain(|line| self.is_mended(line.last));
         }
-        lines.iter().rfind(|line| line.oldest <= cluster).or(lines.first()).copied()
+        lines
+            .iter()
+            .rfind(|line| line.oldest <= cluster)
+            .or(lines.first())
+            .copied()
     }
 }
 
 /// Why the admission webhook of this release refuses the path, if it does. `settings` is the data of its ConfigMap.
 pub fn refused_path(release: Version, settings: &Value, entry: HttpPath) -> Option<Problem> {
     let path = entry.url_path().text();
-    let allows_dots = || facts().dots_in_strict_paths.iter().any(|releases| releases.contains(release));
+    let allows_dots = || {
+        facts()
+            .dots_in_strict_paths
+            .iter()
+            .any(|releases| releases.contains(release))
+    };
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "/_-".contains(c) || (c == '.' && allows_dots());
     let is_filled_in_later = || path.contains("${") || path.contains("{{") || is_whole_placeholder(path);
     if !entry.is_literal() || path.chars().all(is_plain) || is_filled_in_later() {
@@ -222,8 +252,9 @@ pub fn is_v1(controller: &Controller) -> bool {
 
 /// Whether the controller serves the Ingress, or may, where the input does not show the class.
 pub fn may_serve(stream: &Stream, controller: &Controller, ingress: &Object) -> bool {
-    let is_watched =
-        controller.watched_namespace().is_none_or(|watched| !ingress::is_outside(stream, ingress, watched));
+    let is_watched = controller
+        .watched_namespace()
+        .is_none_or(|watched| !ingress::is_outside(stream, ingress, watched));
     let view = Ingress::of(ingress);
     let is_its = match (view.class_field().as_str(), view.class_annotation().as_str()) {
         (Some(name), _) => match stream.find_near(ingress, kinds::INGRESS_CLASS, name).found() {

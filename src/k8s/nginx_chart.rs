@@ -33,14 +33,22 @@ struct Values {
 impl Values {
     /// Later ones win.
     fn lay_over(&mut self, tag: Option<Field>, digest: Option<Field>, webhook: Option<Field>) {
-        let given = |field: Option<Field>| field.filter(|field| !field.is_null()).map(|field| field.value().printed());
+        let given = |field: Option<Field>| {
+            field
+                .filter(|field| !field.is_null())
+                .map(|field| field.value().printed())
+        };
         self.tag = given(tag).or(self.tag.take());
         self.has_digest |= digest.is_some_and(Field::is_present);
         self.webhook = given(webhook).and_then(|text| parse_bool(&text)).or(self.webhook);
     }
 
     fn read(&mut self, values: NginxValues) {
-        self.lay_over(Some(values.image_tag()), Some(values.image_digest()), Some(values.webhook_enabled()));
+        self.lay_over(
+            Some(values.image_tag()),
+            Some(values.image_digest()),
+            Some(values.webhook_enabled()),
+        );
     }
 }
 
@@ -50,7 +58,9 @@ pub fn pins(stream: &Stream, objects: &[Object]) -> Vec<Pin> {
         if object.is(kinds::HELM_RELEASE) {
             pins.extend(of_flux(stream, object));
         } else {
-            let sources = Application::of(object).sources().filter(|source| is_the_chart(source.chart().text()));
+            let sources = Application::of(object)
+                .sources()
+                .filter(|source| is_the_chart(source.chart().text()));
             pins.extend(sources.map(|source| pin(object, source.target_revision(), &values_of_argo(source))));
         }
     }
@@ -72,7 +82,9 @@ fn of_flux(stream: &Stream, release: &Object) -> Option<Pin> {
         return (view.chart() == NGINX).then(|| pin(release, view.chart_version(), &values));
     }
     let namespace = reference.namespace().as_str().unwrap_or(release.namespace());
-    let source = stream.find(release, kinds::OCI_REPOSITORY, namespace, reference.name().text()).found()?;
+    let source = stream
+        .find(release, kinds::OCI_REPOSITORY, namespace, reference.name().text())
+        .found()?;
     let repository = OciRepository::of(&source);
     is_the_chart(repository.url().text()).then(|| pin(&source, repository.version(), &values))
 }
@@ -81,7 +93,11 @@ fn values_of_argo(source: ApplicationSource) -> Values {
     let mut values = Values::default();
     // Argo CD reports text that is no YAML itself.
     let from_text: Value = crate::yaml::read(source.values_text().text()).unwrap_or_default();
-    values.read(if source.values().is_null() { NginxValues::new(&from_text) } else { source.values() });
+    values.read(if source.values().is_null() {
+        NginxValues::new(&from_text)
+    } else {
+        source.values()
+    });
     let [tag, digest, webhook] = ["image.tag", "image.digest", "admissionWebhooks.enabled"]
         .map(|name| source.parameter(&format!("controller.{name}")));
     values.lay_over(tag, digest, webhook);
@@ -89,11 +105,18 @@ fn values_of_argo(source: ApplicationSource) -> Values {
 }
 
 fn pin(object: &Object, version: Field, values: &Values) -> Pin {
-    let written = if version.is_null() { "*".to_owned() } else { version.value().printed() };
+    let written = if version.is_null() {
+        "*".to_owned()
+    } else {
+        version.value().printed()
+    };
     let chart = newest_allowed(&written);
     let of_chart = chart.and_then(|chart| facts().release_in(chart));
     let has_own_digest = !values.has_digest && chart.is_some_and(|chart| chart >= facts().chart.digest_since);
-    let of_tag = values.tag.as_ref().map(|tag| tag.parse().ok().filter(|release| facts().line(*release).is_some()));
+    let of_tag = values
+        .tag
+        .as_ref()
+        .map(|tag| tag.parse().ok().filter(|release| facts().line(*release).is_some()));
     Pin {
         object: object.clone(),
         field: version.path(),
@@ -108,14 +131,24 @@ fn pin(object: &Object, version: Field, values: &Values) -> Pin {
 fn newest_allowed(constraint: &str) -> Option<Version> {
     let constraint = constraint.trim();
     let text = constraint.trim_start_matches(['~', '^', '=', 'v']);
-    let fixed = text.split('-').next()?.split('.').take_while(|part| !matches!(*part, "x" | "X" | "*"));
+    let fixed = text
+        .split('-')
+        .next()?
+        .split('.')
+        .take_while(|part| !matches!(*part, "x" | "X" | "*"));
     let fixed: Vec<u32> = fixed.map(|part| part.parse().ok()).collect::<Option<_>>()?;
     let most_fixed = match constraint.chars().next() {
         Some('^') => 1,
         Some('~') => 2,
         _ => 3,
     };
-    let part = |index: usize| fixed.get(index).copied().filter(|_| index < most_fixed).unwrap_or(u32::MAX);
+    let part = |index: usize| {
+        fixed
+            .get(index)
+            .copied()
+            .filter(|_| index < most_fixed)
+            .unwrap_or(u32::MAX)
+    };
     Some(Version::new(*fixed.first()?, part(1), part(2)))
 }
 

@@ -45,7 +45,11 @@ pub fn simple(text: &str) -> Option<Simple> {
     static ENDINGS: LazyLock<[Regex; SIMPLE_ENDINGS.len()]> =
         LazyLock::new(|| SIMPLE_ENDINGS.map(|ending| Regex::new(&format!("^{ending}")).expect("the pattern is valid")));
     SIMPLE_ENDINGS.iter().zip(ENDINGS.iter()).find_map(|(written, ending)| {
-        let literal = text.strip_suffix(written)?.replace(r"\.", ".").replace(r"\/", "/").replace(r"\-", "-");
+        let literal = text
+            .strip_suffix(written)?
+            .replace(r"\.", ".")
+            .replace(r"\/", "/")
+            .replace(r"\-", "-");
         let is_literal = literal.chars().all(is_ordinary) && (literal.is_empty() || is_valid_path(&literal));
         is_literal.then_some(Simple { literal, ending })
     })
@@ -77,8 +81,9 @@ pub fn is_valid_path(path: &str) -> bool {
 /// Whether it means in RE2, which gateways use, what it means in nginx's PCRE.
 pub fn is_portable(regex: &str) -> bool {
     // Possessive repeats compile here with another meaning, and RE2 lacks the operations on classes.
-    let differs =
-        ["*+", "++", "?+", "}+", "&&", "--", "~~", r"\<", r"\>", "(?x"].iter().any(|part| regex.contains(part));
+    let differs = ["*+", "++", "?+", "}+", "&&", "--", "~~", r"\<", r"\>", "(?x"]
+        .iter()
+        .any(|part| regex.contains(part));
     let compiles = || RegexBuilder::new(regex).size_limit(1 << 20).build().is_ok();
     regex.len() <= LONGEST && regex.is_ascii() && !differs && compiles()
 }
@@ -146,9 +151,13 @@ mod tests {
     #[test]
     fn a_simple_pattern_is_split_before_its_ending() {
         let literal = |text| simple(text).map(|simple| simple.literal);
-        for (text, wanted) in
-            [("/a(/|$)(.*)", "/a"), ("/a/?(.*)", "/a"), ("/a/(.*)", "/a/"), (r"/a\.b$", "/a.b"), ("/*", "")]
-        {
+        for (text, wanted) in [
+            ("/a(/|$)(.*)", "/a"),
+            ("/a/?(.*)", "/a"),
+            ("/a/(.*)", "/a/"),
+            (r"/a\.b$", "/a.b"),
+            ("/*", ""),
+        ] {
             assert_eq!(literal(text).as_deref(), Some(wanted), "{text}");
         }
         for text in ["/a/[0-9]+", "/(a|b)/(.*)", "/as?", "/a//b"] {
@@ -167,8 +176,12 @@ mod tests {
 
     #[test]
     fn only_plain_and_named_groups_capture() {
-        for (regex, count) in [("/a", 0), ("/a(/|$)((.*))", 3), (r"/(?:a)(?!b)(?<!c)[(]\(", 0), ("/(?<a>x)(?P<b>y)", 2)]
-        {
+        for (regex, count) in [
+            ("/a", 0),
+            ("/a(/|$)((.*))", 3),
+            (r"/(?:a)(?!b)(?<!c)[(]\(", 0),
+            ("/(?<a>x)(?P<b>y)", 2),
+        ] {
             assert_eq!(count_captures(regex), count, "{regex}");
         }
     }

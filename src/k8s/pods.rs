@@ -28,7 +28,10 @@ impl LabelIndex {
             let namespace = workload.namespace();
             groups.entry(namespace.to_owned()).or_default().insert(stream, workload);
             for label in labels_of(&Summary::of(workload)).iter() {
-                groups.entry(label_key(namespace, &label.key, &label.value)).or_default().insert(stream, workload);
+                groups
+                    .entry(label_key(namespace, &label.key, &label.value))
+                    .or_default()
+                    .insert(stream, workload);
             }
         }
         Self { labels_of, groups }
@@ -51,7 +54,9 @@ impl LabelIndex {
         labels: Labels,
     ) -> impl Iterator<Item = Object> {
         let namespace = selecting.namespace();
-        let keys = labels.iter().map(|label| label_key(namespace, &label.key, &label.value));
+        let keys = labels
+            .iter()
+            .map(|label| label_key(namespace, &label.key, &label.value));
         let groups = keys.chain([namespace.to_owned()]).map(|key| self.groups.get(&key));
         // A label that no workload has is the rarest of all.
         let rarest = groups.min_by_key(|group| group.map(Group::len)).flatten();
@@ -74,8 +79,12 @@ pub struct Selection {
 impl Selection {
     /// Whether the pods declare the port that this one of a Service leads to.
     pub fn declares(&self, port: &service::Port) -> bool {
-        port.target.as_ref().is_some_and(|target| self.named_ports.contains(target))
-            || port.target_number.is_some_and(|number| self.port_numbers.contains(&number))
+        port.target
+            .as_ref()
+            .is_some_and(|target| self.named_ports.contains(target))
+            || port
+                .target_number
+                .is_some_and(|number| self.port_numbers.contains(&number))
     }
 
     fn new(workloads: impl Iterator<Item = Object>) -> Self {
@@ -106,13 +115,27 @@ impl Pods {
     pub fn new(stream: &Stream) -> Self {
         let workloads = stream.of_kinds(kinds::WORKLOADS);
         let index = LabelIndex::new(stream, &workloads, |summary| &summary.pod_labels);
-        Self { index, selections: Mutex::default() }
+        Self {
+            index,
+            selections: Mutex::default(),
+        }
     }
 
     pub fn behind(&self, stream: &Stream, service: &Object) -> Arc<Selection> {
-        let Some(selector) = service::Summary::of(service).selector.clone() else { return Arc::default() };
-        let key = (service.namespace().to_owned(), selector.clone(), Viewpoint::of(stream, service));
+        let Some(selector) = service::Summary::of(service).selector.clone() else {
+            return Arc::default();
+        };
+        let key = (
+            service.namespace().to_owned(),
+            selector.clone(),
+            Viewpoint::of(stream, service),
+        );
         let select = || Arc::new(Selection::new(self.index.with_labels(stream, service, selector)));
-        self.selections.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert_with(select).clone()
+        self.selections
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(key)
+            .or_insert_with(select)
+            .clone()
     }
 }

@@ -17,7 +17,9 @@ impl Summary {
     }
 
     pub(super) fn new(role: &Value) -> Self {
-        Self { has_capitalised_resource: Role::new(role).rules().flat_map(capitalised_resources).next().is_some() }
+        Self {
+            has_capitalised_resource: Role::new(role).rules().flat_map(capitalised_resources).next().is_some(),
+        }
     }
 }
 

@@ -38,7 +38,10 @@ impl TryFrom<String> for Selector {
         let terms = text.split(is_separator).filter(|_| !text.trim().is_empty());
         let invalid = |term: &str| format!("{term:?} is not a selector term such as `app=web` or `tier in (a,b)`");
         let requirements = terms.map(|term| requirement(term.trim()).ok_or_else(|| invalid(term)));
-        Ok(Self { requirements: requirements.collect::<Result<_, _>>()?, text })
+        Ok(Self {
+            requirements: requirements.collect::<Result<_, _>>()?,
+            text,
+        })
     }
 }
 
@@ -86,7 +89,10 @@ impl Selector {
             };
             requirements.push((expression.label().value().printed(), test));
         }
-        Self { text: String::new(), requirements }
+        Self {
+            text: String::new(),
+            requirements,
+        }
     }
 
     /// The labels that must be there, each with the values that it may have, or none if any will do.
@@ -137,8 +143,15 @@ mod tests {
     fn selectors_read_as_in_kubectl() {
         let labels = serde_json::json!({"app": "web", "example.com/tier": "a", "n": "5"});
         let holds = |text: &str| Selector::try_from(text.to_owned()).unwrap().matches(&labels);
-        for text in ["", "app=web", "app == web, !old", "example.com/tier in (a, b),app", "x!=y", "x notin (y)", "n>4"]
-        {
+        for text in [
+            "",
+            "app=web",
+            "app == web, !old",
+            "example.com/tier in (a, b),app",
+            "x!=y",
+            "x notin (y)",
+            "n>4",
+        ] {
             assert!(holds(text), "{text}");
         }
         for text in ["app=", "app!=web", "old", "!app", "example.com/tier notin (a,b)", "n<5"] {

@@ -49,7 +49,9 @@ impl Pattern {
     }
 
     pub fn matches(&self, text: &str) -> bool {
-        self.regex.as_ref().map_or(self.text == text, |regex| regex.is_match(text))
+        self.regex
+            .as_ref()
+            .map_or(self.text == text, |regex| regex.is_match(text))
     }
 }
 
@@ -68,7 +70,9 @@ pub struct Target {
 
 /// As in kustomize, an empty pattern is no condition.
 fn allows(pattern: &Option<Pattern>, text: &str) -> bool {
-    pattern.as_ref().is_none_or(|pattern| pattern.text.is_empty() || pattern.matches(text))
+    pattern
+        .as_ref()
+        .is_none_or(|pattern| pattern.text.is_empty() || pattern.matches(text))
 }
 
 /// The flag that aims the daemonset overlay at this very name. A target's name is a regular expression.
@@ -144,13 +148,30 @@ impl Target {
             ("namespace", &self.namespace),
             ("name", &self.name),
         ];
-        let selectors = [("labelSelector", &self.label_selector), ("annotationSelector", &self.annotation_selector)];
-        let terms = (patterns.iter().filter_map(|(key, pattern)| Some((key, &pattern.as_ref()?.text))))
-            .chain(selectors.iter().filter_map(|(key, selector)| Some((key, &selector.as_ref()?.text))));
+        let selectors = [
+            ("labelSelector", &self.label_selector),
+            ("annotationSelector", &self.annotation_selector),
+        ];
+        let terms = (patterns
+            .iter()
+            .filter_map(|(key, pattern)| Some((key, &pattern.as_ref()?.text))))
+        .chain(
+            selectors
+                .iter()
+                .filter_map(|(key, selector)| Some((key, &selector.as_ref()?.text))),
+        );
         let terms: Vec<String> = terms.map(|(key, text)| format!("{key}: {text}")).collect();
-        let message = format!("the {} target {{{}}} matches no {what} in the input", cx.overlay, terms.join(", "));
+        let message = format!(
+            "the {} target {{{}}} matches no {what} in the input",
+            cx.overlay,
+            terms.join(", ")
+        );
 
-        let mut names: Vec<&str> = candidates.iter().map(Object::name).filter(|name| !name.is_empty()).collect();
+        let mut names: Vec<&str> = candidates
+            .iter()
+            .map(Object::name)
+            .filter(|name| !name.is_empty())
+            .collect();
         names.sort_unstable();
         names.dedup();
         let guess = match &self.name {

@@ -45,7 +45,10 @@ pub struct NamedPort {
 impl NamedPort {
     /// None if the name is empty.
     pub fn new(name: &str, protocol: &str) -> Option<Self> {
-        (!name.is_empty()).then(|| Self { name: name.into(), protocol: protocol.into() })
+        (!name.is_empty()).then(|| Self {
+            name: name.into(),
+            protocol: protocol.into(),
+        })
     }
 }
 

@@ -25,14 +25,19 @@ pub fn all(refusals: &[Refusal], run: &Run, goals: &[Goal]) -> Vec<Finding> {
     let relevant = refusals
         .iter()
         .filter(|refusal| given.contains(&refusal.source) && !findings::is_excluded(run, refusal.source));
-    relevant.map(|refusal| finding(refusal, run, &goals[refusal.goal], &owners)).collect()
+    relevant
+        .map(|refusal| finding(refusal, run, &goals[refusal.goal], &owners))
+        .collect()
 }
 
 fn finding(refusal: &Refusal, run: &Run, goal: &Goal, owners: &Owners) -> Finding {
     let (at, problem, help) = cause(refusal, run, goal, owners);
     let mut overlays: Vec<&str> = refusal.reasons.iter().map(|(overlay, _)| *overlay).collect();
     overlays.dedup();
-    let (overlay, need) = refusal.reasons.first().map_or((None, ""), |(overlay, why)| (Some(*overlay), why));
+    let (overlay, need) = refusal
+        .reasons
+        .first()
+        .map_or((None, ""), |(overlay, why)| (Some(*overlay), why));
     let message = format!("the {} fix is not made ({need}): {problem}", listed(overlays));
     let by_hand = || match goal.node.role {
         Role::Deployer => "make the change by hand".to_owned(),
@@ -53,19 +58,32 @@ fn cause(refusal: &Refusal, run: &Run, goal: &Goal, owners: &Owners) -> (Option<
     let (sheets, build, item) = (&run.tree.sheets, &goal.node.name, &goal.old.items[refusal.position]);
     let sufferer = ObjectName::of(&item.value);
     match &refusal.why {
-        Why::Unwritable(sheet) if matches!(sheets[sheet.0].home, Home::Generated(_)) => {
-            (Some(At::root(*sheet)), "a generator makes it, and lbfix does not edit those".to_owned(), None)
-        }
+        Why::Unwritable(sheet) if matches!(sheets[sheet.0].home, Home::Generated(_)) => (
+            Some(At::root(*sheet)),
+            "a generator makes it, and lbfix does not edit those".to_owned(),
+            None,
+        ),
         Why::Unwritable(sheet) if run.tree.frozen.contains(&normalised(run.file_of(*sheet))) => {
-            let problem = format!("{} would have to change, and a Helm chart reads it too", run.file_of(*sheet));
-            (None, problem, Some("give the chart or the kustomization a copy of its own"))
+            let problem = format!(
+                "{} would have to change, and a Helm chart reads it too",
+                run.file_of(*sheet)
+            );
+            (
+                None,
+                problem,
+                Some("give the chart or the kustomization a copy of its own"),
+            )
         }
         Why::Unwritable(sheet) => {
             let problem = format!(
                 "{} would have to change, and it is outside the paths given, ignored or left alone",
                 run.file_of(*sheet)
             );
-            (None, problem, Some("run lbfix on a folder that holds the bases and all their overlays"))
+            (
+                None,
+                problem,
+                Some("run lbfix on a folder that holds the bases and all their overlays"),
+            )
         }
         Why::UnknownEffect(at) => {
             let problem = format!(
@@ -83,10 +101,16 @@ fn cause(refusal: &Refusal, run: &Run, goal: &Goal, owners: &Owners) -> (Option<
             (findings::writer_of(item, &Path::default(), sheets), problem, Some(help))
         }
         Why::OnlyWanted(overlay) => {
-            let base = owners.get(&refusal.source).map_or("its base".to_owned(), |(base, position)| {
-                format!("{}, where {}", base.node.name, objection(base, *position, overlay))
-            });
-            (None, format!("{build} needs it, but it would also change the build of {base}"), None)
+            let base = owners
+                .get(&refusal.source)
+                .map_or("its base".to_owned(), |(base, position)| {
+                    format!("{}, where {}", base.node.name, objection(base, *position, overlay))
+                });
+            (
+                None,
+                format!("{build} needs it, but it would also change the build of {base}"),
+                None,
+            )
         }
         Why::Shared(at) => {
             let problem =
@@ -106,22 +130,42 @@ fn cause(refusal: &Refusal, run: &Run, goal: &Goal, owners: &Owners) -> (Option<
         ),
         Why::Breaks(at) => (Some(at.clone()), format!("this would keep {build} from building"), None),
         Why::Differs(field, how) => {
-            let what = if field.is_root() { sufferer.to_string() } else { format!("{field} of {sufferer}") };
-            let outcome = if how.is_empty() { format!("lack {what}") } else { format!("build {what} {how}") };
-            (findings::writer_of(item, field, sheets), format!("with it in the sources, {build} would {outcome}"), None)
+            let what = if field.is_root() {
+                sufferer.to_string()
+            } else {
+                format!("{field} of {sufferer}")
+            };
+            let outcome = if how.is_empty() {
+                format!("lack {what}")
+            } else {
+                format!("build {what} {how}")
+            };
+            (
+                findings::writer_of(item, field, sheets),
+                format!("with it in the sources, {build} would {outcome}"),
+                None,
+            )
         }
         Why::Twin(twin) => (
             None,
             format!("{build} would have two objects of one type and name, {twin}"),
             Some("remove or rename one of them"),
         ),
-        Why::NoPlace(added) => (None, format!("only {build} needs {added}, and it lists no file to put that in"), None),
-        Why::Altered(added) => {
-            (None, format!("it adds {added}, but {build} would rename that, or needs a different one"), None)
-        }
-        Why::Surplus(added) => {
-            (None, format!("it adds {added}, which {build} would get too, though it has its own or needs none"), None)
-        }
+        Why::NoPlace(added) => (
+            None,
+            format!("only {build} needs {added}, and it lists no file to put that in"),
+            None,
+        ),
+        Why::Altered(added) => (
+            None,
+            format!("it adds {added}, but {build} would rename that, or needs a different one"),
+            None,
+        ),
+        Why::Surplus(added) => (
+            None,
+            format!("it adds {added}, which {build} would get too, though it has its own or needs none"),
+            None,
+        ),
         Why::Dependent => (
             None,
             format!("in {build} it goes with another fix that is not made"),
@@ -136,10 +180,18 @@ fn objection(goal: &Goal, position: usize, overlay: &str) -> String {
     if goal.full.reasons(position).iter().any(|(other, _)| *other == overlay) {
         return "it goes with another fix that is not made".to_owned();
     }
-    let findings = goal.full.findings.iter().filter(|(_, finding)| finding.overlay == Some(overlay));
+    let findings = goal
+        .full
+        .findings
+        .iter()
+        .filter(|(_, finding)| finding.overlay == Some(overlay));
     let is_the_cause = |(item, finding): &&(Option<usize>, Finding)| {
         *item == Some(position) || (finding.code == code::TARGET_UNMATCHED && finding.severity == Severity::Error)
     };
-    let cause = findings.filter(is_the_cause).max_by_key(|(_, finding)| finding.severity);
-    cause.map_or("nothing calls for it".to_owned(), |(_, finding)| finding.message.clone())
+    let cause = findings
+        .filter(is_the_cause)
+        .max_by_key(|(_, finding)| finding.severity);
+    cause.map_or("nothing calls for it".to_owned(), |(_, finding)| {
+        finding.message.clone()
+    })
 }

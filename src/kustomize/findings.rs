@@ -30,11 +30,20 @@ const OF_ABSENCE: &[Code] = &[
 
 /// `plain` are the findings of the files that are in no tree, if there are any such files.
 pub fn of_roots(run: &Run, goals: &[Goal], plain: Option<Vec<Finding>>) -> Vec<Finding> {
-    let of_builds = goals
+    let of_builds = goals.iter().map(|goal| {
+        goal.full
+            .findings
+            .iter()
+            .filter_map(|(_, finding)| absence(finding))
+            .collect::<HashSet<_>>()
+    });
+    let of_plain = plain
         .iter()
-        .map(|goal| goal.full.findings.iter().filter_map(|(_, finding)| absence(finding)).collect::<HashSet<_>>());
-    let of_plain = plain.iter().map(|findings| findings.iter().filter_map(absence).collect());
-    let everywhere = of_builds.chain(of_plain).reduce(|all, more| &all & &more).unwrap_or_default();
+        .map(|findings| findings.iter().filter_map(absence).collect());
+    let everywhere = of_builds
+        .chain(of_plain)
+        .reduce(|all, more| &all & &more)
+        .unwrap_or_default();
     let holds = |finding: &&Finding| absence(finding).is_none_or(|absence| everywhere.contains(&absence));
 
     let mut findings: Vec<Finding> = plain.iter().flatten().filter(holds).cloned().collect();
@@ -42,8 +51,9 @@ pub fn of_roots(run: &Run, goals: &[Goal], plain: Option<Vec<Finding>>) -> Vec<F
     for goal in goals.iter().filter(|goal| !goal.node.is_included) {
         for (position, finding) in goal.wanted().findings.iter().filter(|(_, finding)| holds(&finding)) {
             let item = position.map(|position| &goal.old.items[position]);
-            let is_in_the_input =
-                item.map_or(absence(finding).is_some(), |item| run.tree.sheets[item.source.0].is_writable);
+            let is_in_the_input = item.map_or(absence(finding).is_some(), |item| {
+                run.tree.sheets[item.source.0].is_writable
+            });
             let is_given = goal.node.is_input || is_in_the_input;
             let is_unsure = (item.is_some_and(|item| item.unknown_effect.is_some())
                 && finding.code != code::API_REMOVED)
@@ -54,7 +64,12 @@ pub fn of_roots(run: &Run, goals: &[Goal], plain: Option<Vec<Finding>>) -> Vec<F
             let writer = item
                 .filter(|_| !finding.field.is_root())
                 .and_then(|item| writer_of(item, &finding.field, &run.tree.sheets));
-            let key = (finding.code.name, item.map(|item| item.source), writer.clone(), &finding.message);
+            let key = (
+                finding.code.name,
+                item.map(|item| item.source),
+                writer.clone(),
+                &finding.message,
+            );
             let number = *known.entry(key).or_insert_with(|| {
                 findings.push(item.map_or(finding.clone(), |item| placed(run, item, writer, finding.clone())));
                 findings.len() - 1
@@ -74,7 +89,10 @@ pub fn is_excluded(run: &Run, source: SheetId) -> bool {
 /// Makes a finding one about this source. It points at `writer`, if that is given.
 pub fn about(run: &Run, source: SheetId, writer: Option<At>, mut finding: Finding) -> Finding {
     let sheet = &run.tree.sheets[source.0];
-    let name = finding.object.take().map_or_else(|| ObjectName::of(&sheet.value), |(_, name)| name);
+    let name = finding
+        .object
+        .take()
+        .map_or_else(|| ObjectName::of(&sheet.value), |(_, name)| name);
     let generator = matches!(sheet.home, Home::Generated(_)).then(|| At::root(source));
     finding.object = Some((run.written_at(&At::root(source)).0, name));
     finding.written_at = writer.or(generator).map(|at| run.written_at(&at));
@@ -92,16 +110,24 @@ pub fn placed(run: &Run, item: &Item, writer: Option<At>, mut finding: Finding) 
 pub fn writer_of(item: &Item, field: &Path, sheets: &[Sheet]) -> Option<At> {
     let in_state = |state: &'_ Value| counterpart(field, &item.value, state).0;
     // The line of such a patch would be shown, with no sign in it that it is secret.
-    let touches = if item.value["kind"] == "Secret" { &[] } else { &item.touches[..] };
+    let touches = if item.value["kind"] == "Secret" {
+        &[]
+    } else {
+        &item.touches[..]
+    };
     touches.iter().rev().find_map(|touch| {
-        let (Touch::Patch(rewrite, _) | Touch::Image(rewrite)) = touch else { return None };
+        let (Touch::Patch(rewrite, _) | Touch::Image(rewrite)) = touch else {
+            return None;
+        };
         let (before, after) = (in_state(&rewrite.before), in_state(&rewrite.after));
         let (old, new) = (before.get(&rewrite.before), after.get(&rewrite.after));
         // A finding about a whole map stays with the object that has the map.
         if old == new || (old.is_object() && new.is_object() && !field.is_root()) {
             return None;
         }
-        let Touch::Patch(_, body) = touch else { return Some(rewrite.entry.clone()) };
+        let Touch::Patch(_, body) = touch else {
+            return Some(rewrite.entry.clone());
+        };
         let patch = &sheets[body.0].value;
         let is_on_field = |operation: &Value| {
             path_in(&rewrite.before, operation["path"].text()).is_some_and(|path| path.overlaps(&after))

@@ -23,7 +23,15 @@ impl<'a> Run<'a> {
             |_| true,
             |node, old| {
                 let full = pipe::piped(&old, self.config, &holds);
-                (weight_of(&full), Goal { node, old, full, reduced: None })
+                (
+                    weight_of(&full),
+                    Goal {
+                        node,
+                        old,
+                        full,
+                        reduced: None,
+                    },
+                )
             },
         )
     }
@@ -44,7 +52,11 @@ impl<'a> Run<'a> {
             let (more, kept) = keep(node, build);
             (held.fetch_add(own + more, Ordering::Relaxed) + own + more <= MOST_IN_ALL).then_some(kept)
         };
-        let nodes = self.tree.nodes.par_iter().filter(|node| node.is_built() && is_wanted(node));
+        let nodes = self
+            .tree
+            .nodes
+            .par_iter()
+            .filter(|node| node.is_built() && is_wanted(node));
         // Which build meets which limit first depends on the threads, so the message names neither.
         nodes.map(build).collect::<Option<Vec<T>>>().ok_or_else(|| {
             let message = format!(

@@ -63,17 +63,25 @@ impl Holds {
         self.rounds += 1;
         let mut tightened = HashSet::new();
         let mut seen = HashSet::new();
-        let incomplete =
-            refusals.iter().filter(|refusal| completes_others(&refusal.reasons) && seen.insert(refusal.goal));
-        let dependent: Vec<Refusal> =
-            incomplete.flat_map(|refusal| bystanders(refusal.goal, goals, &Why::Dependent)).collect();
-        refusals.extend(dependent.into_iter().filter(|other| needs_completion(&other.reasons, config)));
+        let incomplete = refusals
+            .iter()
+            .filter(|refusal| completes_others(&refusal.reasons) && seen.insert(refusal.goal));
+        let dependent: Vec<Refusal> = incomplete
+            .flat_map(|refusal| bystanders(refusal.goal, goals, &Why::Dependent))
+            .collect();
+        refusals.extend(
+            dependent
+                .into_iter()
+                .filter(|other| needs_completion(&other.reasons, config)),
+        );
         refusals.iter().for_each(|refusal| self.hold(refusal, &mut tightened));
 
         // An object that does not change itself can only suffer from a change to another.
         let first = &refusals[0];
         if tightened.is_empty() {
-            bystanders(first.goal, goals, &first.why).iter().for_each(|refusal| self.hold(refusal, &mut tightened));
+            bystanders(first.goal, goals, &first.why)
+                .iter()
+                .for_each(|refusal| self.hold(refusal, &mut tightened));
         }
         if tightened.is_empty() || self.rounds >= MAX_ROUNDS {
             let all = (0..goals.len()).flat_map(|goal| bystanders(goal, goals, &Why::Dependent));
@@ -100,7 +108,10 @@ impl Holds {
         let is_tighter = self.limits.allows_more_than(refusal.source, allowed);
         if is_tighter && !refusal.reasons.is_empty() && tightened.insert(refusal.source) {
             self.limits.allow(refusal.source, allowed);
-            self.causes.push(Refusal { reasons: allowed.forbidden(&refusal.reasons), ..refusal.clone() });
+            self.causes.push(Refusal {
+                reasons: allowed.forbidden(&refusal.reasons),
+                ..refusal.clone()
+            });
         }
     }
 }

@@ -98,7 +98,13 @@ impl Run<'_> {
         findings.extend(explain::all(&holds.causes, self, &goals));
         findings.extend(prover.into_iter().flat_map(Prover::into_findings));
         let folded = write_back::folded(self, &sheets, histories)?;
-        findings.extend(write_back::all(self, &sheets, &folded, histories, self.tree.edits_files));
+        findings.extend(write_back::all(
+            self,
+            &sheets,
+            &folded,
+            histories,
+            self.tree.edits_files,
+        ));
         Ok(findings)
     }
 }

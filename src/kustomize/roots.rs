@@ -21,7 +21,12 @@ impl Run<'_> {
                     place: Box::new(move |position, mut finding| {
                         let item = &items[position];
                         finding.builds.push(node.name.clone());
-                        findings::placed(self, item, findings::writer_of(item, &finding.field, &tree.sheets), finding)
+                        findings::placed(
+                            self,
+                            item,
+                            findings::writer_of(item, &finding.field, &tree.sheets),
+                            finding,
+                        )
                     }),
                 });
             }

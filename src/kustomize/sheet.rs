@@ -11,7 +11,9 @@ use crate::rendered::pipe::{Reason, Reasons};
 
 /// The reasons whose overlay has none among the others.
 pub fn not_among<'r>(reasons: &'r [Reason], others: &[Reason]) -> impl Iterator<Item = &'r Reason> {
-    reasons.iter().filter(|(overlay, _)| !others.iter().any(|(other, _)| other == overlay))
+    reasons
+        .iter()
+        .filter(|(overlay, _)| !others.iter().any(|(other, _)| other == overlay))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -26,15 +28,24 @@ pub struct At {
 
 impl At {
     pub fn root(sheet: SheetId) -> Self {
-        Self { sheet, path: Path::default() }
+        Self {
+            sheet,
+            path: Path::default(),
+        }
     }
 
     pub fn at(&self, dotted: &'static str) -> Self {
-        Self { sheet: self.sheet, path: self.path.at(dotted) }
+        Self {
+            sheet: self.sheet,
+            path: self.path.at(dotted),
+        }
     }
 
     pub fn index(&self, index: usize) -> Self {
-        Self { sheet: self.sheet, path: self.path.index(index) }
+        Self {
+            sheet: self.sheet,
+            path: self.path.index(index),
+        }
     }
 }
 
@@ -75,7 +86,10 @@ pub struct Edited {
 
 impl Edited {
     pub fn of(value: Arc<Value>) -> Self {
-        Self { value, ..Self::default() }
+        Self {
+            value,
+            ..Self::default()
+        }
     }
 
     pub fn because(&mut self, reason: &Reason) {
@@ -112,11 +126,19 @@ pub struct Sheets<'t> {
 
 impl<'t> Sheets<'t> {
     pub fn new(read: &'t [Sheet]) -> Self {
-        Self { read, edits: BTreeMap::new(), added: BTreeMap::new(), authors: BTreeMap::new(), blocked: HashMap::new() }
+        Self {
+            read,
+            edits: BTreeMap::new(),
+            added: BTreeMap::new(),
+            authors: BTreeMap::new(),
+            blocked: HashMap::new(),
+        }
     }
 
     pub fn value(&self, sheet: SheetId) -> &Arc<Value> {
-        self.edits.get(&sheet).map_or(&self.read[sheet.0].value, |edited| &edited.value)
+        self.edits
+            .get(&sheet)
+            .map_or(&self.read[sheet.0].value, |edited| &edited.value)
     }
 
     pub fn get(&self, at: &At) -> &Value {

@@ -118,7 +118,11 @@ impl BuildStep {
     }
 
     pub fn mark(&self) -> Option<&Mark> {
-        if let Self::Stamp(stamp) = self { Some(&stamp.mark) } else { None }
+        if let Self::Stamp(stamp) = self {
+            Some(&stamp.mark)
+        } else {
+            None
+        }
     }
 }
 
@@ -174,7 +178,11 @@ impl Tree {
             Home::File { file, .. } => Some(normalised(&files[file].name)),
             _ => None,
         });
-        let patched = self.nodes.iter().filter(|node| node.has_targets).flat_map(|node| node.charts.iter().cloned());
+        let patched = self
+            .nodes
+            .iter()
+            .filter(|node| node.has_targets)
+            .flat_map(|node| node.charts.iter().cloned());
         read.chain(patched).collect()
     }
 
@@ -196,7 +204,13 @@ pub fn written_at(sheets: &[Sheet], at: &At) -> (Id, Path) {
     let path = sheets[at.sheet.0].spellings.path_as_written(&at.path);
     match &sheets[at.sheet.0].home {
         Home::File { id, .. } => (*id, path),
-        Home::Part(outer) => written_at(sheets, &At { sheet: outer.sheet, path: outer.path.join(&path.0) }),
+        Home::Part(outer) => written_at(
+            sheets,
+            &At {
+                sheet: outer.sheet,
+                path: outer.path.join(&path.0),
+            },
+        ),
         Home::Inline { at: outer, .. } | Home::Generated(outer) => written_at(sheets, outer),
     }
 }

@@ -23,7 +23,9 @@ pub fn all(
 ) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (&sheet, edited) in folded {
-        let Home::File { file, id, .. } = sheets.read[sheet.0].home else { continue };
+        let Home::File { file, id, .. } = sheets.read[sheet.0].home else {
+            continue;
+        };
         let is_manifest = run.files[file].joins_stream && !Kustomization::is_named_so(&run.files[file].name);
         if !writes_all && !is_manifest {
             findings.extend(outdated(run, sheets, sheet, edited));
@@ -31,16 +33,28 @@ pub fn all(
         }
         let history = &mut histories[id.0];
         let value = Some((*edited.value).clone()).filter(|value| !value.is_null());
-        history.set_current(history.original.as_ref().zip(value).map(|(object, value)| object.sibling(id, value)));
+        history.set_current(
+            history
+                .original
+                .as_ref()
+                .zip(value)
+                .map(|(object, value)| object.sibling(id, value)),
+        );
         history.reasons.extend(edited.reasons.iter().cloned());
         if !edited.moves.is_empty() {
             history.moves = edited.moves.clone();
         }
     }
-    for (sheet, added) in sheets.added.iter().flat_map(|(sheet, all)| all.iter().map(move |added| (sheet, added))) {
+    for (sheet, added) in sheets
+        .added
+        .iter()
+        .flat_map(|(sheet, all)| all.iter().map(move |added| (sheet, added)))
+    {
         if let Home::File { file, id, .. } = sheets.read[sheet.0].home
-            && let Some(neighbour) =
-                histories[id.0].original.as_ref().filter(|_| writes_all || run.files[file].joins_stream)
+            && let Some(neighbour) = histories[id.0]
+                .original
+                .as_ref()
+                .filter(|_| writes_all || run.files[file].joins_stream)
         {
             let object = neighbour.sibling(Id(histories.len()), (*added.value).clone());
             histories.push(History::added(object, (id, added.side), added.reasons.clone()));
@@ -51,8 +65,11 @@ pub fn all(
 
 /// The edit of each sheet, with those of the sheets inside it, and without the entries that were removed.
 pub fn folded(run: &Run, sheets: &Sheets, histories: &[History]) -> Result<BTreeMap<SheetId, Edited>, Finding> {
-    let mut pending: BTreeMap<SheetId, Edited> =
-        sheets.edits.iter().map(|(sheet, edited)| (*sheet, edited.clone())).collect();
+    let mut pending: BTreeMap<SheetId, Edited> = sheets
+        .edits
+        .iter()
+        .map(|(sheet, edited)| (*sheet, edited.clone()))
+        .collect();
     let mut texts = BTreeMap::<At, BTreeMap<usize, Edited>>::new();
     let mut done = BTreeMap::new();
     while let Some((sheet, mut edited)) = pending.pop_last() {
@@ -69,13 +86,20 @@ pub fn folded(run: &Run, sheets: &Sheets, histories: &[History]) -> Result<BTree
         }
         drop_removed(sheet, &mut edited, sheets);
         if let Home::Inline { at, .. } | Home::Part(at) = &sheets.read[sheet.0].home {
-            let outer = pending.entry(at.sheet).or_insert_with(|| unedited(at.sheet, sheets, histories));
+            let outer = pending
+                .entry(at.sheet)
+                .or_insert_with(|| unedited(at.sheet, sheets, histories));
             edited.reasons.iter().for_each(|reason| outer.because(reason));
             match sheets.read[sheet.0].home {
                 Home::Inline { document, .. } => {
                     drop(texts.entry(at.clone()).or_default().insert(document, edited.clone()))
                 }
-                _ => put_changes(&at.path, &sheets.read[sheet.0].value, &edited.value, Arc::make_mut(&mut outer.value)),
+                _ => put_changes(
+                    &at.path,
+                    &sheets.read[sheet.0].value,
+                    &edited.value,
+                    Arc::make_mut(&mut outer.value),
+                ),
             }
         }
         done.insert(sheet, edited);
@@ -86,9 +110,10 @@ pub fn folded(run: &Run, sheets: &Sheets, histories: &[History]) -> Result<BTree
 /// An overlay may have changed a Flux Kustomization that is in no tree.
 fn unedited(sheet: SheetId, sheets: &Sheets, histories: &[History]) -> Edited {
     let current = match sheets.read[sheet.0].home {
-        Home::File { id, .. } if sheets.read[sheet.0].spellings.is_empty() => {
-            histories[id.0].current.as_ref().map(|object| Arc::new(object.value().clone()))
-        }
+        Home::File { id, .. } if sheets.read[sheet.0].spellings.is_empty() => histories[id.0]
+            .current
+            .as_ref()
+            .map(|object| Arc::new(object.value().clone())),
         _ => None,
     };
     Edited::of(current.unwrap_or_else(|| sheets.value(sheet).clone()))
@@ -102,14 +127,19 @@ fn put_changes(at: &Path, old: &Value, new: &Value, outer: &mut Value) {
     if !new.is_object() {
         return at.put(outer, new.clone());
     }
-    old.fields().filter(|(key, _)| new.get(key).is_none()).for_each(|(key, _)| drop(at.key(key).remove(outer)));
+    old.fields()
+        .filter(|(key, _)| new.get(key).is_none())
+        .for_each(|(key, _)| drop(at.key(key).remove(outer)));
     new.fields()
         .filter(|(key, value)| old[key] != **value)
         .for_each(|(key, value)| at.key(key).put(outer, value.clone()));
 }
 
 fn drop_removed(sheet: SheetId, edited: &mut Edited, sheets: &Sheets) {
-    let own = sheets.authors.range(At::root(sheet)..At::root(SheetId(sheet.0 + 1))).map(|(at, _)| at);
+    let own = sheets
+        .authors
+        .range(At::root(sheet)..At::root(SheetId(sheet.0 + 1)))
+        .map(|(at, _)| at);
     for at in own.rev().filter(|at| !at.path.is_root() && sheets.get(at).is_null()) {
         let value = Arc::make_mut(&mut edited.value);
         let path = sheets.read[sheet.0].spellings.path_as_written(&at.path);
@@ -117,7 +147,10 @@ fn drop_removed(sheet: SheetId, edited: &mut Edited, sheets: &Sheets) {
         let Some((list, _)) = path.split_last() else { continue };
         // kustomize refuses a kustomization that has nothing but a header.
         let is_content = |(key, field): &(&String, &Value)| {
-            !field.is_null() && !["apiVersion", "kind", "metadata"].iter().any(|own| own.eq_ignore_ascii_case(key))
+            !field.is_null()
+                && !["apiVersion", "kind", "metadata"]
+                    .iter()
+                    .any(|own| own.eq_ignore_ascii_case(key))
         };
         if list.get(value).items().is_empty() && (list.0.len() > 1 || value.fields().filter(is_content).count() > 1) {
             list.remove(value);
@@ -142,7 +175,10 @@ fn rewritten(text: &str, documents: &BTreeMap<usize, Edited>) -> Option<String> 
             Some(edited) => {
                 let parsed = yaml::parse_with_spans(body).ok()?;
                 let style = yaml::style_of(body, &parsed, "\n");
-                new.extend([lead, &yaml::rewrite(body, &parsed, &edited.value, &edited.moves, &style)?.text]);
+                new.extend([
+                    lead,
+                    &yaml::rewrite(body, &parsed, &edited.value, &edited.moves, &style)?.text,
+                ]);
             }
         }
     }

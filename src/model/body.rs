@@ -73,12 +73,18 @@ impl Body {
 
     /// The value for one look: if it has to be built, it is not kept.
     pub fn peek(&self) -> Cow<'_, Value> {
-        self.value.get().map_or_else(|| Cow::Owned(self.read()), |value| Cow::Borrowed(&**value))
+        self.value
+            .get()
+            .map_or_else(|| Cow::Owned(self.read()), |value| Cow::Borrowed(&**value))
     }
 
     pub(super) fn reads_as(&self, value: &Value) -> bool {
         match &self.source {
-            Some(BodyText { text, reads_as: Some(reads_as), .. }) if !self.holds_value() => reads_as(text, value),
+            Some(BodyText {
+                text,
+                reads_as: Some(reads_as),
+                ..
+            }) if !self.holds_value() => reads_as(text, value),
             _ => same(&self.peek(), value),
         }
     }
@@ -87,7 +93,11 @@ impl Body {
     /// type of summary; any other is made anew each time.
     pub fn summary<T: Any + Send + Sync>(&self, make: fn(&Value) -> T) -> Arc<T> {
         let make = || Arc::new(make(&self.peek()));
-        self.summary.get_or_init(|| make()).clone().downcast().unwrap_or_else(|_| make())
+        self.summary
+            .get_or_init(|| make())
+            .clone()
+            .downcast()
+            .unwrap_or_else(|_| make())
     }
 
     /// Saves [`Self::summary`] the reading.
@@ -115,6 +125,9 @@ impl Body {
     }
 
     fn read(&self) -> Value {
-        self.source.as_ref().map(|source| (source.read)(&source.text)).unwrap_or_default()
+        self.source
+            .as_ref()
+            .map(|source| (source.read)(&source.text))
+            .unwrap_or_default()
     }
 }

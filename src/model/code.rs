@@ -163,7 +163,13 @@ pub const UNFIXED: &[Code] = &[
 pub const CLOSING: &[Code] = &[ROUTE_DEFAULTS, ROUTE_INVENTORY, ROUTE_CUT_OVER];
 
 /// Of a finding that only carries a tally to its overlay's conclusion. No report shows it.
-pub const TALLY: Code = Code { name: "tally", severity: Severity::Note };
+pub const TALLY: Code = Code {
+    name: "tally",
+    severity: Severity::Note,
+};
 
 /// Of a finding that only gives a step of a trace its file and line. No report shows it.
-pub const STEP: Code = Code { name: "step", severity: Severity::Note };
+pub const STEP: Code = Code {
+    name: "step",
+    severity: Severity::Note,
+};

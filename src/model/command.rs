@@ -13,7 +13,11 @@ pub struct Command {
 impl Command {
     /// `start` is empty for flags to add to lbfix's own command line.
     pub fn new(start: &'static str) -> Self {
-        Self { start, operands: Vec::new(), options: Vec::new() }
+        Self {
+            start,
+            operands: Vec::new(),
+            options: Vec::new(),
+        }
     }
 
     /// The `--set` for one of an overlay's options.
@@ -49,7 +53,11 @@ impl Command {
 fn quoted(word: &str) -> String {
     let is_plain =
         word.starts_with(|c| c != '=') && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.,:/=".contains(c));
-    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    if is_plain {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
 }
 
 impl fmt::Display for Command {
@@ -78,9 +86,15 @@ mod tests {
         let delete = |name, namespace| Command::new("kubectl delete job").operand(name).option("-n", namespace);
         assert_eq!(delete("a", "b").to_string(), "`kubectl delete job a -n b`");
         assert_eq!(delete("--all", "-A").to_string(), "`kubectl delete job -n=-A -- --all`");
-        assert_eq!(delete("$(id);*", "~").to_string(), "`kubectl delete job '$(id);*' -n '~'`");
+        assert_eq!(
+            delete("$(id);*", "~").to_string(),
+            "`kubectl delete job '$(id);*' -n '~'`"
+        );
         for name in ["", "a b", "it's", "`id`", "a\nb", "#x", "\\", "\"", "=ls"] {
-            assert_eq!(words(&delete(name, name)), ["kubectl", "delete", "job", name, "-n", name]);
+            assert_eq!(
+                words(&delete(name, name)),
+                ["kubectl", "delete", "job", name, "-n", name]
+            );
         }
     }
 }

@@ -68,7 +68,11 @@ impl Context<'_> {
 
     /// The objects of these kinds that this overlay may change unasked.
     pub fn editable(&self, kinds: &[Kind]) -> Vec<Object> {
-        self.stream.of_kinds(kinds).into_iter().filter(|object| self.may_edit(object)).collect()
+        self.stream
+            .of_kinds(kinds)
+            .into_iter()
+            .filter(|object| self.may_edit(object))
+            .collect()
     }
 
     /// Those of them that pass a test, which runs in parallel.
@@ -79,7 +83,8 @@ impl Context<'_> {
     /// The same for a migration, which applies to every kind and to kustomize patches too.
     pub fn migratable(&self, wanted: impl Fn(&Object) -> bool + Sync) -> Vec<Object> {
         let is_open = |object: &Object| matches!(object.purpose, Purpose::Manifest | Purpose::Fragment);
-        self.stream.matching(|object| wanted(object) && is_open(object) && !object.skips(self.overlay))
+        self.stream
+            .matching(|object| wanted(object) && is_open(object) && !object.skips(self.overlay))
     }
 
     pub fn is_skipped(&self, code: Code, object: &Object) -> bool {
@@ -135,12 +140,19 @@ impl Context<'_> {
     fn propose(&self, body: impl FnOnce(&mut Edit) -> Result<(), Finding>) -> Result<Proposal, Finding> {
         let mut edit = Edit::new(self.stream, self.is_sound);
         let outcome = body(&mut edit);
-        let Edit { mut drafts, additions, mut findings, .. } = edit;
+        let Edit {
+            mut drafts,
+            additions,
+            mut findings,
+            ..
+        } = edit;
 
         let mut refusal = outcome.err();
         for finding in findings.iter_mut().chain(&mut refusal) {
             if let Some(id) = finding.id() {
-                let moves = drafts.get(&id).map_or(&self.stream.history(id).moves, |draft| &draft.moves);
+                let moves = drafts
+                    .get(&id)
+                    .map_or(&self.stream.history(id).moves, |draft| &draft.moves);
                 finding.field = moves.origin(&finding.field);
             }
         }
@@ -148,9 +160,17 @@ impl Context<'_> {
         let is_changed = |draft: &Draft| draft.is_removed || !draft.object.reads_as(&draft.value);
         drafts.retain(|_, draft| refusal.is_some() || is_changed(draft));
         // A field of the wrong type is the likely cause of any other failure, so it is named first.
-        let mut doubtful = drafts.values().map(|draft| &draft.object).filter(|object| !object.is_known_sound());
-        let mistyped = doubtful.find_map(|object| (self.precheck)(object).err()).map(|finding| self.as_read(finding));
-        match mistyped.or(refusal).or_else(|| self.objection(drafts.values().collect(), &additions)) {
+        let mut doubtful = drafts
+            .values()
+            .map(|draft| &draft.object)
+            .filter(|object| !object.is_known_sound());
+        let mistyped = doubtful
+            .find_map(|object| (self.precheck)(object).err())
+            .map(|finding| self.as_read(finding));
+        match mistyped
+            .or(refusal)
+            .or_else(|| self.objection(drafts.values().collect(), &additions))
+        {
             Some(refusal) => Err(refusal),
             None => Ok(Proposal {
                 drafts: drafts.into_values().map(|draft| draft.finish(self.is_sound)).collect(),
@@ -161,7 +181,11 @@ impl Context<'_> {
     }
 
     fn commit(&mut self, why: &str, proposal: Result<Proposal, Finding>) -> bool {
-        let Proposal { drafts, additions, findings } = match proposal {
+        let Proposal {
+            drafts,
+            additions,
+            findings,
+        } = match proposal {
             Ok(proposal) => proposal,
             // Reported even about an object that skips this overlay, as it is why the others did not change.
             Err(mut refusal) => {
@@ -170,14 +194,26 @@ impl Context<'_> {
                 return false;
             }
         };
-        let mut touched =
-            drafts.iter().map(|draft| draft.id).chain(additions.iter().map(|addition| addition.beside.id));
+        let mut touched = drafts
+            .iter()
+            .map(|draft| draft.id)
+            .chain(additions.iter().map(|addition| addition.beside.id));
         if touched.any(self.is_held) {
             return false;
         }
-        for Finished { id, object, moves, reasons } in drafts {
+        for Finished {
+            id,
+            object,
+            moves,
+            reasons,
+        } in drafts
+        {
             self.stream.replace(id, object);
-            let reasons = if reasons.is_empty() { vec![why.to_owned()] } else { reasons };
+            let reasons = if reasons.is_empty() {
+                vec![why.to_owned()]
+            } else {
+                reasons
+            };
             let history = self.stream.history_mut(id);
             history.moves = moves;
             history.reasons.reserve_exact(reasons.len());
@@ -187,7 +223,13 @@ impl Context<'_> {
                 }
             }
         }
-        for Addition { mut value, beside, side, reason } in additions {
+        for Addition {
+            mut value,
+            beside,
+            side,
+            reason,
+        } in additions
+        {
             host::file_beside(&beside, &mut value);
             let reason = (self.overlay, reason.unwrap_or_else(|| why.to_owned()));
             self.stream.insert(value, beside.place, (beside.id, side), reason);
@@ -199,20 +241,32 @@ impl Context<'_> {
     /// Why a fix that ran to its end may still not be committed.
     fn objection(&self, drafts: Vec<&Draft>, additions: &[Addition]) -> Option<Finding> {
         if let Some(draft) = drafts.iter().find(|draft| draft.object.skips(self.overlay)) {
-            let message =
-                format!("{} must change for a fix to be whole, but its skip annotation forbids it", draft.object);
-            let listed = draft.object.skipped().find(|name| *name == self.overlay).unwrap_or("all");
+            let message = format!(
+                "{} must change for a fix to be whole, but its skip annotation forbids it",
+                draft.object
+            );
+            let listed = draft
+                .object
+                .skipped()
+                .find(|name| *name == self.overlay)
+                .unwrap_or("all");
             let help = format!("nothing of that fix was applied; remove `{listed}` from `lbfix.dev/skip`");
             return Some(Finding::new(code::OBJECT_PROTECTED, message).help(help));
         }
-        let mut touched = drafts.iter().map(|draft| &draft.object).chain(additions.iter().map(|added| &added.beside));
+        let mut touched = drafts
+            .iter()
+            .map(|draft| &draft.object)
+            .chain(additions.iter().map(|added| &added.beside));
         if let Some(object) = touched.find(|object| object.purpose == Purpose::Evidence) {
             let message = format!("{object} must change for a fix to be whole, but it is excluded, or built apart");
             let help = "nothing of that fix was applied; list the objects that belong together in one kustomization";
             return Some(Finding::new(code::OBJECT_PROTECTED, message).help(help));
         }
         let help = "change the overlay or narrow its target";
-        if let Some(draft) = drafts.iter().find(|draft| !draft.is_removed && !draft.value.is_kubernetes_object()) {
+        if let Some(draft) = drafts
+            .iter()
+            .find(|draft| !draft.is_removed && !draft.value.is_kubernetes_object())
+        {
             let message = "the edit would leave it without an apiVersion or a kind";
             return Some(draft.finding(code::INVALID_RESULT, Path::default(), message).help(help));
         }
@@ -226,24 +280,45 @@ impl Context<'_> {
                 "the overlay would remove every object, and hosts take empty output as an order to delete everything";
             return Some(Finding::new(code::INVALID_RESULT, message).help(help));
         }
-        let invalid = drafts.iter().filter(|draft| !draft.is_removed).find_map(|draft| self.invalid_draft(draft));
+        let invalid = drafts
+            .iter()
+            .filter(|draft| !draft.is_removed)
+            .find_map(|draft| self.invalid_draft(draft));
         invalid.or_else(|| additions.iter().find_map(|addition| self.invalid_addition(addition)))
     }
 
     fn invalid_draft(&self, draft: &Draft) -> Option<Finding> {
         let before = (&draft.object, &self.stream.history(draft.object.id).moves);
-        let problem = (self.postcheck)(Some(before), Revision { value: &draft.value, moves: &draft.moves })?;
+        let problem = (self.postcheck)(
+            Some(before),
+            Revision {
+                value: &draft.value,
+                moves: &draft.moves,
+            },
+        )?;
         let message = format!(
             "the {} overlay's change is not made, as the result would be invalid: {}",
             self.overlay, problem.message
         );
-        let as_read = self.stream.history(draft.object.id).original.as_ref().unwrap_or(&draft.object).peek();
+        let as_read = self
+            .stream
+            .history(draft.object.id)
+            .original
+            .as_ref()
+            .unwrap_or(&draft.object)
+            .peek();
         let field = draft.moves.origin_in(&problem.field, &as_read, &draft.value);
         Some(draft.finding(code::INVALID_RESULT, field, message).help(problem.help))
     }
 
     fn invalid_addition(&self, Addition { value, .. }: &Addition) -> Option<Finding> {
-        let problem = (self.postcheck)(None, Revision { value, moves: &Moves::default() })?;
+        let problem = (self.postcheck)(
+            None,
+            Revision {
+                value,
+                moves: &Moves::default(),
+            },
+        )?;
         let name = ObjectName::of(value);
         let message = format!(
             "the {} overlay's change is not made, as the new {name} would be invalid: {}",

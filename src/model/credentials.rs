@@ -34,14 +34,22 @@ static SNIPPET: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r#"nippets
 
 /// In any text, such as a message. In order.
 pub fn in_text(text: &str) -> Vec<Range<usize>> {
-    let has_parameter =
-        || text.lines().any(|line| line.find(['?', '&', ';']).is_some_and(|at| line[at..].contains('=')));
+    let has_parameter = || {
+        text.lines()
+            .any(|line| line.find(['?', '&', ';']).is_some_and(|at| line[at..].contains('=')))
+    };
     let may_have_any = text.contains('@') || text.contains("rization") || text.contains("RIZATION") || has_parameter();
     // Most runs never need the patterns.
-    let found =
-        may_have_any.then(|| CREDENTIAL.as_ref()).flatten().into_iter().flat_map(|pattern| pattern.captures_iter(text));
+    let found = may_have_any
+        .then(|| CREDENTIAL.as_ref())
+        .flatten()
+        .into_iter()
+        .flat_map(|pattern| pattern.captures_iter(text));
     let credentials = found.filter_map(|groups| groups.iter().skip(1).flatten().next());
-    credentials.filter(|found| found.as_str() != "git").map(|found| found.range()).collect()
+    credentials
+        .filter(|found| found.as_str() != "git")
+        .map(|found| found.range())
+        .collect()
 }
 
 /// In the text of a manifest, a patch or a template. In order, and each within a line.
@@ -73,7 +81,10 @@ fn snippets(text: &str) -> Vec<Range<usize>> {
             let is_path = line.contains("path") && line.contains("~1");
             let key = SNIPPET.as_ref().and_then(|snippet| snippet.find(line));
             let key = key.filter(|key| is_path || key.as_str().ends_with(':'));
-            let value = line.find("value:").filter(|_| awaits_value).map(|at| at + "value:".len());
+            let value = line
+                .find("value:")
+                .filter(|_| awaits_value)
+                .map(|at| at + "value:".len());
             let after_key = key.map(|key| key.end()).or(value);
             awaits_value =
                 (awaits_value && value.is_none()) || key.is_some_and(|key| is_path && key.end() == line.len());
@@ -115,18 +126,39 @@ mod tests {
         for (text, expected) in [
             ("https://me:p@ss@a.example/x", "https://***@a.example/x"),
             ("'postgres://me:a/b@db:5432/x'", "'postgres://***@db:5432/x'"),
-            ("https://me:a'b@a.example https://me:12/b@a.example", "https://***@a.example https://***@a.example"),
-            ("redis://:a/b@db redis://me:$a/b@db me:b@tcp(db)", "redis://***@db redis://***@db me:***@tcp(db)"),
+            (
+                "https://me:a'b@a.example https://me:12/b@a.example",
+                "https://***@a.example https://***@a.example",
+            ),
+            (
+                "redis://:a/b@db redis://me:$a/b@db me:b@tcp(db)",
+                "redis://***@db redis://***@db me:***@tcp(db)",
+            ),
             ("jdbc:sqlserver://db;password=abc", "jdbc:sqlserver://db;password=***"),
             ("  a-snippet: |\n    a;\n\tb;\n", "  a-snippet: |\n    ***\n\t***\n"),
-            ("git::https://ghp_1@a.example/r?ref=v1", "git::https://***@a.example/r?ref=v1"),
+            (
+                "git::https://ghp_1@a.example/r?ref=v1",
+                "git::https://***@a.example/r?ref=v1",
+            ),
             ("- oauth2:abc@a.example/org/r", "- oauth2:***@a.example/org/r"),
             ("- ghp_0123456789abcdef@a.example/org/r", "- ***@a.example/org/r"),
-            ("https://a.example/r.yaml?private_token=abc&ref=v1", "https://a.example/r.yaml?private_token=***&ref=v1"),
+            (
+                "https://a.example/r.yaml?private_token=abc&ref=v1",
+                "https://a.example/r.yaml?private_token=***&ref=v1",
+            ),
             ("Authorization: \"Bearer abc\"", "Authorization: \"Bearer ***\""),
-            ("a/server-snippet: |\n  set $a b;\n\n  deny all;\nb: c\n", "a/server-snippet: |\n  ***\n\n  ***\nb: c\n"),
-            ("- a-snippet: 'set $a\n    b;'\r\n  b: c\n", "- a-snippet: ***\n    ***\r\n  b: c\n"),
-            ("- path: /a~1b-snippet\n  value: c\n- value: d\n", "- path: /a~1b-snippet\n  value: ***\n- value: d\n"),
+            (
+                "a/server-snippet: |\n  set $a b;\n\n  deny all;\nb: c\n",
+                "a/server-snippet: |\n  ***\n\n  ***\nb: c\n",
+            ),
+            (
+                "- a-snippet: 'set $a\n    b;'\r\n  b: c\n",
+                "- a-snippet: ***\n    ***\r\n  b: c\n",
+            ),
+            (
+                "- path: /a~1b-snippet\n  value: c\n- value: d\n",
+                "- path: /a~1b-snippet\n  value: ***\n- value: d\n",
+            ),
             ("[{path: /a~1b-snippet, value: c}]", "[{path: /a~1b-snippet, ***"),
         ] {
             assert_eq!(shown(text), expected);

@@ -55,13 +55,21 @@ pub struct Edit<'s> {
 
 impl<'s> Edit<'s> {
     pub(super) fn new(stream: &'s Stream, is_sound: fn(&Value) -> bool) -> Self {
-        Self { stream, drafts: BTreeMap::new(), additions: Vec::new(), findings: Vec::new(), is_sound }
+        Self {
+            stream,
+            drafts: BTreeMap::new(),
+            additions: Vec::new(),
+            findings: Vec::new(),
+            is_sound,
+        }
     }
 
     pub fn draft(&mut self, object: &Object) -> &mut Draft {
         let history = self.stream.history(object.id);
         let current = history.current.as_ref().unwrap_or(object);
-        self.drafts.entry(object.id).or_insert_with(|| Draft::new(current, history.moves.clone(), self.is_sound))
+        self.drafts
+            .entry(object.id)
+            .or_insert_with(|| Draft::new(current, history.moves.clone(), self.is_sound))
     }
 
     pub fn remove(&mut self, object: &Object) -> &mut Draft {
@@ -72,7 +80,12 @@ impl<'s> Edit<'s> {
 
     /// Adds an object next to another, in the same file.
     pub fn add(&mut self, value: Value, side: Side, beside: &Object, reason: Option<String>) {
-        self.additions.push(Addition { value, beside: beside.clone(), side, reason });
+        self.additions.push(Addition {
+            value,
+            beside: beside.clone(),
+            side,
+            reason,
+        });
     }
 
     /// Reports a finding if the fix succeeds.
@@ -92,7 +105,14 @@ impl Draft {
             object.mark_sound();
         }
         let host_annotations = Annotations::of_host(&value);
-        Self { object: object.for_a_while(), value, moves, is_removed: false, host_annotations, reasons: Vec::new() }
+        Self {
+            object: object.for_a_while(),
+            value,
+            moves,
+            is_removed: false,
+            host_annotations,
+            reasons: Vec::new(),
+        }
     }
 
     /// Puts back those that the fix dropped: replacing `metadata` must not move the object to another file.
@@ -106,7 +126,12 @@ impl Draft {
         if let Some(object) = object.as_ref().filter(|object| is_sound(object.value())) {
             object.mark_sound();
         }
-        Finished { id, object, moves: self.moves, reasons: self.reasons }
+        Finished {
+            id,
+            object,
+            moves: self.moves,
+            reasons: self.reasons,
+        }
     }
 
     pub fn get(&self, path: impl Into<Path>) -> &Value {
@@ -137,7 +162,12 @@ impl Draft {
             }
             let (next, needed) = match step {
                 Step::Key(key) if field(value, key).is_some() => (field_mut(value, key), "a map"),
-                Step::Key(key) => (value.as_object_mut().map(|map| map.entry(&**key).or_insert(Value::Null)), "a map"),
+                Step::Key(key) => (
+                    value
+                        .as_object_mut()
+                        .map(|map| map.entry(&**key).or_insert(Value::Null)),
+                    "a map",
+                ),
                 Step::Index(index) => (value.get_mut(index), "a list"),
             };
             value = next.ok_or_else(|| wrong_type(&self.object, Path(path.0[..depth].to_vec()), needed))?;
@@ -175,7 +205,10 @@ impl Draft {
             && map.contains_key(sibling)
             && let Some(value) = map.shift_remove(key.as_ref())
         {
-            let position = map.keys().position(|other| other == sibling).map_or(0, |found| found + offset);
+            let position = map
+                .keys()
+                .position(|other| other == sibling)
+                .map_or(0, |found| found + offset);
             map.shift_insert(position, key.clone().into_owned(), value);
         }
     }
@@ -196,7 +229,9 @@ impl Draft {
     pub fn list(&mut self, path: impl Into<Path>) -> Result<&mut Vec<Value>, Finding> {
         let (path, object) = (path.into(), self.object.clone());
         self.fill(&path, Value::Array(Vec::new()))?;
-        self.slot(&path)?.as_array_mut().ok_or_else(|| wrong_type(&object, path, "a list"))
+        self.slot(&path)?
+            .as_array_mut()
+            .ok_or_else(|| wrong_type(&object, path, "a list"))
     }
 
     /// Appends the item unless an equal one is there.
@@ -211,7 +246,9 @@ impl Draft {
     /// Moves a field, if it is there, so that its comments follow it.
     pub fn relocate(&mut self, from: impl Into<Path>, to: impl Into<Path>) -> Result<(), Finding> {
         let (from, to) = (from.into(), to.into());
-        let Some(value) = from.remove(&mut self.value) else { return Ok(()) };
+        let Some(value) = from.remove(&mut self.value) else {
+            return Ok(());
+        };
         self.moves.record_copy(&from, &to);
         self.set(to, value)
     }
@@ -228,7 +265,9 @@ impl Draft {
     /// Copies a field, if it is there, with its comments. The caller removes the original afterwards.
     pub fn copy(&mut self, from: impl Into<Path>, to: impl Into<Path>) -> Result<(), Finding> {
         let (from, to) = (from.into(), to.into());
-        let Some(value) = from.find(&self.value).cloned() else { return Ok(()) };
+        let Some(value) = from.find(&self.value).cloned() else {
+            return Ok(());
+        };
         self.moves.record_copy(&from, &to);
         self.set(to, value)
     }
@@ -236,5 +275,7 @@ impl Draft {
 
 fn wrong_type(object: &Object, path: Path, needed: &str) -> Finding {
     let message = format!("{path} must be {needed}, so the object cannot be repaired");
-    object.finding(code::WRONG_TYPE, path, message).help(format!("write it as {needed}, or remove it"))
+    object
+        .finding(code::WRONG_TYPE, path, message)
+        .help(format!("write it as {needed}, or remove it"))
 }

@@ -163,7 +163,10 @@ impl Finding {
     }
 
     pub fn in_file(self, file: &str) -> Self {
-        self.located(Location { file: file.to_owned(), ..Location::default() })
+        self.located(Location {
+            file: file.to_owned(),
+            ..Location::default()
+        })
     }
 
     pub fn written_at(mut self, place: (Id, Path)) -> Self {
@@ -177,7 +180,9 @@ impl Finding {
 
     /// The object and the message, as one sentence.
     pub fn headline(&self) -> String {
-        self.object.as_ref().map_or_else(|| self.message.clone(), |(_, name)| format!("{name}: {}", self.message))
+        self.object
+            .as_ref()
+            .map_or_else(|| self.message.clone(), |(_, name)| format!("{name}: {}", self.message))
     }
 }
 

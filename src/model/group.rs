@@ -17,7 +17,11 @@ struct Member {
 
 impl Group {
     pub fn insert(&mut self, stream: &Stream, object: &Object) {
-        let member = Member { name: stream.name_of(object), rank: stream.places.rank(object.place), id: object.id };
+        let member = Member {
+            name: stream.name_of(object),
+            rank: stream.places.rank(object.place),
+            id: object.id,
+        };
         if let Err(position) = self.0.binary_search(&member) {
             self.0.insert(position, member);
         }
@@ -30,7 +34,9 @@ impl Group {
     /// The members that belong together with `to`. Of namesakes, only the nearest can.
     pub fn related<'a>(&'a self, stream: &'a Stream, to: &'a Object) -> impl Iterator<Item = Object> + 'a {
         let nearest = self.by_name().flat_map(|namesakes| nearest(namesakes, stream, to));
-        nearest.filter_map(|member| stream.get(member.id)).filter(|member| stream.are_related(to, member))
+        nearest
+            .filter_map(|member| stream.get(member.id))
+            .filter(|member| stream.are_related(to, member))
     }
 
     /// As `chunk_by`, but with a binary search for the end of each run.

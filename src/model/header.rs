@@ -33,7 +33,9 @@ impl Header {
         Self {
             names: [api_version, kind, name, namespace].concat().into(),
             starts: [api_version.len(), kind_end, kind_end + name.len()],
-            annotations: keys.filter_map(|key| Some((key, text(annotations, key)?.into()))).collect(),
+            annotations: keys
+                .filter_map(|key| Some((key, text(annotations, key)?.into())))
+                .collect(),
         }
     }
 
@@ -58,7 +60,10 @@ impl Header {
     }
 
     fn annotation(&self, key: &str) -> Option<&str> {
-        self.annotations.iter().find(|(own, _)| *own == key).map(|(_, value)| &**value)
+        self.annotations
+            .iter()
+            .find(|(own, _)| *own == key)
+            .map(|(_, value)| &**value)
     }
 
     /// The entries of one of the annotations above that is a list with commas.
@@ -68,7 +73,10 @@ impl Header {
 
     /// The file that kpt read the object from.
     pub fn package_path(&self) -> Option<&str> {
-        PATH_KEYS.iter().filter_map(|key| self.annotation(key)).find(|path| !path.is_empty())
+        PATH_KEYS
+            .iter()
+            .filter_map(|key| self.annotation(key))
+            .find(|path| !path.is_empty())
     }
 }
 

@@ -27,12 +27,23 @@ pub struct History {
 
 impl History {
     pub fn untouched(object: Option<Object>) -> Self {
-        Self { original: object.clone(), current: object, differs: false.into(), ..Self::default() }
+        Self {
+            original: object.clone(),
+            current: object,
+            differs: false.into(),
+            ..Self::default()
+        }
     }
 
     /// An object that is written next to another.
     pub fn added(object: Object, beside: (Id, Side), reasons: Vec<(&'static str, String)>) -> Self {
-        Self { current: Some(object), beside: Some(beside), reasons, differs: true.into(), ..Self::default() }
+        Self {
+            current: Some(object),
+            beside: Some(beside),
+            reasons,
+            differs: true.into(),
+            ..Self::default()
+        }
     }
 
     /// As if no overlay had run.
@@ -49,8 +60,10 @@ impl History {
     }
 
     pub(super) fn forget_unchanged_value(&mut self) {
-        if let Some(object) =
-            self.original.as_ref().filter(|object| self.reasons.is_empty() && object.body.holds_value())
+        if let Some(object) = self
+            .original
+            .as_ref()
+            .filter(|object| self.reasons.is_empty() && object.body.holds_value())
         {
             *self = Self::untouched(Some(object.unread()));
         }

@@ -5,12 +5,19 @@ use serde_json::{Map, Value};
 use super::{Fields, Object, field};
 
 const PREFIXES: [&str; 2] = ["internal.config.kubernetes.io/", "postrenderer.helm.sh/"];
-const KEYS: [&str; 4] =
-    ["config.kubernetes.io/path", "config.kubernetes.io/index", "config.k8s.io/id", "kustomize.config.k8s.io/id"];
+const KEYS: [&str; 4] = [
+    "config.kubernetes.io/path",
+    "config.kubernetes.io/index",
+    "config.k8s.io/id",
+    "kustomize.config.k8s.io/id",
+];
 
 /// Those that say which file an item belongs to. Copying any other to a new object can fail the build.
-const FILE_KEYS: [&str; 3] =
-    ["config.kubernetes.io/path", "internal.config.kubernetes.io/path", "postrenderer.helm.sh/postrender-filename"];
+const FILE_KEYS: [&str; 3] = [
+    "config.kubernetes.io/path",
+    "internal.config.kubernetes.io/path",
+    "postrenderer.helm.sh/postrender-filename",
+];
 
 /// The host takes these off again, so no server sees them.
 pub fn is_host_annotation(key: &str) -> bool {

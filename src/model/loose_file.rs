@@ -4,7 +4,10 @@ use serde_json::{Value, json};
 
 use super::{Fields, Kind, Object};
 
-pub const KIND: Kind = Kind { name: "File", groups: &["lbfix.dev"] };
+pub const KIND: Kind = Kind {
+    name: "File",
+    groups: &["lbfix.dev"],
+};
 /// The field that holds the file's contents.
 pub const TEXT: &str = "text";
 /// The field that lists the name and key of each ConfigMap that is made of it.

@@ -25,7 +25,10 @@ impl Moves {
     /// Notes that the field at `to` is a copy of the one now at `from`.
     pub fn record_copy(&mut self, from: &Path, to: &Path) {
         let origin = self.origin(from);
-        let inner: Vec<_> = self.below(from).map(|(now, was)| (to.join(&now.0[from.0.len()..]), was.clone())).collect();
+        let inner: Vec<_> = self
+            .below(from)
+            .map(|(now, was)| (to.join(&now.0[from.0.len()..]), was.clone()))
+            .collect();
         for (now, was) in inner {
             self.insert(now, was);
         }
@@ -48,9 +51,13 @@ impl Moves {
     fn innermost_around(&self, field: &Path) -> Option<(&Path, &Path)> {
         let map = self.map();
         if map.len() <= FEW {
-            return map.iter().rfind(|(moved, _)| !moved.is_root() && field.starts_with(moved));
+            return map
+                .iter()
+                .rfind(|(moved, _)| !moved.is_root() && field.starts_with(moved));
         }
-        (1..=field.0.len()).rev().find_map(|depth| map.get_key_value(&field.0[..depth]))
+        (1..=field.0.len())
+            .rev()
+            .find_map(|depth| map.get_key_value(&field.0[..depth]))
     }
 
     /// The same where items may have shifted in their lists, which is not recorded. `before` is the input and `after`
@@ -76,7 +83,9 @@ impl Moves {
 
     /// The moves to `prefix` and below it, as (now, was).
     pub fn below<'a>(&'a self, prefix: &'a Path) -> impl Iterator<Item = (&'a Path, &'a Path)> {
-        self.map().range::<Path, _>(prefix..).take_while(move |(now, _)| now.starts_with(prefix))
+        self.map()
+            .range::<Path, _>(prefix..)
+            .take_while(move |(now, _)| now.starts_with(prefix))
     }
 
     /// All of them, in the order of their present paths.
@@ -106,7 +115,9 @@ impl SharedMoves {
 
 /// Where the item at `index` stood before. One that was appended keeps its index, as that names no other item.
 fn earlier_position(index: usize, before: &[Value], after: &[Value]) -> Option<usize> {
-    let Some(item) = after.get(index) else { return Some(index) };
+    let Some(item) = after.get(index) else {
+        return Some(index);
+    };
     let is_it = |other: &Value| other == item || (item["name"].is_string() && other["name"] == item["name"]);
     if before.get(index).is_some_and(is_it) {
         return Some(index);
@@ -124,7 +135,13 @@ mod tests {
         let mut moves = Moves::default();
         moves.record_copy(&"spec.backend.serviceName".into(), &"spec.backend.service.name".into());
         moves.record_copy(&"spec.backend".into(), &"spec.defaultBackend".into());
-        assert_eq!(moves.origin(&"spec.defaultBackend.service.name".into()), "spec.backend.serviceName".into());
-        assert_eq!(moves.origin(&"spec.defaultBackend.resource".into()), "spec.backend.resource".into());
+        assert_eq!(
+            moves.origin(&"spec.defaultBackend.service.name".into()),
+            "spec.backend.serviceName".into()
+        );
+        assert_eq!(
+            moves.origin(&"spec.defaultBackend.resource".into()),
+            "spec.backend.resource".into()
+        );
     }
 }

@@ -83,17 +83,29 @@ impl Object {
     /// An object in the same place, for an edit that is made outside a stream.
     pub fn sibling(&self, id: Id, body: impl Into<Body>) -> Self {
         let default_namespace = self.default_namespace.clone();
-        Self(Arc::new(Contents { id, body: body.into(), purpose: self.purpose, place: self.place, default_namespace }))
+        Self(Arc::new(Contents {
+            id,
+            body: body.into(),
+            purpose: self.purpose,
+            place: self.place,
+            default_namespace,
+        }))
     }
 
     /// The same object with no value built, if it can build one again.
     pub(super) fn unread(&self) -> Self {
-        self.body.as_unread().map_or_else(|| self.clone(), |body| self.sibling(self.id, body))
+        self.body
+            .as_unread()
+            .map_or_else(|| self.clone(), |body| self.sibling(self.id, body))
     }
 
     /// The same object, such that a value built for it goes when the copy does.
     pub(super) fn for_a_while(&self) -> Self {
-        if self.body.holds_value() { self.clone() } else { self.unread() }
+        if self.body.holds_value() {
+            self.clone()
+        } else {
+            self.unread()
+        }
     }
 
     /// Builds the value and keeps it, as indexing and `annotation` do. The other reads need only the header.
@@ -156,7 +168,9 @@ impl Object {
 
     /// Where the object will live: its own namespace, else the run's.
     pub fn namespace(&self) -> &str {
-        Some(self.stated_namespace()).filter(|stated| !stated.is_empty()).unwrap_or(&self.default_namespace)
+        Some(self.stated_namespace())
+            .filter(|stated| !stated.is_empty())
+            .unwrap_or(&self.default_namespace)
     }
 
     /// For a command's `-n`. None where only `default` is assumed, as kubectl's context may well know better.
@@ -174,7 +188,10 @@ impl Object {
         let mut identities = vec![(self.namespace(), self.name())];
         let mut namespaces = self.body.header.listed_in(PREVIOUS_NAMESPACES);
         for name in self.body.header.listed_in(PREVIOUS_NAMES) {
-            for identity in [(self.namespace(), name), (namespaces.next().unwrap_or(self.namespace()), name)] {
+            for identity in [
+                (self.namespace(), name),
+                (namespaces.next().unwrap_or(self.namespace()), name),
+            ] {
                 if !identities.contains(&identity) {
                     identities.push(identity);
                 }
@@ -225,7 +242,10 @@ pub trait Fields {
     /// Each item with its path, given the list's.
     fn items_at(&self, list: impl Into<Path>) -> impl Iterator<Item = (Path, &Value)> {
         let list = list.into();
-        self.items().iter().enumerate().map(move |(index, item)| (list.index(index), item))
+        self.items()
+            .iter()
+            .enumerate()
+            .map(move |(index, item)| (list.index(index), item))
     }
 
     fn is_kubernetes_object(&self) -> bool;
@@ -249,6 +269,8 @@ impl Fields for Value {
     }
 
     fn is_kubernetes_object(&self) -> bool {
-        ["apiVersion", "kind"].iter().all(|key| field(self, key).is_some_and(|field| !field.text().is_empty()))
+        ["apiVersion", "kind"]
+            .iter()
+            .all(|key| field(self, key).is_some_and(|field| !field.text().is_empty()))
     }
 }

@@ -96,12 +96,20 @@ impl Path {
 
     pub fn starts_with(&self, prefix: &Self) -> bool {
         // Paths differ at their ends.
-        self.0.get(..prefix.0.len()).is_some_and(|start| start.iter().rev().eq(prefix.0.iter().rev()))
+        self.0
+            .get(..prefix.0.len())
+            .is_some_and(|start| start.iter().rev().eq(prefix.0.iter().rev()))
     }
 
     /// The keys alone, which name the same field in every item of a list.
     pub fn without_indexes(&self) -> Self {
-        Self(self.0.iter().filter(|step| matches!(step, Step::Key(_))).cloned().collect())
+        Self(
+            self.0
+                .iter()
+                .filter(|step| matches!(step, Step::Key(_)))
+                .cloned()
+                .collect(),
+        )
     }
 
     pub fn split_last(&self) -> Option<(Self, &Step)> {
@@ -133,7 +141,11 @@ impl Path {
                     slot = &mut slot[key.as_ref()];
                 }
                 Step::Index(index) => {
-                    let mut items = if let Value::Array(items) = slot.take() { items } else { Vec::new() };
+                    let mut items = if let Value::Array(items) = slot.take() {
+                        items
+                    } else {
+                        Vec::new()
+                    };
                     items.resize(items.len().max(index + 1), Value::Null);
                     *slot = Value::Array(items);
                     slot = &mut slot[*index];

@@ -34,7 +34,10 @@ impl Places {
                 outward[place].extend([start..start + inside, start..start + inside_or_below]);
             }
         }
-        Self { outward, places: places.to_vec() }
+        Self {
+            outward,
+            places: places.to_vec(),
+        }
     }
 
     pub fn folders(&self, place: usize) -> &[String] {
@@ -53,7 +56,10 @@ impl Places {
     /// The index of the first range around `from` that holds `to`.
     pub fn distance(&self, from: usize, to: usize) -> usize {
         let rank = self.rank(to);
-        self.outward[from].iter().take_while(|ranks| !ranks.contains(&rank)).count()
+        self.outward[from]
+            .iter()
+            .take_while(|ranks| !ranks.contains(&rank))
+            .count()
     }
 }
 
@@ -63,8 +69,18 @@ mod tests {
 
     #[test]
     fn nearness_goes_from_the_file_outward() {
-        let folders = ["k8s/dev", "k8s/dev", "k8s/dev/more", "k8s", "k8s/prod", "k8s/base", "other"];
-        let places = Places::new(&folders.map(|path| Place { folders: path.split('/').map(str::to_owned).collect() }));
+        let folders = [
+            "k8s/dev",
+            "k8s/dev",
+            "k8s/dev/more",
+            "k8s",
+            "k8s/prod",
+            "k8s/base",
+            "other",
+        ];
+        let places = Places::new(&folders.map(|path| Place {
+            folders: path.split('/').map(str::to_owned).collect(),
+        }));
         let distances: Vec<usize> = (0..folders.len()).map(|to| places.distance(0, to)).collect();
         assert_eq!(distances, [0, 1, 2, 3, 4, 4, 6]);
     }

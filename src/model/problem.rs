@@ -16,7 +16,10 @@ pub struct Problem {
 
 impl Problem {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), ..Self::default() }
+        Self {
+            message: message.into(),
+            ..Self::default()
+        }
     }
 
     pub fn at(mut self, field: impl Into<Path>) -> Self {
@@ -36,6 +39,9 @@ impl Problem {
 
     pub fn into_finding(self, code: Code, object: &Object) -> Finding {
         let severity = self.severity.unwrap_or(code.severity);
-        object.finding(code, self.field, self.message).help(self.help).with_severity(severity)
+        object
+            .finding(code, self.field, self.message)
+            .help(self.help)
+            .with_severity(severity)
     }
 }

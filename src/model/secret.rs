@@ -9,8 +9,17 @@ use serde_json::Value;
 use super::{Fields, field};
 
 /// The keys that carry values in a Secret, and in the patches of kustomize, Flux, Istio and lbfix that aim at one.
-const VALUE_KEYS: [&str; 9] =
-    ["data", "stringData", "patch", "patches", "jsonPatch", "mergePatch", "strategicMerge", "set", "append"];
+const VALUE_KEYS: [&str; 9] = [
+    "data",
+    "stringData",
+    "patch",
+    "patches",
+    "jsonPatch",
+    "mergePatch",
+    "strategicMerge",
+    "set",
+    "append",
+];
 const PUBLIC_KEYS: [&str; 5] = ["apiVersion", "kind", "metadata", "type", "immutable"];
 
 fn is_secret_kind(kind: &Value) -> bool {
@@ -64,7 +73,9 @@ pub fn embeds_secret(text: &str) -> bool {
 
 /// For text that could not be understood, so that any line of it might hold a secret value.
 pub fn may_hold_secret(text: &str) -> bool {
-    ["Secret", "kind: secret", "stringData", "secretGenerator", "iterals"].iter().any(|word| text.contains(word))
+    ["Secret", "kind: secret", "stringData", "secretGenerator", "iterals"]
+        .iter()
+        .any(|word| text.contains(word))
 }
 
 /// Whether a text holds a value as SOPS has encrypted it.

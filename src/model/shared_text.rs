@@ -15,13 +15,19 @@ impl SharedText {
     /// `range` counts from the start of this part.
     pub fn part(&self, range: Range<usize>) -> Self {
         let start = self.range.start;
-        Self { whole: self.whole.clone(), range: start + range.start..start + range.end }
+        Self {
+            whole: self.whole.clone(),
+            range: start + range.start..start + range.end,
+        }
     }
 }
 
 impl From<String> for SharedText {
     fn from(text: String) -> Self {
-        Self { range: 0..text.len(), whole: Arc::new(text) }
+        Self {
+            range: 0..text.len(),
+            whole: Arc::new(text),
+        }
     }
 }
 

@@ -65,17 +65,27 @@ impl NearMisses {
         // `web-1` and `web-2`, or `web-a` and `web-b`, are siblings.
         let stem = |name: &str| {
             let letters = name.replace(|c: char| c.is_ascii_digit(), "");
-            letters.split('-').filter(|word| word.len() > 1).collect::<Vec<_>>().join("-")
+            letters
+                .split('-')
+                .filter(|word| word.len() > 1)
+                .collect::<Vec<_>>()
+                .join("-")
         };
         let is_slip = |known: &&str| {
             strsim::osa_distance(&known.to_lowercase(), &name.to_lowercase()) <= 1 && stem(known) != stem(name)
         };
-        Self::variants(name).filter_map(|variant| self.0.get(&variant).map(String::as_str)).find(is_slip)
+        Self::variants(name)
+            .filter_map(|variant| self.0.get(&variant).map(String::as_str))
+            .find(is_slip)
     }
 
     fn variants(name: &str) -> impl Iterator<Item = String> {
         let name = name.to_ascii_lowercase();
-        let count = if name.is_ascii() && Self::LENGTHS.contains(&name.len()) { name.len() + 1 } else { 0 };
+        let count = if name.is_ascii() && Self::LENGTHS.contains(&name.len()) {
+            name.len() + 1
+        } else {
+            0
+        };
         (0..count).map(move |at| [&name[..at], name.get(at + 1..).unwrap_or_default()].concat())
     }
 }
@@ -90,9 +100,12 @@ mod tests {
         ["edge-public", "nginx", "nginx-internal", "cart-v1", "zone-a", "alb"]
             .iter()
             .for_each(|name| names.insert(name));
-        for (name, near) in
-            [("edge-pubilc", "edge-public"), ("ngnix", "nginx"), ("Nginx", "nginx"), ("nginxx", "nginx")]
-        {
+        for (name, near) in [
+            ("edge-pubilc", "edge-public"),
+            ("ngnix", "nginx"),
+            ("Nginx", "nginx"),
+            ("nginxx", "nginx"),
+        ] {
             assert_eq!(names.find(name), Some(near));
         }
         for name in ["nginx", "nginx-external", "cart-v2", "zone-b", "nlb", "nginx2"] {

@@ -28,7 +28,11 @@ pub enum Lookup {
 
 impl Lookup {
     pub fn found(self) -> Option<Object> {
-        if let Self::Found(object) = self { Some(object) } else { None }
+        if let Self::Found(object) = self {
+            Some(object)
+        } else {
+            None
+        }
     }
 }
 
@@ -138,7 +142,9 @@ impl Stream {
         self.check_declared(kinds);
         let ids = kinds.iter().filter_map(|kind| self.by_kind.get(kind.name)).flatten();
         let objects = ids.collect::<Vec<_>>().into_par_iter().filter_map(|&id| self.get(id));
-        let mut objects: Vec<Object> = objects.filter(|object| kinds.iter().any(|&kind| object.is(kind))).collect();
+        let mut objects: Vec<Object> = objects
+            .filter(|object| kinds.iter().any(|&kind| object.is(kind)))
+            .collect();
         objects.sort_by_key(|object| object.id);
         objects
     }
@@ -148,7 +154,9 @@ impl Stream {
         self.check_declared(&[kind]);
         let group = kind.groups.first().copied().unwrap_or_default();
         let name = self.by_name.get(&self.key(group, kind.name, namespace, name));
-        name.map_or(Lookup::Missing, |&name| self.nearest(from.place, name, |object| object.is(kind)))
+        name.map_or(Lookup::Missing, |&name| {
+            self.nearest(from.place, name, |object| object.is(kind))
+        })
     }
 
     /// Follows a reference within the object's own namespace.
@@ -159,11 +167,18 @@ impl Stream {
     /// Only the declared kinds are reviewed, so in any other a mistyped field would read as empty, in silence.
     fn check_declared(&self, kinds: &[Kind]) {
         let is_declared = |kind: &Kind| self.declared_kinds.is_none_or(|declared| declared.contains(kind));
-        debug_assert!(kinds.iter().all(is_declared), "an overlay's READS lacks one of {kinds:?}");
+        debug_assert!(
+            kinds.iter().all(is_declared),
+            "an overlay's READS lacks one of {kinds:?}"
+        );
     }
 
     fn key(&self, group: &str, kind: &str, namespace: &str, name: &str) -> Key {
-        let namespace = if (self.is_cluster_scoped)(group, kind) { "" } else { namespace };
+        let namespace = if (self.is_cluster_scoped)(group, kind) {
+            ""
+        } else {
+            namespace
+        };
         Key([kind, namespace, name].join("\0"))
     }
 
@@ -180,7 +195,9 @@ impl Stream {
     }
 
     fn within(&self, name: usize, ranks: &Range<usize>) -> impl Iterator<Item = Id> {
-        self.namesakes.range((name, ranks.start, Id(0))..(name, ranks.end, Id(0))).map(|&(_, _, id)| id)
+        self.namesakes
+            .range((name, ranks.start, Id(0))..(name, ranks.end, Id(0)))
+            .map(|&(_, _, id)| id)
     }
 
     fn nearest(&self, place: usize, name: usize, fits: impl Fn(&Object) -> bool) -> Lookup {
@@ -209,7 +226,10 @@ impl Stream {
     /// The ranks of the object's file and of each folder that it is in or below, from the inside out.
     pub fn surroundings(&self, object: &Object) -> impl Iterator<Item = &Range<usize>> {
         let rank = self.places.rank(object.place);
-        self.places.outward_from(object.place).iter().filter(move |ranks| ranks.contains(&rank))
+        self.places
+            .outward_from(object.place)
+            .iter()
+            .filter(move |ranks| ranks.contains(&rank))
     }
 
     /// The widest of its surroundings that has no namesake of it. None if its own file has one.
@@ -220,7 +240,11 @@ impl Stream {
 
     /// The one that is nearer to `from`, or the first if neither is.
     pub fn nearer(&self, from: &Object, first: Object, second: Object) -> Object {
-        if self.distance(from, &second) < self.distance(from, &first) { second } else { first }
+        if self.distance(from, &second) < self.distance(from, &first) {
+            second
+        } else {
+            first
+        }
     }
 
     /// Whether the object's namespace is stated or given, and not just assumed.
@@ -248,7 +272,9 @@ impl Stream {
     fn has_nearer_namesake(&self, object: &Object, from: usize) -> bool {
         let nearer = || &self.places.outward_from(from)[..self.places.distance(from, object.place)];
         self.has_namesake(object)
-            && nearer().iter().any(|ranks| self.within(self.names[object.id.0], ranks).next().is_some())
+            && nearer()
+                .iter()
+                .any(|ranks| self.within(self.names[object.id.0], ranks).next().is_some())
     }
 
     /// What a fix has just added in dev/ must not keep the same fix from being made in prod/.
@@ -288,7 +314,11 @@ impl Stream {
 
     /// Adds an object that is written next to another.
     pub(super) fn insert(&mut self, value: Value, place: usize, beside: (Id, Side), reason: (&'static str, String)) {
-        let arrival = Arrival { body: value.into(), purpose: Purpose::Manifest, place };
+        let arrival = Arrival {
+            body: value.into(),
+            purpose: Purpose::Manifest,
+            place,
+        };
         let object = self.object(Id(self.histories.len()), arrival);
         self.names.push(0);
         self.enter(&object);
@@ -302,7 +332,10 @@ impl Stream {
     /// `new` differs from the present object. None removes it.
     pub(super) fn replace(&mut self, id: Id, new: Option<Object>) {
         let Some(old) = self.get(id) else { return };
-        if !new.as_ref().is_some_and(|new| new.kind() == old.kind() && new.identities() == old.identities()) {
+        if !new
+            .as_ref()
+            .is_some_and(|new| new.kind() == old.kind() && new.identities() == old.identities())
+        {
             self.leave(&old);
             if let Some(new) = &new {
                 self.enter(new);
@@ -312,7 +345,13 @@ impl Stream {
     }
 
     fn object(&self, id: Id, Arrival { body, purpose, place }: Arrival) -> Object {
-        Object(Arc::new(Contents { id, body, purpose, place, default_namespace: self.default_namespace.clone() }))
+        Object(Arc::new(Contents {
+            id,
+            body,
+            purpose,
+            place,
+            default_namespace: self.default_namespace.clone(),
+        }))
     }
 
     fn enter(&mut self, object: &Object) {
@@ -327,7 +366,9 @@ impl Stream {
             ids.remove(&object.id);
         }
         for &name in self.keys(object).iter().filter_map(|key| self.by_name.get(key)) {
-            let was_bearer = self.namesakes.remove(&(name, self.places.rank(object.place), object.id));
+            let was_bearer = self
+                .namesakes
+                .remove(&(name, self.places.rank(object.place), object.id));
             self.bearers[name] -= usize::from(was_bearer);
         }
     }
@@ -367,7 +408,13 @@ mod tests {
     #[should_panic(expected = "READS lacks")]
     fn a_lookup_of_an_undeclared_kind_fails_in_a_debug_build() {
         let mut stream = Stream::new(Vec::new(), &[], None, |_, _| false);
-        stream.declared_kinds = Some(&[Kind { name: "Service", groups: &[""] }]);
-        stream.of_kinds(&[Kind { name: "ConfigMap", groups: &[""] }]);
+        stream.declared_kinds = Some(&[Kind {
+            name: "Service",
+            groups: &[""],
+        }]);
+        stream.of_kinds(&[Kind {
+            name: "ConfigMap",
+            groups: &[""],
+        }]);
     }
 }

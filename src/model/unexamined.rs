@@ -27,8 +27,13 @@ impl Unexamined {
             "HelmRelease" => self.helm_releases += 1,
             "Application" if object.header.api_version().starts_with("argoproj.io/") => {
                 let object = object.peek();
-                let sources = object["spec"]["sources"].items().iter().chain([&object["spec"]["source"]]);
-                self.charts += sources.filter(|source| !source["chart"].is_null() || !source["helm"].is_null()).count();
+                let sources = object["spec"]["sources"]
+                    .items()
+                    .iter()
+                    .chain([&object["spec"]["source"]]);
+                self.charts += sources
+                    .filter(|source| !source["chart"].is_null() || !source["helm"].is_null())
+                    .count();
             }
             _ => {}
         }

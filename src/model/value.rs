@@ -12,7 +12,11 @@ pub fn field<'v>(value: &'v Value, key: &str) -> Option<&'v Value> {
 
 /// As `map.get(key)`.
 pub fn map_field<'v>(map: &'v Map<String, Value>, key: &str) -> Option<&'v Value> {
-    if map.len() <= SMALL_MAP { map.iter().find(|(own, _)| *own == key).map(|(_, value)| value) } else { map.get(key) }
+    if map.len() <= SMALL_MAP {
+        map.iter().find(|(own, _)| *own == key).map(|(_, value)| value)
+    } else {
+        map.get(key)
+    }
 }
 
 /// As `value.get_mut(key)`.
@@ -76,7 +80,9 @@ mod tests {
             json!({}),
         ];
         for a in &values {
-            values.iter().for_each(|b| assert_eq!(same(a, b), a == b, "{a} and {b}"));
+            values
+                .iter()
+                .for_each(|b| assert_eq!(same(a, b), a == b, "{a} and {b}"));
         }
     }
 

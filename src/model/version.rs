@@ -42,8 +42,18 @@ impl FromStr for Version {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let core = text.strip_prefix('v').unwrap_or(text).split(['-', '+', '_']).next().unwrap_or_default();
-        match core.split('.').map(str::parse).collect::<Result<Vec<u32>, _>>().as_deref() {
+        let core = text
+            .strip_prefix('v')
+            .unwrap_or(text)
+            .split(['-', '+', '_'])
+            .next()
+            .unwrap_or_default();
+        match core
+            .split('.')
+            .map(str::parse)
+            .collect::<Result<Vec<u32>, _>>()
+            .as_deref()
+        {
             Ok(&[major, minor]) => Ok(Self::new(major, minor, 0)),
             Ok(&[major, minor, patch]) => Ok(Self::new(major, minor, patch)),
             _ => Err(format!("{text:?} is not a version such as \"1.34\" or \"v1.34.2\"")),

@@ -16,7 +16,10 @@ pub struct Edits(pub Vec<TextEdit>);
 impl Edits {
     /// Replaces all of a text of this length.
     pub fn whole(length: usize, text: String) -> Self {
-        Self(vec![TextEdit { range: 0..length, text: text.into() }])
+        Self(vec![TextEdit {
+            range: 0..length,
+            text: text.into(),
+        }])
     }
 
     pub fn is_empty(&self) -> bool {

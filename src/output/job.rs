@@ -71,7 +71,10 @@ impl Job<'_> {
     /// `range` is in the document.
     pub fn edit(&self, range: Range<usize>, text: SharedText) -> TextEdit {
         let start = self.document.piece.body.start;
-        TextEdit { range: start + range.start..start + range.end, text }
+        TextEdit {
+            range: start + range.start..start + range.end,
+            text,
+        }
     }
 
     /// The file that a host says the object came from.
@@ -79,12 +82,23 @@ impl Job<'_> {
         let history = self.results.history(id);
         let object = history.original.as_ref().or(history.current.as_ref())?;
         let helm_source = self.helm_source.filter(|_| history.beside.is_none());
-        let value = if history.original.is_some() { value } else { object.value() };
-        let post_rendered = || {
-            field(field(field(value, "metadata")?, "annotations")?, "postrenderer.helm.sh/postrender-filename")?
-                .as_str()
+        let value = if history.original.is_some() {
+            value
+        } else {
+            object.value()
         };
-        object.package_path().or_else(post_rendered).or(helm_source).map(|path| path.trim().to_owned())
+        let post_rendered = || {
+            field(
+                field(field(value, "metadata")?, "annotations")?,
+                "postrenderer.helm.sh/postrender-filename",
+            )?
+            .as_str()
+        };
+        object
+            .package_path()
+            .or_else(post_rendered)
+            .or(helm_source)
+            .map(|path| path.trim().to_owned())
     }
 
     pub fn locate_findings(&self, object: Id, found: &Found, done: &mut Done) {
@@ -93,12 +107,22 @@ impl Job<'_> {
         for id in self.results.with_additions(object) {
             for (index, field) in self.unlocated.get(&id).into_iter().flatten() {
                 // An added object has no text yet, so its findings point at its neighbour.
-                let field = if id == object { found.path.join(&field.0) } else { found.path.clone() };
+                let field = if id == object {
+                    found.path.join(&field.0)
+                } else {
+                    found.path.clone()
+                };
                 let span = found.parsed.spans.root.locate(&field);
                 let span = span.start.saturating_add_signed(found.shift)..span.end.saturating_add_signed(found.shift);
                 let is_shown = id == object && !*has_secret;
                 let location = self.locator.locate(span, is_shown.then(|| found.lines.clone()));
-                done.locations.push((*index, Location { template: self.template(id, value), ..location }));
+                done.locations.push((
+                    *index,
+                    Location {
+                        template: self.template(id, value),
+                        ..location
+                    },
+                ));
             }
         }
     }
@@ -107,11 +131,17 @@ impl Job<'_> {
     pub fn change(&self, id: Id, found: &Found, after: SharedText, new_line: usize) -> Option<Change> {
         let history = self.results.history(id);
         let value = found.path.get(&found.parsed.value);
-        let before =
-            if history.original.is_some() { self.body.part(found.lines.clone()) } else { SharedText::default() };
+        let before = if history.original.is_some() {
+            self.body.part(found.lines.clone())
+        } else {
+            SharedText::default()
+        };
         let start = found.lines.start;
-        let location =
-            Location { template: self.template(id, value), column: 0, ..self.locator.locate(start..start, None) };
+        let location = Location {
+            template: self.template(id, value),
+            column: 0,
+            ..self.locator.locate(start..start, None)
+        };
         let versions = Versions {
             before: history.original.is_some().then_some(value),
             after: history.current.as_ref().map(|object| object.value()),
@@ -140,6 +170,8 @@ impl Job<'_> {
         let message = "the changed document does not read back as intended, so nothing was written";
         let help =
             "check that no overlay nests deeper than 256 or makes a key of over 1024 characters; else report a bug";
-        Finding::new(code::UNWRITABLE, message).help(help).located(self.locator.locate(0..0, None))
+        Finding::new(code::UNWRITABLE, message)
+            .help(help)
+            .located(self.locator.locate(0..0, None))
     }
 }

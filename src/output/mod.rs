@@ -40,7 +40,11 @@ pub fn write(
     krm_results: &(dyn Fn(&[Finding]) -> Vec<Value> + Sync),
 ) -> Result<Written, Finding> {
     let mut unlocated = Unlocated::default();
-    for (index, finding) in findings.iter().enumerate().filter(|(_, finding)| finding.location.is_none()) {
+    for (index, finding) in findings
+        .iter()
+        .enumerate()
+        .filter(|(_, finding)| finding.location.is_none())
+    {
         let written_at = finding.written_at.as_ref().map(|(id, field)| (*id, field));
         if let Some((id, field)) = written_at.or(finding.id().map(|id| (id, &finding.field))) {
             unlocated.entry(id).or_default().push((index, field));
@@ -49,15 +53,29 @@ pub fn write(
     let write_file = |file: &File| -> Vec<Result<Done, Finding>> {
         let newline = line_break(&file.text[..file.text.floor_char_boundary(SAMPLED_BYTES)]).unwrap_or("\n");
         let write_document = |document: &Document| {
-            let krm_results = document.slot.resource_list().and_then(|list| krm::merged(list, krm_results(findings)));
-            let is_concerned = document.slot.has_object(&|id| results.touches(id) || unlocated.contains_key(&id));
+            let krm_results = document
+                .slot
+                .resource_list()
+                .and_then(|list| krm::merged(list, krm_results(findings)));
+            let is_concerned = document
+                .slot
+                .has_object(&|id| results.touches(id) || unlocated.contains_key(&id));
             if !is_concerned && krm_results.is_none() {
                 return None;
             }
             let body = &file.body(document);
             let locator = Locator::new(&file.name, body, document.piece.line);
             let helm_source = job::helm_source(body);
-            let job = Job { file, document, body, locator, helm_source, results, unlocated: &unlocated, newline };
+            let job = Job {
+                file,
+                document,
+                body,
+                locator,
+                helm_source,
+                results,
+                unlocated: &unlocated,
+                newline,
+            };
             match &document.slot {
                 Slot::Object(id) => Some(object::write(&job, *id)),
                 Slot::List(list) => Some(list::write(&job, list, krm_results)),
@@ -65,11 +83,18 @@ pub fn write(
                 Slot::Other(_) => None,
             }
         };
-        file.documents.par_iter().with_max_len(OBJECTS_PER_TASK).filter_map(write_document).collect()
+        file.documents
+            .par_iter()
+            .with_max_len(OBJECTS_PER_TASK)
+            .filter_map(write_document)
+            .collect()
     };
     let done: Vec<_> = files.par_iter().map(write_file).collect();
 
-    let mut written = Written { edits: Vec::with_capacity(files.len()), changes: Vec::new() };
+    let mut written = Written {
+        edits: Vec::with_capacity(files.len()),
+        changes: Vec::new(),
+    };
     for (file, documents) in files.iter().zip(done) {
         let mut replacements = Vec::with_capacity(documents.len());
         for done in documents {

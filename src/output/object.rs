@@ -8,7 +8,12 @@ use crate::yaml::{self, Parsed, Syntax};
 
 pub fn write(job: &Job, own: Id) -> Result<Done, Finding> {
     let parsed = job.parse()?;
-    let found = Found { parsed: &parsed, path: &Path::default(), lines: 0..job.body.len(), shift: 0 };
+    let found = Found {
+        parsed: &parsed,
+        path: &Path::default(),
+        lines: 0..job.body.len(),
+        shift: 0,
+    };
     let mut done = Done::default();
     job.locate_findings(own, &found, &mut done);
     if !job.results.touches(own) {
@@ -63,11 +68,22 @@ pub fn write(job: &Job, own: Id) -> Result<Done, Finding> {
         counted = body.start;
         changes.extend(job.change(id, &found, text.part(body), line));
     }
-    done.replacements = vec![Replacement { edit: TextEdit { range: piece.start..piece.body.end, text }, changes }];
+    done.replacements = vec![Replacement {
+        edit: TextEdit {
+            range: piece.start..piece.body.end,
+            text,
+        },
+        changes,
+    }];
     Ok(done)
 }
 
 /// What is left of a removed object.
 fn comments_only(job: &Job, parsed: &Parsed) -> String {
-    parsed.spans.comments.iter().flat_map(|comment| [&job.body[comment.clone()], job.newline]).collect()
+    parsed
+        .spans
+        .comments
+        .iter()
+        .flat_map(|comment| [&job.body[comment.clone()], job.newline])
+        .collect()
 }

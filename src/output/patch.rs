@@ -5,8 +5,12 @@ use crate::report::diff::hunks;
 /// There is no `diff --git` line, so `git apply` takes the paths as relative to the working folder.
 pub fn patch(name: &str, old: &[u8], new: &[u8]) -> Vec<u8> {
     let name = name.trim_start_matches('/');
-    let mut patch =
-        format!("--- {}\n+++ {}\n", quoted(&format!("a/{name}")), quoted(&format!("b/{name}"))).into_bytes();
+    let mut patch = format!(
+        "--- {}\n+++ {}\n",
+        quoted(&format!("a/{name}")),
+        quoted(&format!("b/{name}"))
+    )
+    .into_bytes();
     for hunk in hunks(old, new) {
         patch.extend(hunk.extent.header(1, 1).bytes().chain([b'\n']));
         for (sign, line) in hunk.lines {
@@ -24,8 +28,18 @@ pub fn patch(name: &str, old: &[u8], new: &[u8]) -> Vec<u8> {
 fn quoted(name: &str) -> String {
     let is_special = |c: char| c.is_ascii_control() || matches!(c, '"' | '\\');
     if !name.contains(is_special) {
-        return if name.contains(' ') { format!("{name}\t") } else { name.to_owned() };
+        return if name.contains(' ') {
+            format!("{name}\t")
+        } else {
+            name.to_owned()
+        };
     }
-    let escape = |c: char| if is_special(c) { format!("\\{:03o}", u32::from(c)) } else { c.to_string() };
+    let escape = |c: char| {
+        if is_special(c) {
+            format!("\\{:03o}", u32::from(c))
+        } else {
+            c.to_string()
+        }
+    };
     format!("\"{}\"", name.chars().map(escape).collect::<String>())
 }

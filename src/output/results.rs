@@ -29,7 +29,10 @@ impl<'a> Results<'a> {
     pub(super) fn with_additions(&self, id: Id) -> Vec<Id> {
         let added = self.additions.get(&id).map_or(&[][..], Vec::as_slice);
         let on = |side: Side| {
-            added.iter().filter(move |(other, _)| *other == side).flat_map(|(_, id)| self.with_additions(*id))
+            added
+                .iter()
+                .filter(move |(other, _)| *other == side)
+                .flat_map(|(_, id)| self.with_additions(*id))
         };
         on(Side::Before).chain([id]).chain(on(Side::After)).collect()
     }
@@ -39,6 +42,8 @@ impl<'a> Results<'a> {
     }
 
     pub(super) fn adds_before(&self, id: Id) -> bool {
-        self.additions.get(&id).is_some_and(|added| added.iter().any(|(side, _)| *side == Side::Before))
+        self.additions
+            .get(&id)
+            .is_some_and(|added| added.iter().any(|(side, _)| *side == Side::Before))
     }
 }

@@ -24,7 +24,11 @@ pub struct Damage {
 impl Damage {
     /// Takes the stream before any overlay has run.
     pub fn new(stream: &Stream) -> Self {
-        Self { fields: HashMap::new(), read_count: stream.id_count(), runs: 0 }
+        Self {
+            fields: HashMap::new(),
+            read_count: stream.id_count(),
+            runs: 0,
+        }
     }
 
     /// Notes what a run has left invalid, and returns whether it must be repeated.
@@ -36,9 +40,15 @@ impl Damage {
             let history = stream.history(object.id);
             let as_read = Moves::default();
             let before = history.original.as_ref().map(|original| (original, &as_read));
-            let after = Revision { value: object.value(), moves: &history.moves };
+            let after = Revision {
+                value: object.value(),
+                moves: &history.moves,
+            };
             let id = history.original.as_ref().map(|original| original.id);
-            new_faults(before, after, plan).iter().map(|fault| (id, comparable(fault, after))).collect::<Vec<_>>()
+            new_faults(before, after, plan)
+                .iter()
+                .map(|fault| (id, comparable(fault, after)))
+                .collect::<Vec<_>>()
         };
         let changed =
             stream.matching(|object| !stream.history(object.id).reasons.is_empty() && !object.is_known_sound());
@@ -58,7 +68,9 @@ impl Damage {
         }
         let id = before.map(|(object, _)| object.id).filter(|id| id.0 < self.read_count);
         let fields = self.fields.get(&id)?;
-        new_faults(before, after, plan).into_iter().find(|fault| fields.contains(&comparable(fault, after)))
+        new_faults(before, after, plan)
+            .into_iter()
+            .find(|fault| fields.contains(&comparable(fault, after)))
     }
 }
 
@@ -71,7 +83,12 @@ fn new_faults(before: Option<(&Object, &Moves)>, after: Revision, plan: &Plan) -
     let unknown = code::UNKNOWN_FIELD.name;
     let allows_unknown = plan.skipped_codes.contains(unknown) || object.is_some_and(|object| object.skips(unknown));
     let target = (!allows_unknown).then_some(plan.kube_version);
-    let before = || before.map(|(object, moves)| Revision { value: object.value(), moves });
+    let before = || {
+        before.map(|(object, moves)| Revision {
+            value: object.value(),
+            moves,
+        })
+    };
     schema::new_faults(before, after, target)
 }
 

@@ -152,7 +152,10 @@ fn configure<O: Overlay>(entries: &[(Path, Value)], loader: &Loader) -> Result<C
 
 /// The names of the kinds that any of the overlays looks up.
 pub fn kinds_read(overlays: impl Iterator<Item = &'static Registered>) -> HashSet<&'static str> {
-    overlays.flat_map(|overlay| overlay.reads).map(|kind| kind.name).collect()
+    overlays
+        .flat_map(|overlay| overlay.reads)
+        .map(|kind| kind.name)
+        .collect()
 }
 
 /// `is_held` says which objects an overlay must leave as they are.
@@ -174,7 +177,11 @@ pub fn run_all<'s>(
                 findings: &mut findings,
                 plan,
                 overlay: overlay.name,
-                precheck: if overlay.runs_user_edits { |_: &Object| Ok(()) } else { validity::check_types },
+                precheck: if overlay.runs_user_edits {
+                    |_: &Object| Ok(())
+                } else {
+                    validity::check_types
+                },
                 postcheck: &|before, after| damage.objection(before, after, plan),
                 is_sound: schema::is_sound,
                 is_held: &|id| is_held(overlay, id),

@@ -32,7 +32,11 @@ pub fn deserialize<T: DeserializeOwned>(value: &Value) -> Result<T, Finding> {
             Segment::Map { key } => Some(Step::key(key)),
             _ => None,
         };
-        explain(Path(error.path().iter().filter_map(step).collect()), &error.inner().to_string(), value)
+        explain(
+            Path(error.path().iter().filter_map(step).collect()),
+            &error.inner().to_string(),
+            value,
+        )
     })
 }
 
@@ -52,8 +56,9 @@ fn explain(path: Path, error: &str, options: &Value) -> Finding {
             bad(path, format!("must be a string, but YAML reads it as {value}")).help("put quotes around it")
         }
         _ => {
-            let (problem, help) =
-                error.split_once("; ").unwrap_or((error, "`lbfix --schema` gives each option's type"));
+            let (problem, help) = error
+                .split_once("; ")
+                .unwrap_or((error, "`lbfix --schema` gives each option's type"));
             let mut problem = problem.replace("a sequence", "a list").replace("sequence", "list");
             if let Some((found, _)) = problem.split_once("expected struct") {
                 problem = format!("{found}expected a map");

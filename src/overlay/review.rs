@@ -21,7 +21,9 @@ pub fn run(stream: &Stream, read: &HashSet<&str>, target: Version, findings: &mu
     };
     let mistyped = objects_with(|finding| finding.code == code::WRONG_TYPE);
     let refused = objects_with(|finding| finding.severity == Severity::Error);
-    let removed_settings = findings.iter().filter(|finding| finding.code == code::TRAFFIC_REMOVED_SETTING);
+    let removed_settings = findings
+        .iter()
+        .filter(|finding| finding.code == code::TRAFFIC_REMOVED_SETTING);
     let explained: HashSet<(Option<Id>, Path)> = removed_settings.map(|one| (one.id(), one.field.clone())).collect();
     let review = |object: &Object| {
         let history = stream.history(object.id);
@@ -36,45 +38,78 @@ pub fn run(stream: &Stream, read: &HashSet<&str>, target: Version, findings: &mu
             if refused.contains(&object.id) || object.skips(code::UNKNOWN_FIELD.name) {
                 faults.unknown.clear();
             }
-            faults.unknown.retain(|problem| !explained.contains(&(Some(object.id), problem.field.clone())));
-            let as_read =
-                LazyCell::new(|| history.original.as_ref().filter(|_| history.has_changed()).map(Object::peek));
+            faults
+                .unknown
+                .retain(|problem| !explained.contains(&(Some(object.id), problem.field.clone())));
+            let as_read = LazyCell::new(|| {
+                history
+                    .original
+                    .as_ref()
+                    .filter(|_| history.has_changed())
+                    .map(Object::peek)
+            });
             let warning = |code, problem: Problem| {
                 let field = match &*as_read {
                     Some(as_read) => history.moves.origin_in(&problem.field, as_read, object.value()),
                     None => problem.field.clone(),
                 };
-                problem.at(field).with_severity(Severity::Warning).into_finding(code, object)
+                problem
+                    .at(field)
+                    .with_severity(Severity::Warning)
+                    .into_finding(code, object)
             };
             found.extend(faults.mistyped.map(|problem| warning(code::WRONG_TYPE, problem)));
-            found.extend(faults.unknown.into_iter().map(|problem| warning(code::UNKNOWN_FIELD, problem)));
+            found.extend(
+                faults
+                    .unknown
+                    .into_iter()
+                    .map(|problem| warning(code::UNKNOWN_FIELD, problem)),
+            );
         }
         found.extend(unknown_skips(object));
         found.extend((!is_read).then(|| misspelt_kind(object, read)).flatten());
         found
     };
     let manifests = stream.matching(|object| object.purpose == Purpose::Manifest);
-    findings.par_extend(manifests.par_iter().with_max_len(OBJECTS_PER_TASK).flat_map_iter(review));
+    findings.par_extend(
+        manifests
+            .par_iter()
+            .with_max_len(OBJECTS_PER_TASK)
+            .flat_map_iter(review),
+    );
 }
 
 /// Only letter case and punctuation count, as a custom kind may well resemble a built-in one.
 /// A beta version with an unknown kind has a finding already.
 fn misspelt_kind(object: &Object, read: &HashSet<&str>) -> Option<Finding> {
-    let (kind, letters) = (object.kind(), object.kind().trim_matches(|c: char| !c.is_alphanumeric()));
+    let (kind, letters) = (
+        object.kind(),
+        object.kind().trim_matches(|c: char| !c.is_alphanumeric()),
+    );
     let meant = read.iter().find(|known| known.eq_ignore_ascii_case(letters))?;
     (schema::has_kind(object.group(), meant) && !apis::is_prerelease(object.api_version())).then(|| {
-        let message = format!("{} has no kind {kind:?}, so no overlay reads this object", object.api_version());
-        object.finding(code::MISSPELT_KIND, "kind", message).help(format!("write `kind: {meant}`"))
+        let message = format!(
+            "{} has no kind {kind:?}, so no overlay reads this object",
+            object.api_version()
+        );
+        object
+            .finding(code::MISSPELT_KIND, "kind", message)
+            .help(format!("write `kind: {meant}`"))
     })
 }
 
 /// A misspelt name would leave the object unprotected, in silence.
 fn unknown_skips(object: &Object) -> impl Iterator<Item = Finding> {
     let known = || names_and_codes().chain(["all"]);
-    object.skipped().filter(move |name| !name.is_empty() && !known().any(|known| known == *name)).map(move |name| {
-        let message =
-            format!("the skip annotation names `{name}`, which is no overlay or code, so it protects nothing");
-        let field = Path::from("metadata.annotations").key(SKIP);
-        object.finding(code::UNKNOWN_SKIP, field, message).help(did_you_mean(name, known()))
-    })
+    object
+        .skipped()
+        .filter(move |name| !name.is_empty() && !known().any(|known| known == *name))
+        .map(move |name| {
+            let message =
+                format!("the skip annotation names `{name}`, which is no overlay or code, so it protects nothing");
+            let field = Path::from("metadata.annotations").key(SKIP);
+            object
+                .finding(code::UNKNOWN_SKIP, field, message)
+                .help(did_you_mean(name, known()))
+        })
 }

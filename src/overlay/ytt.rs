@@ -29,10 +29,12 @@ impl Overlay for Options {
     const RUNS_USER_EDITS: bool = true;
 
     fn prepare(&mut self, loader: &Loader) -> Result<(), Finding> {
-        let source = loader.load(self.file.as_deref(), self.inline.as_deref())?.ok_or_else(|| {
-            options::unknown(Path::default(), "the option `file` or `inline` is required")
-                .help("name the overlay, as in `--set ytt.file=overlay.yaml`")
-        })?;
+        let source = loader
+            .load(self.file.as_deref(), self.inline.as_deref())?
+            .ok_or_else(|| {
+                options::unknown(Path::default(), "the option `file` or `inline` is required")
+                    .help("name the overlay, as in `--set ytt.file=overlay.yaml`")
+            })?;
         self.program = Some(ytt::parse(&source)?);
         Ok(())
     }
@@ -56,10 +58,16 @@ fn apply(program: &Program, edit: &mut Edit) -> Result<(), Finding> {
         is_protected: object.skips(Options::NAME),
     };
     let mut documents = objects.iter().map(document).collect();
-    program.run(&mut documents)?.into_iter().for_each(|warning| edit.report(warning));
+    program
+        .run(&mut documents)?
+        .into_iter()
+        .for_each(|warning| edit.report(warning));
 
     let has_room = |object: &Object| matches!(object.purpose, Purpose::Fragment | Purpose::LocalConfig | Purpose::Host);
-    let last = objects.last().cloned().or_else(|| edit.stream.all().filter(has_room).last());
+    let last = objects
+        .last()
+        .cloned()
+        .or_else(|| edit.stream.all().filter(has_room).last());
     let mut kept = HashSet::new();
     for Document { value, origin, .. } in documents {
         match origin {
@@ -86,7 +94,14 @@ fn apply(program: &Program, edit: &mut Edit) -> Result<(), Finding> {
 fn output_position(mut id: Id, stream: &Stream) -> Vec<(Ordering, Id)> {
     let mut position = vec![(Ordering::Equal, id)];
     while let Some((neighbour, side)) = stream.history(id).beside {
-        position.push((if side == Side::Before { Ordering::Less } else { Ordering::Greater }, id));
+        position.push((
+            if side == Side::Before {
+                Ordering::Less
+            } else {
+                Ordering::Greater
+            },
+            id,
+        ));
         id = neighbour;
     }
     position.push((Ordering::Equal, id));
@@ -95,7 +110,10 @@ fn output_position(mut id: Id, stream: &Stream) -> Vec<(Ordering, Id)> {
 }
 
 fn no_place(program: &Program) -> Finding {
-    Finding::new(code::YTT_FAILED, "the overlay adds a document, but the input has no object to put it beside")
-        .help("check that the command before lbfix printed its manifests")
-        .in_file(&program.name)
+    Finding::new(
+        code::YTT_FAILED,
+        "the overlay adds a document, but the input has no object to put it beside",
+    )
+    .help("check that the command before lbfix printed its manifests")
+    .in_file(&program.name)
 }

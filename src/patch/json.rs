@@ -28,7 +28,10 @@ pub struct Operations(Vec<(&'static str, PatchOperation)>);
 impl Operations {
     /// The problem's message continues a sentence that starts with its field.
     pub fn read(given: &[Value]) -> Result<Self, Problem> {
-        let operations = given.iter().enumerate().map(|(index, value)| read(&Path::default().index(index), value));
+        let operations = given
+            .iter()
+            .enumerate()
+            .map(|(index, value)| read(&Path::default().index(index), value));
         operations.collect::<Result<_, _>>().map(Self)
     }
 
@@ -82,7 +85,9 @@ fn read(at: &Path, given: &Value) -> Result<(&'static str, PatchOperation), Prob
     };
     for member in ["path"].into_iter().chain(member) {
         let Some(value) = given.get(member) else {
-            return Err(Problem::new(format!("has no `{member}`")).at(at).help(format!("`{name}` needs one")));
+            return Err(Problem::new(format!("has no `{member}`"))
+                .at(at)
+                .help(format!("`{name}` needs one")));
         };
         if member != "value" && value.as_str().is_none_or(|text| Pointer::parse(text).is_err()) {
             let help = "write it like `/spec/ports/0`; within a key, `/` is `~1` and `~` is `~0`";
@@ -117,13 +122,18 @@ fn perform(operation: &PatchOperation, draft: &mut Draft) -> Result<(), PatchErr
     match operation {
         // The crate would move the map's last key into the gap.
         PatchOperation::Remove(remove) => {
-            let removed = resolve(&remove.path, &draft.value).ok().and_then(|path| draft.remove(path));
+            let removed = resolve(&remove.path, &draft.value)
+                .ok()
+                .and_then(|path| draft.remove(path));
             removed.map(drop).ok_or(PatchErrorKind::InvalidPointer)
         }
         PatchOperation::Move(relocation) if relocation.from != relocation.path => {
             let mut result = draft.value.clone();
             run(&mut result)?;
-            let is_relocated = match (resolve(&relocation.from, &draft.value), resolve(&relocation.path, &result)) {
+            let is_relocated = match (
+                resolve(&relocation.from, &draft.value),
+                resolve(&relocation.path, &result),
+            ) {
                 (Ok(from), Ok(to)) if matches!(to.0.last(), Some(Step::Key(_))) => draft.relocate(from, to).is_ok(),
                 _ => false,
             };
@@ -141,9 +151,14 @@ fn resolve(pointer: &Pointer, object: &Value) -> Result<Path, (Path, String)> {
     let (mut path, mut value) = (Path::default(), object);
     for token in pointer.tokens() {
         let token = token.decoded();
-        let index = token.parse::<usize>().ok().filter(|index| value.is_array() && index.to_string() == token);
+        let index = token
+            .parse::<usize>()
+            .ok()
+            .filter(|index| value.is_array() && index.to_string() == token);
         let step = index.map_or_else(|| Step::key(&token), Step::Index);
-        let Some(next) = step.get(value) else { return Err((path, token.into_owned())) };
+        let Some(next) = step.get(value) else {
+            return Err((path, token.into_owned()));
+        };
         path.0.push(step);
         value = next;
     }
@@ -152,17 +167,29 @@ fn resolve(pointer: &Pointer, object: &Value) -> Result<Path, (Path, String)> {
 
 fn explain(operation: &PatchOperation, kind: &PatchErrorKind, object: &Value) -> Problem {
     let missing_source = source(operation).and_then(|from| resolve(from, object).err());
-    match (missing_source.map_or_else(|| resolve(operation.path(), object), Err), operation) {
+    match (
+        missing_source.map_or_else(|| resolve(operation.path(), object), Err),
+        operation,
+    ) {
         _ if matches!(kind, PatchErrorKind::CannotMoveInsideItself) => {
             Problem::new(kind.to_string()).help("move it to a key beside it first")
         }
         (Ok(field), PatchOperation::Test(test)) => {
-            let problem = format!("{field} {}", mismatch(field.find(object), &test.value, holds_secret(object)));
-            Problem::new(problem).at(field).help("check that the patch is meant for this object, or narrow its target")
+            let problem = format!(
+                "{field} {}",
+                mismatch(field.find(object), &test.value, holds_secret(object))
+            );
+            Problem::new(problem)
+                .at(field)
+                .help("check that the patch is meant for this object, or narrow its target")
         }
         (Ok(field), _) => Problem::new(kind.to_string()).at(field).help("correct the path"),
         (Err((parent, token)), _) => {
-            let name = if parent.is_root() { "the object".to_owned() } else { parent.to_string() };
+            let name = if parent.is_root() {
+                "the object".to_owned()
+            } else {
+                parent.to_string()
+            };
             let (problem, help) = match parent.get(object) {
                 Value::Object(_) => (
                     format!("has no key `{token}`"),
@@ -172,7 +199,10 @@ fn explain(operation: &PatchOperation, kind: &PatchErrorKind, object: &Value) ->
                     format!("has no item `{token}`, as its length is {}", items.len()),
                     "count items from 0; `add` takes `-` for the end",
                 ),
-                other => (format!("is {}, so it has no `{token}`", type_of(other)), "correct the path"),
+                other => (
+                    format!("is {}, so it has no `{token}`", type_of(other)),
+                    "correct the path",
+                ),
             };
             Problem::new(format!("{name} {problem}")).at(parent).help(help)
         }

@@ -14,7 +14,10 @@ impl MergePatch {
     pub fn new(patch: Map<String, Value>) -> Self {
         let mut leaves = Vec::new();
         list_leaves(&patch, &Path::default(), &mut leaves);
-        Self { patch: Value::Object(patch), leaves }
+        Self {
+            patch: Value::Object(patch),
+            leaves,
+        }
     }
 
     pub fn apply(&self, object: &mut Value) {
@@ -30,7 +33,9 @@ impl MergePatch {
 
 /// The json-patch crate has this too, but it moves a map's last key into each gap.
 fn merge(value: &mut Value, patch: &Value) {
-    let Value::Object(changes) = patch else { return value.clone_from(patch) };
+    let Value::Object(changes) = patch else {
+        return value.clone_from(patch);
+    };
     let mut map = match value.take() {
         Value::Object(map) => map,
         _ => Map::new(),

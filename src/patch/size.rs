@@ -10,7 +10,9 @@ pub const MAX_NODES: usize = 1_000_000;
 pub const MAX_DEPTH: usize = yaml::MAX_DEPTH;
 
 pub fn nodes(value: &Value) -> usize {
-    let fields = value.fields().map(|(key, field)| key.len() / BYTES_PER_NODE + nodes(field));
+    let fields = value
+        .fields()
+        .map(|(key, field)| key.len() / BYTES_PER_NODE + nodes(field));
     1 + value.text().len() / BYTES_PER_NODE + fields.chain(value.items().iter().map(nodes)).sum::<usize>()
 }
 

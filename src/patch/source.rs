@@ -24,7 +24,10 @@ impl Source {
         let name = path.display().to_string();
         let unreadable = |error| Finding::new(code::IO_ERROR, format!("cannot read {name}: {error}"));
         let bytes = bytes.map_err(|error| unreadable(error).help("check the path and its permissions"))?;
-        Ok(Self { text: yaml::decode_file(&name, bytes)?.0, name })
+        Ok(Self {
+            text: yaml::decode_file(&name, bytes)?.0,
+            name,
+        })
     }
 
     /// Every document, empty ones included, with spans that count from the start of its body.
@@ -56,13 +59,19 @@ impl Loader<'_> {
         };
         match (file, inline) {
             (None, None) => Ok(None),
-            (None, Some(text)) => Ok(Some(Source { name: "<inline>".to_owned(), text: text.to_owned() })),
+            (None, Some(text)) => Ok(Some(Source {
+                name: "<inline>".to_owned(),
+                text: text.to_owned(),
+            })),
             (Some(_), Some(_)) => Err(at_file(
                 Finding::new(code::BAD_CONFIG, "`file` and `inline` are both given").help("keep one of them"),
             )),
             (Some(file), None) => {
-                let mut attempts =
-                    self.folders.iter().map(|folder| folder.join(file)).map(|path| ((self.read)(&path), path));
+                let mut attempts = self
+                    .folders
+                    .iter()
+                    .map(|folder| folder.join(file))
+                    .map(|path| ((self.read)(&path), path));
                 let is_missing = |error: &io::Error| error.kind() == io::ErrorKind::NotFound;
                 match attempts.find(|(bytes, _)| !bytes.as_ref().is_err_and(is_missing)) {
                     Some((bytes, path)) => Source::decode(&path, bytes).map(Some).map_err(at_file),

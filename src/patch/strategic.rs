@@ -33,13 +33,22 @@ impl StrategicPatch {
     }
 
     pub fn apply(&self, object: &Value) -> Result<Patched, Problem> {
-        let place = PatchedField { path: Path::default(), layout: Schema::of(object).layout(), strategy: None };
+        let place = PatchedField {
+            path: Path::default(),
+            layout: Schema::of(object).layout(),
+            strategy: None,
+        };
         let mut merger = Merger { replaced: Vec::new() };
         let mut value = merger.merge(object, &self.0, &place)?;
         if let Some(value) = &mut value {
-            IDENTITY.into_iter().for_each(|field| keep(&field.into(), object, value));
+            IDENTITY
+                .into_iter()
+                .for_each(|field| keep(&field.into(), object, value));
         }
-        Ok(Patched { value, replaced: merger.replaced })
+        Ok(Patched {
+            value,
+            replaced: merger.replaced,
+        })
     }
 
     /// The fields that the patch writes, if the object is as the patch leaves it.
@@ -62,17 +71,23 @@ fn check_directives(patch: &Value, at: &Path) -> Result<(), Problem> {
         }
         if key != DIRECTIVE && is_directive(key) {
             let help = "use `$patch: replace`, and write out the map or list as it should be";
-            return Err(Problem::new("is a directive that lbfix does not follow").at(at.key(key)).help(help));
+            return Err(Problem::new("is a directive that lbfix does not follow")
+                .at(at.key(key))
+                .help(help));
         }
         check_directives(inner, &at.key(key))?;
     }
-    patch.items_at(at).try_for_each(|(at, item)| check_directives(item, &at))
+    patch
+        .items_at(at)
+        .try_for_each(|(at, item)| check_directives(item, &at))
 }
 
 fn list_written(patch: &Value, at: &Path, written: &mut Vec<Path>) {
     match patch {
         Value::Object(fields) if !fields.contains_key(DIRECTIVE) => {
-            fields.iter().for_each(|(key, inner)| list_written(inner, &at.key(key), written));
+            fields
+                .iter()
+                .for_each(|(key, inner)| list_written(inner, &at.key(key), written));
         }
         _ => written.push(at.clone()),
     }
@@ -99,7 +114,9 @@ pub fn merge_map<E>(
         _ => old,
     };
     let mut merged = Map::new();
-    let new_fields = patch.fields().filter(|(key, _)| *key != DIRECTIVE && old.get(key).is_none());
+    let new_fields = patch
+        .fields()
+        .filter(|(key, _)| *key != DIRECTIVE && old.get(key).is_none());
     for (key, _) in old.fields().chain(new_fields) {
         let value = match patch.get(key).filter(|_| key != DIRECTIVE) {
             Some(change) => merge_field(key, &old[key], change)?,
@@ -116,7 +133,9 @@ pub fn is_list_directive(item: &Value) -> bool {
 }
 
 fn holds_directive(value: &Value) -> bool {
-    value.fields().any(|(key, inner)| key == DIRECTIVE || holds_directive(inner))
+    value
+        .fields()
+        .any(|(key, inner)| key == DIRECTIVE || holds_directive(inner))
         || value.items().iter().any(holds_directive)
 }
 
@@ -129,15 +148,25 @@ struct PatchedField {
 
 impl PatchedField {
     fn field(&self, key: &str) -> Self {
-        Self { path: self.path.key(key), layout: self.layout.field(key), strategy: self.layout.strategy(key) }
+        Self {
+            path: self.path.key(key),
+            layout: self.layout.field(key),
+            strategy: self.layout.strategy(key),
+        }
     }
 
     fn item(&self, index: usize) -> Self {
-        Self { path: self.path.index(index), layout: self.layout.item(), strategy: None }
+        Self {
+            path: self.path.index(index),
+            layout: self.layout.item(),
+            strategy: None,
+        }
     }
 
     fn problem(&self, what: &str, help: &str) -> Problem {
-        Problem::new(format!("the patch for {} {what}", self.path)).at(&self.path).help(help)
+        Problem::new(format!("the patch for {} {what}", self.path))
+            .at(&self.path)
+            .help(help)
     }
 }
 
@@ -151,8 +180,14 @@ impl Merger {
         match patch {
             Value::Null => Ok(None),
             Value::Object(_) => {
-                let old = if place.strategy == Some(Strategy::Replace) { &Value::Null } else { old };
-                merge_map(old, patch, |key, old, change| self.merge(old, change, &place.field(key)))
+                let old = if place.strategy == Some(Strategy::Replace) {
+                    &Value::Null
+                } else {
+                    old
+                };
+                merge_map(old, patch, |key, old, change| {
+                    self.merge(old, change, &place.field(key))
+                })
             }
             Value::Array(items) => {
                 let merged = self.merge_list(old.items(), items, place)?;
@@ -165,7 +200,10 @@ impl Merger {
     }
 
     fn merge_list(&mut self, old: &[Value], patch: &[Value], place: &PatchedField) -> Result<Vec<Value>, Problem> {
-        if patch.iter().any(|item| is_list_directive(item) && item[DIRECTIVE] == "delete") {
+        if patch
+            .iter()
+            .any(|item| is_list_directive(item) && item[DIRECTIVE] == "delete")
+        {
             let help = "add the key of the item to delete; to delete the list, set it to null";
             return Err(place.problem("has a `$patch: delete` that names no item", help));
         }
@@ -196,7 +234,11 @@ impl Merger {
         }
         // Deletions come first, so a patch may delete an item and give it anew.
         let is_deletion = |item: &Value| item[DIRECTIVE] == "delete";
-        let deleted: HashSet<&Value> = patch.iter().filter(|item| is_deletion(item)).map(|item| &item[key]).collect();
+        let deleted: HashSet<&Value> = patch
+            .iter()
+            .filter(|item| is_deletion(item))
+            .map(|item| &item[key])
+            .collect();
         let mut named = HashSet::default();
         let mut patched = Vec::new();
         for item in patch {
@@ -216,8 +258,10 @@ impl Merger {
             let merged = self.merge(before, item, &place.item(position.unwrap_or(old.len())))?;
             patched.extend(merged.map(|merged| (position, merged)));
         }
-        let untouched =
-            old.iter().enumerate().filter(|(_, item)| !named.contains(&item[key]) && !deleted.contains(&item[key]));
+        let untouched = old
+            .iter()
+            .enumerate()
+            .filter(|(_, item)| !named.contains(&item[key]) && !deleted.contains(&item[key]));
         Ok(interleave(untouched, patched))
     }
 }
@@ -227,7 +271,10 @@ fn as_written(patch: &[Value], place: &PatchedField) -> Result<Vec<Value>, Probl
     let items = patch.iter().filter(|item| !is_list_directive(item));
     if items.clone().any(holds_directive) {
         let help = "write the whole list as it should be, or delete the item with a `jsonPath`";
-        return Err(place.problem("has a directive in an item, but this list does not merge item by item", help));
+        return Err(place.problem(
+            "has a directive in an item, but this list does not merge item by item",
+            help,
+        ));
     }
     Ok(items.cloned().collect())
 }
@@ -237,8 +284,13 @@ fn merge_set(old: &[Value], patch: &[Value], place: &PatchedField) -> Result<Vec
     let items = as_written(patch, place)?;
     let mut named = HashSet::default();
     let distinct = items.iter().filter(|item| named.insert(*item));
-    let patched = distinct.map(|item| (positions.get(item).copied(), item.clone())).collect();
-    Ok(interleave(old.iter().enumerate().filter(|(_, item)| !named.contains(item)), patched))
+    let patched = distinct
+        .map(|item| (positions.get(item).copied(), item.clone()))
+        .collect();
+    Ok(interleave(
+        old.iter().enumerate().filter(|(_, item)| !named.contains(item)),
+        patched,
+    ))
 }
 
 /// kubectl's order. Both kinds of item keep theirs, and come with their old positions. An untouched item goes before

@@ -9,7 +9,9 @@ const LONGEST_QUOTED: usize = 80;
 
 /// Continues a sentence that starts with a field: `is 2, not 9`.
 pub fn mismatch(found: Option<&Value>, expected: &Value, is_secret: bool) -> String {
-    let Some(found) = found else { return "is absent".to_owned() };
+    let Some(found) = found else {
+        return "is absent".to_owned();
+    };
     let (found_text, expected_text) = (found.to_string(), expected.to_string());
     if !is_secret && found_text.len().max(expected_text.len()) <= LONGEST_QUOTED {
         format!("is {found_text}, not {expected_text}")

@@ -13,6 +13,10 @@ const OF_THE_WHOLE_INPUT: [Code; 6] = [
 
 /// What must recur in every render. Where a ytt overlay first fails depends on the render.
 pub fn absence(finding: &Finding) -> Option<(&'static str, &str)> {
-    let message = if finding.code == code::YTT_FAILED { "" } else { &finding.message };
+    let message = if finding.code == code::YTT_FAILED {
+        ""
+    } else {
+        &finding.message
+    };
     (finding.object.is_none() && OF_THE_WHOLE_INPUT.contains(&finding.code)).then_some((finding.code.name, message))
 }

@@ -36,13 +36,24 @@ pub fn of_helm<'a>(
     let error = from_the_error_on(stderr);
     // The innermost template comes last.
     let mention = |file: &'a str| {
-        let ends: Vec<usize> = error.match_indices(&format!("/{file}")).map(|(at, found)| at + found.len()).collect();
+        let ends: Vec<usize> = error
+            .match_indices(&format!("/{file}"))
+            .map(|(at, found)| at + found.len())
+            .collect();
         let line = ends.iter().rev().find_map(|&end| LINE.as_ref()?.find(&error[end..]));
-        Some((*ends.last()?, file.len(), format!("{file}{}", line.map_or("", |line| line.as_str()))))
+        Some((
+            *ends.last()?,
+            file.len(),
+            format!("{file}{}", line.map_or("", |line| line.as_str())),
+        ))
     };
     let place = files.filter_map(mention).max().map(|(.., place)| place);
-    let value = VALUE.as_ref().and_then(|value| Some(value.captures_iter(error).last()?[1].to_owned()));
-    let message = messages.filter(|message| error.contains(message)).max_by_key(|message| message.len());
+    let value = VALUE
+        .as_ref()
+        .and_then(|value| Some(value.captures_iter(error).last()?[1].to_owned()));
+    let message = messages
+        .filter(|message| error.contains(message))
+        .max_by_key(|message| message.len());
     let message = message.map(|message| message[..message.floor_char_boundary(LONGEST_MESSAGE)].to_owned());
     let causes = phrases(error, &PHRASES.helm).into_iter().chain(message).collect();
     joined(place.into_iter().chain(value), causes)
@@ -64,9 +75,15 @@ fn from_the_error_on(stderr: &str) -> &str {
 /// Those that come last, as each level of a program adds its own in front.
 fn phrases(error: &str, own: &[String]) -> Vec<String> {
     let known = PHRASES.both.iter().chain(own);
-    let mut found: Vec<(usize, &String)> = known.filter_map(|phrase| Some((error.rfind(phrase)?, phrase))).collect();
+    let mut found: Vec<(usize, &String)> = known
+        .filter_map(|phrase| Some((error.rfind(phrase)?, phrase)))
+        .collect();
     found.sort();
-    found.iter().skip(found.len().saturating_sub(MOST_PHRASES)).map(|(_, phrase)| (*phrase).clone()).collect()
+    found
+        .iter()
+        .skip(found.len().saturating_sub(MOST_PHRASES))
+        .map(|(_, phrase)| (*phrase).clone())
+        .collect()
 }
 
 fn joined(places: impl Iterator<Item = String>, mut causes: Vec<String>) -> String {
@@ -84,7 +101,11 @@ mod tests {
     #[test]
     fn only_places_phrases_and_the_charts_own_words_are_taken() {
         let shown = |error: &str| {
-            of_helm(error, ["templates/a.yaml", "values.yaml"].into_iter(), ["give a host, not"].into_iter())
+            of_helm(
+                error,
+                ["templates/a.yaml", "values.yaml"].into_iter(),
+                ["give a host, not"].into_iter(),
+            )
         };
         assert_eq!(
             shown(
@@ -102,6 +123,9 @@ mod tests {
             ),
             "templates/a.yaml:6: .Values.global.registry: nil pointer"
         );
-        assert_eq!(shown("Error: hunter2"), "its words are not shown, as they may hold a value");
+        assert_eq!(
+            shown("Error: hunter2"),
+            "its words are not shown, as they may hold a value"
+        );
     }
 }

@@ -29,7 +29,11 @@ fn descend(old: &Value, new: &Value, path: &Path, edits: &mut Vec<(Action, Path)
         (Value::Object(was), Value::Object(now))
             if was.is_empty() || now.is_empty() || was.keys().any(|key| now.contains_key(key)) =>
         {
-            edits.extend(was.keys().filter(|key| !now.contains_key(*key)).map(|key| (Action::Remove, path.key(key))));
+            edits.extend(
+                was.keys()
+                    .filter(|key| !now.contains_key(*key))
+                    .map(|key| (Action::Remove, path.key(key))),
+            );
             for (key, value) in now {
                 match was.get(key) {
                     Some(old) => descend(old, value, &path.key(key), edits),
@@ -39,7 +43,12 @@ fn descend(old: &Value, new: &Value, path: &Path, edits: &mut Vec<(Action, Path)
         }
         (Value::Array(was), Value::Array(now)) => {
             let head = was.iter().zip(now).take_while(|(a, b)| same(a, b)).count();
-            let tail = was[head..].iter().rev().zip(now[head..].iter().rev()).take_while(|(a, b)| same(a, b)).count();
+            let tail = was[head..]
+                .iter()
+                .rev()
+                .zip(now[head..].iter().rev())
+                .take_while(|(a, b)| same(a, b))
+                .count();
             let (old_end, new_end) = (was.len() - tail, now.len() - tail);
             let shared = old_end.min(new_end);
             (head..shared).for_each(|index| descend(&was[index], &now[index], &path.index(index), edits));
@@ -53,7 +62,10 @@ fn descend(old: &Value, new: &Value, path: &Path, edits: &mut Vec<(Action, Path)
 /// For each item of `from`, the position of its counterpart in `to`: by name, else an equal one, else by position.
 pub fn pairs(from: &[Value], to: &[Value]) -> Vec<Option<usize>> {
     if let (Some(_), Some(named)) = (by_name(from), by_name(to)) {
-        return from.iter().map(|item| named.get(item["name"].text()).copied()).collect();
+        return from
+            .iter()
+            .map(|item| named.get(item["name"].text()).copied())
+            .collect();
     }
     let (mut found, mut is_taken) = (vec![None; from.len()], vec![false; to.len()]);
     let mut pass = |candidates: &dyn Fn(usize) -> std::ops::Range<usize>, fits: &dyn Fn(&Value, &Value) -> bool| {
@@ -70,8 +82,13 @@ pub fn pairs(from: &[Value], to: &[Value]) -> Vec<Option<usize>> {
 }
 
 fn by_name(items: &[Value]) -> Option<HashMap<&str, usize>> {
-    let named = items.iter().enumerate().map(|(index, item)| Some((item["name"].as_str()?, index)));
-    named.collect::<Option<HashMap<_, _>>>().filter(|named| named.len() == items.len())
+    let named = items
+        .iter()
+        .enumerate()
+        .map(|(index, item)| Some((item["name"].as_str()?, index)));
+    named
+        .collect::<Option<HashMap<_, _>>>()
+        .filter(|named| named.len() == items.len())
 }
 
 /// The path in `to` of a field of `from`, where items may have changed places. The second is whether it is there.
@@ -79,11 +96,18 @@ pub fn counterpart(path: &Path, mut from: &Value, mut to: &Value) -> (Path, bool
     let mut found = Path::default();
     for step in &path.0 {
         let twin = match step {
-            Step::Index(index) => pairs(from.items(), to.items()).get(*index).copied().flatten().map(Step::Index),
+            Step::Index(index) => pairs(from.items(), to.items())
+                .get(*index)
+                .copied()
+                .flatten()
+                .map(Step::Index),
             key => Some(key.clone()),
         };
         let twin = twin.unwrap_or(step.clone());
-        (from, to) = (step.get(from).unwrap_or(&Value::Null), twin.get(to).unwrap_or(&Value::Null));
+        (from, to) = (
+            step.get(from).unwrap_or(&Value::Null),
+            twin.get(to).unwrap_or(&Value::Null),
+        );
         found.0.push(twin);
     }
     (found, !to.is_null())

@@ -22,7 +22,11 @@ pub enum Allowed {
 impl Allowed {
     /// The fixes among these that are no longer made.
     pub fn forbidden(self, reasons: &Reasons) -> Reasons {
-        reasons.iter().filter(|(name, _)| self == Self::Nothing || !is_migration(name)).cloned().collect()
+        reasons
+            .iter()
+            .filter(|(name, _)| self == Self::Nothing || !is_migration(name))
+            .cloned()
+            .collect()
     }
 }
 
@@ -34,14 +38,20 @@ pub struct Limits<Source> {
 
 impl<Source> Default for Limits<Source> {
     fn default() -> Self {
-        Self { held: BTreeMap::new(), barred: BTreeSet::new() }
+        Self {
+            held: BTreeMap::new(),
+            barred: BTreeSet::new(),
+        }
     }
 }
 
 impl<Source: Copy + Ord> Limits<Source> {
     pub fn bars(&self, source: Source, overlay: &Registered) -> bool {
         self.barred.contains(&(source, overlay.name))
-            || self.held.get(&source).is_some_and(|allowed| *allowed == Allowed::Nothing || !overlay.is_migration)
+            || self
+                .held
+                .get(&source)
+                .is_some_and(|allowed| *allowed == Allowed::Nothing || !overlay.is_migration)
     }
 
     pub fn allows_more_than(&self, source: Source, allowed: Allowed) -> bool {
@@ -54,19 +64,27 @@ impl<Source: Copy + Ord> Limits<Source> {
 
     /// Returns whether any of the overlays was not barred before.
     pub fn bar(&mut self, source: Source, reasons: &Reasons) -> bool {
-        reasons.iter().filter(|(name, _)| self.barred.insert((source, name))).count() > 0
+        reasons
+            .iter()
+            .filter(|(name, _)| self.barred.insert((source, name)))
+            .count()
+            > 0
     }
 }
 
 /// Whether the configured overlays' results cannot run without one of these fixes.
 pub fn completes_others(reasons: &Reasons) -> bool {
-    reasons.iter().any(|(name, _)| overlay::named(name).is_some_and(|overlay| overlay.completes_others))
+    reasons
+        .iter()
+        .any(|(name, _)| overlay::named(name).is_some_and(|overlay| overlay.completes_others))
 }
 
 /// Whether one of these fixes must not be made without those that complete it.
 pub fn needs_completion(reasons: &Reasons, config: &Config) -> bool {
     let is_built_in = |name: &str| overlay::named(name).is_some_and(|overlay| !overlay.runs_user_edits);
-    reasons.iter().any(|(name, _)| config.plan.configured.contains(name) && is_built_in(name))
+    reasons
+        .iter()
+        .any(|(name, _)| config.plan.configured.contains(name) && is_built_in(name))
 }
 
 /// Whether the object works as well without these fixes, as an Ingress does with its class in the annotation.

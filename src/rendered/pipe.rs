@@ -53,10 +53,21 @@ pub fn run(
     is_wanted: impl Fn(&Registered) -> bool,
     is_held: &(dyn Fn(&Registered, Id) -> bool + Sync),
 ) -> (Vec<History>, Vec<Finding>) {
-    let arrival = |(value, purpose): (Value, Purpose)| Arrival { body: value.into(), purpose, place: 0 };
+    let arrival = |(value, purpose): (Value, Purpose)| Arrival {
+        body: value.into(),
+        purpose,
+        place: 0,
+    };
     let objects: Vec<Arrival> = objects.into_iter().map(arrival).collect();
-    let namespace = namespace.map(str::to_owned).or_else(|| account::infer_namespace(&objects));
-    let mut stream = Stream::new(objects, &[Place::default()], namespace.as_deref(), schema::is_cluster_scoped);
+    let namespace = namespace
+        .map(str::to_owned)
+        .or_else(|| account::infer_namespace(&objects));
+    let mut stream = Stream::new(
+        objects,
+        &[Place::default()],
+        namespace.as_deref(),
+        schema::is_cluster_scoped,
+    );
     let steps = config.steps.iter().filter(|(overlay, _)| is_wanted(overlay));
     let mut findings = overlay::run_all(steps, &config.plan, &mut stream, is_held);
     let histories = stream.into_histories();
@@ -84,16 +95,34 @@ impl Piped {
             positions[id.0]
         };
         let mut piped = Self::default();
-        for (id, history) in histories.iter().enumerate().filter(|(_, history)| history.has_changed()) {
+        for (id, history) in histories
+            .iter()
+            .enumerate()
+            .filter(|(_, history)| history.has_changed())
+        {
             let (value, reasons) = (
-                history.current.as_ref().map(|object| object.value().clone()).unwrap_or_default(),
+                history
+                    .current
+                    .as_ref()
+                    .map(|object| object.value().clone())
+                    .unwrap_or_default(),
                 history.reasons.clone(),
             );
             match history.beside {
-                Some((_, side)) => piped.additions.push(Addition { value, beside: position(Id(id)), side, reasons }),
-                None => drop(
-                    piped.changes.insert(positions[id], Change { after: value, moves: history.moves.clone(), reasons }),
-                ),
+                Some((_, side)) => piped.additions.push(Addition {
+                    value,
+                    beside: position(Id(id)),
+                    side,
+                    reasons,
+                }),
+                None => drop(piped.changes.insert(
+                    positions[id],
+                    Change {
+                        after: value,
+                        moves: history.moves.clone(),
+                        reasons,
+                    },
+                )),
             }
         }
         for mut finding in findings {
@@ -116,8 +145,11 @@ impl Piped {
 
     /// Why the item at this position changes, or gains a neighbour.
     pub fn reasons(&self, position: usize) -> Reasons {
-        let additions =
-            self.additions.iter().filter(|addition| addition.beside == position).map(|addition| &addition.reasons);
+        let additions = self
+            .additions
+            .iter()
+            .filter(|addition| addition.beside == position)
+            .map(|addition| &addition.reasons);
         self.changes
             .get(&position)
             .map(|change| &change.reasons)
@@ -129,6 +161,9 @@ impl Piped {
     }
 
     pub fn touched(&self) -> impl Iterator<Item = usize> {
-        self.changes.keys().copied().chain(self.additions.iter().map(|addition| addition.beside))
+        self.changes
+            .keys()
+            .copied()
+            .chain(self.additions.iter().map(|addition| addition.beside))
     }
 }

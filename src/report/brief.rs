@@ -22,19 +22,30 @@ pub fn are_too_long(changes: &[&Change]) -> bool {
 
 /// Each file with what happens in it, as in `2 changed and 1 added (ingress-v1 and rbac)`.
 pub fn by_file(changes: &[Change]) -> Vec<(&str, String)> {
-    let mut files: Vec<_> = changes.chunk_by(|one, other| one.location.file == other.location.file).collect();
+    let mut files: Vec<_> = changes
+        .chunk_by(|one, other| one.location.file == other.location.file)
+        .collect();
     files.sort_by_key(|changes| &changes[0].location.file);
-    files.into_iter().map(|changes| (changes[0].location.file.as_str(), tally(changes))).collect()
+    files
+        .into_iter()
+        .map(|changes| (changes[0].location.file.as_str(), tally(changes)))
+        .collect()
 }
 
 fn tally(changes: &[Change]) -> String {
     let count = |action| changes.iter().filter(|change| change.action == action).count();
     let counts = [Action::Changed, Action::Added, Action::Removed].map(|action| (count(action), action.name()));
-    let mut overlays: Vec<&str> =
-        changes.iter().flat_map(|change| &change.reasons).map(|(overlay, _)| *overlay).collect();
+    let mut overlays: Vec<&str> = changes
+        .iter()
+        .flat_map(|change| &change.reasons)
+        .map(|(overlay, _)| *overlay)
+        .collect();
     overlays.sort_unstable();
     overlays.dedup();
-    let counts = counts.iter().filter(|(count, _)| *count > 0).map(|(count, name)| format!("{count} {name}"));
+    let counts = counts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, name)| format!("{count} {name}"));
     format!("{} ({})", listed(counts), listed(overlays))
 }
 
@@ -59,7 +70,11 @@ pub fn grouped<'r>(findings: impl Iterator<Item = &'r Finding>) -> Vec<Group<'r>
                 numbers.insert((key, &finding.message, &finding.help), groups.len());
                 let (_, count) = codes.entry(key).or_insert((groups.len(), 0));
                 *count += 1;
-                groups.push(Group { first: finding, repeats: Vec::new(), is_in_full: *count <= MOST_IN_FULL });
+                groups.push(Group {
+                    first: finding,
+                    repeats: Vec::new(),
+                    is_in_full: *count <= MOST_IN_FULL,
+                });
             }
         }
     }

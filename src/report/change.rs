@@ -81,7 +81,14 @@ impl Change {
         location: Location,
         diff: String,
     ) -> Self {
-        Self { object, action, reasons, new_line: location.line, location, diff: Diff::Made(diff) }
+        Self {
+            object,
+            action,
+            reasons,
+            new_line: location.line,
+            location,
+            diff: Diff::Made(diff),
+        }
     }
 
     /// It is worked out here, as most runs show few diffs or none.
@@ -95,5 +102,9 @@ impl Change {
 
 /// Each overlay with its reason, on one line.
 pub fn why(reasons: &[(&str, String)]) -> String {
-    reasons.iter().map(|(overlay, why)| format!("{overlay}: {why}")).collect::<Vec<_>>().join("; ")
+    reasons
+        .iter()
+        .map(|(overlay, why)| format!("{overlay}: {why}"))
+        .collect::<Vec<_>>()
+        .join("; ")
 }

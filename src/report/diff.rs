@@ -20,7 +20,11 @@ impl Extent {
     /// The `@@` line, for texts that start on these lines of their files.
     pub fn header(&self, old_line: usize, new_line: usize) -> String {
         let span = |lines: &Range<usize>, first: usize| {
-            format!("{},{}", (first + lines.start).saturating_sub(usize::from(lines.is_empty())), lines.len())
+            format!(
+                "{},{}",
+                (first + lines.start).saturating_sub(usize::from(lines.is_empty())),
+                lines.len()
+            )
         };
         format!("@@ -{} +{} @@", span(&self.old, old_line), span(&self.new, new_line))
     }
@@ -44,15 +48,29 @@ fn hunks_with<'t>(context: usize, old: &'t [u8], new: &'t [u8]) -> Vec<Hunk<'t>>
     // Positions are counted here: an operation's index on the side that it does not touch is only approximate.
     let mut growth = 0;
     let hunk = |group: Vec<similar::DiffOp>| {
-        let start = group.iter().find(|op| op.tag() != DiffTag::Insert).map_or(0, |op| op.old_range().start);
+        let start = group
+            .iter()
+            .find(|op| op.tag() != DiffTag::Insert)
+            .map_or(0, |op| op.old_range().start);
         let new_start = start.saturating_add_signed(growth);
-        let mut hunk = Hunk { extent: Extent { old: start..start, new: new_start..new_start }, lines: Vec::new() };
+        let mut hunk = Hunk {
+            extent: Extent {
+                old: start..start,
+                new: new_start..new_start,
+            },
+            lines: Vec::new(),
+        };
         for (tag, old_range, new_range) in group.iter().map(similar::DiffOp::as_tag_tuple) {
             hunk.extent.old.end += old_range.len();
             hunk.extent.new.end += new_range.len();
             let sign = if tag == DiffTag::Equal { b' ' } else { b'-' };
             hunk.lines.extend(old[old_range].iter().map(|&line| (sign, line)));
-            hunk.lines.extend(new[new_range].iter().filter(|_| tag != DiffTag::Equal).map(|&line| (b'+', line)));
+            hunk.lines.extend(
+                new[new_range]
+                    .iter()
+                    .filter(|_| tag != DiffTag::Equal)
+                    .map(|&line| (b'+', line)),
+            );
         }
         growth += hunk.extent.new.len().cast_signed() - hunk.extent.old.len().cast_signed();
         hunk
@@ -92,7 +110,10 @@ fn shown_with(context: usize, before: &str, after: &str, old_line: usize, new_li
                 _ => old.next().and(new.next()),
             };
             shown.push(char::from(sign));
-            shown.extend([&*without_controls(line.map_or("", |line| line.trim_end_matches(['\r', '\n']))), "\n"]);
+            shown.extend([
+                &*without_controls(line.map_or("", |line| line.trim_end_matches(['\r', '\n']))),
+                "\n",
+            ]);
         }
     }
     shown

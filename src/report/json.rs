@@ -52,7 +52,11 @@ pub fn render(report: &Report, view: View) -> String {
 
 /// Null for an empty string.
 fn text(text: &str) -> Value {
-    if text.is_empty() { Value::Null } else { escaped(text).into() }
+    if text.is_empty() {
+        Value::Null
+    } else {
+        escaped(text).into()
+    }
 }
 
 pub fn object(name: &ObjectName) -> Value {
@@ -89,7 +93,10 @@ fn finding(finding: &Finding) -> Value {
 }
 
 fn change(change: &Change) -> Value {
-    let reasons = change.reasons.iter().map(|(overlay, why)| json!({"overlay": overlay, "why": text(why)}));
+    let reasons = change
+        .reasons
+        .iter()
+        .map(|(overlay, why)| json!({"overlay": overlay, "why": text(why)}));
     json!({
         "action": change.action.name(),
         "object": object(&change.object),

@@ -16,20 +16,41 @@ pub fn results(findings: &[Finding], histories: &[History], is_applied: bool) ->
     };
     let of_change = |history: &History| {
         let action = Action::of(history)?.name();
-        let message = format!("{}{action}: {}", if is_applied { "" } else { "would be " }, why(&history.reasons));
+        let message = format!(
+            "{}{action}: {}",
+            if is_applied { "" } else { "would be " },
+            why(&history.reasons)
+        );
         Some(result(&message, "info", action, shown(history).as_ref()))
     };
     let of_finding = |finding: &Finding| {
-        let severity = if finding.severity == Severity::Note { "info" } else { finding.severity.name() };
-        let help = if finding.help.is_empty() { String::new() } else { format!("; help: {}", finding.help) };
+        let severity = if finding.severity == Severity::Note {
+            "info"
+        } else {
+            finding.severity.name()
+        };
+        let help = if finding.help.is_empty() {
+            String::new()
+        } else {
+            format!("; help: {}", finding.help)
+        };
         let object = finding.id().and_then(|id| shown(&histories[id.0]));
-        let mut result = result(&format!("{}{help}", finding.message), severity, finding.code.name, object.as_ref());
+        let mut result = result(
+            &format!("{}{help}", finding.message),
+            severity,
+            finding.code.name,
+            object.as_ref(),
+        );
         if !finding.field.is_root() {
             result["field"] = json!({"path": escaped(&finding.field.to_string())});
         }
         result
     };
-    histories.par_iter().filter_map(of_change).chain(findings.par_iter().map(of_finding)).collect()
+    histories
+        .par_iter()
+        .filter_map(of_change)
+        .chain(findings.par_iter().map(of_finding))
+        .collect()
 }
 
 fn result(message: &str, severity: &str, code: &str, about: Option<&Object>) -> Value {

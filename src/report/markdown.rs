@@ -39,14 +39,22 @@ fn section(out: &mut String, title: &str, entries: impl ExactSizeIterator<Item =
         }
     }
     if omitted > 0 {
-        _ = write!(out, "\n{omitted} more did not fit in a comment; the text and JSON reports have them all.\n");
+        _ = write!(
+            out,
+            "\n{omitted} more did not fit in a comment; the text and JSON reports have them all.\n"
+        );
     }
 }
 
 fn finding(finding: &Finding) -> String {
     let mut page = Page::new(false);
     page.finding(finding);
-    format!("**{}** `{}`\n\n{}", finding.severity.name(), finding.code.name, fenced("text", &page.text))
+    format!(
+        "**{}** `{}`\n\n{}",
+        finding.severity.name(),
+        finding.code.name,
+        fenced("text", &page.text)
+    )
 }
 
 fn change(change: &Change) -> String {
@@ -59,7 +67,13 @@ fn change(change: &Change) -> String {
 }
 
 fn code(text: &str) -> String {
-    let entity = |c: char| if "<>&\"`*_[]@|\\".contains(c) { format!("&#{};", u32::from(c)) } else { c.to_string() };
+    let entity = |c: char| {
+        if "<>&\"`*_[]@|\\".contains(c) {
+            format!("&#{};", u32::from(c))
+        } else {
+            c.to_string()
+        }
+    };
     format!("<code>{}</code>", escaped(text).chars().map(entity).collect::<String>())
 }
 

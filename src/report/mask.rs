@@ -34,7 +34,9 @@ impl Secrets {
         for object in versions() {
             // Where a missing `---` has joined a Secret to another object, that one's fields are hidden but no secrets.
             let is_joined = |part: &&Value| {
-                ["spec", "rules", "roleRef", "subjects"].iter().any(|key| std::ptr::eq(*part, &object[key]))
+                ["spec", "rules", "roleRef", "subjects"]
+                    .iter()
+                    .any(|key| std::ptr::eq(*part, &object[key]))
             };
             secret_parts(object)
                 .into_iter()
@@ -42,7 +44,12 @@ impl Secrets {
                 .for_each(|part| scalars(part, &mut values));
         }
         values.retain(|value| value.len() >= SHORTEST_MASKED);
-        Some(Self(AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(values).ok()))
+        Some(Self(
+            AhoCorasick::builder()
+                .match_kind(MatchKind::LeftmostLongest)
+                .build(values)
+                .ok(),
+        ))
     }
 
     fn are_in(&self, text: &str) -> bool {
@@ -78,11 +85,17 @@ fn scalars(value: &Value, found: &mut Vec<String>) {
 pub fn masked_texts(versions: &Versions) -> Option<(String, String)> {
     let secrets = Secrets::of(versions)?;
     let print = |object: Option<&Value>, other: Option<&Value>, label: &str| {
-        let mask = Mask { secrets: &secrets, label };
+        let mask = Mask {
+            secrets: &secrets,
+            label,
+        };
         let masked = object.map(|object| mask.value(None, object, other.unwrap_or(&Value::Null), false));
         masked.as_ref().map(yaml::print).unwrap_or_default()
     };
-    Some((print(versions.before, versions.after, "before"), print(versions.after, versions.before, "after")))
+    Some((
+        print(versions.before, versions.after, "before"),
+        print(versions.after, versions.before, "after"),
+    ))
 }
 
 struct Mask<'a> {
@@ -125,8 +138,18 @@ pub fn mask_messages(findings: &mut [Finding], histories: &[History]) {
     let secrets_of = |id: Id| {
         let history = &histories[id.0];
         let before = history.original.as_ref().map(Object::peek);
-        let after = history.current.as_ref().filter(|_| history.has_changed()).map(Object::peek);
-        Some((id, Secrets::of(&Versions { before: before.as_deref(), after: after.as_deref() })?))
+        let after = history
+            .current
+            .as_ref()
+            .filter(|_| history.has_changed())
+            .map(Object::peek);
+        Some((
+            id,
+            Secrets::of(&Versions {
+                before: before.as_deref(),
+                after: after.as_deref(),
+            })?,
+        ))
     };
     let concerned: HashSet<Id> = findings.iter().filter_map(Finding::id).collect();
     let secrets: HashMap<Id, Secrets> = concerned.into_par_iter().filter_map(secrets_of).collect();

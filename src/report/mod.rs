@@ -145,17 +145,26 @@ impl Report {
     }
 
     pub fn exit_code(&self) -> u8 {
-        let stops = self.trace.iter().flatten().any(|step| step.role == Role::End(Fate::Stops));
+        let stops = self
+            .trace
+            .iter()
+            .flatten()
+            .any(|step| step.role == Role::End(Fate::Stops));
         self.verdict.exit_code().max(stops.into())
     }
 
     fn shown_findings(&self, view: View) -> impl Iterator<Item = &Finding> {
-        self.findings.iter().filter(move |finding| !view.quiet || finding.severity > Severity::Note)
+        self.findings
+            .iter()
+            .filter(move |finding| !view.quiet || finding.severity > Severity::Note)
     }
 
     /// A removal is shown however quiet the view.
     fn shown_changes(&self, view: View) -> Vec<&Change> {
-        self.changes.iter().filter(|change| !view.quiet || change.action == Action::Removed).collect()
+        self.changes
+            .iter()
+            .filter(|change| !view.quiet || change.action == Action::Removed)
+            .collect()
     }
 
     /// A check that fails says where, however quiet the view.
@@ -164,7 +173,10 @@ impl Report {
     }
 
     fn count(&self, severity: Severity) -> usize {
-        self.findings.iter().filter(|finding| finding.severity == severity).count()
+        self.findings
+            .iter()
+            .filter(|finding| finding.severity == severity)
+            .count()
     }
 
     fn count_changes(&self, action: Action) -> usize {
@@ -174,26 +186,53 @@ impl Report {
     /// `quote` makes a file's name safe to show.
     fn summary(&self, quote: fn(&str) -> String) -> String {
         let severities = [Severity::Error, Severity::Warning, Severity::Note].map(|s| (self.count(s), s.name()));
-        let findings = listed(severities.iter().filter(|(count, _)| *count > 0).map(|&(n, name)| plural(n, name)));
+        let findings = listed(
+            severities
+                .iter()
+                .filter(|(count, _)| *count > 0)
+                .map(|&(n, name)| plural(n, name)),
+        );
         let actions = [Action::Changed, Action::Added, Action::Removed].map(|a| (self.count_changes(a), a.name()));
-        let mood =
-            if self.verdict == Verdict::Passed && !self.is_preview && !self.awaits_write { "" } else { "would be " };
-        let changes =
-            listed(actions.iter().filter(|(count, _)| *count > 0).map(|(n, name)| format!("{n} {mood}{name}")));
-        let idle = if self.trace.is_some() { "one request traced" } else { "nothing to change" };
+        let mood = if self.verdict == Verdict::Passed && !self.is_preview && !self.awaits_write {
+            ""
+        } else {
+            "would be "
+        };
+        let changes = listed(
+            actions
+                .iter()
+                .filter(|(count, _)| *count > 0)
+                .map(|(n, name)| format!("{n} {mood}{name}")),
+        );
+        let idle = if self.trace.is_some() {
+            "one request traced"
+        } else {
+            "nothing to change"
+        };
         let changes = if changes.is_empty() { idle } else { &changes };
         let counts = format!("{} read, {changes}", plural(self.objects, "object"));
-        let counts = if findings.is_empty() { counts } else { format!("{counts}; {findings}") };
+        let counts = if findings.is_empty() {
+            counts
+        } else {
+            format!("{counts}; {findings}")
+        };
         let counts = match self.kube_version {
             Some(version) if self.is_kube_version_assumed => {
-                format!("{counts}. For Kubernetes {}, as no --kube-version was given", version.line())
+                format!(
+                    "{counts}. For Kubernetes {}, as no --kube-version was given",
+                    version.line()
+                )
             }
             Some(version) => format!("{counts}. For Kubernetes {}", version.line()),
             None => counts,
         };
         let counts = counts + &proof::describe(&self.proofs, !self.changes.is_empty(), quote);
         let unexamined = self.unexamined.describe();
-        let counts = if unexamined.is_empty() { counts } else { format!("{counts}. Not examined: {unexamined}") };
+        let counts = if unexamined.is_empty() {
+            counts
+        } else {
+            format!("{counts}. Not examined: {unexamined}")
+        };
         match self.verdict {
             Verdict::Passed if self.awaits_write => {
                 format!("{counts}. A chart changes only with --write, or through --diff")
@@ -219,7 +258,13 @@ pub fn arrange(findings: &mut Vec<Finding>) {
     let mut seen = HashSet::new();
     findings.retain(|finding| {
         let location = finding.location.as_ref().map(Location::to_string);
-        seen.insert((finding.code.name, finding.id(), finding.message.clone(), location, finding.written_at.clone()))
+        seen.insert((
+            finding.code.name,
+            finding.id(),
+            finding.message.clone(),
+            location,
+            finding.written_at.clone(),
+        ))
     });
     findings.sort_by_key(|finding| (finding.rank(), finding.id()));
 }

@@ -27,12 +27,18 @@ pub fn describe(proofs: &[Proof], has_changes: bool, quote: fn(&str) -> String) 
         1 => "the default values".to_owned(),
         _ => format!("the default values of {}", plural(with_defaults, "chart")),
     };
-    let all: Vec<String> =
-        (with_defaults > 0).then_some(defaults).into_iter().chain(files.map(|file| quote(file))).collect();
+    let all: Vec<String> = (with_defaults > 0)
+        .then_some(defaults)
+        .into_iter()
+        .chain(files.map(|file| quote(file)))
+        .collect();
     let values = listed_up_to(NAMED, all.iter());
     let made_up = match proofs.iter().map(|proof| proof.made_up.len()).sum() {
         0 => String::new(),
         sets => format!(", and with {} of made-up values", plural(sets, "set")),
     };
-    format!(". {} with {values}{made_up}", if has_changes { "Proven" } else { "Rendered" })
+    format!(
+        ". {} with {values}{made_up}",
+        if has_changes { "Proven" } else { "Rendered" }
+    )
 }

@@ -10,21 +10,41 @@ use crate::model::Location;
 
 pub fn render(report: &Report, view: View) -> String {
     // GitHub refuses the whole file if one result has no location.
-    let fallback = Location { file: report.main_file.clone(), ..Location::default() };
+    let fallback = Location {
+        file: report.main_file.clone(),
+        ..Location::default()
+    };
     let mut rules = BTreeSet::new();
     let mut results = Vec::new();
     for finding in report.shown_findings(view) {
         rules.insert(finding.code.name);
-        let help = if finding.help.is_empty() { String::new() } else { format!(". Help: {}", finding.help) };
+        let help = if finding.help.is_empty() {
+            String::new()
+        } else {
+            format!(". Help: {}", finding.help)
+        };
         let message = finding.headline() + &help;
-        let location = finding.location.as_ref().filter(|location| !location.file.is_empty()).unwrap_or(&fallback);
+        let location = finding
+            .location
+            .as_ref()
+            .filter(|location| !location.file.is_empty())
+            .unwrap_or(&fallback);
         results.push(result(finding.code.name, finding.severity.name(), &message, location));
     }
-    let level = if report.verdict == Verdict::Changes { "error" } else { "note" };
+    let level = if report.verdict == Verdict::Changes {
+        "error"
+    } else {
+        "note"
+    };
     for change in report.shown_changes(view) {
         for (overlay, why) in &change.reasons {
             rules.insert(overlay);
-            results.push(result(overlay, level, &format!("{}: {why}", change.object), &change.location));
+            results.push(result(
+                overlay,
+                level,
+                &format!("{}: {why}", change.object),
+                &change.location,
+            ));
         }
     }
     let rule = |id: &str| {
@@ -53,7 +73,10 @@ pub fn render(report: &Report, view: View) -> String {
 
 fn result(rule: &str, level: &str, message: &str, location: &Location) -> Value {
     // In a SARIF message `[text](target)` is a link and `{0}` a placeholder.
-    let message = escaped(message).replace("](", "\\](").replace('{', "{{").replace('}', "}}");
+    let message = escaped(message)
+        .replace("](", "\\](")
+        .replace('{', "{{")
+        .replace('}', "}}");
     json!({"ruleId": rule, "level": level, "message": {"text": message}, "locations": [physical(location)]})
 }
 
@@ -64,7 +87,13 @@ fn physical(location: &Location) -> Value {
 
 fn uri(path: &str) -> String {
     let is_unreserved = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~/".contains(&byte);
-    let encode = |byte: u8| if is_unreserved(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") };
+    let encode = |byte: u8| {
+        if is_unreserved(byte) {
+            char::from(byte).to_string()
+        } else {
+            format!("%{byte:02X}")
+        }
+    };
     let scheme = if path.starts_with('/') { "file://" } else { "" };
     scheme.to_owned() + &path.bytes().map(encode).collect::<String>()
 }

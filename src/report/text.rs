@@ -33,7 +33,10 @@ pub fn parts(report: &Report, view: View) -> impl Iterator<Item = String> {
         page.change(change);
         page.text + "\n"
     };
-    diffs.into_iter().map(diff).chain([after_the_diffs(report, view, is_by_file)])
+    diffs
+        .into_iter()
+        .map(diff)
+        .chain([after_the_diffs(report, view, is_by_file)])
 }
 
 fn after_the_diffs(report: &Report, view: View, is_by_file: bool) -> String {
@@ -56,7 +59,10 @@ fn after_the_diffs(report: &Report, view: View, is_by_file: bool) -> String {
         || report.count_changes(Action::Removed) > 0
         || report.verdict != Verdict::Passed
     {
-        page.line(&[(BOLD, "lbfix: "), (Style::new(), &report.summary(|name| escaped(name).into_owned()))]);
+        page.line(&[
+            (BOLD, "lbfix: "),
+            (Style::new(), &report.summary(|name| escaped(name).into_owned())),
+        ]);
     }
     page.text
 }
@@ -76,7 +82,15 @@ pub(super) fn label(finding: &Finding) -> String {
 
 /// As wide as the line number of its excerpt.
 fn margin(finding: &Finding) -> String {
-    " ".repeat(finding.location.as_ref().map_or(0, |location| location.line).to_string().len().max(2))
+    " ".repeat(
+        finding
+            .location
+            .as_ref()
+            .map_or(0, |location| location.line)
+            .to_string()
+            .len()
+            .max(2),
+    )
 }
 
 fn place(location: &Location) -> String {
@@ -86,7 +100,10 @@ fn place(location: &Location) -> String {
 
 impl Page {
     pub fn new(color: bool) -> Self {
-        Self { text: String::new(), color }
+        Self {
+            text: String::new(),
+            color,
+        }
     }
 
     pub(super) fn line(&mut self, parts: &[(Style, &str)]) {
@@ -103,10 +120,18 @@ impl Page {
     fn change(&mut self, change: &Change) {
         let plain = Style::new();
         let title = format!(": {}", escaped(&change.object.to_string()));
-        self.line(&[(AnsiColor::Green.on_default().bold(), change.action.name()), (BOLD, &title)]);
+        self.line(&[
+            (AnsiColor::Green.on_default().bold(), change.action.name()),
+            (BOLD, &title),
+        ]);
         self.line(&[(GUTTER, "  --> "), (plain, &place(&change.location))]);
         for (overlay, why) in &change.reasons {
-            self.line(&[(GUTTER, "   = "), (BOLD, overlay), (plain, ": "), (plain, &escaped(why))]);
+            self.line(&[
+                (GUTTER, "   = "),
+                (BOLD, overlay),
+                (plain, ": "),
+                (plain, &escaped(why)),
+            ]);
         }
         let file = escaped(&change.location.file);
         let side = |is_absent: bool| if is_absent { "/dev/null" } else { &file };
@@ -136,21 +161,40 @@ impl Page {
         }
         for change in changes.iter().filter(|change| change.action == Action::Removed) {
             let what = format!(": {} ({}); {}", change.object, change.location, why(&change.reasons));
-            self.line(&[(AnsiColor::Green.on_default().bold(), change.action.name()), (Style::new(), &escaped(&what))]);
+            self.line(&[
+                (AnsiColor::Green.on_default().bold(), change.action.name()),
+                (Style::new(), &escaped(&what)),
+            ]);
         }
         if tells_of_diffs {
-            self.aside("  ", "help", "for the diffs and their reasons, add --verbose or --report FILE");
+            self.aside(
+                "  ",
+                "help",
+                "for the diffs and their reasons, add --verbose or --report FILE",
+            );
         }
         self.text.push('\n');
     }
 
     fn groups(&mut self, groups: &[Group]) {
         let whereabouts = |finding: &Finding| finding.location.as_ref().map(place).unwrap_or_default();
-        for (index, Group { first, repeats, is_in_full }) in groups.iter().enumerate() {
+        for (
+            index,
+            Group {
+                first,
+                repeats,
+                is_in_full,
+            },
+        ) in groups.iter().enumerate()
+        {
             if *is_in_full {
                 self.finding(first);
                 for repeat in repeats.iter().take(NAMED_REPEATS) {
-                    let object = repeat.object.as_ref().map(|(_, name)| format!("{name}, ")).unwrap_or_default();
+                    let object = repeat
+                        .object
+                        .as_ref()
+                        .map(|(_, name)| format!("{name}, "))
+                        .unwrap_or_default();
                     self.aside(&margin(first), "also", &format!("{object}{}", whereabouts(repeat)));
                 }
                 if repeats.len() > NAMED_REPEATS {
@@ -161,8 +205,15 @@ impl Page {
                     );
                 }
             } else {
-                let more = if repeats.is_empty() { String::new() } else { format!(" and {} more", repeats.len()) };
-                let place = first.location.as_ref().map(|_| format!(" ({}{more})", whereabouts(first)));
+                let more = if repeats.is_empty() {
+                    String::new()
+                } else {
+                    format!(" and {} more", repeats.len())
+                };
+                let place = first
+                    .location
+                    .as_ref()
+                    .map(|_| format!(" ({}{more})", whereabouts(first)));
                 let rest = format!(": {}{}", escaped(&first.headline()), place.unwrap_or_default());
                 self.line(&[(accent(first.severity), &label(first)), (Style::new(), &rest)]);
             }
@@ -185,7 +236,11 @@ impl Page {
         let plain = Style::new();
         let accent = accent(finding.severity);
         let margin = margin(finding);
-        self.line(&[(accent, &label(finding)), (BOLD, ": "), (BOLD, &escaped(&finding.headline()))]);
+        self.line(&[
+            (accent, &label(finding)),
+            (BOLD, ": "),
+            (BOLD, &escaped(&finding.headline())),
+        ]);
         if let Some(location) = &finding.location {
             self.line(&[(GUTTER, &format!("{margin}--> ")), (plain, &place(location))]);
             if let Some((text, marked)) = &location.excerpt {

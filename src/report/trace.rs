@@ -31,7 +31,12 @@ pub fn render(steps: &[Step], unexamined: &Unexamined, color: bool) -> String {
                 build = finding.builds.first();
             }
             Role::Remark => row(&mut page, (GUTTER, ""), "", finding),
-            Role::Fault => row(&mut page, (accent(finding.severity), ""), &format!("{}: ", label(finding)), finding),
+            Role::Fault => row(
+                &mut page,
+                (accent(finding.severity), ""),
+                &format!("{}: ", label(finding)),
+                finding,
+            ),
             Role::End(fate) => {
                 let (style, title) = match fate {
                     Fate::Arrives => (AnsiColor::Green.on_default().bold(), "arrives"),
@@ -39,7 +44,12 @@ pub fn render(steps: &[Step], unexamined: &Unexamined, color: bool) -> String {
                     Fate::Leaves => (accent(Severity::Note), "leaves"),
                     Fate::Stops => (accent(Severity::Error), "stops"),
                 };
-                row(&mut page, (style, title), if fate == Fate::Leaves { "the input " } else { "" }, finding);
+                row(
+                    &mut page,
+                    (style, title),
+                    if fate == Fate::Leaves { "the input " } else { "" },
+                    finding,
+                );
             }
         }
     }
@@ -52,12 +62,23 @@ pub fn render(steps: &[Step], unexamined: &Unexamined, color: bool) -> String {
 
 fn row(page: &mut Page, (style, title): (Style, &str), lead: &str, finding: &Finding) {
     let place = finding.location.as_ref().map(|location| {
-        let template = location.template.as_ref().map(|template| format!(", from {template}")).unwrap_or_default();
-        let line = if location.line > 0 { format!(":{}", location.line) } else { String::new() };
+        let template = location
+            .template
+            .as_ref()
+            .map(|template| format!(", from {template}"))
+            .unwrap_or_default();
+        let line = if location.line > 0 {
+            format!(":{}", location.line)
+        } else {
+            String::new()
+        };
         format!(" ({}{line}{template})", location.file)
     });
     let text = finding.headline() + &place.unwrap_or_default();
-    page.line(&[(style, &format!("  {title:COLUMN$}{lead}")), (Style::new(), &escaped(&text))]);
+    page.line(&[
+        (style, &format!("  {title:COLUMN$}{lead}")),
+        (Style::new(), &escaped(&text)),
+    ]);
     if !finding.help.is_empty() {
         aside(page, &format!("help: {}", finding.help));
     }

@@ -62,7 +62,12 @@ struct Walk {
 
 impl Walk {
     fn report(&mut self, flaw: Flaw, may_pass: bool) {
-        self.faults.push(Fault { path: Path::default(), flaw, is_read: true, may_pass });
+        self.faults.push(Fault {
+            path: Path::default(),
+            flaw,
+            is_read: true,
+            may_pass,
+        });
     }
 
     /// Runs the check, and puts what it finds below the step.
@@ -142,20 +147,32 @@ impl Walk {
     fn unknown(&mut self, record: &'static Record, key: &str, value: &Value) {
         // `kubectl apply` leaves a null out, and charts render them.
         let may_pass = value.is_null() || (is_placeholder(key) && !is_directive(key));
-        self.below(|| Step::key(key), true, |walk| walk.report(Flaw::Unknown(record), may_pass));
+        self.below(
+            || Step::key(key),
+            true,
+            |walk| walk.report(Flaw::Unknown(record), may_pass),
+        );
         // A conversion reads the fields of both sides.
         if let Some(field) = record.relative_with(key).and_then(|relative| relative.field(key)) {
             let known = self.faults.len();
             self.field(field, value);
             let inner = self.faults.split_off(known);
-            self.faults.extend(inner.into_iter().filter(|fault| matches!(fault.flaw, Flaw::WrongType(_))));
+            self.faults.extend(
+                inner
+                    .into_iter()
+                    .filter(|fault| matches!(fault.flaw, Flaw::WrongType(_))),
+            );
         }
     }
 
     fn missing(&mut self, record: &'static Record, map: &Map<String, Value>) {
         for field in record.fields().iter().filter(|field| field.is_required) {
             if map.get(field.name).is_none_or(is_empty) {
-                self.below(|| Step::Key(field.name.into()), true, |walk| walk.report(Flaw::Missing, false));
+                self.below(
+                    || Step::Key(field.name.into()),
+                    true,
+                    |walk| walk.report(Flaw::Missing, false),
+                );
             }
         }
     }

@@ -19,12 +19,19 @@ struct Level<'v> {
 
 /// The help for the unknown field at `path`, if there is a likely cause.
 pub fn way_out(root: &'static Record, object: &Value, path: &Path) -> Option<String> {
-    let Some(Step::Key(key)) = path.0.last() else { return None };
+    let Some(Step::Key(key)) = path.0.last() else {
+        return None;
+    };
     let value = path.get(object);
     let levels = levels_above(root, object, path);
     let own = levels.last()?;
 
-    if let Some(meant) = own.record.fields().iter().find(|field| differs_only_in_style(key, field.name)) {
+    if let Some(meant) = own
+        .record
+        .fields()
+        .iter()
+        .find(|field| differs_only_in_style(key, field.name))
+    {
         return Some(format!("did you mean `{}`?", meant.name));
     }
     if let Some(relative) = own.record.relative_with(key) {
@@ -44,7 +51,9 @@ pub fn way_out(root: &'static Record, object: &Value, path: &Path) -> Option<Str
     if let Some(meant) = near_spelling(own.record, key) {
         return Some(format!("did you mean `{meant}`?"));
     }
-    let maps: Vec<String> = maps_for_entry(own, key, value).map(|map| own.path.key(map.name).to_string()).collect();
+    let maps: Vec<String> = maps_for_entry(own, key, value)
+        .map(|map| own.path.key(map.name).to_string())
+        .collect();
     (!maps.is_empty()).then(|| format!("it probably belongs in {}", maps.join(" or ")))
 }
 
@@ -55,7 +64,11 @@ fn levels_above<'v>(root: &'static Record, object: &'v Value, path: &Path) -> Ve
     let mut value = object;
     for (depth, step) in path.0.iter().enumerate() {
         if let Layout::Record(record) = layout {
-            levels.push(Level { path: Path(path.0[..depth].to_vec()), record, value });
+            levels.push(Level {
+                path: Path(path.0[..depth].to_vec()),
+                record,
+                value,
+            });
         }
         layout = match step {
             Step::Key(key) => layout.field(key),
@@ -69,7 +82,9 @@ fn levels_above<'v>(root: &'static Record, object: &'v Value, path: &Path) -> Ve
 /// As `hostnetwork` and `host_network` differ from `hostNetwork`.
 fn differs_only_in_style(written: &str, name: &str) -> bool {
     let letters = written.bytes().filter(|byte| !matches!(byte, b'_' | b'-'));
-    letters.map(|byte| byte.to_ascii_lowercase()).eq(name.bytes().map(|byte| byte.to_ascii_lowercase()))
+    letters
+        .map(|byte| byte.to_ascii_lowercase())
+        .eq(name.bytes().map(|byte| byte.to_ascii_lowercase()))
 }
 
 fn near_spelling(record: &'static Record, written: &str) -> Option<&'static str> {
@@ -77,12 +92,17 @@ fn near_spelling(record: &'static Record, written: &str) -> Option<&'static str>
     let names = record.fields().iter().map(|field| field.name);
     let of_like_length = names.filter(|name| name.len().abs_diff(written.len()) <= most_slips);
     let slips = |name: &str| strsim::osa_distance(&name.to_lowercase(), &written.to_lowercase());
-    of_like_length.filter(|name| slips(name) <= most_slips).min_by_key(|name| slips(name))
+    of_like_length
+        .filter(|name| slips(name) <= most_slips)
+        .min_by_key(|name| slips(name))
 }
 
 /// The record's maps, such as `labels`, that could hold the value.
 fn maps_for(record: &'static Record, value: &Value) -> impl Iterator<Item = &'static Field> {
-    record.fields().iter().filter(|field| matches!(&field.holds, Type::Map(entry) if fits(entry, value)))
+    record
+        .fields()
+        .iter()
+        .filter(|field| matches!(&field.holds, Type::Map(entry) if fits(entry, value)))
 }
 
 /// Entries that are not indented leave their map null.
@@ -113,8 +133,16 @@ fn other_level(levels: &[Level], key: &str, value: &Value) -> Option<String> {
         is_likely || !(home.is_absent || home.is_taken)
     });
     let home = homes.into_iter().min_by_key(|home| (home.distance, home.is_absent))?;
-    let place = if home.path.is_root() { "the top level".to_owned() } else { home.path.to_string() };
-    let action = if home.is_taken { ", which has it already; keep only one" } else { "; move it there" };
+    let place = if home.path.is_root() {
+        "the top level".to_owned()
+    } else {
+        home.path.to_string()
+    };
+    let action = if home.is_taken {
+        ", which has it already; keep only one"
+    } else {
+        "; move it there"
+    };
     Some(format!("it probably belongs in {place}{action}"))
 }
 
@@ -134,7 +162,12 @@ fn find_homes(level: &Level, distance: usize, key: &str, value: &Value, homes: &
     let is_absent = level.value.is_null();
     if level.record.field(key).is_some_and(|field| fits(&field.holds, value)) {
         let is_taken = field(level.value, key).is_some();
-        homes.push(Home { path: level.path.clone(), distance, is_absent, is_taken });
+        homes.push(Home {
+            path: level.path.clone(),
+            distance,
+            is_absent,
+            is_taken,
+        });
     }
     if is_absent || distance == MOST_LEVELS {
         return;
@@ -142,10 +175,18 @@ fn find_homes(level: &Level, distance: usize, key: &str, value: &Value, homes: &
     for inner in level.record.fields() {
         let held = field(level.value, inner.name).unwrap_or(&Value::Null);
         let below = match (&inner.holds, held.get(0)) {
-            (Type::Record(record), _) => Level { path: level.path.at(inner.name), record, value: held },
+            (Type::Record(record), _) => Level {
+                path: level.path.at(inner.name),
+                record,
+                value: held,
+            },
             (Type::List(item), Some(first)) => {
                 let Type::Record(record) = **item else { continue };
-                Level { path: level.path.at(inner.name).index(0), record, value: first }
+                Level {
+                    path: level.path.at(inner.name).index(0),
+                    record,
+                    value: first,
+                }
             }
             _ => continue,
         };

@@ -35,7 +35,16 @@ fn parse(line: &'static str) -> Option<(&'static str, Row)> {
     let release = words.next()?.parse().ok();
     let is_cluster_scoped = words.next()? == "cluster";
     let record = words.next()?;
-    Some((kind, Row { group, version, release, is_cluster_scoped, record }))
+    Some((
+        kind,
+        Row {
+            group,
+            version,
+            release,
+            is_cluster_scoped,
+            record,
+        },
+    ))
 }
 
 fn rows(kind: &str) -> impl Iterator<Item = &'static Row> {
@@ -51,16 +60,24 @@ pub fn exact(api_version: &str, kind: &str) -> Option<&'static Row> {
 /// The row that stands in for any version of the kind: the one that the newest server has.
 pub fn newest(group: &str, kind: &str) -> Option<&'static Row> {
     let has_moved = |row: &Row| group == EXTENSIONS && row.release.is_some() && !row.group.is_empty();
-    rows(kind).filter(|row| row.group == group || has_moved(row)).max_by_key(|row| row.release)
+    rows(kind)
+        .filter(|row| row.group == group || has_moved(row))
+        .max_by_key(|row| row.release)
 }
 
 /// The apiVersion and kind of all that a server described.
 pub fn built_in_kinds() -> impl Iterator<Item = (String, &'static str)> {
     let api_version = |row: &Row| {
-        if row.group.is_empty() { row.version.to_owned() } else { format!("{}/{}", row.group, row.version) }
+        if row.group.is_empty() {
+            row.version.to_owned()
+        } else {
+            format!("{}/{}", row.group, row.version)
+        }
     };
     ROWS.iter().flat_map(move |(kind, rows)| {
-        rows.iter().filter(|row| row.release.is_some()).map(move |row| (api_version(row), *kind))
+        rows.iter()
+            .filter(|row| row.release.is_some())
+            .map(move |row| (api_version(row), *kind))
     })
 }
 

@@ -41,9 +41,17 @@ pub struct Review {
 pub fn review(object: &Value, target: Version) -> Review {
     let schema = Schema::of(object);
     let faults = schema.faults(object);
-    let unread = || faults.iter().filter(|fault| !fault.may_pass).find_map(|fault| as_mistyped(fault, object));
+    let unread = || {
+        faults
+            .iter()
+            .filter(|fault| !fault.may_pass)
+            .find_map(|fault| as_mistyped(fault, object))
+    };
     let mistyped = first_read(&faults, object).or_else(unread);
-    let unknown = faults.iter().filter_map(|fault| schema.as_unknown(fault, object, target)).collect();
+    let unknown = faults
+        .iter()
+        .filter_map(|fault| schema.as_unknown(fault, object, target))
+        .collect();
     Review { mistyped, unknown }
 }
 
@@ -53,7 +61,10 @@ impl Schema {
         let exact = kinds::exact(api_version, kind);
         let row = exact.or_else(|| kinds::newest(group_and_version(api_version).0, kind));
         let root = Record::named(row.map_or("Object", |row| row.record)).expect("the tables have every kind's record");
-        Self { root, release: exact.and_then(|row| row.release) }
+        Self {
+            root,
+            release: exact.and_then(|row| row.release),
+        }
     }
 
     pub fn of(object: &Value) -> Self {
@@ -96,7 +107,10 @@ impl Schema {
         let record = match fault.flaw {
             Flaw::Unknown(record) => record,
             Flaw::Gone(gone) if target >= gone => {
-                let message = format!("{path} is no longer a field in Kubernetes {}, {UNKNOWN_EFFECT}", target.line());
+                let message = format!(
+                    "{path} is no longer a field in Kubernetes {}, {UNKNOWN_EFFECT}",
+                    target.line()
+                );
                 return Some(Problem::new(message).at(path).help("remove it"));
             }
             _ => return None,
@@ -109,7 +123,10 @@ impl Schema {
             return Some(Problem::new(message).at(path).help(help));
         }
         // A later release may have added it, so it takes a likely cause to speak up.
-        let message = format!("{path} is not a field of {name} up to Kubernetes {}, {LATER_EFFECT}", release.line());
+        let message = format!(
+            "{path} is not a field of {name} up to Kubernetes {}, {LATER_EFFECT}",
+            release.line()
+        );
         Some(Problem::new(message).at(path).help(guess?))
     }
 }
@@ -124,14 +141,23 @@ fn is_within(fault: &Fault, top_key: &str) -> bool {
 /// The metadata comes first, wherever it stands.
 fn first_read(faults: &[Fault], object: &Value) -> Option<Problem> {
     let in_metadata = faults.iter().filter(|fault| is_within(fault, "metadata"));
-    in_metadata.chain(faults).filter(|fault| fault.is_read).find_map(|fault| as_mistyped(fault, object))
+    in_metadata
+        .chain(faults)
+        .filter(|fault| fault.is_read)
+        .find_map(|fault| as_mistyped(fault, object))
 }
 
 fn as_mistyped(fault: &Fault, object: &Value) -> Option<Problem> {
-    let Flaw::WrongType(needed) = fault.flaw else { return None };
+    let Flaw::WrongType(needed) = fault.flaw else {
+        return None;
+    };
     let path = &fault.path;
     let value = path.get(object);
-    let message = format!("{path} must be {} but is {}, so the object is invalid", needed.described(), type_of(value));
+    let message = format!(
+        "{path} must be {} but is {}, so the object is invalid",
+        needed.described(),
+        type_of(value)
+    );
     Some(Problem::new(message).at(path).help(how_to_write(needed, value)))
 }
 

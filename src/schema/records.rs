@@ -64,7 +64,16 @@ static RECORDS: LazyLock<HashMap<&str, Record>> = LazyLock::new(|| {
     let record = |(word, rest): (&str, &'static str)| {
         let (name, line) = rest.split_once(' ').unwrap_or((rest, ""));
         let is_open = word == "open";
-        (name, Record { name, is_open, line, parsed: OnceLock::new(), relatives: OnceLock::new() })
+        (
+            name,
+            Record {
+                name,
+                is_open,
+                line,
+                parsed: OnceLock::new(),
+                relatives: OnceLock::new(),
+            },
+        )
     };
     tables::record_lines().map(record).collect()
 });
@@ -129,7 +138,14 @@ impl Record {
         let mut parts = rest.split(',');
         let holds = Type::parse(parts.next()?)?;
         let is_read = self.is_read(name, &holds);
-        let mut field = Field { name, holds, strategy: Strategy::Plain, is_required: false, is_read, gone: None };
+        let mut field = Field {
+            name,
+            holds,
+            strategy: Strategy::Plain,
+            is_required: false,
+            is_read,
+            gone: None,
+        };
         for mark in parts {
             match mark.split_once('=').unwrap_or((mark, "")) {
                 ("key", key) => field.strategy = Strategy::ByKey(key),
@@ -147,7 +163,10 @@ impl Record {
     fn is_read(&self, field: &str, holds: &Type) -> bool {
         let is_metadata = matches!(holds, Type::Record(inner) if inner.short_name() == "ObjectMeta");
         let is_of_object = is_metadata && self.line.contains("apiVersion:");
-        let mut listed = READ.get(self.short_name()).into_iter().flat_map(|fields| fields.split(' '));
+        let mut listed = READ
+            .get(self.short_name())
+            .into_iter()
+            .flat_map(|fields| fields.split(' '));
         self.is_open || is_of_object || listed.any(|name| name == field)
     }
 }
@@ -194,9 +213,18 @@ mod tests {
 
     #[test]
     fn every_field_parses() {
-        assert_eq!(RECORDS.len(), tables::record_lines().count(), "a record is listed twice");
+        assert_eq!(
+            RECORDS.len(),
+            tables::record_lines().count(),
+            "a record is listed twice"
+        );
         for record in RECORDS.values() {
-            assert_eq!(record.fields().len(), record.line.split_whitespace().count(), "{}", record.name);
+            assert_eq!(
+                record.fields().len(),
+                record.line.split_whitespace().count(),
+                "{}",
+                record.name
+            );
         }
     }
 

@@ -37,7 +37,12 @@ fn faults(schema: Schema, object: &Value) -> Vec<Fault> {
     let metadata = field(object, "metadata").unwrap_or(&Value::Null);
     let is_given = |key| field(metadata, key).is_some_and(|name| !name.is_null() && name != "");
     if !is_given("name") && !is_given("generateName") {
-        faults.push(Fault { path: "metadata.name".into(), flaw: Flaw::Missing, is_read: true, may_pass: false });
+        faults.push(Fault {
+            path: "metadata.name".into(),
+            flaw: Flaw::Missing,
+            is_read: true,
+            may_pass: false,
+        });
     }
     faults
 }
@@ -89,7 +94,9 @@ impl Earlier {
         };
         let was_at_fault = |field: &[Step]| alike.contains(field) || self.unknown.contains(field);
         let spellings = [&fault.path, &moves.origin(&fault.path)].map(Path::without_indexes);
-        spellings.iter().any(|path| (1..=path.0.len()).any(|depth| was_at_fault(&path.0[..depth])))
+        spellings
+            .iter()
+            .any(|path| (1..=path.0.len()).any(|depth| was_at_fault(&path.0[..depth])))
     }
 }
 
@@ -98,9 +105,10 @@ fn explain(fault: &Fault, schema: Schema, object: &Value) -> Problem {
     let path = &fault.path;
     let value = path.get(object);
     let (message, help) = match fault.flaw {
-        Flaw::WrongType(needed) => {
-            (format!("{path} must be {} but is {}", needed.described(), type_of(value)), how_to_write(needed, value))
-        }
+        Flaw::WrongType(needed) => (
+            format!("{path} must be {} but is {}", needed.described(), type_of(value)),
+            how_to_write(needed, value),
+        ),
         Flaw::Missing => {
             let state = if value.is_null() { "missing" } else { "empty" };
             let help = "give it a value; an edit that replaces a map or a list drops whatever it does not repeat";

@@ -1,12 +1,16 @@
 //! The text of the tables in overlays/schema/, cut into lines. docs/schema.md describes the format.
 
-const TABLES: [&str; 2] =
-    [include_str!("../../overlays/schema/kubernetes.txt"), include_str!("../../overlays/schema/custom.txt")];
+const TABLES: [&str; 2] = [
+    include_str!("../../overlays/schema/kubernetes.txt"),
+    include_str!("../../overlays/schema/custom.txt"),
+];
 const READ: &str = include_str!("../../overlays/schema/read.txt");
 
 /// Each line's first word, and the rest.
 fn lines(text: &'static str) -> impl Iterator<Item = (&'static str, &'static str)> {
-    text.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(' '))
+    text.lines()
+        .filter(|line| !line.starts_with('#'))
+        .filter_map(|line| line.split_once(' '))
 }
 
 /// The kinds come first in a table, so the rest of it is not touched.

@@ -16,21 +16,33 @@ pub fn compare_readers(text: &str) -> bool {
     let budget = AliasBudget::for_input_of(text.len());
     let full = parse_slowly(text, syntax, Detail::Spans, &budget);
     if let Some(value) = skim(text, syntax, &Wanted::All) {
-        let full = full.as_ref().unwrap_or_else(|error| panic!("{error:?} in the plain text {text:?}"));
+        let full = full
+            .as_ref()
+            .unwrap_or_else(|error| panic!("{error:?} in the plain text {text:?}"));
         // As text, so that the order of keys counts.
         assert_eq!(value.to_string(), full.value.to_string(), "{text:?}");
         assert!(full.remarks.is_empty(), "{text:?}");
         if !value.is_null() {
-            assert_eq!(prove_plain(text, syntax, &value).as_ref(), Some(&full.spans.comments), "{text:?}");
+            assert_eq!(
+                prove_plain(text, syntax, &value).as_ref(),
+                Some(&full.spans.comments),
+                "{text:?}"
+            );
         }
         assert_eq!(skim(text, syntax, &SOME), Some(pruned(&value, &SOME)), "{text:?}");
     } else {
         assert_eq!(skim(text, syntax, &SOME), None, "{text:?}");
     }
     if let Some(outline) = outline(text, syntax) {
-        assert_eq!(format!("{:?}", Some(outline)), format!("{:?}", full.as_ref().ok()), "{text:?}");
+        assert_eq!(
+            format!("{:?}", Some(outline)),
+            format!("{:?}", full.as_ref().ok()),
+            "{text:?}"
+        );
     }
-    let Some(quick) = parse_quickly(text, syntax, Detail::Spans, &budget) else { return false };
+    let Some(quick) = parse_quickly(text, syntax, Detail::Spans, &budget) else {
+        return false;
+    };
     assert_eq!(format!("{:?}", Some(quick)), format!("{:?}", full.ok()), "{text:?}");
     true
 }
@@ -40,9 +52,10 @@ static SOME: Wanted = Wanted::Keys(&[("a", Wanted::All), ("b", Wanted::Keys(&[("
 fn pruned(value: &Value, wanted: &Wanted) -> Value {
     match (value, wanted) {
         (Value::Array(items), _) => items.iter().map(|item| pruned(item, wanted)).collect(),
-        (Value::Object(map), Wanted::Keys(keys)) => {
-            keys.iter().filter_map(|(key, wanted)| Some((*key, pruned(map.get(*key)?, wanted)))).collect()
-        }
+        (Value::Object(map), Wanted::Keys(keys)) => keys
+            .iter()
+            .filter_map(|(key, wanted)| Some((*key, pruned(map.get(*key)?, wanted))))
+            .collect(),
         _ => value.clone(),
     }
 }
@@ -60,10 +73,17 @@ pub fn compare_proofs(text: &str, value: &Value) {
 pub fn compare_items(text: &str) -> bool {
     let syntax = Syntax::of_opening(text);
     let budget = AliasBudget::for_input_of(text.len());
-    let read = |text: &str| parse_slowly(text, syntax, Detail::Nothing, &budget).ok().map(|parsed| parsed.value);
+    let read = |text: &str| {
+        parse_slowly(text, syntax, Detail::Nothing, &budget)
+            .ok()
+            .map(|parsed| parsed.value)
+    };
     let by_items = Items::cut(text, syntax).and_then(|items| {
         let mut list = items.shell(text, syntax, &budget)?;
-        let each = items.ranges.iter().map(|range| only_item(read(&items.alone(&text[range.clone()]))?));
+        let each = items
+            .ranges
+            .iter()
+            .map(|range| only_item(read(&items.alone(&text[range.clone()]))?));
         list["items"] = each.collect::<Option<Value>>()?;
         Some(list)
     });

@@ -34,7 +34,11 @@ pub fn respelt(text: &str) -> Cow<'_, str> {
             continue;
         }
         out.extend(std::iter::repeat_n('\r', c.len_utf8() - 1));
-        out.push(if characters.peek().copied().is_some_and(is_break) { '\r' } else { '\n' });
+        out.push(if characters.peek().copied().is_some_and(is_break) {
+            '\r'
+        } else {
+            '\n'
+        });
     }
     out.into()
 }
@@ -45,7 +49,14 @@ fn lines(mut rest: &str) -> impl Iterator<Item = (&str, &'static str)> {
         let (line, after) = rest.split_at(rest.find(is_break)?);
         let written = BREAKS.into_iter().find(|candidate| after.starts_with(candidate))?;
         rest = &after[written.len()..];
-        Some((line, if matches!(written, "\u{2028}" | "\u{2029}") { written } else { "\n" }))
+        Some((
+            line,
+            if matches!(written, "\u{2028}" | "\u{2029}") {
+                written
+            } else {
+                "\n"
+            },
+        ))
     })
 }
 
@@ -79,7 +90,10 @@ pub fn folded(written: &str, has_escapes: bool) -> String {
 /// The value of a `|` or `>` scalar. `written` starts at its header and ends with a line break.
 pub fn block(written: &str, indent: usize) -> String {
     let mut lines = lines(written);
-    let header = lines.next().and_then(|(line, _)| line.split([' ', '\t', '#']).next()).unwrap_or_default();
+    let header = lines
+        .next()
+        .and_then(|(line, _)| line.split([' ', '\t', '#']).next())
+        .unwrap_or_default();
     let mut out = String::with_capacity(written.len());
     let mut last_break = "";
     let mut blank_lines = String::new();

@@ -47,7 +47,14 @@ pub fn decode(bytes: Vec<u8>) -> Result<(String, Encoding), Undecodable> {
     if carriage_returns {
         text = text.replace('\r', "\n");
     }
-    Ok((text, Encoding { form, byte_order_mark, carriage_returns }))
+    Ok((
+        text,
+        Encoding {
+            form,
+            byte_order_mark,
+            carriage_returns,
+        },
+    ))
 }
 
 fn from_utf8(bytes: Vec<u8>) -> Result<String, Undecodable> {
@@ -62,17 +69,31 @@ fn from_utf8(bytes: Vec<u8>) -> Result<String, Undecodable> {
 
 fn from_utf16(bytes: &[u8], big_endian: bool) -> Result<String, Undecodable> {
     let (pairs, odd_byte) = bytes.as_chunks::<2>();
-    let units = pairs.iter().map(|&pair| if big_endian { u16::from_be_bytes(pair) } else { u16::from_le_bytes(pair) });
+    let units = pairs.iter().map(|&pair| {
+        if big_endian {
+            u16::from_be_bytes(pair)
+        } else {
+            u16::from_le_bytes(pair)
+        }
+    });
     let mut text = String::with_capacity(pairs.len());
     for decoded in char::decode_utf16(units) {
         text.push(decoded.map_err(|_| undecodable(&text, "the UTF-16 text holds half a character".into()))?);
     }
-    if odd_byte.is_empty() { Ok(text) } else { Err(undecodable(&text, "the UTF-16 text is cut short".into())) }
+    if odd_byte.is_empty() {
+        Ok(text)
+    } else {
+        Err(undecodable(&text, "the UTF-16 text is cut short".into()))
+    }
 }
 
 fn undecodable(before: &str, message: String) -> Undecodable {
     let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
-    Undecodable { line: count_lines(before) + 1, column, message }
+    Undecodable {
+        line: count_lines(before) + 1,
+        column,
+        message,
+    }
 }
 
 impl Encoding {
@@ -82,7 +103,10 @@ impl Encoding {
 
     /// The bytes of a text that comes in parts. Plain UTF-8 is not copied.
     pub fn encode_parts(self, parts: Vec<&str>) -> Vec<Cow<'_, [u8]>> {
-        let unmarked = Self { byte_order_mark: false, ..self };
+        let unmarked = Self {
+            byte_order_mark: false,
+            ..self
+        };
         std::iter::once(self.encode(""))
             .chain(parts.into_iter().map(|part| unmarked.encode(part)))
             .filter(|part| !part.is_empty())

@@ -21,7 +21,11 @@ pub fn resolve(text: &str) -> Plain {
         first.is_ascii_alphabetic()
             && (text.len() > "false".len() || !matches!(first.to_ascii_lowercase(), b'f' | b'n' | b'o' | b't' | b'y'))
     };
-    if text.as_bytes().first().is_some_and(is_text) { Plain::Text } else { resolve_fully(text) }
+    if text.as_bytes().first().is_some_and(is_text) {
+        Plain::Text
+    } else {
+        resolve_fully(text)
+    }
 }
 
 pub fn is_not_finite(text: &str) -> bool {
@@ -39,14 +43,24 @@ fn resolve_fully(text: &str) -> Plain {
         _ if is_not_finite(text) => Plain::NotFinite,
         _ => {
             let has_separators = !text.starts_with('.') && text.contains('_');
-            let digits = if has_separators { text.replace('_', "").into() } else { Cow::Borrowed(text) };
-            integer(&digits).or_else(|| float(&digits)).map_or(Plain::Text, |number| Plain::Typed(number.into()))
+            let digits = if has_separators {
+                text.replace('_', "").into()
+            } else {
+                Cow::Borrowed(text)
+            };
+            integer(&digits)
+                .or_else(|| float(&digits))
+                .map_or(Plain::Text, |number| Plain::Typed(number.into()))
         }
     }
 }
 
 fn unsigned(text: &str) -> &str {
-    if matches!(text.as_bytes(), [b'+' | b'-', ..]) { &text[1..] } else { text }
+    if matches!(text.as_bytes(), [b'+' | b'-', ..]) {
+        &text[1..]
+    } else {
+        text
+    }
 }
 
 fn integer(text: &str) -> Option<Number> {
@@ -58,18 +72,30 @@ fn integer(text: &str) -> Option<Number> {
         [b'0', _, ..] => (8, &body[1..]),
         _ => (10, body),
     };
-    let size = u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?;
-    if text.starts_with('-') { i64::try_from(-i128::from(size)).ok().map(Number::from) } else { Some(size.into()) }
+    let size = u64::from_str_radix(digits, radix)
+        .ok()
+        .filter(|_| !digits.starts_with('+'))?;
+    if text.starts_with('-') {
+        i64::try_from(-i128::from(size)).ok().map(Number::from)
+    } else {
+        Some(size.into())
+    }
 }
 
 fn float(text: &str) -> Option<Number> {
     let value = text.parse::<f64>().ok().filter(|_| looks_like_float(text))?;
     // Kubernetes converts to JSON, which prints 1.0 as 1.
-    if value.fract() == 0.0 && value.abs() < 9e18 { Some((value as i64).into()) } else { Number::from_f64(value) }
+    if value.fract() == 0.0 && value.abs() < 9e18 {
+        Some((value as i64).into())
+    } else {
+        Number::from_f64(value)
+    }
 }
 
 fn looks_like_float(text: &str) -> bool {
-    text.bytes().all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte)) && text.parse::<f64>().is_ok()
+    text.bytes()
+        .all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte))
+        && text.parse::<f64>().is_ok()
 }
 
 /// Whether every reader, YAML 1.1 or 1.2, takes this unquoted text for that very string.
@@ -153,8 +179,23 @@ mod tests {
 
     #[test]
     fn quotes_what_any_reader_would_take_for_something_else() {
-        let unsafe_texts =
-            ["on", "y", "1_000", "0o17", "1e3", "1e999", "1:30", "2024-01-02", "=", "", "a: b", "- a", "*", "~", "089"];
+        let unsafe_texts = [
+            "on",
+            "y",
+            "1_000",
+            "0o17",
+            "1e3",
+            "1e999",
+            "1:30",
+            "2024-01-02",
+            "=",
+            "",
+            "a: b",
+            "- a",
+            "*",
+            "~",
+            "089",
+        ];
         for text in unsafe_texts {
             assert!(!is_safe_unquoted(text, false), "{text}");
         }

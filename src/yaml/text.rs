@@ -1,7 +1,10 @@
 //! Lines, columns and the space between tokens.
 
 pub fn line_start(text: &str, at: usize) -> usize {
-    text.as_bytes()[..at].iter().rposition(|&byte| byte == b'\n').map_or(0, |newline| newline + 1)
+    text.as_bytes()[..at]
+        .iter()
+        .rposition(|&byte| byte == b'\n')
+        .map_or(0, |newline| newline + 1)
 }
 
 /// The start of the line after the one that holds `at`.
@@ -58,7 +61,13 @@ pub fn next_token(text: &str, mut at: usize) -> usize {
 /// The line break that most lines of the text end with, if it has any.
 pub fn line_break(text: &str) -> Option<&'static str> {
     let lines = count_lines(text);
-    (lines > 0).then(|| if text.contains('\r') && text.matches("\r\n").count() * 2 > lines { "\r\n" } else { "\n" })
+    (lines > 0).then(|| {
+        if text.contains('\r') && text.matches("\r\n").count() * 2 > lines {
+            "\r\n"
+        } else {
+            "\n"
+        }
+    })
 }
 
 /// Answers many line questions about one text without scanning it again.

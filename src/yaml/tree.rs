@@ -92,11 +92,17 @@ impl Node {
 
     /// Whether this is the same kind of collection as `value`.
     pub fn holds_same_kind(&self, value: &Value) -> bool {
-        matches!((&self.shape, value), (Shape::Map { .. }, Value::Object(_)) | (Shape::List { .. }, Value::Array(_)))
+        matches!(
+            (&self.shape, value),
+            (Shape::Map { .. }, Value::Object(_)) | (Shape::List { .. }, Value::Array(_))
+        )
     }
 
     pub fn field(&self, key: &str) -> Option<&Entry> {
-        self.entries.iter().rfind(|entry| entry.key == key && !entry.is_merge).filter(|_| !self.is_list())
+        self.entries
+            .iter()
+            .rfind(|entry| entry.key == key && !entry.is_merge)
+            .filter(|_| !self.is_list())
     }
 
     pub fn child(&self, step: &Step) -> Option<&Entry> {
@@ -116,14 +122,24 @@ impl Node {
         let mut found = self.first_key();
         for step in &path.0 {
             let Some(entry) = node.child(step) else { return found };
-            found = if node.is_list() { entry.value.first_key() } else { entry.start..entry.key_end };
+            found = if node.is_list() {
+                entry.value.first_key()
+            } else {
+                entry.start..entry.key_end
+            };
             node = &entry.value;
         }
-        if matches!(node.shape, Shape::Scalar(_) | Shape::Alias) { node.start..node.end } else { found }
+        if matches!(node.shape, Shape::Scalar(_) | Shape::Alias) {
+            node.start..node.end
+        } else {
+            found
+        }
     }
 
     fn first_key(&self) -> Range<usize> {
-        self.entries.first().map_or(self.start..self.end, |entry| entry.start..entry.key_end)
+        self.entries
+            .first()
+            .map_or(self.start..self.end, |entry| entry.start..entry.key_end)
     }
 
     /// The last thing written in this node.

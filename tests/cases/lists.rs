@@ -14,7 +14,10 @@ fn items(input: &str, margin: &str) -> Option<String> {
         if head.lines().any(|line| !line.starts_with('#')) {
             return None;
         }
-        items += &format!("{head}{margin}- {}\n", object.trim_end().replace('\n', &format!("\n{margin}  ")));
+        items += &format!(
+            "{head}{margin}- {}\n",
+            object.trim_end().replace('\n', &format!("\n{margin}  "))
+        );
     }
     Some(items)
 }
@@ -26,8 +29,10 @@ fn layouts(input: &str) -> Option<[String; 3]> {
         return None;
     }
     let list = format!("apiVersion: v1\nitems:\n{}kind: List\n", items(input, "")?);
-    let resource_list =
-        format!("apiVersion: config.kubernetes.io/v1\nkind: ResourceList\nitems:\n{}", items(input, "  ")?);
+    let resource_list = format!(
+        "apiVersion: config.kubernetes.io/v1\nkind: ResourceList\nitems:\n{}",
+        items(input, "  ")?
+    );
     let is_same = yaml::try_documents(&list).ok()?[0]["items"] == json!(objects);
     let json = format!("{:#}\n", json!({"apiVersion": "v1", "kind": "List", "items": objects}));
     is_same.then(|| [list, resource_list.replace('\n', "\r\n"), json])
@@ -38,7 +43,9 @@ fn faults(case: &Case) -> Option<Vec<String>> {
     let layouts = layouts(case.input())?;
     let stream = case.run(&case.args(), case.input()).output();
     // A run that only checks, or prints a patch, gives no objects to compare.
-    let expected = yaml::try_documents(&stream).ok().filter(|all| all.first().is_some_and(Value::is_object))?;
+    let expected = yaml::try_documents(&stream)
+        .ok()
+        .filter(|all| all.first().is_some_and(Value::is_object))?;
     let mut faults = Vec::new();
     for list in layouts {
         let output = case.run(&case.args(), &list).output();
@@ -56,8 +63,15 @@ pub fn the_items_of_a_list_change_as_the_documents_of_a_stream_do() {
     let changes_stdin = |case: &&Case| {
         case.exit() == 0 && case.value("unchanged").is_none() && !case.args().iter().any(|arg| arg == "input.yaml")
     };
-    let compared: Vec<Vec<String>> = Case::all().par_iter().filter(changes_stdin).filter_map(faults).collect();
+    let compared: Vec<Vec<String>> = Case::all()
+        .par_iter()
+        .filter(changes_stdin)
+        .filter_map(faults)
+        .collect();
     assert_no_faults(&compared.concat());
     let count = compared.len();
-    assert!(count > 100 || std::env::var_os("LBFIX_CASE").is_some(), "only {count} cases were compared");
+    assert!(
+        count > 100 || std::env::var_os("LBFIX_CASE").is_some(),
+        "only {count} cases were compared"
+    );
 }

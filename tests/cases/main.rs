@@ -14,11 +14,20 @@ use libtest_mimic::{Arguments, Trial};
 use support::case::Case;
 
 const OWN_TESTS: [(&str, fn()); 5] = [
-    ("traces_give_the_answers_of_nginx", traces::traces_give_the_answers_of_nginx),
-    ("lists_change_as_streams_do", lists::the_items_of_a_list_change_as_the_documents_of_a_stream_do),
+    (
+        "traces_give_the_answers_of_nginx",
+        traces::traces_give_the_answers_of_nginx,
+    ),
+    (
+        "lists_change_as_streams_do",
+        lists::the_items_of_a_list_change_as_the_documents_of_a_stream_do,
+    ),
     ("every_finding_code_has_a_case", own::every_finding_code_has_a_case),
     ("each_check_can_fail", own::each_check_can_fail),
-    ("the_second_reader_reads_as_kubectl_does", own::the_second_reader_reads_as_kubectl_does),
+    (
+        "the_second_reader_reads_as_kubectl_does",
+        own::the_second_reader_reads_as_kubectl_does,
+    ),
 ];
 
 fn main() -> ExitCode {
@@ -26,12 +35,22 @@ fn main() -> ExitCode {
     let mut add = |name: String, case: Case, faults: fn(&Case) -> Vec<String>| {
         trials.push(Trial::test(name, move || {
             let faults = faults(&case);
-            if faults.is_empty() { Ok(()) } else { Err(faults.join("\n").into()) }
+            if faults.is_empty() {
+                Ok(())
+            } else {
+                Err(faults.join("\n").into())
+            }
         }));
     };
-    Case::all().into_iter().for_each(|case| add(case.name.clone(), case, checks::faults));
-    Case::trees().into_iter().for_each(|case| add(format!("trees/{}", case.name), case, trees::faults));
-    Case::traces().into_iter().for_each(|case| add(format!("traces/{}", case.name), case, traces::faults));
+    Case::all()
+        .into_iter()
+        .for_each(|case| add(case.name.clone(), case, checks::faults));
+    Case::trees()
+        .into_iter()
+        .for_each(|case| add(format!("trees/{}", case.name), case, trees::faults));
+    Case::traces()
+        .into_iter()
+        .for_each(|case| add(format!("traces/{}", case.name), case, traces::faults));
     for (name, test) in OWN_TESTS {
         trials.push(Trial::test(name, move || {
             test();

@@ -15,7 +15,11 @@ pub fn every_finding_code_has_a_case() {
     let codes: Vec<&str> = table.lines().map_while(|line| line.split_whitespace().next()).collect();
     assert!(codes.contains(&"bad-yaml"), "the codes were not found in:\n{list}");
 
-    let cases: Vec<Case> = Case::every().into_iter().chain(Case::trees()).chain(Case::charts()).collect();
+    let cases: Vec<Case> = Case::every()
+        .into_iter()
+        .chain(Case::trees())
+        .chain(Case::charts())
+        .collect();
     let labels = cases.iter().flat_map(Case::findings);
     let produced: BTreeSet<&str> = labels.filter_map(|label| label.split(['[', ']']).nth(1)).collect();
     // It takes a renderer, which tests/cli/render.rs supplies.
@@ -35,9 +39,21 @@ pub fn each_check_can_fail() {
         ("stderr: no such text", "", "stderr lacks"),
         ("args: --no-such-flag\nexit: 2\nhidden: no-such-flag", "", "stderr has"),
         ("findings: note[files-left-alone]", "", "the findings are []"),
-        ("args: --set daemonset.maxSurge=1", "", "the findings are [\"warning[target-unmatched]"),
-        ("args: --set daemonset.maxSurge=1\nfindings: error[target-unmatched]", "", "the findings are"),
-        ("args: --set daemonset.maxSurge=1 --report-format json", "", "the findings are"),
+        (
+            "args: --set daemonset.maxSurge=1",
+            "",
+            "the findings are [\"warning[target-unmatched]",
+        ),
+        (
+            "args: --set daemonset.maxSurge=1\nfindings: error[target-unmatched]",
+            "",
+            "the findings are",
+        ),
+        (
+            "args: --set daemonset.maxSurge=1 --report-format json",
+            "",
+            "the findings are",
+        ),
         (
             "",
             "-- output.yaml --\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {k: 'on'}}\n",
@@ -45,14 +61,37 @@ pub fn each_check_can_fail() {
         ),
         ("contains: Secret", "", "stdout lacks"),
         ("lacks: ConfigMap", "", "stdout has"),
-        ("", "-- expected.yaml --\nkind: ConfigMap\n", "differs from expected.yaml"),
-        ("", "-- subset.yaml --\n{kind: ConfigMap, metadata: {name: a}, data: {k: on}}\n", "want true"),
-        ("", "-- subset.yaml --\n{kind: ConfigMap, metadata: {name: a}, data: null}\n", "want null"),
-        ("", "-- subset.yaml --\n{kind: ConfigMap, metadata: {name: b}}\n", "not in the output"),
-        ("", "-- grants.txt --\n+ edge/gate list core pods\n", "grant does not hold"),
+        (
+            "",
+            "-- expected.yaml --\nkind: ConfigMap\n",
+            "differs from expected.yaml",
+        ),
+        (
+            "",
+            "-- subset.yaml --\n{kind: ConfigMap, metadata: {name: a}, data: {k: on}}\n",
+            "want true",
+        ),
+        (
+            "",
+            "-- subset.yaml --\n{kind: ConfigMap, metadata: {name: a}, data: null}\n",
+            "want null",
+        ),
+        (
+            "",
+            "-- subset.yaml --\n{kind: ConfigMap, metadata: {name: b}}\n",
+            "not in the output",
+        ),
+        (
+            "",
+            "-- grants.txt --\n+ edge/gate list core pods\n",
+            "grant does not hold",
+        ),
     ] {
         let faults = faults_of(head, files);
-        assert!(faults.iter().any(|found| found.contains(fault)), "{fault:?} is not among {faults:?}");
+        assert!(
+            faults.iter().any(|found| found.contains(fault)),
+            "{fault:?} is not among {faults:?}"
+        );
     }
 
     let tree = "-- kustomization.yaml --\nresources: [a.yaml]\n-- changes.diff --\n+a\n";
@@ -73,5 +112,8 @@ pub fn the_second_reader_reads_as_kubectl_does() {
     let text = "a: [on, 'on', 0644, \"0644\", 1_000, 089, 1:30]\nb: {x: 1, <<: {x: 2, z: 3}, z: 4}\nc: 1\nc: 2\n";
     let expected = json!({"a": [true, "on", 420, "0644", 1000, 89, "1:30"], "b": {"x": 2, "z": 4}, "c": 2});
     assert_eq!(yaml::documents(text), [expected]);
-    assert_eq!(yaml::comments("# one\na: 'b # c' # two\nd: | # three\n  # data\n"), ["# one", "# two", "# three"]);
+    assert_eq!(
+        yaml::comments("# one\na: 'b # c' # two\nd: | # three\n  # data\n"),
+        ["# one", "# two", "# three"]
+    );
 }

@@ -17,23 +17,37 @@ pub fn faults(case: &Case) -> Vec<String> {
         _ = writeln!(got, "{line}\n{}{}exit {}", run.stdout, run.stderr, run.code.unwrap());
     }
     let is_changed = |(name, text): &(&String, &String)| support::read(folder.path().join(name)) != **text;
-    let changed = case.files.iter().filter(is_changed).map(|(name, _)| format!("{name} has changed"));
-    changed.chain((got != expected).then(|| support::diff(expected, &got))).collect()
+    let changed = case
+        .files
+        .iter()
+        .filter(is_changed)
+        .map(|(name, _)| format!("{name} has changed"));
+    changed
+        .chain((got != expected).then(|| support::diff(expected, &got)))
+        .collect()
 }
 
 /// tests/traffic/oracle.rs holds those answers to real nginx.
 pub fn traces_give_the_answers_of_nginx() {
     let mut faults = Vec::new();
     let mut asked = 0;
-    for case in support::entries(&support::repository().join("testdata/traffic")).iter().filter(|path| path.is_dir()) {
+    for case in support::entries(&support::repository().join("testdata/traffic"))
+        .iter()
+        .filter(|path| path.is_dir())
+    {
         for line in support::read(case.join("requests")).lines() {
             let words: Vec<&str> = line.split(' ').collect();
-            let ["GET", url, "->", status, rest @ ..] = &words[..] else { continue };
+            let ["GET", url, "->", status, rest @ ..] = &words[..] else {
+                continue;
+            };
             let value = |key: &str| rest.iter().find_map(|word| word.strip_prefix(key));
             let wanted = match (*status, value("backend="), value("split=")) {
                 ("200", Some(backend), _) => Answer::Backends(vec![backend.to_owned()]),
                 ("200", _, Some(split)) => Answer::Backends(
-                    split.split(',').map(|share| share.split('@').next().unwrap().to_owned()).collect(),
+                    split
+                        .split(',')
+                        .map(|share| share.split('@').next().unwrap().to_owned())
+                        .collect(),
                 ),
                 ("301" | "302" | "307" | "308", ..) => Answer::Redirect,
                 ("404", ..) => Answer::NotFound,

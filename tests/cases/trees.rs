@@ -8,14 +8,27 @@ pub fn faults(case: &Case) -> Vec<String> {
     let folder = case.unpack();
     let run = |flags: &[&str]| {
         let mut lbfix = command::lbfix();
-        command::run(lbfix.args(case.args()).args(flags).args(["--fail-on", "never", "."]).current_dir(&folder), "")
+        command::run(
+            lbfix
+                .args(case.args())
+                .args(flags)
+                .args(["--fail-on", "never", "."])
+                .current_dir(&folder),
+            "",
+        )
     };
     let preview = run(&["--diff", "--verbose"]);
     let mut faults = report_faults(case, &preview.stderr);
     faults.extend(labels_fault(case, &preview.stderr));
-    let (expected, got) = (case.file("changes.diff").expect("a tree states its changes"), preview.output());
+    let (expected, got) = (
+        case.file("changes.diff").expect("a tree states its changes"),
+        preview.output(),
+    );
     if got != expected {
-        faults.push(format!("the changes differ from changes.diff:\n{}", support::diff(expected, &got)));
+        faults.push(format!(
+            "the changes differ from changes.diff:\n{}",
+            support::diff(expected, &got)
+        ));
     }
     run(&["--write"]).output();
     let again = run(&["--diff"]).output();

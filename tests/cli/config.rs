@@ -13,20 +13,36 @@ fn the_shipped_config_works_as_it_stands_and_with_its_example_switched_on() {
     let (head, example) = shipped.split_once("  # overlays:\n").unwrap();
     let switched_on = format!("{head}  overlays:\n{}", example.replace("  # ", "  "));
     let sandbox = Sandbox::with(&[("shipped.yaml", shipped), ("on.yaml", &switched_on)]);
-    sandbox.pipe(OLD_INGRESS, "lbfix -c shipped.yaml").exits(0).prints_only(NEW_INGRESS);
+    sandbox
+        .pipe(OLD_INGRESS, "lbfix -c shipped.yaml")
+        .exits(0)
+        .prints_only(NEW_INGRESS);
     let gateway = DEPLOYMENT.replace("name: edge", "name: istio-ingressgateway");
-    sandbox.pipe(gateway, "lbfix -c on.yaml").exits(0).prints("maxUnavailable: 50%");
+    sandbox
+        .pipe(gateway, "lbfix -c on.yaml")
+        .exits(0)
+        .prints("maxUnavailable: 50%");
 }
 
 #[test]
 fn flags_win_over_the_file_which_wins_over_the_host() {
     let spec = |count: &str| format!("overlays:\n  daemonset: {{target: {{name: edge}}, maxUnavailable: {count}}}");
-    let input = format!("{}functionConfig:\n{}", list("ResourceList", &[DEPLOYMENT]), indented(&config(&spec("11"))));
+    let input = format!(
+        "{}functionConfig:\n{}",
+        list("ResourceList", &[DEPLOYMENT]),
+        indented(&config(&spec("11")))
+    );
     let sandbox = with_config(&spec("22"));
-    for (arguments, count) in [("", 11), ("-c lbfix.yaml", 22), ("--set daemonset.maxUnavailable=33 -c lbfix.yaml", 33)]
-    {
+    for (arguments, count) in [
+        ("", 11),
+        ("-c lbfix.yaml", 22),
+        ("--set daemonset.maxUnavailable=33 -c lbfix.yaml", 33),
+    ] {
         let output = crate::harness::documents(&sandbox.pipe(&input, &format!("lbfix {arguments}")).exits(0).text());
-        assert_eq!(output[0]["items"][0]["spec"]["updateStrategy"]["rollingUpdate"]["maxUnavailable"], count);
+        assert_eq!(
+            output[0]["items"][0]["spec"]["updateStrategy"]["rollingUpdate"]["maxUnavailable"],
+            count
+        );
     }
 }
 
@@ -39,12 +55,23 @@ fn each_setting_applies_from_the_file_and_yields_to_its_flag() {
     ];
     for (spec, flag) in table {
         let sandbox = with_config(&format!("{spec}\nfailOn: never"));
-        sandbox.pipe(OLD_INGRESS, "lbfix -c lbfix.yaml").exits(0).prints_only(OLD_INGRESS);
-        sandbox.pipe(OLD_INGRESS, &format!("lbfix -c lbfix.yaml {flag}")).exits(0).prints_only(NEW_INGRESS);
+        sandbox
+            .pipe(OLD_INGRESS, "lbfix -c lbfix.yaml")
+            .exits(0)
+            .prints_only(OLD_INGRESS);
+        sandbox
+            .pipe(OLD_INGRESS, &format!("lbfix -c lbfix.yaml {flag}"))
+            .exits(0)
+            .prints_only(NEW_INGRESS);
     }
     let sandbox = with_config("failOn: never\nreport: a.out\nreportFormat: json");
     sandbox.pipe(REMOVED_API, "lbfix -c lbfix.yaml").exits(0);
-    sandbox.pipe(REMOVED_API, "lbfix -c lbfix.yaml --fail-on error --report b.out --report-format markdown").fails(1);
+    sandbox
+        .pipe(
+            REMOVED_API,
+            "lbfix -c lbfix.yaml --fail-on error --report b.out --report-format markdown",
+        )
+        .fails(1);
     assert!(sandbox.read("a.out").starts_with('{') && sandbox.read("b.out").starts_with("## lbfix"));
 }
 
@@ -59,9 +86,15 @@ fn a_file_option_is_looked_for_beside_the_config_first() {
         ("conf/lbfix.yaml", &config("overlays: {ytt: {file: o.yaml}}")),
         ("o.yaml", &overlay("working")),
     ]);
-    sandbox.pipe(DEPLOYMENT, "lbfix -c conf/lbfix.yaml").exits(0).prints("name: working");
+    sandbox
+        .pipe(DEPLOYMENT, "lbfix -c conf/lbfix.yaml")
+        .exits(0)
+        .prints("name: working");
     sandbox.write("conf/o.yaml", overlay("beside"));
-    sandbox.pipe(DEPLOYMENT, "lbfix -c conf/lbfix.yaml").exits(0).prints("name: beside");
+    sandbox
+        .pipe(DEPLOYMENT, "lbfix -c conf/lbfix.yaml")
+        .exits(0)
+        .prints("name: beside");
 }
 
 #[test]
@@ -71,7 +104,11 @@ fn an_error_in_the_file_names_its_line_and_the_way_out() {
         ("check: true\nkubeVersion: 1.30", 6, "quotes"),
         ("skip:\n- rbac\n- api-removd", 7, "api-removed"),
         ("overlays:\n  deamonset: {}", 6, "daemonset"),
-        ("overlays:\n  daemonset:\n  - target: {name: a}\n  - maxUnavailible: 1", 8, "maxUnavailable"),
+        (
+            "overlays:\n  daemonset:\n  - target: {name: a}\n  - maxUnavailible: 1",
+            8,
+            "maxUnavailable",
+        ),
         ("overlays:\n  daemonset:\n    target:\n      name: '('", 8, "name"),
         ("check: true\ncheck: false", 6, "twice"),
         ("check: a: b", 5, "bad-yaml"),
@@ -101,5 +138,9 @@ fn an_error_in_a_flag_names_the_flag_and_the_way_out() {
 
 #[test]
 fn a_manifest_given_as_the_config_is_refused() {
-    Sandbox::with(&[("a.yaml", DEPLOYMENT)]).run("lbfix -c a.yaml").fails(2).says("a.yaml:2:").says("kind: LbFix");
+    Sandbox::with(&[("a.yaml", DEPLOYMENT)])
+        .run("lbfix -c a.yaml")
+        .fails(2)
+        .says("a.yaml:2:")
+        .says("kind: LbFix");
 }

@@ -11,8 +11,13 @@ fn assert_applies_as_written(files: &[(&str, Vec<u8>)], folder: &str, arguments:
         patched.write(path, bytes);
         written.write(path, bytes);
     }
-    let patch = patched.run(&format!("git init -q; cd {folder}; lbfix --diff {arguments}")).exits(0).says("would be");
-    files.iter().for_each(|(path, bytes)| assert_eq!(&patched.bytes(path), bytes, "--diff changed {path}"));
+    let patch = patched
+        .run(&format!("git init -q; cd {folder}; lbfix --diff {arguments}"))
+        .exits(0)
+        .says("would be");
+    files
+        .iter()
+        .for_each(|(path, bytes)| assert_eq!(&patched.bytes(path), bytes, "--diff changed {path}"));
     patched.pipe(&patch.stdout, &format!("cd {folder}; git apply")).exits(0);
     written.run(&format!("cd {folder}; lbfix --write {arguments}")).exits(0);
     for (path, bytes) in files {
@@ -33,7 +38,10 @@ fn in_every_encoding_and_line_ending() {
         ("unended-crlf.yaml", crlf.trim_end().into()),
         ("bom.yaml", format!("\u{feff}{OLD_INGRESS}").into()),
         ("utf16le.yaml", utf16(&format!("\u{feff}{crlf}"), u16::to_le_bytes)),
-        ("utf16be.yaml", utf16(&format!("\u{feff}{OLD_INGRESS}"), u16::to_be_bytes)),
+        (
+            "utf16be.yaml",
+            utf16(&format!("\u{feff}{OLD_INGRESS}"), u16::to_be_bytes),
+        ),
         ("line.json", documents(OLD_INGRESS)[0].to_string().into()),
     ];
     assert_applies_as_written(&files, ".", ".");
@@ -41,17 +49,26 @@ fn in_every_encoding_and_line_ending() {
 
 #[test]
 fn with_awkward_file_names() {
-    let names =
-        ["with space.yaml", "grüße/ü.yaml", "quo\"te.yaml", "back\\slash.yaml", "tab\tand\nbreak.yaml", "-a.yaml"];
+    let names = [
+        "with space.yaml",
+        "grüße/ü.yaml",
+        "quo\"te.yaml",
+        "back\\slash.yaml",
+        "tab\tand\nbreak.yaml",
+        "-a.yaml",
+    ];
     assert_applies_as_written(&names.map(|name| (name, OLD_INGRESS.into())), ".", ".");
 }
 
 #[test]
 fn however_the_path_is_spelt() {
     let files = [("apps/k8s/a.yaml", OLD_INGRESS.into())];
-    for (folder, path) in
-        [(".", "./apps//k8s/"), (".", "\"$PWD/apps\""), ("apps", "k8s"), ("apps/k8s", "../k8s/a.yaml")]
-    {
+    for (folder, path) in [
+        (".", "./apps//k8s/"),
+        (".", "\"$PWD/apps\""),
+        ("apps", "k8s"),
+        ("apps/k8s", "../k8s/a.yaml"),
+    ] {
         assert_applies_as_written(&files, folder, path);
     }
 }
@@ -61,7 +78,10 @@ fn when_objects_are_added_and_removed() {
     let files = [
         ("edge.yaml", stream(&[AUTOSCALER, DEPLOYMENT]).into()),
         ("emptied.yaml", AUTOSCALER.replace("by-cpu", "by-memory").into()),
-        ("gate.yaml", stream(&[CONTROLLER, ROLE, &ingress_of_class_nginx()]).into()),
+        (
+            "gate.yaml",
+            stream(&[CONTROLLER, ROLE, &ingress_of_class_nginx()]).into(),
+        ),
     ];
     assert_applies_as_written(&files, ".", "--set daemonset.target.name=edge .");
 }
@@ -71,14 +91,24 @@ fn with_many_hunks_among_repeated_lines() {
     let mut random = fastrand::Rng::with_seed(1);
     let parts = [OLD_INGRESS, NEW_INGRESS, DEPLOYMENT, "", "# a comment\n"];
     let names: Vec<String> = (0..20).map(|number| format!("{number}.yaml")).collect();
-    let mut text = || stream(&(0..12).map(|_| random.choice(parts).unwrap()).chain([OLD_INGRESS]).collect::<Vec<_>>());
+    let mut text = || {
+        stream(
+            &(0..12)
+                .map(|_| random.choice(parts).unwrap())
+                .chain([OLD_INGRESS])
+                .collect::<Vec<_>>(),
+        )
+    };
     let files: Vec<_> = names.iter().map(|name| (name.as_str(), text().into())).collect();
     assert_applies_as_written(&files, ".", ".");
 }
 
 #[test]
 fn is_empty_when_nothing_changes_or_the_run_fails() {
-    let sandbox = Sandbox::with(&[("new.yaml", NEW_INGRESS), ("bad.yaml", &stream(&[OLD_INGRESS, REMOVED_API]))]);
+    let sandbox = Sandbox::with(&[
+        ("new.yaml", NEW_INGRESS),
+        ("bad.yaml", &stream(&[OLD_INGRESS, REMOVED_API])),
+    ]);
     sandbox.run("lbfix --diff new.yaml").exits(0).prints_only("");
     sandbox.run("lbfix --diff bad.yaml").fails(1);
 }

@@ -27,11 +27,15 @@ fn each_symptom_in_the_readme_has_a_command_that_answers_it() {
     ];
     let readme = pages::named("README.md").text;
     let row = Regex::new(r"(?m)^\| [^|]+ \| `(lbfix [^`]+)` \|").unwrap();
-    let all = row.captures_iter(&readme).map(|found| found[1].replace("NAME", "istio-ingressgateway"));
+    let all = row
+        .captures_iter(&readme)
+        .map(|found| found[1].replace("NAME", "istio-ingressgateway"));
     let commands: Vec<String> = all.filter(|command| !command.contains("--render")).collect();
     assert_eq!(commands.len(), answers.len());
     for (command, (input, answer)) in commands.iter().zip(answers) {
-        Sandbox::with(&[("k8s/app.yaml", &input)]).run(&format!("{command} -v >&2")).says(answer);
+        Sandbox::with(&[("k8s/app.yaml", &input)])
+            .run(&format!("{command} -v >&2"))
+            .says(answer);
     }
 }
 
@@ -40,7 +44,11 @@ fn no_command_hides_behind_another_fence() {
     for page in pages::all() {
         for block in page.blocks() {
             let is_shell = ["bash", "shell", "console", "zsh"].contains(&block.language.as_str());
-            assert!(!is_shell, "{}:{}: mark the block `sh` to run it, or `text`", page.name, block.line);
+            assert!(
+                !is_shell,
+                "{}:{}: mark the block `sh` to run it, or `text`",
+                page.name, block.line
+            );
         }
     }
 }
@@ -50,18 +58,30 @@ fn configs_load() {
     let sandbox = Sandbox::new();
     for page in pages::all() {
         let is_config = |text: &str| text.contains("apiVersion: lbfix.dev/") && text.contains("\nkind: LbFix\n");
-        for block in page.blocks().iter().filter(|block| block.language == "yaml" && is_config(&block.text)) {
+        for block in page
+            .blocks()
+            .iter()
+            .filter(|block| block.language == "yaml" && is_config(&block.text))
+        {
             sandbox.write("lbfix.yaml", &block.text);
             let run = sandbox.run("lbfix -c lbfix.yaml --fail-on never");
             let lacks_its_file = block.text.contains(" file: ") && run.stderr.contains("cannot read");
-            assert!(run.code == Some(0) || lacks_its_file, "{}:{}\n{run}", page.name, block.line);
+            assert!(
+                run.code == Some(0) || lacks_its_file,
+                "{}:{}\n{run}",
+                page.name,
+                block.line
+            );
         }
     }
 }
 
 #[test]
 fn links_lead_to_files() {
-    let (code, link) = (Regex::new(r"(?s)```.*?```|`[^`\n]*`").unwrap(), Regex::new(r"\]\(([^)#:]+)[)#]").unwrap());
+    let (code, link) = (
+        Regex::new(r"(?s)```.*?```|`[^`\n]*`").unwrap(),
+        Regex::new(r"\]\(([^)#:]+)[)#]").unwrap(),
+    );
     for page in pages::all() {
         for found in link.captures_iter(&code.replace_all(&page.text, "")) {
             let target = Path::new(REPOSITORY).join(&page.name).with_file_name(&found[1]);

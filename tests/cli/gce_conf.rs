@@ -35,10 +35,18 @@ fn named_or_met_in_a_walk() {
             .fails(1)
             .says("changed: File k8s/gce.conf")
             .says("+local-zone");
-        sandbox.run(&format!("lbfix --diff {SET} {paths} | git apply; cat k8s/gce.conf")).exits(0).prints_only(AFTER);
+        sandbox
+            .run(&format!("lbfix --diff {SET} {paths} | git apply; cat k8s/gce.conf"))
+            .exits(0)
+            .prints_only(AFTER);
         sandbox.write("k8s/gce.conf", BEFORE);
-        sandbox.run(&format!("lbfix --write {SET} {paths}; lbfix --check {SET} {paths}")).exits(0);
-        assert_eq!([sandbox.read("k8s/gce.conf"), sandbox.read("k8s/glbc.yaml")], [AFTER, GLBC]);
+        sandbox
+            .run(&format!("lbfix --write {SET} {paths}; lbfix --check {SET} {paths}"))
+            .exits(0);
+        assert_eq!(
+            [sandbox.read("k8s/gce.conf"), sandbox.read("k8s/glbc.yaml")],
+            [AFTER, GLBC]
+        );
     }
 }
 
@@ -51,8 +59,12 @@ fn given_to_a_generator_under_any_name() {
     ] {
         let kustomization = generator("configMapGenerator", "gce-config", &format!("{entry}, other.ini"));
         let glbc = GLBC.replace("gce.conf", mounted);
-        let files =
-            [("kustomization.yaml", &*kustomization), ("glbc.yaml", &glbc), (file, BEFORE), ("other.ini", BEFORE)];
+        let files = [
+            ("kustomization.yaml", &*kustomization),
+            ("glbc.yaml", &glbc),
+            (file, BEFORE),
+            ("other.ini", BEFORE),
+        ];
         let sandbox = Sandbox::with(&files);
         sandbox.run(&format!("lbfix --write {SET} .")).exits(0);
         assert_eq!([sandbox.read(file), sandbox.read("other.ini")], [AFTER, BEFORE]);
@@ -66,9 +78,15 @@ fn not_that_of_another_config_map_or_a_secret_or_outside_the_paths() {
         (generator("secretGenerator", "gce-config", "gce.conf"), "."),
         (generator("configMapGenerator", "gce-config", "gce.conf"), "glbc.yaml"),
     ] {
-        let sandbox =
-            Sandbox::with(&[("kustomization.yaml", &kustomization), ("glbc.yaml", GLBC), ("gce.conf", BEFORE)]);
-        sandbox.run(&format!("lbfix --write {SET} {paths}")).exits(0).says("gce.conf is not in the input");
+        let sandbox = Sandbox::with(&[
+            ("kustomization.yaml", &kustomization),
+            ("glbc.yaml", GLBC),
+            ("gce.conf", BEFORE),
+        ]);
+        sandbox
+            .run(&format!("lbfix --write {SET} {paths}"))
+            .exits(0)
+            .says("gce.conf is not in the input");
         assert_eq!(sandbox.read("gce.conf"), BEFORE);
     }
 }
@@ -76,13 +94,24 @@ fn not_that_of_another_config_map_or_a_secret_or_outside_the_paths() {
 #[test]
 fn a_target_reaches_only_the_nearest() {
     let prod = GLBC.replace("name: glbc", "name: prod");
-    let files =
-        [("dev/glbc.yaml", GLBC), ("dev/gce.conf", BEFORE), ("prod/glbc.yaml", &prod), ("prod/gce.conf", BEFORE)];
+    let files = [
+        ("dev/glbc.yaml", GLBC),
+        ("dev/gce.conf", BEFORE),
+        ("prod/glbc.yaml", &prod),
+        ("prod/gce.conf", BEFORE),
+    ];
     let sandbox = Sandbox::with(&files);
-    sandbox.run(&format!("lbfix --write {SET} --set ingress-gce.target.name=prod .")).exits(0);
-    assert_eq!([sandbox.read("dev/gce.conf"), sandbox.read("prod/gce.conf")], [BEFORE, AFTER]);
     sandbox
-        .run(&format!("rm prod/gce.conf; cp -R dev more; lbfix --write {SET} prod dev/gce.conf more/gce.conf"))
+        .run(&format!("lbfix --write {SET} --set ingress-gce.target.name=prod ."))
+        .exits(0);
+    assert_eq!(
+        [sandbox.read("dev/gce.conf"), sandbox.read("prod/gce.conf")],
+        [BEFORE, AFTER]
+    );
+    sandbox
+        .run(&format!(
+            "rm prod/gce.conf; cp -R dev more; lbfix --write {SET} prod dev/gce.conf more/gce.conf"
+        ))
         .says("[ambiguous-reference]");
     assert_eq!(sandbox.read("dev/gce.conf"), BEFORE);
 }
@@ -90,19 +119,41 @@ fn a_target_reaches_only_the_nearest() {
 #[test]
 fn a_finding_points_at_the_line_of_its_setting() {
     let sandbox = Sandbox::with(&[("gce.conf", BEFORE)]);
-    sandbox.run("lbfix --check --enable ingress-gce gce.conf").says("gce.conf:4:14").says("4 | project-id = [PROJECT]");
+    sandbox
+        .run("lbfix --check --enable ingress-gce gce.conf")
+        .says("gce.conf:4:14")
+        .says("4 | project-id = [PROJECT]");
 }
 
 #[test]
 fn it_never_joins_a_stream_and_no_other_overlay_sees_it() {
     let sandbox = Sandbox::with(&[("glbc.yaml", GLBC), ("gce.conf", BEFORE)]);
-    sandbox.run(&format!("lbfix {SET} .")).exits(0).prints_only(GLBC).says("run with --write, --diff or --check");
-    sandbox.run(&format!("lbfix {SET} gce.conf")).fails(2).says("cannot join the stream");
-    sandbox.run("lbfix --write gce.conf").exits(0).says("--enable ingress-gce");
-    sandbox.run("lbfix --write --only api-versions .").exits(0).says("1 object read").never_says("gce.conf");
+    sandbox
+        .run(&format!("lbfix {SET} ."))
+        .exits(0)
+        .prints_only(GLBC)
+        .says("run with --write, --diff or --check");
+    sandbox
+        .run(&format!("lbfix {SET} gce.conf"))
+        .fails(2)
+        .says("cannot join the stream");
+    sandbox
+        .run("lbfix --write gce.conf")
+        .exits(0)
+        .says("--enable ingress-gce");
+    sandbox
+        .run("lbfix --write --only api-versions .")
+        .exits(0)
+        .says("1 object read")
+        .never_says("gce.conf");
     sandbox.write("gce.conf", AFTER);
-    sandbox.pipe(DEPLOYMENT, &format!("lbfix --check {SET} - gce.conf")).exits(0).prints_only(DEPLOYMENT);
+    sandbox
+        .pipe(DEPLOYMENT, &format!("lbfix --check {SET} - gce.conf"))
+        .exits(0)
+        .prints_only(DEPLOYMENT);
     let patch = "--set 'patch.target={}' --set patch.mergePatch.text=x --skip unknown-field";
-    sandbox.run(&format!("lbfix --write --enable ingress-gce {patch} .")).exits(0);
+    sandbox
+        .run(&format!("lbfix --write --enable ingress-gce {patch} ."))
+        .exits(0);
     assert_eq!(sandbox.read("gce.conf"), AFTER);
 }

@@ -9,7 +9,12 @@ use crate::harness::{Sandbox, documents, pages};
 
 #[test]
 fn help_has_examples_and_exit_codes() {
-    Sandbox::new().run("lbfix --help").exits(0).prints("Examples:").prints("lbfix --write k8s/").prints("Exit codes:");
+    Sandbox::new()
+        .run("lbfix --help")
+        .exits(0)
+        .prints("Examples:")
+        .prints("lbfix --write k8s/")
+        .prints("Exit codes:");
 }
 
 #[test]
@@ -19,7 +24,11 @@ fn every_overlay_and_code_is_explained_in_the_manuals_words() {
     let manual: String = pages::all().into_iter().map(|page| page.text).collect();
     let sandbox = Sandbox::new();
     for name in overlays.iter().chain(&codes) {
-        let text = sandbox.run(&format!("lbfix --explain {name}")).exits(0).prints(&format!("# {name}")).text();
+        let text = sandbox
+            .run(&format!("lbfix --explain {name}"))
+            .exits(0)
+            .prints(&format!("# {name}"))
+            .text();
         let first_line = text.lines().nth(2).unwrap();
         assert!(!first_line.is_empty() && manual.contains(first_line), "{text}");
     }
@@ -35,17 +44,29 @@ fn each_code_is_in_its_example_before_the_mend_and_not_after() {
 
 #[test]
 fn a_misspelt_name_gets_the_nearest_one() {
-    Sandbox::new().run("lbfix --explain ingres-v1").fails(2).says("ingress-v1");
+    Sandbox::new()
+        .run("lbfix --explain ingres-v1")
+        .fails(2)
+        .says("ingress-v1");
     Sandbox::new().run("lbfix --wirte .").fails(2).says("--write");
 }
 
 #[test]
 fn the_schema_describes_every_overlay() {
     let schema: Value = serde_json::from_slice(&Sandbox::new().run("lbfix --schema").exits(0).stdout).unwrap();
-    let described = schema["properties"]["spec"]["properties"]["overlays"]["properties"].as_object().unwrap();
+    let described = schema["properties"]["spec"]["properties"]["overlays"]["properties"]
+        .as_object()
+        .unwrap();
     assert_eq!(described.keys().cloned().collect::<Vec<_>>(), listed()[0]);
-    for reference in Regex::new(r##""\$ref":"#([^"]*)""##).unwrap().captures_iter(&schema.to_string()) {
-        assert!(schema.pointer(&reference[1]).is_some(), "{} leads nowhere", &reference[0]);
+    for reference in Regex::new(r##""\$ref":"#([^"]*)""##)
+        .unwrap()
+        .captures_iter(&schema.to_string())
+    {
+        assert!(
+            schema.pointer(&reference[1]).is_some(),
+            "{} leads nowhere",
+            &reference[0]
+        );
     }
 }
 
@@ -53,7 +74,10 @@ fn the_schema_describes_every_overlay() {
 fn completions_offer_the_flags() {
     let sandbox = Sandbox::new();
     for shell in ["zsh", "fish", "powershell", "elvish"] {
-        sandbox.run(&format!("lbfix --completions {shell}")).exits(0).prints("kube-version");
+        sandbox
+            .run(&format!("lbfix --completions {shell}"))
+            .exits(0)
+            .prints("kube-version");
     }
     let complete = r#"lbfix --completions bash > lbfix.bash; set +eu; source lbfix.bash
         COMP_WORDS=(lbfix --ku); COMP_CWORD=1; _lbfix lbfix --ku lbfix; echo "${COMPREPLY[@]}""#;
@@ -63,6 +87,12 @@ fn completions_offer_the_flags() {
 #[test]
 fn the_binary_and_the_helm_plugin_have_the_crates_version() {
     let version = env!("CARGO_PKG_VERSION");
-    Sandbox::new().run("lbfix --version").exits(0).prints_only(format!("lbfix {version}\n"));
-    assert_eq!(documents(include_str!("../../packaging/helm/plugin.yaml"))[0]["version"], version);
+    Sandbox::new()
+        .run("lbfix --version")
+        .exits(0)
+        .prints_only(format!("lbfix {version}\n"));
+    assert_eq!(
+        documents(include_str!("../../packaging/helm/plugin.yaml"))[0]["version"],
+        version
+    );
 }

@@ -16,7 +16,10 @@ fn more_than_512_mib() {
     for command in ["lbfix large.yaml", "lbfix .", "cat large.yaml | lbfix"] {
         sandbox.run(command).fails(2).says("[limit-exceeded]").says("512 MiB");
     }
-    sandbox.run("lbfix -c large.yaml small.yaml").fails(2).says("large.yaml");
+    sandbox
+        .run("lbfix -c large.yaml small.yaml")
+        .fails(2)
+        .says("large.yaml");
     grow(512 * MIB - 1);
     sandbox.run("lbfix small.yaml large.yaml").fails(2).says("512 MiB");
 }
@@ -30,7 +33,11 @@ fn nesting_deeper_than_256() {
     for nested in [flow, json, dashes] {
         sandbox.pipe(nested(256), "lbfix").exits(0).prints_only(nested(256));
         for depth in [257, 100_000] {
-            sandbox.pipe(nested(depth), "lbfix").fails(2).says("[limit-exceeded]").says("<stdin>:1:");
+            sandbox
+                .pipe(nested(depth), "lbfix")
+                .fails(2)
+                .says("[limit-exceeded]")
+                .says("<stdin>:1:");
         }
     }
 }
@@ -38,7 +45,10 @@ fn nesting_deeper_than_256() {
 #[test]
 fn an_object_at_the_nesting_limit_is_still_repaired() {
     let deep = |text: &str| format!("{text}status:\n  extra: {}{}\n", "[".repeat(254), "]".repeat(254));
-    Sandbox::new().pipe(deep(OLD_INGRESS), "lbfix").exits(0).prints_only(deep(NEW_INGRESS));
+    Sandbox::new()
+        .pipe(deep(OLD_INGRESS), "lbfix")
+        .exits(0)
+        .prints_only(deep(NEW_INGRESS));
 }
 
 /// Each level holds ten of the one before.
@@ -51,12 +61,19 @@ fn aliases(levels: usize) -> String {
 fn more_than_a_million_nodes_from_aliases() {
     let sandbox = Sandbox::new();
     sandbox.pipe(aliases(5), "lbfix").exits(0).prints_only(aliases(5));
-    sandbox.pipe(aliases(30), "lbfix").fails(2).says("[limit-exceeded]").says("<stdin>:7:");
+    sandbox
+        .pipe(aliases(30), "lbfix")
+        .fails(2)
+        .says("[limit-exceeded]")
+        .says("<stdin>:7:");
 }
 
 #[test]
 fn many_documents_that_each_stay_below_the_alias_limit() {
-    Sandbox::new().pipe(vec![aliases(5); 500].join("---\n"), "lbfix").fails(2).says("[limit-exceeded]");
+    Sandbox::new()
+        .pipe(vec![aliases(5); 500].join("---\n"), "lbfix")
+        .fails(2)
+        .says("[limit-exceeded]");
 }
 
 /// Parsing would meet the syntax error first, so naming the limit shows that nothing was parsed.
@@ -65,19 +82,35 @@ fn before_what_precedes_the_fault_is_parsed() {
     let broken = "a: [\n---\n";
     for (fault, line) in [(aliases(30), 9), ("[".repeat(300), 3), ("- ".repeat(300), 3)] {
         let stream = format!("{broken}{fault}\n---\n{fault}\n");
-        Sandbox::new().pipe(stream, "lbfix").fails(2).says("[limit-exceeded]").says(&format!("<stdin>:{line}:"));
+        Sandbox::new()
+            .pipe(stream, "lbfix")
+            .fails(2)
+            .says("[limit-exceeded]")
+            .says(&format!("<stdin>:{line}:"));
     }
 }
 
 #[test]
 fn nesting_that_quoted_brackets_hide() {
-    Sandbox::new().pipe("[']', ".repeat(300), "lbfix").fails(2).says("[limit-exceeded]").says("<stdin>:1:");
+    Sandbox::new()
+        .pipe("[']', ".repeat(300), "lbfix")
+        .fails(2)
+        .says("[limit-exceeded]")
+        .says("<stdin>:1:");
 }
 
 /// The check before parsing misses an anchor right after a quoted key's colon, so the parse itself must keep the count.
 #[test]
 fn many_documents_whose_anchors_hug_their_keys() {
-    let entries: String = aliases(5).lines().map(|line| format!("\"{},", line.replace(": &", "\":&"))).collect();
+    let entries: String = aliases(5)
+        .lines()
+        .map(|line| format!("\"{},", line.replace(": &", "\":&")))
+        .collect();
     let stream = vec![format!("{{{entries}}}\n"); 500].join("---\n");
-    Sandbox::new().pipe(stream, "lbfix").fails(2).says("[limit-exceeded]").says("in one run").never_says("<stdin>:");
+    Sandbox::new()
+        .pipe(stream, "lbfix")
+        .fails(2)
+        .says("[limit-exceeded]")
+        .says("in one run")
+        .never_says("<stdin>:");
 }

@@ -33,8 +33,12 @@ fn a_manifest_of_any_size_or_style() {
 
 #[test]
 fn an_input_under_any_name() {
-    let sandbox =
-        Sandbox::with(&[("values", "a: 1\n"), ("empty", ""), ("k8s/data.json", "[1]"), ("overlay", "#! none\n")]);
+    let sandbox = Sandbox::with(&[
+        ("values", "a: 1\n"),
+        ("empty", ""),
+        ("k8s/data.json", "[1]"),
+        ("overlay", "#! none\n"),
+    ]);
     sandbox.run("ln values hard; ln -s values soft").exits(0);
     for arguments in [
         "--report values values",
@@ -47,12 +51,19 @@ fn an_input_under_any_name() {
     ] {
         assert_kept(&sandbox, &format!("lbfix {arguments}"), "it is one of the inputs");
     }
-    assert_kept(&sandbox, "lbfix --report values values --no-such-flag", "--no-such-flag");
+    assert_kept(
+        &sandbox,
+        "lbfix --report values values --no-such-flag",
+        "--no-such-flag",
+    );
 }
 
 #[test]
 fn a_kustomization_or_patch_that_is_no_input() {
-    let sandbox = Sandbox::with(&[("kustomization.yaml", "resources: [a.yaml]\n"), ("patch.yml", "- op: remove\n")]);
+    let sandbox = Sandbox::with(&[
+        ("kustomization.yaml", "resources: [a.yaml]\n"),
+        ("patch.yml", "- op: remove\n"),
+    ]);
     for file in ["kustomization.yaml", "patch.yml"] {
         assert_kept(&sandbox, &format!("lbfix --report {file}"), "no earlier report");
     }
@@ -62,24 +73,40 @@ fn a_kustomization_or_patch_that_is_no_input() {
 fn an_earlier_report_is_replaced_even_where_the_walk_meets_it() {
     for format in ["text", "json", "markdown", "sarif"] {
         let sandbox = Sandbox::with(&[("a.yaml", OLD_INGRESS)]);
-        let file = if format == "text" || format == "markdown" { "report.txt" } else { "report.json" };
+        let file = if format == "text" || format == "markdown" {
+            "report.txt"
+        } else {
+            "report.json"
+        };
         let report = format!("--report {file} --report-format {format} .");
         sandbox.run(&format!("touch {file}; lbfix --check {report}")).fails(1);
         assert!(sandbox.read(file).contains("ingress-v1"));
-        sandbox.run(&format!("lbfix --write {report}; lbfix --check {report}")).exits(0);
+        sandbox
+            .run(&format!("lbfix --write {report}; lbfix --check {report}"))
+            .exits(0);
         assert!(!sandbox.read(file).contains("ingress-v1"), "{format}");
     }
 }
 
 #[test]
 fn a_long_report_is_replaced_unless_it_is_an_input_or_has_more_after_its_summary() {
-    let many: String = (0..50).map(|n| format!("---\n{}", OLD_INGRESS.replace("shop", &format!("shop-{n}")))).collect();
+    let many: String = (0..50)
+        .map(|n| format!("---\n{}", OLD_INGRESS.replace("shop", &format!("shop-{n}"))))
+        .collect();
     let sandbox = Sandbox::with(&[("a.yaml", &many)]);
-    sandbox.run("lbfix --report report.txt a.yaml; lbfix --report report.txt a.yaml").exits(0);
+    sandbox
+        .run("lbfix --report report.txt a.yaml; lbfix --report report.txt a.yaml")
+        .exits(0);
     let report = sandbox.read("report.txt");
-    assert!(report.len() > 10_000 && report.matches("changed: Ingress").count() == 50, "{report}");
+    assert!(
+        report.len() > 10_000 && report.matches("changed: Ingress").count() == 50,
+        "{report}"
+    );
 
     sandbox.run("lbfix --report report.txt a.yaml report.txt").fails(2);
     assert_eq!(sandbox.read("report.txt"), report);
-    sandbox.run("cat a.yaml >> report.txt; lbfix --report report.txt a.yaml").fails(2).says("it holds a manifest");
+    sandbox
+        .run("cat a.yaml >> report.txt; lbfix --report report.txt a.yaml")
+        .fails(2)
+        .says("it holds a manifest");
 }

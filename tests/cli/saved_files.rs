@@ -10,15 +10,23 @@ type Form = (&'static str, fn(&str) -> Vec<u8>);
 
 const FORMS: [Form; 11] = [
     ("a byte-order mark", |text| format!("\u{feff}{text}").into()),
-    ("a PowerShell redirect", |text| utf16(&format!("\u{feff}{}", text.replace('\n', "\r\n")), u16::to_le_bytes)),
-    ("UTF-16, big-endian", |text| utf16(&format!("\u{feff}{text}"), u16::to_be_bytes)),
+    ("a PowerShell redirect", |text| {
+        utf16(&format!("\u{feff}{}", text.replace('\n', "\r\n")), u16::to_le_bytes)
+    }),
+    ("UTF-16, big-endian", |text| {
+        utf16(&format!("\u{feff}{text}"), u16::to_be_bytes)
+    }),
     ("UTF-16 without a mark", |text| utf16(text, u16::to_le_bytes)),
     ("CRLF", |text| text.replace('\n', "\r\n").into()),
     ("CR", |text| text.replace('\n', "\r").into()),
     ("no final newline", |text| text.trim_end().into()),
-    ("empty documents", |text| format!("---\n---\n# nothing\n---\n{text}---\n\n---\n").into()),
+    ("empty documents", |text| {
+        format!("---\n---\n# nothing\n---\n{text}---\n\n---\n").into()
+    }),
     ("an end marker", |text| format!("{text}...\n").into()),
-    ("Helm's source lines", |text| format!("---\n# Source: shop/templates/all.yaml\n{text}").into()),
+    ("Helm's source lines", |text| {
+        format!("---\n# Source: shop/templates/all.yaml\n{text}").into()
+    }),
     ("an OCI chart", |text| {
         format!("Pulled: registry.example.com/shop:1.0.0\nDigest: sha256:0123abcd\n---\n{text}").into()
     }),
@@ -38,9 +46,15 @@ fn the_output_keeps_the_form_of_the_input() {
         let command = if input == OLD_INGRESS { "lbfix" } else { COMMAND };
         let clean = sandbox.pipe(&input, command).exits(0).prints("number: 80").text();
         for (name, save) in FORMS {
-            sandbox.pipe(save(&input), &format!("{command} # {name}")).exits(0).prints_only(save(&clean));
+            sandbox
+                .pipe(save(&input), &format!("{command} # {name}"))
+                .exits(0)
+                .prints_only(save(&clean));
             sandbox.write("k8s/a.yaml", save(&input));
-            sandbox.run(&format!("{command} --write k8s; cat k8s/a.yaml # {name}")).exits(0).prints_only(save(&clean));
+            sandbox
+                .run(&format!("{command} --write k8s; cat k8s/a.yaml # {name}"))
+                .exits(0)
+                .prints_only(save(&clean));
         }
     }
 }
@@ -48,7 +62,10 @@ fn the_output_keeps_the_form_of_the_input() {
 #[test]
 fn each_document_keeps_its_own_line_ends() {
     let mixed = |text: &str| stream(&[text, &text.replace('\n', "\r\n"), text]);
-    Sandbox::new().pipe(mixed(OLD_INGRESS), "lbfix").exits(0).prints_only(mixed(NEW_INGRESS));
+    Sandbox::new()
+        .pipe(mixed(OLD_INGRESS), "lbfix")
+        .exits(0)
+        .prints_only(mixed(NEW_INGRESS));
 }
 
 #[test]
@@ -56,7 +73,11 @@ fn untidy_lines_give_the_same_data_and_stay_as_they_are() {
     let sandbox = Sandbox::new();
     let clean = documents(&sandbox.pipe(bundle(), COMMAND).exits(0).text());
     for ends in [["  \n", "\t\n"], ["\r\n", "\n"], ["\n\n", "\n \n"]] {
-        let input: String = bundle().lines().zip(ends.iter().cycle()).flat_map(|(line, end)| [line, end]).collect();
+        let input: String = bundle()
+            .lines()
+            .zip(ends.iter().cycle())
+            .flat_map(|(line, end)| [line, end])
+            .collect();
         let run = sandbox.pipe(&input, COMMAND).exits(0).never_says("document-reprinted");
         assert_eq!(documents(&run.text()), clean, "{ends:?}");
         run.prints(&input[input.find("kind: ServiceAccount").unwrap()..input.find("roleRef").unwrap()]);
@@ -66,14 +87,20 @@ fn untidy_lines_give_the_same_data_and_stay_as_they_are() {
 #[test]
 fn concatenated_files_may_each_have_a_byte_order_mark() {
     let joined = |text: &str| format!("\u{feff}{text}---\n\u{feff}{text}");
-    Sandbox::new().pipe(joined(OLD_INGRESS), "lbfix").exits(0).prints_only(joined(NEW_INGRESS));
+    Sandbox::new()
+        .pipe(joined(OLD_INGRESS), "lbfix")
+        .exits(0)
+        .prints_only(joined(NEW_INGRESS));
 }
 
 #[test]
 fn json_keeps_its_indentation() {
     for indent in ["\t", "  ", "    "] {
         let as_json = |yaml: &str| format!("{:#}\n", documents(yaml)[0]).replace("  ", indent);
-        Sandbox::new().pipe(as_json(OLD_INGRESS), "lbfix").exits(0).prints_only(as_json(NEW_INGRESS));
+        Sandbox::new()
+            .pipe(as_json(OLD_INGRESS), "lbfix")
+            .exits(0)
+            .prints_only(as_json(NEW_INGRESS));
     }
 }
 
@@ -84,7 +111,10 @@ fn a_kubectl_export_stays_a_list() {
         let item = text.replace("  name: shop\n", server_fields) + "status:\n  loadBalancer: {}\n";
         list("List", &[&item, &service(80)]) + "metadata:\n  resourceVersion: \"\"\n"
     };
-    Sandbox::new().pipe(export(OLD_INGRESS), "lbfix").exits(0).prints_only(export(NEW_INGRESS));
+    Sandbox::new()
+        .pipe(export(OLD_INGRESS), "lbfix")
+        .exits(0)
+        .prints_only(export(NEW_INGRESS));
 }
 
 #[test]
@@ -97,18 +127,28 @@ fn an_ambiguous_file_gets_its_cause_and_line() {
         (with("path: /", "path: “/: a”"), 11, "typographic quotes"),
         (with("path: /", "path: “/”"), 11, "typographic quotes"),
         (with("kind: Ingress", "kind: “Ingress”"), 3, "typographic quotes"),
-        (format!("{DEPLOYMENT}\u{feff}---\n{OLD_INGRESS}").into(), 18, "byte-order mark"),
+        (
+            format!("{DEPLOYMENT}\u{feff}---\n{OLD_INGRESS}").into(),
+            18,
+            "byte-order mark",
+        ),
         ([DEPLOYMENT.as_bytes(), b"# Gr\xfc\xdfe\n"].concat(), 18, "code page"),
     ];
     for (bytes, line, cause) in table {
         let sandbox = Sandbox::new();
         sandbox.write("a.yaml", bytes);
         for path in ["a.yaml", "."] {
-            let run = sandbox.run(&format!("lbfix --fail-on warning --report-format json {path}")).prints_only("");
+            let run = sandbox
+                .run(&format!("lbfix --fail-on warning --report-format json {path}"))
+                .prints_only("");
             let report = run.report();
             let mut findings = report["findings"].as_array().unwrap().iter();
             let named = findings.find(|finding| finding["message"].as_str().unwrap().contains(cause));
-            assert_eq!(named.map(|finding| &finding["location"]["line"]), Some(&json!(line)), "{cause}\n{run}");
+            assert_eq!(
+                named.map(|finding| &finding["location"]["line"]),
+                Some(&json!(line)),
+                "{cause}\n{run}"
+            );
         }
     }
 }
@@ -122,9 +162,18 @@ fn documents_that_kubectl_does_not_tell_apart_are_reported() {
         (format!("{json}{json}---\n{ROLE}"), "<stdin>:2"),
         (stream(&[DEPLOYMENT, ROLE]).replace('\n', "\r"), "<stdin>:18"),
     ] {
-        sandbox.pipe(&input, "lbfix").exits(0).prints_only(&input).says("warning[unseparated-documents]").says(place);
+        sandbox
+            .pipe(&input, "lbfix")
+            .exits(0)
+            .prints_only(&input)
+            .says("warning[unseparated-documents]")
+            .says(place);
     }
-    for input in [format!("{json}{json}"), stream(&[&json, &json, ROLE]), DEPLOYMENT.replace('\n', "\r")] {
+    for input in [
+        format!("{json}{json}"),
+        stream(&[&json, &json, ROLE]),
+        DEPLOYMENT.replace('\n', "\r"),
+    ] {
         sandbox.pipe(&input, "lbfix --fail-on warning").exits(0);
     }
 }

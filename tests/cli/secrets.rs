@@ -20,7 +20,9 @@ stringData:
 #[track_caller]
 fn assert_hidden(sandbox: &Sandbox, input: &str, arguments: &str, code: i32, shown: &str) {
     for format in ["text", "json", "markdown", "sarif"] {
-        let run = sandbox.pipe(input, &format!("lbfix {arguments} --report-format {format}")).exits(code);
+        let run = sandbox
+            .pipe(input, &format!("lbfix {arguments} --report-format {format}"))
+            .exits(code);
         let run = run.says(shown).never_says("hunter").never_says("aHVudGVy");
         if run.text().contains("ResourceList") {
             let results = documents(&run.text())[0]["results"].to_string();
@@ -41,7 +43,13 @@ fn patching(edit: &str) -> Sandbox {
 fn shapes(items: &[&str]) -> [String; 5] {
     let sequence = documents(&stream(items)).iter().map(ToString::to_string).collect();
     let line = documents(&list("List", items))[0].to_string();
-    [stream(items), list("List", items), list("ResourceList", items), sequence, line]
+    [
+        stream(items),
+        list("List", items),
+        list("ResourceList", items),
+        sequence,
+        line,
+    ]
 }
 
 #[test]
@@ -49,9 +57,15 @@ fn old_and_new_values_of_a_changed_secret() {
     let sandbox = patching("mergePatch: {stringData: {password: hunter-new}, metadata: {labels: {a: b}}}");
     for input in shapes(&[SECRET]) {
         assert_hidden(&sandbox, &input, "-c lbfix.yaml", 0, "login");
-        sandbox.pipe(&input, "lbfix -c lbfix.yaml").prints("hunter-new").says("*** (after)");
+        sandbox
+            .pipe(&input, "lbfix -c lbfix.yaml")
+            .prints("hunter-new")
+            .says("*** (after)");
     }
-    sandbox.pipe(SECRET, "lbfix -c lbfix.yaml --diff").exits(0).prints("+  password: hunter-new");
+    sandbox
+        .pipe(SECRET, "lbfix -c lbfix.yaml --diff")
+        .exits(0)
+        .prints("+  password: hunter-new");
 }
 
 #[test]
@@ -64,12 +78,24 @@ fn a_secret_beside_a_change_or_a_finding() {
 #[test]
 fn a_secret_that_a_missing_separator_joins_to_the_next_object() {
     let arguments = "--set daemonset.target.name=edge";
-    assert_hidden(&Sandbox::new(), &format!("{SECRET}{DEPLOYMENT}"), arguments, 0, "daemonset");
+    assert_hidden(
+        &Sandbox::new(),
+        &format!("{SECRET}{DEPLOYMENT}"),
+        arguments,
+        0,
+        "daemonset",
+    );
 }
 
 #[test]
 fn a_finding_on_the_line_of_a_value() {
-    assert_hidden(&Sandbox::new(), &format!("{SECRET}  password: hunter-twice\n"), "", 0, "duplicate-key");
+    assert_hidden(
+        &Sandbox::new(),
+        &format!("{SECRET}  password: hunter-twice\n"),
+        "",
+        0,
+        "duplicate-key",
+    );
     assert_hidden(&Sandbox::new(), &format!("{SECRET}  other: “hunter”\n"), "", 0, "login");
 }
 
@@ -83,7 +109,12 @@ fn a_failed_patch() {
 
 #[test]
 fn a_secret_that_does_not_parse() {
-    for line in ["  other: \"hunter\n", "  other: hunter: two\n", "  other: *hunter\n", "  other: !!int hunter\n"] {
+    for line in [
+        "  other: \"hunter\n",
+        "  other: hunter: two\n",
+        "  other: *hunter\n",
+        "  other: !!int hunter\n",
+    ] {
         assert_hidden(&Sandbox::new(), &format!("{SECRET}{line}"), "", 2, "bad-yaml");
     }
 }
@@ -106,7 +137,9 @@ fn a_secret_inside_another_object() {
         let holder = format!("apiVersion: example.com/v1\nkind: Holder\nmetadata: {{name: login}}\n{fields}");
         for input in shapes(&[&holder]) {
             assert_hidden(&Sandbox::new(), &input, label, 0, "login");
-            Sandbox::new().pipe(&input, &format!("lbfix {label}")).says("tier: edge");
+            Sandbox::new()
+                .pipe(&input, &format!("lbfix {label}"))
+                .says("tier: edge");
         }
         let key = fields.split(':').next().unwrap();
         let test =
@@ -143,7 +176,12 @@ fn a_credential_in_a_url_or_a_snippet_is_masked_in_every_format() {
         let input = OLD_INGRESS.replace("spec:\n", &annotations);
         for format in ["text", "json", "markdown", "sarif"] {
             let command = format!("lbfix -v --enable gateway-api --fail-on never --report-format {format}");
-            Sandbox::new().pipe(&input, &command).exits(0).prints("hunter2").says("route-").never_says("hunter2");
+            Sandbox::new()
+                .pipe(&input, &command)
+                .exits(0)
+                .prints("hunter2")
+                .says("route-")
+                .never_says("hunter2");
         }
     }
 }

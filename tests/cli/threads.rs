@@ -5,16 +5,30 @@ use crate::harness::samples::*;
 
 /// Well over the 64 KiB below which lbfix keeps to one thread.
 fn applications() -> Vec<String> {
-    let one = stream(&[DEPLOYMENT, AUTOSCALER, CONTROLLER, ROLE, &ingress_of_class_nginx(), &service(81), REMOVED_API]);
+    let one = stream(&[
+        DEPLOYMENT,
+        AUTOSCALER,
+        CONTROLLER,
+        ROLE,
+        &ingress_of_class_nginx(),
+        &service(81),
+        REMOVED_API,
+    ]);
     let rename = |n| {
-        ["edge", "gate", "shop", "web"].iter().fold(one.clone(), |text, name| text.replace(name, &format!("{name}{n}")))
+        ["edge", "gate", "shop", "web"]
+            .iter()
+            .fold(one.clone(), |text, name| text.replace(name, &format!("{name}{n}")))
     };
     (0..60).map(rename).collect()
 }
 
 #[track_caller]
 fn assert_same_on_any_threads(sandbox: &Sandbox, arguments: &str, code: i32) {
-    let run = |threads| sandbox.run(&format!("RAYON_NUM_THREADS={threads} lbfix {arguments}")).exits(code);
+    let run = |threads| {
+        sandbox
+            .run(&format!("RAYON_NUM_THREADS={threads} lbfix {arguments}"))
+            .exits(code)
+    };
     let first = run(1);
     for threads in [2, 3, 16] {
         let other = run(threads).prints_only(&first.stdout);

@@ -10,7 +10,10 @@ use crate::harness::{Run, Sandbox};
 
 /// A small file, then one that a file size limit of 4 KiB cuts short.
 fn with_a_large_file() -> Sandbox {
-    Sandbox::with(&[("a.yaml", OLD_INGRESS), ("b.yaml", &("# padding\n".repeat(1000) + OLD_INGRESS))])
+    Sandbox::with(&[
+        ("a.yaml", OLD_INGRESS),
+        ("b.yaml", &("# padding\n".repeat(1000) + OLD_INGRESS)),
+    ])
 }
 
 #[test]
@@ -19,17 +22,29 @@ fn keeps_the_mode_and_leaves_no_temporary_file() {
     for mode in ["600", "640", "755"] {
         let name = format!("{mode}.yaml");
         sandbox.write(&name, OLD_INGRESS);
-        sandbox.run(&format!("chmod {mode} {name}; lbfix --write {name}")).exits(0);
-        assert_eq!(format!("{:o}", fs::metadata(sandbox.path(&name)).unwrap().mode() & 0o7777), mode);
+        sandbox
+            .run(&format!("chmod {mode} {name}; lbfix --write {name}"))
+            .exits(0);
+        assert_eq!(
+            format!("{:o}", fs::metadata(sandbox.path(&name)).unwrap().mode() & 0o7777),
+            mode
+        );
     }
-    assert_eq!(sandbox.files().into_values().collect::<Vec<_>>(), [NEW_INGRESS.as_bytes(); 3]);
+    assert_eq!(
+        sandbox.files().into_values().collect::<Vec<_>>(),
+        [NEW_INGRESS.as_bytes(); 3]
+    );
 }
 
 #[test]
 fn writes_through_a_symbolic_link() {
     for path in ["k8s", "k8s/link.yaml"] {
         let sandbox = Sandbox::with(&[("common/a.yaml", OLD_INGRESS)]);
-        sandbox.run(&format!("mkdir k8s; ln -s ../common/a.yaml k8s/link.yaml; lbfix --write {path}")).exits(0);
+        sandbox
+            .run(&format!(
+                "mkdir k8s; ln -s ../common/a.yaml k8s/link.yaml; lbfix --write {path}"
+            ))
+            .exits(0);
         assert!(sandbox.path("k8s/link.yaml").is_symlink());
         assert_eq!(sandbox.read("common/a.yaml"), NEW_INGRESS);
     }
@@ -39,7 +54,11 @@ fn writes_through_a_symbolic_link() {
 fn replaces_a_changed_file_and_does_not_touch_the_others() {
     let sandbox = Sandbox::with(&[("old.yaml", OLD_INGRESS), ("sound.yaml", DEPLOYMENT)]);
     sandbox.run("touch -t 200001010000 *").exits(0);
-    let identity = |name| fs::metadata(sandbox.path(name)).map(|file| (file.ino(), file.mtime())).unwrap();
+    let identity = |name| {
+        fs::metadata(sandbox.path(name))
+            .map(|file| (file.ino(), file.mtime()))
+            .unwrap()
+    };
     let (old, sound) = (identity("old.yaml"), identity("sound.yaml"));
     sandbox.run("lbfix --write .").exits(0);
     assert_ne!(identity("old.yaml").0, old.0, "the file was overwritten in place");
@@ -52,14 +71,21 @@ fn an_error_in_one_file_keeps_all_files_as_they_were() {
     sandbox.run("lbfix --write .").fails(1).says("Nothing was written");
     assert_eq!(sandbox.read("a.yaml"), OLD_INGRESS);
     sandbox.run("lbfix --write --fail-on never .").exits(0);
-    assert_eq!([sandbox.read("a.yaml"), sandbox.read("z.yaml")], [NEW_INGRESS, REMOVED_API]);
+    assert_eq!(
+        [sandbox.read("a.yaml"), sandbox.read("z.yaml")],
+        [NEW_INGRESS, REMOVED_API]
+    );
 }
 
 #[test]
 fn running_out_of_space_changes_no_file() {
     let sandbox = with_a_large_file();
     let before = sandbox.files();
-    sandbox.run("trap '' XFSZ; ulimit -f 4; lbfix --write .").fails(2).says("b.yaml").says("no file was changed");
+    sandbox
+        .run("trap '' XFSZ; ulimit -f 4; lbfix --write .")
+        .fails(2)
+        .says("b.yaml")
+        .says("no file was changed");
     assert_eq!(sandbox.files(), before);
 }
 
@@ -67,15 +93,24 @@ fn running_out_of_space_changes_no_file() {
 fn a_size_limit_in_the_middle_of_a_write_changes_and_leaves_nothing() {
     let sandbox = with_a_large_file();
     let before = sandbox.files();
-    sandbox.run("ulimit -c 0 -f 4; exec lbfix --write .").fails(2).says("no file was changed");
+    sandbox
+        .run("ulimit -c 0 -f 4; exec lbfix --write .")
+        .fails(2)
+        .says("no file was changed");
     assert_eq!(sandbox.files(), before);
-    sandbox.run("lbfix --write .").exits(0).says("2 objects read, 2 changed");
+    sandbox
+        .run("lbfix --write .")
+        .exits(0)
+        .says("2 objects read, 2 changed");
 }
 
 #[test]
 fn a_report_that_cannot_be_saved_stops_the_write() {
     let sandbox = Sandbox::with(&[("a.yaml", OLD_INGRESS)]);
-    sandbox.run("lbfix --write --report absent/report.txt .").fails(2).says("absent/report.txt");
+    sandbox
+        .run("lbfix --write --report absent/report.txt .")
+        .fails(2)
+        .says("absent/report.txt");
     assert_eq!(sandbox.read("a.yaml"), OLD_INGRESS);
 }
 
@@ -83,7 +118,10 @@ fn a_report_that_cannot_be_saved_stops_the_write() {
 fn needs_files_and_excludes_the_other_modes() {
     let sandbox = Sandbox::with(&[("a.yaml", OLD_INGRESS)]);
     for arguments in ["", "-", "a.yaml -", "--check a.yaml", "--diff a.yaml"] {
-        sandbox.pipe(OLD_INGRESS, &format!("lbfix --write {arguments}")).fails(2).says("--write");
+        sandbox
+            .pipe(OLD_INGRESS, &format!("lbfix --write {arguments}"))
+            .fails(2)
+            .says("--write");
     }
     assert_eq!(sandbox.read("a.yaml"), OLD_INGRESS);
 }
@@ -103,11 +141,21 @@ fn names_that_are_not_utf8_stay_apart() {
 
 #[test]
 fn a_read_only_file_stops_the_run_for_root_too() {
-    let sandbox = Sandbox::with(&[("a.yaml", OLD_INGRESS), ("b.yaml", OLD_INGRESS), ("sound.yaml", DEPLOYMENT)]);
+    let sandbox = Sandbox::with(&[
+        ("a.yaml", OLD_INGRESS),
+        ("b.yaml", OLD_INGRESS),
+        ("sound.yaml", DEPLOYMENT),
+    ]);
     let before = sandbox.files();
-    sandbox.run("chmod 444 b.yaml sound.yaml; lbfix --write .").fails(2).says("b.yaml: it is read-only");
+    sandbox
+        .run("chmod 444 b.yaml sound.yaml; lbfix --write .")
+        .fails(2)
+        .says("b.yaml: it is read-only");
     assert_eq!(sandbox.files(), before);
-    sandbox.run("chmod 644 b.yaml; lbfix --write .").exits(0).says("2 changed");
+    sandbox
+        .run("chmod 644 b.yaml; lbfix --write .")
+        .exits(0)
+        .says("2 changed");
 }
 
 /// The config is a FIFO, so lbfix has read its inputs and waits while `meanwhile` runs.
@@ -120,7 +168,11 @@ fn write_while(sandbox: &Sandbox, meanwhile: &str) -> Run {
 
 #[test]
 fn an_edit_made_since_the_reading_stops_the_run_before_any_file_is_replaced() {
-    let files = [("k8s/a.yaml", OLD_INGRESS), ("k8s/b.yaml", OLD_INGRESS), ("k8s/sound.yaml", DEPLOYMENT)];
+    let files = [
+        ("k8s/a.yaml", OLD_INGRESS),
+        ("k8s/b.yaml", OLD_INGRESS),
+        ("k8s/sound.yaml", DEPLOYMENT),
+    ];
     let same_size_and_time = "touch -r k8s/b.yaml then; sed -i s/shop/shup/ k8s/b.yaml; touch -r then k8s/b.yaml";
     for (meanwhile, changed) in [
         ("echo '# mine' >> k8s/b.yaml", "b.yaml"),
@@ -130,10 +182,14 @@ fn an_edit_made_since_the_reading_stops_the_run_before_any_file_is_replaced() {
     ] {
         let sandbox = Sandbox::with(&files);
         let run = write_while(&sandbox, &format!("{meanwhile}; cp -R k8s expected"));
-        run.fails(2).says(&format!("{changed} has changed since")).says("no file was changed");
+        run.fails(2)
+            .says(&format!("{changed} has changed since"))
+            .says("no file was changed");
         sandbox.run("diff -r expected k8s").exits(0);
     }
-    write_while(&Sandbox::with(&files), "touch k8s/b.yaml").exits(0).says("2 changed");
+    write_while(&Sandbox::with(&files), "touch k8s/b.yaml")
+        .exits(0)
+        .says("2 changed");
 }
 
 #[test]
@@ -146,9 +202,14 @@ fn two_runs_at_once_lose_no_change_that_one_reports() {
     };
     for _ in 0..10 {
         sandbox.write("a.yaml", DEPLOYMENT);
-        sandbox.run(&format!("rm -f one two; {} & {} & wait", run("one"), run("two"))).exits(0);
+        sandbox
+            .run(&format!("rm -f one two; {} & {} & wait", run("one"), run("two")))
+            .exits(0);
         let succeeded = ["one", "two"].map(|label| sandbox.path(label).exists());
-        assert_eq!(["one: x", "two: x"].map(|label| sandbox.read("a.yaml").contains(label)), succeeded);
+        assert_eq!(
+            ["one: x", "two: x"].map(|label| sandbox.read("a.yaml").contains(label)),
+            succeeded
+        );
         assert!(succeeded.contains(&true));
     }
 }
@@ -160,7 +221,12 @@ fn a_signal_leaves_no_temporary_file_and_changes_all_files_or_none() {
         // lbfix waits for this lock with its temporary files written, which keeps the window open.
         let held = fs::File::open(sandbox.path("a.yaml")).unwrap();
         held.lock().unwrap();
-        let mut lbfix = sandbox.command("lbfix").args(["--write", "."]).stderr(Stdio::null()).spawn().unwrap();
+        let mut lbfix = sandbox
+            .command("lbfix")
+            .args(["--write", "."])
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         while fs::read_dir(sandbox.path("")).unwrap().count() == 2 {
             assert_eq!(lbfix.try_wait().unwrap(), None, "it ended before it was seen to write");
         }
@@ -168,14 +234,20 @@ fn a_signal_leaves_no_temporary_file_and_changes_all_files_or_none() {
         drop(held);
         assert_eq!(lbfix.wait().unwrap().signal(), Some(number));
         let left: Vec<Vec<u8>> = sandbox.files().into_values().collect();
-        assert!(left == [OLD_INGRESS.as_bytes(); 2] || left == [NEW_INGRESS.as_bytes(); 2], "{left:?}");
+        assert!(
+            left == [OLD_INGRESS.as_bytes(); 2] || left == [NEW_INGRESS.as_bytes(); 2],
+            "{left:?}"
+        );
     }
 }
 
 #[test]
 fn a_walk_writes_through_no_link_out_of_the_repository() {
     let sandbox = Sandbox::with(&[("outside.yaml", OLD_INGRESS), ("repo/.git/HEAD", "")]);
-    sandbox.run("cd repo; ln -s ../outside.yaml a.yaml; lbfix --write .").exits(0).says("links out of the repository");
+    sandbox
+        .run("cd repo; ln -s ../outside.yaml a.yaml; lbfix --write .")
+        .exits(0)
+        .says("links out of the repository");
     assert_eq!(sandbox.read("outside.yaml"), OLD_INGRESS);
     sandbox.run("cd repo; lbfix --write a.yaml").exits(0);
     assert_eq!(sandbox.read("outside.yaml"), NEW_INGRESS);

@@ -24,15 +24,23 @@ fn the_authorizer_agrees_with_every_grant_in_the_cases() {
         let output = object::parse(&case.run(&args, case.input()).output());
 
         let installed = install_rbac(&cluster, output, first.home);
-        faults.extend(broken(&cluster, &grants).iter().map(|line| format!("{}: does not hold: {line}", case.name)));
+        faults.extend(
+            broken(&cluster, &grants)
+                .iter()
+                .map(|line| format!("{}: does not hold: {line}", case.name)),
+        );
         if !installed.is_empty() {
-            cluster.kubectl("delete --wait=false -f -", &sandbox::list(&installed)).output();
+            cluster
+                .kubectl("delete --wait=false -f -", &sandbox::list(&installed))
+                .output();
         }
         allowed += grants.iter().filter(|grant| grant.must_allow).count();
         denied += grants.iter().filter(|grant| !grant.must_allow).count();
     }
     support::assert_no_faults(&faults);
-    support::note(&format!("{allowed} requests allowed and {denied} denied, as the cases say"));
+    support::note(&format!(
+        "{allowed} requests allowed and {denied} denied, as the cases say"
+    ));
     assert!(allowed > 0 && denied > 0);
 }
 
@@ -50,7 +58,10 @@ fn install_rbac(cluster: &Sandbox, mut objects: Vec<Value>, home: &str) -> Vec<V
     objects.sort_by_key(is_aggregated);
     cluster.add_namespaces(objects.iter().filter_map(namespace));
     cluster.create("--validate=strict", &objects);
-    for role in objects.iter().filter(|role| is_aggregated(role) && !grants::rules(role, &objects).is_empty()) {
+    for role in objects
+        .iter()
+        .filter(|role| is_aggregated(role) && !grants::rules(role, &objects).is_empty())
+    {
         let has_rules = || !items(&cluster.get(&format!("clusterrole {}", name(role)))[0]["rules"]).is_empty();
         sandbox::wait_until("the role is aggregated", has_rules);
     }
@@ -61,7 +72,10 @@ fn install_rbac(cluster: &Sandbox, mut objects: Vec<Value>, home: &str) -> Vec<V
 pub fn broken<'a>(cluster: &Sandbox, grants: &[Grant<'a>]) -> Vec<&'a str> {
     wait_for_authorizer(cluster);
     let answers = grants.iter().zip(review(cluster, grants));
-    answers.filter(|(grant, is_allowed)| grant.must_allow != *is_allowed).map(|(grant, _)| grant.line).collect()
+    answers
+        .filter(|(grant, is_allowed)| grant.must_allow != *is_allowed)
+        .map(|(grant, _)| grant.line)
+        .collect()
 }
 
 fn review(cluster: &Sandbox, grants: &[Grant]) -> Vec<bool> {
@@ -78,7 +92,10 @@ fn review(cluster: &Sandbox, grants: &[Grant]) -> Vec<bool> {
     };
     let answers = cluster.create("--validate=false", &grants.iter().map(question).collect::<Vec<_>>());
     assert_eq!(answers.len(), grants.len());
-    answers.iter().map(|answer| answer["status"]["allowed"].as_bool().expect("a verdict")).collect()
+    answers
+        .iter()
+        .map(|answer| answer["status"]["allowed"].as_bool().expect("a verdict"))
+        .collect()
 }
 
 /// The authorizer reads four caches, and a stale one could deny or allow wrongly. Each is filled in order, so once a
@@ -94,7 +111,12 @@ fn wait_for_authorizer(cluster: &Sandbox) {
              subjects: [{{kind: ServiceAccount, name: {marker}, namespace: default}}]\n"
         ))
     };
-    cluster.create("--validate=false", &[pair("Role", "pods"), pair("ClusterRole", "nodes")].concat());
+    cluster.create(
+        "--validate=false",
+        &[pair("Role", "pods"), pair("ClusterRole", "nodes")].concat(),
+    );
     let lines = format!("+ default/{marker} get core pods\n+ default/{marker} get core nodes");
-    sandbox::wait_until("the authorizer is current", || review(cluster, &grants::parse(&lines)) == [true, true]);
+    sandbox::wait_until("the authorizer is current", || {
+        review(cluster, &grants::parse(&lines)) == [true, true]
+    });
 }

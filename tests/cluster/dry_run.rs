@@ -14,17 +14,28 @@ use crate::support::{self, command, yaml};
 #[ignore = "needs a real API server: scripts/test-real"]
 fn the_output_of_every_passing_case_is_accepted() {
     let cases = Case::all();
-    let outputs: Vec<_> = cases.par_iter().filter_map(|case| Some((case.name.clone(), output(case)?))).collect();
-    let of_fields = ["warning[wrong-type]", "warning[unknown-field]", "warning[traffic-removed-setting]"];
+    let outputs: Vec<_> = cases
+        .par_iter()
+        .filter_map(|case| Some((case.name.clone(), output(case)?)))
+        .collect();
+    let of_fields = [
+        "warning[wrong-type]",
+        "warning[unknown-field]",
+        "warning[traffic-removed-setting]",
+    ];
     let is_schema_warning = |label: &&str| of_fields.contains(label);
-    let warned = cases.iter().filter(|case| case.findings().iter().any(is_schema_warning));
+    let warned = cases
+        .iter()
+        .filter(|case| case.findings().iter().any(is_schema_warning));
     assert_accepted(&outputs, &warned.map(|case| &case.name).collect::<Vec<_>>());
 }
 
 #[test]
 #[ignore = "needs a real API server: scripts/test-real"]
 fn the_output_of_every_example_is_accepted() {
-    let folders = support::entries(&support::repository().join("examples")).into_iter().filter(|path| path.is_dir());
+    let folders = support::entries(&support::repository().join("examples"))
+        .into_iter()
+        .filter(|path| path.is_dir());
     // A trace writes no manifests.
     let fixes = folders.filter(|folder| !folder.join("trace.txt").exists());
     let outputs = fixes.map(|folder| (folder.display().to_string(), support::read(folder.join("output.yaml"))));
@@ -35,16 +46,28 @@ fn the_output_of_every_example_is_accepted() {
 ///
 /// `--only` would leave the other overlays' work undone, so it becomes `--enable`.
 fn output(case: &Case) -> Option<String> {
-    let settings =
-        [case.value("args"), case.file("config.yaml"), Some(case.input())].map(Option::unwrap_or_default).concat();
-    let opts_out = ["--kube-version", "kubeVersion:", "--skip", "skip:"].iter().any(|word| settings.contains(word));
+    let settings = [case.value("args"), case.file("config.yaml"), Some(case.input())]
+        .map(Option::unwrap_or_default)
+        .concat();
+    let opts_out = ["--kube-version", "kubeVersion:", "--skip", "skip:"]
+        .iter()
+        .any(|word| settings.contains(word));
     if case.exit() != 0 || opts_out {
         return None;
     }
-    let args: Vec<_> = case.args().iter().map(|arg| arg.replace("--only", "--enable")).collect();
+    let args: Vec<_> = case
+        .args()
+        .iter()
+        .map(|arg| arg.replace("--only", "--enable"))
+        .collect();
     let run = case.run(&args, case.input());
     // Another overlay may rightly refuse an input that was written for one alone.
-    assert!(run.is_ok() || (run.code == Some(1) && args != case.args()), "{}: {}", case.name, run.stderr);
+    assert!(
+        run.is_ok() || (run.code == Some(1) && args != case.args()),
+        "{}: {}",
+        case.name,
+        run.stderr
+    );
     if !run.is_ok() {
         support::note(&format!("{}: left out, as it fails with every overlay on", case.name));
     }
@@ -60,18 +83,30 @@ fn assert_accepted(outputs: &[(String, String)], warned: &[&String]) {
     let is_built_in = |object: &Value| {
         // By group, so that a removed version is offered, and refused.
         let version = text(&object["apiVersion"]);
-        !version.is_empty() && served.lines().chain(["extensions/v1beta1"]).any(|known| group(known) == group(version))
+        !version.is_empty()
+            && served
+                .lines()
+                .chain(["extensions/v1beta1"])
+                .any(|known| group(known) == group(version))
     };
     let is_offered = |object: &Value| is_built_in(object) && is_whole(object);
     let dry_run = |stream: &str| cluster.kubectl("create --dry-run=server --validate=strict -f -", stream);
 
     let misspelt = dry_run("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndta: {}\n");
-    assert!(misspelt.stderr.contains("unknown field"), "the server is not strict: {}", misspelt.stderr);
+    assert!(
+        misspelt.stderr.contains("unknown field"),
+        "the server is not strict: {}",
+        misspelt.stderr
+    );
 
     let fault = |(name, output): &(String, String)| {
         let offered: Vec<_> = object::parse(output).into_iter().filter(is_offered).collect();
         // Where it can, kubectl reads the very bytes that lbfix wrote.
-        let stream = if offered == yaml::documents(output) { output.into() } else { sandbox::list(&offered) };
+        let stream = if offered == yaml::documents(output) {
+            output.into()
+        } else {
+            sandbox::list(&offered)
+        };
         let run = (!offered.is_empty()).then(|| dry_run(&stream))?;
         let is_foretold = |line: &str| warned.contains(&name) && line.contains("cannot be handled as");
         // The namespaces were made above. The server validates an object before it sees that the name is taken.
@@ -88,7 +123,10 @@ fn assert_accepted(outputs: &[(String, String)], warned: &[&String]) {
         "{} outputs: {offered} of {built_in} built-in objects are whole, and accepted",
         outputs.len()
     ));
-    assert!(offered * 10 > built_in * 9, "too many objects are left out as fragments");
+    assert!(
+        offered * 10 > built_in * 9,
+        "too many objects are left out as fragments"
+    );
 }
 
 fn group(api_version: &str) -> &str {
@@ -116,9 +154,9 @@ fn is_whole(object: &Value) -> bool {
                 let lacks_type = spec["type"].is_null() && ports.iter().any(|port| !port["nodePort"].is_null());
                 !lacks_type && (!ports.is_empty() || spec["externalName"].is_string())
             }
-            "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration" => {
-                items(&object["webhooks"]).iter().all(|webhook| webhook["clientConfig"].is_object())
-            }
+            "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration" => items(&object["webhooks"])
+                .iter()
+                .all(|webhook| webhook["clientConfig"].is_object()),
             "Ingress" => !spec.to_string().contains("${"),
             // The bindings that lbfix adds are never excused.
             "ClusterRoleBinding" if !name(object).contains("lbfix") => {
@@ -134,15 +172,22 @@ fn is_whole(object: &Value) -> bool {
 fn a_namespace_target_reaches_exactly_the_kinds_that_the_server_puts_in_namespaces() {
     let cluster = Sandbox::start(CURRENT);
     let table = cluster.kubectl("api-resources --no-headers", "").output();
-    let rows: Vec<Vec<&str>> = table.lines().map(|line| line.split_whitespace().rev().collect()).collect();
-    let objects: Vec<Value> =
-        rows.iter().map(|row| json!({"apiVersion": row[2], "kind": row[0], "metadata": {"name": "a"}})).collect();
+    let rows: Vec<Vec<&str>> = table
+        .lines()
+        .map(|line| line.split_whitespace().rev().collect())
+        .collect();
+    let objects: Vec<Value> = rows
+        .iter()
+        .map(|row| json!({"apiVersion": row[2], "kind": row[0], "metadata": {"name": "a"}}))
+        .collect();
     let arguments =
         "--only patch --skip unknown-field --set patch.target.namespace=default --set patch.mergePatch.reached=true";
     let output = command::run(command::lbfix().args(arguments.split(' ')), &yaml::print(&objects)).output();
 
-    let reached: Vec<_> =
-        object::parse(&output).iter().map(|one| (kind(one).to_owned(), one.get("reached").is_some())).collect();
+    let reached: Vec<_> = object::parse(&output)
+        .iter()
+        .map(|one| (kind(one).to_owned(), one.get("reached").is_some()))
+        .collect();
     let namespaced: Vec<_> = rows.iter().map(|row| (row[0].to_owned(), row[1] == "true")).collect();
     assert!(namespaced.contains(&("Node".to_owned(), false)), "{table}");
     assert_eq!(reached, namespaced);

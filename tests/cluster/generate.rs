@@ -22,7 +22,11 @@ impl Generator {
     pub fn ingress(&mut self, name: &str) -> Value {
         let (has_backend, has_rules) = self.0.choice([(true, false), (false, true), (true, true)]).unwrap();
         let class = self.pick(json!([null, "nginx", "gce"]));
-        let (annotation, field) = if self.0.bool() { (class, Value::Null) } else { (Value::Null, class) };
+        let (annotation, field) = if self.0.bool() {
+            (class, Value::Null)
+        } else {
+            (Value::Null, class)
+        };
         json!({
             "apiVersion": self.pick(json!(["extensions/v1beta1", "networking.k8s.io/v1beta1"])),
             "kind": "Ingress",
@@ -55,7 +59,17 @@ impl Generator {
         let path_type = self.pick(json!([null, null, null, "ImplementationSpecific", "Prefix", "Exact"]));
         let path = match path_type.as_str() {
             Some("Prefix" | "Exact") => self.pick(json!(["/", "/api", "/api/v1/", "/a.b"])),
-            _ => self.pick(json!([null, "/", "/api", "/*", "/a(/|$)(.*)", "//a", "/a/../b", "/café", "/a #b"])),
+            _ => self.pick(json!([
+                null,
+                "/",
+                "/api",
+                "/*",
+                "/a(/|$)(.*)",
+                "//a",
+                "/a/../b",
+                "/café",
+                "/a #b"
+            ])),
         };
         json!({"path": path, "pathType": path_type, "backend": self.backend()})
     }
@@ -145,11 +159,26 @@ impl Generator {
         let sources = [
             ("Resource", json!({"name": "cpu", "targetAverageUtilization": 70})),
             ("Resource", json!({"name": "memory", "targetAverageValue": amount})),
-            ("Pods", json!({"metricName": "requests", "selector": selector, "targetAverageValue": amount})),
-            ("Object", json!({"target": ingress, "metricName": "hits", "selector": selector, "targetValue": amount})),
-            ("Object", json!({"target": ingress, "metricName": "hits", "targetValue": 1, "averageValue": amount})),
-            ("External", json!({"metricName": "queue", "metricSelector": selector, "targetValue": amount})),
-            ("External", json!({"metricName": "queue", "metricSelector": selector, "targetAverageValue": amount})),
+            (
+                "Pods",
+                json!({"metricName": "requests", "selector": selector, "targetAverageValue": amount}),
+            ),
+            (
+                "Object",
+                json!({"target": ingress, "metricName": "hits", "selector": selector, "targetValue": amount}),
+            ),
+            (
+                "Object",
+                json!({"target": ingress, "metricName": "hits", "targetValue": 1, "averageValue": amount}),
+            ),
+            (
+                "External",
+                json!({"metricName": "queue", "metricSelector": selector, "targetValue": amount}),
+            ),
+            (
+                "External",
+                json!({"metricName": "queue", "metricSelector": selector, "targetAverageValue": amount}),
+            ),
         ];
         let (kind, source) = self.0.choice(sources).unwrap();
         json!({"type": kind, kind.to_lowercase(): source})

@@ -17,7 +17,11 @@ fn ingresses_equal_the_servers_conversion() {
     let old = generate(300, Generator::ingress);
     cluster.create("--validate=false", &old);
     // A v1 Ingress has no defaults, so our output is compared as it stands.
-    assert_same(&old, &cluster.get("ingresses.v1.networking.k8s.io"), &convert("ingress-v1", &old));
+    assert_same(
+        &old,
+        &cluster.get("ingresses.v1.networking.k8s.io"),
+        &convert("ingress-v1", &old),
+    );
 }
 
 #[test]
@@ -50,13 +54,19 @@ fn assert_stored_alike(version: &str, resources: &str, old: &[Value]) {
         cluster.get(resources)
     };
     let (theirs, ours) = (store("--validate=false", old), convert("api-versions", old));
-    assert!(ours.iter().all(|object| object["apiVersion"] == theirs[0]["apiVersion"]), "some were not converted");
+    assert!(
+        ours.iter()
+            .all(|object| object["apiVersion"] == theirs[0]["apiVersion"]),
+        "some were not converted"
+    );
     assert_same(old, &theirs, &store("--validate=strict", &ours));
 }
 
 fn generate(count: usize, make: fn(&mut Generator, &str) -> Value) -> Vec<Value> {
     let mut generator = Generator(Rng::with_seed(support::number_from_env("LBFIX_SEED", 1)));
-    (0..count).map(|index| object::without_nulls(&make(&mut generator, &format!("item-{index}")))).collect()
+    (0..count)
+        .map(|index| object::without_nulls(&make(&mut generator, &format!("item-{index}"))))
+        .collect()
 }
 
 fn convert(overlay: &str, old: &[Value]) -> Vec<Value> {

@@ -19,10 +19,21 @@ pub const WITH_AUTOSCALER_BETAS: &str = "1.23.6";
 
 /// A program that scripts/install-tools installed.
 pub fn client(name: &str) -> Command {
-    let from_env = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let from_env = |name| {
+        std::env::var_os(name)
+            .filter(|value| !value.is_empty())
+            .map(PathBuf::from)
+    };
     let cache = || from_env("XDG_CACHE_HOME").unwrap_or_else(|| from_env("HOME").expect("HOME is set").join(".cache"));
-    let path = from_env("LBFIX_TOOLS").unwrap_or_else(|| cache().join("lbfix-tools")).join("clients/bin").join(name);
-    assert!(path.exists(), "{} is missing; run scripts/install-tools", path.display());
+    let path = from_env("LBFIX_TOOLS")
+        .unwrap_or_else(|| cache().join("lbfix-tools"))
+        .join("clients/bin")
+        .join(name);
+    assert!(
+        path.exists(),
+        "{} is missing; run scripts/install-tools",
+        path.display()
+    );
     Command::new(path)
 }
 
@@ -41,7 +52,9 @@ impl Sandbox {
     }
 
     fn start_with(args: &[&str]) -> Self {
-        let sandbox = Self { folder: tempfile::tempdir().unwrap() };
+        let sandbox = Self {
+            folder: tempfile::tempdir().unwrap(),
+        };
         command::run(sandbox.script("start").args(args), "").output();
         sandbox
     }
@@ -56,7 +69,10 @@ impl Sandbox {
     pub fn kubectl(&self, args: &str, input: &str) -> Run {
         let mut kubectl = client("kubectl");
         kubectl.arg("--kubeconfig").arg(self.folder.path().join("kubeconfig"));
-        kubectl.arg("--cache-dir").arg(self.folder.path().join("cache")).env("KUBERC", "off");
+        kubectl
+            .arg("--cache-dir")
+            .arg(self.folder.path().join("cache"))
+            .env("KUBERC", "off");
         command::run(kubectl.args(args.split_whitespace()), input)
     }
 
@@ -64,14 +80,19 @@ impl Sandbox {
     pub fn helm(&self, args: &str) -> Run {
         let mut helm = client("helm");
         helm.arg("--kubeconfig").arg(self.folder.path().join("kubeconfig"));
-        helm.env("HOME", self.folder.path()).env("KUBECACHEDIR", self.folder.path().join("cache"));
+        helm.env("HOME", self.folder.path())
+            .env("KUBECACHEDIR", self.folder.path().join("cache"));
         command::run(helm.args(args.split_whitespace()), "")
     }
 
     /// Creates the objects, and returns them as the server stored them.
     #[track_caller]
     pub fn create(&self, flags: &str, objects: &[Value]) -> Vec<Value> {
-        object::parse(&self.kubectl(&format!("create -o json -f - {flags}"), &list(objects)).output())
+        object::parse(
+            &self
+                .kubectl(&format!("create -o json -f - {flags}"), &list(objects))
+                .output(),
+        )
     }
 
     #[track_caller]
@@ -101,7 +122,10 @@ pub fn list(objects: &[Value]) -> String {
 pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
     while !holds() {
-        assert!(start.elapsed() < Duration::from_secs(120), "gave up waiting until {what}");
+        assert!(
+            start.elapsed() < Duration::from_secs(120),
+            "gave up waiting until {what}"
+        );
         std::thread::sleep(Duration::from_millis(100));
     }
 }

@@ -12,7 +12,11 @@ use crate::support::{self, command, yaml};
 #[test]
 #[ignore = "needs real API servers: scripts/test-real"]
 fn the_tables_are_what_the_servers_give() {
-    command::run(Command::new(support::repository().join("scripts/make-schema")).arg("--check"), "").output();
+    command::run(
+        Command::new(support::repository().join("scripts/make-schema")).arg("--check"),
+        "",
+    )
+    .output();
 }
 
 /// One operation of a JSON patch, on a copy of a valid object that has a name of its own.
@@ -48,7 +52,10 @@ fn a_patch_is_refused_only_if_the_server_refuses_its_result() {
     };
     support::assert_no_faults(&trials.iter().filter_map(fault).collect::<Vec<_>>());
     let (count, by_server) = (trials.len(), trials.len() - accepted.len());
-    support::note(&format!("of {count} patches the server refuses {by_server}, and lbfix {}", refused.len()));
+    support::note(&format!(
+        "of {count} patches the server refuses {by_server}, and lbfix {}",
+        refused.len()
+    ));
     assert!(accepted.len() > count / 10, "the server stopped early");
 }
 
@@ -64,7 +71,11 @@ fn trials(objects: &[Value]) -> Vec<Trial> {
         for (operation, must_agree) in operations {
             let mut object = object.clone();
             object["metadata"]["name"] = json!(format!("trial-{}", trials.len()));
-            trials.push(Trial { object, operation, must_agree });
+            trials.push(Trial {
+                object,
+                operation,
+                must_agree,
+            });
         }
     }
     trials
@@ -73,12 +84,20 @@ fn trials(objects: &[Value]) -> Vec<Trial> {
 fn list_operations(value: &Value, path: &str, operations: &mut Vec<(Value, bool)>) {
     let replace = |value: Value| json!({"op": "replace", "path": path, "value": value});
     operations.push((replace(Value::Null), false));
-    operations.push((replace(if value.is_boolean() { json!("true") } else { json!(true) }), true));
+    operations.push((
+        replace(if value.is_boolean() { json!("true") } else { json!(true) }),
+        true,
+    ));
     match value {
         Value::Object(fields) => {
             operations.push((replace(json!({})), false));
-            operations.push((json!({"op": "add", "path": format!("{path}/stray"), "value": [1]}), true));
-            fields.iter().for_each(|(key, inner)| list_operations(inner, &format!("{path}/{key}"), operations));
+            operations.push((
+                json!({"op": "add", "path": format!("{path}/stray"), "value": [1]}),
+                true,
+            ));
+            fields
+                .iter()
+                .for_each(|(key, inner)| list_operations(inner, &format!("{path}/{key}"), operations));
         }
         Value::Array(list) => {
             operations.push((replace(json!([])), false));
@@ -107,8 +126,14 @@ fn refused_by_lbfix(trials: &[Trial]) -> BTreeSet<String> {
 
     let objects: Vec<Value> = trials.iter().map(|trial| trial.object.clone()).collect();
     let mut lbfix = command::lbfix();
-    lbfix.args(["--only", "patch", "--report-format", "json", "-c"]).arg(file.path());
+    lbfix
+        .args(["--only", "patch", "--report-format", "json", "-c"])
+        .arg(file.path());
     let report: Value = serde_json::from_str(&command::run(&mut lbfix, &yaml::print(&objects)).stderr).unwrap();
-    let refusals = items(&report["findings"]).iter().filter(|finding| finding["code"] == "invalid-result");
-    refusals.map(|finding| text(&finding["object"]["name"]).to_owned()).collect()
+    let refusals = items(&report["findings"])
+        .iter()
+        .filter(|finding| finding["code"] == "invalid-result");
+    refusals
+        .map(|finding| text(&finding["object"]["name"]).to_owned())
+        .collect()
 }

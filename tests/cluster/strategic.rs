@@ -35,15 +35,30 @@ fn seeded_patches_give_what_kubectl_gives() {
         let once = by_lbfix(&input, &patch);
         let (expected, got) = (by_kubectl(&input, &patch), object::parse(&once));
         if expected != got {
-            return Some(format!("seed {seed}: {old}\npatch {patch}\n{}", object::diff(&expected, &got)));
+            return Some(format!(
+                "seed {seed}: {old}\npatch {patch}\n{}",
+                object::diff(&expected, &got)
+            ));
         }
         (by_lbfix(&once, &patch) != once).then(|| format!("seed {seed}: a second run changes the output"))
     };
-    support::assert_no_faults(&(first..first + COUNT).into_par_iter().filter_map(fault).collect::<Vec<_>>());
+    support::assert_no_faults(
+        &(first..first + COUNT)
+            .into_par_iter()
+            .filter_map(fault)
+            .collect::<Vec<_>>(),
+    );
 }
 
 fn by_lbfix(input: &str, patch: &Value) -> String {
-    let args = ["--only", "patch", "--set", "patch.target={}", "--set", &format!("patch.strategicMerge={patch}")];
+    let args = [
+        "--only",
+        "patch",
+        "--set",
+        "patch.target={}",
+        "--set",
+        &format!("patch.strategicMerge={patch}"),
+    ];
     command::run(command::lbfix().args(args), input).output()
 }
 
@@ -57,7 +72,16 @@ fn by_kubectl(input: &str, patch: &Value) -> Vec<Value> {
 /// Turns another object of the kind into a patch. Orders go only where the old object has something to obey them:
 /// elsewhere kubectl copies them into its result.
 fn add_orders(patch: &mut Value, old: &Value, field: &str, rng: &mut Rng) {
-    let is_optional = ["args", "env", "finalizers", "labels", "limits", "nodeSelector", "tolerations"].contains(&field);
+    let is_optional = [
+        "args",
+        "env",
+        "finalizers",
+        "labels",
+        "limits",
+        "nodeSelector",
+        "tolerations",
+    ]
+    .contains(&field);
     let keys = KEYS.iter().find(|(list, _)| *list == field).map(|(_, keys)| *keys);
     match (patch, keys) {
         _ if old.is_null() => {}
@@ -65,7 +89,9 @@ fn add_orders(patch: &mut Value, old: &Value, field: &str, rng: &mut Rng) {
         (Value::Object(fields), _) if is_optional && rng.u8(..4) == 0 => {
             fields.insert("$patch".to_owned(), json!("replace"));
         }
-        (Value::Object(fields), _) => fields.iter_mut().for_each(|(key, inner)| add_orders(inner, &old[key], key, rng)),
+        (Value::Object(fields), _) => fields
+            .iter_mut()
+            .for_each(|(key, inner)| add_orders(inner, &old[key], key, rng)),
         (Value::Array(list), Some(_)) if rng.u8(..6) == 0 => {
             list.insert(rng.usize(..=list.len()), json!({"$patch": "replace"}));
         }
@@ -88,11 +114,16 @@ fn add_orders(patch: &mut Value, old: &Value, field: &str, rng: &mut Rng) {
 fn list(rng: &mut Rng, item: impl Fn(u8, &mut Rng) -> Value) -> Value {
     let mut numbers = [1, 2, 3, 4, 5];
     rng.shuffle(&mut numbers);
-    numbers[..rng.usize(1..=4)].iter().map(|&number| item(number, rng)).collect()
+    numbers[..rng.usize(1..=4)]
+        .iter()
+        .map(|&number| item(number, rng))
+        .collect()
 }
 
 fn map(rng: &mut Rng) -> Value {
-    (0..rng.u8(1..4)).map(|_| (format!("k{}", rng.u8(..5)), word(rng))).collect()
+    (0..rng.u8(1..4))
+        .map(|_| (format!("k{}", rng.u8(..5)), word(rng)))
+        .collect()
 }
 
 fn word(rng: &mut Rng) -> Value {
@@ -109,7 +140,11 @@ fn with_some(mut always: Value, sometimes: Value, rng: &mut Rng) -> Value {
 
 fn metadata(rng: &mut Rng) -> Value {
     let finalizers = list(rng, |number, _| json!(format!("example.com/f{number}")));
-    with_some(json!({"name": "a"}), json!({"labels": map(rng), "finalizers": finalizers}), rng)
+    with_some(
+        json!({"name": "a"}),
+        json!({"labels": map(rng), "finalizers": finalizers}),
+        rng,
+    )
 }
 
 fn container(number: u8, rng: &mut Rng) -> Value {
@@ -136,7 +171,9 @@ fn deployment(rng: &mut Rng) -> Value {
 }
 
 fn service(rng: &mut Rng) -> Value {
-    let ports = list(rng, |number, rng| with_some(json!({"port": number}), json!({"targetPort": word(rng)}), rng));
+    let ports = list(rng, |number, rng| {
+        with_some(json!({"port": number}), json!({"targetPort": word(rng)}), rng)
+    });
     json!({"apiVersion": "v1", "kind": "Service", "metadata": metadata(rng), "spec": {"ports": ports}})
 }
 

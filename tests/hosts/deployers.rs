@@ -16,13 +16,25 @@ fn recipe(path: &str) -> String {
 #[ignore = "needs kustomize"]
 fn the_argo_cd_plugin_prints_repaired_manifests_or_fails() {
     let generate = &documents(&recipe("argocd/plugin.yaml"))[0]["spec"]["generate"];
-    let list = |key: &str| generate[key].as_array().unwrap().iter().map(|word| word.as_str().unwrap());
+    let list = |key: &str| {
+        generate[key]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|word| word.as_str().unwrap())
+    };
     let words: Vec<&str> = list("command").chain(list("args")).collect();
-    let files = [("ingress.yaml", OLD_INGRESS), ("kustomization.yaml", "resources: [ingress.yaml]\n")];
+    let files = [
+        ("ingress.yaml", OLD_INGRESS),
+        ("kustomization.yaml", "resources: [ingress.yaml]\n"),
+    ];
     let sandbox = with_tools("clients", &files);
     let run = |namespace: &str| {
         let mut command = sandbox.command(words[0]);
-        command.args(&words[1..]).env("KUBE_VERSION", "1.33.4").env("ARGOCD_APP_NAMESPACE", namespace);
+        command
+            .args(&words[1..])
+            .env("KUBE_VERSION", "1.33.4")
+            .env("ARGOCD_APP_NAMESPACE", namespace);
         Run::of(&mut command, "the plugin")
     };
     for namespace in ["shop", ""] {
@@ -39,22 +51,39 @@ fn the_workflow_fails_with_both_reports_until_the_fix_is_in() {
     let sandbox = with_tools("linters", &[(WORKFLOW, &workflow), ("k8s/ingress.yaml", OLD_INGRESS)]);
     sandbox.run(&format!("actionlint {WORKFLOW}")).exits(0);
 
-    let steps = documents(&workflow)[0]["jobs"]["check"]["steps"].as_array().unwrap().clone();
-    let scripts = steps.iter().filter_map(|step| step["run"].as_str()).filter(|script| script.starts_with("lbfix "));
+    let steps = documents(&workflow)[0]["jobs"]["check"]["steps"]
+        .as_array()
+        .unwrap()
+        .clone();
+    let scripts = steps
+        .iter()
+        .filter_map(|step| step["run"].as_str())
+        .filter(|script| script.starts_with("lbfix "));
     let run_steps = |code: i32| {
         sandbox.write("../summary", "");
         for script in scripts.clone() {
-            sandbox.run(&format!("GITHUB_STEP_SUMMARY=../summary\n{script}")).exits(code);
+            sandbox
+                .run(&format!("GITHUB_STEP_SUMMARY=../summary\n{script}"))
+                .exits(code);
         }
         let uploaded = steps.last().unwrap()["with"]["sarif_file"].as_str().unwrap();
         let sarif: Value = serde_json::from_str(&sandbox.read(uploaded)).unwrap();
-        (sandbox.read("../summary"), sarif["runs"][0]["results"].as_array().unwrap().clone())
+        (
+            sandbox.read("../summary"),
+            sarif["runs"][0]["results"].as_array().unwrap().clone(),
+        )
     };
     let (summary, results) = run_steps(1);
     assert!(summary.contains("+apiVersion: networking.k8s.io/v1\n"), "{summary}");
-    assert_eq!(results[0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "k8s/ingress.yaml");
+    assert_eq!(
+        results[0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"],
+        "k8s/ingress.yaml"
+    );
 
     sandbox.run("lbfix --write .").exits(0);
     let (summary, results) = run_steps(0);
-    assert!(summary.contains("nothing to change") && results.is_empty(), "{summary}{results:?}");
+    assert!(
+        summary.contains("nothing to change") && results.is_empty(),
+        "{summary}{results:?}"
+    );
 }

@@ -7,7 +7,10 @@ use crate::with_tools;
 #[test]
 #[ignore = "needs kustomize, kubectl, kpt and Helm"]
 fn commands_run() {
-    let count: usize = pages::all().iter().map(|page| page.run(&with_tools("clients", &[]), true)).sum();
+    let count: usize = pages::all()
+        .iter()
+        .map(|page| page.run(&with_tools("clients", &[]), true))
+        .sum();
     assert!(count > 0);
 }
 
@@ -16,5 +19,7 @@ fn commands_run() {
 fn each_code_is_in_its_example_before_the_mend_and_not_after() {
     let examples = Example::all(true);
     assert!(!examples.is_empty());
-    examples.iter().for_each(|example| example.check(|| with_tools("clients", &[])));
+    examples
+        .iter()
+        .for_each(|example| example.check(|| with_tools("clients", &[])));
 }

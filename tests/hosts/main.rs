@@ -23,7 +23,11 @@ const PLUGIN: &str = include_str!("../../plugin.yaml");
 /// A sandbox with these files, and one set of the programs on PATH.
 fn with_tools(set: &str, files: &[(&str, &str)]) -> Sandbox {
     let programs = tools().join(set).join("bin");
-    assert!(programs.is_dir(), "{} is missing; run scripts/install-tools {set}", programs.display());
+    assert!(
+        programs.is_dir(),
+        "{} is missing; run scripts/install-tools {set}",
+        programs.display()
+    );
     Sandbox::with(files).with_programs(programs)
 }
 

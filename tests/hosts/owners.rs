@@ -13,7 +13,9 @@ fn with_a_link(set: &str, template: &str, values: [&str; 2]) -> Sandbox {
     sandbox.write("db/templates/a.yaml", template);
     sandbox.write("db/values.yaml", values[0]);
     sandbox.write("chart/values.yaml", values[1]);
-    sandbox.run("mkdir .git chart/charts; ln -s ../../db chart/charts").exits(0);
+    sandbox
+        .run("mkdir .git chart/charts; ln -s ../../db chart/charts")
+        .exits(0);
     sandbox
 }
 
@@ -22,9 +24,15 @@ fn with_a_link(set: &str, template: &str, values: [&str; 2]) -> Sandbox {
 fn a_linked_chart_changes_once_if_both_owners_are_given_and_agree() {
     for set in HELMS {
         let sandbox = with_a_link(set, OLD_INGRESS, ["", ""]);
-        sandbox.run("lbfix --write --render db").exits(0).says("is linked into a chart that is not among those to fix");
+        sandbox
+            .run("lbfix --write --render db")
+            .exits(0)
+            .says("is linked into a chart that is not among those to fix");
         assert_eq!(sandbox.read("db/templates/a.yaml"), OLD_INGRESS);
-        sandbox.run("lbfix --diff --render --fail-on warning . | git apply").exits(0).says("1 would be changed");
+        sandbox
+            .run("lbfix --diff --render --fail-on warning . | git apply")
+            .exits(0)
+            .says("1 would be changed");
         assert_eq!(sandbox.read("db/templates/a.yaml"), NEW_INGRESS);
     }
 }
@@ -37,7 +45,10 @@ fn a_linked_chart_stays_if_one_owner_cannot_take_the_edit() {
     let more = "db: {more: [{path: /b, backend: {serviceName: b, servicePort: 80}}]}\n";
     for set in HELMS {
         let sandbox = with_a_link(set, &template, ["more: []\n", more]);
-        sandbox.run("lbfix --write --render .").exits(0).says("is shared with a chart that cannot take the same edit");
+        sandbox
+            .run("lbfix --write --render .")
+            .exits(0)
+            .says("is shared with a chart that cannot take the same edit");
         assert_eq!(sandbox.read("db/templates/a.yaml"), template);
     }
 }
@@ -53,9 +64,11 @@ fn overlay(resource: &str) -> String {
 #[ignore = "needs Helm and kustomize"]
 fn a_file_that_a_chart_and_a_tree_both_read_stays() {
     let sum = "{apiVersion: v1, kind: ConfigMap, metadata: {name: '{{ .Files.Get \"files/a.yaml\" | sha256sum }}'}}";
-    for (file, is_left) in
-        [("chart/templates/a.yaml", true), ("chart/files/a.yaml", true), ("chart/other/a.yaml", false)]
-    {
+    for (file, is_left) in [
+        ("chart/templates/a.yaml", true),
+        ("chart/files/a.yaml", true),
+        ("chart/other/a.yaml", false),
+    ] {
         let kustomization = overlay(&format!("../{file}"));
         let files = [
             METADATA,
@@ -65,8 +78,15 @@ fn a_file_that_a_chart_and_a_tree_both_read_stays() {
         ];
         let sandbox = with_tools("clients", &files);
         sandbox.run("lbfix --check --render .").fails(1);
-        sandbox.run(&format!("lbfix --write --render .; {BUILD} prod")).exits(0).prints("web-prod");
-        assert_eq!(sandbox.read(file), if is_left { OLD_INGRESS } else { NEW_INGRESS }, "{file}");
+        sandbox
+            .run(&format!("lbfix --write --render .; {BUILD} prod"))
+            .exits(0)
+            .prints("web-prod");
+        assert_eq!(
+            sandbox.read(file),
+            if is_left { OLD_INGRESS } else { NEW_INGRESS },
+            "{file}"
+        );
     }
 }
 
@@ -79,14 +99,23 @@ fn a_linked_kustomization_is_followed_from_each_of_its_folders() {
     let files = [
         ("base/kustomization.yaml", "resources: [a.yaml]\n"),
         ("base/a.yaml", OLD_INGRESS),
-        ("prod/kustomization.yaml", "resources: [../base]\npatches: [{path: patch.yaml, target: {kind: Ingress}}]\n"),
+        (
+            "prod/kustomization.yaml",
+            "resources: [../base]\npatches: [{path: patch.yaml, target: {kind: Ingress}}]\n",
+        ),
         ("prod/patch.yaml", &patch("prod")),
         ("dev/patch.yaml", &patch("dev")),
     ];
     let sandbox = with_tools("clients", &files);
-    sandbox.run("ln -s ../prod/kustomization.yaml dev; lbfix --write --render --fail-on warning .").exits(0);
+    sandbox
+        .run("ln -s ../prod/kustomization.yaml dev; lbfix --write --render --fail-on warning .")
+        .exits(0);
     for name in ["dev", "prod"] {
-        sandbox.run(&format!("{BUILD} {name}")).exits(0).prints(&format!("name: {name}")).never_prints("serviceName");
+        sandbox
+            .run(&format!("{BUILD} {name}"))
+            .exits(0)
+            .prints(&format!("name: {name}"))
+            .never_prints("serviceName");
     }
 }
 
@@ -95,8 +124,17 @@ fn a_linked_kustomization_is_followed_from_each_of_its_folders() {
 fn a_chart_whose_objects_a_release_patches_stays() {
     let release = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: shop}\nspec:\n  \
                    chart: {spec: {chart: ./chart}}\n  postRenderers: [{kustomize: {patches: [{patch: a}]}}]\n";
-    let sandbox =
-        with_tools("clients", &[METADATA, ("chart/templates/a.yaml", OLD_INGRESS), ("release.yaml", release)]);
-    sandbox.run("lbfix --write --render .").exits(0).says("a HelmRelease too");
+    let sandbox = with_tools(
+        "clients",
+        &[
+            METADATA,
+            ("chart/templates/a.yaml", OLD_INGRESS),
+            ("release.yaml", release),
+        ],
+    );
+    sandbox
+        .run("lbfix --write --render .")
+        .exits(0)
+        .says("a HelmRelease too");
     assert_eq!(sandbox.read("chart/templates/a.yaml"), OLD_INGRESS);
 }

@@ -18,13 +18,19 @@ fn with_nothing_to_read_it_prints_help() {
 #[ignore = "needs script"]
 fn the_report_has_colour_unless_no_color_is_set() {
     on_a_terminal("lbfix old.yaml").exits(0).prints("\x1b[32m+apiVersion");
-    on_a_terminal("NO_COLOR=1 lbfix old.yaml").exits(0).prints("\n+apiVersion").never_prints("\x1b[32m");
+    on_a_terminal("NO_COLOR=1 lbfix old.yaml")
+        .exits(0)
+        .prints("\n+apiVersion")
+        .never_prints("\x1b[32m");
 }
 
 #[test]
 #[ignore = "needs script"]
 fn check_does_not_echo_clean_input() {
-    on_a_terminal("lbfix --check < new.yaml").exits(0).prints("nothing to change").never_prints("apiVersion");
+    on_a_terminal("lbfix --check < new.yaml")
+        .exits(0)
+        .prints("nothing to change")
+        .never_prints("apiVersion");
 }
 
 /// The second input arrives only once the status line has been seen.
@@ -34,8 +40,14 @@ fn a_long_run_shows_progress_and_erases_it() {
     let script = "mkfifo slow; TERM=xterm script -qefc 'lbfix --check new.yaml slow' log &
         timeout 60 sh -c 'until grep -qs \"reading file\" log; do sleep 0.1; done' || true
         timeout 60 cp new.yaml slow; wait $!";
-    let run = Sandbox::with(&[("new.yaml", NEW_INGRESS)]).run(script).exits(0).prints("lbfix: reading file 1");
+    let run = Sandbox::with(&[("new.yaml", NEW_INGRESS)])
+        .run(script)
+        .exits(0)
+        .prints("lbfix: reading file 1");
     let text = run.text();
     let last = text.rsplit("\x1b[2K").next().unwrap();
-    assert!(last.contains("2 objects read") && !last.contains("reading file"), "{run}");
+    assert!(
+        last.contains("2 objects read") && !last.contains("reading file"),
+        "{run}"
+    );
 }

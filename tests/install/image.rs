@@ -19,8 +19,13 @@ fn with_podman() -> Sandbox {
     let [data, state] = ["data", "state"].map(|name| sandbox.path("..").join(name).display().to_string());
     sandbox.write(&settings, SETTINGS);
     // vfs mounts nothing, so the store goes with the sandbox.
-    sandbox.write(&store, format!("[storage]\ndriver = 'vfs'\ngraphroot = '{data}'\nrunroot = '{state}'\n"));
-    sandbox.with_variable("CONTAINERS_CONF", settings).with_variable("CONTAINERS_STORAGE_CONF", store)
+    sandbox.write(
+        &store,
+        format!("[storage]\ndriver = 'vfs'\ngraphroot = '{data}'\nrunroot = '{state}'\n"),
+    );
+    sandbox
+        .with_variable("CONTAINERS_CONF", settings)
+        .with_variable("CONTAINERS_STORAGE_CONF", store)
 }
 
 fn build_image(binary: &str) -> String {
@@ -42,10 +47,15 @@ fn it_runs_with_no_network_as_a_user_who_can_write_nothing() {
         let run = format!("podman run --rm -i --network none --cap-drop all {user} {IMAGE}");
         assert_does_the_main_job(&sandbox, &run);
         for path in ["/report.txt", "/etc/report.txt"] {
-            sandbox.run(&format!("{run} --report {path}")).exits(2).says("Permission denied");
+            sandbox
+                .run(&format!("{run} --report {path}"))
+                .exits(2)
+                .says("Permission denied");
         }
     }
-    sandbox.run("podman images --format '{{.Repository}}:{{.Tag}}'").prints_only(format!("{IMAGE}\n"));
+    sandbox
+        .run("podman images --format '{{.Repository}}:{{.Tag}}'")
+        .prints_only(format!("{IMAGE}\n"));
 }
 
 #[test]
@@ -57,5 +67,8 @@ fn the_commands_of_the_manual_run_it_in_kpt_and_kustomize() {
 #[test]
 #[ignore = "needs podman"]
 fn a_binary_that_is_not_static_is_refused() {
-    with_podman().run(&build_image(env!("CARGO_BIN_EXE_lbfix"))).exits(2).says("must be static");
+    with_podman()
+        .run(&build_image(env!("CARGO_BIN_EXE_lbfix")))
+        .exits(2)
+        .says("must be static");
 }

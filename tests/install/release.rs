@@ -4,7 +4,10 @@ use crate::harness::Sandbox;
 use crate::{STATIC_BINARY, assert_does_the_main_job};
 
 fn pack(version: &str) -> String {
-    format!(r#"CARGO_TARGET_DIR=$PWD/build "$REPOSITORY/packaging/build-release" here {version} '{}'"#, *STATIC_BINARY)
+    format!(
+        r#"CARGO_TARGET_DIR=$PWD/build "$REPOSITORY/packaging/build-release" here {version} '{}'"#,
+        *STATIC_BINARY
+    )
 }
 
 #[test]

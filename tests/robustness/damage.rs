@@ -29,7 +29,11 @@ impl Damage {
                     _ => [json!("odd value"), json!({"odd": ODD})],
                 };
                 let values = [Value::Null].into_iter().chain(wrong);
-                all.extend(values.map(|value| Self { document, pointer: pointer.clone(), value }));
+                all.extend(values.map(|value| Self {
+                    document,
+                    pointer: pointer.clone(),
+                    value,
+                }));
             }
         }
         all
@@ -46,7 +50,10 @@ impl Damage {
         let (parent, key) = self.pointer.rsplit_once('/')?;
         let mut rest = documents.to_vec();
         let key = key.replace("~1", "/").replace("~0", "~");
-        rest[self.document].pointer_mut(parent)?.as_object_mut()?.shift_remove(&key)?;
+        rest[self.document]
+            .pointer_mut(parent)?
+            .as_object_mut()?
+            .shift_remove(&key)?;
         Some(rest)
     }
 
@@ -78,7 +85,11 @@ impl Damage {
             }
             value = &value[&key];
             let is_word = !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
-            field += &if is_word { format!(".{key}") } else { format!("[{key:?}]") };
+            field += &if is_word {
+                format!(".{key}")
+            } else {
+                format!("[{key:?}]")
+            };
         }
         (object, field.trim_start_matches('.').to_owned())
     }
@@ -99,22 +110,33 @@ fn list_of(field: &str) -> Option<&str> {
 }
 
 fn is_within(field: &str, outer: &str) -> bool {
-    field.strip_prefix(outer).is_some_and(|rest| outer.is_empty() || rest.is_empty() || rest.starts_with(['.', '[']))
+    field
+        .strip_prefix(outer)
+        .is_some_and(|rest| outer.is_empty() || rest.is_empty() || rest.starts_with(['.', '[']))
 }
 
 /// Everything inside a value, with its pointer.
 fn fields(value: &Value) -> Vec<(String, &Value)> {
     let children: Vec<_> = match value {
-        Value::Object(map) => {
-            map.iter().map(|(key, child)| (key.replace('~', "~0").replace('/', "~1"), child)).collect()
-        }
-        Value::Array(list) => list.iter().enumerate().map(|(index, child)| (index.to_string(), child)).collect(),
+        Value::Object(map) => map
+            .iter()
+            .map(|(key, child)| (key.replace('~', "~0").replace('/', "~1"), child))
+            .collect(),
+        Value::Array(list) => list
+            .iter()
+            .enumerate()
+            .map(|(index, child)| (index.to_string(), child))
+            .collect(),
         _ => Vec::new(),
     };
     let mut all = Vec::new();
     for (step, child) in children {
         all.push((format!("/{step}"), child));
-        all.extend(fields(child).into_iter().map(|(rest, value)| (format!("/{step}{rest}"), value)));
+        all.extend(
+            fields(child)
+                .into_iter()
+                .map(|(rest, value)| (format!("/{step}{rest}"), value)),
+        );
     }
     all
 }

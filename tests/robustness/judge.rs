@@ -29,7 +29,11 @@ impl<'a> Judge<'a> {
 
     pub fn verdict_on(&self, damage: &Damage, run: &Run) -> Result<(), String> {
         if run.is_refused {
-            return if run.findings.is_empty() { Err("refused, with no reason given".into()) } else { Ok(()) };
+            return if run.findings.is_empty() {
+                Err("refused, with no reason given".into())
+            } else {
+                Ok(())
+            };
         }
         yaml::try_documents(&run.output).map_err(|error| format!("the output is not YAML: {error}"))?;
         self.second_run_changes_nothing(run)?;
@@ -66,7 +70,9 @@ impl<'a> Judge<'a> {
     fn has_no_set_type(&self, damage: &Damage, run: &Run) -> bool {
         let steps: Vec<_> = damage.pointer.split('/').skip(1).collect();
         // A user's patch follows its own language's rules, in which no type is wrong and a null is a value.
-        let is_patched = ["patch/", "ytt/"].iter().any(|folder| self.case.name.starts_with(folder));
+        let is_patched = ["patch/", "ytt/"]
+            .iter()
+            .any(|folder| self.case.name.starts_with(folder));
         let is_patch_value = steps.windows(3).any(|steps| matches!(steps, ["patches", _, "value"]));
         // A list item that is no object passes through, as such a document does.
         let is_whole_item = matches!(steps[..], ["items", _]);
@@ -86,16 +92,30 @@ impl<'a> Judge<'a> {
 
     fn second_run_changes_nothing(&self, run: &Run) -> Result<(), String> {
         // A user's own patch repeats as its language says, but lbfix must have said so.
-        if self.case.is_once() || run.findings.iter().any(|finding| finding.code == "istio-overlay-repeats") {
+        if self.case.is_once()
+            || run
+                .findings
+                .iter()
+                .any(|finding| finding.code == "istio-overlay-repeats")
+        {
             return Ok(());
         }
         let again = library::run(self.case, &run.output)?;
         // A ResourceList's results differ between runs.
-        let is_same = match self.input.iter().any(|document| object::kind(document) == "ResourceList") {
+        let is_same = match self
+            .input
+            .iter()
+            .any(|document| object::kind(document) == "ResourceList")
+        {
             true => object::parse(&again.output) == object::parse(&run.output),
             false => again.output == run.output,
         };
-        let diff = || format!("a second run changes the output:\n{}", support::diff(&run.output, &again.output));
+        let diff = || {
+            format!(
+                "a second run changes the output:\n{}",
+                support::diff(&run.output, &again.output)
+            )
+        };
         is_same.then_some(()).ok_or_else(diff)
     }
 
@@ -112,13 +132,20 @@ impl<'a> Judge<'a> {
             "properties" => Some(json!({})),
             _ => None,
         };
-        let emptied = empty.map(|value| Damage { value, pointer: damage.pointer.clone(), ..*damage });
+        let emptied = empty.map(|value| Damage {
+            value,
+            pointer: damage.pointer.clone(),
+            ..*damage
+        });
         if let Some(emptied) = emptied
             && meaning(&library::run(self.case, &yaml::print(&emptied.apply(&self.input)))?) == got
         {
             return Ok(());
         }
-        Err(format!("no finding on it, yet not as if the field were absent:\n{}", object::diff(&expected, &got)))
+        Err(format!(
+            "no finding on it, yet not as if the field were absent:\n{}",
+            object::diff(&expected, &got)
+        ))
     }
 
     /// With no finding, the result must be the sound one: the wrong value was replaced, or passed through in place.
@@ -132,9 +159,12 @@ impl<'a> Judge<'a> {
             got == expected || *got == passed_through
         };
         let is_same = expected.len() == got.len() && expected.iter().zip(&got).all(is_harmless);
-        is_same
-            .then_some(())
-            .ok_or_else(|| format!("no finding on it, yet the result differs:\n{}", object::diff(&expected, &got)))
+        is_same.then_some(()).ok_or_else(|| {
+            format!(
+                "no finding on it, yet the result differs:\n{}",
+                object::diff(&expected, &got)
+            )
+        })
     }
 }
 

@@ -53,7 +53,11 @@ pub fn run(case: &Case, input: &str) -> Result<Run, String> {
         file.map(Vec::from).ok_or_else(|| std::io::ErrorKind::NotFound.into())
     };
     let attempt = || {
-        let outcome = lbfix::run(vec![Input::new("input.yaml", Ok(input.into()), Origin::Named)], &settings, &read);
+        let outcome = lbfix::run(
+            vec![Input::new("input.yaml", Ok(input.into()), Origin::Named)],
+            &settings,
+            &read,
+        );
         let mut view = View::default();
         // Rendered only because it, too, must not panic.
         outcome.report(view);
@@ -62,11 +66,17 @@ pub fn run(case: &Case, input: &str) -> Result<Run, String> {
         Run {
             is_refused: outcome.exit_code() == 2,
             output: String::from_utf8(outcome.manifests().to_vec()).unwrap(),
-            findings: items(&report["findings"]).iter().map(|finding| Finding::read(finding, input)).collect(),
+            findings: items(&report["findings"])
+                .iter()
+                .map(|finding| Finding::read(finding, input))
+                .collect(),
         }
     };
     catch_unwind(AssertUnwindSafe(attempt)).map_err(|panic| {
-        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        let message = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref::<&str>().copied());
         format!("panic: {}", message.unwrap_or_default())
     })
 }
@@ -79,7 +89,12 @@ fn settings(args: &[String]) -> Settings {
         _ => vec![arg.as_str()],
     });
     while let Some(flag) = words.next() {
-        let mut value = || words.next().unwrap_or_else(|| panic!("{flag} needs a value")).to_string();
+        let mut value = || {
+            words
+                .next()
+                .unwrap_or_else(|| panic!("{flag} needs a value"))
+                .to_string()
+        };
         match flag {
             "-c" | "--config" => settings.config = Some(value().into()),
             "--set" => settings.set.push(value()),

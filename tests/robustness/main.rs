@@ -24,7 +24,10 @@ const TOO_COSTLY: &str = "patch/copies-that-keep-doubling-are-stopped";
 
 /// The cases that get as far as the overlays.
 fn cases() -> Vec<Case> {
-    Case::all().into_iter().filter(|case| case.exit() != 2 && case.name != TOO_COSTLY).collect()
+    Case::all()
+        .into_iter()
+        .filter(|case| case.exit() != 2 && case.name != TOO_COSTLY)
+        .collect()
 }
 
 #[test]
@@ -39,7 +42,9 @@ fn a_damaged_field_is_reported_or_harmless() {
 fn verdicts(case: &Case) -> Vec<Result<(), String>> {
     let judge = Judge::new(case);
     let verdict = |damage: &Damage| {
-        judge.verdict(damage).map_err(|fault| format!("{}: {}: {fault}", case.name, damage.describe(&judge.input)))
+        judge
+            .verdict(damage)
+            .map_err(|fault| format!("{}: {}: {fault}", case.name, damage.describe(&judge.input)))
     };
     sample(&judge.input).iter().map(verdict).collect()
 }
@@ -48,9 +53,12 @@ fn verdicts(case: &Case) -> Vec<Result<(), String>> {
 fn a_damaged_config_never_panics() {
     let mut faults = Vec::new();
     for mut case in cases() {
-        let Some(Ok(config)) = case.file("config.yaml").map(yaml::try_documents) else { continue };
+        let Some(Ok(config)) = case.file("config.yaml").map(yaml::try_documents) else {
+            continue;
+        };
         for damage in sample(&config) {
-            case.files.insert("config.yaml".into(), yaml::print(&damage.apply(&config)));
+            case.files
+                .insert("config.yaml".into(), yaml::print(&damage.apply(&config)));
             let panic = library::run(&case, case.input()).err();
             faults.extend(
                 panic.map(|panic| format!("{}: config.yaml: {}: {panic}", case.name, damage.describe(&config))),
@@ -66,13 +74,26 @@ fn a_damaged_tree_never_panics() {
     let faults_of = |mut case: Case| {
         let mut faults = Vec::new();
         let args = [case.args(), vec!["--diff".into(), ".".into()]].concat();
-        for (name, text) in case.files.clone().into_iter().filter(|(name, _)| !name.ends_with(".diff")) {
+        for (name, text) in case
+            .files
+            .clone()
+            .into_iter()
+            .filter(|(name, _)| !name.ends_with(".diff"))
+        {
             let documents = yaml::documents(&text);
-            for damage in sample(&documents).into_iter().take(sample_size().div_ceil(10).min(MOST_FOR_A_TREE_FILE)) {
+            for damage in sample(&documents)
+                .into_iter()
+                .take(sample_size().div_ceil(10).min(MOST_FOR_A_TREE_FILE))
+            {
                 case.files.insert(name.clone(), yaml::print(&damage.apply(&documents)));
                 let run = case.run(&args, "");
                 if !matches!(run.code, Some(0 | 1)) {
-                    faults.push(format!("{}: {name}: {}: {}", case.name, damage.describe(&documents), run.stderr));
+                    faults.push(format!(
+                        "{}: {name}: {}: {}",
+                        case.name,
+                        damage.describe(&documents),
+                        run.stderr
+                    ));
                 }
             }
             case.files.insert(name, text);
@@ -108,15 +129,30 @@ fn only_a_finding_on_the_damaged_object_and_field_excuses_a_wrong_result() {
         field: field.into(),
     };
     for value in [Value::Null, json!([1])] {
-        let damage = Damage { document: 1, pointer: "/data/key".into(), value };
+        let damage = Damage {
+            document: 1,
+            pointer: "/data/key".into(),
+            value,
+        };
         let verdict = |findings: &[Finding]| {
             let output = case.input().replace("name: a", "name: lost");
-            judge.verdict_on(&damage, &Run { is_refused: false, output, findings: findings.iter().cloned().collect() })
+            judge.verdict_on(
+                &damage,
+                &Run {
+                    is_refused: false,
+                    output,
+                    findings: findings.iter().cloned().collect(),
+                },
+            )
         };
         assert_eq!(judge.verdict(&damage), Ok(()));
         assert_eq!(verdict(&[finding(1, "b", "data.key")]), Ok(()));
         assert!(verdict(&[]).unwrap_err().contains("no finding on it"));
-        for stray in [finding(0, "a", "data.key"), finding(1, "b", "metadata.name"), finding(1, "b", "data.ke")] {
+        for stray in [
+            finding(0, "a", "data.key"),
+            finding(1, "b", "metadata.name"),
+            finding(1, "b", "data.ke"),
+        ] {
             assert!(verdict(std::slice::from_ref(&stray)).is_err(), "{stray:?} excused it");
         }
     }

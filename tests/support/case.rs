@@ -72,12 +72,19 @@ impl Case {
     }
 
     pub fn parse(name: &str, text: &str) -> Self {
-        let mut case = Self { name: name.into(), files: BTreeMap::new(), directives: Vec::new() };
+        let mut case = Self {
+            name: name.into(),
+            files: BTreeMap::new(),
+            directives: Vec::new(),
+        };
         let mut current = None;
         for line in text.split_inclusive('\n') {
             let marker = line.strip_prefix("-- ").and_then(|rest| rest.strip_suffix(" --\n"));
             if let Some(file) = marker.filter(|file| !file.contains(' ')) {
-                assert!(case.files.insert(file.into(), String::new()).is_none(), "{name}: {file} is given twice");
+                assert!(
+                    case.files.insert(file.into(), String::new()).is_none(),
+                    "{name}: {file} is given twice"
+                );
                 current = Some(file);
             } else if let Some(file) = current {
                 case.files.get_mut(file).unwrap().push_str(line);
@@ -91,7 +98,8 @@ impl Case {
     }
 
     pub fn input(&self) -> &str {
-        self.file("input.yaml").unwrap_or_else(|| panic!("{}: no input.yaml", self.name))
+        self.file("input.yaml")
+            .unwrap_or_else(|| panic!("{}: no input.yaml", self.name))
     }
 
     pub fn file(&self, name: &str) -> Option<&str> {
@@ -99,7 +107,10 @@ impl Case {
     }
 
     pub fn values(&self, directive: &str) -> impl Iterator<Item = &str> {
-        self.directives.iter().filter(move |(key, _)| key == directive).map(|(_, value)| value.as_str())
+        self.directives
+            .iter()
+            .filter(move |(key, _)| key == directive)
+            .map(|(_, value)| value.as_str())
     }
 
     pub fn value(&self, directive: &str) -> Option<&str> {
@@ -111,7 +122,9 @@ impl Case {
     }
 
     pub fn exit(&self) -> i32 {
-        self.value("exit").map_or(0, |code| code.parse().unwrap_or_else(|_| panic!("{}: bad exit", self.name)))
+        self.value("exit").map_or(0, |code| {
+            code.parse().unwrap_or_else(|_| panic!("{}: bad exit", self.name))
+        })
     }
 
     /// Each expected finding as the report heads it, such as `warning[traffic-class]`, sorted.

@@ -26,12 +26,19 @@ impl Run {
 /// The binary under test, with nothing in the environment that changes its report.
 pub fn lbfix() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_lbfix"));
-    command.current_dir(super::repository()).env_remove("CLICOLOR_FORCE").env_remove("KUSTOMIZE_PLUGIN_CONFIG_ROOT");
+    command
+        .current_dir(super::repository())
+        .env_remove("CLICOLOR_FORCE")
+        .env_remove("KUSTOMIZE_PLUGIN_CONFIG_ROOT");
     command
 }
 
 pub fn run(command: &mut Command, input: &str) -> Run {
-    let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let spawned = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn();
     let mut child = spawned.unwrap_or_else(|error| panic!("cannot run {:?}: {error}", command.get_program()));
     let mut stdin = child.stdin.take().unwrap();
     let output = std::thread::scope(|scope| {
@@ -40,5 +47,9 @@ pub fn run(command: &mut Command, input: &str) -> Run {
         child.wait_with_output().unwrap()
     });
     let text = |bytes| String::from_utf8(bytes).expect("the output is UTF-8");
-    Run { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    Run {
+        code: output.status.code(),
+        stdout: text(output.stdout),
+        stderr: text(output.stderr),
+    }
 }

@@ -23,7 +23,9 @@ pub struct Grant<'a> {
 }
 
 pub fn parse(text: &str) -> Vec<Grant<'_>> {
-    let lines = text.lines().map(|line| line.split('#').next().unwrap_or_default().trim());
+    let lines = text
+        .lines()
+        .map(|line| line.split('#').next().unwrap_or_default().trim());
     lines.filter(|line| !line.is_empty()).map(Grant::parse).collect()
 }
 
@@ -33,7 +35,9 @@ impl<'a> Grant<'a> {
         let [sign @ ("+" | "-"), account, verb, group, resource, ref rest @ ..] = words[..] else {
             panic!("not a grant: {line}");
         };
-        let (home, account) = account.split_once('/').unwrap_or_else(|| panic!("no NAMESPACE/ACCOUNT in: {line}"));
+        let (home, account) = account
+            .split_once('/')
+            .unwrap_or_else(|| panic!("no NAMESPACE/ACCOUNT in: {line}"));
         let scope = rest.iter().find_map(|word| word.strip_prefix('@')).unwrap_or(home);
         Self {
             line,
@@ -65,8 +69,13 @@ impl<'a> Grant<'a> {
         let applies = |object: &&Value| {
             kind(object).starts_with("Cluster") || Some(namespace(object).unwrap_or(self.home)) == self.namespace
         };
-        let bindings = objects.iter().filter(|object| matches!(kind(object), "RoleBinding" | "ClusterRoleBinding"));
-        let references = bindings.filter(applies).filter(|binding| self.is_bound_by(binding)).map(|b| &b["roleRef"]);
+        let bindings = objects
+            .iter()
+            .filter(|object| matches!(kind(object), "RoleBinding" | "ClusterRoleBinding"));
+        let references = bindings
+            .filter(applies)
+            .filter(|binding| self.is_bound_by(binding))
+            .map(|b| &b["roleRef"]);
         let mut roles = references.flat_map(|reference| {
             let is_named = |role: &&Value| (kind(role), name(role)) == (kind(reference), text(&reference["name"]));
             objects.iter().filter(is_named).filter(applies)
@@ -76,20 +85,25 @@ impl<'a> Grant<'a> {
 
     fn is_bound_by(&self, binding: &Value) -> bool {
         let implied = (kind(binding) == "RoleBinding").then(|| namespace(binding).unwrap_or(self.home));
-        items(&binding["subjects"]).iter().any(|subject| match (kind(subject), text(&subject["name"])) {
-            ("ServiceAccount", name) => {
-                name == self.account && subject["namespace"].as_str().or(implied) == Some(self.home)
-            }
-            ("User", name) => name == self.user(),
-            ("Group", name) => self.groups().iter().any(|group| group == name),
-            _ => false,
-        })
+        items(&binding["subjects"])
+            .iter()
+            .any(|subject| match (kind(subject), text(&subject["name"])) {
+                ("ServiceAccount", name) => {
+                    name == self.account && subject["namespace"].as_str().or(implied) == Some(self.home)
+                }
+                ("User", name) => name == self.user(),
+                ("Group", name) => self.groups().iter().any(|group| group == name),
+                _ => false,
+            })
     }
 
     fn matches(&self, rule: &Value) -> bool {
         let lists = |key: &str, wanted: &str| items(&rule[key]).iter().any(|item| item == wanted);
         let covers = |key: &str, wanted: &str| lists(key, wanted) || lists(key, "*");
-        let any_parent = self.resource.split_once('/').map(|(_, subresource)| format!("*/{subresource}"));
+        let any_parent = self
+            .resource
+            .split_once('/')
+            .map(|(_, subresource)| format!("*/{subresource}"));
         covers("verbs", self.verb)
             && covers("apiGroups", self.group)
             && (covers("resources", self.resource) || any_parent.is_some_and(|wanted| lists("resources", &wanted)))
@@ -102,18 +116,31 @@ pub fn rules<'a>(role: &'a Value, objects: &'a [Value]) -> Vec<&'a Value> {
     let Some(selectors) = role["aggregationRule"]["clusterRoleSelectors"].as_array() else {
         return items(&role["rules"]).iter().collect();
     };
-    let parts = objects.iter().filter(|part| kind(part) == "ClusterRole" && *part != role);
-    let selected = parts.filter(|part| selectors.iter().any(|selector| selects(selector, &part["metadata"]["labels"])));
+    let parts = objects
+        .iter()
+        .filter(|part| kind(part) == "ClusterRole" && *part != role);
+    let selected = parts.filter(|part| {
+        selectors
+            .iter()
+            .any(|selector| selects(selector, &part["metadata"]["labels"]))
+    });
     selected.flat_map(|part| rules(part, objects)).collect()
 }
 
 fn selects(selector: &Value, labels: &Value) -> bool {
     let holds = |term: &Value| {
         let label = &labels[text(&term["key"])];
-        let found =
-            if items(&term["values"]).is_empty() { !label.is_null() } else { items(&term["values"]).contains(label) };
+        let found = if items(&term["values"]).is_empty() {
+            !label.is_null()
+        } else {
+            items(&term["values"]).contains(label)
+        };
         found == matches!(text(&term["operator"]), "In" | "Exists")
     };
-    selector["matchLabels"].as_object().into_iter().flatten().all(|(key, value)| labels[key] == *value)
+    selector["matchLabels"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .all(|(key, value)| labels[key] == *value)
         && items(&selector["matchExpressions"]).iter().all(holds)
 }

@@ -24,25 +24,38 @@ pub fn read(path: impl AsRef<Path>) -> String {
 
 /// A folder's entries, by name.
 pub fn entries(folder: &Path) -> Vec<PathBuf> {
-    let listing = folder.read_dir().unwrap_or_else(|error| panic!("cannot list {}: {error}", folder.display()));
+    let listing = folder
+        .read_dir()
+        .unwrap_or_else(|error| panic!("cannot list {}: {error}", folder.display()));
     let mut paths: Vec<_> = listing.map(|entry| entry.unwrap().path()).collect();
     paths.sort();
     paths
 }
 
 pub fn diff(expected: &str, got: &str) -> String {
-    similar::TextDiff::from_lines(expected, got).unified_diff().context_radius(2).header("expected", "got").to_string()
+    similar::TextDiff::from_lines(expected, got)
+        .unified_diff()
+        .context_radius(2)
+        .header("expected", "got")
+        .to_string()
 }
 
 /// Fails with every fault at once, so that one run shows all that is wrong.
 #[track_caller]
 pub fn assert_no_faults(faults: &[String]) {
-    assert!(faults.is_empty(), "{} fault(s):\n\n{}\n", faults.len(), faults.join("\n\n"));
+    assert!(
+        faults.is_empty(),
+        "{} fault(s):\n\n{}\n",
+        faults.len(),
+        faults.join("\n\n")
+    );
 }
 
 /// A number from the environment, for running a seeded test longer or differently.
 pub fn number_from_env(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
+    std::env::var(name).map_or(default, |text| {
+        text.parse().unwrap_or_else(|_| panic!("{name} must be a number"))
+    })
 }
 
 /// Says how much a test covered. Shown under `--nocapture`.

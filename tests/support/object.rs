@@ -32,7 +32,11 @@ pub fn flatten(documents: &[Value]) -> Vec<Value> {
         Value::Array(items) => flatten(items),
         _ => vec![document.clone()],
     };
-    documents.iter().filter(|document| document.is_object()).flat_map(objects).collect()
+    documents
+        .iter()
+        .filter(|document| document.is_object())
+        .flat_map(objects)
+        .collect()
 }
 
 /// The objects in a stream.
@@ -56,7 +60,9 @@ pub fn without_nulls(value: &Value) -> Value {
     match value {
         Value::Object(fields) => {
             let present = fields.iter().filter(|(_, value)| !value.is_null());
-            present.map(|(key, value)| (key.clone(), without_nulls(value))).collect()
+            present
+                .map(|(key, value)| (key.clone(), without_nulls(value)))
+                .collect()
         }
         Value::Array(items) => items.iter().map(without_nulls).collect(),
         scalar => scalar.clone(),

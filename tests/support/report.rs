@@ -3,7 +3,9 @@
 use super::case::Case;
 
 pub fn report_faults(case: &Case, report: &str) -> Vec<String> {
-    let missing = case.values("stderr").filter(|text| !report.to_lowercase().contains(&text.to_lowercase()));
+    let missing = case
+        .values("stderr")
+        .filter(|text| !report.to_lowercase().contains(&text.to_lowercase()));
     let shown = case.values("hidden").filter(|text| report.contains(text));
     missing
         .map(|text| format!("stderr lacks {text:?}"))
@@ -12,8 +14,16 @@ pub fn report_faults(case: &Case, report: &str) -> Vec<String> {
 }
 
 pub fn labels_fault(case: &Case, report: &str) -> Option<String> {
-    let is_finding = |label: &&str| ["error[", "warning[", "note["].iter().any(|start| label.starts_with(start));
-    let mut got: Vec<&str> = report.lines().filter_map(|line| line.split(": ").next()).filter(is_finding).collect();
+    let is_finding = |label: &&str| {
+        ["error[", "warning[", "note["]
+            .iter()
+            .any(|start| label.starts_with(start))
+    };
+    let mut got: Vec<&str> = report
+        .lines()
+        .filter_map(|line| line.split(": ").next())
+        .filter(is_finding)
+        .collect();
     got.sort_unstable();
     let want = case.findings();
     (got != want).then(|| format!("the findings are {got:?}, want {want:?}:\n{report}"))

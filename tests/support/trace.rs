@@ -26,7 +26,13 @@ pub fn answer(manifests: &Path, url: &str) -> Answer {
     } else if run.code == Some(1) && first.contains("404") {
         Answer::NotFound
     } else {
-        assert!(run.is_ok() && !backends.is_empty(), "{url} in {}:\n{}{}", manifests.display(), run.stdout, run.stderr);
+        assert!(
+            run.is_ok() && !backends.is_empty(),
+            "{url} in {}:\n{}{}",
+            manifests.display(),
+            run.stdout,
+            run.stderr
+        );
         Answer::Backends(backends)
     }
 }

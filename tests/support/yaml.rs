@@ -15,7 +15,9 @@ pub fn try_documents(text: &str) -> Result<Vec<Value>, serde_yaml::Error> {
         return Ok(objects);
     }
     let documents = serde_yaml::Deserializer::from_str(text).map(|document| Reader { text }.deserialize(document));
-    documents.filter(|document| !matches!(document, Ok(Value::Null))).collect()
+    documents
+        .filter(|document| !matches!(document, Ok(Value::Null)))
+        .collect()
 }
 
 #[track_caller]
@@ -25,7 +27,9 @@ pub fn documents(text: &str) -> Vec<Value> {
 
 /// The documents as a stream in block style.
 pub fn print(documents: &[Value]) -> String {
-    let texts = documents.iter().map(|document| serde_yaml::to_string(&mark_ambiguous(document)).unwrap());
+    let texts = documents
+        .iter()
+        .map(|document| serde_yaml::to_string(&mark_ambiguous(document)).unwrap());
     texts.collect::<Vec<_>>().join("---\n").replace(MARK, "")
 }
 
@@ -33,9 +37,18 @@ pub fn print(documents: &[Value]) -> String {
 const MARK: &str = "@quoted@";
 
 fn mark_ambiguous(value: &Value) -> Value {
-    let mark = |text: &str| if resolve(text).is_string() { text.into() } else { format!("{MARK}{text}") };
+    let mark = |text: &str| {
+        if resolve(text).is_string() {
+            text.into()
+        } else {
+            format!("{MARK}{text}")
+        }
+    };
     match value {
-        Value::Object(fields) => fields.iter().map(|(key, value)| (mark(key), mark_ambiguous(value))).collect(),
+        Value::Object(fields) => fields
+            .iter()
+            .map(|(key, value)| (mark(key), mark_ambiguous(value)))
+            .collect(),
         Value::Array(items) => items.iter().map(mark_ambiguous).collect(),
         Value::String(text) => mark(text).into(),
         other => other.clone(),
@@ -51,7 +64,10 @@ pub fn comments(text: &str) -> Vec<&str> {
     };
     let (mut found, mut start) = (Vec::new(), 0);
     for line in text.split_inclusive('\n') {
-        let first = line.match_indices('#').map(|(column, _)| column).find(|column| is_comment(start + column));
+        let first = line
+            .match_indices('#')
+            .map(|(column, _)| column)
+            .find(|column| is_comment(start + column));
         found.extend(first.map(|column| line[column..].trim_end()));
         start += line.len();
     }
@@ -68,7 +84,10 @@ fn resolve(plain: &str) -> Value {
     let digits = plain.replace('_', "");
     let is_octal = digits.trim_start_matches(['+', '-']).starts_with('0');
     let number = i64::from_str_radix(&digits, if is_octal { 8 } else { 10 }).or_else(|_| digits.parse());
-    number.ok().filter(|_| !plain.starts_with('_')).map_or_else(|| plain.into(), Value::from)
+    number
+        .ok()
+        .filter(|_| !plain.starts_with('_'))
+        .map_or_else(|| plain.into(), Value::from)
 }
 
 #[derive(Clone, Copy)]

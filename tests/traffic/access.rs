@@ -40,19 +40,37 @@ fn the_gateway_provider_serves_and_writes_status_only_with_the_new_role() {
 fn serves_only_with_the_new_role(provider: &str, flag: &str, routes: &str) -> String {
     let traefik = support::read("testdata/access/traefik.yaml").replace("FLAGS", flag);
     let before = format!("{traefik}---\n{}", support::read(format!("testdata/access/{routes}")));
-    let after = command::run(command::lbfix().args(["--only", "rbac", "--fail-on", "warning"]), &before).output();
+    let after = command::run(
+        command::lbfix().args(["--only", "rbac", "--fail-on", "warning"]),
+        &before,
+    )
+    .output();
 
     let folder = tempfile::tempdir().unwrap();
-    for (name, text) in [("before.yaml", before.as_str()), ("after.yaml", &after), ("requests", REQUESTS)] {
+    for (name, text) in [
+        ("before.yaml", before.as_str()),
+        ("after.yaml", &after),
+        ("requests", REQUESTS),
+    ] {
         fs::write(folder.path().join(name), text).unwrap();
     }
     let mut script = sandbox::script("traffic-sandbox");
-    script.current_dir(&folder).args(["--provider", provider, "--as", "edge/traefik"]);
+    script
+        .current_dir(&folder)
+        .args(["--provider", provider, "--as", "edge/traefik"]);
     let run = command::run(script.args(["before.yaml", "requests", "after.yaml", "requests"]), "");
-    let Some((old, new)) = run.stdout.split_once("== after.yaml") else { panic!("{}{}", run.stdout, run.stderr) };
+    let Some((old, new)) = run.stdout.split_once("== after.yaml") else {
+        panic!("{}{}", run.stdout, run.stderr)
+    };
 
-    assert!(old.contains("did not become ready") && old.contains("forbidden"), "with the old role:\n{old}");
+    assert!(
+        old.contains("did not become ready") && old.contains("forbidden"),
+        "with the old role:\n{old}"
+    );
     assert!(new.contains("1 of 2 requests"), "with the new role:\n{new}");
-    assert!(!new.contains("FAIL") && !new.contains("forbidden"), "with the new role:\n{new}");
+    assert!(
+        !new.contains("FAIL") && !new.contains("forbidden"),
+        "with the new role:\n{new}"
+    );
     new.to_owned()
 }

@@ -13,11 +13,20 @@ fn the_routes_give_the_answers_of_the_cases() {
     script.args(["--provider", "gateway", "--provider", "crd", "--accept-301"]);
     for case in sandbox::cases() {
         let mut lbfix = command::lbfix();
-        for option in ["className=traefik", "implementation=traefik", "redirectCode=301", "keepIngress=false"] {
+        for option in [
+            "className=traefik",
+            "implementation=traefik",
+            "redirectCode=301",
+            "keepIngress=false",
+        ] {
             lbfix.args(["--set", &format!("gateway-api.{option}")]);
         }
         let routes = folder.path().join(case.file_name().unwrap());
-        fs::write(&routes, command::run(&mut lbfix, &support::read(case.join("input.yaml"))).output()).unwrap();
+        fs::write(
+            &routes,
+            command::run(&mut lbfix, &support::read(case.join("input.yaml"))).output(),
+        )
+        .unwrap();
         script.args([routes, case.join("requests")]);
     }
     sandbox::assert_passes(&mut script);
@@ -28,5 +37,10 @@ fn the_routes_give_the_answers_of_the_cases() {
 fn seeded_sites_answer_as_before_or_a_finding_names_the_difference() {
     let seeds = format!("0..{}", support::number_from_env("LBFIX_SEEDS", 12));
     let mut script = sandbox::script("traffic-compare");
-    sandbox::assert_passes(script.arg("--lbfix").arg(command::lbfix().get_program()).args(["--seeds", &seeds]));
+    sandbox::assert_passes(
+        script
+            .arg("--lbfix")
+            .arg(command::lbfix().get_program())
+            .args(["--seeds", &seeds]),
+    );
 }

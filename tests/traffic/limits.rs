@@ -20,9 +20,13 @@ fn objects_are_taken_up_to_each_limit_and_no_further() {
         let line = format!("FAIL {} default/{}:", object::kind(each), object::name(each));
         run.stdout.contains(&line)
     };
-    let wrong = taken.iter().filter(|each| is_refused(each)).chain(refused.iter().filter(|each| !is_refused(each)));
-    let faults: Vec<_> =
-        wrong.map(|each| format!("{}, in:\n{}{}", object::label(each), run.stdout, run.stderr)).collect();
+    let wrong = taken
+        .iter()
+        .filter(|each| is_refused(each))
+        .chain(refused.iter().filter(|each| !is_refused(each)));
+    let faults: Vec<_> = wrong
+        .map(|each| format!("{}, in:\n{}{}", object::label(each), run.stdout, run.stderr))
+        .collect();
     support::assert_no_faults(&faults);
 }
 
@@ -35,7 +39,11 @@ fn route(name: &str, rule: Value) -> Value {
 }
 
 fn gateway(name: &str, listeners: Value) -> Value {
-    make("Gateway", name, json!({"gatewayClassName": "other", "listeners": listeners}))
+    make(
+        "Gateway",
+        name,
+        json!({"gatewayClassName": "other", "listeners": listeners}),
+    )
 }
 
 fn list(count: usize, item: impl Fn(usize) -> Value) -> Value {
@@ -50,10 +58,22 @@ fn sized(prefix: &str, excess: usize) -> Vec<Value> {
     let listener = |n| json!({"name": format!("l{n}"), "port": 80, "protocol": "HTTP", "hostname": format!("h{n}")});
     let hostnames = list(16 + excess, |n| format!("h{n}").into());
     vec![
-        make("HTTPRoute", &name("rules"), json!({"rules": list(16 + excess, |_| matches(1))})),
+        make(
+            "HTTPRoute",
+            &name("rules"),
+            json!({"rules": list(16 + excess, |_| matches(1))}),
+        ),
         make("HTTPRoute", &name("hostnames"), json!({"hostnames": hostnames})),
-        make("HTTPRoute", &name("parents"), json!({"parentRefs": list(32 + excess, named)})),
-        make("HTTPRoute", &name("all-matches"), json!({"rules": [matches(64), matches(63), matches(1 + excess)]})),
+        make(
+            "HTTPRoute",
+            &name("parents"),
+            json!({"parentRefs": list(32 + excess, named)}),
+        ),
+        make(
+            "HTTPRoute",
+            &name("all-matches"),
+            json!({"rules": [matches(64), matches(63), matches(1 + excess)]}),
+        ),
         route(&name("matches"), matches(64 + excess)),
         route(&name("backends"), json!({"backendRefs": list(16 + excess, named)})),
         gateway(&name("listeners"), list(64 + excess, listener)),
@@ -68,12 +88,28 @@ fn malformed() -> Vec<Value> {
     vec![
         route("portless", json!({"backendRefs": [{"name": "web"}]})),
         route("regex-as-prefix", json!({"matches": [{"path": {"value": "/a(/|$)"}}]})),
-        route("redirect-and-backend", json!({"filters": [redirect], "backendRefs": [{"name": "web", "port": 80}]})),
+        route(
+            "redirect-and-backend",
+            json!({"filters": [redirect], "backendRefs": [{"name": "web", "port": 80}]}),
+        ),
         route("redirect-and-rewrite", json!({"filters": [redirect, strip]})),
-        route("rewrite-twice", json!({"filters": [strip, rewrite(json!({"hostname": "inner"}))]})),
-        route("host-with-port", json!({"filters": [rewrite(json!({"hostname": "inner:8080"}))]})),
-        route("strip-exact", json!({"matches": [{"path": {"type": "Exact", "value": "/a"}}], "filters": [strip]})),
-        make("HTTPRoute", "parent-twice", json!({"parentRefs": [{"name": "g"}, {"name": "g", "sectionName": "a"}]})),
+        route(
+            "rewrite-twice",
+            json!({"filters": [strip, rewrite(json!({"hostname": "inner"}))]}),
+        ),
+        route(
+            "host-with-port",
+            json!({"filters": [rewrite(json!({"hostname": "inner:8080"}))]}),
+        ),
+        route(
+            "strip-exact",
+            json!({"matches": [{"path": {"type": "Exact", "value": "/a"}}], "filters": [strip]}),
+        ),
+        make(
+            "HTTPRoute",
+            "parent-twice",
+            json!({"parentRefs": [{"name": "g"}, {"name": "g", "sectionName": "a"}]}),
+        ),
         gateway("same-listener", json!([listener("a"), listener("b")])),
         gateway("listener-name", json!([listener("*.example.com")])),
     ]

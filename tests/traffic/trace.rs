@@ -12,10 +12,24 @@ use crate::support::trace::{self, Answer};
 
 const HOSTS: [&str; 4] = ["shop.example.com", "api.shop.example.com", "*.shop.example.com", ""];
 const PATHS: [&str; 7] = ["/", "/api", "/api/", "/api/v1", "/apiary", "/cart", "/cart/items"];
-const ASKED_HOSTS: [&str; 5] =
-    ["shop.example.com", "api.shop.example.com", "eu.shop.example.com", "a.b.shop.example.com", "other.example.org"];
-const ASKED_PATHS: [&str; 9] =
-    ["/", "/api", "/api/", "/api/v1/x", "/apiary", "/apis", "/cart?page=2", "/cart/items", "/API"];
+const ASKED_HOSTS: [&str; 5] = [
+    "shop.example.com",
+    "api.shop.example.com",
+    "eu.shop.example.com",
+    "a.b.shop.example.com",
+    "other.example.org",
+];
+const ASKED_PATHS: [&str; 9] = [
+    "/",
+    "/api",
+    "/api/",
+    "/api/v1/x",
+    "/apiary",
+    "/apis",
+    "/cart?page=2",
+    "/cart/items",
+    "/API",
+];
 
 #[test]
 #[ignore = "needs Traefik and an API server: scripts/test-real"]
@@ -25,11 +39,24 @@ fn traefik_and_the_trace_name_the_same_backend() {
     script.args(["--provider", "gateway", "--provider", "ingress"]);
     for seed in 0..support::number_from_env("LBFIX_SEEDS", 8) {
         let mut rng = Rng::with_seed(seed);
-        let objects = if seed % 2 == 0 { ingresses(&mut rng) } else { routes(&mut rng) };
+        let objects = if seed % 2 == 0 {
+            ingresses(&mut rng)
+        } else {
+            routes(&mut rng)
+        };
         let [manifests, requests] = ["yaml", "requests"].map(|suffix| folder.path().join(format!("{seed}.{suffix}")));
-        fs::write(&manifests, objects.iter().map(|object| format!("---\n{object}\n")).collect::<String>()).unwrap();
+        fs::write(
+            &manifests,
+            objects
+                .iter()
+                .map(|object| format!("---\n{object}\n"))
+                .collect::<String>(),
+        )
+        .unwrap();
 
-        let urls = ASKED_HOSTS.iter().flat_map(|host| ASKED_PATHS.map(|path| format!("http://{host}{path}")));
+        let urls = ASKED_HOSTS
+            .iter()
+            .flat_map(|host| ASKED_PATHS.map(|path| format!("http://{host}{path}")));
         let line = |url: String| match trace::answer(&manifests, &url) {
             Answer::Backends(backends) => format!("GET {url} -> 200 backend={}\n", backends.join(",")),
             Answer::NotFound => format!("GET {url} -> 404\n"),
@@ -63,10 +90,20 @@ fn ingresses(rng: &mut Rng) -> Vec<Value> {
     for (index, host) in some_of(rng, &HOSTS, 2).into_iter().enumerate() {
         let mut paths = Vec::new();
         for path in some_of(rng, &PATHS, 3) {
-            let path_type = rng.choice(["Prefix", "Prefix", "Exact", "ImplementationSpecific"]).unwrap();
-            let of_host = if host.is_empty() { 0 } else { host.len() + "Host(``) && ".len() };
+            let path_type = rng
+                .choice(["Prefix", "Prefix", "Exact", "ImplementationSpecific"])
+                .unwrap();
+            let of_host = if host.is_empty() {
+                0
+            } else {
+                host.len() + "Host(``) && ".len()
+            };
             if lengths.insert(of_host + path.len() + if path_type == "Exact" { 0 } else { "Prefix".len() }) {
-                let port = if rng.bool() { json!({"number": 80}) } else { json!({"name": "http"}) };
+                let port = if rng.bool() {
+                    json!({"number": 80})
+                } else {
+                    json!({"name": "http"})
+                };
                 let backend = json!({"service": {"name": service(&mut objects), "port": port}});
                 paths.push(json!({"path": path, "pathType": path_type, "backend": backend}));
             }
@@ -97,8 +134,12 @@ fn routes(rng: &mut Rng) -> Vec<Value> {
     let listeners = json!([
         {"name": "open", "port": 80, "protocol": "HTTP", "allowedRoutes": {"namespaces": {"from": from}}},
     ]);
-    let mut objects =
-        vec![object("Gateway", "edge", "front", json!({"gatewayClassName": "traefik", "listeners": listeners}))];
+    let mut objects = vec![object(
+        "Gateway",
+        "edge",
+        "front",
+        json!({"gatewayClassName": "traefik", "listeners": listeners}),
+    )];
     for (index, host) in some_of(rng, &HOSTS, 2).into_iter().enumerate() {
         let mut rules = Vec::new();
         for path in some_of(rng, &PATHS, 2) {

@@ -29,8 +29,16 @@ impl Rule {
         let pattern = line.strip_prefix('!').unwrap_or(line);
         let bare = pattern.strip_suffix('/').unwrap_or(pattern);
         // Go's patterns have no alternatives.
-        let escaped = bare.strip_prefix('/').unwrap_or(bare).replace('{', "[{]").replace('}', "[}]");
-        let glob = GlobBuilder::new(&escaped).literal_separator(true).backslash_escape(true).build().ok()?;
+        let escaped = bare
+            .strip_prefix('/')
+            .unwrap_or(bare)
+            .replace('{', "[{]")
+            .replace('}', "[}]");
+        let glob = GlobBuilder::new(&escaped)
+            .literal_separator(true)
+            .backslash_escape(true)
+            .build()
+            .ok()?;
         Some(Self {
             glob: glob.compile_matcher(),
             is_negated: pattern != line,
@@ -41,7 +49,11 @@ impl Rule {
 
     /// Unlike Git's, a negated rule ignores all that it does not match.
     fn ignores(&self, path: &str, is_folder: bool) -> bool {
-        let subject = if self.is_for_names { path.rsplit('/').next().unwrap_or(path) } else { path };
+        let subject = if self.is_for_names {
+            path.rsplit('/').next().unwrap_or(path)
+        } else {
+            path
+        };
         let matches = (is_folder || !self.is_for_folders) && self.glob.is_match(subject);
         matches != self.is_negated
     }
@@ -55,7 +67,10 @@ fn rules(folder: &Path, repositories: &Repositories) -> io::Result<Vec<Rule>> {
     let bytes = read_file(&path, LARGEST_IGNORE_FILE)?;
     let text = String::from_utf8_lossy(&bytes);
     let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
-    Ok(lines.filter(|line| !line.is_empty() && !line.starts_with('#')).filter_map(Rule::new).collect())
+    Ok(lines
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+        .filter_map(Rule::new)
+        .collect())
 }
 
 /// Each by its path from the folder, and whether a link leads to it. A link out of the repository is listed, but not
@@ -71,7 +86,9 @@ pub fn all(folder: &Path, repositories: &Repositories) -> io::Result<Vec<(String
         for entry in fs::read_dir(top.join(&lead))? {
             count += 1;
             if count > MOST_ENTRIES {
-                return Err(io::Error::other(format!("its folder holds more than {MOST_ENTRIES} files")));
+                return Err(io::Error::other(format!(
+                    "its folder holds more than {MOST_ENTRIES} files"
+                )));
             }
             let entry = entry?;
             let (path, name) = (entry.path(), format!("{lead}{}", entry.file_name().to_string_lossy()));
@@ -83,7 +100,9 @@ pub fn all(folder: &Path, repositories: &Repositories) -> io::Result<Vec<(String
             if repositories.leads_out(&path) || !(is_folder || walk::is_special(&path)) {
                 files.push((name, real != path));
             } else if way.contains(&real) {
-                return Err(io::Error::other(format!("{name} is a link to a folder above it, which makes a cycle")));
+                return Err(io::Error::other(format!(
+                    "{name} is a link to a folder above it, which makes a cycle"
+                )));
             } else if is_folder {
                 pending.push((name + "/", [&way[..], &[real]].concat()));
             }
@@ -110,7 +129,11 @@ mod tests {
             ("!*.yaml", "a.txt", false, true),
             ("!*.yaml", "a.yaml", false, false),
         ] {
-            assert_eq!(Rule::new(line).unwrap().ignores(path, is_folder), is_ignored, "{line} and {path}");
+            assert_eq!(
+                Rule::new(line).unwrap().ignores(path, is_folder),
+                is_ignored,
+                "{line} and {path}"
+            );
         }
     }
 }

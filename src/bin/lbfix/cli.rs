@@ -58,7 +58,13 @@ pub struct Cli {
     #[arg(long, value_name = "FILE", requires = "render", help_heading = "What to do")]
     values: Vec<PathBuf>,
     /// Pass an argument to each `helm template`, as in --helm-arg=--set=ingress.enabled=true
-    #[arg(long, value_name = "ARG", requires = "render", allow_hyphen_values = true, help_heading = "What to do")]
+    #[arg(
+        long,
+        value_name = "ARG",
+        requires = "render",
+        allow_hyphen_values = true,
+        help_heading = "What to do"
+    )]
     helm_arg: Vec<String>,
     /// The cluster that the output is for [default: 1.34]
     #[arg(long, value_name = "VERSION", help_heading = "What to do")]
@@ -119,12 +125,18 @@ impl Cli {
     pub fn from_environment() -> Result<Self, clap::Error> {
         let mut arguments: Vec<OsString> = std::env::args_os().collect();
         // A legacy kustomize plugin gets its config, in a temporary file, as the first argument.
-        let legacy_root = std::env::var_os("KUSTOMIZE_PLUGIN_CONFIG_ROOT")
-            .filter(|_| arguments.get(1).is_some_and(|first| !first.as_encoded_bytes().starts_with(b"-")));
+        let legacy_root = std::env::var_os("KUSTOMIZE_PLUGIN_CONFIG_ROOT").filter(|_| {
+            arguments
+                .get(1)
+                .is_some_and(|first| !first.as_encoded_bytes().starts_with(b"-"))
+        });
         if legacy_root.is_some() {
             arguments.insert(1, "--config".into());
         }
-        let cli = Self { config_folder: legacy_root.map(PathBuf::from), ..Self::try_parse_from(arguments)? };
+        let cli = Self {
+            config_folder: legacy_root.map(PathBuf::from),
+            ..Self::try_parse_from(arguments)?
+        };
         if cli.write && cli.reads_stdin() {
             let message = "--write rewrites files, so it needs a PATH; for stdin, redirect the output instead";
             return Err(Self::command().error(ErrorKind::ArgumentConflict, message));

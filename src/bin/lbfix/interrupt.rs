@@ -21,7 +21,11 @@ pub struct Interrupt {
 
 impl Interrupt {
     pub fn install() -> Self {
-        let interrupt = Self { signal: Arc::default(), is_released: Arc::new(true.into()), deferrals: Mutex::new(0) };
+        let interrupt = Self {
+            signal: Arc::default(),
+            is_released: Arc::new(true.into()),
+            deferrals: Mutex::new(0),
+        };
         for signal in SIGNALS {
             // Without a handler the signal ends the run as it always does, which is no reason not to go on.
             if flag::register_conditional_default(signal, interrupt.is_released.clone()).is_ok() {

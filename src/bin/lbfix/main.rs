@@ -60,7 +60,10 @@ fn main() -> ExitCode {
     save_report(&cli, &mut outcome, &sources);
     let exit_code = outcome.exit_code();
     if cli.write {
-        let files = outcome.changed_files().map(|(name, bytes)| (reader.path_of(name), bytes)).collect();
+        let files = outcome
+            .changed_files()
+            .map(|(name, bytes)| (reader.path_of(name), bytes))
+            .collect();
         if let Err(failure) = interrupt.defer(|| replace::all(&files, &sources, &interrupt, &progress)) {
             outcome.fail(&failure.message, &failure.help);
         }
@@ -70,7 +73,10 @@ fn main() -> ExitCode {
         if is_closed_pipe(&error) {
             return ExitCode::from(outcome.exit_code());
         }
-        outcome.fail(&format!("cannot write to stdout: {error}"), "the output is incomplete; do not use it");
+        outcome.fail(
+            &format!("cannot write to stdout: {error}"),
+            "the output is incomplete; do not use it",
+        );
     }
     if outcome.exit_code() != exit_code {
         save_report(&cli, &mut outcome, &sources);

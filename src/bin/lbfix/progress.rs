@@ -30,14 +30,23 @@ impl Progress {
                 }
                 if start.elapsed() >= next_draw {
                     next_draw = start.elapsed() + REFRESH;
-                    _ = write!(io::stderr(), "{ERASE_LINE}lbfix: {stage} ({:.1} s)", start.elapsed().as_secs_f32());
+                    _ = write!(
+                        io::stderr(),
+                        "{ERASE_LINE}lbfix: {stage} ({:.1} s)",
+                        start.elapsed().as_secs_f32()
+                    );
                 }
             }
             if next_draw > PATIENCE {
                 _ = write!(io::stderr(), "{ERASE_LINE}");
             }
         };
-        Self(std::thread::Builder::new().spawn(draw).ok().map(|thread| (sender, thread)))
+        Self(
+            std::thread::Builder::new()
+                .spawn(draw)
+                .ok()
+                .map(|thread| (sender, thread)),
+        )
     }
 
     pub fn show(&self, stage: String) {

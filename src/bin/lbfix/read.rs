@@ -64,7 +64,10 @@ impl<'a> Reader<'a> {
     }
 
     pub fn path_of(&self, name: &str) -> PathBuf {
-        self.paths.get(name).cloned().unwrap_or_else(|| real_path(name.as_ref()))
+        self.paths
+            .get(name)
+            .cloned()
+            .unwrap_or_else(|| real_path(name.as_ref()))
     }
 
     fn add(&mut self, name: String, contents: io::Result<Vec<u8>>, origin: Origin) {
@@ -74,14 +77,22 @@ impl<'a> Reader<'a> {
 
     fn stdin(&mut self) {
         // A redirected file has a size, and a pipe has none.
-        let size = Handle::stdin().and_then(|stdin| stdin.as_file().metadata()).map_or(0, |file| file.len());
+        let size = Handle::stdin()
+            .and_then(|stdin| stdin.as_file().metadata())
+            .map_or(0, |file| file.len());
         let expected = usize::try_from(size).unwrap_or(0).min(self.bytes_left);
-        self.add("<stdin>".to_owned(), read_stream(io::stdin().lock(), expected, self.bytes_left), Origin::Named);
+        self.add(
+            "<stdin>".to_owned(),
+            read_stream(io::stdin().lock(), expected, self.bytes_left),
+            Origin::Named,
+        );
     }
 
     /// Names a file by its real place, relative to the working folder, as `git apply` needs it.
     fn name(&self, real: &Path, otherwise: &Path) -> String {
-        let shown = real.strip_prefix(&self.repositories.working_folder).unwrap_or(otherwise);
+        let shown = real
+            .strip_prefix(&self.repositories.working_folder)
+            .unwrap_or(otherwise);
         shown.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
     }
 
@@ -104,8 +115,16 @@ impl<'a> Reader<'a> {
             name.push(char::REPLACEMENT_CHARACTER);
         }
         let is_read = origin != Origin::ChartTemplate;
-        let contents = if is_read { read_file(path, self.bytes_left) } else { Ok(Vec::new()) };
-        self.sources.note(&real, contents.as_deref().ok().filter(|_| is_read), origin == Origin::Named);
+        let contents = if is_read {
+            read_file(path, self.bytes_left)
+        } else {
+            Ok(Vec::new())
+        };
+        self.sources.note(
+            &real,
+            contents.as_deref().ok().filter(|_| is_read),
+            origin == Origin::Named,
+        );
         self.names.insert(real.clone(), name.clone());
         self.paths.insert(name.clone(), real);
         self.add(name, contents, origin);
@@ -116,7 +135,14 @@ impl<'a> Reader<'a> {
         let (paths, errors) = walk::entries(folder);
         for path in paths {
             if has_known_name(&path) && path.is_file() {
-                self.file(&path, if is_chart_template(&path) { Origin::ChartTemplate } else { Origin::Found });
+                self.file(
+                    &path,
+                    if is_chart_template(&path) {
+                        Origin::ChartTemplate
+                    } else {
+                        Origin::Found
+                    },
+                );
             }
         }
         for error in errors {
@@ -132,13 +158,24 @@ impl<'a> Reader<'a> {
         for name in self.paths.keys() {
             folders.extend(Path::new(name).ancestors().skip(1).map(Path::to_owned));
         }
-        let above = folders.iter().flat_map(|folder| KUSTOMIZATIONS.map(|name| folder.join(name)));
+        let above = folders
+            .iter()
+            .flat_map(|folder| KUSTOMIZATIONS.map(|name| folder.join(name)));
         let mut found: Vec<PathBuf> = above.filter(|path| path.is_file()).collect();
-        let charts: Vec<&PathBuf> = self.names.keys().filter(|real| renders && real.ends_with(CHART)).collect();
-        let owners = found.iter().map(|path| real_path(path)).chain(charts.iter().map(|&chart| chart.clone()));
+        let charts: Vec<&PathBuf> = self
+            .names
+            .keys()
+            .filter(|real| renders && real.ends_with(CHART))
+            .collect();
+        let owners = found
+            .iter()
+            .map(|path| real_path(path))
+            .chain(charts.iter().map(|&chart| chart.clone()));
         let real_folders: BTreeSet<PathBuf> = owners.filter_map(|path| Some(path.parent()?.to_owned())).collect();
-        let roots: BTreeSet<&Path> =
-            real_folders.iter().filter_map(|folder| self.repositories.root_of(folder)).collect();
+        let roots: BTreeSet<&Path> = real_folders
+            .iter()
+            .filter_map(|folder| self.repositories.root_of(folder))
+            .collect();
 
         let leads_into_the_paths = |link: &Path| self.walked.iter().any(|walked| real_path(link).starts_with(walked));
         for root in roots {
@@ -151,7 +188,10 @@ impl<'a> Reader<'a> {
                 }
             }
         }
-        for path in found.into_iter().filter(|path| path.is_file() && fs::File::open(path).is_ok()) {
+        for path in found
+            .into_iter()
+            .filter(|path| path.is_file() && fs::File::open(path).is_ok())
+        {
             self.file(&path, Origin::Nearby);
         }
     }
@@ -177,12 +217,20 @@ impl Files for Reader<'_> {
 
     fn name_of(&self, path: &str) -> Option<String> {
         let real = fs::canonicalize(path).ok().filter(|real| real.is_file())?;
-        Some(self.names.get(&real).cloned().unwrap_or_else(|| self.name(&real, &real)))
+        Some(
+            self.names
+                .get(&real)
+                .cloned()
+                .unwrap_or_else(|| self.name(&real, &real)),
+        )
     }
 
     fn place_of(&self, path: &str) -> String {
         let place = real_folder_of(path.as_ref()).join(Path::new(path).file_name().unwrap_or_default());
-        self.names.get(&place).cloned().unwrap_or_else(|| self.name(&place, &place))
+        self.names
+            .get(&place)
+            .cloned()
+            .unwrap_or_else(|| self.name(&place, &place))
     }
 
     fn leads_out(&self, path: &str) -> bool {
@@ -195,7 +243,11 @@ impl Files for Reader<'_> {
 }
 
 fn real_folder_of(path: &Path) -> PathBuf {
-    real_path(path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new(".")))
+    real_path(
+        path.parent()
+            .filter(|parent| *parent != Path::new(""))
+            .unwrap_or(Path::new(".")),
+    )
 }
 
 fn is_kustomization(path: &Path) -> bool {
@@ -208,11 +260,14 @@ fn real_path(path: &Path) -> PathBuf {
 
 pub fn has_known_name(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
-    let has_manifest_name = ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known));
+    let has_manifest_name = ["yaml", "yml", "json"]
+        .iter()
+        .any(|known| extension.eq_ignore_ascii_case(known));
     has_manifest_name || path.ends_with("Kustomization") || path.ends_with("gce.conf")
 }
 
 fn is_chart_template(path: &Path) -> bool {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    path.ancestors().any(|folder| folder.ends_with("templates") && folder.with_file_name(CHART).is_file())
+    path.ancestors()
+        .any(|folder| folder.ends_with("templates") && folder.with_file_name(CHART).is_file())
 }

@@ -23,8 +23,15 @@ pub struct Programs<'a> {
 impl<'a> Programs<'a> {
     pub fn find(progress: &'a Progress, interrupt: &'a Interrupt) -> Self {
         let on_path = |(program, word)| Some((which::which(program).ok()?, word));
-        let kustomize = [("kustomize", "build"), ("kubectl", "kustomize")].into_iter().find_map(on_path);
-        Self { kustomize, helm: which::which("helm").ok(), progress, interrupt }
+        let kustomize = [("kustomize", "build"), ("kubectl", "kustomize")]
+            .into_iter()
+            .find_map(on_path);
+        Self {
+            kustomize,
+            helm: which::which("helm").ok(),
+            progress,
+            interrupt,
+        }
     }
 
     /// Runs `work` on a copy of the files. A signal ends the process once the copy is gone.
@@ -55,7 +62,9 @@ impl Renderer for Programs<'_> {
         self.progress.show("building with kustomize".to_owned());
         self.with_copy(files, |copy| {
             let mut command = Command::new(program);
-            command.args([word, "--load-restrictor", "LoadRestrictionsNone"]).arg(copy.join(folder));
+            command
+                .args([word, "--load-restrictor", "LoadRestrictionsNone"])
+                .arg(copy.join(folder));
             // No copy names a remote part. Should one slip through, Git may use no protocol to fetch it.
             supervise::run(command.env("GIT_ALLOW_PROTOCOL", "none"), self.interrupt)
         })
@@ -68,7 +77,12 @@ impl Renderer for Programs<'_> {
         self.with_copy(files, |chart| {
             self.with_copy(&values, |beside| {
                 let mut command = Command::new(program);
-                command.arg("template").arg(chart).arg("--values").arg(beside.join("values.yaml")).args(arguments);
+                command
+                    .arg("template")
+                    .arg(chart)
+                    .arg("--values")
+                    .arg(beside.join("values.yaml"))
+                    .args(arguments);
                 supervise::run(&mut command, self.interrupt)
             })
         })

@@ -22,7 +22,10 @@ pub struct Failure {
 
 impl Failure {
     fn at(path: &Path, problem: impl std::fmt::Display, help: impl Into<String>) -> Self {
-        Self { message: format!("cannot rewrite {}: {problem}", path.display()), help: help.into() }
+        Self {
+            message: format!("cannot rewrite {}: {problem}", path.display()),
+            help: help.into(),
+        }
     }
 }
 
@@ -35,7 +38,10 @@ pub fn all(
     progress: &Progress,
 ) -> Result<(), Failure> {
     let go_on = || match interrupt.has_come() {
-        true => Err(Failure { message: "interrupted".to_owned(), help: "no file was changed".to_owned() }),
+        true => Err(Failure {
+            message: "interrupted".to_owned(),
+            help: "no file was changed".to_owned(),
+        }),
         false => Ok(()),
     };
     let mut staged = Vec::with_capacity(files.len());
@@ -43,21 +49,38 @@ pub fn all(
         go_on()?;
         progress.show(format!("writing file {} of {}", staged.len() + 1, files.len()));
         let help = "no file was changed; check the free space, and the permissions of the file and its folder";
-        staged.push((path, stage(path, bytes).map_err(|error| Failure::at(path, error, help))?));
+        staged.push((
+            path,
+            stage(path, bytes).map_err(|error| Failure::at(path, error, help))?,
+        ));
     }
     // A file that is not rewritten counts too, as a fix may rest on it.
-    if let Some(path) = sources.paths().into_iter().find(|path| !files.is_empty() && sources.has_changed(path)) {
+    if let Some(path) = sources
+        .paths()
+        .into_iter()
+        .find(|path| !files.is_empty() && sources.has_changed(path))
+    {
         let message = format!("{} has changed since lbfix read it", path.display());
-        return Err(Failure { message, help: "no file was changed; run lbfix again".to_owned() });
+        return Err(Failure {
+            message,
+            help: "no file was changed; run lbfix again".to_owned(),
+        });
     }
     go_on()?;
     for (done, (path, temporary)) in staged.into_iter().enumerate() {
-        let help = || format!("{done} of {} files were rewritten; mend the cause and run again", files.len());
+        let help = || {
+            format!(
+                "{done} of {} files were rewritten; mend the cause and run again",
+                files.len()
+            )
+        };
         let _lock = lock(path);
         if sources.has_changed(path) {
             return Err(Failure::at(path, "it has changed since lbfix read it", help()));
         }
-        temporary.persist(path).map_err(|error| Failure::at(path, error.error, help()))?;
+        temporary
+            .persist(path)
+            .map_err(|error| Failure::at(path, error.error, help()))?;
     }
     Ok(())
 }
@@ -86,7 +109,10 @@ fn stage(path: &Path, bytes: &[u8]) -> io::Result<TempPath> {
     }
     File::options().write(true).open(path)?;
     let folder = path.parent().unwrap_or(Path::new("."));
-    let mut file = tempfile::Builder::new().prefix(".lbfix-").suffix(".tmp").tempfile_in(folder)?;
+    let mut file = tempfile::Builder::new()
+        .prefix(".lbfix-")
+        .suffix(".tmp")
+        .tempfile_in(folder)?;
     file.write_all(bytes)?;
     #[cfg(unix)]
     {

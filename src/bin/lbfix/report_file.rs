@@ -43,7 +43,9 @@ fn reason_to_keep(path: &Path, sources: &Sources) -> io::Result<Option<&'static 
     let mut bytes = read_file(path, INPUT_LIMIT)?;
     bytes.retain(|&byte| byte != 0);
     let text = String::from_utf8_lossy(&bytes);
-    let is_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+    let is_json = path
+        .extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
     Ok(match is_named {
         // A walk meets the report of the run before.
         None | Some(false) if text.trim().is_empty() || is_report(&text) => None,
@@ -69,18 +71,25 @@ fn is_report(text: &str) -> bool {
 
 fn is_text_report(text: &str) -> bool {
     has(r"\A(lbfix: |(changed|added|removed): |(error|warning|note)\[)", text)
-        && has(&format!("^lbfix: {SUMMARY}"), text.lines().next_back().unwrap_or_default())
+        && has(
+            &format!("^lbfix: {SUMMARY}"),
+            text.lines().next_back().unwrap_or_default(),
+        )
 }
 
 /// Helm 4 hides stderr, so even a command line that does not parse gets its report.
 pub fn save_usage_error(error: &clap::Error) {
     let arguments: Vec<OsString> = std::env::args_os().collect();
-    let Some(path) = value_of("--report", &arguments) else { return };
+    let Some(path) = value_of("--report", &arguments) else {
+        return;
+    };
     let mut view = View::default();
     view.format = serde_json::from_value(value_of("--report-format", &arguments).into()).unwrap_or_default();
     let text = error.to_string();
-    let lines =
-        text.lines().map(str::trim).take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more"));
+    let lines = text
+        .lines()
+        .map(str::trim)
+        .take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more"));
     let message = lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("; ");
     // Any other word may have been meant as an input.
     let sources = Sources::new(false);
@@ -96,8 +105,15 @@ pub fn save_usage_error(error: &clap::Error) {
 
 /// The last `FLAG VALUE` or `FLAG=VALUE`.
 fn value_of<'a>(flag: &str, arguments: &'a [OsString]) -> Option<&'a str> {
-    arguments.iter().enumerate().rev().find_map(|(index, argument)| match argument.to_str()?.strip_prefix(flag)? {
-        "" => arguments.get(index + 1)?.to_str().filter(|value| !value.starts_with('-')),
-        rest => rest.strip_prefix('='),
-    })
+    arguments
+        .iter()
+        .enumerate()
+        .rev()
+        .find_map(|(index, argument)| match argument.to_str()?.strip_prefix(flag)? {
+            "" => arguments
+                .get(index + 1)?
+                .to_str()
+                .filter(|value| !value.starts_with('-')),
+            rest => rest.strip_prefix('='),
+        })
 }

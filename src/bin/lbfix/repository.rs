@@ -13,9 +13,17 @@ pub struct Repositories {
 impl Repositories {
     pub fn around(paths: &[PathBuf]) -> Self {
         let working_folder = fs::canonicalize(".").unwrap_or_default();
-        let mut repositories = Self { working_folder, roots: Vec::new(), are_all_git: true };
+        let mut repositories = Self {
+            working_folder,
+            roots: Vec::new(),
+            are_all_git: true,
+        };
         for real in paths.iter().filter_map(|path| fs::canonicalize(path).ok()) {
-            let folder = if real.is_dir() { &real } else { real.parent().unwrap_or(&real) };
+            let folder = if real.is_dir() {
+                &real
+            } else {
+                real.parent().unwrap_or(&real)
+            };
             if !repositories.roots.iter().any(|root| folder.starts_with(root)) {
                 let root = repositories.root_of(folder).unwrap_or(folder).to_owned();
                 repositories.are_all_git &= root.join(".git").exists();
@@ -28,7 +36,11 @@ impl Repositories {
     /// Outside Git, the working folder stands for the repository.
     pub fn root_of<'p>(&self, folder: &'p Path) -> Option<&'p Path> {
         let root = folder.ancestors().find(|above| above.join(".git").exists());
-        root.or_else(|| folder.ancestors().find(|above| *above == self.working_folder && above.parent().is_some()))
+        root.or_else(|| {
+            folder
+                .ancestors()
+                .find(|above| *above == self.working_folder && above.parent().is_some())
+        })
     }
 
     /// Without Git the repository's root is only a guess, so there `..` may leave it, and only a link may not.

@@ -25,7 +25,10 @@ pub struct Sources {
 
 impl Sources {
     pub fn new(will_write: bool) -> Self {
-        Self { files: Mutex::default(), will_write }
+        Self {
+            files: Mutex::default(),
+            will_write,
+        }
     }
 
     fn files(&self) -> MutexGuard<'_, BTreeMap<PathBuf, Source>> {
@@ -36,8 +39,12 @@ impl Sources {
     pub fn note(&self, real: &Path, contents: Option<&[u8]>, is_named: bool) {
         if real.is_file() {
             let mut files = self.files();
-            let source = files.entry(real.to_owned()).or_insert(Source { digest: None, is_named });
-            source.digest = source.digest.or_else(|| contents.filter(|_| self.will_write).map(digest));
+            let source = files
+                .entry(real.to_owned())
+                .or_insert(Source { digest: None, is_named });
+            source.digest = source
+                .digest
+                .or_else(|| contents.filter(|_| self.will_write).map(digest));
         }
     }
 
@@ -48,7 +55,9 @@ impl Sources {
     /// Whether the file was named, if it is one of these under any of its names.
     pub fn is_named(&self, path: &Path) -> Option<bool> {
         let files = self.files();
-        let mut twins = files.iter().filter(|(other, _)| same_file::is_same_file(path, other).unwrap_or(false));
+        let mut twins = files
+            .iter()
+            .filter(|(other, _)| same_file::is_same_file(path, other).unwrap_or(false));
         twins.next().map(|(_, source)| source.is_named)
     }
 
@@ -60,7 +69,9 @@ impl Sources {
     }
 
     pub fn has_changed(&self, real: &Path) -> bool {
-        let Some(as_read) = self.files().get(real).and_then(|source| source.digest) else { return false };
+        let Some(as_read) = self.files().get(real).and_then(|source| source.digest) else {
+            return false;
+        };
         !(real.is_file() && read_file(real, INPUT_LIMIT).is_ok_and(|bytes| digest(&bytes) == as_read))
     }
 }

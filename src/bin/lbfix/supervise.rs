@@ -16,7 +16,10 @@ const PAUSE: Duration = Duration::from_millis(2);
 pub fn run(command: &mut Command, interrupt: &Interrupt) -> io::Result<Result<Vec<u8>, String>> {
     // These files have no names, and unlike pipes they need no thread to drain them.
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
-    command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    command
+        .stdin(Stdio::null())
+        .stdout(stdout.try_clone()?)
+        .stderr(stderr.try_clone()?);
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
     let mut child = command.spawn()?;
@@ -68,9 +71,20 @@ fn limit_resources(child: &Child) {
     use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
     const MOST_MEMORY: u64 = 2 << 30;
     for (resource, most) in [(Resource::Data, MOST_MEMORY), (Resource::Cpu, 5 * MOST_SECONDS)] {
-        let most = Some(getrlimit(resource).current.map_or(most, |inherited| inherited.min(most)));
+        let most = Some(
+            getrlimit(resource)
+                .current
+                .map_or(most, |inherited| inherited.min(most)),
+        );
         // It fails if the program has ended already.
-        _ = prlimit(Some(Pid::from_child(child)), resource, Rlimit { current: most, maximum: most });
+        _ = prlimit(
+            Some(Pid::from_child(child)),
+            resource,
+            Rlimit {
+                current: most,
+                maximum: most,
+            },
+        );
     }
 }
 

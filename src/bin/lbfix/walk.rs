@@ -24,14 +24,20 @@ pub fn entries(folder: &Path) -> (Vec<PathBuf>, Vec<io::Error>) {
     let mut walker = WalkBuilder::new(folder);
     // Inside a repository, this keeps a .gitignore above its root from applying.
     let is_in_repository = real.ancestors().any(|above| above.join(".git").exists());
-    walker.require_git(is_in_repository).git_global(false).ignore(false).threads(1);
+    walker
+        .require_git(is_in_repository)
+        .git_global(false)
+        .ignore(false)
+        .threads(1);
 
     let (sender, receiver) = mpsc::channel();
     let refusals = sender.clone();
     // Only the parallel walker asks its filter before it opens a folder's .gitignore.
     walker.filter_entry(move |entry| {
         let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-        let Some(error) = is_folder.then(|| special_ignore_file(entry.path())).flatten() else { return true };
+        let Some(error) = is_folder.then(|| special_ignore_file(entry.path())).flatten() else {
+            return true;
+        };
         _ = refusals.send(Err(error));
         false
     });
@@ -58,8 +64,15 @@ pub fn entries(folder: &Path) -> (Vec<PathBuf>, Vec<io::Error>) {
 /// What is below the folder and passes the test, in name order. Hidden and ignored files are among it.
 pub fn all_that(folder: &Path, is_wanted: impl Fn(&ignore::DirEntry) -> bool) -> Vec<PathBuf> {
     let mut walker = WalkBuilder::new(folder);
-    walker.standard_filters(false).filter_entry(|entry| entry.file_name() != ".git");
-    let mut paths: Vec<PathBuf> = walker.build().flatten().filter(is_wanted).map(ignore::DirEntry::into_path).collect();
+    walker
+        .standard_filters(false)
+        .filter_entry(|entry| entry.file_name() != ".git");
+    let mut paths: Vec<PathBuf> = walker
+        .build()
+        .flatten()
+        .filter(is_wanted)
+        .map(ignore::DirEntry::into_path)
+        .collect();
     paths.sort();
     paths
 }

@@ -18,7 +18,9 @@ pub fn flag_lists<'c>(chart: &'c Chart, object: &Object) -> Vec<(Path, Site<'c>)
         .get(&object.value)
         .items_at(&containers)
         .flat_map(|(container, _)| ["args", "command"].map(|key| container.at(key)));
-    lists.filter_map(|list| Some((list.clone(), site_of(chart, object, &list)?))).collect()
+    lists
+        .filter_map(|list| Some((list.clone(), site_of(chart, object, &list)?)))
+        .collect()
 }
 
 /// Each such flag is tried on the overlays, as if it had rendered.
@@ -29,13 +31,15 @@ pub fn check(
     fixed: &dyn Fn(Value) -> Value,
 ) -> Result<(), Obstacle> {
     for (list, site) in flag_lists(coverage.chart, object) {
-        let idle =
-            site.children().filter(|item| item.item().label == Label::Dash && coverage.awaits_values(item.spot()));
+        let idle = site
+            .children()
+            .filter(|item| item.item().label == Label::Dash && coverage.awaits_values(item.spot()));
         for (item, flag) in idle.filter_map(|item| Some((item, flag_of(item)?))) {
             let name = name_of(&flag);
             let has_it = |value: &Value| list.get(value).texts().any(|other| name_of(other) == name);
             let mut tried = object.value.clone();
-            list.index(list.get(&object.value).items().len()).put(&mut tried, flag.clone().into());
+            list.index(list.get(&object.value).items().len())
+                .put(&mut tried, flag.clone().into());
             let is_added = !has_it(&object.value) && has_it(&change.after);
             if is_added || !has_it(&fixed(tried)) {
                 return Err(unrendered(coverage, item.spot(), name));
@@ -49,7 +53,11 @@ pub fn check(
 fn flag_of(item: Site) -> Option<String> {
     let text = item.scalar();
     let name = Some(name_of(text)).filter(|name| name.starts_with('-') && !name.contains("{{"))?;
-    Some(if text.contains("{{") { format!("{name}=1") } else { text.to_owned() })
+    Some(if text.contains("{{") {
+        format!("{name}=1")
+    } else {
+        text.to_owned()
+    })
 }
 
 fn name_of(flag: &str) -> &str {

@@ -16,14 +16,17 @@ use crate::schema::{Layout, Schema};
 /// The keys, dashes and printed lines of an object that no values rendered.
 pub fn idle_sites<'c>(coverage: &Coverage<'c>, object: &Object) -> Vec<Site<'c>> {
     let header = ["apiVersion", "kind", "metadata"].map(|key| site_of(coverage.chart, object, &key.into()));
-    let Some(anchor) = header.iter().flatten().last().copied() else { return Vec::new() };
+    let Some(anchor) = header.iter().flatten().last().copied() else {
+        return Vec::new();
+    };
     let is_of_another_object = |site: &Site| {
         let mut own = header.iter().flatten().filter(|own| own.file == site.file);
         own.any(|own| own.template.are_exclusive(own.branch(), site.branch()))
     };
     let tops = anchor.siblings().into_iter();
     let all = tops.flat_map(|top| [top].into_iter().chain(top.descendants()));
-    all.filter(|site| coverage.awaits_values(site.spot()) && !is_of_another_object(site)).collect()
+    all.filter(|site| coverage.awaits_values(site.spot()) && !is_of_another_object(site))
+        .collect()
 }
 
 /// The keys that lead to a site, from the top of its object.
@@ -34,7 +37,12 @@ pub fn path_of(site: Site, object: &Object) -> Option<Path> {
         Label::Dash => Some(Step::Index(0)),
         Label::Printed | Label::Other => None,
     };
-    labels.iter().skip(object.prefix.0.len()).map(step).collect::<Option<_>>().map(Path)
+    labels
+        .iter()
+        .skip(object.prefix.0.len())
+        .map(step)
+        .collect::<Option<_>>()
+        .map(Path)
 }
 
 /// A line that never rendered would stand unchanged under the new header.
@@ -62,7 +70,10 @@ pub fn check(
                 return Err(unrendered(coverage, site.spot(), key));
             }
             (Label::Dash, Some(_)) => {
-                let has = |key: &str| site.children().any(|child| child.item().key().is_none_or(|own| own == key));
+                let has = |key: &str| {
+                    site.children()
+                        .any(|child| child.item().key().is_none_or(|own| own == key))
+                };
                 if let Some(key) = keys_added_to_items(differences, change, &path).find(|key| !has(key)) {
                     let problem = format!("this item would need `{key}` too, and none of the given values renders it");
                     return Err(Obstacle::new(site.spot(), problem).advice(coverage.way_to_cover(site.spot())));
@@ -105,18 +116,23 @@ fn keys_added_to_items<'d>(
 
 /// In the helpers that did render a part of the object, where a line belongs is unknown, so only its key counts.
 fn check_idle_helper_lines(coverage: &Coverage, object: &Object, moved_keys: &HashSet<&Step>) -> Result<(), Obstacle> {
-    let Some(trace) = object.document.as_ref().map(|document| &document.trace) else { return Ok(()) };
+    let Some(trace) = object.document.as_ref().map(|document| &document.trace) else {
+        return Ok(());
+    };
     let mut seen = HashSet::new();
     for Spot { file, at } in trace.pieces(0..trace.text.len()).iter().map(|piece| piece.from) {
-        let Some(template) = coverage.chart.template(file) else { continue };
+        let Some(template) = coverage.chart.template(file) else {
+            continue;
+        };
         let define = template.define_of(template.branch_at(at));
         if define == ROOT || !seen.insert((file, define)) {
             continue;
         }
         for item in &template.outline.items[template.outline.items_in(template.branches[define].range.clone())] {
             let spot = Spot { file, at: item.at };
-            if let Some(key) =
-                item.key().filter(|key| moved_keys.contains(&Step::key(key)) && coverage.awaits_values(spot))
+            if let Some(key) = item
+                .key()
+                .filter(|key| moved_keys.contains(&Step::key(key)) && coverage.awaits_values(spot))
             {
                 return Err(unrendered(coverage, spot, key));
             }

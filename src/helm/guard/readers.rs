@@ -11,10 +11,15 @@ use crate::helm::template::{ROOT, Role, Template};
 pub fn check(coverage: &Coverage, object: &Object, edits: &[Edit]) -> Result<(), Obstacle> {
     let chart = coverage.chart;
     let shared = arranged(edits.iter().filter(|edit| chart.is_shared(edit.spot())));
-    let manifests = chart.templates().filter(|(file, _)| !shared.is_empty() && chart.files[*file].is_manifest());
+    let manifests = chart
+        .templates()
+        .filter(|(file, _)| !shared.is_empty() && chart.files[*file].is_manifest());
     for spot in manifests.flat_map(|(file, template)| idle_prints(coverage, object, file, template)) {
         let read = references::all_read(chart, spot);
-        if let Some(edit) = shared.iter().find(|edit| read.iter().any(|origin| origin.is_touched_by(edit))) {
+        if let Some(edit) = shared
+            .iter()
+            .find(|edit| read.iter().any(|origin| origin.is_touched_by(edit)))
+        {
             let place = chart.locate_spot(edit.spot());
             let problem = format!(
                 "{place} would have to change, and this line, which none of the given values renders, reads it too"
@@ -35,8 +40,15 @@ fn idle_prints(coverage: &Coverage, object: &Object, file: usize, template: &Tem
         |spot: &Spot| file == object.source.file && template.outline.document_at(spot.at).start == object.source.start;
     // A checksum is meant to follow whatever it covers.
     let is_checksum = |spot: &Spot| {
-        template.action_at(spot.at).is_some_and(|action| template.text[action.body.clone()].contains("sha256sum"))
+        template
+            .action_at(spot.at)
+            .is_some_and(|action| template.text[action.body.clone()].contains("sha256sum"))
     };
-    let spots = prints.map(|action| Spot { file, at: action.range.start });
-    spots.filter(|spot| !is_own(spot) && !is_checksum(spot) && coverage.awaits_values(*spot)).collect()
+    let spots = prints.map(|action| Spot {
+        file,
+        at: action.range.start,
+    });
+    spots
+        .filter(|spot| !is_own(spot) && !is_checksum(spot) && coverage.awaits_values(*spot))
+        .collect()
 }

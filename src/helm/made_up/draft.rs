@@ -22,7 +22,13 @@ pub struct Draft<'s> {
 
 impl<'s> Draft<'s> {
     pub fn new(values: Value, samples: &'s Samples) -> Self {
-        Self { values, samples, kept: Vec::new(), changes: Vec::new(), attempts: 0 }
+        Self {
+            values,
+            samples,
+            kept: Vec::new(),
+            changes: Vec::new(),
+            attempts: 0,
+        }
     }
 
     /// Makes all of the conditions true, or else changes nothing.
@@ -42,7 +48,14 @@ impl<'s> Draft<'s> {
             |event: &Event, values: &Value| event.conditions.iter().all(|test| test.truth(values) != Some(false));
         for event in events.iter().filter(|event| !may_run(event, old)) {
             if may_run(event, &self.values) && !matches!(event.key, Some("apiVersion" | "kind")) {
-                self.supply_term(&event.term, if event.usage == Use::Scalar { Need::Sample } else { Need::Parents });
+                self.supply_term(
+                    &event.term,
+                    if event.usage == Use::Scalar {
+                        Need::Sample
+                    } else {
+                        Need::Parents
+                    },
+                );
             }
         }
     }
@@ -51,7 +64,13 @@ impl<'s> Draft<'s> {
     pub fn over(&self, mut file: Value) -> (Value, Vec<String>) {
         let mut keys = Vec::new();
         for (path, _) in &self.changes {
-            let path = Path(path.0.iter().take_while(|step| matches!(step, Step::Key(_))).cloned().collect());
+            let path = Path(
+                path.0
+                    .iter()
+                    .take_while(|step| matches!(step, Step::Key(_)))
+                    .cloned()
+                    .collect(),
+            );
             if let Some(value) = path.find(&self.values) {
                 path.put(&mut file, value.clone());
                 keys.push(path);
@@ -90,7 +109,11 @@ impl<'s> Draft<'s> {
         let prefix = |depth: usize| Path(path.0[..depth].to_vec());
         let is_container =
             |depth: &usize| matches!(prefix(*depth).get(&self.values), Value::Object(_) | Value::Array(_));
-        let first = prefix((1..path.0.len()).find(|depth| !is_container(depth)).unwrap_or(path.0.len()));
+        let first = prefix(
+            (1..path.0.len())
+                .find(|depth| !is_container(depth))
+                .unwrap_or(path.0.len()),
+        );
         let old = first.find(&self.values).cloned();
         if path.is_root() || (first != path && old.as_ref().is_some_and(|old| !is_unset(old))) {
             return false;
@@ -119,7 +142,10 @@ impl<'s> Draft<'s> {
             (Function::And | Function::Or, _) => {
                 let (known, unknown): (Vec<_>, Vec<_>) =
                     arguments.iter().partition(|one| one.truth(&self.values).is_some());
-                known.into_iter().chain(unknown).any(|argument| self.attempt(|draft| draft.make(argument, wanted)))
+                known
+                    .into_iter()
+                    .chain(unknown)
+                    .any(|argument| self.attempt(|draft| draft.make(argument, wanted)))
             }
             (Function::Not, [inner]) => self.make(inner, !wanted),
             (Function::Equal, [Term::Literal(literal), other] | [other, Term::Literal(literal)]) => match wanted {
@@ -128,12 +154,14 @@ impl<'s> Draft<'s> {
                 false if is_true(literal) => self.make_equal(other, &placeholder().into()),
                 false => self.make(other, true),
             },
-            (Function::Greater, [number, Term::Literal(bound)]) => {
-                self.make_equal(number, &json!(bound.as_i64().unwrap_or(0).saturating_add(wanted.into())))
-            }
-            (Function::Greater, [Term::Literal(bound), number]) => {
-                self.make_equal(number, &json!(bound.as_i64().unwrap_or(0).saturating_sub(wanted.into())))
-            }
+            (Function::Greater, [number, Term::Literal(bound)]) => self.make_equal(
+                number,
+                &json!(bound.as_i64().unwrap_or(0).saturating_add(wanted.into())),
+            ),
+            (Function::Greater, [Term::Literal(bound), number]) => self.make_equal(
+                number,
+                &json!(bound.as_i64().unwrap_or(0).saturating_sub(wanted.into())),
+            ),
             (Function::Range, [inner]) if wanted => match inner.key_of_member() {
                 Term::Key(path) => self.add_member(&path),
                 _ => self.make(inner, true),
@@ -183,7 +211,10 @@ impl<'s> Draft<'s> {
     }
 
     fn add_member(&mut self, path: &Path) -> bool {
-        let whole = self.samples.known(path).filter(|whole| whole.is_object() || whole.is_array());
+        let whole = self
+            .samples
+            .known(path)
+            .filter(|whole| whole.is_object() || whole.is_array());
         let key = self.samples.key_in(path, self.get(path));
         let with_member = self.samples.any(&path.index(0)).map(|member| match key {
             Some(key) => json!({key: member}),
@@ -200,8 +231,11 @@ impl<'s> Draft<'s> {
                 let is_or = *function == Function::Or;
                 let lacks_a_result = is_or && term.truth(&self.values) == Some(false);
                 for (position, argument) in arguments.iter().enumerate() {
-                    let is_result =
-                        if is_or { lacks_a_result && position == 0 } else { position + 1 == arguments.len() };
+                    let is_result = if is_or {
+                        lacks_a_result && position == 0
+                    } else {
+                        position + 1 == arguments.len()
+                    };
                     self.supply_term(argument, if is_result { need } else { Need::Parents });
                     if argument.truth(&self.values) == Some(is_or) {
                         break;
@@ -243,7 +277,9 @@ impl<'s> Draft<'s> {
         let parent = path.split_last().filter(|(_, last)| matches!(last, Step::Key(_)));
         let is_orphan = parent.is_some_and(|(parent, _)| !self.get(&parent).is_object());
         // Helm fails on a field of nil or of a string.
-        let value = sample.filter(|_| is_unset(old) && !old.is_boolean()).or_else(|| is_orphan.then(|| "".into()));
+        let value = sample
+            .filter(|_| is_unset(old) && !old.is_boolean())
+            .or_else(|| is_orphan.then(|| "".into()));
         if let Some(value) = value.filter(|value| value != old) {
             self.attempt(|draft| draft.set(path, value));
         }

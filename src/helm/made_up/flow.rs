@@ -43,7 +43,13 @@ pub struct Flow<'c> {
 
 impl<'c> Flow<'c> {
     pub fn of(chart: &'c Chart, subcharts: &Subcharts) -> Self {
-        let mut walk = Walk { chart, flow: Self::default(), manifest: 0, values: Path::default(), steps: 0 };
+        let mut walk = Walk {
+            chart,
+            flow: Self::default(),
+            manifest: 0,
+            values: Path::default(),
+            steps: 0,
+        };
         for (file, template) in chart.templates().filter(|(file, _)| chart.files[*file].is_rendered()) {
             let (values, conditions) = subcharts.place_of(&chart.files[file].owner);
             (walk.manifest, walk.values) = (file, values);
@@ -82,7 +88,17 @@ struct Scope<'c> {
 impl<'c> Scope<'c> {
     fn new(file: usize, template: &'c Template, dot: Term, conditions: Conditions) -> Self {
         let (variables, inherited) = (vec![("$", dot.clone())], conditions.len());
-        Self { file, template, dot, variables, conditions, inherited, depth: 0, key: None, output: Vec::new() }
+        Self {
+            file,
+            template,
+            dot,
+            variables,
+            conditions,
+            inherited,
+            depth: 0,
+            key: None,
+            output: Vec::new(),
+        }
     }
 
     fn print(&mut self, term: Term) {
@@ -96,22 +112,40 @@ impl<'c> Scope<'c> {
     fn key_for(&self, action: &Action) -> Option<&'c str> {
         let outline = &self.template.outline;
         let line = outline.lines[outline.line_at(action.range.start)].range.start;
-        let labels =
-            outline.items_in(line..action.range.end).last().map(|item| outline.labels(item)).unwrap_or_default();
-        let key = |label: &'c Label| if let Label::Key(key) = label { Some(key.as_str()) } else { None };
+        let labels = outline
+            .items_in(line..action.range.end)
+            .last()
+            .map(|item| outline.labels(item))
+            .unwrap_or_default();
+        let key = |label: &'c Label| {
+            if let Label::Key(key) = label {
+                Some(key.as_str())
+            } else {
+                None
+            }
+        };
         labels.into_iter().rev().find_map(key).or(self.key)
     }
 }
 
 impl<'c> Walk<'c> {
     fn branch(&mut self, number: usize, scope: &mut Scope<'c>) {
-        let Template { actions, branches, text, .. } = scope.template;
+        let Template {
+            actions,
+            branches,
+            text,
+            ..
+        } = scope.template;
         let ways = self.flow.ways.entry((scope.file, number)).or_default();
         if ways.last().is_none_or(|(manifest, _)| *manifest != self.manifest) {
             ways.push((self.manifest, scope.conditions.clone()));
         }
         let branch = &branches[number];
-        let (mut next, end) = if number == ROOT { (0, actions.len()) } else { (branch.opener + 1, branch.closer) };
+        let (mut next, end) = if number == ROOT {
+            (0, actions.len())
+        } else {
+            (branch.opener + 1, branch.closer)
+        };
         let mut at = branch.range.start;
         while self.steps < MOST_STEPS {
             self.steps += 1 + scope.conditions.len();
@@ -144,16 +178,19 @@ impl<'c> Walk<'c> {
                 _ => self.of_statement(&statement, None, scope),
             };
             let (test, mut given) = match keyword {
-                Keyword::Range => {
-                    (Term::call(Function::Range, vec![term.clone()]), vec![term.key_of_member(), term.member()])
-                }
+                Keyword::Range => (
+                    Term::call(Function::Range, vec![term.clone()]),
+                    vec![term.key_of_member(), term.member()],
+                ),
                 _ => (term.clone(), vec![term]),
             };
             self.note(test.clone(), Use::Read, None, scope);
             if let (Keyword::With | Keyword::Range, Some(inner)) = (keyword, given.last()) {
                 scope.dot = inner.clone();
             }
-            scope.variables.extend(statement.variables.into_iter().rev().zip(given.drain(..).rev()));
+            scope
+                .variables
+                .extend(statement.variables.into_iter().rev().zip(given.drain(..).rev()));
             let before = scope.conditions.clone();
             scope.conditions = before.iter().cloned().chain([test.clone()]).collect();
             self.branch(action.branch, scope);
@@ -174,7 +211,12 @@ impl<'c> Walk<'c> {
             // A helper's output has been noted line by line.
             Role::Print if !template.calls(action).is_empty() => Use::Read,
             Role::Print if template.indenter(action).is_some() => Use::Whole,
-            Role::Print if template.words(action).iter().any(|word| matches!(word.text, "toYaml" | "toJson")) => {
+            Role::Print
+                if template
+                    .words(action)
+                    .iter()
+                    .any(|word| matches!(word.text, "toYaml" | "toJson")) =>
+            {
                 Use::Whole
             }
             Role::Print => Use::Scalar,
@@ -198,12 +240,20 @@ impl<'c> Walk<'c> {
 
     fn note(&mut self, term: Term, usage: Use, key: Option<&'c str>, scope: &Scope) {
         if matches!(term, Term::Value(_) | Term::Key(_) | Term::Call(..)) {
-            self.flow.events.push(Event { conditions: scope.conditions.clone(), term, usage, key });
+            self.flow.events.push(Event {
+                conditions: scope.conditions.clone(),
+                term,
+                usage,
+                key,
+            });
         }
     }
 
     fn of_statement(&mut self, statement: &Statement<'c>, key: Option<&'c str>, scope: &Scope<'c>) -> Term {
-        statement.expression.as_ref().map_or(Term::Unknown, |expression| self.term(expression, key, scope))
+        statement
+            .expression
+            .as_ref()
+            .map_or(Term::Unknown, |expression| self.term(expression, key, scope))
     }
 
     fn term(&mut self, expression: &Expression<'c>, key: Option<&'c str>, scope: &Scope<'c>) -> Term {
@@ -211,9 +261,18 @@ impl<'c> Walk<'c> {
             Expression::Literal(value) => Term::Literal(value.clone()),
             Expression::Chain(chain) => {
                 let (variable, keys) = chain.split_once('.').unwrap_or((chain, ""));
-                let known = scope.variables.iter().rfind(|(name, _)| *name == variable).map(|(_, term)| term);
+                let known = scope
+                    .variables
+                    .iter()
+                    .rfind(|(name, _)| *name == variable)
+                    .map(|(_, term)| term);
                 self.fields(
-                    if variable.is_empty() { &scope.dot } else { known.unwrap_or(&Term::Unknown) }.clone(),
+                    if variable.is_empty() {
+                        &scope.dot
+                    } else {
+                        known.unwrap_or(&Term::Unknown)
+                    }
+                    .clone(),
                     keys,
                 )
             }
@@ -222,7 +281,10 @@ impl<'c> Walk<'c> {
                 self.fields(outer, keys)
             }
             Expression::Call(name, arguments) => {
-                let arguments: Vec<Term> = arguments.iter().map(|argument| self.term(argument, key, scope)).collect();
+                let arguments: Vec<Term> = arguments
+                    .iter()
+                    .map(|argument| self.term(argument, key, scope))
+                    .collect();
                 match (*name, &arguments[..]) {
                     ("include" | "template", [Term::Literal(helper), rest @ ..]) => {
                         self.helper(helper.as_str().unwrap_or_default(), rest.first(), key, scope)
@@ -234,21 +296,37 @@ impl<'c> Walk<'c> {
     }
 
     fn fields(&self, outer: Term, keys: &str) -> Term {
-        keys.split('.').filter(|key| !key.is_empty()).fold(outer, |outer, key| match (&outer, key) {
-            // However the top of the chart was handed down, these are its values.
-            (Term::Unknown, "Values") => Term::Value(self.values.clone()),
-            (Term::Value(path), "global") if *path == self.values => Term::Value(Path::default().key(key)),
-            _ => outer.field(key),
-        })
+        keys.split('.')
+            .filter(|key| !key.is_empty())
+            .fold(outer, |outer, key| match (&outer, key) {
+                // However the top of the chart was handed down, these are its values.
+                (Term::Unknown, "Values") => Term::Value(self.values.clone()),
+                (Term::Value(path), "global") if *path == self.values => Term::Value(Path::default().key(key)),
+                _ => outer.field(key),
+            })
     }
 
     /// Stands for the first thing that it prints.
     fn helper(&mut self, name: &str, dot: Option<&Term>, key: Option<&'c str>, caller: &Scope<'c>) -> Term {
         let chart = self.chart;
-        let define = chart.defines(name).last().and_then(|&(file, branch)| Some((file, chart.template(file)?, branch)));
-        let Some((file, template, branch)) = define.filter(|_| caller.depth < DEEPEST) else { return Term::Unknown };
-        let own = Scope::new(file, template, dot.cloned().unwrap_or(Term::Unknown), caller.conditions.clone());
-        let mut scope = Scope { depth: caller.depth + 1, key, ..own };
+        let define = chart
+            .defines(name)
+            .last()
+            .and_then(|&(file, branch)| Some((file, chart.template(file)?, branch)));
+        let Some((file, template, branch)) = define.filter(|_| caller.depth < DEEPEST) else {
+            return Term::Unknown;
+        };
+        let own = Scope::new(
+            file,
+            template,
+            dot.cloned().unwrap_or(Term::Unknown),
+            caller.conditions.clone(),
+        );
+        let mut scope = Scope {
+            depth: caller.depth + 1,
+            key,
+            ..own
+        };
         self.branch(branch, &mut scope);
         scope.output.push(Term::Literal("".into()));
         Term::call(Function::Or, scope.output)

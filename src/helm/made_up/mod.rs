@@ -53,7 +53,11 @@ pub fn add_goals<'a>(
         given_up: HashSet::new(),
     };
     let coverage = |goals: &[Goal]| Coverage::of(chart, goals);
-    search.cover(targets::outdated(&coverage(goals), config.plan.kube_version), MOST_TRIALS, goals)?;
+    search.cover(
+        targets::outdated(&coverage(goals), config.plan.kube_version),
+        MOST_TRIALS,
+        goals,
+    )?;
     search.cover(targets::bystanders(&coverage(goals), goals), MOST_TRIALS, goals)?;
     let most = MOST_TRIALS.min(search.tried.len() + MOST_FOR_PROOF);
     search.cover(targets::branches(&coverage(goals), goals), most, goals)?;
@@ -70,9 +74,10 @@ pub fn check(chart: &Chart, edits: Vec<Edit>) -> Result<Vec<Edit>, Obstacle> {
             .any(|marker| edit.text.contains(marker) && !chart.files[edit.file].text().contains(marker))
     };
     match edits.iter().find(is_leak) {
-        Some(edit) => {
-            Err(Obstacle::new(edit.spot(), "the edit depends on a value that the chart leaves to each release"))
-        }
+        Some(edit) => Err(Obstacle::new(
+            edit.spot(),
+            "the edit depends on a value that the chart leaves to each release",
+        )),
         None => Ok(edits),
     }
 }
@@ -107,29 +112,44 @@ impl<'s, 'a, 'c> Search<'s, 'a, 'c> {
         self.model.get_or_init(|| {
             let subcharts = Subcharts(self.chart);
             let flow = Flow::of(self.chart, &subcharts);
-            Model { samples: Samples::of(&flow), flow, values: subcharts.values(&self.given) }
+            Model {
+                samples: Samples::of(&flow),
+                flow,
+                values: subcharts.values(&self.given),
+            }
         })
     }
 
     /// Adds goals that render the targets, until `most` sets of values have been tried. Returns whether it added any.
     fn cover(&mut self, targets: Vec<Target>, most: usize, goals: &mut Vec<Goal<'a>>) -> Result<bool, Finding> {
         let count = goals.len();
-        let mut batches = VecDeque::from([Batch { targets, has_company: true }]);
-        while let Some(Batch { mut targets, has_company }) = batches.pop_front().filter(|_| self.tried.len() < most) {
+        let mut batches = VecDeque::from([Batch {
+            targets,
+            has_company: true,
+        }]);
+        while let Some(Batch {
+            mut targets,
+            has_company,
+        }) = batches.pop_front().filter(|_| self.tried.len() < most)
+        {
             let coverage = Coverage::of(self.chart, &*goals);
             targets.retain(|target| coverage.awaits_values(target.spot) && !self.given_up.contains(&target.spot));
             if targets.is_empty() {
                 continue;
             }
             let mut draft = Draft::new(self.model().values.clone(), &self.model().samples);
-            let (mut taken, rest): (Vec<_>, Vec<_>) =
-                targets.into_iter().partition(|target| self.reach(target.spot, target.manifest, &mut draft));
+            let (mut taken, rest): (Vec<_>, Vec<_>) = targets
+                .into_iter()
+                .partition(|target| self.reach(target.spot, target.manifest, &mut draft));
             if taken.is_empty() {
                 self.given_up.extend(rest.iter().map(|target| target.spot));
                 continue;
             }
             for target in taken.iter().filter(|_| has_company) {
-                target.company.iter().for_each(|&spot| _ = self.reach(spot, target.manifest, &mut draft));
+                target
+                    .company
+                    .iter()
+                    .for_each(|&spot| _ = self.reach(spot, target.manifest, &mut draft));
             }
             draft.supply(&self.model().flow.events, &self.model().values);
             let new = match self.render(&draft, goals)? {
@@ -140,13 +160,23 @@ impl<'s, 'a, 'c> Search<'s, 'a, 'c> {
             let is_alone = taken.len() == 1 && !has_company;
             let may_have_clashed = new.first().is_none_or(|goal| !goal.old.dropped.is_empty());
             let coverage = Coverage::of(self.chart, goals.iter().chain(&new));
-            if taken.extract_if(.., |target| !coverage.awaits_values(target.spot)).count() > 0 {
+            if taken
+                .extract_if(.., |target| !coverage.awaits_values(target.spot))
+                .count()
+                > 0
+            {
                 goals.extend(new);
             }
-            batches.push_back(Batch { targets: rest, has_company });
+            batches.push_back(Batch {
+                targets: rest,
+                has_company,
+            });
             if may_have_clashed && !is_alone {
                 let halves = [taken.split_off(taken.len() / 2), taken];
-                batches.extend(halves.map(|targets| Batch { has_company: has_company && targets.len() > 1, targets }));
+                batches.extend(halves.map(|targets| Batch {
+                    has_company: has_company && targets.len() > 1,
+                    targets,
+                }));
             } else {
                 self.given_up.extend(taken.iter().map(|target| target.spot));
             }
@@ -155,9 +185,15 @@ impl<'s, 'a, 'c> Search<'s, 'a, 'c> {
     }
 
     fn reach(&self, spot: Spot, manifest: Option<usize>, draft: &mut Draft) -> bool {
-        let branch = self.chart.template(spot.file).map(|template| template.branch_at(spot.at));
+        let branch = self
+            .chart
+            .template(spot.file)
+            .map(|template| template.branch_at(spot.at));
         let ways = branch.and_then(|branch| self.model().flow.ways.get(&(spot.file, branch)));
-        let mut fitting = ways.into_iter().flatten().filter(|(own, _)| manifest.is_none_or(|wanted| wanted == *own));
+        let mut fitting = ways
+            .into_iter()
+            .flatten()
+            .filter(|(own, _)| manifest.is_none_or(|wanted| wanted == *own));
         fitting.any(|(_, conditions)| draft.meet(conditions))
     }
 
@@ -170,11 +206,23 @@ impl<'s, 'a, 'c> Search<'s, 'a, 'c> {
             return Ok(Ok(Vec::new()));
         }
         let name = format!("made-up values for {}", listed_up_to(3, made_up.iter()));
-        let values = Arc::new(Values { name, bytes: text.into_bytes(), made_up });
-        let Self { chart, helm, config, .. } = *self;
+        let values = Arc::new(Values {
+            name,
+            bytes: text.into_bytes(),
+            made_up,
+        });
+        let Self {
+            chart, helm, config, ..
+        } = *self;
         let scenarios = helm.scenarios(chart, Some(&values)).into_par_iter();
-        let rendered: Vec<_> = scenarios.map(|scenario| Goal::made_up(chart, helm, config, scenario, goals)).collect();
+        let rendered: Vec<_> = scenarios
+            .map(|scenario| Goal::made_up(chart, helm, config, scenario, goals))
+            .collect();
         let mut rendered = rendered.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter();
-        Ok(rendered.next().into_iter().chain(rendered.filter(Result::is_ok)).collect())
+        Ok(rendered
+            .next()
+            .into_iter()
+            .chain(rendered.filter(Result::is_ok))
+            .collect())
     }
 }

@@ -50,11 +50,18 @@ impl Samples {
     pub fn of(flow: &Flow) -> Self {
         let mut samples = Self::default();
         for event in flow.events.iter().filter(|event| event.usage != Use::Read) {
-            let table = if event.usage == Use::Whole { &TABLE.wholes } else { &TABLE.scalars };
+            let table = if event.usage == Use::Whole {
+                &TABLE.wholes
+            } else {
+                &TABLE.scalars
+            };
             event.term.each_printed(&mut |leaf| match leaf {
                 Term::Value(path) => {
-                    let own =
-                        path.0.iter().rev().find_map(|step| if let Step::Key(key) = step { Some(key) } else { None });
+                    let own = path
+                        .0
+                        .iter()
+                        .rev()
+                        .find_map(|step| if let Step::Key(key) = step { Some(key) } else { None });
                     let names = event.key.into_iter().chain(own.map(AsRef::as_ref));
                     match names.filter_map(|name| look_up(table, name)).next() {
                         Some(sample) => _ = samples.known.entry(path.clone()).or_insert(sample),
@@ -63,8 +70,10 @@ impl Samples {
                     }
                 }
                 Term::Key(map) => {
-                    let sample =
-                        event.key.and_then(|key| look_up(table, key)?.as_str()).filter(|key| *key != placeholder());
+                    let sample = event
+                        .key
+                        .and_then(|key| look_up(table, key)?.as_str())
+                        .filter(|key| *key != placeholder());
                     let known = samples.keys.entry(map.clone()).or_default();
                     *known = known.or(sample);
                 }
@@ -80,7 +89,8 @@ impl Samples {
 
     /// None if no value is safe to give.
     pub fn any(&self, path: &Path) -> Option<Value> {
-        self.known(path).or_else(|| (!self.shapeless.contains(path)).then(|| placeholder().into()))
+        self.known(path)
+            .or_else(|| (!self.shapeless.contains(path)).then(|| placeholder().into()))
     }
 
     /// The key for the first member of a value, unless that is to be a list. A list's index may be printed too, but

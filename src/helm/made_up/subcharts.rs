@@ -21,7 +21,10 @@ impl Subcharts<'_> {
         let (values, mut conditions) = self.place_of(parent);
         let name = &chart.metadata(owner)["name"];
         let lists = [chart.metadata(parent), chart.data(parent, REQUIREMENTS)];
-        let entry = lists.iter().flat_map(|list| list["dependencies"].items()).find(|entry| entry["name"] == *name);
+        let entry = lists
+            .iter()
+            .flat_map(|list| list["dependencies"].items())
+            .find(|entry| entry["name"] == *name);
         let entry = entry.unwrap_or(&Value::Null);
         let keys = entry["condition"].as_str().and_then(|all| all.split(',').next());
         let condition = keys.map(|keys| keys.trim().split('.').fold(values.clone(), |path, key| path.key(key)));
@@ -52,7 +55,8 @@ impl Subcharts<'_> {
 fn merge(under: &mut Value, over: &Value) {
     match (under, over) {
         (Value::Object(under), Value::Object(over)) => {
-            over.iter().for_each(|(key, value)| merge(under.entry(key).or_insert(Value::Null), value));
+            over.iter()
+                .for_each(|(key, value)| merge(under.entry(key).or_insert(Value::Null), value));
         }
         (_, Value::Null) => {}
         (under, over) => *under = over.clone(),

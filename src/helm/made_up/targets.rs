@@ -27,17 +27,30 @@ pub struct Target {
 
 impl Target {
     fn new(coverage: &Coverage, spot: Spot, reader: usize) -> Self {
-        let manifest = [spot.file, reader].into_iter().find(|&file| coverage.chart.files[file].is_manifest());
-        Self { spot, manifest, company: backends(coverage, spot) }
+        let manifest = [spot.file, reader]
+            .into_iter()
+            .find(|&file| coverage.chart.files[file].is_manifest());
+        Self {
+            spot,
+            manifest,
+            company: backends(coverage, spot),
+        }
     }
 }
 
 /// Those of the document that holds a spot.
 fn backends(coverage: &Coverage, Spot { file, at }: Spot) -> Vec<Spot> {
-    let Some(template) = coverage.chart.template(file) else { return Vec::new() };
-    let sites =
-        template.outline.items_in(template.outline.document_at(at)).map(|number| Site { file, template, number });
-    sites.filter(|site| matches!(site.item().key(), Some("backend" | "serviceName"))).map(Site::spot).collect()
+    let Some(template) = coverage.chart.template(file) else {
+        return Vec::new();
+    };
+    let sites = template
+        .outline
+        .items_in(template.outline.document_at(at))
+        .map(|number| Site { file, template, number });
+    sites
+        .filter(|site| matches!(site.item().key(), Some("backend" | "serviceName")))
+        .map(Site::spot)
+        .collect()
 }
 
 /// The objects that may be outdated, and each backend of an Ingress, whose fields may be so under any header.
@@ -56,7 +69,10 @@ pub fn outdated(coverage: &Coverage, cluster: Version) -> Vec<Target> {
             spots.push(header.spot());
         }
     }
-    spots.into_iter().map(|spot| Target::new(coverage, spot, spot.file)).collect()
+    spots
+        .into_iter()
+        .map(|spot| Target::new(coverage, spot, spot.file))
+        .collect()
 }
 
 /// The lines that hold a fix back because they never rendered.
@@ -85,7 +101,10 @@ pub fn bystanders(coverage: &Coverage, goals: &[Goal]) -> Vec<Target> {
         let is_a_workload = |header: &Site| WORKLOADS.iter().any(|kind| kind_of(*header) == Some(kind.name));
         spots.extend(headers(chart).filter(is_a_workload).map(Site::spot));
     }
-    spots.into_iter().map(|spot| Target::new(coverage, spot, spot.file)).collect()
+    spots
+        .into_iter()
+        .map(|spot| Target::new(coverage, spot, spot.file))
+        .collect()
 }
 
 /// Each branch of the objects that are to change.
@@ -93,15 +112,22 @@ pub fn branches(coverage: &Coverage, goals: &[Goal]) -> Vec<Target> {
     let chart = coverage.chart;
     let mut spots = Vec::new();
     let mut seen = HashSet::new();
-    for Source { file, start } in
-        Fix::all(goals).into_iter().map(|fix| fix.source).filter(|source| seen.insert(*source))
+    for Source { file, start } in Fix::all(goals)
+        .into_iter()
+        .map(|fix| fix.source)
+        .filter(|source| seen.insert(*source))
     {
         let Some(template) = chart.template(file) else { continue };
         let part = template.outline.document_at(start);
-        let branches =
-            template.branches.iter().filter(|branch| !matches!(branch.keyword, Keyword::File | Keyword::Define));
+        let branches = template
+            .branches
+            .iter()
+            .filter(|branch| !matches!(branch.keyword, Keyword::File | Keyword::Define));
         let starts = branches.map(|branch| branch.range.start).filter(|at| part.contains(at));
         spots.extend(starts.map(|at| Spot { file, at }));
     }
-    spots.into_iter().map(|spot| Target::new(coverage, spot, spot.file)).collect()
+    spots
+        .into_iter()
+        .map(|spot| Target::new(coverage, spot, spot.file))
+        .collect()
 }

@@ -70,7 +70,11 @@ impl Term {
     pub fn call(function: Function, arguments: Vec<Self>) -> Self {
         let size = |term: &Self| if let Self::Call(.., size) = term { *size } else { 1 };
         let size = 1 + arguments.iter().map(size).sum::<usize>();
-        if size > LARGEST { Self::Unknown } else { Self::Call(function, arguments.into(), size) }
+        if size > LARGEST {
+            Self::Unknown
+        } else {
+            Self::Call(function, arguments.into(), size)
+        }
     }
 
     pub fn negated(self) -> Self {
@@ -90,9 +94,10 @@ impl Term {
             ("or" | "coalesce", _) => Self::call(Or, arguments),
             ("default", [_, _]) => Self::call(Or, arguments.into_iter().rev().collect()),
             ("not" | "empty", [only]) => only.clone().negated(),
-            ("eq", [first, others @ ..]) => {
-                Self::call(Or, others.iter().map(|other| first.clone().equals(other.clone())).collect())
-            }
+            ("eq", [first, others @ ..]) => Self::call(
+                Or,
+                others.iter().map(|other| first.clone().equals(other.clone())).collect(),
+            ),
             ("ne", [a, b]) => a.clone().equals(b.clone()).negated(),
             ("gt", [a, b]) | ("lt", [b, a]) => greater(a, b),
             ("le", [a, b]) | ("ge", [b, a]) => greater(a, b).negated(),
@@ -133,7 +138,9 @@ impl Term {
     pub fn field(&self, key: &str) -> Self {
         match self {
             Self::Call(Function::Dict, pairs, _) => {
-                let pair = pairs.chunks_exact(2).find(|pair| matches!(&pair[0], Self::Literal(own) if own == key));
+                let pair = pairs
+                    .chunks_exact(2)
+                    .find(|pair| matches!(&pair[0], Self::Literal(own) if own == key));
                 pair.map_or(Self::Literal(Value::Null), |pair| pair[1].clone())
             }
             _ => self.path().map_or(Self::Unknown, |path| Self::Value(path.key(key))),
@@ -155,7 +162,11 @@ impl Term {
             Self::Call(function @ (Function::And | Function::Or), arguments, _) => {
                 let decisive = *function == Function::Or;
                 let all: Vec<_> = arguments.iter().map(|argument| argument.truth(values)).collect();
-                if all.contains(&Some(decisive)) { Some(decisive) } else { (!all.contains(&None)).then_some(!decisive) }
+                if all.contains(&Some(decisive)) {
+                    Some(decisive)
+                } else {
+                    (!all.contains(&None)).then_some(!decisive)
+                }
             }
             _ => self.value(values).map(|value| is_true(&value)),
         }

@@ -22,7 +22,10 @@ struct Optional<'a> {
 impl<'a> Replay<'a> {
     /// Whether a new field comes from a migration, and not from an edit that must hold for all values.
     pub(super) fn is_default(&self, path: &Path) -> bool {
-        same(path.get(&(self.setting.migrated)(self.object.value.clone())), path.get(self.after))
+        same(
+            path.get(&(self.setting.migrated)(self.object.value.clone())),
+            path.get(self.after),
+        )
     }
 
     /// A default for a key that the template sets only under an `if`.
@@ -34,7 +37,11 @@ impl<'a> Replay<'a> {
         is_allowed: bool,
     ) -> Outcome {
         let branch = &twin.template.branches[twin.branch()];
-        let closer = twin.template.actions.get(branch.closer).filter(|closer| closer.role == Role::End);
+        let closer = twin
+            .template
+            .actions
+            .get(branch.closer)
+            .filter(|closer| closer.role == Role::End);
         let is_simple = is_allowed && branch.parent == anchor.branch() && branch.previous.is_none();
         let is_simple = is_simple && matches!(branch.keyword, Keyword::If | Keyword::With);
         let line = twin.line_of_its_own(branch.closer).filter(|_| is_simple);
@@ -46,8 +53,12 @@ impl<'a> Replay<'a> {
         // Several keys may share one `else`.
         let margin = closer.range.start - line.start;
         let otherwise = twin.insert_lines(line.start, margin, "else", &otherwise);
-        self.edits.push(Edit { column: usize::MAX, ..otherwise });
-        self.edits.push(twin.insert_lines(line.start, twin.column(), &path.to_string(), &entry));
+        self.edits.push(Edit {
+            column: usize::MAX,
+            ..otherwise
+        });
+        self.edits
+            .push(twin.insert_lines(line.start, twin.column(), &path.to_string(), &entry));
         Ok(())
     }
 
@@ -64,8 +75,9 @@ impl<'a> Replay<'a> {
             fields.iter().for_each(|field| drop(field.path.remove(&mut without)));
             let (migrated, no_moves) = ((self.setting.migrated)(without), Moves::default());
             let mut replay = Replay::new(self.setting, self.object, Target::Default, &migrated, &no_moves)?;
-            for field in
-                fields.iter().filter(|field| field.path.find(&migrated).and(field.path.find(self.after)).is_some())
+            for field in fields
+                .iter()
+                .filter(|field| field.path.find(&migrated).and(field.path.find(self.after)).is_some())
             {
                 replay.insert_as_else(&field.path, field.anchor, field.site, true)?;
             }
@@ -76,23 +88,44 @@ impl<'a> Replay<'a> {
 
     fn find_optional(&self, path: &Path, layout: Layout, depth: usize, found: &mut Vec<Optional<'a>>) {
         let value = path.get(&self.object.value);
-        value.items_at(path).for_each(|(item, _)| self.find_optional(&item, layout.item(), depth, found));
+        value
+            .items_at(path)
+            .for_each(|(item, _)| self.find_optional(&item, layout.item(), depth, found));
         for (key, _) in value.fields().filter(|_| matches!(layout, Layout::Record(_))) {
-            let sites = self.site(&path.key(key)).ok().zip(self.anchor(path).ok()).filter(|_| !path.is_root());
+            let sites = self
+                .site(&path.key(key))
+                .ok()
+                .zip(self.anchor(path).ok())
+                .filter(|_| !path.is_root());
             let optional = sites.filter(|&(site, anchor)| self.is_optional(site, anchor));
-            found.extend(optional.map(|(site, anchor)| Optional { path: path.key(key), site, anchor, depth }));
-            self.find_optional(&path.key(key), layout.field(key), depth + usize::from(optional.is_some()), found);
+            found.extend(optional.map(|(site, anchor)| Optional {
+                path: path.key(key),
+                site,
+                anchor,
+                depth,
+            }));
+            self.find_optional(
+                &path.key(key),
+                layout.field(key),
+                depth + usize::from(optional.is_some()),
+                found,
+            );
         }
     }
 
     fn is_optional(&self, site: Site, anchor: Site) -> bool {
-        let blocks: Vec<usize> = site.blocks_up_to(anchor.branch()).filter(|_| site.file == anchor.file).collect();
+        let blocks: Vec<usize> = site
+            .blocks_up_to(anchor.branch())
+            .filter(|_| site.file == anchor.file)
+            .collect();
         let is_switch = |&branch: &usize| {
             matches!(site.template.branches[branch].keyword, Keyword::If | Keyword::With)
                 && !self.coverage.asks_cluster(site.file, branch)
         };
         let has_twin = || {
-            site.siblings().iter().any(|other| other.number != site.number && other.item().key() == site.item().key())
+            site.siblings()
+                .iter()
+                .any(|other| other.number != site.number && other.item().key() == site.item().key())
         };
         !blocks.is_empty() && blocks.iter().all(is_switch) && !has_twin()
     }
@@ -111,10 +144,18 @@ impl<'a> Replay<'a> {
             .filter(|site| key == "rollingUpdate" && site.item().key() == Some("type"))
             .collect();
         let own = self.site(&map.old.key("type")).ok();
-        let mut others = types.iter().filter(|site| own.is_none_or(|own| own.number != site.number)).peekable();
-        let is_conditional = |own: &Site| self.anchor(&map.old).is_ok_and(|anchor| anchor.branch() != own.branch());
-        let Some(first) =
-            others.peek().map(|&&site| site).or(own.filter(|own| !types.is_empty() && is_conditional(own)))
+        let mut others = types
+            .iter()
+            .filter(|site| own.is_none_or(|own| own.number != site.number))
+            .peekable();
+        let is_conditional = |own: &Site| {
+            self.anchor(&map.old)
+                .is_ok_and(|anchor| anchor.branch() != own.branch())
+        };
+        let Some(first) = others
+            .peek()
+            .map(|&&site| site)
+            .or(own.filter(|own| !types.is_empty() && is_conditional(own)))
         else {
             return Ok(None);
         };
@@ -129,11 +170,16 @@ impl<'a> Replay<'a> {
     /// Where an action prints the type, it goes under a condition on that.
     pub(super) fn rolling_update_condition(&self, map: &Field, path: &Path, place: &Place) -> Outcome<Option<String>> {
         let is_rolling_update = path.0.last() == Some(&Step::key("rollingUpdate"));
-        let Some(site) = self.site(&map.old.key("type")).ok().filter(|_| is_rolling_update) else { return Ok(None) };
+        let Some(site) = self.site(&map.old.key("type")).ok().filter(|_| is_rolling_update) else {
+            return Ok(None);
+        };
         match site.value().map(|value| site.template.actions_in(value)) {
             Some([]) => Ok(None),
             Some([action]) if place.sees(site.spot()) && site.branch() == place.branch => {
-                let pipeline = site.template.without_quote(action).unwrap_or(&site.template.text[action.body.clone()]);
+                let pipeline = site
+                    .template
+                    .without_quote(action)
+                    .unwrap_or(&site.template.text[action.body.clone()]);
                 Ok(Some(format!("ne {} \"Recreate\"", Template::operand(pipeline))))
             }
             _ => Err(type_may_be_recreate(site)),
@@ -144,7 +190,10 @@ impl<'a> Replay<'a> {
 pub fn only_under_a_condition(path: &Path, twin: Site) -> Obstacle {
     Obstacle::new(
         twin.spot(),
-        format!("{} needs a value, and the template sets it only under a condition", named(path)),
+        format!(
+            "{} needs a value, and the template sets it only under a condition",
+            named(path)
+        ),
     )
 }
 

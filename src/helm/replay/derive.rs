@@ -60,12 +60,22 @@ pub struct Derivations<'a> {
 
 impl<'a> Derivations<'a> {
     pub fn new(chart: &'a Chart, render: &'a Render, namespace: &'a str, pipe: Pipe<'a>) -> Self {
-        let of_namespace = (Reverse(Some(NAMESPACE)), Print { is_namespace: true, ..Print::default() });
+        let of_namespace = (
+            Reverse(Some(NAMESPACE)),
+            Print {
+                is_namespace: true,
+                ..Print::default()
+            },
+        );
         let mut prints = HashMap::from([(namespace, BTreeMap::from([of_namespace]))]);
         for (position, object) in render.objects.iter().enumerate() {
-            let Some(trace) = object.document.as_ref().map(|document| &document.trace) else { continue };
+            let Some(trace) = object.document.as_ref().map(|document| &document.trace) else {
+                continue;
+            };
             for pieces in trace.pieces(0..trace.text.len()).chunk_by(|a, b| a.turn == b.turn) {
-                let Some((spot, pipeline)) = pipeline_of(chart, &pieces[0]) else { continue };
+                let Some((spot, pipeline)) = pipeline_of(chart, &pieces[0]) else {
+                    continue;
+                };
                 let range = pieces[0].range.start..pieces[pieces.len() - 1].range.end;
                 let output = trace.text[range.clone()].trim();
                 let is_whole = !output.contains('\n') && !output.contains(": ");
@@ -80,7 +90,12 @@ impl<'a> Derivations<'a> {
                 }
             }
         }
-        Self { render, namespace, pipe, prints }
+        Self {
+            render,
+            namespace,
+            pipe,
+            prints,
+        }
     }
 
     /// The parts of a new scalar that follow what actions print, in order.
@@ -95,7 +110,9 @@ impl<'a> Derivations<'a> {
         for (text, print) in candidates {
             let stand_in = stand_in(text);
             let namespace = if print.is_namespace { &stand_in } else { self.namespace };
-            let piped = print.altered.get_or_init(|| (self.pipe)(self.altered(print, &stand_in), namespace));
+            let piped = print
+                .altered
+                .get_or_init(|| (self.pipe)(self.altered(print, &stand_in), namespace));
             let result = match target {
                 Target::Change(position) => piped.changes.get(&position).map(|change| &change.after),
                 Target::Addition(number) => piped.additions.get(number).map(|addition| &addition.value),
@@ -103,11 +120,19 @@ impl<'a> Derivations<'a> {
             };
             let followed = result.map(|result| path.get(result).printed()).unwrap_or_default();
             let mut at = 0;
-            for between in followed.split_inclusive(&stand_in).filter(|_| followed.replace(&stand_in, text) == scalar) {
-                let Some(before) = between.strip_suffix(&stand_in) else { break };
+            for between in followed
+                .split_inclusive(&stand_in)
+                .filter(|_| followed.replace(&stand_in, text) == scalar)
+            {
+                let Some(before) = between.strip_suffix(&stand_in) else {
+                    break;
+                };
                 let range = at + before.len()..at + before.len() + text.len();
                 at = range.end;
-                if !parts.iter().any(|(taken, _)| taken.start < range.end && range.start < taken.end) {
+                if !parts
+                    .iter()
+                    .any(|(taken, _)| taken.start < range.end && range.start < taken.end)
+                {
                     parts.push((range, print));
                 }
             }
@@ -124,7 +149,9 @@ impl<'a> Derivations<'a> {
             Some(object.prefix.get(&yaml::read(&text).ok()?).clone())
         };
         let objects = self.render.objects.iter().enumerate();
-        objects.map(|(position, object)| altered(position, object).unwrap_or_else(|| object.value.clone())).collect()
+        objects
+            .map(|(position, object)| altered(position, object).unwrap_or_else(|| object.value.clone()))
+            .collect()
     }
 }
 
@@ -132,7 +159,12 @@ fn pipeline_of<'c>(chart: &'c Chart, piece: &Piece) -> Option<(Spot, &'c str)> {
     let spot = piece.outer_action()?;
     let template = chart.template(spot.file)?;
     let action = template.action_at(spot.at)?;
-    Some((spot, template.without_quote(action).unwrap_or(&template.text[action.body.clone()])))
+    Some((
+        spot,
+        template
+            .without_quote(action)
+            .unwrap_or(&template.text[action.body.clone()]),
+    ))
 }
 
 /// The value on each line of some output, without its key, dash and quotes.
@@ -141,7 +173,11 @@ fn scalars(text: &str, range: Range<usize>) -> impl Iterator<Item = Range<usize>
     text[range].split_inclusive('\n').filter_map(move |line| {
         start += line.len();
         let value = line.trim_start();
-        let value = value.split_once(": ").map(|(_, value)| value).or(value.strip_prefix("- ")).unwrap_or(value);
+        let value = value
+            .split_once(": ")
+            .map(|(_, value)| value)
+            .or(value.strip_prefix("- "))
+            .unwrap_or(value);
         let value = value.trim_start_matches(['"', '\'']);
         let length = value.trim_end().trim_end_matches(['"', '\'']).len();
         (length > 0).then(|| start - value.len()..start - value.len() + length)
@@ -153,16 +189,25 @@ fn phrases(scalar: &str) -> BTreeSet<&str> {
     const LONGEST: usize = 256;
     let is_in_word =
         |at: usize| scalar[..at].ends_with(char::is_alphanumeric) && scalar[at..].starts_with(char::is_alphanumeric);
-    let cuts: Vec<usize> = (0..=scalar.len()).filter(|&at| scalar.is_char_boundary(at) && !is_in_word(at)).collect();
+    let cuts: Vec<usize> = (0..=scalar.len())
+        .filter(|&at| scalar.is_char_boundary(at) && !is_in_word(at))
+        .collect();
     let from = |(number, &start): (usize, &usize)| {
-        cuts[number + 1..].iter().take_while(move |&&end| end - start <= LONGEST).map(move |&end| &scalar[start..end])
+        cuts[number + 1..]
+            .iter()
+            .take_while(move |&&end| end - start <= LONGEST)
+            .map(move |&end| &scalar[start..end])
     };
     cuts.iter().enumerate().flat_map(from).chain([scalar]).collect()
 }
 
 /// Another value of the same type, which is still a valid port or name.
 fn stand_in(text: &str) -> String {
-    if text.parse::<i64>().is_ok() { "54321".to_owned() } else { format!("{text}zq") }
+    if text.parse::<i64>().is_ok() {
+        "54321".to_owned()
+    } else {
+        format!("{text}zq")
+    }
 }
 
 /// The actions that placeholders stand for while new text is printed.
@@ -177,7 +222,9 @@ impl Actions {
     /// Braces in the text itself are escaped.
     pub fn put_into(&self, text: &str) -> String {
         let text = text.replace("{{", "{{ \"{{\" }}");
-        self.0.iter().enumerate().fold(text, |text, (number, action)| text.replace(&Self::placeholder(number), action))
+        self.0.iter().enumerate().fold(text, |text, (number, action)| {
+            text.replace(&Self::placeholder(number), action)
+        })
     }
 }
 
@@ -199,14 +246,21 @@ impl Replay<'_> {
                 }
                 Value::String(_) | Value::Number(_) if is_new(value) => {
                     let mut text = value.printed();
-                    for (range, print) in
-                        self.setting.derivations.parts(self.target, &path, &text.clone()).into_iter().rev()
+                    for (range, print) in self
+                        .setting
+                        .derivations
+                        .parts(self.target, &path, &text.clone())
+                        .into_iter()
+                        .rev()
                     {
                         let needs_quotes =
                             value.is_string() && range.len() == text.len() && !yaml::is_safe_unquoted(&text, false);
                         let pipeline = self.usable_pipeline(print, place, &path)?;
                         text.replace_range(range, &Actions::placeholder(actions.0.len()));
-                        actions.0.push(format!("{{{{ {pipeline}{} }}}}", if needs_quotes { " | quote" } else { "" }));
+                        actions.0.push(format!(
+                            "{{{{ {pipeline}{} }}}}",
+                            if needs_quotes { " | quote" } else { "" }
+                        ));
                         *value = text.clone().into();
                     }
                 }
@@ -226,28 +280,42 @@ impl Replay<'_> {
                 && place.site.template.dot_of(place.branch) == ROOT
                 && self.chart.files[spot.file].owner == self.chart.files[place.site.file].owner
                 && !template.words(action).iter().any(is_variable);
-            let pipeline = template.without_quote(action).unwrap_or(&template.text[action.body.clone()]);
+            let pipeline = template
+                .without_quote(action)
+                .unwrap_or(&template.text[action.body.clone()]);
             // Under `if .Values.class`, the class is known to be set.
             let is_here = |branch: usize| spot.file == place.site.file && template.is_within(place.branch, branch);
-            let is_guarded =
-                template.around(action.branch).any(|branch| template.condition(branch) == pipeline && !is_here(branch));
+            let is_guarded = template
+                .around(action.branch)
+                .any(|branch| template.condition(branch) == pipeline && !is_here(branch));
             (!is_guarded && (place.sees(spot) || means_the_same_anywhere)).then_some(pipeline)
         };
-        let namespace =
-            if place.site.template.dot_of(place.branch) == ROOT { NAMESPACE } else { "$.Release.Namespace" };
-        print.actions.iter().find_map(usable).or(print.is_namespace.then_some(namespace)).ok_or_else(|| {
-            let printer = print.places.first().and_then(|(position, range)| {
-                self.setting.derivations.render.objects[*position]
-                    .document
-                    .as_ref()?
-                    .trace
-                    .piece_at(range.start)?
-                    .outer_action()
-            });
-            Obstacle::new(
-                printer,
-                format!("the new {} follows from this action, which cannot be repeated there", named(path)),
-            )
-        })
+        let namespace = if place.site.template.dot_of(place.branch) == ROOT {
+            NAMESPACE
+        } else {
+            "$.Release.Namespace"
+        };
+        print
+            .actions
+            .iter()
+            .find_map(usable)
+            .or(print.is_namespace.then_some(namespace))
+            .ok_or_else(|| {
+                let printer = print.places.first().and_then(|(position, range)| {
+                    self.setting.derivations.render.objects[*position]
+                        .document
+                        .as_ref()?
+                        .trace
+                        .piece_at(range.start)?
+                        .outer_action()
+                });
+                Obstacle::new(
+                    printer,
+                    format!(
+                        "the new {} follows from this action, which cannot be repeated there",
+                        named(path)
+                    ),
+                )
+            })
     }
 }

@@ -25,7 +25,11 @@ pub struct Place<'a> {
 
 impl<'a> From<Site<'a>> for Place<'a> {
     fn from(site: Site<'a>) -> Self {
-        Self { site, branch: site.branch(), allowed: Vec::new() }
+        Self {
+            site,
+            branch: site.branch(),
+            allowed: Vec::new(),
+        }
     }
 }
 
@@ -33,10 +37,18 @@ impl Place<'_> {
     /// Whether a variable that a site reads is set between here and there.
     fn precedes_assignment_for(&self, site: Site) -> bool {
         let (template, here, there) = (site.template, self.site.item().at, site.item().at);
-        let words =
-            template.actions_in(site.value().unwrap_or_default()).iter().flat_map(|action| template.words(action));
-        let mut variables = words.filter_map(|word| word.text.split('.').next()).filter(|name| name.starts_with('$'));
-        variables.any(|name| template.assignments(name, here.max(there)).any(|set| set.range.start > here.min(there)))
+        let words = template
+            .actions_in(site.value().unwrap_or_default())
+            .iter()
+            .flat_map(|action| template.words(action));
+        let mut variables = words
+            .filter_map(|word| word.text.split('.').next())
+            .filter(|name| name.starts_with('$'));
+        variables.any(|name| {
+            template
+                .assignments(name, here.max(there))
+                .any(|set| set.range.start > here.min(there))
+        })
     }
 
     /// Whether the dot is the same here as at a spot.
@@ -50,7 +62,12 @@ impl<'a> Replay<'a> {
     /// The old field that a new one was moved or copied from.
     pub(super) fn origin(&self, now: &Path) -> Option<Path> {
         let value = now.get(self.after);
-        let moved = self.moves.below(now).next().filter(|(moved, _)| *moved == now).map(|(_, was)| was.clone());
+        let moved = self
+            .moves
+            .below(now)
+            .next()
+            .filter(|(moved, _)| *moved == now)
+            .map(|(_, was)| was.clone());
         let is_copy = |was: &Path| value.fields().next().is_some() && same(was.get(&self.object.value), value);
         moved
             .filter(|was| was.find(&self.object.value).is_some())
@@ -62,16 +79,25 @@ impl<'a> Replay<'a> {
         let value = path.get(self.after);
         let keys = value.fields().map(|(key, _)| path.key(key));
         self.origin(path).is_some()
-            || keys.chain(value.items_at(path).map(|(item, _)| item)).any(|inner| self.has_origin_within(&inner))
+            || keys
+                .chain(value.items_at(path).map(|(item, _)| item))
+                .any(|inner| self.has_origin_within(&inner))
     }
 
     /// A key with its value, or a dash with its item. It starts at `column`, and ends without a line break.
     pub(super) fn fresh_entry(&mut self, path: &Path, place: Place<'a>, column: usize) -> Outcome<String> {
         let value = path.get(self.after);
-        let Some(last) = path.0.last() else { return Ok(String::new()) };
+        let Some(last) = path.0.last() else {
+            return Ok(String::new());
+        };
         if !self.has_origin_within(path) {
-            let wrapped =
-                |value: Value| if let Step::Key(key) = last { json!({key.as_ref(): value}) } else { json!([value]) };
+            let wrapped = |value: Value| {
+                if let Step::Key(key) = last {
+                    json!({key.as_ref(): value})
+                } else {
+                    json!([value])
+                }
+            };
             let (shown, actions) = self.with_placeholders(path, &place, &|_| true)?;
             let lines = if value.is_object() || value.is_array() {
                 self.print(&wrapped(shown))
@@ -87,7 +113,15 @@ impl<'a> Replay<'a> {
         if let Some(origin) = self.origin(path) {
             let site = self.site(&origin)?;
             self.check_reach(&origin, site, &place)?;
-            return Ok(head + &self.carry(&Field { old: origin, new: path.clone() }, site, column)?);
+            return Ok(head
+                + &self.carry(
+                    &Field {
+                        old: origin,
+                        new: path.clone(),
+                    },
+                    site,
+                    column,
+                )?);
         }
         let step = match (last, value) {
             (Step::Index(_), _) => self.style.dash_width,
@@ -95,10 +129,18 @@ impl<'a> Replay<'a> {
             _ => self.style.indent,
         };
         let margin = [place.site.newline(), &spaces(column + step)].concat();
-        let inner = value.fields().map(|(key, _)| path.key(key)).chain(value.items_at(path).map(|(item, _)| item));
-        let inner: Outcome<Vec<String>> =
-            inner.map(|inner| self.fresh_entry(&inner, place.clone(), column + step)).collect();
-        let gap = if matches!(last, Step::Index(_)) { spaces(step.saturating_sub(1)) } else { margin.clone() };
+        let inner = value
+            .fields()
+            .map(|(key, _)| path.key(key))
+            .chain(value.items_at(path).map(|(item, _)| item));
+        let inner: Outcome<Vec<String>> = inner
+            .map(|inner| self.fresh_entry(&inner, place.clone(), column + step))
+            .collect();
+        let gap = if matches!(last, Step::Index(_)) {
+            spaces(step.saturating_sub(1))
+        } else {
+            margin.clone()
+        };
         Ok([head, gap, inner?.join(&margin)].concat())
     }
 
@@ -118,7 +160,12 @@ impl<'a> Replay<'a> {
         let (shown, actions) = self.with_placeholders(&path, &place, &|_| true)?;
         let meaning = actions.put_into(&shown.to_string());
         let lines = self.as_appended(&list.old, shown);
-        Ok((lines.map_or(plain, |lines| actions.put_into(&indented(&lines, column, place.site.newline()))), meaning))
+        Ok((
+            lines.map_or(plain, |lines| {
+                actions.put_into(&indented(&lines, column, place.site.newline()))
+            }),
+            meaning,
+        ))
     }
 
     /// The lines that the YAML writer gives an item at the end of a rendered block list.
@@ -126,9 +173,21 @@ impl<'a> Replay<'a> {
         let (parsed, list) = (&self.document.parsed, self.object.prefix.join(&list.0));
         let mut grown = parsed.value.clone();
         list.find_mut(&mut grown)?.as_array_mut()?.push(item);
-        let text = yaml::rewrite(&self.document.trace.text, parsed, &grown, &Moves::default(), &self.style)?.text;
+        let text = yaml::rewrite(
+            &self.document.trace.text,
+            parsed,
+            &grown,
+            &Moves::default(),
+            &self.style,
+        )?
+        .text;
         let spans = yaml::parse_with_spans(&text).ok()?.spans;
-        let item = spans.root.descendant(&list.0).filter(|list| !list.is_flow())?.entries.last()?;
+        let item = spans
+            .root
+            .descendant(&list.0)
+            .filter(|list| !list.is_flow())?
+            .entries
+            .last()?;
         Some(spaces(column(&text, item.start)) + &text[item.start..item.value.end])
     }
 
@@ -139,9 +198,13 @@ impl<'a> Replay<'a> {
 
     /// Source text means the same elsewhere only if it renders under the same conditions, with the same dot.
     fn check_reach(&self, origin: &Path, site: Site, place: &Place) -> Outcome {
-        let is_literal = site.value().is_some_and(|value| site.template.actions_in(value).is_empty());
+        let is_literal = site
+            .value()
+            .is_some_and(|value| site.template.actions_in(value).is_empty());
         let is_conditional = site.file == place.site.file
-            && site.blocks_up_to(place.branch).any(|branch| !place.allowed.contains(&branch));
+            && site
+                .blocks_up_to(place.branch)
+                .any(|branch| !place.allowed.contains(&branch));
         let is_shared = site.file != place.site.file
             || site.template.define_of(site.branch()) != site.template.define_of(place.branch);
         if is_conditional
@@ -149,8 +212,10 @@ impl<'a> Replay<'a> {
             || place.precedes_assignment_for(site)
             || !(is_literal || place.sees(site.spot()))
         {
-            let problem =
-                format!("{} would have to be written elsewhere too, outside its branch or helper", named(origin));
+            let problem = format!(
+                "{} would have to be written elsewhere too, outside its branch or helper",
+                named(origin)
+            );
             return Err(Obstacle::new(site.spot(), problem));
         }
         self.check_twins(site)
@@ -158,7 +223,9 @@ impl<'a> Replay<'a> {
 
     /// What follows the colon of an old field, changed as it must be, for a key at another column.
     pub(super) fn carry(&mut self, field: &Field, site: Site<'a>, column: usize) -> Outcome<String> {
-        let range = site.value().ok_or_else(|| self.obstacle(&field.old, "has its lines in several branches"))?;
+        let range = site
+            .value()
+            .ok_or_else(|| self.obstacle(&field.old, "has its lines in several branches"))?;
         let outer = std::mem::take(&mut self.edits);
         match field.old == POD_LABELS.into() && self.is_part_of_the_labels(&field.new) {
             true => self.leave_out_labels(field, site)?,
@@ -166,8 +233,9 @@ impl<'a> Replay<'a> {
         }
         let end = site.end().unwrap_or(range.end);
         let is_inside = |edit: &Edit| edit.file == site.file && (range.start..=end).contains(&edit.range.start);
-        let (inside, elsewhere): (Vec<_>, Vec<_>) =
-            std::mem::replace(&mut self.edits, outer).into_iter().partition(is_inside);
+        let (inside, elsewhere): (Vec<_>, Vec<_>) = std::mem::replace(&mut self.edits, outer)
+            .into_iter()
+            .partition(is_inside);
         self.edits.extend(elsewhere);
         self.carried.push(field.old.clone());
 
@@ -189,5 +257,11 @@ pub fn indented(lines: &str, column: usize, newline: &str) -> String {
         Some(rest) => spaces(column) + rest,
         None => String::new(),
     };
-    lines.lines().map(moved).collect::<Vec<_>>().join(newline).trim_start().to_owned()
+    lines
+        .lines()
+        .map(moved)
+        .collect::<Vec<_>>()
+        .join(newline)
+        .trim_start()
+        .to_owned()
 }

@@ -20,7 +20,11 @@ impl<'a> Replay<'a> {
         }
         let anchor = self.anchor(&map.old)?;
         let path = map.new.key(key);
-        let written: Vec<Site> = if map.old.is_root() { anchor.siblings() } else { anchor.children().collect() };
+        let written: Vec<Site> = if map.old.is_root() {
+            anchor.siblings()
+        } else {
+            anchor.children().collect()
+        };
         let is_twin = |site: &&Site| {
             site.item().key() == Some(key)
                 && self.old(map).get(key).is_none()
@@ -39,13 +43,26 @@ impl<'a> Replay<'a> {
         }
 
         let steady = |path: &Path| self.steady_site(path, anchor);
-        let previous = earlier.last().and_then(|path| Some((steady(path)?, self.open_end(path, steady(path)?)?)));
-        let is_next = |site: &Site| later.first().and_then(steady).is_some_and(|next| next.number == site.number);
-        let following = later.iter().find_map(steady).filter(|site| is_next(site) || previous.is_none());
+        let previous = earlier
+            .last()
+            .and_then(|path| Some((steady(path)?, self.open_end(path, steady(path)?)?)));
+        let is_next = |site: &Site| {
+            later
+                .first()
+                .and_then(steady)
+                .is_some_and(|next| next.number == site.number)
+        };
+        let following = later
+            .iter()
+            .find_map(steady)
+            .filter(|site| is_next(site) || previous.is_none());
         let edit = match (following, previous, earlier.iter().rev().find_map(steady)) {
-            (None, Some((site, end)), _) => {
-                site.insert_lines(end, site.column(), key, &self.entry_text(map, &path, site.into(), site.column())?)
-            }
+            (None, Some((site, end)), _) => site.insert_lines(
+                end,
+                site.column(),
+                key,
+                &self.entry_text(map, &path, site.into(), site.column())?,
+            ),
             (Some(site), ..) | (_, _, Some(site)) => {
                 site.insert_before(key, &self.entry_text(map, &path, site.into(), site.column())?)
             }
@@ -54,7 +71,10 @@ impl<'a> Replay<'a> {
                 anchor.insert_lines(at, column, key, &self.entry_text(map, &path, anchor.into(), column)?)
             }
         };
-        self.edits.push(Edit { map: Some(anchor.spot()), ..edit });
+        self.edits.push(Edit {
+            map: Some(anchor.spot()),
+            ..edit
+        });
         Ok(())
     }
 
@@ -69,15 +89,21 @@ impl<'a> Replay<'a> {
     pub(super) fn open_end(&self, path: &Path, site: Site) -> Option<usize> {
         // A block scalar would gain the line break that a `{{-` after it takes away.
         let ends_in_block = matches!(self.entry(path)?.value.tail().shape, Shape::Block { .. });
-        let may_hide_end = site.descendants().last().is_some_and(|last| last.item().column.is_none());
-        site.end().filter(|&end| !ends_in_block && !may_hide_end && !site.template.trims_into(end))
+        let may_hide_end = site
+            .descendants()
+            .last()
+            .is_some_and(|last| last.item().column.is_none());
+        site.end()
+            .filter(|&end| !ends_in_block && !may_hide_end && !site.template.trims_into(end))
     }
 
     /// The start of the line below a key, and the column of what it holds.
     pub(super) fn below(&self, field: &Field, anchor: Site, usual_step: usize) -> Outcome<(usize, usize)> {
         let at = anchor.line(anchor.item().line).end;
         let is_open = anchor.item().key().is_some() && anchor.template.branch_at(at) == anchor.branch();
-        let entry = self.entry(&field.old).filter(|_| is_open && !anchor.template.trims_into(at));
+        let entry = self
+            .entry(&field.old)
+            .filter(|_| is_open && !anchor.template.trims_into(at));
         let entry =
             entry.ok_or_else(|| self.obstacle(&field.old, "has no line that always renders, to add one beside"))?;
         let text = &self.document.trace.text;
@@ -94,17 +120,26 @@ impl<'a> Replay<'a> {
         }
         let anchor = self.anchor(&map.old)?;
         let own_line = anchor.item().mark..anchor.line(anchor.item().line).end;
-        let inline =
-            anchor.template.actions_in(own_line).iter().filter(|_| anchor.item().key().is_some() && !map.old.is_root());
+        let inline = anchor
+            .template
+            .actions_in(own_line)
+            .iter()
+            .filter(|_| anchor.item().key().is_some() && !map.old.is_root());
         let lines = written.iter().filter(|site| site.item().label == Label::Printed);
         let mut actions = inline.chain(lines.filter_map(|site| site.template.action_at(site.item().at)));
 
         match actions.find(|action| anchor.template.prints_values(action)) {
             Some(action) => {
-                let spot = Spot { file: anchor.file, at: action.range.start };
+                let spot = Spot {
+                    file: anchor.file,
+                    at: action.range.start,
+                };
                 Err(Obstacle::new(
                     spot,
-                    format!("this action prints {} from values, which may set `{key}` too", named(&map.old)),
+                    format!(
+                        "this action prints {} from values, which may set `{key}` too",
+                        named(&map.old)
+                    ),
                 ))
             }
             None => Ok(()),
@@ -113,7 +148,11 @@ impl<'a> Replay<'a> {
 
     /// A helper that is printed into the map may set the key under other values.
     fn check_helper_keys(&self, path: &Path, key: &str, anchor: Site<'a>, written: &[Site<'a>]) -> Outcome {
-        let callers = written.iter().copied().filter(|site| site.item().label == Label::Printed).chain([anchor]);
+        let callers = written
+            .iter()
+            .copied()
+            .filter(|site| site.item().label == Label::Printed)
+            .chain([anchor]);
         let mut inner = callers.flat_map(|caller| caller.helper_sites(self.chart));
         match inner.find(|site| site.item().key() == Some(key) && site.item().parent.is_none()) {
             Some(twin) => Err(only_under_a_condition(path, twin)),
@@ -125,8 +164,10 @@ impl<'a> Replay<'a> {
     fn entry_text(&mut self, map: &Field, path: &Path, place: Place<'a>, column: usize) -> Outcome<String> {
         let mut place = place;
         let mut conditions = Vec::new();
-        let origin =
-            self.origin(path).and_then(|origin| self.site(&origin).ok()).filter(|site| site.file == place.site.file);
+        let origin = self
+            .origin(path)
+            .and_then(|origin| self.site(&origin).ok())
+            .filter(|site| site.file == place.site.file);
         for branch in origin.iter().flat_map(|origin| origin.blocks_up_to(place.branch)) {
             let block = &place.site.template.branches[branch];
             if block.keyword == Keyword::If && block.previous.is_none() {

@@ -30,9 +30,17 @@ impl<'a> Replay<'a> {
             let start = self.entry(&path).ok_or_else(|| self.printed(&path))?.start;
             let is_written_here = site_of(self.chart, self.object, &path)
                 .is_some_and(|own| own.file == site.file && own.item().parent == Some(site.number));
-            match trace.piece_at(start).and_then(|piece| piece.outer_action()).filter(|_| !is_written_here) {
+            match trace
+                .piece_at(start)
+                .and_then(|piece| piece.outer_action())
+                .filter(|_| !is_written_here)
+            {
                 Some(action) => {
-                    _ = printed.entry(action).or_insert((column(&trace.text, start), BTreeSet::new())).1.insert(key)
+                    _ = printed
+                        .entry(action)
+                        .or_insert((column(&trace.text, start), BTreeSet::new()))
+                        .1
+                        .insert(key)
                 }
                 None => self.remove(&path, &field.new)?,
             }
@@ -43,17 +51,31 @@ impl<'a> Replay<'a> {
         let mut edits = Vec::new();
         for line in site.descendants().chain([site]) {
             let actions = line.line_actions();
-            let in_helpers =
-                line.helper_sites(self.chart).filter(is_idle_and_changing).filter_map(|inner| inner.item().key());
+            let in_helpers = line
+                .helper_sites(self.chart)
+                .filter(is_idle_and_changing)
+                .filter_map(|inner| inner.item().key());
             if line.number != site.number && is_idle_and_changing(&line) {
-                edits.push(Edit::new(line.file, line.with_empty_blocks(line.line(line.item().line)), ""));
-            } else if let Some(call) =
-                actions.first().filter(|_| line.item().key().is_none() || line.number == site.number)
+                edits.push(Edit::new(
+                    line.file,
+                    line.with_empty_blocks(line.line(line.item().line)),
+                    "",
+                ));
+            } else if let Some(call) = actions
+                .first()
+                .filter(|_| line.item().key().is_none() || line.number == site.number)
             {
-                let first = self.node(&field.old)?.entries.first().map_or(0, |first| column(&trace.text, first.start));
+                let first = self
+                    .node(&field.old)?
+                    .entries
+                    .first()
+                    .map_or(0, |first| column(&trace.text, first.start));
                 for key in in_helpers {
                     printed
-                        .entry(Spot { at: call.range.start, ..line.spot() })
+                        .entry(Spot {
+                            at: call.range.start,
+                            ..line.spot()
+                        })
                         .or_insert((first, BTreeSet::new()))
                         .1
                         .insert(key);
@@ -61,7 +83,9 @@ impl<'a> Replay<'a> {
             }
         }
         for (action, (column, keys)) in printed {
-            let edit = (action.file == site.file).then(|| omitting(site.template, action, column, &keys)).flatten();
+            let edit = (action.file == site.file)
+                .then(|| omitting(site.template, action, column, &keys))
+                .flatten();
             edits.push(edit.ok_or_else(|| self.printed(&field.old))?);
         }
         self.edits.extend(edits);
@@ -70,7 +94,15 @@ impl<'a> Replay<'a> {
 
     fn is_changing(&self, line: Site) -> bool {
         let mut actions = line.line_actions().iter();
-        actions.any(|action| reads_what_changes(self.chart, Spot { at: action.range.start, ..line.spot() }))
+        actions.any(|action| {
+            reads_what_changes(
+                self.chart,
+                Spot {
+                    at: action.range.start,
+                    ..line.spot()
+                },
+            )
+        })
     }
 }
 
@@ -84,7 +116,9 @@ fn omitting(template: &Template, spot: Spot, column: usize, keys: &BTreeSet<&str
         _ => action.body.end,
     };
     let pipeline = &template.text[action.body.start..end];
-    let pipeline = pipeline.strip_prefix("template ").map_or(pipeline.to_owned(), |call| format!("include {call}"));
+    let pipeline = pipeline
+        .strip_prefix("template ")
+        .map_or(pipeline.to_owned(), |call| format!("include {call}"));
     let keys = keys.iter().map(|key| double_quoted(key)).collect::<Vec<_>>().join(" ");
     let text =
         format!("{{{{- with omit ({pipeline} | fromYaml) {keys} }}}}{{{{ toYaml . | nindent {column} }}}}{{{{ end");

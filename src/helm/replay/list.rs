@@ -16,14 +16,18 @@ impl Replay<'_> {
         }
         for (index, was) in former.iter().enumerate() {
             match was {
-                Some(was) => self.value(&Field { old: list.old.index(*was), new: list.new.index(index) })?,
+                Some(was) => self.value(&Field {
+                    old: list.old.index(*was),
+                    new: list.new.index(index),
+                })?,
                 None => self.insert_item(list, index, &former)?,
             }
         }
         let mut is_kept = vec![false; old.len()];
         former.iter().flatten().for_each(|&was| is_kept[was] = true);
         let removed = (0..old.len()).filter(|&was| !is_kept[was]);
-        self.removals.extend(removed.map(|was| (list.old.index(was), list.new.clone())));
+        self.removals
+            .extend(removed.map(|was| (list.old.index(was), list.new.clone())));
         Ok(())
     }
 
@@ -35,7 +39,11 @@ impl Replay<'_> {
         let (text, meaning) = self.fresh_item(list, index, anchor.into(), column)?;
 
         let end = || anchor.end().filter(|&end| !anchor.template.trims_into(end));
-        let after_previous = || previous.as_ref().and_then(|path| self.open_end(path, self.steady_site(path, anchor)?));
+        let after_previous = || {
+            previous
+                .as_ref()
+                .and_then(|path| self.open_end(path, self.steady_site(path, anchor)?))
+        };
         let at = match (&previous, &next) {
             (_, None) => end(),
             (None, _) => Some(first_line),
@@ -46,7 +54,10 @@ impl Replay<'_> {
             (None, Some(next)) => next.insert_before(&meaning, &text),
             _ => return Err(self.obstacle(&list.old, "has no place for a new item that renders under all values")),
         };
-        self.edits.push(Edit { is_all_subject: true, ..edit });
+        self.edits.push(Edit {
+            is_all_subject: true,
+            ..edit
+        });
         Ok(())
     }
 }

@@ -20,22 +20,33 @@ struct Member<'a> {
 impl<'a> Replay<'a> {
     pub(super) fn map(&mut self, field: &Field) -> Outcome {
         let (old, new) = (self.old(field), self.new_value(field));
-        let renamed: Vec<(&str, &str)> =
-            new.fields().filter_map(|(key, _)| Some((self.former_key(field, key)?, key.as_str()))).collect();
+        let renamed: Vec<(&str, &str)> = new
+            .fields()
+            .filter_map(|(key, _)| Some((self.former_key(field, key)?, key.as_str())))
+            .collect();
         // For each new key, the old one whose lines it keeps.
         let former = |key: &'a str| match renamed.iter().find(|(_, now)| *now == key) {
             Some((was, _)) => Some(*was),
-            None => old.get(key).filter(|_| !renamed.iter().any(|(was, _)| *was == key)).map(|_| key),
+            None => old
+                .get(key)
+                .filter(|_| !renamed.iter().any(|(was, _)| *was == key))
+                .map(|_| key),
         };
         let keys: Vec<(Option<&str>, &str)> = new.fields().map(|(key, _)| (former(key), key.as_str())).collect();
         let is_kept = |key: &&str| keys.iter().any(|(was, _)| *was == Some(key));
-        let mut removed: Vec<&str> = old.fields().map(|(key, _)| key.as_str()).filter(|key| !is_kept(key)).collect();
+        let mut removed: Vec<&str> = old
+            .fields()
+            .map(|(key, _)| key.as_str())
+            .filter(|key| !is_kept(key))
+            .collect();
 
         for (position, &(was, key)) in keys.iter().enumerate() {
             let Some(was) = was else {
                 if !self.gather(field, key, &mut removed)? {
                     let kept = |keys: &[(Option<&str>, &str)]| {
-                        keys.iter().filter_map(|(was, _)| Some(field.old.key((*was)?))).collect::<Vec<_>>()
+                        keys.iter()
+                            .filter_map(|(was, _)| Some(field.old.key((*was)?)))
+                            .collect::<Vec<_>>()
                     };
                     self.insert_key(field, key, &kept(&keys[..position]), &kept(&keys[position..]))?;
                 }
@@ -44,17 +55,24 @@ impl<'a> Replay<'a> {
             if was != key {
                 let site = self.site(&field.old.key(was))?;
                 self.check_twins(site)?;
-                self.edits.push(Edit::new(site.file, site.item().at..site.item().mark, format!("{key}:")));
+                self.edits.push(Edit::new(
+                    site.file,
+                    site.item().at..site.item().mark,
+                    format!("{key}:"),
+                ));
             }
             self.value(&field.key(was, key))?;
         }
-        self.removals.extend(removed.into_iter().map(|key| (field.old.key(key), field.new.clone())));
+        self.removals
+            .extend(removed.into_iter().map(|key| (field.old.key(key), field.new.clone())));
         Ok(())
     }
 
     /// The sibling that a key was before it was renamed.
     fn former_key(&self, field: &Field, key: &str) -> Option<&'a str> {
-        let was = self.sibling_behind(field, &field.new.key(key)).filter(|was| *was != key)?;
+        let was = self
+            .sibling_behind(field, &field.new.key(key))
+            .filter(|was| *was != key)?;
         let is_copy = same(&self.old(field)[was], &self.new_value(field)[was]);
         (!is_copy).then_some(was)
     }
@@ -62,7 +80,9 @@ impl<'a> Replay<'a> {
     /// The key of the old map that a field was moved from.
     fn sibling_behind(&self, field: &Field, now: &Path) -> Option<&'a str> {
         let origin = self.origin(now)?;
-        let (parent, Step::Key(key)) = origin.split_last()? else { return None };
+        let (parent, Step::Key(key)) = origin.split_last()? else {
+            return None;
+        };
         let (key, _) = self.old(field).as_object()?.get_key_value(key.as_ref())?;
         (parent == field.old).then_some(key)
     }
@@ -73,29 +93,51 @@ impl<'a> Replay<'a> {
         let gathered = field.new.key(key);
         let (mut members, mut others) = (Vec::new(), Vec::new());
         for (inner, _) in gathered.get(self.after).fields() {
-            match self.member(field, &gathered, inner).filter(|member| removed.contains(&member.key)) {
+            match self
+                .member(field, &gathered, inner)
+                .filter(|member| removed.contains(&member.key))
+            {
                 Some(member) => members.push(member),
                 None => others.push(inner),
             }
         }
         members.sort_by_key(|member| member.site.number);
-        let Some(first) = members.first().map(|member| member.site).filter(|_| are_adjacent(&members)) else {
+        let Some(first) = members
+            .first()
+            .map(|member| member.site)
+            .filter(|_| are_adjacent(&members))
+        else {
             return Ok(false);
         };
         let (newline, column) = (first.newline(), first.column() + self.style.indent);
         let mut header = format!("{key}:");
         for inner in others {
-            header +=
-                &[newline, &spaces(column), &self.fresh_entry(&gathered.key(inner), first.into(), column)?].concat();
+            header += &[
+                newline,
+                &spaces(column),
+                &self.fresh_entry(&gathered.key(inner), first.into(), column)?,
+            ]
+            .concat();
         }
-        let holds_all =
-            |&branch: &usize| members.iter().all(|member| first.template.is_within(member.site.branch(), branch));
-        let mut lead = match first.template.around(first.branch()).take_while(|branch| !holds_all(branch)).last() {
+        let holds_all = |&branch: &usize| {
+            members
+                .iter()
+                .all(|member| first.template.is_within(member.site.branch(), branch))
+        };
+        let mut lead = match first
+            .template
+            .around(first.branch())
+            .take_while(|branch| !holds_all(branch))
+            .last()
+        {
             None => [&header, newline, &spaces(column)].concat(),
             Some(branch) => {
                 let opener = first.template.branches[first.template.branches[branch].first].opener;
-                let Some(line) = first.line_of_its_own(opener) else { return Ok(false) };
-                self.edits.push(first.insert_lines(line.start, first.column(), key, &header));
+                let Some(line) = first.line_of_its_own(opener) else {
+                    return Ok(false);
+                };
+                self.edits
+                    .push(first.insert_lines(line.start, first.column(), key, &header));
                 spaces(self.style.indent)
             }
         };
@@ -112,10 +154,23 @@ impl<'a> Replay<'a> {
         let (mut now, mut keys) = (gathered.key(inner), vec![inner]);
         loop {
             if let Some(key) = self.sibling_behind(field, &now) {
-                let field = Field { old: field.old.key(key), new: now };
-                return Some(Member { site: self.site(&field.old).ok()?, field, key, keys });
+                let field = Field {
+                    old: field.old.key(key),
+                    new: now,
+                };
+                return Some(Member {
+                    site: self.site(&field.old).ok()?,
+                    field,
+                    key,
+                    keys,
+                });
             }
-            let only = now.get(self.after).as_object().filter(|fields| fields.len() == 1)?.keys().next()?;
+            let only = now
+                .get(self.after)
+                .as_object()
+                .filter(|fields| fields.len() == 1)?
+                .keys()
+                .next()?;
             now = now.key(only);
             keys.push(only);
         }
@@ -143,7 +198,9 @@ impl<'a> Replay<'a> {
 
 /// Whether no other key stands between them, in any branch.
 fn are_adjacent(members: &[Member]) -> bool {
-    let (Some(first), Some(last)) = (members.first(), members.last()) else { return false };
+    let (Some(first), Some(last)) = (members.first(), members.last()) else {
+        return false;
+    };
     let is_between = |site: &Site| (first.site.number..last.site.number).contains(&site.number);
     let is_member = |site: Site| members.iter().any(|member| site.item().key() == Some(member.key));
     let are_siblings =

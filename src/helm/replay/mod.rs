@@ -56,7 +56,10 @@ struct Field {
 
 impl Field {
     fn key(&self, old: &str, new: &str) -> Self {
-        Self { old: self.old.key(old), new: self.new.key(new) }
+        Self {
+            old: self.old.key(old),
+            new: self.new.key(new),
+        }
     }
 }
 
@@ -107,7 +110,11 @@ pub fn site_of<'c>(chart: &'c Chart, object: &Object, path: &Path) -> Option<Sit
     let entry = object.node()?.descendant(&parent.0)?.child(last)?;
     let spot = object.document.as_ref()?.trace.literal(entry.start..entry.mark)?;
     let template = chart.template(spot.file)?;
-    Some(Site { file: spot.file, template, number: template.outline.item_at(spot.at)? })
+    Some(Site {
+        file: spot.file,
+        template,
+        number: template.outline.item_at(spot.at)?,
+    })
 }
 
 impl<'a> Replay<'a> {
@@ -149,7 +156,10 @@ impl<'a> Replay<'a> {
         for edit in &self.edits {
             let file = &self.chart.files[edit.file];
             if let Some(lock) = file.lock {
-                return Err(Obstacle::new(edit.spot(), format!("{} would have to change, and it {lock}", file.name)));
+                return Err(Obstacle::new(
+                    edit.spot(),
+                    format!("{} would have to change, and it {lock}", file.name),
+                ));
             }
         }
         Ok(self.edits)
@@ -158,7 +168,10 @@ impl<'a> Replay<'a> {
     fn value_with_removals(&mut self, field: &Field) -> Outcome {
         let waiting = self.removals.len();
         self.value(field)?;
-        self.removals.split_off(waiting).iter().try_for_each(|(path, parent)| self.remove(path, parent))
+        self.removals
+            .split_off(waiting)
+            .iter()
+            .try_for_each(|(path, parent)| self.remove(path, parent))
     }
 
     fn value(&mut self, field: &Field) -> Outcome {
@@ -185,7 +198,9 @@ impl<'a> Replay<'a> {
     /// The moves out of a field and from below it, as (was, now).
     fn moves_from(&self, old: &Path) -> impl Iterator<Item = &(&'a Path, &'a Path)> {
         let first = self.departures.partition_point(|(was, _)| *was < old);
-        self.departures[first..].iter().take_while(move |(was, _)| was.starts_with(old))
+        self.departures[first..]
+            .iter()
+            .take_while(move |(was, _)| was.starts_with(old))
     }
 
     fn old(&self, field: &Field) -> &'a Value {
@@ -202,7 +217,9 @@ impl<'a> Replay<'a> {
     }
 
     fn node(&self, path: &Path) -> Outcome<&'a Node> {
-        self.root.descendant(&path.0).ok_or_else(|| self.obstacle(path, "comes from a merge key or an alias"))
+        self.root
+            .descendant(&path.0)
+            .ok_or_else(|| self.obstacle(path, "comes from a merge key or an alias"))
     }
 
     fn entry(&self, path: &Path) -> Option<&'a Entry> {
@@ -229,7 +246,9 @@ impl<'a> Replay<'a> {
     }
 
     fn spot(&self, path: &Path) -> Option<Spot> {
-        let at = self.entry(path).map_or_else(|| self.root.locate(path).start, |entry| entry.start);
+        let at = self
+            .entry(path)
+            .map_or_else(|| self.root.locate(path).start, |entry| entry.start);
         self.document.trace.piece_at(at).map(|piece| piece.spot(at))
     }
 
@@ -247,13 +266,19 @@ impl<'a> Replay<'a> {
 
     /// A branch that no values rendered may hold the same key, which would then stay as it is.
     fn check_twins(&self, site: Site) -> Outcome {
-        let Some(key) = site.item().key().filter(|&key| key != "apiVersion") else { return Ok(()) };
+        let Some(key) = site.item().key().filter(|&key| key != "apiVersion") else {
+            return Ok(());
+        };
         let is_twin = |other: &Site| other.item().key() == Some(key) && self.coverage.awaits_values(other.spot());
         let is_of_another_object = |other: &Site| {
             let anchor = self.anchor(&Path::default());
             anchor.is_ok_and(|own| own.file == other.file && own.template.are_exclusive(own.branch(), other.branch()))
         };
-        match site.siblings().into_iter().find(|other| is_twin(other) && !is_of_another_object(other)) {
+        match site
+            .siblings()
+            .into_iter()
+            .find(|other| is_twin(other) && !is_of_another_object(other))
+        {
             Some(twin) => Err(unrendered(self.coverage, twin.spot(), key)),
             None => Ok(()),
         }
@@ -281,6 +306,9 @@ fn untraced(chart: &Chart, object: &Object) -> Obstacle {
     } else if file.path.contains("templates/") {
         return Obstacle::new(None, "its template is not valid UTF-8").advice("save the file as UTF-8");
     }
-    Obstacle::new(None, format!("it comes from {}, in a subchart that is an archive", object.template))
-        .advice("move to a newer release of that subchart, or unpack it into a folder and run lbfix again")
+    Obstacle::new(
+        None,
+        format!("it comes from {}, in a subchart that is an archive", object.template),
+    )
+    .advice("move to a newer release of that subchart, or unpack it into a folder and run lbfix again")
 }

@@ -13,33 +13,60 @@ impl<'a> Replay<'a> {
         let (anchor, keys) = self.top_keys()?;
         self.check_shape_is_steady(anchor)?;
         let newline = anchor.newline();
-        let entries = self.after.fields().map(|(key, _)| self.fresh_entry(&Path::default().key(key), anchor.into(), 0));
+        let entries = self
+            .after
+            .fields()
+            .map(|(key, _)| self.fresh_entry(&Path::default().key(key), anchor.into(), 0));
         let text = entries.collect::<Outcome<Vec<String>>>()?.join(newline);
         let subject = ObjectName::of(self.after).kind + &text;
 
-        let end =
-            keys.last().and_then(|last| last.end_in(anchor.branch())).filter(|&end| !anchor.template.trims_into(end));
-        let first = keys.first().filter(|first| first.branch() == anchor.branch() && is_blank(first.lead()));
+        let end = keys
+            .last()
+            .and_then(|last| last.end_in(anchor.branch()))
+            .filter(|&end| !anchor.template.trims_into(end));
+        let first = keys
+            .first()
+            .filter(|first| first.branch() == anchor.branch() && is_blank(first.lead()));
         self.edits.push(match (side, first, end) {
             (Side::After, _, Some(end)) | (_, None, Some(end)) => {
                 anchor.insert_lines(end, 0, &subject, &format!("---{newline}{text}"))
             }
             (_, Some(first), _) => first.insert_before(&subject, &format!("{text}{newline}---")),
-            _ => return Err(Obstacle::new(anchor.spot(), "no place beside it renders under the same conditions")),
+            _ => {
+                return Err(Obstacle::new(
+                    anchor.spot(),
+                    "no place beside it renders under the same conditions",
+                ));
+            }
         });
         Ok(())
     }
 
     /// Routes are written from an Ingress as it rendered, and would not follow its loops and branches.
     fn check_shape_is_steady(&self, anchor: Site) -> Outcome {
-        let Some(spec) = self.site(&"spec".into()).ok().filter(|_| self.object.value["kind"] == "Ingress") else {
+        let Some(spec) = self
+            .site(&"spec".into())
+            .ok()
+            .filter(|_| self.object.value["kind"] == "Ingress")
+        else {
             return Ok(());
         };
-        let inner = spec.template.actions_in(spec.item().at..spec.end().unwrap_or(spec.template.text.len()));
-        match inner.iter().find(|action| action.role == Role::Open || spec.template.indenter(action).is_some()) {
+        let inner = spec
+            .template
+            .actions_in(spec.item().at..spec.end().unwrap_or(spec.template.text.len()));
+        match inner
+            .iter()
+            .find(|action| action.role == Role::Open || spec.template.indenter(action).is_some())
+        {
             Some(action) if self.after["kind"] != "IngressClass" => {
-                let spot = Spot { file: anchor.file, at: action.range.start };
-                Err(Obstacle::new(spot, "its rules depend on values here, and a new object would freeze them"))
+                let spot = Spot {
+                    file: anchor.file,
+                    at: action.range.start,
+                };
+                Err(Obstacle::new(
+                    spot,
+                    "its rules depend on values here, and a new object would freeze them",
+                ))
             }
             _ => Ok(()),
         }
@@ -48,18 +75,28 @@ impl<'a> Replay<'a> {
     pub(super) fn remove_object(&mut self) -> Outcome {
         let (anchor, keys) = self.top_keys()?;
         let template = anchor.template;
-        let is_repeated =
-            template.around(anchor.branch()).any(|branch| template.branches[branch].keyword == Keyword::Range);
-        let first =
-            keys.first().filter(|first| first.branch() == anchor.branch() && first.lead().is_empty() && !is_repeated);
+        let is_repeated = template
+            .around(anchor.branch())
+            .any(|branch| template.branches[branch].keyword == Keyword::Range);
+        let first = keys
+            .first()
+            .filter(|first| first.branch() == anchor.branch() && first.lead().is_empty() && !is_repeated);
         let (Some(first), Some(end)) = (first, keys.last().and_then(|last| last.end_in(anchor.branch()))) else {
-            return Err(Obstacle::new(anchor.spot(), "it must go, and its lines may render other objects too"));
+            return Err(Obstacle::new(
+                anchor.spot(),
+                "it must go, and its lines may render other objects too",
+            ));
         };
         let mut lines = first.item().at..end;
         let text = &template.text;
-        let comments: String = text[lines.clone()].split_inclusive('\n').filter(|line| is_comment(line)).collect();
+        let comments: String = text[lines.clone()]
+            .split_inclusive('\n')
+            .filter(|line| is_comment(line))
+            .collect();
         if comments.is_empty() {
-            let separator = ["---\n", "---\r\n"].into_iter().find(|line| text[..lines.start].ends_with(line));
+            let separator = ["---\n", "---\r\n"]
+                .into_iter()
+                .find(|line| text[..lines.start].ends_with(line));
             lines.start -= separator.map_or(0, str::len);
             lines = anchor.with_empty_blocks(lines);
         }

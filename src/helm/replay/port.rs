@@ -26,7 +26,11 @@ pub struct Ports {
 
 impl Ports {
     pub fn of(coverage: &Coverage, object: &Object, change: &Change) -> Self {
-        let mut ports = Self { after: change.after.clone(), moves: Moves::default(), actions: Vec::new() };
+        let mut ports = Self {
+            after: change.after.clone(),
+            moves: Moves::default(),
+            actions: Vec::new(),
+        };
         for (now, was) in change.moves.iter() {
             let open = port_line(coverage.chart, object, was).filter(|line| line.is_open(coverage));
             let (Some(line), Some((port, _))) = (open, now.split_last()) else {
@@ -47,7 +51,10 @@ impl Ports {
         for edit in &mut edits {
             for (key, action) in &self.actions {
                 // A brace must not touch those of an action.
-                edit.text = edit.text.replace(&format!("{{{key}"), &format!("{{ {key}")).replace(key, action);
+                edit.text = edit
+                    .text
+                    .replace(&format!("{{{key}"), &format!("{{ {key}"))
+                    .replace(key, action);
             }
         }
         edits
@@ -71,8 +78,17 @@ pub fn port_line(chart: &Chart, object: &Object, was: &Path) -> Option<PortLine>
     let Spot { file, at } = object.document.as_ref()?.trace.literal(entry.start..entry.mark)?;
     let template = chart.template(file)?;
     let Template { text, outline, .. } = template;
-    let (mut at, end) = (at + entry.mark - entry.start, outline.lines[outline.line_at(at)].range.end);
-    let (outer, spot) = (template.branch_at(at), Spot { file, at: template.actions_in(at..end).first()?.range.start });
+    let (mut at, end) = (
+        at + entry.mark - entry.start,
+        outline.lines[outline.line_at(at)].range.end,
+    );
+    let (outer, spot) = (
+        template.branch_at(at),
+        Spot {
+            file,
+            at: template.actions_in(at..end).first()?.range.start,
+        },
+    );
 
     let (mut choice, mut pieces, mut has_branches, mut has_quotes) = (String::new(), 0, false, false);
     for action in template.actions_in(at..end).iter().map(Some).chain([None]) {
@@ -82,9 +98,15 @@ pub fn port_line(chart: &Chart, object: &Object, was: &Path) -> Option<PortLine>
         has_quotes |= bare != value.trim();
         if !bare.is_empty() {
             pieces += 1;
-            choice += if bare.bytes().all(|byte| byte.is_ascii_digit()) { "number" } else { "name" };
+            choice += if bare.bytes().all(|byte| byte.is_ascii_digit()) {
+                "number"
+            } else {
+                "name"
+            };
         }
-        let Some(action) = action.filter(|_| value == between) else { break };
+        let Some(action) = action.filter(|_| value == between) else {
+            break;
+        };
         match action.role {
             Role::Print => {
                 pieces += 1;
@@ -103,13 +125,25 @@ pub fn port_line(chart: &Chart, object: &Object, was: &Path) -> Option<PortLine>
     // Only the quotes that rendered can be taken away, and none in a flow map.
     let stays_quoted = has_quotes && (has_branches || backend.is_flow());
     let is_simple = pieces == usize::from(!has_branches) && template.branch_at(at) == outer && !stays_quoted;
-    (is_simple && choice.contains("{{")).then_some(PortLine { spot, has_branches, choice })
+    (is_simple && choice.contains("{{")).then_some(PortLine {
+        spot,
+        has_branches,
+        choice,
+    })
 }
 
 fn choice_by(template: &Template, action: &Action) -> String {
-    let value = Template::operand(template.without_quote(action).unwrap_or(&template.text[action.body.clone()]));
+    let value = Template::operand(
+        template
+            .without_quote(action)
+            .unwrap_or(&template.text[action.body.clone()]),
+    );
     // A helper's text may end in a line break.
-    let to_text = if value.starts_with("(include ") && !value.contains('|') { "trim" } else { "toString" };
+    let to_text = if value.starts_with("(include ") && !value.contains('|') {
+        "trim"
+    } else {
+        "toString"
+    };
     format!(r#"{{{{ ternary "number" "name" (regexMatch "^[0-9]+$" ({to_text} {value})) }}}}"#)
 }
 
@@ -120,7 +154,13 @@ impl PortLine {
 }
 
 fn values_read(chart: &Chart, action: Spot) -> Vec<Vec<String>> {
-    let keys = |reference| if let Reference::Values(keys) = reference { Some(keys) } else { None };
+    let keys = |reference| {
+        if let Reference::Values(keys) = reference {
+            Some(keys)
+        } else {
+            None
+        }
+    };
     references::of(chart, action).into_iter().filter_map(keys).collect()
 }
 
@@ -130,15 +170,25 @@ fn may_be_either(coverage: &Coverage, action: Spot) -> bool {
     let read = values_read(chart, action);
     if read.is_empty() {
         // A helper may be handed the value.
-        let is_in_a_helper =
-            chart.template(action.file).is_some_and(|own| own.define_of(own.branch_at(action.at)) != ROOT);
+        let is_in_a_helper = chart
+            .template(action.file)
+            .is_some_and(|own| own.define_of(own.branch_at(action.at)) != ROOT);
         return is_in_a_helper && references::of(chart, action).is_empty();
     }
-    let own = chart.templates().filter(|(file, _)| chart.files[*file].owner == chart.files[action.file].owner);
-    let sites = own.flat_map(|(file, template)| Site::all(file, template)).filter(|site| is_of_one_type(*site));
+    let own = chart
+        .templates()
+        .filter(|(file, _)| chart.files[*file].owner == chart.files[action.file].owner);
+    let sites = own
+        .flat_map(|(file, template)| Site::all(file, template))
+        .filter(|site| is_of_one_type(*site));
     let actions = sites.filter(|site| coverage.has_run(site.spot())).flat_map(|site| {
-        let actions = site.template.actions_in(site.item().mark..site.line(site.item().line).end);
-        actions.iter().map(move |action| Spot { file: site.file, at: action.range.start })
+        let actions = site
+            .template
+            .actions_in(site.item().mark..site.line(site.item().line).end);
+        actions.iter().map(move |action| Spot {
+            file: site.file,
+            at: action.range.start,
+        })
     });
     let typed: Vec<Vec<String>> = actions.flat_map(|action| values_read(chart, action)).collect();
     read.iter().any(|keys| !typed.contains(keys))

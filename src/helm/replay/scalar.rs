@@ -27,7 +27,13 @@ struct Part {
 impl Part {
     /// Of changing it. Separators hold the other parts in their places.
     fn cost(&self) -> Option<usize> {
-        self.origin.as_ref().map(|_| if self.text.len() == 1 && self.text.contains(SEPARATORS) { 3 } else { 1 })
+        self.origin.as_ref().map(|_| {
+            if self.text.len() == 1 && self.text.contains(SEPARATORS) {
+                3
+            } else {
+                1
+            }
+        })
     }
 }
 
@@ -38,13 +44,23 @@ impl Replay<'_> {
         if let Ok(site) = self.site(&field.old) {
             self.check_twins(site)?;
         }
-        let whole =
-            node.properties_end + trace.text[node.properties_end..node.end].find(|c| c != ' ').unwrap_or(0)..node.end;
+        let whole = node.properties_end
+            + trace.text[node.properties_end..node.end]
+                .find(|c| c != ' ')
+                .unwrap_or(0)..node.end;
         if let Some(Spot { file, at }) = trace.literal(whole.clone()) {
-            self.edits.push(Edit::new(file, at..at + whole.len(), spelt(new, quoting).replace("{{", "{{ \"{{\" }}")));
+            self.edits.push(Edit::new(
+                file,
+                at..at + whole.len(),
+                spelt(new, quoting).replace("{{", "{{ \"{{\" }}"),
+            ));
             return Ok(());
         }
-        let inner = if quoting == Quoting::Plain { whole.clone() } else { whole.start + 1..whole.end - 1 };
+        let inner = if quoting == Quoting::Plain {
+            whole.clone()
+        } else {
+            whole.start + 1..whole.end - 1
+        };
         if old.is_string() && !new.is_string() && quoting != Quoting::Plain {
             self.unquote(field, whole)?;
         }
@@ -56,7 +72,10 @@ impl Replay<'_> {
         let is_plain = trace.text[inner.clone()] == old_text && old_text.len().max(new_text.len()) <= LONGEST;
         let parts = if is_plain { self.parts(inner) } else { Vec::new() };
         // An image that loses its digest keeps its tag where it was.
-        let digest = parts.iter().position(|part| part.text == "@" && !new_text.contains('@')).unwrap_or(parts.len());
+        let digest = parts
+            .iter()
+            .position(|part| part.text == "@" && !new_text.contains('@'))
+            .unwrap_or(parts.len());
         let Some(mut texts) = share_out(&parts[..digest], &new_text) else {
             let problem = format!(
                 "{} comes from this action, and its value stands in none of the chart's own files",
@@ -70,7 +89,12 @@ impl Replay<'_> {
             .zip(&texts)
             .any(|(part, text)| text.is_empty() && part.origin.as_ref().is_some_and(|origin| origin.quoting.is_some()));
         for (part, text) in parts.iter().zip(texts).filter(|(part, text)| part.text != *text) {
-            let Some(Origin { file, range, quoting, .. }) = part.origin.clone() else { continue };
+            let Some(Origin {
+                file, range, quoting, ..
+            }) = part.origin.clone()
+            else {
+                continue;
+            };
             let typed = if parts.len() == 1 { new.clone() } else { text.into() };
             match quoting {
                 Some(quoting) => self.edits.push(Edit::new(file, range, spelt(&typed, quoting))),
@@ -85,10 +109,12 @@ impl Replay<'_> {
     /// As when a port that was a string becomes a number.
     pub(super) fn unquote(&mut self, field: &Field, whole: Range<usize>) -> Outcome {
         let trace = &self.document.trace;
-        if let (Some(open), Some(close)) =
-            (trace.literal(whole.start..whole.start + 1), trace.literal(whole.end - 1..whole.end))
-        {
-            self.edits.extend([open, close].map(|Spot { file, at }| Edit::new(file, at..at + 1, "")));
+        if let (Some(open), Some(close)) = (
+            trace.literal(whole.start..whole.start + 1),
+            trace.literal(whole.end - 1..whole.end),
+        ) {
+            self.edits
+                .extend([open, close].map(|Spot { file, at }| Edit::new(file, at..at + 1, "")));
             return Ok(());
         }
         let without_quote = |Spot { file, at }| {
@@ -111,8 +137,16 @@ impl Replay<'_> {
             if piece.is_literal {
                 let Spot { file, mut at } = piece.spot(range.start);
                 for word in words(text) {
-                    let origin = Origin { file, range: at..at + word.len(), text: word.to_owned(), quoting: None };
-                    parts.push(Part { text: word.to_owned(), origin: Some(origin) });
+                    let origin = Origin {
+                        file,
+                        range: at..at + word.len(),
+                        text: word.to_owned(),
+                        quoting: None,
+                    };
+                    parts.push(Part {
+                        text: word.to_owned(),
+                        origin: Some(origin),
+                    });
                     at += word.len();
                 }
             } else {
@@ -127,7 +161,11 @@ impl Replay<'_> {
         let of_action = |action: Spot| references::behind(self.chart, self.object.source.file, action);
         let mut origins: Vec<Origin> = [piece.from].into_iter().chain(piece.call).flat_map(of_action).collect();
         let is_idle = |origin: &Origin| {
-            origin.quoting.is_none() && !self.coverage.has_run(Spot { file: origin.file, at: origin.range.start })
+            origin.quoting.is_none()
+                && !self.coverage.has_run(Spot {
+                    file: origin.file,
+                    at: origin.range.start,
+                })
         };
         origins.sort_by_key(is_idle);
         origins
@@ -151,9 +189,15 @@ fn cut(mut text: &str, origins: &[Origin], parts: &mut Vec<Part>) {
                 rest.is_empty() || rest.starts_with(SEPARATORS) || origin.text.ends_with(SEPARATORS)
             })
         };
-        let origin = origins.iter().filter(fits).min_by_key(|origin| Reverse(origin.text.len()));
+        let origin = origins
+            .iter()
+            .filter(fits)
+            .min_by_key(|origin| Reverse(origin.text.len()));
         let (taken, rest) = text.split_at(origin.map_or(word.len(), |origin| origin.text.len()));
-        parts.push(Part { text: taken.to_owned(), origin: origin.cloned() });
+        parts.push(Part {
+            text: taken.to_owned(),
+            origin: origin.cloned(),
+        });
         text = rest;
     }
 }
@@ -167,8 +211,14 @@ fn share_out<'n>(parts: &[Part], new: &'n str) -> Option<Vec<&'n str>> {
         let mut changed = None;
         for at in (0..=new.len()).rev().filter(|&at| new.is_char_boundary(at)) {
             let ending_at = |end: usize, cost: usize| best[number + 1][end].map(|(rest, _)| (cost + rest, end));
-            changed = changed.into_iter().chain(part.cost().and_then(|cost| ending_at(at, cost))).min();
-            let kept = new[at..].starts_with(&part.text).then(|| ending_at(at + part.text.len(), 0)).flatten();
+            changed = changed
+                .into_iter()
+                .chain(part.cost().and_then(|cost| ending_at(at, cost)))
+                .min();
+            let kept = new[at..]
+                .starts_with(&part.text)
+                .then(|| ending_at(at + part.text.len(), 0))
+                .flatten();
             best[number][at] = changed.into_iter().chain(kept).min();
         }
     }
@@ -183,7 +233,9 @@ fn share_out<'n>(parts: &[Part], new: &'n str) -> Option<Vec<&'n str>> {
 
 /// With the quotes that it had, where those can hold it.
 fn spelt(value: &Value, quoting: Quoting) -> String {
-    let Value::String(text) = value else { return value.to_string() };
+    let Value::String(text) = value else {
+        return value.to_string();
+    };
     match quoting {
         Quoting::Plain if yaml::is_safe_unquoted(text, true) || yaml::print(value).trim_end() == text => text.clone(),
         Quoting::Single => yaml::single_quoted(text).unwrap_or_else(|| yaml::double_quoted(text)),
@@ -197,7 +249,12 @@ mod tests {
 
     /// A part that starts with `!` has no origin.
     fn shared_out<'n>(parts: &[&str], new: &'n str) -> Option<Vec<&'n str>> {
-        let origin = Origin { file: 0, range: 0..0, text: String::new(), quoting: None };
+        let origin = Origin {
+            file: 0,
+            range: 0..0,
+            text: String::new(),
+            quoting: None,
+        };
         let part = |text: &&str| Part {
             text: text.replace('!', ""),
             origin: (!text.starts_with('!')).then(|| origin.clone()),
@@ -207,7 +264,10 @@ mod tests {
 
     #[test]
     fn separators_keep_each_part_to_its_own_text() {
-        let image = shared_out(&["quay.io", "!/", "old/nginx", ":", "0.24.0"], "k8s.io/new/controller:v1");
+        let image = shared_out(
+            &["quay.io", "!/", "old/nginx", ":", "0.24.0"],
+            "k8s.io/new/controller:v1",
+        );
         assert_eq!(image.unwrap(), ["k8s.io", "/", "new/controller", ":", "v1"]);
     }
 

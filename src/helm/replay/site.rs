@@ -29,7 +29,10 @@ impl<'a> Site<'a> {
     }
 
     pub fn spot(self) -> Spot {
-        Spot { file: self.file, at: self.item().at }
+        Spot {
+            file: self.file,
+            at: self.item().at,
+        }
     }
 
     pub fn branch(self) -> usize {
@@ -52,7 +55,8 @@ impl<'a> Site<'a> {
 
     /// The actions from its key or dash to the end of that line.
     pub fn line_actions(self) -> &'a [Action] {
-        self.template.actions_in(self.item().at..self.line(self.item().line).end)
+        self.template
+            .actions_in(self.item().at..self.line(self.item().line).end)
     }
 
     /// What stands before it on its line.
@@ -61,11 +65,17 @@ impl<'a> Site<'a> {
     }
 
     pub fn children(self) -> impl Iterator<Item = Self> {
-        self.template.outline.children(self.number).map(move |number| self.other(number))
+        self.template
+            .outline
+            .children(self.number)
+            .map(move |number| self.other(number))
     }
 
     pub fn descendants(self) -> impl Iterator<Item = Self> {
-        self.template.outline.descendants(self.number).map(move |number| self.other(number))
+        self.template
+            .outline
+            .descendants(self.number)
+            .map(move |number| self.other(number))
     }
 
     /// Those with its parent that can render together with that, itself among them.
@@ -75,21 +85,27 @@ impl<'a> Site<'a> {
             return self.other(parent).children().collect();
         }
         let define = self.template.define_of(self.branch());
-        let all = outline.items_in(outline.document_at(self.item().at)).map(|number| self.other(number));
-        all.filter(|other| other.item().parent.is_none() && self.template.define_of(other.branch()) == define).collect()
+        let all = outline
+            .items_in(outline.document_at(self.item().at))
+            .map(|number| self.other(number));
+        all.filter(|other| other.item().parent.is_none() && self.template.define_of(other.branch()) == define)
+            .collect()
     }
 
     /// All that is written in the helpers that its line calls.
     pub fn helper_sites(self, chart: &'a Chart) -> impl Iterator<Item = Self> {
-        let calls =
-            self.template.actions_in(self.line(self.item().line)).iter().flat_map(|action| self.template.calls(action));
+        let calls = self
+            .template
+            .actions_in(self.line(self.item().line))
+            .iter()
+            .flat_map(|action| self.template.calls(action));
         let defines = calls.flat_map(|name| chart.defines(name));
-        defines.filter_map(|&(file, branch)| Some((file, chart.template(file)?, branch))).flat_map(
-            |(file, template, branch)| {
+        defines
+            .filter_map(|&(file, branch)| Some((file, chart.template(file)?, branch)))
+            .flat_map(|(file, template, branch)| {
                 let numbers = template.outline.items_in(template.branches[branch].range.clone());
                 numbers.map(move |number| Self { file, template, number })
-            },
-        )
+            })
     }
 
     /// What follows it on its line, without quotes or a comment.
@@ -109,7 +125,9 @@ impl<'a> Site<'a> {
         let Template { outline, .. } = self.template;
         let last = outline.items[self.item().last].line;
         for (number, line) in outline.lines.iter().enumerate().skip(last) {
-            let is_foreign = line.content.is_some_and(|content| !is_comment(&self.template.text[content..]));
+            let is_foreign = line
+                .content
+                .is_some_and(|content| !is_comment(&self.template.text[content..]));
             let reached = self.template.branch_at(line.range.end);
             if (number > last && is_foreign) || !self.template.is_within(reached, branch) {
                 return None;
@@ -127,7 +145,9 @@ impl<'a> Site<'a> {
 
     /// The blocks between it and an outer branch, from the innermost.
     pub fn blocks_up_to(self, outer: usize) -> impl Iterator<Item = usize> {
-        self.template.around(self.branch()).take_while(move |&branch| !self.template.is_within(outer, branch))
+        self.template
+            .around(self.branch())
+            .take_while(move |&branch| !self.template.is_within(outer, branch))
     }
 
     /// The line of an action, if nothing else stands on it.
@@ -187,7 +207,11 @@ impl<'a> Site<'a> {
     }
 
     fn insertion(self, at: usize, column: usize, subject: &str, text: String) -> Edit {
-        Edit { subject: subject.to_owned(), column, ..Edit::new(self.file, at..at, text) }
+        Edit {
+            subject: subject.to_owned(),
+            column,
+            ..Edit::new(self.file, at..at, text)
+        }
     }
 }
 
@@ -204,7 +228,13 @@ pub fn shifted(value: &str, by: isize) -> Option<String> {
             edits.push(Edit::new(0, number.range(), width.checked_add_signed(by)?.to_string()));
         }
     }
-    for line in template.outline.lines.iter().skip(1).filter(|line| !is_blank(&value[line.range.clone()])) {
+    for line in template
+        .outline
+        .lines
+        .iter()
+        .skip(1)
+        .filter(|line| !is_blank(&value[line.range.clone()]))
+    {
         let depth = indentation(&value[line.range.clone()]);
         let first = template.action_at(line.range.start + depth);
         let is_indented_by_action =
@@ -218,9 +248,16 @@ pub fn shifted(value: &str, by: isize) -> Option<String> {
         }
         // An action at the margin stays there.
         if !is_indented_by_action && (depth > 0 || first.is_none()) {
-            let depth_now =
-                if first.is_some() { depth.saturating_add_signed(by) } else { depth.checked_add_signed(by)? };
-            edits.push(Edit::new(0, line.range.start..line.range.start + depth, spaces(depth_now)));
+            let depth_now = if first.is_some() {
+                depth.saturating_add_signed(by)
+            } else {
+                depth.checked_add_signed(by)?
+            };
+            edits.push(Edit::new(
+                0,
+                line.range.start..line.range.start + depth,
+                spaces(depth_now),
+            ));
         }
     }
     Some(applied(value, 0..value.len(), &edits))

@@ -17,25 +17,41 @@ use crate::yaml::text::{column, line_end, spaces};
 impl Replay<'_> {
     /// Whether fields move about within lines that hold no action.
     pub(super) fn is_plain_with_moves(&self, field: &Field) -> bool {
-        let mut inner = self.moves.below(&field.new).filter(|(now, _)| **now != field.new).peekable();
+        let mut inner = self
+            .moves
+            .below(&field.new)
+            .filter(|(now, _)| **now != field.new)
+            .peekable();
         let stay_inside = inner.peek().is_some() && inner.all(|(_, was)| was.starts_with(&field.old));
         let none_leaves = || self.moves_from(&field.old).all(|(_, now)| now.starts_with(&field.new));
         let is_plain = || {
             // Where branches choose an item's first line, the rest of it stands after them.
             let last = self.entry(&field.old)?.value.end.checked_sub(1)?;
-            let (site, end) = (self.site(&field.old).ok()?, self.document.trace.literal(last..last + 1)?);
-            let lines = site.value().filter(|lines| end.file == site.file && lines.contains(&end.at))?;
+            let (site, end) = (
+                self.site(&field.old).ok()?,
+                self.document.trace.literal(last..last + 1)?,
+            );
+            let lines = site
+                .value()
+                .filter(|lines| end.file == site.file && lines.contains(&end.at))?;
             Some(site.template.actions_in(lines).is_empty())
         };
         stay_inside && none_leaves() && is_plain().unwrap_or(false)
     }
 
     pub(super) fn splice(&mut self, field: &Field) -> Outcome {
-        let cannot = || self.obstacle(&field.old, "is not written in a way that lbfix can edit around its actions");
+        let cannot = || {
+            self.obstacle(
+                &field.old,
+                "is not written in a way that lbfix can edit around its actions",
+            )
+        };
         let text = &self.document.trace.text;
         let (start, end) = self
             .entry(&field.old)
-            .map_or((self.root.start, self.root.end), |entry| (entry.start, entry.value.end.max(entry.mark)));
+            .map_or((self.root.start, self.root.end), |entry| {
+                (entry.start, entry.value.end.max(entry.mark))
+            });
         let margin = column(text, start);
         let old = spaces(margin) + &text[start..line_end(text, text[..end].trim_end().len())];
 
@@ -47,8 +63,15 @@ impl Replay<'_> {
             Some(Step::Index(_)) => (json!([shown]), Path::default().index(0)),
         };
         let mut moves = Moves::default();
-        for (now, was) in self.moves.below(&field.new).filter(|(_, was)| was.starts_with(&field.old)) {
-            moves.insert(own.join(&now.0[field.new.0.len()..]), own.join(&was.0[field.old.0.len()..]));
+        for (now, was) in self
+            .moves
+            .below(&field.new)
+            .filter(|(_, was)| was.starts_with(&field.old))
+        {
+            moves.insert(
+                own.join(&now.0[field.new.0.len()..]),
+                own.join(&was.0[field.old.0.len()..]),
+            );
         }
         let whole = old.clone() + self.style.newline;
         let parsed = yaml::parse_with_spans(&whole).map_err(|_| cannot())?;
@@ -56,13 +79,17 @@ impl Replay<'_> {
             .filter(|new| !new.reprinted)
             .ok_or_else(cannot)?
             .text;
-        let new = new.strip_suffix(self.style.newline).and_then(|new| new.get(margin..)).ok_or_else(cannot)?;
+        let new = new
+            .strip_suffix(self.style.newline)
+            .and_then(|new| new.get(margin..))
+            .ok_or_else(cannot)?;
 
         let edits: Option<Vec<Edit>> = self
             .differences(start, &old[margin..], new)
             .map(|(range, text)| self.edit(range, &actions.put_into(text)))
             .collect();
-        self.edits.extend(edits.ok_or_else(|| self.printed_within(field, start..end))?);
+        self.edits
+            .extend(edits.ok_or_else(|| self.printed_within(field, start..end))?);
         Ok(())
     }
 
@@ -103,20 +130,35 @@ impl Replay<'_> {
         let trace = &self.document.trace;
         let Spot { file, at } = if range.is_empty() {
             // Text that follows on the same line keeps an addition out of a loop that ends before it.
-            let before =
-                trace.literal(range.start.saturating_sub(1)..range.start).map(|spot| Spot { at: spot.at + 1, ..spot });
+            let before = trace
+                .literal(range.start.saturating_sub(1)..range.start)
+                .map(|spot| Spot {
+                    at: spot.at + 1,
+                    ..spot
+                });
             let after = trace.literal(range.start..range.start + 1);
-            if trace.text[range.start..].starts_with(['\r', '\n']) { before.or(after) } else { after.or(before) }?
+            if trace.text[range.start..].starts_with(['\r', '\n']) {
+                before.or(after)
+            } else {
+                after.or(before)
+            }?
         } else {
             trace.literal(range.start..range.start + 1)?
         };
         let source = self.chart.files[file].text();
-        let is_text = trace.pieces(range.clone()).iter().all(|piece| piece.is_literal || range.is_empty());
+        let is_text = trace
+            .pieces(range.clone())
+            .iter()
+            .all(|piece| piece.is_literal || range.is_empty());
         if !is_text || source.get(at..at + range.len()) != trace.text.get(range.clone()) {
             return None;
         }
         // A brace must not touch those of an action.
-        let gap = if text.ends_with('{') && source[at + range.len()..].starts_with('{') { " " } else { "" };
+        let gap = if text.ends_with('{') && source[at + range.len()..].starts_with('{') {
+            " "
+        } else {
+            ""
+        };
         Some(Edit::new(file, at..at + range.len(), [text, gap].concat()))
     }
 }

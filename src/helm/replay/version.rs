@@ -38,17 +38,36 @@ pub struct Check<'c> {
 
 /// The places in the templates where the object's apiVersion may be written.
 fn spellings(coverage: &Coverage, object: &Object) -> Vec<Spot> {
-    let value = object.node().and_then(|root| root.child(&Step::key("apiVersion"))).map(|entry| &entry.value);
+    let value = object
+        .node()
+        .and_then(|root| root.child(&Step::key("apiVersion")))
+        .map(|entry| &entry.value);
     // The last sign may be a quote.
     let inside = value.zip(object.document.as_ref()).and_then(|(value, document)| {
         let at = value.end.checked_sub(2)?;
-        document.trace.piece_at(at).map(|piece| (piece.spot(at), piece.is_literal))
+        document
+            .trace
+            .piece_at(at)
+            .map(|piece| (piece.spot(at), piece.is_literal))
     });
-    let Some((spot, is_literal)) = inside else { return Vec::new() };
-    let origins = if is_literal { Vec::new() } else { references::behind(coverage.chart, object.source.file, spot) };
-    let written =
-        origins.into_iter().filter(|origin| origin.quoting.is_none() && object.value["apiVersion"] == origin.text);
-    [spot].into_iter().chain(written.map(|origin| Spot { file: origin.file, at: origin.range.start })).collect()
+    let Some((spot, is_literal)) = inside else {
+        return Vec::new();
+    };
+    let origins = if is_literal {
+        Vec::new()
+    } else {
+        references::behind(coverage.chart, object.source.file, spot)
+    };
+    let written = origins
+        .into_iter()
+        .filter(|origin| origin.quoting.is_none() && object.value["apiVersion"] == origin.text);
+    [spot]
+        .into_iter()
+        .chain(written.map(|origin| Spot {
+            file: origin.file,
+            at: origin.range.start,
+        }))
+        .collect()
 }
 
 /// The check that chose the object's apiVersion, if it can go as a whole.
@@ -57,7 +76,11 @@ pub fn version_check<'c>(coverage: &Coverage<'c>, object: &Object) -> Option<Che
         let template = coverage.chart.template(file)?;
         let checks = template.around(template.branch_at(at)).map_while(|branch| {
             let branches = tail(coverage, file, template, branch);
-            (branches.len() > 1 && branches.contains(&branch)).then_some(Check { file, template, branches })
+            (branches.len() > 1 && branches.contains(&branch)).then_some(Check {
+                file,
+                template,
+                branches,
+            })
         });
         checks.last().filter(Check::can_go)
     })
@@ -78,24 +101,36 @@ fn tail(coverage: &Coverage, file: usize, template: &Template, member: usize) ->
     };
     let holds_only_versions = |branch: usize| {
         let content = content(template, branch);
-        match template.action_at(content.start).filter(|action| action.role == Role::Open) {
+        match template
+            .action_at(content.start)
+            .filter(|action| action.role == Role::Open)
+        {
             Some(opener) => {
                 let inner = block(template, opener.branch);
-                let end = inner.last().map(|&last| template.actions[template.branches[last].closer].range.end);
+                let end = inner
+                    .last()
+                    .map(|&last| template.actions[template.branches[last].closer].range.end);
                 end == Some(content.end) && tail(coverage, file, template, opener.branch) == inner
             }
             None => {
                 let is = |form: &Option<Regex>| {
-                    form.as_ref().is_some_and(|form| form.is_match(&template.text[content.clone()]))
+                    form.as_ref()
+                        .is_some_and(|form| form.is_match(&template.text[content.clone()]))
                 };
                 // Whatever values give an older cluster, it would stand above the new fields.
                 is(&VERSION_ALONE)
-                    || (is(&ACTION_ALONE) && coverage.is_for_other_clusters(Spot { file, at: content.start }))
+                    || (is(&ACTION_ALONE)
+                        && coverage.is_for_other_clusters(Spot {
+                            file,
+                            at: content.start,
+                        }))
             }
         }
     };
     let mut branches = block(template, member);
-    let kept = branches.iter().rposition(|&branch| !is_for_the_cluster(branch) || !holds_only_versions(branch));
+    let kept = branches
+        .iter()
+        .rposition(|&branch| !is_for_the_cluster(branch) || !holds_only_versions(branch));
     branches.split_off(kept.map_or(0, |last| last + 1))
 }
 
@@ -103,7 +138,10 @@ fn tail(coverage: &Coverage, file: usize, template: &Template, member: usize) ->
 fn content(template: &Template, branch: usize) -> Range<usize> {
     let range = template.branches[branch].range.clone();
     let lines = template.text[range.clone()].split_inclusive('\n');
-    let skipped: usize = lines.take_while(|line| is_blank(line) || is_remark(line)).map(str::len).sum();
+    let skipped: usize = lines
+        .take_while(|line| is_blank(line) || is_remark(line))
+        .map(str::len)
+        .sum();
     let start = range.end - template.text[range.start + skipped..range.end].trim_start().len();
     start..start + template.text[start..range.end].trim_end().len()
 }
@@ -129,9 +167,17 @@ impl Check<'_> {
     /// Only a whole block of lines can hand its comments on. And a `-}}` in front would join the version to the line
     /// before, where the check now gives it a line break.
     fn can_go(&self) -> bool {
-        let Template { outline, branches, actions, .. } = self.template;
+        let Template {
+            outline,
+            branches,
+            actions,
+            ..
+        } = self.template;
         let opener = &actions[branches[self.first()].opener];
-        let texts = self.branches.iter().map(|&branch| &self.template.text[branches[branch].range.clone()]);
+        let texts = self
+            .branches
+            .iter()
+            .map(|&branch| &self.template.text[branches[branch].range.clone()]);
         let has_comments = texts.flat_map(|text| text.split_inclusive('\n')).any(is_remark);
         if has_comments && (!self.has_key() || branches[self.first()].previous.is_some()) {
             return false;
@@ -144,7 +190,12 @@ impl Check<'_> {
 
     /// Puts one version in its place. The edit is the same whichever branch ran.
     fn replaced_by(&self, version: &str) -> Edit {
-        let Template { text, branches, actions, outline } = self.template;
+        let Template {
+            text,
+            branches,
+            actions,
+            outline,
+        } = self.template;
         let (first, last) = (self.first(), self.branches[self.branches.len() - 1]);
         let (opener, own) = (&actions[branches[first].opener], content(self.template, first));
         let new = match self.has_key() {
@@ -156,7 +207,11 @@ impl Check<'_> {
         };
         if branches[first].previous.is_some() {
             let range = opener.body.start..content(self.template, last).end;
-            return Edit::new(self.file, range, format!("else{}{new}", &text[opener.body.end..own.start]));
+            return Edit::new(
+                self.file,
+                range,
+                format!("else{}{new}", &text[opener.body.end..own.start]),
+            );
         }
         let lead = |at: usize| &text[outline.lines[outline.line_at(at)].range.start..at];
         let (start, end) = (opener.range.start, actions[branches[last].closer].range.end);
@@ -164,16 +219,30 @@ impl Check<'_> {
         match key.filter(|margin| is_blank(margin) && is_blank(lead(start))) {
             Some(margin) => {
                 let comments = text[start..end].split_inclusive('\n').filter(|line| is_remark(line));
-                Edit::new(self.file, start - lead(start).len()..end, comments.chain([margin, &new]).collect::<String>())
+                Edit::new(
+                    self.file,
+                    start - lead(start).len()..end,
+                    comments.chain([margin, &new]).collect::<String>(),
+                )
             }
-            None => Edit::new(self.file, start..end, if lead(start).ends_with(':') { format!(" {new}") } else { new }),
+            None => Edit::new(
+                self.file,
+                start..end,
+                if lead(start).ends_with(':') {
+                    format!(" {new}")
+                } else {
+                    new
+                },
+            ),
         }
     }
 
     /// Whether it stands after the key, on the same line.
     fn is_inline(&self) -> bool {
         let opener = &self.template.actions[self.template.branches[self.first()].opener];
-        self.template.text[..opener.range.start].trim_end_matches([' ', '"', '\'']).ends_with(KEY)
+        self.template.text[..opener.range.start]
+            .trim_end_matches([' ', '"', '\''])
+            .ends_with(KEY)
     }
 }
 
@@ -188,7 +257,8 @@ impl Replay<'_> {
         match version_check(self.coverage, self.object).filter(is_editable) {
             Some(check) => {
                 let whole = check.replaced_by(version);
-                self.edits.retain(|edit| edit.file != whole.file || !whole.range.contains(&edit.range.start));
+                self.edits
+                    .retain(|edit| edit.file != whole.file || !whole.range.contains(&edit.range.start));
                 self.edits.push(whole);
             }
             None if is_new => self.edits.extend(self.raised_threshold()),
@@ -199,19 +269,33 @@ impl Replay<'_> {
     /// Where two branches hold more than versions, the newer one starts with the release that serves the new version.
     fn raised_threshold(&self) -> Option<Edit> {
         let since = apis::since(self.after["apiVersion"].text(), self.after["kind"].text())?.minor;
-        spellings(self.coverage, self.object).into_iter().find_map(|Spot { file, at }| {
-            let template = self.chart.template(file)?;
-            let mut blocks = template.around(template.branch_at(at)).map(|branch| block(template, branch));
-            let branches = blocks.find(|branches| self.coverage.asks_cluster(file, branches[0]))?;
-            let [first, second] = branches[..] else { return None };
-            let body = template.actions[template.branches[first].opener].body.clone();
-            let [found] = &THRESHOLD.as_ref()?.captures_iter(&template.text[body.clone()]).collect::<Vec<_>>()[..]
-            else {
-                return None;
-            };
-            let minor = found.get(1).filter(|minor| minor.as_str().parse().is_ok_and(|minor| since > minor))?;
-            (template.branches[second].keyword == Keyword::Else)
-                .then(|| Edit::new(file, body.start + minor.start()..body.start + minor.end(), since.to_string()))
-        })
+        spellings(self.coverage, self.object)
+            .into_iter()
+            .find_map(|Spot { file, at }| {
+                let template = self.chart.template(file)?;
+                let mut blocks = template
+                    .around(template.branch_at(at))
+                    .map(|branch| block(template, branch));
+                let branches = blocks.find(|branches| self.coverage.asks_cluster(file, branches[0]))?;
+                let [first, second] = branches[..] else { return None };
+                let body = template.actions[template.branches[first].opener].body.clone();
+                let [found] = &THRESHOLD
+                    .as_ref()?
+                    .captures_iter(&template.text[body.clone()])
+                    .collect::<Vec<_>>()[..]
+                else {
+                    return None;
+                };
+                let minor = found
+                    .get(1)
+                    .filter(|minor| minor.as_str().parse().is_ok_and(|minor| since > minor))?;
+                (template.branches[second].keyword == Keyword::Else).then(|| {
+                    Edit::new(
+                        file,
+                        body.start + minor.start()..body.start + minor.end(),
+                        since.to_string(),
+                    )
+                })
+            })
     }
 }

@@ -32,14 +32,19 @@ pub struct Statement<'t> {
 impl Template {
     pub fn statement(&self, action: &Action) -> Statement<'_> {
         let words = self.words(action);
-        let keywords = words.iter().take_while(|word| matches!(word.text, "else" | "if" | "with" | "range")).count();
+        let keywords = words
+            .iter()
+            .take_while(|word| matches!(word.text, "else" | "if" | "with" | "range"))
+            .count();
         let sign = words.iter().position(|word| matches!(word.text, ":=" | "="));
         let names = words[..sign.unwrap_or(0)].iter().map(|word| word.text);
         let rest = &words[sign.map_or(keywords, |sign| sign + 1)..];
         Statement {
             variables: names.filter(|name| name.starts_with('$')).collect(),
             declares: sign.is_some_and(|sign| words[sign].text == ":="),
-            expression: (rest.len() <= MOST_WORDS).then(|| pipeline(&mut rest.iter().copied().peekable())).flatten(),
+            expression: (rest.len() <= MOST_WORDS)
+                .then(|| pipeline(&mut rest.iter().copied().peekable()))
+                .flatten(),
         }
     }
 }
@@ -101,6 +106,9 @@ mod tests {
         let statement = template.statement(&template.actions[0]);
         let fallback = Call("dict", vec![Literal("x".into()), Literal(1.into())]);
         assert_eq!(statement.variables, ["$k", "$v"]);
-        assert_eq!(statement.expression, Some(Call("default", vec![fallback, Field(Box::new(Chain(".a")), ".b")])));
+        assert_eq!(
+            statement.expression,
+            Some(Call("default", vec![fallback, Field(Box::new(Chain(".a")), ".b")]))
+        );
     }
 }

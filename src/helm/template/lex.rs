@@ -28,7 +28,9 @@ pub fn actions(text: &str) -> Option<Vec<Braces>> {
 }
 
 fn action_at(text: &str, start: usize) -> Option<Braces> {
-    let trims_left = text[start + 2..].strip_prefix('-').is_some_and(|rest| rest.starts_with(TRIMMED));
+    let trims_left = text[start + 2..]
+        .strip_prefix('-')
+        .is_some_and(|rest| rest.starts_with(TRIMMED));
     let inside = start + if trims_left { 4 } else { 2 };
     let mut at = inside;
     if text[at..].starts_with("/*") {
@@ -41,11 +43,18 @@ fn action_at(text: &str, start: usize) -> Option<Braces> {
             _ => at += 1,
         }
     }
-    let unmarked = text[inside..at].strip_suffix('-').filter(|rest| rest.is_empty() || rest.ends_with(TRIMMED));
+    let unmarked = text[inside..at]
+        .strip_suffix('-')
+        .filter(|rest| rest.is_empty() || rest.ends_with(TRIMMED));
     let body = unmarked.unwrap_or(&text[inside..at]).trim_end_matches(TRIMMED);
     let body_end = inside + body.len();
     let body_start = body_end - body.trim_start_matches(TRIMMED).len();
-    Some(Braces { range: start..at + 2, body: body_start..body_end, trims_left, trims_right: unmarked.is_some() })
+    Some(Braces {
+        range: start..at + 2,
+        body: body_start..body_end,
+        trims_left,
+        trims_right: unmarked.is_some(),
+    })
 }
 
 fn string_end(text: &str, start: usize) -> Option<usize> {
@@ -68,7 +77,9 @@ pub struct Word<'t> {
 impl<'t> Word<'t> {
     /// What a string holds, with its escapes as they are written.
     pub fn string(self) -> Option<&'t str> {
-        ['"', '`'].into_iter().find_map(|quote| self.text.strip_prefix(quote)?.strip_suffix(quote))
+        ['"', '`']
+            .into_iter()
+            .find_map(|quote| self.text.strip_prefix(quote)?.strip_suffix(quote))
     }
 
     pub fn range(self) -> Range<usize> {
@@ -80,20 +91,27 @@ impl<'t> Word<'t> {
 pub fn words(text: &str, body: Range<usize>) -> Vec<Word<'_>> {
     let ends_a_word = |c: char| TRIMMED.contains(&c) || "|(),:=\"`'".contains(c);
     let mut found = Vec::new();
-    let mut at = if text[body.clone()].starts_with("/*") { body.end } else { body.start };
+    let mut at = if text[body.clone()].starts_with("/*") {
+        body.end
+    } else {
+        body.start
+    };
     while at < body.end {
         let rest = &text[at..body.end];
         let length = match rest.as_bytes() {
             [b'"' | b'`' | b'\'', ..] => string_end(rest, 0).unwrap_or(rest.len()),
             [b':', b'=', ..] => 2,
             // Go needs no space in `if.Values.on`.
-            [first, ..] if first.is_ascii_alphabetic() => {
-                rest.find(|c| ends_a_word(c) || c == '.' || c == '$').unwrap_or(rest.len())
-            }
+            [first, ..] if first.is_ascii_alphabetic() => rest
+                .find(|c| ends_a_word(c) || c == '.' || c == '$')
+                .unwrap_or(rest.len()),
             _ => rest.find(ends_a_word).unwrap_or(rest.len()).max(1),
         };
         if !rest.starts_with(TRIMMED) {
-            found.push(Word { at, text: &rest[..length] });
+            found.push(Word {
+                at,
+                text: &rest[..length],
+            });
         }
         at += length;
     }
@@ -106,12 +124,18 @@ mod tests {
 
     fn bodies(text: &str) -> Vec<(&str, bool, bool)> {
         let found = actions(text).unwrap();
-        found.into_iter().map(|action| (&text[action.body], action.trims_left, action.trims_right)).collect()
+        found
+            .into_iter()
+            .map(|action| (&text[action.body], action.trims_left, action.trims_right))
+            .collect()
     }
 
     #[test]
     fn a_trim_mark_needs_its_space() {
-        assert_eq!(bodies("{{- a -}} {{-3}} {{b\n-}}"), [("a", true, true), ("-3", false, false), ("b", false, true)]);
+        assert_eq!(
+            bodies("{{- a -}} {{-3}} {{b\n-}}"),
+            [("a", true, true), ("-3", false, false), ("b", false, true)]
+        );
     }
 
     #[test]
@@ -131,6 +155,20 @@ mod tests {
     fn signs_are_words_of_their_own() {
         let text = r#"$a:=(include "x y" .)|indent.Values.n"#;
         let found: Vec<&str> = words(text, 0..text.len()).iter().map(|word| word.text).collect();
-        assert_eq!(found, ["$a", ":=", "(", "include", "\"x y\"", ".", ")", "|", "indent", ".Values.n"]);
+        assert_eq!(
+            found,
+            [
+                "$a",
+                ":=",
+                "(",
+                "include",
+                "\"x y\"",
+                ".",
+                ")",
+                "|",
+                "indent",
+                ".Values.n"
+            ]
+        );
     }
 }

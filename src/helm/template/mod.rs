@@ -95,8 +95,15 @@ impl Template {
         let mut actions = Vec::new();
         let mut open = Vec::new();
         for (number, braces) in lex::actions(&text)?.into_iter().enumerate() {
-            let words: Vec<&str> = lex::words(&text, braces.body.clone()).iter().map(|word| word.text).collect();
-            let previous = if matches!(words[..], ["else" | "end", ..]) { Some(open.pop()?) } else { None };
+            let words: Vec<&str> = lex::words(&text, braces.body.clone())
+                .iter()
+                .map(|word| word.text)
+                .collect();
+            let previous = if matches!(words[..], ["else" | "end", ..]) {
+                Some(open.pop()?)
+            } else {
+                None
+            };
             if let Some(closed) = previous.and_then(|closed: usize| branches.get_mut(closed)) {
                 (closed.closer, closed.range.end) = (number, braces.range.start);
             }
@@ -106,7 +113,15 @@ impl Template {
                 let first = previous.map_or(branches.len(), |previous| branches[previous].first);
                 let range = braces.range.end..text.len();
                 open.push(branches.len());
-                branches.push(Branch { keyword, parent, previous, first, opener: number, closer: number, range });
+                branches.push(Branch {
+                    keyword,
+                    parent,
+                    previous,
+                    first,
+                    opener: number,
+                    closer: number,
+                    range,
+                });
             }
             let role = match words[..] {
                 _ if open.len() > DEEPEST => return None,
@@ -115,9 +130,18 @@ impl Template {
                 [] | ["break" | "continue"] | [_, ":=" | "=", ..] => Role::Silent,
                 _ => Role::Print,
             };
-            actions.push(Action { braces, role, branch: open.last().copied().unwrap_or(ROOT) });
+            actions.push(Action {
+                braces,
+                role,
+                branch: open.last().copied().unwrap_or(ROOT),
+            });
         }
-        let mut template = open.is_empty().then(|| Self { text, actions, branches, outline: Outline::default() })?;
+        let mut template = open.is_empty().then(|| Self {
+            text,
+            actions,
+            branches,
+            outline: Outline::default(),
+        })?;
         template.outline = Outline::of(&template);
         Some(template)
     }
@@ -136,7 +160,9 @@ impl Template {
     /// The text between the actions in a range, each piece without the space around it.
     pub fn texts_in(&self, range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
         let actions = self.actions_in(range.clone());
-        let starts = [range.start].into_iter().chain(actions.iter().map(|action| action.range.end));
+        let starts = [range.start]
+            .into_iter()
+            .chain(actions.iter().map(|action| action.range.end));
         let ends = actions.iter().map(|action| action.range.start).chain([range.end]);
         starts.zip(ends).filter(|(start, end)| start < end).map(|(start, end)| {
             let start = end - self.text[start..end].trim_start_matches(TRIMMED).len();
@@ -164,7 +190,9 @@ impl Template {
 
     /// The branches before it in its block, from the last to the first.
     pub fn earlier(&self, branch: usize) -> impl Iterator<Item = usize> {
-        successors(self.branches[branch].previous, |&earlier| self.branches[earlier].previous)
+        successors(self.branches[branch].previous, |&earlier| {
+            self.branches[earlier].previous
+        })
     }
 
     pub fn is_within(&self, inner: usize, outer: usize) -> bool {
@@ -179,7 +207,8 @@ impl Template {
 
     /// Whether the two are twins, or lie within twins.
     pub fn are_exclusive(&self, one: usize, other: usize) -> bool {
-        self.around(one).any(|a| self.around(other).any(|b| self.are_twins(a, b)))
+        self.around(one)
+            .any(|a| self.around(other).any(|b| self.are_twins(a, b)))
     }
 
     /// The branch that gave the dot its value.
@@ -190,12 +219,18 @@ impl Template {
 
     /// The `define` that holds a branch, or else the file.
     pub fn define_of(&self, branch: usize) -> usize {
-        self.around(branch).find(|&branch| self.branches[branch].keyword == Keyword::Define).unwrap_or(ROOT)
+        self.around(branch)
+            .find(|&branch| self.branches[branch].keyword == Keyword::Define)
+            .unwrap_or(ROOT)
     }
 
     /// Each `define` by its name.
     pub fn defines(&self) -> impl Iterator<Item = (&str, usize)> {
-        let defines = self.branches.iter().enumerate().filter(|(_, branch)| branch.keyword == Keyword::Define);
+        let defines = self
+            .branches
+            .iter()
+            .enumerate()
+            .filter(|(_, branch)| branch.keyword == Keyword::Define);
         defines
             .filter_map(|(number, branch)| Some((self.words(&self.actions[branch.opener]).get(1)?.string()?, number)))
     }
@@ -204,15 +239,22 @@ impl Template {
     pub fn condition(&self, branch: usize) -> &str {
         let opener = &self.actions[self.branches[branch].opener];
         let words = self.words(opener);
-        let keywords = words.iter().take_while(|word| matches!(word.text, "else" | "if" | "with" | "range")).count();
-        let first = words.iter().position(|word| word.text == ":=").map_or(keywords, |sign| sign + 1);
+        let keywords = words
+            .iter()
+            .take_while(|word| matches!(word.text, "else" | "if" | "with" | "range"))
+            .count();
+        let first = words
+            .iter()
+            .position(|word| word.text == ":=")
+            .map_or(keywords, |sign| sign + 1);
         words.get(first).map_or("", |word| &self.text[word.at..opener.body.end])
     }
 
     /// Whether a `-}}` would swallow the indentation of a line that is put at this offset.
     pub fn trims_into(&self, at: usize) -> bool {
         let is_next = |action: &Action| self.text[action.range.end..at].trim_matches(TRIMMED).is_empty();
-        self.action_before(at).is_some_and(|action| action.trims_right && is_next(action))
+        self.action_before(at)
+            .is_some_and(|action| action.trims_right && is_next(action))
     }
 }
 

@@ -46,7 +46,11 @@ pub struct Item {
 
 impl Item {
     pub fn key(&self) -> Option<&str> {
-        if let Label::Key(key) = &self.label { Some(key) } else { None }
+        if let Label::Key(key) = &self.label {
+            Some(key)
+        } else {
+            None
+        }
     }
 }
 
@@ -63,11 +67,16 @@ static KEY: LazyLock<Option<Regex>> =
 
 impl Outline {
     pub fn of(template: &Template) -> Self {
-        let mut outline = Self { lines: lines(template), ..Self::default() };
+        let mut outline = Self {
+            lines: lines(template),
+            ..Self::default()
+        };
         let mut open = Vec::new();
         let mut define = ROOT;
         for line in 0..outline.lines.len() {
-            let Some(content) = outline.lines[line].content else { continue };
+            let Some(content) = outline.lines[line].content else {
+                continue;
+            };
             let rest = &template.text[content..outline.lines[line].range.end];
             let own_define = template.define_of(template.branch_at(content));
             if own_define != std::mem::replace(&mut define, own_define) {
@@ -124,7 +133,9 @@ impl Outline {
     }
 
     pub fn line_at(&self, at: usize) -> usize {
-        self.lines.partition_point(|line| line.range.start <= at).saturating_sub(1)
+        self.lines
+            .partition_point(|line| line.range.start <= at)
+            .saturating_sub(1)
     }
 
     pub fn descendants(&self, item: usize) -> Range<usize> {
@@ -132,7 +143,8 @@ impl Outline {
     }
 
     pub fn children(&self, item: usize) -> impl Iterator<Item = usize> {
-        self.descendants(item).filter(move |&inner| self.items[inner].parent == Some(item))
+        self.descendants(item)
+            .filter(move |&inner| self.items[inner].parent == Some(item))
     }
 
     /// From the outermost item to this one.
@@ -144,13 +156,19 @@ impl Outline {
     }
 
     pub fn documents(&self) -> impl Iterator<Item = Range<usize>> {
-        [0].into_iter().chain(self.separators.iter().copied()).map(|start| self.document_at(start))
+        [0].into_iter()
+            .chain(self.separators.iter().copied())
+            .map(|start| self.document_at(start))
     }
 
     /// The text between the `---` lines around an offset.
     pub fn document_at(&self, at: usize) -> Range<usize> {
         let next = self.separators.partition_point(|&separator| separator <= at);
-        let end = self.separators.get(next).copied().or(self.lines.last().map(|line| line.range.end));
+        let end = self
+            .separators
+            .get(next)
+            .copied()
+            .or(self.lines.last().map(|line| line.range.end));
         self.separators[..next].last().copied().unwrap_or(0)..end.unwrap_or(0)
     }
 }
@@ -161,8 +179,11 @@ fn lines(template: &Template) -> Vec<Line> {
     let mut lines = Vec::new();
     let mut start = 0;
     while start < text.len() {
-        let first_text =
-            |range: Range<usize>| text[range.clone()].find(|c| !TRIMMED.contains(&c)).map(|at| range.start + at);
+        let first_text = |range: Range<usize>| {
+            text[range.clone()]
+                .find(|c| !TRIMMED.contains(&c))
+                .map(|at| range.start + at)
+        };
         let (mut at, mut end, mut content) = (start, next_line(text, start), None);
         while let Some(action) = actions.next_if(|action| action.range.start < end) {
             let printed = (action.role == Role::Print).then_some(action.range.start);
@@ -172,7 +193,10 @@ fn lines(template: &Template) -> Vec<Line> {
                 end = next_line(text, at);
             }
         }
-        lines.push(Line { range: start..end, content: content.or_else(|| first_text(at..end)) });
+        lines.push(Line {
+            range: start..end,
+            content: content.or_else(|| first_text(at..end)),
+        });
         start = end;
     }
     lines
@@ -196,8 +220,16 @@ fn items_of(template: &Template, number: usize, line: &Line, content: usize) -> 
     loop {
         let rest = template.text[at..line.range.end].trim_end_matches(TRIMMED);
         let column = first_column + at - content;
-        let item =
-            |label, mark, column| Item { label, at, mark, column, line: number, parent: None, last: 0, is_open: false };
+        let item = |label, mark, column| Item {
+            label,
+            at,
+            mark,
+            column,
+            line: number,
+            parent: None,
+            last: 0,
+            is_open: false,
+        };
         if rest.is_empty() || rest.starts_with('#') {
             return items;
         } else if rest == "-" || rest.starts_with("- ") {
@@ -217,7 +249,10 @@ fn items_of(template: &Template, number: usize, line: &Line, content: usize) -> 
             let colon = found[0].rfind(':').unwrap_or(0);
             let value = rest[colon + 1..].trim_start();
             let is_open = value.is_empty() || value.starts_with('#');
-            items.push(Item { is_open, ..item(Label::Key(key.to_owned()), at + colon + 1, Some(column)) });
+            items.push(Item {
+                is_open,
+                ..item(Label::Key(key.to_owned()), at + colon + 1, Some(column))
+            });
         } else {
             items.push(item(Label::Other, at, Some(column)));
         }

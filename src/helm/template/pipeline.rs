@@ -32,7 +32,9 @@ impl Template {
             return None;
         };
         let keeps_text = |command: &Vec<Word>| {
-            command.first().is_some_and(|word| matches!(word.text, "indent" | "nindent" | "quote"))
+            command
+                .first()
+                .is_some_and(|word| matches!(word.text, "indent" | "nindent" | "quote"))
         };
         let is_plain = matches!(call.text, "include" | "template") && rest.iter().all(keeps_text);
         name.string().filter(|_| is_plain).map(|_| *name)
@@ -41,13 +43,18 @@ impl Template {
     /// Whether it prints YAML that values give whole.
     pub fn prints_values(&self, action: &Action) -> bool {
         action.role == Role::Print
-            && self.words(action).iter().any(|word| matches!(word.text, "toYaml" | "toJson" | "tpl"))
+            && self
+                .words(action)
+                .iter()
+                .any(|word| matches!(word.text, "toYaml" | "toJson" | "tpl"))
     }
 
     /// The names of all the helpers that it calls.
     pub fn calls(&self, action: &Action) -> Vec<&str> {
         let words = self.words(action);
-        let calls = words.windows(2).filter(|pair| matches!(pair[0].text, "include" | "template"));
+        let calls = words
+            .windows(2)
+            .filter(|pair| matches!(pair[0].text, "include" | "template"));
         calls.filter_map(|pair| pair[1].string()).collect()
     }
 

@@ -45,7 +45,10 @@ impl<'a> Metadata<'a> {
 
     /// The object whose controller made this one, as an export from a cluster shows it.
     pub fn controlling_owner(self) -> Option<Reference<'a>> {
-        self.owner_references().items().find(|owner| owner.key("controller").is_true()).map(Reference)
+        self.owner_references()
+            .items()
+            .find(|owner| owner.key("controller").is_true())
+            .map(Reference)
     }
 }
 

@@ -26,7 +26,11 @@ pub struct Field<'a> {
 
 impl<'a> Field<'a> {
     pub(super) fn root(value: &'a Value) -> Self {
-        Self { value: Some(value), segments: [Segment::Index(0); MAX_DEPTH], depth: 0 }
+        Self {
+            value: Some(value),
+            segments: [Segment::Index(0); MAX_DEPTH],
+            depth: 0,
+        }
     }
 
     /// Only views name keys.
@@ -60,7 +64,11 @@ impl<'a> Field<'a> {
 
     /// Its place in the list that it is an item of.
     pub fn position(self) -> usize {
-        if let [.., Segment::Index(index)] = self.segments[..self.depth] { index } else { 0 }
+        if let [.., Segment::Index(index)] = self.segments[..self.depth] {
+            index
+        } else {
+            0
+        }
     }
 
     /// Null if it is absent, as Kubernetes treats the two alike.

@@ -89,7 +89,9 @@ impl<'a> Route<'a> {
 
     /// Whether a filter names an implementation's own object.
     pub fn has_extension(self) -> bool {
-        self.each_rule().flat_map(RouteRule::filters).any(|filter| filter.extension().is_present())
+        self.each_rule()
+            .flat_map(RouteRule::filters)
+            .any(|filter| filter.extension().is_present())
     }
 
     pub fn each_rule(self) -> impl Iterator<Item = RouteRule<'a>> {

@@ -36,7 +36,9 @@ impl<'a> Ingress<'a> {
 
     /// Where it names its class, if it does. The field comes before the annotation.
     pub fn class(self) -> Option<Field<'a>> {
-        [self.class_field(), self.class_annotation()].into_iter().find(|class| class.as_str().is_some())
+        [self.class_field(), self.class_annotation()]
+            .into_iter()
+            .find(|class| class.as_str().is_some())
     }
 
     pub fn default_backend(self) -> Backend<'a> {
@@ -103,7 +105,9 @@ impl<'a> HttpPath<'a> {
 
     /// Its `path`, which is `/` if it is empty.
     pub fn text_or_root(self) -> &'a str {
-        Some(self.url_path().text()).filter(|text| !text.is_empty()).unwrap_or("/")
+        Some(self.url_path().text())
+            .filter(|text| !text.is_empty())
+            .unwrap_or("/")
     }
 
     pub fn is_exact(self) -> bool {
@@ -147,7 +151,11 @@ impl<'a> BackendPort<'a> {
 
     /// The name, or else the number.
     pub fn given(self) -> Field<'a> {
-        if self.name().text().is_empty() { self.number() } else { self.name() }
+        if self.name().text().is_empty() {
+            self.number()
+        } else {
+            self.name()
+        }
     }
 }
 
@@ -161,7 +169,11 @@ impl<'a> IngressClass<'a> {
     }
 
     pub fn is_default(self) -> bool {
-        Metadata::inside(self.0).annotations().get("ingressclass.kubernetes.io/is-default-class").text() == "true"
+        Metadata::inside(self.0)
+            .annotations()
+            .get("ingressclass.kubernetes.io/is-default-class")
+            .text()
+            == "true"
     }
 
     pub fn parameters_name(self) -> Field<'a> {

@@ -76,7 +76,9 @@ impl<'a> VirtualService<'a> {
     /// Its own, and those of its matches.
     pub fn gateway_references(self) -> impl Iterator<Item = Field<'a>> {
         let of_matches = self.routes().flat_map(IstioRoute::matches).map(IstioMatch::gateways);
-        std::iter::once(self.gateways()).chain(of_matches).flat_map(Field::items)
+        std::iter::once(self.gateways())
+            .chain(of_matches)
+            .flat_map(Field::items)
     }
 }
 

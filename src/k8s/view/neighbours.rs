@@ -28,7 +28,9 @@ views! {
 
 impl<'a> Secret<'a> {
     pub fn keys(self) -> impl Iterator<Item = &'a str> {
-        StringMap(self.key("data")).keys().chain(StringMap(self.key("stringData")).keys())
+        StringMap(self.key("data"))
+            .keys()
+            .chain(StringMap(self.key("stringData")).keys())
     }
 }
 
@@ -53,16 +55,33 @@ impl<'a> Certificate<'a> {
 impl<'a> Issuer<'a> {
     /// The solver that answers HTTP-01 challenges through an Ingress, unless another does through a route.
     pub fn lone_ingress_solver(self) -> Option<Field<'a>> {
-        let solvers = || self.key("spec").key("acme").key("solvers").items().map(|solver| solver.key("http01"));
+        let solvers = || {
+            self.key("spec")
+                .key("acme")
+                .key("solvers")
+                .items()
+                .map(|solver| solver.key("http01"))
+        };
         let has_route_solver = solvers().any(|solver| !solver.key("gatewayHTTPRoute").is_null());
-        solvers().map(|solver| solver.key("ingress")).find(|ingress| ingress.is_present() && !has_route_solver)
+        solvers()
+            .map(|solver| solver.key("ingress"))
+            .find(|ingress| ingress.is_present() && !has_route_solver)
     }
 }
 
 impl<'a> NginxRollout<'a> {
     pub fn stable_ingresses(self) -> impl Iterator<Item = &'a str> {
-        let nginx = self.key("spec").key("strategy").key("canary").key("trafficRouting").key("nginx");
-        nginx.key("stableIngress").as_str().into_iter().chain(nginx.key("stableIngresses").texts())
+        let nginx = self
+            .key("spec")
+            .key("strategy")
+            .key("canary")
+            .key("trafficRouting")
+            .key("nginx");
+        nginx
+            .key("stableIngress")
+            .as_str()
+            .into_iter()
+            .chain(nginx.key("stableIngresses").texts())
     }
 }
 
@@ -76,7 +95,11 @@ impl<'a> NginxRelease<'a> {
     /// The chart's name, or that of the source that is the chart.
     pub fn chart(self) -> &'a str {
         let spec = self.key("spec");
-        spec.key("chart").key("spec").key("chart").as_str().unwrap_or(spec.key("chartRef").key("name").text())
+        spec.key("chart")
+            .key("spec")
+            .key("chart")
+            .as_str()
+            .unwrap_or(spec.key("chartRef").key("name").text())
     }
 
     fn controller(self) -> Field<'a> {
@@ -136,15 +159,23 @@ impl<'a> OciRepository<'a> {
     /// A range wins over a tag.
     pub fn version(self) -> Field<'a> {
         let reference = self.key("spec").key("ref");
-        Some(reference.key("semver")).filter(|range| !range.is_null()).unwrap_or(reference.key("tag"))
+        Some(reference.key("semver"))
+            .filter(|range| !range.is_null())
+            .unwrap_or(reference.key("tag"))
     }
 }
 
 impl<'a> Application<'a> {
     pub fn sources(self) -> impl Iterator<Item = ApplicationSource<'a>> {
         let spec = self.key("spec");
-        let spec = if spec.key("template").is_present() { spec.key("template").key("spec") } else { spec };
-        std::iter::once(spec.key("source")).chain(spec.key("sources").items()).map(ApplicationSource)
+        let spec = if spec.key("template").is_present() {
+            spec.key("template").key("spec")
+        } else {
+            spec
+        };
+        std::iter::once(spec.key("source"))
+            .chain(spec.key("sources").items())
+            .map(ApplicationSource)
     }
 }
 
@@ -168,7 +199,9 @@ impl<'a> ApplicationSource<'a> {
     /// The value that `helm.parameters` gives this name.
     pub fn parameter(self, name: &str) -> Option<Field<'a>> {
         let mut parameters = self.key("helm").key("parameters").items();
-        parameters.rfind(|parameter| parameter.key("name").text() == name).map(|parameter| parameter.key("value"))
+        parameters
+            .rfind(|parameter| parameter.key("name").text() == name)
+            .map(|parameter| parameter.key("value"))
     }
 }
 
@@ -182,7 +215,9 @@ impl<'a> SecretMaker<'a> {
     pub fn secret_annotations(self) -> impl Iterator<Item = &'a str> {
         let spec = self.key("spec");
         let templates = [spec.key("template"), spec.key("target").key("template")];
-        templates.into_iter().flat_map(|template| Metadata::inside(template).annotations().keys())
+        templates
+            .into_iter()
+            .flat_map(|template| Metadata::inside(template).annotations().keys())
     }
 }
 
@@ -192,7 +227,11 @@ impl<'a> Definition<'a> {
     }
 
     pub fn served_versions(self) -> impl Iterator<Item = Field<'a>> {
-        let served = self.key("spec").key("versions").items().filter(|version| version.key("served").is_true());
+        let served = self
+            .key("spec")
+            .key("versions")
+            .items()
+            .filter(|version| version.key("served").is_true());
         served.map(|version| version.key("name"))
     }
 }

@@ -106,7 +106,11 @@ impl<'a> PodSpec<'a> {
 
     /// A node must fit one of them.
     pub fn required_node_terms(self) -> impl Iterator<Item = LabelSelector<'a>> {
-        self.node_affinity().key(REQUIRED).key("nodeSelectorTerms").items().map(LabelSelector)
+        self.node_affinity()
+            .key(REQUIRED)
+            .key("nodeSelectorTerms")
+            .items()
+            .map(LabelSelector)
     }
 }
 
@@ -176,22 +180,30 @@ impl<'a> Container<'a> {
     }
 
     pub fn probes(self) -> impl Iterator<Item = Field<'a>> {
-        ["readinessProbe", "livenessProbe", "startupProbe"].map(|probe| self.key(probe)).into_iter()
+        ["readinessProbe", "livenessProbe", "startupProbe"]
+            .map(|probe| self.key(probe))
+            .into_iter()
     }
 
     pub fn probed_ports(self) -> impl Iterator<Item = Field<'a>> {
-        let actions = self.probes().flat_map(|probe| ["httpGet", "tcpSocket", "grpc"].map(|action| probe.key(action)));
+        let actions = self
+            .probes()
+            .flat_map(|probe| ["httpGet", "tcpSocket", "grpc"].map(|action| probe.key(action)));
         actions.map(|action| action.key("port")).filter(|port| !port.is_null())
     }
 
     /// For each item of `envFrom`, the name of its ConfigMap. It is null for a Secret.
     pub fn env_sources(self) -> impl Iterator<Item = Field<'a>> {
-        self.key("envFrom").items().map(|source| source.key("configMapRef").key("name"))
+        self.key("envFrom")
+            .items()
+            .map(|source| source.key("configMapRef").key("name"))
     }
 
     /// Of the ConfigMaps that its environment comes from.
     pub fn config_map_names(self) -> impl Iterator<Item = Field<'a>> {
-        let single = self.env().map(|variable| variable.key("valueFrom").key("configMapKeyRef").key("name"));
+        let single = self
+            .env()
+            .map(|variable| variable.key("valueFrom").key("configMapKeyRef").key("name"));
         self.env_sources().chain(single)
     }
 }
@@ -263,6 +275,8 @@ impl<'a> Volume<'a> {
     /// The key that its ConfigMap's `items` put at this file, if they do.
     pub fn config_map_key(self, file: &str) -> Option<Field<'a>> {
         let mut items = self.key("configMap").key("items").items();
-        items.find(|item| item.key("path").as_str() == Some(file)).map(|item| item.key("key"))
+        items
+            .find(|item| item.key("path").as_str() == Some(file))
+            .map(|item| item.key("key"))
     }
 }

@@ -23,7 +23,10 @@ impl<'a> Role<'a> {
     }
 
     pub fn aggregation_selectors(self) -> impl Iterator<Item = LabelSelector<'a>> {
-        self.aggregation_rule().key("clusterRoleSelectors").items().map(LabelSelector)
+        self.aggregation_rule()
+            .key("clusterRoleSelectors")
+            .items()
+            .map(LabelSelector)
     }
 
     pub fn rules(self) -> impl Iterator<Item = PolicyRule<'a>> {

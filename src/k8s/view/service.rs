@@ -87,7 +87,8 @@ impl<'a> Service<'a> {
     }
 
     pub fn tolerate_unready(self) -> Field<'a> {
-        self.annotations().get("service.alpha.kubernetes.io/tolerate-unready-endpoints")
+        self.annotations()
+            .get("service.alpha.kubernetes.io/tolerate-unready-endpoints")
     }
 }
 
@@ -118,14 +119,24 @@ impl<'a> ServicePort<'a> {
 
     /// The pods' port, unless that is given by name.
     pub fn target_number(self) -> Option<i64> {
-        if self.target_port().is_null() { self.port() } else { self.target_port() }.value().as_i64()
+        if self.target_port().is_null() {
+            self.port()
+        } else {
+            self.target_port()
+        }
+        .value()
+        .as_i64()
     }
 }
 
 impl Endpoints<'_> {
     /// The controller manager gives each address a `targetRef`, so one without is somebody's own.
     pub fn is_hand_written(self) -> bool {
-        let mut addresses = self.key("subsets").items().flat_map(|subset| subset.key("addresses").items()).peekable();
+        let mut addresses = self
+            .key("subsets")
+            .items()
+            .flat_map(|subset| subset.key("addresses").items())
+            .peekable();
         addresses.peek().is_some() && addresses.all(|address| address.key("targetRef").is_null())
     }
 }

@@ -62,7 +62,11 @@ impl<'a> Workload<'a> {
     /// The number of the container port with this name.
     pub fn port_named(self, name: &str) -> Option<i64> {
         let mut ports = self.pod().all_containers().flat_map(Container::ports);
-        ports.find(|port| port.name().as_str() == Some(name))?.number().value().as_i64()
+        ports
+            .find(|port| port.name().as_str() == Some(name))?
+            .number()
+            .value()
+            .as_i64()
     }
 }
 

@@ -51,11 +51,19 @@ pub struct Reference {
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| data::load(include_str!("../../../overlays/kustomize.yaml")));
 
-static FIELDS: LazyLock<HashMap<&str, Vec<FieldSpec>>> =
-    LazyLock::new(|| TABLE.fields.iter().map(|(list, rows)| (list.as_str(), expand(rows))).collect());
+static FIELDS: LazyLock<HashMap<&str, Vec<FieldSpec>>> = LazyLock::new(|| {
+    TABLE
+        .fields
+        .iter()
+        .map(|(list, rows)| (list.as_str(), expand(rows)))
+        .collect()
+});
 
 pub static REFERENCES: LazyLock<Vec<Reference>> = LazyLock::new(|| {
-    let kinds = TABLE.references.iter().flat_map(|row| row.to.iter().map(move |kind| (row, kind)));
+    let kinds = TABLE
+        .references
+        .iter()
+        .flat_map(|row| row.to.iter().map(move |kind| (row, kind)));
     let reference = |(row, kind): (&ReferenceRow, &String)| Reference {
         to: FieldSpec::new("", &row.version, kind, "", false),
         from: expand(&row.from),
@@ -72,7 +80,11 @@ fn expand(rows: &[Row]) -> Vec<FieldSpec> {
             kinds => kinds.iter().map(String::as_str).collect(),
         };
         for kind in kinds {
-            let lead = TABLE.pod_specs.get(kind).filter(|_| row.in_pods).map_or(String::new(), |pod| format!("{pod}/"));
+            let lead = TABLE
+                .pod_specs
+                .get(kind)
+                .filter(|_| row.in_pods)
+                .map_or(String::new(), |pod| format!("{pod}/"));
             let spec = |path| FieldSpec::new(&row.group, &row.version, kind, &format!("{lead}{path}"), row.create);
             specs.extend(row.paths.iter().map(spec));
         }
@@ -103,7 +115,11 @@ pub struct MergeKeys(Layout);
 
 impl MergeKeys {
     pub fn of(object: &Value) -> Self {
-        Self(if has_schema(object) { Schema::of(object).layout() } else { Layout::Opaque })
+        Self(if has_schema(object) {
+            Schema::of(object).layout()
+        } else {
+            Layout::Opaque
+        })
     }
 
     /// Those inside a field, or inside each of its items if it is a list.

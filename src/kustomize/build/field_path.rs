@@ -13,7 +13,11 @@ use crate::yaml::MAX_DEPTH;
 /// The parts of a field path as they are written. A var may write an index as `ports[0]`.
 pub fn split(path: &str) -> Vec<&str> {
     static PART: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"\[[^\]]*\]|(?:\\\.|[^.\[])+").ok());
-    PART.iter().flat_map(|part| part.find_iter(path)).map(|part| part.as_str()).take(MAX_DEPTH).collect()
+    PART.iter()
+        .flat_map(|part| part.find_iter(path))
+        .map(|part| part.as_str())
+        .take(MAX_DEPTH)
+        .collect()
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -26,14 +30,31 @@ pub enum Access {
 /// The items that `[key=wanted]` picks. To read, kustomize takes the first that is equal. To write, it takes all in
 /// which it finds `wanted` as a regular expression (kyaml/yaml/match.go), so `shop` picks `api.shop` too.
 fn items_with(items: &[Value], key: &str, wanted: &str, access: Access) -> Vec<usize> {
-    let text_of =
-        |index: usize| if key.is_empty() { Some(&items[index]) } else { items[index].get(key) }.map(Value::printed);
+    let text_of = |index: usize| {
+        if key.is_empty() {
+            Some(&items[index])
+        } else {
+            items[index].get(key)
+        }
+        .map(Value::printed)
+    };
     if access == Access::Read {
-        return (0..items.len()).find(|&index| text_of(index).is_some_and(|text| text == wanted)).into_iter().collect();
+        return (0..items.len())
+            .find(|&index| text_of(index).is_some_and(|text| text == wanted))
+            .into_iter()
+            .collect();
     }
-    let regex = (regex::escape(wanted).replace("\\-", "-") != wanted).then(|| Regex::new(wanted).ok()).flatten();
-    let holds_it = |text: String| regex.as_ref().map_or_else(|| text.contains(wanted), |regex| regex.is_match(&text));
-    (0..items.len()).filter(|&index| text_of(index).is_some_and(holds_it)).collect()
+    let regex = (regex::escape(wanted).replace("\\-", "-") != wanted)
+        .then(|| Regex::new(wanted).ok())
+        .flatten();
+    let holds_it = |text: String| {
+        regex
+            .as_ref()
+            .map_or_else(|| text.contains(wanted), |regex| regex.is_match(&text))
+    };
+    (0..items.len())
+        .filter(|&index| text_of(index).is_some_and(holds_it))
+        .collect()
 }
 
 /// Each field that the path leads to, and each item that must be made on the way.
@@ -45,23 +66,36 @@ fn resolve(
     found: &mut Vec<Path>,
     made: &mut Vec<(Path, Value)>,
 ) {
-    let Some((part, rest)) = parts.split_first() else { return found.push(path) };
+    let Some((part, rest)) = parts.split_first() else {
+        return found.push(path);
+    };
     let bare = part.strip_prefix('[').and_then(|part| part.strip_suffix(']'));
     let (items, creates) = (value.items(), access == Access::Create);
-    let picked: Vec<usize> = match (bare.and_then(|bare| bare.split_once('=')), bare.unwrap_or(part).parse::<usize>()) {
+    let picked: Vec<usize> = match (
+        bare.and_then(|bare| bare.split_once('=')),
+        bare.unwrap_or(part).parse::<usize>(),
+    ) {
         (Some((key, wanted)), _) => {
             let picked = items_with(items, key, wanted, access);
             if picked.is_empty() && creates {
-                made.push((path.index(items.len()), if key.is_empty() { json!(wanted) } else { json!({key: wanted}) }));
+                made.push((
+                    path.index(items.len()),
+                    if key.is_empty() {
+                        json!(wanted)
+                    } else {
+                        json!({key: wanted})
+                    },
+                ));
                 vec![items.len()]
             } else {
                 picked
             }
         }
         _ if *part == "*" => (0..items.len()).collect(),
-        (_, Ok(index)) if !value.is_object() => {
-            Some(index).filter(|index| *index < items.len() + usize::from(creates)).into_iter().collect()
-        }
+        (_, Ok(index)) if !value.is_object() => Some(index)
+            .filter(|index| *index < items.len() + usize::from(creates))
+            .into_iter()
+            .collect(),
         _ => {
             let key = bare.unwrap_or(part).replace("\\.", ".");
             if value.is_string() {
@@ -73,7 +107,9 @@ fn resolve(
             return;
         }
     };
-    picked.into_iter().for_each(|index| resolve(&value[index], rest, access, path.index(index), found, made));
+    picked
+        .into_iter()
+        .for_each(|index| resolve(&value[index], rest, access, path.index(index), found, made));
 }
 
 impl Item {

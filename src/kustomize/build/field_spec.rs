@@ -20,7 +20,11 @@ pub struct FieldSpec {
 /// Splits at each `/` that has no backslash before it.
 pub fn split(path: &str) -> Vec<String> {
     let keys = path.replace("\\/", "\0");
-    keys.split('/').filter(|key| !key.is_empty()).take(MAX_DEPTH).map(|key| key.replace('\0', "/")).collect()
+    keys.split('/')
+        .filter(|key| !key.is_empty())
+        .take(MAX_DEPTH)
+        .map(|key| key.replace('\0', "/"))
+        .collect()
 }
 
 impl FieldSpec {
@@ -38,11 +42,16 @@ impl FieldSpec {
     pub fn read(sheets: &Sheets, at: At) -> Self {
         let spec = sheets.get(&at);
         let [group, version, kind, path] = ["group", "version", "kind", "path"].map(|key| spec[key].text());
-        Self { at: Some(at), ..Self::new(group, version, kind, path, spec["create"] == true) }
+        Self {
+            at: Some(at),
+            ..Self::new(group, version, kind, path, spec["create"] == true)
+        }
     }
 
     pub fn read_all(sheets: &Sheets, list: &At) -> Vec<Self> {
-        (0..sheets.get(list).items().len()).map(|index| Self::read(sheets, list.index(index))).collect()
+        (0..sheets.get(list).items().len())
+            .map(|index| Self::read(sheets, list.index(index)))
+            .collect()
     }
 
     pub fn selects(&self, object: &Value) -> bool {
@@ -57,20 +66,33 @@ impl FieldSpec {
     pub fn find(&self, object: &Value, may_create: bool) -> Vec<Path> {
         let mut found = Vec::new();
         if !self.keys.is_empty() && self.selects(object) {
-            descend(object, &self.keys, self.create && may_create, Path::default(), &mut found);
+            descend(
+                object,
+                &self.keys,
+                self.create && may_create,
+                Path::default(),
+                &mut found,
+            );
         }
         found
     }
 }
 
 fn descend(value: &Value, keys: &[String], creates: bool, path: Path, found: &mut Vec<Path>) {
-    let Some((key, rest)) = keys.split_first() else { return found.push(path) };
+    let Some((key, rest)) = keys.split_first() else {
+        return found.push(path);
+    };
     match value {
         Value::Array(items) => {
-            items.iter().enumerate().for_each(|(index, item)| descend(item, keys, creates, path.index(index), found));
+            items
+                .iter()
+                .enumerate()
+                .for_each(|(index, item)| descend(item, keys, creates, path.index(index), found));
         }
         Value::Object(_) | Value::Null => {
-            let (name, is_list) = key.strip_suffix("[]").map_or((key.as_str(), false), |name| (name, true));
+            let (name, is_list) = key
+                .strip_suffix("[]")
+                .map_or((key.as_str(), false), |name| (name, true));
             if !value[name].is_null() || (creates && !is_list) {
                 descend(&value[name], rest, creates, path.key(name), found);
             }

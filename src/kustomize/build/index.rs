@@ -59,11 +59,24 @@ impl Index {
     pub fn candidates(&mut self, items: &[Item], conditions: &[(Facet, Vec<Wanted>)]) -> Vec<usize> {
         conditions.iter().for_each(|(facet, _)| self.catch_up(*facet, items));
         let sets = |(facet, wanted): &(Facet, Vec<Wanted>)| -> Vec<&BTreeSet<usize>> {
-            wanted.iter().flat_map(|wanted| self.facets[facet].find(wanted)).collect()
+            wanted
+                .iter()
+                .flat_map(|wanted| self.facets[facet].find(wanted))
+                .collect()
         };
-        let narrowest = conditions.iter().map(sets).min_by_key(|sets| sets.iter().map(|set| set.len()).sum::<usize>());
-        let Some(sets) = narrowest else { return (0..items.len()).collect() };
-        sets.into_iter().flatten().copied().collect::<BTreeSet<usize>>().into_iter().collect()
+        let narrowest = conditions
+            .iter()
+            .map(sets)
+            .min_by_key(|sets| sets.iter().map(|set| set.len()).sum::<usize>());
+        let Some(sets) = narrowest else {
+            return (0..items.len()).collect();
+        };
+        sets.into_iter()
+            .flatten()
+            .copied()
+            .collect::<BTreeSet<usize>>()
+            .into_iter()
+            .collect()
     }
 
     fn catch_up(&mut self, facet: Facet, items: &[Item]) {
@@ -82,11 +95,20 @@ fn texts_of(item: &Item, facet: Facet, image_specs: &[FieldSpec]) -> Vec<String>
     let owned = |texts: &mut dyn Iterator<Item = &str>| texts.map(str::to_owned).collect();
     match facet {
         Facet::Kind => vec![object["kind"].text().to_owned()],
-        Facet::Name => owned(&mut earlier.map(|was| was.name.as_str()).chain([object["metadata"]["name"].text()])),
-        Facet::Namespace => owned(&mut earlier.map(|was| was.namespace.as_str()).chain([select::namespace(object)])),
-        Facet::Pairs(map) => {
-            object["metadata"][map].fields().map(|(key, value)| format!("{key}={}", value.printed())).collect()
-        }
+        Facet::Name => owned(
+            &mut earlier
+                .map(|was| was.name.as_str())
+                .chain([object["metadata"]["name"].text()]),
+        ),
+        Facet::Namespace => owned(
+            &mut earlier
+                .map(|was| was.namespace.as_str())
+                .chain([select::namespace(object)]),
+        ),
+        Facet::Pairs(map) => object["metadata"][map]
+            .fields()
+            .map(|(key, value)| format!("{key}={}", value.printed()))
+            .collect(),
         Facet::Image => {
             let paths = image::all_fields(object, image_specs);
             owned(&mut paths.iter().flat_map(|path| image::names(path.get(object).text())))
@@ -102,14 +124,23 @@ impl Texts {
             Wanted::Matching(pattern) if pattern.is_exact() => self.positions.get(&pattern.text).into_iter().collect(),
             Wanted::Matching(pattern) => {
                 let start = literal_start(&pattern.text);
-                let as_wanted = if start == pattern.text { Wanted::Exact } else { Wanted::Starting };
-                self.spelt_out(start).into_iter().flat_map(|text| self.find(&as_wanted(text))).collect()
+                let as_wanted = if start == pattern.text {
+                    Wanted::Exact
+                } else {
+                    Wanted::Starting
+                };
+                self.spelt_out(start)
+                    .into_iter()
+                    .flat_map(|text| self.find(&as_wanted(text)))
+                    .collect()
             }
         }
     }
 
     fn starting<'s>(&'s self, start: &str) -> impl Iterator<Item = (&'s String, &'s BTreeSet<usize>)> {
-        self.positions.range(start.to_owned()..).take_while(move |(text, _)| text.starts_with(start))
+        self.positions
+            .range(start.to_owned()..)
+            .take_while(move |(text, _)| text.starts_with(start))
     }
 
     /// The start of a pattern, with each dot replaced by each character that some text has there.
@@ -118,7 +149,9 @@ impl Texts {
         let mut starts = vec![parts.next().unwrap_or_default().to_owned()];
         for part in parts {
             let longer = |start: &String| {
-                self.next_characters(start).map(|next| format!("{start}{next}{part}")).collect::<Vec<_>>()
+                self.next_characters(start)
+                    .map(|next| format!("{start}{next}{part}"))
+                    .collect::<Vec<_>>()
             };
             starts = starts.iter().flat_map(longer).collect();
         }
@@ -137,9 +170,15 @@ impl Texts {
 
 /// What every match of a regular expression starts with. A dot in it is still any character.
 fn literal_start(pattern: &str) -> &str {
-    let end = pattern.find(|c: char| !c.is_ascii_alphanumeric() && !"-_:/@.".contains(c)).unwrap_or(pattern.len());
+    let end = pattern
+        .find(|c: char| !c.is_ascii_alphanumeric() && !"-_:/@.".contains(c))
+        .unwrap_or(pattern.len());
     let is_optional = pattern[end..].starts_with(['*', '?', '{']);
-    if pattern.contains('|') { "" } else { &pattern[..end.saturating_sub(usize::from(is_optional))] }
+    if pattern.contains('|') {
+        ""
+    } else {
+        &pattern[..end.saturating_sub(usize::from(is_optional))]
+    }
 }
 
 #[cfg(test)]
@@ -149,11 +188,22 @@ mod tests {
     #[test]
     fn every_text_that_a_pattern_matches_is_found() {
         let all = ["", "a", "a.b", "a.bc", "a-b", "ab", "abb", "axb", "b", "é.b", "aéb"];
-        let positions = all.iter().enumerate().map(|(at, text)| ((*text).to_owned(), BTreeSet::from([at]))).collect();
+        let positions = all
+            .iter()
+            .enumerate()
+            .map(|(at, text)| ((*text).to_owned(), BTreeSet::from([at])))
+            .collect();
         let texts = Texts { positions, read: 0 };
-        for pattern in ["a", "a.b", ".", "..b", "a.*", "ab?", "ab+", "ab{0}", "a|b", "(?i)A", r"a\.b", "a.b.", ".*b"] {
+        for pattern in [
+            "a", "a.b", ".", "..b", "a.*", "ab?", "ab+", "ab{0}", "a|b", "(?i)A", r"a\.b", "a.b.", ".*b",
+        ] {
             let pattern = Pattern::try_from(pattern.to_owned()).unwrap();
-            let found: Vec<usize> = texts.find(&Wanted::Matching(&pattern)).into_iter().flatten().copied().collect();
+            let found: Vec<usize> = texts
+                .find(&Wanted::Matching(&pattern))
+                .into_iter()
+                .flatten()
+                .copied()
+                .collect();
             let matched: Vec<usize> = (0..all.len()).filter(|&at| pattern.matches(all[at])).collect();
             assert!(matched.iter().all(|at| found.contains(at)), "{}", pattern.text);
             assert!(pattern.text != "a.b" || found.len() == matched.len());

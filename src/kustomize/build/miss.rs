@@ -31,8 +31,10 @@ impl Build {
         if may_be_converted {
             Path::from("kind").put(&mut untyped, json!("Deployment|DaemonSet"));
         }
-        let found =
-            self.picked_by(&Selection::new(&untyped), true).into_iter().map(|position| &*self.items[position].value);
+        let found = self
+            .picked_by(&Selection::new(&untyped), true)
+            .into_iter()
+            .map(|position| &*self.items[position].value);
         // The type that it states must be one that the object has had, or may get.
         let is_meant = |object: &&Value| {
             let mut versions = apis::versions_of(object["kind"].text());
@@ -40,30 +42,51 @@ impl Build {
         };
         let mut movable = found.filter(is_meant);
         // With neither a kind nor a name, any object would do.
-        let Some(object) = movable.next().filter(|_| is_named || !kind.is_empty()) else { return };
+        let Some(object) = movable.next().filter(|_| is_named || !kind.is_empty()) else {
+            return;
+        };
         let problem = format!(
             "this picks nothing, and seems meant for {}, which is {}",
             ObjectName::of(object),
             object["apiVersion"].text()
         );
-        self.misses.push(Miss { at, unless_used: Some(entry.clone()), problem });
+        self.misses.push(Miss {
+            at,
+            unless_used: Some(entry.clone()),
+            problem,
+        });
     }
 
     /// For an entry of `images` that fits nothing. It is a miss if the build runs that controller from elsewhere,
     /// and no entry beside it is for that image.
     pub(super) fn note_unpinned(&mut self, entry: &At, name: &str, sheets: &Sheets) {
-        let Some(product) = catalog::product_of(Image::parse(name)) else { return };
+        let Some(product) = catalog::product_of(Image::parse(name)) else {
+            return;
+        };
         let mut images = self.items.iter().flat_map(|item| {
-            image::fields(&item.value).into_iter().map(|path| Image::parse(path.get(&item.value).text()))
+            image::fields(&item.value)
+                .into_iter()
+                .map(|path| Image::parse(path.get(&item.value).text()))
         });
-        let list = At { sheet: entry.sheet, path: entry.path.split_last().map(|(list, _)| list).unwrap_or_default() };
+        let list = At {
+            sheet: entry.sheet,
+            path: entry.path.split_last().map(|(list, _)| list).unwrap_or_default(),
+        };
         let is_pinned = |image: &Image| {
-            sheets.get(&list).items().iter().any(|other| image::as_map(other)["name"] == image.repository)
+            sheets
+                .get(&list)
+                .items()
+                .iter()
+                .any(|other| image::as_map(other)["name"] == image.repository)
         };
         let is_its = |image: &Image| catalog::product_of(*image).is_some_and(|other| std::ptr::eq(other, product));
         if let Some(image) = images.find(|image| is_its(image) && !is_pinned(image)) {
             let problem = format!("this fits no image, and seems meant for {}", image.repository);
-            self.misses.push(Miss { at: entry.clone(), unless_used: Some(entry.clone()), problem });
+            self.misses.push(Miss {
+                at: entry.clone(),
+                unless_used: Some(entry.clone()),
+                problem,
+            });
         }
     }
 
@@ -73,7 +96,11 @@ impl Build {
         if item.unknown_effect.is_none() && apis::is_listed(item.value["kind"].text()) {
             let (name, version) = (ObjectName::of(&item.value), item.value["apiVersion"].text());
             let problem = format!("this does not fit {name}, which is {version}, so the build fails");
-            self.misses.push(Miss { at, unless_used: None, problem });
+            self.misses.push(Miss {
+                at,
+                unless_used: None,
+                problem,
+            });
         }
     }
 }

@@ -89,9 +89,11 @@ impl Touch {
         match self {
             Self::Patch(rewrite, body) => vec![rewrite.entry.clone(), At::root(*body)],
             Self::Image(Rewrite { entry, .. }) | Self::Replicas(entry) => vec![entry.clone()],
-            Self::Address(address) => {
-                [&address.selector].into_iter().chain(address.path.iter().map(|path| &path.0)).cloned().collect()
-            }
+            Self::Address(address) => [&address.selector]
+                .into_iter()
+                .chain(address.path.iter().map(|path| &path.0))
+                .cloned()
+                .collect(),
         }
     }
 }
@@ -130,10 +132,18 @@ impl Item {
 
     /// The fields that a spec leads to. One of the user's is noted as a touch.
     fn fields(&mut self, spec: &FieldSpec, may_create: bool) -> Vec<Path> {
-        let found = if self.is_object() { spec.find(&self.value, may_create) } else { Vec::new() };
+        let found = if self.is_object() {
+            spec.find(&self.value, may_create)
+        } else {
+            Vec::new()
+        };
         if let Some(at) = spec.at.as_ref().filter(|_| !found.is_empty()) {
             let path = Some((at.at("path"), Spelling::Slashed, found.clone()));
-            self.touches.push(Touch::Address(Address { selector: at.clone(), item: Some(at.clone()), path }));
+            self.touches.push(Touch::Address(Address {
+                selector: at.clone(),
+                item: Some(at.clone()),
+                path,
+            }));
         }
         found
     }
@@ -165,7 +175,10 @@ impl Build {
     }
 
     fn gathered(node: &Node, tree: &Tree, sheets: &Sheets, room: Room) -> Self {
-        let mut build = Self { room, ..Self::default() };
+        let mut build = Self {
+            room,
+            ..Self::default()
+        };
         for position in 0..node.steps.len() {
             if build.room.is_spent() {
                 break;
@@ -178,8 +191,9 @@ impl Build {
     /// The bytes that it holds for itself, and does not share with the sheets.
     pub fn weight(&self, tree: &Tree) -> usize {
         let sheets = self.items.iter().map(|item| (item, &tree.sheets[item.source.0]));
-        let shared =
-            sheets.filter(|(item, sheet)| Arc::ptr_eq(&item.value, &sheet.value)).map(|(_, sheet)| sheet.weight);
+        let shared = sheets
+            .filter(|(item, sheet)| Arc::ptr_eq(&item.value, &sheet.value))
+            .map(|(_, sheet)| sheet.weight);
         self.room.taken.saturating_sub(shared.sum())
     }
 
@@ -199,7 +213,14 @@ impl Build {
     /// Marks all that an entry may pick.
     fn mark_unknown(&mut self, at: &At, selection: &Selection) {
         let everything = Selection::new(&Value::Null);
-        for position in self.picked_by(if selection.is_understood() { selection } else { &everything }, true) {
+        for position in self.picked_by(
+            if selection.is_understood() {
+                selection
+            } else {
+                &everything
+            },
+            true,
+        ) {
             self.items[position].unknown_effect = Some(at.clone());
         }
     }
@@ -275,7 +296,8 @@ impl Build {
                 }
             }
         }
-        self.vars.extend(base.vars.into_iter().map(|(at, item)| (at, item + self.items.len())));
+        self.vars
+            .extend(base.vars.into_iter().map(|(at, item)| (at, item + self.items.len())));
         base.items.into_iter().for_each(|item| self.push(item));
         self.room = base.room;
         self.misses.extend(base.misses);
@@ -292,8 +314,10 @@ impl Build {
 
     /// kustomize's own list of this name, and the user's additions to it.
     fn field_specs(&self, list: &'static str, sheets: &Sheets) -> Vec<FieldSpec> {
-        let users =
-            self.configurations.iter().flat_map(|&sheet| FieldSpec::read_all(sheets, &At::root(sheet).at(list)));
+        let users = self
+            .configurations
+            .iter()
+            .flat_map(|&sheet| FieldSpec::read_all(sheets, &At::root(sheet).at(list)));
         facts::fields(list).iter().cloned().chain(users).collect()
     }
 
@@ -308,13 +332,18 @@ impl Build {
             if generator.behavior == "replace" {
                 Path::from("data").put(target, json!({}));
             }
-            new["data"].fields().for_each(|(key, value)| Path::from("data").key(key).put(target, value.clone()));
+            new["data"]
+                .fields()
+                .for_each(|(key, value)| Path::from("data").key(key).put(target, value.clone()));
             holder = earlier;
         }
         self.push(item);
         for (sheet, key) in &generator.loose_files {
             let holder = Some((self.items.len() - holder, key.clone()));
-            self.push(Item { holder, ..Item::new(*sheet, sheets.value(*sheet).clone(), false) });
+            self.push(Item {
+                holder,
+                ..Item::new(*sheet, sheets.value(*sheet).clone(), false)
+            });
         }
     }
 
@@ -331,7 +360,11 @@ impl Build {
             let (object, metadata) = (&item.value, &item.value["metadata"]);
             let may_be_there = metadata["namespace"].is_null() || metadata["namespace"] == check["namespace"];
             if object["kind"] == check["kind"] && metadata["name"] == check["name"] && may_be_there {
-                item.touches.push(Touch::Address(Address { selector: at.clone(), item: None, path: None }));
+                item.touches.push(Touch::Address(Address {
+                    selector: at.clone(),
+                    item: None,
+                    path: None,
+                }));
                 is_met = true;
             }
         }
@@ -347,7 +380,11 @@ impl Build {
         let named = name.map(|name| self.called(name)).unwrap_or_default();
         for &position in &named {
             let item = &mut self.items[position];
-            for path in specs.iter().flat_map(|spec| item.fields(spec, true)).collect::<Vec<_>>() {
+            for path in specs
+                .iter()
+                .flat_map(|spec| item.fields(spec, true))
+                .collect::<Vec<_>>()
+            {
                 // Argo CD takes the count as a string too.
                 path.put(item.edit(), entry["count"].printed().parse::<i64>().unwrap_or(0).into());
                 item.touches.push(Touch::Replicas(at.clone()));
@@ -357,7 +394,10 @@ impl Build {
         }
         if !is_met {
             self.faults.push(at.clone());
-            if let Some(&set) = named.iter().find(|&&position| self.items[position].value["kind"] == "DaemonSet") {
+            if let Some(&set) = named
+                .iter()
+                .find(|&&position| self.items[position].value["kind"] == "DaemonSet")
+            {
                 self.note_misfit(at.clone(), set);
             }
         }

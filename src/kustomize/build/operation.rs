@@ -28,7 +28,10 @@ pub fn apply(mut object: Value, operation: &Value) -> Option<Value> {
 pub fn path_in(object: &Value, pointer: &str) -> Option<Path> {
     let (mut path, mut value) = (Path::default(), object);
     // The library ignores what stands before the first slash.
-    for token in Pointer::parse(&pointer[pointer.find('/').unwrap_or(0)..]).ok()?.tokens() {
+    for token in Pointer::parse(&pointer[pointer.find('/').unwrap_or(0)..])
+        .ok()?
+        .tokens()
+    {
         let token = token.decoded();
         let step = match value {
             Value::Array(items) if token == "-" => Step::Index(items.len()),

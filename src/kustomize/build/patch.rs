@@ -38,7 +38,12 @@ impl Build {
             }
             self.index.note([index]);
             let item = &mut self.items[index];
-            let rewrite = Rewrite { entry: at.clone(), step: Some(position), before, after: item.value.clone() };
+            let rewrite = Rewrite {
+                entry: at.clone(),
+                step: Some(position),
+                before,
+                after: item.value.clone(),
+            };
             item.touches.push(Touch::Patch(rewrite, sheet));
             if !self.room.take(OF_A_TOUCH + weight(&item.value)) {
                 return;
@@ -73,7 +78,11 @@ impl Build {
     pub(super) fn mark_merged_lists(&mut self, sheets: &Sheets) {
         let Some(schema) = &self.schema else { return };
         let merges_a_list = |touch: &Touch| matches!(touch, Touch::Patch(_, body) if has_a_list(sheets.value(*body)));
-        for item in self.items.iter_mut().filter(|item| apis::is_prerelease(item.value["apiVersion"].text())) {
+        for item in self
+            .items
+            .iter_mut()
+            .filter(|item| apis::is_prerelease(item.value["apiVersion"].text()))
+        {
             if item.touches.iter().any(merges_a_list) {
                 item.unknown_effect = Some(schema.clone());
             }

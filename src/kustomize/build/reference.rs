@@ -30,13 +30,25 @@ impl Build {
                 let namesakes = earlier.entry((was.kind.clone(), was.name.clone())).or_default();
                 if namesakes.all.last() != Some(&index) {
                     namesakes.all.push(index);
-                    namesakes.by_namespace.entry(select::namespace(&item.value).to_owned()).or_default().push(index);
-                    namesakes.by_affixes.entry((item.prefixes.clone(), item.suffixes.clone())).or_default().push(index);
+                    namesakes
+                        .by_namespace
+                        .entry(select::namespace(&item.value).to_owned())
+                        .or_default()
+                        .push(index);
+                    namesakes
+                        .by_affixes
+                        .entry((item.prefixes.clone(), item.suffixes.clone()))
+                        .or_default()
+                        .push(index);
                 }
             }
         }
         let mut users = Vec::new();
-        for list in self.configurations.iter().map(|&sheet| At::root(sheet).at("nameReference")) {
+        for list in self
+            .configurations
+            .iter()
+            .map(|&sheet| At::root(sheet).at("nameReference"))
+        {
             for at in (0..sheets.get(&list).items().len()).map(|index| list.index(index)) {
                 users.push(Reference {
                     from: FieldSpec::read_all(sheets, &at.at("fieldSpecs")),
@@ -70,18 +82,31 @@ impl Build {
         }
         let name = field.as_str().unwrap_or(field["name"].text());
         let is_other_role = *path == "roleRef.name".into() && referrer.value["roleRef"]["kind"] != *to.kind;
-        let Some(namesakes) = earlier.get(&(to.kind.clone(), name.to_owned())).filter(|_| !is_other_role) else {
+        let Some(namesakes) = earlier
+            .get(&(to.kind.clone(), name.to_owned()))
+            .filter(|_| !is_other_role)
+        else {
             return;
         };
-        let Some(referral) = self.referral(referrer, field["namespace"].as_str(), to, namesakes) else { return };
+        let Some(referral) = self.referral(referrer, field["namespace"].as_str(), to, namesakes) else {
+            return;
+        };
         let metadata = &referral.value["metadata"];
-        let mut updates =
-            vec![(if field.is_object() { path.at("name") } else { path.clone() }, metadata["name"].clone())];
+        let mut updates = vec![(
+            if field.is_object() {
+                path.at("name")
+            } else {
+                path.clone()
+            },
+            metadata["name"].clone(),
+        )];
         if field.is_object() && metadata["namespace"].is_string() {
             updates.push((path.at("namespace"), metadata["namespace"].clone()));
         }
         updates.retain(|(path, value)| path.get(&referrer.value) != value);
-        updates.into_iter().for_each(|(path, value)| path.put(self.items[index].edit(), value));
+        updates
+            .into_iter()
+            .for_each(|(path, value)| path.put(self.items[index].edit(), value));
     }
 
     /// `stated` is the namespace that the reference gives, if any.
@@ -91,9 +116,11 @@ impl Build {
         reach.extend(stated.filter(|stated| to.kind == "ServiceAccount" && *stated != own));
         let nearby: Vec<&[usize]> = match own {
             NO_NAMESPACE => vec![&namesakes.all],
-            _ => {
-                reach.iter().filter_map(|namespace| namesakes.by_namespace.get(*namespace)).map(Vec::as_slice).collect()
-            }
+            _ => reach
+                .iter()
+                .filter_map(|namespace| namesakes.by_namespace.get(*namespace))
+                .map(Vec::as_slice)
+                .collect(),
         };
         let fits = |other: &&Item| {
             let now = select::namespace(&other.value);
@@ -102,13 +129,19 @@ impl Build {
             to.selects(&other.value) && (own == NO_NAMESPACE || reach.contains(&now)) && stated.is_none_or(is_as_stated)
         };
         // One with the very prefixes and suffixes of the referrer wins. The shorter list is searched for it.
-        let alike = namesakes.by_affixes.get(&(referrer.prefixes.clone(), referrer.suffixes.clone()));
+        let alike = namesakes
+            .by_affixes
+            .get(&(referrer.prefixes.clone(), referrer.suffixes.clone()));
         let alike = alike.filter(|alike| alike.len() <= nearby.iter().map(|list| list.len()).sum());
         if let Some(found) = alike.into_iter().flatten().map(|&other| &self.items[other]).find(fits) {
             return Some(found);
         }
-        let mut candidates: Vec<&Item> =
-            nearby.into_iter().flatten().map(|&other| &self.items[other]).filter(fits).collect();
+        let mut candidates: Vec<&Item> = nearby
+            .into_iter()
+            .flatten()
+            .map(|&other| &self.items[other])
+            .filter(fits)
+            .collect();
         for allows_none in [true, false] {
             let agree = |a: &[String], b: &[String]| match a.is_empty() || b.is_empty() {
                 true => allows_none || a == b,

@@ -62,8 +62,9 @@ impl Build {
         let target = sheets.get(at);
         let selection = Selection::new(&target["select"]);
         let rejects = target["reject"].items().iter().enumerate();
-        let rejections: Vec<(usize, Selection)> =
-            rejects.flat_map(|(index, reject)| Selection::rejections(reject).map(move |part| (index, part))).collect();
+        let rejections: Vec<(usize, Selection)> = rejects
+            .flat_map(|(index, reject)| Selection::rejections(reject).map(move |part| (index, part)))
+            .collect();
         if !selection.is_understood() || !rejections.iter().all(|(_, rejection)| rejection.is_understood()) {
             return self.mark_unknown(at, &selection);
         }
@@ -76,7 +77,11 @@ impl Build {
             match rejections.iter().find(|(_, rejection)| rejection.picks(item, true)) {
                 Some((index, _)) => {
                     let selector = at.at("reject").index(*index);
-                    item.touches.push(Touch::Address(Address { item: Some(selector.clone()), selector, path: None }));
+                    item.touches.push(Touch::Address(Address {
+                        item: Some(selector.clone()),
+                        selector,
+                        path: None,
+                    }));
                 }
                 None => self.write_fields(position, at, value, sheets),
             }
@@ -88,7 +93,11 @@ impl Build {
 
     fn write_fields(&mut self, position: usize, at: &At, value: &Value, sheets: &Sheets) {
         let target = sheets.get(at);
-        let access = if target["options"]["create"] == true { Access::Create } else { Access::Write };
+        let access = if target["options"]["create"] == true {
+            Access::Create
+        } else {
+            Access::Write
+        };
         self.index.note([position]);
         for path_at in (0..target["fieldPaths"].items().len().max(1)).map(|index| at.at("fieldPaths").index(index)) {
             let found =
@@ -131,6 +140,8 @@ fn replaced(old: &Value, value: &Value, options: &Value) -> Value {
         }
         text = parts.join(delimiter);
     }
-    let typed = serde_json::from_str::<Value>(&text).ok().filter(|typed| typed.is_number() || typed.is_boolean());
+    let typed = serde_json::from_str::<Value>(&text)
+        .ok()
+        .filter(|typed| typed.is_number() || typed.is_boolean());
     typed.filter(|_| !old.is_string()).unwrap_or(text.into())
 }

@@ -18,8 +18,15 @@ pub struct Identity {
 
 impl Identity {
     pub fn of(object: &Value) -> Self {
-        let (kind, name) = (object["kind"].text().to_owned(), object["metadata"]["name"].text().to_owned());
-        Self { kind, namespace: namespace(object).to_owned(), name }
+        let (kind, name) = (
+            object["kind"].text().to_owned(),
+            object["metadata"]["name"].text().to_owned(),
+        );
+        Self {
+            kind,
+            namespace: namespace(object).to_owned(),
+            name,
+        }
     }
 }
 
@@ -51,8 +58,18 @@ impl Selection {
     /// In a `reject`, the names and the label selectors each reject by themselves.
     pub fn rejections(stated: &Value) -> impl Iterator<Item = Self> + use<> {
         let Self { patterns, selectors } = Self::new(stated);
-        let both = [Self { patterns, selectors: Vec::new() }, Self { patterns: Vec::new(), selectors }];
-        both.into_iter().filter(|part| !part.patterns.is_empty() || !part.selectors.is_empty())
+        let both = [
+            Self {
+                patterns,
+                selectors: Vec::new(),
+            },
+            Self {
+                patterns: Vec::new(),
+                selectors,
+            },
+        ];
+        both.into_iter()
+            .filter(|part| !part.patterns.is_empty() || !part.selectors.is_empty())
     }
 
     fn with(stated: &Value, pattern: fn(String) -> Option<Pattern>) -> Self {
@@ -61,7 +78,9 @@ impl Selection {
         let selectors = [("labelSelector", "labels"), ("annotationSelector", "annotations")].into_iter();
         Self {
             patterns: keys.filter_map(|key| Some((key, pattern(text(key)?)))).collect(),
-            selectors: selectors.filter_map(|(key, map)| Some((map, Selector::try_from(text(key)?).ok()))).collect(),
+            selectors: selectors
+                .filter_map(|(key, map)| Some((map, Selector::try_from(text(key)?).ok())))
+                .collect(),
         }
     }
 
@@ -110,7 +129,9 @@ impl Selection {
             })
         };
         let selects = |(map, selector): &(&str, Option<Selector>)| {
-            selector.as_ref().is_some_and(|selector| selector.matches(&object["metadata"][map]))
+            selector
+                .as_ref()
+                .is_some_and(|selector| selector.matches(&object["metadata"][map]))
         };
         item.is_object() && self.patterns.iter().all(holds) && self.selectors.iter().all(selects)
     }
@@ -143,7 +164,11 @@ impl Build {
         };
         let in_namespace = named(json!({"name": wanted.name, "namespace": wanted.namespace}));
         // Before version 3 the namespace did not count, and people still build with the one inside an old kubectl.
-        let mut found = if in_namespace.is_empty() { named(json!({"name": wanted.name})) } else { in_namespace };
+        let mut found = if in_namespace.is_empty() {
+            named(json!({"name": wanted.name}))
+        } else {
+            in_namespace
+        };
         if found.len() > 1 {
             found.retain(|&position| {
                 Identity::of(&self.items[position].value) == wanted || self.items[position].earlier.contains(&wanted)

@@ -11,7 +11,11 @@ use crate::model::{Fields, Path};
 
 impl Build {
     pub(super) fn stamp(&mut self, stamp: &Stamp, sheets: &Sheets) {
-        let mut specs: Vec<FieldSpec> = stamp.lists.iter().flat_map(|list| self.field_specs(list, sheets)).collect();
+        let mut specs: Vec<FieldSpec> = stamp
+            .lists
+            .iter()
+            .flat_map(|list| self.field_specs(list, sheets))
+            .collect();
         specs.extend(stamp.fields.iter().flat_map(|list| FieldSpec::read_all(sheets, list)));
         self.index.note(0..self.items.len());
         let size = match &stamp.mark {
@@ -31,7 +35,9 @@ impl Build {
                 Mark::Suffix(suffix) => rename(item, "", suffix, &fields),
                 Mark::Pairs(pairs) => {
                     for (key, value) in pairs.fields() {
-                        fields.iter().for_each(|map| map.key(key).put(item.edit(), value.printed().into()));
+                        fields
+                            .iter()
+                            .for_each(|map| map.key(key).put(item.edit(), value.printed().into()));
                     }
                 }
             }
@@ -67,7 +73,9 @@ fn place(item: &mut Item, namespace: &str, options: &Value, mut fields: Vec<Path
         "allServiceAccounts" => subject["kind"] == "ServiceAccount",
         _ => subject["name"] == "default",
     };
-    let subjects = object["subjects"].items_at("subjects").filter(|(_, subject)| is_binding && is_moved(subject));
+    let subjects = object["subjects"]
+        .items_at("subjects")
+        .filter(|(_, subject)| is_binding && is_moved(subject));
     fields.extend(subjects.map(|(at, _)| at.at("namespace")));
     fields.retain(|path| options["unsetOnly"] != true || path.get(object).text().is_empty());
     fields.iter().for_each(|path| path.put(item.edit(), namespace.into()));

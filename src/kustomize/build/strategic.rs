@@ -22,7 +22,9 @@ pub fn apply(object: &Value, patch: &Value, entry: &Value) -> Value {
             }
         }
     }
-    let Some(mut patched) = merge(object, &patch, None, MergeKeys::of(object)) else { return Value::Null };
+    let Some(mut patched) = merge(object, &patch, None, MergeKeys::of(object)) else {
+        return Value::Null;
+    };
     let kept = [
         ("apiVersion", ""),
         ("kind", "allowKindChange"),
@@ -55,15 +57,25 @@ fn merge(old: &Value, patch: &Value, merge_key: Option<&str>, keys: MergeKeys) -
 
 /// The patch's items come first.
 fn merge_items(mut old: &[Value], patch: &[Value], key: &str, keys: MergeKeys) -> Option<Value> {
-    match patch.iter().find(|item| is_list_directive(item)).map(|item| item[DIRECTIVE].text()) {
+    match patch
+        .iter()
+        .find(|item| is_list_directive(item))
+        .map(|item| item[DIRECTIVE].text())
+    {
         Some("delete") => return None,
         Some("replace") => old = &[],
         _ => {}
     }
     let patch: Vec<&Value> = patch.iter().filter(|item| !is_list_directive(item)).collect();
-    let twin = |item: &Value| old.iter().find(|other| is_same_item(other, item, key)).unwrap_or(&Value::Null);
+    let twin = |item: &Value| {
+        old.iter()
+            .find(|other| is_same_item(other, item, key))
+            .unwrap_or(&Value::Null)
+    };
     let patched = patch.iter().filter_map(|item| merge(twin(item), item, None, keys));
-    let others = old.iter().filter(|other| !patch.iter().any(|item| is_same_item(other, item, key)));
+    let others = old
+        .iter()
+        .filter(|other| !patch.iter().any(|item| is_same_item(other, item, key)));
     Some(patched.chain(others.cloned()).collect())
 }
 

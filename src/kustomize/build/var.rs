@@ -28,12 +28,24 @@ impl Build {
         }
         let specs = self.field_specs("varReference", sheets);
         for item in self.items.iter_mut().filter(|_| !values.is_empty()) {
-            for path in specs.iter().flat_map(|spec| item.fields(spec, false)).collect::<Vec<_>>() {
+            for path in specs
+                .iter()
+                .flat_map(|spec| item.fields(spec, false))
+                .collect::<Vec<_>>()
+            {
                 let field = path.get(&item.value);
-                let inside = field.items_at(&path).chain(field.fields().map(|(key, value)| (path.key(key), value)));
-                let texts = inside.chain([(path.clone(), field)]).filter(|(_, value)| value.text().contains("$("));
-                let expanded: Vec<_> = texts.map(|(path, value)| (path, expanded(value.text(), &values))).collect();
-                expanded.into_iter().for_each(|(path, value)| path.put(item.edit(), value));
+                let inside = field
+                    .items_at(&path)
+                    .chain(field.fields().map(|(key, value)| (path.key(key), value)));
+                let texts = inside
+                    .chain([(path.clone(), field)])
+                    .filter(|(_, value)| value.text().contains("$("));
+                let expanded: Vec<_> = texts
+                    .map(|(path, value)| (path, expanded(value.text(), &values)))
+                    .collect();
+                expanded
+                    .into_iter()
+                    .for_each(|(path, value)| path.put(item.edit(), value));
             }
         }
     }
@@ -42,9 +54,14 @@ impl Build {
 /// A text that is one var alone takes the type of its value.
 fn expanded(text: &str, values: &HashMap<&str, Value>) -> Value {
     static VAR: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"\$\(([^)]*)\)").ok());
-    if let Some(whole) = text.strip_prefix("$(").and_then(|rest| values.get(rest.strip_suffix(')')?)) {
+    if let Some(whole) = text
+        .strip_prefix("$(")
+        .and_then(|rest| values.get(rest.strip_suffix(')')?))
+    {
         return whole.clone();
     }
     let value = |var: &Captures| values.get(&var[1]).map_or(var[0].to_owned(), Value::printed);
-    VAR.as_ref().map_or(text.into(), |var| var.replace_all(text, value)).into()
+    VAR.as_ref()
+        .map_or(text.into(), |var| var.replace_all(text, value))
+        .into()
 }

@@ -18,7 +18,11 @@ pub fn weight(value: &Value) -> usize {
     const OF_A_KEY: usize = 64;
     const OF_A_MAP: usize = 192;
     let fields = value.fields().map(|(key, field)| OF_A_KEY + key.len() + weight(field));
-    let own = if value.is_object() { OF_A_MAP } else { value.text().len() };
+    let own = if value.is_object() {
+        OF_A_MAP
+    } else {
+        value.text().len()
+    };
     OF_A_NODE + own + fields.chain(value.items().iter().map(weight)).sum::<usize>()
 }
 

@@ -19,14 +19,29 @@ pub fn carry(goal: &Goal, build: &Build, sheets: &mut Sheets) {
         *inherited.entry(likeness(&item.value)).or_default() += 1;
     }
     for addition in &goal.wanted().additions {
-        if let Some(count) = inherited.get_mut(&likeness(&addition.value)).filter(|count| **count > 0) {
+        if let Some(count) = inherited
+            .get_mut(&likeness(&addition.value))
+            .filter(|count| **count > 0)
+        {
             *count -= 1;
             continue;
         }
-        let Some(neighbour) = neighbour(goal, addition, sheets) else { continue };
-        let value = as_source(addition.value.clone(), goal, sheets.as_read(&At::root(neighbour.source)), sheets);
+        let Some(neighbour) = neighbour(goal, addition, sheets) else {
+            continue;
+        };
+        let value = as_source(
+            addition.value.clone(),
+            goal,
+            sheets.as_read(&At::root(neighbour.source)),
+            sheets,
+        );
         let author = goal.old.items[addition.beside].source;
-        let added = Added { value: Arc::new(value), side: addition.side, author, reasons: addition.reasons.clone() };
+        let added = Added {
+            value: Arc::new(value),
+            side: addition.side,
+            author,
+            reasons: addition.reasons.clone(),
+        };
         sheets.add(neighbour.source, added);
     }
 }
@@ -35,12 +50,23 @@ pub fn carry(goal: &Goal, build: &Build, sheets: &mut Sheets) {
 fn neighbour<'g>(goal: &'g Goal, addition: &Addition, sheets: &Sheets) -> Option<&'g Item> {
     let items = &goal.old.items;
     let adds_it = |overlay: &str| addition.reasons.iter().any(|(other, _)| *other == overlay);
-    let shares_overlay =
-        |position: &usize| goal.wanted().reasons(*position).iter().any(|(overlay, _)| adds_it(overlay));
+    let shares_overlay = |position: &usize| {
+        goal.wanted()
+            .reasons(*position)
+            .iter()
+            .any(|(overlay, _)| adds_it(overlay))
+    };
     let changed_with_it = goal.wanted().changes.keys().copied().filter(shares_overlay);
-    let by_preference = [addition.beside].into_iter().chain(changed_with_it).chain((0..items.len()).rev());
-    let mut own = by_preference.map(|position| &items[position]).filter(|item| item.is_own && !item.is_loose_file());
-    own.clone().find(|item| sheets.read[item.source.0].is_writable).or(own.next())
+    let by_preference = [addition.beside]
+        .into_iter()
+        .chain(changed_with_it)
+        .chain((0..items.len()).rev());
+    let mut own = by_preference
+        .map(|position| &items[position])
+        .filter(|item| item.is_own && !item.is_loose_file());
+    own.clone()
+        .find(|item| sheets.read[item.source.0].is_writable)
+        .or(own.next())
 }
 
 /// Without what the build will give it, so that overlays can give it theirs.
@@ -52,12 +78,21 @@ fn as_source(mut object: Value, goal: &Goal, neighbour: &Value, sheets: &Sheets)
         Path::from("metadata.namespace").remove(&mut object);
     }
     // kustomize has a subject follow its account only from the name and namespace that the account's file states.
-    for subject in object.get_mut("subjects").and_then(Value::as_array_mut).into_iter().flatten() {
+    for subject in object
+        .get_mut("subjects")
+        .and_then(Value::as_array_mut)
+        .into_iter()
+        .flatten()
+    {
         let is_its_account = |item: &&Item| {
             item.value["kind"] == subject["kind"]
-                && ["name", "namespace"].iter().all(|key| item.value["metadata"][key] == subject[key])
+                && ["name", "namespace"]
+                    .iter()
+                    .all(|key| item.value["metadata"][key] == subject[key])
         };
-        let Some(account) = goal.old.items.iter().find(is_its_account) else { continue };
+        let Some(account) = goal.old.items.iter().find(is_its_account) else {
+            continue;
+        };
         for key in ["name", "namespace"] {
             match &sheets.as_read(&At::root(account.source))["metadata"][key] {
                 Value::Null => {

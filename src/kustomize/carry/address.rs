@@ -31,7 +31,16 @@ pub fn all(goal: &Goal, fixes: &BTreeMap<usize, Fix>, sheets: &mut Sheets) {
             match touch {
                 Touch::Replicas(entry) if fix.is_some() => {
                     let reasons = following(item, fix, sheets);
-                    replicas(entry, &item.value, wanted, &Author { source: item.source, reasons: &reasons }, sheets);
+                    replicas(
+                        entry,
+                        &item.value,
+                        wanted,
+                        &Author {
+                            source: item.source,
+                            reasons: &reasons,
+                        },
+                        sheets,
+                    );
                 }
                 Touch::Address(address) => {
                     let mut is_of_use = !wanted.is_null();
@@ -39,10 +48,24 @@ pub fn all(goal: &Goal, fixes: &BTreeMap<usize, Fix>, sheets: &mut Sheets) {
                         let mut moved = found.iter().flat_map(|path| fix.relocation.places_of(path));
                         is_of_use &= found.is_empty() || moved.any(|path| path.find(wanted).is_some());
                         let reasons = following(item, Some(fix), sheets);
-                        respell(at, *spelling, found, fix, &Author { source: item.source, reasons: &reasons }, sheets);
+                        respell(
+                            at,
+                            *spelling,
+                            found,
+                            fix,
+                            &Author {
+                                source: item.source,
+                                reasons: &reasons,
+                            },
+                            sheets,
+                        );
                     }
                     if is_of_use {
-                        let new = Picked { list_item: address.item.as_ref(), objects: Vec::new(), first_fixed: None };
+                        let new = Picked {
+                            list_item: address.item.as_ref(),
+                            objects: Vec::new(),
+                            first_fixed: None,
+                        };
                         let picked = by_selector.entry(&address.selector).or_insert(new);
                         picked.objects.push(wanted);
                         if fix.is_some() {
@@ -54,11 +77,28 @@ pub fn all(goal: &Goal, fixes: &BTreeMap<usize, Fix>, sheets: &mut Sheets) {
             }
         }
     }
-    for (selector, Picked { list_item, objects, first_fixed }) in by_selector {
+    for (
+        selector,
+        Picked {
+            list_item,
+            objects,
+            first_fixed,
+        },
+    ) in by_selector
+    {
         let Some(position) = first_fixed else { continue };
         let item = &goal.old.items[position];
         let reasons = following(item, fixes.get(&position), sheets);
-        one_for_each_type(selector, list_item, &objects, &Author { source: item.source, reasons: &reasons }, sheets);
+        one_for_each_type(
+            selector,
+            list_item,
+            &objects,
+            &Author {
+                source: item.source,
+                reasons: &reasons,
+            },
+            sheets,
+        );
     }
 }
 
@@ -86,8 +126,13 @@ fn one_for_each_type(selector: &At, list_item: Option<&At>, objects: &[&Value], 
 
 /// Adds an item to the list that holds `item`, unless it is there.
 fn append_beside(item: &At, new: Value, author: &Author, sheets: &mut Sheets) {
-    let Some((path, Step::Index(_))) = item.path.split_last() else { return };
-    let list = At { sheet: item.sheet, path };
+    let Some((path, Step::Index(_))) = item.path.split_last() else {
+        return;
+    };
+    let list = At {
+        sheet: item.sheet,
+        path,
+    };
     let items = sheets.get(&list).items();
     if !items.contains(&new) {
         sheets.set(&list.index(items.len()), new, author);
@@ -142,7 +187,11 @@ fn respell(at: &At, spelling: Spelling, found: &[Path], fix: &Fix, author: &Auth
 }
 
 fn dotted(written: &str, shared: usize, new: &Path) -> String {
-    let last_kept = field_path::split(written).into_iter().take(shared).next_back().unwrap_or(&written[..0]);
+    let last_kept = field_path::split(written)
+        .into_iter()
+        .take(shared)
+        .next_back()
+        .unwrap_or(&written[..0]);
     // The parts are slices of `written`, so this is where the last kept one ends.
     let end = last_kept.as_ptr().addr() - written.as_ptr().addr() + last_kept.len();
     let part = |step: &Step| match step {
@@ -151,13 +200,30 @@ fn dotted(written: &str, shared: usize, new: &Path) -> String {
         Step::Index(index) => index.to_string(),
     };
     let kept = Some(written[..end].to_owned()).filter(|kept| !kept.is_empty());
-    kept.into_iter().chain(new.0[shared..].iter().map(part)).collect::<Vec<_>>().join(".")
+    kept.into_iter()
+        .chain(new.0[shared..].iter().map(part))
+        .collect::<Vec<_>>()
+        .join(".")
 }
 
 fn slashed(written: &str, shared: usize, new: &Path) -> String {
     let keys = |steps: &[Step]| -> Vec<String> {
-        steps.iter().filter_map(|step| if let Step::Key(key) = step { Some(key.to_string()) } else { None }).collect()
+        steps
+            .iter()
+            .filter_map(|step| {
+                if let Step::Key(key) = step {
+                    Some(key.to_string())
+                } else {
+                    None
+                }
+            })
+            .collect()
     };
-    let kept = field_spec::split(written).into_iter().take(keys(&new.0[..shared]).len());
-    kept.chain(keys(&new.0[shared..])).map(|key| key.replace('/', "\\/")).collect::<Vec<_>>().join("/")
+    let kept = field_spec::split(written)
+        .into_iter()
+        .take(keys(&new.0[..shared]).len());
+    kept.chain(keys(&new.0[shared..]))
+        .map(|key| key.replace('/', "\\/"))
+        .collect::<Vec<_>>()
+        .join("/")
 }

@@ -30,19 +30,33 @@ pub struct Stage<'a> {
 impl<'a> Fix<'a> {
     pub fn new(built: &'a Value, change: &'a Change, config: &'a Config) -> Self {
         let relocation = Relocation::new(&change.moves, built, &change.after);
-        Self { change, relocation, built, migrated: OnceCell::new(), config }
+        Self {
+            change,
+            relocation,
+            built,
+            migrated: OnceCell::new(),
+            config,
+        }
     }
 
     pub fn at(&self, state: &Value) -> Stage<'_> {
         if same(state, self.built) || self.change.after.is_null() {
-            return Stage { fix: self, relocation: self.relocation.clone(), shaped: None };
+            return Stage {
+                fix: self,
+                relocation: self.relocation.clone(),
+                shaped: None,
+            };
         }
         // A migration needs no other object, so it can be run on this state, with the fields that later steps drop.
         if let Some((built, later)) = self.migrated.get_or_init(|| self.split())
             && let Some((old, own)) = self.migrate(state, Purpose::Manifest)
         {
             let shaped = Some((later.apply(&old), later.apply(built)));
-            return Stage { fix: self, relocation: own.with(later, |_| true), shaped };
+            return Stage {
+                fix: self,
+                relocation: own.with(later, |_| true),
+                shaped,
+            };
         }
         self.as_built_at(state)
     }
@@ -50,12 +64,19 @@ impl<'a> Fix<'a> {
     /// Every default that the built object gains counts as due here, whichever step called for it.
     pub fn as_built_at(&self, state: &Value) -> Stage<'_> {
         let shaped = Some((self.relocation.apply(state), self.relocation.apply(self.built)));
-        Stage { fix: self, relocation: self.relocation.clone(), shaped }
+        Stage {
+            fix: self,
+            relocation: self.relocation.clone(),
+            shaped,
+        }
     }
 
     fn split(&self) -> Option<(Value, Relocation)> {
         let (built, first) = self.migrate(self.built, Purpose::Manifest)?;
-        Some((built, Relocation::default().with(&self.relocation, |from| !first.moves_from(from))))
+        Some((
+            built,
+            Relocation::default().with(&self.relocation, |from| !first.moves_from(from)),
+        ))
     }
 
     /// None if the fix is no migration, or this object is not changed by it.
@@ -82,12 +103,20 @@ impl Stage<'_> {
     /// What the object must be at this point, where the new build so far has `new`.
     pub fn goal(&self, new: &Value) -> Value {
         let fixed = &self.fix.change.after;
-        let Some((old, built)) = &self.shaped else { return fixed.clone() };
-        let states = States { new: Some(new), old: Some(old), built: Some(built), fixed: Some(fixed) };
+        let Some((old, built)) = &self.shaped else {
+            return fixed.clone();
+        };
+        let states = States {
+            new: Some(new),
+            old: Some(old),
+            built: Some(built),
+            fixed: Some(fixed),
+        };
         let goal = states.settle().unwrap_or_default();
         // What a later step overwrites may still have the old shape. A placeholder may keep it from passing as a whole.
-        let finished =
-            [Purpose::Manifest, Purpose::Fragment].into_iter().find_map(|purpose| self.fix.migrate(&goal, purpose));
+        let finished = [Purpose::Manifest, Purpose::Fragment]
+            .into_iter()
+            .find_map(|purpose| self.fix.migrate(&goal, purpose));
         finished.map_or(goal, |(finished, _)| finished)
     }
 }

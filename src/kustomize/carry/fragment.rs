@@ -14,7 +14,10 @@ pub fn carried(old: &Value, entry: &Value, subject: &Subject, fix: &Fix, is_alon
     let stage = fix.at(&subject.rewrite.after);
     // A field that the patch deletes is only in the state before it.
     let deletes = |from: &Path| from.find(old).is_some_and(Value::is_null);
-    let relocation = stage.relocation.clone().with(&fix.at(&subject.rewrite.before).relocation, deletes);
+    let relocation = stage
+        .relocation
+        .clone()
+        .with(&fix.at(&subject.rewrite.before).relocation, deletes);
     let mut patch = relocation.apply(old);
     drop_leftovers(&mut patch, old, &subject.rewrite.before, subject.now);
     let result = strategic::apply(subject.now, &patch, entry);
@@ -66,7 +69,11 @@ fn mend(patch: &mut Value, before: &Value, result: &Value, goal: &Value, keys: M
     if !patch.is_object() {
         *patch = json!({});
     }
-    let before = if patch[DIRECTIVE] == "replace" { &Value::Null } else { before };
+    let before = if patch[DIRECTIVE] == "replace" {
+        &Value::Null
+    } else {
+        before
+    };
     let Some(patch) = patch.as_object_mut() else { return };
     for (key, _) in result.fields().filter(|(key, _)| goal.get(key).is_none()) {
         match before.get(key) {

@@ -15,11 +15,14 @@ pub fn carry(subject: &Subject, sheets: &mut Sheets) {
     let as_read = sheets.as_read(&rewrite.entry);
     let pin = Pin::new(as_read);
     let stage = fix.at(&rewrite.after);
-    let pinned =
-        image::fields(&rewrite.before).into_iter().filter(|path| pin.apply(path.get(&rewrite.before).text()).is_some());
+    let pinned = image::fields(&rewrite.before)
+        .into_iter()
+        .filter(|path| pin.apply(path.get(&rewrite.before).text()).is_some());
     for path in pinned {
         let (path, _) = counterpart(&path, &rewrite.before, subject.now);
-        let Some(now) = path.get(subject.now).as_str() else { continue };
+        let Some(now) = path.get(subject.now).as_str() else {
+            continue;
+        };
         let mut result = subject.now.clone();
         if let Some(image) = pin.apply(now) {
             path.put(&mut result, image.into());
@@ -49,7 +52,9 @@ fn pinning(old: &Value, image: &str, wanted: &str) -> Value {
     if from.repository != to.repository || !entry["newName"].is_null() {
         set(&mut entry, "newName", to.repository);
     }
-    let pins_version = ["newTag", "digest", "tagSuffix"].iter().any(|key| !entry[key].is_null());
+    let pins_version = ["newTag", "digest", "tagSuffix"]
+        .iter()
+        .any(|key| !entry[key].is_null());
     if pins_version || (from.tag, from.digest) != (to.tag, to.digest) {
         set(&mut entry, "newTag", to.tag);
         set(&mut entry, "digest", to.digest);

@@ -28,7 +28,13 @@ use subject::{Subject, following};
 pub fn all<'t>(run: &Run<'t>, goals: &[Goal]) -> Sheets<'t> {
     let mut sheets = Sheets::new(&run.tree.sheets);
     for goal in goals {
-        if !goal.wanted().is_idle() || goal.old.items.iter().any(|item| sheets.edits.contains_key(&item.source)) {
+        if !goal.wanted().is_idle()
+            || goal
+                .old
+                .items
+                .iter()
+                .any(|item| sheets.edits.contains_key(&item.source))
+        {
             carry_into(run, goal, &mut sheets);
         }
     }
@@ -82,7 +88,14 @@ fn edit_steps(run: &Run, goal: &Goal, fixes: &BTreeMap<usize, Fix>, sheets: &mut
                 let item = &items[position];
                 let fix = fixes.get(&position);
                 let reasons = following(item, fix, sheets);
-                Subject { item, rewrite, now: &build.original_item(position).value, fix, is_last, reasons }
+                Subject {
+                    item,
+                    rewrite,
+                    now: &build.original_item(position).value,
+                    fix,
+                    is_last,
+                    reasons,
+                }
             };
             let subjects: Vec<Subject> = touched.iter().map(subject).collect();
             match step {
@@ -100,7 +113,9 @@ fn edit_steps(run: &Run, goal: &Goal, fixes: &BTreeMap<usize, Fix>, sheets: &mut
 fn is_for_patches(item: &Item, fix: &Fix, sheets: &Sheets) -> bool {
     let is_stuck =
         |key: &str| fix.change.after[key] != item.value[key] && sheets.value(item.source)[key] == item.value[key];
-    let is_undone = not_among(sheets.reasons(item.source), &fix.change.reasons).next().is_some();
+    let is_undone = not_among(sheets.reasons(item.source), &fix.change.reasons)
+        .next()
+        .is_some();
     !is_undone && !is_stuck("apiVersion") && !is_stuck("kind")
 }
 
@@ -113,7 +128,14 @@ fn edit_source(item: &Item, fix: &Fix, sheets: &mut Sheets) {
         let uses = Path::from(loose_file::USES);
         uses.put(&mut new, uses.get(as_read).clone());
     }
-    if let Some(edited) = sheets.set(&at, new, &Author { source: item.source, reasons: &fix.change.reasons }) {
+    if let Some(edited) = sheets.set(
+        &at,
+        new,
+        &Author {
+            source: item.source,
+            reasons: &fix.change.reasons,
+        },
+    ) {
         edited.moves = stage.relocation.hints();
     }
 }

@@ -19,7 +19,12 @@ pub fn carried(operations: &[Value], subject: &Subject, fix: &Fix, is_alone: boo
         let after = fix.at(&next);
         let mut moved = operation.clone();
         move_pointer(&mut moved, "from", &old, &before);
-        move_pointer(&mut moved, "path", &old, if operation["op"] == "remove" { &before } else { &after });
+        move_pointer(
+            &mut moved,
+            "path",
+            &old,
+            if operation["op"] == "remove" { &before } else { &after },
+        );
         let old_path = path_in(&old, operation["path"].text()).unwrap_or_default();
         old = next;
         let result = apply(now.clone(), &moved);
@@ -55,12 +60,25 @@ pub fn carried(operations: &[Value], subject: &Subject, fix: &Fix, is_alone: boo
 
 /// Where a field of the object stands in the patch, given the operation that writes the value at `written`.
 fn in_value(operation: usize, field: &Path, written: &Path) -> Path {
-    Path::default().index(operation).at("value").join(&field.0[written.0.len()..])
+    Path::default()
+        .index(operation)
+        .at("value")
+        .join(&field.0[written.0.len()..])
 }
 
 fn move_pointer(operation: &mut Value, key: &'static str, object: &Value, stage: &Stage) {
-    let Some(old) = operation[key].as_str().and_then(|text| path_in(object, text)) else { return };
-    let Some(new) = stage.relocation.places_of(&old).into_iter().next().filter(|new| *new != old) else { return };
+    let Some(old) = operation[key].as_str().and_then(|text| path_in(object, text)) else {
+        return;
+    };
+    let Some(new) = stage
+        .relocation
+        .places_of(&old)
+        .into_iter()
+        .next()
+        .filter(|new| *new != old)
+    else {
+        return;
+    };
     let text = spelt(&new, operation[key].text().ends_with("/-"));
     Path::from(key).put(operation, text.into());
 }
@@ -78,8 +96,11 @@ fn replacements(goal: &Value, now: &Value, mut operation: Value, path: &Path) ->
     let mut now = now.clone();
     if let (Some(slot), Some(value)) = (operation.get_mut("value"), path.find(goal)) {
         slot.clone_from(value);
-        let is_done_there =
-            |result: &Value| !difference::between(result, goal).iter().any(|(_, other)| is_near(other, path));
+        let is_done_there = |result: &Value| {
+            !difference::between(result, goal)
+                .iter()
+                .any(|(_, other)| is_near(other, path))
+        };
         if let Some(result) = apply(now.clone(), &operation).filter(is_done_there) {
             operations.push(operation);
             now = result;

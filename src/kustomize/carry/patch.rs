@@ -9,7 +9,9 @@ use crate::kustomize::tree::{Node, Patch};
 use crate::model::{Fields, Moves, Step, same};
 
 pub fn carry(node: &Node, patch: &Patch, subjects: &[Subject], sheets: &mut Sheets) {
-    let Some(changed) = subjects.iter().find(|subject| !subject.is_unchanged()) else { return };
+    let Some(changed) = subjects.iter().find(|subject| !subject.is_unchanged()) else {
+        return;
+    };
     let at = At::root(patch.body);
     let target = &sheets.as_read(&patch.entry)["target"];
     // It may also be meant for objects that are out of sight.
@@ -43,10 +45,18 @@ pub fn carry(node: &Node, patch: &Patch, subjects: &[Subject], sheets: &mut Shee
         return;
     }
 
-    let author = staying.iter().find(|subject| !subject.is_unchanged()).unwrap_or(&changed).author();
+    let author = staying
+        .iter()
+        .find(|subject| !subject.is_unchanged())
+        .unwrap_or(&changed)
+        .author();
     let objects: Vec<&Value> = staying.iter().map(|subject| subject.now).collect();
     let target_at = patch.entry.at("target");
-    sheets.set(&target_at, address::retargeted(sheets.get(&target_at), &objects), &author);
+    sheets.set(
+        &target_at,
+        address::retargeted(sheets.get(&target_at), &objects),
+        &author,
+    );
     // Under a target the header counts for nothing, but it should not mislead.
     for key in ["apiVersion", "kind"] {
         let was_right = |subject: &&Subject| subject.rewrite.before[key] == body[key];
@@ -59,7 +69,10 @@ pub fn carry(node: &Node, patch: &Patch, subjects: &[Subject], sheets: &mut Shee
 /// For a patch that has nothing left to do. kustomize refuses an empty one, or one whose object is gone.
 fn remove(patch: &Patch, subject: &Subject, sheets: &mut Sheets) {
     let is_listed = matches!(patch.entry.path.0.last(), Some(Step::Index(_)));
-    let is_all = patch.bodies.iter().all(|&other| other == patch.body || sheets.value(other).is_null());
+    let is_all = patch
+        .bodies
+        .iter()
+        .all(|&other| other == patch.body || sheets.value(other).is_null());
     if is_all && !is_listed {
         return;
     }

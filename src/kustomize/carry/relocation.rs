@@ -22,10 +22,16 @@ impl Relocation {
             }
         }
         for (_, from) in &relocation.moves {
-            let Some((parent, last @ Step::Key(_))) = from.split_last() else { continue };
-            let copies =
-                relocation.places_of(&parent).into_iter().map(|parent| parent.join(std::slice::from_ref(last)));
-            relocation.leftovers.extend(copies.chain([from.clone()]).filter(|path| path.find(after).is_none()));
+            let Some((parent, last @ Step::Key(_))) = from.split_last() else {
+                continue;
+            };
+            let copies = relocation
+                .places_of(&parent)
+                .into_iter()
+                .map(|parent| parent.join(std::slice::from_ref(last)));
+            relocation
+                .leftovers
+                .extend(copies.chain([from.clone()]).filter(|path| path.find(after).is_none()));
         }
         relocation
     }
@@ -47,8 +53,13 @@ impl Relocation {
     /// Where a field is afterwards. One that was copied has several places.
     pub fn places_of(&self, path: &Path) -> Vec<Path> {
         let holders = || self.moves.iter().filter(|(_, from)| path.starts_with(from));
-        let Some(depth) = holders().map(|(_, from)| from.0.len()).max() else { return vec![path.clone()] };
-        holders().filter(|(_, from)| from.0.len() == depth).map(|(to, _)| to.join(&path.0[depth..])).collect()
+        let Some(depth) = holders().map(|(_, from)| from.0.len()).max() else {
+            return vec![path.clone()];
+        };
+        holders()
+            .filter(|(_, from)| from.0.len() == depth)
+            .map(|(to, _)| to.join(&path.0[depth..]))
+            .collect()
     }
 
     /// An object or a patch with the fields that it has in their new places.
@@ -68,7 +79,9 @@ impl Relocation {
     /// For the writer, so that comments follow their fields.
     pub fn hints(&self) -> Moves {
         let mut hints = Moves::default();
-        self.moves.iter().for_each(|(to, from)| hints.insert(to.clone(), from.clone()));
+        self.moves
+            .iter()
+            .for_each(|(to, from)| hints.insert(to.clone(), from.clone()));
         hints
     }
 }

@@ -29,7 +29,14 @@ pub fn carry(run: &Run, goal: &Goal, fixes: &BTreeMap<usize, Fix>, build: &Build
         if item.is_own {
             let at = At::root(item.source);
             let new = fix.as_built_at(sheets.as_read(&at)).goal(sheets.get(&at));
-            sheets.set(&at, new, &Author { source: item.source, reasons: &fix.change.reasons });
+            sheets.set(
+                &at,
+                new,
+                &Author {
+                    source: item.source,
+                    reasons: &fix.change.reasons,
+                },
+            );
         } else {
             unmet.push((*position, fix));
         }
@@ -49,7 +56,9 @@ fn end_of_patches(node: &Node) -> Option<(usize, &At)> {
 
 /// `unmet` are the fixes of a base's objects that the build still lacks, by position.
 fn add_patches(run: &Run, goal: &Goal, unmet: &[(usize, &Fix)], sheets: &mut Sheets) {
-    let Some((end, list)) = end_of_patches(goal.node) else { return };
+    let Some((end, list)) = end_of_patches(goal.node) else {
+        return;
+    };
     let so_far = |sheets: &Sheets| {
         let mut build = Build::default();
         (0..end).for_each(|position| build.take_step(goal.node, position, run.tree, sheets));
@@ -59,21 +68,38 @@ fn add_patches(run: &Run, goal: &Goal, unmet: &[(usize, &Fix)], sheets: &mut She
     let new = so_far(sheets);
     let new: Vec<&Item> = new.original_items().collect();
     for &(position, fix) in unmet {
-        let Some((old, now)) = old.items.get(position).zip(new.get(position)) else { continue };
+        let Some((old, now)) = old.items.get(position).zip(new.get(position)) else {
+            continue;
+        };
         let wanted = fix.as_built_at(&old.value).goal(&now.value);
         let operations = between(&now.value, &wanted);
         if operations.is_empty() || ["apiVersion", "kind"].iter().any(|key| wanted[key] != now.value[key]) {
             continue;
         }
-        let ObjectName { kind, name, namespace, .. } = ObjectName::of(&now.value);
+        let ObjectName {
+            kind, name, namespace, ..
+        } = ObjectName::of(&now.value);
         let why =
             format!("keeps {kind} {name} as this overlay built it, now that its base writes out the old defaults");
-        let target =
-            [("kind", kind), ("name", name), ("namespace", namespace)].into_iter().filter(|(_, text)| !text.is_empty());
+        let target = [("kind", kind), ("name", name), ("namespace", namespace)]
+            .into_iter()
+            .filter(|(_, text)| !text.is_empty());
         let target: Map<String, Value> = target.map(|(key, text)| (key.to_owned(), text.into())).collect();
         let entry = json!({"target": target, "patch": yaml::print(&operations.into())});
-        let reasons = fix.change.reasons.iter().map(|(overlay, _)| (*overlay, why.clone())).collect();
+        let reasons = fix
+            .change
+            .reasons
+            .iter()
+            .map(|(overlay, _)| (*overlay, why.clone()))
+            .collect();
         let at = list.index(sheets.get(list).items().len());
-        sheets.set(&at, entry, &Author { source: old.source, reasons: &reasons });
+        sheets.set(
+            &at,
+            entry,
+            &Author {
+                source: old.source,
+                reasons: &reasons,
+            },
+        );
     }
 }

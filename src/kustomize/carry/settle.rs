@@ -36,13 +36,20 @@ impl<'v> States<'v> {
 
     fn settle_map(self, fixed: &Map<String, Value>) -> Option<Value> {
         // A new key is written where it stands here.
-        let old = self.old.and_then(Value::as_object).filter(|old| fixed.keys().all(|key| old.contains_key(key)));
+        let old = self
+            .old
+            .and_then(Value::as_object)
+            .filter(|old| fixed.keys().all(|key| old.contains_key(key)));
         let ordered = old.unwrap_or(fixed);
         let others = self.new.and_then(Value::as_object).into_iter().flat_map(Map::keys);
         let mut settled = Map::new();
         for key in ordered.keys().chain(others.filter(|key| !ordered.contains_key(*key))) {
             let [new, old, built, fixed] = [self.new, self.old, self.built, self.fixed].map(|map| map?.get(key));
-            settled.extend(States { new, old, built, fixed }.settle().map(|value| (key.clone(), value)));
+            settled.extend(
+                States { new, old, built, fixed }
+                    .settle()
+                    .map(|value| (key.clone(), value)),
+            );
         }
         (self.new.is_some() || !settled.is_empty()).then(|| settled.into())
     }
@@ -77,8 +84,13 @@ fn settle_list(new: &[Value], old: &[Value], built: &[Value], fixed: &[Value]) -
         is_new[position] = false;
     }
     for position in (0..fixed.len()).filter(|&position| is_new[position]) {
-        let later = settled.iter().position(|(other, _)| other.is_some_and(|other| other > position));
-        settled.insert(later.unwrap_or(settled.len()), (Some(position), fixed[position].clone()));
+        let later = settled
+            .iter()
+            .position(|(other, _)| other.is_some_and(|other| other > position));
+        settled.insert(
+            later.unwrap_or(settled.len()),
+            (Some(position), fixed[position].clone()),
+        );
     }
     settled.into_iter().map(|(_, value)| value).collect()
 }

@@ -23,7 +23,10 @@ pub struct Subject<'a> {
 
 impl Subject<'_> {
     pub fn author(&self) -> Author<'_> {
-        Author { source: self.item.source, reasons: &self.reasons }
+        Author {
+            source: self.item.source,
+            reasons: &self.reasons,
+        }
     }
 
     pub fn is_unchanged(&self) -> bool {
@@ -34,6 +37,10 @@ impl Subject<'_> {
 /// The reasons for an edit that only keeps up with an object.
 pub fn following(item: &Item, fix: Option<&Fix>, sheets: &Sheets) -> Reasons {
     let name = ObjectName::of(sheets.as_read(&At::root(item.source)));
-    let reasons = fix.map_or(sheets.reasons(item.source), |fix| &fix.change.reasons).iter();
-    reasons.map(|(overlay, _)| (*overlay, format!("follows {name}"))).collect()
+    let reasons = fix
+        .map_or(sheets.reasons(item.source), |fix| &fix.change.reasons)
+        .iter();
+    reasons
+        .map(|(overlay, _)| (*overlay, format!("follows {name}")))
+        .collect()
 }

@@ -7,7 +7,9 @@ use crate::input::names::{folder_of, joined, normalised};
 
 /// The path from each folder above the object's own file, the outermost first. One of them is the repository's root.
 fn readings<'a>(own: &'a str, written: &'a str) -> impl Iterator<Item = String> + 'a {
-    let roots = [""].into_iter().chain(own.match_indices('/').map(|(end, _)| &own[..end]));
+    let roots = [""]
+        .into_iter()
+        .chain(own.match_indices('/').map(|(end, _)| &own[..end]));
     roots.map(|root| normalised(&joined(root, written.trim_start_matches('/'))))
 }
 
@@ -27,14 +29,18 @@ pub fn may_be(own: &str, template: &str, folder: &str) -> bool {
 /// The names below a folder, as paths from it.
 fn inside<'n>(folder: &str, names: &'n BTreeSet<String>) -> impl Iterator<Item = &'n str> + use<'n> {
     let lead = joined(folder, "");
-    let below = names.range(lead.clone()..).map_while(move |name| name.strip_prefix(&lead));
+    let below = names
+        .range(lead.clone()..)
+        .map_while(move |name| name.strip_prefix(&lead));
     below.filter(|rest| !rest.starts_with("../") && !rest.starts_with('/'))
 }
 
 /// What Flux lists for a folder with no kustomization: every manifest, and each folder that has one in its stead.
 pub fn gathered(folder: &str, names: &BTreeSet<String>) -> Vec<String> {
-    let bases: BTreeSet<&str> =
-        inside(folder, names).filter(|name| Kustomization::is_named_so(name)).map(folder_of).collect();
+    let bases: BTreeSet<&str> = inside(folder, names)
+        .filter(|name| Kustomization::is_named_so(name))
+        .map(folder_of)
+        .collect();
     let outermost_base = |name: &'_ str| {
         name.match_indices('/')
             .map(|(end, _)| &name[..end])
@@ -43,5 +49,10 @@ pub fn gathered(folder: &str, names: &BTreeSet<String>) -> Vec<String> {
             .to_owned()
     };
     let is_listed = |name: &&str| !name.ends_with(".json");
-    inside(folder, names).filter(is_listed).map(outermost_base).collect::<BTreeSet<_>>().into_iter().collect()
+    inside(folder, names)
+        .filter(is_listed)
+        .map(outermost_base)
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect()
 }

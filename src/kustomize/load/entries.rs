@@ -33,8 +33,10 @@ impl Loader<'_> {
                 if self.encrypted_in(file).iter().any(|header| header["kind"] != "Secret") {
                     self.gap(node, at, written, Gap::Encrypted);
                 }
-                let objects =
-                    self.sheets_of(file).into_iter().filter(|sheet| self.value(*sheet).is_kubernetes_object());
+                let objects = self
+                    .sheets_of(file)
+                    .into_iter()
+                    .filter(|sheet| self.value(*sheet).is_kubernetes_object());
                 node.steps.extend(objects.map(BuildStep::Object));
             }
             None => {}
@@ -58,10 +60,15 @@ impl Loader<'_> {
             node.steps.push(BuildStep::Schema(root.at("openapi")));
         }
         for (list, kind) in [("configMapGenerator", "ConfigMap"), ("secretGenerator", "Secret")] {
-            self.items(&root.at(list)).iter().for_each(|(at, entry)| self.generator(node, at, entry, kind));
+            self.items(&root.at(list))
+                .iter()
+                .for_each(|(at, entry)| self.generator(node, at, entry, kind));
         }
-        for (at, _) in
-            [self.items(&root.at("helmCharts")), self.items(&root.at("helmChartInflationGenerator"))].concat()
+        for (at, _) in [
+            self.items(&root.at("helmCharts")),
+            self.items(&root.at("helmChartInflationGenerator")),
+        ]
+        .concat()
         {
             self.gap(node, &at, "", Gap::Chart);
         }
@@ -69,26 +76,52 @@ impl Loader<'_> {
         self.plugins(node, "generators");
         for (at, entry) in self.items(&root.at("components")) {
             self.include(node, &at, entry.text());
-            node.steps.extend(is_remote(entry.text()).then(|| BuildStep::unknown(at)));
+            node.steps
+                .extend(is_remote(entry.text()).then(|| BuildStep::unknown(at)));
         }
 
-        for (at, _) in [self.items(&root.at("patchesStrategicMerge")), self.items(&root.at("patches"))].concat() {
+        for (at, _) in [
+            self.items(&root.at("patchesStrategicMerge")),
+            self.items(&root.at("patches")),
+        ]
+        .concat()
+        {
             self.patch(node, &at);
         }
-        node.steps.extend((node.role == Role::Kustomization).then(|| BuildStep::AddedPatches(root.at("patches"))));
-        node.steps.extend(stamps(&root, &value).into_iter().map(BuildStep::stamp));
-        self.items(&root.at("patchesJson6902")).iter().for_each(|(at, _)| self.patch(node, at));
-        node.steps.extend(self.items(&root.at("replicas")).into_iter().map(|(at, _)| BuildStep::Replicas(at)));
+        node.steps
+            .extend((node.role == Role::Kustomization).then(|| BuildStep::AddedPatches(root.at("patches"))));
+        node.steps
+            .extend(stamps(&root, &value).into_iter().map(BuildStep::stamp));
+        self.items(&root.at("patchesJson6902"))
+            .iter()
+            .for_each(|(at, _)| self.patch(node, at));
+        node.steps.extend(
+            self.items(&root.at("replicas"))
+                .into_iter()
+                .map(|(at, _)| BuildStep::Replicas(at)),
+        );
         for list in ["images", "imageTags"] {
-            node.steps.extend(self.items(&root.at(list)).into_iter().map(|(at, _)| BuildStep::Image(at)));
+            node.steps.extend(
+                self.items(&root.at(list))
+                    .into_iter()
+                    .map(|(at, _)| BuildStep::Image(at)),
+            );
         }
         self.replacements(node, &root.at("replacements"));
         self.plugins(node, "transformers");
         self.plugins(node, "validators");
-        node.steps.extend(self.items(&root.at("vars")).into_iter().map(|(at, _)| BuildStep::Var(at)));
+        node.steps.extend(
+            self.items(&root.at("vars"))
+                .into_iter()
+                .map(|(at, _)| BuildStep::Var(at)),
+        );
         if value["buildMetadata"].texts().any(|option| option == "managedByLabel") {
             let mark = Mark::Pairs(json!({"app.kubernetes.io/managed-by": "kustomize"}));
-            node.steps.push(BuildStep::LastStamp(Arc::new(Stamp { mark, lists: &["labels"], fields: None })));
+            node.steps.push(BuildStep::LastStamp(Arc::new(Stamp {
+                mark,
+                lists: &["labels"],
+                fields: None,
+            })));
         }
     }
 
@@ -118,7 +151,11 @@ impl Loader<'_> {
         }
         let bodies: Arc<[SheetId]> = bodies.into();
         for &body in bodies.iter() {
-            node.steps.push(BuildStep::Patch(Patch { entry: entry.clone(), body, bodies: bodies.clone() }));
+            node.steps.push(BuildStep::Patch(Patch {
+                entry: entry.clone(),
+                body,
+                bodies: bodies.clone(),
+            }));
         }
     }
 
@@ -128,11 +165,22 @@ impl Loader<'_> {
             match yaml::parse(&text[piece.body], yaml::Syntax::Config, &self.loaded.late_budget) {
                 Ok(parsed) if parsed.value.is_null() => {}
                 Ok(parsed) => {
-                    let sheet = self.add_sheet(parsed.value, Home::Inline { at: at.clone(), document });
+                    let sheet = self.add_sheet(
+                        parsed.value,
+                        Home::Inline {
+                            at: at.clone(),
+                            document,
+                        },
+                    );
                     self.unlist(sheet, &mut sheets);
                 }
                 Err(_) => {
-                    self.gap(node, at, "an inline text", Gap::Unreadable("is not YAML that lbfix can read"));
+                    self.gap(
+                        node,
+                        at,
+                        "an inline text",
+                        Gap::Unreadable("is not YAML that lbfix can read"),
+                    );
                     node.steps.push(BuildStep::unknown(at.clone()));
                 }
             }
@@ -160,7 +208,9 @@ impl Loader<'_> {
             for root in self.file(node, &at, path).into_iter().map(At::root) {
                 self.read_config(node, root.sheet, "Replacement");
                 match self.value(root.sheet).is_array() {
-                    true => node.steps.extend(self.items(&root).into_iter().map(|(at, _)| BuildStep::Replacement(at))),
+                    true => node
+                        .steps
+                        .extend(self.items(&root).into_iter().map(|(at, _)| BuildStep::Replacement(at))),
                     false => node.steps.push(BuildStep::Replacement(root)),
                 }
             }
@@ -170,7 +220,10 @@ impl Loader<'_> {
 
 /// The folders of the charts that a kustomization inflates from its own files.
 pub(super) fn local_charts(kustomization: &Value, folder: &str, outside: &dyn Files) -> Vec<String> {
-    let home = joined(folder, kustomization["helmGlobals"]["chartHome"].as_str().unwrap_or("charts"));
+    let home = joined(
+        folder,
+        kustomization["helmGlobals"]["chartHome"].as_str().unwrap_or("charts"),
+    );
     let found = |chart: &Value| {
         let metadata = outside.name_of(&format!("{home}/{}/Chart.yaml", chart["name"].text()))?;
         Some(folder_of(&normalised(&metadata)).to_owned())
@@ -191,7 +244,14 @@ fn stamps(root: &At, value: &Value) -> Vec<Stamp> {
     let mut add = |mark: Option<Mark>, lists, fields| stamps.extend(mark.map(|mark| Stamp { mark, lists, fields }));
 
     let namespace = text("namespace").or(text("targetNamespace"));
-    add(namespace.map(|name| Mark::Namespace { name, options: Value::Null }), &["namespace"][..], None);
+    add(
+        namespace.map(|name| Mark::Namespace {
+            name,
+            options: Value::Null,
+        }),
+        &["namespace"][..],
+        None,
+    );
     add(text("namePrefix").map(Mark::Prefix), &["namePrefix"], None);
     add(text("nameSuffix").map(Mark::Suffix), &["nameSuffix"], None);
     for (index, entry) in value["labels"].items().iter().enumerate() {
@@ -200,7 +260,11 @@ fn stamps(root: &At, value: &Value) -> Vec<Stamp> {
             (false, true) => WITH_TEMPLATES,
             (false, false) => &["labels"],
         };
-        add(pairs(&entry["pairs"]), lists, Some(root.at("labels").index(index).at("fields")));
+        add(
+            pairs(&entry["pairs"]),
+            lists,
+            Some(root.at("labels").index(index).at("fields")),
+        );
     }
     add(pairs(&value["commonLabels"]), WITH_SELECTORS, None);
     add(pairs(&value["commonAnnotations"]), &["commonAnnotations"], None);

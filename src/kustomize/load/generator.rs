@@ -20,20 +20,37 @@ impl Loader<'_> {
         let (mut data, mut loose_files) = (Map::new(), Vec::new());
         let is_open = kind == "ConfigMap";
         for path in entry["envs"].texts().chain(entry["env"].as_str()) {
-            let text = self.need(node, at, path).filter(|_| is_open).and_then(|name| self.text_of(&name));
+            let text = self
+                .need(node, at, path)
+                .filter(|_| is_open)
+                .and_then(|name| self.text_of(&name));
             let lines = text.iter().flat_map(|text| text.lines()).map(str::trim_start);
-            data.extend(lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(pair));
+            data.extend(
+                lines
+                    .filter(|line| !line.is_empty() && !line.starts_with('#'))
+                    .map(pair),
+            );
         }
         data.extend(
-            entry["literals"].texts().filter(|_| is_open).map(pair).map(|(key, value)| (key, unquoted(value.text()))),
+            entry["literals"]
+                .texts()
+                .filter(|_| is_open)
+                .map(pair)
+                .map(|(key, value)| (key, unquoted(value.text()))),
         );
         for (key, path) in entry["files"].texts().map(key_and_path) {
-            let Some(name) = self.need(node, at, path).filter(|_| is_open) else { continue };
+            let Some(name) = self.need(node, at, path).filter(|_| is_open) else {
+                continue;
+            };
             loose_files.extend(self.loose_file(&name).map(|sheet| (sheet, key.to_owned())));
         }
         node.is_partial = was_partial;
 
-        let header = if entry["name"].is_null() { &entry["metadata"] } else { entry };
+        let header = if entry["name"].is_null() {
+            &entry["metadata"]
+        } else {
+            entry
+        };
         let mut metadata = Map::new();
         for key in ["name", "namespace"].into_iter().filter(|key| header[key].is_string()) {
             metadata.insert(key.to_owned(), header[key].clone());
@@ -54,7 +71,11 @@ impl Loader<'_> {
     }
 
     fn text_of(&self, name: &str) -> Option<String> {
-        Some(yaml::decode_file(name, self.outside.read(Path::new(name)).ok()?).ok()?.0)
+        Some(
+            yaml::decode_file(name, self.outside.read(Path::new(name)).ok()?)
+                .ok()?
+                .0,
+        )
     }
 
     fn loose_file(&mut self, name: &str) -> Option<SheetId> {
@@ -70,5 +91,9 @@ fn pair(line: &str) -> (String, Value) {
 }
 
 fn unquoted(text: &str) -> Value {
-    ['"', '\''].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(text).into()
+    ['"', '\'']
+        .into_iter()
+        .find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote))
+        .unwrap_or(text)
+        .into()
 }

@@ -11,8 +11,13 @@ use crate::kustomize::tree::{BuildStep, Node};
 use crate::model::Step;
 
 /// What is unknown in these can change only the objects that they make, which no fix edits.
-const GENERATORS: [&str; 5] =
-    ["configMapGenerator", "secretGenerator", "generatorOptions", "helmCharts", "helmGlobals"];
+const GENERATORS: [&str; 5] = [
+    "configMapGenerator",
+    "secretGenerator",
+    "generatorOptions",
+    "helmCharts",
+    "helmGlobals",
+];
 
 impl Loader<'_> {
     /// Gives the keys of a sheet their usual spelling, and returns those that are unknown.

@@ -60,7 +60,10 @@ pub fn load(
         outside,
         exclude,
         unexamined,
-        tree: Tree { edits_files, ..Tree::default() },
+        tree: Tree {
+            edits_files,
+            ..Tree::default()
+        },
         nodes: HashMap::new(),
         sheets: HashMap::new(),
         inner_sheets: HashMap::new(),
@@ -71,9 +74,22 @@ pub fn load(
     names.iter().for_each(|name| _ = loader.kustomization(name));
     loader.deployers();
 
-    let Loader { loaded, tree, sheets, refusal, .. } = loader;
-    sheets.keys().for_each(|id| loaded.objects[id.0].purpose = Purpose::Instruction);
-    for step in tree.nodes.iter().filter(|node| node.is_built()).flat_map(|node| &node.steps) {
+    let Loader {
+        loaded,
+        tree,
+        sheets,
+        refusal,
+        ..
+    } = loader;
+    sheets
+        .keys()
+        .for_each(|id| loaded.objects[id.0].purpose = Purpose::Instruction);
+    for step in tree
+        .nodes
+        .iter()
+        .filter(|node| node.is_built())
+        .flat_map(|node| &node.steps)
+    {
         if let BuildStep::Object(sheet) = step
             && let Home::File { id, .. } = tree.sheets[sheet.0].home
         {
@@ -92,11 +108,19 @@ impl Loader<'_> {
         self.nodes.insert(place.to_owned(), None);
         let name = normalised(&self.outside.name_of(place)?);
         let is_input = self.loaded.is_input(&name);
-        let file = self.loaded.open(&name, Origin::Nearby, &|path| self.outside.read(path)).ok()?;
+        let file = self
+            .loaded
+            .open(&name, Origin::Nearby, &|path| self.outside.read(path))
+            .ok()?;
         let sheet = *self.sheets_of(file).first()?;
         let folder = folder_of(place);
-        let mut node =
-            new_node(if folder.is_empty() { place } else { folder }, folder, sheet, Role::Kustomization, is_input);
+        let mut node = new_node(
+            if folder.is_empty() { place } else { folder },
+            folder,
+            sheet,
+            Role::Kustomization,
+            is_input,
+        );
         self.keep_out_of_copies(&mut node, place);
         let unknown = self.respell(sheet, "Kustomization");
         if self.value(sheet)["kind"] == "Component" {
@@ -142,7 +166,8 @@ impl Loader<'_> {
             return self.refusal.is_none();
         };
         let refusal = Finding::new(code::LIMIT_EXCEEDED, message).help("run lbfix on one part at a time");
-        self.refusal.get_or_insert(refusal.in_file(tree::file_of(&self.tree.sheets, &self.loaded.files, node.sheet)));
+        self.refusal
+            .get_or_insert(refusal.in_file(tree::file_of(&self.tree.sheets, &self.loaded.files, node.sheet)));
         false
     }
 
@@ -152,7 +177,12 @@ impl Loader<'_> {
 
     /// The items of a list, each with its place.
     fn items(&self, list: &At) -> Vec<(At, Value)> {
-        let items = list.path.get(&self.tree.sheets[list.sheet.0].value).items().iter().enumerate();
+        let items = list
+            .path
+            .get(&self.tree.sheets[list.sheet.0].value)
+            .items()
+            .iter()
+            .enumerate();
         items.map(|(index, item)| (list.index(index), item.clone())).collect()
     }
 
@@ -187,7 +217,10 @@ impl Loader<'_> {
         for id in self.objects_of(file) {
             let sheet = match self.sheets.get(&id) {
                 Some(&known) => known,
-                None => self.add_sheet(self.loaded.objects[id.0].body.peek().into_owned(), Home::File { file, id }),
+                None => self.add_sheet(
+                    self.loaded.objects[id.0].body.peek().into_owned(),
+                    Home::File { file, id },
+                ),
             };
             self.sheets.insert(id, sheet);
             sheets.push(sheet);
@@ -198,7 +231,9 @@ impl Loader<'_> {
     fn objects_of(&self, file: usize) -> Vec<Id> {
         let mut objects = Vec::new();
         for document in &self.loaded.files[file].documents {
-            document.slot.each_object(&Path::default(), &mut |id, _| objects.push(id));
+            document
+                .slot
+                .each_object(&Path::default(), &mut |id, _| objects.push(id));
         }
         objects
     }

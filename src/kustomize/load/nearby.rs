@@ -12,13 +12,19 @@ use crate::outside::Files;
 
 /// The names of the kustomizations to follow. A stream on stdout changes no file, so there those near it do not count.
 pub fn relevant(loaded: &Loaded, outside: &dyn Files, edits_files: bool, charts: &HashSet<String>) -> BTreeSet<String> {
-    let (nearby, given): (Vec<_>, Vec<_>) = loaded.kustomizations.iter().partition(|one| one.origin == Origin::Nearby);
+    let (nearby, given): (Vec<_>, Vec<_>) = loaded
+        .kustomizations
+        .iter()
+        .partition(|one| one.origin == Origin::Nearby);
     let mut pending: Vec<String> = given.iter().map(|one| normalised(&one.name)).collect();
     let mut named_by = HashMap::<String, Vec<String>>::new();
     let is_in_a_chart = |name: &str| folders_above(name).any(|folder| charts.contains(folder));
     for kustomization in nearby.iter().filter(|_| edits_files) {
         let own = normalised(&kustomization.name);
-        if local_charts(&kustomization.value, folder_of(&own), outside).iter().any(|chart| charts.contains(chart)) {
+        if local_charts(&kustomization.value, folder_of(&own), outside)
+            .iter()
+            .any(|chart| charts.contains(chart))
+        {
             pending.push(own.clone());
         }
         let mut words = Vec::new();
@@ -27,11 +33,16 @@ pub fn relevant(loaded: &Loaded, outside: &dyn Files, edits_files: bool, charts:
         for path in words.iter().map(|word| joined(folder_of(&own), key_and_path(word).1)) {
             let candidates = FILE_NAMES.iter().map(|file| joined(&path, file)).chain([path.clone()]);
             for path in candidates {
-                let Some(name) = outside.name_of(&path).map(|name| normalised(&name)) else { continue };
+                let Some(name) = outside.name_of(&path).map(|name| normalised(&name)) else {
+                    continue;
+                };
                 if loaded.is_input(&name) || is_in_a_chart(&name) {
                     pending.push(own.clone());
                 }
-                named_by.entry(normalised(&outside.place_of(&path))).or_default().push(own.clone());
+                named_by
+                    .entry(normalised(&outside.place_of(&path)))
+                    .or_default()
+                    .push(own.clone());
             }
         }
     }

@@ -38,17 +38,23 @@ pub enum Gap {
 /// As kustomize tells a URL or a Git repository from a path.
 pub fn is_remote(path: &str) -> bool {
     let path = path.to_lowercase();
-    let is_scp_style =
-        path.split_once('@').is_some_and(|(user, rest)| !user.contains('/') && rest.contains([':', '/']));
+    let is_scp_style = path
+        .split_once('@')
+        .is_some_and(|(user, rest)| !user.contains('/') && rest.contains([':', '/']));
     path.contains("://")
         || is_scp_style
-        || ["git::", "github.com/", "github.com:"].iter().any(|lead| path.starts_with(lead))
+        || ["git::", "github.com/", "github.com:"]
+            .iter()
+            .any(|lead| path.starts_with(lead))
 }
 
 impl Loader<'_> {
     fn name_of(&self, folder: &str, written: &str) -> Option<String> {
         let is_local = !is_remote(written) && !written.starts_with('/');
-        self.outside.name_of(&joined(folder, written)).filter(|_| is_local).map(|name| normalised(&name))
+        self.outside
+            .name_of(&joined(folder, written))
+            .filter(|_| is_local)
+            .map(|name| normalised(&name))
     }
 
     pub(super) fn is_there(&self, folder: &str, written: &str) -> bool {
@@ -58,10 +64,17 @@ impl Loader<'_> {
     /// Notes a file that only the real kustomize reads, and returns its name.
     pub(super) fn need(&mut self, node: &mut Node, at: &At, written: &str) -> Option<String> {
         let name = self.name_of(&node.folder, written).ok_or(MISSING).and_then(|name| {
-            if self.outside.leads_out(&joined(&node.folder, written)) { Err(OUTSIDE) } else { Ok(name) }
+            if self.outside.leads_out(&joined(&node.folder, written)) {
+                Err(OUTSIDE)
+            } else {
+                Ok(name)
+            }
         });
         match &name {
-            Ok(name) => node.needs.push(Need::File { written: written.to_owned(), name: name.clone() }),
+            Ok(name) => node.needs.push(Need::File {
+                written: written.to_owned(),
+                name: name.clone(),
+            }),
             Err(problem) => self.gap(node, at, written, Gap::Unreadable(problem)),
         }
         name.ok()
@@ -70,7 +83,8 @@ impl Loader<'_> {
     /// What lies outside the repository still holds fixes back, but no program is handed it.
     pub(super) fn keep_out_of_copies(&self, node: &mut Node, path: &str) {
         if self.outside.leads_out(path) {
-            node.obstacle.get_or_insert_with(|| format!("{} {OUTSIDE}", normalised(path)));
+            node.obstacle
+                .get_or_insert_with(|| format!("{} {OUTSIDE}", normalised(path)));
         }
     }
 
@@ -82,7 +96,10 @@ impl Loader<'_> {
         let origin = if is_given { Origin::Found } else { Origin::Nearby };
         let file = self.loaded.open(&name, origin, &|path| self.outside.read(path))?;
         self.keep_out_of_copies(node, &joined(&node.folder, written));
-        node.needs.push(Need::File { written: written.to_owned(), name });
+        node.needs.push(Need::File {
+            written: written.to_owned(),
+            name,
+        });
         Ok(file)
     }
 
@@ -102,7 +119,8 @@ impl Loader<'_> {
                 self.gap(node, at, written, Gap::Unreadable(problem));
                 // Without a local file nothing builds, so there is no result to keep.
                 let step = BuildStep::Unknown(at.clone(), Arc::new(target));
-                node.steps.extend((is_remote(written) || problem != MISSING).then_some(step));
+                node.steps
+                    .extend((is_remote(written) || problem != MISSING).then_some(step));
                 Vec::new()
             }
         }
@@ -111,7 +129,9 @@ impl Loader<'_> {
     /// The kind and name of each document that SOPS has encrypted, as far as they can be read.
     pub(super) fn encrypted_in(&self, file: usize) -> Vec<Value> {
         let header = |document: &Document| {
-            let Slot::Other(value) = &document.slot else { return None };
+            let Slot::Other(value) = &document.slot else {
+                return None;
+            };
             let kind = Some(&value["kind"]).filter(|_| !is_list(value)).unwrap_or(&Value::Null);
             let fields = [("kind", kind), ("name", &value["metadata"]["name"])].into_iter();
             let readable = fields.filter(|(_, field)| field.is_string() && !is_ciphertext(field.text()));
@@ -122,13 +142,19 @@ impl Loader<'_> {
 
     /// The places of the kustomization files in a folder.
     fn places_in(&self, from: &str, written: &str) -> Vec<String> {
-        let files =
-            FILE_NAMES.iter().map(|file| joined(written, file)).filter(|file| self.name_of(from, file).is_some());
-        files.map(|file| normalised(&self.outside.place_of(&joined(from, &file)))).collect()
+        let files = FILE_NAMES
+            .iter()
+            .map(|file| joined(written, file))
+            .filter(|file| self.name_of(from, file).is_some());
+        files
+            .map(|file| normalised(&self.outside.place_of(&joined(from, &file))))
+            .collect()
     }
 
     pub(super) fn kustomization_in(&mut self, from: &str, written: &str) -> Option<usize> {
-        self.places_in(from, written).iter().find_map(|place| self.kustomization(place))
+        self.places_in(from, written)
+            .iter()
+            .find_map(|place| self.kustomization(place))
     }
 
     pub(super) fn file_or_folder(&mut self, node: &mut Node, at: &At, written: &str) -> Option<Found> {
@@ -152,7 +178,10 @@ impl Loader<'_> {
     fn link(&mut self, node: &mut Node, written: &str, inner: usize) -> bool {
         let included = &mut self.tree.nodes[inner];
         included.is_included = true;
-        node.needs.push(Need::Folder { written: written.to_owned(), node: inner });
+        node.needs.push(Need::Folder {
+            written: written.to_owned(),
+            node: inner,
+        });
         node.is_partial |= included.is_partial;
         node.has_targets |= included.has_targets;
         node.charts.extend(included.charts.iter().cloned());
@@ -177,22 +206,37 @@ impl Loader<'_> {
                 )
             }
             Gap::Cycle => {
-                let problem = format!("{written} includes {} in turn, and kustomize refuses a cycle", node.name);
-                (&mut counts.unreadable_files, problem, "move what they share into a base that both include")
+                let problem = format!(
+                    "{written} includes {} in turn, and kustomize refuses a cycle",
+                    node.name
+                );
+                (
+                    &mut counts.unreadable_files,
+                    problem,
+                    "move what they share into a base that both include",
+                )
             }
             Gap::Encrypted => (
                 &mut uncounted,
                 format!("{written} is encrypted with SOPS"),
                 "to fix what it touches, decrypt it for the run",
             ),
-            Gap::Remote => {
-                (&mut counts.remote_bases, "it names a remote part, and lbfix fetches nothing".to_owned(), PIPE)
-            }
+            Gap::Remote => (
+                &mut counts.remote_bases,
+                "it names a remote part, and lbfix fetches nothing".to_owned(),
+                PIPE,
+            ),
             Gap::Chart => (&mut counts.charts, "it inflates a Helm chart".to_owned(), PIPE),
-            Gap::Plugin => (&mut counts.plugins, format!("it needs the plugin {written}, and lbfix runs none"), PIPE),
-            Gap::Unreadable(problem) => {
-                (&mut counts.unreadable_files, format!("{written} {problem}"), "if a script makes it, run that first")
-            }
+            Gap::Plugin => (
+                &mut counts.plugins,
+                format!("it needs the plugin {written}, and lbfix runs none"),
+                PIPE,
+            ),
+            Gap::Unreadable(problem) => (
+                &mut counts.unreadable_files,
+                format!("{written} {problem}"),
+                "if a script makes it, run that first",
+            ),
         };
         node.is_partial = true;
         if node.is_input {
@@ -200,10 +244,12 @@ impl Loader<'_> {
             let message = format!("part of a build is not examined: {problem}");
             let finding = Finding::new(code::KUSTOMIZE_NOT_FOLLOWED, message).help(help);
             // Any part of a URL's user or query may be a token, so its line is not shown.
-            self.tree.findings.push(match is_remote(written) && written.contains(['@', '?']) {
-                true => finding.in_file(tree::file_of(&self.tree.sheets, &self.loaded.files, at.sheet)),
-                false => finding.written_at(tree::written_at(&self.tree.sheets, at)),
-            });
+            self.tree
+                .findings
+                .push(match is_remote(written) && written.contains(['@', '?']) {
+                    true => finding.in_file(tree::file_of(&self.tree.sheets, &self.loaded.files, at.sheet)),
+                    false => finding.written_at(tree::written_at(&self.tree.sheets, at)),
+                });
         }
         node.obstacle.get_or_insert(problem);
     }

@@ -33,7 +33,11 @@ impl Loader<'_> {
             }
             for root in configs.into_iter().flatten().map(At::root) {
                 let is_builtin = self.value(root.sheet)["apiVersion"] == "builtin";
-                let unknown = if is_builtin { self.respell(root.sheet, "Builtin") } else { Vec::new() };
+                let unknown = if is_builtin {
+                    self.respell(root.sheet, "Builtin")
+                } else {
+                    Vec::new()
+                };
                 let config = self.value(root.sheet);
                 if is_builtin && self.builtin(node, &root, &config) {
                     self.hold_back_for(node, unknown);
@@ -72,7 +76,13 @@ impl Loader<'_> {
 
     /// Returns whether lbfix knows the kind.
     fn builtin(&mut self, node: &mut Node, root: &At, config: &Value) -> bool {
-        let stamp = |mark| BuildStep::stamp(Stamp { mark, lists: &[], fields: Some(root.at("fieldSpecs")) });
+        let stamp = |mark| {
+            BuildStep::stamp(Stamp {
+                mark,
+                lists: &[],
+                fields: Some(root.at("fieldSpecs")),
+            })
+        };
         let text = |value: &Value| value.text().to_owned();
         match config["kind"].text() {
             "ConfigMapGenerator" => self.generator(node, root, config, "ConfigMap"),
@@ -84,17 +94,27 @@ impl Loader<'_> {
                 self.add_patches(node, root, bodies);
             }
             "PatchStrategicMergeTransformer" => {
-                self.items(&root.at("paths")).iter().for_each(|(at, _)| self.patch(node, at));
+                self.items(&root.at("paths"))
+                    .iter()
+                    .for_each(|(at, _)| self.patch(node, at));
                 let bodies = self.inline(node, &root.at("patches"), config["patches"].text());
                 self.add_patches(node, root, bodies);
             }
             "NamespaceTransformer" => {
                 let name = text(&config["metadata"]["namespace"]);
-                node.steps.push(stamp(Mark::Namespace { name, options: config.clone() }));
+                node.steps.push(stamp(Mark::Namespace {
+                    name,
+                    options: config.clone(),
+                }));
             }
             "PrefixTransformer" | "SuffixTransformer" | "PrefixSuffixTransformer" => {
-                node.steps
-                    .extend([Mark::Prefix(text(&config["prefix"])), Mark::Suffix(text(&config["suffix"]))].map(stamp));
+                node.steps.extend(
+                    [
+                        Mark::Prefix(text(&config["prefix"])),
+                        Mark::Suffix(text(&config["suffix"])),
+                    ]
+                    .map(stamp),
+                );
             }
             "LabelTransformer" => node.steps.push(stamp(Mark::Pairs(config["labels"].clone()))),
             "AnnotationsTransformer" => node.steps.push(stamp(Mark::Pairs(config["annotations"].clone()))),

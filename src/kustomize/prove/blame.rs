@@ -31,8 +31,16 @@ pub fn refusals(number: usize, goals: &[Goal], object: Option<&ObjectName>, what
 
 fn shares_a_sheet(goal: &Goal, item: &Item) -> bool {
     let sheets = |item: &Item| {
-        item.touches.iter().flat_map(|touch| touch.places()).map(|at| at.sheet).chain([item.source]).collect::<Vec<_>>()
+        item.touches
+            .iter()
+            .flat_map(|touch| touch.places())
+            .map(|at| at.sheet)
+            .chain([item.source])
+            .collect::<Vec<_>>()
     };
     let own = sheets(item);
-    goal.old.items.iter().any(|other| sheets(other).iter().any(|sheet| own.contains(sheet)))
+    goal.old
+        .items
+        .iter()
+        .any(|other| sheets(other).iter().any(|sheet| own.contains(sheet)))
 }

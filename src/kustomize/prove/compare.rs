@@ -26,16 +26,30 @@ pub fn objects(output: Vec<u8>, generated: &HashSet<&str>) -> Result<Vec<Value>,
     static HASHED: LazyLock<Option<Regex>> =
         LazyLock::new(|| Regex::new(r"([a-z0-9][a-z0-9.-]*)-[2456789bcdfghkmt]{10}\b").ok());
     let text = String::from_utf8(output).map_err(|_| "its output is not text")?;
-    let bare = |name: &Captures| if generated.contains(&name[1]) { name[1].to_owned() } else { name[0].to_owned() };
-    let text = HASHED.as_ref().map_or(text.as_str().into(), |hashed| hashed.replace_all(&text, bare));
-    let documents =
-        yaml::split::split(&text).into_iter().map(|piece| yaml::read(&text[piece.body]).map_err(|error| error.message));
-    documents.filter(|document| document.as_ref().map_or(true, Fields::is_kubernetes_object)).collect()
+    let bare = |name: &Captures| {
+        if generated.contains(&name[1]) {
+            name[1].to_owned()
+        } else {
+            name[0].to_owned()
+        }
+    };
+    let text = HASHED
+        .as_ref()
+        .map_or(text.as_str().into(), |hashed| hashed.replace_all(&text, bare));
+    let documents = yaml::split::split(&text)
+        .into_iter()
+        .map(|piece| yaml::read(&text[piece.body]).map_err(|error| error.message));
+    documents
+        .filter(|document| document.as_ref().map_or(true, Fields::is_kubernetes_object))
+        .collect()
 }
 
 pub fn faults(before: &[Value], after: &[Value], config: &Config) -> Vec<Fault> {
     let piped = |is_wanted: fn(&Registered) -> bool| {
-        let objects = before.iter().map(|object| (object.clone(), purpose_by_itself(object))).collect();
+        let objects = before
+            .iter()
+            .map(|object| (object.clone(), purpose_by_itself(object)))
+            .collect();
         pipe::run(objects, config, config.namespace.as_deref(), is_wanted, &|_, _| false).0
     };
     let (full, migrated) = (piped(|_| true), piped(|overlay| overlay.is_migration));
@@ -43,8 +57,11 @@ pub fn faults(before: &[Value], after: &[Value], config: &Config) -> Vec<Fault> 
         HashMap::<ObjectName, &Value>::from_iter(after.iter().map(|object| (ObjectName::of(object), object)));
     let mut claim = |form: Option<&Value>| {
         let name = form.map(ObjectName::of);
-        let is_there =
-            name.as_ref().and_then(|name| unclaimed.get(name)).zip(form).is_some_and(|(built, form)| same(built, form));
+        let is_there = name
+            .as_ref()
+            .and_then(|name| unclaimed.get(name))
+            .zip(form)
+            .is_some_and(|(built, form)| same(built, form));
         is_there && name.and_then(|name| unclaimed.remove(&name)).is_some()
     };
     fn result(history: &History) -> Option<&Value> {
@@ -52,7 +69,11 @@ pub fn faults(before: &[Value], after: &[Value], config: &Config) -> Vec<Fault> 
     }
 
     let mut faults = Vec::new();
-    for ((old, wanted), migrated) in before.iter().zip(full.iter().map(result)).zip(migrated.iter().map(result)) {
+    for ((old, wanted), migrated) in before
+        .iter()
+        .zip(full.iter().map(result))
+        .zip(migrated.iter().map(result))
+    {
         if claim(wanted) {
             continue;
         }

@@ -25,8 +25,11 @@ impl Layout {
         let (mut files, mut seen) = (BTreeMap::new(), HashSet::new());
         let mut pending = vec![(node, String::new())];
         while let Some((node, folder)) = pending.pop() {
-            let own =
-                if node.role == Role::Deployer { WRAPPER.to_owned() } else { normalised(run.file_of(node.sheet)) };
+            let own = if node.role == Role::Deployer {
+                WRAPPER.to_owned()
+            } else {
+                normalised(run.file_of(node.sheet))
+            };
             files.insert(joined(&folder, "kustomization.yaml"), own);
             for need in &node.needs {
                 let path = normalised(&joined(&folder, &written(node, need, tree)));
@@ -37,11 +40,17 @@ impl Layout {
                 }
             }
         }
-        let height =
-            files.keys().map(|path| path.split('/').take_while(|part| *part == "..").count()).max().unwrap_or(0);
+        let height = files
+            .keys()
+            .map(|path| path.split('/').take_while(|part| *part == "..").count())
+            .max()
+            .unwrap_or(0);
         let folder = vec!["_"; height + 1].join("/");
         Self {
-            files: files.into_iter().map(|(path, name)| (normalised(&joined(&folder, &path)), name)).collect(),
+            files: files
+                .into_iter()
+                .map(|(path, name)| (normalised(&joined(&folder, &path)), name))
+                .collect(),
             folder,
         }
     }
@@ -63,18 +72,35 @@ pub fn wrapper(node: &Node, settings: &Value, tree: &Tree) -> Value {
     let is_component =
         |need: &&Need| matches!(need, Need::Folder { node, .. } if tree.nodes[*node].role == Role::Component);
     let (components, resources): (Vec<&Need>, Vec<&Need>) = node.needs.iter().partition(is_component);
-    let paths = |needs: Vec<&Need>| needs.into_iter().map(|need| written(node, need, tree)).collect::<Value>();
-    let as_text = |patch: &Value| if patch.is_string() { patch.clone() } else { patch.to_string().into() };
+    let paths = |needs: Vec<&Need>| {
+        needs
+            .into_iter()
+            .map(|need| written(node, need, tree))
+            .collect::<Value>()
+    };
+    let as_text = |patch: &Value| {
+        if patch.is_string() {
+            patch.clone()
+        } else {
+            patch.to_string().into()
+        }
+    };
     let with_text = |entry: &Value| json!({"target": entry["target"], "patch": as_text(&entry["patch"])});
     // kustomize would take `Path` too, which lbfix has not followed.
     let known_keys = |entry: &Value| {
-        let known = entry.fields().filter(|(key, _)| ["path", "patch", "target", "options"].contains(&key.as_str()));
-        known.map(|(key, field)| (key.clone(), field.clone())).collect::<Value>()
+        let known = entry
+            .fields()
+            .filter(|(key, _)| ["path", "patch", "target", "options"].contains(&key.as_str()));
+        known
+            .map(|(key, field)| (key.clone(), field.clone()))
+            .collect::<Value>()
     };
     let count = |entry: &Value| json!({"name": entry["name"], "count": entry["count"].printed().parse::<i64>().ok()});
 
-    let mut wrapper =
-        Map::from_iter([("resources".to_owned(), paths(resources)), ("components".to_owned(), paths(components))]);
+    let mut wrapper = Map::from_iter([
+        ("resources".to_owned(), paths(resources)),
+        ("components".to_owned(), paths(components)),
+    ]);
     for (key, value) in settings.fields() {
         let items = value.items().iter();
         let (key, value) = match key.as_str() {

@@ -50,20 +50,44 @@ enum Verdict {
 
 impl<'a> Prover<'a> {
     pub fn new(run: &'a Run<'a>, renderer: &'a dyn Renderer) -> Self {
-        let files = run.files.iter().enumerate().map(|(position, file)| (normalised(&file.name), position)).collect();
-        Self { run, renderer, files, judged: BTreeMap::new() }
+        let files = run
+            .files
+            .iter()
+            .enumerate()
+            .map(|(position, file)| (normalised(&file.name), position))
+            .collect();
+        Self {
+            run,
+            renderer,
+            files,
+            judged: BTreeMap::new(),
+        }
     }
 
     pub fn check(&mut self, goals: &[Goal], sheets: &Sheets, histories: &[History]) -> Result<Vec<Refusal>, Finding> {
         let folded = write_back::folded(self.run, sheets, histories)?;
         let mut histories = histories.to_vec();
         write_back::all(self.run, sheets, &folded, &mut histories, true);
-        let texts = output::write(self.run.files, &Results::new(&histories), &mut Vec::new(), &|_| Vec::new())?.edits;
-        let holder =
-            |sheet: &SheetId| if let Home::Part(at) = &sheets.read[sheet.0].home { Some(at.sheet) } else { None };
-        let edits = Edits { texts, sheets: &folded, deployers: folded.keys().filter_map(holder).collect() };
-        let verdicts: Vec<_> =
-            (0..goals.len()).into_par_iter().map(|number| self.judge(number, goals, &edits)).collect();
+        let texts = output::write(self.run.files, &Results::new(&histories), &mut Vec::new(), &|_| {
+            Vec::new()
+        })?
+        .edits;
+        let holder = |sheet: &SheetId| {
+            if let Home::Part(at) = &sheets.read[sheet.0].home {
+                Some(at.sheet)
+            } else {
+                None
+            }
+        };
+        let edits = Edits {
+            texts,
+            sheets: &folded,
+            deployers: folded.keys().filter_map(holder).collect(),
+        };
+        let verdicts: Vec<_> = (0..goals.len())
+            .into_par_iter()
+            .map(|number| self.judge(number, goals, &edits))
+            .collect();
         let mut refusals = Vec::new();
         for (number, verdict) in verdicts.into_iter().enumerate() {
             match verdict? {
@@ -100,7 +124,10 @@ impl<'a> Prover<'a> {
         };
         let compare_yourself = "build it yourself before and after, and compare";
         if let Some(obstacle) = &goal.node.obstacle {
-            return Ok(Verdict::Kept(digest, vec![unproven(obstacle.clone(), compare_yourself)]));
+            return Ok(Verdict::Kept(
+                digest,
+                vec![unproven(obstacle.clone(), compare_yourself)],
+            ));
         }
         let before = match self.render(goal, &self.copy(goal, &layout, None), &layout)? {
             Ok(objects) => objects,
@@ -127,17 +154,26 @@ impl<'a> Prover<'a> {
                             let reason = format!(
                                 "kustomize builds {object} in a form that needs a fix, which the sources did not show"
                             );
-                            findings.push(unproven(reason, "pipe that build to lbfix, and make the change by hand"));
+                            findings.push(unproven(
+                                reason,
+                                "pipe that build to lbfix, and make the change by hand",
+                            ));
                         }
                     }
                 }
             }
         }
-        let refused: Vec<Refusal> =
-            wrong.iter().flat_map(|(object, what)| refusals(number, goals, object.as_ref(), what)).collect();
+        let refused: Vec<Refusal> = wrong
+            .iter()
+            .flat_map(|(object, what)| refusals(number, goals, object.as_ref(), what))
+            .collect();
         // With no fix to blame, the fault still has to be told.
         findings.extend(wrong.into_iter().map(|(_, what)| unproven(what, compare_yourself)));
-        Ok(if refused.is_empty() { Verdict::Kept(digest, findings) } else { Verdict::Refused(refused) })
+        Ok(if refused.is_empty() {
+            Verdict::Kept(digest, findings)
+        } else {
+            Verdict::Refused(refused)
+        })
     }
 
     fn copy(&self, goal: &Goal, layout: &Layout, edits: Option<&Edits>) -> Copy {
@@ -156,7 +192,11 @@ impl<'a> Prover<'a> {
             }
             None => run.outside.read(Path::new(name)).ok(),
         };
-        layout.files.iter().filter_map(|(path, name)| Some((path.clone(), contents(name)?))).collect()
+        layout
+            .files
+            .iter()
+            .filter_map(|(path, name)| Some((path.clone(), contents(name)?)))
+            .collect()
     }
 
     fn render(&self, goal: &Goal, copy: &Copy, layout: &Layout) -> Result<Result<Vec<Value>, String>, Finding> {
@@ -168,8 +208,11 @@ impl<'a> Prover<'a> {
                 return Err(finding.help("mend that, or run without --render"));
             }
         };
-        let generated =
-            goal.old.items.iter().filter(|item| matches!(self.run.tree.sheets[item.source.0].home, Home::Generated(_)));
+        let generated = goal
+            .old
+            .items
+            .iter()
+            .filter(|item| matches!(self.run.tree.sheets[item.source.0].home, Home::Generated(_)));
         let generated: HashSet<&str> = generated.map(|item| item.value["metadata"]["name"].text()).collect();
         Ok(output.and_then(|output| compare::objects(output, &generated)))
     }

@@ -14,7 +14,13 @@ use crate::rendered::pipe::Addition;
 impl Check<'_> {
     pub(super) fn additions(&self) -> Vec<Refusal> {
         let mut built = HashMap::<String, Vec<&Item>>::new();
-        for item in self.new.items.iter().rev().filter(|item| item.is_added && !item.value.is_null()) {
+        for item in self
+            .new
+            .items
+            .iter()
+            .rev()
+            .filter(|item| item.is_added && !item.value.is_null())
+        {
             built.entry(likeness(&item.value)).or_default().push(item);
         }
         let mut refusals = Vec::new();
@@ -30,12 +36,18 @@ impl Check<'_> {
                 continue;
             };
             if self.may_be_renamed(&addition.value, item) {
-                names.insert(item.value["metadata"]["name"].text(), addition.value["metadata"]["name"].text());
+                names.insert(
+                    item.value["metadata"]["name"].text(),
+                    addition.value["metadata"]["name"].text(),
+                );
             }
             pairs.push((addition, item));
         }
         for (addition, item) in pairs {
-            let is_as_wanted = same(&comparable(&item.value, &names), &comparable(&addition.value, &HashMap::new()));
+            let is_as_wanted = same(
+                &comparable(&item.value, &names),
+                &comparable(&addition.value, &HashMap::new()),
+            );
             if item.unknown_effect.is_some() || !is_as_wanted {
                 refusals.push(self.refusal_to_add(addition, Why::Altered(ObjectName::of(&addition.value))));
             }
@@ -49,7 +61,10 @@ impl Check<'_> {
     }
 
     fn refusal_to_add(&self, addition: &Addition, why: Why) -> Refusal {
-        Refusal { reasons: addition.reasons.clone(), ..self.refusal(addition.beside, why) }
+        Refusal {
+            reasons: addition.reasons.clone(),
+            ..self.refusal(addition.beside, why)
+        }
     }
 
     /// An overlay's prefix reaches an added object too. That does no harm if references follow it, or there are none.

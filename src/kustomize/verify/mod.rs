@@ -23,7 +23,14 @@ pub fn all(run: &Run, goals: &[Goal], sheets: &Sheets) -> Vec<Refusal> {
         let new = Build::of(goal.node, run.tree, sheets, Room::default());
         let known: HashSet<&At> = goal.old.faults.iter().collect();
         let faults = new.faults.iter().filter(|at| !known.contains(at)).collect();
-        Check { number, goal, new: &new, faults, sheets }.refusals()
+        Check {
+            number,
+            goal,
+            new: &new,
+            faults,
+            sheets,
+        }
+        .refusals()
     };
     goals
         .par_iter()
@@ -88,12 +95,18 @@ impl Check<'_> {
 
     fn revived_patch(&self, old: &Item, new: &Item) -> Option<At> {
         fn patches(item: &Item) -> impl Iterator<Item = &At> {
-            item.touches
-                .iter()
-                .filter_map(|touch| if let Touch::Patch(patch, _) = touch { Some(&patch.entry) } else { None })
+            item.touches.iter().filter_map(|touch| {
+                if let Touch::Patch(patch, _) = touch {
+                    Some(&patch.entry)
+                } else {
+                    None
+                }
+            })
         }
         let known: HashSet<&At> = patches(old).collect();
-        patches(new).find(|entry| !known.contains(entry) && !self.sheets.as_read(entry).is_null()).cloned()
+        patches(new)
+            .find(|entry| !known.contains(entry) && !self.sheets.as_read(entry).is_null())
+            .cloned()
     }
 
     /// Finds the cause behind a symptom.
@@ -101,8 +114,12 @@ impl Check<'_> {
         let old = &self.goal.old.items[position];
         let here = self.goal.wanted().reasons(position);
         let in_source = self.sheets.reasons(old.source);
-        let other_author =
-            |at: At| Some((self.sheets.authors_of(&at).find(|author| *author != old.source)?, at.clone()));
+        let other_author = |at: At| {
+            Some((
+                self.sheets.authors_of(&at).find(|author| *author != old.source)?,
+                at.clone(),
+            ))
+        };
         let why = if let Some(sheet) = self.sheets.blocked.get(&old.source) {
             Why::Unwritable(*sheet)
         } else if matches!(symptom, Why::UnknownEffect(_)) {
@@ -113,7 +130,13 @@ impl Check<'_> {
             Why::OnlyWanted(overlay)
         } else if let Some((source, at)) = places(old, new).find_map(other_author) {
             let reasons = [self.sheets.reasons(source), self.sheets.reasons(at.sheet)].concat();
-            return Refusal { goal: self.number, position, source, reasons, why: Why::Shared(at) };
+            return Refusal {
+                goal: self.number,
+                position,
+                source,
+                reasons,
+                why: Why::Shared(at),
+            };
         } else {
             symptom
         };
@@ -123,16 +146,33 @@ impl Check<'_> {
     fn refusal(&self, position: usize, why: Why) -> Refusal {
         let source = self.goal.old.items[position].source;
         let here = self.goal.wanted().reasons(position);
-        let reasons = here.iter().chain(not_among(self.sheets.reasons(source), &here)).cloned().collect();
-        Refusal { goal: self.number, position, source, reasons, why }
+        let reasons = here
+            .iter()
+            .chain(not_among(self.sheets.reasons(source), &here))
+            .cloned()
+            .collect();
+        Refusal {
+            goal: self.number,
+            position,
+            source,
+            reasons,
+            why,
+        }
     }
 
     /// kustomize refuses two objects of one type and name, as two versions of one Ingress become.
     fn name_clashes(&self) -> Vec<Refusal> {
         let mut seen = HashMap::new();
         let mut refusals = Vec::new();
-        for (position, item) in self.new.original_items().enumerate().filter(|(_, item)| !item.value.is_null()) {
-            let Some(other) = seen.insert(ObjectName::of(&item.value), position) else { continue };
+        for (position, item) in self
+            .new
+            .original_items()
+            .enumerate()
+            .filter(|(_, item)| !item.value.is_null())
+        {
+            let Some(other) = seen.insert(ObjectName::of(&item.value), position) else {
+                continue;
+            };
             let old_name = |position: usize| ObjectName::of(&self.goal.old.items[position].value);
             if old_name(position) == old_name(other) {
                 continue;
@@ -143,7 +183,12 @@ impl Check<'_> {
                 }
             }
         }
-        for item in self.new.items.iter().filter(|item| item.is_added && !item.value.is_null()) {
+        for item in self
+            .new
+            .items
+            .iter()
+            .filter(|item| item.is_added && !item.value.is_null())
+        {
             let name = ObjectName::of(&item.value);
             if seen.insert(name.clone(), 0).is_some() {
                 refusals.push(self.refusal_of_addition(item.source, Why::Twin(name)));
@@ -153,7 +198,13 @@ impl Check<'_> {
     }
 
     fn refusal_of_addition(&self, neighbour: SheetId, why: Why) -> Refusal {
-        let position = self.goal.old.items.iter().position(|item| item.source == neighbour).unwrap_or_default();
+        let position = self
+            .goal
+            .old
+            .items
+            .iter()
+            .position(|item| item.source == neighbour)
+            .unwrap_or_default();
         let added = self.sheets.added.get(&neighbour).into_iter().flatten();
         let (sources, reasons): (Vec<_>, Vec<_>) = added.map(|added| (added.author, added.reasons.clone())).unzip();
         Refusal {
@@ -171,7 +222,11 @@ fn places<'i>(old: &'i Item, new: &'i Item) -> impl Iterator<Item = At> + 'i {
 }
 
 fn differing(built: &Value, wanted: &Value) -> Why {
-    let field = difference::between(built, wanted).into_iter().next().map(|(_, path)| path).unwrap_or_default();
+    let field = difference::between(built, wanted)
+        .into_iter()
+        .next()
+        .map(|(_, path)| path)
+        .unwrap_or_default();
     let is_shown =
         |value: &Value| !value.is_object() && !value.is_array() && !holds_secret(wanted) && !holds_secret(built);
     let how = match (field.get(built), field.get(wanted)) {

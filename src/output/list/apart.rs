@@ -30,7 +30,13 @@ struct Apart<'a> {
 pub fn write(job: &Job, slots: &[Slot], cut: &Items, new_shell: Option<&mut Value>) -> Option<Done> {
     let syntax = job.document.piece.syntax;
     let style = style(job, cut, syntax)?;
-    let apart = Apart { job, slots, cut, syntax, style };
+    let apart = Apart {
+        job,
+        slots,
+        cut,
+        syntax,
+        style,
+    };
 
     let is_concerned = |slot: &Slot| slot.has_object(&|id| job.results.touches(id) || job.unlocated.contains_key(&id));
     let mut runs = runs(slots, job.results);
@@ -51,7 +57,10 @@ pub fn write(job: &Job, slots: &[Slot], cut: &Items, new_shell: Option<&mut Valu
     };
     let (ends, others) = rayon::join(write_end, write_others);
     let (head, end) = ends?;
-    let mut done = Done { replacements: head.into_iter().collect(), ..Done::default() };
+    let mut done = Done {
+        replacements: head.into_iter().collect(),
+        ..Done::default()
+    };
     for part in others?.into_iter().chain([end]) {
         done.replacements.extend(part.replacements);
         done.locations.extend(part.locations);
@@ -68,10 +77,17 @@ fn style(job: &Job, cut: &Items, syntax: Syntax) -> Option<Style> {
     };
     let mut items = cut.ranges.iter().map(|range| &job.body[range.clone()]);
     let first = items.next()?;
-    let telling = if shows_indent(&first) { None } else { items.find(shows_indent) };
+    let telling = if shows_indent(&first) {
+        None
+    } else {
+        items.find(shows_indent)
+    };
     let sample = cut.with(job.body, &[first, telling.unwrap_or_default()].concat());
     let style = yaml::style_of(&sample, &parse(&sample)?, job.newline);
-    Some(Style { newline: line_break(job.body).unwrap_or(job.newline), ..style })
+    Some(Style {
+        newline: line_break(job.body).unwrap_or(job.newline),
+        ..style
+    })
 }
 
 /// Most items are a run of their own. But what is removed, or added before an item, changes the text after the item
@@ -93,14 +109,22 @@ fn runs(slots: &[Slot], results: &Results) -> Vec<Range<usize>> {
 
 /// The position of the item at `items[n]`.
 fn position(path: &Path) -> Option<usize> {
-    if let [_, Step::Index(index)] = path.0[..] { Some(index) } else { None }
+    if let [_, Step::Index(index)] = path.0[..] {
+        Some(index)
+    } else {
+        None
+    }
 }
 
 impl Apart<'_> {
     /// The text that the run's new text replaces. JSON items take their indentation and last comma along.
     fn surroundings(&self, run: Range<usize>) -> Range<usize> {
         let span = self.cut.span_of(run);
-        if self.syntax == Syntax::Json { lines_of(self.job.body, span) } else { span }
+        if self.syntax == Syntax::Json {
+            lines_of(self.job.body, span)
+        } else {
+            span
+        }
     }
 
     fn run(&self, run: Range<usize>) -> Option<Done> {
@@ -123,7 +147,12 @@ impl Apart<'_> {
                 let path = Path::from("items").index(position);
                 job.locate_findings(
                     *id,
-                    &Found { parsed: &parsed, path: &path, lines: lines(position), shift },
+                    &Found {
+                        parsed: &parsed,
+                        path: &path,
+                        lines: lines(position),
+                        shift,
+                    },
                     &mut done,
                 );
             }
@@ -159,10 +188,18 @@ impl Apart<'_> {
                 None => end_of_last..end_of_last,
             };
             end_of_last = now.end;
-            let found = Found { parsed: &parsed, path: was, lines: lines(position(was)?), shift };
+            let found = Found {
+                parsed: &parsed,
+                path: was,
+                lines: lines(position(was)?),
+                shift,
+            };
             changes.extend(job.change(*id, &found, text.part(now.clone()), new_lines.line(now.start).0));
         }
-        done.replacements.push(Replacement { edit: job.edit(replaced, text), changes });
+        done.replacements.push(Replacement {
+            edit: job.edit(replaced, text),
+            changes,
+        });
         Some(done)
     }
 
@@ -182,8 +219,10 @@ impl Apart<'_> {
         let head = &job.body[..self.surroundings(0..1).start];
         let last = self.surroundings(last);
         let unchanged = job.edit(last.clone(), job.body.part(last.clone()));
-        let Replacement { edit, changes } =
-            replacements.pop().unwrap_or(Replacement { edit: unchanged, changes: Vec::new() });
+        let Replacement { edit, changes } = replacements.pop().unwrap_or(Replacement {
+            edit: unchanged,
+            changes: Vec::new(),
+        });
 
         let text = [head, &edit.text, &job.body[last.end..]].concat();
         let parsed = yaml::parse_with(&text, self.syntax, Detail::Spans).ok()?;
@@ -201,8 +240,14 @@ impl Apart<'_> {
         let written = SharedText::from(written.text);
         let new_head = job.edit(0..head.len(), written.part(0..head_end));
         let new_tail = job.edit(last.start..job.body.len(), written.part(head_end..written.len()));
-        replacements.push(Replacement { edit: new_tail, changes });
-        Some(Replacement { edit: new_head, changes: Vec::new() })
+        replacements.push(Replacement {
+            edit: new_tail,
+            changes,
+        });
+        Some(Replacement {
+            edit: new_head,
+            changes: Vec::new(),
+        })
     }
 }
 

@@ -23,9 +23,17 @@ pub struct Assembly {
 
 /// `shell` is the list with no items.
 pub fn assemble(shell: Value, slots: &[Slot], results: &Results) -> Assembly {
-    let mut assembler = Assembler { results, moves: Moves::default(), changed: Vec::new() };
+    let mut assembler = Assembler {
+        results,
+        moves: Moves::default(),
+        changed: Vec::new(),
+    };
     let list = assembler.list(shell, slots, &Path::default(), &Path::default());
-    Assembly { list, moves: assembler.moves, changed: assembler.changed }
+    Assembly {
+        list,
+        moves: assembler.moves,
+        changed: assembler.changed,
+    }
 }
 
 struct Assembler<'a> {
@@ -69,11 +77,16 @@ impl Assembler<'_> {
                 for (to, from) in history.moves.iter() {
                     self.moves.insert(at.join(&to.0), was.join(&from.0));
                 }
-                self.moves.insert(at.clone(), if id == own { was.clone() } else { Path::default() });
+                self.moves
+                    .insert(at.clone(), if id == own { was.clone() } else { Path::default() });
                 now = Some(at);
             }
             if history.has_changed() {
-                self.changed.push(Changed { id, was: was.clone(), now });
+                self.changed.push(Changed {
+                    id,
+                    was: was.clone(),
+                    now,
+                });
             }
         }
     }

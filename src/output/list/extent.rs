@@ -10,14 +10,25 @@ use crate::yaml::text::{indentation, is_blank, line_start, next_line};
 pub fn lines_of(text: &str, item: Range<usize>) -> Range<usize> {
     let before = text[..item.start].trim_end_matches([' ', '\t']);
     let after = text[item.end..].trim_start_matches([' ', '\t', ',']);
-    let start = if before.is_empty() || before.ends_with('\n') { before.len() } else { item.start };
-    let end = if after.starts_with(['\r', '\n', '#']) { next_line(text, item.end) } else { item.end };
+    let start = if before.is_empty() || before.ends_with('\n') {
+        before.len()
+    } else {
+        item.start
+    };
+    let end = if after.starts_with(['\r', '\n', '#']) {
+        next_line(text, item.end)
+    } else {
+        item.end
+    };
     start..end
 }
 
 /// The same for the item at a path.
 pub fn lines_at(text: &str, root: &Node, path: &Path) -> Range<usize> {
-    let entry = path.0.split_last().and_then(|(last, parent)| root.descendant(parent)?.child(last));
+    let entry = path
+        .0
+        .split_last()
+        .and_then(|(last, parent)| root.descendant(parent)?.child(last));
     entry.map_or(0..text.len(), |entry| lines_of(text, entry.start..entry.value.end))
 }
 
@@ -31,7 +42,9 @@ pub fn trimmed(text: &str, item: &Range<usize>, comments: &[Range<usize>]) -> Ra
         own = own.strip_suffix('\r').unwrap_or(own);
         let last = line_start(own, own.len());
         let first_word = item.start + last + indentation(&own[last..]);
-        let is_comment = comments.binary_search_by_key(&first_word, |comment| comment.start).is_ok();
+        let is_comment = comments
+            .binary_search_by_key(&first_word, |comment| comment.start)
+            .is_ok();
         if last == 0 || !(is_comment || (is_blank(&own[last..]) && !may_keep_blank_lines)) {
             return item.start..item.start + own.len();
         }

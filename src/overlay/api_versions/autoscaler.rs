@@ -17,7 +17,11 @@ const TARGETS: [(&str, &str, &str); 4] = [
     ("targetAverageValue", "averageValue", "AverageValue"),
 ];
 
-pub fn convert(Conversion { draft, from, is_whole, .. }: &mut Conversion) -> Result<(), Finding> {
+pub fn convert(
+    Conversion {
+        draft, from, is_whole, ..
+    }: &mut Conversion,
+) -> Result<(), Finding> {
     if *from != "autoscaling/v2beta1" {
         return Ok(());
     }
@@ -67,9 +71,11 @@ fn reshape(draft: &mut Draft, at: &Path) -> Result<(), Finding> {
     if draft.get(at.at("target")).get("kind").is_some() {
         draft.relocate(at.at("target"), at.at("describedObject"))?;
     }
-    for (old, new) in
-        [("metricName", "metric.name"), ("selector", "metric.selector"), ("metricSelector", "metric.selector")]
-    {
+    for (old, new) in [
+        ("metricName", "metric.name"),
+        ("selector", "metric.selector"),
+        ("metricSelector", "metric.selector"),
+    ] {
         draft.relocate(at.at(old), at.at(new))?;
     }
     for (old, new, kind) in TARGETS {
@@ -78,7 +84,9 @@ fn reshape(draft: &mut Draft, at: &Path) -> Result<(), Finding> {
             draft.remove(at.at(old));
         } else if !value.is_string() && !value.is_number() {
             let message = format!("{} must be a quantity, so the object is invalid", at.at(old));
-            return Err(draft.finding(code::WRONG_TYPE, at.at(old), message).help("write one such as 500m"));
+            return Err(draft
+                .finding(code::WRONG_TYPE, at.at(old), message)
+                .help("write one such as 500m"));
         } else {
             draft.fill(at.at("target.type"), kind)?;
             draft.relocate(at.at(old), at.at("target").at(new))?;
@@ -95,7 +103,10 @@ pub fn mend_references(cx: &mut Context) {
     for scaler in cx.editable(&[kinds::AUTOSCALER, kinds::SCALED_OBJECT, kinds::VERTICAL_AUTOSCALER]) {
         let value = scaler.peek();
         let reference = Autoscaler::new(&value).target();
-        let is_workload = matches!(reference.kind().text(), "Deployment" | "ReplicaSet" | "StatefulSet" | "DaemonSet");
+        let is_workload = matches!(
+            reference.kind().text(),
+            "Deployment" | "ReplicaSet" | "StatefulSet" | "DaemonSet"
+        );
         let is_stale = match reference.api_version().text() {
             "" | "v1" => scaler.is(kinds::AUTOSCALER),
             stated => stated.starts_with("extensions/"),

@@ -6,7 +6,14 @@ use super::node::{Changes, INT_OR_STRING, KEEP_UNKNOWN, Node, as_node, propertie
 use crate::model::{Fields, Path, Problem};
 
 const JUNCTORS: [&str; 4] = ["allOf", "anyOf", "oneOf", "not"];
-const STRUCTURE: [&str; 6] = ["type", "additionalProperties", "default", "nullable", KEEP_UNKNOWN, INT_OR_STRING];
+const STRUCTURE: [&str; 6] = [
+    "type",
+    "additionalProperties",
+    "default",
+    "nullable",
+    KEEP_UNKNOWN,
+    INT_OR_STRING,
+];
 
 /// How much of a choice holds for the node outside it too.
 #[derive(Clone, Copy, PartialEq)]
@@ -63,7 +70,11 @@ fn lift_junctor(
         return lift_choice(held, outside, Reach::Nothing, &at, changes);
     };
     let all_typed = junctor == "allOf" || choices.iter().all(|choice| choice.get("type").is_some());
-    let reach = if reach == Reach::Whole && !all_typed { Reach::Fields } else { reach };
+    let reach = if reach == Reach::Whole && !all_typed {
+        Reach::Fields
+    } else {
+        reach
+    };
     let mut choices = choices.iter_mut().enumerate();
     choices.try_for_each(|(index, choice)| lift_choice(choice, outside, reach, &at.index(index), changes))
 }
@@ -79,7 +90,9 @@ fn lift_choice(
     choice.retain(|key, _| key != "description" && key != "title");
     mark_int_or_string(choice, false);
     for key in STRUCTURE {
-        let Some(value) = choice.shift_remove(key) else { continue };
+        let Some(value) = choice.shift_remove(key) else {
+            continue;
+        };
         let is_typed = states(outside, "type") || states(outside, INT_OR_STRING);
         match key {
             _ if outside.get(key) == Some(&value) => {}
@@ -98,7 +111,10 @@ fn lift_choice(
     for (name, property) in properties(choice) {
         let at = at.at("properties").key(name);
         if outside.get("additionalProperties").is_some_and(Value::is_object) {
-            return Err(Problem::new(format!("a choice names `{name}` in a map that has additionalProperties")).at(at));
+            return Err(Problem::new(format!(
+                "a choice names `{name}` in a map that has additionalProperties"
+            ))
+            .at(at));
         }
         let declared = as_node(outside.entry("properties").or_insert(Value::Null), &at)?;
         let declared = as_node(declared.entry(name).or_insert(Value::Null), &at)?;
@@ -106,7 +122,13 @@ fn lift_choice(
     }
     if let Some(items) = choice.get_mut("items") {
         let at = at.at("items");
-        lift_choice(items, as_node(outside.entry("items").or_insert(Value::Null), &at)?, below, &at, changes)?;
+        lift_choice(
+            items,
+            as_node(outside.entry("items").or_insert(Value::Null), &at)?,
+            below,
+            &at,
+            changes,
+        )?;
     }
     for junctor in JUNCTORS {
         if let Some(held) = choice.get_mut(junctor) {

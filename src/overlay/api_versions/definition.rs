@@ -18,10 +18,20 @@ const PER_VERSION: [(&str, &str); 3] = [
     ("additionalPrinterColumns", "additionalPrinterColumns"),
 ];
 
-pub fn convert(Conversion { draft, is_whole, findings, .. }: &mut Conversion) -> Result<(), Finding> {
+pub fn convert(
+    Conversion {
+        draft,
+        is_whole,
+        findings,
+        ..
+    }: &mut Conversion,
+) -> Result<(), Finding> {
     move_conversion_webhook(draft, *is_whole)?;
     if !*is_whole {
-        if let Some((field, _)) = PER_VERSION.into_iter().find(|(field, _)| !draft.value["spec"][field].is_null()) {
+        if let Some((field, _)) = PER_VERSION
+            .into_iter()
+            .find(|(field, _)| !draft.value["spec"][field].is_null())
+        {
             let message =
                 format!("spec.{field} belongs to each of the base's versions in v1, which this patch does not show");
             let finding = draft.finding(code::KUSTOMIZE_PATCH_OUTDATED, Path::from("spec").at(field), message);
@@ -59,7 +69,9 @@ pub fn convert(Conversion { draft, is_whole, findings, .. }: &mut Conversion) ->
             let message = format!("its schema is not structural, as v1 requires: {}", problem.message);
             let help = "remove that check; a field that takes several types needs \
                         `x-kubernetes-preserve-unknown-fields: true` and no `type`";
-            draft.finding(code::API_NEEDS_DECISION, at.join(&problem.field.0), message).help(help)
+            draft
+                .finding(code::API_NEEDS_DECISION, at.join(&problem.field.0), message)
+                .help(help)
         })?;
         draft.set(at, root)?;
     }
@@ -74,8 +86,15 @@ fn describe(draft: &Draft, changes: &Changes, mut dropped_keys: Vec<Path>) -> Ve
     let mut seen = HashSet::new();
     dropped_keys.retain(|at| seen.insert(draft.origin(at).to_string()));
     let dropped = |at: Path| {
-        let message = format!("{} is dropped: it is no schema keyword, so old servers ignored it", draft.origin(&at));
-        finding(at, &message, "if it was misspelt or wrongly indented, put it back in its proper form")
+        let message = format!(
+            "{} is dropped: it is no schema keyword, so old servers ignored it",
+            draft.origin(&at)
+        );
+        finding(
+            at,
+            &message,
+            "if it was misspelt or wrongly indented, put it back in its proper form",
+        )
     };
     let mut findings: Vec<Finding> = dropped_keys.into_iter().map(dropped).collect();
     if changes.has_new_types {
@@ -87,7 +106,10 @@ fn describe(draft: &Draft, changes: &Changes, mut dropped_keys: Vec<Path>) -> Ve
 
 fn move_conversion_webhook(draft: &mut Draft, is_whole: bool) -> Result<(), Finding> {
     let review_versions = Path::from("spec.conversion.webhook.conversionReviewVersions");
-    draft.relocate("spec.conversion.webhookClientConfig", "spec.conversion.webhook.clientConfig")?;
+    draft.relocate(
+        "spec.conversion.webhookClientConfig",
+        "spec.conversion.webhook.clientConfig",
+    )?;
     draft.relocate("spec.conversion.conversionReviewVersions", &review_versions)?;
     let has_webhook = *draft.get("spec.conversion.strategy") == "Webhook";
     if is_whole && has_webhook && draft.get(&review_versions).items().is_empty() {

@@ -61,7 +61,9 @@ pub fn tidy(schema: &mut Value, at: &Path, dropped_keys: &mut Vec<Path>) -> Resu
             (ValueType::SchemaOrBool, Value::Bool(_)) => {}
             (ValueType::Schema | ValueType::SchemaOrBool, value) => tidy(value, &at, dropped_keys)?,
             (ValueType::ListOfSchemas, Value::Array(all)) => {
-                all.iter_mut().enumerate().try_for_each(|(index, one)| tidy(one, &at.index(index), dropped_keys))?;
+                all.iter_mut()
+                    .enumerate()
+                    .try_for_each(|(index, one)| tidy(one, &at.index(index), dropped_keys))?;
             }
             (ValueType::MapOfSchemas, Value::Object(all)) => {
                 let mut stated = all.iter_mut().filter(|(_, one)| !one.is_null());
@@ -77,5 +79,7 @@ pub fn tidy(schema: &mut Value, at: &Path, dropped_keys: &mut Vec<Path>) -> Resu
 
 fn mistyped(at: &Path, needed: &str) -> Problem {
     let message = format!("must be {needed}, so the object is invalid");
-    Problem::new(message).at(at).help(format!("write it as {needed}, or remove it"))
+    Problem::new(message)
+        .at(at)
+        .help(format!("write it as {needed}, or remove it"))
 }

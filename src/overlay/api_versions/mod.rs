@@ -47,16 +47,27 @@ impl Overlay for Options {
 
 fn report_too_new(cx: &mut Context) {
     let cluster = cx.plan.kube_version;
-    for TooNew { api_version, kind, since, instead } in apis::too_new(cluster) {
+    for TooNew {
+        api_version,
+        kind,
+        since,
+        instead,
+    } in apis::too_new(cluster)
+    {
         let message = format!(
             "Kubernetes serves {kind} as {api_version} only from {} on, so {} refuses it",
             since.line(),
             cluster.line()
         );
-        let older = instead.map(|older| format!(", or write it as {older}")).unwrap_or_default();
+        let older = instead
+            .map(|older| format!(", or write it as {older}"))
+            .unwrap_or_default();
         let help = format!("give the cluster's true version with --kube-version, upgrade the cluster first{older}");
         let is_it = |object: &Object| object.kind() == kind && object.api_version() == api_version;
-        for object in cx.stream.matching(|object| is_it(object) && object.purpose == Purpose::Manifest) {
+        for object in cx
+            .stream
+            .matching(|object| is_it(object) && object.purpose == Purpose::Manifest)
+        {
             cx.report(object.finding(code::API_TOO_NEW, "apiVersion", &message).help(&help));
         }
     }
@@ -75,8 +86,10 @@ fn migrate(cx: &mut Context, object: &Object) {
         }
         Fate::Moves { to, gone } => convert(cx, object, to, gone),
         Fate::Removed { gone, way_out } => {
-            let message =
-                format!("Kubernetes {} removed {kind} from {api_version}, and lbfix cannot convert it", gone.line());
+            let message = format!(
+                "Kubernetes {} removed {kind} from {api_version}, and lbfix cannot convert it",
+                gone.line()
+            );
             cx.report(finding(code::API_REMOVED, message).help(way_out));
         }
         Fate::Unknown => {
@@ -90,19 +103,38 @@ fn migrate(cx: &mut Context, object: &Object) {
 fn convert(cx: &mut Context, object: &Object, to: &'static str, gone: Version) {
     let from = object.api_version();
     let cluster = cx.plan.kube_version;
-    let upgrades_nginx = cx.plan.tasks.get(&Task::UpgradeNginx).is_some_and(|name| cx.plan.configured.contains(name));
+    let upgrades_nginx = cx
+        .plan
+        .tasks
+        .get(&Task::UpgradeNginx)
+        .is_some_and(|name| cx.plan.configured.contains(name));
     let upgraded_webhook = upgrades_nginx.then(|| nginx::facts().webhook.name.as_str());
-    cx.fix(&format!("{from} is not served from Kubernetes {} on", gone.line()), |edit| {
-        let is_whole = object.purpose != Purpose::Fragment;
-        let draft = edit.draft(object);
-        draft.set("apiVersion", to)?;
-        let mut conversion = Conversion { draft, from, to, cluster, is_whole, upgraded_webhook, findings: Vec::new() };
-        if let Err(refusal) = convert_fields(&mut conversion) {
-            return Err(if cluster < gone { postponed(refusal, from, gone) } else { refusal });
-        }
-        conversion.findings.into_iter().for_each(|finding| edit.report(finding));
-        Ok(())
-    });
+    cx.fix(
+        &format!("{from} is not served from Kubernetes {} on", gone.line()),
+        |edit| {
+            let is_whole = object.purpose != Purpose::Fragment;
+            let draft = edit.draft(object);
+            draft.set("apiVersion", to)?;
+            let mut conversion = Conversion {
+                draft,
+                from,
+                to,
+                cluster,
+                is_whole,
+                upgraded_webhook,
+                findings: Vec::new(),
+            };
+            if let Err(refusal) = convert_fields(&mut conversion) {
+                return Err(if cluster < gone {
+                    postponed(refusal, from, gone)
+                } else {
+                    refusal
+                });
+            }
+            conversion.findings.into_iter().for_each(|finding| edit.report(finding));
+            Ok(())
+        },
+    );
 }
 
 /// The target still serves the old version, so the object works as it is.
@@ -110,7 +142,11 @@ fn postponed(mut refusal: Finding, from: &str, gone: Version) -> Finding {
     if refusal.code != code::API_NEEDS_DECISION {
         return refusal;
     }
-    refusal.message = format!("it stays on {from}, which Kubernetes {} removes: {}", gone.line(), refusal.message);
+    refusal.message = format!(
+        "it stays on {from}, which Kubernetes {} removes: {}",
+        gone.line(),
+        refusal.message
+    );
     refusal.with_severity(Severity::Warning)
 }
 

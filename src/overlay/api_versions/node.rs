@@ -27,7 +27,10 @@ pub fn states(node: &Node, key: &str) -> bool {
 }
 
 pub fn properties(node: &mut Node) -> impl Iterator<Item = (&String, &mut Value)> {
-    node.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten()
+    node.get_mut("properties")
+        .and_then(Value::as_object_mut)
+        .into_iter()
+        .flatten()
 }
 
 /// A null stands for the schema that allows anything.
@@ -35,5 +38,7 @@ pub fn as_node<'v>(schema: &'v mut Value, at: &Path) -> Result<&'v mut Node, Pro
     if schema.is_null() {
         *schema = json!({});
     }
-    schema.as_object_mut().ok_or_else(|| Problem::new("a single schema must stand here").at(at))
+    schema
+        .as_object_mut()
+        .ok_or_else(|| Problem::new("a single schema must stand here").at(at))
 }

@@ -28,7 +28,14 @@ pub fn binding(Conversion { draft, .. }: &mut Conversion) -> Result<(), Finding>
 }
 
 /// An empty selector meant no pods and now means all. The server's own conversion tests for a label that no pod has.
-pub fn budget(Conversion { draft, is_whole, findings, .. }: &mut Conversion) -> Result<(), Finding> {
+pub fn budget(
+    Conversion {
+        draft,
+        is_whole,
+        findings,
+        ..
+    }: &mut Conversion,
+) -> Result<(), Finding> {
     let object = draft.object.clone();
     let selector = BudgetSpec::of(&object).selector();
     let is_empty = selector.match_labels().keys().next().is_none() && selector.match_expressions().next().is_none();
@@ -38,17 +45,24 @@ pub fn budget(Conversion { draft, is_whole, findings, .. }: &mut Conversion) -> 
         draft.set(selector, json!({"matchExpressions": nothing}))?;
         let message = "its empty selector matched no pods and would match all in policy/v1, \
                        so it now tests for a label that none has";
-        findings
-            .push(draft.finding(code::API_BEHAVIOUR, selector, message).help("give it a real selector, or delete it"));
+        findings.push(
+            draft
+                .finding(code::API_BEHAVIOUR, selector, message)
+                .help("give it a real selector, or delete it"),
+        );
     }
     Ok(())
 }
 
 pub fn cron_job(Conversion { draft, cluster, .. }: &mut Conversion) -> Result<(), Finding> {
     let schedule = draft.get("spec.schedule").text().to_owned();
-    let zoned =
-        schedule.strip_prefix("CRON_TZ=").or(schedule.strip_prefix("TZ=")).and_then(|rest| rest.split_once(' '));
-    let Some((zone, times)) = zoned.filter(|_| *cluster >= TIME_ZONE_SINCE) else { return Ok(()) };
+    let zoned = schedule
+        .strip_prefix("CRON_TZ=")
+        .or(schedule.strip_prefix("TZ="))
+        .and_then(|rest| rest.split_once(' '));
+    let Some((zone, times)) = zoned.filter(|_| *cluster >= TIME_ZONE_SINCE) else {
+        return Ok(());
+    };
     if draft.get("spec.timeZone").as_str().is_some_and(|stated| stated != zone) {
         let message = "its schedule and its timeZone name different zones";
         return Err(draft
@@ -64,8 +78,11 @@ pub fn cron_job(Conversion { draft, cluster, .. }: &mut Conversion) -> Result<()
 pub fn endpoint_slice(Conversion { draft, .. }: &mut Conversion) -> Result<(), Finding> {
     for (at, endpoint) in draft.value["endpoints"].items_at("endpoints") {
         if endpoint.get("topology").is_some() {
-            let finding =
-                draft.finding(code::API_NEEDS_DECISION, at.at("topology"), "discovery.k8s.io/v1 has no topology");
+            let finding = draft.finding(
+                code::API_NEEDS_DECISION,
+                at.at("topology"),
+                "discovery.k8s.io/v1 has no topology",
+            );
             return Err(finding.help("put the host name in `nodeName` and the zone in `zone`, and remove it"));
         }
     }
@@ -76,7 +93,10 @@ pub fn endpoint_slice(Conversion { draft, .. }: &mut Conversion) -> Result<(), F
 pub fn priority_level(Conversion { draft, to, .. }: &mut Conversion) -> Result<(), Finding> {
     validity::check_spec(&draft.object)?;
     if !to.ends_with("v1beta2") {
-        draft.relocate("spec.limited.assuredConcurrencyShares", "spec.limited.nominalConcurrencyShares")?;
+        draft.relocate(
+            "spec.limited.assuredConcurrencyShares",
+            "spec.limited.nominalConcurrencyShares",
+        )?;
     }
     if *draft.get("spec.limited.nominalConcurrencyShares") == 0 {
         draft.set("spec.limited.nominalConcurrencyShares", 30)?;

@@ -10,14 +10,21 @@ use crate::k8s::{apis, nginx};
 use crate::model::{Draft, Fields, Finding, Version, code};
 
 pub fn convert(conversion: &mut Conversion) -> Result<(), Finding> {
-    let Conversion { draft, is_whole: true, .. } = conversion else { return Ok(()) };
+    let Conversion {
+        draft, is_whole: true, ..
+    } = conversion
+    else {
+        return Ok(());
+    };
     let object = draft.object.clone();
     let mut names = HashSet::new();
     for webhook in WebhookConfiguration::of(&object).webhooks() {
         let name = webhook.name().text();
         if !names.insert(name) {
             let message = format!("two webhooks are called {name}, which v1 refuses");
-            return Err(draft.finding(code::API_NEEDS_DECISION, webhook.name(), message).help("rename one of them"));
+            return Err(draft
+                .finding(code::API_NEEDS_DECISION, webhook.name(), message)
+                .help("rename one of them"));
         }
         // Upstream declares None for the webhook of the release that is being installed.
         let is_upgraded = conversion.upgraded_webhook == Some(name);
@@ -36,7 +43,11 @@ pub fn convert(conversion: &mut Conversion) -> Result<(), Finding> {
         if !is_upgraded && let Some(rule) = webhook.rules().find(|rule| is_dead(*rule, conversion.cluster)) {
             let message = format!("a rule of the webhook {name} names only removed API versions, so it never fires");
             let help = "name the versions that are served, once the webhook understands them";
-            conversion.findings.push(draft.finding(code::API_BEHAVIOUR, rule.api_versions(), message).help(help));
+            conversion.findings.push(
+                draft
+                    .finding(code::API_BEHAVIOUR, rule.api_versions(), message)
+                    .help(help),
+            );
         }
     }
     Ok(())
@@ -53,15 +64,22 @@ fn side_effects(draft: &Draft, webhook: Webhook) -> Finding {
         "write `sideEffects: None` if the webhook changes nothing outside the request, \
          or `NoneOnDryRun` if it holds back such changes on a dry run"
     };
-    draft.finding(code::API_NEEDS_DECISION, webhook.side_effects(), message).help(help)
+    draft
+        .finding(code::API_NEEDS_DECISION, webhook.side_effects(), message)
+        .help(help)
 }
 
 /// Whether the cluster serves nothing that the rule names.
 fn is_dead(rule: WebhookRule, cluster: Version) -> bool {
     let lists = [rule.api_groups(), rule.api_versions(), rule.resources()];
     let is_gone = |group: &str, version: &str| {
-        rule.resources().texts().all(|resource| apis::is_gone(&format!("{group}/{version}"), resource, cluster))
+        rule.resources()
+            .texts()
+            .all(|resource| apis::is_gone(&format!("{group}/{version}"), resource, cluster))
     };
     lists.iter().all(|list| !list.list().is_empty())
-        && rule.api_groups().texts().all(|group| rule.api_versions().texts().all(|version| is_gone(group, version)))
+        && rule
+            .api_groups()
+            .texts()
+            .all(|group| rule.api_versions().texts().all(|version| is_gone(group, version)))
 }

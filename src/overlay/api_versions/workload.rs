@@ -8,7 +8,11 @@ use crate::model::{Fields, Finding, code};
 /// How extensions/v1beta1 said "no limit".
 const UNLIMITED: i32 = i32::MAX;
 
-pub fn convert(Conversion { draft, from, is_whole, .. }: &mut Conversion) -> Result<(), Finding> {
+pub fn convert(
+    Conversion {
+        draft, from, is_whole, ..
+    }: &mut Conversion,
+) -> Result<(), Finding> {
     draft.remove("spec.rollbackTo");
     draft.remove("spec.templateGeneration");
     if !*is_whole {
@@ -19,7 +23,9 @@ pub fn convert(Conversion { draft, from, is_whole, .. }: &mut Conversion) -> Res
         if labels.fields().next().is_none() {
             let message = "apps/v1 needs a selector, and the pods have no labels to make one from";
             let help = "label the pod template; if this is a kustomize patch, run lbfix on its whole folder";
-            return Err(draft.finding(code::API_NEEDS_DECISION, "spec.template", message).help(help));
+            return Err(draft
+                .finding(code::API_NEEDS_DECISION, "spec.template", message)
+                .help(help));
         }
         draft.set("spec.selector", json!({"matchLabels": labels}))?;
         draft.place_before("spec.selector", "template");
@@ -53,6 +59,8 @@ pub fn convert(Conversion { draft, from, is_whole, .. }: &mut Conversion) -> Res
         }
         _ => {}
     }
-    defaults.into_iter().for_each(|field| draft.place_before(field, "template"));
+    defaults
+        .into_iter()
+        .for_each(|field| draft.place_before(field, "template"));
     Ok(())
 }

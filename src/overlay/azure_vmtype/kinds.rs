@@ -26,7 +26,10 @@ pub const CONTROL_PLANE_TEMPLATE: Kind = kind("KubeadmControlPlaneTemplate", CON
 pub const AZURE_CLUSTER: Kind = kind("AzureCluster", &[INFRASTRUCTURE]);
 const AZURE_MACHINE: Kind = kind("AzureMachine", &[INFRASTRUCTURE]);
 const AZURE_MACHINE_TEMPLATE: Kind = kind("AzureMachineTemplate", &[INFRASTRUCTURE]);
-pub const AZURE_MACHINE_POOL: Kind = kind("AzureMachinePool", &[INFRASTRUCTURE, "exp.infrastructure.cluster.x-k8s.io"]);
+pub const AZURE_MACHINE_POOL: Kind = kind(
+    "AzureMachinePool",
+    &[INFRASTRUCTURE, "exp.infrastructure.cluster.x-k8s.io"],
+);
 
 pub const ALL: &[Kind] = &[
     CLUSTER,
@@ -57,8 +60,10 @@ pub const CONFIGS: [(Kind, &str); 4] = [
 pub const OWNERS: [Kind; 5] = [MACHINE, MACHINE_SET, MACHINE_DEPLOYMENT, MACHINE_POOL, CLUSTER_CLASS];
 
 /// The kinds of single VM, each with the place of its operating system.
-pub const SINGLE_VMS: [(Kind, &str); 2] =
-    [(AZURE_MACHINE, "spec.osDisk.osType"), (AZURE_MACHINE_TEMPLATE, "spec.template.spec.osDisk.osType")];
+pub const SINGLE_VMS: [(Kind, &str); 2] = [
+    (AZURE_MACHINE, "spec.osDisk.osType"),
+    (AZURE_MACHINE_TEMPLATE, "spec.template.spec.osDisk.osType"),
+];
 
 /// What a reference to a scale set gives as its kind.
 pub const SCALE_SETS: [&str; 2] = [AZURE_MACHINE_POOL.name, "AzureMachinePoolTemplate"];

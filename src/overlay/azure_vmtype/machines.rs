@@ -38,7 +38,14 @@ impl Machines {
                     Some(finding) => Some(Misfit::Unclear(format!("its {} has the wrong type", finding.field))),
                     None => misfit(&owner, infrastructure, cx.stream),
                 };
-                machines.add(config, User { owner: owner.clone(), misfit }, cx.stream);
+                machines.add(
+                    config,
+                    User {
+                        owner: owner.clone(),
+                        misfit,
+                    },
+                    cx.stream,
+                );
             }
             if let Some(finding) = mistyped {
                 cx.report(finding);
@@ -53,22 +60,34 @@ impl Machines {
     }
 
     fn add(&mut self, config: Reference, user: User, stream: &Stream) {
-        let Some((kind, _)) = CONFIGS.iter().find(|(kind, _)| config.kind().text() == kind.name) else { return };
+        let Some((kind, _)) = CONFIGS.iter().find(|(kind, _)| config.kind().text() == kind.name) else {
+            return;
+        };
         let namespace = namespace_of(config, &user.owner);
         let name = config.name().text();
         match stream.find(&user.owner, *kind, namespace, name) {
             Lookup::Found(config) => self.by_config.entry(config.id).or_default().push(user),
-            Lookup::Ambiguous => {
-                self.by_name.entry([kind.name, namespace, name].map(String::from)).or_default().push(user)
-            }
+            Lookup::Ambiguous => self
+                .by_name
+                .entry([kind.name, namespace, name].map(String::from))
+                .or_default()
+                .push(user),
             Lookup::Missing => {}
         }
     }
 
     pub fn using(&self, config: &Object) -> Vec<&User> {
         let key = |(namespace, name)| [config.kind(), namespace, name].map(String::from);
-        let by_name = config.identities().into_iter().filter_map(|identity| self.by_name.get(&key(identity)));
-        self.by_config.get(&config.id).into_iter().chain(by_name).flatten().collect()
+        let by_name = config
+            .identities()
+            .into_iter()
+            .filter_map(|identity| self.by_name.get(&key(identity)));
+        self.by_config
+            .get(&config.id)
+            .into_iter()
+            .chain(by_name)
+            .flatten()
+            .collect()
     }
 }
 
@@ -93,7 +112,11 @@ pub fn pairs(owner: &Object) -> Vec<Pair<'_>> {
             }
         }
     }
-    let machine = if owner.is(MACHINE) { spec } else { &spec["template"]["spec"] };
+    let machine = if owner.is(MACHINE) {
+        spec
+    } else {
+        &spec["template"]["spec"]
+    };
     pairs.push(pair(&machine["bootstrap"]["configRef"], &machine["infrastructureRef"]));
     pairs
 }
@@ -109,14 +132,18 @@ fn misfit(owner: &Object, infrastructure: Reference, stream: &Stream) -> Option<
         Lookup::Found(vm) if validity::check_spec(&vm).is_err() => {
             Some(Misfit::Unclear(format!("{vm} has a field of the wrong type")))
         }
-        Lookup::Found(vm) => {
-            Path::from(os_type).get(vm.value()).text().eq_ignore_ascii_case("windows").then_some(Misfit::Windows)
-        }
+        Lookup::Found(vm) => Path::from(os_type)
+            .get(vm.value())
+            .text()
+            .eq_ignore_ascii_case("windows")
+            .then_some(Misfit::Windows),
         Lookup::Ambiguous => Some(Misfit::Unclear(format!("the input has {kind} {name} more than once"))),
         Lookup::Missing => None,
     }
 }
 
 pub fn namespace_of<'a>(reference: Reference<'a>, owner: &'a Object) -> &'a str {
-    Some(reference.namespace().text()).filter(|stated| !stated.is_empty()).unwrap_or(owner.namespace())
+    Some(reference.namespace().text())
+        .filter(|stated| !stated.is_empty())
+        .unwrap_or(owner.namespace())
 }

@@ -51,11 +51,17 @@ impl Overlay for Options {
             if config.skips(Self::NAME) || !entries.iter().any(|entry| entry.selects(config)) {
                 continue;
             }
-            let Some((_, settings)) = CONFIGS.into_iter().find(|(kind, _)| config.is(*kind)) else { continue };
+            let Some((_, settings)) = CONFIGS.into_iter().find(|(kind, _)| config.is(*kind)) else {
+                continue;
+            };
             let settings = Path::from(settings);
             if let Some(scale_set) = scale_sets.beside(cx.stream, config, &machines.using(config)) {
                 let is_named = entries.iter().any(|entry| entry.names(config));
-                cx.report(mixed_cluster(config, scale_set, is_named || has_command(config, &settings)));
+                cx.report(mixed_cluster(
+                    config,
+                    scale_set,
+                    is_named || has_command(config, &settings),
+                ));
                 if !is_named {
                     continue;
                 }
@@ -77,20 +83,29 @@ impl Options {
     }
 
     fn names(&self, config: &Object) -> bool {
-        self.target.as_ref().is_some_and(|target| target.name.is_some() && target.matches(config))
+        self.target
+            .as_ref()
+            .is_some_and(|target| target.name.is_some() && target.matches(config))
     }
 
     fn unmatched(&self, cx: &Context, configs: &[Object]) -> Finding {
         if let Some(target) = &self.target {
             return target.unmatched(cx, "kubeadm config or control plane", configs);
         }
-        Finding::new(code::AZURE_LEFT_OUT, "the input has no kubeadm config or control plane to change")
-            .help("give lbfix the Cluster API manifests of the cluster, not those that run in it")
+        Finding::new(
+            code::AZURE_LEFT_OUT,
+            "the input has no kubeadm config or control plane to change",
+        )
+        .help("give lbfix the Cluster API manifests of the cluster, not those that run in it")
     }
 }
 
 fn has_command(config: &Object, settings: &Path) -> bool {
-    settings.at("preKubeadmCommands").get(config.value()).texts().any(|command| command == COMMAND)
+    settings
+        .at("preKubeadmCommands")
+        .get(config.value())
+        .texts()
+        .any(|command| command == COMMAND)
 }
 
 fn mixed_cluster(control_plane: &Object, scale_set: &Object, gets_command: bool) -> Finding {
@@ -129,7 +144,10 @@ fn repair(config: &Object, settings: &Path, machines: &Machines, cx: &mut Contex
 }
 
 fn add_command(draft: &mut Draft, commands: &Path) -> Result<(), Finding> {
-    let odd_item = draft.get(commands).items_at(commands).find(|(_, command)| !command.is_string());
+    let odd_item = draft
+        .get(commands)
+        .items_at(commands)
+        .find(|(_, command)| !command.is_string());
     if let Some((at, _)) = odd_item {
         let message = format!("{at} must be a string, so the object cannot be repaired");
         return Err(draft
@@ -144,8 +162,12 @@ fn left_out(config: &Object, settings: &Path, has_command: bool, machines: &Mach
     let users = machines.using(config);
     let misfit = users.iter().find_map(|user| Some((&user.owner, user.misfit.as_ref()?)));
     let files = settings.at("files").get(config.value()).items();
-    let is_for_windows =
-        files.iter().any(|file| file["path"].text().replace('\\', "/").eq_ignore_ascii_case(WINDOWS_FILE));
+    let is_for_windows = files.iter().any(|file| {
+        file["path"]
+            .text()
+            .replace('\\', "/")
+            .eq_ignore_ascii_case(WINDOWS_FILE)
+    });
     let reason = match misfit {
         Some((owner, Misfit::ScaleSet)) => {
             format!("{owner} uses it for a scale set, where `vmType: standard` is wrong")
@@ -155,8 +177,9 @@ fn left_out(config: &Object, settings: &Path, has_command: bool, machines: &Mach
         }
         Some((owner, Misfit::Unclear(why))) if !has_command => {
             let message = format!("left out, as it is unclear which machines {owner} boots with it: {why}");
-            let finding =
-                config.finding(code::AZURE_LEFT_OUT, "metadata.name", message).with_severity(Severity::Warning);
+            let finding = config
+                .finding(code::AZURE_LEFT_OUT, "metadata.name", message)
+                .with_severity(Severity::Warning);
             return Some(finding.help("correct that and run lbfix again"));
         }
         None if is_for_windows => format!("it writes {WINDOWS_FILE}, so it is for Windows"),
@@ -164,11 +187,16 @@ fn left_out(config: &Object, settings: &Path, has_command: bool, machines: &Mach
     };
     let finding = |message: String| config.finding(code::AZURE_LEFT_OUT, "metadata.name", message);
     Some(if has_command {
-        finding(format!("it has the command, but {reason}")).help("remove the command").with_severity(Severity::Warning)
-    } else if let Some(user) = users.iter().find(|user| misfit.is_some() && user.misfit.is_none()) {
-        finding(format!("left out, as {reason}; so the single VMs of {} keep `vmType: vmss`", user.owner))
-            .help("give those a copy of the config under another name")
+        finding(format!("it has the command, but {reason}"))
+            .help("remove the command")
             .with_severity(Severity::Warning)
+    } else if let Some(user) = users.iter().find(|user| misfit.is_some() && user.misfit.is_none()) {
+        finding(format!(
+            "left out, as {reason}; so the single VMs of {} keep `vmType: vmss`",
+            user.owner
+        ))
+        .help("give those a copy of the config under another name")
+        .with_severity(Severity::Warning)
     } else {
         finding(format!("left out, as {reason}"))
     })

@@ -28,11 +28,17 @@ pub struct ScaleSets {
 
 fn cluster_of(object: &Object) -> Option<ClusterName> {
     if let Some(kind) = [CLUSTER, CLUSTER_CLASS].into_iter().find(|kind| object.is(*kind)) {
-        return Some(ClusterName { kind: kind.name, name: object.name().to_owned() });
+        return Some(ClusterName {
+            kind: kind.name,
+            name: object.name().to_owned(),
+        });
     }
     let label = Metadata::of(object).labels().get(CLUSTER_LABEL);
     let cluster = object["spec"]["clusterName"].as_str().or(label.as_str())?;
-    Some(ClusterName { kind: CLUSTER.name, name: cluster.to_owned() })
+    Some(ClusterName {
+        kind: CLUSTER.name,
+        name: cluster.to_owned(),
+    })
 }
 
 impl ScaleSets {
@@ -66,25 +72,42 @@ impl ScaleSets {
         let of_class = &spec["controlPlane"];
         for reference in [&spec["controlPlaneRef"], &of_class["ref"], &of_class["templateRef"]].map(Reference::new) {
             if reference.value().is_object() {
-                let key = [reference.kind().text(), namespace_of(reference, owner), reference.name().text()];
-                self.control_planes.entry(key.map(String::from)).or_default().extend(cluster_of(owner));
+                let key = [
+                    reference.kind().text(),
+                    namespace_of(reference, owner),
+                    reference.name().text(),
+                ];
+                self.control_planes
+                    .entry(key.map(String::from))
+                    .or_default()
+                    .extend(cluster_of(owner));
             }
         }
     }
 
     fn add(&mut self, object: &Object) {
-        self.by_namespace.entry(object.namespace().to_owned()).or_default().push((object.clone(), cluster_of(object)));
+        self.by_namespace
+            .entry(object.namespace().to_owned())
+            .or_default()
+            .push((object.clone(), cluster_of(object)));
     }
 
     /// If the config boots a control plane, a scale set that is in its cluster, or may be.
     pub fn beside(&self, stream: &Stream, config: &Object, users: &[&User]) -> Option<&Object> {
         let mut machines: Vec<&Object> = users.iter().map(|user| &user.owner).collect();
-        machines.retain(|machine| Metadata::of(machine).labels().contains_key("cluster.x-k8s.io/control-plane"));
+        machines.retain(|machine| {
+            Metadata::of(machine)
+                .labels()
+                .contains_key("cluster.x-k8s.io/control-plane")
+        });
         if machines.is_empty() && !CONTROL_PLANE_GROUPS.contains(&config.group()) {
             return None;
         }
         let key = |(namespace, name)| [config.kind(), namespace, name].map(String::from);
-        let referrers = config.identities().into_iter().filter_map(|identity| self.control_planes.get(&key(identity)));
+        let referrers = config
+            .identities()
+            .into_iter()
+            .filter_map(|identity| self.control_planes.get(&key(identity)));
         let mut clusters: Vec<ClusterName> = referrers.flatten().cloned().chain(cluster_of(config)).collect();
         clusters.extend(machines.into_iter().filter_map(cluster_of));
 
@@ -92,6 +115,8 @@ impl ScaleSets {
             clusters.is_empty() || cluster.as_ref().is_none_or(|cluster| clusters.contains(cluster))
         };
         let mut scale_sets = self.by_namespace.get(config.namespace())?.iter();
-        scale_sets.find(|(set, cluster)| may_be_its(cluster) && stream.are_related(config, set)).map(|(set, _)| set)
+        scale_sets
+            .find(|(set, cluster)| may_be_its(cluster) && stream.are_related(config, set))
+            .map(|(set, _)| set)
     }
 }

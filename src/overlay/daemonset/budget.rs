@@ -22,7 +22,11 @@ fn needs_a_scale(budget: BudgetSpec<'_>) -> Option<(&'static str, Field<'_>)> {
 /// For the budget of an IstioOperator's gateway.
 pub fn check_gateway(budget: BudgetSpec) -> Option<Problem> {
     let (name, field) = needs_a_scale(budget)?;
-    Some(Problem::new(format!("the budget's {name} {CONSEQUENCE}")).at(field).help(HELP))
+    Some(
+        Problem::new(format!("the budget's {name} {CONSEQUENCE}"))
+            .at(field)
+            .help(HELP),
+    )
 }
 
 /// Reports the budgets of the input that cover one of these DaemonSets.
@@ -33,16 +37,23 @@ pub fn check_all(cx: &mut Context, sets: Vec<Object>) {
     let index = LabelIndex::new(cx.stream, &sets, |summary| &summary.pod_labels);
     for budget in cx.stream.of_kinds(&[kinds::BUDGET]) {
         let spec = BudgetSpec::of(&budget);
-        let Some((name, field)) = needs_a_scale(spec) else { continue };
+        let Some((name, field)) = needs_a_scale(spec) else {
+            continue;
+        };
         if !spec.selector().value().is_object() {
             continue;
         }
         let selector = Selector::from_api(spec.selector());
         let is_covered = |set: &Object| selector.matches(Workload::of(set).template().labels().value());
-        let covered = index.with(cx.stream, &budget, spec.selector().match_labels().value()).find(is_covered);
+        let covered = index
+            .with(cx.stream, &budget, spec.selector().match_labels().value())
+            .find(is_covered);
         if let Some(set) = covered {
             let amount = field.value().printed();
-            let message = format!("it covers the DaemonSet {}, but `{name}: {amount}` {CONSEQUENCE}", set.name());
+            let message = format!(
+                "it covers the DaemonSet {}, but `{name}: {amount}` {CONSEQUENCE}",
+                set.name()
+            );
             cx.report(budget.finding(code::DAEMONSET_BUDGET, field, message).help(HELP));
         }
     }

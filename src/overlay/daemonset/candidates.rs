@@ -65,7 +65,9 @@ impl Candidates {
             let finding = Finding::new(code::TARGET_UNMATCHED, message).help("add `--set daemonset.target.name=NAME`");
             cx.report(finding.with_severity(Severity::Warning));
         }
-        self.workloads.values_mut().for_each(|candidate| candidate.overrides.add(overrides));
+        self.workloads
+            .values_mut()
+            .for_each(|candidate| candidate.overrides.add(overrides));
     }
 
     pub fn add_targets(&mut self, cx: &mut Context, target: &Target, overrides: &Overrides, is_optional: bool) {

@@ -10,11 +10,24 @@ use crate::k8s::view::Workload;
 use crate::k8s::{catalog, kinds, kubectl};
 use crate::model::{Context, Draft, Finding, Lookup, Object, Path, Severity, Version, code};
 
-const DEPLOYMENT_FIELDS: [&str; 5] = ["replicas", "strategy", "paused", "progressDeadlineSeconds", "rollbackTo"];
+const DEPLOYMENT_FIELDS: [&str; 5] = [
+    "replicas",
+    "strategy",
+    "paused",
+    "progressDeadlineSeconds",
+    "rollbackTo",
+];
 /// Left in an export from a cluster, these make an apply fail or describe the old object.
-const LIVE_FIELDS: [&str; 4] = ["status", "metadata.uid", "metadata.resourceVersion", "metadata.managedFields"];
-const LIVE_ANNOTATIONS: [&str; 2] =
-    ["deployment.kubernetes.io/revision", "kubectl.kubernetes.io/last-applied-configuration"];
+const LIVE_FIELDS: [&str; 4] = [
+    "status",
+    "metadata.uid",
+    "metadata.resourceVersion",
+    "metadata.managedFields",
+];
+const LIVE_ANNOTATIONS: [&str; 2] = [
+    "deployment.kubernetes.io/revision",
+    "kubectl.kubernetes.io/last-applied-configuration",
+];
 
 /// A workload to convert, or a DaemonSet whose conversion is to be finished.
 pub struct Candidate {
@@ -44,7 +57,11 @@ pub fn run(cx: &mut Context, candidate: &Candidate, dependents: &Dependents) -> 
     let kube_version = cx.plan.kube_version;
     let is_deployment = workload.is(kinds::DEPLOYMENT);
     if is_deployment && let Some(finding) = obstacle(cx, candidate, dependents) {
-        cx.report(finding.with_severity(if candidate.is_targeted { Severity::Error } else { Severity::Warning }));
+        cx.report(finding.with_severity(if candidate.is_targeted {
+            Severity::Error
+        } else {
+            Severity::Warning
+        }));
         return false;
     }
     let was_deployment = was_deployment(cx, workload);
@@ -80,7 +97,11 @@ fn reason(candidate: &Candidate) -> String {
 
 /// An IstioOperator's overlay may have changed the kind earlier in this run.
 fn was_deployment(cx: &Context, workload: &Object) -> bool {
-    cx.stream.history(workload.id).original.as_ref().is_some_and(|original| original.is(kinds::DEPLOYMENT))
+    cx.stream
+        .history(workload.id)
+        .original
+        .as_ref()
+        .is_some_and(|original| original.is(kinds::DEPLOYMENT))
 }
 
 /// Why the Deployment has to stay one.
@@ -93,10 +114,18 @@ fn obstacle(cx: &Context, candidate: &Candidate, dependents: &Dependents) -> Opt
     }
     let namesake = cx.stream.find_near(workload, kinds::DAEMON_SET, workload.name());
     if matches!(namesake, Lookup::Found(namesake) if namesake.place == workload.place) {
-        let finding = not_converted(workload, "metadata.name", "a DaemonSet of that name is in the input too");
+        let finding = not_converted(
+            workload,
+            "metadata.name",
+            "a DaemonSet of that name is in the input too",
+        );
         return Some(finding.help("remove or rename one of them"));
     }
-    if candidate.is_targeted { None } else { reason_to_ask(cx, candidate, dependents) }
+    if candidate.is_targeted {
+        None
+    } else {
+        reason_to_ask(cx, candidate, dependents)
+    }
 }
 
 /// Why its owner may not want it converted. A target settles these.
@@ -111,18 +140,36 @@ fn reason_to_ask(cx: &Context, candidate: &Candidate, dependents: &Dependents) -
     }
     if let Some(owner) = view.metadata().controlling_owner() {
         let owner = format!("{} {}", owner.kind().text(), owner.name().text());
-        let finding =
-            not_converted(workload, view.metadata().owner_references(), &format!("{owner} would undo the edit"));
+        let finding = not_converted(
+            workload,
+            view.metadata().owner_references(),
+            &format!("{owner} would undo the edit"),
+        );
         return Some(finding.help(format!("change {owner} instead")));
     }
-    let finding = if candidate.service.as_ref().is_some_and(|service| !cx.stream.resolves_to(service, workload)) {
+    let finding = if candidate
+        .service
+        .as_ref()
+        .is_some_and(|service| !cx.stream.resolves_to(service, workload))
+    {
         let message = "its Service is equally near another Deployment of this name, so neither was converted";
         workload.finding(code::AMBIGUOUS_REFERENCE, "metadata.name", message)
     } else if *view.replicas().value() == 0 {
-        not_converted(workload, view.replicas(), "it is scaled to zero, and a DaemonSet would start it")
+        not_converted(
+            workload,
+            view.replicas(),
+            "it is scaled to zero, and a DaemonSet would start it",
+        )
     } else if view.paused().is_true() {
-        not_converted(workload, view.paused(), "it is paused, and a DaemonSet would roll its template out")
-    } else if let Some(autoscaler) = dependents.autoscaler_of(workload).filter(|_| !candidate.nodes_take_traffic) {
+        not_converted(
+            workload,
+            view.paused(),
+            "it is paused, and a DaemonSet would roll its template out",
+        )
+    } else if let Some(autoscaler) = dependents
+        .autoscaler_of(workload)
+        .filter(|_| !candidate.nodes_take_traffic)
+    {
         let reason = format!(
             "{autoscaler} would have to be removed, and the input does not show that a balancer sends to the node ports"
         );
@@ -130,11 +177,18 @@ fn reason_to_ask(cx: &Context, candidate: &Candidate, dependents: &Dependents) -
     } else {
         return None;
     };
-    Some(finding.help(format!("to convert it all the same, run with {}", daemonset_flag(workload.name()))))
+    Some(finding.help(format!(
+        "to convert it all the same, run with {}",
+        daemonset_flag(workload.name())
+    )))
 }
 
 fn not_converted(workload: &Object, field: impl Into<Path>, reason: &str) -> Finding {
-    workload.finding(code::DAEMONSET_NOT_CONVERTED, field, format!("it was not made a DaemonSet: {reason}"))
+    workload.finding(
+        code::DAEMONSET_NOT_CONVERTED,
+        field,
+        format!("it was not made a DaemonSet: {reason}"),
+    )
 }
 
 fn reshape(draft: &mut Draft, overrides: &Overrides, kube_version: Version) -> Result<Option<Finding>, Finding> {
@@ -147,7 +201,12 @@ fn reshape(draft: &mut Draft, overrides: &Overrides, kube_version: Version) -> R
     if is_deployment || has_deployment_fields(draft.object.value()) {
         forget_live_state(draft);
     }
-    let finding = rollout::carry_over(draft, overrides, kube_version, has_deployment_fields(draft.object.value()))?;
+    let finding = rollout::carry_over(
+        draft,
+        overrides,
+        kube_version,
+        has_deployment_fields(draft.object.value()),
+    )?;
     for field in DEPLOYMENT_FIELDS {
         draft.remove(Path::from("spec").at(field));
     }

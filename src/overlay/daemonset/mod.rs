@@ -73,7 +73,11 @@ impl Overlay for Options {
         let strategy = self.chosen_strategy()?;
         placement::check_options(&self.node_selector, &self.tolerations)?;
         let tolerations = self.tolerations.iter().flat_map(serde_json::to_value).collect();
-        self.overrides = Overrides { strategy, node_selector: self.node_selector.clone(), tolerations };
+        self.overrides = Overrides {
+            strategy,
+            node_selector: self.node_selector.clone(),
+            tolerations,
+        };
         Ok(())
     }
 
@@ -111,9 +115,14 @@ impl Options {
             }
             Some(whole) => strategy::chosen(whole, &"updateStrategy.rollingUpdate".into()).map(Some),
             None if has_amounts => {
-                let rolling =
-                    Rolling { max_surge: self.max_surge.clone(), max_unavailable: self.max_unavailable.clone() };
-                let whole = StrategyOption { r#type: Some(Type::RollingUpdate), rolling_update: Some(rolling) };
+                let rolling = Rolling {
+                    max_surge: self.max_surge.clone(),
+                    max_unavailable: self.max_unavailable.clone(),
+                };
+                let whole = StrategyOption {
+                    r#type: Some(Type::RollingUpdate),
+                    rolling_update: Some(rolling),
+                };
                 strategy::chosen(&whole, &Path::default()).map(Some)
             }
             None => Ok(None),

@@ -44,7 +44,11 @@ impl Toleration {
     fn is_valid(&self) -> bool {
         let key = self.key.as_deref().unwrap_or_default();
         let value = self.value.as_deref().unwrap_or_default();
-        let fits_operator = if self.operator == Some(Operator::Exists) { value.is_empty() } else { !key.is_empty() };
+        let fits_operator = if self.operator == Some(Operator::Exists) {
+            value.is_empty()
+        } else {
+            !key.is_empty()
+        };
         fits_operator
             && (key.is_empty() || names::is_label_key(key))
             && names::is_label_value(value)
@@ -58,10 +62,16 @@ pub fn check_options(node_selector: &BTreeMap<String, String>, tolerations: &[To
         let finding = options::bad(Path::from("nodeSelector").key(key), "is not a valid label");
         return Err(finding.help("keys and values have up to 63 letters, digits, `-`, `_` and `.`"));
     }
-    let Some(index) = tolerations.iter().position(|toleration| !toleration.is_valid()) else { return Ok(()) };
+    let Some(index) = tolerations.iter().position(|toleration| !toleration.is_valid()) else {
+        return Ok(());
+    };
     let help = "key and value are spelt as in a label; with no key use `operator: Exists`, which takes no value; \
                 tolerationSeconds needs `effect: NoExecute`";
-    Err(options::bad(Path::from("tolerations").index(index), "is not one that the API server accepts").help(help))
+    Err(options::bad(
+        Path::from("tolerations").index(index),
+        "is not one that the API server accepts",
+    )
+    .help(help))
 }
 
 /// `parent` is a pod spec, or a gateway's `k8s`.
@@ -69,7 +79,10 @@ pub fn add(draft: &mut Draft, parent: &Path, overrides: &Overrides) -> Result<()
     for (key, value) in &overrides.node_selector {
         draft.set(parent.at("nodeSelector").key(key), value.as_str())?;
     }
-    overrides.tolerations.iter().try_for_each(|toleration| draft.include(parent.at("tolerations"), toleration.clone()))
+    overrides
+        .tolerations
+        .iter()
+        .try_for_each(|toleration| draft.include(parent.at("tolerations"), toleration.clone()))
 }
 
 /// The topology keys within which these pods refuse to run beside each other.
@@ -101,8 +114,17 @@ pub fn gap(workload: &Object, overrides: &Overrides) -> Option<Finding> {
         overrides.node_selector.is_empty() && !key.ends_with("kubernetes.io/os") && !key.ends_with("kubernetes.io/arch")
     };
     let selected = pod.node_selector().keys().map(|key| (*pod.node_selector(), key));
-    let required = pod.required_node_affinity().map(|expression| (pod.node_affinity(), expression.label().text()));
+    let required = pod
+        .required_node_affinity()
+        .map(|expression| (pod.node_affinity(), expression.label().text()));
     let (field, key) = selected.chain(required).find(|(_, key)| narrows(key))?;
-    let finding = finding(field, format!("its pods run only on the nodes that it picks by the label {key}"));
-    Some(finding.help("send traffic to those nodes only").with_severity(Severity::Note))
+    let finding = finding(
+        field,
+        format!("its pods run only on the nodes that it picks by the label {key}"),
+    );
+    Some(
+        finding
+            .help("send traffic to those nodes only")
+            .with_severity(Severity::Note),
+    )
 }

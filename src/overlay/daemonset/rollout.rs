@@ -18,14 +18,20 @@ pub struct OldStrategy<'a> {
 }
 
 pub fn is_refused(strategy: Strategy, kube_version: Version) -> bool {
-    let has_placeholder = strategy.rolling_update().value().fields().any(|(_, amount)| is_placeholder(amount.text()));
+    let has_placeholder = strategy
+        .rolling_update()
+        .value()
+        .fields()
+        .any(|(_, amount)| is_placeholder(amount.text()));
     let surges_too_early = kube_version < SURGE_SINCE && strategy::surges(strategy);
     !has_placeholder && (!strategy::is_valid(strategy) || surges_too_early)
 }
 
 pub fn holds_host_ports(pod: PodSpec) -> bool {
-    let mut host_ports =
-        pod.containers().flat_map(Container::ports).filter_map(|port| port.host_port().value().as_u64());
+    let mut host_ports = pod
+        .containers()
+        .flat_map(Container::ports)
+        .filter_map(|port| port.host_port().value().as_u64());
     pod.host_network().is_true() || host_ports.any(|port| port > 0)
 }
 
@@ -54,7 +60,11 @@ pub fn decide(
     match (&overrides.strategy, surge_obstacle) {
         (Some(wanted), Some(obstacle)) if strategy::surges(Strategy::new(wanted)) => {
             let message = format!("the maxSurge option cannot work, as {obstacle}");
-            Err(finding(Problem::new(message).help("use maxUnavailable instead").with_severity(Severity::Error)))
+            Err(finding(
+                Problem::new(message)
+                    .help("use maxUnavailable instead")
+                    .with_severity(Severity::Error),
+            ))
         }
         (Some(wanted), _) => Ok((wanted.clone(), None)),
         (None, _) => {
@@ -84,12 +94,23 @@ pub fn carry_over(
     if overrides.strategy.is_none() && !has_deployment_fields && !is_refused(strategy, kube_version) {
         let stalls = |obstacle| {
             let message = format!("its next rollout will stall: maxSurge cannot work, as {obstacle}");
-            draft.finding(code::DAEMONSET_STRATEGY, &at, message).help("set daemonset.maxUnavailable")
+            draft
+                .finding(code::DAEMONSET_STRATEGY, &at, message)
+                .help("set daemonset.maxUnavailable")
         };
         return Ok(obstacle.filter(|_| strategy::surges(strategy)).map(stalls));
     }
     let is_new = strategy.is_null();
-    let (new, loss) = decide(draft, &at, overrides, OldStrategy { strategy, is_deployments }, obstacle)?;
+    let (new, loss) = decide(
+        draft,
+        &at,
+        overrides,
+        OldStrategy {
+            strategy,
+            is_deployments,
+        },
+        obstacle,
+    )?;
     if !new.is_null() {
         draft.set(&at, new)?;
     }

@@ -45,7 +45,10 @@ fn size(amount: &Value) -> Option<u64> {
     if let Some(pods) = amount.as_u64() {
         return i32::try_from(pods).is_ok().then_some(pods);
     }
-    let percent = amount.as_str()?.strip_suffix('%').filter(|digits| !digits.starts_with('+'))?;
+    let percent = amount
+        .as_str()?
+        .strip_suffix('%')
+        .filter(|digits| !digits.starts_with('+'))?;
     percent.parse().ok().filter(|&percent| percent <= 100)
 }
 
@@ -59,7 +62,13 @@ pub fn is_valid(strategy: Strategy) -> bool {
         Some("RollingUpdate") | None => {}
         Some(_) => return false,
     }
-    let size_or = |amount: Field, default| if amount.is_null() { Some(default) } else { size(amount.value()) };
+    let size_or = |amount: Field, default| {
+        if amount.is_null() {
+            Some(default)
+        } else {
+            size(amount.value())
+        }
+    };
     match (size_or(strategy.max_surge(), 0), size_or(strategy.max_unavailable(), 1)) {
         (Some(surge), Some(unavailable)) => (surge > 0) != (unavailable > 0),
         _ => false,
@@ -70,7 +79,12 @@ pub fn is_valid(strategy: Strategy) -> bool {
 pub fn chosen(given: &StrategyOption, at: &Path) -> Result<Value, Finding> {
     let mut strategy = serde_json::to_value(given).unwrap_or_default();
     let view = Strategy::new(&strategy);
-    if let Some((key, amount)) = view.rolling_update().value().fields().find(|(_, amount)| size(amount).is_none()) {
+    if let Some((key, amount)) = view
+        .rolling_update()
+        .value()
+        .fields()
+        .find(|(_, amount)| size(amount).is_none())
+    {
         let finding = options::bad(at.key(key), format!("cannot be {amount}"));
         return Err(finding.help("give a whole number without quotes, or a percentage up to 100%"));
     }
@@ -86,7 +100,10 @@ pub fn chosen(given: &StrategyOption, at: &Path) -> Result<Value, Finding> {
 
 /// A template may have quoted a number, and a Deployment may surge past 100%.
 fn mended(amount: &Value) -> Value {
-    let percent = amount.text().strip_suffix('%').and_then(|number| number.parse::<u64>().ok());
+    let percent = amount
+        .text()
+        .strip_suffix('%')
+        .and_then(|number| number.parse::<u64>().ok());
     match amount.text().parse::<u32>() {
         Ok(pods) => pods.into(),
         _ if percent.is_some_and(|percent| percent > 100) => "100%".into(),
@@ -115,7 +132,13 @@ pub fn inherited(old: Strategy, is_deployments: bool, no_surge: Option<&str>) ->
             return (rolling(json!({"maxUnavailable": "100%"})), Some(Problem::new(loss)));
         }
         Some("OnDelete") => return (old.value().clone(), None),
-        None | Some("RollingUpdate") if old.rolling_update().value().fields().all(|(_, amount)| amount.is_null()) => {
+        None | Some("RollingUpdate")
+            if old
+                .rolling_update()
+                .value()
+                .fields()
+                .all(|(_, amount)| amount.is_null()) =>
+        {
             return (old.value().clone(), None);
         }
         None | Some("RollingUpdate") => {}
@@ -139,11 +162,16 @@ pub fn inherited(old: Strategy, is_deployments: bool, no_surge: Option<&str>) ->
                 "a DaemonSet cannot both surge and take pods away, so maxSurge goes and maxUnavailable: {} stays",
                 unavailable.printed()
             );
-            (rolling(json!({"maxUnavailable": unavailable})), Some(Problem::new(loss).with_severity(Severity::Note)))
+            (
+                rolling(json!({"maxUnavailable": unavailable})),
+                Some(Problem::new(loss).with_severity(Severity::Note)),
+            )
         }
         (Some(1..), Some(0), None) => (rolling(json!({"maxSurge": surge, "maxUnavailable": unavailable})), None),
         (Some(1..), Some(0), Some(obstacle)) => one_at_a_time(format!("maxSurge cannot work, as {obstacle}")),
-        _ => one_at_a_time(format!("maxSurge: {surge} with maxUnavailable: {unavailable} is not valid")),
+        _ => one_at_a_time(format!(
+            "maxSurge: {surge} with maxUnavailable: {unavailable} is not valid"
+        )),
     }
 }
 
@@ -154,14 +182,21 @@ mod tests {
     #[test]
     fn every_inherited_strategy_is_valid_and_stable() {
         let amounts = json!([null, 0, 1, 500, -1, "0%", "25%", "100%", "200%", "12.5%", "1", "x"]);
-        for (surge, unavailable) in amounts.items().iter().flat_map(|a| amounts.items().iter().map(move |b| (a, b))) {
+        for (surge, unavailable) in amounts
+            .items()
+            .iter()
+            .flat_map(|a| amounts.items().iter().map(move |b| (a, b)))
+        {
             for kind in [json!(null), json!("RollingUpdate"), json!("Recreate"), json!("other")] {
                 for (is_deployments, no_surge) in [(true, None), (false, None), (true, Some("a host port"))] {
                     let old =
                         json!({"type": kind, "rollingUpdate": {"maxSurge": surge, "maxUnavailable": unavailable}});
                     let (new, _) = inherited(Strategy::new(&old), is_deployments, no_surge);
                     let view = Strategy::new(&new);
-                    assert!(is_valid(view) && !(surges(view) && no_surge.is_some()), "{old} became {new}");
+                    assert!(
+                        is_valid(view) && !(surges(view) && no_surge.is_some()),
+                        "{old} became {new}"
+                    );
                     assert_eq!(inherited(view, false, no_surge), (new.clone(), None));
                 }
             }

@@ -65,8 +65,10 @@ pub fn conclude(findings: &[Finding]) -> Vec<Finding> {
     if tallies.is_empty() {
         return Vec::new();
     }
-    let moves: Vec<&Move> =
-        tallies.iter().filter_map(|tally| if let Tally::Move(one) = tally { Some(one) } else { None }).collect();
+    let moves: Vec<&Move> = tallies
+        .iter()
+        .filter_map(|tally| if let Tally::Move(one) = tally { Some(one) } else { None })
+        .collect();
     let mut findings: Vec<Finding> = tallies.iter().filter_map(|tally| default(tally)).collect();
     findings.extend(without_certificate(&tallies));
     findings.extend(several_gateways(&moves));
@@ -98,9 +100,10 @@ fn default(tally: &Tally) -> Option<Finding> {
             "a path that no rule takes gets 404, also where an allowlist, a login or a limit had nginx refuse it first",
             "",
         ),
-        Tally::Redirects { was, now } if was == now => {
-            note("a redirect to HTTPS or to the other of www keeps a closing slash, which nginx dropped", "")
-        }
+        Tally::Redirects { was, now } if was == now => note(
+            "a redirect to HTTPS or to the other of www keeps a closing slash, which nginx dropped",
+            "",
+        ),
         Tally::Redirects { was, now } => note(
             &format!(
                 "a redirect to HTTPS or to the other of www is now {now}, not {was}, so a POST becomes a GET; and it keeps a closing slash"
@@ -109,7 +112,10 @@ fn default(tally: &Tally) -> Option<Finding> {
         ),
         Tally::StatusThatTraefikLacks => {
             let message = "Traefik before 3.7.6 answers 404 in place of a redirect with 303, 307 or 308, and still accepts the route";
-            let help = format!("for such a release, add {}", Command::set("gateway-api.redirectCode", "301"));
+            let help = format!(
+                "for such a release, add {}",
+                Command::set("gateway-api.redirectCode", "301")
+            );
             Some(Finding::new(code::ROUTE_REDIRECT_DIFFERS, message).help(help))
         }
         _ => None,
@@ -119,18 +125,31 @@ fn default(tally: &Tally) -> Option<Finding> {
 fn without_certificate(tallies: &Tallies) -> Option<Finding> {
     let hostnames: Vec<&String> = tallies
         .iter()
-        .filter_map(|tally| if let Tally::NoCertificate(name) = tally { Some(name) } else { None })
+        .filter_map(|tally| {
+            if let Tally::NoCertificate(name) = tally {
+                Some(name)
+            } else {
+                None
+            }
+        })
         .collect();
     let message = format!(
         "nginx also answered over HTTPS, with its default certificate, for {}; the Gateway has no certificate to do so",
         listed_up_to(8, hostnames.iter())
     );
-    let help = format!("if clients use that, add {}", Command::set("gateway-api.defaultCertificate", "NAMESPACE/NAME"));
+    let help = format!(
+        "if clients use that, add {}",
+        Command::set("gateway-api.defaultCertificate", "NAMESPACE/NAME")
+    );
     (!hostnames.is_empty()).then(|| Finding::new(code::ROUTE_DEFAULTS, message).help(help))
 }
 
 fn several_gateways(moves: &[&Move]) -> Option<Finding> {
-    let new: Vec<&Reference> = moves.iter().filter(|one| one.is_gateway_new).map(|one| &one.gateway).collect();
+    let new: Vec<&Reference> = moves
+        .iter()
+        .filter(|one| one.is_gateway_new)
+        .map(|one| &one.gateway)
+        .collect();
     let names: BTreeSet<&Reference> = new.iter().copied().collect();
     let message = format!(
         "each of {} builds, environments or entries has a Gateway of its own: {}",
@@ -156,8 +175,10 @@ fn passed_over(tallies: &Tallies) -> Option<Finding> {
         "" => format!("{count} with no class"),
         class => format!("{count} of the class {class}"),
     };
-    let message =
-        format!("not every Ingress was looked at; passed over: {}", listed_up_to(8, by_class.iter().map(counted)));
+    let message = format!(
+        "not every Ingress was looked at; passed over: {}",
+        listed_up_to(8, by_class.iter().map(counted))
+    );
     let flag = if first.is_empty() {
         Command::set("gateway-api.target.kind", "Ingress")
     } else {
@@ -171,9 +192,18 @@ fn inventory(tallies: &Tallies) -> Finding {
     let mut hosts = BTreeMap::<&str, Outcome>::new();
     let mut by_cause = BTreeMap::<&str, BTreeSet<&str>>::new();
     for tally in tallies {
-        let Tally::Host { hostname, outcome, causes } = tally else { continue };
+        let Tally::Host {
+            hostname,
+            outcome,
+            causes,
+        } = tally
+        else {
+            continue;
+        };
         hosts.insert(shown(hostname), *outcome);
-        causes.iter().for_each(|cause| _ = by_cause.entry(cause).or_default().insert(hostname));
+        causes
+            .iter()
+            .for_each(|cause| _ = by_cause.entry(cause).or_default().insert(hostname));
     }
     if hosts.is_empty() {
         return Finding::new(code::ROUTE_INVENTORY, "the input has no host to move to Gateway API");
@@ -188,14 +218,22 @@ fn inventory(tallies: &Tallies) -> Finding {
         count(Outcome::Differs),
         count(Outcome::Blocked)
     );
-    let mut causes: Vec<(&str, usize)> = by_cause.into_iter().map(|(cause, hosts)| (cause, hosts.len())).collect();
+    let mut causes: Vec<(&str, usize)> = by_cause
+        .into_iter()
+        .map(|(cause, hosts)| (cause, hosts.len()))
+        .collect();
     causes.sort_by_key(|(_, count)| Reverse(*count));
     if !causes.is_empty() {
-        message +=
-            &format!("; in the way: {}", listed(causes.iter().map(|(cause, count)| format!("{cause} ({count})"))));
+        message += &format!(
+            "; in the way: {}",
+            listed(causes.iter().map(|(cause, count)| format!("{cause} ({count})")))
+        );
     }
     let help = match (converts, count(Outcome::Blocked)) {
-        (false, _) => format!("to move them, name a GatewayClass: {}", Command::set("gateway-api.className", "NAME")),
+        (false, _) => format!(
+            "to move them, name a GatewayClass: {}",
+            Command::set("gateway-api.className", "NAME")
+        ),
         (true, 0) => String::new(),
         (true, _) => "keep the old controller until the blocked hosts have moved too".to_owned(),
     };
@@ -217,8 +255,11 @@ fn cut_over(example: &Move, tallies: &Tallies) -> Vec<Finding> {
     steps.push((apply.to_owned(), wait.to_string()));
 
     let scheme = if example.is_https { "https" } else { "http" };
-    let hostname =
-        if example.hostname.is_empty() { "example.com".to_owned() } else { example.hostname.replace('*', "any") };
+    let hostname = if example.hostname.is_empty() {
+        "example.com".to_owned()
+    } else {
+        example.hostname.replace('*', "any")
+    };
     let curl = Command::new("curl -i --connect-to ::ADDRESS:").operand(&format!("{scheme}://{hostname}/"));
     steps.push((
         "try each host at the Gateway's address, and each guard from a client that it must refuse".to_owned(),
@@ -232,7 +273,10 @@ fn cut_over(example: &Move, tallies: &Tallies) -> Vec<Finding> {
         steps.push(("have cert-manager renew without an Ingress".to_owned(), help.to_owned()));
     }
     let help = "for external-dns, add its `gateway-httproute` source only now, and then remove the `ingress` one";
-    steps.push(("point DNS at the Gateway; pointing it back undoes the move".to_owned(), help.to_owned()));
+    steps.push((
+        "point DNS at the Gateway; pointing it back undoes the move".to_owned(),
+        help.to_owned(),
+    ));
     let help = if has_certificates {
         "add `--cascade=orphan` to `kubectl delete`, or their Certificates go with them"
     } else {
@@ -257,7 +301,13 @@ fn prepare(example: &Move, tallies: &Tallies) -> (String, String) {
         None => format!("have the Gateway {} take the routes", example.gateway),
     };
     let ports = "Traefik takes a listener only on the port of one of its entry points, and its chart has those on 8000 and 8443";
-    let own = tallies.iter().filter_map(|tally| if let Tally::Preparation(text) = tally { Some(*text) } else { None });
+    let own = tallies.iter().filter_map(|tally| {
+        if let Tally::Preparation(text) = tally {
+            Some(*text)
+        } else {
+            None
+        }
+    });
     let needs: Vec<&str> = example.is_for_traefik.then_some(ports).into_iter().chain(own).collect();
     (message, needs.join("; "))
 }

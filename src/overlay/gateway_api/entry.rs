@@ -56,7 +56,10 @@ impl Options {
                 .help("`kubectl get gatewayclass` lists them"));
         }
         let is_reference = |text| Reference::parse(text).is_some_and(|to| is_name(&to.namespace) && is_name(&to.name));
-        for (option, value) in [("gateway", &self.gateway), ("defaultCertificate", &self.default_certificate)] {
+        for (option, value) in [
+            ("gateway", &self.gateway),
+            ("defaultCertificate", &self.default_certificate),
+        ] {
             if value.as_deref().is_some_and(|text| !is_reference(text)) {
                 return Err(options::bad(option, "is not a namespace and a name").help("write NAMESPACE/NAME"));
             }
@@ -85,7 +88,9 @@ impl Options {
     /// `name` is an annotation of ingress-nginx without its prefix, a key of its ConfigMap, or another's whole key.
     pub fn drops(&self, name: &str) -> bool {
         let prefix = format!("{NGINX_PREFIX}/");
-        self.drop.iter().any(|given| names::fits(given.strip_prefix(&prefix).unwrap_or(given), name))
+        self.drop
+            .iter()
+            .any(|given| names::fits(given.strip_prefix(&prefix).unwrap_or(given), name))
     }
 
     /// The nearest status that the implementation has. One without 308 has only 301 and 302.

@@ -7,8 +7,13 @@ use crate::k8s::view::Route;
 use crate::model::{Environment, Kind, Object, Purpose, Stream};
 
 pub const ROUTES: [Kind; 3] = [kinds::HTTP_ROUTE, kinds::GRPC_ROUTE, kinds::TLS_ROUTE];
-const OTHERS: [Kind; 5] =
-    [kinds::GATEWAY, kinds::REFERENCE_GRANT, kinds::BACKEND_TLS_POLICY, kinds::CERTIFICATE, MIDDLEWARE];
+const OTHERS: [Kind; 5] = [
+    kinds::GATEWAY,
+    kinds::REFERENCE_GRANT,
+    kinds::BACKEND_TLS_POLICY,
+    kinds::CERTIFICATE,
+    MIDDLEWARE,
+];
 
 /// Those of all environments.
 #[derive(Default)]
@@ -22,13 +27,21 @@ impl Inventory {
     pub fn refresh(&mut self, stream: &Stream, environments: &Environments) {
         let is_whole = |object: &Object| !matches!(object.purpose, Purpose::Fragment | Purpose::Instruction);
         let is_wanted = |object: &Object| ROUTES.iter().chain(&OTHERS).any(|&kind| object.is(kind));
-        for object in stream.added_since(&mut self.mark).filter(|object| is_wanted(object) && is_whole(object)) {
+        for object in stream
+            .added_since(&mut self.mark)
+            .filter(|object| is_wanted(object) && is_whole(object))
+        {
             self.sorted.add(environments.of(stream, &object), object.id);
         }
     }
 
     pub fn seen_from(&self, stream: &Stream, environment: Environment) -> Existing {
-        Existing(self.sorted.seen_from(environment).filter_map(|id| stream.get(id)).collect())
+        Existing(
+            self.sorted
+                .seen_from(environment)
+                .filter_map(|id| stream.get(id))
+                .collect(),
+        )
     }
 }
 

@@ -45,14 +45,19 @@ impl Effects {
             (&self.tuning, Effect::Tunes),
             (&self.retired, Effect::Retired),
         ];
-        lists.into_iter().find(|(names, _)| names.contains(name)).map_or(Effect::Unknown, |(_, effect)| effect)
+        lists
+            .into_iter()
+            .find(|(names, _)| names.contains(name))
+            .map_or(Effect::Unknown, |(_, effect)| effect)
     }
 
     /// A known name that is a slip or two away.
     pub fn near(&self, name: &str) -> Option<&str> {
         let known = self.guards.iter().chain(&self.routing).chain(&self.tuning);
         let plausible = known.filter(|known| known.len().abs_diff(name.len()) <= 2);
-        let (distance, nearest) = plausible.map(|known| (strsim::osa_distance(known, name), known)).min()?;
+        let (distance, nearest) = plausible
+            .map(|known| (strsim::osa_distance(known, name), known))
+            .min()?;
         (distance <= 2).then_some(nearest)
     }
 }

@@ -18,32 +18,54 @@ const HOSTS_PER_FINDING: usize = 8;
 
 pub fn about_selection(cx: &mut Context, entry: &Options, selection: &Selection, ingresses: &[Object]) {
     // Once routes have replaced them, a target finds no Ingress.
-    let has_moved = |target: &Target| cx.stream.of_kinds(&ROUTES).iter().any(|route| target.matches_metadata(route));
-    if let Some(target) =
-        entry.target.as_ref().filter(|target| !selection.has_match && !entry.optional && !has_moved(target))
+    let has_moved = |target: &Target| {
+        cx.stream
+            .of_kinds(&ROUTES)
+            .iter()
+            .any(|route| target.matches_metadata(route))
+    };
+    if let Some(target) = entry
+        .target
+        .as_ref()
+        .filter(|target| !selection.has_match && !entry.optional && !has_moved(target))
     {
         cx.report(target.unmatched(cx, "Ingress", ingresses));
     }
-    cx.report(Finding::of_tally(Tally::Run { converts: entry.converts() }));
+    cx.report(Finding::of_tally(Tally::Run {
+        converts: entry.converts(),
+    }));
     for ingress in selection.passed_over.iter().filter(|_| entry.target.is_none()) {
         let class = Ingress::of(ingress).class().map_or("", |class| class.text()).to_owned();
-        cx.report(Finding::of_tally(Tally::PassedOver { class, ingress: ingress.to_string() }));
+        cx.report(Finding::of_tally(Tally::PassedOver {
+            class,
+            ingress: ingress.to_string(),
+        }));
     }
 }
 
 pub fn about_site(cx: &mut Context, entry: &Options, site: &Site, hosts: &[Host], has_moved: bool) {
     let mut by_remark = BTreeMap::<_, (&Remark, BTreeSet<&str>)>::new();
     for host in hosts {
-        let remarks = if host.is_blocked() { &host.remarks.obstacles } else { &host.remarks.differences };
+        let remarks = if host.is_blocked() {
+            &host.remarks.obstacles
+        } else {
+            &host.remarks.differences
+        };
         for remark in remarks {
             let key = (remark.object.id, &remark.problem.field, &remark.problem.message);
-            by_remark.entry(key).or_insert((remark, BTreeSet::new())).1.insert(shown(&host.hostname));
+            by_remark
+                .entry(key)
+                .or_insert((remark, BTreeSet::new()))
+                .1
+                .insert(shown(&host.hostname));
         }
         about_host(cx, host, has_moved);
     }
     for (remark, hostnames) in by_remark.into_values() {
         let hostnames: Vec<&str> = hostnames.into_iter().collect();
-        hostnames.chunks(HOSTS_PER_FINDING).for_each(|some| cx.report(remark.about(&listed(some))));
+        hostnames
+            .chunks(HOSTS_PER_FINDING)
+            .for_each(|some| cx.report(remark.about(&listed(some))));
     }
 
     let moving: Vec<&Host> = hosts.iter().filter(|host| !host.is_blocked()).collect();
@@ -60,8 +82,17 @@ fn about_host(cx: &mut Context, host: &Host, has_moved: bool) {
         (false, true) => Outcome::Differs,
         (false, false) => Outcome::Ready,
     };
-    let causes = host.remarks.obstacles.iter().filter_map(|remark| remark.cause.clone()).collect();
-    cx.report(Finding::of_tally(Tally::Host { hostname: host.hostname.clone(), outcome, causes }));
+    let causes = host
+        .remarks
+        .obstacles
+        .iter()
+        .filter_map(|remark| remark.cause.clone())
+        .collect();
+    cx.report(Finding::of_tally(Tally::Host {
+        hostname: host.hostname.clone(),
+        outcome,
+        causes,
+    }));
     if host.is_blocked() {
         return;
     }
@@ -70,16 +101,28 @@ fn about_host(cx: &mut Context, host: &Host, has_moved: bool) {
         (false, true) => "is converted",
         (false, false) => "is ready",
     };
-    let differences = if outcome == Outcome::Differs { ", with differences" } else { "" };
+    let differences = if outcome == Outcome::Differs {
+        ", with differences"
+    } else {
+        ""
+    };
     let (ingress, field) = &host.anchor;
-    cx.report(ingress.finding(code::ROUTE_READY, field, format!("{} {state}{differences}", shown(&host.hostname))));
+    cx.report(ingress.finding(
+        code::ROUTE_READY,
+        field,
+        format!("{} {state}{differences}", shown(&host.hostname)),
+    ));
 }
 
 /// What the controller serves besides its Ingresses.
 fn about_controller(cx: &mut Context, site: &Site) {
     let ingress = &site.first;
     let mut lost = |message: String, help: &str| {
-        cx.report(ingress.finding(code::ROUTE_POLICY_DIFFERS, "spec", format!("every host: {message}")).help(help));
+        cx.report(
+            ingress
+                .finding(code::ROUTE_POLICY_DIFFERS, "spec", format!("every host: {message}"))
+                .help(help),
+        );
     };
     if let Some(service) = site.settings.flag("default-backend-service") {
         let message =
@@ -99,10 +142,12 @@ fn count_defaults(cx: &mut Context, entry: &Options, site: &Site, hosts: &[&Host
     let mut tally = |tally: Tally| cx.report(Finding::of_tally(tally));
     let names = || hosts.iter().flat_map(|host| &host.names);
     let redirects = || {
-        names().flat_map(|name| name.rules()).filter_map(|rule: &Rule| match &rule.action {
-            Action::Redirect(redirect) => Some(redirect),
-            Action::Proxy(_) => None,
-        })
+        names()
+            .flat_map(|name| name.rules())
+            .filter_map(|rule: &Rule| match &rule.action {
+                Action::Redirect(redirect) => Some(redirect),
+                Action::Proxy(_) => None,
+            })
     };
     if entry.is_for_traefik() && redirects().any(|redirect| redirect.status > 302) {
         tally(Tally::StatusThatTraefikLacks);
@@ -117,11 +162,18 @@ fn count_defaults(cx: &mut Context, entry: &Options, site: &Site, hosts: &[&Host
     if shared::sends_hsts(&site.settings) && names().any(|name| matches!(name.tls, Tls::Terminate(_))) {
         tally(Tally::Hsts);
     }
-    if hosts.iter().flat_map(|host| &host.sources).any(|source| !source.behaviour.guards.is_empty()) {
+    if hosts
+        .iter()
+        .flat_map(|host| &host.sources)
+        .any(|source| !source.behaviour.guards.is_empty())
+    {
         tally(Tally::Guards);
     }
     if redirects().any(|redirect| redirect.path.is_none()) {
         let was = shared::redirect_status(&site.settings);
-        tally(Tally::Redirects { was, now: entry.status_for(was) });
+        tally(Tally::Redirects {
+            was,
+            now: entry.status_for(was),
+        });
     }
 }

@@ -71,7 +71,13 @@ impl Overlay for Options {
             findings::about_selection(cx, entry, &selection, &ingresses);
 
             let steering = Steering::of(cx.stream);
-            let mut run = Run { entry, environments, steering, inventory: Inventory::default(), tenants: &mut tenants };
+            let mut run = Run {
+                entry,
+                environments,
+                steering,
+                inventory: Inventory::default(),
+                tenants: &mut tenants,
+            };
             selection.sites.iter().for_each(|site| run.move_site(site, cx));
         }
     }
@@ -102,16 +108,32 @@ impl Run<'_> {
         let (mut shared, lost_settings) = features::shared::judge(entry, &site.settings);
         if entry.converts() {
             let tenant = self.tenants.entry((site.environment, entry.gateway.clone()));
-            home.check(entry, site, tenant.or_insert_with(|| site.class.name.clone()), &mut shared);
+            home.check(
+                entry,
+                site,
+                tenant.or_insert_with(|| site.class.name.clone()),
+                &mut shared,
+            );
         }
         let hosts = self.plan(cx, site, &existing, &home, &shared);
         let moving: Vec<&Host> = hosts.iter().filter(|host| !host.is_blocked()).collect();
 
         let mut has_moved = false;
         if entry.converts() && !moving.is_empty() {
-            let why = if entry.keep_ingress { "serves what the Ingress does" } else { "routes replace the Ingress" };
-            has_moved =
-                cx.fix(why, |edit| write::Job { entry, site, existing: &existing, home: &home }.write(&moving, edit));
+            let why = if entry.keep_ingress {
+                "serves what the Ingress does"
+            } else {
+                "routes replace the Ingress"
+            };
+            has_moved = cx.fix(why, |edit| {
+                write::Job {
+                    entry,
+                    site,
+                    existing: &existing,
+                    home: &home,
+                }
+                .write(&moving, edit)
+            });
             if !has_moved {
                 return;
             }

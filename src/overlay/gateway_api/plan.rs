@@ -18,7 +18,10 @@ pub struct Reference {
 
 impl Reference {
     pub fn new(namespace: &str, name: &str) -> Self {
-        Self { namespace: namespace.to_owned(), name: name.to_owned() }
+        Self {
+            namespace: namespace.to_owned(),
+            name: name.to_owned(),
+        }
     }
 
     pub fn to(object: &Object) -> Self {
@@ -215,7 +218,11 @@ pub struct Proxy {
 
 impl Proxy {
     pub fn guards<'a>(&self, source: &'a Source) -> impl Iterator<Item = &'a Guard> {
-        source.behaviour.guards.iter().filter(|guard| !(guard.is_login && self.skips_login))
+        source
+            .behaviour
+            .guards
+            .iter()
+            .filter(|guard| !(guard.is_login && self.skips_login))
     }
 
     pub fn backends(&self) -> impl Iterator<Item = &Backend> {
@@ -241,11 +248,18 @@ pub struct Rule {
 
 impl Rule {
     pub fn proxy(&self) -> Option<&Proxy> {
-        if let Action::Proxy(proxy) = &self.action { Some(proxy) } else { None }
+        if let Action::Proxy(proxy) = &self.action {
+            Some(proxy)
+        } else {
+            None
+        }
     }
 
     pub fn access_guards(&self) -> impl Iterator<Item = &Guard> {
-        self.proxy().into_iter().flat_map(|proxy| proxy.guards(&self.source)).filter(|guard| guard.is_access)
+        self.proxy()
+            .into_iter()
+            .flat_map(|proxy| proxy.guards(&self.source))
+            .filter(|guard| guard.is_access)
     }
 
     pub fn has_extension(&self) -> bool {
@@ -294,7 +308,9 @@ impl Name {
     /// Whether one path lets in whom another refuses.
     pub fn has_mixed_guards(&self) -> bool {
         let mut proxied = self.rules().filter(|rule| rule.proxy().is_some());
-        proxied.next().is_some_and(|first| proxied.any(|other| !other.access_guards().eq(first.access_guards())))
+        proxied
+            .next()
+            .is_some_and(|first| proxied.any(|other| !other.access_guards().eq(first.access_guards())))
     }
 }
 
@@ -334,6 +350,8 @@ pub fn wildcard_for(hostname: &str) -> Option<String> {
 
 /// The hostnames that take this one by Gateway API's rule, the narrowest first: wildcards of any depth, then none.
 pub fn wider_than(hostname: &str) -> impl Iterator<Item = String> {
-    let wildcards = hostname.match_indices('.').map(|(dot, _)| format!("*{}", &hostname[dot..]));
+    let wildcards = hostname
+        .match_indices('.')
+        .map(|(dot, _)| format!("*{}", &hostname[dot..]));
     wildcards.chain([String::new()]).filter(move |wider| wider != hostname)
 }

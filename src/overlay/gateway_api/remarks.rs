@@ -24,7 +24,12 @@ pub struct Remarks {
 impl Remarks {
     pub fn block(&mut self, cause: &str, object: &Object, problem: Problem) {
         let cause = Some(cause.to_owned());
-        self.add_obstacle(Remark { code: code::ROUTE_BLOCKED, object: object.clone(), problem, cause });
+        self.add_obstacle(Remark {
+            code: code::ROUTE_BLOCKED,
+            object: object.clone(),
+            problem,
+            cause,
+        });
     }
 
     fn add_obstacle(&mut self, remark: Remark) {
@@ -36,18 +41,29 @@ impl Remarks {
     }
 
     pub fn differ(&mut self, code: Code, object: &Object, problem: Problem) {
-        self.differences.push(Remark { code, object: object.clone(), problem, cause: None });
+        self.differences.push(Remark {
+            code,
+            object: object.clone(),
+            problem,
+            cause: None,
+        });
     }
 
     /// An annotation or a setting that cannot be carried. It blocks, unless `drop` names it.
     pub fn lose(&mut self, entry: &Options, name: &str, object: &Object, problem: Problem) {
         if entry.drops(name) {
             let message = format!("{name} is lost, as `drop` allows: {}", problem.message);
-            let problem = Problem::new(message).at(problem.field).help("make up for it before the cut-over");
+            let problem = Problem::new(message)
+                .at(problem.field)
+                .help("make up for it before the cut-over");
             return self.differ(code::ROUTE_POLICY_DIFFERS, object, problem);
         }
         let give_up = format!("move without it: {}", Command::set("gateway-api.drop", name));
-        let help = if problem.help.is_empty() { give_up } else { format!("{}; or {give_up}", problem.help) };
+        let help = if problem.help.is_empty() {
+            give_up
+        } else {
+            format!("{}; or {give_up}", problem.help)
+        };
         self.block(name, object, problem.help(help));
     }
 
@@ -56,7 +72,9 @@ impl Remarks {
     }
 
     pub fn extend(&mut self, more: &Self) {
-        more.obstacles.iter().for_each(|remark| self.add_obstacle(remark.clone()));
+        more.obstacles
+            .iter()
+            .for_each(|remark| self.add_obstacle(remark.clone()));
         self.differences.extend(more.differences.iter().cloned());
     }
 }
@@ -65,6 +83,10 @@ impl Remark {
     pub fn about(&self, host: &str) -> Finding {
         let joint = if self.cause.is_some() { " cannot move:" } else { ":" };
         let message = format!("{host}{joint} {}", self.problem.message);
-        Problem { message, ..self.problem.clone() }.into_finding(self.code, &self.object)
+        Problem {
+            message,
+            ..self.problem.clone()
+        }
+        .into_finding(self.code, &self.object)
     }
 }

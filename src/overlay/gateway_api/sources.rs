@@ -23,7 +23,12 @@ pub fn read(cx: &Context, entry: &Options, site: &Site, steering: &Steering) -> 
         let (behaviour, mut remarks) = features::read(cx.stream, entry, site, ingress);
         check(cx, site, ingress, &mut remarks);
         steering.check(cx.stream, ingress, &mut remarks);
-        Rc::new(Source { ingress: ingress.clone(), left_out: *left_out, behaviour, remarks })
+        Rc::new(Source {
+            ingress: ingress.clone(),
+            left_out: *left_out,
+            behaviour,
+            remarks,
+        })
     };
     let mut sources: Vec<Rc<Source>> = site.ingresses.iter().map(read).collect();
     sources.sort_by_cached_key(|source| by_age(&source.ingress));
@@ -35,16 +40,34 @@ fn check(cx: &Context, site: &Site, ingress: &Object, remarks: &mut Remarks) {
     let is_in_spec = |stray: &&Problem| stray.field.starts_with(&"spec".into());
     if ingress.api_version() != API_VERSION {
         let problem = Problem::new(format!("the Ingress is not {API_VERSION}")).at("apiVersion");
-        block("an old apiVersion", problem.help("let the ingress-v1 overlay convert it first"));
+        block(
+            "an old apiVersion",
+            problem.help("let the ingress-v1 overlay convert it first"),
+        );
     } else if let Err(mistyped) = validity::check_types(ingress) {
-        block("an invalid Ingress", Problem::new(&mistyped.message).at(&mistyped.field).help(&mistyped.help));
-    } else if let Some(stray) = schema::review(ingress.value(), cx.plan.kube_version).unknown.iter().find(is_in_spec) {
-        let problem = Problem::new(format!("an Ingress has no field {}, so what it serves is unclear", stray.field))
-            .at(&stray.field);
+        block(
+            "an invalid Ingress",
+            Problem::new(&mistyped.message).at(&mistyped.field).help(&mistyped.help),
+        );
+    } else if let Some(stray) = schema::review(ingress.value(), cx.plan.kube_version)
+        .unknown
+        .iter()
+        .find(is_in_spec)
+    {
+        let problem = Problem::new(format!(
+            "an Ingress has no field {}, so what it serves is unclear",
+            stray.field
+        ))
+        .at(&stray.field);
         block("an invalid Ingress", problem.help("correct the field"));
     }
     if ingress.name().is_empty() {
-        block("an invalid Ingress", Problem::new("the Ingress has no name").at("metadata").help("give it one"));
+        block(
+            "an invalid Ingress",
+            Problem::new("the Ingress has no name")
+                .at("metadata")
+                .help("give it one"),
+        );
     }
     if cx.stream.has_namesake(ingress) && cx.stream.territory(ingress).is_none() {
         let problem = Problem::new("its file has two Ingresses of this name").at("metadata.name");
@@ -56,8 +79,14 @@ fn check(cx: &Context, site: &Site, ingress: &Object, remarks: &mut Remarks) {
         block("its source", problem.help(help));
     }
     if site.class.dialect == Dialect::Alb {
-        let field = Ingress::of(ingress).class().map(|class| class.path()).unwrap_or_default();
+        let field = Ingress::of(ingress)
+            .class()
+            .map(|class| class.path())
+            .unwrap_or_default();
         let problem = Problem::new("AWS's controller takes even its ports and its scheme from annotations").at(field);
-        block("AWS's controller", problem.help("use the converter that comes with that controller"));
+        block(
+            "AWS's controller",
+            problem.help("use the converter that comes with that controller"),
+        );
     }
 }

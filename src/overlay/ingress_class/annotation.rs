@@ -30,7 +30,11 @@ struct Readers<'a> {
 pub fn move_all(cx: &mut Context, controllers: &[Controller], denied: &HashSet<Id>) {
     let mut filters = cx.stream.of_kinds(kinds::WORKLOADS);
     filters.retain(|workload| Summary::of(workload).filters_by_class_annotation);
-    let readers = Readers { controllers, denied, filters };
+    let readers = Readers {
+        controllers,
+        denied,
+        filters,
+    };
     let mut support_by_class = HashMap::new();
     let mut reported = HashSet::new();
     let is_annotated = |ingress: &Object| {
@@ -38,19 +42,28 @@ pub fn move_all(cx: &mut Context, controllers: &[Controller], denied: &HashSet<I
     };
     for ingress in &cx.editable_if(kinds::INGRESS, is_annotated) {
         let view = Ingress::of(ingress);
-        let Some(name) = view.class_annotation().as_str() else { continue };
+        let Some(name) = view.class_annotation().as_str() else {
+            continue;
+        };
         let has_both = match view.class_field().as_str() {
             None => false,
             Some(field) if field == name && cx.plan.kube_version < BOTH_SINCE => true,
             Some(_) => continue,
         };
-        match support_by_class.entry((name, ingress.place)).or_insert_with(|| readers.judge(cx.stream, ingress, name)) {
+        match support_by_class
+            .entry((name, ingress.place))
+            .or_insert_with(|| readers.judge(cx.stream, ingress, name))
+        {
             FieldSupport::Honoured => move_to_field(cx, ingress, name),
             _ if has_both => {
                 let message =
                     "it has both the class annotation and the field, which the API server creates only from 1.27 on";
                 let finding = ingress.finding(code::INGRESS_CLASS_CONFLICT, view.class_field(), message);
-                cx.report(finding.help("keep the one that its controller reads").with_severity(Severity::Warning));
+                cx.report(
+                    finding
+                        .help("keep the one that its controller reads")
+                        .with_severity(Severity::Warning),
+                );
             }
             FieldSupport::Obstacle(reason) if reported.insert((name, reason.clone())) => {
                 let message = format!("it keeps its class annotation, like all others of class {name}: {reason}");
@@ -75,7 +88,11 @@ impl Readers<'_> {
             }
             Lookup::Missing => return FieldSupport::Unknown,
         };
-        let related = || self.controllers.iter().filter(|one| stream.are_related(ingress, &one.workload));
+        let related = || {
+            self.controllers
+                .iter()
+                .filter(|one| stream.are_related(ingress, &one.workload))
+        };
         if let Some(reason) = related().find_map(|controller| self.obstacle(controller, &class, name)) {
             return FieldSupport::Obstacle(reason);
         }
@@ -111,14 +128,17 @@ impl Readers<'_> {
 }
 
 fn move_to_field(cx: &mut Context, ingress: &Object, name: &str) {
-    cx.fix(&format!("the class annotation is deprecated, and the controller of {name} reads the field"), |edit| {
-        let view = Ingress::of(ingress);
-        let draft = edit.draft(ingress);
-        draft.relocate(view.class_annotation(), view.class_field())?;
-        draft.remove_if_empty(view.annotations());
-        if let Some((first, _)) = view.spec().value().fields().find(|(key, _)| *key != "ingressClassName") {
-            draft.place_before(view.class_field(), first);
-        }
-        Ok(())
-    });
+    cx.fix(
+        &format!("the class annotation is deprecated, and the controller of {name} reads the field"),
+        |edit| {
+            let view = Ingress::of(ingress);
+            let draft = edit.draft(ingress);
+            draft.relocate(view.class_annotation(), view.class_field())?;
+            draft.remove_if_empty(view.annotations());
+            if let Some((first, _)) = view.spec().value().fields().find(|(key, _)| *key != "ingressClassName") {
+                draft.place_before(view.class_field(), first);
+            }
+            Ok(())
+        },
+    );
 }

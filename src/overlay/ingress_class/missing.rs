@@ -15,11 +15,16 @@ pub fn add_classes(cx: &mut Context, reading: &[&Controller], all: &[Controller]
         return;
     }
     let ingresses = cx.stream.of_kinds(&[kinds::INGRESS]);
-    let used: HashSet<&str> = ingresses.iter().filter_map(|ingress| Ingress::of(ingress).class()?.as_str()).collect();
+    let used: HashSet<&str> = ingresses
+        .iter()
+        .filter_map(|ingress| Ingress::of(ingress).class()?.as_str())
+        .collect();
     let mut seen = HashSet::new();
     for controller in reading {
         let workload = &controller.workload;
-        let (Some(name), Some(string)) = (controller.class_name(), controller.class_controller()) else { continue };
+        let (Some(name), Some(string)) = (controller.class_name(), controller.class_controller()) else {
+            continue;
+        };
         let is_sound = controller.honours_class_field() && names::is_dns_subdomain(name) && !is_placeholder(&string);
         let is_allowed = cx.may_edit(workload) && !cx.is_skipped(code::INGRESS_CLASS_ADDED, workload);
         let is_first = is_sound && is_allowed && seen.insert((name, string.clone(), workload.place));
@@ -61,11 +66,18 @@ fn add(cx: &mut Context, controller: &Controller, name: &str, string: &str, all:
         "metadata": {"name": name},
         "spec": {"controller": string},
     });
-    cx.fix(&format!("{} serves spec.ingressClassName only through an IngressClass", controller.title()), |edit| {
-        edit.add(class, Side::After, workload, None);
-        let message = format!("added its IngressClass {name}, which is not in the input");
-        let help = "if the cluster has it already, as from another Helm release, run with `--skip ingress-class-added`";
-        edit.report(finding(code::INGRESS_CLASS_ADDED, message).help(help));
-        Ok(())
-    });
+    cx.fix(
+        &format!(
+            "{} serves spec.ingressClassName only through an IngressClass",
+            controller.title()
+        ),
+        |edit| {
+            edit.add(class, Side::After, workload, None);
+            let message = format!("added its IngressClass {name}, which is not in the input");
+            let help =
+                "if the cluster has it already, as from another Helm release, run with `--skip ingress-class-added`";
+            edit.report(finding(code::INGRESS_CLASS_ADDED, message).help(help));
+            Ok(())
+        },
+    );
 }

@@ -41,8 +41,10 @@ impl Overlay for Options {
         }
         let controllers = controller::all(cx.stream);
         let denied = cannot_read_classes(cx, &controllers);
-        let reading: Vec<&Controller> =
-            controllers.iter().filter(|controller| !denied.contains(&controller.workload.id)).collect();
+        let reading: Vec<&Controller> = controllers
+            .iter()
+            .filter(|controller| !denied.contains(&controller.workload.id))
+            .collect();
         missing::add_classes(cx, &reading, &controllers);
         annotation::move_all(cx, &controllers, &denied);
     }
@@ -52,7 +54,10 @@ impl Overlay for Options {
 fn cannot_read_classes(cx: &Context, controllers: &[Controller]) -> HashSet<Id> {
     let mut bindings = Bindings::default();
     let mut denied = HashSet::new();
-    for controller in controllers.iter().filter(|controller| !will_be_granted_access(cx, controller)) {
+    for controller in controllers
+        .iter()
+        .filter(|controller| !will_be_granted_access(cx, controller))
+    {
         bindings.refresh(cx.stream);
         let account = bindings.account(cx.stream, &controller.workload);
         let is_old_nginx = controller.is(controller::NGINX) && !nginx::is_v1(controller);
@@ -72,10 +77,20 @@ fn cannot_read_classes(cx: &Context, controllers: &[Controller]) -> HashSet<Id> 
 fn will_be_granted_access(cx: &Context, controller: &Controller) -> bool {
     let workload = &controller.workload;
     let needs_classes = || {
-        let needs = controller.version.and_then(|version| needs::of(controller, version, &HashSet::new()));
-        needs.is_some_and(|needs| needs.requests.iter().any(|request| request.resource == "ingressclasses"))
+        let needs = controller
+            .version
+            .and_then(|version| needs::of(controller, version, &HashSet::new()));
+        needs.is_some_and(|needs| {
+            needs
+                .requests
+                .iter()
+                .any(|request| request.resource == "ingressclasses")
+        })
     };
-    cx.plan.tasks.get(&Task::GrantAccess).is_some_and(|overlay| !workload.skips(overlay))
+    cx.plan
+        .tasks
+        .get(&Task::GrantAccess)
+        .is_some_and(|overlay| !workload.skips(overlay))
         && needs_classes()
         && cx.stream.knows_namespace_of(workload)
 }

@@ -24,15 +24,24 @@ impl ConfFile {
     }
 
     fn text_field(&self) -> Path {
-        if self.is_loose() { loose_file::TEXT.into() } else { Path::from("data").key(&self.key) }
+        if self.is_loose() {
+            loose_file::TEXT.into()
+        } else {
+            Path::from("data").key(&self.key)
+        }
     }
 
     /// In a loose file it points at the setting's own line.
     fn incomplete(&self, setting: &str, problem: &str) -> Finding {
         if self.is_loose() {
-            self.holder.finding(code::GCE_CONF_INCOMPLETE, Path::default().key(setting), problem)
+            self.holder
+                .finding(code::GCE_CONF_INCOMPLETE, Path::default().key(setting), problem)
         } else {
-            self.holder.finding(code::GCE_CONF_INCOMPLETE, self.text_field(), format!("in {}, {problem}", self.key))
+            self.holder.finding(
+                code::GCE_CONF_INCOMPLETE,
+                self.text_field(),
+                format!("in {}, {problem}", self.key),
+            )
         }
     }
 }
@@ -47,8 +56,13 @@ pub fn locate(cx: &mut Context, controllers: &[Controller], may_search: bool) ->
         let Some(mount) = mounted(controller) else { continue };
         has_mount = true;
         for holder in holders(cx, &controller.workload, &mount, &loose) {
-            let file = ConfFile { holder, key: mount.key.clone() };
-            let is_new = !files.iter().any(|other| other.holder.id == file.holder.id && other.key == file.key);
+            let file = ConfFile {
+                holder,
+                key: mount.key.clone(),
+            };
+            let is_new = !files
+                .iter()
+                .any(|other| other.holder.id == file.holder.id && other.key == file.key);
             if is_new && file.text_field().find(file.holder.value()).is_some() {
                 files.push(file);
             }
@@ -58,7 +72,10 @@ pub fn locate(cx: &mut Context, controllers: &[Controller], may_search: bool) ->
         let mut maps = cx.stream.of_kinds(&[kinds::CONFIG_MAP]);
         maps.retain(|map| ConfigMap::of(map).data().contains_key(GCE_CONF));
         loose.retain(|file| loose_file::may_be(file, None, GCE_CONF));
-        files.extend(maps.into_iter().chain(loose).map(|holder| ConfFile { holder, key: GCE_CONF.to_owned() }));
+        files.extend(maps.into_iter().chain(loose).map(|holder| ConfFile {
+            holder,
+            key: GCE_CONF.to_owned(),
+        }));
     }
     files
 }
@@ -77,7 +94,10 @@ fn holders(cx: &mut Context, workload: &Object, mount: &Mount, loose: &[Object])
     let loose_file = nearest(cx.stream, workload, loose.iter().filter(is_candidate));
 
     let mut holders = Vec::new();
-    for (lookup, what) in [(config_map, format!("ConfigMaps {name}")), (loose_file, format!("files for {key}"))] {
+    for (lookup, what) in [
+        (config_map, format!("ConfigMaps {name}")),
+        (loose_file, format!("files for {key}")),
+    ] {
         match lookup {
             Lookup::Found(holder) => holders.push(holder),
             Lookup::Ambiguous => {
@@ -129,11 +149,17 @@ fn mounted(controller: &Controller) -> Option<Mount<'_>> {
         (rest.is_empty() || rest.starts_with('/')).then_some((mount, rest))
     });
     let (mount, rest) = enclosing.min_by_key(|(_, rest)| rest.len())?;
-    let file = [mount.sub_path().text(), rest].concat().trim_start_matches('/').to_owned();
+    let file = [mount.sub_path().text(), rest]
+        .concat()
+        .trim_start_matches('/')
+        .to_owned();
     let mut volumes = Workload::of(&controller.workload).pod().volumes();
     let volume = volumes.find(|volume| volume.name().value() == mount.name().value())?;
     let key = volume.config_map_key(&file).map_or(file, |key| key.value().printed());
-    Some(Mount { config_map: volume.config_map_name().as_str()?, key })
+    Some(Mount {
+        config_map: volume.config_map_name().as_str()?,
+        key,
+    })
 }
 
 pub fn edit(edit: &mut Edit, file: &ConfFile, options: &Options) -> Result<(), Finding> {
@@ -141,7 +167,10 @@ pub fn edit(edit: &mut Edit, file: &ConfFile, options: &Options) -> Result<(), F
     let draft = edit.draft(&file.holder).because("readies gce.conf for this cluster");
     let mut ini = Ini::parse(draft.get(&at).text());
     // Without the key, the stable API is used.
-    if ini.get("api-endpoint").is_some_and(|endpoint| endpoint.contains("/alpha")) {
+    if ini
+        .get("api-endpoint")
+        .is_some_and(|endpoint| endpoint.contains("/alpha"))
+    {
         ini.remove("api-endpoint");
     }
     let keys = [
@@ -161,10 +190,16 @@ pub fn edit(edit: &mut Edit, file: &ConfFile, options: &Options) -> Result<(), F
             None => format!("{key} is not set, so off GCE the controller waits for the metadata server for ever"),
             Some(_) => continue,
         };
-        findings.push(file.incomplete(key, &problem).help(format!("run with {}", Command::set(option, "..."))));
+        findings.push(
+            file.incomplete(key, &problem)
+                .help(format!("run with {}", Command::set(option, "..."))),
+        );
     }
     let is_other = |key: &str| keys.iter().all(|(known, ..)| !known.eq_ignore_ascii_case(key));
-    for (key, value) in ini.entries().filter(|(key, value)| is_other(key) && has_placeholder(value)) {
+    for (key, value) in ini
+        .entries()
+        .filter(|(key, value)| is_other(key) && has_placeholder(value))
+    {
         let problem = format!("{key} is still the placeholder {value}");
         findings.push(file.incomplete(&key, &problem).help("fill it in by hand"));
     }

@@ -27,8 +27,12 @@ impl Overlay for Options {
     fn prepare(&mut self, _: &Loader) -> Result<(), Finding> {
         let is_word =
             |text: &str| !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:/@".contains(c));
-        let given =
-            [("image", &self.image), ("project", &self.project), ("network", &self.network), ("zone", &self.zone)];
+        let given = [
+            ("image", &self.image),
+            ("project", &self.project),
+            ("network", &self.network),
+            ("zone", &self.zone),
+        ];
         let is_valid = |key: &str, text: &str| is_word(text) && (key != "zone" || names::is_label_value(text));
         for (key, text) in given {
             if text.as_ref().is_some_and(|text| !is_valid(key, text)) {
@@ -49,7 +53,13 @@ impl Overlay for Options {
             let needs_controller = entry.target.is_some() || entry.image.is_some() || (files.is_empty() && !has_nodes);
             if controllers.is_empty() && needs_controller && !entry.optional {
                 let workloads: Vec<Object> = all.into_iter().map(|controller| controller.workload).collect();
-                cx.report(entry.target.clone().unwrap_or_default().unmatched(cx, "ingress-gce controller", &workloads));
+                cx.report(
+                    entry
+                        .target
+                        .clone()
+                        .unwrap_or_default()
+                        .unmatched(cx, "ingress-gce controller", &workloads),
+                );
                 continue;
             }
             entry.apply(cx, &controllers, &files);
@@ -59,15 +69,20 @@ impl Overlay for Options {
 
 impl Options {
     fn apply(&self, cx: &mut Context, controllers: &[Controller], files: &[conf::ConfFile]) {
-        let editable: Vec<&Controller> =
-            controllers.iter().filter(|controller| cx.may_edit(&controller.workload)).collect();
-        let open_files: Vec<&conf::ConfFile> =
-            files.iter().filter(|file| file.is_loose() || cx.may_edit(&file.holder)).collect();
+        let editable: Vec<&Controller> = controllers
+            .iter()
+            .filter(|controller| cx.may_edit(&controller.workload))
+            .collect();
+        let open_files: Vec<&conf::ConfFile> = files
+            .iter()
+            .filter(|file| file.is_loose() || cx.may_edit(&file.holder))
+            .collect();
         let nodes = cx.editable(&[kinds::NODE]);
         cx.fix("sets the configured image", |edit| {
             if let Some(image) = self.image.as_deref() {
                 for controller in &editable {
-                    edit.draft(&controller.workload).set(controller.container().image(), image)?;
+                    edit.draft(&controller.workload)
+                        .set(controller.container().image(), image)?;
                 }
             }
             open_files.iter().try_for_each(|file| conf::edit(edit, file, self))?;

@@ -11,7 +11,10 @@ const OLDER_EXCLUSIONS: [&str; 2] = [MASTER_ROLE, "alpha.service-controller.kube
 const ZONE: &str = "topology.kubernetes.io/zone";
 
 pub fn takes_traffic(node: &Object) -> bool {
-    ![EXCLUDE].iter().chain(&OLDER_EXCLUSIONS).any(|key| has_label(node, key))
+    ![EXCLUDE]
+        .iter()
+        .chain(&OLDER_EXCLUSIONS)
+        .any(|key| has_label(node, key))
 }
 
 fn has_label(node: &Object, key: &str) -> bool {
@@ -24,7 +27,10 @@ fn label_path(key: &str) -> Path {
 
 pub fn label(edit: &mut Edit, nodes: &[Object], options: &Options) -> Result<(), Finding> {
     let is_idle = |pattern: &&Pattern| !options.optional && !nodes.iter().any(|node| pattern.matches(node.name()));
-    for (option, patterns) in [("externalNodes", &options.external_nodes), ("gceNodes", &options.gce_nodes)] {
+    for (option, patterns) in [
+        ("externalNodes", &options.external_nodes),
+        ("gceNodes", &options.gce_nodes),
+    ] {
         for pattern in patterns.0.iter().filter(is_idle) {
             let message = format!("the {option} pattern `{}` matches no Node in the input", pattern.text);
             let help = "it must match a whole name; Nodes come from `kubectl get nodes -o yaml`";
@@ -37,19 +43,31 @@ pub fn label(edit: &mut Edit, nodes: &[Object], options: &Options) -> Result<(),
 fn label_one(edit: &mut Edit, node: &Object, options: &Options) -> Result<(), Finding> {
     let draft = edit.draft(node);
     if let Some(zone) = options.zone.as_deref().filter(|_| !has_label(node, ZONE)) {
-        draft.because("ingress-gce reads the zone from a label").set(label_path(ZONE), zone)?;
+        draft
+            .because("ingress-gce reads the zone from a label")
+            .set(label_path(ZONE), zone)?;
     }
     match (options.external_nodes.matches(node), options.gce_nodes.matches(node)) {
         (true, true) => {
-            let finding = node.finding(code::GCE_NODES, "metadata.name", "it matches both externalNodes and gceNodes");
-            return Err(finding.help("narrow one of the patterns").with_severity(Severity::Error));
+            let finding = node.finding(
+                code::GCE_NODES,
+                "metadata.name",
+                "it matches both externalNodes and gceNodes",
+            );
+            return Err(finding
+                .help("narrow one of the patterns")
+                .with_severity(Severity::Error));
         }
         (true, false) if !has_label(node, EXCLUDE) => {
-            draft.because("it is outside GCE, so the balancer must leave it out").set(label_path(EXCLUDE), "true")?;
+            draft
+                .because("it is outside GCE, so the balancer must leave it out")
+                .set(label_path(EXCLUDE), "true")?;
         }
         (false, true) => {
             if draft.remove(label_path(EXCLUDE)).is_some() {
-                draft.because("it is in GCE and should take traffic").remove_if_empty("metadata.labels");
+                draft
+                    .because("it is in GCE and should take traffic")
+                    .remove_if_empty("metadata.labels");
             }
             if let Some(key) = OLDER_EXCLUSIONS.into_iter().find(|key| has_label(node, key)) {
                 let message = format!("ingress-gce still leaves it out, for its {key} label");

@@ -23,14 +23,26 @@ pub fn keep_served(stream: &Stream, upgrade: &Upgrade, all: &[Controller]) -> (V
     let controller = &upgrade.controller;
     let class = controller.class_name().unwrap_or(DEFAULT_CLASS);
     let is_related = |object: &Object| stream.are_related(&controller.workload, object);
-    let others = all.iter().filter(|other| other.class_name() != Some(class) && is_related(&other.workload)).collect();
+    let others = all
+        .iter()
+        .filter(|other| other.class_name() != Some(class) && is_related(&other.workload))
+        .collect();
     let mut served = stream.of_kinds(&[kinds::INGRESS_CLASS]);
     served.retain(|found| controller.serves_class(found) && is_related(found));
     let (own, foreign) = served.into_iter().partition(|found| found.name() == class);
 
-    let classes = Classes { upgrade, class, others, own, foreign };
-    let (flags, findings) =
-        if class == DEFAULT_CLASS { classes.with_default_class() } else { classes.with_own_class() };
+    let classes = Classes {
+        upgrade,
+        class,
+        others,
+        own,
+        foreign,
+    };
+    let (flags, findings) = if class == DEFAULT_CLASS {
+        classes.with_default_class()
+    } else {
+        classes.with_own_class()
+    };
     (classes.own_lock().into_iter().chain(flags).collect(), findings)
 }
 
@@ -67,14 +79,20 @@ impl Classes<'_> {
     fn with_default_class(&self) -> (Vec<NewFlag>, Vec<Finding>) {
         let controller = &self.upgrade.controller;
         let is_unset = controller.flags.get("watch-ingress-without-class").is_none();
-        let flags = is_unset
-            .then(|| NewFlag::new("--watch-ingress-without-class=true", "keeps Ingresses with no class served"));
+        let flags = is_unset.then(|| {
+            NewFlag::new(
+                "--watch-ingress-without-class=true",
+                "keeps Ingresses with no class served",
+            )
+        });
         let adopted = |class: &Object| {
             let message = format!(
                 "it has the default controller string, so {} starts to serve its Ingresses",
                 controller.workload
             );
-            class.finding(code::NGINX_BEHAVIOUR, IngressClass::of(class).controller(), message).help(RECREATE)
+            class
+                .finding(code::NGINX_BEHAVIOUR, IngressClass::of(class).controller(), message)
+                .help(RECREATE)
         };
         (flags.into_iter().collect(), self.foreign.iter().map(adopted).collect())
     }
@@ -85,12 +103,18 @@ impl Classes<'_> {
         if controller.flags.get("controller-class").is_some() {
             return (Vec::new(), Vec::new());
         }
-        let distinct =
-            format!("--controller-class={}-{}", controller.class_controller().unwrap_or_default(), self.class);
+        let distinct = format!(
+            "--controller-class={}-{}",
+            controller.class_controller().unwrap_or_default(),
+            self.class
+        );
         if self.others.is_empty() && self.foreign.is_empty() {
             let message =
                 "1.x tells controllers apart by --controller-class and --election-id, no longer by --ingress-class";
-            let help = format!("if the cluster runs another ingress-nginx, add {distinct} and {}", self.lock_flag());
+            let help = format!(
+                "if the cluster runs another ingress-nginx, add {distinct} and {}",
+                self.lock_flag()
+            );
             let note = upgrade
                 .finding(code::NGINX_BEHAVIOUR, upgrade.container().args(), message)
                 .help(help)
@@ -98,10 +122,16 @@ impl Classes<'_> {
             return (Vec::new(), vec![note]);
         }
         let apart = NewFlag::new(&distinct, "keeps it from serving other controllers' classes");
-        let Some(own) = self.own.first() else { return (vec![apart], Vec::new()) };
-        let message =
-            format!("{} now runs with {distinct}, and this class still has the default string", controller.workload);
-        let finding = own.finding(code::NGINX_BEHAVIOUR, IngressClass::of(own).controller(), message).help(RECREATE);
+        let Some(own) = self.own.first() else {
+            return (vec![apart], Vec::new());
+        };
+        let message = format!(
+            "{} now runs with {distinct}, and this class still has the default string",
+            controller.workload
+        );
+        let finding = own
+            .finding(code::NGINX_BEHAVIOUR, IngressClass::of(own).controller(), message)
+            .help(RECREATE);
         let by_name = (upgrade.to >= facts().since.class_by_name)
             .then(|| NewFlag::new("--ingress-class-by-name=true", "keeps its own IngressClass served"));
         ([apart].into_iter().chain(by_name).collect(), vec![finding])

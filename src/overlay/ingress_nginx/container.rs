@@ -13,7 +13,10 @@ use crate::model::{Draft, Fields, Finding, Severity, Version, code};
 const BINARY: &str = "/nginx-ingress-controller";
 
 fn is_upstream(image: Image) -> bool {
-    facts().upstream_prefixes.iter().any(|prefix| image.repository.starts_with(prefix))
+    facts()
+        .upstream_prefixes
+        .iter()
+        .any(|prefix| image.repository.starts_with(prefix))
 }
 
 /// The release, or for an untagged image under upstream's first name, the last one published there.
@@ -30,21 +33,32 @@ pub fn upgrade(draft: &mut Draft, upgrade: &Upgrade, mut new_flags: Vec<NewFlag>
         let message =
             "its image does not tell which release it ran, so defaults that have changed since were not carried over";
         let help = "if it was a 0.x that served Ingresses without a class, add --watch-ingress-without-class";
-        findings.push(upgrade.finding(code::NGINX_BEHAVIOUR, upgrade.container().image(), message).help(help));
+        findings.push(
+            upgrade
+                .finding(code::NGINX_BEHAVIOUR, upgrade.container().image(), message)
+                .help(help),
+        );
     }
     if upgrade.to >= facts().user.since {
         run_as_new_user(draft, upgrade)?;
     }
     if upgrade.crosses(facts().since.strict_defaults) && upgrade.controller.flags.get("enable-metrics").is_none() {
         if is_scraped(&upgrade.controller) {
-            new_flags.push(NewFlag::new("--enable-metrics=true", "keeps the metrics that are scraped"));
+            new_flags.push(NewFlag::new(
+                "--enable-metrics=true",
+                "keeps the metrics that are scraped",
+            ));
         } else {
             let finding = upgrade.finding(
                 code::NGINX_BEHAVIOUR,
                 upgrade.container().args(),
                 format!("{} serves no metrics by default", upgrade.to),
             );
-            findings.push(finding.help("if you collect them, add --enable-metrics=true").with_severity(Severity::Note));
+            findings.push(
+                finding
+                    .help("if you collect them, add --enable-metrics=true")
+                    .with_severity(Severity::Note),
+            );
         }
     }
     findings.extend(drop_removed_flags(draft, upgrade)?);
@@ -63,7 +77,10 @@ fn set_image(draft: &mut Draft, upgrade: &Upgrade) -> Result<Option<Finding>, Fi
     // A rebuild that has always left the `v` off its tags will do so again.
     let is_bare = upgrade.controller.version >= Some(facts().tag_prefix_since) && !old.tag.starts_with('v');
     let mirrored = format!("{}:{}{to}", old.repository, if is_bare { "" } else { "v" });
-    draft.set(upgrade.container().image(), if is_upstream(old) { &*upstream } else { &mirrored })?;
+    draft.set(
+        upgrade.container().image(),
+        if is_upstream(old) { &*upstream } else { &mirrored },
+    )?;
     let finding = |message: &str| upgrade.finding(code::NGINX_IMAGE, upgrade.container().image(), message);
     if !is_upstream(old) {
         let message = format!("the image stays on your mirror, which must have {mirrored}");
@@ -76,11 +93,18 @@ fn set_image(draft: &mut Draft, upgrade: &Upgrade) -> Result<Option<Finding>, Fi
 
 /// The newest registry has the older releases too, so an image that is there already stays there.
 fn upstream_image(old: Image, to: Version) -> String {
-    let variant = if old.repository.ends_with("-chroot") { "-chroot" } else { "" };
+    let variant = if old.repository.ends_with("-chroot") {
+        "-chroot"
+    } else {
+        ""
+    };
     let mut repositories = facts().repositories.iter();
     let published =
         repositories.find(|repository| repository.from <= to || old.repository.starts_with(&repository.name));
-    format!("{}{variant}:v{to}", published.map_or(old.repository, |repository| &repository.name))
+    format!(
+        "{}{variant}:v{to}",
+        published.map_or(old.repository, |repository| &repository.name)
+    )
 }
 
 /// The new image crashes as the old user, and its binaries carry a file capability that the pod must allow.
@@ -94,12 +118,20 @@ fn run_as_new_user(draft: &mut Draft, upgrade: &Upgrade) -> Result<(), Finding> 
     let inherits_old_user = own_user.is_null() && *pod_user.value() == user.old;
     if inherits_old_user || *own_user.value() == user.old {
         // The pod's user is that of its other containers too.
-        let field = if inherits_old_user && pod.containers().count() == 1 { pod_user } else { own_user };
-        draft.because(format!("the new image runs only as user {}", user.new)).set(field, user.new)?;
+        let field = if inherits_old_user && pod.containers().count() == 1 {
+            pod_user
+        } else {
+            own_user
+        };
+        draft
+            .because(format!("the new image runs only as user {}", user.new))
+            .set(field, user.new)?;
     }
 
     let covers_binding = |capabilities: Field| {
-        capabilities.texts().any(|name| name.eq_ignore_ascii_case("all") || name.ends_with("NET_BIND_SERVICE"))
+        capabilities
+            .texts()
+            .any(|name| name.eq_ignore_ascii_case("all") || name.ends_with("NET_BIND_SERVICE"))
     };
     if covers_binding(security.dropped_capabilities()) && !covers_binding(security.added_capabilities()) {
         draft.because("its binaries do not start without NET_BIND_SERVICE");
@@ -108,7 +140,9 @@ fn run_as_new_user(draft: &mut Draft, upgrade: &Upgrade) -> Result<(), Finding> 
     for (name, field) in [("POD_NAME", "metadata.name"), ("POD_NAMESPACE", "metadata.namespace")] {
         if !container.env().any(|variable| variable.name().text() == name) {
             let variable = json!({"name": name, "valueFrom": {"fieldRef": {"fieldPath": field}}});
-            draft.because(format!("it does not start without {name}")).include(container.env_list(), variable)?;
+            draft
+                .because(format!("it does not start without {name}"))
+                .include(container.env_list(), variable)?;
         }
     }
     Ok(())
@@ -134,7 +168,9 @@ fn drop_removed_flags(draft: &mut Draft, upgrade: &Upgrade) -> Result<Vec<Findin
     let mut findings = Vec::new();
     for flag in upgrade.controller.flags.0.iter().rev() {
         let is_this = |removed: &&RemovedFlag| removed.name == flag.name && removed.r#in.contains(upgrade.to);
-        let Some(removed) = facts().removed_flags.iter().find(is_this) else { continue };
+        let Some(removed) = facts().removed_flags.iter().find(is_this) else {
+            continue;
+        };
         let Some(Position { list, items }) = flag.position.clone() else {
             return Err(in_script(upgrade, &format!("remove --{}", flag.name)));
         };
@@ -167,9 +203,13 @@ fn add_flags(draft: &mut Draft, upgrade: &Upgrade, new_flags: Vec<NewFlag>) -> R
     for NewFlag { flag, purpose } in new_flags {
         let edited = Container::new(draft.get(container));
         let positions: Option<Vec<Position>> = flags::words(edited).into_iter().map(|word| word.position).collect();
-        let Some(positions) = positions else { return Err(in_script(upgrade, &format!("add {flag}"))) };
+        let Some(positions) = positions else {
+            return Err(in_script(upgrade, &format!("add {flag}")));
+        };
         let name = flag.trim_start_matches('-').split('=').next().unwrap_or_default();
-        let present = Flags::of(edited, "", None).get(name).and_then(|old| old.position.clone());
+        let present = Flags::of(edited, "", None)
+            .get(name)
+            .and_then(|old| old.position.clone());
         draft.because(format!("--{name} {purpose}"));
         if let Some(Position { list, items }) = present {
             draft.list(list.of(container))?.splice(items, [flag.into()]);

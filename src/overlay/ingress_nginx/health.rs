@@ -32,7 +32,11 @@ impl<'a> Install<'a> {
 
     pub fn of_chart(pin: &'a Pin) -> Self {
         let release = pin.release.map(|release| format!(" {release}")).unwrap_or_default();
-        let remark = if pin.ignores_tag { ", whose digest wins over the tag in the values" } else { "" };
+        let remark = if pin.ignores_tag {
+            ", whose digest wins over the tag in the values"
+        } else {
+            ""
+        };
         Self {
             object: &pin.object,
             field: pin.field.clone(),
@@ -49,33 +53,51 @@ impl<'a> Install<'a> {
 }
 
 pub fn review(install: &Install, cluster: Version) -> Vec<Finding> {
-    let Some(release) = install.release else { return Vec::new() };
-    fitness(install, release, cluster).into_iter().chain(vulnerabilities(install, release, cluster)).collect()
+    let Some(release) = install.release else {
+        return Vec::new();
+    };
+    fitness(install, release, cluster)
+        .into_iter()
+        .chain(vulnerabilities(install, release, cluster))
+        .collect()
 }
 
 pub fn retirement(install: &Install) -> Finding {
-    let message =
-        format!("ingress-nginx was retired in {} and gets no more fixes, not even for security", facts().retired);
+    let message = format!(
+        "ingress-nginx was retired in {} and gets no more fixes, not even for security",
+        facts().retired
+    );
     install.finding(code::NGINX_RETIRED, message).help(MOVE)
 }
 
 /// The step that leads from this release to the best one for the cluster, if that is an upgrade.
 pub fn upgrade_from(release: Option<Version>, cluster: Version, is_chart: bool) -> Option<String> {
-    facts().best_after(release, cluster).map(|line| advice(line, cluster, is_chart))
+    facts()
+        .best_after(release, cluster)
+        .map(|line| advice(line, cluster, is_chart))
 }
 
 fn advice(line: &Line, cluster: Version, is_chart: bool) -> String {
     let caveat = if !facts().is_mended(line.last) {
-        format!("; like every release that runs on Kubernetes {}, it has known vulnerabilities", cluster.line())
+        format!(
+            "; like every release that runs on Kubernetes {}, it has known vulnerabilities",
+            cluster.line()
+        )
     } else if line.oldest > cluster {
-        format!(", which has every security fix but was tested only from Kubernetes {} on", line.oldest.line())
+        format!(
+            ", which has every security fix but was tested only from Kubernetes {} on",
+            line.oldest.line()
+        )
     } else {
         String::new()
     };
     if is_chart {
         return format!("move to chart {}{caveat}", facts().chart_of(line.last));
     }
-    format!("run with {}{caveat}", Command::set("ingress-nginx.version", &line.last.to_string()))
+    format!(
+        "run with {}{caveat}",
+        Command::set("ingress-nginx.version", &line.last.to_string())
+    )
 }
 
 fn fitness(install: &Install, release: Version, cluster: Version) -> Option<Finding> {
@@ -86,12 +108,19 @@ fn fitness(install: &Install, release: Version, cluster: Version) -> Option<Find
         let help = remedy.unwrap_or("upgrade the cluster first, or go back to an older release by hand".to_owned());
         return Some(install.finding(code::NGINX_CANNOT_RUN, message).help(help));
     }
-    let line = facts().line(release).filter(|line| !(line.oldest..=line.newest).contains(&cluster))?;
+    let line = facts()
+        .line(release)
+        .filter(|line| !(line.oldest..=line.newest).contains(&cluster))?;
     let oldest = line.oldest.line();
     let newest = line.newest.line();
-    let message = format!("{name} was tested on Kubernetes {oldest} to {newest}, not on {}", cluster.line());
+    let message = format!(
+        "{name} was tested on Kubernetes {oldest} to {newest}, not on {}",
+        cluster.line()
+    );
     // A later release is no better tested on a cluster that is too old for this one.
-    let help = remedy.filter(|_| cluster > line.newest).unwrap_or("try it before production".to_owned());
+    let help = remedy
+        .filter(|_| cluster > line.newest)
+        .unwrap_or("try it before production".to_owned());
     Some(install.finding(code::NGINX_UNTESTED, message).help(help))
 }
 
@@ -101,7 +130,11 @@ fn vulnerabilities(install: &Install, release: Version, cluster: Version) -> Vec
     let has_webhook = install.has_webhook;
     let report = |alike: &[&Advisory]| {
         let first = alike[0];
-        let code = if first.webhook { code::NGINX_CVE_2025_1974 } else { code::NGINX_ADVISORY };
+        let code = if first.webhook {
+            code::NGINX_CVE_2025_1974
+        } else {
+            code::NGINX_ADVISORY
+        };
         let effect = if !first.webhook {
             first.effect.clone()
         } else if has_webhook {
@@ -109,7 +142,11 @@ fn vulnerabilities(install: &Install, release: Version, cluster: Version) -> Vec
         } else {
             "it is exposed as soon as its admission webhook is switched on".to_owned()
         };
-        let message = format!("{} has {}: {effect}", install.title, listed(alike.iter().map(|advisory| &advisory.id)));
+        let message = format!(
+            "{} has {}: {effect}",
+            install.title,
+            listed(alike.iter().map(|advisory| &advisory.id))
+        );
         let help = if first.has_fix() {
             cure(release, cluster, install.is_chart)
         } else {
@@ -119,7 +156,10 @@ fn vulnerabilities(install: &Install, release: Version, cluster: Version) -> Vec
         let severity = if is_urgent { Severity::Warning } else { Severity::Note };
         install.finding(code, message).help(help).with_severity(severity)
     };
-    advisories.chunk_by(|a, b| a.effect == b.effect && a.has_fix() == b.has_fix()).map(report).collect()
+    advisories
+        .chunk_by(|a, b| a.effect == b.effect && a.has_fix() == b.has_fix())
+        .map(report)
+        .collect()
 }
 
 fn cure(release: Version, cluster: Version, is_chart: bool) -> String {

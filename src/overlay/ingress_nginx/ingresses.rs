@@ -40,7 +40,9 @@ pub fn review(cx: &mut Context, upgrade: &Upgrade) {
         stream,
         upgrade,
         prefix: controller.flags.value("annotations-prefix").unwrap_or(NGINX_PREFIX),
-        settings: config.as_ref().map_or(&Value::Null, |config| ConfigMap::of(config).data().value()),
+        settings: config
+            .as_ref()
+            .map_or(&Value::Null, |config| ConfigMap::of(config).data().value()),
         has_unseen_settings: names_config && config.is_none(),
     };
     let mut served = stream.of_kinds(&[kinds::INGRESS]);
@@ -65,7 +67,9 @@ impl Review<'_> {
         let since = &facts().since;
         let mut findings = Vec::new();
         let finding = |message: &str, help: &str| {
-            upgrade.finding(code::NGINX_BEHAVIOUR, upgrade.container().image(), message).help(help)
+            upgrade
+                .finding(code::NGINX_BEHAVIOUR, upgrade.container().image(), message)
+                .help(help)
         };
         if upgrade.crosses(since.distrusts_forwarded_headers) && self.settings["use-forwarded-headers"].is_null() {
             let message = "X-Forwarded-* headers are no longer trusted by default, \
@@ -91,7 +95,11 @@ impl Review<'_> {
     fn annotations<'i>(&self, ingress: &'i Object) -> impl Iterator<Item = Annotation<'i>> {
         Ingress::of(ingress).annotations().entries().filter_map(|(key, value)| {
             let name = key.strip_prefix(self.prefix)?.strip_prefix('/')?;
-            Some(Annotation { key, name, value: value.text() })
+            Some(Annotation {
+                key,
+                name,
+                value: value.text(),
+            })
         })
     }
 
@@ -109,16 +117,23 @@ impl Review<'_> {
 
     fn removed(&self, name: &str) -> Option<Problem> {
         let to = self.upgrade.to;
-        let removed =
-            facts().removed_annotations.iter().find(|gone| gone.since <= to && fits_any(&gone.names, name))?;
-        let help = removed.instead.as_deref().unwrap_or("it has no direct successor; remove it");
+        let removed = facts()
+            .removed_annotations
+            .iter()
+            .find(|gone| gone.since <= to && fits_any(&gone.names, name))?;
+        let help = removed
+            .instead
+            .as_deref()
+            .unwrap_or("it has no direct successor; remove it");
         Some(Problem::new(format!("ingress-nginx {to} ignores the {name} annotation")).help(help))
     }
 
     fn rewrite(&self, ingress: &Object, target: &str) -> Option<Problem> {
         // A path is not rewritten to itself.
         let is_target = |path: &str| path == target || (path.is_empty() && target == "/");
-        let is_idle = Ingress::of(ingress).paths().all(|entry| is_target(entry.url_path().text()));
+        let is_idle = Ingress::of(ingress)
+            .paths()
+            .all(|entry| is_target(entry.url_path().text()));
         if !self.upgrade.crosses(facts().since.capture_groups) || target.contains('$') || is_idle {
             return None;
         }
@@ -126,7 +141,9 @@ impl Review<'_> {
             "rewrite-target now sends every request to exactly {target}; the rest of the path is no longer appended"
         );
         let stem = target.trim_end_matches('/');
-        Some(Problem::new(message).help(format!("end each path with `(/|$)(.*)` and write the target as `{stem}/$2`")))
+        Some(Problem::new(message).help(format!(
+            "end each path with `(/|$)(.*)` and write the target as `{stem}/$2`"
+        )))
     }
 
     fn reference(&self, ingress: &Object, name: &str, value: &str) -> Option<Problem> {
@@ -148,10 +165,21 @@ impl Review<'_> {
         let since = &facts().since;
         let is_allowed = to < since.snippets_off || self.is_on("allow-snippet-annotations");
         let is_too_risky = to >= since.strict_defaults && self.settings["annotations-risk-level"] != "Critical";
-        let fate = if is_too_risky { "drops the whole Ingress" } else { "refuses it or strips the snippet" };
-        let unless =
-            if self.has_unseen_settings { ", unless its ConfigMap, which is not in the input, allows it" } else { "" };
-        let risk = if to >= since.strict_defaults { " and `annotations-risk-level: Critical`" } else { "" };
+        let fate = if is_too_risky {
+            "drops the whole Ingress"
+        } else {
+            "refuses it or strips the snippet"
+        };
+        let unless = if self.has_unseen_settings {
+            ", unless its ConfigMap, which is not in the input, allows it"
+        } else {
+            ""
+        };
+        let risk = if to >= since.strict_defaults {
+            " and `annotations-risk-level: Critical`"
+        } else {
+            ""
+        };
         let help = format!(
             "replace it with plain annotations; or, if you trust all who can write Ingresses, \
              put `allow-snippet-annotations: \"true\"`{risk} in the controller's ConfigMap"
@@ -163,6 +191,8 @@ impl Review<'_> {
     fn paths(&self, ingress: &Object) -> Vec<Finding> {
         let refused = |entry| nginx::refused_path(self.upgrade.to, self.settings, entry);
         let problems = Ingress::of(ingress).paths().filter_map(refused);
-        problems.map(|problem| problem.into_finding(code::NGINX_PATH, ingress)).collect()
+        problems
+            .map(|problem| problem.into_finding(code::NGINX_PATH, ingress))
+            .collect()
     }
 }

@@ -72,10 +72,15 @@ impl Overlay for Options {
             cx.stream,
             &cx.editable(&[kinds::HELM_RELEASE, kinds::APPLICATION, kinds::APPLICATION_SET]),
         );
-        let installs: Vec<Install> =
-            controllers.iter().map(Install::of_controller).chain(pins.iter().map(Install::of_chart)).collect();
+        let installs: Vec<Install> = controllers
+            .iter()
+            .map(Install::of_controller)
+            .chain(pins.iter().map(Install::of_chart))
+            .collect();
         for install in &installs {
-            health::review(install, cx.plan.kube_version).into_iter().for_each(|finding| cx.report(finding));
+            health::review(install, cx.plan.kube_version)
+                .into_iter()
+                .for_each(|finding| cx.report(finding));
         }
         if let Some(first) = installs.iter().find(|install| !install.object.skips(Self::NAME)) {
             cx.report(health::retirement(first));
@@ -92,7 +97,9 @@ fn parse_release(text: &str) -> Result<Version, Finding> {
             return Ok(release);
         }
     }
-    let nearest = line.or(facts().lines.last()).map(|line| format!("did you mean \"{}\"?", line.last));
+    let nearest = line
+        .or(facts().lines.last())
+        .map(|line| format!("did you mean \"{}\"?", line.last));
     let problem = format!("{text:?} is not a release that lbfix can upgrade to");
     Err(options::bad("version", problem).help(nearest.unwrap_or_default()))
 }
@@ -104,11 +111,16 @@ impl Options {
         let chosen = controller::selected(cx, &all, self.target.as_ref());
         if chosen.is_empty() && !self.optional {
             let workloads: Vec<Object> = all.iter().map(|controller| controller.workload.clone()).collect();
-            let unmatched =
-                self.target.as_ref().map(|target| target.unmatched(cx, "ingress-nginx controller", &workloads));
+            let unmatched = self
+                .target
+                .as_ref()
+                .map(|target| target.unmatched(cx, "ingress-nginx controller", &workloads));
             return cx.report(unmatched.unwrap_or_else(no_controller));
         }
-        for controller in chosen.into_iter().filter(|controller| !controller.workload.skips(Self::NAME)) {
+        for controller in chosen
+            .into_iter()
+            .filter(|controller| !controller.workload.skips(Self::NAME))
+        {
             let from = container::release(&controller);
             upgrade(cx, &Upgrade { controller, from, to }, &all);
         }
@@ -116,11 +128,14 @@ impl Options {
 }
 
 fn no_controller() -> Finding {
-    Finding::new(code::TARGET_UNMATCHED, "a version is given for ingress-nginx, but no such controller is in the input")
-        .help(
-            "include its Deployment or DaemonSet; \
+    Finding::new(
+        code::TARGET_UNMATCHED,
+        "a version is given for ingress-nginx, but no such controller is in the input",
+    )
+    .help(
+        "include its Deployment or DaemonSet; \
                F5's nginx/nginx-ingress is another product (`optional: true` allows none)",
-        )
+    )
 }
 
 fn upgrade(cx: &mut Context, upgrade: &Upgrade, all: &[Controller]) {
@@ -131,7 +146,11 @@ fn upgrade(cx: &mut Context, upgrade: &Upgrade, all: &[Controller]) {
     }
     let is_done = cx.fix(&format!("upgrades ingress-nginx to {}", upgrade.to), |edit| {
         let (new_flags, mut findings) = classes::keep_served(edit.stream, upgrade, all);
-        findings.extend(container::upgrade(edit.draft(&upgrade.controller.workload), upgrade, new_flags)?);
+        findings.extend(container::upgrade(
+            edit.draft(&upgrade.controller.workload),
+            upgrade,
+            new_flags,
+        )?);
         findings.into_iter().for_each(|finding| edit.report(finding));
         webhook::upgrade(edit, upgrade, all.len() == 1, cluster)
     });
@@ -145,14 +164,19 @@ fn refusal(upgrade: &Upgrade, cluster: Version) -> Option<Problem> {
     let to = upgrade.to;
     let image = upgrade.controller.image();
     // A fork may carry on past the last release that the data covers.
-    let running = upgrade.from.or(image.version().filter(|tagged| tagged.major == to.major));
+    let running = upgrade
+        .from
+        .or(image.version().filter(|tagged| tagged.major == to.major));
     if let Some(from) = running.filter(|from| *from > to) {
         let help = "give a later version, or a target that leaves this controller out";
         return Some(Problem::new(format!("it runs {from}, and lbfix does not downgrade to {to}")).help(help));
     }
     if let Some(reason) = facts().obstacle(to, cluster) {
         let help = health::upgrade_from(upgrade.from, cluster, false).unwrap_or("upgrade the cluster first".to_owned());
-        let message = format!("ingress-nginx {to} cannot run on Kubernetes {}: {reason}", cluster.line());
+        let message = format!(
+            "ingress-nginx {to} cannot run on Kubernetes {}: {reason}",
+            cluster.line()
+        );
         return Some(Problem::new(message).help(help));
     }
     let last_segment = image.repository.rsplit('/').next().unwrap_or_default();

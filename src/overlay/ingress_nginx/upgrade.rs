@@ -35,6 +35,9 @@ pub struct NewFlag {
 
 impl NewFlag {
     pub fn new(flag: impl Into<String>, purpose: &'static str) -> Self {
-        Self { flag: flag.into(), purpose }
+        Self {
+            flag: flag.into(),
+            purpose,
+        }
     }
 }

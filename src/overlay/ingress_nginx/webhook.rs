@@ -34,13 +34,23 @@ pub fn upgrade(edit: &mut Edit, upgrade: &Upgrade, is_only: bool, cluster: Versi
         }
     }
     let pod = Workload::of(workload).pod();
-    let is_mounted = |secret: &str| pod.volumes().any(|volume| volume.secret_name().as_str() == Some(secret));
+    let is_mounted = |secret: &str| {
+        pod.volumes()
+            .any(|volume| volume.secret_name().as_str() == Some(secret))
+    };
     let is_its = |flags: &Flags| {
         flags.value("secret-name").is_some_and(is_mounted)
-            || flags.value("webhook-name").is_some_and(|name| names.iter().any(|own| own == name))
-            || flags.value("host").is_some_and(|hosts| is_only && hosts.contains("nginx"))
+            || flags
+                .value("webhook-name")
+                .is_some_and(|name| names.iter().any(|own| own == name))
+            || flags
+                .value("host")
+                .is_some_and(|hosts| is_only && hosts.contains("nginx"))
     };
-    for job in related(kinds::JOB).iter().filter(|job| job.namespace() == workload.namespace()) {
+    for job in related(kinds::JOB)
+        .iter()
+        .filter(|job| job.namespace() == workload.namespace())
+    {
         for container in Workload::of(job).containers() {
             if is_its(&Flags::of(container, job.namespace(), None)) {
                 upgrade_job(edit, upgrade, job, container)?;
@@ -80,8 +90,10 @@ fn upgrade_job(edit: &mut Edit, upgrade: &Upgrade, job: &Object, container: Cont
     // The two tools share a name and some tags, so a renamed copy does not show which it is.
     let is_renamed = image.repository.ends_with("kube-webhook-certgen") && !image.repository.contains("ingress-nginx/");
     if is_renamed && upgrade.crosses(facts().since.ingress_v1) {
-        let message =
-            format!("if its image is a copy of {}, it fails from Kubernetes 1.22 on", webhook.old_certificate_image);
+        let message = format!(
+            "if its image is a copy of {}, it fails from Kubernetes 1.22 on",
+            webhook.old_certificate_image
+        );
         let finding = job.finding(code::NGINX_IMAGE, container.image(), message);
         edit.report(finding.help(format!("use a copy of {}", webhook.certificate_image)));
     }
@@ -97,8 +109,15 @@ fn belongs_to(stream: &Stream, workload: &Object, configuration: &Object, webhoo
         return false;
     }
     let reference = webhook.service();
-    let lookup = stream.find(configuration, kinds::SERVICE, reference.namespace().text(), reference.name().text());
-    let Some(service) = lookup.found() else { return is_only && webhook.name().text() == facts().webhook.name };
+    let lookup = stream.find(
+        configuration,
+        kinds::SERVICE,
+        reference.namespace().text(),
+        reference.name().text(),
+    );
+    let Some(service) = lookup.found() else {
+        return is_only && webhook.name().text() == facts().webhook.name;
+    };
     let selector = Service::of(&service).selector().value();
     service.namespace() == workload.namespace()
         && selector.is_object()
@@ -109,21 +128,37 @@ fn replace_certificate_tool(edit: &mut Edit, job: &Object, container: Container)
     let at = container.image();
     let old = Image::of(container);
     let webhook = &facts().webhook;
-    let registry = old.repository.strip_suffix(&webhook.old_certificate_image).unwrap_or_default();
+    let registry = old
+        .repository
+        .strip_suffix(&webhook.old_certificate_image)
+        .unwrap_or_default();
     let is_mirror = !matches!(registry, "" | "docker.io/" | "index.docker.io/");
     let path = webhook.certificate_image.split_once('/').map_or("", |(_, path)| path);
-    let new = if is_mirror { format!("{registry}{path}") } else { webhook.certificate_image.clone() };
+    let new = if is_mirror {
+        format!("{registry}{path}")
+    } else {
+        webhook.certificate_image.clone()
+    };
     edit.draft(job)
         .because("the old certificate tool uses an API that Kubernetes 1.22 removed")
         .set(at, new.as_str())?;
     if is_mirror {
-        let finding =
-            job.finding(code::NGINX_IMAGE, at, format!("the image stays on your mirror, which must have {new}"));
+        let finding = job.finding(
+            code::NGINX_IMAGE,
+            at,
+            format!("the image stays on your mirror, which must have {new}"),
+        );
         edit.report(finding.help(format!("copy {} there", webhook.certificate_image)));
     }
-    let finding =
-        job.finding(code::NGINX_IMAGE, at, "its image changes, which the cluster refuses for an existing Job");
-    let help = format!("if the old Job is still there, first run {}", kubectl::delete("job", job));
+    let finding = job.finding(
+        code::NGINX_IMAGE,
+        at,
+        "its image changes, which the cluster refuses for an existing Job",
+    );
+    let help = format!(
+        "if the old Job is still there, first run {}",
+        kubectl::delete("job", job)
+    );
     edit.report(finding.help(help).with_severity(Severity::Note));
     Ok(())
 }

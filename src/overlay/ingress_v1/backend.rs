@@ -38,7 +38,9 @@ fn adopt(draft: &mut Draft, old: Path, new: Path) -> Result<(), Finding> {
         draft.relocate(old, new)
     } else {
         let message = format!("{old} is {old_value} but {new} is {new_value}, and v1 has room for only one");
-        Err(draft.finding(code::INGRESS_INVALID, old, message).help("remove the wrong one"))
+        Err(draft
+            .finding(code::INGRESS_INVALID, old, message)
+            .help("remove the wrong one"))
     }
 }
 
@@ -58,7 +60,9 @@ fn classify(draft: &Draft, port: &Path) -> Result<(&'static str, Value), Finding
         _ if value.is_string() => Ok(("name", value.clone())),
         _ => {
             let message = format!("{port} must be a port's number or name");
-            Err(draft.finding(code::WRONG_TYPE, port, message).help("write one, as in `80` or `http`"))
+            Err(draft
+                .finding(code::WRONG_TYPE, port, message)
+                .help("write one, as in `80` or `http`"))
         }
     }
 }
@@ -80,5 +84,9 @@ fn normalise_port(draft: &mut Draft, port: &Path) -> Result<(), Finding> {
     }
     let (key, value) = classify(draft, &stated)?;
     draft.set(&stated, value)?;
-    if stated == port.at(key) { Ok(()) } else { draft.relocate(stated, port.at(key)) }
+    if stated == port.at(key) {
+        Ok(())
+    } else {
+        draft.relocate(stated, port.at(key))
+    }
 }

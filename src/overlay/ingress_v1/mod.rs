@@ -44,7 +44,11 @@ impl Overlay for Options {
         if cx.plan.kube_version < V1_SINCE {
             return;
         }
-        let path_type = entries.iter().rev().find_map(|entry| entry.path_type).unwrap_or_default();
+        let path_type = entries
+            .iter()
+            .rev()
+            .find_map(|entry| entry.path_type)
+            .unwrap_or_default();
         let is_known = |object: &Object| object.api_version() == V1 || BETAS.contains(&object.api_version());
         let ingresses = cx.migratable(|object| object.is(kinds::INGRESS) && is_known(object));
         let why = |object: &Object| match object.api_version() {
@@ -68,7 +72,9 @@ fn migrate(draft: &mut Draft, path_type: PathType) -> Result<Vec<Finding>, Findi
         backend::convert(draft, &at)?;
     }
 
-    let untyped = Ingress::new(&draft.value).paths().filter(|entry| entry.path_type().is_null());
+    let untyped = Ingress::new(&draft.value)
+        .paths()
+        .filter(|entry| entry.path_type().is_null());
     let untyped: Vec<Path> = untyped.map(Path::from).collect();
     if is_whole {
         for at in untyped {
@@ -93,7 +99,10 @@ fn migrate(draft: &mut Draft, path_type: PathType) -> Result<Vec<Finding>, Findi
 
 fn move_default_backend(draft: &mut Draft) -> Result<Option<Finding>, Finding> {
     let is_beta = draft.object.api_version() != V1;
-    match (draft.get("spec.backend").is_null(), draft.get("spec.defaultBackend").is_null()) {
+    match (
+        draft.get("spec.backend").is_null(),
+        draft.get("spec.defaultBackend").is_null(),
+    ) {
         // In a patch, null is an order to delete the field, and has to follow it.
         (true, true) if draft.object.purpose == Purpose::Fragment => {
             draft.relocate("spec.backend", "spec.defaultBackend")?
@@ -103,7 +112,9 @@ fn move_default_backend(draft: &mut Draft) -> Result<Option<Finding>, Finding> {
             if is_beta && !has_none {
                 let message = "spec.defaultBackend was ignored under the beta version and now takes effect";
                 let finding = draft.finding(code::INGRESS_BEHAVIOUR, "spec.defaultBackend", message);
-                return Ok(Some(finding.help("remove it if unmatched requests should not go there")));
+                return Ok(Some(
+                    finding.help("remove it if unmatched requests should not go there"),
+                ));
             }
         }
         (false, true) => {
@@ -115,7 +126,9 @@ fn move_default_backend(draft: &mut Draft) -> Result<Option<Finding>, Finding> {
             backend::convert(draft, &"spec.defaultBackend".into())?;
             if draft.get("spec.backend") != draft.get("spec.defaultBackend") {
                 let message = "spec.backend and spec.defaultBackend differ, and v1 has room for only one";
-                return Err(draft.finding(code::INGRESS_INVALID, "spec.backend", message).help("remove the wrong one"));
+                return Err(draft
+                    .finding(code::INGRESS_INVALID, "spec.backend", message)
+                    .help("remove the wrong one"));
             }
             draft.remove("spec.backend");
         }

@@ -20,11 +20,19 @@ pub struct Slips {
 
 pub fn check(draft: &Draft) -> Result<Slips, Finding> {
     let ingress = Ingress::new(&draft.value);
-    let mut check = Validation { draft, slips: Slips::default() };
+    let mut check = Validation {
+        draft,
+        slips: Slips::default(),
+    };
     check.known_keys(*ingress, &["apiVersion", "kind", "metadata", "spec", "status"])?;
     check.known_keys(ingress.spec(), &["ingressClassName", "defaultBackend", "tls", "rules"])?;
     let is_routed = !ingress.default_backend().is_null() || ingress.rules().next().is_some();
-    let routed = check.require(is_routed, ingress.spec(), "has neither a backend nor rules", "add one of them");
+    let routed = check.require(
+        is_routed,
+        ingress.spec(),
+        "has neither a backend nor rules",
+        "add one of them",
+    );
     check.unless_blank(routed, ingress.spec().value().get("rules"))?;
     check.class(ingress)?;
     ingress.tls().try_for_each(|tls| check.tls(tls))?;
@@ -46,7 +54,9 @@ fn is_address(host: &str) -> bool {
 /// What `Prefix` and `Exact` accept.
 pub fn is_literal_path(path: &str) -> bool {
     path.starts_with('/')
-        && !["//", "/./", "/../", "%2f", "%2F"].iter().any(|sequence| path.contains(sequence))
+        && !["//", "/./", "/../", "%2f", "%2F"]
+            .iter()
+            .any(|sequence| path.contains(sequence))
         && !["/.", "/.."].iter().any(|suffix| path.ends_with(suffix))
 }
 
@@ -58,7 +68,10 @@ struct Validation<'d> {
 impl Validation<'_> {
     fn refuse(&self, at: impl Into<Path>, problem: &str, help: &str) -> Checked {
         let at = at.into();
-        let message = format!("{} {problem}, so networking.k8s.io/v1 refuses it", self.draft.origin(&at));
+        let message = format!(
+            "{} {problem}, so networking.k8s.io/v1 refuses it",
+            self.draft.origin(&at)
+        );
         Err(self.draft.finding(code::INGRESS_INVALID, at, message).help(help))
     }
 
@@ -101,8 +114,15 @@ impl Validation<'_> {
     fn class(&self, ingress: Ingress) -> Checked {
         let field = ingress.class_field();
         let Some(class) = field.as_str() else { return Ok(()) };
-        self.text(field, names::is_dns_subdomain, "a class name", "name an IngressClass, or remove the field")?;
-        let Some(annotation) = ingress.class_annotation().as_str() else { return Ok(()) };
+        self.text(
+            field,
+            names::is_dns_subdomain,
+            "a class name",
+            "name an IngressClass, or remove the field",
+        )?;
+        let Some(annotation) = ingress.class_annotation().as_str() else {
+            return Ok(());
+        };
         if annotation == class || is_placeholder(&[annotation, class].concat()) {
             return Ok(());
         }
@@ -119,7 +139,10 @@ impl Validation<'_> {
         let is_secret = |name: &str| name.is_empty() || names::is_dns_subdomain(name);
         self.text(tls.secret_name(), is_secret, "a Secret's name", SECRET_HELP)?;
         tls.hosts().items().try_for_each(|host| {
-            self.unless_blank(self.text(host, names::is_host, "a host name", HOST_HELP), Some(host.value()))
+            self.unless_blank(
+                self.text(host, names::is_host, "a host name", HOST_HELP),
+                Some(host.value()),
+            )
         })
     }
 
@@ -136,12 +159,22 @@ impl Validation<'_> {
     fn path(&mut self, entry: HttpPath) -> Checked {
         self.known_keys(*entry, &["path", "pathType", "backend"])?;
         let is_type = |name: &str| matches!(name, "Exact" | "Prefix" | "ImplementationSpecific");
-        self.text(entry.path_type(), is_type, "a path type", "write Exact, Prefix or ImplementationSpecific")?;
+        self.text(
+            entry.path_type(),
+            is_type,
+            "a path type",
+            "write Exact, Prefix or ImplementationSpecific",
+        )?;
         let is_absolute = |path: &str| path.is_empty() || path.starts_with('/');
         self.text(entry.url_path(), is_absolute, "an absolute path", "start it with `/`")?;
         if entry.is_literal() {
             let help = "write a plain path such as `/`, or use `pathType: ImplementationSpecific`";
-            self.text(entry.url_path(), is_literal_path, "a path that Exact and Prefix allow", help)?;
+            self.text(
+                entry.url_path(),
+                is_literal_path,
+                "a path that Exact and Prefix allow",
+                help,
+            )?;
         }
         Ok(())
     }
@@ -149,8 +182,17 @@ impl Validation<'_> {
     fn backend(&mut self, backend: Backend) -> Checked {
         self.known_keys(*backend, &["service", "resource"])?;
         let has_one = backend.service().is_null() != backend.resource().is_null();
-        self.require(has_one, backend, "must name either a Service or a resource", "give it exactly one of them")?;
-        if backend.service().is_null() { self.resource(backend.resource()) } else { self.service(backend) }
+        self.require(
+            has_one,
+            backend,
+            "must name either a Service or a resource",
+            "give it exactly one of them",
+        )?;
+        if backend.service().is_null() {
+            self.resource(backend.resource())
+        } else {
+            self.service(backend)
+        }
     }
 
     fn resource(&mut self, resource: Reference) -> Checked {
@@ -168,7 +210,12 @@ impl Validation<'_> {
         let port = service.port();
         self.known_keys(*service, &["name", "port"])?;
         self.known_keys(*port, &["name", "number"])?;
-        self.require(!is_unset(service.name().value()), backend, "names no Service", "add the Service's name")?;
+        self.require(
+            !is_unset(service.name().value()),
+            backend,
+            "names no Service",
+            "add the Service's name",
+        )?;
         let help = "a Service's name has lower-case letters, digits and `-`, and starts with a letter";
         self.text(service.name(), names::is_service_name, "a Service's name", help)?;
 
@@ -180,10 +227,23 @@ impl Validation<'_> {
             let help = "use the port's number; a name has at most 15 lower-case letters, digits and `-`";
             self.text(port.name(), names::is_port_name, "a port's name", help)
         } else if has_number {
-            let is_port = port.number().value().as_i64().is_none_or(|number| (1..=65535).contains(&number));
-            self.require(is_port, port.number(), "is outside 1 to 65535", "use one of the Service's ports")
+            let is_port = port
+                .number()
+                .value()
+                .as_i64()
+                .is_none_or(|number| (1..=65535).contains(&number));
+            self.require(
+                is_port,
+                port.number(),
+                "is outside 1 to 65535",
+                "use one of the Service's ports",
+            )
         } else {
-            self.refuse(backend, "names no port", "add the number or name of one of the Service's ports")
+            self.refuse(
+                backend,
+                "names no port",
+                "add the number or name of one of the Service's ports",
+            )
         }
     }
 }

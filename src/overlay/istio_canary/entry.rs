@@ -32,11 +32,18 @@ pub struct Additional {
 
 impl Options {
     pub fn has_hash(&self) -> bool {
-        let additional = self.additional_destinations.iter().map(|additional| &additional.pod_template_hash);
-        additional.chain([&self.canary_hash, &self.stable_hash]).any(Option::is_some)
+        let additional = self
+            .additional_destinations
+            .iter()
+            .map(|additional| &additional.pod_template_hash);
+        additional
+            .chain([&self.canary_hash, &self.stable_hash])
+            .any(Option::is_some)
     }
 
     pub fn additional(&self, service: &str) -> Option<&Additional> {
-        self.additional_destinations.iter().find(|additional| additional.service_name == service)
+        self.additional_destinations
+            .iter()
+            .find(|additional| additional.service_name == service)
     }
 }

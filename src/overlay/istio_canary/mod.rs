@@ -33,11 +33,15 @@ impl Overlay for Options {
                     options::bad(at.at("serviceName"), "is not a Service's name").help("give it with no domain")
                 );
             }
-            if self.additional_destinations[..index].iter().any(|earlier| earlier.service_name == *name) {
+            if self.additional_destinations[..index]
+                .iter()
+                .any(|earlier| earlier.service_name == *name)
+            {
                 return Err(options::bad(at.at("serviceName"), format!("repeats `{name}`")).help("keep one of the two"));
             }
         }
-        self.additional_destinations.sort_by(|a, b| a.service_name.cmp(&b.service_name));
+        self.additional_destinations
+            .sort_by(|a, b| a.service_name.cmp(&b.service_name));
         Ok(())
     }
 
@@ -71,7 +75,10 @@ fn check_weight(option: Path, weight: Option<i64>) -> Result<(), Finding> {
 }
 
 fn check_hash(option: Path, hash: &Option<String>) -> Result<(), Finding> {
-    if hash.as_ref().is_none_or(|hash| names::is_label_value(hash) || is_placeholder(hash)) {
+    if hash
+        .as_ref()
+        .is_none_or(|hash| names::is_label_value(hash) || is_placeholder(hash))
+    {
         return Ok(());
     }
     Err(options::bad(option, "is not a label value")
@@ -95,7 +102,11 @@ impl Options {
             let help = match &self.rollout {
                 Some(wanted) if !all.is_empty() => {
                     let spelled = |rollout: &Object| {
-                        if wanted.contains('/') { qualified(rollout) } else { rollout.name().to_owned() }
+                        if wanted.contains('/') {
+                            qualified(rollout)
+                        } else {
+                            rollout.name().to_owned()
+                        }
                     };
                     let names: Vec<String> = all.iter().map(spelled).collect();
                     did_you_mean(wanted, names.iter().map(String::as_str))
@@ -106,10 +117,14 @@ impl Options {
         }
         if meant.len() > 1 && (self.weight.is_some() || self.has_hash()) {
             let names = listed(meant.iter().take(2).map(qualified));
-            let message =
-                format!("the istio-canary entry fits {} Rollouts, such as {names}, so none is changed", meant.len());
+            let message = format!(
+                "the istio-canary entry fits {} Rollouts, such as {names}, so none is changed",
+                meant.len()
+            );
             let help = "set `rollout` to one `namespace/name`, and pass lbfix one environment at a time";
-            return Err(Finding::new(code::AMBIGUOUS_REFERENCE, message).help(help).with_severity(Severity::Error));
+            return Err(Finding::new(code::AMBIGUOUS_REFERENCE, message)
+                .help(help)
+                .with_severity(Severity::Error));
         }
         Ok(meant)
     }
@@ -118,8 +133,12 @@ impl Options {
         let routing = Routing::read(rollout)?;
         match routing.destination_rule(edit.stream)? {
             Some(rule) if self.has_hash() => {
-                let draft = edit.draft(&rule).because(format!("selects the pods of {rollout} by their hashes"));
-                subsets::update(draft, &routing, self)?.into_iter().for_each(|warning| edit.report(warning));
+                let draft = edit
+                    .draft(&rule)
+                    .because(format!("selects the pods of {rollout} by their hashes"));
+                subsets::update(draft, &routing, self)?
+                    .into_iter()
+                    .for_each(|warning| edit.report(warning));
             }
             None if self.canary_hash.is_some() || self.stable_hash.is_some() => {
                 let message = "the hashes have no effect, as it splits by host and names no destinationRule";
@@ -133,7 +152,10 @@ impl Options {
             let findings = match self.weight {
                 _ if chosen.is_empty() => vec![routes::none_chosen(&service, rollout)],
                 Some(weight) => weights::set(draft, &chosen, weight, &routing, self)?,
-                None => chosen.iter().map(|route| weights::present_split(draft, route)).collect(),
+                None => chosen
+                    .iter()
+                    .map(|route| weights::present_split(draft, route))
+                    .collect(),
             };
             findings.into_iter().for_each(|finding| edit.report(finding));
         }

@@ -36,7 +36,9 @@ impl<'r> Routing<'r> {
         let istio = &canary["trafficRouting"]["istio"];
         if istio.is_null() {
             let message = format!("it has no {ISTIO}, so Istio does not split its traffic");
-            return Err(rollout.finding(code::CANARY_INVALID, ISTIO, message).help("add it, or name another Rollout"));
+            return Err(rollout
+                .finding(code::CANARY_INVALID, ISTIO, message)
+                .help("add it, or name another Rollout"));
         }
         check_weights(rollout, canary)?;
         let rule = &istio["destinationRule"];
@@ -47,12 +49,18 @@ impl<'r> Routing<'r> {
             let at = Path::from(ISTIO).at("destinationRule");
             subsets = Some(sides(rollout, &at, ["stableSubsetName", "canarySubsetName"], true)?);
         }
-        let managed = canary["trafficRouting"]["managedRoutes"].items().iter().map(|route| route["name"].text());
+        let managed = canary["trafficRouting"]["managedRoutes"]
+            .items()
+            .iter()
+            .map(|route| route["name"].text());
         Ok(Self {
             rollout,
             services,
             subsets,
-            additional_subsets: rule["additionalSubsetNames"].texts().filter(|name| !name.is_empty()).collect(),
+            additional_subsets: rule["additionalSubsetNames"]
+                .texts()
+                .filter(|name| !name.is_empty())
+                .collect(),
             managed_routes: managed.filter(|name| !name.is_empty()).collect(),
             selections: selections(rollout, istio)?,
         })
@@ -72,11 +80,21 @@ impl<'r> Routing<'r> {
     /// Up to v1.9 Argo Rollouts takes the first two labels, and from v1.10 the last one as the namespace and the rest
     /// as the name. Where that makes a difference, the input has to show which is meant.
     fn name_and_namespace(&self, stream: &Stream, at: &Path, given: &'r str) -> Result<(&'r str, &'r str), Finding> {
-        let Some((name, rest)) = given.split_once('.') else { return Ok((given, self.rollout.namespace())) };
+        let Some((name, rest)) = given.split_once('.') else {
+            return Ok((given, self.rollout.namespace()));
+        };
         let older = (name, rest.split('.').next().unwrap_or_default());
-        let newer = given.strip_suffix(".cluster.local").unwrap_or(given).rsplit_once('.').unwrap_or(older);
-        let exists =
-            |(name, namespace)| !matches!(stream.find(self.rollout, VIRTUAL_SERVICE, namespace, name), Lookup::Missing);
+        let newer = given
+            .strip_suffix(".cluster.local")
+            .unwrap_or(given)
+            .rsplit_once('.')
+            .unwrap_or(older);
+        let exists = |(name, namespace)| {
+            !matches!(
+                stream.find(self.rollout, VIRTUAL_SERVICE, namespace, name),
+                Lookup::Missing
+            )
+        };
         match (exists(older), exists(newer)) {
             (true, true) if older != newer => {
                 let message = format!(
@@ -114,7 +132,9 @@ impl<'r> Routing<'r> {
             Lookup::Found(object) => Ok(object),
             Lookup::Ambiguous => {
                 let message = format!("the input has {what} twice, so no traffic is moved");
-                let finding = rollout.finding(code::AMBIGUOUS_REFERENCE, field, message).with_severity(Severity::Error);
+                let finding = rollout
+                    .finding(code::AMBIGUOUS_REFERENCE, field, message)
+                    .with_severity(Severity::Error);
                 Err(finding.help("remove one, or pass lbfix one environment at a time"))
             }
             Lookup::Missing => {
@@ -149,7 +169,10 @@ fn check_weights(rollout: &Object, canary: &Value) -> Result<(), Finding> {
     }
     let most = routing["maxTrafficWeight"].as_i64().unwrap_or(ALL_TRAFFIC);
     for (at, step) in canary["steps"].items_at(Path::from(CANARY).at("steps")) {
-        if step["setWeight"].as_i64().is_some_and(|weight| !(0..=most).contains(&weight)) {
+        if step["setWeight"]
+            .as_i64()
+            .is_some_and(|weight| !(0..=most).contains(&weight))
+        {
             return Err(invalid(rollout, at.at("setWeight"), "is out of range").help(format!("give 0 to {most}")));
         }
     }
@@ -162,7 +185,11 @@ fn services<'r>(rollout: &'r Object, canary: &Value, are_required: bool) -> Resu
         return sides(rollout, &CANARY.into(), keys, are_required);
     }
     let is_ping_stable = rollout["status"]["canary"]["stablePingPong"] == "ping";
-    let keys = if is_ping_stable { ["pingService", "pongService"] } else { ["pongService", "pingService"] };
+    let keys = if is_ping_stable {
+        ["pingService", "pongService"]
+    } else {
+        ["pongService", "pingService"]
+    };
     sides(rollout, &Path::from(CANARY).at("pingPong"), keys, true)
 }
 

@@ -21,7 +21,13 @@ pub fn choose(service: &Draft, selection: &Value, routing: &Routing) -> Result<B
     }
     let mut chosen = BTreeSet::new();
     for (key, list) in SECTIONS.into_iter().filter(|(key, _)| !spec[key].is_null()) {
-        let section = Section { service, routing, key, list, routes: spec[key].items() };
+        let section = Section {
+            service,
+            routing,
+            key,
+            list,
+            routes: spec[key].items(),
+        };
         for index in section.choose(selection[list].items())? {
             section.validate(index)?;
             chosen.insert(section.path().index(index));
@@ -30,13 +36,20 @@ pub fn choose(service: &Draft, selection: &Value, routing: &Routing) -> Result<B
     // A mirror step's route copies the split, and is not validated.
     let is_mirror =
         |route: &Value| !route["mirror"].is_null() && routing.managed_routes.contains(&route["name"].text());
-    chosen.extend(spec["http"].items_at("spec.http").filter(|(_, route)| is_mirror(route)).map(|(at, _)| at));
+    chosen.extend(
+        spec["http"]
+            .items_at("spec.http")
+            .filter(|(_, route)| is_mirror(route))
+            .map(|(at, _)| at),
+    );
     Ok(chosen)
 }
 
 pub fn none_chosen(service: &Object, rollout: &Object) -> Finding {
     let message = format!("{rollout} chooses none of its routes, so no traffic is moved here");
-    let finding = service.finding(code::CANARY_SPLIT, "spec", message).with_severity(Severity::Warning);
+    let finding = service
+        .finding(code::CANARY_SPLIT, "spec", message)
+        .with_severity(Severity::Warning);
     finding.help(
         "list the route in the Rollout's `routes`; beside managed routes, only an unnamed one is chosen by default",
     )
@@ -44,7 +57,11 @@ pub fn none_chosen(service: &Object, rollout: &Object) -> Finding {
 
 /// Argo Rollouts cuts a host at its first dot, whatever namespace follows.
 pub fn service_of(destination: &Value) -> &str {
-    destination["destination"]["host"].text().split('.').next().unwrap_or_default()
+    destination["destination"]["host"]
+        .text()
+        .split('.')
+        .next()
+        .unwrap_or_default()
 }
 
 pub fn subset_of(destination: &Value) -> &str {
@@ -65,14 +82,19 @@ impl Section<'_> {
     }
 
     fn invalid(&self, problem: String) -> Finding {
-        self.service.finding(code::CANARY_INVALID, self.path(), format!("{} {problem}", self.path()))
+        self.service
+            .finding(code::CANARY_INVALID, self.path(), format!("{} {problem}", self.path()))
     }
 
     fn choose(&self, entries: &[Value]) -> Result<Vec<usize>, Finding> {
         match self.key {
             _ if entries.is_empty() => Ok(self.only_route()?.into_iter().collect()),
             "http" => entries.iter().map(|name| self.named(&name.printed())).collect(),
-            _ => Ok(entries.iter().map(|entry| self.matching(entry)).collect::<Result<Vec<_>, _>>()?.concat()),
+            _ => Ok(entries
+                .iter()
+                .map(|entry| self.matching(entry))
+                .collect::<Result<Vec<_>, _>>()?
+                .concat()),
         }
     }
 
@@ -83,8 +105,14 @@ impl Section<'_> {
             _ if self.routes.len() == 1 => Ok(Some(0)),
             0 | 1 => Ok(self.routes.iter().position(|route| route["name"].text().is_empty())),
             count => Err(self
-                .invalid(format!("has {count} routes, and {} does not say which to weight", self.routing.rollout))
-                .help(format!("list them in the Rollout's `{}` for this VirtualService", self.list))),
+                .invalid(format!(
+                    "has {count} routes, and {} does not say which to weight",
+                    self.routing.rollout
+                ))
+                .help(format!(
+                    "list them in the Rollout's `{}` for this VirtualService",
+                    self.list
+                ))),
         }
     }
 
@@ -92,9 +120,16 @@ impl Section<'_> {
         let names = || self.routes.iter().map(|route| route["name"].text());
         names().position(|known| known == name).ok_or_else(|| {
             let known: Vec<&str> = names().filter(|known| !known.is_empty()).collect();
-            let help = if known.is_empty() { "give the route that name".to_owned() } else { did_you_mean(name, known) };
-            self.invalid(format!("has no route named `{name}`, which {} lists in `routes`", self.routing.rollout))
-                .help(help)
+            let help = if known.is_empty() {
+                "give the route that name".to_owned()
+            } else {
+                did_you_mean(name, known)
+            };
+            self.invalid(format!(
+                "has no route named `{name}`, which {} lists in `routes`",
+                self.routing.rollout
+            ))
+            .help(help)
         })
     }
 
@@ -106,16 +141,31 @@ impl Section<'_> {
         if !found.is_empty() {
             return Ok(found);
         }
-        let problem = format!("has no route for {entry}, which {} lists in `{}`", self.routing.rollout, self.list);
-        let what = if self.key == "tls" { "port and all of its sniHosts" } else { "port" };
-        Err(self.invalid(problem).help(format!("give exactly the route's {what}; what is left out is no wildcard")))
+        let problem = format!(
+            "has no route for {entry}, which {} lists in `{}`",
+            self.routing.rollout, self.list
+        );
+        let what = if self.key == "tls" {
+            "port and all of its sniHosts"
+        } else {
+            "port"
+        };
+        Err(self.invalid(problem).help(format!(
+            "give exactly the route's {what}; what is left out is no wildcard"
+        )))
     }
 
     /// The ports and SNI hosts of all the match blocks. An absent port is 0.
     fn criteria<'v>(&self, blocks: &'v [Value]) -> (BTreeSet<String>, BTreeSet<&'v str>) {
         let port = |port: &Value| if port.is_null() { "0".to_owned() } else { port.printed() };
-        let ports = blocks.iter().map(|block| &block["port"]).chain(blocks.is_empty().then_some(&Value::Null));
-        let hosts = blocks.iter().filter(|_| self.key == "tls").flat_map(|block| block["sniHosts"].texts());
+        let ports = blocks
+            .iter()
+            .map(|block| &block["port"])
+            .chain(blocks.is_empty().then_some(&Value::Null));
+        let hosts = blocks
+            .iter()
+            .filter(|_| self.key == "tls")
+            .flat_map(|block| block["sniHosts"].texts());
         (ports.map(port).collect(), hosts.collect())
     }
 
@@ -128,7 +178,10 @@ impl Section<'_> {
         let destinations = self.routes[index]["route"].items();
         for (side, name) in [("stable", sides.stable), ("canary", sides.canary)] {
             if !destinations.iter().any(|destination| name_of(destination) == name) {
-                let message = format!("{at} does not lead to `{name}`, the {side} side of {}", self.routing.rollout);
+                let message = format!(
+                    "{at} does not lead to `{name}`, the {side} side of {}",
+                    self.routing.rollout
+                );
                 let help = format!(
                     "add a destination with `{key}: {name}`, or choose other routes in the Rollout's `{}`",
                     self.list

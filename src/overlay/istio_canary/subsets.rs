@@ -12,9 +12,14 @@ const SUBSETS: &str = "spec.subsets";
 
 /// Returns a warning for each subset that it deletes.
 pub fn update(rule: &mut Draft, routing: &Routing, entry: &Options) -> Result<Vec<Finding>, Finding> {
-    rule.set(Path::from("metadata.annotations").key(MANAGED_BY), routing.rollout.name())?;
+    rule.set(
+        Path::from("metadata.annotations").key(MANAGED_BY),
+        routing.rollout.name(),
+    )?;
     let subsets = rule.get(SUBSETS).items_at(SUBSETS);
-    let subsets: Vec<(Path, String)> = subsets.map(|(at, subset)| (at, subset["name"].text().to_owned())).collect();
+    let subsets: Vec<(Path, String)> = subsets
+        .map(|(at, subset)| (at, subset["name"].text().to_owned()))
+        .collect();
 
     let mut warnings = Vec::new();
     // Backwards, so that a deletion shifts no subset that is still to come.
@@ -51,7 +56,8 @@ pub fn update(rule: &mut Draft, routing: &Routing, entry: &Options) -> Result<Ve
         if let Some(hash) = additional.pod_template_hash.as_ref().filter(|hash| !hash.is_empty())
             && !subsets.iter().any(|(_, name)| *name == additional.service_name)
         {
-            rule.list(SUBSETS)?.push(json!({"name": additional.service_name, "labels": {HASH_LABEL: hash}}));
+            rule.list(SUBSETS)?
+                .push(json!({"name": additional.service_name, "labels": {HASH_LABEL: hash}}));
         }
     }
     Ok(warnings)

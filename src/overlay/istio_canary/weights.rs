@@ -37,7 +37,9 @@ pub fn set(
         let total: i64 = weighted.iter().map(weight_of).sum();
         if total != ALL_TRAFFIC && !weighted.is_empty() {
             let message = format!("the weights of {at} add up to {total}, so the canary does not get {canary}%");
-            let finding = draft.finding(code::CANARY_SPLIT, &at, message).with_severity(Severity::Warning);
+            let finding = draft
+                .finding(code::CANARY_SPLIT, &at, message)
+                .with_severity(Severity::Warning);
             warnings
                 .push(finding.help("give each side one destination, and keep the other weights within 100 together"));
         }
@@ -48,7 +50,9 @@ pub fn set(
     }
     if has_changed && draft.get("spec.http").is_array() {
         let rank = |route: &Value| routing.managed_routes.iter().position(|name| route["name"] == *name);
-        draft.list("spec.http")?.sort_by_key(|route| rank(route).unwrap_or(usize::MAX));
+        draft
+            .list("spec.http")?
+            .sort_by_key(|route| rank(route).unwrap_or(usize::MAX));
     }
     Ok(warnings)
 }
@@ -63,9 +67,13 @@ fn weigh(
     warnings: &mut Vec<Finding>,
 ) -> Result<Vec<Value>, Finding> {
     let destinations = draft.get(at);
-    let reserved =
-        destinations.items().iter().filter(|destination| share_of(destination, routing, entry) == Share::Reserved);
-    let taken = reserved.map(weight_of).chain(entry.additional_destinations.iter().map(|additional| additional.weight));
+    let reserved = destinations
+        .items()
+        .iter()
+        .filter(|destination| share_of(destination, routing, entry) == Share::Reserved);
+    let taken = reserved
+        .map(weight_of)
+        .chain(entry.additional_destinations.iter().map(|additional| additional.weight));
     let stable = (ALL_TRAFFIC - canary - taken.sum::<i64>()).max(0);
 
     let mut weighted = Vec::new();
@@ -102,8 +110,16 @@ fn weigh(
         weighted.push(destination);
     }
 
-    let is_routed = |service: &str| destinations.items().iter().any(|destination| service_of(destination) == service);
-    let new = entry.additional_destinations.iter().filter(|new| new.weight != 0 && !is_routed(&new.service_name));
+    let is_routed = |service: &str| {
+        destinations
+            .items()
+            .iter()
+            .any(|destination| service_of(destination) == service)
+    };
+    let new = entry
+        .additional_destinations
+        .iter()
+        .filter(|new| new.weight != 0 && !is_routed(&new.service_name));
     weighted.extend(new.map(|new| json!({"destination": {"host": new.service_name}, "weight": new.weight})));
     Ok(weighted)
 }
@@ -130,12 +146,23 @@ fn share_of(destination: &Value, routing: &Routing, entry: &Options) -> Share {
 
 pub fn present_split(draft: &Draft, route: &Path) -> Finding {
     let share = |destination: &Value| {
-        let weight = if destination["weight"].is_null() { "0".to_owned() } else { destination["weight"].printed() };
+        let weight = if destination["weight"].is_null() {
+            "0".to_owned()
+        } else {
+            destination["weight"].printed()
+        };
         format!("{weight} to {}", label(destination))
     };
-    let name = draft.get(route)["name"].as_str().map(|name| format!(" ({name})")).unwrap_or_default();
+    let name = draft.get(route)["name"]
+        .as_str()
+        .map(|name| format!(" ({name})"))
+        .unwrap_or_default();
     let shares = listed(draft.get(route)["route"].items().iter().map(share));
-    draft.finding(code::CANARY_SPLIT, route.at("route"), format!("{route}{name} gives weight {shares}"))
+    draft.finding(
+        code::CANARY_SPLIT,
+        route.at("route"),
+        format!("{route}{name} gives weight {shares}"),
+    )
 }
 
 /// An absent weight is 0. Istio's are 32 bits wide, so no sum of them overflows.

@@ -42,16 +42,25 @@ impl Overlay for Options {
 
     fn run(entries: &[Self], cx: &mut Context) {
         let mut in_stream = Vec::new();
-        for operator in cx.stream.of_kinds(&[kinds::ISTIO_OPERATOR]).into_iter().filter(|o| !o.skips(Self::NAME)) {
+        for operator in cx
+            .stream
+            .of_kinds(&[kinds::ISTIO_OPERATOR])
+            .into_iter()
+            .filter(|o| !o.skips(Self::NAME))
+        {
             match validity::check_types(&operator) {
                 Ok(()) => in_stream.push(Operator::InStream(operator)),
                 Err(finding) => cx.report(finding),
             }
         }
-        let operators: Vec<&Operator> =
-            in_stream.iter().chain(entries.iter().flat_map(|entry| &entry.operators)).collect();
+        let operators: Vec<&Operator> = in_stream
+            .iter()
+            .chain(entries.iter().flat_map(|entry| &entry.operators))
+            .collect();
         let has_overlays = |operator: &&Operator| {
-            istio::components(operator.value()).iter().any(|component| component.spec.overlays().next().is_some())
+            istio::components(operator.value())
+                .iter()
+                .any(|component| component.spec.overlays().next().is_some())
         };
         if !operators.iter().any(has_overlays) {
             return;
@@ -63,7 +72,9 @@ impl Overlay for Options {
         render.findings.iter().for_each(|finding| cx.report(finding.clone()));
         for (object, value) in render.results() {
             let found = repeats.remove(&object.id).unwrap_or_default();
-            found.iter().for_each(|repeat| cx.report(repeat.finding(object, is_asked_for)));
+            found
+                .iter()
+                .for_each(|repeat| cx.report(repeat.finding(object, is_asked_for)));
             if found.is_empty() || is_asked_for {
                 cx.fix("applies the IstioOperator's k8s.overlays", |edit| {
                     edit.draft(object).value = value.clone();

@@ -38,9 +38,16 @@ impl Operator {
 
     pub fn overlays<'a>(&'a self, component: &Component<'a>) -> Vec<Item<'a>> {
         let item = |spec: K8sOverlay<'a>| {
-            let patches = spec.patches().map(|patch| Patch::new(patch.target().text(), patch.new_value().value()));
+            let patches = spec
+                .patches()
+                .map(|patch| Patch::new(patch.target().text(), patch.new_value().value()));
             let target = (spec.kind().text().to_owned(), spec.name().text().to_owned());
-            Item { operator: self, spec, patches: patches.collect(), target }
+            Item {
+                operator: self,
+                spec,
+                patches: patches.collect(),
+                target,
+            }
         };
         component.spec.overlays().map(item).collect()
     }
@@ -56,18 +63,30 @@ impl Operator {
 impl Item<'_> {
     /// The last value that it gives this field.
     pub fn sets(&self, path: &[&str]) -> Option<String> {
-        self.patches.iter().rfind(|patch| patch.has_path(path))?.value.as_ref().map(Value::printed)
+        self.patches
+            .iter()
+            .rfind(|patch| patch.has_path(path))?
+            .value
+            .as_ref()
+            .map(Value::printed)
     }
 
     /// The kind and name that it leaves its object with.
     pub fn outcome(&self) -> KindAndName {
         let (kind, name) = self.target.clone();
-        (self.sets(&["kind"]).unwrap_or(kind), self.sets(&["metadata", "name"]).unwrap_or(name))
+        (
+            self.sets(&["kind"]).unwrap_or(kind),
+            self.sets(&["metadata", "name"]).unwrap_or(name),
+        )
     }
 
     pub fn finding(&self, code: Code, problem: &str) -> Finding {
         let (kind, name) = &self.target;
-        self.operator.finding(code, &self.spec.name().path(), format!("the overlay for {kind} {name} {problem}"))
+        self.operator.finding(
+            code,
+            &self.spec.name().path(),
+            format!("the overlay for {kind} {name} {problem}"),
+        )
     }
 
     pub fn patch_finding(&self, code: Code, index: usize, object: &Object, problem: &str) -> Finding {
@@ -76,7 +95,8 @@ impl Item<'_> {
             "" => "a patch".to_owned(),
             path => format!("the patch `{path}`"),
         };
-        self.operator.finding(code, &field.path(), format!("{patch} for {object} {problem}"))
+        self.operator
+            .finding(code, &field.path(), format!("{patch} for {object} {problem}"))
     }
 }
 
@@ -92,7 +112,10 @@ pub fn load(source: &Source) -> Result<Vec<Operator>, Finding> {
                 .located(place(&problem.field)));
         }
         let mut places = HashMap::new();
-        for overlay in istio::components(&parsed.value).iter().flat_map(|component| component.spec.overlays()) {
+        for overlay in istio::components(&parsed.value)
+            .iter()
+            .flat_map(|component| component.spec.overlays())
+        {
             for field in overlay.patches().map(|patch| patch.target()).chain([overlay.name()]) {
                 places.insert(field.path(), place(&field.path()));
             }

@@ -36,30 +36,47 @@ impl Render {
             work.extend(components.map(|component| (component, operator.overlays(&component))));
         }
         let mut own_names: HashSet<&str> = work.iter().map(|(component, _)| component.name()).collect();
-        own_names.extend(work.iter().flat_map(|(_, overlays)| overlays).map(|overlay| overlay.target.1.as_str()));
+        own_names.extend(
+            work.iter()
+                .flat_map(|(_, overlays)| overlays)
+                .map(|overlay| overlay.target.1.as_str()),
+        );
         for object in objects {
             // One whose name cannot be read may be the very one that an overlay means.
             if own_names.contains(object.name()) || object.name().is_empty() || looks_rendered(&object) {
-                render.rendered.entry(object.kind().to_owned()).or_default().insert(object.name().to_owned());
+                render
+                    .rendered
+                    .entry(object.kind().to_owned())
+                    .or_default()
+                    .insert(object.name().to_owned());
             }
             let names: BTreeSet<&str> = object.identities().into_iter().map(|(_, name)| name).collect();
             for name in names {
-                render.by_name.entry((object.kind().to_owned(), name.to_owned())).or_default().push(object.clone());
+                render
+                    .by_name
+                    .entry((object.kind().to_owned(), name.to_owned()))
+                    .or_default()
+                    .push(object.clone());
             }
         }
-        work.iter().for_each(|(component, overlays)| render.component(cx, component, overlays));
+        work.iter()
+            .for_each(|(component, overlays)| render.component(cx, component, overlays));
         render
     }
 
     /// Each object that all its patches fit, with what they make of it.
     pub fn results(&self) -> impl Iterator<Item = &(Object, Value)> {
-        self.patched.values().filter(|(object, _)| !self.failed.contains(&object.id))
+        self.patched
+            .values()
+            .filter(|(object, _)| !self.failed.contains(&object.id))
     }
 
     /// The objects that did not come out as they went in, each with the patch to blame.
     pub fn drifts(&self) -> impl Iterator<Item = (Id, &Repeat)> {
-        let drifted =
-            self.patched.iter().filter(|(id, (object, value))| self.failed.contains(id) || object.value() != value);
+        let drifted = self
+            .patched
+            .iter()
+            .filter(|(id, (object, value))| self.failed.contains(id) || object.value() != value);
         drifted.filter_map(|(id, _)| Some((*id, self.first_effects.get(id)?)))
     }
 
@@ -69,7 +86,10 @@ impl Render {
             Operator::Loaded(..) => true,
         };
         let namesakes = self.by_name.get(key).into_iter().flatten();
-        namesakes.filter(|object| component.may_render(object) && is_related(object)).cloned().collect()
+        namesakes
+            .filter(|object| component.may_render(object) && is_related(object))
+            .cloned()
+            .collect()
     }
 
     fn component(&mut self, cx: &Context, component: &Component, overlays: &[Item]) {
@@ -83,7 +103,8 @@ impl Render {
                 _ => {
                     let problem = "matches more than one object, so it was not applied";
                     let finding = overlay.finding(code::AMBIGUOUS_REFERENCE, problem);
-                    self.findings.push(finding.help("run lbfix on one installation at a time"));
+                    self.findings
+                        .push(finding.help("run lbfix on one installation at a time"));
                 }
             }
         }
@@ -97,7 +118,10 @@ impl Render {
             if later.target == key {
                 key = later.outcome();
                 namespace = later.sets(&["metadata", "namespace"]).unwrap_or(namespace);
-                let moved = Component { namespace: &namespace, ..*component };
+                let moved = Component {
+                    namespace: &namespace,
+                    ..*component
+                };
                 if !self.find(cx, overlay.operator, &moved, &key).is_empty() {
                     return true;
                 }
@@ -108,8 +132,10 @@ impl Render {
 
     fn unmatched(&self, component: &Component, overlay: &Item) -> Finding {
         let (kind, name) = &overlay.target;
-        let problem =
-            format!("matches no object in the input (namespace {}), so it was not applied", component.namespace);
+        let problem = format!(
+            "matches no object in the input (namespace {}), so it was not applied",
+            component.namespace
+        );
         let finding = overlay.finding(code::ISTIO_OVERLAY_UNMATCHED, &problem);
         if self.rendered.is_empty() {
             let help = "istioctl will apply it; to have lbfix do so, add the rendered objects";
@@ -117,14 +143,22 @@ impl Render {
         }
         let named = |kind: &str| self.by_name.get(&(kind.to_owned(), name.clone()))?.first();
         if let Some(object) = named(kind) {
-            let help =
-                format!("{object} has another namespace or component than this overlay's, {}", component.section);
+            let help = format!(
+                "{object} has another namespace or component than this overlay's, {}",
+                component.section
+            );
             return finding.help(help);
         }
         if let Some(set) = named("DaemonSet").filter(|_| kind == "Deployment") {
             return finding.help(format!("if it was applied before {set} became one, nothing is missing"));
         }
-        let others = self.rendered.get(kind).into_iter().flatten().map(String::as_str).filter(|other| other != name);
+        let others = self
+            .rendered
+            .get(kind)
+            .into_iter()
+            .flatten()
+            .map(String::as_str)
+            .filter(|other| other != name);
         match others.take(MOST_GUESSES).collect::<Vec<_>>() {
             names if names.is_empty() => {
                 finding.help(format!("the input has no {kind} of Istio; check the overlay's kind"))
@@ -134,10 +168,22 @@ impl Render {
     }
 
     fn apply(&mut self, overlay: &Item, remaining: &[Item], object: &Object) {
-        let (_, value) = self.patched.entry(object.id).or_insert_with(|| (object.clone(), object.value().clone()));
-        for (index, _) in overlay.patches.iter().enumerate().filter(|(_, patch)| patch.has_path(&[])) {
-            let finding =
-                overlay.patch_finding(code::ISTIO_OVERLAY_SKIPPED, index, object, "has no path and was skipped");
+        let (_, value) = self
+            .patched
+            .entry(object.id)
+            .or_insert_with(|| (object.clone(), object.value().clone()));
+        for (index, _) in overlay
+            .patches
+            .iter()
+            .enumerate()
+            .filter(|(_, patch)| patch.has_path(&[]))
+        {
+            let finding = overlay.patch_finding(
+                code::ISTIO_OVERLAY_SKIPPED,
+                index,
+                object,
+                "has no path and was skipped",
+            );
             self.findings.push(finding.help("give it a path"));
         }
         let repeat = |index: usize| Repeat(overlay.patch_finding(code::ISTIO_OVERLAY_REPEATS, index, object, ""));
@@ -154,30 +200,45 @@ impl Render {
                     Some(false) => "this Istio fails on it too",
                     None => "up to 1.23 Istio fails on it too, and from 1.24 it drops the patch in silence",
                 };
-                self.findings
-                    .push(finding.help(format!("correct the path; lbfix left the object as it is, and {in_istio}")));
+                self.findings.push(finding.help(format!(
+                    "correct the path; lbfix left the object as it is, and {in_istio}"
+                )));
                 self.failed.insert(object.id);
                 return;
             }
         };
         for (index, Quirk { problem, help }) in quirks {
-            self.findings.push(overlay.patch_finding(code::ISTIO_OVERLAY_DIFFERS, index, object, problem).help(help));
+            self.findings.push(
+                overlay
+                    .patch_finding(code::ISTIO_OVERLAY_DIFFERS, index, object, problem)
+                    .help(help),
+            );
         }
         let is_for_old_istio = is_for_rewritten_operator(overlay.operator.value()) == Some(false);
         if is_for_old_istio && remaining[1..].iter().any(|later| later.target == overlay.target) {
             let problem = "was applied, but up to 1.23 istioctl takes only the last overlay for an object";
-            self.findings
-                .push(overlay.finding(code::ISTIO_OVERLAY_DIFFERS, problem).help("move its patches into that one"));
+            self.findings.push(
+                overlay
+                    .finding(code::ISTIO_OVERLAY_DIFFERS, problem)
+                    .help("move its patches into that one"),
+            );
         }
 
         // Once its object is renamed the overlay matches nothing, so no patch can repeat.
-        let is_renamed =
-            remaining.iter().any(|later| later.target == overlay.target && later.outcome() != later.target);
+        let is_renamed = remaining
+            .iter()
+            .any(|later| later.target == overlay.target && later.outcome() != later.target);
         if !is_renamed && !unrecognisable.is_empty() {
-            self.unrecognisable.entry(object.id).or_default().extend(unrecognisable.into_iter().map(repeat));
+            self.unrecognisable
+                .entry(object.id)
+                .or_default()
+                .extend(unrecognisable.into_iter().map(repeat));
         }
         if overlay.outcome() != overlay.target {
-            self.by_name.entry(overlay.target.clone()).or_default().retain(|other| other.id != object.id);
+            self.by_name
+                .entry(overlay.target.clone())
+                .or_default()
+                .retain(|other| other.id != object.id);
             self.by_name.entry(overlay.outcome()).or_default().push(object.clone());
         }
     }

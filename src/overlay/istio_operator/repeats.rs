@@ -19,13 +19,18 @@ impl Repeat {
             return finding.help(format!("{mend}, or run lbfix only on a fresh render"));
         }
         finding.message += &format!("cannot be recognised as done, so no overlay was applied to {object}");
-        finding.help(format!("{mend}; or, on a fresh render, run with `--enable istio-operator`"))
+        finding.help(format!(
+            "{mend}; or, on a fresh render, run with `--enable istio-operator`"
+        ))
     }
 }
 
 /// Those that the patches show by themselves, or else the first that does something when all run on their own result.
 pub fn all(cx: &Context, first: &Render, operators: &[&Operator]) -> HashMap<Id, Vec<Repeat>> {
-    let results = first.results().map(|(object, value)| object.sibling(object.id, value.clone())).collect();
+    let results = first
+        .results()
+        .map(|(object, value)| object.sibling(object.id, value.clone()))
+        .collect();
     let second = Render::of(cx, results, operators);
     let mut repeats = first.unrecognisable.clone();
     for (id, repeat) in second.drifts() {

@@ -13,7 +13,9 @@ pub fn run(path_edit: &PathEdit, targeted: &[Object], is_optional: bool, cx: &mu
     let mut has_matched = is_optional || matches!(path_edit.action, Action::Delete);
     for object in targeted {
         if object.skips(cx.overlay) {
-            has_matched |= !path_edit.apply(&mut object.value().clone()).is_ok_and(|matches| matches.is_empty());
+            has_matched |= !path_edit
+                .apply(&mut object.value().clone())
+                .is_ok_and(|matches| matches.is_empty());
             continue;
         }
         let succeeded = cx.fix(&why, |edit| {
@@ -25,8 +27,10 @@ pub fn run(path_edit: &PathEdit, targeted: &[Object], is_optional: bool, cx: &mu
             let result = &edit.draft(object).value;
             let mut again = result.clone();
             if path_edit.apply(&mut again).is_ok() && again != *result {
-                let message =
-                    format!("{} also matches the result, so a second run would change it again", path_edit.text);
+                let message = format!(
+                    "{} also matches the result, so a second run would change it again",
+                    path_edit.text
+                );
                 let help = "select by content, as in `[?@.name=='web']`, and not by position";
                 edit.report(object.finding(code::PATCH_REPEATS, first, message).help(help));
             }
@@ -44,9 +48,10 @@ fn unmatched(path_edit: &PathEdit, targeted: &[Object], overlay: &str) -> Findin
     let message = format!("the jsonPath {} matches nothing", path_edit.text);
     let finding = match targeted {
         [only] if !only.skips(overlay) => only.finding(code::PATCH_FAILED, Path::default(), message),
-        _ => {
-            Finding::new(code::PATCH_FAILED, format!("{message} in the target's {}", plural(targeted.len(), "object")))
-        }
+        _ => Finding::new(
+            code::PATCH_FAILED,
+            format!("{message} in the target's {}", plural(targeted.len(), "object")),
+        ),
     };
     finding.help(match path_edit.action {
         Action::Append(_) => "correct the path, create the list with `set`, or add `optional: true`",

@@ -10,7 +10,9 @@ pub fn could_have_matched(target: &Target, object: &Object, written: &[Path]) ->
     let pattern =
         |given: &Option<Pattern>, field: &'static str| given.as_ref().filter(|_| !is_written(&field.into())).cloned();
     let selector = |given: &Option<Selector>, map: &'static str| {
-        given.as_ref().map(|selector| selector.without(|key| is_written(&Path::from(map).key(key))))
+        given
+            .as_ref()
+            .map(|selector| selector.without(|key| is_written(&Path::from(map).key(key))))
     };
     let rest = Target {
         group: pattern(&target.group, "apiVersion"),

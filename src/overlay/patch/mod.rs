@@ -99,7 +99,10 @@ impl Overlay for Options {
         let path_edit = self.json_path.as_ref().zip(action).map(at_path).transpose()?;
         self.patch = Some(one_of([
             ("jsonPatch", operations.map(Patch::Operations)),
-            ("mergePatch", self.merge_patch.take().map(MergePatch::new).map(Patch::Merge)),
+            (
+                "mergePatch",
+                self.merge_patch.take().map(MergePatch::new).map(Patch::Merge),
+            ),
             ("strategicMerge", strategic.map(Patch::Strategic)),
             ("jsonPath", path_edit.map(Patch::AtPath)),
         ])?);
@@ -115,7 +118,10 @@ impl Overlay for Options {
                 entry.report_unmatched(patch, entries, cx);
             }
             entry.apply(patch, &targeted, cx);
-            targeted.iter().filter_map(|object| cx.stream.get(object.id)).for_each(|object| names.add(&object));
+            targeted
+                .iter()
+                .filter_map(|object| cx.stream.get(object.id))
+                .for_each(|object| names.add(&object));
         }
     }
 }
@@ -126,7 +132,10 @@ fn bad_option(option: &'static str, problem: Problem) -> Finding {
 
 fn one_of<T, const N: usize>(choices: [(&'static str, Option<T>); N]) -> Result<T, Finding> {
     let all = choices.each_ref().map(|(name, _)| format!("`{name}`"));
-    let mut given: Vec<_> = choices.into_iter().filter_map(|(name, choice)| Some((name, choice?))).collect();
+    let mut given: Vec<_> = choices
+        .into_iter()
+        .filter_map(|(name, choice)| Some((name, choice?)))
+        .collect();
     if let [_, (extra, _), ..] = given[..] {
         let names = listed(given.iter().map(|(name, _)| format!("`{name}`")));
         return Err(
@@ -160,7 +169,9 @@ impl Options {
             }
             Patch::Strategic(strategic) => {
                 for object in open {
-                    cx.fix("applies a strategic merge patch", |edit| merge_strategically(strategic, object, edit));
+                    cx.fix("applies a strategic merge patch", |edit| {
+                        merge_strategically(strategic, object, edit)
+                    });
                 }
             }
             Patch::AtPath(path_edit) => at_path::run(path_edit, targeted, self.optional, cx),
@@ -190,7 +201,9 @@ impl Options {
 }
 
 fn merge_strategically(patch: &StrategicPatch, object: &Object, edit: &mut Edit) -> Result<(), Finding> {
-    let patched = patch.apply(object.value()).map_err(|problem| problem.into_finding(code::PATCH_FAILED, object));
+    let patched = patch
+        .apply(object.value())
+        .map_err(|problem| problem.into_finding(code::PATCH_FAILED, object));
     let Patched { value, replaced } = patched?;
     match value {
         Some(value) => edit.draft(object).value = value,

@@ -26,8 +26,15 @@ impl Names {
 
     /// The same as [`Target::select`].
     pub fn select(&self, target: &Target, cx: &Context) -> Vec<Object> {
-        let Some(name) = target.plain_name() else { return target.select(cx) };
-        let candidates = self.0.get(name).into_iter().flatten().filter_map(|id| cx.stream.get(*id));
+        let Some(name) = target.plain_name() else {
+            return target.select(cx);
+        };
+        let candidates = self
+            .0
+            .get(name)
+            .into_iter()
+            .flatten()
+            .filter_map(|id| cx.stream.get(*id));
         candidates.filter(|object| target.selects(object, cx)).collect()
     }
 }

@@ -24,7 +24,10 @@ pub fn complete_all(cx: &mut Context, bindings: &mut Bindings, is_counted_on: bo
         return;
     }
     let definitions = cx.stream.matching(kinds::is_definition);
-    let defined: HashSet<String> = definitions.iter().map(|definition| definition.name().to_owned()).collect();
+    let defined: HashSet<String> = definitions
+        .iter()
+        .map(|definition| definition.name().to_owned())
+        .collect();
     for controller in controllers {
         if cx.may_edit(&controller.workload) && !is_copy(&controller.workload) {
             bindings.refresh(cx.stream);
@@ -41,7 +44,9 @@ fn is_copy(workload: &Object) -> bool {
 fn complete(cx: &mut Context, bindings: &Bindings, controller: &Controller, defined: &HashSet<String>) {
     let workload = &controller.workload;
     let version = controller.version.unwrap_or(controller.product.latest);
-    let Some(needs) = needs::of(controller, version, defined) else { return };
+    let Some(needs) = needs::of(controller, version, defined) else {
+        return;
+    };
     if needs.providers_are_hidden {
         return cx.report(hidden_providers(controller));
     }
@@ -67,11 +72,14 @@ fn complete(cx: &mut Context, bindings: &Bindings, controller: &Controller, defi
         return cx.report(finding);
     }
     let may_grant_secrets = cx.plan.enabled_by_name.contains(cx.overlay);
-    let withheld: Vec<Request> =
-        missing.extract_if(.., |request| request.resource == "secrets" && !may_grant_secrets).collect();
+    let withheld: Vec<Request> = missing
+        .extract_if(.., |request| request.resource == "secrets" && !may_grant_secrets)
+        .collect();
     if !withheld.is_empty() {
-        let message =
-            format!("{lead_in} {}, and lbfix grants access to Secrets only if you ask", describe(&by_scope(&withheld)));
+        let message = format!(
+            "{lead_in} {}, and lbfix grants access to Secrets only if you ask",
+            describe(&by_scope(&withheld))
+        );
         let finding = workload.finding(code::RBAC_SECRETS_WITHHELD, account_field(workload), message);
         cx.report(finding.help("run with `--enable rbac` to grant it; without it the controller cannot work"));
     }
@@ -83,7 +91,11 @@ fn lacking(account: &Account, mut requests: Vec<Request>) -> Vec<Request> {
     requests.retain(|request| !account.may(request));
     let all: HashSet<Request> = requests.iter().cloned().collect();
     requests.retain(|request| {
-        request.namespace.is_none() || !all.contains(&Request { namespace: None, ..request.clone() })
+        request.namespace.is_none()
+            || !all.contains(&Request {
+                namespace: None,
+                ..request.clone()
+            })
     });
     requests
 }
@@ -91,8 +103,12 @@ fn lacking(account: &Account, mut requests: Vec<Request>) -> Vec<Request> {
 fn hidden_providers(controller: &Controller) -> Finding {
     let title = controller.title();
     let message = format!("its flags show no Kubernetes provider, so the access that {title} needs was not checked");
-    let finding = controller.workload.finding(code::RBAC_UNKNOWN_NEEDS, controller.container(), message);
-    finding.help("switch providers on by flag, or give `rules`").with_severity(Severity::Note)
+    let finding = controller
+        .workload
+        .finding(code::RBAC_UNKNOWN_NEEDS, controller.container(), message);
+    finding
+        .help("switch providers on by flag, or give `rules`")
+        .with_severity(Severity::Note)
 }
 
 /// `missing` is what the latest version would lack.
@@ -103,12 +119,19 @@ fn unknown_version(controller: &Controller, missing: &[Request]) -> Finding {
     let (lack, severity) = if missing.is_empty() {
         (format!("its account has all that {latest} needs"), Severity::Note)
     } else {
-        (format!("{latest} would also need {}", describe(&by_scope(missing))), Severity::Warning)
+        (
+            format!("{latest} would also need {}", describe(&by_scope(missing))),
+            Severity::Warning,
+        )
     };
-    let message =
-        format!("the image {} gives no {title} version that lbfix knows, so no access was added; {lack}", image.text());
+    let message = format!(
+        "the image {} gives no {title} version that lbfix knows, so no access was added; {lack}",
+        image.text()
+    );
     let finding = controller.workload.finding(code::RBAC_UNKNOWN_NEEDS, image, message);
-    finding.help("tag the image with its version, or give `rules`").with_severity(severity)
+    finding
+        .help("tag the image with its version, or give `rules`")
+        .with_severity(severity)
 }
 
 /// The rules for these requests, those for the whole cluster first.
@@ -121,6 +144,9 @@ fn by_scope(requests: &[Request]) -> Vec<ScopedRules> {
     };
     namespaces
         .into_iter()
-        .map(|namespace| ScopedRules { namespace: namespace.clone(), rules: rules(namespace) })
+        .map(|namespace| ScopedRules {
+            namespace: namespace.clone(),
+            rules: rules(namespace),
+        })
         .collect()
 }

@@ -20,7 +20,11 @@ pub struct ScopedRules {
 
 enum Destination {
     Role(Object),
-    Dedicated { role: Value, binding: Value, beside: Object },
+    Dedicated {
+        role: Value,
+        binding: Value,
+        beside: Object,
+    },
 }
 
 /// Adds all the rules in one fix. `lead_in` starts the reason: "Traefik 3.1.7 needs".
@@ -43,7 +47,10 @@ pub fn to_account(
         for (destination, rules, reason) in planned {
             match destination {
                 Destination::Role(role) => {
-                    edit.draft(&role).because(reason).list(Role::of(&role).rule_list())?.extend_from_slice(rules);
+                    edit.draft(&role)
+                        .because(reason)
+                        .list(Role::of(&role).rule_list())?
+                        .extend_from_slice(rules);
                 }
                 Destination::Dedicated { role, binding, beside } => {
                     let why_new = format!("binds the new role to ServiceAccount {} alone", account.name);
@@ -73,10 +80,12 @@ fn destination(
     // Helm deletes a hook's objects, or never applies them again.
     let lasts = |object: &Object| object.annotation("helm.sh/hook").is_none();
     let is_open = |role: &Object| role.is(role_kind) && lasts(role) && cx.may_edit(role);
-    let private_roles = in_scope().filter(|grant| lasts(&grant.binding)).filter_map(|grant| match &grant.role {
-        Lookup::Found(role) if is_open(role) && bindings.is_private(cx.stream, role, account) => Some(role),
-        _ => None,
-    });
+    let private_roles = in_scope()
+        .filter(|grant| lasts(&grant.binding))
+        .filter_map(|grant| match &grant.role {
+            Lookup::Found(role) if is_open(role) && bindings.is_private(cx.stream, role, account) => Some(role),
+            _ => None,
+        });
     // The longest is the controller's main role, as opposed to one for a pod security policy or a lock.
     if let Some(role) = private_roles.min_by_key(|role| Reverse(Role::of(role).rule_list().list().len())) {
         return Ok(Destination::Role(role.clone()));
@@ -85,12 +94,26 @@ fn destination(
     let knows_home = cx.stream.knows_namespace_of(owner);
     let is_home = namespace == Some(&account.namespace);
     if !knows_home && !is_home {
-        let message =
-            format!("its account lacks {}, and a binding for that must name its namespace", access::describe(rules));
-        return Err(owner.finding(code::RBAC_CANNOT_ADD, Path::default(), message).help("give the namespace with -n"));
+        let message = format!(
+            "its account lacks {}, and a binding for that must name its namespace",
+            access::describe(rules)
+        );
+        return Err(owner
+            .finding(code::RBAC_CANNOT_ADD, Path::default(), message)
+            .help("give the namespace with -n"));
     }
-    let stem = if is_home { account.name.clone() } else { format!("{}-{}", account.namespace, account.name) };
-    let name = free_name(cx, owner, &stem, namespace.unwrap_or_default(), [role_kind, binding_kind]);
+    let stem = if is_home {
+        account.name.clone()
+    } else {
+        format!("{}-{}", account.namespace, account.name)
+    };
+    let name = free_name(
+        cx,
+        owner,
+        &stem,
+        namespace.unwrap_or_default(),
+        [role_kind, binding_kind],
+    );
     let stated = namespace.filter(|_| !is_home || !owner.stated_namespace().is_empty());
     let mut subject = json!({"kind": "ServiceAccount", "name": account.name});
     if knows_home {
@@ -99,7 +122,13 @@ fn destination(
     let beside = in_scope().chain(account.direct.iter()).next();
     Ok(Destination::Dedicated {
         role: role(role_kind.name, &name, stated, rules),
-        binding: binding(binding_kind.name, &name, stated, role_ref(role_kind, &name), json!([subject])),
+        binding: binding(
+            binding_kind.name,
+            &name,
+            stated,
+            role_ref(role_kind, &name),
+            json!([subject]),
+        ),
         beside: beside.map_or(owner, |grant| &grant.binding).clone(),
     })
 }
@@ -111,15 +140,22 @@ pub fn is_dedicated(object: &Object) -> bool {
 
 fn free_name(cx: &Context, near: &Object, stem: &str, namespace: &str, kinds: [Kind; 2]) -> String {
     let is_free = |name: &String| {
-        kinds.iter().all(|&kind| matches!(cx.stream.find(near, kind, namespace, name), Lookup::Missing))
+        kinds
+            .iter()
+            .all(|&kind| matches!(cx.stream.find(near, kind, namespace, name), Lookup::Missing))
     };
     let numbered = (2..).map(|number| format!("{stem}-lbfix-{number}"));
-    std::iter::once(format!("{stem}-lbfix")).chain(numbered).find(is_free).unwrap_or_default()
+    std::iter::once(format!("{stem}-lbfix"))
+        .chain(numbered)
+        .find(is_free)
+        .unwrap_or_default()
 }
 
 fn header(kind: &str, name: &str, namespace: Option<&str>) -> Value {
-    let metadata =
-        namespace.map_or_else(|| json!({"name": name}), |namespace| json!({"name": name, "namespace": namespace}));
+    let metadata = namespace.map_or_else(
+        || json!({"name": name}),
+        |namespace| json!({"name": name, "namespace": namespace}),
+    );
     json!({"apiVersion": API_VERSION, "kind": kind, "metadata": metadata})
 }
 
@@ -144,17 +180,31 @@ fn binding(kind: &str, name: &str, namespace: Option<&str>, role_ref: Value, sub
 /// so it gets a companion that is bound to the same subjects, or else one that it aggregates.
 pub fn to_role(cx: &mut Context, bindings: &Bindings, target: &Object, given: &[Value]) {
     let name = format!("{}-lbfix", target.name());
-    let companion =
-        cx.stream.find_near(target, kinds::CLUSTER_ROLE, &name).found().filter(|_| Role::of(target).is_aggregated());
-    let present: Vec<Value> =
-        companion.iter().chain([target]).flat_map(|role| bindings.rules(cx.stream, role)).collect();
+    let companion = cx
+        .stream
+        .find_near(target, kinds::CLUSTER_ROLE, &name)
+        .found()
+        .filter(|_| Role::of(target).is_aggregated());
+    let present: Vec<Value> = companion
+        .iter()
+        .chain([target])
+        .flat_map(|role| bindings.rules(cx.stream, role))
+        .collect();
     let present: Vec<&Value> = present.iter().collect();
-    let missing: Vec<Value> = given.iter().filter(|rule| !access::covers(&present, rule)).cloned().collect();
+    let missing: Vec<Value> = given
+        .iter()
+        .filter(|rule| !access::covers(&present, rule))
+        .cloned()
+        .collect();
     if missing.is_empty() {
         return;
     }
     cx.fix(&format!("the config grants {}", access::describe(&missing)), |edit| {
-        if target.is(kinds::ROLE) && missing.iter().any(|rule| PolicyRule::new(rule).non_resource_urls().is_present()) {
+        if target.is(kinds::ROLE)
+            && missing
+                .iter()
+                .any(|rule| PolicyRule::new(rule).non_resource_urls().is_present())
+        {
             let finding = target.finding(
                 code::INVALID_RESULT,
                 Role::of(target).rule_list(),
@@ -188,8 +238,19 @@ fn add_companion(
         let namespace = Some(old.stated_namespace()).filter(|namespace| !namespace.is_empty());
         let own_name = format!("{}-lbfix", old.name());
         let subjects = Binding::of(&old).subject_list().value().clone();
-        let new = binding(old.kind(), &own_name, namespace, role_ref(kinds::CLUSTER_ROLE, name), subjects);
-        edit.add(new, Side::After, &old, Some(format!("binds {name} to the subjects of the aggregated role")));
+        let new = binding(
+            old.kind(),
+            &own_name,
+            namespace,
+            role_ref(kinds::CLUSTER_ROLE, name),
+            subjects,
+        );
+        edit.add(
+            new,
+            Side::After,
+            &old,
+            Some(format!("binds {name} to the subjects of the aggregated role")),
+        );
     }
     Ok(())
 }

@@ -39,8 +39,11 @@ impl Rule {
     fn is_valid(&self) -> bool {
         let has_groups = !self.api_groups.is_empty();
         let has_resources = !self.resources.is_empty();
-        let has_one_form =
-            if self.non_resource_urls.is_empty() { has_groups && has_resources } else { !has_groups && !has_resources };
+        let has_one_form = if self.non_resource_urls.is_empty() {
+            has_groups && has_resources
+        } else {
+            !has_groups && !has_resources
+        };
         has_one_form && !self.verbs.is_empty()
     }
 }
@@ -77,8 +80,13 @@ impl Overlay for Options {
             return Err(options::bad("rules", "need a `target`")
                 .help("name the role, ServiceAccount or workload that gets them"));
         }
-        let Some(index) = self.rules.iter().position(|rule| !rule.is_valid()) else { return Ok(()) };
-        let finding = options::bad(Path::from("rules").index(index), "is not a rule that the API server accepts");
+        let Some(index) = self.rules.iter().position(|rule| !rule.is_valid()) else {
+            return Ok(());
+        };
+        let finding = options::bad(
+            Path::from("rules").index(index),
+            "is not a rule that the API server accepts",
+        );
         Err(finding
             .help("give verbs, and either apiGroups (\"\" is the core group) with resources, or nonResourceURLs"))
     }
@@ -89,20 +97,34 @@ impl Overlay for Options {
             entry.add_given_rules(cx, &mut bindings);
         }
         let has_target = entries.iter().any(|entry| entry.target.is_some());
-        controllers::complete_all(cx, &mut bindings, cx.plan.enabled_by_name.contains(Self::NAME) && !has_target);
+        controllers::complete_all(
+            cx,
+            &mut bindings,
+            cx.plan.enabled_by_name.contains(Self::NAME) && !has_target,
+        );
     }
 }
 
 impl Options {
     fn add_given_rules(&self, cx: &mut Context, bindings: &mut Bindings) {
         let Some(target) = &self.target else { return };
-        let rules: Vec<Value> = self.rules.iter().filter_map(|rule| serde_json::to_value(rule).ok()).collect();
+        let rules: Vec<Value> = self
+            .rules
+            .iter()
+            .filter_map(|rule| serde_json::to_value(rule).ok())
+            .collect();
         let is_role = |object: &Object| object.is(kinds::ROLE) || object.is(kinds::CLUSTER_ROLE);
         let has_account = |object: &Object| object.is(kinds::SERVICE_ACCOUNT) || Summary::of(object).has_containers;
         // A chart gives all its objects one name, so a target that fits a role means the role.
         let mut matched = target.select(cx);
         let has_roles = matched.iter().any(is_role);
-        matched.retain(|object| if has_roles { is_role(object) } else { has_account(object) });
+        matched.retain(|object| {
+            if has_roles {
+                is_role(object)
+            } else {
+                has_account(object)
+            }
+        });
         if matched.is_empty() && !self.optional {
             let candidates: Vec<Object> = cx.stream.matching(|object| is_role(object) || has_account(object));
             cx.report(target.unmatched(cx, "role, ServiceAccount or workload", &candidates));
@@ -128,19 +150,31 @@ fn add_to_account(cx: &mut Context, bindings: &Bindings, account: &Account, owne
     // A binding from an earlier run does not count, or the next run would widen the rules.
     let mut own = account.direct.iter().filter(|held| !grant::is_dedicated(&held.binding));
     let is_wide = own.any(|held| held.namespace().is_none());
-    let mut cluster_wide = ScopedRules { namespace: None, rules: Vec::new() };
-    let mut at_home = ScopedRules { namespace: Some(account.namespace.clone()), rules: Vec::new() };
+    let mut cluster_wide = ScopedRules {
+        namespace: None,
+        rules: Vec::new(),
+    };
+    let mut at_home = ScopedRules {
+        namespace: Some(account.namespace.clone()),
+        rules: Vec::new(),
+    };
     for rule in rules {
         // Only a ClusterRole can hold a URL, which is no reason to widen the other rules.
         let has_url = PolicyRule::new(rule).non_resource_urls().is_present();
-        let scope = if is_wide || has_url { &mut cluster_wide } else { &mut at_home };
+        let scope = if is_wide || has_url {
+            &mut cluster_wide
+        } else {
+            &mut at_home
+        };
         let present: Vec<&Value> = account.rules_in(scope.namespace.as_deref()).collect();
         if !access::covers(&present, rule) {
             scope.rules.push(rule.clone());
         }
     }
-    let missing: Vec<ScopedRules> =
-        [cluster_wide, at_home].into_iter().filter(|scope| !scope.rules.is_empty()).collect();
+    let missing: Vec<ScopedRules> = [cluster_wide, at_home]
+        .into_iter()
+        .filter(|scope| !scope.rules.is_empty())
+        .collect();
     if !missing.is_empty() {
         match wording::unbound(account, owner, "the config grants", &missing) {
             Some(finding) => cx.report(finding),

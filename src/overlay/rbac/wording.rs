@@ -17,18 +17,22 @@ pub fn account_field(owner: &Object) -> Path {
 /// `lead_in` goes before the rules: "Traefik 3.1.7 needs".
 pub fn unbound(account: &Account, owner: &Object, lead_in: &str, missing: &[ScopedRules]) -> Option<Finding> {
     let finding = |code, problem: &str| {
-        let message =
-            format!("ServiceAccount {} {problem}, so nothing was added; {lead_in} {}", account.name, describe(missing));
+        let message = format!(
+            "ServiceAccount {} {problem}, so nothing was added; {lead_in} {}",
+            account.name,
+            describe(missing)
+        );
         owner.finding(code, account_field(owner), message)
     };
     if let Some(grant) = account.unknown_grant() {
         let role = Binding::of(&grant.binding).role_ref();
         let bound = format!("is bound to {} {}", role.kind().text(), role.name().text());
         return Some(match grant.role {
-            Lookup::Ambiguous => {
-                finding(code::AMBIGUOUS_REFERENCE, &format!("{bound}, which has more than one definition"))
-                    .help("run lbfix on one environment at a time")
-            }
+            Lookup::Ambiguous => finding(
+                code::AMBIGUOUS_REFERENCE,
+                &format!("{bound}, which has more than one definition"),
+            )
+            .help("run lbfix on one environment at a time"),
             _ => finding(code::RBAC_UNKNOWN_ROLE, &format!("{bound}, which is not in the input"))
                 .help("include that role in the input, or check that it allows this"),
         });

@@ -41,7 +41,10 @@ pub struct Misfit {
 /// Splits at every dot that is not escaped, inside brackets too. `a[x]` is `a.[x]`.
 fn steps(path: &str) -> Vec<String> {
     let parts = path.replace("\\.", "\0");
-    let parts = parts.split('.').filter(|part| !part.is_empty()).map(|part| part.replace('\0', "."));
+    let parts = parts
+        .split('.')
+        .filter(|part| !part.is_empty())
+        .map(|part| part.replace('\0', "."));
     let split = |part: String| match part.find('[') {
         Some(bracket) if bracket > 0 => vec![part[..bracket].to_owned(), part[bracket..].to_owned()],
         _ => vec![part],
@@ -54,7 +57,8 @@ fn decoded(value: &Value) -> Value {
     let text = value.text();
     let looks_like_map = text.contains(if text.contains('\n') { ":" } else { ": " });
     let map = looks_like_map.then(|| yaml::read(text).ok()).flatten();
-    map.filter(|map| map.is_object() && !yaml::json::is_json(text)).unwrap_or_else(|| value.clone())
+    map.filter(|map| map.is_object() && !yaml::json::is_json(text))
+        .unwrap_or_else(|| value.clone())
 }
 
 fn bracketed(step: &str) -> Option<&str> {
@@ -63,7 +67,11 @@ fn bracketed(step: &str) -> Option<&str> {
 
 /// -1 is past the end.
 fn index(selector: &str) -> Option<usize> {
-    if selector == "-1" { Some(usize::MAX) } else { selector.parse().ok() }
+    if selector == "-1" {
+        Some(usize::MAX)
+    } else {
+        selector.parse().ok()
+    }
 }
 
 fn key_and_value(selector: &str) -> Option<(&str, &str)> {
@@ -76,10 +84,19 @@ fn key_and_value(selector: &str) -> Option<(&str, &str)> {
 fn select(items: &[Value], selector: &str) -> Result<Vec<usize>, String> {
     let pair = key_and_value(selector);
     if pair.is_none() && items.first().is_some_and(Value::is_object) {
-        return Err(format!("the items are maps, so [{selector}] must be an index or [key:value] with one colon"));
+        return Err(format!(
+            "the items are maps, so [{selector}] must be an index or [key:value] with one colon"
+        ));
     }
-    let pattern = selector.strip_prefix(':').filter(|rest| !rest.is_empty()).unwrap_or(selector);
-    let regex = items.iter().any(|item| !item.is_object()).then(|| Regex::new(pattern).ok()).flatten();
+    let pattern = selector
+        .strip_prefix(':')
+        .filter(|rest| !rest.is_empty())
+        .unwrap_or(selector);
+    let regex = items
+        .iter()
+        .any(|item| !item.is_object())
+        .then(|| Regex::new(pattern).ok())
+        .flatten();
     let fits = |item: &Value| match item {
         Value::Object(map) => {
             pair.is_some_and(|(key, value)| map.get(key).is_some_and(|found| found.printed() == value))
@@ -108,7 +125,11 @@ fn resolve(steps: &[String], object: &Value) -> Option<Path> {
 impl Patch {
     pub fn new(path: &str, value: &Value) -> Self {
         let has_odd_slashes = path.ends_with('/') || ["//", "/./", "/../"].iter().any(|odd| path.contains(odd));
-        Self { steps: steps(path), has_odd_slashes, value: (!value.is_null()).then(|| decoded(value)) }
+        Self {
+            steps: steps(path),
+            has_odd_slashes,
+            value: (!value.is_null()).then(|| decoded(value)),
+        }
     }
 
     pub fn has_path(&self, path: &[&str]) -> bool {
@@ -118,22 +139,31 @@ impl Patch {
     /// The word that it appends to a list, if that is what it does.
     fn appended_word(&self) -> Option<&Value> {
         let is_append = self.steps.last().is_some_and(|step| step == "[-1]");
-        self.value.as_ref().filter(|value| is_append && !value.is_object() && !value.is_array())
+        self.value
+            .as_ref()
+            .filter(|value| is_append && !value.is_object() && !value.is_array())
     }
 
     /// On an error the object may be half changed.
     pub fn apply(&self, object: &mut Value) -> Result<Effect, Misfit> {
         if self.steps.len() > MOST_STEPS {
-            return Err(Misfit { reason: format!("it has more than {MOST_STEPS} steps"), unmatched_steps: None });
+            return Err(Misfit {
+                reason: format!("it has more than {MOST_STEPS} steps"),
+                unmatched_steps: None,
+            });
         }
         self.descend(object, 0)
     }
 
     /// Whether this patch explains another's selector matching nothing: it has changed what that selector looks for.
     fn explains(&self, other: &Self, misfit: &Misfit, object: &Value) -> bool {
-        misfit.unmatched_steps.is_some_and(|count| self.steps.starts_with(&other.steps[..count]))
+        misfit
+            .unmatched_steps
+            .is_some_and(|count| self.steps.starts_with(&other.steps[..count]))
             && self.value.is_some()
-            && self.apply(&mut object.clone()).is_ok_and(|effect| effect == Effect::AlreadyDone)
+            && self
+                .apply(&mut object.clone())
+                .is_ok_and(|effect| effect == Effect::AlreadyDone)
     }
 
     fn descend(&self, node: &mut Value, depth: usize) -> Result<Effect, Misfit> {
@@ -141,8 +171,17 @@ impl Patch {
             self.value.iter().for_each(|value| *node = value.clone());
             return Ok(Effect::Applied);
         };
-        let parent = if depth == 0 { "the object" } else { &self.steps[depth - 1] };
-        let misfit = |problem: &str| Err(Misfit { reason: format!("`{parent}` {problem}"), unmatched_steps: None });
+        let parent = if depth == 0 {
+            "the object"
+        } else {
+            &self.steps[depth - 1]
+        };
+        let misfit = |problem: &str| {
+            Err(Misfit {
+                reason: format!("`{parent}` {problem}"),
+                unmatched_steps: None,
+            })
+        };
         match (bracketed(step), &mut *node) {
             (_, Value::Null) if self.value.is_none() => Ok(Effect::AlreadyDone),
             (None, Value::Null) => {
@@ -161,17 +200,17 @@ impl Patch {
                 map.shift_remove(step);
                 Ok(Effect::Applied)
             }
-            (None, Value::Object(map)) => {
-                map.get_mut(step).map_or(Ok(Effect::AlreadyDone), |child| self.descend(child, depth + 1))
-            }
+            (None, Value::Object(map)) => map
+                .get_mut(step)
+                .map_or(Ok(Effect::AlreadyDone), |child| self.descend(child, depth + 1)),
             (Some(_), Value::Object(_)) => misfit(&format!("is a map, so it has no item {step}")),
             (Some(_), Value::Array(_)) if bracketed(parent).is_some() => {
                 misfit("is a list inside a list, which Istio cannot patch")
             }
             (Some(selector), Value::Array(items)) => self.in_list(items, selector, depth),
-            (None, Value::Array(_)) => {
-                misfit(&format!("is a list, so `{step}` must be in brackets, as in [0] or [name:x]"))
-            }
+            (None, Value::Array(_)) => misfit(&format!(
+                "is a list, so `{step}` must be in brackets, as in [0] or [name:x]"
+            )),
             _ => misfit(&format!("is a single value, so there is no `{step}` below it")),
         }
     }
@@ -180,7 +219,10 @@ impl Patch {
         let (position, rest) = (index(selector), &self.steps[depth + 1..]);
         let matches = match position {
             Some(position) => (position < items.len()).then_some(position).into_iter().collect(),
-            None => select(items, selector).map_err(|reason| Misfit { reason, unmatched_steps: None })?,
+            None => select(items, selector).map_err(|reason| Misfit {
+                reason,
+                unmatched_steps: None,
+            })?,
         };
         let is_visible = |value: &Value| match (rest, key_and_value(selector)) {
             ([], _) => items.contains(value),
@@ -191,7 +233,11 @@ impl Patch {
             (None, None) => Ok(Effect::AlreadyDone),
             (Some(&first), None) if rest.is_empty() => {
                 items.remove(first);
-                Ok(if position.is_some() || matches.len() > 1 { Effect::Unrecognisable } else { Effect::Applied })
+                Ok(if position.is_some() || matches.len() > 1 {
+                    Effect::Unrecognisable
+                } else {
+                    Effect::Applied
+                })
             }
             (Some(&first), _) => self.descend(&mut items[first], depth + 1),
             (None, Some(_)) if position.is_some() => {
@@ -200,12 +246,17 @@ impl Patch {
                 if !items.contains(&item) {
                     items.push(item);
                 }
-                Ok(if rest.is_empty() { Effect::Applied } else { Effect::Unrecognisable })
+                Ok(if rest.is_empty() {
+                    Effect::Applied
+                } else {
+                    Effect::Unrecognisable
+                })
             }
             (None, Some(value)) if is_visible(value) => Ok(Effect::AlreadyDone),
-            (None, Some(_)) => {
-                Err(Misfit { reason: format!("[{selector}] matches no item"), unmatched_steps: Some(depth + 1) })
-            }
+            (None, Some(_)) => Err(Misfit {
+                reason: format!("[{selector}] matches no item"),
+                unmatched_steps: Some(depth + 1),
+            }),
         }
     }
 }
@@ -228,30 +279,44 @@ pub fn apply_all(patches: &[Patch], object: &mut Value) -> Result<Applied, (usiz
         if patch.has_path(&[]) {
             continue;
         }
-        applied.quirks.extend(quirks::of(patch, &patches[..index], object).map(|quirk| (index, quirk)));
+        applied
+            .quirks
+            .extend(quirks::of(patch, &patches[..index], object).map(|quirk| (index, quirk)));
         let length_before = list_of(patch, object).map_or(0, |list| list.len());
         match patch.apply(object) {
-            Ok(effect) => applied.unrecognisable.extend((effect == Effect::Unrecognisable).then_some(index)),
-            Err(misfit) if patches[index + 1..].iter().any(|later| later.explains(patch, &misfit, object)) => {}
+            Ok(effect) => applied
+                .unrecognisable
+                .extend((effect == Effect::Unrecognisable).then_some(index)),
+            Err(misfit)
+                if patches[index + 1..]
+                    .iter()
+                    .any(|later| later.explains(patch, &misfit, object)) => {}
             Err(misfit) => return Err((index, misfit.reason)),
         }
         if let Some(list) = list_of(patch, object).filter(|_| run.len() > 1) {
             list.truncate(length_before);
-            append_words(list, &run.iter().filter_map(Patch::appended_word).cloned().collect::<Vec<_>>());
+            append_words(
+                list,
+                &run.iter().filter_map(Patch::appended_word).cloned().collect::<Vec<_>>(),
+            );
         }
     }
     Ok(applied)
 }
 
 fn list_of<'v>(append: &Patch, object: &'v mut Value) -> Option<&'v mut Vec<Value>> {
-    resolve(append.steps.split_last()?.1, object)?.find_mut(object)?.as_array_mut()
+    resolve(append.steps.split_last()?.1, object)?
+        .find_mut(object)?
+        .as_array_mut()
 }
 
 /// Words that are appended one after another, such as a flag and its value, are done only if they stand so in the list.
 /// One of them alone may well be there for another flag.
 fn append_words(list: &mut Vec<Value>, words: &[Value]) {
     if !list.windows(words.len()).any(|window| window == words) {
-        let done = (1..words.len()).rfind(|&count| list.ends_with(&words[..count])).unwrap_or(0);
+        let done = (1..words.len())
+            .rfind(|&count| list.ends_with(&words[..count]))
+            .unwrap_or(0);
         list.extend_from_slice(&words[done..]);
     }
 }
@@ -262,8 +327,9 @@ mod tests {
 
     fn patched(object: &str, path: &str, value: &str) -> Result<(Value, Effect), String> {
         let mut object = yaml::read(object).unwrap();
-        let effect =
-            Patch::new(path, &yaml::read(value).unwrap()).apply(&mut object).map_err(|misfit| misfit.reason)?;
+        let effect = Patch::new(path, &yaml::read(value).unwrap())
+            .apply(&mut object)
+            .map_err(|misfit| misfit.reason)?;
         Ok((object, effect))
     }
 
@@ -276,8 +342,20 @@ mod tests {
     #[test]
     fn sets_and_deletes() {
         let table = [
-            ("{a: [{p: '80'}]}", "a[p:80].q", "1", "{a: [{p: '80', q: 1}]}", Effect::Applied),
-            ("{a: [{p: 81}]}", "a[p:80].p", "81", "{a: [{p: 81}]}", Effect::AlreadyDone),
+            (
+                "{a: [{p: '80'}]}",
+                "a[p:80].q",
+                "1",
+                "{a: [{p: '80', q: 1}]}",
+                Effect::Applied,
+            ),
+            (
+                "{a: [{p: 81}]}",
+                "a[p:80].p",
+                "81",
+                "{a: [{p: 81}]}",
+                Effect::AlreadyDone,
+            ),
             ("{a: [10, 30]}", "a[:30]", "5", "{a: [10, 5]}", Effect::Applied),
             ("{a: [1]}", "a[-1]", "[2]", "{a: [1, [2]]}", Effect::Applied),
             ("{a: null}", "a[3]", "x", "{a: [x]}", Effect::Applied),
@@ -291,7 +369,11 @@ mod tests {
             ("{}", "a", "'http://x'", "{a: 'http://x'}", Effect::Applied),
         ];
         for (object, path, value, expected, effect) in table {
-            assert_eq!(patched(object, path, value), Ok((yaml::read(expected).unwrap(), effect)), "{path}");
+            assert_eq!(
+                patched(object, path, value),
+                Ok((yaml::read(expected).unwrap(), effect)),
+                "{path}"
+            );
         }
     }
 

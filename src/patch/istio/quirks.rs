@@ -22,7 +22,10 @@ pub fn of(patch: &Patch, earlier: &[Patch], object: &Value) -> Option<Quirk> {
     };
     let is_index = |step: &String| bracketed(step).and_then(index).is_some();
     let starts_list = |at: usize| at > 0 && is_index(&steps[at]) && below(at).is_null() && !is_in_supplied_map(at - 1);
-    let last = steps.len().checked_sub(1).filter(|_| steps.len() <= super::MOST_STEPS)?;
+    let last = steps
+        .len()
+        .checked_sub(1)
+        .filter(|_| steps.len() <= super::MOST_STEPS)?;
 
     let (problem, help) = if patch.has_odd_slashes {
         (
@@ -30,7 +33,10 @@ pub fn of(patch: &Patch, earlier: &[Patch], object: &Value) -> Option<Quirk> {
             "avoid `//` and a final `/`",
         )
     } else if patch.value.is_none() && steps[last] == "[-1]" {
-        ("deletes nothing, and makes istioctl crash", "select the item by its content")
+        (
+            "deletes nothing, and makes istioctl crash",
+            "select the item by its content",
+        )
     } else if patch.value.is_none() {
         return None;
     } else if (0..steps.len()).any(starts_list) {

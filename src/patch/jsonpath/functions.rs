@@ -40,5 +40,7 @@ fn none_of(some: ValueType, others: ValueType) -> LogicalType {
 
 #[function]
 fn subset_of(some: ValueType, others: ValueType) -> LogicalType {
-    overlap(&some, &others).is_some_and(|(shared, all)| shared == all).into()
+    overlap(&some, &others)
+        .is_some_and(|(shared, all)| shared == all)
+        .into()
 }

@@ -34,9 +34,16 @@ impl PathEdit {
             let help = "name a field; to remove a whole object, use `#@overlay/remove` in the ytt overlay";
             return Err(("is the whole object".to_owned(), help));
         }
-        let parents =
-            query.segments.split_last().and_then(|(_, rest)| Query::of(rest.iter().map(|segment| &*segment.text)));
-        Ok(Self { text: text.to_owned(), action, query, parents })
+        let parents = query
+            .segments
+            .split_last()
+            .and_then(|(_, rest)| Query::of(rest.iter().map(|segment| &*segment.text)));
+        Ok(Self {
+            text: text.to_owned(),
+            action,
+            query,
+            parents,
+        })
     }
 
     /// Edits every match, and returns where they were.
@@ -50,7 +57,10 @@ impl PathEdit {
             Action::Delete => delete_all(root, &matches, 0),
             Action::Set(value) | Action::Append(value) => {
                 // Backwards, so that no edit swallows a match that is still to come.
-                matches.iter().rev().try_for_each(|path| self.write_at(root, path, value))?;
+                matches
+                    .iter()
+                    .rev()
+                    .try_for_each(|path| self.write_at(root, path, value))?;
             }
         }
         Ok(matches)
@@ -69,7 +79,9 @@ impl PathEdit {
             (_, Value::Array(list)) => list.push(value.clone()),
             (_, other) => {
                 let message = format!("{path} is {}, and `append` needs a list", type_of(other));
-                return Err(Problem::new(message).at(path).help("point the path at a list, or use `set`"));
+                return Err(Problem::new(message)
+                    .at(path)
+                    .help("point the path at a list, or use `set`"));
             }
         }
         Ok(())
@@ -77,7 +89,9 @@ impl PathEdit {
 
     /// Adds the query's last key to each map that the rest of it matches, where it is missing.
     fn create_last_keys(&self, root: &mut Value) -> Result<Vec<Path>, Problem> {
-        let (Some(last), Some(parents)) = (self.query.segments.last(), &self.parents) else { return Ok(Vec::new()) };
+        let (Some(last), Some(parents)) = (self.query.segments.last(), &self.parents) else {
+            return Ok(Vec::new());
+        };
         let keys = &last.names;
         if keys.is_empty() {
             return Ok(Vec::new());
@@ -96,7 +110,11 @@ impl PathEdit {
                     created.push(parent.key(key));
                 }
             } else if is_named {
-                let message = format!("{parent} is {}, so it cannot have the key `{}`", type_of(value), keys[0]);
+                let message = format!(
+                    "{parent} is {}, so it cannot have the key `{}`",
+                    type_of(value),
+                    keys[0]
+                );
                 let help = "correct the path; for every item of a list write `[*]`";
                 return Err(Problem::new(message).at(parent).help(help));
             }
@@ -113,20 +131,37 @@ impl PathEdit {
             Action::Delete => false,
         };
         if matches!(self.action, Action::Delete) {
-            let key = |segment: &Segment| if let [name] = &segment.names[..] { Some(Step::key(name)) } else { None };
+            let key = |segment: &Segment| {
+                if let [name] = &segment.names[..] {
+                    Some(Step::key(name))
+                } else {
+                    None
+                }
+            };
             let field = self.query.segments.iter().map(key).collect::<Option<_>>().map(Path);
             return field.filter(|field| field.find(root).is_none()).into_iter().collect();
         }
-        self.without_spent_filters().iter().flat_map(|query| query.select(root)).filter(shows_result).collect()
+        self.without_spent_filters()
+            .iter()
+            .flat_map(|query| query.select(root))
+            .filter(shows_result)
+            .collect()
     }
 
     /// The query with a wildcard for each filter that reads what the edit writes.
     fn without_spent_filters(&self) -> Option<Query> {
         let segments = &self.query.segments;
         let widen = |(index, segment): (usize, &'_ Segment)| {
-            let written = segments[index + 1..].iter().map(|later| &later.names).rfind(|names| !names.is_empty());
+            let written = segments[index + 1..]
+                .iter()
+                .map(|later| &later.names)
+                .rfind(|names| !names.is_empty());
             let reads_it = written.is_none_or(|names| names.iter().any(|name| segment.text.contains(name)));
-            if segment.is_filter && reads_it { segment.widened() } else { segments[index].text.as_str() }
+            if segment.is_filter && reads_it {
+                segment.widened()
+            } else {
+                segments[index].text.as_str()
+            }
         };
         Query::of(segments.iter().enumerate().map(widen))
     }
@@ -143,13 +178,19 @@ fn delete_all(value: &mut Value, paths: &[Path], depth: usize) {
         match step {
             Step::Key(key) if is_deleted => _ = keys.insert(key.as_ref()),
             Step::Index(index) if is_deleted => _ = indexes.insert(*index),
-            _ => step.get_mut(value).into_iter().for_each(|inner| delete_all(inner, group, depth + 1)),
+            _ => step
+                .get_mut(value)
+                .into_iter()
+                .for_each(|inner| delete_all(inner, group, depth + 1)),
         }
     }
     match value {
         Value::Object(map) => map.retain(|key, _| !keys.contains(key.as_str())),
         Value::Array(items) => {
-            let kept = items.drain(..).enumerate().filter(|(index, _)| !indexes.contains(index));
+            let kept = items
+                .drain(..)
+                .enumerate()
+                .filter(|(index, _)| !indexes.contains(index));
             *items = kept.map(|(_, item)| item).collect();
         }
         _ => {}

@@ -18,7 +18,9 @@ pub struct Query {
 impl Query {
     /// The error is what is wrong, continuing a sentence about the query, and the way out.
     pub fn parse(text: &str) -> Result<Self, (String, &'static str)> {
-        let Some(rest) = text.strip_prefix('$') else { return Err(("must start with `$`".to_owned(), EXAMPLE)) };
+        let Some(rest) = text.strip_prefix('$') else {
+            return Err(("must start with `$`".to_owned(), EXAMPLE));
+        };
         let tokens = segment::tokens(rest);
         if tokens.iter().any(|token| token.depth > MAX_NESTING) {
             let problem = format!("nests brackets deeper than the limit of {MAX_NESTING}");
@@ -27,15 +29,24 @@ impl Query {
         let parsed = JsonPath::parse(text).map_err(|error| {
             let place = text[..text.floor_char_boundary(error.position())].chars().count() + 1;
             (
-                format!("is not valid JSONPath: it stops making sense at character {place} ({})", error.message()),
+                format!(
+                    "is not valid JSONPath: it stops making sense at character {place} ({})",
+                    error.message()
+                ),
                 EXAMPLE,
             )
         })?;
         // The RFC lets a broken pattern match nothing, which a `delete` would pass over in silence.
         if let Some(pattern) = segment::patterns(&tokens).find(|pattern| regex::Regex::new(pattern).is_err()) {
-            return Err((format!("has the invalid regular expression {pattern:?}"), "for any text write `.*`"));
+            return Err((
+                format!("has the invalid regular expression {pattern:?}"),
+                "for any text write `.*`",
+            ));
         }
-        Ok(Self { segments: segment::segments(&tokens), parsed })
+        Ok(Self {
+            segments: segment::segments(&tokens),
+            parsed,
+        })
     }
 
     /// The query made of these segments, which come from valid ones.
@@ -50,8 +61,10 @@ impl Query {
             PathElement::Index(index) => Step::Index(*index),
         };
         let matches = self.parsed.query_located(root);
-        let mut paths: Vec<Path> =
-            matches.locations().map(|location| Path(location.iter().map(step).collect())).collect();
+        let mut paths: Vec<Path> = matches
+            .locations()
+            .map(|location| Path(location.iter().map(step).collect()))
+            .collect();
         paths.sort_unstable();
         paths.dedup();
         paths

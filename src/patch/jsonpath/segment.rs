@@ -61,7 +61,12 @@ pub fn segments(tokens: &[Token]) -> Vec<Segment> {
 
 impl Segment {
     fn of(tokens: &[Token]) -> Self {
-        let text = tokens.iter().map(|token| token.text).collect::<String>().trim_ascii_start().to_owned();
+        let text = tokens
+            .iter()
+            .map(|token| token.text)
+            .collect::<String>()
+            .trim_ascii_start()
+            .to_owned();
         let marks: Vec<&Token> = tokens.iter().filter(|token| !token.is_space()).collect();
         let starts_selector = |pair: &&[&Token]| pair[0].depth == 1 && matches!(pair[0].text, "[" | ",");
         let selectors: Vec<&Token> = marks.windows(2).filter(starts_selector).map(|pair| pair[1]).collect();
@@ -70,7 +75,11 @@ impl Segment {
             Some(name) => vec![name.to_owned()],
             None => selectors.iter().filter_map(|selector| selector.string()).collect(),
         };
-        Self { text, names, is_filter: matches!(selectors[..], [only] if only.text == "?") }
+        Self {
+            text,
+            names,
+            is_filter: matches!(selectors[..], [only] if only.text == "?"),
+        }
     }
 
     /// The same segment with a wildcard for its selectors.
@@ -82,8 +91,13 @@ impl Segment {
 /// The regular expressions written into a valid query. Only `match` and `search` take a string as their second argument.
 pub fn patterns(tokens: &[Token]) -> impl Iterator<Item = String> {
     let marks: Vec<&Token> = tokens.iter().filter(|token| !token.is_space()).collect();
-    let last_arguments = marks.windows(3).filter(|three| three[0].text == "," && three[2].text == ")");
-    last_arguments.filter_map(|three| three[1].string()).collect::<Vec<_>>().into_iter()
+    let last_arguments = marks
+        .windows(3)
+        .filter(|three| three[0].text == "," && three[2].text == ")");
+    last_arguments
+        .filter_map(|three| three[1].string())
+        .collect::<Vec<_>>()
+        .into_iter()
 }
 
 #[cfg(test)]
@@ -94,10 +108,19 @@ mod tests {
     fn cuts_a_query_where_no_string_or_filter_hides_the_mark() {
         let query = r#".a..b ['c.]', "d\"", 'e\'\\', 0].*[?match(@['f'], 'x]') && @.g == 'h']..[?@.i][?@.j, 'k']"#;
         let tokens = tokens(query);
-        let found: Vec<_> =
-            segments(&tokens).into_iter().map(|segment| (segment.names.join(" "), segment.is_filter)).collect();
-        let expected =
-            [("a", false), ("", false), (r#"c.] d" e'\"#, false), ("", false), ("", true), ("", true), ("k", false)];
+        let found: Vec<_> = segments(&tokens)
+            .into_iter()
+            .map(|segment| (segment.names.join(" "), segment.is_filter))
+            .collect();
+        let expected = [
+            ("a", false),
+            ("", false),
+            (r#"c.] d" e'\"#, false),
+            ("", false),
+            ("", true),
+            ("", true),
+            ("k", false),
+        ];
         assert_eq!(found, expected.map(|(names, is_filter)| (names.to_owned(), is_filter)));
         assert_eq!(patterns(&tokens).collect::<Vec<_>>(), ["x]"]);
     }

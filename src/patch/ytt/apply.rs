@@ -24,7 +24,11 @@ pub struct Part<'o> {
 
 impl Part<'_> {
     pub fn operation(self) -> Operation {
-        self.node.rule.as_ref().and_then(|rule| rule.operation).unwrap_or(Operation::Merge)
+        self.node
+            .rule
+            .as_ref()
+            .and_then(|rule| rule.operation)
+            .unwrap_or(Operation::Merge)
     }
 
     pub fn mistake(self, message: impl Into<String>, help: impl Into<String>) -> Mistake {
@@ -33,12 +37,22 @@ impl Part<'_> {
 
     /// The same, pointing at the node's `match` if it has one.
     pub fn mismatch(self, message: impl Into<String>, help: impl Into<String>) -> Mistake {
-        Mistake::new(self.node.matching().map_or(&self.node.span, |matching| &matching.span).clone(), message, help)
+        Mistake::new(
+            self.node
+                .matching()
+                .map_or(&self.node.span, |matching| &matching.span)
+                .clone(),
+            message,
+            help,
+        )
     }
 
     /// Whether the node runs, given the number of its matches. `among` words where they were sought.
     pub fn runs_with(self, found: usize, among: impl FnOnce() -> String) -> Result<bool, Mistake> {
-        let own = self.node.matching().map(|matching| matching.expectation.over(self.defaults));
+        let own = self
+            .node
+            .matching()
+            .map(|matching| matching.expectation.over(self.defaults));
         match own.unwrap_or_else(|| self.defaults.clone()).judge(found) {
             Verdict::Met => Ok(true),
             Verdict::Skip => Ok(false),
@@ -89,9 +103,9 @@ impl Walk {
             (Value::Object(fields), Value::Object(map)) if !is_replaced => nodes
                 .zip(fields)
                 .try_for_each(|(node, (key, value))| self.key(map, key, Part { node, value, defaults })),
-            (Value::Array(items), Value::Array(list)) if !is_replaced => {
-                nodes.zip(items).try_for_each(|(node, value)| self.item(list, Part { node, value, defaults }))
-            }
+            (Value::Array(items), Value::Array(list)) if !is_replaced => nodes
+                .zip(items)
+                .try_for_each(|(node, value)| self.item(list, Part { node, value, defaults })),
             (Value::Object(_) | Value::Array(_), target) if !is_replaced => Err(part.mistake(
                 format!(
                     "{} is {}, so {} cannot be merged into it",
@@ -109,7 +123,9 @@ impl Walk {
     }
 
     fn assert(&mut self, target: &Value, part: Part) -> Result<(), Mistake> {
-        let Some(inner) = difference(part.value, target) else { return Ok(()) };
+        let Some(inner) = difference(part.value, target) else {
+            return Ok(());
+        };
         self.path = self.path.join(&inner.0);
         let mismatch = wording::mismatch(inner.find(target), inner.get(part.value), self.is_secret);
         let message = format!("the `assert` fails: {} {mismatch}", self.field_name());
@@ -162,7 +178,10 @@ impl Walk {
         if let Some(matching) = part.node.matching().filter(|_| operation != Operation::Append) {
             let Some(matcher) = &matching.by else {
                 let message = format!("the `match` on an item of {} has no `by`", self.field_name());
-                return Err(part.mismatch(message, r#"add one, such as `by="name"`, or remove the `match` to append"#));
+                return Err(part.mismatch(
+                    message,
+                    r#"add one, such as `by="name"`, or remove the `match` to append"#,
+                ));
             };
             for (index, item) in list.iter().enumerate() {
                 is_match.push(self.inside(Step::Index(index), |_| accepts(matcher, Some(index), item, part))?);
@@ -206,14 +225,23 @@ impl Walk {
     }
 
     fn field_name(&self) -> String {
-        if self.path.is_root() { "the document".to_owned() } else { self.path.to_string() }
+        if self.path.is_root() {
+            "the document".to_owned()
+        } else {
+            self.path.to_string()
+        }
     }
 }
 
 pub fn accepts(matcher: &Matcher, index: Option<usize>, candidate: &Value, part: Part) -> Result<bool, Mistake> {
-    matcher.accepts(index, candidate, part.value).map_err(|problem| part.mismatch(problem.message, problem.help))
+    matcher
+        .accepts(index, candidate, part.value)
+        .map_err(|problem| part.mismatch(problem.message, problem.help))
 }
 
 fn adds_when_unmatched(operation: Operation) -> bool {
-    matches!(operation, Operation::Merge | Operation::Append | Operation::Replace { or_add: true })
+    matches!(
+        operation,
+        Operation::Merge | Operation::Append | Operation::Replace { or_add: true }
+    )
 }

@@ -24,7 +24,12 @@ impl Count {
             _ => value.as_u64().map(Bound::Exactly),
         };
         let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-        values.iter().map(bound).collect::<Option<Vec<_>>>().filter(|bounds| !bounds.is_empty()).map(Self)
+        values
+            .iter()
+            .map(bound)
+            .collect::<Option<Vec<_>>>()
+            .filter(|bounds| !bounds.is_empty())
+            .map(Self)
     }
 
     fn allows(&self, found: usize) -> bool {
@@ -42,7 +47,12 @@ impl fmt::Display for Count {
             Bound::AtLeast(number) => format!("at least {number}"),
         });
         let is_one = matches!(self.0[..], [Bound::Exactly(1) | Bound::AtLeast(1)]);
-        write!(out, "{} {}", spelled.collect::<Vec<_>>().join(" or "), if is_one { "match" } else { "matches" })
+        write!(
+            out,
+            "{} {}",
+            spelled.collect::<Vec<_>>().join(" or "),
+            if is_one { "match" } else { "matches" }
+        )
     }
 }
 
@@ -75,15 +85,29 @@ impl Expectation {
 
     pub fn judge(self, found: usize) -> Verdict {
         let count = match (self.expects, self.missing_ok, self.when) {
-            (None, None, Some(when)) => return if when.allows(found) { Verdict::Met } else { Verdict::Skip },
+            (None, None, Some(when)) => {
+                return if when.allows(found) {
+                    Verdict::Met
+                } else {
+                    Verdict::Skip
+                };
+            }
             (Some(expects), None, None) => expects,
             (None, Some(true), None) => Count(vec![Bound::Exactly(0), Bound::Exactly(1)]),
             (None, _, None) => Count(vec![Bound::Exactly(1)]),
             (expects, missing_ok, when) => {
-                let given = [expects.map(|_| "`expects`"), missing_ok.map(|_| "`missing_ok`"), when.map(|_| "`when`")];
+                let given = [
+                    expects.map(|_| "`expects`"),
+                    missing_ok.map(|_| "`missing_ok`"),
+                    when.map(|_| "`when`"),
+                ];
                 return Verdict::Conflict(listed(given.into_iter().flatten()));
             }
         };
-        if count.allows(found) { Verdict::Met } else { Verdict::Missed(count) }
+        if count.allows(found) {
+            Verdict::Met
+        } else {
+            Verdict::Missed(count)
+        }
     }
 }

@@ -25,11 +25,19 @@ pub struct Document<'a> {
 
 impl<'a> Document<'a> {
     pub fn added(value: Value, origin: Origin<'a>) -> Self {
-        Self { value: Cow::Owned(value), origin, is_protected: false }
+        Self {
+            value: Cow::Owned(value),
+            origin,
+            is_protected: false,
+        }
     }
 
     pub fn next_to(&self, side: Side) -> Origin<'a> {
-        if let Origin::Input(object) = self.origin { Origin::Beside(object, side) } else { self.origin }
+        if let Origin::Input(object) = self.origin {
+            Origin::Beside(object, side)
+        } else {
+            self.origin
+        }
     }
 }
 
@@ -71,7 +79,10 @@ impl<'a> Slots<'a> {
 
     /// Adds a document at the end of a slot.
     pub fn put(&mut self, slot: usize, document: Document<'a>) {
-        self.by_name.entry(ObjectName::of(&document.value).name).or_default().insert(slot);
+        self.by_name
+            .entry(ObjectName::of(&document.value).name)
+            .or_default()
+            .insert(slot);
         self.slots[slot].push(document);
     }
 

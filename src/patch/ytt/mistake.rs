@@ -14,10 +14,16 @@ pub struct Mistake {
 
 impl Mistake {
     pub fn new(span: Range<usize>, message: impl Into<String>, help: impl Into<String>) -> Self {
-        Self { span, message: message.into(), help: help.into() }
+        Self {
+            span,
+            message: message.into(),
+            help: help.into(),
+        }
     }
 
     pub fn finding(self, code: Code, locator: &Locator) -> Finding {
-        Finding::new(code, self.message).help(self.help).located(locator.locate_unless_secret(self.span))
+        Finding::new(code, self.message)
+            .help(self.help)
+            .located(locator.locate_unless_secret(self.span))
     }
 }

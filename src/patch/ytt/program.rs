@@ -35,7 +35,11 @@ pub struct Program {
 pub fn parse(source: &Source) -> Result<Program, Finding> {
     let locator = Locator::new(&source.name, &source.text, 1);
     let templates = FileReader::new(&source.text, &locator).templates()?;
-    Ok(Program { name: source.name.clone(), text: source.text.clone(), templates })
+    Ok(Program {
+        name: source.name.clone(),
+        text: source.text.clone(),
+        templates,
+    })
 }
 
 impl Program {
@@ -44,10 +48,17 @@ impl Program {
         if self.templates.iter().any(Template::is_overlay) {
             return None;
         }
-        let effect = if self.templates.is_empty() { "changes nothing" } else { "only adds its documents" };
-        let finding = Finding::new(code::YTT_NO_OVERLAY, format!("{} holds no overlay, so it {effect}", self.name))
-            .help("a document is an overlay if `#@overlay/match by=...` stands above its `---`")
-            .in_file(&self.name);
+        let effect = if self.templates.is_empty() {
+            "changes nothing"
+        } else {
+            "only adds its documents"
+        };
+        let finding = Finding::new(
+            code::YTT_NO_OVERLAY,
+            format!("{} holds no overlay, so it {effect}", self.name),
+        )
+        .help("a document is an overlay if `#@overlay/match by=...` stands above its `---`")
+        .in_file(&self.name);
         let is_plain = !self.templates.is_empty() && !self.text.contains("#@");
         Some(finding.with_severity(if is_plain { Severity::Note } else { Severity::Warning }))
     }
@@ -62,11 +73,23 @@ impl Program {
         let overlay_nodes: usize = self.templates.iter().map(|template| size::nodes(&template.value)).sum();
         let allowance =
             size::MAX_NODES.saturating_add(overlay_nodes.saturating_mul(documents.len() * COPIES_PER_OBJECT));
-        let mut walk = Walk { path: Path::default(), is_secret: false, allowance };
+        let mut walk = Walk {
+            path: Path::default(),
+            is_secret: false,
+            allowance,
+        };
         let warnings = self.add_plain(documents);
         let mut slots = Slots::new(mem::take(documents));
         for Template { node, value } in self.templates.iter().filter(|template| template.is_overlay()) {
-            self.overlay(&mut slots, Part { node, value, defaults: &Expectation::default() }, &mut walk)?;
+            self.overlay(
+                &mut slots,
+                Part {
+                    node,
+                    value,
+                    defaults: &Expectation::default(),
+                },
+                &mut walk,
+            )?;
         }
         *documents = slots.into_documents();
         Ok(warnings)
@@ -74,15 +97,26 @@ impl Program {
 
     /// ytt would add a document on every run. Two objects of one name are of no use, so the stream's own stays.
     fn add_plain(&self, documents: &mut Vec<Document>) -> Vec<Finding> {
-        let plain: Vec<_> = self.templates.iter().filter(|template| !template.is_overlay()).collect();
+        let plain: Vec<_> = self
+            .templates
+            .iter()
+            .filter(|template| !template.is_overlay())
+            .collect();
         let mut warnings = Vec::new();
         if plain.is_empty() {
             return warnings;
         }
-        let present: HashMap<_, _> = documents.iter().map(|document| identity(&document.value)).zip(0..).collect();
+        let present: HashMap<_, _> = documents
+            .iter()
+            .map(|document| identity(&document.value))
+            .zip(0..)
+            .collect();
         let locator = self.locator();
         for Template { node, value } in plain {
-            match present.get(&identity(value)).map(|&index: &usize| &documents[index].value) {
+            match present
+                .get(&identity(value))
+                .map(|&index: &usize| &documents[index].value)
+            {
                 None => documents.push(Document::added(value.clone(), Origin::Last)),
                 Some(existing) if difference(value, existing).is_none() => {}
                 Some(_) => {
@@ -103,7 +137,9 @@ impl Program {
             slots.push(self.new_document(part, Origin::Last, walk)?);
             return Ok(());
         }
-        let Some(matches) = matches(slots, part).map_err(|mistake| self.failure(mistake))? else { return Ok(()) };
+        let Some(matches) = matches(slots, part).map_err(|mistake| self.failure(mistake))? else {
+            return Ok(());
+        };
         if matches.is_empty() && operation == (Operation::Replace { or_add: true }) {
             slots.push(self.new_document(part, Origin::Last, walk)?);
         }
@@ -132,9 +168,12 @@ impl Program {
     ) -> Result<Vec<Document<'a>>, Finding> {
         match part.operation() {
             Operation::Insert { before, after } => {
-                let above =
-                    before.then(|| self.new_document(part, document.next_to(Side::Before), walk)).transpose()?;
-                let below = after.then(|| self.new_document(part, document.next_to(Side::After), walk)).transpose()?;
+                let above = before
+                    .then(|| self.new_document(part, document.next_to(Side::Before), walk))
+                    .transpose()?;
+                let below = after
+                    .then(|| self.new_document(part, document.next_to(Side::After), walk))
+                    .transpose()?;
                 Ok([above, Some(document), below].into_iter().flatten().collect())
             }
             _ if document.is_protected => Ok(vec![document]),
@@ -171,8 +210,11 @@ struct Found {
 
 /// In order. None if a `when` skips the overlay.
 fn matches(slots: &Slots, part: Part) -> Result<Option<Vec<Found>>, Mistake> {
-    let matcher =
-        part.node.matching().filter(|matching| !matching.is_shorthand).and_then(|matching| matching.by.as_ref());
+    let matcher = part
+        .node
+        .matching()
+        .filter(|matching| !matching.is_shorthand)
+        .and_then(|matching| matching.by.as_ref());
     let Some(matcher) = matcher else {
         let help = r#"give it one, such as `by=overlay.subset({"kind": "Service"})`"#;
         return Err(part.mismatch("the `match` on a document needs a matcher as its `by`", help));
@@ -197,7 +239,9 @@ fn matches(slots: &Slots, part: Part) -> Result<Option<Vec<Found>>, Mistake> {
         Ok(runs) => Ok(runs.then_some(found)),
         Err(mut mistake) => {
             if !found.is_empty() {
-                let names = found.iter().map(|found| ObjectName::of(&slots.get(found.slot)[found.position].value));
+                let names = found
+                    .iter()
+                    .map(|found| ObjectName::of(&slots.get(found.slot)[found.position].value));
                 mistake.message += &format!(" ({})", listed_up_to(NAMED_MATCHES, names));
             }
             Err(mistake)
@@ -233,7 +277,9 @@ fn about(mut finding: Finding, origin: Origin, name: ObjectName, walk: &mut Walk
 /// What makes two documents the same object. One with no name is told by its whole content.
 fn identity(value: &Value) -> ObjectName {
     let mut identity = ObjectName::of(value);
-    identity.api_version.truncate(identity.api_version.find('/').unwrap_or(0));
+    identity
+        .api_version
+        .truncate(identity.api_version.find('/').unwrap_or(0));
     if identity.name.is_empty() {
         identity.name = value.to_string();
     }

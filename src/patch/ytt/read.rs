@@ -37,7 +37,15 @@ pub struct FileReader<'t> {
 impl<'t> FileReader<'t> {
     pub fn new(text: &'t str, locator: &'t Locator<'t>) -> Self {
         let lines = LineIndex::new(text);
-        Self { text, locator, lines, is_loaded: false, waiting: None, offset: 0, rules: HashMap::new() }
+        Self {
+            text,
+            locator,
+            lines,
+            is_loaded: false,
+            waiting: None,
+            offset: 0,
+            rules: HashMap::new(),
+        }
     }
 
     pub fn templates(mut self) -> Result<Vec<Template>, Finding> {
@@ -53,8 +61,14 @@ impl<'t> FileReader<'t> {
             let template = self.template(&piece, parsed, total);
             templates.extend(template.map_err(|mistake| mistake.finding(code::BAD_CONFIG, self.locator))?);
         }
-        let Some((span, _)) = self.waiting else { return Ok(templates) };
-        let mistake = Mistake::new(span, "nothing follows this annotation", "put a `---`, a key or an item below it");
+        let Some((span, _)) = self.waiting else {
+            return Ok(templates);
+        };
+        let mistake = Mistake::new(
+            span,
+            "nothing follows this annotation",
+            "put a `---`, a key or an item below it",
+        );
         Err(mistake.finding(code::BAD_CONFIG, self.locator))
     }
 
@@ -62,7 +76,11 @@ impl<'t> FileReader<'t> {
     fn template(&mut self, piece: &Piece, parsed: yaml::Parsed, total: usize) -> Result<Option<Template>, Mistake> {
         let header = piece.start..line_end(&self.text[..piece.body.end], piece.start);
         if total > size::MAX_NODES {
-            return Err(Mistake::new(header, "the overlay has more than the limit of a million nodes", "split it"));
+            return Err(Mistake::new(
+                header,
+                "the overlay has more than the limit of a million nodes",
+                "split it",
+            ));
         }
         if let Some(hash) = self.text[piece.start..piece.body.start].find('#') {
             self.comment(piece.start + hash..header.end, None)?;
@@ -75,7 +93,10 @@ impl<'t> FileReader<'t> {
             let comment = self.offset + comment.start..self.offset + comment.end;
             self.comment(comment.clone(), self.owner(&starts, comment.start))?;
         }
-        let node = Node { rule, ..self.node(header, &parsed.value, Some(&parsed.spans.root), 0)? };
+        let node = Node {
+            rule,
+            ..self.node(header, &parsed.value, Some(&parsed.spans.root), 0)?
+        };
         if let Some((span, _)) = self.rules.values().min_by_key(|(span, _)| span.start) {
             return Err(Mistake::new(
                 span.clone(),
@@ -84,7 +105,10 @@ impl<'t> FileReader<'t> {
             ));
         }
 
-        let template = Template { node, value: parsed.value };
+        let template = Template {
+            node,
+            value: parsed.value,
+        };
         if template.is_overlay() || template.value.is_kubernetes_object() {
             Ok(Some(template))
         } else if template.value.is_null() || template.value.as_object().is_some_and(|map| map.is_empty()) {
@@ -92,13 +116,20 @@ impl<'t> FileReader<'t> {
         } else {
             let span = template.node.children.first().unwrap_or(&template.node).span.clone();
             let message = "this document is not an overlay, and with no apiVersion or kind it cannot be added either";
-            Err(Mistake::new(span, message, "start it with `#@overlay/match by=...` and, on the next line, `---`"))
+            Err(Mistake::new(
+                span,
+                message,
+                "start it with `#@overlay/match by=...` and, on the next line, `---`",
+            ))
         }
     }
 
     fn list_starts(&self, written: &yaml::Node, depth: usize, starts: &mut Vec<NodeStart>) {
         for entry in &written.entries {
-            starts.push(NodeStart { offset: self.offset + entry.start, depth });
+            starts.push(NodeStart {
+                offset: self.offset + entry.start,
+                depth,
+            });
             self.list_starts(&entry.value, depth + 1, starts);
         }
     }
@@ -107,7 +138,11 @@ impl<'t> FileReader<'t> {
     fn owner(&self, starts: &[NodeStart], comment: usize) -> Option<NodeStart> {
         let (before, after) = starts.split_at(starts.partition_point(|start| start.offset < comment));
         let (_, line_start) = self.lines.line(comment);
-        before.last().filter(|start| start.offset >= line_start).or(after.first()).copied()
+        before
+            .last()
+            .filter(|start| start.offset >= line_start)
+            .or(after.first())
+            .copied()
     }
 
     fn comment(&mut self, span: Range<usize>, owner: Option<NodeStart>) -> Result<(), Mistake> {
@@ -128,7 +163,11 @@ impl<'t> FileReader<'t> {
                 };
                 rule.add(self.text, span, self.is_loaded)
             }
-            _ => Err(Mistake::new(span, "ytt refuses a plain `#` comment", "start a comment with `#!`")),
+            _ => Err(Mistake::new(
+                span,
+                "ytt refuses a plain `#` comment",
+                "start a comment with `#!`",
+            )),
         }
     }
 
@@ -145,19 +184,43 @@ impl<'t> FileReader<'t> {
         for entry in entries.iter().filter(|entry| value.is_object() && !entry.is_merge) {
             if by_key.insert(&entry.key, entry).is_some() {
                 let span = self.offset + entry.start..self.offset + entry.key_end;
-                return Err(Mistake::new(span, format!("the key `{}` is given twice", entry.key), "keep one"));
+                return Err(Mistake::new(
+                    span,
+                    format!("the key `{}` is given twice", entry.key),
+                    "keep one",
+                ));
             }
         }
         let fields = value.fields().map(|(key, field)| (field, by_key.get(key).copied()));
-        let items = value.items().iter().enumerate().map(|(index, item)| (item, entries.get(index)));
+        let items = value
+            .items()
+            .iter()
+            .enumerate()
+            .map(|(index, item)| (item, entries.get(index)));
         let mut children = Vec::new();
         for (child, entry) in fields.chain(items) {
             let own_span = entry.map(|entry| self.offset + entry.start..self.offset + entry.key_end);
-            let rule = own_span.as_ref().and_then(|span| self.rules.remove(&NodeStart { offset: span.start, depth }));
-            let node =
-                self.node(own_span.unwrap_or(span.clone()), child, entry.map(|entry| &entry.value), depth + 1)?;
-            children.push(Node { rule: rule.map(|(_, rule)| Box::new(rule)), ..node });
+            let rule = own_span.as_ref().and_then(|span| {
+                self.rules.remove(&NodeStart {
+                    offset: span.start,
+                    depth,
+                })
+            });
+            let node = self.node(
+                own_span.unwrap_or(span.clone()),
+                child,
+                entry.map(|entry| &entry.value),
+                depth + 1,
+            )?;
+            children.push(Node {
+                rule: rule.map(|(_, rule)| Box::new(rule)),
+                ..node
+            });
         }
-        Ok(Node { span, rule: None, children })
+        Ok(Node {
+            span,
+            rule: None,
+            children,
+        })
     }
 }

@@ -37,7 +37,12 @@ pub struct Reader<'t> {
 impl<'t> Reader<'t> {
     /// `is_loaded` tells whether the name `overlay` is defined by now.
     pub fn new(text: &'t str, line: Range<usize>, is_loaded: bool) -> Self {
-        Self { text: &text[..line.end], at: line.start, depth: 0, is_loaded }
+        Self {
+            text: &text[..line.end],
+            at: line.start,
+            depth: 0,
+            is_loaded,
+        }
     }
 
     pub fn is_at_end(&mut self) -> bool {
@@ -58,9 +63,11 @@ impl<'t> Reader<'t> {
                 }
                 Ok(arguments[0] == "@ytt:overlay" && arguments[1..].iter().any(|name| name == "overlay"))
             }
-            "overlay" if self.eat('/') => {
-                Err(Mistake::new(span, "the space after `#@` makes this Starlark code", "remove the space"))
-            }
+            "overlay" if self.eat('/') => Err(Mistake::new(
+                span,
+                "the space after `#@` makes this Starlark code",
+                "remove the space",
+            )),
             _ => Err(Mistake::new(span, "Starlark code is not supported", USE_YTT)),
         }
     }
@@ -72,9 +79,9 @@ impl<'t> Reader<'t> {
             self.expect('=')?;
         }
         match self.peek() {
-            Some(quote @ ('"' | '\'')) => {
-                self.string(quote).map(|name| if alias.is_empty() { name } else { alias.to_owned() })
-            }
+            Some(quote @ ('"' | '\'')) => self
+                .string(quote)
+                .map(|name| if alias.is_empty() { name } else { alias.to_owned() }),
             _ => Err(self.unexpected("a string")),
         }
     }
@@ -87,7 +94,10 @@ impl<'t> Reader<'t> {
             let name = self.word();
             let refusal = |message: String, help: String| Err(Mistake::new(start..start + name.len(), message, help));
             if name.is_empty() || !self.eat('=') {
-                return refusal("this argument has no name".to_owned(), "write it as `name=value`".to_owned());
+                return refusal(
+                    "this argument has no name".to_owned(),
+                    "write it as `name=value`".to_owned(),
+                );
             } else if name == "via" {
                 return refusal(
                     "`via` takes a Starlark function, which is not supported".to_owned(),
@@ -100,7 +110,11 @@ impl<'t> Reader<'t> {
                 return refusal(format!("`{name}` is given twice"), "remove one".to_owned());
             }
             let value = self.term()?;
-            arguments.push(Argument { name, span: start..self.at, value });
+            arguments.push(Argument {
+                name,
+                span: start..self.at,
+                value,
+            });
             if !self.is_at_end() {
                 self.expect(',')?;
             }
@@ -136,13 +150,27 @@ impl<'t> Reader<'t> {
             ("False", _) => false.into(),
             ("None", _) => Value::Null,
             ("true" | "false" | "null", _) => {
-                return Err(Mistake::new(span, format!("Starlark has no `{word}`"), "write `True`, `False` or `None`"));
+                return Err(Mistake::new(
+                    span,
+                    format!("Starlark has no `{word}`"),
+                    "write `True`, `False` or `None`",
+                ));
             }
             ("overlay", _) if !self.is_loaded => {
-                return Err(Mistake::new(span, "`overlay` is not loaded", format!("start the file with `{LOAD}`")));
+                return Err(Mistake::new(
+                    span,
+                    "`overlay` is not loaded",
+                    format!("start the file with `{LOAD}`"),
+                ));
             }
             ("overlay", _) if self.eat('.') => return self.call(start).map(Term::Matcher),
-            _ => return Err(Mistake::new(span, format!("`{word}` is Starlark code, which is not supported"), USE_YTT)),
+            _ => {
+                return Err(Mistake::new(
+                    span,
+                    format!("`{word}` is Starlark code, which is not supported"),
+                    USE_YTT,
+                ));
+            }
         }))
     }
 
@@ -156,9 +184,17 @@ impl<'t> Reader<'t> {
                 did_you_mean(name, MATCHERS),
             ));
         }
-        let arguments = if self.eat('(') { Some(self.sequence(')', Self::term)?) } else { None };
+        let arguments = if self.eat('(') {
+            Some(self.sequence(')', Self::term)?)
+        } else {
+            None
+        };
         matcher_called(name, arguments).map_err(|usage| {
-            Mistake::new(span, format!("`overlay.{name}` has the wrong arguments"), format!("write it as `{usage}`"))
+            Mistake::new(
+                span,
+                format!("`overlay.{name}` has the wrong arguments"),
+                format!("write it as `{usage}`"),
+            )
         })
     }
 
@@ -168,7 +204,11 @@ impl<'t> Reader<'t> {
             Term::Data(value) => Ok(value),
             Term::Matcher(_) => {
                 let help = "combine matchers with `overlay.and_op` or `overlay.or_op`";
-                Err(Mistake::new(start..self.at, "a matcher cannot stand inside a list or dict", help))
+                Err(Mistake::new(
+                    start..self.at,
+                    "a matcher cannot stand inside a list or dict",
+                    help,
+                ))
             }
         }
     }
@@ -200,18 +240,28 @@ impl<'t> Reader<'t> {
             if next == quote {
                 return Ok(content);
             }
-            let escaped = if next == '\\' { escape(&self.text[self.at..]) } else { None };
+            let escaped = if next == '\\' {
+                escape(&self.text[self.at..])
+            } else {
+                None
+            };
             let (character, length) = escaped.unwrap_or((next, 0));
             content.push(character);
             self.at += length;
         }
-        Err(Mistake::new(start..self.at, "the string is not closed on its line", format!("add a closing {quote}")))
+        Err(Mistake::new(
+            start..self.at,
+            "the string is not closed on its line",
+            format!("add a closing {quote}"),
+        ))
     }
 
     fn word(&mut self) -> &'t str {
         self.peek();
         let rest = &self.text[self.at..];
-        let length = rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(rest.len());
+        let length = rest
+            .find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+            .unwrap_or(rest.len());
         self.at += length;
         &rest[..length]
     }
@@ -229,7 +279,11 @@ impl<'t> Reader<'t> {
     }
 
     fn expect(&mut self, mark: char) -> Result<(), Mistake> {
-        if self.eat(mark) { Ok(()) } else { Err(self.unexpected(&format!("`{mark}`"))) }
+        if self.eat(mark) {
+            Ok(())
+        } else {
+            Err(self.unexpected(&format!("`{mark}`")))
+        }
     }
 
     fn unexpected(&mut self, wanted: &str) -> Mistake {
@@ -249,8 +303,12 @@ fn matcher_called(name: &str, arguments: Option<Vec<Term>>) -> Result<Matcher, &
     match name {
         "all" if arguments.is_none() => Ok(Matcher::All),
         "all" => Err("overlay.all"),
-        "and_op" => all_matchers(arguments).map(Matcher::And).ok_or("overlay.and_op(MATCHER, ...)"),
-        "or_op" => all_matchers(arguments).map(Matcher::Or).ok_or("overlay.or_op(MATCHER, ...)"),
+        "and_op" => all_matchers(arguments)
+            .map(Matcher::And)
+            .ok_or("overlay.and_op(MATCHER, ...)"),
+        "or_op" => all_matchers(arguments)
+            .map(Matcher::Or)
+            .ok_or("overlay.or_op(MATCHER, ...)"),
         _ => {
             let only = arguments.filter(|all| all.len() == 1).and_then(|mut all| all.pop());
             matcher_of_one(name, only)

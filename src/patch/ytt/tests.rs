@@ -13,7 +13,10 @@ use crate::yaml;
 /// The overlay's own lines start on line 4.
 fn program(body: &str) -> Result<Program, Finding> {
     let text = format!("{LOAD}\n#@overlay/match by=overlay.all\n---\n{body}\n");
-    parse(&Source { name: "overlay.yaml".to_owned(), text })
+    parse(&Source {
+        name: "overlay.yaml".to_owned(),
+        text,
+    })
 }
 
 fn object(fields: &str) -> Value {
@@ -21,7 +24,11 @@ fn object(fields: &str) -> Value {
 }
 
 fn run(fields: &str, body: &str) -> Result<Value, Finding> {
-    let mut documents = vec![Document { value: Cow::Owned(object(fields)), origin: Origin::Last, is_protected: false }];
+    let mut documents = vec![Document {
+        value: Cow::Owned(object(fields)),
+        origin: Origin::Last,
+        is_protected: false,
+    }];
     program(body).unwrap().run(&mut documents)?;
     Ok(documents.remove(0).value.into_owned())
 }
@@ -38,28 +45,80 @@ fn operations_give_ytts_results() {
         ("a: {b: 1}\nc: [1]", "a: {}\nc: []", "a: {b: 1}\nc: [1]"),
         ("a: {b: 1}\nc: [1]", "a: no\nc:", "a: false\nc: null"),
         ("a:", "a:\n  #@overlay/remove\n  b: 1", "a: {b: 1}"),
-        ("a: 1", "#@overlay/match missing_ok=True\nb:\n  #@overlay/append\n  c: 2", "a: 1\nb: {c: 2}"),
+        (
+            "a: 1",
+            "#@overlay/match missing_ok=True\nb:\n  #@overlay/append\n  c: 2",
+            "a: 1\nb: {c: 2}",
+        ),
         ("a: 1", "b: 2 #@overlay/match missing_ok=True", "a: 1\nb: 2"),
         ("a: 1", "#@overlay/match when=1\nb: 2", "a: 1"),
         ("a: 1", "#@overlay/match expects=[0, '2+']\nb: 2", "a: 1\nb: 2"),
-        ("a: 1", "#@overlay/match missing_ok=True\n#@overlay/replace\nb: 2", "a: 1"),
-        ("a: 1", "#@overlay/match missing_ok=True\n#@overlay/replace or_add=True\nb: 2", "a: 1\nb: 2"),
+        (
+            "a: 1",
+            "#@overlay/match missing_ok=True\n#@overlay/replace\nb: 2",
+            "a: 1",
+        ),
+        (
+            "a: 1",
+            "#@overlay/match missing_ok=True\n#@overlay/replace or_add=True\nb: 2",
+            "a: 1\nb: 2",
+        ),
         (
             "a: {b: 1, c: 1, d: 2}",
             "a:\n  #@overlay/match by=overlay.subset(1), expects=2\n  _: 0",
             "a: {b: 0, c: 0, d: 2}",
         ),
-        ("a: {b: 1}", "a:\n  #@overlay/match by=overlay.all\n  #@overlay/replace\n  c: 2", "a: {c: 2}"),
-        ("a: [1]", "a:\n#@overlay/remove\n- 1\n#@overlay/insert before=True\n- 2\n#@overlay/assert\n- 3", "a: [1]"),
-        ("a: [1]", "a:\n#@overlay/match by=overlay.index(9)\n#@overlay/append\n- 1", "a: [1, 1]"),
-        ("a: [1]", "a:\n#@overlay/match by=overlay.all\n#@overlay/insert before=True, after=True\n- 0", "a: [0, 1, 0]"),
-        ("a: [1, '1', 1.5]", "a:\n#@overlay/match by=overlay.subset('1')\n#@overlay/remove\n-", "a: [1, 1.5]"),
-        ("a: [[1, 2], [2, 1]]", "a:\n#@overlay/match by=overlay.subset([2])\n- [3]", "a: [[1, 2], [2, 1, 3]]"),
+        (
+            "a: {b: 1}",
+            "a:\n  #@overlay/match by=overlay.all\n  #@overlay/replace\n  c: 2",
+            "a: {c: 2}",
+        ),
+        (
+            "a: [1]",
+            "a:\n#@overlay/remove\n- 1\n#@overlay/insert before=True\n- 2\n#@overlay/assert\n- 3",
+            "a: [1]",
+        ),
+        (
+            "a: [1]",
+            "a:\n#@overlay/match by=overlay.index(9)\n#@overlay/append\n- 1",
+            "a: [1, 1]",
+        ),
+        (
+            "a: [1]",
+            "a:\n#@overlay/match by=overlay.all\n#@overlay/insert before=True, after=True\n- 0",
+            "a: [0, 1, 0]",
+        ),
+        (
+            "a: [1, '1', 1.5]",
+            "a:\n#@overlay/match by=overlay.subset('1')\n#@overlay/remove\n-",
+            "a: [1, 1.5]",
+        ),
+        (
+            "a: [[1, 2], [2, 1]]",
+            "a:\n#@overlay/match by=overlay.subset([2])\n- [3]",
+            "a: [[1, 2], [2, 1, 3]]",
+        ),
         ("a: [1, 2]", "#@overlay/assert\na: [1]", "a: [1, 2, 1]"),
-        ("a: [x]", "a:\n#@overlay/match by=overlay.or_op(overlay.all, overlay.map_key('k'))\n- z", "a: [z]"),
-        ("a: [\"'\\tA\\\\.\"]", "a:\n#@overlay/match by=overlay.subset('\\'\\t\\x41\\.') #! odd\n- z", "a: [z]"),
-        ("a: 1", "a: |\n  #@overlay/remove\n  # text", "a: \"#@overlay/remove\\n# text\\n\""),
-        ("a: {b: 1}\nc: {b: 1}", "a: &same {b: 2}\nc: *same", "a: {b: 2}\nc: {b: 2}"),
+        (
+            "a: [x]",
+            "a:\n#@overlay/match by=overlay.or_op(overlay.all, overlay.map_key('k'))\n- z",
+            "a: [z]",
+        ),
+        (
+            "a: [\"'\\tA\\\\.\"]",
+            "a:\n#@overlay/match by=overlay.subset('\\'\\t\\x41\\.') #! odd\n- z",
+            "a: [z]",
+        ),
+        (
+            "a: 1",
+            "a: |\n  #@overlay/remove\n  # text",
+            "a: \"#@overlay/remove\\n# text\\n\"",
+        ),
+        (
+            "a: {b: 1}\nc: {b: 1}",
+            "a: &same {b: 2}\nc: *same",
+            "a: {b: 2}\nc: {b: 2}",
+        ),
         (
             "a: {b: {}}",
             "#@overlay/match-child-defaults missing_ok=False\na:\n  #@overlay/match-child-defaults missing_ok=True\n  b:\n    c: 1",
@@ -76,19 +135,44 @@ fn a_failure_names_its_line() {
     let table = [
         ("a: 1", "a: {b: 1}", 4, "a is a number, so a map cannot be merged"),
         ("a: {}", "a: [1]", 4, "a is a map, so a list"),
-        ("a: 1", "#@overlay/match-child-defaults missing_ok=True\nb: 1", 5, "for the key `b`"),
-        ("a: 1", "#@overlay/match missing_ok=True, expects=1\na: 1", 4, "exclude each other"),
-        ("a: {}", "#@overlay/match-child-defaults missing_ok=True\na:\n  #@overlay/match when=1\n  b: 1", 6, "exclude"),
+        (
+            "a: 1",
+            "#@overlay/match-child-defaults missing_ok=True\nb: 1",
+            5,
+            "for the key `b`",
+        ),
+        (
+            "a: 1",
+            "#@overlay/match missing_ok=True, expects=1\na: 1",
+            4,
+            "exclude each other",
+        ),
+        (
+            "a: {}",
+            "#@overlay/match-child-defaults missing_ok=True\na:\n  #@overlay/match when=1\n  b: 1",
+            6,
+            "exclude",
+        ),
         ("a: [1]", "#@overlay/append\na: [2]", 5, "`a` is a map key"),
         ("a: [1]", "a:\n#@overlay/match missing_ok=True\n- 2", 5, "has no `by`"),
-        ("a: [{k: 1}, {}]", "a:\n#@overlay/match by='k'\n- k: 1", 5, "candidate lacks"),
+        (
+            "a: [{k: 1}, {}]",
+            "a:\n#@overlay/match by='k'\n- k: 1",
+            5,
+            "candidate lacks",
+        ),
         (
             "a: [1]",
             "a:\n#@overlay/match by=overlay.index(-1)\n- 2",
             5,
             "expected 1 match among the items of a, but found 0",
         ),
-        ("a: [1, 2]", "a:\n#@overlay/match by=overlay.all, missing_ok=True\n- 2", 5, "expected 0 or 1 matches"),
+        (
+            "a: [1, 2]",
+            "a:\n#@overlay/match by=overlay.all, missing_ok=True\n- 2",
+            5,
+            "expected 0 or 1 matches",
+        ),
         ("a: {b: 1}", "#@overlay/assert\na: {b: '1'}", 5, "a.b is 1, not \"1\""),
         ("a: 1", "#@overlay/remove\nkind:", 2, "without an apiVersion or a kind"),
     ];
@@ -105,8 +189,16 @@ fn a_malformed_file_is_refused_by_line() {
         ("a: #@ 1 + 1", 4, "Starlark code"),
         ("#@ if True:\na: 1\n#@ end", 4, "Starlark code"),
         ("#@ load(\"@ytt:data\")", 4, "`load` is malformed"),
-        ("#@ load(\"@ytt:data\", \"data\")\na: #@ data.values.a", 5, "Starlark code"),
-        ("#@ load(\"lib.star\", f=\"g\")\n#@overlay/match by=f\na:", 5, "`f` is Starlark"),
+        (
+            "#@ load(\"@ytt:data\", \"data\")\na: #@ data.values.a",
+            5,
+            "Starlark code",
+        ),
+        (
+            "#@ load(\"lib.star\", f=\"g\")\n#@overlay/match by=f\na:",
+            5,
+            "`f` is Starlark",
+        ),
         ("#@ overlay/remove\na:", 4, "the space after"),
         ("#@overlay/delete\na:", 4, "no annotation `#@overlay/delete`"),
         ("#@overlay/match missing=True\na:", 4, "no argument `missing`"),
@@ -131,9 +223,22 @@ fn a_malformed_file_is_refused_by_line() {
 
 #[test]
 fn a_matcher_needs_the_load() {
-    for first in ["#! none", r#"#@ load("@ytt:data", "data")"#, r#"#@ load("@ytt:overlay", o="overlay")"#] {
+    for first in [
+        "#! none",
+        r#"#@ load("@ytt:data", "data")"#,
+        r#"#@ load("@ytt:overlay", o="overlay")"#,
+    ] {
         let text = format!("{first}\n#@overlay/match by=overlay.all\n---\na: 1\n");
-        assert_fails(parse(&Source { name: String::new(), text: text.clone() }).err(), &text, 2, "not loaded");
+        assert_fails(
+            parse(&Source {
+                name: String::new(),
+                text: text.clone(),
+            })
+            .err(),
+            &text,
+            2,
+            "not loaded",
+        );
     }
 }
 

@@ -30,7 +30,12 @@ pub fn near_miss(
         ),
     };
     let message = format!("{message}; {outcome}");
-    Some(target.from.finding(code::TRAFFIC_BACKEND_SERVICE, at, message).help(help))
+    Some(
+        target
+            .from
+            .finding(code::TRAFFIC_BACKEND_SERVICE, at, message)
+            .help(help),
+    )
 }
 
 /// A port that a backend asks for and its Service lacks.
@@ -53,14 +58,24 @@ impl<'a> MissingPort<'a> {
         }
         let view = Service::of(service);
         let may_be_it = |own: ServicePort| {
-            let offered = if wanted.as_str().is_some() { own.name() } else { own.port() };
+            let offered = if wanted.as_str().is_some() {
+                own.name()
+            } else {
+                own.port()
+            };
             offered.value() == wanted.value() || is_placeholder(offered.text())
         };
         if view.is_external_name() || view.ports().next().is_none() || view.ports().any(may_be_it) {
             return None;
         }
-        let as_target = view.ports().find(|own| own.target_port().value().printed() == wanted.value().printed());
-        Some(Self { service, wanted, as_target })
+        let as_target = view
+            .ports()
+            .find(|own| own.target_port().value().printed() == wanted.value().printed());
+        Some(Self {
+            service,
+            wanted,
+            as_target,
+        })
     }
 
     /// `outcome` ends the sentence.
@@ -71,8 +86,11 @@ impl<'a> MissingPort<'a> {
             Some(own) => format!("{spelled} is the pods' port; use the Service's, {}", own.port().value()),
             None => format!("use one of its ports: {}", listed(ports)),
         };
-        Problem::new(format!("it routes to port {spelled}, which {} lacks{outcome}", self.service))
-            .at(self.wanted)
-            .help(help)
+        Problem::new(format!(
+            "it routes to port {spelled}, which {} lacks{outcome}",
+            self.service
+        ))
+        .at(self.wanted)
+        .help(help)
     }
 }

@@ -23,10 +23,16 @@ pub fn all(graph: &Graph) -> Vec<Finding> {
     findings.extend(each(&graph.workloads, |workload| service::workload(graph, workload)));
     findings.extend(each(&graph.entries, |entry| ingress::check_whole(graph, entry)));
     findings.extend(ingress::classes(graph));
-    findings.extend(each(&graph.gateways, |gateway| gateway_api::check_gateway(graph, gateway)));
+    findings.extend(each(&graph.gateways, |gateway| {
+        gateway_api::check_gateway(graph, gateway)
+    }));
     findings.extend(each(&graph.routes, |route| gateway_api::check_route(graph, route)));
-    findings.extend(each(&graph.istio_gateways, |gateway| istio::check_gateway(graph, gateway)));
-    findings.extend(each(&graph.virtual_services, |service| istio::check_virtual_service(graph, service)));
+    findings.extend(each(&graph.istio_gateways, |gateway| {
+        istio::check_gateway(graph, gateway)
+    }));
+    findings.extend(each(&graph.virtual_services, |service| {
+        istio::check_virtual_service(graph, service)
+    }));
     findings.extend(each(&graph.bindings, |binding| access::binding(graph, binding)));
     findings.extend(each(&graph.roles, access::role));
     findings.extend(version::check_all(graph));
@@ -35,7 +41,11 @@ pub fn all(graph: &Graph) -> Vec<Finding> {
 
 /// In parallel, and in order.
 fn each<T: Sync>(nodes: &[T], check: impl Fn(&T) -> Vec<Finding> + Sync + Send) -> Vec<Finding> {
-    nodes.par_iter().with_max_len(OBJECTS_PER_TASK).flat_map_iter(check).collect()
+    nodes
+        .par_iter()
+        .with_max_len(OBJECTS_PER_TASK)
+        .flat_map_iter(check)
+        .collect()
 }
 
 /// What the checks of one hop found.

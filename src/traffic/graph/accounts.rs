@@ -35,12 +35,20 @@ impl Graph<'_> {
         self.accounts.get_or_init(|| {
             let mut accounts = Accounts::default();
             for workload in &self.workloads {
-                accounts.workloads.entry(account_name(workload)).or_default().insert(self.stream, workload);
+                accounts
+                    .workloads
+                    .entry(account_name(workload))
+                    .or_default()
+                    .insert(self.stream, workload);
             }
             for binding in &self.bindings {
                 let subjects = Binding::of(binding).subjects();
                 for subject in subjects.filter(|subject| subject.kind().text() == kinds::SERVICE_ACCOUNT.name) {
-                    accounts.bindings.entry(subject.name().text().to_owned()).or_default().insert(self.stream, binding);
+                    accounts
+                        .bindings
+                        .entry(subject.name().text().to_owned())
+                        .or_default()
+                        .insert(self.stream, binding);
                 }
             }
             accounts

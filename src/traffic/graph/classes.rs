@@ -48,7 +48,11 @@ impl Entry {
 
     /// Empty if it has no class.
     pub fn class_name(&self) -> &str {
-        self.view().class().map(|class| class.text()).or(self.definition.as_ref().map(Object::name)).unwrap_or_default()
+        self.view()
+            .class()
+            .map(|class| class.text())
+            .or(self.definition.as_ref().map(Object::name))
+            .unwrap_or_default()
     }
 
     /// An annotation of ingress-nginx, or for an ALB of AWS's controller, by the name after the slash.
@@ -81,10 +85,20 @@ pub fn entries(
     let classifier = Classifier {
         stream,
         controllers,
-        defaults: classes.iter().filter(|class| IngressClass::of(class).is_default()).collect(),
-        of_f5: workloads.iter().filter_map(|workload| Some((workload, f5_class(workload)?))).collect(),
+        defaults: classes
+            .iter()
+            .filter(|class| IngressClass::of(class).is_default())
+            .collect(),
+        of_f5: workloads
+            .iter()
+            .filter_map(|workload| Some((workload, f5_class(workload)?)))
+            .collect(),
     };
-    ingresses.into_par_iter().with_max_len(OBJECTS_PER_TASK).map(|ingress| classifier.entry(ingress)).collect()
+    ingresses
+        .into_par_iter()
+        .with_max_len(OBJECTS_PER_TASK)
+        .map(|ingress| classifier.entry(ingress))
+        .collect()
 }
 
 /// The class that it serves, if the workload is F5's controller.
@@ -92,7 +106,9 @@ fn f5_class(workload: &Object) -> Option<String> {
     if !Summary::of(workload).is_f5 {
         return None;
     }
-    let container = Workload::of(workload).containers().find(|container| catalog::f5().is_in(*container))?;
+    let container = Workload::of(workload)
+        .containers()
+        .find(|container| catalog::f5().is_in(*container))?;
     let flags = Flags::of(container, workload.namespace(), None);
     Some(flags.non_empty("ingress-class").unwrap_or(DEFAULT_CLASS).to_owned())
 }
@@ -109,7 +125,12 @@ impl Classifier<'_> {
         let stated = Ingress::of(&ingress).class().map(|class| class.text());
         let definition = match stated {
             Some(name) => self.stream.find_near(&ingress, kinds::INGRESS_CLASS, name).found(),
-            None => self.defaults.iter().copied().find(|class| self.stream.are_related(class, &ingress)).cloned(),
+            None => self
+                .defaults
+                .iter()
+                .copied()
+                .find(|class| self.stream.are_related(class, &ingress))
+                .cloned(),
         };
         let serves = |controller: &Controller| match (stated, &definition) {
             (Some(name), _) if controller.is(controller::GCE) => controller.flags.value("ingress-class") == Some(name),
@@ -122,7 +143,9 @@ impl Classifier<'_> {
         let controller = position.map(|position| &self.controllers[position]);
 
         let name = stated.or(definition.as_ref().map(Object::name)).unwrap_or_default();
-        let string = definition.as_ref().map_or("", |class| IngressClass::of(class).controller().text());
+        let string = definition
+            .as_ref()
+            .map_or("", |class| IngressClass::of(class).controller().text());
         let (vendor, is_certain) = match (controller, self.is_of_f5(&ingress, name, string)) {
             (Some(_), true) => (Vendor::Other, false),
             (Some(controller), false) => (vendor_of(&controller.product.name), !name.is_empty()),
@@ -130,20 +153,39 @@ impl Classifier<'_> {
             (None, false) => by_name(&ingress, name, string),
         };
         let own_prefix = controller.and_then(|controller| controller.flags.non_empty("annotations-prefix"));
-        let prefix = if vendor == Vendor::Alb { ALB_PREFIX } else { own_prefix.unwrap_or(NGINX_PREFIX) }.into();
-        Entry { ingress, definition, controller: position, vendor, is_certain, prefix }
+        let prefix = if vendor == Vendor::Alb {
+            ALB_PREFIX
+        } else {
+            own_prefix.unwrap_or(NGINX_PREFIX)
+        }
+        .into();
+        Entry {
+            ingress,
+            definition,
+            controller: position,
+            vendor,
+            is_certain,
+            prefix,
+        }
     }
 
     fn is_of_f5(&self, ingress: &Object, name: &str, string: &str) -> bool {
         let serves =
             |(workload, class): &(&Object, String)| class == name && self.stream.are_related(workload, ingress);
-        if string.is_empty() { self.of_f5.iter().any(serves) } else { string == catalog::f5().controller }
+        if string.is_empty() {
+            self.of_f5.iter().any(serves)
+        } else {
+            string == catalog::f5().controller
+        }
     }
 }
 
 fn serves_without_class(controller: &Controller) -> bool {
-    let has_class_flag =
-        controller.product.class.as_ref().is_some_and(|class| controller.flags.get(&class.name_flag).is_some());
+    let has_class_flag = controller
+        .product
+        .class
+        .as_ref()
+        .is_some_and(|class| controller.flags.get(&class.name_flag).is_some());
     controller.is(controller::GCE) || (controller.is(controller::TRAEFIK) && !has_class_flag)
 }
 
@@ -185,7 +227,10 @@ pub struct Names {
 impl Names {
     pub fn new(classes: &[Object], controllers: &[Controller]) -> Self {
         let defined = classes.iter().flat_map(Object::identities).map(|(_, name)| name);
-        let mut names = Self { all: HashSet::new(), slips: NearMisses::default() };
+        let mut names = Self {
+            all: HashSet::new(),
+            slips: NearMisses::default(),
+        };
         for name in defined.chain(controllers.iter().filter_map(Controller::class_name)) {
             names.all.insert(name.to_owned());
             names.slips.insert(name);
@@ -201,6 +246,10 @@ impl Graph<'_> {
 
     /// The class of the input that is one slip from a name which it lacks.
     pub fn similar_class(&self, name: &str) -> Option<&str> {
-        if self.class_names.all.contains(name) { None } else { self.class_names.slips.find(name) }
+        if self.class_names.all.contains(name) {
+            None
+        } else {
+            self.class_names.slips.find(name)
+        }
     }
 }

@@ -23,14 +23,22 @@ impl Grants {
         let mut grants = Self::default();
         for grant in stream.of_kinds(&[kinds::REFERENCE_GRANT]) {
             let view = ReferenceGrant::of(&grant);
-            let namespace = if stream.knows_namespace_of(&grant) { grant.namespace() } else { ANY };
+            let namespace = if stream.knows_namespace_of(&grant) {
+                grant.namespace()
+            } else {
+                ANY
+            };
             let only = view.to().next().filter(|_| view.to().count() == 1);
             let name = only.map_or(ANY, |only| only.name().text());
             for from in view.from() {
                 let terms = [namespace, from.namespace().text(), name].map(known);
                 grants.by_terms.entry(terms).or_default().insert(stream, &grant);
             }
-            grants.by_namespace.entry(known(namespace)).or_default().insert(stream, &grant);
+            grants
+                .by_namespace
+                .entry(known(namespace))
+                .or_default()
+                .insert(stream, &grant);
         }
         grants
     }
@@ -60,7 +68,9 @@ impl Graph<'_> {
     /// `kind` is that of the reference, stated or not.
     pub fn permission(&self, from: &Object, reference: Reference, kind: &str) -> Permission {
         let wanted = reference.namespace().text();
-        let Some(own) = self.namespace_of(from) else { return Permission::Given };
+        let Some(own) = self.namespace_of(from) else {
+            return Permission::Given;
+        };
         if wanted.is_empty() || wanted == own || is_placeholder(wanted) {
             return Permission::Given;
         }
@@ -83,10 +93,16 @@ impl Graph<'_> {
             true => there.into_iter().chain(self.grants.by_namespace.get(ANY)).collect(),
             false => self.grants.with([wanted, own, name]),
         };
-        if candidates.into_iter().flat_map(|group| group.related(self.stream, from)).any(covers) {
+        if candidates
+            .into_iter()
+            .flat_map(|group| group.related(self.stream, from))
+            .any(covers)
+        {
             return Permission::Given;
         }
         let mut there = there.into_iter().flat_map(|group| group.related(self.stream, from));
-        there.find(|grant| self.are_together(from, grant)).map_or(Permission::Unseen, Permission::Denied)
+        there
+            .find(|grant| self.are_together(from, grant))
+            .map_or(Permission::Unseen, Permission::Denied)
     }
 }

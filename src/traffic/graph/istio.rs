@@ -17,7 +17,11 @@ impl Rules {
         let mut rules = HashMap::<String, Group>::new();
         for rule in stream.of_kinds(&[kinds::DESTINATION_RULE]) {
             let label = first_label(DestinationRule::of(&rule).host().text());
-            let key = if label.starts_with('*') || is_placeholder(label) { "" } else { label };
+            let key = if label.starts_with('*') || is_placeholder(label) {
+                ""
+            } else {
+                label
+            };
             rules.entry(key.to_owned()).or_default().insert(stream, &rule);
         }
         Self(rules)
@@ -32,7 +36,10 @@ impl PodsByLabel {
         let mut groups = HashMap::<String, Group>::new();
         for workload in workloads {
             let summary = Summary::of(workload);
-            let keys = summary.pod_labels.iter().map(|label| label_key("", &label.key, &label.value));
+            let keys = summary
+                .pod_labels
+                .iter()
+                .map(|label| label_key("", &label.key, &label.value));
             for key in keys.chain([String::new()]) {
                 groups.entry(key).or_default().insert(stream, workload);
             }
@@ -58,7 +65,12 @@ pub fn gateway_target<'a>(from: &'a Object, reference: &'a str) -> Option<Target
         Some(both) => both,
         None => labels.next().map(|name| (labels.next().unwrap_or_default(), name))?,
     };
-    Some(Target { from, kind: kinds::ISTIO_GATEWAY, stated_namespace: namespace, name })
+    Some(Target {
+        from,
+        kind: kinds::ISTIO_GATEWAY,
+        stated_namespace: namespace,
+        name,
+    })
 }
 
 /// The Service that a host stands for. Istio completes only a name with no dot.
@@ -68,17 +80,32 @@ pub fn service_target<'a>(from: &'a Object, host: &'a str) -> Option<Target<'a>>
         [name, namespace, "svc", _, ..] => (name, namespace),
         _ => return None,
     };
-    Some(Target { from, kind: kinds::SERVICE, stated_namespace: namespace, name })
+    Some(Target {
+        from,
+        kind: kinds::SERVICE,
+        stated_namespace: namespace,
+        name,
+    })
 }
 
 impl Graph<'_> {
     /// The workloads that a Gateway selects. Its selector reaches into every namespace.
     pub fn selected_by<'a>(&'a self, gateway: &'a Object) -> impl Iterator<Item = Object> + 'a {
-        let PodsByLabel(groups) = self.istio_pods.get_or_init(|| PodsByLabel::new(self.stream, &self.workloads));
+        let PodsByLabel(groups) = self
+            .istio_pods
+            .get_or_init(|| PodsByLabel::new(self.stream, &self.workloads));
         let selector = IstioGateway::of(gateway).selector();
-        let keys = selector.entries().map(|(key, value)| label_key("", key, &value.printed()));
-        let rarest = keys.chain([String::new()]).map(|key| groups.get(&key)).min_by_key(|group| group.map(Group::len));
-        let candidates = rarest.flatten().into_iter().flat_map(|group| group.related(self.stream, gateway));
+        let keys = selector
+            .entries()
+            .map(|(key, value)| label_key("", key, &value.printed()));
+        let rarest = keys
+            .chain([String::new()])
+            .map(|key| groups.get(&key))
+            .min_by_key(|group| group.map(Group::len));
+        let candidates = rarest
+            .flatten()
+            .into_iter()
+            .flat_map(|group| group.related(self.stream, gateway));
         candidates.filter(move |workload| {
             Summary::of(workload).pod_labels.satisfy(selector.value()) && self.are_together(gateway, workload)
         })
@@ -92,15 +119,23 @@ impl Graph<'_> {
     /// The workloads of Istio's gateways that belong with the object, and that no Gateway selects.
     pub fn idle_istio_pods<'a>(&'a self, object: &'a Object) -> impl Iterator<Item = Object> + 'a {
         let idle = self.idle_istio_pods.get_or_init(|| {
-            let selected = self.istio_gateways.iter().flat_map(|gateway| self.istio_pods_of(gateway));
+            let selected = self
+                .istio_gateways
+                .iter()
+                .flat_map(|gateway| self.istio_pods_of(gateway));
             let selected: HashSet<Id> = selected.map(|workload| workload.id).collect();
             let mut idle = Group::default();
-            for workload in self.workloads.iter().filter(|one| is_istio_gateway(one) && !selected.contains(&one.id)) {
+            for workload in self
+                .workloads
+                .iter()
+                .filter(|one| is_istio_gateway(one) && !selected.contains(&one.id))
+            {
                 idle.insert(self.stream, workload);
             }
             idle
         });
-        idle.related(self.stream, object).filter(|workload| self.are_together(object, workload))
+        idle.related(self.stream, object)
+            .filter(|workload| self.are_together(object, workload))
     }
 
     /// The rules that may be for the host, each with whether it surely is. Istio merges their subsets.
@@ -121,7 +156,12 @@ impl Graph<'_> {
             };
             Some((rule, is_sure))
         };
-        let groups = [first_label(host), ""].into_iter().filter_map(|key| self.rules.0.get(key));
-        groups.flat_map(|group| group.related(self.stream, from)).filter_map(fit).collect()
+        let groups = [first_label(host), ""]
+            .into_iter()
+            .filter_map(|key| self.rules.0.get(key));
+        groups
+            .flat_map(|group| group.related(self.stream, from))
+            .filter_map(fit)
+            .collect()
     }
 }

@@ -22,7 +22,10 @@ pub enum Refusal<'a> {
 
 pub fn is_gateway(parent: Reference) -> bool {
     parent.kind().as_str().is_none_or(|kind| kind == kinds::GATEWAY.name)
-        && parent.group().as_str().is_none_or(|group| group == kinds::GATEWAY_GROUP)
+        && parent
+            .group()
+            .as_str()
+            .is_none_or(|group| group == kinds::GATEWAY_GROUP)
 }
 
 pub fn is_service(backend: Reference) -> bool {
@@ -61,18 +64,30 @@ impl Graph<'_> {
         let mut narrow = |keeps: &dyn Fn(Listener) -> bool, refusal: fn(Box<Listener<'g>>) -> Refusal<'g>| {
             let first = listeners.first().copied();
             listeners.retain(|listener| keeps(*listener));
-            first.filter(|_| listeners.is_empty()).map_or(Ok(()), |first| Err(refusal(first.into())))
+            first
+                .filter(|_| listeners.is_empty())
+                .map_or(Ok(()), |first| Err(refusal(first.into())))
         };
-        narrow(&|listener| fits(parent.section_name(), listener.name()), |_| Refusal::Section)?;
+        narrow(&|listener| fits(parent.section_name(), listener.name()), |_| {
+            Refusal::Section
+        })?;
         narrow(&|listener| fits(parent.port(), listener.port()), |_| Refusal::Port)?;
         narrow(&|listener| takes_kind(listener, route.kind()), Refusal::Kind)?;
-        narrow(&|listener| self.takes_namespace(gateway, listener, route), Refusal::Namespace)?;
-        narrow(&|listener| takes_a_hostname(listener, Route::of(route)), Refusal::Hostname)?;
+        narrow(
+            &|listener| self.takes_namespace(gateway, listener, route),
+            Refusal::Namespace,
+        )?;
+        narrow(
+            &|listener| takes_a_hostname(listener, Route::of(route)),
+            Refusal::Hostname,
+        )?;
         Ok(listeners)
     }
 
     fn takes_namespace(&self, gateway: &Object, listener: Listener, route: &Object) -> bool {
-        let Some(namespace) = self.namespace_of(route) else { return true };
+        let Some(namespace) = self.namespace_of(route) else {
+            return true;
+        };
         match listener.allowed_namespaces().text() {
             "" | "Same" => self.namespace_of(gateway).is_none_or(|own| own == namespace),
             "Selector" => self.is_selected(listener, route, namespace),
@@ -83,7 +98,15 @@ impl Graph<'_> {
     fn is_selected(&self, listener: Listener, route: &Object, namespace: &str) -> bool {
         let selector = Selector::from_api(listener.namespace_selector());
         let (selector, mut labels) = match self.stream.find_near(route, kinds::NAMESPACE, namespace).found() {
-            Some(object) => (selector, Metadata::of(&object).labels().value().as_object().cloned().unwrap_or_default()),
+            Some(object) => (
+                selector,
+                Metadata::of(&object)
+                    .labels()
+                    .value()
+                    .as_object()
+                    .cloned()
+                    .unwrap_or_default(),
+            ),
             None => (selector.without(|key| key != NAME_LABEL), Default::default()),
         };
         labels.insert(NAME_LABEL.to_owned(), json!(namespace));
@@ -108,5 +131,8 @@ fn takes_kind(listener: Listener, kind: &str) -> bool {
 
 fn takes_a_hostname(listener: Listener, route: Route) -> bool {
     route.hostnames().list().is_empty()
-        || route.hostnames().texts().any(|hostname| hostnames_meet(hostname, listener.hostname().text()))
+        || route
+            .hostnames()
+            .texts()
+            .any(|hostname| hostnames_meet(hostname, listener.hostname().text()))
 }

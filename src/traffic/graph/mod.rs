@@ -58,7 +58,13 @@ pub const READS: &[Kind] = kinds::workloads_and![
     kinds::VIRTUAL_SERVICE,
 ];
 
-const ROUTES: [Kind; 5] = [kinds::HTTP_ROUTE, kinds::GRPC_ROUTE, kinds::TLS_ROUTE, kinds::TCP_ROUTE, kinds::UDP_ROUTE];
+const ROUTES: [Kind; 5] = [
+    kinds::HTTP_ROUTE,
+    kinds::GRPC_ROUTE,
+    kinds::TLS_ROUTE,
+    kinds::TCP_ROUTE,
+    kinds::UDP_ROUTE,
+];
 
 /// The nodes are the objects that are bound for the cluster. Any other can only show that nothing is wrong.
 pub struct Graph<'s> {
@@ -106,12 +112,19 @@ pub struct Graph<'s> {
 impl<'s> Graph<'s> {
     /// Whether the balancers in front of a Service pass its node ports by.
     pub fn is_reached_at_pods(&self, service: &Object) -> bool {
-        self.balancers.get_or_init(|| Balancers::new(self.stream)).targets(service) == Some(Targets::Pods)
+        self.balancers
+            .get_or_init(|| Balancers::new(self.stream))
+            .targets(service)
+            == Some(Targets::Pods)
     }
 
     pub fn new(stream: &'s Stream, cluster: Version) -> Self {
         let nodes = |kinds: &[Kind]| -> Vec<Object> {
-            stream.of_kinds(kinds).into_iter().filter(|object| object.purpose == Purpose::Manifest).collect()
+            stream
+                .of_kinds(kinds)
+                .into_iter()
+                .filter(|object| object.purpose == Purpose::Manifest)
+                .collect()
         };
         let controllers = controller::all(stream);
         let ingresses = nodes(&[kinds::INGRESS]);
@@ -122,7 +135,15 @@ impl<'s> Graph<'s> {
         let routes = nodes(&ROUTES);
         let istio_gateways = nodes(&[kinds::ISTIO_GATEWAY]);
         let virtual_services = nodes(&[kinds::VIRTUAL_SERVICE]);
-        let all = [&ingresses, &services, &workloads, &gateways, &routes, &istio_gateways, &virtual_services];
+        let all = [
+            &ingresses,
+            &services,
+            &workloads,
+            &gateways,
+            &routes,
+            &istio_gateways,
+            &virtual_services,
+        ];
         let territories = Territories::new(stream, all.into_iter().flatten());
 
         let classify = || {

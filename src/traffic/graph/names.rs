@@ -23,15 +23,29 @@ pub struct Target<'a> {
 
 impl<'a> Target<'a> {
     pub fn beside(from: &'a Object, kind: Kind, name: &'a str) -> Self {
-        Self { from, kind, stated_namespace: "", name }
+        Self {
+            from,
+            kind,
+            stated_namespace: "",
+            name,
+        }
     }
 
     pub fn of(from: &'a Object, kind: Kind, reference: Reference<'a>) -> Self {
-        Self { from, kind, stated_namespace: reference.namespace().text(), name: reference.name().text() }
+        Self {
+            from,
+            kind,
+            stated_namespace: reference.namespace().text(),
+            name: reference.name().text(),
+        }
     }
 
     pub fn namespace(self) -> &'a str {
-        if self.stated_namespace.is_empty() { self.from.namespace() } else { self.stated_namespace }
+        if self.stated_namespace.is_empty() {
+            self.from.namespace()
+        } else {
+            self.stated_namespace
+        }
     }
 }
 
@@ -54,9 +68,15 @@ impl Names {
     fn new(stream: &Stream, objects: &[Object]) -> Self {
         let mut by_name = HashMap::<String, Group>::new();
         for object in objects {
-            by_name.entry(object.name().to_owned()).or_default().insert(stream, object);
+            by_name
+                .entry(object.name().to_owned())
+                .or_default()
+                .insert(stream, object);
         }
-        Self { by_name, slips: OnceLock::new() }
+        Self {
+            by_name,
+            slips: OnceLock::new(),
+        }
     }
 }
 
@@ -65,7 +85,10 @@ pub struct Routed(HashSet<(String, String)>);
 
 impl Graph<'_> {
     pub fn find(&self, target: Target) -> Lookup {
-        match self.stream.find(target.from, target.kind, target.namespace(), target.name) {
+        match self
+            .stream
+            .find(target.from, target.kind, target.namespace(), target.name)
+        {
             Lookup::Found(object) if self.are_in_folders_apart(target.from, &object) => Lookup::Missing,
             lookup => lookup,
         }
@@ -104,9 +127,16 @@ impl Graph<'_> {
         let own = Some(target.from.name()).filter(|own| own.len() <= LONGEST_NAME)?;
         let dashes = || own.match_indices('-').map(|(at, _)| at);
         for prefix in [""].into_iter().chain(dashes().map(|at| &own[..=at])) {
-            for suffix in [""].into_iter().chain(dashes().filter(|at| *at >= prefix.len()).map(|at| &own[at..])) {
+            for suffix in [""]
+                .into_iter()
+                .chain(dashes().filter(|at| *at >= prefix.len()).map(|at| &own[at..]))
+            {
                 let name = [prefix, target.name, suffix].concat();
-                if self.find(Target { name: &name, ..target }).found().is_some_and(|found| self.is_spare(&found)) {
+                if self
+                    .find(Target { name: &name, ..target })
+                    .found()
+                    .is_some_and(|found| self.is_spare(&found))
+                {
                     return Some(name);
                 }
             }
@@ -119,7 +149,10 @@ impl Graph<'_> {
         let slips = names.slips.get_or_init(|| {
             let mut slips = HashMap::<String, NearMisses>::new();
             for object in objects.iter().filter(|object| self.is_spare(object)) {
-                slips.entry(object.namespace().to_owned()).or_default().insert(object.name());
+                slips
+                    .entry(object.namespace().to_owned())
+                    .or_default()
+                    .insert(object.name());
             }
             slips
         });
@@ -144,9 +177,16 @@ impl Graph<'_> {
     /// Whether an Ingress, a route or a VirtualService names the Service.
     pub fn is_routed_to(&self, service: &Object) -> bool {
         let routed = self.routed.get_or_init(|| {
-            Routed(self.backends().map(|target| (target.namespace().to_owned(), target.name.to_owned())).collect())
+            Routed(
+                self.backends()
+                    .map(|target| (target.namespace().to_owned(), target.name.to_owned()))
+                    .collect(),
+            )
         });
-        service.identities().into_iter().any(|(namespace, name)| routed.0.contains(&(namespace.into(), name.into())))
+        service
+            .identities()
+            .into_iter()
+            .any(|(namespace, name)| routed.0.contains(&(namespace.into(), name.into())))
     }
 
     fn backends(&self) -> impl Iterator<Item = Target<'_>> {
@@ -156,7 +196,9 @@ impl Graph<'_> {
         });
         let of_routes = self.routes.iter().flat_map(|route| {
             let backends = Route::of(route).each_rule().flat_map(RouteRule::backends);
-            backends.filter(|backend| is_service(*backend)).map(|backend| Target::of(route, kinds::SERVICE, backend))
+            backends
+                .filter(|backend| is_service(*backend))
+                .map(|backend| Target::of(route, kinds::SERVICE, backend))
         });
         let of_istio = self.virtual_services.iter().flat_map(|service| {
             let destinations = VirtualService::of(service).routes().flat_map(IstioRoute::destinations);

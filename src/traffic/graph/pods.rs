@@ -12,7 +12,16 @@ use crate::k8s::{kinds, service};
 use crate::model::{Fields, Group, Id, NearMisses, Object, Stream};
 
 /// Words that only say which kind an object is of.
-const KIND_WORDS: [&str; 8] = ["deploy", "deployment", "headless", "lb", "nodeport", "service", "srv", "svc"];
+const KIND_WORDS: [&str; 8] = [
+    "deploy",
+    "deployment",
+    "headless",
+    "lb",
+    "nodeport",
+    "service",
+    "srv",
+    "svc",
+];
 
 /// The policies that limit what comes in, by one label that they ask for, or else by their namespace.
 pub struct Policies(HashMap<String, Group>);
@@ -53,7 +62,11 @@ pub struct NearPods {
 }
 
 fn stem(object: &Object) -> (String, String) {
-    let words: Vec<&str> = object.name().split('-').filter(|word| !KIND_WORDS.contains(word)).collect();
+    let words: Vec<&str> = object
+        .name()
+        .split('-')
+        .filter(|word| !KIND_WORDS.contains(word))
+        .collect();
     (object.namespace().to_owned(), words.join("-"))
 }
 
@@ -70,14 +83,22 @@ impl Graph<'_> {
     pub fn policies_on(&self, workload: &Object) -> Vec<Object> {
         let namespace = workload.namespace();
         let summary = Summary::of(workload);
-        let keys = summary.pod_labels.iter().map(|label| label_key(namespace, &label.key, &label.value));
-        let groups = keys.chain([namespace.to_owned()]).filter_map(|key| self.policies.0.get(&key));
+        let keys = summary
+            .pod_labels
+            .iter()
+            .map(|label| label_key(namespace, &label.key, &label.value));
+        let groups = keys
+            .chain([namespace.to_owned()])
+            .filter_map(|key| self.policies.0.get(&key));
         let selects = |policy: &Object| {
             let labels = Workload::of(workload).template().labels();
             Selector::from_api(NetworkPolicy::of(policy).pod_selector()).matches(labels.value())
                 && self.are_together(policy, workload)
         };
-        groups.flat_map(|group| group.related(self.stream, workload)).filter(selects).collect()
+        groups
+            .flat_map(|group| group.related(self.stream, workload))
+            .filter(selects)
+            .collect()
     }
 
     pub fn is_behind_a_service(&self, workload: &Object) -> bool {
@@ -95,7 +116,10 @@ impl Graph<'_> {
             let mut seen = HashSet::new();
             for service in &self.services {
                 let selection = self.behind(service);
-                let reaches = service::Summary::of(service).ports.iter().any(|port| selection.declares(port));
+                let reaches = service::Summary::of(service)
+                    .ports
+                    .iter()
+                    .any(|port| selection.declares(port));
                 let ids = || selection.workloads.iter().map(|workload| workload.id);
                 if !selection.workloads.is_empty() && seen.insert((Arc::as_ptr(&selection), reaches)) {
                     fronts.selected.extend(ids());
@@ -132,6 +156,10 @@ impl Graph<'_> {
 
     /// The workloads that have the Service's name, but for words such as `svc`.
     pub fn like_named<'a>(&'a self, service: &'a Object) -> impl Iterator<Item = Object> + 'a {
-        self.near_pods().by_stem.get(&stem(service)).into_iter().flat_map(|group| group.related(self.stream, service))
+        self.near_pods()
+            .by_stem
+            .get(&stem(service))
+            .into_iter()
+            .flat_map(|group| group.related(self.stream, service))
     }
 }

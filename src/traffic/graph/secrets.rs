@@ -37,8 +37,14 @@ impl Secrets {
             is_whole && (MAKERS.contains(&kind) || SPREADERS.contains(&kind) || object.is(kinds::CERTIFICATE))
         };
         let mut makers = stream.matching(is_wanted);
-        let spreaders = makers.extract_if(.., |object| SPREADERS.contains(&object.kind())).count();
-        Self { makers, has_spreader: spreaders > 0, index: OnceLock::new() }
+        let spreaders = makers
+            .extract_if(.., |object| SPREADERS.contains(&object.kind()))
+            .count();
+        Self {
+            makers,
+            has_spreader: spreaders > 0,
+            index: OnceLock::new(),
+        }
     }
 }
 
@@ -51,7 +57,10 @@ fn secret_name(maker: &Object) -> &str {
 }
 
 fn has_issuer(object: &Object) -> bool {
-    Metadata::of(object).annotations().keys().any(|key| fits_any(&facts().issuer_annotations, key))
+    Metadata::of(object)
+        .annotations()
+        .keys()
+        .any(|key| fits_any(&facts().issuer_annotations, key))
 }
 
 fn is_replicated(maker: &Object) -> bool {
@@ -77,20 +86,31 @@ impl Graph<'_> {
         }
         let related = self.secret_index().makers.get(name)?.related(self.stream, from);
         let mut makers = related.filter(|maker| self.are_together(from, maker) && may_be_for(maker, hosts));
-        let first = makers.next().filter(|first| first.purpose == Purpose::Manifest && !is_replicated(first))?;
+        let first = makers
+            .next()
+            .filter(|first| first.purpose == Purpose::Manifest && !is_replicated(first))?;
         let home = self.namespace_of(&first).filter(|home| *home != namespace)?;
-        makers.all(|other| other.namespace() == home && !is_replicated(&other)).then(|| first.clone())
+        makers
+            .all(|other| other.namespace() == home && !is_replicated(&other))
+            .then(|| first.clone())
     }
 
     pub fn is_secret_used(&self, namespace: &str, name: &str) -> bool {
-        self.secret_index().used.contains(&(namespace.to_owned(), name.to_owned()))
+        self.secret_index()
+            .used
+            .contains(&(namespace.to_owned(), name.to_owned()))
     }
 
     fn secret_index(&self) -> &Index {
         self.secrets.index.get_or_init(|| {
             let mut index = Index::default();
-            let mut add_maker =
-                |name: &str, maker| index.makers.entry(name.to_owned()).or_default().insert(self.stream, maker);
+            let mut add_maker = |name: &str, maker| {
+                index
+                    .makers
+                    .entry(name.to_owned())
+                    .or_default()
+                    .insert(self.stream, maker)
+            };
             let mut add_use = |namespace: &str, name: &str| index.used.insert((namespace.to_owned(), name.to_owned()));
             for maker in &self.secrets.makers {
                 add_maker(secret_name(maker), maker);
@@ -104,7 +124,10 @@ impl Graph<'_> {
                 }
             }
             for gateway in &self.gateways {
-                for certificate in Gateway::of(gateway).listeners().flat_map(|listener| listener.certificates()) {
+                for certificate in Gateway::of(gateway)
+                    .listeners()
+                    .flat_map(|listener| listener.certificates())
+                {
                     let name = certificate.name().text();
                     add_use(certificate.namespace().as_str().unwrap_or(gateway.namespace()), name);
                     if has_issuer(gateway) {
@@ -112,7 +135,10 @@ impl Graph<'_> {
                     }
                 }
             }
-            let defaults = self.controllers.iter().filter_map(|one| one.flags.value("default-ssl-certificate"));
+            let defaults = self
+                .controllers
+                .iter()
+                .filter_map(|one| one.flags.value("default-ssl-certificate"));
             for (namespace, name) in defaults.filter_map(|default| default.split_once('/')) {
                 add_use(namespace, name);
             }

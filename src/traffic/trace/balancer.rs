@@ -21,20 +21,32 @@ fn in_front<'a>(walk: &Walk<'a>, proxy: Option<&Object>) -> Vec<&'a Object> {
 pub fn entrance<'a>(walk: &Walk<'a>, proxy: Option<&Object>) -> Option<(&'a Object, ServicePort<'a>)> {
     let wanted = walk.request.port();
     let is_it = |port: &ServicePort| *port.port().value() == wanted || *port.node_port().value() == wanted;
-    in_front(walk, proxy).into_iter().find_map(|service| Some((service, Service::of(service).ports().find(is_it)?)))
+    in_front(walk, proxy)
+        .into_iter()
+        .find_map(|service| Some((service, Service::of(service).ports().find(is_it)?)))
 }
 
 /// `proxy` is None if its workload is not in the input.
 pub fn follow(walk: &mut Walk, proxy: Option<&Object>) -> Outcome {
     let (graph, wanted) = (walk.graph, walk.request.port());
     if let Some((service, port)) = entrance(walk, proxy) {
-        let kind = Service::of(service).service_type().as_str().unwrap_or("with externalIPs");
+        let kind = Service::of(service)
+            .service_type()
+            .as_str()
+            .unwrap_or("with externalIPs");
         walk.hop(HOP, service, port, format!("{kind}, port {wanted}"));
         walk.judge(check::balancer::check(graph, service))?;
-        return walk.judge(check::service::port(graph, service, port.position(), &graph.behind(service)));
+        return walk.judge(check::service::port(
+            graph,
+            service,
+            port.position(),
+            &graph.behind(service),
+        ));
     }
     // Whatever stands in front of a node port may listen on any port.
-    let Some(service) = in_front(walk, proxy).into_iter().find(|service| Service::of(service).is_load_balancer())
+    let Some(service) = in_front(walk, proxy)
+        .into_iter()
+        .find(|service| Service::of(service).is_load_balancer())
     else {
         walk.unseen(HOP, "not in the input");
         return Ok(());
@@ -42,6 +54,12 @@ pub fn follow(walk: &mut Walk, proxy: Option<&Object>) -> Outcome {
     let view = Service::of(service);
     walk.hop(HOP, service, view.port_list(), "LoadBalancer");
     let ports: Vec<_> = view.ports().map(|port| port.port().value()).collect();
-    let help = format!("add the port, or use one that it has: {}", listed_up_to(8, ports.iter()));
-    Err(End::stops(format!("at the balancer: it has no port {wanted}, so the connection fails")).help(help))
+    let help = format!(
+        "add the port, or use one that it has: {}",
+        listed_up_to(8, ports.iter())
+    );
+    Err(End::stops(format!(
+        "at the balancer: it has no port {wanted}, so the connection fails"
+    ))
+    .help(help))
 }

@@ -36,13 +36,21 @@ pub fn ways(start: &Walk) -> Vec<Way> {
     let mut absent = BTreeMap::<_, Vec<Link>>::new();
     for route in graph.routes.iter().filter(|route| route.is(kinds::HTTP_ROUTE)) {
         let view = Route::of(route);
-        let of_hostnames = view.hostnames().texts().filter_map(|hostname| start.request.fit(hostname)).max();
-        let Some(host) = of_hostnames.or(view.hostnames().list().is_empty().then_some(HostFit::Any)) else { continue };
+        let of_hostnames = view
+            .hostnames()
+            .texts()
+            .filter_map(|hostname| start.request.fit(hostname))
+            .max();
+        let Some(host) = of_hostnames.or(view.hostnames().list().is_empty().then_some(HostFit::Any)) else {
+            continue;
+        };
         for parent in view.parents().filter(|parent| is_gateway(*parent)) {
             let target = Target::of(route, kinds::GATEWAY, parent);
             let links = match start.find(target) {
                 Some(gateway) => present.entry(gateway.id).or_default(),
-                None => absent.entry((target.namespace(), target.name, parent.section_name().text())).or_default(),
+                None => absent
+                    .entry((target.namespace(), target.name, parent.section_name().text()))
+                    .or_default(),
             };
             links.push(Link { route, parent, host });
         }
@@ -66,10 +74,15 @@ fn through_unseen(start: &Walk, links: &[Link]) -> Option<Way> {
     if choice.is_some_and(|choice| is_for_plain_http(start.request, choice)) {
         return None;
     }
-    let link = choice.map(|choice| choice.link).or(links.iter().copied().max_by_key(|link| link.host))?;
+    let link = choice
+        .map(|choice| choice.link)
+        .or(links.iter().copied().max_by_key(|link| link.host))?;
     let steps = start.branch(|walk| {
         balancer::follow(walk, None)?;
-        let text = format!("its parent, the Gateway {}, is not in the input", link.parent.name().text());
+        let text = format!(
+            "its parent, the Gateway {}, is not in the input",
+            link.parent.name().text()
+        );
         walk.hop("listener", link.route, link.parent, text);
         walk.judge(check::parent(walk.graph, link.route, link.parent))?;
         let choice = choice.ok_or_else(|| no_rule(walk, links))?;
@@ -99,11 +112,14 @@ fn through_gateway(start: &Walk, gateway: &Object, links: &[Link]) -> Way {
     };
     let found = listeners.iter().find_map(with_choice);
     let choice = found.map(|(_, choice)| choice);
-    let listener =
-        listeners.iter().copied().find(|listener| found.is_none_or(|(position, _)| position == listener.position()));
+    let listener = listeners
+        .iter()
+        .copied()
+        .find(|listener| found.is_none_or(|(position, _)| position == listener.position()));
     // The route that its author expects to answer, attached or not.
-    let expected =
-        choose(request, links, is_traefik).filter(|one| !is_for_plain_http(request, *one)).map(|one| one.link);
+    let expected = choose(request, links, is_traefik)
+        .filter(|one| !is_for_plain_http(request, *one))
+        .map(|one| one.link);
     // A listener for many hosts, with no route for this one, is no sign that the request is meant to come here.
     let of_listener = listener.and_then(|listener| request.fit(listener.hostname().text()));
     let of_listener = of_listener.filter(|fit| *fit == HostFit::Exact || !links.is_empty());
@@ -136,7 +152,12 @@ fn through_gateway(start: &Walk, gateway: &Object, links: &[Link]) -> Way {
 fn is_traefik(walk: &Walk, gateway: &Object) -> bool {
     let name = Gateway::of(gateway).class_name().text();
     let class = walk.graph.stream.find_near(gateway, kinds::GATEWAY_CLASS, name).found();
-    dialect::has_word(class.as_ref().map_or(name, |class| GatewayClass::of(class).controller_name().text()), "traefik")
+    dialect::has_word(
+        class
+            .as_ref()
+            .map_or(name, |class| GatewayClass::of(class).controller_name().text()),
+        "traefik",
+    )
 }
 
 /// Traefik serves Gateways from its own pods. Most other implementations make a proxy and a balancer for each.
@@ -145,12 +166,20 @@ fn enter(walk: &mut Walk, gateway: &Object, is_traefik: bool) -> Outcome {
     if !is_traefik {
         walk.unseen(
             "balancer",
-            format!("the one that the class {} makes for the Gateway", Gateway::of(gateway).class_name().text()),
+            format!(
+                "the one that the class {} makes for the Gateway",
+                Gateway::of(gateway).class_name().text()
+            ),
         );
         return Ok(());
     }
     let traefiks = graph.controllers.iter().filter(|one| one.is(controller::TRAEFIK));
-    balancer::follow(walk, traefiks.map(|one| &one.workload).find(|workload| graph.are_together(gateway, workload)))
+    balancer::follow(
+        walk,
+        traefiks
+            .map(|one| &one.workload)
+            .find(|workload| graph.are_together(gateway, workload)),
+    )
 }
 
 /// Those that can take the request, the closest hostname first.
@@ -172,7 +201,10 @@ fn listeners<'g>(request: &Request, gateway: &'g Object) -> Vec<Listener<'g>> {
 fn no_listener(walk: &mut Walk, gateway: &Object) -> End {
     let request = walk.request;
     let protocol = request.scheme().to_uppercase();
-    let port = request.stated_port.map(|port| format!(" on port {port}")).unwrap_or_default();
+    let port = request
+        .stated_port
+        .map(|port| format!(" on port {port}"))
+        .unwrap_or_default();
     walk.hop(
         "listener",
         gateway,
@@ -184,7 +216,12 @@ fn no_listener(walk: &mut Walk, gateway: &Object) -> End {
 }
 
 fn not_attached(walk: &mut Walk, link: Link) -> End {
-    walk.hop("rule", link.route, link.parent, "has a rule for it, but is not attached to this listener");
+    walk.hop(
+        "rule",
+        link.route,
+        link.parent,
+        "has a rule for it, but is not attached to this listener",
+    );
     End::stops("at the rule: no route of the listener takes the request, so it gets 404")
         .help("name the listener in the parentRef, or leave its sectionName and port out")
 }
@@ -192,11 +229,23 @@ fn not_attached(walk: &mut Walk, link: Link) -> End {
 fn no_rule(walk: &mut Walk, links: &[Link]) -> End {
     let end = End::stops("at the rule: no route takes the request, so it gets 404");
     let Some(link) = links.iter().max_by_key(|link| link.host) else {
-        return end.help(format!("attach an HTTPRoute for {} to this listener", walk.request.host));
+        return end.help(format!(
+            "attach an HTTPRoute for {} to this listener",
+            walk.request.host
+        ));
     };
     let view = Route::of(link.route);
-    walk.hop("rule", link.route, view.rules(), format!("no rule for {}", walk.request.path));
-    let all: Vec<String> = view.each_rule().flat_map(RouteRule::matches).map(|by| describe(Some(by))).collect();
+    walk.hop(
+        "rule",
+        link.route,
+        view.rules(),
+        format!("no rule for {}", walk.request.path),
+    );
+    let all: Vec<String> = view
+        .each_rule()
+        .flat_map(RouteRule::matches)
+        .map(|by| describe(Some(by)))
+        .collect();
     end.help(format!("add a rule; it has {}", listed_up_to(8, all.iter())))
 }
 
@@ -207,29 +256,56 @@ fn choose<'a>(request: &Request, links: &[Link<'a>], is_traefik: bool) -> Option
         let has_method = choice.by.is_some_and(|by| !by.method().is_null());
         let parameters = choice.by.map_or(0, |by| by.query_parameters().count());
         if !is_traefik {
-            return (choice.link.host, [usize::from(path_type == "Exact"), path.len(), has_method.into(), parameters]);
+            return (
+                choice.link.host,
+                [
+                    usize::from(path_type == "Exact"),
+                    path.len(),
+                    has_method.into(),
+                    parameters,
+                ],
+            );
         }
         let of_path = match (path_type, path) {
             ("Exact", _) => 100_000,
             ("PathPrefix", "/") => 1,
             _ => 10_000 + 100 * path.len(),
         };
-        let of_host = Route::of(choice.link.route).hostnames().texts().map(str::len).max().unwrap_or(0);
-        (HostFit::Any, [of_path + 1000 * usize::from(has_method) + 10 * parameters + of_host, 0, 0, 0])
+        let of_host = Route::of(choice.link.route)
+            .hostnames()
+            .texts()
+            .map(str::len)
+            .max()
+            .unwrap_or(0);
+        (
+            HostFit::Any,
+            [
+                of_path + 1000 * usize::from(has_method) + 10 * parameters + of_host,
+                0,
+                0,
+                0,
+            ],
+        )
     };
     let age = |route: &'a Object| {
         let created = Metadata::of(route).creation_timestamp().as_str();
         (created.is_none(), created, route.namespace(), route.name())
     };
-    let fitting = choices(links)
-        .filter(|choice| choice.by.is_none_or(|by| fits(request, by, is_traefik) && by.headers().list().is_empty()));
+    let fitting = choices(links).filter(|choice| {
+        choice
+            .by
+            .is_none_or(|by| fits(request, by, is_traefik) && by.headers().list().is_empty())
+    });
     fitting.min_by_key(|choice| (Reverse(rank(choice)), age(choice.link.route)))
 }
 
 fn choices<'a>(links: &[Link<'a>]) -> impl Iterator<Item = Choice<'a>> {
     links.iter().flat_map(|&link| {
         Route::of(link.route).each_rule().flat_map(move |rule| {
-            let conditions = rule.matches().map(Some).chain(rule.matches().next().is_none().then_some(None));
+            let conditions = rule
+                .matches()
+                .map(Some)
+                .chain(rule.matches().next().is_none().then_some(None));
             conditions.map(move |by| Choice { link, rule, by })
         })
     })
@@ -250,10 +326,12 @@ fn fits(request: &Request, by: RouteMatch, is_traefik: bool) -> bool {
         (_, prefix) => request.is_below(prefix),
     };
     let has_parameters = by.query_parameters().all(|wanted| {
-        request.parameter(wanted.name().text()).is_some_and(|value| match wanted.match_type().text() {
-            "RegularExpression" => by_regex(wanted.wanted().text(), value),
-            _ => value == wanted.wanted().text(),
-        })
+        request
+            .parameter(wanted.name().text())
+            .is_some_and(|value| match wanted.match_type().text() {
+                "RegularExpression" => by_regex(wanted.wanted().text(), value),
+                _ => value == wanted.wanted().text(),
+            })
     });
     has_path && has_parameters && by.method().as_str().is_none_or(|method| method == Request::METHOD)
 }
@@ -263,12 +341,24 @@ fn describe(by: Option<RouteMatch>) -> String {
     let has_more = by.is_some_and(|by| {
         !by.method().is_null() || !by.headers().list().is_empty() || by.query_parameters().next().is_some()
     });
-    format!("{path} ({path_type}{})", if has_more { ", and further conditions" } else { "" })
+    format!(
+        "{path} ({path_type}{})",
+        if has_more { ", and further conditions" } else { "" }
+    )
 }
 
 fn take(walk: &mut Walk, choice: Choice, links: &[Link]) -> Outcome {
-    let Choice { link: Link { route, .. }, rule, by } = choice;
-    walk.hop("rule", route, by.map_or(rule.path(), |by| by.path()), format!("path {}", describe(by)));
+    let Choice {
+        link: Link { route, .. },
+        rule,
+        by,
+    } = choice;
+    walk.hop(
+        "rule",
+        route,
+        by.map_or(rule.path(), |by| by.path()),
+        format!("path {}", describe(by)),
+    );
     walk.judge_object(route, Vec::new())?;
     let needs_headers = |by: &RouteMatch| !by.headers().list().is_empty() && fits(walk.request, *by, false);
     if let Some((other, by)) =
@@ -294,7 +384,11 @@ fn take(walk: &mut Walk, choice: Choice, links: &[Link]) -> Outcome {
                 walk.remark_on(
                     route,
                     filter,
-                    format!("the {} {} is not followed", extension.kind().text(), extension.name().text()),
+                    format!(
+                        "the {} {} is not followed",
+                        extension.kind().text(),
+                        extension.name().text()
+                    ),
                 );
                 has_extension = true;
             }
@@ -304,12 +398,22 @@ fn take(walk: &mut Walk, choice: Choice, links: &[Link]) -> Outcome {
     if has_extension && rule.backends().next().is_none() {
         return Err(End::leaves("for that extension, as the rule has no backend"));
     }
-    let backends = rule.backends().map(|backend| (backend, backend.weight().value().as_u64().unwrap_or(1))).collect();
+    let backends = rule
+        .backends()
+        .map(|backend| (backend, backend.weight().value().as_u64().unwrap_or(1)))
+        .collect();
     walk.fork(backends, |walk, backend| {
         walk.judge_backend(check::backend(walk.graph, route, backend))?;
         if !is_service(backend) {
-            return Err(End::leaves(format!("for the {} {}", backend.kind().text(), backend.name().text())));
+            return Err(End::leaves(format!(
+                "for the {} {}",
+                backend.kind().text(),
+                backend.name().text()
+            )));
         }
-        service::follow(walk, &Backend::new(Target::of(route, kinds::SERVICE, backend), backend.port().value()))
+        service::follow(
+            walk,
+            &Backend::new(Target::of(route, kinds::SERVICE, backend), backend.port().value()),
+        )
     })
 }

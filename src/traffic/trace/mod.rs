@@ -56,8 +56,11 @@ pub fn follow(graph: &Graph, plan: &Plan, request: &Request) -> Vec<Step> {
     let best = ways.iter().map(|(fit, _)| *fit).max().filter(|fit| *fit > Fit::None);
     let is_best = |fit: &Fit| Some(*fit) == best;
     // That dev has a rule for the request must not hide that prod has none.
-    let served: HashSet<Environment> =
-        ways.iter().filter(|(fit, _)| is_best(fit)).map(|(_, steps)| environment_of(graph, steps)).collect();
+    let served: HashSet<Environment> = ways
+        .iter()
+        .filter(|(fit, _)| is_best(fit))
+        .map(|(_, steps)| environment_of(graph, steps))
+        .collect();
     let is_unserved = |own| own != Environment::COMMON && !served.contains(&own);
     ways.retain(|(fit, steps)| is_best(fit) || (*fit == Fit::Host && is_unserved(environment_of(graph, steps))));
     let mut steps: Vec<Step> = ways.into_iter().flat_map(|(_, steps)| steps).collect();
@@ -78,10 +81,24 @@ fn environment_of(graph: &Graph, steps: &[Step]) -> Environment {
 }
 
 fn unknown_host(graph: &Graph, request: &Request) -> End {
-    let of_ingresses = graph.entries.iter().flat_map(|entry| entry.view().rules()).map(|rule| rule.host().text());
-    let of_routes = graph.routes.iter().flat_map(|route| Route::of(route).hostnames().texts());
-    let of_istio = graph.virtual_services.iter().flat_map(|service| VirtualService::of(service).hosts().texts());
-    let mut hosts: Vec<&str> = of_ingresses.chain(of_routes).chain(of_istio).filter(|host| !host.is_empty()).collect();
+    let of_ingresses = graph
+        .entries
+        .iter()
+        .flat_map(|entry| entry.view().rules())
+        .map(|rule| rule.host().text());
+    let of_routes = graph
+        .routes
+        .iter()
+        .flat_map(|route| Route::of(route).hostnames().texts());
+    let of_istio = graph
+        .virtual_services
+        .iter()
+        .flat_map(|service| VirtualService::of(service).hosts().texts());
+    let mut hosts: Vec<&str> = of_ingresses
+        .chain(of_routes)
+        .chain(of_istio)
+        .filter(|host| !host.is_empty())
+        .collect();
     hosts.sort_by_cached_key(|host| (strsim::levenshtein(host, &request.host), *host));
     hosts.dedup();
     let end = End::stops("no Ingress, HTTPRoute or VirtualService in the input has a rule for it, so it gets 404");

@@ -42,7 +42,10 @@ impl Request {
             Some("http") => false,
             _ => return Err(refusal("starts with neither http:// nor https://")),
         };
-        let host = uri.host().filter(|host| !host.is_empty()).ok_or_else(|| refusal("has no host"))?;
+        let host = uri
+            .host()
+            .filter(|host| !host.is_empty())
+            .ok_or_else(|| refusal("has no host"))?;
         Ok(Self {
             is_https,
             host: host.trim_end_matches('.').to_ascii_lowercase(),
@@ -53,7 +56,11 @@ impl Request {
     }
 
     pub fn over_https(&self) -> Self {
-        Self { is_https: true, stated_port: None, ..self.clone() }
+        Self {
+            is_https: true,
+            stated_port: None,
+            ..self.clone()
+        }
     }
 
     pub fn scheme(&self) -> &'static str {
@@ -66,7 +73,11 @@ impl Request {
 
     /// The first value of a query parameter.
     pub fn parameter(&self, name: &str) -> Option<&str> {
-        let mut pairs = self.query.as_deref()?.split('&').map(|pair| pair.split_once('=').unwrap_or((pair, "")));
+        let mut pairs = self
+            .query
+            .as_deref()?
+            .split('&')
+            .map(|pair| pair.split_once('=').unwrap_or((pair, "")));
         pairs.find(|(own, _)| *own == name).map(|(_, value)| value)
     }
 
@@ -82,13 +93,18 @@ impl Request {
     /// For the host of an Ingress, whose wildcard stands for one label.
     pub fn fit_of_one_label(&self, host: &str) -> Option<HostFit> {
         let has_as_many = || host.matches('.').count() == self.host.matches('.').count();
-        self.fit(host).filter(|fit| !matches!(fit, HostFit::Wildcard(_)) || has_as_many())
+        self.fit(host)
+            .filter(|fit| !matches!(fit, HostFit::Wildcard(_)) || has_as_many())
     }
 
     /// Whether a host such as `shop.${DOMAIN}` can become the request's.
     fn could_fill(&self, host: &str) -> bool {
         let start = host.split(['$', '{', '<']).next().unwrap_or_default();
-        let end = host.rsplit(['}', ')', '>']).next().filter(|end| !is_placeholder(end)).unwrap_or_default();
+        let end = host
+            .rsplit(['}', ')', '>'])
+            .next()
+            .filter(|end| !is_placeholder(end))
+            .unwrap_or_default();
         is_placeholder(host) && !start.is_empty() && self.host.starts_with(start) && self.host.ends_with(end)
     }
 
@@ -113,6 +129,13 @@ impl fmt::Display for Request {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let port = self.stated_port.map(|port| format!(":{port}")).unwrap_or_default();
         let query = self.query.as_ref().map(|query| format!("?{query}")).unwrap_or_default();
-        write!(out, "{} {}://{}{port}{}{query}", Self::METHOD, self.scheme(), self.host, self.path)
+        write!(
+            out,
+            "{} {}://{}{port}{}{query}",
+            Self::METHOD,
+            self.scheme(),
+            self.host,
+            self.path
+        )
     }
 }

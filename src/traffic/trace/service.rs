@@ -26,7 +26,12 @@ pub struct Backend<'a> {
 
 impl<'a> Backend<'a> {
     pub fn new(target: Target<'a>, port: &'a Value) -> Self {
-        Self { target, port, takes_target_port: false, labels: &Value::Null }
+        Self {
+            target,
+            port,
+            takes_target_port: false,
+            labels: &Value::Null,
+        }
     }
 }
 
@@ -40,7 +45,10 @@ pub fn follow(walk: &mut Walk, backend: &Backend) -> Outcome {
     walk.hop(HOP, &service, view.external_name(), format!("an alias of {name}"));
     let target =
         service_target(&service, name.trim_end_matches('.')).filter(|target| !target.stated_namespace.is_empty());
-    match target.and_then(|target| walk.find(target)).filter(|next| !Service::of(next).is_external_name()) {
+    match target
+        .and_then(|target| walk.find(target))
+        .filter(|next| !Service::of(next).is_external_name())
+    {
         Some(next) => to_pods(walk, &next, backend),
         None => Err(End::leaves(format!("for {name}"))),
     }
@@ -49,8 +57,16 @@ pub fn follow(walk: &mut Walk, backend: &Backend) -> Outcome {
 fn find(walk: &mut Walk, backend: &Backend) -> Result<Object, End> {
     let target = backend.target;
     walk.find(target).ok_or_else(|| {
-        let namespace = walk.graph.namespace_in(target).map(|namespace| format!("{namespace}/")).unwrap_or_default();
-        let port = if backend.port.is_null() { String::new() } else { format!(", port {}", backend.port.printed()) };
+        let namespace = walk
+            .graph
+            .namespace_in(target)
+            .map(|namespace| format!("{namespace}/"))
+            .unwrap_or_default();
+        let port = if backend.port.is_null() {
+            String::new()
+        } else {
+            format!(", port {}", backend.port.printed())
+        };
         let lack = match walk.graph.find(target) {
             Lookup::Ambiguous => "which the input has more than once",
             _ => "which is not in the input",
@@ -65,7 +81,10 @@ fn to_pods(walk: &mut Walk, service: &Object, backend: &Backend) -> Outcome {
     let Some(index) = port_index(view, backend, walk.request.port()) else {
         walk.hop(HOP, service, view.port_list(), "no such port");
         let ports: Vec<String> = view.ports().map(|port| port.port().value().printed()).collect();
-        let is_unknown = [backend.port.printed()].iter().chain(&ports).any(|port| is_placeholder(port));
+        let is_unknown = [backend.port.printed()]
+            .iter()
+            .chain(&ports)
+            .any(|port| is_placeholder(port));
         return Err(match is_unknown {
             true => End::leaves("at a port that is filled in later"),
             false => End::stops("at the service: the backend names none of its ports, so the request gets 503")
@@ -73,12 +92,25 @@ fn to_pods(walk: &mut Walk, service: &Object, backend: &Backend) -> Outcome {
         });
     };
     let port = view.port(index);
-    let name = port.name().as_str().map(|name| format!(" ({name})")).unwrap_or_default();
-    walk.hop(HOP, service, port, format!("port {}{name}", port.port().value().printed()));
+    let name = port
+        .name()
+        .as_str()
+        .map(|name| format!(" ({name})"))
+        .unwrap_or_default();
+    walk.hop(
+        HOP,
+        service,
+        port,
+        format!("port {}{name}", port.port().value().printed()),
+    );
     let selection = graph.behind(service);
     walk.judge(check::service::service(graph, service, &selection))?;
     if !view.selects_pods() {
-        if let Some(endpoints) = graph.stream.find_near(service, kinds::ENDPOINTS, service.name()).found() {
+        if let Some(endpoints) = graph
+            .stream
+            .find_near(service, kinds::ENDPOINTS, service.name())
+            .found()
+        {
             walk.hop("endpoints", &endpoints, "subsets", "written by hand");
         }
         return Err(End::leaves("for the addresses of a Service with no selector"));
@@ -88,15 +120,23 @@ fn to_pods(walk: &mut Walk, service: &Object, backend: &Backend) -> Outcome {
     let workloads: Vec<&Object> = selection.workloads.iter().filter(is_in_subset).collect();
     if workloads.is_empty() {
         let labels = view.selector().value().fields().chain(backend.labels.fields());
-        let labels: Vec<String> = labels.map(|(key, value)| format!("{key}={}", value.printed())).collect();
-        return Err(End::leaves(format!("for pods with {}, which no workload in the input has", labels.join(","))));
+        let labels: Vec<String> = labels
+            .map(|(key, value)| format!("{key}={}", value.printed()))
+            .collect();
+        return Err(End::leaves(format!(
+            "for pods with {}, which no workload in the input has",
+            labels.join(",")
+        )));
     }
     for workload in workloads.iter().take(MOST_WORKLOADS) {
         to_container(walk, workload, port);
         walk.judge(check::service::workload(graph, workload))?;
     }
     if workloads.len() > MOST_WORKLOADS {
-        walk.remark(format!("{} more workloads are behind it", workloads.len() - MOST_WORKLOADS));
+        walk.remark(format!(
+            "{} more workloads are behind it",
+            workloads.len() - MOST_WORKLOADS
+        ));
     }
     walk.judge(check::service::port(graph, service, index, &selection))?;
     Err(End::new(Fate::Arrives, "at the pods, as far as the input shows"))
@@ -116,14 +156,24 @@ fn port_index(service: Service, backend: &Backend, request_port: i64) -> Option<
 
 fn to_container(walk: &mut Walk, workload: &Object, port: ServicePort) {
     let view = Workload::of(workload);
-    let number = port.target_number().or_else(|| view.port_named(port.target_port().text()));
+    let number = port
+        .target_number()
+        .or_else(|| view.port_named(port.target_port().text()));
     let declaring = |container: Container<'_>| {
-        let own = container.ports().find(|own| number.is_some() && own.number().value().as_i64() == number)?;
-        Some((own.path(), format!("container {}, port {}", container.name().text(), own.number().value())))
+        let own = container
+            .ports()
+            .find(|own| number.is_some() && own.number().value().as_i64() == number)?;
+        Some((
+            own.path(),
+            format!("container {}, port {}", container.name().text(), own.number().value()),
+        ))
     };
     let (field, text) = view.pod().all_containers().find_map(declaring).unwrap_or_else(|| {
         let target = number.map_or_else(|| port.target_port().value().printed(), |number| number.to_string());
-        (view.pod().container(0).path(), format!("port {target}, which no container declares"))
+        (
+            view.pod().container(0).path(),
+            format!("port {target}, which no container declares"),
+        )
     });
     walk.hop("workload", workload, field, text);
     if *view.replicas().value() == 0 {

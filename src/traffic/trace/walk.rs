@@ -67,7 +67,11 @@ pub type Outcome = Result<(), End>;
 
 impl End {
     pub fn new(fate: Fate, text: impl Into<String>) -> Self {
-        Self { fate, text: text.into(), help: String::new() }
+        Self {
+            fate,
+            text: text.into(),
+            help: String::new(),
+        }
     }
 
     pub fn stops(text: impl Into<String>) -> Self {
@@ -83,7 +87,10 @@ impl End {
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
-        Self { help: help.into(), ..self }
+        Self {
+            help: help.into(),
+            ..self
+        }
     }
 }
 
@@ -98,7 +105,14 @@ pub struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     pub fn new(graph: &'a Graph, plan: &'a Plan, request: &'a Request) -> Self {
-        Self { graph, request, plan, steps: Vec::new(), last_hop: "", met: HashSet::new() }
+        Self {
+            graph,
+            request,
+            plan,
+            steps: Vec::new(),
+            last_hop: "",
+            met: HashSet::new(),
+        }
     }
 
     /// The steps of a way of its own.
@@ -116,12 +130,17 @@ impl<'a> Walk<'a> {
         let backends: Vec<_> = backends.into_iter().filter(|(_, weight)| *weight > 0).collect();
         let is_split = backends.len() > 1;
         if backends.is_empty() {
-            return Err(End::stops("at the rule: it has no backend with a weight, so the request gets 500 or 503")
-                .help("give it one"));
+            return Err(
+                End::stops("at the rule: it has no backend with a weight, so the request gets 500 or 503")
+                    .help("give it one"),
+            );
         }
         for (backend, weight) in backends {
             if is_split {
-                self.unseen("split", format!("{:.0}% of the requests", 100.0 * weight as f64 / total));
+                self.unseen(
+                    "split",
+                    format!("{:.0}% of the requests", 100.0 * weight as f64 / total),
+                );
             }
             let outcome = follow(self, backend);
             self.finish(outcome);
@@ -146,7 +165,13 @@ impl<'a> Walk<'a> {
     pub fn hop(&mut self, name: &'static str, object: &Object, field: impl Into<Path>, text: impl Into<String>) {
         let is_new = self.met.insert(object.id);
         self.push(Role::Hop(name), object.finding(code::STEP, field, text));
-        let as_read = self.graph.stream.history(object.id).original.as_ref().map(Object::api_version);
+        let as_read = self
+            .graph
+            .stream
+            .history(object.id)
+            .original
+            .as_ref()
+            .map(Object::api_version);
         if let Some(old) = as_read.filter(|old| is_new && *old != object.api_version()) {
             self.remark(format!(
                 "it is {old}, and is traced as lbfix migrates it; a newer cluster takes only that form"
@@ -184,7 +209,11 @@ impl<'a> Walk<'a> {
                 self.push(Role::Fault, finding);
             }
         }
-        if is_stopped { Err(End::stops(format!("at the {}, for the reason above", self.last_hop))) } else { Ok(()) }
+        if is_stopped {
+            Err(End::stops(format!("at the {}, for the reason above", self.last_hop)))
+        } else {
+            Ok(())
+        }
     }
 
     /// The same for what lies between a rule and its Service.

@@ -31,7 +31,9 @@ impl AliasBudget {
 
     pub(super) fn spend(&self, nodes: usize) -> bool {
         let spend = |left: usize| Some(left.saturating_sub(nodes));
-        self.0.fetch_update(Ordering::Relaxed, Ordering::Relaxed, spend).is_ok_and(|left| left > nodes)
+        self.0
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, spend)
+            .is_ok_and(|left| left > nodes)
     }
 
     /// Which document met the limit depends on the threads, so a caller with several reports it for the whole run.

@@ -45,7 +45,11 @@ pub struct Source<'t> {
 
 impl<'t> Source<'t> {
     pub fn new(text: &'t str, syntax: Syntax) -> Self {
-        Self { text, with_odd_breaks: None, syntax }
+        Self {
+            text,
+            with_odd_breaks: None,
+            syntax,
+        }
     }
 }
 
@@ -74,7 +78,11 @@ struct Composer<'t, E> {
 
 /// A source with odd breaks needs `Detail::Spans`.
 pub fn compose<'t>(
-    Source { text, with_odd_breaks, syntax }: Source<'t>,
+    Source {
+        text,
+        with_odd_breaks,
+        syntax,
+    }: Source<'t>,
     events: impl Events<'t>,
     detail: Detail,
     budget: &'t AliasBudget,
@@ -104,7 +112,11 @@ pub fn compose<'t>(
 impl<'t, E: Events<'t>> Composer<'t, E> {
     fn document(mut self) -> Result<Parsed, Failure> {
         let first = self.events.next()?;
-        let (value, root) = if matches!(first.token, Token::End) { Default::default() } else { self.node(first)? };
+        let (value, root) = if matches!(first.token, Token::End) {
+            Default::default()
+        } else {
+            self.node(first)?
+        };
         // An error may still follow the value.
         self.events.next()?;
         let comments = self.cursor.map(|mut cursor| {
@@ -114,15 +126,34 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
         for remark in &mut self.remarks {
             remark.path.0.reverse();
         }
-        let spans = Spans { root, comments: comments.unwrap_or_default() };
-        Ok(Parsed { value, remarks: self.remarks, spans, syntax: self.syntax })
+        let spans = Spans {
+            root,
+            comments: comments.unwrap_or_default(),
+        };
+        Ok(Parsed {
+            value,
+            remarks: self.remarks,
+            spans,
+            syntax: self.syntax,
+        })
     }
 
-    fn node(&mut self, Event { token, span, properties }: Event<'t>) -> Result<(Value, Node), Failure> {
+    fn node(
+        &mut self,
+        Event {
+            token,
+            span,
+            properties,
+        }: Event<'t>,
+    ) -> Result<(Value, Node), Failure> {
         let Properties { anchor, tag } = properties.map(|properties| *properties).unwrap_or_default();
         let is_empty = span.is_empty() && matches!(token, Token::Scalar { quoting: Some(_), .. });
         let properties = usize::from(anchor.is_some()) + usize::from(tag.is_some());
-        let mut node = self.cursor.as_mut().map(|cursor| cursor.open(properties, is_empty)).unwrap_or_default();
+        let mut node = self
+            .cursor
+            .as_mut()
+            .map(|cursor| cursor.open(properties, is_empty))
+            .unwrap_or_default();
         let nodes_before = self.nodes;
         let deepest_before = std::mem::replace(&mut self.deepest, self.depth);
         self.nodes += 1;
@@ -143,7 +174,14 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
             let nodes = self.nodes - nodes_before;
             let height = self.deepest - self.depth;
             self.spend(nodes, span.start)?;
-            self.anchors.insert(id, Anchored { value: value.clone(), nodes, height });
+            self.anchors.insert(
+                id,
+                Anchored {
+                    value: value.clone(),
+                    nodes,
+                    height,
+                },
+            );
         }
         self.deepest = self.deepest.max(deepest_before);
         Ok((value, node))
@@ -167,7 +205,10 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
             _ => {}
         }
         if quoting == Some(Quoting::Plain) && interpret::check_plain(&content, span.start, self.flow_depth > 0)? {
-            self.remarks.push(Remark { path: Path::default(), oddity: Oddity::TypographicQuotes });
+            self.remarks.push(Remark {
+                path: Path::default(),
+                oddity: Oddity::TypographicQuotes,
+            });
         }
         if quoting == Some(Quoting::Double) && self.syntax != Syntax::Json {
             interpret::check_escapes(self.text, span.clone())?;
@@ -180,7 +221,11 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
     fn reread(&self, node: &Node) -> Option<String> {
         let whole = self.with_odd_breaks?;
         let is_block = matches!(node.shape, Shape::Block { .. });
-        let end = if is_block { next_line(self.text, self.at()) } else { self.at() };
+        let end = if is_block {
+            next_line(self.text, self.at())
+        } else {
+            self.at()
+        };
         let written = whole.get(next_token(self.text, node.properties_end)..end)?;
         breaks::find_odd(written)?;
         match node.shape {
@@ -209,7 +254,11 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
             interpret::check_alias(self.text, &span)?;
         }
         let Some(anchored) = self.anchors.get(&id) else {
-            return Err(SyntaxError::new(span.start, "this alias is inside its own anchor", "write the value out"));
+            return Err(SyntaxError::new(
+                span.start,
+                "this alias is inside its own anchor",
+                "write the value out",
+            ));
         };
         self.nodes += anchored.nodes;
         self.alias_nodes += anchored.nodes;
@@ -231,7 +280,11 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
     }
 
     fn spend(&self, nodes: usize, at: usize) -> Result<(), SyntaxError> {
-        if self.budget.spend(nodes) { Ok(()) } else { Err(SyntaxError::too_many_aliases(at)) }
+        if self.budget.spend(nodes) {
+            Ok(())
+        } else {
+            Err(SyntaxError::too_many_aliases(at))
+        }
     }
 
     fn collection(
@@ -250,10 +303,19 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
         let (open, close) = if is_list { (b'[', b']') } else { (b'{', b'}') };
         let bracketed = flow && !start.is_empty() && self.eat(open);
         self.flow_depth += usize::from(flow);
-        node.shape = if is_list { Shape::List { flow } } else { Shape::Map { flow } };
-        let mut value = if is_list { self.list(flow, &mut node.entries)? } else { self.map(flow, &mut node.entries)? };
-        if let Some(word) =
-            (flow && start.is_empty()).then(|| interpret::word_with_colon(self.text, start.start, &value)).flatten()
+        node.shape = if is_list {
+            Shape::List { flow }
+        } else {
+            Shape::Map { flow }
+        };
+        let mut value = if is_list {
+            self.list(flow, &mut node.entries)?
+        } else {
+            self.map(flow, &mut node.entries)?
+        };
+        if let Some(word) = (flow && start.is_empty())
+            .then(|| interpret::word_with_colon(self.text, start.start, &value))
+            .flatten()
         {
             value = word.into();
             node.shape = Shape::Scalar(Quoting::Plain);
@@ -289,7 +351,13 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
                 items.push(item);
             }
             if self.keeps_entries {
-                entries.push(Entry { start, key_end: mark, mark, value, ..Entry::default() });
+                entries.push(Entry {
+                    start,
+                    key_end: mark,
+                    mark,
+                    value,
+                    ..Entry::default()
+                });
             }
         }
     }
@@ -303,8 +371,18 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
             }
             let start = self.begin_entry(flow);
             let explicit = self.cursor.as_mut().is_some_and(|cursor| cursor.eat_spaced(b'?'));
-            let tag = event.properties.as_ref().and_then(|properties| properties.tag.as_deref());
-            let is_plain = tag.is_none() && matches!(event.token, Token::Scalar { quoting: Some(Quoting::Plain), .. });
+            let tag = event
+                .properties
+                .as_ref()
+                .and_then(|properties| properties.tag.as_deref());
+            let is_plain = tag.is_none()
+                && matches!(
+                    event.token,
+                    Token::Scalar {
+                        quoting: Some(Quoting::Plain),
+                        ..
+                    }
+                );
             // Go yq writes a merge key as `!!merge <<`.
             let may_merge = is_plain || matches!(tag, Some("merge" | "!"));
             let span = event.span.clone();
@@ -312,7 +390,11 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
             if flow && self.syntax == Syntax::Yaml && event.properties.is_none() {
                 interpret::check_flow_key(self.text, &span)?;
             }
-            let Key { name: mut key, end: key_end, is_linked } = self.key(event)?;
+            let Key {
+                name: mut key,
+                end: key_end,
+                is_linked,
+            } = self.key(event)?;
             if self.remarks.len() > remarks {
                 return Err(SyntaxError::typographic_quote(span.start).into());
             }
@@ -342,7 +424,16 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
                 node.linked |= is_linked;
                 let irregular = explicit || !has_colon || swallows_colon || is_linked;
                 let key = key.clone();
-                entries.push(Entry { start, key, key_end, mark, irregular, is_merge, hidden: None, value: node });
+                entries.push(Entry {
+                    start,
+                    key,
+                    key_end,
+                    mark,
+                    irregular,
+                    is_merge,
+                    hidden: None,
+                    value: node,
+                });
             }
             if self.keeps_values {
                 self.pairs.push(Pair { key, value, is_merge });
@@ -352,7 +443,13 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
 
     fn key(&mut self, event: Event<'t>) -> Result<Key, Failure> {
         // Nearly half of all nodes are such keys, and they need none of the checks.
-        if let (Token::Scalar { content, quoting: Some(Quoting::Plain) }, None) = (&event.token, &event.properties)
+        if let (
+            Token::Scalar {
+                content,
+                quoting: Some(Quoting::Plain),
+            },
+            None,
+        ) = (&event.token, &event.properties)
             && interpret::is_plain_word(content)
             && self.with_odd_breaks.is_none()
         {
@@ -360,11 +457,19 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
             if let Some(cursor) = &mut self.cursor {
                 cursor.pass(event.span.clone());
             }
-            return Ok(Key { name: content.to_string(), end: self.at(), is_linked: false });
+            return Ok(Key {
+                name: content.to_string(),
+                end: self.at(),
+                is_linked: false,
+            });
         }
         let start = event.span.start;
         let (value, node) = self.node(event)?;
-        Ok(Key { name: interpret::key(self.text, value, start)?, end: node.end, is_linked: node.linked })
+        Ok(Key {
+            name: interpret::key(self.text, value, start)?,
+            end: node.end,
+            is_linked: node.linked,
+        })
     }
 
     fn begin_entry(&mut self, flow: bool) -> usize {

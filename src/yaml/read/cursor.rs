@@ -14,7 +14,11 @@ pub struct Cursor<'t> {
 
 impl<'t> Cursor<'t> {
     pub fn new(text: &'t str) -> Self {
-        Self { text, at: 0, comments: Vec::new() }
+        Self {
+            text,
+            at: 0,
+            comments: Vec::new(),
+        }
     }
 
     /// The next token's offset. Comments on the way are noted, once each.
@@ -53,8 +57,16 @@ impl<'t> Cursor<'t> {
 
     /// Starts a node, passing its anchor and tag.
     pub fn open(&mut self, properties: usize, is_empty: bool) -> Node {
-        let start = if is_empty && properties == 0 { self.at } else { self.peek() };
-        let mut node = Node { start, properties_end: start, ..Node::default() };
+        let start = if is_empty && properties == 0 {
+            self.at
+        } else {
+            self.peek()
+        };
+        let mut node = Node {
+            start,
+            properties_end: start,
+            ..Node::default()
+        };
         for _ in 0..properties {
             let at = self.peek();
             let rest = &self.text[at..];
@@ -82,7 +94,10 @@ impl<'t> Cursor<'t> {
     pub fn pass_block_scalar(&mut self, span_end: usize, value: &str, entry_start: usize) -> Shape {
         let text = self.text;
         let header = self.peek();
-        let header_length = text[header..].bytes().take_while(|byte| b"|>+-0123456789".contains(byte)).count();
+        let header_length = text[header..]
+            .bytes()
+            .take_while(|byte| b"|>+-0123456789".contains(byte))
+            .count();
         self.at = header + header_length;
         let keeps_blank_lines = text[header..self.at].contains('+');
         let content = next_line(text, header);
@@ -94,8 +109,12 @@ impl<'t> Cursor<'t> {
         if is_blank(&text[line_start(text, end)..end]) {
             end = line_start(text, end);
         }
-        let first_indentation =
-            |lines: &str| lines.lines().find(|line| line.contains(|c| c != ' ' && c != '\r')).map(indentation);
+        let first_indentation = |lines: &str| {
+            lines
+                .lines()
+                .find(|line| line.contains(|c| c != ' ' && c != '\r'))
+                .map(indentation)
+        };
         let indent = match (first_indentation(&text[content..end]), first_indentation(value)) {
             (Some(written), Some(read)) => written.saturating_sub(read),
             _ => column(text, entry_start) + 1,
@@ -109,6 +128,9 @@ impl<'t> Cursor<'t> {
             }
             end = last;
         }
-        Shape::Block { indent, keeps_blank_lines }
+        Shape::Block {
+            indent,
+            keeps_blank_lines,
+        }
     }
 }

@@ -24,11 +24,19 @@ pub struct SyntaxError {
 
 impl SyntaxError {
     pub(super) fn new(at: usize, message: impl Into<String>, help: &'static str) -> Self {
-        Self { at, cause: Cause::Syntax, message: message.into(), help }
+        Self {
+            at,
+            cause: Cause::Syntax,
+            message: message.into(),
+            help,
+        }
     }
 
     pub(super) fn limit(at: usize, message: &str, help: &'static str) -> Self {
-        Self { cause: Cause::Limit, ..Self::new(at, message, help) }
+        Self {
+            cause: Cause::Limit,
+            ..Self::new(at, message, help)
+        }
     }
 
     pub(super) fn too_deep(at: usize) -> Self {
@@ -37,17 +45,28 @@ impl SyntaxError {
 
     pub(super) fn too_many_aliases(at: usize) -> Self {
         let message = "anchors and aliases expand to more than the limit of four million nodes in one run";
-        Self::limit(at, message, "use fewer or smaller aliases, or run lbfix on one part at a time")
+        Self::limit(
+            at,
+            message,
+            "use fewer or smaller aliases, or run lbfix on one part at a time",
+        )
     }
 
     pub(super) fn template(at: usize) -> Self {
         let help = "for a chart, give its folder and --render, or run `helm template RELEASE CHART | lbfix`; \
                     if the braces are data, quote the value";
-        Self { cause: Cause::Template, ..Self::new(at, "this is an unrendered template, not a manifest", help) }
+        Self {
+            cause: Cause::Template,
+            ..Self::new(at, "this is an unrendered template, not a manifest", help)
+        }
     }
 
     pub(super) fn tab(at: usize) -> Self {
-        Self::new(at, "a tab is used as indentation, which YAML does not allow", "indent with spaces")
+        Self::new(
+            at,
+            "a tab is used as indentation, which YAML does not allow",
+            "indent with spaces",
+        )
     }
 
     pub(super) fn odd_space(at: usize) -> Self {
@@ -64,15 +83,24 @@ impl SyntaxError {
     pub(super) fn or_odd_break(self, text: &str) -> Self {
         let at = text.floor_char_boundary(self.at);
         let start = line_start(text, at);
-        let Some(found) = find_odd(&text[start..at]).filter(|_| self.cause == Cause::Syntax) else { return self };
+        let Some(found) = find_odd(&text[start..at]).filter(|_| self.cause == Cause::Syntax) else {
+            return self;
+        };
         let character = text[start + found..].chars().next().map_or(0, u32::from);
         let message =
             format!("kubectl takes U+{character:04X} for a line break, and cannot read what follows as a line");
-        Self::new(start + found, message, "remove the character, or put a line feed in its place")
+        Self::new(
+            start + found,
+            message,
+            "remove the character, or put a line feed in its place",
+        )
     }
 
     pub(super) fn control_character(at: usize, character: char) -> Self {
-        let message = format!("the control character U+{:04X} is not allowed in YAML", u32::from(character));
+        let message = format!(
+            "the control character U+{:04X} is not allowed in YAML",
+            u32::from(character)
+        );
         Self::new(at, message, "remove it, or write it as an escape inside double quotes")
     }
 }
@@ -141,9 +169,10 @@ fn foreign_line(line: &str) -> Option<(&'static str, &'static str)> {
         rest if rest.starts_with("```") => {
             Some(("a Markdown fence was pasted along with the YAML", "remove this line"))
         }
-        rest if rest.starts_with("//") || rest.starts_with("/*") => {
-            Some(("neither JSON nor YAML has this kind of comment", "remove it; in YAML a comment starts with `#`"))
-        }
+        rest if rest.starts_with("//") || rest.starts_with("/*") => Some((
+            "neither JSON nor YAML has this kind of comment",
+            "remove it; in YAML a comment starts with `#`",
+        )),
         _ => None,
     }
 }
@@ -156,11 +185,15 @@ fn template_action(line: &str) -> Option<usize> {
 }
 
 fn is_quoted(line: &str, at: usize) -> bool {
-    ['"', '\''].iter().any(|&quote| line[..at].matches(quote).count() % 2 == 1)
+    ['"', '\'']
+        .iter()
+        .any(|&quote| line[..at].matches(quote).count() % 2 == 1)
 }
 
 /// An odd space at the start of the text, or after the dash or colon that needs a real one.
 pub fn misplaced_odd_space(text: &str) -> Option<usize> {
     let content = text.len() - text.trim_start_matches([' ', '-']).len();
-    text.match_indices(is_odd_space).map(|(at, _)| at).find(|&at| at == content || text[..at].ends_with(':'))
+    text.match_indices(is_odd_space)
+        .map(|(at, _)| at)
+        .find(|&at| at == content || text[..at].ends_with(':'))
 }

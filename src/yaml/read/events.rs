@@ -76,7 +76,10 @@ impl<'t> FullParser<'t> {
             flow_nesting_limit: MAX_DEPTH + 1,
             block_nesting_limit: MAX_DEPTH + 1,
         };
-        Self { parser: Parser::new_from_str_with_options(text, options), has_content: false }
+        Self {
+            parser: Parser::new_from_str_with_options(text, options),
+            has_content: false,
+        }
     }
 }
 
@@ -89,10 +92,19 @@ impl<'t> Events<'t> for FullParser<'t> {
             let anchor = event.anchor_id().filter(|&id| id != 0);
             let tag = event.tag().map(tag_name);
             let token = match event {
-                Read::Scalar { value, style, .. } => Token::Scalar { content: value, quoting: quoting(style) },
+                Read::Scalar { value, style, .. } => Token::Scalar {
+                    content: value,
+                    quoting: quoting(style),
+                },
                 Read::Alias { anchor_id, .. } => Token::Alias(anchor_id),
-                Read::SequenceStart { style, .. } => Token::Open { is_list: true, flow: style == StructureStyle::Flow },
-                Read::MappingStart { style, .. } => Token::Open { is_list: false, flow: style == StructureStyle::Flow },
+                Read::SequenceStart { style, .. } => Token::Open {
+                    is_list: true,
+                    flow: style == StructureStyle::Flow,
+                },
+                Read::MappingStart { style, .. } => Token::Open {
+                    is_list: false,
+                    flow: style == StructureStyle::Flow,
+                },
                 Read::SequenceEnd { .. } | Read::MappingEnd { .. } => Token::Close,
                 Read::DocumentStart { explicit: true, .. } => {
                     let message = "kubectl refuses content on a `---` line";
@@ -106,9 +118,17 @@ impl<'t> Events<'t> for FullParser<'t> {
             };
             self.has_content = true;
             let properties = (anchor.is_some() || tag.is_some()).then(|| Box::new(Properties { anchor, tag }));
-            return Ok(Event { token, span, properties });
+            return Ok(Event {
+                token,
+                span,
+                properties,
+            });
         }
-        Ok(Event { token: Token::End, span: 0..0, properties: None })
+        Ok(Event {
+            token: Token::End,
+            span: 0..0,
+            properties: None,
+        })
     }
 }
 

@@ -27,7 +27,13 @@ pub struct Locator<'t> {
 impl<'t> Locator<'t> {
     /// `text` is one document, which starts on `first_line` of the file.
     pub fn new(file: &'t str, text: &'t str, first_line: usize) -> Self {
-        Self { file, text, first_line, lines: LineIndex::new(text), credentials: OnceLock::new() }
+        Self {
+            file,
+            text,
+            first_line,
+            lines: LineIndex::new(text),
+            credentials: OnceLock::new(),
+        }
     }
 
     /// The excerpt stays within `shown`, which keeps a neighbour on the same line out of it.
@@ -35,24 +41,45 @@ impl<'t> Locator<'t> {
         let text = self.text;
         let at = self.text.floor_char_boundary(span.start);
         let (line, start) = self.lines.line(at);
-        let column = 1 + if at - start > LONG_LINE { at - start } else { text[start..at].chars().count() };
+        let column = 1 + if at - start > LONG_LINE {
+            at - start
+        } else {
+            text[start..at].chars().count()
+        };
         let excerpt = shown.and_then(|shown| {
-            let from = text.ceil_char_boundary(at.saturating_sub(CONTEXT)).max(start).max(shown.start).min(at);
+            let from = text
+                .ceil_char_boundary(at.saturating_sub(CONTEXT))
+                .max(start)
+                .max(shown.start)
+                .min(at);
             let limit = text.floor_char_boundary(at + CONTEXT).min(shown.end).max(at);
             let to = text[at..limit].find(['\r', '\n']).map_or(limit, |end| at + end);
             self.excerpt(from..to, at..text.floor_char_boundary(span.end))
         });
-        Location { file: self.file.to_owned(), line: self.first_line + line, column, excerpt, template: None }
+        Location {
+            file: self.file.to_owned(),
+            line: self.first_line + line,
+            column,
+            excerpt,
+            template: None,
+        }
     }
 
     /// A part of a line, and what to underline in it. It ends at the first credential, and is none if the place is later.
     fn excerpt(&self, part: Range<usize>, place: Range<usize>) -> Option<(String, Range<usize>)> {
         let credentials = self.credentials.get_or_init(|| credentials::in_source(self.text));
         let earlier = &credentials[..credentials.partition_point(|range| range.start < part.end)];
-        let hidden = earlier.iter().filter(|range| range.end > part.start).map(|range| range.start).min();
+        let hidden = earlier
+            .iter()
+            .filter(|range| range.end > part.start)
+            .map(|range| range.start)
+            .min();
         let end = Some(hidden.unwrap_or(part.end)).filter(|end| place.start <= *end)?;
         let text = [&self.text[part.start..end], if hidden.is_some() { MASK } else { "" }].concat();
-        Some((text, place.start - part.start..place.end.clamp(place.start, end) - part.start))
+        Some((
+            text,
+            place.start - part.start..place.end.clamp(place.start, end) - part.start,
+        ))
     }
 
     /// For text that could not be understood, so that any line of it might be a Secret's.
@@ -63,7 +90,9 @@ impl<'t> Locator<'t> {
     /// The same for a field, when the text's spans are not at hand.
     pub fn locate_field(&self, path: &Path) -> Location {
         self.locate_unless_secret(
-            parse_with_spans(self.text).map(|parsed| parsed.spans.root.locate(path)).unwrap_or_default(),
+            parse_with_spans(self.text)
+                .map(|parsed| parsed.spans.root.locate(path))
+                .unwrap_or_default(),
         )
     }
 
@@ -73,14 +102,22 @@ impl<'t> Locator<'t> {
             Cause::Template => code::UNRENDERED_TEMPLATE,
             Cause::Limit => code::LIMIT_EXCEEDED,
         };
-        Finding::new(code, error.message).help(error.help).located(self.locate_unless_secret(error.at..error.at))
+        Finding::new(code, error.message)
+            .help(error.help)
+            .located(self.locate_unless_secret(error.at..error.at))
     }
 }
 
 pub fn decode_file(file: &str, bytes: Vec<u8>) -> Result<(String, Encoding), Finding> {
     encoding::decode(bytes).map_err(|error| {
-        let location =
-            Location { file: file.to_owned(), line: error.line, column: error.column, ..Location::default() };
-        Finding::new(code::BAD_ENCODING, error.message).help("save the file as UTF-8").located(location)
+        let location = Location {
+            file: file.to_owned(),
+            line: error.line,
+            column: error.column,
+            ..Location::default()
+        };
+        Finding::new(code::BAD_ENCODING, error.message)
+            .help("save the file as UTF-8")
+            .located(location)
     })
 }

@@ -23,9 +23,19 @@ pub fn scalar(content: String, is_plain: bool, tag: Option<&str>, at: usize) -> 
     let value = match resolve(&content) {
         Plain::Text => Value::String(content),
         Plain::Typed(value) => value,
-        Plain::NotFinite => return Err(SyntaxError::new(at, "Kubernetes has no infinity or NaN", "quote the value")),
+        Plain::NotFinite => {
+            return Err(SyntaxError::new(
+                at,
+                "Kubernetes has no infinity or NaN",
+                "quote the value",
+            ));
+        }
     };
-    if fits(&value) { Ok(value) } else { Err(SyntaxError::new(at, "the value does not fit its tag", "remove the tag")) }
+    if fits(&value) {
+        Ok(value)
+    } else {
+        Err(SyntaxError::new(at, "the value does not fit its tag", "remove the tag"))
+    }
 }
 
 fn binary(content: &str, at: usize) -> Result<Value, SyntaxError> {
@@ -40,7 +50,11 @@ pub fn key(text: &str, key: Value, at: usize) -> Result<String, SyntaxError> {
     match key {
         Value::String(key) => Ok(key),
         Value::Bool(_) | Value::Number(_) => Ok(key.to_string()),
-        Value::Null => Err(SyntaxError::new(at, "a key cannot be null or empty", "name the key, or quote it")),
+        Value::Null => Err(SyntaxError::new(
+            at,
+            "a key cannot be null or empty",
+            "name the key, or quote it",
+        )),
         // `{{ x }}` is a map whose key is a map.
         Value::Object(_) if text[..at].ends_with('{') => Err(SyntaxError::template(at - 1)),
         Value::Object(_) if text[at..].starts_with("{{") => Err(SyntaxError::template(at)),
@@ -56,7 +70,11 @@ pub fn check_flow_key(text: &str, key: &Range<usize>) -> Result<(), SyntaxError>
         && !text[..key.start].trim_end().ends_with('?')
     {
         let help = "join the lines, or add the comma that may be missing";
-        return Err(SyntaxError::new(key.start, "kubectl refuses a key whose colon is on a later line", help));
+        return Err(SyntaxError::new(
+            key.start,
+            "kubectl refuses a key whose colon is on a later line",
+            help,
+        ));
     }
     Ok(())
 }
@@ -64,15 +82,26 @@ pub fn check_flow_key(text: &str, key: &Range<usize>) -> Result<(), SyntaxError>
 /// In `[a:, b]` the parser sees a pair with no value at `start`, and kubectl the string `a:`.
 pub fn word_with_colon(text: &str, start: usize, pair: &Value) -> Option<String> {
     let key = pair.as_object()?.keys().next().filter(|key| key.ends_with(':'))?;
-    text[start..].strip_prefix(key)?.starts_with([',', ']']).then(|| key.clone())
+    text[start..]
+        .strip_prefix(key)?
+        .starts_with([',', ']'])
+        .then(|| key.clone())
 }
 
 pub fn check_alias(text: &str, alias: &Range<usize>) -> Result<(), SyntaxError> {
-    if text[alias.clone()].bytes().skip(1).all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
+    if text[alias.clone()]
+        .bytes()
+        .skip(1)
+        .all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+    {
         return Ok(());
     }
     let message = "kubectl takes only letters, digits, `-` and `_` in an anchor's name";
-    Err(SyntaxError::new(alias.start, message, "rename the anchor and its aliases"))
+    Err(SyntaxError::new(
+        alias.start,
+        message,
+        "rename the anchor and its aliases",
+    ))
 }
 
 /// Whether an unquoted scalar is a string that no check has anything to say about.
@@ -83,7 +112,11 @@ pub fn is_plain_word(content: &str) -> bool {
 /// Refuses an unquoted scalar that is ambiguous, and tells whether it is wrapped in typographic quotes.
 pub fn check_plain(content: &str, at: usize, in_flow: bool) -> Result<bool, SyntaxError> {
     if in_flow && content.contains('?') {
-        return Err(SyntaxError::new(at, "kubectl refuses an unquoted `?` inside brackets", "quote the value"));
+        return Err(SyntaxError::new(
+            at,
+            "kubectl refuses an unquoted `?` inside brackets",
+            "quote the value",
+        ));
     }
     if content.is_ascii() {
         return Ok(false);
@@ -98,7 +131,13 @@ pub fn check_plain(content: &str, at: usize, in_flow: bool) -> Result<bool, Synt
 }
 
 pub fn check_escapes(text: &str, quoted: Range<usize>) -> Result<(), SyntaxError> {
-    let Some(at) = text.get(quoted.clone()).and_then(json_only_escape) else { return Ok(()) };
+    let Some(at) = text.get(quoted.clone()).and_then(json_only_escape) else {
+        return Ok(());
+    };
     let message = "kubectl accepts this escape in JSON but not in YAML, and reads all that follows a `---` as YAML";
-    Err(SyntaxError::new(quoted.start + at, message, "write the character itself"))
+    Err(SyntaxError::new(
+        quoted.start + at,
+        message,
+        "write the character itself",
+    ))
 }

@@ -63,7 +63,12 @@ impl Items {
         }
         let ends = starts.get(1..)?.iter().copied().chain([at]);
         let ranges = starts.iter().zip(ends).map(|(&start, end)| start..end).collect();
-        Some(Self { ranges, key, opening: BLOCK_OPENING.to_owned(), closing: "" })
+        Some(Self {
+            ranges,
+            key,
+            opening: BLOCK_OPENING.to_owned(),
+            closing: "",
+        })
     }
 
     fn of_json(text: &str) -> Option<Self> {
@@ -71,7 +76,12 @@ impl Items {
         let (key, ranges) = JsonScanner::new(text)?.items_of("items")?;
         // The writer lays out new items like the first.
         let (_, lead) = text[..ranges.first()?.start].rsplit_once('[')?;
-        Some(Self { ranges, key, opening: format!("{{\"items\":[{lead}"), closing: "]}" })
+        Some(Self {
+            ranges,
+            key,
+            opening: format!("{{\"items\":[{lead}"),
+            closing: "]}",
+        })
     }
 
     /// From the first item's start to the last one's end.
@@ -106,8 +116,11 @@ impl Items {
         }
         let mut value = shell.value;
         let items = value.get_mut("items")?;
-        let is_empty =
-            if syntax == Syntax::Json { items.as_array()?.is_empty() } else { root.field("items")?.value.is_absent() };
+        let is_empty = if syntax == Syntax::Json {
+            items.as_array()?.is_empty()
+        } else {
+            root.field("items")?.value.is_absent()
+        };
         *items = Value::Array(Vec::new());
         is_empty.then_some(value)
     }

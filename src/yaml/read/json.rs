@@ -46,7 +46,9 @@ impl<'t> JsonScanner<'t> {
 
     /// Where this key of the outermost map starts, and the items of the list that it holds.
     pub fn items_of(mut self, key: &str) -> Option<(usize, Vec<Range<usize>>)> {
-        let (Token::Open { is_list: false, .. }, _) = self.token() else { return None };
+        let (Token::Open { is_list: false, .. }, _) = self.token() else {
+            return None;
+        };
         let key = loop {
             match self.token() {
                 (Token::Scalar { content, .. }, span) if content == key => break span.start,
@@ -54,7 +56,9 @@ impl<'t> JsonScanner<'t> {
                 _ => return None,
             };
         };
-        let (Token::Open { is_list: true, .. }, _) = self.token() else { return None };
+        let (Token::Open { is_list: true, .. }, _) = self.token() else {
+            return None;
+        };
         Some((key, std::iter::from_fn(|| self.pass_value()).collect()))
     }
 
@@ -88,15 +92,36 @@ impl<'t> JsonScanner<'t> {
         let rest = &self.text[start..];
         let (token, length) = match rest.as_bytes().first() {
             None => (Token::End, 0),
-            Some(open @ (b'{' | b'[')) => (Token::Open { is_list: *open == b'[', flow: true }, 1),
+            Some(open @ (b'{' | b'[')) => (
+                Token::Open {
+                    is_list: *open == b'[',
+                    flow: true,
+                },
+                1,
+            ),
             Some(b'}' | b']') => (Token::Close, 1),
             Some(b'"') => {
                 let quoted = &rest[..quoted_length(rest)];
-                (Token::Scalar { content: unquoted(quoted), quoting: Some(Quoting::Double) }, quoted.len())
+                (
+                    Token::Scalar {
+                        content: unquoted(quoted),
+                        quoting: Some(Quoting::Double),
+                    },
+                    quoted.len(),
+                )
             }
             Some(_) => {
-                let word = rest.split([' ', '\t', '\r', '\n', ',', ']', '}']).next().unwrap_or_default();
-                (Token::Scalar { content: word.into(), quoting: Some(Quoting::Plain) }, word.len())
+                let word = rest
+                    .split([' ', '\t', '\r', '\n', ',', ']', '}'])
+                    .next()
+                    .unwrap_or_default();
+                (
+                    Token::Scalar {
+                        content: word.into(),
+                        quoting: Some(Quoting::Plain),
+                    },
+                    word.len(),
+                )
             }
         };
         self.at = start + length;
@@ -107,7 +132,11 @@ impl<'t> JsonScanner<'t> {
 impl<'t> Events<'t> for JsonScanner<'t> {
     fn next(&mut self) -> Result<Event<'t>, Failure> {
         let (token, span) = self.token();
-        Ok(Event { token, span, properties: None })
+        Ok(Event {
+            token,
+            span,
+            properties: None,
+        })
     }
 }
 
@@ -169,7 +198,16 @@ pub fn as_yaml(json: &str) -> String {
     let mut copied = 0;
     let mut scanner = JsonScanner { text, at: 0 };
     while scanner.at < text.len() {
-        let (Token::Scalar { content, quoting: Some(Quoting::Double) }, span) = scanner.token() else { continue };
+        let (
+            Token::Scalar {
+                content,
+                quoting: Some(Quoting::Double),
+            },
+            span,
+        ) = scanner.token()
+        else {
+            continue;
+        };
         let mut string = Cow::Borrowed(&text[span.clone()]);
         if json_only_escape(&string).is_some() || string.contains(needs_escape) {
             string = double_quoted(&content).into();

@@ -17,7 +17,9 @@ pub fn broken_limit(text: &str, budget: &AliasBudget) -> Option<SyntaxError> {
     if !is_suspect(text) {
         return None;
     }
-    let Some(items) = Items::cut(text, Syntax::Yaml) else { return parse_for_limits(text, budget) };
+    let Some(items) = Items::cut(text, Syntax::Yaml) else {
+        return parse_for_limits(text, budget);
+    };
     // One deep schema must not send a whole list through the full parser.
     let is_broken = |range: &&Range<usize>| {
         let item = &text[(*range).clone()];
@@ -36,7 +38,9 @@ fn is_suspect(text: &str) -> bool {
 
 fn parse_for_limits(text: &str, budget: &AliasBudget) -> Option<SyntaxError> {
     let source = Source::new(text, Syntax::Yaml);
-    let error = compose(source, FullParser::new(text), Detail::LimitsOnly, budget).err()?.explained(text);
+    let error = compose(source, FullParser::new(text), Detail::LimitsOnly, budget)
+        .err()?
+        .explained(text);
     (error.cause == Cause::Limit).then_some(error)
 }
 
@@ -44,7 +48,13 @@ fn has_name_after(indicator: u8, text: &str) -> bool {
     let bytes = text.as_bytes();
     memchr::memchr_iter(indicator, bytes).any(|at| {
         matches!(bytes[..at], [] | [.., b' ' | b'\t' | b'\n' | b'[' | b'{' | b','])
-            && matches!(bytes[at + 1..], [b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-' | b'.' | 0x80.., ..])
+            && matches!(
+                bytes[at + 1..],
+                [
+                    b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-' | b'.' | 0x80..,
+                    ..,
+                ]
+            )
     })
 }
 
@@ -60,7 +70,10 @@ fn looks_deep(text: &str) -> bool {
     memchr::memchr2_iter(b'[', b'{', bytes).nth(SUSPECT - 1).is_some()
         && bytes.chunks(SUSPECT / 2).any(|chunk| {
             let count = |brackets: [u8; 2]| {
-                chunk.iter().map(|&byte| u8::from((byte == brackets[0]) | (byte == brackets[1]))).sum::<u8>()
+                chunk
+                    .iter()
+                    .map(|&byte| u8::from((byte == brackets[0]) | (byte == brackets[1])))
+                    .sum::<u8>()
             };
             open = (open + usize::from(count(*b"[{"))).saturating_sub(usize::from(count(*b"]}")));
             open >= SUSPECT
@@ -86,7 +99,11 @@ mod tests {
 
     #[test]
     fn agrees_with_the_parser_on_both_sides_of_each_limit() {
-        let stairs = |steps: usize| (0..steps).map(|n| format!("{0}a:\n{0}-\n", " ".repeat(n))).collect::<String>();
+        let stairs = |steps: usize| {
+            (0..steps)
+                .map(|n| format!("{0}a:\n{0}-\n", " ".repeat(n)))
+                .collect::<String>()
+        };
         let pairs = |count: usize| format!("{}1{}", "[a: ".repeat(count), "]".repeat(count));
         let both = |steps: usize| format!("{}{}{}\n", stairs(steps), " ".repeat(steps), pairs(64));
         let copies = |count: usize| format!("a: &a [{}]\nb: [{}]\n", "x, ".repeat(999), "*a, ".repeat(count));

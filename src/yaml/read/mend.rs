@@ -48,5 +48,7 @@ pub fn control_character(text: &str) -> Option<SyntaxError> {
     let is_refused = |c: char| {
         (c.is_control() && !matches!(c, '\t' | '\n' | '\r' | '\u{85}')) || matches!(c, '\u{fffe}' | '\u{ffff}')
     };
-    text.char_indices().find(|&(_, c)| is_refused(c)).map(|(at, c)| SyntaxError::control_character(at, c))
+    text.char_indices()
+        .find(|&(_, c)| is_refused(c))
+        .map(|(at, c)| SyntaxError::control_character(at, c))
 }

@@ -33,7 +33,9 @@ pub fn settle(pairs: impl ExactSizeIterator<Item = Pair>, entries: &mut [Entry],
         };
         let givers = givers.get_or_insert_with(|| map.keys().cloned().zip((0..).map(Some)).collect());
         let given: Vec<(String, Value)> = if pair.is_merge {
-            let fields = merged_fields(&value).map(|(key, value)| (key.clone(), value.clone())).collect();
+            let fields = merged_fields(&value)
+                .map(|(key, value)| (key.clone(), value.clone()))
+                .collect();
             if let Some(entry) = entries.get_mut(index) {
                 entry.hidden = Some(Box::new(value.clone()));
             }
@@ -51,8 +53,15 @@ pub fn settle(pairs: impl ExactSizeIterator<Item = Pair>, entries: &mut [Entry],
                 entry.hidden = replaced.map(Box::new);
             }
             if differs {
-                let oddity = if pair.is_merge { Oddity::MergeOverrides } else { Oddity::DuplicateKey };
-                remarks.push(Remark { path: Path(vec![Step::key(&key)]), oddity });
+                let oddity = if pair.is_merge {
+                    Oddity::MergeOverrides
+                } else {
+                    Oddity::DuplicateKey
+                };
+                remarks.push(Remark {
+                    path: Path(vec![Step::key(&key)]),
+                    oddity,
+                });
             }
         }
     }

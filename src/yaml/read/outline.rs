@@ -22,7 +22,12 @@ pub fn outline(text: &str, syntax: Syntax) -> Option<Parsed> {
         spans: Spans::default(),
     };
     let outliner = plain::scan(text, syntax, outliner)?;
-    Some(Parsed { value: outliner.values.finish(), remarks: Vec::new(), spans: outliner.spans, syntax })
+    Some(Parsed {
+        value: outliner.values.finish(),
+        remarks: Vec::new(),
+        spans: outliner.spans,
+        syntax,
+    })
 }
 
 struct Outliner<'t> {
@@ -43,7 +48,13 @@ impl Outliner<'_> {
             None => self.spans.root = node,
             Some(Shape::List { flow: true }) => {
                 let start = node.start;
-                self.entries.push(Entry { start, key_end: start, mark: start, value: node, ..Entry::default() });
+                self.entries.push(Entry {
+                    start,
+                    key_end: start,
+                    mark: start,
+                    value: node,
+                    ..Entry::default()
+                });
             }
             Some(_) => self.entries.last_mut()?.value = node,
         }
@@ -53,8 +64,17 @@ impl Outliner<'_> {
 
 impl<'t> Sink<'t> for Outliner<'t> {
     fn open(&mut self, is_list: bool, flow: bool, span: Range<usize>) -> Option<()> {
-        let shape = if is_list { Shape::List { flow } } else { Shape::Map { flow } };
-        let node = Node { start: span.start, properties_end: span.start, shape, ..Node::default() };
+        let shape = if is_list {
+            Shape::List { flow }
+        } else {
+            Shape::Map { flow }
+        };
+        let node = Node {
+            start: span.start,
+            properties_end: span.start,
+            shape,
+            ..Node::default()
+        };
         self.open.push((node, self.entries.len()));
         self.at = span.end;
         self.values.open(is_list, flow, span)
@@ -62,7 +82,12 @@ impl<'t> Sink<'t> for Outliner<'t> {
 
     fn dash(&mut self, start: usize) {
         self.at = start + 1;
-        self.entries.push(Entry { start, key_end: self.at, mark: self.at, ..Entry::default() });
+        self.entries.push(Entry {
+            start,
+            key_end: self.at,
+            mark: self.at,
+            ..Entry::default()
+        });
     }
 
     fn key(&mut self, key: Scalar<'t>) -> Option<()> {
@@ -80,10 +105,24 @@ impl<'t> Sink<'t> for Outliner<'t> {
 
     fn scalar(&mut self, scalar: Scalar<'t>) -> Option<()> {
         let is_absent = scalar.span.is_empty();
-        let shape = if is_absent { Shape::Empty } else { Shape::Scalar(scalar.quoting?) };
-        let Range { start, end } = if is_absent { self.at..self.at } else { scalar.span.clone() };
+        let shape = if is_absent {
+            Shape::Empty
+        } else {
+            Shape::Scalar(scalar.quoting?)
+        };
+        let Range { start, end } = if is_absent {
+            self.at..self.at
+        } else {
+            scalar.span.clone()
+        };
         self.at = end;
-        self.place(Node { start, properties_end: start, end, shape, ..Node::default() })?;
+        self.place(Node {
+            start,
+            properties_end: start,
+            end,
+            shape,
+            ..Node::default()
+        })?;
         self.values.scalar(scalar)
     }
 

@@ -40,12 +40,18 @@ pub fn parse_with(text: &str, syntax: Syntax, detail: Detail) -> Result<Parsed, 
 
 /// The value of a text that has been parsed before, so that it cannot fail.
 pub fn reread(text: &str, syntax: Syntax) -> Value {
-    parse(text, syntax, &AliasBudget::unlimited()).map(|parsed| parsed.value).unwrap_or_default()
+    parse(text, syntax, &AliasBudget::unlimited())
+        .map(|parsed| parsed.value)
+        .unwrap_or_default()
 }
 
 pub fn parse_within(text: &str, syntax: Syntax, detail: Detail, budget: &AliasBudget) -> Result<Parsed, SyntaxError> {
     let quick = match detail {
-        Detail::Nothing => skim(text, syntax, &Wanted::All).map(|value| Parsed { value, syntax, ..Parsed::default() }),
+        Detail::Nothing => skim(text, syntax, &Wanted::All).map(|value| Parsed {
+            value,
+            syntax,
+            ..Parsed::default()
+        }),
         Detail::Spans => outline(text, syntax).or_else(|| parse_quickly(text, syntax, detail, budget)),
         _ => parse_quickly(text, syntax, detail, budget),
     };
@@ -57,7 +63,13 @@ pub fn parse_quickly(text: &str, syntax: Syntax, detail: Detail, budget: &AliasB
     if syntax == Syntax::Json {
         return None;
     }
-    compose(Source::new(text, syntax), QuickScanner::new(text, Queue::default())?, detail, budget).ok()
+    compose(
+        Source::new(text, syntax),
+        QuickScanner::new(text, Queue::default())?,
+        detail,
+        budget,
+    )
+    .ok()
 }
 
 /// Reads any document, and says what is wrong with a broken one.
@@ -71,7 +83,11 @@ pub fn parse_slowly(text: &str, syntax: Syntax, detail: Detail, budget: &AliasBu
         return Err(error);
     }
     if syntax == Syntax::Yaml && breaks::find_odd(text).is_some() {
-        let source = Source { text: &breaks::respelt(text), with_odd_breaks: Some(text), syntax };
+        let source = Source {
+            text: &breaks::respelt(text),
+            with_odd_breaks: Some(text),
+            syntax,
+        };
         return parse_fully(source, Detail::Spans, budget).map_err(|error| error.or_odd_break(text));
     }
     parse_fully(Source::new(text, syntax), detail, budget)

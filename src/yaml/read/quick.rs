@@ -115,7 +115,11 @@ impl<'t, S: Sink<'t>> QuickScanner<'t, S> {
     #[inline(always)]
     fn supply_missing_value(&mut self) -> Option<()> {
         if std::mem::take(&mut self.awaits_value) {
-            self.sink.scalar(Scalar { content: "".into(), quoting: Some(Quoting::Plain), span: 0..0 })?;
+            self.sink.scalar(Scalar {
+                content: "".into(),
+                quoting: Some(Quoting::Plain),
+                span: 0..0,
+            })?;
         }
         Some(())
     }
@@ -130,7 +134,10 @@ impl<'t, S: Sink<'t>> QuickScanner<'t, S> {
 
     fn line(&mut self) -> Option<()> {
         let start = self.at;
-        if matches!(self.text.as_bytes()[start..], [b'-', b'-', b'-', ..] | [b'.', b'.', b'.', ..]) {
+        if matches!(
+            self.text.as_bytes()[start..],
+            [b'-', b'-', b'-', ..] | [b'.', b'.', b'.', ..]
+        ) {
             return None;
         }
         let mut follows_dash = false;
@@ -160,7 +167,11 @@ impl<'t, S: Sink<'t>> QuickScanner<'t, S> {
     /// Opens or closes collections until an entry of this one can start.
     #[inline(always)]
     fn enter(&mut self, block: Block) -> Option<()> {
-        if self.open.last().is_none_or(|&outer| self.awaits_value && block.is_inside(outer)) {
+        if self
+            .open
+            .last()
+            .is_none_or(|&outer| self.awaits_value && block.is_inside(outer))
+        {
             // A line of nothing but dashes would be queued whole before the composer saw how deep it goes.
             if self.open.len() > MAX_DEPTH {
                 return None;
@@ -231,7 +242,8 @@ impl<'t, S: Sink<'t>> QuickScanner<'t, S> {
     /// Its colon is left for the caller.
     #[inline(always)]
     fn key(&mut self, in_flow: bool) -> Option<Scalar<'t>> {
-        self.scalar(in_flow).filter(|key| self.is_indicator(b':') && key.span.len() < LONGEST_KEY)
+        self.scalar(in_flow)
+            .filter(|key| self.is_indicator(b':') && key.span.len() < LONGEST_KEY)
     }
 
     /// One with no escapes, on one line.
@@ -246,7 +258,11 @@ impl<'t, S: Sink<'t>> QuickScanner<'t, S> {
             | b'@' | b'`' | b'?' | b':' => return None,
             _ => (self.plain(in_flow)?, Quoting::Plain),
         };
-        Some(Scalar { content: content.into(), quoting: Some(quoting), span: start..self.at })
+        Some(Scalar {
+            content: content.into(),
+            quoting: Some(quoting),
+            span: start..self.at,
+        })
     }
 
     fn quoted(&mut self, quote: u8) -> Option<&'t str> {
@@ -263,8 +279,11 @@ impl<'t, S: Sink<'t>> QuickScanner<'t, S> {
             let may_end_in_flow =
                 |byte: &u8| matches!(byte, b'\r' | b'\n' | b':' | b'#' | b',' | b'[' | b']' | b'{' | b'}');
             let rest = self.rest();
-            self.at +=
-                if in_flow { rest.iter().position(may_end_in_flow).unwrap_or(rest.len()) } else { runs::words(rest) };
+            self.at += if in_flow {
+                rest.iter().position(may_end_in_flow).unwrap_or(rest.len())
+            } else {
+                runs::words(rest)
+            };
             match self.byte(self.at) {
                 b'\r' | b'\n' => break,
                 b':' if self.is_indicator(b':') => break,
@@ -310,7 +329,11 @@ impl<'t, S: Sink<'t>> QuickScanner<'t, S> {
             self.at = next_line(self.text, end);
         }
         content.truncate(content.trim_end_matches('\n').len() + usize::from(keeps_last_break));
-        self.sink.scalar(Scalar { content: content.into(), quoting: None, span: start..self.at })
+        self.sink.scalar(Scalar {
+            content: content.into(),
+            quoting: None,
+            span: start..self.at,
+        })
     }
 }
 
@@ -320,7 +343,11 @@ pub struct Queue<'t>(VecDeque<Event<'t>>);
 
 impl<'t> Queue<'t> {
     fn push(&mut self, token: Token<'t>, span: Range<usize>) -> Option<()> {
-        self.0.push_back(Event { token, span, properties: None });
+        self.0.push_back(Event {
+            token,
+            span,
+            properties: None,
+        });
         Some(())
     }
 }

@@ -13,7 +13,9 @@ pub fn spaces(bytes: &[u8]) -> usize {
 /// How many bytes come before the first line break, `:` or `#`, given that there is no other control character.
 #[inline(always)]
 pub fn words(bytes: &[u8]) -> usize {
-    run(bytes, |eight| less_than(eight, b' ') | equal_to(eight, b':') | equal_to(eight, b'#'))
+    run(bytes, |eight| {
+        less_than(eight, b' ') | equal_to(eight, b':') | equal_to(eight, b'#')
+    })
 }
 
 /// The lowest bit that `ends` sets is in the byte that ends the run. A zero byte must end it.
@@ -55,7 +57,11 @@ mod tests {
                 let bytes = [vec![filler; at], vec![byte], vec![filler; after]].concat();
                 let count = |is_inside: fn(&&u8) -> bool| bytes.iter().take_while(is_inside).count();
                 assert_eq!(spaces(&bytes), count(|byte| **byte == b' '), "{bytes:?}");
-                assert_eq!(words(&bytes), count(|byte| **byte >= b' ' && !b":#".contains(byte)), "{bytes:?}");
+                assert_eq!(
+                    words(&bytes),
+                    count(|byte| **byte >= b' ' && !b":#".contains(byte)),
+                    "{bytes:?}"
+                );
             }
         }
     }

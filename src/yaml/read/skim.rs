@@ -58,7 +58,11 @@ impl<'t> Sink<'t> for Builder {
     #[inline]
     fn open(&mut self, is_list: bool, _flow: bool, _span: Range<usize>) -> Option<()> {
         match self.next {
-            Some(wanted) => self.open.push(Collection { is_list, wanted, first: self.values.len() }),
+            Some(wanted) => self.open.push(Collection {
+                is_list,
+                wanted,
+                first: self.values.len(),
+            }),
             None => self.unwanted_depth += 1,
         }
         Some(())
@@ -71,7 +75,10 @@ impl<'t> Sink<'t> for Builder {
         }
         self.next = match self.open.last()?.wanted {
             Wanted::All => Some(&Wanted::All),
-            Wanted::Keys(keys) => keys.iter().find(|(name, _)| *name == key.content).map(|(_, wanted)| wanted),
+            Wanted::Keys(keys) => keys
+                .iter()
+                .find(|(name, _)| *name == key.content)
+                .map(|(_, wanted)| wanted),
         };
         if self.next.is_some() {
             self.keys.push(key.content.into_owned());

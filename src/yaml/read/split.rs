@@ -45,8 +45,13 @@ pub fn split(text: &str) -> Vec<Piece> {
 
 fn push_body(pieces: &mut Vec<Piece>, text: &str, mut start: usize, mut body: Range<usize>, mut line: usize) {
     let opens_stream = body.start == 0;
-    let syntax =
-        |body: &Range<usize>| if opens_stream { Syntax::of_opening(&text[body.clone()]) } else { Syntax::Yaml };
+    let syntax = |body: &Range<usize>| {
+        if opens_stream {
+            Syntax::of_opening(&text[body.clone()])
+        } else {
+            Syntax::Yaml
+        }
+    };
     // Files joined by `cat` bring their byte-order marks along.
     if text[body.clone()].starts_with('\u{feff}') {
         body.start += '\u{feff}'.len_utf8();
@@ -55,12 +60,24 @@ fn push_body(pieces: &mut Vec<Piece>, text: &str, mut start: usize, mut body: Ra
     let offset = body.start;
     let in_json_sequence = !cuts.is_empty();
     for cut in cuts.into_iter().map(|cut| offset + cut) {
-        pieces.push(Piece { start, syntax: syntax(&(body.start..cut)), body: body.start..cut, line, in_json_sequence });
+        pieces.push(Piece {
+            start,
+            syntax: syntax(&(body.start..cut)),
+            body: body.start..cut,
+            line,
+            in_json_sequence,
+        });
         line += count_lines(&text[body.start..cut]);
         start = cut;
         body.start = cut;
     }
-    pieces.push(Piece { start, syntax: syntax(&body), body, line, in_json_sequence });
+    pieces.push(Piece {
+        start,
+        syntax: syntax(&body),
+        body,
+        line,
+        in_json_sequence,
+    });
 }
 
 /// Where each JSON value after the first starts. A broken one is left to the parser, which names its line.
@@ -84,7 +101,10 @@ mod tests {
     use super::*;
 
     fn bodies(text: &str) -> Vec<(&str, usize)> {
-        split(text).into_iter().map(|piece| (&text[piece.body], piece.line)).collect()
+        split(text)
+            .into_iter()
+            .map(|piece| (&text[piece.body], piece.line))
+            .collect()
     }
 
     #[test]
@@ -95,6 +115,9 @@ mod tests {
 
     #[test]
     fn cuts_between_json_values() {
-        assert_eq!(bodies("{\"a\":\"}{\"}{}\n{}"), [("{\"a\":\"}{\"}", 1), ("{}\n", 1), ("{}", 2)]);
+        assert_eq!(
+            bodies("{\"a\":\"}{\"}{}\n{}"),
+            [("{\"a\":\"}{\"}", 1), ("{}\n", 1), ("{}", 2)]
+        );
     }
 }

@@ -58,7 +58,10 @@ impl Layout {
                 if !states_indent && from_first_mark.starts_with('\t') {
                     self.misplaced.get_or_insert(node.end - from_first_mark.len());
                 }
-                self.scalars.push(Scalar { span, least_tab_column: None });
+                self.scalars.push(Scalar {
+                    span,
+                    least_tab_column: None,
+                });
             }
             _ if node.is_flow() => {
                 if self.flows.last().is_none_or(|outer| outer.end <= node.start) {
@@ -74,7 +77,10 @@ impl Layout {
             }
             let is_bare_key = !node.is_list() && entry.mark == entry.key_end;
             if is_bare_key && !text[..entry.key_end].ends_with(['"', '\'']) {
-                self.scalars.push(Scalar { span: entry.start..entry.key_end, least_tab_column: Some(inner_column) });
+                self.scalars.push(Scalar {
+                    span: entry.start..entry.key_end,
+                    least_tab_column: Some(inner_column),
+                });
             }
             self.add(text, &entry.value, inner_column);
         }
@@ -89,7 +95,9 @@ impl Layout {
     }
 
     fn is_in_flow(&self, at: usize) -> bool {
-        self.flows[..self.flows.partition_point(|flow| flow.start < at)].last().is_some_and(|flow| at < flow.end)
+        self.flows[..self.flows.partition_point(|flow| flow.start < at)]
+            .last()
+            .is_some_and(|flow| at < flow.end)
     }
 }
 
@@ -104,7 +112,10 @@ pub fn misplaced_tab(text: &str, root: &Node, only_before_tokens: bool) -> Optio
         let has_token = indent.end < text.len() && !text[indent.end..].starts_with(['\r', '\n', '#']);
         let mut is_allowed = is_free || (only_before_tokens && !has_token);
         if !only_before_tokens
-            && let Some(Scalar { span, least_tab_column: Some(least) }) = layout.last_scalar_before(start)
+            && let Some(Scalar {
+                span,
+                least_tab_column: Some(least),
+            }) = layout.last_scalar_before(start)
             && is_blank(&text[span.end.max(scanned).min(start)..start])
         {
             scanned = start;
@@ -122,7 +133,9 @@ pub fn without_tabs(text: &str, root: &Node) -> Option<String> {
     let layout = Layout::of(text, root);
     let mut plain: Option<String> = None;
     for indent in tabbed_lines(text).filter(|indent| !layout.is_in_scalar(indent.start)) {
-        plain.get_or_insert_with(|| text.to_owned()).replace_range(indent.clone(), &spaces(indent.len()));
+        plain
+            .get_or_insert_with(|| text.to_owned())
+            .replace_range(indent.clone(), &spaces(indent.len()));
     }
     plain
 }

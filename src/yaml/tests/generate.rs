@@ -3,7 +3,18 @@
 use fastrand::Rng;
 use serde_json::{Map, Value, json};
 
-const WORDS: [&str; 10] = ["web", "a b", "Grüße", "日本語", "🚦", "50%", "/a#b", "--flag=1", "x.example.com", "it's"];
+const WORDS: [&str; 10] = [
+    "web",
+    "a b",
+    "Grüße",
+    "日本語",
+    "🚦",
+    "50%",
+    "/a#b",
+    "--flag=1",
+    "x.example.com",
+    "it's",
+];
 const AWKWARD: [&str; 16] = [
     "on", "0644", "1e3", "", " pad ", "a: b", "# no", "*", "\"q\"", "a\nb", "a\nb\n", "a\n\n", " a\nb\n", "\t\u{1b}",
     "[x]", "<<",
@@ -20,7 +31,9 @@ pub fn random_value(rng: &mut Rng, depth: usize) -> Value {
         4 => rng.i64(-9..9000).into(),
         5 => pick(rng, &[&Value::Null, &json!(true), &json!(1.5)]).clone(),
         6 => (0..rng.usize(..3)).map(|_| random_value(rng, depth - 1)).collect(),
-        _ => (0..rng.usize(..3)).map(|n| (format!("new{n}"), random_value(rng, depth - 1))).collect(),
+        _ => (0..rng.usize(..3))
+            .map(|n| (format!("new{n}"), random_value(rng, depth - 1)))
+            .collect(),
     }
 }
 
@@ -50,15 +63,28 @@ pub fn document(rng: &mut Rng) -> Document {
     let (list_indent, dash_width) = (pick(rng, &[0, indent]), pick(rng, &[2, 2, 4]));
     let (with_anchors, with_yaml_1_1, form) = (rng.usize(..3) == 0, rng.usize(..3) == 0, rng.usize(..10));
     let (anchors, comments) = Default::default();
-    let mut generator =
-        Generator { rng, indent, list_indent, dash_width, with_anchors, with_yaml_1_1, anchors, comments, serial: 0 };
+    let mut generator = Generator {
+        rng,
+        indent,
+        list_indent,
+        dash_width,
+        with_anchors,
+        with_yaml_1_1,
+        anchors,
+        comments,
+        serial: 0,
+    };
     let (mut text, value) = generator.block_map(0, 3);
     text += &generator.lines_between(0);
     let Generator { mut comments, .. } = generator;
     if form < 2 {
         let pretty = serde_json::to_string_pretty(&value).unwrap();
         let tabbed = |line: &str| "\t".repeat((line.len() - line.trim_start().len()) / 2) + line.trim_start() + "\n";
-        text = pick(rng, &[&value.to_string(), &pretty, &pretty.lines().map(tabbed).collect()]).clone();
+        text = pick(
+            rng,
+            &[&value.to_string(), &pretty, &pretty.lines().map(tabbed).collect()],
+        )
+        .clone();
         comments.clear();
     }
     if rng.usize(..4) == 0 {
@@ -67,7 +93,13 @@ pub fn document(rng: &mut Rng) -> Document {
     if rng.usize(..6) == 0 && !text.contains("|+") {
         text.truncate(text.trim_end_matches(['\r', '\n']).len());
     }
-    Document { text, value, comments, needs_yaml_1_1: with_yaml_1_1, has_aliases: with_anchors }
+    Document {
+        text,
+        value,
+        comments,
+        needs_yaml_1_1: with_yaml_1_1,
+        has_aliases: with_anchors,
+    }
 }
 
 fn pad(column: usize) -> String {
@@ -105,7 +137,11 @@ impl Generator<'_> {
             lines += &format!("{}{}\n", pad(pick(self.rng, &[0, column])), self.comment());
             while self.one_in(3) {
                 let depth = column + self.rng.usize(..6);
-                lines += &if self.rng.bool() { "\n".to_owned() } else { format!("{}{}\n", pad(depth), self.comment()) };
+                lines += &if self.rng.bool() {
+                    "\n".to_owned()
+                } else {
+                    format!("{}{}\n", pad(depth), self.comment())
+                };
             }
         }
         lines
@@ -167,8 +203,16 @@ impl Generator<'_> {
             }
             text += &(item + if index + 1 < count || self.one_in(5) { "," } else { "" });
         }
-        text += &if spans_lines { self.line_end() + &pad(column + 1) } else { padding };
-        if is_list { (text + "]", items.into()) } else { (text + "}", map.into()) }
+        text += &if spans_lines {
+            self.line_end() + &pad(column + 1)
+        } else {
+            padding
+        };
+        if is_list {
+            (text + "]", items.into())
+        } else {
+            (text + "}", map.into())
+        }
     }
 
     /// All that follows a colon or dash.
@@ -182,12 +226,25 @@ impl Generator<'_> {
         let (text, value) = match self.rng.usize(..if depth == 0 { 5 } else { 10 }) {
             0 => (lead + &self.line_end(), Value::Null),
             1 => {
-                let forms = [("|", "", "a\n# text\n"), ("|-", "\n", "a\n# text"), ("|+", "\n", "a\n# text\n\n")];
-                let (header, blank, value) =
-                    if self.one_in(4) { (">", "", "a # text\n") } else { pick(self.rng, &forms) };
-                (format!("{lead} {header}{}{1}a\n{1}# text\n{blank}", self.line_end(), pad(inner)), value.into())
+                let forms = [
+                    ("|", "", "a\n# text\n"),
+                    ("|-", "\n", "a\n# text"),
+                    ("|+", "\n", "a\n# text\n\n"),
+                ];
+                let (header, blank, value) = if self.one_in(4) {
+                    (">", "", "a # text\n")
+                } else {
+                    pick(self.rng, &forms)
+                };
+                (
+                    format!("{lead} {header}{}{1}a\n{1}# text\n{blank}", self.line_end(), pad(inner)),
+                    value.into(),
+                )
             }
-            2 if self.one_in(3) => (format!("{lead} two\n{}lines{}", pad(inner), self.line_end()), "two lines".into()),
+            2 if self.one_in(3) => (
+                format!("{lead} two\n{}lines{}", pad(inner), self.line_end()),
+                "two lines".into(),
+            ),
             2..=4 => {
                 let (text, value) = self.flow(column, 2);
                 if text.starts_with('*') {
@@ -197,8 +254,11 @@ impl Generator<'_> {
             }
             form => {
                 let list_column = if is_item { inner } else { column + self.list_indent };
-                let (lines, value) =
-                    if form < 8 { self.block_map(inner, depth - 1) } else { self.block_list(list_column, depth - 1) };
+                let (lines, value) = if form < 8 {
+                    self.block_map(inner, depth - 1)
+                } else {
+                    self.block_list(list_column, depth - 1)
+                };
                 if is_item && lead.is_empty() && !self.one_in(4) {
                     (pad(self.dash_width - 1) + lines.trim_start(), value)
                 } else {
@@ -229,7 +289,11 @@ impl Generator<'_> {
                 text += &format!("{}<<: {alias}{}", pad(column), self.line_end());
                 map.extend(merged);
             }
-            let repeated = map.keys().next().cloned().filter(|_| self.with_yaml_1_1 && self.one_in(8));
+            let repeated = map
+                .keys()
+                .next()
+                .cloned()
+                .filter(|_| self.with_yaml_1_1 && self.one_in(8));
             let key = repeated.unwrap_or_else(|| self.name("key"));
             let quote = pick(self.rng, &["", "", "", "\"", "'"]);
             let (rest, value) = self.block_value(column, depth, false);

@@ -38,10 +38,25 @@ fn read_by_kubectl<'t>(files: impl Iterator<Item = &'t str>) -> BTreeMap<u64, Va
     for (index, text) in files.enumerate() {
         std::fs::write(folder.path().join(format!("{index}.yaml")), text).unwrap();
     }
-    let arguments = ["patch", "--local", "--type=merge", "--patch={}", "--output=json", "--filename=."];
-    let run = Command::new("kubectl").args(arguments).current_dir(&folder).output().expect("kubectl is on PATH");
-    let objects = serde_json::Deserializer::from_slice(&run.stdout).into_iter::<Value>().map(Result::unwrap);
-    objects.map(|object| (object["metadata"]["name"].as_str().unwrap().parse().unwrap(), object)).collect()
+    let arguments = [
+        "patch",
+        "--local",
+        "--type=merge",
+        "--patch={}",
+        "--output=json",
+        "--filename=.",
+    ];
+    let run = Command::new("kubectl")
+        .args(arguments)
+        .current_dir(&folder)
+        .output()
+        .expect("kubectl is on PATH");
+    let objects = serde_json::Deserializer::from_slice(&run.stdout)
+        .into_iter::<Value>()
+        .map(Result::unwrap);
+    objects
+        .map(|object| (object["metadata"]["name"].as_str().unwrap().parse().unwrap(), object))
+        .collect()
 }
 
 /// Each text with what lbfix takes it to mean, or None if lbfix refuses it.
@@ -52,16 +67,33 @@ fn assert_alike(readings: &Readings, by_kubectl: &BTreeMap<u64, Value>) {
     for (seed, (text, ours)) in readings {
         if ours.as_ref() != by_kubectl.get(seed) {
             let show = |value: Option<&Value>| value.map_or("refused".to_owned(), Value::to_string);
-            faults.push(format!("{text:?}\nlbfix:   {}\nkubectl: {}", show(ours.as_ref()), show(by_kubectl.get(seed))));
+            faults.push(format!(
+                "{text:?}\nlbfix:   {}\nkubectl: {}",
+                show(ours.as_ref()),
+                show(by_kubectl.get(seed))
+            ));
         }
     }
     faults.sort_by_key(String::len);
-    assert!(faults.is_empty(), "{} differ, such as\n{}", faults.len(), faults[..faults.len().min(10)].join("\n\n"));
-    assert!(by_kubectl.len() * 2 > readings.len(), "kubectl read only {} of {}", by_kubectl.len(), readings.len());
+    assert!(
+        faults.is_empty(),
+        "{} differ, such as\n{}",
+        faults.len(),
+        faults[..faults.len().min(10)].join("\n\n")
+    );
+    assert!(
+        by_kubectl.len() * 2 > readings.len(),
+        "kubectl read only {} of {}",
+        by_kubectl.len(),
+        readings.len()
+    );
 }
 
 fn assert_alike_as_files(readings: &Readings) {
-    assert_alike(readings, &read_by_kubectl(readings.values().map(|(text, _)| text.as_str())));
+    assert_alike(
+        readings,
+        &read_by_kubectl(readings.values().map(|(text, _)| text.as_str())),
+    );
 }
 
 fn as_generated() -> Readings {
@@ -79,8 +111,13 @@ fn as_generated() -> Readings {
 /// Random edits of all but the header, which kubectl needs.
 fn edited(rng: &mut Rng, parsed: &Parsed) -> (Value, Moves) {
     let (mut header, mut body) = (parsed.value.clone(), parsed.value.clone());
-    header.as_object_mut().unwrap().retain(|key, _| HEADER_KEYS.contains(&key.as_str()));
-    body.as_object_mut().unwrap().retain(|key, _| !HEADER_KEYS.contains(&key.as_str()));
+    header
+        .as_object_mut()
+        .unwrap()
+        .retain(|key, _| HEADER_KEYS.contains(&key.as_str()));
+    body.as_object_mut()
+        .unwrap()
+        .retain(|key, _| !HEADER_KEYS.contains(&key.as_str()));
     let mut moves = Moves::default();
     for _ in 0..rng.usize(1..5) {
         edit(rng, &mut body, &mut moves);
@@ -111,7 +148,11 @@ fn kubectl_reads_an_edit_as_it_was_meant() {
         readings.insert(seed, (written.text, Some(new)));
     }
     assert_alike_as_files(&readings);
-    assert!(reprinted.len() * 1000 <= readings.len(), "too many were printed afresh:\n{}", reprinted.join("\n\n"));
+    assert!(
+        reprinted.len() * 1000 <= readings.len(),
+        "too many were printed afresh:\n{}",
+        reprinted.join("\n\n")
+    );
 }
 
 #[test]
@@ -120,7 +161,9 @@ fn kubectl_reads_files_the_same_once_they_are_one_stream() {
     let mut readings = as_generated();
     readings.retain(|_, (_, value)| value.is_some());
     let texts: Vec<&str> = readings.values().map(|(text, _)| text.as_str()).collect();
-    let streams: Vec<String> =
-        texts.chunks(3).map(|files| concatenate(files.iter().map(|&text| text.into()))).collect();
+    let streams: Vec<String> = texts
+        .chunks(3)
+        .map(|files| concatenate(files.iter().map(|&text| text.into())))
+        .collect();
     assert_alike(&readings, &read_by_kubectl(streams.iter().map(String::as_str)));
 }

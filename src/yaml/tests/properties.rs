@@ -18,7 +18,10 @@ pub fn seeds() -> std::ops::Range<u64> {
 fn paths(value: &Value, path: Path, found: &mut Vec<Path>) {
     match value {
         Value::Object(map) => map.iter().for_each(|(key, child)| paths(child, path.key(key), found)),
-        Value::Array(items) => items.iter().zip(0..).for_each(|(item, index)| paths(item, path.index(index), found)),
+        Value::Array(items) => items
+            .iter()
+            .zip(0..)
+            .for_each(|(item, index)| paths(item, path.index(index), found)),
         _ => {}
     }
     found.push(path);
@@ -55,8 +58,16 @@ pub fn edit(rng: &mut Rng, value: &mut Value, moves: &mut Moves) -> Path {
         }
         (4, _, Some(parent)) if is_field => {
             let (moved, nests) = (path.remove(value).unwrap(), rng.bool());
-            let to = if nests { parent.key(&name).at("inner") } else { parent.key(&name) };
-            parent.find_mut(value).unwrap()[&name] = if nests { serde_json::json!({"inner": moved}) } else { moved };
+            let to = if nests {
+                parent.key(&name).at("inner")
+            } else {
+                parent.key(&name)
+            };
+            parent.find_mut(value).unwrap()[&name] = if nests {
+                serde_json::json!({"inner": moved})
+            } else {
+                moved
+            };
             moves.record_copy(&path, &to);
             parent
         }
@@ -80,8 +91,14 @@ fn rewritten(seed: u64, document: &Document, new: &Value, moves: &Moves) -> Opti
     let parsed = parse_with_spans(&document.text).unwrap_or_else(|error| panic!("{error:?}: {context}"));
     assert_eq!(parsed.value, document.value, "{context}");
     assert_eq!(parsed.spans.comments.len(), document.comments.len(), "{context}");
-    let written = rewrite(&document.text, &parsed, new, moves, &style_of(&document.text, &parsed, "\n"))
-        .unwrap_or_else(|| panic!("unwritable: {context}"));
+    let written = rewrite(
+        &document.text,
+        &parsed,
+        new,
+        moves,
+        &style_of(&document.text, &parsed, "\n"),
+    )
+    .unwrap_or_else(|| panic!("unwritable: {context}"));
     let context = format!("{context}\ngot\n{}", written.text);
     if !document.needs_yaml_1_1 {
         assert_eq!(second_opinion(&written.text), *new, "{context}");
@@ -90,10 +107,17 @@ fn rewritten(seed: u64, document: &Document, new: &Value, moves: &Moves) -> Opti
         assert!(written.text.contains(comment), "{comment} was lost: {context}");
     }
     if document.text.contains("\r\n") {
-        assert!(!written.text.replace("\r\n", "").contains('\n'), "line ends are mixed: {context}");
+        assert!(
+            !written.text.replace("\r\n", "").contains('\n'),
+            "line ends are mixed: {context}"
+        );
     }
     if serde_json::from_str::<Value>(&document.text).is_ok() {
-        assert_eq!(serde_json::from_str::<Value>(&written.text).ok().as_ref(), Some(new), "{context}");
+        assert_eq!(
+            serde_json::from_str::<Value>(&written.text).ok().as_ref(),
+            Some(new),
+            "{context}"
+        );
     }
     (!written.reprinted).then_some(written.text)
 }
@@ -109,13 +133,23 @@ fn any_edits_read_as_intended_and_keep_every_comment_without_a_reprint() {
         }
         rewritten(seed, &document, &new, &moves).is_none()
     };
-    assert_eq!(seeds().filter(is_reprinted).collect::<Vec<_>>(), [0; 0], "these seeds needed the fallback");
+    assert_eq!(
+        seeds().filter(is_reprinted).collect::<Vec<_>>(),
+        [0; 0],
+        "these seeds needed the fallback"
+    );
 }
 
 fn damage(rng: &mut Rng, text: &mut String) {
     let at = text.floor_char_boundary(rng.usize(..=text.len()));
     let end = text.ceil_char_boundary(at + rng.usize(..3));
-    text.replace_range(at..end, pick(rng, &["", " ", "\n", "\r\n", "- ", ": ", "#", ",", "]", "'", "|\n", "-", ":"]));
+    text.replace_range(
+        at..end,
+        pick(
+            rng,
+            &["", " ", "\n", "\r\n", "- ", ": ", "#", ",", "]", "'", "|\n", "-", ":"],
+        ),
+    );
 }
 
 #[test]
@@ -149,7 +183,10 @@ fn a_list_read_item_by_item_is_the_list_read_whole_also_when_damaged() {
         let margin = pick(&mut rng, &["", "  "]);
         let mut text = "kind: List\nitems:\n".to_owned();
         for _ in 0..3 {
-            let item = document(&mut rng).text.trim_end().replace('\n', &format!("\n{margin}  "));
+            let item = document(&mut rng)
+                .text
+                .trim_end()
+                .replace('\n', &format!("\n{margin}  "));
             text += &format!("{margin}- {item}\n");
         }
         text += pick(&mut rng, &["", "# end\n", "after: [1]\n", "items: []\n"]);
@@ -158,7 +195,10 @@ fn a_list_read_item_by_item_is_the_list_read_whole_also_when_damaged() {
             damage(&mut rng, &mut text);
         }
     }
-    assert!(read_by_items > seeds().end / 4, "only {read_by_items} were read item by item");
+    assert!(
+        read_by_items > seeds().end / 4,
+        "only {read_by_items} were read item by item"
+    );
 }
 
 #[test]
@@ -172,7 +212,10 @@ fn the_quick_scanner_agrees_with_the_full_parser_also_on_damaged_text() {
             damage(&mut rng, &mut text);
         }
     }
-    assert!(read_quickly > seeds().end / 10, "the quick scanner read only {read_quickly}");
+    assert!(
+        read_quickly > seeds().end / 10,
+        "the quick scanner read only {read_quickly}"
+    );
 }
 
 #[test]
@@ -202,7 +245,9 @@ fn bytes_outside_the_edit_stay_the_same() {
         let (mut node, mut allowed) = (&root, 0..text.len());
         for (depth, step) in path.0.iter().enumerate() {
             let is_edge = depth + 1 == path.0.len() && (node.entries.len() == 1 || node.is_flow());
-            let Some(entry) = node.child(step).filter(|_| !is_edge) else { break };
+            let Some(entry) = node.child(step).filter(|_| !is_edge) else {
+                break;
+            };
             // Removing the field on a dash's line pulls the next one up.
             let leads_item = !is_blank(&text[line_start(text, entry.start)..entry.start]) && !node.is_flow();
             if leads_item && path.find(&new).is_none() {
@@ -215,7 +260,9 @@ fn bytes_outside_the_edit_stay_the_same() {
             };
             if !node.is_flow() {
                 allowed.end = next_line(text, allowed.end);
-                let trivia = text[allowed.end..].split_inclusive('\n').take_while(|l| is_blank(l) || is_comment(l));
+                let trivia = text[allowed.end..]
+                    .split_inclusive('\n')
+                    .take_while(|l| is_blank(l) || is_comment(l));
                 allowed.end += trivia.map(str::len).sum::<usize>();
             }
             node = &entry.value;
@@ -225,7 +272,10 @@ fn bytes_outside_the_edit_stay_the_same() {
         assert!(written.ends_with(&text[allowed.end..]), "{context}");
         if matches!(node.shape, Shape::Map { flow: false }) && path.find(&document.value).is_none() {
             let mut remaining = written.split_whitespace();
-            assert!(text.split_whitespace().all(|word| remaining.any(|other| other == word)), "{context}");
+            assert!(
+                text.split_whitespace().all(|word| remaining.any(|other| other == word)),
+                "{context}"
+            );
         }
     }
 }

@@ -18,10 +18,20 @@ fn agrees_with_kubernetes_except_where_the_manual_says() {
     let rows = include_str!("../../../testdata/yaml-reading.jsonl").lines();
     let rows: Vec<Value> = rows.map(|row| serde_json::from_str(row).unwrap()).collect();
     let differs = |row: &&Value| read_file(row["yaml"].as_str().unwrap()).as_ref() != row.get("reads_as");
-    let differing: Vec<&str> = rows.iter().filter(differs).map(|row| row["name"].as_str().unwrap()).collect();
+    let differing: Vec<&str> = rows
+        .iter()
+        .filter(differs)
+        .map(|row| row["name"].as_str().unwrap())
+        .collect();
 
-    let manual = include_str!("../../../docs/yaml.md").split("## Differences from kubectl").nth(1).unwrap();
-    let listed: Vec<&str> = manual.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next()).collect();
+    let manual = include_str!("../../../docs/yaml.md")
+        .split("## Differences from kubectl")
+        .nth(1)
+        .unwrap();
+    let listed: Vec<&str> = manual
+        .lines()
+        .filter_map(|line| line.strip_prefix("| `")?.split('`').next())
+        .collect();
     assert_eq!(differing, listed);
 }
 
@@ -70,14 +80,22 @@ fn depth_is_limited_to_256() {
         let through_alias = format!("a: &a {}\nb: {}*a{}\n", nested(200), "[".repeat(100), "]".repeat(100));
         assert_eq!(read(&through_alias).unwrap_err().cause, Cause::Limit);
     };
-    std::thread::Builder::new().stack_size(32 << 20).spawn(check).unwrap().join().unwrap();
+    std::thread::Builder::new()
+        .stack_size(32 << 20)
+        .spawn(check)
+        .unwrap()
+        .join()
+        .unwrap();
 }
 
 #[test]
 fn alias_growth_is_limited_in_nodes_and_in_bytes() {
     let mut bomb = "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n".to_owned();
     for level in 1..9 {
-        bomb += &format!("a{level}: &a{level} [{}]\n", vec![format!("*a{}", level - 1); 10].join(", "));
+        bomb += &format!(
+            "a{level}: &a{level} [{}]\n",
+            vec![format!("*a{}", level - 1); 10].join(", ")
+        );
     }
     assert_eq!(read(&bomb).unwrap_err().cause, Cause::Limit);
     let long_string = format!("a: &a {}\nb: [{}]\n", "x".repeat(1 << 20), vec!["*a"; 5000].join(","));
@@ -93,7 +111,10 @@ fn json_has_its_own_rules_only_at_the_start_of_a_stream() {
     assert_eq!(syntaxes, [Syntax::Json, Syntax::Yaml]);
     assert_eq!(read(json).unwrap(), meant);
     assert!(parse_with(json, Syntax::Yaml, Detail::Nothing).is_err());
-    assert_eq!(parse_with(&as_yaml(json), Syntax::Yaml, Detail::Nothing).unwrap().value, meant);
+    assert_eq!(
+        parse_with(&as_yaml(json), Syntax::Yaml, Detail::Nothing).unwrap().value,
+        meant
+    );
 }
 
 /// kubectl never reads a config, so its rules must not close one that opened before.
@@ -101,5 +122,8 @@ fn json_has_its_own_rules_only_at_the_start_of_a_stream() {
 fn a_config_may_have_what_only_kubectl_refuses() {
     let text = "a: &x.y b\u{2028}c\nd:\n  \t\n  e: *x.y\n";
     assert!(read(text).is_err());
-    assert_eq!(crate::yaml::read(text).unwrap(), serde_json::json!({"a": "b\u{2028}c", "d": {"e": "b\u{2028}c"}}));
+    assert_eq!(
+        crate::yaml::read(text).unwrap(),
+        serde_json::json!({"a": "b\u{2028}c", "d": {"e": "b\u{2028}c"}})
+    );
 }

@@ -6,9 +6,18 @@ use crate::yaml::{rewrite, style_of};
 
 fn edited(text: &str, wanted: &str, moved: &[(&'static str, &'static str)]) -> String {
     let mut moves = Moves::default();
-    moved.iter().for_each(|(from, to)| moves.record_copy(&(*from).into(), &(*to).into()));
+    moved
+        .iter()
+        .for_each(|(from, to)| moves.record_copy(&(*from).into(), &(*to).into()));
     let parsed = parse_with_spans(text).unwrap();
-    let written = rewrite(text, &parsed, &read(wanted).unwrap(), &moves, &style_of(text, &parsed, "\n")).unwrap();
+    let written = rewrite(
+        text,
+        &parsed,
+        &read(wanted).unwrap(),
+        &moves,
+        &style_of(text, &parsed, "\n"),
+    )
+    .unwrap();
     assert!(!written.reprinted, "{}", written.text);
     written.text
 }
@@ -18,22 +27,54 @@ fn edits_look_like_the_text_around_them() {
     let table = [
         ("a: 'x'  # why\n", "{a: z}", "a: 'z'  # why\n"),
         ("a: x\n", "{a: 'on'}", "a: \"on\"\n"),
-        ("a:\n    b: 1\n", "{a: {b: 1, c: {d: 2}}}", "a:\n    b: 1\n    c:\n        d: 2\n"),
+        (
+            "a:\n    b: 1\n",
+            "{a: {b: 1, c: {d: 2}}}",
+            "a:\n    b: 1\n    c:\n        d: 2\n",
+        ),
         ("a:\n- 1\n", "{a: [1], b: [2]}", "a:\n- 1\nb:\n- 2\n"),
-        ("a:\n  -   b: 1\n", "{a: [{b: 1}, {b: 2}]}", "a:\n  -   b: 1\n  -   b: 2\n"),
+        (
+            "a:\n  -   b: 1\n",
+            "{a: [{b: 1}, {b: 2}]}",
+            "a:\n  -   b: 1\n  -   b: 2\n",
+        ),
         ("a:\n- b: 1\n  c: 2\n", "{a: [{c: 2}]}", "a:\n- c: 2\n"),
-        ("a:\n- {b: [\"x\"]}\n", "{a: [{b: [x]}, {b: [z]}]}", "a:\n- {b: [\"x\"]}\n- {b: [\"z\"]}\n"),
-        ("- {g: [\"\"], v: [get]}\n", "[{g: [''], v: [get]}, {g: [x]}]", "- {g: [\"\"], v: [get]}\n- {g: [x]}\n"),
+        (
+            "a:\n- {b: [\"x\"]}\n",
+            "{a: [{b: [x]}, {b: [z]}]}",
+            "a:\n- {b: [\"x\"]}\n- {b: [\"z\"]}\n",
+        ),
+        (
+            "- {g: [\"\"], v: [get]}\n",
+            "[{g: [''], v: [get]}, {g: [x]}]",
+            "- {g: [\"\"], v: [get]}\n- {g: [x]}\n",
+        ),
         ("a: { b: 1 }\n", "{a: {b: 1, c: {d: 2}}}", "a: { b: 1, c: { d: 2 } }\n"),
         ("a: [1, 2, 3]\n", "{a: [2]}", "a: [2]\n"),
         ("a: []  # none\n", "{a: [1]}", "a:  # none\n- 1\n"),
         ("a: 1\r\nb: 2", "{a: 1, b: 2, c: 3}", "a: 1\r\nb: 2\r\nc: 3"),
         ("{\"a\":1}", "{a: 1, b: [x, 2]}", "{\"a\":1,\"b\":[\"x\",2]}"),
-        ("{\n\t\"a\": 1\n}\n", "{a: 1, b: {c: x}}", "{\n\t\"a\": 1,\n\t\"b\": {\n\t\t\"c\": \"x\"\n\t}\n}\n"),
+        (
+            "{\n\t\"a\": 1\n}\n",
+            "{a: 1, b: {c: x}}",
+            "{\n\t\"a\": 1,\n\t\"b\": {\n\t\t\"c\": \"x\"\n\t}\n}\n",
+        ),
         ("a: 1 # gone\nb: 2\n", "{b: 2}", "# gone\nb: 2\n"),
-        ("a: |  # ini\n    x\n    z\nb: 1\n", "{a: \"x\\nw\\n\", b: 1}", "a: |  # ini\n    x\n    w\nb: 1\n"),
-        ("a: |+\n  x\nb: 1\n\nc: 2\n", "{a: \"x\\n\", c: 2}", "a: |+\n  x\nc: 2\n"),
-        ("l:\n# one\n- 1\n# two\n- 2\n", "{l: [2, 1]}", "l:\n# two\n- 2\n# one\n- 1\n"),
+        (
+            "a: |  # ini\n    x\n    z\nb: 1\n",
+            "{a: \"x\\nw\\n\", b: 1}",
+            "a: |  # ini\n    x\n    w\nb: 1\n",
+        ),
+        (
+            "a: |+\n  x\nb: 1\n\nc: 2\n",
+            "{a: \"x\\n\", c: 2}",
+            "a: |+\n  x\nc: 2\n",
+        ),
+        (
+            "l:\n# one\n- 1\n# two\n- 2\n",
+            "{l: [2, 1]}",
+            "l:\n# two\n- 2\n# one\n- 1\n",
+        ),
     ];
     for (text, wanted, expected) in table {
         assert_eq!(edited(text, wanted, &[]), expected);
@@ -59,14 +100,21 @@ fn a_moved_field_takes_its_comments_and_spelling_along() {
         edited(text, "{d: {s: {name: web, port: 80}}, z: 1}", &moved),
         "d:\n  s:\n    # above\n    name: 'web'  # kpt-set: ${name}\n    port: 0120\nz: 1\n"
     );
-    assert_eq!(edited("p: 80 # web\n", "{p: {num: 80}}", &[("p", "p.num")]), "p:\n  num: 80 # web\n");
+    assert_eq!(
+        edited("p: 80 # web\n", "{p: {num: 80}}", &[("p", "p.num")]),
+        "p:\n  num: 80 # web\n"
+    );
 }
 
 #[test]
 fn odd_line_breaks_stay_where_they_were() {
     let table = [
         ("# one\rd:\n e: 1\n", "{d: {e: 2}}", "# one\rd:\n e: 2\n"),
-        ("a: 1\u{2028}\nb: 2\u{85}c: 3\n", "{a: 4, d: 5, b: 2, c: 3}", "a: 4\u{2028}\nd: 5\nb: 2\u{85}c: 3\n"),
+        (
+            "a: 1\u{2028}\nb: 2\u{85}c: 3\n",
+            "{a: 4, d: 5, b: 2, c: 3}",
+            "a: 4\u{2028}\nd: 5\nb: 2\u{85}c: 3\n",
+        ),
         ("a: 1\r\r\nb: 2\r\r\n", "{a: 3, b: 2}", "a: 3\r\r\nb: 2\r\r\n"),
         // kubectl would not see a `---` after the carriage return alone.
         ("a: 1\rb: 2\n", "{a: 1}", "a: 1\r\n"),
@@ -80,6 +128,12 @@ fn odd_line_breaks_stay_where_they_were() {
 fn a_tab_line_loses_its_tab_only_with_the_plain_scalar_above_it() {
     let text = "a:\n  b: 1\n   \t\n  c: 2\n   \t# why\n  d: 3\n";
     assert_eq!(edited(text, "{a: {b: 4, c: 2, d: 3}}", &[]), text.replace('1', "4"));
-    assert_eq!(edited(text, "{a: {c: 2, d: 3}}", &[]), "a:\n    \n  c: 2\n   \t# why\n  d: 3\n");
-    assert_eq!(edited(text, "{a: {b: 1, c: '', d: 3}}", &[]), "a:\n  b: 1\n   \t\n  c: \"\"\n    # why\n  d: 3\n");
+    assert_eq!(
+        edited(text, "{a: {c: 2, d: 3}}", &[]),
+        "a:\n    \n  c: 2\n   \t# why\n  d: 3\n"
+    );
+    assert_eq!(
+        edited(text, "{a: {b: 1, c: '', d: 3}}", &[]),
+        "a:\n  b: 1\n   \t\n  c: \"\"\n    # why\n  d: 3\n"
+    );
 }

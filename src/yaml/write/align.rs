@@ -15,9 +15,19 @@ use crate::yaml::tree::{Entry, Node};
 /// One step of writing a collection, in output order. Indexes are those of the written entries.
 #[derive(Debug)]
 pub enum Op<'a> {
-    Keep { index: usize, step: StepRef<'a>, old: &'a Value, new: &'a Value },
-    Drop { index: usize },
-    Add { step: StepRef<'a>, new: &'a Value },
+    Keep {
+        index: usize,
+        step: StepRef<'a>,
+        old: &'a Value,
+        new: &'a Value,
+    },
+    Drop {
+        index: usize,
+    },
+    Add {
+        step: StepRef<'a>,
+        new: &'a Value,
+    },
 }
 
 pub struct Aligner<'a, 'w> {
@@ -52,24 +62,41 @@ impl<'a> Aligner<'a, '_> {
             };
             return old.iter().zip(new.values()).enumerate().map(keep).collect();
         }
-        let written: HashMap<&str, usize> =
-            entries.iter().zip(0..).filter(|(entry, _)| !entry.is_merge).map(|(e, i)| (e.key.as_str(), i)).collect();
+        let written: HashMap<&str, usize> = entries
+            .iter()
+            .zip(0..)
+            .filter(|(entry, _)| !entry.is_merge)
+            .map(|(e, i)| (e.key.as_str(), i))
+            .collect();
         let supplied = self.usable_merges(node, &written, old, new);
-        let own_value =
-            |entry: &'a Entry| entry.hidden.as_deref().or(map_field(old, &entry.key)).unwrap_or(&Value::Null);
+        let own_value = |entry: &'a Entry| {
+            entry
+                .hidden
+                .as_deref()
+                .or(map_field(old, &entry.key))
+                .unwrap_or(&Value::Null)
+        };
 
         let mut kept: Vec<Op<'a>> = Vec::with_capacity(entries.len());
         for (index, entry) in entries.iter().enumerate() {
             let key = entry.key.as_str();
             let old = own_value(entry);
             let is_overridden = written.get(key) != Some(&index)
-                || supplied.as_ref().and_then(|supplied| supplied.get(key)).is_some_and(|(merge, _)| *merge > index);
+                || supplied
+                    .as_ref()
+                    .and_then(|supplied| supplied.get(key))
+                    .is_some_and(|(merge, _)| *merge > index);
             let new = match map_field(new, key) {
                 _ if entry.is_merge => supplied.is_some().then(|| (self.merged)(entry)),
                 Some(_) if is_overridden => Some(old),
                 wanted => wanted,
             };
-            kept.push(new.map_or(Op::Drop { index }, |new| Op::Keep { index, step: StepRef::Key(key), old, new }));
+            kept.push(new.map_or(Op::Drop { index }, |new| Op::Keep {
+                index,
+                step: StepRef::Key(key),
+                old,
+                new,
+            }));
         }
 
         // Each with its slot, which is the number of entries before it.
@@ -81,13 +108,22 @@ impl<'a> Aligner<'a, '_> {
                 slot = index + 1;
                 continue;
             }
-            if supplied.as_ref().and_then(|supplied| supplied.get(key.as_str())).is_some_and(|(_, v)| *v == value) {
+            if supplied
+                .as_ref()
+                .and_then(|supplied| supplied.get(key.as_str()))
+                .is_some_and(|(_, v)| *v == value)
+            {
                 continue;
             }
             let step = StepRef::Key(key);
             match self.replaced_entry(node, &kept, step).filter(|_| supplied.is_none()) {
                 Some((index, true)) => {
-                    kept[index] = Op::Keep { index, step, old: own_value(&entries[index]), new: value };
+                    kept[index] = Op::Keep {
+                        index,
+                        step,
+                        old: own_value(&entries[index]),
+                        new: value,
+                    };
                     slot = index + 1;
                     continue;
                 }
@@ -120,7 +156,12 @@ impl<'a> Aligner<'a, '_> {
         old: &Map<String, Value>,
         new: &Map<String, Value>,
     ) -> Option<Supplied<'a>> {
-        let mut merges = node.entries.iter().enumerate().filter(|(_, entry)| entry.is_merge).peekable();
+        let mut merges = node
+            .entries
+            .iter()
+            .enumerate()
+            .filter(|(_, entry)| entry.is_merge)
+            .peekable();
         merges.peek()?;
         let mut supplied = Supplied::new();
         for (index, entry) in merges {
@@ -139,7 +180,11 @@ impl<'a> Aligner<'a, '_> {
         let target = self.position.below(step);
         let candidates = target.moves.iter().filter_map(|(now, was)| {
             let (last, parent) = was.0.split_last()?;
-            let entry = self.root.descendant(parent).filter(|found| std::ptr::eq(*found, node))?.child(last)?;
+            let entry = self
+                .root
+                .descendant(parent)
+                .filter(|found| std::ptr::eq(*found, node))?
+                .child(last)?;
             let index = node.entries.partition_point(|other| other.start < entry.start);
             matches!(kept[index], Op::Drop { .. }).then_some((index, target.is_at(now) && !entry.irregular))
         });
@@ -147,7 +192,10 @@ impl<'a> Aligner<'a, '_> {
     }
 
     fn list(&self, node: &Node, old: &'a [Value], new: &'a [Value]) -> Vec<Op<'a>> {
-        let mut pairing = Pairing { sources: vec![None; new.len()], taken: vec![false; old.len()] };
+        let mut pairing = Pairing {
+            sources: vec![None; new.len()],
+            taken: vec![false; old.len()],
+        };
         if old.len() == 1 && new.len() == 1 && self.pair_hinted(node, &mut pairing) == 0 {
             pairing.pair(0, 0);
         } else if self.pair_hinted(node, &mut pairing) < new.len() {
@@ -166,7 +214,12 @@ impl<'a> Aligner<'a, '_> {
             ops.extend((next_old..until).filter(dropped).map(|index| Op::Drop { index }));
             next_old = next_old.max(until + usize::from(source.is_some()));
             ops.push(match *source {
-                Some(index) => Op::Keep { index, step, old: &old[index], new },
+                Some(index) => Op::Keep {
+                    index,
+                    step,
+                    old: &old[index],
+                    new,
+                },
                 None => Op::Add { step, new },
             });
         }
@@ -181,7 +234,10 @@ impl<'a> Aligner<'a, '_> {
             let source = self.position.below(StepRef::Index(position)).source();
             hinted += usize::from(source.is_some());
             if let Some((Step::Index(index), parent)) = source.and_then(|was| was.0.split_last())
-                && self.root.descendant(parent).is_some_and(|found| std::ptr::eq(found, node))
+                && self
+                    .root
+                    .descendant(parent)
+                    .is_some_and(|found| std::ptr::eq(found, node))
             {
                 pairing.pair(position, *index);
             }
@@ -205,11 +261,18 @@ impl Pairing {
 
     fn pair_equal_ends(&mut self, old: &[Value], new: &[Value]) {
         if old.len() == new.len() {
-            (0..new.len()).filter(|&index| same(&old[index], &new[index])).for_each(|index| self.pair(index, index));
+            (0..new.len())
+                .filter(|&index| same(&old[index], &new[index]))
+                .for_each(|index| self.pair(index, index));
             return;
         }
         let prefix = old.iter().zip(new).take_while(|(old, new)| old == new).count();
-        let suffix = old[prefix..].iter().rev().zip(new[prefix..].iter().rev()).take_while(|(a, b)| a == b).count();
+        let suffix = old[prefix..]
+            .iter()
+            .rev()
+            .zip(new[prefix..].iter().rev())
+            .take_while(|(a, b)| a == b)
+            .count();
         (0..prefix).for_each(|index| self.pair(index, index));
         (1..=suffix).for_each(|back| self.pair(new.len() - back, old.len() - back));
     }
@@ -275,10 +338,13 @@ fn shared(a: &Value, b: &Value) -> usize {
 fn fingerprint(value: &Value) -> u64 {
     let state = FixedState::default();
     match value {
-        Value::Object(map) => {
-            map.iter().map(|(key, value)| state.hash_one((key, fingerprint(value)))).fold(0, u64::wrapping_add)
-        }
-        Value::Array(items) => items.iter().fold(1, |earlier, item| state.hash_one((earlier, fingerprint(item)))),
+        Value::Object(map) => map
+            .iter()
+            .map(|(key, value)| state.hash_one((key, fingerprint(value))))
+            .fold(0, u64::wrapping_add),
+        Value::Array(items) => items
+            .iter()
+            .fold(1, |earlier, item| state.hash_one((earlier, fingerprint(item)))),
         scalar => state.hash_one(scalar),
     }
 }

@@ -34,19 +34,30 @@ pub struct Position<'a> {
 impl<'a> Position<'a> {
     /// `moves` must be sorted.
     pub fn root(moves: &'a [Move<'a>]) -> Self {
-        Self { step: None, moves, depth: 0 }
+        Self {
+            step: None,
+            moves,
+            depth: 0,
+        }
     }
 
     pub fn below(self, step: StepRef<'a>) -> Self {
         let next_step = |(now, _): &Move<'a>| now.0.get(self.depth).map(StepRef::from);
         let later = &self.moves[self.moves.partition_point(|one| next_step(one) < Some(step))..];
         let moves = &later[..later.partition_point(|one| next_step(one) == Some(step))];
-        Self { step: Some(step), moves, depth: self.depth + 1 }
+        Self {
+            step: Some(step),
+            moves,
+            depth: self.depth + 1,
+        }
     }
 
     /// The input's path for the field here, if it has itself moved.
     pub fn source(self) -> Option<&'a Path> {
-        self.moves.first().filter(|(now, _)| self.is_at(now)).map(|(_, was)| *was)
+        self.moves
+            .first()
+            .filter(|(now, _)| self.is_at(now))
+            .map(|(_, was)| *was)
     }
 
     /// Whether one of its moves ends here, and not further down.
@@ -55,7 +66,11 @@ impl<'a> Position<'a> {
     }
 
     pub fn key(self) -> Option<&'a str> {
-        if let Some(StepRef::Key(key)) = self.step { Some(key) } else { None }
+        if let Some(StepRef::Key(key)) = self.step {
+            Some(key)
+        } else {
+            None
+        }
     }
 
     pub fn is_item(self) -> bool {

@@ -27,7 +27,10 @@ pub fn prove_plain(text: &str, syntax: Syntax, value: &Value) -> Option<Vec<Rang
 
 /// Whether the text is plain, and a block list with this one item.
 pub fn is_plain_list_of(text: &str, item: &Value) -> bool {
-    let comparison = Comparison { is_only_item: true, ..Comparison::with(item) };
+    let comparison = Comparison {
+        is_only_item: true,
+        ..Comparison::with(item)
+    };
     plain::scan(text, Syntax::Yaml, comparison)
         .is_some_and(|comparison| comparison.expected.is_none() && !comparison.is_only_item)
 }
@@ -50,7 +53,12 @@ struct Comparison<'v> {
 
 impl<'v> Comparison<'v> {
     fn with(value: &'v Value) -> Self {
-        Self { expected: Some(value), is_only_item: false, open: Vec::with_capacity(16), comments: Vec::new() }
+        Self {
+            expected: Some(value),
+            is_only_item: false,
+            open: Vec::with_capacity(16),
+            comments: Vec::new(),
+        }
     }
 
     fn next_value(&mut self) -> Option<&'v Value> {
@@ -76,10 +84,16 @@ impl<'t> Sink<'t> for Comparison<'_> {
     }
 
     fn key(&mut self, key: Scalar<'t>) -> Option<()> {
-        let Remaining::Fields(map, fields) = self.open.last_mut()? else { return None };
+        let Remaining::Fields(map, fields) = self.open.last_mut()? else {
+            return None;
+        };
         // Keys mostly stand in the value's order, which saves a lookup.
         let (name, value) = fields.next()?;
-        self.expected = Some(if *name == key.content { value } else { map_field(map, &key.content)? });
+        self.expected = Some(if *name == key.content {
+            value
+        } else {
+            map_field(map, &key.content)?
+        });
         Some(())
     }
 

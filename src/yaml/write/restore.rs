@@ -24,8 +24,9 @@ pub fn restore(written: &str, shown: &str, spliced: &str, newline: &str) -> Stri
 
     let mut out = String::with_capacity(spliced.len());
     let mut follows_edit = false;
-    for (tag, old_lines, new_lines) in
-        similar::capture_diff_slices(Algorithm::Myers, &old, &new).iter().map(|op| op.as_tag_tuple())
+    for (tag, old_lines, new_lines) in similar::capture_diff_slices(Algorithm::Myers, &old, &new)
+        .iter()
+        .map(|op| op.as_tag_tuple())
     {
         if tag != DiffTag::Equal {
             for (content, end) in new[new_lines].iter().map(|line| split_end(line)) {

@@ -27,7 +27,11 @@ pub struct Rewritten {
 
 /// How a document is laid out. `newline` is used if it has no line break itself.
 pub fn style_of(text: &str, document: &Parsed, newline: &'static str) -> Style {
-    Style::of(&with_usual_breaks(text, document.syntax), &document.spans.root, line_break(text).unwrap_or(newline))
+    Style::of(
+        &with_usual_breaks(text, document.syntax),
+        &document.spans.root,
+        line_break(text).unwrap_or(newline),
+    )
 }
 
 /// The text of `document` changed to mean `new`, or nothing if even a fresh print does not read back as that.
@@ -35,7 +39,11 @@ pub fn rewrite(text: &str, document: &Parsed, new: &Value, moves: &Moves, style:
     let spans = &document.spans;
     let newline = style.newline;
     let lacks_final_newline = !text.ends_with('\n');
-    let whole_lines = if lacks_final_newline { Cow::Owned([text, newline].concat()) } else { Cow::Borrowed(text) };
+    let whole_lines = if lacks_final_newline {
+        Cow::Owned([text, newline].concat())
+    } else {
+        Cow::Borrowed(text)
+    };
     let respelt = with_usual_breaks(&whole_lines, document.syntax);
     let old_comments = || spans.comments.iter().map(|comment| &text[comment.clone()]);
 
@@ -49,25 +57,45 @@ pub fn rewrite(text: &str, document: &Parsed, new: &Value, moves: &Moves, style:
         let comments = prove(&candidate, document.syntax, new)?;
         let kept: HashSet<&str> = comments.iter().map(|comment| &candidate[comment.clone()]).collect();
         let keeps_comments = old_comments().all(|comment| kept.contains(comment));
-        keeps_comments.then_some(Rewritten { text: candidate, comments, reprinted })
+        keeps_comments.then_some(Rewritten {
+            text: candidate,
+            comments,
+            reprinted,
+        })
     };
     let spliced = |shown: &str, moves: &[Move]| {
         let edited = Splicer::new(shown, spans, &document.value, moves, style).splice(new)?;
-        proven(if shown == whole_lines { edited } else { restore(&whole_lines, shown, &edited, newline) }, false)
+        proven(
+            if shown == whole_lines {
+                edited
+            } else {
+                restore(&whole_lines, shown, &edited, newline)
+            },
+            false,
+        )
     };
     // The edit may have taken away the plain scalar that made a tab below it legal.
     let in_place = |moves| spliced(&respelt, moves).or_else(|| spliced(&without_tabs(&respelt, &spans.root)?, moves));
     let moves: Vec<Move> = moves.iter().collect();
 
-    in_place(&moves).or_else(|| if moves.is_empty() { None } else { in_place(&[]) }).or_else(|| {
-        let header: String = old_comments().flat_map(|comment| [comment, newline]).collect();
-        proven(header + &Splicer::new(&respelt, spans, &document.value, &[], style).print(new), true)
-    })
+    in_place(&moves)
+        .or_else(|| if moves.is_empty() { None } else { in_place(&[]) })
+        .or_else(|| {
+            let header: String = old_comments().flat_map(|comment| [comment, newline]).collect();
+            proven(
+                header + &Splicer::new(&respelt, spans, &document.value, &[], style).print(new),
+                true,
+            )
+        })
 }
 
 /// The text as the spans describe it. In JSON those characters are no line breaks.
 pub fn with_usual_breaks(text: &str, syntax: Syntax) -> Cow<'_, str> {
-    if syntax == Syntax::Yaml { breaks::respelt(text) } else { text.into() }
+    if syntax == Syntax::Yaml {
+        breaks::respelt(text)
+    } else {
+        text.into()
+    }
 }
 
 /// A new document in the manner of a neighbour, or nothing if it does not read back as `value` under `syntax`.

@@ -55,7 +55,11 @@ impl Style {
 
 impl Evidence {
     fn gather(&mut self, text: &str, node: &Node) {
-        for entry in node.entries.iter().filter(|entry| node.is_block_collection() && !entry.irregular) {
+        for entry in node
+            .entries
+            .iter()
+            .filter(|entry| node.is_block_collection() && !entry.irregular)
+        {
             if self.indent.is_some() && self.list_indent.is_some() && self.dash_width.is_some() {
                 return;
             }
@@ -66,7 +70,11 @@ impl Evidence {
                     self.dash_width.get_or_insert(child.start - entry.start);
                 }
             } else if let Some(first) = child.entries.first().filter(|_| child.is_block_collection()) {
-                let width = if child.is_list() { &mut self.list_indent } else { &mut self.indent };
+                let width = if child.is_list() {
+                    &mut self.list_indent
+                } else {
+                    &mut self.indent
+                };
                 width.get_or_insert_with(|| offset(first.start));
             }
             self.gather(text, child);

@@ -27,19 +27,36 @@ impl Example {
         let sandbox = Sandbox::new();
         let example = |code: String| {
             let text = sandbox.run(&format!("lbfix --explain {code}")).exits(0).text();
-            let parts = form.captures(&text).unwrap_or_else(|| panic!("{code} lacks its reason, mend or example"));
-            Self { severity: parts[1].to_owned(), diff: parts[2].to_owned(), code }
+            let parts = form
+                .captures(&text)
+                .unwrap_or_else(|| panic!("{code} lacks its reason, mend or example"));
+            Self {
+                severity: parts[1].to_owned(),
+                diff: parts[2].to_owned(),
+                code,
+            }
         };
         let [_, codes] = listed();
-        codes.into_iter().map(example).filter(|example| example.diff.contains("--render") == with_hosts).collect()
+        codes
+            .into_iter()
+            .map(example)
+            .filter(|example| example.diff.contains("--render") == with_hosts)
+            .collect()
     }
 
     /// The mend must end the finding, and bring no other warning or error.
     pub fn check(&self, sandbox: impl Fn() -> Sandbox) {
         let label = format!("{}[{}]", self.severity, self.code);
         let before = self.run(&sandbox(), "+").says(&label);
-        let after = self.run(&sandbox(), "-").exits(0).never_says(&format!("[{}]", self.code));
-        assert!(faults(&after).is_subset(&faults(&before)), "the mend of {} brings a new fault:\n{after}", self.code);
+        let after = self
+            .run(&sandbox(), "-")
+            .exits(0)
+            .never_says(&format!("[{}]", self.code));
+        assert!(
+            faults(&after).is_subset(&faults(&before)),
+            "the mend of {} brings a new fault:\n{after}",
+            self.code
+        );
     }
 
     /// One side of the diff, which is without the lines that have this mark.
@@ -64,5 +81,7 @@ impl Example {
 
 fn faults(run: &Run) -> BTreeSet<&str> {
     let labels = run.stderr.lines().filter_map(|line| Some(line.split_once("]: ")?.0));
-    labels.filter(|label| label.starts_with("warning[") || label.starts_with("error[")).collect()
+    labels
+        .filter(|label| label.starts_with("warning[") || label.starts_with("error["))
+        .collect()
 }

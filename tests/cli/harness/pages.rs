@@ -27,35 +27,64 @@ pub struct Block {
 }
 
 pub fn all() -> Vec<Page> {
-    let (mut pages, mut paths) = (Vec::new(), ["docs", "README.md", "CONTRIBUTING.md"].map(PathBuf::from).to_vec());
+    let (mut pages, mut paths) = (
+        Vec::new(),
+        ["docs", "README.md", "CONTRIBUTING.md"].map(PathBuf::from).to_vec(),
+    );
     while let Some(path) = paths.pop() {
         let full = Path::new(REPOSITORY).join(&path);
         if full.is_dir() {
-            paths.extend(fs::read_dir(full).unwrap().map(|entry| path.join(entry.unwrap().file_name())));
-        } else if let (Ok(text), true) = (fs::read_to_string(full), path.extension().is_some_and(|end| end == "md")) {
-            pages.push(Page { name: path.display().to_string(), text });
+            paths.extend(
+                fs::read_dir(full)
+                    .unwrap()
+                    .map(|entry| path.join(entry.unwrap().file_name())),
+            );
+        } else if let (Ok(text), true) = (
+            fs::read_to_string(full),
+            path.extension().is_some_and(|end| end == "md"),
+        ) {
+            pages.push(Page {
+                name: path.display().to_string(),
+                text,
+            });
         }
     }
     pages
 }
 
 pub fn named(name: &str) -> Page {
-    Page { name: name.to_owned(), text: fs::read_to_string(Path::new(REPOSITORY).join(name)).unwrap() }
+    Page {
+        name: name.to_owned(),
+        text: fs::read_to_string(Path::new(REPOSITORY).join(name)).unwrap(),
+    }
 }
 
 impl Page {
     /// The text of the block that is saved under this path.
     pub fn file(&self, path: &str) -> String {
-        self.blocks().into_iter().find(|block| block.path() == Some(path)).unwrap().text
+        self.blocks()
+            .into_iter()
+            .find(|block| block.path() == Some(path))
+            .unwrap()
+            .text
     }
 
     pub fn blocks(&self) -> Vec<Block> {
         let (mut blocks, mut lines) = (Vec::new(), self.text.lines().zip(1..));
         while let Some((line, number)) = lines.next() {
             if let Some((indent, language)) = line.split_once("```").filter(|(indent, _)| indent.trim().is_empty()) {
-                let body = lines.by_ref().map(|(line, _)| line).take_while(|line| line.trim() != "```");
-                let text = body.map(|line| format!("{}\n", line.strip_prefix(indent).unwrap_or(line))).collect();
-                blocks.push(Block { line: number, language: language.to_owned(), text });
+                let body = lines
+                    .by_ref()
+                    .map(|(line, _)| line)
+                    .take_while(|line| line.trim() != "```");
+                let text = body
+                    .map(|line| format!("{}\n", line.strip_prefix(indent).unwrap_or(line)))
+                    .collect();
+                blocks.push(Block {
+                    line: number,
+                    language: language.to_owned(),
+                    text,
+                });
             }
         }
         blocks
@@ -64,7 +93,9 @@ impl Page {
     /// Runs the blocks that need a host program, or else those that need none. Returns how many ran.
     pub fn run(&self, sandbox: &Sandbox, with_hosts: bool) -> usize {
         let host = Regex::new(r"(?m)(^|[|;&(])\s*(kustomize|kubectl|helm|helmfile|flux|kpt|yq)\s").unwrap();
-        self.run_chosen(sandbox, |block| self.name != OF_THE_IMAGE && host.is_match(&block.text) == with_hosts)
+        self.run_chosen(sandbox, |block| {
+            self.name != OF_THE_IMAGE && host.is_match(&block.text) == with_hosts
+        })
     }
 
     pub fn run_all(&self, sandbox: &Sandbox) -> usize {
@@ -85,10 +116,17 @@ impl Page {
             if let Some(path) = block.path() {
                 sandbox.write(path, &block.text);
             } else if is_chosen(block) {
-                sandbox.run(&format!("# {}:{}\n{}", self.name, block.line, block.script())).exits(0);
+                sandbox
+                    .run(&format!("# {}:{}\n{}", self.name, block.line, block.script()))
+                    .exits(0);
             }
         }
-        sandbox.run(&format!("git diff --exit-code # {} must not rewrite a tracked file", self.name)).exits(0);
+        sandbox
+            .run(&format!(
+                "git diff --exit-code # {} must not rewrite a tracked file",
+                self.name
+            ))
+            .exits(0);
         count
     }
 }

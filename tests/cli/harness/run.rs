@@ -16,9 +16,16 @@ pub struct Run {
 
 impl Run {
     pub fn of(command: &mut Command, label: &str) -> Self {
-        let output = command.output().unwrap_or_else(|error| panic!("cannot start {label}: {error}"));
+        let output = command
+            .output()
+            .unwrap_or_else(|error| panic!("cannot start {label}: {error}"));
         let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
-        Self { command: label.to_owned(), code: output.status.code(), stdout: output.stdout, stderr }
+        Self {
+            command: label.to_owned(),
+            code: output.status.code(),
+            stdout: output.stdout,
+            stderr,
+        }
     }
 
     pub fn text(&self) -> String {
@@ -52,7 +59,10 @@ impl Run {
     #[track_caller]
     pub fn prints_only(self, bytes: impl AsRef<[u8]>) -> Self {
         let holds = self.stdout == bytes.as_ref();
-        self.require(holds, format_args!("stdout to be {:?}", String::from_utf8_lossy(bytes.as_ref())))
+        self.require(
+            holds,
+            format_args!("stdout to be {:?}", String::from_utf8_lossy(bytes.as_ref())),
+        )
     }
 
     #[track_caller]
@@ -88,7 +98,10 @@ impl Run {
 impl fmt::Display for Run {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let (command, code, stdout, stderr) = (&self.command, self.code, self.text(), &self.stderr);
-        write!(out, "$ {command}\nexit: {code:?}\n-- stdout --\n{stdout:.8000}\n-- stderr --\n{stderr:.8000}")
+        write!(
+            out,
+            "$ {command}\nexit: {code:?}\n-- stdout --\n{stdout:.8000}\n-- stderr --\n{stderr:.8000}"
+        )
     }
 }
 
@@ -96,12 +109,16 @@ impl fmt::Display for Run {
 #[track_caller]
 pub fn documents(stream: &str) -> Vec<Value> {
     let read = |document| Value::deserialize(document).unwrap_or_else(|error| panic!("{error} in\n{stream}"));
-    serde_yaml::Deserializer::from_str(stream).map(read).filter(|value| !value.is_null()).collect()
+    serde_yaml::Deserializer::from_str(stream)
+        .map(read)
+        .filter(|value| !value.is_null())
+        .collect()
 }
 
 #[track_caller]
 pub fn object(stream: &str, kind: &str, name: &str) -> Value {
-    let found =
-        documents(stream).into_iter().find(|object| object["kind"] == kind && object["metadata"]["name"] == name);
+    let found = documents(stream)
+        .into_iter()
+        .find(|object| object["kind"] == kind && object["metadata"]["name"] == name);
     found.unwrap_or_else(|| panic!("no {kind} {name} in\n{stream}"))
 }

@@ -155,12 +155,18 @@ rules:
 
 /// Beside [`CONTROLLER`], this makes `ingress-class` add the IngressClass `nginx`.
 pub fn ingress_of_class_nginx() -> String {
-    OLD_INGRESS.replace("  name: shop\n", "  name: shop\n  annotations:\n    kubernetes.io/ingress.class: nginx\n")
+    OLD_INGRESS.replace(
+        "  name: shop\n",
+        "  name: shop\n  annotations:\n    kubernetes.io/ingress.class: nginx\n",
+    )
 }
 
 /// An `LbFix` whose `spec` is this text, from line 5 on.
 pub fn config(spec: &str) -> String {
-    format!("apiVersion: lbfix.dev/v1\nkind: LbFix\nmetadata: {{name: lbfix}}\nspec:\n{}", indented(spec))
+    format!(
+        "apiVersion: lbfix.dev/v1\nkind: LbFix\nmetadata: {{name: lbfix}}\nspec:\n{}",
+        indented(spec)
+    )
 }
 
 pub fn stream(documents: &[&str]) -> String {
@@ -169,7 +175,11 @@ pub fn stream(documents: &[&str]) -> String {
 
 /// A `List` or `ResourceList` of these documents.
 pub fn list(kind: &str, items: &[&str]) -> String {
-    let api_version = if kind == "List" { "v1" } else { "config.kubernetes.io/v1" };
+    let api_version = if kind == "List" {
+        "v1"
+    } else {
+        "config.kubernetes.io/v1"
+    };
     let items: String = items.iter().map(|item| format!("-{}", &indented(item)[1..])).collect();
     format!("apiVersion: {api_version}\nkind: {kind}\nitems:\n{items}")
 }

@@ -35,7 +35,11 @@ impl Sandbox {
         }
         let bin = root.path().join("bin");
         std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_lbfix"), bin.join("lbfix")).unwrap();
-        Self { root, programs: vec![bin], variables: Vec::new() }
+        Self {
+            root,
+            programs: vec![bin],
+            variables: Vec::new(),
+        }
     }
 
     pub fn with(files: &[(&str, &str)]) -> Self {
@@ -79,7 +83,11 @@ impl Sandbox {
     /// Every file, hidden ones too, with its contents.
     pub fn files(&self) -> BTreeMap<String, Vec<u8>> {
         let listing = self.run("find . -type f -not -path './.git/*' -print0").exits(0);
-        listing.text().split_terminator('\0').map(|path| (path[2..].to_owned(), self.bytes(path))).collect()
+        listing
+            .text()
+            .split_terminator('\0')
+            .map(|path| (path[2..].to_owned(), self.bytes(path)))
+            .collect()
     }
 
     /// A command that sees none of the caller's settings.
@@ -88,8 +96,15 @@ impl Sandbox {
         let folders = self.programs.iter().cloned().chain(std::env::split_paths(&inherited));
         let path: OsString = std::env::join_paths(folders).unwrap();
         let mut command = Command::new(program);
-        command.current_dir(self.path("")).env_clear().env("PATH", path).env("HOME", self.root.path().join("home"));
-        command.env("REPOSITORY", REPOSITORY).envs(self.variables.clone()).stdin(Stdio::null());
+        command
+            .current_dir(self.path(""))
+            .env_clear()
+            .env("PATH", path)
+            .env("HOME", self.root.path().join("home"));
+        command
+            .env("REPOSITORY", REPOSITORY)
+            .envs(self.variables.clone())
+            .stdin(Stdio::null());
         command
     }
 
@@ -102,6 +117,10 @@ impl Sandbox {
         let stdin = self.root.path().join("stdin");
         fs::write(&stdin, input).unwrap();
         let mut bash = self.command("bash");
-        Run::of(bash.args(["-euo", "pipefail", "-c", script]).stdin(File::open(stdin).unwrap()), script)
+        Run::of(
+            bash.args(["-euo", "pipefail", "-c", script])
+                .stdin(File::open(stdin).unwrap()),
+            script,
+        )
     }
 }

@@ -24,9 +24,21 @@ fn edits(unique: u32) -> Vec<(Value, Vec<Value>, Vec<Value>)> {
             ],
             vec![
                 op("replace", "/spec/rules/0/host", json!("b.example.com")),
-                op("replace", "/spec/rules/0/http/paths/0/backend/servicePort", json!("web")),
-                op("replace", "/spec/rules/0/http/paths/0/backend/serviceName", json!("canary")),
-                op("add", "/spec/rules/0/http/paths/0", json!({"path": "/api", "backend": backend(json!(8080))})),
+                op(
+                    "replace",
+                    "/spec/rules/0/http/paths/0/backend/servicePort",
+                    json!("web"),
+                ),
+                op(
+                    "replace",
+                    "/spec/rules/0/http/paths/0/backend/serviceName",
+                    json!("canary"),
+                ),
+                op(
+                    "add",
+                    "/spec/rules/0/http/paths/0",
+                    json!({"path": "/api", "backend": backend(json!(8080))}),
+                ),
                 op(
                     "add",
                     "/spec/rules/-",
@@ -70,7 +82,11 @@ fn edits(unique: u32) -> Vec<(Value, Vec<Value>, Vec<Value>)> {
                 json!({"$patch": "delete"}),
             ],
             vec![
-                op("replace", "/spec/metrics/0/resource/targetAverageUtilization", json!(50)),
+                op(
+                    "replace",
+                    "/spec/metrics/0/resource/targetAverageUtilization",
+                    json!(50),
+                ),
                 op(
                     "add",
                     "/spec/metrics/-",
@@ -79,14 +95,23 @@ fn edits(unique: u32) -> Vec<(Value, Vec<Value>, Vec<Value>)> {
             ],
         ),
         (
-            target("apiextensions.k8s.io", "v1beta1", "CustomResourceDefinition", "carts.shop.example.com"),
+            target(
+                "apiextensions.k8s.io",
+                "v1beta1",
+                "CustomResourceDefinition",
+                "carts.shop.example.com",
+            ),
             vec![
                 json!({"spec": {"preserveUnknownFields": false}}),
                 json!({"spec": {"subresources": {"status": {}}}}),
                 json!({"spec": {"validation": {"openAPIV3Schema": {"required": ["spec"]}}}}),
             ],
             vec![
-                op("add", "/spec/validation/openAPIV3Schema/properties/status", json!({"type": "string"})),
+                op(
+                    "add",
+                    "/spec/validation/openAPIV3Schema/properties/status",
+                    json!({"type": "string"}),
+                ),
                 op(
                     "add",
                     "/spec/additionalPrinterColumns",
@@ -95,7 +120,12 @@ fn edits(unique: u32) -> Vec<(Value, Vec<Value>, Vec<Value>)> {
             ],
         ),
         (
-            target("admissionregistration.k8s.io", "v1beta1", "ValidatingWebhookConfiguration", "carts"),
+            target(
+                "admissionregistration.k8s.io",
+                "v1beta1",
+                "ValidatingWebhookConfiguration",
+                "carts",
+            ),
             vec![json!({"webhooks": [{"name": "carts.example.com", "failurePolicy": "Fail"}]})],
             vec![op(
                 "add",
@@ -113,16 +143,23 @@ fn patch(rng: &mut Rng, kustomization: &mut Value) {
         rng.shuffle(&mut operations);
         operations.truncate(rng.usize(1..4));
         let is_legacy = rng.bool();
-        let target =
-            if is_legacy || rng.bool() { target } else { json!({"kind": target["kind"], "name": target["name"]}) };
+        let target = if is_legacy || rng.bool() {
+            target
+        } else {
+            json!({"kind": target["kind"], "name": target["name"]})
+        };
         (
             if is_legacy { "patchesJson6902" } else { "patches" },
             json!({"target": target, "patch": json!(operations).to_string()}),
         )
     } else {
         let mut fragment = rng.choice(fragments).unwrap();
-        fragment["apiVersion"] =
-            format!("{}/{}", target["group"].as_str().unwrap(), target["version"].as_str().unwrap()).into();
+        fragment["apiVersion"] = format!(
+            "{}/{}",
+            target["group"].as_str().unwrap(),
+            target["version"].as_str().unwrap()
+        )
+        .into();
         (fragment["kind"], fragment["metadata"]["name"]) = (target["kind"].clone(), target["name"].clone());
         let text = serde_yaml::to_string(&fragment).unwrap();
         match rng.usize(..4) {
@@ -141,13 +178,20 @@ fn patch(rng: &mut Rng, kustomization: &mut Value) {
 
 /// kustomize takes its own keys in any letter case.
 fn respell(rng: &mut Rng, value: &mut Value) {
-    value.as_array_mut().into_iter().flatten().for_each(|item| respell(rng, item));
+    value
+        .as_array_mut()
+        .into_iter()
+        .flatten()
+        .for_each(|item| respell(rng, item));
     let Some(fields) = value.as_object_mut() else { return };
     for (key, mut inner) in std::mem::take(fields) {
         if !["commonLabels", "commonAnnotations", "pairs"].contains(&key.as_str()) {
             respell(rng, &mut inner);
         }
-        fields.insert(rng.choice([key.to_uppercase(), key.to_lowercase(), key]).unwrap(), inner);
+        fields.insert(
+            rng.choice([key.to_uppercase(), key.to_lowercase(), key]).unwrap(),
+            inner,
+        );
     }
 }
 
@@ -168,7 +212,10 @@ fn kustomization(rng: &mut Rng, name: &str, resource: &str) -> String {
         ("commonAnnotations", json!({"owner": name})),
         ("labels", json!([{"pairs": {"team": name}, "includeTemplates": true}])),
         ("replicas", json!([{"name": rng.choice(["edge", "web"]), "count": 3}])),
-        ("images", json!([{"name": "registry.k8s.io/ingress-nginx/controller", "newTag": "v1.11.2"}])),
+        (
+            "images",
+            json!([{"name": "registry.k8s.io/ingress-nginx/controller", "newTag": "v1.11.2"}]),
+        ),
         ("replacements", json!([replacement])),
     ];
     for (key, value) in settings {
@@ -180,13 +227,25 @@ fn kustomization(rng: &mut Rng, name: &str, resource: &str) -> String {
     if rng.usize(..3) == 0 {
         respell(rng, &mut kustomization);
     }
-    format!("-- {name}/kustomization.yaml --\n{}", serde_yaml::to_string(&kustomization).unwrap())
+    format!(
+        "-- {name}/kustomization.yaml --\n{}",
+        serde_yaml::to_string(&kustomization).unwrap()
+    )
 }
 
 pub fn tree(seed: u64) -> (Case, String) {
     let rng = &mut Rng::with_seed(seed);
-    let args = if rng.bool() { "args: --set ingress-nginx.version=1.15.1\n" } else { "" };
-    let layers = [("base", "objects.yaml"), ("dev", "../base"), ("prod", "../base"), ("eu", "../prod")];
+    let args = if rng.bool() {
+        "args: --set ingress-nginx.version=1.15.1\n"
+    } else {
+        ""
+    };
+    let layers = [
+        ("base", "objects.yaml"),
+        ("dev", "../base"),
+        ("prod", "../base"),
+        ("eu", "../prod"),
+    ];
     let layers = layers.map(|(name, resource)| kustomization(rng, name, resource));
     let text = format!("{args}{}-- base/objects.yaml --\n{OBJECTS}", layers.concat());
     (Case::parse(&format!("seed {seed}"), &text), text)

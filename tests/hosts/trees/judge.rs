@@ -13,24 +13,38 @@ use crate::verdict::Verdict;
 
 fn build(root: &Path, folder: &Path) -> Option<String> {
     let mut kustomize = Command::new(crate::tools().join("clients/bin/kustomize"));
-    kustomize.args(["build", "--load-restrictor", "LoadRestrictionsNone"]).arg(root.join(folder));
-    Some(command::run(&mut kustomize, "")).filter(command::Run::is_ok).map(|run| run.stdout)
+    kustomize
+        .args(["build", "--load-restrictor", "LoadRestrictionsNone"])
+        .arg(root.join(folder));
+    Some(command::run(&mut kustomize, ""))
+        .filter(command::Run::is_ok)
+        .map(|run| run.stdout)
 }
 
 /// The kustomization that Flux or Argo CD would make, for the forms that the trees use.
 fn wrapper(case: &Case, object: &Value) -> Option<Value> {
     let (path, settings) = match kind(object) {
         "Kustomization" => (object["spec"]["path"].as_str()?, &object["spec"]),
-        "Application" => (object["spec"]["source"]["path"].as_str()?, &object["spec"]["source"]["kustomize"]),
+        "Application" => (
+            object["spec"]["source"]["path"].as_str()?,
+            &object["spec"]["source"]["kustomize"],
+        ),
         _ => return None,
     };
     let path = path.trim_start_matches("./");
     let resources: Vec<String> = match case.file(&format!("{path}/kustomization.yaml")) {
         Some(_) => vec![format!("../{path}")],
-        None => case.files.keys().filter(|name| name.starts_with(path)).map(|name| format!("../{name}")).collect(),
+        None => case
+            .files
+            .keys()
+            .filter(|name| name.starts_with(path))
+            .map(|name| format!("../{name}"))
+            .collect(),
     };
     let image = |entry: &Value| {
-        text(entry).split_once(':').map_or(entry.clone(), |(name, tag)| json!({"name": name, "newTag": tag}))
+        text(entry)
+            .split_once(':')
+            .map_or(entry.clone(), |(name, tag)| json!({"name": name, "newTag": tag}))
     };
     let as_text = |entry: &Value| json!({"target": entry["target"], "patch": entry["patch"].to_string()});
     Some(json!({
@@ -46,11 +60,15 @@ fn builds(case: &Case, root: &Path) -> BTreeMap<String, Option<String>> {
     for (name, contents) in &case.files {
         if name.ends_with("kustomization.yaml") && !contents.contains("kind: Component") {
             // Nothing may be fetched.
-            let built = (!contents.contains("://")).then(|| build(root, Path::new(name).parent().unwrap())).flatten();
+            let built = (!contents.contains("://"))
+                .then(|| build(root, Path::new(name).parent().unwrap()))
+                .flatten();
             builds.insert(name.clone(), built);
         } else if contents.contains("fluxcd.io") || contents.contains("argoproj.io") {
             let object = yaml::documents(&std::fs::read_to_string(root.join(name)).unwrap()).remove(0);
-            let Some(wrapper) = wrapper(case, &object) else { continue };
+            let Some(wrapper) = wrapper(case, &object) else {
+                continue;
+            };
             let folder = tempfile::tempdir_in(root).unwrap();
             std::fs::write(folder.path().join("kustomization.yaml"), wrapper.to_string()).unwrap();
             builds.insert(name.clone(), build(root, folder.path()));
@@ -63,19 +81,34 @@ pub fn verdict(case: &Case, flags: &[&str]) -> Verdict {
     let folder = case.unpack();
     let before = builds(case, folder.path());
     let mut lbfix = command::lbfix();
-    lbfix.args(case.args()).args(flags).args(["--write", "--fail-on", "never", "."]);
-    let run = command::run(lbfix.current_dir(&folder).env("PATH", crate::tools().join("clients/bin")), "");
+    lbfix
+        .args(case.args())
+        .args(flags)
+        .args(["--write", "--fail-on", "never", "."]);
+    let run = command::run(
+        lbfix
+            .current_dir(&folder)
+            .env("PATH", crate::tools().join("clients/bin")),
+        "",
+    );
     assert!(run.is_ok(), "{}: {}", case.name, run.stderr);
-    let mut verdict = Verdict { report: run.stderr, ..Verdict::default() };
+    let mut verdict = Verdict {
+        report: run.stderr,
+        ..Verdict::default()
+    };
     for ((name, before), (_, after)) in before.into_iter().zip(builds(case, folder.path())) {
         if let Some(before) = before {
             verdict.add(&name, &before, after.as_deref(), &case.args());
         }
     }
     if !verdict.left.is_empty()
-        && !["[kustomize-fix-left]", "error["].iter().any(|label| verdict.report.contains(label))
+        && !["[kustomize-fix-left]", "error["]
+            .iter()
+            .any(|label| verdict.report.contains(label))
     {
-        verdict.faults.push(format!("{:?} was left, and no finding says so", verdict.left));
+        verdict
+            .faults
+            .push(format!("{:?} was left, and no finding says so", verdict.left));
     }
     verdict
 }

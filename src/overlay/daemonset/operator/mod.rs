@@ -26,7 +26,9 @@ pub struct Gateways {
 fn named<'a>(target: &Target, operator: &'a Object) -> Vec<Component<'a>> {
     let names_kind = target.kind.as_ref().is_some_and(|kind| kind.text == operator.kind());
     let names_operator = names_kind && target.matches_metadata(operator);
-    let fits_a_workload = ["Deployment", "DaemonSet"].iter().any(|kind| target.matches_type("apps/v1", kind));
+    let fits_a_workload = ["Deployment", "DaemonSet"]
+        .iter()
+        .any(|kind| target.matches_type("apps/v1", kind));
     let has_selector = target.label_selector.is_some() || target.annotation_selector.is_some();
     let goes_by_name = (names_kind || fits_a_workload) && target.name.is_some() && !has_selector;
 
@@ -62,9 +64,17 @@ impl Gateways {
                 };
                 for workload in workloads.iter().filter(renders_it) {
                     rendered.push(workload.id);
-                    self.sources.entry(workload.id).or_default().push((operator.id, gateway.spec.path()));
+                    self.sources
+                        .entry(workload.id)
+                        .or_default()
+                        .push((operator.id, gateway.spec.path()));
                 }
-                self.wanted.entry(operator.id).or_default().entry(gateway.spec.path()).or_default().add(overrides);
+                self.wanted
+                    .entry(operator.id)
+                    .or_default()
+                    .entry(gateway.spec.path())
+                    .or_default()
+                    .add(overrides);
             }
         }
         rendered
@@ -87,9 +97,16 @@ impl Gateways {
                     Ok(())
                 });
             }
-            let Some(operator) = cx.stream.get(operator.id) else { continue };
-            for gateway in gateways(operator.value()).into_iter().filter(|gateway| !gateway.is_daemon_set()) {
-                still_a_deployment(&operator, &gateway).into_iter().for_each(|finding| cx.report(finding));
+            let Some(operator) = cx.stream.get(operator.id) else {
+                continue;
+            };
+            for gateway in gateways(operator.value())
+                .into_iter()
+                .filter(|gateway| !gateway.is_daemon_set())
+            {
+                still_a_deployment(&operator, &gateway)
+                    .into_iter()
+                    .for_each(|finding| cx.report(finding));
             }
         }
     }
@@ -110,11 +127,18 @@ fn still_a_deployment(operator: &Object, gateway: &Component) -> Option<Finding>
     }
     let name = gateway.name();
     let message = format!("istioctl renders {name} as a Deployment, so nodes without a pod drop its Local traffic");
-    let mut help = format!("run with {} to write the conversion into the IstioOperator", daemonset_flag(name));
+    let mut help = format!(
+        "run with {} to write the conversion into the IstioOperator",
+        daemonset_flag(name)
+    );
     if gateway.section == INGRESS_GATEWAYS {
         help += "; `--set daemonset.target.kind=IstioOperator` takes all its ingress gateways";
     }
-    Some(operator.finding(code::DAEMONSET_NOT_CONVERTED, policy, message).help(help))
+    Some(
+        operator
+            .finding(code::DAEMONSET_NOT_CONVERTED, policy, message)
+            .help(help),
+    )
 }
 
 /// A component's own setting wins over the chart's value.
@@ -138,7 +162,9 @@ fn rewrite(
     let all = gateways(&before);
     let mut findings = Vec::new();
     for gateway in &all {
-        let Some(overrides) = wanted.get(&gateway.spec.path()) else { continue };
+        let Some(overrides) = wanted.get(&gateway.spec.path()) else {
+            continue;
+        };
         findings.extend(patches::write(draft, gateway, overrides, kube_version)?);
         placement::add(draft, &gateway.spec.k8s().path(), overrides)?;
         if let Some(problem) = budget::check_gateway(gateway.spec.budget()) {
@@ -149,7 +175,10 @@ fn rewrite(
         }
     }
     for section in GATEWAY_SECTIONS {
-        if all.iter().any(|gateway| gateway.section == section && wanted.contains_key(&gateway.spec.path())) {
+        if all
+            .iter()
+            .any(|gateway| gateway.section == section && wanted.contains_key(&gateway.spec.path()))
+        {
             findings.extend(stop_autoscaling(draft, section)?);
         }
     }
@@ -171,8 +200,15 @@ fn leftover(draft: &Draft, gateway: &Component) -> Finding {
 fn stop_autoscaling(draft: &mut Draft, section: &'static str) -> Result<Option<Finding>, Finding> {
     let now = draft.value.clone();
     let switch = istio::gateway_values(&now, section).autoscale_enabled();
-    let all: Vec<Component> = gateways(&now).into_iter().filter(|gateway| gateway.section == section).collect();
-    let others = listed(all.iter().filter(|gateway| !gateway.is_daemon_set()).map(Component::name));
+    let all: Vec<Component> = gateways(&now)
+        .into_iter()
+        .filter(|gateway| gateway.section == section)
+        .collect();
+    let others = listed(
+        all.iter()
+            .filter(|gateway| !gateway.is_daemon_set())
+            .map(Component::name),
+    );
     let mut overlays = all.iter().flat_map(|gateway| gateway.spec.overlays());
     let obstacle = match switch.value() {
         Value::Bool(false) => return Ok(None),
@@ -188,7 +224,14 @@ fn stop_autoscaling(draft: &mut Draft, section: &'static str) -> Result<Option<F
         _ => return draft.set(switch, false).map(|()| None),
     };
     let message = format!("istioctl still renders an autoscaler for the DaemonSet, which can only fail; {obstacle}");
-    let finding = draft.finding(code::DAEMONSET_AUTOSCALER, IstioOperator::new(&now).section(section), message);
-    let help = format!("it does not affect the pods; once nothing needs it, set {}: false", switch.path());
+    let finding = draft.finding(
+        code::DAEMONSET_AUTOSCALER,
+        IstioOperator::new(&now).section(section),
+        message,
+    );
+    let help = format!(
+        "it does not affect the pods; once nothing needs it, set {}: false",
+        switch.path()
+    );
     Ok(Some(finding.help(help).with_severity(Severity::Warning)))
 }

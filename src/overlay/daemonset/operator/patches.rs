@@ -21,7 +21,10 @@ pub fn write(
     let rendered = Workload::new(&rendered);
     let own = rendered.update_strategy();
     let is_deployments = !own.is_present();
-    let old = OldStrategy { strategy: if is_deployments { rendered.strategy() } else { own }, is_deployments };
+    let old = OldStrategy {
+        strategy: if is_deployments { rendered.strategy() } else { own },
+        is_deployments,
+    };
     let obstacle = rollout::surge_obstacle(PodTemplate::new(&template(gateway, &patches)), kube_version);
     let (strategy, loss) = rollout::decide(draft, &gateway.spec.name().path(), overrides, old, obstacle)?;
 
@@ -39,7 +42,9 @@ pub fn write(
 fn patch_list(draft: &mut Draft, gateway: &Component) -> Result<Path, Finding> {
     let name = gateway.spec.name().text();
     if name.is_empty() {
-        return Err(draft.finding(code::WRONG_TYPE, gateway.spec, "this gateway has no name").help("give it one"));
+        return Err(draft
+            .finding(code::WRONG_TYPE, gateway.spec, "this gateway has no name")
+            .help("give it one"));
     }
     let at = gateway.spec.overlay_list().path();
     let overlays = draft.list(&at)?;
@@ -82,7 +87,9 @@ fn rendered_strategies(draft: &Draft, gateway: &Component, patches: &[OverlayPat
 fn template(gateway: &Component, patches: &[OverlayPatch]) -> Value {
     let binds_host = patches.iter().any(|patch| {
         let key = patch.target().text().rsplit('.').next().unwrap_or_default();
-        Patch::new(key, patch.new_value().value()).value.is_some_and(|value| binds_host(key, &value))
+        Patch::new(key, patch.new_value().value())
+            .value
+            .is_some_and(|value| binds_host(key, &value))
     });
     let spec = json!({"hostNetwork": binds_host, "affinity": gateway.spec.affinity().value()});
     json!({"metadata": {"labels": labels(gateway)}, "spec": spec})
@@ -90,7 +97,11 @@ fn template(gateway: &Component, patches: &[OverlayPatch]) -> Value {
 
 /// The labels that the chart gives a gateway's pods, and the component's own.
 fn labels(gateway: &Component) -> Value {
-    let app = if gateway.section == INGRESS_GATEWAYS { "ingressgateway" } else { "egressgateway" };
+    let app = if gateway.section == INGRESS_GATEWAYS {
+        "ingressgateway"
+    } else {
+        "egressgateway"
+    };
     let defaults = [("app", format!("istio-{app}").into()), ("istio", app.into())];
     let own = gateway.spec.labels().entries().map(|(key, value)| (key, value.clone()));
     defaults.into_iter().chain(own).collect()

@@ -14,13 +14,25 @@ const DENY: &str = "denylist-source-range";
 
 pub fn read(claims: &mut Claims, behaviour: &mut Behaviour) {
     let old = claims.take_or_setting(WHITE).map(|text| (WHITE, text));
-    let allowed = claims.take(ALLOW).filter(|text| !text.is_empty() || old.is_none()).map(|text| (ALLOW, text)).or(old);
+    let allowed = claims
+        .take(ALLOW)
+        .filter(|text| !text.is_empty() || old.is_none())
+        .map(|text| (ALLOW, text))
+        .or(old);
     let denied = claims.take_or_setting(DENY).map(|text| (DENY, text));
     for (name, text) in denied.into_iter().chain(allowed) {
-        let Some(ranges) = text.split(',').map(|item| range(item.trim())).collect::<Option<Vec<IpNet>>>() else {
+        let Some(ranges) = text
+            .split(',')
+            .map(|item| range(item.trim()))
+            .collect::<Option<Vec<IpNet>>>()
+        else {
             behaviour.is_guarded = true;
             let message = format!("{name} has an entry that is no address or range");
-            claims.cannot(name, message, "correct it, or run lbfix after the step that fills it in");
+            claims.cannot(
+                name,
+                message,
+                "correct it, or run lbfix after the step that fills it in",
+            );
             continue;
         };
         if name == DENY {
@@ -32,11 +44,17 @@ pub fn read(claims: &mut Claims, behaviour: &mut Behaviour) {
 }
 
 fn range(text: &str) -> Option<IpNet> {
-    text.parse().ok().or_else(|| text.parse::<IpAddr>().ok().map(IpNet::from))
+    text.parse()
+        .ok()
+        .or_else(|| text.parse::<IpAddr>().ok().map(IpNet::from))
 }
 
 /// Such a list lifts the controller's own for one Ingress.
 fn is_everyone(ranges: &[IpNet]) -> bool {
-    let has_all = |is_v4: bool| ranges.iter().any(|range| range.prefix_len() == 0 && range.addr().is_ipv4() == is_v4);
+    let has_all = |is_v4: bool| {
+        ranges
+            .iter()
+            .any(|range| range.prefix_len() == 0 && range.addr().is_ipv4() == is_v4)
+    };
     has_all(true) && has_all(false)
 }

@@ -26,14 +26,29 @@ pub struct Claims<'a> {
 impl<'a> Claims<'a> {
     pub fn new(stream: &'a Stream, entry: &'a Options, site: &'a Site, ingress: &'a Object) -> Self {
         let mut given = BTreeMap::new();
-        for (key, value) in Ingress::of(ingress).annotations().entries().filter(|_| site.class.is_nginx()) {
-            if let Some(name) = key.strip_prefix(site.settings.prefix()).and_then(|rest| rest.strip_prefix('/')) {
+        for (key, value) in Ingress::of(ingress)
+            .annotations()
+            .entries()
+            .filter(|_| site.class.is_nginx())
+        {
+            if let Some(name) = key
+                .strip_prefix(site.settings.prefix())
+                .and_then(|rest| rest.strip_prefix('/'))
+            {
                 given.insert(name, value.text().trim());
             }
         }
         // But an empty address list closes the Ingress's paths.
         given.retain(|name, value| !value.is_empty() || name.ends_with("-source-range"));
-        Self { stream, entry, site, ingress, unclaimed: given.clone(), given, remarks: Remarks::default() }
+        Self {
+            stream,
+            entry,
+            site,
+            ingress,
+            unclaimed: given.clone(),
+            given,
+            remarks: Remarks::default(),
+        }
     }
 
     pub fn peek(&self, name: &str) -> Option<&'a str> {
@@ -51,7 +66,12 @@ impl<'a> Claims<'a> {
     }
 
     pub fn setting(&self, name: &str) -> Option<&'a str> {
-        self.site.settings.values.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
+        self.site
+            .settings
+            .values
+            .get(name)
+            .map(|value| value.trim())
+            .filter(|value| !value.is_empty())
     }
 
     pub fn flag(&mut self, name: &str) -> Option<bool> {
@@ -71,10 +91,19 @@ impl<'a> Claims<'a> {
         let text = self.take(name)?;
         let value = parse(text);
         if is_placeholder(text) {
-            self.cannot(name, format!("{name} is a placeholder"), "run lbfix after the step that fills it in");
+            self.cannot(
+                name,
+                format!("{name} is a placeholder"),
+                "run lbfix after the step that fills it in",
+            );
         } else if value.is_none() {
             let message = format!("ingress-nginx cannot read the value of {name}, so the route is made without it");
-            self.differs(code::ROUTE_POLICY_DIFFERS, name, message, "correct the value, or remove the annotation");
+            self.differs(
+                code::ROUTE_POLICY_DIFFERS,
+                name,
+                message,
+                "correct the value, or remove the annotation",
+            );
         }
         value
     }
@@ -95,18 +124,23 @@ impl<'a> Claims<'a> {
     /// The annotation cannot be carried. `help` is the way out besides `drop`, if there is one.
     pub fn cannot(&mut self, name: &str, message: impl Into<String>, help: &str) {
         let (object, field) = self.place(name);
-        self.remarks.lose(self.entry, name, object, Problem::new(message).at(field).help(help));
+        self.remarks
+            .lose(self.entry, name, object, Problem::new(message).at(field).help(help));
     }
 
     pub fn differs(&mut self, code: Code, name: &str, message: impl Into<String>, help: &str) {
         let (object, field) = self.place(name);
-        self.remarks.differ(code, object, Problem::new(message).at(field).help(help));
+        self.remarks
+            .differ(code, object, Problem::new(message).at(field).help(help));
     }
 
     /// Has the implementation carry what the standard cannot.
     pub fn extend(&mut self, name: &str, policy: &Policy) -> Option<Extension> {
         let Some(implementation) = self.entry.implementation else {
-            let help = format!("on Traefik, add {}", Command::set("gateway-api.implementation", "traefik"));
+            let help = format!(
+                "on Traefik, add {}",
+                Command::set("gateway-api.implementation", "traefik")
+            );
             self.cannot(name, format!("standard Gateway API has nothing for {name}"), &help);
             return None;
         };
@@ -128,7 +162,13 @@ impl<'a> Claims<'a> {
         let is_login = matches!(policy, Policy::Passwords { .. } | Policy::AuthServer { .. });
         let is_access = is_login || matches!(policy, Policy::Allow(_) | Policy::Deny(_));
         behaviour.is_guarded = true;
-        behaviour.guards.extend(self.extend(name, policy).map(|extension| Guard { extension, is_login, is_access }));
+        behaviour
+            .guards
+            .extend(self.extend(name, policy).map(|extension| Guard {
+                extension,
+                is_login,
+                is_access,
+            }));
     }
 }
 

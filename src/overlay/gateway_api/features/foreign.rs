@@ -28,12 +28,23 @@ pub fn judge(claims: &mut Claims) -> bool {
         };
         may_guard = true;
         let problem = Problem::new(format!("{key} is for {owner}, and may give the Ingress its meaning"));
-        claims.remarks.lose(claims.entry, key, ingress, problem.at(annotations.path().key(key)));
+        claims
+            .remarks
+            .lose(claims.entry, key, ingress, problem.at(annotations.path().key(key)));
     }
     if let Some(first) = ignored.first() {
-        let message = format!("ingress-nginx ignores {}, and so do the routes", listed_up_to(8, ignored.iter()));
-        let problem = Problem::new(message).at(annotations.path().key(first)).with_severity(Severity::Note);
-        claims.remarks.differ(code::ROUTE_OTHER_ANNOTATIONS, ingress, problem.help("they can be removed"));
+        let message = format!(
+            "ingress-nginx ignores {}, and so do the routes",
+            listed_up_to(8, ignored.iter())
+        );
+        let problem = Problem::new(message)
+            .at(annotations.path().key(first))
+            .with_severity(Severity::Note);
+        claims.remarks.differ(
+            code::ROUTE_OTHER_ANNOTATIONS,
+            ingress,
+            problem.help("they can be removed"),
+        );
     }
     may_guard
 }
@@ -45,6 +56,8 @@ fn is_ignored(claims: &Claims, vendor: &Vendor, key: &str) -> bool {
     // `--annotations-prefix` brings the old prefix back, and a guard is too much to stake on its absence.
     let is_old_guard = |name| facts::nginx().annotations.of(name) == Effect::Guards;
     let is_doubtful = (vendor.shares_class_name && !has_own)
-        || key.strip_prefix("ingress.kubernetes.io/").is_some_and(|name| !has_own || is_old_guard(name));
+        || key
+            .strip_prefix("ingress.kubernetes.io/")
+            .is_some_and(|name| !has_own || is_old_guard(name));
     class.is_nginx() && Ingress::of(claims.ingress).class().is_some() && (class.is_certain || !is_doubtful)
 }

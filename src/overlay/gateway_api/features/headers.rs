@@ -16,26 +16,34 @@ type List = Vec<(String, String)>;
 pub fn read(claims: &mut Claims, behaviour: &mut Behaviour) {
     let headers = &mut behaviour.headers;
     let [response, request] = claims.site.settings.inline_headers.clone();
-    for (name, inline, list) in
-        [("add-headers", response, &mut headers.response), ("proxy-set-headers", request, &mut headers.request)]
-    {
-        let given =
-            claims.setting(name).and_then(|reference| from_config_map(claims, name, reference)).unwrap_or(inline);
+    for (name, inline, list) in [
+        ("add-headers", response, &mut headers.response),
+        ("proxy-set-headers", request, &mut headers.request),
+    ] {
+        let given = claims
+            .setting(name)
+            .and_then(|reference| from_config_map(claims, name, reference))
+            .unwrap_or(inline);
         if given.iter().any(|(_, value)| value.contains('$')) {
             claims.cannot(name, format!("a header of {name} has a variable"), "");
         } else {
             add(claims, name, given, list);
         }
     }
-    if let Some(own) =
-        claims.take("custom-headers").and_then(|reference| from_config_map(claims, "custom-headers", reference))
+    if let Some(own) = claims
+        .take("custom-headers")
+        .and_then(|reference| from_config_map(claims, "custom-headers", reference))
     {
         add(claims, "custom-headers", own, &mut headers.response);
     }
 
     let hidden: Vec<&str> = comma_list(claims.setting("hide-headers").unwrap_or_default()).collect();
     if hidden.len() > MOST_HEADERS {
-        return claims.cannot("hide-headers", "hide-headers names more headers than a filter takes", "");
+        return claims.cannot(
+            "hide-headers",
+            "hide-headers names more headers than a filter takes",
+            "",
+        );
     }
     for name in hidden {
         let mut known = headers.hidden.iter().chain(headers.response.iter().map(|(set, _)| set));
@@ -47,7 +55,10 @@ pub fn read(claims: &mut Claims, behaviour: &mut Behaviour) {
 
 fn from_config_map(claims: &mut Claims, name: &str, reference: &str) -> Option<List> {
     let to = Reference::parse_in(claims.ingress.namespace(), reference);
-    let config = claims.stream.find(claims.ingress, kinds::CONFIG_MAP, &to.namespace, &to.name).found();
+    let config = claims
+        .stream
+        .find(claims.ingress, kinds::CONFIG_MAP, &to.namespace, &to.name)
+        .found();
     if config.is_none() {
         claims.cannot(
             name,

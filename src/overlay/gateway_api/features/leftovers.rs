@@ -26,7 +26,10 @@ pub fn judge(claims: &mut Claims) -> bool {
             Effect::Tunes => tuning.push(name),
             Effect::Retired => retired.push(name),
             Effect::Unknown => {
-                let help = facts.annotations.near(name).map(|known| format!("did you mean `{known}`?"));
+                let help = facts
+                    .annotations
+                    .near(name)
+                    .map(|known| format!("did you mean `{known}`?"));
                 let message = format!("lbfix does not know {name}, and ingress-nginx 1.15 ignores it");
                 claims.cannot(name, message, help.as_deref().unwrap_or("remove it"));
             }
@@ -34,12 +37,24 @@ pub fn judge(claims: &mut Claims) -> bool {
     }
     if let Some(first) = tuning.first() {
         let message = format!("the implementation's defaults take the place of {}", listed(&tuning));
-        claims.differs(code::ROUTE_POLICY_DIFFERS, first, message, "if a value matters, set it there");
+        claims.differs(
+            code::ROUTE_POLICY_DIFFERS,
+            first,
+            message,
+            "if a value matters, set it there",
+        );
     }
     if let Some(first) = retired.first() {
-        let message =
-            format!("nothing is carried for {}, which only old releases of ingress-nginx read", listed(&retired));
-        claims.differs(code::ROUTE_POLICY_DIFFERS, first, message, "on such a release, check what depends on it");
+        let message = format!(
+            "nothing is carried for {}, which only old releases of ingress-nginx read",
+            listed(&retired)
+        );
+        claims.differs(
+            code::ROUTE_POLICY_DIFFERS,
+            first,
+            message,
+            "on such a release, check what depends on it",
+        );
     }
     is_guarded
 }

@@ -13,13 +13,23 @@ pub fn read(claims: &mut Claims, behaviour: &mut Behaviour) {
     body(claims, behaviour);
 
     let count = behaviour.guards.len();
-    let multiplier =
-        claims.number("limit-burst-multiplier").filter(|number| *number > 0).unwrap_or(USUAL_BURST_MULTIPLIER);
+    let multiplier = claims
+        .number("limit-burst-multiplier")
+        .filter(|number| *number > 0)
+        .unwrap_or(USUAL_BURST_MULTIPLIER);
     for (name, seconds) in [("limit-rps", 1), ("limit-rpm", 60)] {
         if let Some(requests) = claims.number::<u32>(name).filter(|number| *number > 0) {
             // nginx lets one request through besides the burst.
             let burst = u64::from(requests) * u64::from(multiplier) + 1;
-            claims.guard(name, &Policy::Rate { requests, seconds, burst }, behaviour);
+            claims.guard(
+                name,
+                &Policy::Rate {
+                    requests,
+                    seconds,
+                    burst,
+                },
+                behaviour,
+            );
         }
     }
     if let Some(most) = claims.number::<u32>("limit-connections").filter(|number| *number > 0) {
@@ -27,13 +37,19 @@ pub fn read(claims: &mut Claims, behaviour: &mut Behaviour) {
     }
     for name in ["limit-allowlist", "limit-whitelist"] {
         if claims.take(name).is_some() && behaviour.guards.len() > count {
-            claims.cannot(name, format!("{name} exempts addresses from its limits, which would now hold for all"), "");
+            claims.cannot(
+                name,
+                format!("{name} exempts addresses from its limits, which would now hold for all"),
+                "",
+            );
         }
     }
 }
 
 fn body(claims: &mut Claims, behaviour: &mut Behaviour) {
-    let Some(text) = claims.take_or_setting(BODY) else { return };
+    let Some(text) = claims.take_or_setting(BODY) else {
+        return;
+    };
     match bytes(text) {
         Some(0) => {}
         // Most raise nginx's own limit to let uploads through. One that lowers it is there to refuse.
@@ -57,8 +73,9 @@ fn body(claims: &mut Claims, behaviour: &mut Behaviour) {
 /// nginx's sizes: a number, with `k`, `m` or `g` for the powers of 1024.
 fn bytes(text: &str) -> Option<u64> {
     let text = text.to_lowercase();
-    let with_unit =
-        [('k', 10), ('m', 20), ('g', 30)].into_iter().find_map(|(unit, shift)| Some((text.strip_suffix(unit)?, shift)));
+    let with_unit = [('k', 10), ('m', 20), ('g', 30)]
+        .into_iter()
+        .find_map(|(unit, shift)| Some((text.strip_suffix(unit)?, shift)));
     let (digits, shift) = with_unit.unwrap_or((&text, 0));
     digits.parse::<u32>().ok().map(|number| u64::from(number) << shift)
 }

@@ -13,7 +13,11 @@ pub fn read(claims: &mut Claims, behaviour: &mut Behaviour) {
     auth_server(claims, behaviour);
     let checks = behaviour.guards.iter().filter(|guard| guard.is_access).count();
     if claims.take("satisfy") == Some("any") && checks > 1 {
-        claims.cannot("satisfy", "with `satisfy: any` one of its guards is enough, and a route applies them all", "");
+        claims.cannot(
+            "satisfy",
+            "with `satisfy: any` one of its guards is enough, and a route applies them all",
+            "",
+        );
     }
 }
 
@@ -24,7 +28,9 @@ fn passwords(claims: &mut Claims, behaviour: &mut Behaviour) {
     let ingress = claims.ingress;
     let realm = claims.take("auth-realm");
     let is_map = claims.take("auth-secret-type") == Some("auth-map");
-    let secret = claims.take("auth-secret").map(|text| Reference::parse_in(ingress.namespace(), text));
+    let secret = claims
+        .take("auth-secret")
+        .map(|text| Reference::parse_in(ingress.namespace(), text));
     let Some(secret) = secret.filter(|secret| secret.namespace == ingress.namespace()) else {
         return claims.cannot(
             NAME,
@@ -33,11 +39,19 @@ fn passwords(claims: &mut Claims, behaviour: &mut Behaviour) {
         );
     };
     if kind != "basic" {
-        return claims.cannot(NAME, format!("lbfix carries no auth-type but basic, and this is {kind}"), "");
+        return claims.cannot(
+            NAME,
+            format!("lbfix carries no auth-type but basic, and this is {kind}"),
+            "",
+        );
     }
     let found = claims.stream.find_near(ingress, kinds::SECRET, &secret.name).found();
     let has_other_keys = found.is_some_and(|found| Secret::of(&found).keys().collect::<BTreeSet<_>>().len() > 1);
-    let policy = Policy::Passwords { secret: &secret.name, realm, is_one_file: !is_map && !has_other_keys };
+    let policy = Policy::Passwords {
+        secret: &secret.name,
+        realm,
+        is_one_file: !is_map && !has_other_keys,
+    };
     claims.guard(NAME, &policy, behaviour);
 }
 
@@ -46,7 +60,11 @@ fn auth_server(claims: &mut Claims, behaviour: &mut Behaviour) {
     let is_own = claims.peek("auth-url").is_some();
     let mut option = |name: &str| {
         let global = format!("global-{name}");
-        if is_own { (name.to_owned(), claims.take(name)) } else { (global.clone(), claims.setting(&global)) }
+        if is_own {
+            (name.to_owned(), claims.take(name))
+        } else {
+            (global.clone(), claims.setting(&global))
+        }
     };
     let (name, Some(url)) = option("auth-url") else { return };
     if !is_own && !follows_controller {
@@ -55,15 +73,25 @@ fn auth_server(claims: &mut Claims, behaviour: &mut Behaviour) {
     let (_, sign_in) = option("auth-signin");
     let headers = comma_list(option("auth-response-headers").1.unwrap_or_default()).collect();
     let method = Some(option("auth-method")).filter(|(_, method)| *method != Some("GET"));
-    let others = [option("auth-snippet"), option("auth-request-redirect"), option("auth-proxy-set-headers")];
+    let others = [
+        option("auth-snippet"),
+        option("auth-request-redirect"),
+        option("auth-proxy-set-headers"),
+    ];
     option("auth-signin-redirect-param");
     option("auth-always-set-cookie");
 
     let count = behaviour.guards.len();
     claims.guard(&name, &Policy::AuthServer { url, sign_in, headers }, behaviour);
-    for (other, _) in
-        others.into_iter().chain(method).filter(|(_, value)| value.is_some() && behaviour.guards.len() > count)
+    for (other, _) in others
+        .into_iter()
+        .chain(method)
+        .filter(|(_, value)| value.is_some() && behaviour.guards.len() > count)
     {
-        claims.cannot(&other, format!("{other} changes what the authentication server is asked"), "");
+        claims.cannot(
+            &other,
+            format!("{other} changes what the authentication server is asked"),
+            "",
+        );
     }
 }

@@ -23,7 +23,11 @@ pub fn read(claims: &mut Claims, behaviour: &mut Behaviour) {
         } else if names::is_host(&alias.to_lowercase()) {
             behaviour.aliases.push(alias.to_lowercase());
         } else {
-            claims.cannot("server-alias", format!("its alias {alias} is no plain host name"), "list the names");
+            claims.cannot(
+                "server-alias",
+                format!("its alias {alias} is no plain host name"),
+                "list the names",
+            );
         }
     }
 }

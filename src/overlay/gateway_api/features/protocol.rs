@@ -16,7 +16,12 @@ pub fn read(claims: &mut Claims, behaviour: &mut Behaviour) {
             return;
         }
         let message = "the controller lacks --enable-ssl-passthrough, so ssl-passthrough had no effect, and TLS ends at the Gateway";
-        claims.differs(code::ROUTE_TLS_DIFFERS, "ssl-passthrough", message, "remove the annotation");
+        claims.differs(
+            code::ROUTE_TLS_DIFFERS,
+            "ssl-passthrough",
+            message,
+            "remove the annotation",
+        );
     }
     protocol.is_grpc = given.starts_with("GRPC");
     match given.as_str() {
@@ -30,14 +35,22 @@ pub fn read(claims: &mut Claims, behaviour: &mut Behaviour) {
 fn verified(claims: &mut Claims, given: &str) -> Option<BackendTls> {
     let namespace = claims.ingress.namespace();
     let is_verified = claims.take("proxy-ssl-verify") == Some("on");
-    let hostname = claims.take("proxy-ssl-name").filter(|name| names::is_dns_subdomain(name));
-    let secret = claims.take("proxy-ssl-secret").map(|text| Reference::parse_in(namespace, text));
+    let hostname = claims
+        .take("proxy-ssl-name")
+        .filter(|name| names::is_dns_subdomain(name));
+    let secret = claims
+        .take("proxy-ssl-secret")
+        .map(|text| Reference::parse_in(namespace, text));
     claims.take("proxy-ssl-server-name");
     claims.take("proxy-ssl-verify-depth");
     let (true, Some(hostname), Some(secret)) = (is_verified, hostname, secret) else {
         let message =
             format!("nginx speaks {given} to the backend without verifying it by name, and a BackendTLSPolicy must");
-        claims.cannot(NAME, message, "add proxy-ssl-verify: \"on\", proxy-ssl-name and a proxy-ssl-secret with the CA");
+        claims.cannot(
+            NAME,
+            message,
+            "add proxy-ssl-verify: \"on\", proxy-ssl-name and a proxy-ssl-secret with the CA",
+        );
         return None;
     };
     if secret.namespace != namespace {
@@ -51,6 +64,14 @@ fn verified(claims: &mut Claims, given: &str) -> Option<BackendTls> {
         "the BackendTLSPolicy takes its CA from the Secret {secret}, where some implementations need a ConfigMap; \
          it always sends SNI, and shows the backend no client certificate"
     );
-    claims.differs(code::ROUTE_TLS_DIFFERS, "proxy-ssl-secret", message, "check the policy's status after applying it");
-    Some(BackendTls { hostname: hostname.to_owned(), authority_secret: secret.name })
+    claims.differs(
+        code::ROUTE_TLS_DIFFERS,
+        "proxy-ssl-secret",
+        message,
+        "check the policy's status after applying it",
+    );
+    Some(BackendTls {
+        hostname: hostname.to_owned(),
+        authority_secret: secret.name,
+    })
 }

@@ -47,7 +47,11 @@ fn fixed(claims: &mut Claims, name: &str, usual: u16, highest: u16) -> Option<Re
     let given = claims.number(&format!("{name}-code"));
     let wanted = given.filter(|status| (300..=highest).contains(status)).unwrap_or(usual);
     if !matches!(wanted, 301..=303 | 307 | 308) {
-        claims.cannot(name, format!("no route can redirect with the status {wanted}"), "use 301, 302, 303, 307 or 308");
+        claims.cannot(
+            name,
+            format!("no route can redirect with the status {wanted}"),
+            "use 301, 302, 303, 307 or 308",
+        );
         return None;
     }
     let status = claims.entry.status_for(wanted);
@@ -56,7 +60,11 @@ fn fixed(claims: &mut Claims, name: &str, usual: u16, highest: u16) -> Option<Re
         claims.cannot(name, message, "");
         return None;
     };
-    let also = if status == wanted { String::new() } else { format!(", and its status {wanted} becomes {status}") };
+    let also = if status == wanted {
+        String::new()
+    } else {
+        format!(", and its status {wanted} becomes {status}")
+    };
     claims.differs(
         code::ROUTE_REDIRECT_DIFFERS,
         name,
@@ -68,7 +76,11 @@ fn fixed(claims: &mut Claims, name: &str, usual: u16, highest: u16) -> Option<Re
 
 pub fn to_url(url: &str, status: u16) -> Option<Redirect> {
     if is_plain_path(url) {
-        return Some(Redirect { path: Some(url.to_owned()), status, ..Redirect::default() });
+        return Some(Redirect {
+            path: Some(url.to_owned()),
+            status,
+            ..Redirect::default()
+        });
     }
     let uri: Uri = url.parse().ok().filter(|_| !url.contains(['?', '#', '@']))?;
     let scheme = uri.scheme_str().filter(|scheme| matches!(*scheme, "http" | "https"))?;

@@ -13,7 +13,11 @@ pub fn read(claims: &mut Claims, behaviour: &mut Behaviour) {
         if is_path_with_captures(target) {
             behaviour.rewrite_target = Some(target.to_owned());
         } else {
-            claims.cannot("rewrite-target", "rewrite-target is a URL, or has a query or a variable", "");
+            claims.cannot(
+                "rewrite-target",
+                "rewrite-target is a URL, or has a query or a variable",
+                "",
+            );
         }
         match prefix {
             Some(prefix) if prefix.contains('$') => {
@@ -36,6 +40,9 @@ pub fn read(claims: &mut Claims, behaviour: &mut Behaviour) {
 
 fn is_path_with_captures(target: &str) -> bool {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "/._~:-$".contains(c);
-    let has_only_captures = target.split('$').skip(1).all(|rest| rest.starts_with(|c: char| ('1'..='9').contains(&c)));
+    let has_only_captures = target
+        .split('$')
+        .skip(1)
+        .all(|rest| rest.starts_with(|c: char| ('1'..='9').contains(&c)));
     target.starts_with(['/', '$']) && target.len() <= 512 && target.chars().all(is_plain) && has_only_captures
 }

@@ -30,7 +30,10 @@ const ACME_CHALLENGE: &str = "/.well-known/acme-challenge";
 
 /// The status of the redirects to HTTPS and to or from www.
 pub fn redirect_status(settings: &Settings) -> u16 {
-    let given = settings.values.get("http-redirect-code").and_then(|text| text.parse().ok());
+    let given = settings
+        .values
+        .get("http-redirect-code")
+        .and_then(|text| text.parse().ok());
     given.filter(|status| matches!(status, 301 | 302 | 307)).unwrap_or(308)
 }
 
@@ -41,13 +44,19 @@ pub fn exempts(settings: &Settings, list: &str, path: &str) -> bool {
 }
 
 pub fn sends_hsts(settings: &Settings) -> bool {
-    settings.values.get("hsts").and_then(|text| parse_bool(text)).unwrap_or(true)
+    settings
+        .values
+        .get("hsts")
+        .and_then(|text| parse_bool(text))
+        .unwrap_or(true)
 }
 
 /// What blocks every host, and the findings to report once if any host moves.
 pub fn judge(entry: &Options, settings: &Settings) -> (Remarks, Vec<Finding>) {
     let (mut remarks, mut findings) = (Remarks::default(), Vec::new());
-    let Some((holder, data)) = &settings.holder else { return (remarks, findings) };
+    let Some((holder, data)) = &settings.holder else {
+        return (remarks, findings);
+    };
     let facts = facts::nginx();
     let (mut front_end, mut tuning) = (Vec::new(), Vec::new());
     for (key, value) in &settings.values {
@@ -67,14 +76,25 @@ pub fn judge(entry: &Options, settings: &Settings) -> (Remarks, Vec<Finding>) {
     }
     let mut lost = |keys: &[&String], consequence: &str, help: &str| {
         let Some(first) = keys.first() else { return };
-        let message = format!("every host: nothing is carried for {}, {consequence}", listed_up_to(12, keys.iter()));
-        findings.push(holder.finding(code::ROUTE_POLICY_DIFFERS, data.key(first), message).help(help));
+        let message = format!(
+            "every host: nothing is carried for {}, {consequence}",
+            listed_up_to(12, keys.iter())
+        );
+        findings.push(
+            holder
+                .finding(code::ROUTE_POLICY_DIFFERS, data.key(first), message)
+                .help(help),
+        );
     };
     lost(
         &front_end,
         "so behind a balancer the client's address and scheme are lost, and redirects to HTTPS may loop",
         "set the implementation to trust the balancer before the cut-over",
     );
-    lost(&tuning, "so the implementation's defaults apply", "if a value matters, set it there");
+    lost(
+        &tuning,
+        "so the implementation's defaults apply",
+        "if a value matters, set it there",
+    );
     (remarks, findings)
 }

@@ -31,7 +31,12 @@ impl Answers<'_> {
     pub fn rules(&self, scheme: Scheme) -> Vec<Rule> {
         let rule = |slot: &Slot| {
             let (source, origin) = (slot.location.source.clone(), slot.location.origin.clone());
-            Some(Rule { path: slot.path.clone(), action: self.action(slot, scheme)?, source, origin })
+            Some(Rule {
+                path: slot.path.clone(),
+                action: self.action(slot, scheme)?,
+                source,
+                origin,
+            })
         };
         let mut rules = without_repeated_redirects(self.slots.iter().filter_map(rule).collect());
         if let Some(app_root) = self.app_root() {
@@ -94,14 +99,30 @@ impl Answers<'_> {
             .iter()
             .filter(|location| location.behaviour().app_root.is_some() && !location.is_catch_all);
         let location = having.min_by_key(|location| Reverse((location.text.len(), &location.text)))?;
-        let redirect = Redirect { path: location.behaviour().app_root.clone(), status: 302, ..Redirect::default() };
+        let redirect = Redirect {
+            path: location.behaviour().app_root.clone(),
+            status: 302,
+            ..Redirect::default()
+        };
         let path = PathMatch::Exact("/".to_owned());
-        Some(Rule { path, action: Action::Redirect(redirect), source: location.source.clone(), origin: None })
+        Some(Rule {
+            path,
+            action: Action::Redirect(redirect),
+            source: location.source.clone(),
+            origin: None,
+        })
     }
 
     pub fn report_odd_rewrites(&self, remarks: &mut Remarks) {
-        for location in self.server.locations.iter().filter(|location| location.origin.is_some()) {
-            let (text, Some(target)) = (&location.text, &location.behaviour().rewrite_target) else { continue };
+        for location in self
+            .server
+            .locations
+            .iter()
+            .filter(|location| location.origin.is_some())
+        {
+            let (text, Some(target)) = (&location.text, &location.behaviour().rewrite_target) else {
+                continue;
+            };
             // ingress-nginx skips a rewrite to the path itself, but compares the two after it has added a slash to a prefix.
             let problem = if target == text && !location.is_exact && text != "/" {
                 let message = format!(
@@ -128,16 +149,27 @@ impl Answers<'_> {
         for slot in self.slots.iter().filter(is_gap) {
             let PathMatch::Exact(path) = &slot.path else { continue };
             let (ingress, field) = &self.server.anchor;
-            let problem = slot.location.problem(format!("{path} got 404, and is now served like the paths below it"));
-            remarks.differ(code::ROUTE_PATH_DIFFERS, ingress, problem.at(field).help("check that it does no harm"));
+            let problem = slot
+                .location
+                .problem(format!("{path} got 404, and is now served like the paths below it"));
+            remarks.differ(
+                code::ROUTE_PATH_DIFFERS,
+                ingress,
+                problem.at(field).help("check that it does no harm"),
+            );
         }
     }
 }
 
 /// Leaves out each redirect that the prefix above it gives anyway.
 fn without_repeated_redirects(rules: Vec<Rule>) -> Vec<Rule> {
-    let redirect =
-        |rule: &Rule| if let Action::Redirect(redirect) = &rule.action { Some(redirect.clone()) } else { None };
+    let redirect = |rule: &Rule| {
+        if let Action::Redirect(redirect) = &rule.action {
+            Some(redirect.clone())
+        } else {
+            None
+        }
+    };
     let mut prefixes = HashMap::new();
     for rule in &rules {
         if let PathMatch::Prefix(path) = &rule.path {
@@ -150,11 +182,14 @@ fn without_repeated_redirects(rules: Vec<Rule>) -> Vec<Rule> {
         let above = match &rule.path {
             PathMatch::Regex(_) => return are_all_alike,
             PathMatch::Exact(path) => ancestors(path).find_map(|above| prefixes.get(above)),
-            PathMatch::Prefix(path) => {
-                ancestors(path.trim_end_matches('/')).skip(1).find_map(|above| prefixes.get(above))
-            }
+            PathMatch::Prefix(path) => ancestors(path.trim_end_matches('/'))
+                .skip(1)
+                .find_map(|above| prefixes.get(above)),
         };
         above == Some(&redirect(rule))
     };
-    rules.into_iter().filter(|rule| redirect(rule).is_none() || !is_repeated(rule)).collect()
+    rules
+        .into_iter()
+        .filter(|rule| redirect(rule).is_none() || !is_repeated(rule))
+        .collect()
 }

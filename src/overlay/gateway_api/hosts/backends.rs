@@ -16,7 +16,10 @@ pub struct Upstream(Reference, String);
 impl Upstream {
     pub fn of(ingress: &Object, backend: view::Backend) -> Self {
         let (service, port) = (backend.service().name().text(), backend.service().port());
-        let port = port.name().as_str().map_or_else(|| port.number().value().printed(), str::to_owned);
+        let port = port
+            .name()
+            .as_str()
+            .map_or_else(|| port.number().value().printed(), str::to_owned);
         Self(Reference::new(ingress.namespace(), service), port)
     }
 }
@@ -27,17 +30,29 @@ pub fn resolve(stream: &Stream, source: &Source, backend: view::Backend, remarks
     let Upstream(service, written) = Upstream::of(ingress, backend);
     let found = stream.find_near(ingress, kinds::SERVICE, &service.name).found();
     let is_it = |port: &ServicePort| {
-        [port.name(), port.port(), port.target_port()].iter().any(|field| field.value().printed() == written)
+        [port.name(), port.port(), port.target_port()]
+            .iter()
+            .any(|field| field.value().printed() == written)
     };
     let port = found.as_ref().and_then(|found| Service::of(found).ports().find(is_it));
-    let number = port.map_or(backend.service().port().number(), ServicePort::port).value().as_i64();
+    let number = port
+        .map_or(backend.service().port().number(), ServicePort::port)
+        .value()
+        .as_i64();
 
     let mut block = |cause: &str, message: String, help: &str| {
         remarks.block(cause, ingress, Problem::new(message).at(backend).help(help))
     };
     if service.name.is_empty() {
-        block("a backend that is no Service", "a backend is no Service".to_owned(), "write this route by hand");
-    } else if found.as_ref().is_some_and(|found| Service::of(found).is_external_name()) {
+        block(
+            "a backend that is no Service",
+            "a backend is no Service".to_owned(),
+            "write this route by hand",
+        );
+    } else if found
+        .as_ref()
+        .is_some_and(|found| Service::of(found).is_external_name())
+    {
         let message = format!("Service {service} is an ExternalName, which implementations need not take as a backend");
         block(
             "an ExternalName Service",
@@ -48,7 +63,11 @@ pub fn resolve(stream: &Stream, source: &Source, backend: view::Backend, remarks
         let message = format!(
             "a route needs a port's number, and the input does not show that of {written} on Service {service}"
         );
-        block("a port without its number", message, "add the Service to the input, or write the number in the Ingress");
+        block(
+            "a port without its number",
+            message,
+            "add the Service to the input, or write the number in the Ingress",
+        );
     }
     Backend {
         service,
@@ -73,15 +92,25 @@ pub fn check_tls_agreement(servers: &mut Servers) {
         }
     }
     for server in &mut servers.all {
-        for location in server.locations.iter().filter(|location| location.behaviour().protocol.tls.is_some()) {
-            let key = location.backend.as_ref().map(|backend| (backend.service.clone(), backend.port_name.clone()));
+        for location in server
+            .locations
+            .iter()
+            .filter(|location| location.behaviour().protocol.tls.is_some())
+        {
+            let key = location
+                .backend
+                .as_ref()
+                .map(|backend| (backend.service.clone(), backend.port_name.clone()));
             if let Some(service) = key.and_then(|key| disputed.get(&key)) {
                 let message = format!(
                     "Ingresses speak to Service {service} in different ways, and a BackendTLSPolicy holds for all"
                 );
-                let problem =
-                    location.problem(message).help("make them agree, or give each its own port of the Service");
-                server.remarks.block("backend-protocol", &location.source.ingress, problem);
+                let problem = location
+                    .problem(message)
+                    .help("make them agree, or give each its own port of the Service");
+                server
+                    .remarks
+                    .block("backend-protocol", &location.source.ingress, problem);
             }
         }
     }
@@ -98,8 +127,17 @@ pub fn check_for_traefik(source: &Source, backend: &Backend, remarks: &mut Remar
         None | Some("http" | "kubernetes.io/h2c" | "kubernetes.io/ws") => return,
         Some(_) => "Traefik does not know its appProtocol, and answers 500",
     };
-    let message =
-        format!("port {} of Service {} was spoken to in plain text, but {consequence}", backend.port, backend.service);
-    let help = format!("give the port `appProtocol: {}`", if protocol.is_grpc { "kubernetes.io/h2c" } else { "http" });
-    remarks.differ(code::ROUTE_TLS_DIFFERS, &source.ingress, Problem::new(message).at("spec").help(help));
+    let message = format!(
+        "port {} of Service {} was spoken to in plain text, but {consequence}",
+        backend.port, backend.service
+    );
+    let help = format!(
+        "give the port `appProtocol: {}`",
+        if protocol.is_grpc { "kubernetes.io/h2c" } else { "http" }
+    );
+    remarks.differ(
+        code::ROUTE_TLS_DIFFERS,
+        &source.ingress,
+        Problem::new(message).at("spec").help(help),
+    );
 }

@@ -25,32 +25,54 @@ pub fn join(stream: &Stream, sources: &[Rc<Source>], servers: &mut Servers) -> V
     let mut shared = HashMap::<Upstream, Id>::new();
 
     for source in sources {
-        let Some(split) = &source.behaviour.canary else { continue };
+        let Some(split) = &source.behaviour.canary else {
+            continue;
+        };
         let (ingress, remarks) = (&source.ingress, faults.entry(source.ingress.id).or_default());
         let default = Ingress::of(ingress).default_backend();
         if !default.is_null() {
-            let problem = Problem::new("a canary has a defaultBackend").at(default).help("give it rules alone");
+            let problem = Problem::new("a canary has a defaultBackend")
+                .at(default)
+                .help("give it rules alone");
             remarks.block("canary", ingress, problem);
         }
-        for (rule, path) in Ingress::of(ingress).rules().flat_map(|rule| rule.paths().map(move |path| (rule, path))) {
+        for (rule, path) in Ingress::of(ingress)
+            .rules()
+            .flat_map(|rule| rule.paths().map(move |path| (rule, path)))
+        {
             let index = servers.by_name[rule.host().text()];
             let server = &mut servers.all[index];
             let key = servers::read_path(Dialect::Nginx, source, path, remarks);
             let own = Upstream::of(ingress, path.backend());
             let backend = backends::resolve(stream, source, path.backend(), remarks);
-            let canary = Canary { backend, split: split.clone(), source: source.clone() };
+            let canary = Canary {
+                backend,
+                split: split.clone(),
+                source: source.clone(),
+            };
             let at_path = |message: String, help: &str| Problem::new(message).at(path.url_path()).help(help);
 
             if of_primaries.contains(&own)
                 || owners.entry(own.clone()).or_insert_with(|| canary.clone()).split != *split
             {
                 let message = "a canary's Service port is another Ingress's too, and ingress-nginx lets the older decide for both";
-                remarks.block("canary", ingress, at_path(message.to_owned(), "give the canary a Service of its own"));
+                remarks.block(
+                    "canary",
+                    ingress,
+                    at_path(message.to_owned(), "give the canary a Service of its own"),
+                );
                 shared.insert(own, ingress.id);
             }
-            let Some(primary) = server.by_path.get(&key).and_then(|&at| server.locations[at].upstream.clone()) else {
-                let message =
-                    format!("the canary's path {} on {} has no primary in the input", key.0, shown(&server.hostname));
+            let Some(primary) = server
+                .by_path
+                .get(&key)
+                .and_then(|&at| server.locations[at].upstream.clone())
+            else {
+                let message = format!(
+                    "the canary's path {} on {} has no primary in the input",
+                    key.0,
+                    shown(&server.hostname)
+                );
                 remarks.block(
                     "canary",
                     ingress,
@@ -60,9 +82,15 @@ pub fn join(stream: &Stream, sources: &[Rc<Source>], servers: &mut Servers) -> V
             };
             let (first, _) = joined.entry(primary).or_insert_with(|| (canary.clone(), index));
             if first.backend != canary.backend {
-                let message =
-                    format!("only a backend's oldest canary counts, which is taken to be {}", first.source.ingress);
-                server.remarks.differ(code::ROUTE_PATH_DIFFERS, ingress, at_path(message, "remove one of the two"));
+                let message = format!(
+                    "only a backend's oldest canary counts, which is taken to be {}",
+                    first.source.ingress
+                );
+                server.remarks.differ(
+                    code::ROUTE_PATH_DIFFERS,
+                    ingress,
+                    at_path(message, "remove one of the two"),
+                );
             }
         }
     }
@@ -89,8 +117,9 @@ fn spread(
                     "{} splits {} too, as nginx ties a canary to its primary's Service port",
                     canary.source.ingress, location.text
                 );
-                let problem =
-                    location.problem(message).help("the route does the same; remove the split if it is not meant");
+                let problem = location
+                    .problem(message)
+                    .help("the route does the same; remove the split if it is not meant");
                 server.remarks.differ(
                     code::ROUTE_PATH_DIFFERS,
                     &location.source.ingress,
@@ -103,7 +132,10 @@ fn spread(
         }
         canaries.sort_unstable();
         canaries.dedup();
-        canaries.iter().filter_map(|id| faults.get(id)).for_each(|remarks| server.remarks.extend(remarks));
+        canaries
+            .iter()
+            .filter_map(|id| faults.get(id))
+            .for_each(|remarks| server.remarks.extend(remarks));
     }
     borrowings
 }

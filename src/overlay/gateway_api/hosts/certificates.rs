@@ -33,15 +33,30 @@ impl<'a> Certificates<'a> {
         for source in sources {
             for tls in Ingress::of(&source.ingress).tls() {
                 let first = tls.secret_name().text();
-                let listing = listings.entry(source.ingress.id).or_insert(Listing { by_host: HashMap::new(), first });
+                let listing = listings.entry(source.ingress.id).or_insert(Listing {
+                    by_host: HashMap::new(),
+                    first,
+                });
                 for host in tls.hosts().texts() {
                     listing.by_host.entry(host).or_insert(first);
-                    covering.entry(host).or_default().insert(Reference::new(source.ingress.namespace(), first));
+                    covering
+                        .entry(host)
+                        .or_default()
+                        .insert(Reference::new(source.ingress.namespace(), first));
                 }
             }
         }
-        let mut certificates = Self { site, listings, covering, own: Vec::new() };
-        certificates.own = servers.all.iter_mut().map(|server| certificates.of_server(server)).collect();
+        let mut certificates = Self {
+            site,
+            listings,
+            covering,
+            own: Vec::new(),
+        };
+        certificates.own = servers
+            .all
+            .iter_mut()
+            .map(|server| certificates.of_server(server))
+            .collect();
         certificates
     }
 
@@ -50,8 +65,10 @@ impl<'a> Certificates<'a> {
         if hostname.is_empty() && self.site.class.is_nginx() {
             return None;
         }
-        let with_tls: Vec<&Rc<Source>> =
-            server.primaries().filter(|source| self.listings.contains_key(&source.ingress.id)).collect();
+        let with_tls: Vec<&Rc<Source>> = server
+            .primaries()
+            .filter(|source| self.listings.contains_key(&source.ingress.id))
+            .collect();
         let listed = |source: &&Rc<Source>| self.listed(source, hostname);
         // Other controllers serve TLS only to the hosts that are listed, or to all if none is.
         let source = if self.site.class.is_nginx() {
@@ -79,7 +96,11 @@ impl<'a> Certificates<'a> {
                 "{} gives it another certificate, and the older counts; lbfix takes that to be this one",
                 rival.ingress
             );
-            remarks.differ(code::ROUTE_TLS_DIFFERS, &source.ingress, at_tls(message, "name one Secret for the host"));
+            remarks.differ(
+                code::ROUTE_TLS_DIFFERS,
+                &source.ingress,
+                at_tls(message, "name one Secret for the host"),
+            );
         }
         server.remarks.extend(&remarks);
         Some(certificate)
@@ -89,7 +110,10 @@ impl<'a> Certificates<'a> {
     fn listed(&self, source: &Rc<Source>, hostname: &str) -> Option<Certificate> {
         let by_host = &self.listings.get(&source.ingress.id)?.by_host;
         let names = [Some(hostname.to_owned()), wildcard_for(hostname)];
-        names.iter().flatten().find_map(|name| Some(self.certificate(source, by_host.get(name.as_str())?, name)))
+        names
+            .iter()
+            .flatten()
+            .find_map(|name| Some(self.certificate(source, by_host.get(name.as_str())?, name)))
     }
 
     fn certificate(&self, source: &Rc<Source>, secret: &str, covers: &str) -> Certificate {
@@ -114,13 +138,28 @@ impl<'a> Certificates<'a> {
             if hostname == servers.all[index].hostname {
                 return Some(own.clone());
             }
-            let listed = self.listed(&own.source, hostname).filter(|listed| listed.secret == own.secret);
+            let listed = self
+                .listed(&own.source, hostname)
+                .filter(|listed| listed.secret == own.secret);
             // Another Ingress may be the one that says what the Secret covers.
             let lists_it = |name: &String| {
-                self.covering.get(name.as_str()).zip(own.secret.as_ref()).is_some_and(|(all, own)| all.contains(own))
+                self.covering
+                    .get(name.as_str())
+                    .zip(own.secret.as_ref())
+                    .is_some_and(|(all, own)| all.contains(own))
             };
-            let name = || [Some(hostname.to_owned()), wildcard_for(hostname)].into_iter().flatten().find(lists_it);
-            listed.or_else(|| Some(Certificate { covers: name()?, ..own.clone() }))
+            let name = || {
+                [Some(hostname.to_owned()), wildcard_for(hostname)]
+                    .into_iter()
+                    .flatten()
+                    .find(lists_it)
+            };
+            listed.or_else(|| {
+                Some(Certificate {
+                    covers: name()?,
+                    ..own.clone()
+                })
+            })
         });
         let borrowed = || {
             let lender = *servers.by_name.get(&wildcard_for(hostname)?)?;
@@ -131,16 +170,26 @@ impl<'a> Certificates<'a> {
 
     /// Traefik picks among all the Gateway's certificates by the names in them, whatever their listeners.
     pub fn report_stand_ins(&self, hosts: &mut [Host]) {
-        let secret = |name: &Name| if let Tls::Terminate(own) = &name.tls { own.secret.clone() } else { None };
+        let secret = |name: &Name| {
+            if let Tls::Terminate(own) = &name.tls {
+                own.secret.clone()
+            } else {
+                None
+            }
+        };
         let moving = hosts.iter().filter(|host| !host.is_blocked());
         let on_gateway: HashSet<Reference> = moving.flat_map(|host| &host.names).filter_map(secret).collect();
         for host in hosts {
             for (name, own) in host.names.iter().filter_map(|name| Some((name, secret(name)?))) {
                 let mut listing = self.covering.get(name.hostname.as_str()).into_iter().flatten();
                 if let Some(other) = listing.find(|other| **other != own && on_gateway.contains(other)) {
-                    let message =
-                        format!("Traefik may serve {} another certificate that lists it, {other}", name.hostname);
-                    let problem = Problem::new(message).at(&host.anchor.1).help("list the name for one Secret only");
+                    let message = format!(
+                        "Traefik may serve {} another certificate that lists it, {other}",
+                        name.hostname
+                    );
+                    let problem = Problem::new(message)
+                        .at(&host.anchor.1)
+                        .help("list the name for one Secret only");
                     host.remarks.differ(code::ROUTE_TLS_DIFFERS, &host.anchor.0, problem);
                 }
             }
@@ -157,7 +206,10 @@ impl<'a> Certificates<'a> {
 pub fn check_is_known(entry: &Options, certificate: &Certificate, remarks: &mut Remarks) {
     if certificate.secret.is_none() && !entry.only_attaches() {
         let message = "it has the controller's default certificate, and the input does not show which Secret that is";
-        let help = format!("name it: {}", Command::set("gateway-api.defaultCertificate", "NAMESPACE/NAME"));
+        let help = format!(
+            "name it: {}",
+            Command::set("gateway-api.defaultCertificate", "NAMESPACE/NAME")
+        );
         let problem = Problem::new(message).at("spec.tls").help(help);
         remarks.block("the default certificate", &certificate.source.ingress, problem);
     }

@@ -36,7 +36,11 @@ pub fn fit_route(name: &Name, rules: &[Rule]) -> bool {
 }
 
 pub fn route_kind(name: &Name, rules: &[Rule]) -> Kind {
-    if fit_route(name, rules) { kinds::GRPC_ROUTE } else { kinds::HTTP_ROUTE }
+    if fit_route(name, rules) {
+        kinds::GRPC_ROUTE
+    } else {
+        kinds::HTTP_ROUTE
+    }
 }
 
 /// An HTTPRoute speaks HTTP/2 in plain text only to a port that asks for it.
@@ -46,8 +50,9 @@ pub fn check_http_route(rules: &[Rule], remarks: &mut Remarks) {
         .filter(|rule| rule.source.behaviour.protocol.is_grpc && rule.source.behaviour.protocol.tls.is_none())
     {
         let Action::Proxy(proxy) = &rule.action else { continue };
-        if let Some(backend) =
-            proxy.backends().find(|backend| backend.app_protocol.as_deref() != Some("kubernetes.io/h2c"))
+        if let Some(backend) = proxy
+            .backends()
+            .find(|backend| backend.app_protocol.as_deref() != Some("kubernetes.io/h2c"))
         {
             let message = format!(
                 "its rules need an HTTPRoute, which would speak HTTP/1.1 to the gRPC Service {}",

@@ -56,14 +56,31 @@ impl Planner<'_> {
             } else {
                 plain::slots(&server.locations, self.site.class.is_nginx(), &mut remarks)
             };
-            let answers = Answers { entry: self.entry, settings: &self.site.settings, server, slots: &slots };
+            let answers = Answers {
+                entry: self.entry,
+                settings: &self.site.settings,
+                server,
+                slots: &slots,
+            };
             answers.report_gaps(&mut remarks);
             answers.report_odd_rewrites(&mut remarks);
-            let namer = Namer { servers: &servers, index, certificates: &certificates, answers: &answers };
+            let namer = Namer {
+                servers: &servers,
+                index,
+                certificates: &certificates,
+                answers: &answers,
+            };
             let (names, lenders) = namer.names(&others, &mut remarks);
             borrowings.extend(lenders.into_iter().map(|lender| (index, lender)));
             let (hostname, sources, anchor) = (server.hostname.clone(), server.sources.clone(), server.anchor.clone());
-            let mut host = Host { hostname, sources, anchor, names, has_routes: false, remarks };
+            let mut host = Host {
+                hostname,
+                sources,
+                anchor,
+                names,
+                has_routes: false,
+                remarks,
+            };
             self.check_protocols(&mut host);
             (self.compare_with_input)(&mut host);
             hosts.push(host);
@@ -88,11 +105,19 @@ impl Planner<'_> {
         };
         let hostname = &server.hostname;
         if !(hostname.is_empty() || is_host(hostname) || is_placeholder(hostname)) {
-            block("an invalid host", "it is no valid host name".to_owned(), "write it in lower case, with no port");
+            block(
+                "an invalid host",
+                "it is no valid host name".to_owned(),
+                "write it in lower case, with no port",
+            );
         }
         if (self.is_tangled)(hostname) {
             let message = "Ingresses in several environments name it, and the input does not show which of them merge";
-            block("several environments", message.to_owned(), "run lbfix on the manifests of one cluster");
+            block(
+                "several environments",
+                message.to_owned(),
+                "run lbfix on the manifests of one cluster",
+            );
         }
         for source in &server.sources {
             if let Some(reason) = source.left_out {
@@ -112,7 +137,10 @@ impl Planner<'_> {
 
     fn check_protocols(&self, host: &mut Host) {
         let Some(name) = host.names.first() else { return };
-        for rules in [&name.http, &name.https].into_iter().filter(|rules| !grpc::fit_route(name, rules)) {
+        for rules in [&name.http, &name.https]
+            .into_iter()
+            .filter(|rules| !grpc::fit_route(name, rules))
+        {
             grpc::check_http_route(rules, &mut host.remarks);
         }
         for rule in name.rules() {
@@ -124,8 +152,11 @@ impl Planner<'_> {
             }
             if matches!(name.tls, Tls::Passthrough(..)) && rule.source.behaviour.protocol.passes_tls_through {
                 let message = "requests over plain HTTP go to the port that takes its TLS, in whatever protocol the implementation picks";
-                let problem = Problem::new(message).at("spec").help("add force-ssl-redirect to send them to HTTPS");
-                host.remarks.differ(code::ROUTE_TLS_DIFFERS, &rule.source.ingress, problem);
+                let problem = Problem::new(message)
+                    .at("spec")
+                    .help("add force-ssl-redirect to send them to HTTPS");
+                host.remarks
+                    .differ(code::ROUTE_TLS_DIFFERS, &rule.source.ingress, problem);
             }
         }
     }
@@ -134,16 +165,21 @@ impl Planner<'_> {
 /// A host that stays must not lose the certificate or the canary that another host's Ingress gives it.
 fn keep_lenders(hosts: &mut [Host], borrowings: &[(usize, usize)]) {
     let mut lenders = vec![Vec::new(); hosts.len()];
-    borrowings.iter().for_each(|&(borrower, lender)| lenders[borrower].push(lender));
+    borrowings
+        .iter()
+        .for_each(|&(borrower, lender)| lenders[borrower].push(lender));
     let mut staying: Vec<usize> = (0..hosts.len()).filter(|&index| hosts[index].is_blocked()).collect();
     while let Some(borrower) = staying.pop() {
-        let message =
-            format!("{} stays, and depends on this host's certificate or canary", shown(&hosts[borrower].hostname));
+        let message = format!(
+            "{} stays, and depends on this host's certificate or canary",
+            shown(&hosts[borrower].hostname)
+        );
         for &lender in &lenders[borrower] {
             let host = &mut hosts[lender];
             if !host.is_blocked() {
-                let problem =
-                    Problem::new(&message).at(&host.anchor.1).help("move that host too, or keep the Ingresses");
+                let problem = Problem::new(&message)
+                    .at(&host.anchor.1)
+                    .help("move that host too, or keep the Ingresses");
                 host.remarks.block("a host that stays", &host.anchor.0, problem);
                 staying.push(lender);
             }

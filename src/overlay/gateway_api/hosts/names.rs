@@ -22,20 +22,32 @@ pub fn other_names(servers: &Servers) -> Vec<OtherNames> {
     let mut by_name: Vec<(&String, &usize)> = servers.by_name.iter().collect();
     by_name.sort_unstable();
     let mut all: Vec<OtherNames> = servers.all.iter().map(|_| OtherNames::default()).collect();
-    for &(hostname, &index) in by_name.iter().filter(|(hostname, _)| !hostname.is_empty() && !hostname.starts_with('*'))
+    for &(hostname, &index) in by_name
+        .iter()
+        .filter(|(hostname, _)| !hostname.is_empty() && !hostname.starts_with('*'))
     {
         let asking = servers.all[index]
             .locations
             .iter()
             .position(|location| location.behaviour().redirects_www && location.origin.is_some());
-        let www = hostname.strip_prefix("www.").map_or_else(|| format!("www.{hostname}"), str::to_owned);
-        all[index].www = asking.filter(|_| taken.insert(www.clone())).map(|location| (www, location));
+        let www = hostname
+            .strip_prefix("www.")
+            .map_or_else(|| format!("www.{hostname}"), str::to_owned);
+        all[index].www = asking
+            .filter(|_| taken.insert(www.clone()))
+            .map(|location| (www, location));
     }
     for (_, &index) in by_name {
-        let given =
-            servers.all[index].primaries().map(|source| &source.behaviour.aliases).find(|aliases| !aliases.is_empty());
-        all[index].aliases =
-            given.into_iter().flatten().filter(|alias| taken.insert((*alias).clone())).cloned().collect();
+        let given = servers.all[index]
+            .primaries()
+            .map(|source| &source.behaviour.aliases)
+            .find(|aliases| !aliases.is_empty());
+        all[index].aliases = given
+            .into_iter()
+            .flatten()
+            .filter(|alias| taken.insert((*alias).clone()))
+            .cloned()
+            .collect();
     }
     all
 }
@@ -55,23 +67,41 @@ impl Namer<'_> {
         let www = others.www.as_ref().map(|(hostname, _)| hostname);
         for hostname in std::iter::once(&server.hostname).chain(&others.aliases).chain(www) {
             let found = self.certificates.for_name(self.servers, self.index, hostname);
-            lenders.extend(found.as_ref().map(|(_, lender)| *lender).filter(|lender| *lender != self.index));
+            lenders.extend(
+                found
+                    .as_ref()
+                    .map(|(_, lender)| *lender)
+                    .filter(|lender| *lender != self.index),
+            );
             if let Some((certificate, _)) = &found {
                 certificates::check_is_known(self.answers.entry, certificate, remarks);
             }
             let has_certificate = found.is_some();
-            let certificate =
-                found.map(|(certificate, _)| certificate).or_else(|| self.certificates.default(&server.sources[0]));
+            let certificate = found
+                .map(|(certificate, _)| certificate)
+                .or_else(|| self.certificates.default(&server.sources[0]));
             let mut tls = certificate.map_or(Tls::None, Tls::Terminate);
             let (http, https) = match others.www.as_ref().filter(|(www, _)| www == hostname) {
                 Some((_, location)) => (self.to_host(*location), self.to_host(*location)),
                 None => {
                     tls = self.unless_ended_elsewhere(hostname, tls, remarks);
-                    (self.answers.rules(Scheme::Http { has_certificate }), self.answers.rules(Scheme::Https))
+                    (
+                        self.answers.rules(Scheme::Http { has_certificate }),
+                        self.answers.rules(Scheme::Https),
+                    )
                 }
             };
-            let https = if matches!(tls, Tls::Terminate(_) | Tls::InFront) { https } else { Vec::new() };
-            names.push(Name { hostname: hostname.clone(), tls, http, https });
+            let https = if matches!(tls, Tls::Terminate(_) | Tls::InFront) {
+                https
+            } else {
+                Vec::new()
+            };
+            names.push(Name {
+                hostname: hostname.clone(),
+                tls,
+                http,
+                https,
+            });
         }
         (names, lenders)
     }
@@ -82,10 +112,18 @@ impl Namer<'_> {
 
     fn to_host(&self, location: usize) -> Vec<Rule> {
         let server = self.server();
-        let redirect =
-            Redirect { hostname: Some(server.hostname.clone()), status: self.answers.status(), ..Redirect::default() };
+        let redirect = Redirect {
+            hostname: Some(server.hostname.clone()),
+            status: self.answers.status(),
+            ..Redirect::default()
+        };
         let source = server.locations[location].source.clone();
-        vec![Rule { path: PathMatch::Prefix("/".to_owned()), action: Action::Redirect(redirect), source, origin: None }]
+        vec![Rule {
+            path: PathMatch::Prefix("/".to_owned()),
+            action: Action::Redirect(redirect),
+            source,
+            origin: None,
+        }]
     }
 
     /// TLS may end at the backend, or at a balancer in front.
@@ -104,14 +142,25 @@ impl Namer<'_> {
                 return Tls::Passthrough(location.source.clone(), backend);
             }
             let message = "ssl-passthrough works only for the path / of a plain host name, with no alias";
-            let problem = location.problem(message).help("remove the annotation, or give the host such a rule");
+            let problem = location
+                .problem(message)
+                .help("remove the annotation, or give the host such a rule");
             remarks.block("ssl-passthrough", &location.source.ingress, problem);
         }
-        let forcing = server.locations.iter().find(|location| self.answers.goes_to_https(location, false));
-        let (Tls::None, Some(location)) = (&tls, forcing) else { return tls };
+        let forcing = server
+            .locations
+            .iter()
+            .find(|location| self.answers.goes_to_https(location, false));
+        let (Tls::None, Some(location)) = (&tls, forcing) else {
+            return tls;
+        };
         let message = "it redirects to HTTPS but has no certificate, so TLS is taken to end at a balancer that sets X-Forwarded-Proto";
         let help = "have the implementation trust that balancer; or, if nginx served its default certificate, set `defaultCertificate`";
-        remarks.differ(code::ROUTE_TLS_DIFFERS, &location.source.ingress, Problem::new(message).at("spec").help(help));
+        remarks.differ(
+            code::ROUTE_TLS_DIFFERS,
+            &location.source.ingress,
+            Problem::new(message).at("spec").help(help),
+        );
         Tls::InFront
     }
 }

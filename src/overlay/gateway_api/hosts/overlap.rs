@@ -9,9 +9,17 @@ use crate::overlay::gateway_api::plan::{Action, Host, Name, PathMatch, Rule, Tls
 pub fn check(hosts: &mut [Host], guarded_routes: &[&str]) {
     let mut owners = HashMap::<String, (usize, usize)>::new();
     for (index, host) in hosts.iter().enumerate() {
-        owners.extend(host.names.iter().enumerate().map(|(at, name)| (name.hostname.clone(), (index, at))));
+        owners.extend(
+            host.names
+                .iter()
+                .enumerate()
+                .map(|(at, name)| (name.hostname.clone(), (index, at))),
+        );
     }
-    for hostname in guarded_routes.iter().filter(|hostname| !owners.contains_key(**hostname)) {
+    for hostname in guarded_routes
+        .iter()
+        .filter(|hostname| !owners.contains_key(**hostname))
+    {
         for &(wide, _) in wider_than(hostname).filter_map(|wider| owners.get(&wider)) {
             block(&mut hosts[wide], hostname);
         }
@@ -19,12 +27,18 @@ pub fn check(hosts: &mut [Host], guarded_routes: &[&str]) {
     // The narrowest first, as whether a host is blocked matters to those above it.
     let mut names: Vec<(&String, &(usize, usize))> = owners.iter().collect();
     names.sort_by_key(|(hostname, _)| {
-        (hostname.is_empty(), hostname.starts_with('*'), usize::MAX - hostname.len(), *hostname)
+        (
+            hostname.is_empty(),
+            hostname.starts_with('*'),
+            usize::MAX - hostname.len(),
+            *hostname,
+        )
     });
     let mut taken = BTreeMap::<usize, Vec<(usize, &str)>>::new();
     for (hostname, &(index, at)) in names {
-        for &(wide, wide_at) in
-            wider_than(hostname).filter_map(|wider| owners.get(&wider)).filter(|(wide, _)| *wide != index)
+        for &(wide, wide_at) in wider_than(hostname)
+            .filter_map(|wider| owners.get(&wider))
+            .filter(|(wide, _)| *wide != index)
         {
             let (host, wider) = (&hosts[index], &hosts[wide].names[wide_at]);
             let stays = host.is_blocked() || !host.is_asked_for();
@@ -41,7 +55,10 @@ pub fn check(hosts: &mut [Host], guarded_routes: &[&str]) {
     for (wide, narrower) in taken {
         report_taken(hosts, wide, &narrower);
     }
-    for host in hosts.iter_mut().filter(|host| host.names.iter().any(|name| name.hostname.starts_with('*'))) {
+    for host in hosts
+        .iter_mut()
+        .filter(|host| host.names.iter().any(|name| name.hostname.starts_with('*')))
+    {
         let problem = Problem::new("a route's wildcard takes any number of labels, where the Ingress's took one");
         let problem = problem.at(&host.anchor.1).help("check that it does no harm");
         host.remarks.differ(code::ROUTE_HOST_DIFFERS, &host.anchor.0, problem);
@@ -61,10 +78,15 @@ fn may_lose_requests(name: &Name, wider: &Name) -> bool {
 }
 
 fn block(host: &mut Host, guarded: &str) {
-    let message = format!("on a Gateway it could answer requests for {}, without that host's guards", shown(guarded));
-    let problem =
-        Problem::new(message).at(&host.anchor.1).help("name its hosts one by one, or move it to a Gateway of its own");
-    host.remarks.block("a wildcard over a guarded host", &host.anchor.0, problem);
+    let message = format!(
+        "on a Gateway it could answer requests for {}, without that host's guards",
+        shown(guarded)
+    );
+    let problem = Problem::new(message)
+        .at(&host.anchor.1)
+        .help("name its hosts one by one, or move it to a Gateway of its own");
+    host.remarks
+        .block("a wildcard over a guarded host", &host.anchor.0, problem);
 }
 
 /// It is a difference for the narrower hosts too, as theirs are the requests.
@@ -79,8 +101,12 @@ fn report_taken(hosts: &mut [Host], wide: usize, narrower: &[(usize, &str)]) {
         listed_up_to(6, narrower.iter().map(|(_, hostname)| hostname))
     );
     let (ingress, field) = hosts[wide].anchor.clone();
-    let problem = Problem::new(message).at(field).help("test those hosts at the new address");
+    let problem = Problem::new(message)
+        .at(field)
+        .help("test those hosts at the new address");
     for index in narrower.iter().map(|(index, _)| *index).chain([wide]) {
-        hosts[index].remarks.differ(code::ROUTE_HOST_DIFFERS, &ingress, problem.clone());
+        hosts[index]
+            .remarks
+            .differ(code::ROUTE_HOST_DIFFERS, &ingress, problem.clone());
     }
 }

@@ -34,10 +34,16 @@ fn check(location: &Location, is_nginx: bool, remarks: &mut Remarks) {
         remarks.block(
             "a path that no route takes",
             ingress,
-            problem.help(if looks_like_pattern { regex_help } else { "write a plain path" }),
+            problem.help(if looks_like_pattern {
+                regex_help
+            } else {
+                "write a plain path"
+            }),
         );
     } else if looks_like_pattern {
-        let problem = location.problem(format!("{text} looks like a pattern, but the route takes it letter by letter"));
+        let problem = location.problem(format!(
+            "{text} looks like a pattern, but the route takes it letter by letter"
+        ));
         remarks.differ(code::ROUTE_PATH_DIFFERS, ingress, problem.help(regex_help));
     }
 }

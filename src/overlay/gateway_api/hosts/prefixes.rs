@@ -27,7 +27,9 @@ pub fn slots<'a>(
     serve: impl Fn(&str) -> Option<Served<'a, Location>>,
 ) -> Option<Vec<Slot<'a>>> {
     // Sorted, so that a stem comes after those above it.
-    let stems: BTreeSet<String> = paths.map(|path| path.as_ref().trim_end_matches('/').to_owned()).collect();
+    let stems: BTreeSet<String> = paths
+        .map(|path| path.as_ref().trim_end_matches('/').to_owned())
+        .collect();
     let mut prefixes = HashMap::<&str, Slot>::new();
     let mut slots = Vec::new();
     for stem in &stems {
@@ -57,11 +59,21 @@ pub fn slots<'a>(
             let change = change(&probe, result)?;
             if probe.ends_with(ANY_SEGMENT) {
                 let path = PathMatch::Prefix(if stem.is_empty() { "/".to_owned() } else { stem.clone() });
-                let slot = Slot { path, location, change, adds_slash: false };
+                let slot = Slot {
+                    path,
+                    location,
+                    change,
+                    adds_slash: false,
+                };
                 prefixes.insert(stem, slot.clone());
                 slots.push(slot);
             } else {
-                slots.push(Slot { path: PathMatch::Exact(probe), location, change, adds_slash: false });
+                slots.push(Slot {
+                    path: PathMatch::Exact(probe),
+                    location,
+                    change,
+                    adds_slash: false,
+                });
             }
         }
     }

@@ -42,7 +42,10 @@ impl locations::Location for Location {
     }
 
     fn stated_target(&self) -> Option<&str> {
-        self.behaviour().rewrite_target.as_deref().filter(|_| !self.is_catch_all)
+        self.behaviour()
+            .rewrite_target
+            .as_deref()
+            .filter(|_| !self.is_catch_all)
     }
 }
 
@@ -65,7 +68,10 @@ impl Location {
 
     /// A problem that points at its path.
     pub fn problem(&self, message: impl Into<String>) -> Problem {
-        let field = self.origin.as_ref().map_or(Path::from("spec"), |origin| origin.key("path"));
+        let field = self
+            .origin
+            .as_ref()
+            .map_or(Path::from("spec"), |origin| origin.key("path"));
         Problem::new(message).at(field)
     }
 }
@@ -125,7 +131,10 @@ pub struct Servers {
 impl Servers {
     /// `sources` has the oldest first.
     pub fn merge(stream: &Stream, dialect: Dialect, sources: &[Rc<Source>]) -> Self {
-        let mut servers = Self { all: Vec::new(), by_name: HashMap::new() };
+        let mut servers = Self {
+            all: Vec::new(),
+            by_name: HashMap::new(),
+        };
         for source in sources {
             let ingress = Ingress::of(&source.ingress);
             if dialect.has_catch_all(ingress) {
@@ -139,7 +148,11 @@ impl Servers {
         }
         for source in sources {
             for rule in Ingress::of(&source.ingress).rules() {
-                let field = if rule.host().is_null() { rule.path() } else { rule.host().path() };
+                let field = if rule.host().is_null() {
+                    rule.path()
+                } else {
+                    rule.host().path()
+                };
                 let server = servers.join(rule.host().text(), source, field);
                 if source.behaviour.canary.is_some() {
                     continue;
@@ -151,7 +164,12 @@ impl Servers {
                 for path in rule.paths() {
                     let (text, is_exact) = read_path(dialect, source, path, &mut server.remarks);
                     let listed = location(stream, source, path.backend(), server);
-                    server.add(Location { text, is_exact, origin: Some(path.path()), ..listed });
+                    server.add(Location {
+                        text,
+                        is_exact,
+                        origin: Some(path.path()),
+                        ..listed
+                    });
                 }
             }
         }
@@ -186,7 +204,11 @@ impl Servers {
 
 fn root(stream: &Stream, source: &Rc<Source>, server: &mut Server) -> Location {
     let location = location(stream, source, Ingress::of(&source.ingress).default_backend(), server);
-    Location { is_catch_all: server.hostname.is_empty(), is_implied: true, ..location }
+    Location {
+        is_catch_all: server.hostname.is_empty(),
+        is_implied: true,
+        ..location
+    }
 }
 
 fn location(stream: &Stream, source: &Rc<Source>, backend: view::Backend, server: &mut Server) -> Location {
@@ -210,8 +232,11 @@ pub fn read_path(dialect: Dialect, source: &Source, path: HttpPath, remarks: &mu
     if dialect == Dialect::Nginx || path.is_literal() || path.url_path().text().is_empty() {
         return (text.to_owned(), path.is_exact());
     }
-    let problem =
-        |message: String| Problem::new(message).at(path.url_path()).help("give it the pathType Prefix or Exact");
+    let problem = |message: String| {
+        Problem::new(message)
+            .at(path.url_path())
+            .help("give it the pathType Prefix or Exact")
+    };
     match (dialect, text.strip_suffix('*').filter(|stem| stem.ends_with('/'))) {
         (Dialect::Gce, Some(stem)) => {
             if let Some(bare) = stem.strip_suffix('/').filter(|bare| !bare.is_empty()) {
@@ -236,20 +261,30 @@ pub fn read_path(dialect: Dialect, source: &Source, path: HttpPath, remarks: &mu
 
 /// The paths that no Ingress lists follow the oldest, which the input need not show.
 fn doubt_implied_root(server: &mut Server) {
-    let Some(root) = server.locations.first().filter(|root| root.is_implied && !root.is_catch_all) else { return };
+    let Some(root) = server
+        .locations
+        .first()
+        .filter(|root| root.is_implied && !root.is_catch_all)
+    else {
+        return;
+    };
     let default = |source: &Source| Ingress::of(&source.ingress).default_backend().value().clone();
     let answers_otherwise = |other: &Source| {
         other.behaviour.redirect != root.behaviour().redirect
             || other.behaviour.to_https != root.behaviour().to_https
             || default(other) != default(&root.source)
     };
-    let rival = server.primaries().find(|other| !root.source.is_surely_before(other) && answers_otherwise(other));
+    let rival = server
+        .primaries()
+        .find(|other| !root.source.is_surely_before(other) && answers_otherwise(other));
     if let Some(rival) = rival {
         let message = format!(
             "paths that no rule has follow the oldest Ingress; lbfix takes that to be this one, but it may be {}",
             rival.ingress
         );
         let problem = root.problem(message).help("list the path / in one of them");
-        server.remarks.differ(code::ROUTE_PATH_DIFFERS, &root.source.ingress, problem);
+        server
+            .remarks
+            .differ(code::ROUTE_PATH_DIFFERS, &root.source.ingress, problem);
     }
 }

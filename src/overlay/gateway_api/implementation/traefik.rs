@@ -15,10 +15,22 @@ pub fn carry(policy: &Policy) -> Carried {
     match policy {
         Policy::Allow(ranges) => allow_list("allowlist", ranges),
         Policy::Deny(ranges) => allow_list("denylist", &all_but(ranges)),
-        Policy::Passwords { secret, realm, is_one_file } => passwords(secret, *realm, *is_one_file),
+        Policy::Passwords {
+            secret,
+            realm,
+            is_one_file,
+        } => passwords(secret, *realm, *is_one_file),
         Policy::AuthServer { url, sign_in, headers } => auth_server(url, *sign_in, headers),
-        Policy::Rate { requests, seconds, burst } => {
-            let (purpose, period) = if *seconds == 60 { ("minute-limit", "1m") } else { ("rate-limit", "1s") };
+        Policy::Rate {
+            requests,
+            seconds,
+            burst,
+        } => {
+            let (purpose, period) = if *seconds == 60 {
+                ("minute-limit", "1m")
+            } else {
+                ("rate-limit", "1s")
+            };
             let spec = json!({"rateLimit": {"average": requests, "period": period, "burst": burst}});
             Ok((middleware(purpose, spec), Some(counts_apart())))
         }
@@ -31,7 +43,10 @@ pub fn carry(policy: &Policy) -> Carried {
             let message = "to limit the body, Traefik holds back whole requests and answers, which stops streaming; \
                            and a redirect or a guard now answers before the 413";
             let difference = Problem::new(message).help("for a path that streams, set proxy-body-size to 0");
-            Ok((middleware("body-limit", json!({"buffering": {"maxRequestBodyBytes": bytes}})), Some(difference)))
+            Ok((
+                middleware("body-limit", json!({"buffering": {"maxRequestBodyBytes": bytes}})),
+                Some(difference),
+            ))
         }
         Policy::Cors(cors) => Ok(cors_headers(cors)),
         Policy::Rewrite { regex, target } => {
@@ -42,7 +57,12 @@ pub fn carry(policy: &Policy) -> Carried {
 }
 
 fn middleware(purpose: &str, spec: Value) -> Extension {
-    Extension { kind: MIDDLEWARE, api_version: "traefik.io/v1alpha1", purpose: purpose.to_owned(), spec }
+    Extension {
+        kind: MIDDLEWARE,
+        api_version: "traefik.io/v1alpha1",
+        purpose: purpose.to_owned(),
+        spec,
+    }
 }
 
 fn counts_apart() -> Problem {
@@ -52,13 +72,18 @@ fn counts_apart() -> Problem {
 
 fn allow_list(purpose: &str, ranges: &[IpNet]) -> Carried {
     if ranges.is_empty() {
-        return Err(Problem::new("its list denies every address, and Traefik takes no empty list of allowed ones"));
+        return Err(Problem::new(
+            "its list denies every address, and Traefik takes no empty list of allowed ones",
+        ));
     }
     let ranges: Vec<String> = ranges.iter().map(IpNet::to_string).collect();
     let difference = Problem::new("its address list holds only if Traefik sees the clients' own addresses").help(
         "give Traefik's Service `externalTrafficPolicy: Local` or the PROXY protocol, and test from a refused address",
     );
-    Ok((middleware(purpose, json!({"ipAllowList": {"sourceRange": ranges}})), Some(difference)))
+    Ok((
+        middleware(purpose, json!({"ipAllowList": {"sourceRange": ranges}})),
+        Some(difference),
+    ))
 }
 
 /// Traefik has no list of denied addresses, so the rest of them are allowed.
@@ -82,8 +107,10 @@ fn all_but(denied: &[IpNet]) -> Vec<IpNet> {
 
 fn passwords(secret: &str, realm: Option<&str>, is_one_file: bool) -> Carried {
     if !is_one_file {
-        return Err(Problem::new(format!("Traefik reads passwords from a Secret with one key, which {secret} is not"))
-            .help("keep htpasswd lines under the key `auth` alone"));
+        return Err(Problem::new(format!(
+            "Traefik reads passwords from a Secret with one key, which {secret} is not"
+        ))
+        .help("keep htpasswd lines under the key `auth` alone"));
     }
     let mut basic = json!({"secret": secret, "removeHeader": true});
     if let Some(realm) = realm {
@@ -112,15 +139,23 @@ fn auth_server(url: &str, sign_in: Option<&str>, headers: &[&str]) -> Carried {
                        verifies its certificate, and passes its refusals on as they are"
             .to_owned();
     if let Some(sign_in) = sign_in {
-        let page = sign_in.split_once('?').filter(|(_, query)| query.contains('$')).map_or(sign_in, |(page, _)| page);
+        let page = sign_in
+            .split_once('?')
+            .filter(|(_, query)| query.contains('$'))
+            .map_or(sign_in, |(page, _)| page);
         // A browser fills the scheme and host in as nginx did.
-        let relative = ["https://$host/", "https://$http_host/", "$scheme://$host/", "$scheme://$http_host/"]
-            .iter()
-            .find_map(|start| page.strip_prefix(start).map(|path| format!("/{path}")));
+        let relative = [
+            "https://$host/",
+            "https://$http_host/",
+            "$scheme://$host/",
+            "$scheme://$http_host/",
+        ]
+        .iter()
+        .find_map(|start| page.strip_prefix(start).map(|path| format!("/{path}")));
         let page = relative.unwrap_or_else(|| page.to_owned());
         if page.contains('$') {
             return Err(
-                Problem::new("its auth-signin has a variable, which Traefik does not fill in").help("give a fixed URL")
+                Problem::new("its auth-signin has a variable, which Traefik does not fill in").help("give a fixed URL"),
             );
         }
         forward["authSigninURL"] = page.into();
@@ -149,7 +184,10 @@ fn cors_headers(cors: &Cors) -> (Extension, Option<Problem>) {
     }
     let message = "Traefik answers a CORS preflight with 200, not 204, sends other OPTIONS requests on, \
                    and names the allowed methods and headers only in a preflight";
-    (middleware("cors", json!({"headers": headers})), Some(Problem::new(message).help("browsers take either")))
+    (
+        middleware("cors", json!({"headers": headers})),
+        Some(Problem::new(message).help("browsers take either")),
+    )
 }
 
 /// In Go, `$1a` is the capture named `1a`.
@@ -159,7 +197,11 @@ fn with_braces(target: &str) -> String {
     for (digit, rest) in parts.filter_map(|part| part.split_at_checked(1)) {
         // `${1}` only where it is needed, as Flux and envsubst would take it for their own.
         let runs_on = rest.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_');
-        text.push_str(&if runs_on { format!("${{{digit}}}{rest}") } else { format!("${digit}{rest}") });
+        text.push_str(&if runs_on {
+            format!("${{{digit}}}{rest}")
+        } else {
+            format!("${digit}{rest}")
+        });
     }
     text
 }
@@ -172,8 +214,9 @@ mod tests {
 
     #[test]
     fn the_rest_of_the_addresses_leaves_out_just_the_denied() {
-        let denied: Vec<IpNet> =
-            ["10.1.0.0/16", "10.0.0.9/8", "192.0.2.7/32", "2001:db8::/32"].map(|text| text.parse().unwrap()).into();
+        let denied: Vec<IpNet> = ["10.1.0.0/16", "10.0.0.9/8", "192.0.2.7/32", "2001:db8::/32"]
+            .map(|text| text.parse().unwrap())
+            .into();
         let allowed = all_but(&denied);
         for text in [
             "0.0.0.0",

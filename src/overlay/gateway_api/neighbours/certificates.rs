@@ -13,11 +13,15 @@ const DEFAULT_ISSUER: &str = "kubernetes.io/tls-acme";
 
 pub fn is_annotation(key: &str) -> bool {
     key == DEFAULT_ISSUER
-        || [PREFIX, "acme.cert-manager.io/", "certmanager.k8s.io/"].iter().any(|prefix| key.starts_with(prefix))
+        || [PREFIX, "acme.cert-manager.io/", "certmanager.k8s.io/"]
+            .iter()
+            .any(|prefix| key.starts_with(prefix))
 }
 
 fn annotation<'a>(ingress: &'a Object, name: &str) -> Option<&'a str> {
-    ingress.annotation(&format!("{PREFIX}{name}")).filter(|value| !value.is_empty())
+    ingress
+        .annotation(&format!("{PREFIX}{name}"))
+        .filter(|value| !value.is_empty())
 }
 
 /// The `issuerRef` that the annotations give.
@@ -50,14 +54,15 @@ pub fn spec(ingress: &Object, tls: Tls) -> Result<Option<Value>, Finding> {
         let asks = |(key, value): &(&str, &Value)| {
             (*key == DEFAULT_ISSUER && value.printed() == "true") || key.starts_with("certmanager.k8s.io/")
         };
-        return annotations
-            .entries()
-            .find(asks)
-            .map_or(Ok(None), |(key, _)| Err(cannot(key, "the input does not show its issuer")));
+        return annotations.entries().find(asks).map_or(Ok(None), |(key, _)| {
+            Err(cannot(key, "the input does not show its issuer"))
+        });
     };
     let mut spec = json!({"secretName": secret, "dnsNames": tls.hosts().value(), "issuerRef": issuer});
     for (name, field) in &facts::others().certificate_fields {
-        let Some(text) = annotation(ingress, name) else { continue };
+        let Some(text) = annotation(ingress, name) else {
+            continue;
+        };
         let path = Path(field.field.iter().map(|key| Step::key(key)).collect());
         let value = match field.r#type {
             FieldType::Text => Some(text.into()),
@@ -68,8 +73,12 @@ pub fn spec(ingress: &Object, tls: Tls) -> Result<Option<Value>, Finding> {
                 (!text.contains('"')).then(|| path.get(&spec).texts().chain(text.split(',').map(str::trim)).collect())
             }
         };
-        let value = value
-            .ok_or_else(|| cannot(&format!("{PREFIX}{name}"), &format!("lbfix cannot read the value of {name}")))?;
+        let value = value.ok_or_else(|| {
+            cannot(
+                &format!("{PREFIX}{name}"),
+                &format!("lbfix cannot read the value of {name}"),
+            )
+        })?;
         path.put(&mut spec, value);
     }
     Ok(Some(spec))

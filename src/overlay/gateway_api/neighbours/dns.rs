@@ -10,7 +10,10 @@ const TARGET: &str = "target";
 
 /// The prefix and the name, if the annotation is external-dns's.
 fn split(key: &str) -> Option<(&str, &str)> {
-    facts::others().dns_prefixes.iter().find_map(|prefix| Some((prefix.as_str(), key.strip_prefix(prefix)?)))
+    facts::others()
+        .dns_prefixes
+        .iter()
+        .find_map(|prefix| Some((prefix.as_str(), key.strip_prefix(prefix)?)))
 }
 
 pub fn is_annotation(key: &str) -> bool {
@@ -27,7 +30,10 @@ pub fn key_on_route(key: &str) -> Option<String> {
 }
 
 fn target(ingress: &Object) -> Option<(&str, &Value)> {
-    Ingress::of(ingress).annotations().entries().find(|(key, _)| split(key).is_some_and(|(_, name)| name == TARGET))
+    Ingress::of(ingress)
+        .annotations()
+        .entries()
+        .find(|(key, _)| split(key).is_some_and(|(_, name)| name == TARGET))
 }
 
 /// The annotation for a new Gateway. It holds for all its hosts, so all the Ingresses must agree on it.

@@ -19,7 +19,10 @@ impl Steering {
                 .stable_ingresses()
                 .chain(FlaggerCanary::of(&object).ingress().name().as_str());
             for name in names {
-                by_ingress.entry(Reference::new(object.namespace(), name)).or_default().push(object.clone());
+                by_ingress
+                    .entry(Reference::new(object.namespace(), name))
+                    .or_default()
+                    .push(object.clone());
             }
         }
         Self(by_ingress)
@@ -27,13 +30,19 @@ impl Steering {
 
     pub fn check(&self, stream: &Stream, ingress: &Object, remarks: &mut Remarks) {
         let identities = ingress.identities();
-        let mut naming =
-            identities.iter().filter_map(|(namespace, name)| self.0.get(&Reference::new(namespace, name))).flatten();
+        let mut naming = identities
+            .iter()
+            .filter_map(|(namespace, name)| self.0.get(&Reference::new(namespace, name)))
+            .flatten();
         if let Some(steerer) = naming.find(|steerer| stream.are_related(steerer, ingress)) {
             let problem =
                 Problem::new(format!("{steerer} steers the Ingress, and would not steer a route")).at("metadata.name");
             let help = "move it by hand, together with that tool's settings for Gateway API";
-            remarks.block(&format!("a {} that steers it", steerer.kind()), ingress, problem.help(help));
+            remarks.block(
+                &format!("a {} that steers it", steerer.kind()),
+                ingress,
+                problem.help(help),
+            );
         }
         if let Some(owner) = Metadata::of(ingress).controlling_owner() {
             let message = format!(
@@ -41,7 +50,11 @@ impl Steering {
                 owner.kind().text(),
                 owner.name().text()
             );
-            remarks.block("an owner", ingress, Problem::new(message).at(owner).help("have the owner make a route"));
+            remarks.block(
+                "an owner",
+                ingress,
+                Problem::new(message).at(owner).help("have the owner make a route"),
+            );
         }
     }
 }

@@ -44,7 +44,10 @@ impl Settings {
     }
 
     pub fn may_pass_tls_through(&self) -> bool {
-        self.flags.is_none() || self.flag("enable-ssl-passthrough").is_some_and(|value| value != "false")
+        self.flags.is_none()
+            || self
+                .flag("enable-ssl-passthrough")
+                .is_some_and(|value| value != "false")
     }
 
     fn read(&mut self, holder: &Object, data: StringMap) {
@@ -54,7 +57,9 @@ impl Settings {
 }
 
 pub fn pairs(map: StringMap) -> impl Iterator<Item = (String, String)> {
-    map.entries().filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.to_owned(), value.printed()))
+    map.entries()
+        .filter(|(_, value)| !value.is_null())
+        .map(|(key, value)| (key.to_owned(), value.printed()))
 }
 
 /// The signs of ingress-nginx in the input.
@@ -81,11 +86,15 @@ impl Installations {
     }
 
     pub fn default_class(&self, stream: &Stream, ingress: &Object) -> Option<&Object> {
-        self.default_classes.iter().find(|class| stream.are_related(class, ingress))
+        self.default_classes
+            .iter()
+            .find(|class| stream.are_related(class, ingress))
     }
 
     pub fn serves_without_class(&self, stream: &Stream, ingress: &Object) -> bool {
-        self.controllers.iter().any(|controller| nginx::may_serve(stream, controller, ingress))
+        self.controllers
+            .iter()
+            .any(|controller| nginx::may_serve(stream, controller, ingress))
     }
 
     pub fn serve(&self, stream: &Stream, class: &str, ingress: &Object) -> bool {
@@ -98,13 +107,19 @@ impl Installations {
             Some(definition) => controller.serves_class(definition),
             None => controller.class_name() == Some(class),
         };
-        self.controllers.iter().filter(serves).min_by_key(|controller| stream.distance(ingress, &controller.workload))
+        self.controllers
+            .iter()
+            .filter(serves)
+            .min_by_key(|controller| stream.distance(ingress, &controller.workload))
     }
 
     fn release(&self, stream: &Stream, class: &str, ingress: &Object) -> Option<&Object> {
         let serves =
             |release: &&Object| NginxRelease::of(release).class_name().as_str().unwrap_or(DEFAULT_CLASS) == class;
-        self.releases.iter().filter(serves).min_by_key(|release| stream.distance(ingress, release))
+        self.releases
+            .iter()
+            .filter(serves)
+            .min_by_key(|release| stream.distance(ingress, release))
     }
 
     pub fn settings(&self, stream: &Stream, entry: &Options, class: &Class, ingress: &Object) -> Settings {
@@ -122,7 +137,10 @@ impl Installations {
             }
             settings
         };
-        let default_certificate = entry.default_certificate.as_deref().or(settings.flag("default-ssl-certificate"));
+        let default_certificate = entry
+            .default_certificate
+            .as_deref()
+            .or(settings.flag("default-ssl-certificate"));
         settings.default_certificate = default_certificate.and_then(Reference::parse);
         settings
     }
@@ -135,11 +153,18 @@ fn is_controllers(config: &Object) -> bool {
 }
 
 fn of_controller(stream: &Stream, controller: &Controller) -> Settings {
-    let value = |name| match controller.flags.is_on(name).filter(|_| name == "enable-ssl-passthrough") {
+    let value = |name| match controller
+        .flags
+        .is_on(name)
+        .filter(|_| name == "enable-ssl-passthrough")
+    {
         Some(is_on) => Some((name, is_on.to_string())),
         None => controller.flags.non_empty(name).map(|value| (name, value.to_owned())),
     };
-    let mut settings = Settings { flags: Some(FLAGS.into_iter().filter_map(value).collect()), ..Settings::default() };
+    let mut settings = Settings {
+        flags: Some(FLAGS.into_iter().filter_map(value).collect()),
+        ..Settings::default()
+    };
     if let Some(config) = controller.config_map(stream).and_then(Lookup::found) {
         settings.read(&config, ConfigMap::of(&config).data());
     }
@@ -149,7 +174,9 @@ fn of_controller(stream: &Stream, controller: &Controller) -> Settings {
 fn of_release(release: &Object) -> Settings {
     let view = NginxRelease::of(release);
     let value = |name| {
-        Some(view.extra_args().get(name)).filter(|flag| flag.is_present()).map(|flag| (name, flag.value().printed()))
+        Some(view.extra_args().get(name))
+            .filter(|flag| flag.is_present())
+            .map(|flag| (name, flag.value().printed()))
     };
     let mut settings = Settings {
         flags: Some(FLAGS.into_iter().filter_map(value).collect()),

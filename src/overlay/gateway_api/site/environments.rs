@@ -14,13 +14,20 @@ pub struct Environments {
 impl Environments {
     pub fn new(stream: &Stream, ingresses: &[Object]) -> Self {
         let territories = Territories::new(stream, ingresses);
-        let mut environments = Self { territories, tangled_hosts: HashSet::new() };
+        let mut environments = Self {
+            territories,
+            tangled_hosts: HashSet::new(),
+        };
 
         let mut bearers = HashMap::<&str, BTreeMap<Environment, BTreeSet<_>>>::new();
         for ingress in ingresses.iter().filter(|_| !environments.territories.is_empty()) {
             let environment = environments.of(stream, ingress);
             for rule in Ingress::of(ingress).rules() {
-                let names = bearers.entry(rule.host().text()).or_default().entry(environment).or_default();
+                let names = bearers
+                    .entry(rule.host().text())
+                    .or_default()
+                    .entry(environment)
+                    .or_default();
                 names.insert((ingress.namespace(), ingress.name()));
             }
         }
@@ -56,6 +63,10 @@ impl Sorted {
     /// Those of the environment, then the common ones.
     pub fn seen_from(&self, environment: Environment) -> impl Iterator<Item = Id> {
         let common = Some(Environment::COMMON).filter(|common| *common != environment);
-        std::iter::once(environment).chain(common).filter_map(|environment| self.0.get(&environment)).flatten().copied()
+        std::iter::once(environment)
+            .chain(common)
+            .filter_map(|environment| self.0.get(&environment))
+            .flatten()
+            .copied()
     }
 }

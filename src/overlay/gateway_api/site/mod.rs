@@ -39,16 +39,32 @@ pub struct Selection {
 pub fn select(cx: &Context, entry: &Options, ingresses: &[Object], environments: &Environments) -> Selection {
     let installations = Installations::of(cx.stream);
     let mut by_environment = BTreeMap::<Environment, Vec<Object>>::new();
-    for ingress in ingresses.iter().filter(|ingress| !Metadata::of(ingress).labels().contains_key(SOLVER_LABEL)) {
-        by_environment.entry(environments.of(cx.stream, ingress)).or_default().push(ingress.clone());
+    for ingress in ingresses
+        .iter()
+        .filter(|ingress| !Metadata::of(ingress).labels().contains_key(SOLVER_LABEL))
+    {
+        by_environment
+            .entry(environments.of(cx.stream, ingress))
+            .or_default()
+            .push(ingress.clone());
     }
-    let mut selection = Selection { sites: Vec::new(), passed_over: Vec::new(), has_match: false };
+    let mut selection = Selection {
+        sites: Vec::new(),
+        passed_over: Vec::new(),
+        has_match: false,
+    };
     for (environment, ingresses) in by_environment {
         let classes = Classes::of(cx.stream, &ingresses, &installations);
-        let (named, others): (Vec<&Object>, Vec<&Object>) =
-            ingresses.iter().partition(|ingress| is_named(cx, entry, ingress, classes.of_ingress(ingress)));
+        let (named, others): (Vec<&Object>, Vec<&Object>) = ingresses
+            .iter()
+            .partition(|ingress| is_named(cx, entry, ingress, classes.of_ingress(ingress)));
         selection.has_match |= !named.is_empty();
-        selection.passed_over.extend(others.into_iter().filter(|other| other.purpose == Purpose::Manifest).cloned());
+        selection.passed_over.extend(
+            others
+                .into_iter()
+                .filter(|other| other.purpose == Purpose::Manifest)
+                .cloned(),
+        );
 
         let chosen = classes.among(named.iter().copied().filter(|ingress| cx.may_edit(ingress)));
         let named: HashSet<Id> = named.iter().map(|ingress| ingress.id).collect();
@@ -56,15 +72,24 @@ pub fn select(cx: &Context, entry: &Options, ingresses: &[Object], environments:
             // One that names no class may be served by any controller.
             let is_member = |ingress: &&Object| [class.name.as_str(), ""].contains(&classes.name_of(ingress));
             let with_reason = |ingress: &Object| {
-                (ingress.clone(), why_left_out(cx, ingress, named.contains(&ingress.id), classes.name_of(ingress)))
+                (
+                    ingress.clone(),
+                    why_left_out(cx, ingress, named.contains(&ingress.id), classes.name_of(ingress)),
+                )
             };
             let members: Vec<_> = ingresses.iter().filter(is_member).map(with_reason).collect();
-            let Some((first, _)) = members.iter().find(|(_, left_out)| left_out.is_none()) else { continue };
+            let Some((first, _)) = members.iter().find(|(_, left_out)| left_out.is_none()) else {
+                continue;
+            };
             selection.sites.push(Site {
                 class: class.clone(),
                 environment,
                 settings: installations.settings(cx.stream, entry, class, first),
-                rival_classes: chosen.iter().filter(|other| other.name != class.name).map(|c| c.name.clone()).collect(),
+                rival_classes: chosen
+                    .iter()
+                    .filter(|other| other.name != class.name)
+                    .map(|c| c.name.clone())
+                    .collect(),
                 first: first.clone(),
                 ingresses: members,
             });

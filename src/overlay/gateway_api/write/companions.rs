@@ -37,22 +37,30 @@ impl Companions {
     pub fn besides(existing: &Existing) -> Self {
         let extension = |object: &Object| {
             (
-                (object.kind().to_owned(), object.namespace().to_owned(), object["spec"].clone()),
+                (
+                    object.kind().to_owned(),
+                    object.namespace().to_owned(),
+                    object["spec"].clone(),
+                ),
                 object.name().to_owned(),
             )
         };
         let renewal = |object: &Object| {
             let view = Certificate::of(object);
-            (Reference::new(object.namespace(), view.secret_name().text()), view.issuer().value().clone())
+            (
+                Reference::new(object.namespace(), view.secret_name().text()),
+                view.issuer().value().clone(),
+            )
         };
         let mut secured = HashSet::new();
         for policy in existing.of_kind(kinds::BACKEND_TLS_POLICY) {
             let targets = TargetedPolicy::of(policy).targets();
-            secured.extend(
-                targets.map(|to| {
-                    (Reference::new(policy.namespace(), to.name().text()), to.section_name().text().to_owned())
-                }),
-            );
+            secured.extend(targets.map(|to| {
+                (
+                    Reference::new(policy.namespace(), to.name().text()),
+                    to.section_name().text().to_owned(),
+                )
+            }));
         }
         Self {
             names: Names::besides(existing.all()),
@@ -79,13 +87,21 @@ impl Companions {
             metadata["namespace"] = namespace.into();
         }
         let object = json!({"apiVersion": api_version, "kind": kind.name, "metadata": metadata, "spec": spec});
-        self.objects.entry(ingress.id).or_insert_with(|| (ingress.clone(), Vec::new())).1.push(object);
+        self.objects
+            .entry(ingress.id)
+            .or_insert_with(|| (ingress.clone(), Vec::new()))
+            .1
+            .push(object);
         name
     }
 
     /// Returns its name. Two Ingresses with equal settings get one each, as they may be deployed apart.
     pub fn extension(&mut self, ingress: &Object, extension: &Extension) -> String {
-        let key = (extension.kind.name.to_owned(), ingress.namespace().to_owned(), extension.spec.clone());
+        let key = (
+            extension.kind.name.to_owned(),
+            ingress.namespace().to_owned(),
+            extension.spec.clone(),
+        );
         let wanted = with_suffix(ingress.name(), &format!("-{}", extension.purpose));
         if let Some(name) = self.extensions.get(&key).filter(|name| name.starts_with(&wanted)) {
             return name.clone();
@@ -124,7 +140,13 @@ impl Companions {
             "from": [{"group": GATEWAY_GROUP, "kind": from_kind.name, "namespace": from_namespace}],
             "to": [{"group": "", "kind": to_kind.name, "name": to.name}],
         });
-        self.add(ingress, &to.namespace, (GRANT_VERSION, kinds::REFERENCE_GRANT), &to.name, spec);
+        self.add(
+            ingress,
+            &to.namespace,
+            (GRANT_VERSION, kinds::REFERENCE_GRANT),
+            &to.name,
+            spec,
+        );
     }
 
     pub fn backend_tls(&mut self, ingress: &Object, backend: &Backend, tls: &BackendTls) {
@@ -136,12 +158,24 @@ impl Companions {
             "targetRefs": [compact(json!({"group": "", "kind": "Service", "name": service.name, "sectionName": backend.port_name}))],
             "validation": {"hostname": tls.hostname, "caCertificateRefs": [{"group": "", "kind": "Secret", "name": tls.authority_secret}]},
         });
-        self.add(ingress, &service.namespace, (API_VERSION, kinds::BACKEND_TLS_POLICY), &service.name, spec);
+        self.add(
+            ingress,
+            &service.namespace,
+            (API_VERSION, kinds::BACKEND_TLS_POLICY),
+            &service.name,
+            spec,
+        );
     }
 
     pub fn certificate(&mut self, ingress: &Object, secret: &Reference, spec: Value) {
         self.renewed.insert(secret.clone(), spec["issuerRef"].clone());
-        self.add(ingress, &secret.namespace, ("cert-manager.io/v1", kinds::CERTIFICATE), &secret.name, spec);
+        self.add(
+            ingress,
+            &secret.namespace,
+            ("cert-manager.io/v1", kinds::CERTIFICATE),
+            &secret.name,
+            spec,
+        );
     }
 }
 

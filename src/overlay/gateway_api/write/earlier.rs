@@ -22,9 +22,15 @@ pub fn comparer<'a>(existing: &'a Existing, home: &Home) -> impl Fn(&mut Host) +
     let mut by_hostname = HashMap::<&str, Routes>::new();
     for route in existing.routes().filter(|route| home.is_parent_of(route)) {
         let view = Route::of(route);
-        for hostname in view.hostnames().texts().chain(view.hostnames().list().is_empty().then_some("")) {
-            let routes =
-                by_hostname.entry(hostname).or_insert_with(|| Routes { first: route, by_path: HashMap::new() });
+        for hostname in view
+            .hostnames()
+            .texts()
+            .chain(view.hostnames().list().is_empty().then_some(""))
+        {
+            let routes = by_hostname.entry(hostname).or_insert_with(|| Routes {
+                first: route,
+                by_path: HashMap::new(),
+            });
             for rule in view.rules().list() {
                 paths(rule).for_each(|path| routes.by_path.entry(path).or_default().push((route, rule)));
             }
@@ -35,12 +41,20 @@ pub fn comparer<'a>(existing: &'a Existing, home: &Home) -> impl Fn(&mut Host) +
 
 fn paths(rule: &Value) -> impl Iterator<Item = &str> {
     let matches = rule["matches"].items();
-    matches.iter().map(|one| one["path"]["value"].as_str().unwrap_or("/")).chain(matches.is_empty().then_some("/"))
+    matches
+        .iter()
+        .map(|one| one["path"]["value"].as_str().unwrap_or("/"))
+        .chain(matches.is_empty().then_some("/"))
 }
 
 fn compare(by_hostname: &HashMap<&str, Routes>, host: &mut Host) {
-    let found = host.names.iter().find_map(|name| by_hostname.get(name.hostname.as_str()));
-    let Some(Routes { first, .. }) = found.filter(|_| !host.is_blocked()) else { return };
+    let found = host
+        .names
+        .iter()
+        .find_map(|name| by_hostname.get(name.hostname.as_str()));
+    let Some(Routes { first, .. }) = found.filter(|_| !host.is_blocked()) else {
+        return;
+    };
     for name in &host.names {
         // An extension's name does not matter, and null fits anything.
         for part in parts::of(name, &mut |_, _| Value::Null) {
@@ -53,7 +67,11 @@ fn compare(by_hostname: &HashMap<&str, Routes>, host: &mut Host) {
                         && is_within(rule, theirs)
                 })
             };
-            if let Some(path) = part.rules().find(|rule| !is_written(rule)).and_then(|rule| paths(rule).next()) {
+            if let Some(path) = part
+                .rules()
+                .find(|rule| !is_written(rule))
+                .and_then(|rule| paths(rule).next())
+            {
                 let message = format!(
                     "{first} serves it already, but no route does at {}{path} what the Ingress does",
                     shown(&name.hostname)
@@ -73,7 +91,9 @@ fn is_within(ours: &Value, theirs: &Value) -> bool {
     match ours {
         Value::Null => true,
         Value::Object(fields) => fields.iter().all(|(key, value)| is_within(value, &theirs[key])),
-        Value::Array(items) => items.iter().all(|item| theirs.items().iter().any(|other| is_within(item, other))),
+        Value::Array(items) => items
+            .iter()
+            .all(|item| theirs.items().iter().any(|other| is_within(item, other))),
         _ => ours == theirs,
     }
 }

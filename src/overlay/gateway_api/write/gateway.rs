@@ -36,7 +36,11 @@ impl Gateways<'_> {
         if route.takes_any_listener && !self.has_other_ports() {
             return vec![parent(None, None)];
         }
-        let listeners: Vec<&Listener> = route.listeners.iter().map(|&index| &self.listeners.all[index]).collect();
+        let listeners: Vec<&Listener> = route
+            .listeners
+            .iter()
+            .map(|&index| &self.listeners.all[index])
+            .collect();
         // A port finds the listeners of another's Gateway whatever they are called, so the route is the same with that
         // Gateway in sight or not. But by a port, a wildcard reaches into other hosts' listeners.
         let is_wide = route.hostnames.is_empty() || route.hostnames.iter().any(|hostname| hostname.starts_with('*'));
@@ -44,8 +48,11 @@ impl Gateways<'_> {
         let by_port = self.entry.only_attaches() && !(is_wide && has_names);
         let mut parents = Vec::new();
         for listener in listeners {
-            let one =
-                if by_port { parent(None, Some(self.port_of(listener))) } else { parent(Some(&listener.name), None) };
+            let one = if by_port {
+                parent(None, Some(self.port_of(listener)))
+            } else {
+                parent(Some(&listener.name), None)
+            };
             parents.extend((!parents.contains(&one)).then_some(one));
         }
         parents
@@ -53,7 +60,11 @@ impl Gateways<'_> {
 
     /// Whether the Gateway also listens for HTTP where these hosts have never been served.
     fn has_other_ports(&self) -> bool {
-        let own = self.home.gateways.iter().flat_map(|gateway| Gateway::of(gateway).listeners());
+        let own = self
+            .home
+            .gateways
+            .iter()
+            .flat_map(|gateway| Gateway::of(gateway).listeners());
         let mut ports = own
             .filter(|view| view.protocol().text().starts_with("HTTP"))
             .map(|view| (view.protocol().text(), view.port().value()));
@@ -62,15 +73,25 @@ impl Gateways<'_> {
     }
 
     fn view(&self, listener: &Listener) -> Option<view::Listener<'_>> {
-        Gateway::of(self.home.gateways.get(listener.gateway)?).listeners().nth(listener.position?)
+        Gateway::of(self.home.gateways.get(listener.gateway)?)
+            .listeners()
+            .nth(listener.position?)
     }
 
     /// A new listener takes the port that others of its protocol have, as the user may have had to change that.
     fn port_of(&self, listener: &Listener) -> u16 {
         let is_alike = |other: &&Listener| other.protocol.port() == listener.protocol.port();
-        let old = self.listeners.all.iter().take_while(|other| other.position.is_some()).filter(is_alike);
-        let port = std::iter::once(listener).chain(old).find_map(|known| self.view(known)?.port().value().as_u64());
-        port.and_then(|port| u16::try_from(port).ok()).unwrap_or(listener.protocol.port())
+        let old = self
+            .listeners
+            .all
+            .iter()
+            .take_while(|other| other.position.is_some())
+            .filter(is_alike);
+        let port = std::iter::once(listener)
+            .chain(old)
+            .find_map(|known| self.view(known)?.port().value().as_u64());
+        port.and_then(|port| u16::try_from(port).ok())
+            .unwrap_or(listener.protocol.port())
     }
 
     fn takes_other_namespaces(&self, listener: &Listener) -> bool {
@@ -81,7 +102,10 @@ impl Gateways<'_> {
     pub fn write(&self, companions: &mut Companions, edit: &mut Edit) -> Result<Option<Value>, Finding> {
         let mut first = None;
         let mut own = vec![Vec::new(); self.listeners.gateway_count()];
-        self.listeners.all.iter().for_each(|listener| own[listener.gateway].push(listener));
+        self.listeners
+            .all
+            .iter()
+            .for_each(|listener| own[listener.gateway].push(listener));
         for (index, mut listeners) in own.into_iter().enumerate() {
             listeners.sort_by_key(|listener| listener.protocol != Protocol::Http);
             let found = self.home.gateways.get(index);
@@ -142,9 +166,17 @@ impl Gateways<'_> {
             "metadata": compact(json!({"name": name, "namespace": (!is_alone).then_some(self.namespace), "annotations": target})),
             "spec": {"gatewayClassName": self.entry.class_name, "listeners": listeners.iter().map(|one| self.listener(one)).collect::<Vec<_>>()},
         });
-        edit.add(gateway.clone(), Side::Before, first, Some("takes the traffic for the routes".to_owned()));
+        edit.add(
+            gateway.clone(),
+            Side::Before,
+            first,
+            Some("takes the traffic for the routes".to_owned()),
+        );
         if index > 0 {
-            let hostnames = listeners.iter().map(|listener| &listener.hostname).filter(|hostname| !hostname.is_empty());
+            let hostnames = listeners
+                .iter()
+                .map(|listener| &listener.hostname)
+                .filter(|hostname| !hostname.is_empty());
             let message = format!(
                 "a Gateway holds 64 listeners, so {name} takes {}, and may get an address of its own",
                 listed(hostnames)
@@ -161,7 +193,9 @@ impl Gateways<'_> {
         let draft = edit.draft(gateway).because("more routes attach to it");
         for listener in listeners {
             match self.view(listener) {
-                None => draft.list(Gateway::of(gateway).listener_list())?.push(self.listener(listener)),
+                None => draft
+                    .list(Gateway::of(gateway).listener_list())?
+                    .push(self.listener(listener)),
                 Some(view) if view.allowed_namespaces().is_null() && self.takes_other_namespaces(listener) => {
                     draft.set(view.allowed_namespaces(), "All")?;
                 }
@@ -169,17 +203,27 @@ impl Gateways<'_> {
             }
         }
         let value = draft.value.clone();
-        let is_limited =
-            |listener: &&Listener| self.view(listener).is_some_and(|view| !view.allowed_namespaces().is_null());
-        self.ask(Some(gateway), &listeners.iter().copied().filter(is_limited).collect::<Vec<_>>(), edit);
+        let is_limited = |listener: &&Listener| {
+            self.view(listener)
+                .is_some_and(|view| !view.allowed_namespaces().is_null())
+        };
+        self.ask(
+            Some(gateway),
+            &listeners.iter().copied().filter(is_limited).collect::<Vec<_>>(),
+            edit,
+        );
         Ok(value)
     }
 
     /// Lists what the routes need of these listeners, and lbfix may not give them.
     fn ask(&self, gateway: Option<&Object>, listeners: &[&Listener], edit: &mut Edit) {
         let needs: Vec<String> = listeners.iter().filter_map(|listener| self.need(listener)).collect();
-        let message =
-            format!("the routes need this of the Gateway {}/{}: {}", self.namespace, self.home.name, needs.join("; "));
+        let message = format!(
+            "the routes need this of the Gateway {}/{}: {}",
+            self.namespace,
+            self.home.name,
+            needs.join("; ")
+        );
         let finding = match gateway {
             _ if needs.is_empty() => return,
             Some(gateway) => gateway.finding(code::ROUTE_GATEWAY, Gateway::of(gateway).listener_list(), message),
@@ -191,15 +235,27 @@ impl Gateways<'_> {
     }
 
     fn need(&self, listener: &Listener) -> Option<String> {
-        let mut others: Vec<&String> =
-            listener.namespaces.iter().filter(|namespace| *namespace != self.namespace).collect();
+        let mut others: Vec<&String> = listener
+            .namespaces
+            .iter()
+            .filter(|namespace| *namespace != self.namespace)
+            .collect();
         others.sort_unstable();
         if let Some(view) = self.view(listener) {
             let is_enough = others.is_empty() || view.allowed_namespaces().text() == "All";
-            return (!is_enough)
-                .then(|| format!("that the listener {} takes routes from {}", listener.name, listed(others)));
+            return (!is_enough).then(|| {
+                format!(
+                    "that the listener {} takes routes from {}",
+                    listener.name,
+                    listed(others)
+                )
+            });
         }
-        let mut need = format!("a listener for {} on port {}", listener.protocol.name(), self.port_of(listener));
+        let mut need = format!(
+            "a listener for {} on port {}",
+            listener.protocol.name(),
+            self.port_of(listener)
+        );
         if !listener.hostname.is_empty() {
             need += &format!(" for {}", listener.hostname);
         }

@@ -28,36 +28,59 @@ impl Home {
         let given = entry.gateway.as_deref().and_then(Reference::parse);
         let name = given.as_ref().map_or(USUAL_NAME, |given| &given.name).to_owned();
         let is_of_class = |gateway: &&Object| {
-            entry.class_name.as_deref().is_none_or(|class| Gateway::of(gateway).class_name().text() == class)
+            entry
+                .class_name
+                .as_deref()
+                .is_none_or(|class| Gateway::of(gateway).class_name().text() == class)
         };
         let is_named = |gateway: &&Object| {
-            gateway.name() == name && given.as_ref().is_none_or(|given| given.namespace == gateway.namespace())
+            gateway.name() == name
+                && given
+                    .as_ref()
+                    .is_none_or(|given| given.namespace == gateway.namespace())
         };
         let named = || existing.of_kind(kinds::GATEWAY).filter(is_named);
 
         let first = named().find(is_of_class);
         let may_clash = |gateway: &&Object| {
-            given.is_some() || site.ingresses.iter().any(|(ingress, _)| ingress.namespace() == gateway.namespace())
+            given.is_some()
+                || site
+                    .ingresses
+                    .iter()
+                    .any(|(ingress, _)| ingress.namespace() == gateway.namespace())
         };
         let squatter = named().find(|gateway| first.is_none() && may_clash(gateway)).cloned();
         let mut gateways: Vec<Object> = first.into_iter().cloned().collect();
         while let Some(last) = gateways.last().filter(|_| !entry.only_attaches()) {
             let next = Reference::new(last.namespace(), &numbered(&name, gateways.len()));
-            let Some(next) =
-                existing.of_kind(kinds::GATEWAY).filter(is_of_class).find(|gateway| Reference::to(gateway) == next)
+            let Some(next) = existing
+                .of_kind(kinds::GATEWAY)
+                .filter(is_of_class)
+                .find(|gateway| Reference::to(gateway) == next)
             else {
                 break;
             };
             gateways.push(next.clone());
         }
-        let namespace =
-            given.as_ref().map(|given| given.namespace.clone()).or(first.map(|first| first.namespace().to_owned()));
-        Self { name, namespace, gateways, squatter, is_any: !entry.converts() }
+        let namespace = given
+            .as_ref()
+            .map(|given| given.namespace.clone())
+            .or(first.map(|first| first.namespace().to_owned()));
+        Self {
+            name,
+            namespace,
+            gateways,
+            squatter,
+            is_any: !entry.converts(),
+        }
     }
 
     /// `tenant` is the Ingress class that came first to this Gateway.
     pub fn check(&self, entry: &Options, site: &Site, tenant: &str, remarks: &mut Remarks) {
-        let rename = format!("name another: {}", Command::set("gateway-api.gateway", "NAMESPACE/NAME"));
+        let rename = format!(
+            "name another: {}",
+            Command::set("gateway-api.gateway", "NAMESPACE/NAME")
+        );
         if let (Some(squatter), Some(class)) = (&self.squatter, &entry.class_name) {
             let problem = Problem::new(format!("this Gateway has the name, and its class is not {class}"));
             remarks.block(
@@ -80,7 +103,10 @@ impl Home {
                 "move one class at a time, with {}; for its Gateway, {rename}",
                 Command::set("gateway-api.ingressClass", &site.class.name)
             );
-            let field = Ingress::of(ingress).class().map(|class| class.path()).unwrap_or_default();
+            let field = Ingress::of(ingress)
+                .class()
+                .map(|class| class.path())
+                .unwrap_or_default();
             remarks.block("several classes", ingress, Problem::new(message).at(field).help(help));
         }
     }
@@ -97,5 +123,9 @@ impl Home {
 
 /// `gateway`, `gateway-2`, and so on.
 pub fn numbered(name: &str, index: usize) -> String {
-    if index == 0 { name.to_owned() } else { super::names::with_suffix(name, &format!("-{}", index + 1)) }
+    if index == 0 {
+        name.to_owned()
+    } else {
+        super::names::with_suffix(name, &format!("-{}", index + 1))
+    }
 }

@@ -67,15 +67,22 @@ pub struct Listeners {
 impl Listeners {
     pub fn of(gateways: &[Object], only_attaches: bool) -> Self {
         let names = vec![HashSet::new(); gateways.len().max(1)];
-        let mut listeners =
-            Self { all: Vec::new(), only_attaches, names, secure: HashMap::new(), plain: HashMap::new() };
+        let mut listeners = Self {
+            all: Vec::new(),
+            only_attaches,
+            names,
+            secure: HashMap::new(),
+            plain: HashMap::new(),
+        };
         for (index, gateway) in gateways.iter().enumerate() {
             let mut views: Vec<(usize, View)> = Gateway::of(gateway).listeners().enumerate().collect();
             views.sort_by_key(|(_, view)| !matches!(view.port().value().as_u64(), Some(80 | 443)));
             for (position, view) in views {
                 listeners.names[index].insert(view.name().text().to_owned());
                 let protocols = [Protocol::Http, Protocol::Https, Protocol::Passthrough];
-                let Some(protocol) = protocols.into_iter().find(|protocol| protocol.name() == view.protocol().text())
+                let Some(protocol) = protocols
+                    .into_iter()
+                    .find(|protocol| protocol.name() == view.protocol().text())
                 else {
                     continue;
                 };
@@ -112,8 +119,10 @@ impl Listeners {
         };
         let mut order: Vec<usize> = (0..names.len()).collect();
         order.sort_by_key(|&index| rank(names[index]));
-        let mut choices: Vec<(usize, Choice)> =
-            order.into_iter().map(|index| (index, self.for_name(names[index]))).collect();
+        let mut choices: Vec<(usize, Choice)> = order
+            .into_iter()
+            .map(|index| (index, self.for_name(names[index])))
+            .collect();
         choices.sort_by_key(|(index, _)| *index);
         choices.into_iter().map(|(_, choice)| choice).collect()
     }
@@ -130,7 +139,10 @@ impl Listeners {
         };
         let gateway = tls.map_or(0, |index| self.all[index].gateway);
         let found = and_wider(hostname).find_map(|taker| self.plain.get(&(gateway, taker)).copied());
-        Choice { http: found.unwrap_or_else(|| self.add(gateway, Protocol::Http, "", None)), tls }
+        Choice {
+            http: found.unwrap_or_else(|| self.add(gateway, Protocol::Http, "", None)),
+            tls,
+        }
     }
 
     fn narrowest(&self, protocol: Protocol, hostname: &str) -> Option<usize> {
@@ -143,7 +155,10 @@ impl Listeners {
             return self.add_secure(Protocol::Https, covers, Some(certificate));
         };
         let found = &self.all[index];
-        let has_secret = certificate.secret.as_ref().is_some_and(|secret| found.secrets.contains(secret));
+        let has_secret = certificate
+            .secret
+            .as_ref()
+            .is_some_and(|secret| found.secrets.contains(secret));
         let is_theirs = self.only_attaches && found.position.is_some();
         if is_theirs
             || found.hostname == hostname
@@ -152,7 +167,11 @@ impl Listeners {
             return index;
         }
         let is_wider = found.hostname.len() < covers.len();
-        self.add_secure(Protocol::Https, if is_wider { covers } else { hostname }, Some(certificate))
+        self.add_secure(
+            Protocol::Https,
+            if is_wider { covers } else { hostname },
+            Some(certificate),
+        )
     }
 
     fn add_secure(&mut self, protocol: Protocol, hostname: &str, certificate: Option<&Certificate>) -> usize {
@@ -167,13 +186,18 @@ impl Listeners {
     fn add(&mut self, gateway: usize, protocol: Protocol, hostname: &str, certificate: Option<&Certificate>) -> usize {
         let wanted = with_suffix(&format!("{}-{}", protocol.name().to_lowercase(), slug(hostname)), "");
         let mut candidates = (0..).map(|index| numbered(&wanted, index));
-        let name = candidates.find(|name| self.names[gateway].insert(name.clone())).unwrap_or_default();
+        let name = candidates
+            .find(|name| self.names[gateway].insert(name.clone()))
+            .unwrap_or_default();
         self.enter(Listener {
             gateway,
             name,
             protocol,
             hostname: hostname.to_owned(),
-            secrets: certificate.and_then(|certificate| certificate.secret.clone()).into_iter().collect(),
+            secrets: certificate
+                .and_then(|certificate| certificate.secret.clone())
+                .into_iter()
+                .collect(),
             position: None,
             source: certificate.map(|certificate| certificate.source.clone()),
             namespaces: HashSet::new(),

@@ -46,7 +46,12 @@ fn non_empty(map: Map<String, Value>) -> Option<Value> {
 /// In the Ingress's namespace and with its labels, so that whatever applies or prunes by label takes it along.
 pub fn beside(ingress: &Object, name: &str) -> Value {
     let namespace = Some(ingress.stated_namespace()).filter(|namespace| !namespace.is_empty());
-    let labels = Metadata::of(ingress).labels().value().as_object().cloned().and_then(non_empty);
+    let labels = Metadata::of(ingress)
+        .labels()
+        .value()
+        .as_object()
+        .cloned()
+        .and_then(non_empty);
     compact(json!({"name": name, "namespace": namespace, "labels": labels}))
 }
 
@@ -65,11 +70,18 @@ pub fn of_route(site: &Site, ingress: &Object, name: &str, is_first: bool) -> Va
 /// Names the annotations that lbfix does not know.
 pub fn check(site: &Site, ingress: &Object) -> Option<Finding> {
     let annotations = Ingress::of(ingress).annotations();
-    let unknown: Vec<&str> = annotations.keys().filter(|key| matches!(fate(site, key), Fate::OnFirstRoute)).collect();
+    let unknown: Vec<&str> = annotations
+        .keys()
+        .filter(|key| matches!(fate(site, key), Fate::OnFirstRoute))
+        .collect();
     let message = format!(
         "lbfix does not know {}, and copies what it does not know to the first route",
         listed_up_to(8, unknown.iter())
     );
-    let finding = ingress.finding(code::ROUTE_OTHER_ANNOTATIONS, annotations.path().key(unknown.first()?), message);
+    let finding = ingress.finding(
+        code::ROUTE_OTHER_ANNOTATIONS,
+        annotations.path().key(unknown.first()?),
+        message,
+    );
     Some(finding.help("check that whatever reads them reads routes too"))
 }

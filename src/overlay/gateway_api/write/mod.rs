@@ -47,7 +47,11 @@ impl Job<'_> {
     pub fn write(&self, hosts: &[&Host], edit: &mut Edit) -> Result<(), Finding> {
         let new: Vec<&Host> = hosts.iter().copied().filter(|host| !host.has_routes).collect();
         let mut companions = Companions::besides(self.existing);
-        let mut routes = if new.is_empty() { Routes::new() } else { self.add_hosts(&new, &mut companions, edit)? };
+        let mut routes = if new.is_empty() {
+            Routes::new()
+        } else {
+            self.add_hosts(&new, &mut companions, edit)?
+        };
         let ingresses = ingresses_of(hosts, |_| true);
         renewal::keep_up(&ingresses, &mut companions, edit);
 
@@ -69,7 +73,12 @@ impl Job<'_> {
         }
         for (ingress, objects) in companions.objects.into_values() {
             objects.into_iter().for_each(|value| {
-                edit.add(value, Side::After, &ingress, Some(format!("goes with the routes of {ingress}")))
+                edit.add(
+                    value,
+                    Side::After,
+                    &ingress,
+                    Some(format!("goes with the routes of {ingress}")),
+                )
             });
         }
         Ok(())
@@ -77,10 +86,15 @@ impl Job<'_> {
 
     fn add_hosts(&self, hosts: &[&Host], companions: &mut Companions, edit: &mut Edit) -> Result<Routes, Finding> {
         let ingresses = ingresses_of(hosts, |source| source.behaviour.canary.is_none());
-        let names: Vec<&Name> = hosts.iter().flat_map(|host| &host.names).filter(|name| name.serves()).collect();
-        let (Some(first), Some(example)) =
-            (ingresses.first(), names.iter().min_by_key(|name| name.hostname.is_empty()))
-        else {
+        let names: Vec<&Name> = hosts
+            .iter()
+            .flat_map(|host| &host.names)
+            .filter(|name| name.serves())
+            .collect();
+        let (Some(first), Some(example)) = (
+            ingresses.first(),
+            names.iter().min_by_key(|name| name.hostname.is_empty()),
+        ) else {
             return Ok(Routes::new());
         };
         let namespace = self.home.namespace.as_deref().unwrap_or(first.namespace());
@@ -88,18 +102,29 @@ impl Job<'_> {
         let mut listeners = Listeners::of(&self.home.gateways, self.entry.only_attaches());
         let mut gatherer = Gatherer::default();
         for (name, choice) in names.iter().zip(listeners.choose(&names)) {
-            let parts =
-                parts::of(name, &mut |source, extension| companions.extension(&source.ingress, extension).into());
+            let parts = parts::of(name, &mut |source, extension| {
+                companions.extension(&source.ingress, extension).into()
+            });
             gatherer.add(name, parts, choice, &mut listeners);
             reach_backends(name, companions);
-            check_certificate(name, choice, &listeners).into_iter().for_each(|finding| edit.report(finding));
+            check_certificate(name, choice, &listeners)
+                .into_iter()
+                .for_each(|finding| edit.report(finding));
         }
-        let gateways =
-            Gateways { entry: self.entry, home: self.home, namespace, listeners: &listeners, ingresses: &ingresses };
+        let gateways = Gateways {
+            entry: self.entry,
+            home: self.home,
+            namespace,
+            listeners: &listeners,
+            ingresses: &ingresses,
+        };
         let gateway = gateways.write(companions, edit)?;
 
         for ingress in &ingresses {
-            let findings = [metadata::check(self.site, ingress), dns::check(ingress, gateway.as_ref())];
+            let findings = [
+                metadata::check(self.site, ingress),
+                dns::check(ingress, gateway.as_ref()),
+            ];
             findings.into_iter().flatten().for_each(|finding| edit.report(finding));
         }
         check_namespaces(&ingresses, namespace, edit);
@@ -112,7 +137,11 @@ impl Job<'_> {
             };
             routes.into_iter().enumerate().map(with_object).collect()
         };
-        Ok(gatherer.finish(&mut companions.names).into_iter().map(|(id, routes)| (id, with_objects(routes))).collect())
+        Ok(gatherer
+            .finish(&mut companions.names)
+            .into_iter()
+            .map(|(id, routes)| (id, with_objects(routes)))
+            .collect())
     }
 
     fn route(&self, route: &Route, is_first: bool, gateways: &Gateways) -> Value {
@@ -136,7 +165,10 @@ impl Job<'_> {
             is_for_traefik: self.entry.is_for_traefik(),
             keeps_ingresses: self.entry.keep_ingress,
         })));
-        let has_extensions = names.iter().flat_map(|name| name.rules()).any(|rule| rule.has_extension());
+        let has_extensions = names
+            .iter()
+            .flat_map(|name| name.rules())
+            .any(|rule| rule.has_extension());
         if let Some(implementation) = self.entry.implementation.filter(|_| has_extensions) {
             edit.report(Finding::of_tally(Tally::Preparation(implementation.preparation())));
         }
@@ -158,7 +190,9 @@ fn reach_backends(name: &Name, companions: &mut Companions) {
     for rules in [&name.http, &name.https] {
         let kind = grpc::route_kind(name, rules);
         for rule in rules {
-            let (Action::Proxy(proxy), ingress) = (&rule.action, &rule.source.ingress) else { continue };
+            let (Action::Proxy(proxy), ingress) = (&rule.action, &rule.source.ingress) else {
+                continue;
+            };
             if let Some(canary) = &proxy.canary {
                 companions.grant(
                     &canary.source.ingress,
@@ -168,7 +202,9 @@ fn reach_backends(name: &Name, companions: &mut Companions) {
                 );
             }
             if let Some(tls) = &rule.source.behaviour.protocol.tls {
-                proxy.backends().for_each(|backend| companions.backend_tls(ingress, backend, tls));
+                proxy
+                    .backends()
+                    .for_each(|backend| companions.backend_tls(ingress, backend, tls));
             }
         }
     }
@@ -176,9 +212,14 @@ fn reach_backends(name: &Name, companions: &mut Companions) {
 
 /// A listener that was there before may have another certificate.
 fn check_certificate(name: &Name, choice: Choice, listeners: &Listeners) -> Option<Finding> {
-    let Tls::Terminate(certificate) = &name.tls else { return None };
+    let Tls::Terminate(certificate) = &name.tls else {
+        return None;
+    };
     let listener = &listeners.all[choice.tls?];
-    let secret = certificate.secret.as_ref().filter(|secret| !listener.secrets.contains(secret))?;
+    let secret = certificate
+        .secret
+        .as_ref()
+        .filter(|secret| !listener.secrets.contains(secret))?;
     let message = format!(
         "{}: the Gateway's listener {} takes it, with another certificate than {secret}",
         name.hostname, listener.name
@@ -195,10 +236,15 @@ fn check_certificate(name: &Name, choice: Choice, listeners: &Listeners) -> Opti
 /// A reference across namespaces must spell them out.
 fn check_namespaces(ingresses: &[&Object], of_gateway: &str, edit: &mut Edit) {
     let is_spread = ingresses.iter().any(|ingress| ingress.namespace() != of_gateway);
-    if let Some(ingress) = ingresses.iter().find(|ingress| is_spread && !edit.stream.knows_namespace_of(ingress)) {
+    if let Some(ingress) = ingresses
+        .iter()
+        .find(|ingress| is_spread && !edit.stream.knows_namespace_of(ingress))
+    {
         let message = "it states no namespace, so the references between its routes, its Secrets and the Gateway take that to be default";
-        let help =
-            format!("if it is applied elsewhere, run again with {}", Command::new("").option("--namespace", "NAME"));
+        let help = format!(
+            "if it is applied elsewhere, run again with {}",
+            Command::new("").option("--namespace", "NAME")
+        );
         edit.report(ingress.finding(code::ROUTE_GATEWAY, "metadata", message).help(help));
     }
 }

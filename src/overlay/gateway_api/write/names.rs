@@ -18,8 +18,17 @@ pub struct Names {
 
 impl Names {
     pub fn besides(objects: &[Object]) -> Self {
-        let key = |object: &Object| (object.kind().to_owned(), object.namespace().to_owned(), object.name().to_owned());
-        Self { taken: objects.iter().map(key).collect(), tried: HashMap::new() }
+        let key = |object: &Object| {
+            (
+                object.kind().to_owned(),
+                object.namespace().to_owned(),
+                object.name().to_owned(),
+            )
+        };
+        Self {
+            taken: objects.iter().map(key).collect(),
+            tried: HashMap::new(),
+        }
     }
 
     /// The wanted name, or else the first free one with a number after it.
@@ -45,7 +54,10 @@ pub fn with_suffix(name: &str, suffix: &str) -> String {
 /// A hostname as part of a name.
 pub fn slug(hostname: &str) -> String {
     let text = hostname.to_lowercase().replace('*', "wildcard");
-    let words: Vec<&str> = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> = text
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
     words.join("-")
 }
 

@@ -44,17 +44,32 @@ pub fn of(name: &Name, name_extension: NameExtension) -> Vec<Part> {
     let has_mixed_guards = name.has_mixed_guards();
     let mut write = |rules: &[Rule], listens, is_forwarded_https| {
         let kind = grpc::route_kind(name, rules);
-        let form = Form { kind, is_forwarded_https, has_mixed_guards };
+        let form = Form {
+            kind,
+            is_forwarded_https,
+            has_mixed_guards,
+        };
         let mut parts = BTreeMap::<Id, Part>::new();
         for rule in rules {
-            let new = || Part { source: rule.source.clone(), kind, listens, written: Vec::new() };
-            let (rules, is_redirect) =
-                (rules::write(rule, form, name_extension), matches!(rule.action, Action::Redirect(_)));
-            parts.entry(rule.source.ingress.id).or_insert_with(new).written.push(Written {
-                rules,
-                origin: rule.origin.clone(),
-                is_redirect,
-            });
+            let new = || Part {
+                source: rule.source.clone(),
+                kind,
+                listens,
+                written: Vec::new(),
+            };
+            let (rules, is_redirect) = (
+                rules::write(rule, form, name_extension),
+                matches!(rule.action, Action::Redirect(_)),
+            );
+            parts
+                .entry(rule.source.ingress.id)
+                .or_insert_with(new)
+                .written
+                .push(Written {
+                    rules,
+                    origin: rule.origin.clone(),
+                    is_redirect,
+                });
         }
         parts
     };
@@ -69,16 +84,28 @@ pub fn of(name: &Name, name_extension: NameExtension) -> Vec<Part> {
         }
         Tls::Passthrough(source, backend) => {
             let rule = json!({"backendRefs": [rules::backend_reference(source, backend, None)]});
-            let written = vec![Written { rules: vec![rule], origin: None, is_redirect: false }];
+            let written = vec![Written {
+                rules: vec![rule],
+                origin: None,
+                is_redirect: false,
+            }];
             secure.insert(
                 source.ingress.id,
-                Part { source: source.clone(), kind: kinds::TLS_ROUTE, listens: Listens::Tls, written },
+                Part {
+                    source: source.clone(),
+                    kind: kinds::TLS_ROUTE,
+                    listens: Listens::Tls,
+                    written,
+                },
             );
         }
         Tls::None | Tls::Terminate(_) => {}
     }
     for (id, part) in &mut secure {
-        if plain.get(id).is_some_and(|other| other.kind == part.kind && other.rules().eq(part.rules())) {
+        if plain
+            .get(id)
+            .is_some_and(|other| other.kind == part.kind && other.rules().eq(part.rules()))
+        {
             plain.remove(id);
             part.listens = Listens::Both;
         }
@@ -92,7 +119,9 @@ fn add_forwarded(plain: &mut BTreeMap<Id, Part>, secure: &Part, mut forwarded: P
     let earlier = plain.remove(&id).map(|part| part.written).unwrap_or_default();
     let known: HashSet<&Vec<Value>> = earlier.iter().map(|written| &written.rules).collect();
     let mut twins = secure.written.iter();
-    forwarded.written.retain(|_| twins.next().is_some_and(|twin| !known.contains(&twin.rules)));
+    forwarded
+        .written
+        .retain(|_| twins.next().is_some_and(|twin| !known.contains(&twin.rules)));
     forwarded.written.extend(earlier);
     plain.insert(id, forwarded);
 }

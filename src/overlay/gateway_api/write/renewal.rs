@@ -13,7 +13,10 @@ use crate::overlay::gateway_api::plan::Reference;
 pub fn keep_up(ingresses: &[&Object], companions: &mut Companions, edit: &mut Edit) {
     let mut checked = HashSet::new();
     for ingress in ingresses {
-        for tls in Ingress::of(ingress).tls().filter(|tls| !tls.secret_name().text().is_empty()) {
+        for tls in Ingress::of(ingress)
+            .tls()
+            .filter(|tls| !tls.secret_name().text().is_empty())
+        {
             let secret = Reference::new(ingress.namespace(), tls.secret_name().text());
             if !companions.renewed.contains_key(&secret) {
                 match certificates::spec(ingress, tls) {
@@ -22,8 +25,14 @@ pub fn keep_up(ingresses: &[&Object], companions: &mut Companions, edit: &mut Ed
                     Err(finding) => edit.report(finding),
                 }
             }
-            let Some(issuer) = companions.renewed.get(&secret) else { continue };
-            let scope = if issuer["kind"] == "ClusterIssuer" { "" } else { ingress.namespace() };
+            let Some(issuer) = companions.renewed.get(&secret) else {
+                continue;
+            };
+            let scope = if issuer["kind"] == "ClusterIssuer" {
+                ""
+            } else {
+                ingress.namespace()
+            };
             if checked.insert((issuer.clone(), scope)) {
                 edit.report(Finding::of_tally(Tally::CertManager));
                 certificates::check_issuer(edit.stream, ingress, issuer)

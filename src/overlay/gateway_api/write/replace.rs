@@ -17,19 +17,26 @@ pub fn is_spent(ingress: &Object, moved: &HashSet<&str>, dialect: Dialect) -> bo
 
 /// The comments of each path and host follow it.
 pub fn turn_into(ingress: &Object, route: &Route, value: Value, edit: &mut Edit) {
-    let hosts: HashMap<&str, Path> =
-        Ingress::of(ingress).rules().map(|rule| (rule.host().text(), rule.path())).collect();
+    let hosts: HashMap<&str, Path> = Ingress::of(ingress)
+        .rules()
+        .map(|rule| (rule.host().text(), rule.path()))
+        .collect();
     let mut origins = Vec::new();
     for (index, hostname) in route.hostnames.iter().enumerate() {
-        origins
-            .extend(hosts.get(hostname.as_str()).map(|host| (Path::from("spec.hostnames").index(index), host.clone())));
+        origins.extend(
+            hosts
+                .get(hostname.as_str())
+                .map(|host| (Path::from("spec.hostnames").index(index), host.clone())),
+        );
     }
     let mut seen = HashSet::new();
     let mut position = 0;
     for written in &route.written {
         let rule = Path::from("spec.rules").index(position);
         position += written.rules.len();
-        let Some(origin) = written.origin.as_ref().filter(|origin| seen.insert(*origin)) else { continue };
+        let Some(origin) = written.origin.as_ref().filter(|origin| seen.insert(*origin)) else {
+            continue;
+        };
         let backend = rule.key("backendRefs").index(0);
         origins.extend([
             (rule.key("matches").index(0).at("path.value"), origin.key("path")),
@@ -46,7 +53,9 @@ pub fn turn_into(ingress: &Object, route: &Route, value: Value, edit: &mut Edit)
 pub fn cut_moved_rules(ingress: &Object, moved: &HashSet<&str>, edit: &mut Edit) -> Result<(), Finding> {
     let view = Ingress::of(ingress);
     let mut is_kept = view.rules().map(|rule| !moved.contains(rule.host().text()));
-    let draft = edit.draft(ingress).because("routes replace the rules of the hosts that have moved");
+    let draft = edit
+        .draft(ingress)
+        .because("routes replace the rules of the hosts that have moved");
     if view.rules().next().is_some() {
         draft.list("spec.rules")?.retain(|_| is_kept.next().unwrap_or(true));
     }

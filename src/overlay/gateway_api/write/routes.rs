@@ -65,22 +65,32 @@ impl Gatherer {
         // A wildcard would reach into other hosts' listeners. And where one route of a host attaches, all must, or a
         // guarded path could be served there without its guard. A listener may take one namespace and not another.
         let is_exact = !hostname.is_empty() && !hostname.starts_with('*');
-        let has_one_namespace =
-            parts.windows(2).all(|two| two[0].source.ingress.namespace() == two[1].source.ingress.namespace());
+        let has_one_namespace = parts
+            .windows(2)
+            .all(|two| two[0].source.ingress.namespace() == two[1].source.ingress.namespace());
         let takes_any_listener = is_exact
             && has_one_namespace
             && (matches!(name.tls, Tls::None) || parts.iter().all(|part| part.listens == Listens::Both));
         let alone = (hostname.is_empty() || name.has_mixed_guards()).then(|| hostname.clone());
         let gateway = listeners.all[choice.http].gateway;
 
-        for Part { source, kind, listens, written } in parts {
+        for Part {
+            source,
+            kind,
+            listens,
+            written,
+        } in parts
+        {
             let own = (listens != Listens::Tls)
                 .then_some(choice.http)
                 .into_iter()
                 .chain(choice.tls.filter(|_| listens != Listens::Http));
             let own: Vec<usize> = own.collect();
-            own.iter()
-                .for_each(|&index| _ = listeners.all[index].namespaces.insert(source.ingress.namespace().to_owned()));
+            own.iter().for_each(|&index| {
+                _ = listeners.all[index]
+                    .namespaces
+                    .insert(source.ingress.namespace().to_owned())
+            });
 
             let rules = written.iter().flat_map(|written| written.rules.clone()).collect();
             let likeness = Likeness {
@@ -92,7 +102,11 @@ impl Gatherer {
                 alone: alone.clone(),
                 rules,
             };
-            let open = self.open.get(&likeness).copied().filter(|&index| self.routes[index].has_room_for(hostname));
+            let open = self
+                .open
+                .get(&likeness)
+                .copied()
+                .filter(|&index| self.routes[index].has_room_for(hostname));
             let index = open.unwrap_or_else(|| {
                 let role = match (written.iter().all(|written| written.is_redirect), listens, choice.tls) {
                     (true, ..) => "-redirect",
@@ -115,7 +129,9 @@ impl Gatherer {
                 self.routes.len() - 1
             });
             self.routes[index].listeners.extend(own);
-            self.routes[index].hostnames.extend((!hostname.is_empty()).then(|| hostname.clone()));
+            self.routes[index]
+                .hostnames
+                .extend((!hostname.is_empty()).then(|| hostname.clone()));
         }
     }
 
@@ -123,11 +139,18 @@ impl Gatherer {
     pub fn finish(self, names: &mut Names) -> BTreeMap<Id, Vec<Route>> {
         let mut by_ingress = BTreeMap::<Id, Vec<Route>>::new();
         for route in self.routes {
-            by_ingress.entry(route.source.ingress.id).or_default().extend(split(route));
+            by_ingress
+                .entry(route.source.ingress.id)
+                .or_default()
+                .extend(split(route));
         }
         let mut take = |route: &mut Route, suffix: &str| {
             let ingress = &route.source.ingress;
-            route.name = names.take(route.kind.name, ingress.namespace(), &with_suffix(ingress.name(), suffix));
+            route.name = names.take(
+                route.kind.name,
+                ingress.namespace(),
+                &with_suffix(ingress.name(), suffix),
+            );
         };
         for routes in by_ingress.values_mut() {
             routes.sort_by_key(|route| route.role);
@@ -136,10 +159,20 @@ impl Gatherer {
         for routes in by_ingress.values_mut() {
             let mut first_of_role = HashMap::from([(routes[0].role, routes[0].hostnames.clone())]);
             for route in &mut routes[1..] {
-                let is_first =
-                    *first_of_role.entry(route.role).or_insert_with(|| route.hostnames.clone()) == route.hostnames;
-                let label = route.hostnames.first().and_then(|hostname| hostname.split('.').next()).map(slug);
-                let host = if is_first { String::new() } else { format!("-{}", label.as_deref().unwrap_or("default")) };
+                let is_first = *first_of_role
+                    .entry(route.role)
+                    .or_insert_with(|| route.hostnames.clone())
+                    == route.hostnames;
+                let label = route
+                    .hostnames
+                    .first()
+                    .and_then(|hostname| hostname.split('.').next())
+                    .map(slug);
+                let host = if is_first {
+                    String::new()
+                } else {
+                    format!("-{}", label.as_deref().unwrap_or("default"))
+                };
                 take(route, &format!("{}{}", host.trim_end_matches('-'), route.role));
             }
         }
@@ -156,7 +189,10 @@ fn split(mut route: Route) -> Vec<Route> {
             room = MOST_RULES;
         }
         room = room.saturating_sub(written.rules.len());
-        routes.last_mut().into_iter().for_each(|last| last.written.push(written.clone()));
+        routes
+            .last_mut()
+            .into_iter()
+            .for_each(|last| last.written.push(written.clone()));
     }
     routes
 }

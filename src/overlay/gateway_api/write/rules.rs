@@ -28,7 +28,9 @@ pub fn write(rule: &Rule, form: Form, name_extension: NameExtension) -> Vec<Valu
         Action::Proxy(proxy) => proxy,
         Action::Redirect(to) => {
             let takes_all = rule.path == PathMatch::Prefix("/".to_owned()) && !form.is_forwarded_https;
-            return vec![compact(json!({"matches": (!takes_all).then(|| matching(None)), "filters": [redirect(to)]}))];
+            return vec![compact(
+                json!({"matches": (!takes_all).then(|| matching(None)), "filters": [redirect(to)]}),
+            )];
         }
     };
     let filters = filters(&rule.source, proxy, name_extension);
@@ -44,7 +46,14 @@ pub fn write(rule: &Rule, form: Form, name_extension: NameExtension) -> Vec<Valu
         for test in &split.tests {
             rules.push(to(
                 Some(test),
-                vec![reference(if test.picks_canary { &canary.backend } else { &proxy.backend }, None)],
+                vec![reference(
+                    if test.picks_canary {
+                        &canary.backend
+                    } else {
+                        &proxy.backend
+                    },
+                    None,
+                )],
             ));
         }
         if split.weight > 0 || split.tests.is_empty() {
@@ -71,7 +80,9 @@ pub fn compact(mut map: Value) -> Value {
 }
 
 fn matches(path: &PathMatch, form: Form, test: Option<&HeaderTest>) -> Vec<Value> {
-    let forwarded = form.is_forwarded_https.then(|| json!({"name": "X-Forwarded-Proto", "value": "https"}));
+    let forwarded = form
+        .is_forwarded_https
+        .then(|| json!({"name": "X-Forwarded-Proto", "value": "https"}));
     let header = |test: &HeaderTest| {
         compact(json!({"type": test.is_regex.then_some("RegularExpression"), "name": test.header, "value": test.value}))
     };
@@ -82,14 +93,20 @@ fn matches(path: &PathMatch, form: Form, test: Option<&HeaderTest>) -> Vec<Value
             compact(json!({"service": service, "method": (!method.is_empty()).then_some(method)}))
         });
         let is_any = method.is_none() && headers.is_empty();
-        return if is_any { Vec::new() } else { vec![compact(json!({"method": method, "headers": headers}))] };
+        return if is_any {
+            Vec::new()
+        } else {
+            vec![compact(json!({"method": method, "headers": headers}))]
+        };
     }
     let (kind, value) = match path {
         PathMatch::Exact(value) => ("Exact", value),
         PathMatch::Prefix(value) => ("PathPrefix", value),
         PathMatch::Regex(value) => ("RegularExpression", value),
     };
-    vec![compact(json!({"path": {"type": kind, "value": value}, "headers": headers}))]
+    vec![compact(
+        json!({"path": {"type": kind, "value": value}, "headers": headers}),
+    )]
 }
 
 pub fn backend_reference(source: &Source, backend: &Backend, weight: Option<u32>) -> Value {
@@ -139,8 +156,16 @@ fn filters(source: &Source, proxy: &Proxy, name_extension: NameExtension) -> Vec
         |(name, _): &&(String, String)| !prefix.as_ref().is_some_and(|(own, _)| own.eq_ignore_ascii_case(name));
     let request = header_list(headers.request.iter().filter(is_kept).chain(&prefix));
     for (kind, key, fields) in [
-        ("URLRewrite", "urlRewrite", json!({"hostname": behaviour.upstream_host, "path": path})),
-        ("RequestHeaderModifier", "requestHeaderModifier", json!({"set": request})),
+        (
+            "URLRewrite",
+            "urlRewrite",
+            json!({"hostname": behaviour.upstream_host, "path": path}),
+        ),
+        (
+            "RequestHeaderModifier",
+            "requestHeaderModifier",
+            json!({"set": request}),
+        ),
         (
             "ResponseHeaderModifier",
             "responseHeaderModifier",
@@ -157,7 +182,10 @@ fn filters(source: &Source, proxy: &Proxy, name_extension: NameExtension) -> Vec
 }
 
 fn header_list<'a>(headers: impl IntoIterator<Item = &'a (String, String)>) -> Vec<Value> {
-    headers.into_iter().map(|(name, value)| json!({"name": name, "value": value})).collect()
+    headers
+        .into_iter()
+        .map(|(name, value)| json!({"name": name, "value": value}))
+        .collect()
 }
 
 fn cors(cors: &Cors) -> Value {

@@ -12,5 +12,8 @@ pub fn binding(graph: &Graph, binding: &Object) -> Vec<Finding> {
     if binding.purpose != Purpose::Manifest {
         return Vec::new();
     }
-    Binding::of(binding).subjects().filter_map(|one| subject::check(graph, binding, one)).collect()
+    Binding::of(binding)
+        .subjects()
+        .filter_map(|one| subject::check(graph, binding, one))
+        .collect()
 }

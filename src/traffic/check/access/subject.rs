@@ -12,7 +12,9 @@ pub fn check(graph: &Graph, binding: &Object, subject: Reference) -> Option<Find
     if !is_account || namespace.is_empty() || is_placeholder(namespace) || name == "default" {
         return None;
     }
-    let Lookup::Missing = graph.stream.find(binding, kinds::SERVICE_ACCOUNT, namespace, name) else { return None };
+    let Lookup::Missing = graph.stream.find(binding, kinds::SERVICE_ACCOUNT, namespace, name) else {
+        return None;
+    };
     let is_elsewhere = |workload: &Object| {
         graph.namespace_of(workload).is_some() && workload.identities().iter().all(|(own, _)| *own != namespace)
     };
@@ -32,7 +34,10 @@ pub fn check(graph: &Graph, binding: &Object, subject: Reference) -> Option<Find
     };
     let own: Vec<Object> = graph.binding(name, &workload).filter(names_it).collect();
     let role = Binding::of(binding).role_ref();
-    if own.iter().any(|other| Binding::of(other).role_ref().name().value() == role.name().value()) {
+    if own
+        .iter()
+        .any(|other| Binding::of(other).role_ref().name().value() == role.name().value())
+    {
         return None;
     }
     let message = format!(
@@ -41,7 +46,15 @@ pub fn check(graph: &Graph, binding: &Object, subject: Reference) -> Option<Find
         role.name().text()
     );
     // With other bindings of its own, it may be meant to do without this one.
-    let severity = if own.is_empty() { Severity::Warning } else { Severity::Note };
+    let severity = if own.is_empty() {
+        Severity::Warning
+    } else {
+        Severity::Note
+    };
     let finding = binding.finding(code::TRAFFIC_ACCOUNT, subject.namespace(), message);
-    Some(finding.help(format!("write `namespace: {home}`")).with_severity(severity))
+    Some(
+        finding
+            .help(format!("write `namespace: {home}`"))
+            .with_severity(severity),
+    )
 }

@@ -17,7 +17,16 @@ pub fn check(graph: &Graph, service: &Object) -> Option<Finding> {
         releases.external_ips_deprecated.line(),
         releases.external_ips_off.line()
     );
-    let severity = if graph.cluster < releases.external_ips_off { Severity::Note } else { Severity::Warning };
+    let severity = if graph.cluster < releases.external_ips_off {
+        Severity::Note
+    } else {
+        Severity::Warning
+    };
     let help = "use a LoadBalancer or NodePort Service, or a Gateway";
-    Some(service.finding(code::TRAFFIC_EXTERNAL_IPS, addresses, message).help(help).with_severity(severity))
+    Some(
+        service
+            .finding(code::TRAFFIC_EXTERNAL_IPS, addresses, message)
+            .help(help)
+            .with_severity(severity),
+    )
 }

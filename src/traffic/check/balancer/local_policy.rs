@@ -20,13 +20,21 @@ pub fn check(graph: &Graph, service: &Object) -> Option<Finding> {
     if !view.needs_a_pod_on_every_node() || selection.has_daemon_set || graph.is_reached_at_pods(service) {
         return None;
     }
-    let Some(first) = selection.workloads.first() else { return without_pods(graph, service) };
+    let Some(first) = selection.workloads.first() else {
+        return without_pods(graph, service);
+    };
     let message = format!(
         "with externalTrafficPolicy: Local, each node that runs no pod of {first} drops this traffic, so some connections time out"
     );
     let convert = format!("run with {}, or ", daemonset_flag(first.name()));
-    let convert = if first.is(kinds::DEPLOYMENT) { convert.as_str() } else { "" };
-    Some(finding(message).help(format!("{convert}have the balancer skip such nodes, or use the Cluster policy")))
+    let convert = if first.is(kinds::DEPLOYMENT) {
+        convert.as_str()
+    } else {
+        ""
+    };
+    Some(finding(message).help(format!(
+        "{convert}have the balancer skip such nodes, or use the Cluster policy"
+    )))
 }
 
 /// For a Service whose pods are not in the input: the likely cause, and how to get further.
@@ -35,7 +43,10 @@ fn without_pods(graph: &Graph, service: &Object) -> Option<Finding> {
     if !view.selects_pods() || selector::check(graph, service).is_some() {
         return None;
     }
-    let related = graph.istio_operators.iter().filter(|operator| graph.stream.are_related(service, operator));
+    let related = graph
+        .istio_operators
+        .iter()
+        .filter(|operator| graph.stream.are_related(service, operator));
     let mut gateways = related.flat_map(|operator| istio::gateways(operator.value()));
     let flag = daemonset_flag(service.name());
     let help = match gateways.find(|gateway| gateway.name() == service.name()) {

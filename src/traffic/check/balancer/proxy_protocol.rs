@@ -22,7 +22,10 @@ pub fn check(graph: &Graph, service: &Object) -> Option<Finding> {
     if !view.is_load_balancer() || !view.ports().any(is_web) || is_ignored {
         return None;
     }
-    let (key, _) = view.annotations().entries().find(|(key, value)| turns_it_on(key, value))?;
+    let (key, _) = view
+        .annotations()
+        .entries()
+        .find(|(key, value)| turns_it_on(key, value))?;
     let selection = graph.behind(service);
     let mut controllers = selection.workloads.iter().filter_map(Controller::of);
     let (controller, help) =
@@ -31,7 +34,11 @@ pub fn check(graph: &Graph, service: &Object) -> Option<Finding> {
         "its balancer sends a PROXY header, which {} does not expect, so HTTP requests get 400 and TLS handshakes fail",
         controller.workload
     );
-    let finding = service.finding(code::TRAFFIC_PROXY_PROTOCOL, view.annotations().path().key(key), message);
+    let finding = service.finding(
+        code::TRAFFIC_PROXY_PROTOCOL,
+        view.annotations().path().key(key),
+        message,
+    );
     Some(finding.help(format!("{help}, or turn it off in this annotation")))
 }
 
@@ -45,14 +52,22 @@ fn turns_it_on(key: &str, value: &Value) -> bool {
 }
 
 fn is_off(value: &str) -> bool {
-    facts().proxy_protocol.off.iter().any(|off| off.eq_ignore_ascii_case(value.trim()))
+    facts()
+        .proxy_protocol
+        .off
+        .iter()
+        .any(|off| off.eq_ignore_ascii_case(value.trim()))
 }
 
 /// How to make the controller expect the header. None if it does, or if the input does not show it.
 fn mend(graph: &Graph, controller: &Controller) -> Option<String> {
     if controller.is(controller::TRAEFIK) {
-        let mut of_entry_points =
-            controller.flags.0.iter().filter(|flag| flag.name.starts_with("entrypoints.")).peekable();
+        let mut of_entry_points = controller
+            .flags
+            .0
+            .iter()
+            .filter(|flag| flag.name.starts_with("entrypoints."))
+            .peekable();
         let is_deaf =
             of_entry_points.peek().is_some() && !of_entry_points.any(|flag| flag.name.contains(".proxyprotocol"));
         return is_deaf

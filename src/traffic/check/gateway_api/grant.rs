@@ -8,7 +8,9 @@ use crate::traffic::graph::{Graph, Permission};
 
 pub fn of_backend(graph: &Graph, route: &Object, backend: Reference) -> Option<Finding> {
     // A route whose parents are all Services is one of a mesh, and needs no grant.
-    let is_of_mesh = Route::of(route).parents().all(|parent| parent.kind().text() == kinds::SERVICE.name);
+    let is_of_mesh = Route::of(route)
+        .parents()
+        .all(|parent| parent.kind().text() == kinds::SERVICE.name);
     (!is_of_mesh).then(|| check(graph, route, backend, kinds::SERVICE, &outcome(route, 500)))?
 }
 
@@ -17,13 +19,23 @@ pub fn of_mirror(graph: &Graph, route: &Object, mirror: Reference) -> Option<Fin
 }
 
 pub fn of_certificate(graph: &Graph, gateway: &Object, certificate: Reference) -> Option<Finding> {
-    check(graph, gateway, certificate, kinds::SECRET, "the listener is not programmed, and TLS handshakes fail")
+    check(
+        graph,
+        gateway,
+        certificate,
+        kinds::SECRET,
+        "the listener is not programmed, and TLS handshakes fail",
+    )
 }
 
 fn check(graph: &Graph, from: &Object, reference: Reference, default: Kind, outcome: &str) -> Option<Finding> {
     let kind = reference.kind().as_str().unwrap_or(default.name);
     let (namespace, name) = (reference.namespace().text(), reference.name().text());
-    let terms = format!("from the kind {} in {} to the kind {kind}", from.kind(), from.namespace());
+    let terms = format!(
+        "from the kind {} in {} to the kind {kind}",
+        from.kind(),
+        from.namespace()
+    );
     let (lack, help, severity) = match graph.permission(from, reference, kind) {
         Permission::Given => return None,
         Permission::Unseen => (
@@ -38,5 +50,9 @@ fn check(graph: &Graph, from: &Object, reference: Reference, default: Kind, outc
         ),
     };
     let message = format!("it refers to the {kind} {name} in {namespace}, and {lack} {outcome}");
-    Some(from.finding(code::TRAFFIC_REFERENCE_GRANT, reference.namespace(), message).help(help).with_severity(severity))
+    Some(
+        from.finding(code::TRAFFIC_REFERENCE_GRANT, reference.namespace(), message)
+            .help(help)
+            .with_severity(severity),
+    )
 }

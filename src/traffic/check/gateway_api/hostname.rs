@@ -10,15 +10,20 @@ pub fn check(graph: &Graph, route: &Object) -> Option<Vec<Finding>> {
     let mut served = Vec::new();
     for parent in view.parents() {
         // A parent that the input lacks may take any, and one that refuses the route has a finding of its own.
-        let gateway = graph.gateway_of(route, parent).filter(|gateway| graph.are_together(route, gateway))?;
+        let gateway = graph
+            .gateway_of(route, parent)
+            .filter(|gateway| graph.are_together(route, gateway))?;
         let listeners = graph.admitting(&gateway, route, parent).ok()?;
         served.extend(listeners.iter().map(|listener| listener.hostname().text().to_owned()));
     }
     let is_lost =
         |hostname: &Field| !served.is_empty() && !served.iter().any(|own| hostnames_meet(own, hostname.text()));
     let finding = |hostname: Field| {
-        let message =
-            format!("none of its listeners takes the hostname {}, so {}", hostname.text(), outcome(route, 404));
+        let message = format!(
+            "none of its listeners takes the hostname {}, so {}",
+            hostname.text(),
+            outcome(route, 404)
+        );
         route
             .finding(code::TRAFFIC_ROUTE_PARENT, hostname, message)
             .help("add a listener for it, or remove the hostname")

@@ -12,7 +12,10 @@ use crate::model::{Finding, Object};
 use crate::traffic::graph::Graph;
 
 pub fn check_gateway(graph: &Graph, gateway: &Object) -> Vec<Finding> {
-    Gateway::of(gateway).listeners().flat_map(|one| listener(graph, gateway, one)).collect()
+    Gateway::of(gateway)
+        .listeners()
+        .flat_map(|one| listener(graph, gateway, one))
+        .collect()
 }
 
 pub fn check_route(graph: &Graph, route: &Object) -> Vec<Finding> {
@@ -21,13 +24,19 @@ pub fn check_route(graph: &Graph, route: &Object) -> Vec<Finding> {
     findings.extend(hostname::check(graph, route).unwrap_or_default());
     for rule in view.each_rule() {
         findings.extend(rule.backends().flat_map(|one| backend(graph, route, one)));
-        findings.extend(rule.filters().filter_map(|filter| grant::of_mirror(graph, route, filter.mirror())));
+        findings.extend(
+            rule.filters()
+                .filter_map(|filter| grant::of_mirror(graph, route, filter.mirror())),
+        );
     }
     findings
 }
 
 pub fn listener(graph: &Graph, gateway: &Object, listener: Listener) -> Vec<Finding> {
-    listener.certificates().filter_map(|certificate| grant::of_certificate(graph, gateway, certificate)).collect()
+    listener
+        .certificates()
+        .filter_map(|certificate| grant::of_certificate(graph, gateway, certificate))
+        .collect()
 }
 
 pub fn parent(graph: &Graph, route: &Object, parent: Reference) -> Vec<Finding> {
@@ -35,11 +44,18 @@ pub fn parent(graph: &Graph, route: &Object, parent: Reference) -> Vec<Finding> 
 }
 
 pub fn backend(graph: &Graph, route: &Object, backend: Reference) -> Vec<Finding> {
-    found([grant::of_backend(graph, route, backend), backend::check(graph, route, backend)])
+    found([
+        grant::of_backend(graph, route, backend),
+        backend::check(graph, route, backend),
+    ])
 }
 
 /// What the clients of a route see. Only HTTP has a status.
 fn outcome(route: &Object, status: u16) -> String {
     let is_http = route.is(kinds::HTTP_ROUTE) || route.is(kinds::GRPC_ROUTE);
-    if is_http { format!("those requests get {status}") } else { "those connections fail".to_owned() }
+    if is_http {
+        format!("those requests get {status}")
+    } else {
+        "those connections fail".to_owned()
+    }
 }

@@ -37,42 +37,64 @@ fn misnamed(graph: &Graph, target: Target, parent: Reference) -> Option<Problem>
             ))
             .help(format!("write `namespace: {home}` in the parentRef{then}"))
         }
-        NearMiss::Named(similar) => {
-            Problem::new(format!("its parent {name} is not in the input, while the Gateway {similar} is"))
-                .help(format!("did you mean `{similar}`?"))
-        }
+        NearMiss::Named(similar) => Problem::new(format!(
+            "its parent {name} is not in the input, while the Gateway {similar} is"
+        ))
+        .help(format!("did you mean `{similar}`?")),
     })
 }
 
 fn refused<'g>(graph: &Graph, route: &Object, parent: Reference, gateway: &'g Object) -> Option<Problem> {
-    let refusal = graph.admitting(gateway, route, parent).err().filter(|_| graph.are_together(route, gateway))?;
+    let refusal = graph
+        .admitting(gateway, route, parent)
+        .err()
+        .filter(|_| graph.are_together(route, gateway))?;
     let listeners = || Gateway::of(gateway).listeners();
     let all = |field: fn(Listener<'g>) -> Field<'g>| {
-        let mut values: Vec<String> =
-            listeners().map(field).filter(|one| !one.is_null()).map(|one| one.value().printed()).collect();
+        let mut values: Vec<String> = listeners()
+            .map(field)
+            .filter(|one| !one.is_null())
+            .map(|one| one.value().printed())
+            .collect();
         values.sort_unstable();
         values.dedup();
         listed_up_to(6, values.iter())
     };
     let section = parent.section_name();
-    let none = if section.is_null() && parent.port().is_null() { "no listener" } else { "no listener that it names" };
+    let none = if section.is_null() && parent.port().is_null() {
+        "no listener"
+    } else {
+        "no listener that it names"
+    };
     Some(match refusal {
         Refusal::Section => Problem::new(format!("{gateway} has no listener named {}", section.text()))
             .at(section)
-            .help(format!("add that listener, or name one that it has: {}", all(Listener::name))),
+            .help(format!(
+                "add that listener, or name one that it has: {}",
+                all(Listener::name)
+            )),
         Refusal::Port => {
-            let named = section.as_str().map(|name| format!(" named {name}")).unwrap_or_default();
-            Problem::new(format!("{gateway} has no listener{named} on port {}", parent.port().value()))
-                .at(parent.port())
-                .help(format!("remove the port, or give that of a listener; they are on {}", all(Listener::port)))
+            let named = section
+                .as_str()
+                .map(|name| format!(" named {name}"))
+                .unwrap_or_default();
+            Problem::new(format!(
+                "{gateway} has no listener{named} on port {}",
+                parent.port().value()
+            ))
+            .at(parent.port())
+            .help(format!(
+                "remove the port, or give that of a listener; they are on {}",
+                all(Listener::port)
+            ))
         }
-        Refusal::Kind(listener) => {
-            Problem::new(format!("in {gateway}, {none} takes the kind {}", route.kind())).at(parent).help(format!(
+        Refusal::Kind(listener) => Problem::new(format!("in {gateway}, {none} takes the kind {}", route.kind()))
+            .at(parent)
+            .help(format!(
                 "{} has the protocol {}; name a listener whose protocol and `allowedRoutes.kinds` fit",
                 listener.name().text(),
                 listener.protocol().text()
-            ))
-        }
+            )),
         Refusal::Namespace(listener) => {
             let name = listener.name().text();
             let help = match listener.allowed_namespaces().text() {
@@ -81,25 +103,32 @@ fn refused<'g>(graph: &Graph, route: &Object, parent: Reference, gateway: &'g Ob
                     "set `allowedRoutes.namespaces.from` of the listener {name} to Selector or All; the default is Same"
                 ),
             };
-            Problem::new(format!("in {gateway}, {none} allows routes from the namespace {}", route.namespace()))
-                .at(parent)
-                .help(help)
+            Problem::new(format!(
+                "in {gateway}, {none} allows routes from the namespace {}",
+                route.namespace()
+            ))
+            .at(parent)
+            .help(help)
         }
         Refusal::Hostname(listener) => {
             // One list of hostnames is often shared by parents that each take a part of it.
             let has_other = Route::of(route).parents().any(|other| may_attach(graph, route, other));
-            Problem::new(format!("in {gateway}, {none} both allows this route and takes one of its hostnames"))
-                .at(Route::of(route).hostnames())
-                .help(format!(
-                    "the listener {} is for {}; use a hostname that fits, or add a listener",
-                    listener.name().text(),
-                    listener.hostname().text()
-                ))
-                .with_severity(if has_other { Severity::Note } else { Severity::Warning })
+            Problem::new(format!(
+                "in {gateway}, {none} both allows this route and takes one of its hostnames"
+            ))
+            .at(Route::of(route).hostnames())
+            .help(format!(
+                "the listener {} is for {}; use a hostname that fits, or add a listener",
+                listener.name().text(),
+                listener.hostname().text()
+            ))
+            .with_severity(if has_other { Severity::Note } else { Severity::Warning })
         }
     })
 }
 
 fn may_attach(graph: &Graph, route: &Object, parent: Reference) -> bool {
-    graph.gateway_of(route, parent).is_none_or(|gateway| graph.admitting(&gateway, route, parent).is_ok())
+    graph
+        .gateway_of(route, parent)
+        .is_none_or(|gateway| graph.admitting(&gateway, route, parent).is_ok())
 }

@@ -24,5 +24,10 @@ pub fn check(entry: &Entry, path: HttpPath) -> Option<Finding> {
         Some(stem) => format!("write `path: {stem}/` under Prefix, or use `pathType: ImplementationSpecific`"),
         None => "use `pathType: ImplementationSpecific`".to_owned(),
     };
-    Some(entry.ingress.finding(code::TRAFFIC_ALB, path.url_path(), message).help(help))
+    Some(
+        entry
+            .ingress
+            .finding(code::TRAFFIC_ALB, path.url_path(), message)
+            .help(help),
+    )
 }

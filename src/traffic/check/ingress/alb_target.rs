@@ -16,16 +16,37 @@ pub fn check(graph: &Graph, entry: &Entry, service: &Object) -> Option<Finding> 
     if !matches!(view.service_type().text(), "" | "ClusterIP") {
         return None;
     }
-    let parameters =
-        match entry.definition.as_ref().and_then(|class| IngressClass::of(class).parameters_name().as_str()) {
-            // Parameters win over the annotations, so those that the input lacks leave it open.
-            Some(name) => Some(graph.stream.find(&entry.ingress, kinds::ALB_PARAMETERS, "", name).found()?),
-            None => None,
-        };
-    let of_class = parameters.as_ref().and_then(|parameters| AlbParameters::of(parameters).target_type().as_str());
-    let annotated =
-        view.annotations().get(ALB_TARGET_TYPE).as_str().or(entry.view().annotations().get(ALB_TARGET_TYPE).as_str());
-    let by_default = || Some(graph.controller_of(entry)?.flags.non_empty("default-target-type").unwrap_or(INSTANCE));
+    let parameters = match entry
+        .definition
+        .as_ref()
+        .and_then(|class| IngressClass::of(class).parameters_name().as_str())
+    {
+        // Parameters win over the annotations, so those that the input lacks leave it open.
+        Some(name) => Some(
+            graph
+                .stream
+                .find(&entry.ingress, kinds::ALB_PARAMETERS, "", name)
+                .found()?,
+        ),
+        None => None,
+    };
+    let of_class = parameters
+        .as_ref()
+        .and_then(|parameters| AlbParameters::of(parameters).target_type().as_str());
+    let annotated = view.annotations().get(ALB_TARGET_TYPE).as_str().or(entry
+        .view()
+        .annotations()
+        .get(ALB_TARGET_TYPE)
+        .as_str());
+    let by_default = || {
+        Some(
+            graph
+                .controller_of(entry)?
+                .flags
+                .non_empty("default-target-type")
+                .unwrap_or(INSTANCE),
+        )
+    };
     if of_class.or(annotated).or_else(by_default)? != INSTANCE {
         return None;
     }
@@ -38,8 +59,11 @@ pub fn check(graph: &Graph, entry: &Entry, service: &Object) -> Option<Finding> 
         None => format!("annotate it with `{ALB_TARGET_TYPE}: ip`"),
     };
     let on_ingress = entry.view().annotations().get(ALB_TARGET_TYPE);
-    let at =
-        if on_ingress.text() == INSTANCE { on_ingress } else { entry.view().class().unwrap_or(entry.view().spec()) };
+    let at = if on_ingress.text() == INSTANCE {
+        on_ingress
+    } else {
+        entry.view().class().unwrap_or(entry.view().spec())
+    };
     Some(
         entry
             .ingress

@@ -7,13 +7,19 @@ use crate::traffic::check::backend::{MissingPort, near_miss};
 use crate::traffic::graph::{Entry, Graph, Target, Vendor};
 
 pub fn missing(graph: &Graph, target: Target, backend: Backend) -> Option<Finding> {
-    near_miss(graph, target, backend.service().name(), "those requests get 503", |service| {
-        let (name, namespace) = (service.name(), service.namespace());
-        format!(
-            "an Ingress reaches only its own namespace: move this rule to an Ingress in {namespace}, \
+    near_miss(
+        graph,
+        target,
+        backend.service().name(),
+        "those requests get 503",
+        |service| {
+            let (name, namespace) = (service.name(), service.namespace());
+            format!(
+                "an Ingress reaches only its own namespace: move this rule to an Ingress in {namespace}, \
              or add an ExternalName Service for {name}.{namespace}.svc.cluster.local"
-        )
-    })
+            )
+        },
+    )
 }
 
 pub fn port(entry: &Entry, backend: Backend, service: &Object) -> Option<Finding> {

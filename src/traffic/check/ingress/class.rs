@@ -7,7 +7,10 @@ use crate::model::{Finding, Object, Severity, code, is_placeholder};
 use crate::traffic::graph::{Entry, Graph};
 
 fn named<'g>(graph: &'g Graph, class: &str) -> impl Iterator<Item = &'g Controller> {
-    graph.controllers.iter().filter(move |controller| controller.class_name() == Some(class))
+    graph
+        .controllers
+        .iter()
+        .filter(move |controller| controller.class_name() == Some(class))
 }
 
 pub fn misspelt(graph: &Graph, entry: &Entry) -> Option<Finding> {
@@ -18,17 +21,28 @@ pub fn misspelt(graph: &Graph, entry: &Entry) -> Option<Finding> {
          no controller serves a class that does not exist, so it gets no address and its requests get 404",
         class.text()
     );
-    Some(entry.ingress.finding(code::TRAFFIC_CLASS, class, message).help(format!("did you mean `{near}`?")))
+    Some(
+        entry
+            .ingress
+            .finding(code::TRAFFIC_CLASS, class, message)
+            .help(format!("did you mean `{near}`?")),
+    )
 }
 
 pub fn unwatched(graph: &Graph, entry: &Entry) -> Option<Finding> {
     let class = entry.view().class()?;
     let looks_elsewhere = |controller: &Controller| {
-        controller.watched_namespace().is_some_and(|watched| ingress::is_outside(graph.stream, &entry.ingress, watched))
+        controller
+            .watched_namespace()
+            .is_some_and(|watched| ingress::is_outside(graph.stream, &entry.ingress, watched))
     };
-    let first = named(graph, class.text()).next().filter(|_| named(graph, class.text()).all(looks_elsewhere))?;
-    let message =
-        format!("its controller, {}, watches only another namespace, so its requests get 404", first.workload);
+    let first = named(graph, class.text())
+        .next()
+        .filter(|_| named(graph, class.text()).all(looks_elsewhere))?;
+    let message = format!(
+        "its controller, {}, watches only another namespace, so its requests get 404",
+        first.workload
+    );
     let help = "move the Ingress, or remove the controller's --watch-namespace";
     Some(entry.ingress.finding(code::TRAFFIC_CLASS, class, message).help(help))
 }
@@ -57,7 +71,10 @@ pub fn classless(graph: &Graph, entries: &[Entry]) -> Option<Finding> {
         nginx::is_v1(controller) && controller.flags.is_on("watch-ingress-without-class") != Some(true)
     };
     let controller = graph.controllers.first()?;
-    let has_default = graph.ingress_classes.iter().any(|class| IngressClass::of(class).is_default());
+    let has_default = graph
+        .ingress_classes
+        .iter()
+        .any(|class| IngressClass::of(class).is_default());
     if has_default || !graph.controllers.iter().all(ignores_them) {
         return None;
     }
@@ -71,6 +88,14 @@ pub fn classless(graph: &Graph, entries: &[Entry]) -> Option<Finding> {
         "it has no class, so {} will not serve it{others} and answers 404, unless the cluster has a default class",
         controller.title()
     );
-    let help = format!("add `ingressClassName: {}`", controller.class_name().unwrap_or_default());
-    Some(first.finding(code::TRAFFIC_CLASS, "spec", message).help(help).with_severity(Severity::Note))
+    let help = format!(
+        "add `ingressClassName: {}`",
+        controller.class_name().unwrap_or_default()
+    );
+    Some(
+        first
+            .finding(code::TRAFFIC_CLASS, "spec", message)
+            .help(help)
+            .with_severity(Severity::Note),
+    )
 }

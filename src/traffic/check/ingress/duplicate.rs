@@ -42,12 +42,20 @@ pub fn check(graph: &Graph, entry: &Entry, rule: IngressRule, path: HttpPath) ->
         _ if !host.is_empty() => Severity::Note,
         _ => return None,
     };
-    let place = if host.is_empty() { "with no host".to_owned() } else { format!("on {host}") };
+    let place = if host.is_empty() {
+        "with no host".to_owned()
+    } else {
+        format!("on {host}")
+    };
     let message = format!("{other} also has the path {text} {place}; {outcome}");
     let help = if entry.is_canary() {
         "a path can have only one canary"
     } else {
         "remove the path from one of them, or give one another host"
     };
-    Some(own.finding(code::TRAFFIC_DUPLICATE_PATH, path.url_path(), message).help(help).with_severity(severity))
+    Some(
+        own.finding(code::TRAFFIC_DUPLICATE_PATH, path.url_path(), message)
+            .help(help)
+            .with_severity(severity),
+    )
 }

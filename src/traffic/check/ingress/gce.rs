@@ -25,16 +25,26 @@ pub fn class_in_field(entry: &Entry) -> Option<Finding> {
     }
     let message =
         "ingress-gce never reads spec.ingressClassName, and skips an Ingress that has only that, so it gets no address";
-    let help = format!("replace it with the annotation `{CLASS_ANNOTATION}: {}`", entry.class_name());
-    Some(entry.ingress.finding(code::TRAFFIC_GCE, entry.view().class_field(), message).help(help))
+    let help = format!(
+        "replace it with the annotation `{CLASS_ANNOTATION}: {}`",
+        entry.class_name()
+    );
+    Some(
+        entry
+            .ingress
+            .finding(code::TRAFFIC_GCE, entry.view().class_field(), message)
+            .help(help),
+    )
 }
 
 pub fn wildcard(entry: &Entry, path: HttpPath) -> Option<Finding> {
     if !is_served(entry) || !path.is_literal() || !path.url_path().text().contains('*') {
         return None;
     }
-    let message =
-        format!("ingress-gce refuses a `*` under pathType {}, so the Ingress gets no address", path.path_type().text());
+    let message = format!(
+        "ingress-gce refuses a `*` under pathType {}, so the Ingress gets no address",
+        path.path_type().text()
+    );
     Some(
         entry
             .ingress
@@ -53,5 +63,9 @@ pub fn unreachable(entry: &Entry, service: &Object) -> Option<Finding> {
         "for {}, make it `type: NodePort`, or annotate it with `cloud.google.com/neg: '{{\"ingress\": true}}'`",
         entry.ingress
     );
-    Some(service.finding(code::TRAFFIC_GCE, Service::of(service).service_type(), message).help(help))
+    Some(
+        service
+            .finding(code::TRAFFIC_GCE, Service::of(service).service_type(), message)
+            .help(help),
+    )
 }

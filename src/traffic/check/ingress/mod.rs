@@ -23,8 +23,17 @@ use crate::traffic::graph::{Entry, Graph, Target};
 pub const ACTION: &str = "use-annotation";
 
 pub fn classes(graph: &Graph) -> Vec<Finding> {
-    let mut findings: Vec<Finding> = graph.controllers.iter().flat_map(|one| controller(graph, one)).collect();
-    findings.extend(graph.ingress_classes.iter().filter_map(|one| class::unserved(graph, one)));
+    let mut findings: Vec<Finding> = graph
+        .controllers
+        .iter()
+        .flat_map(|one| controller(graph, one))
+        .collect();
+    findings.extend(
+        graph
+            .ingress_classes
+            .iter()
+            .filter_map(|one| class::unserved(graph, one)),
+    );
     findings.extend(class::classless(graph, &graph.entries));
     findings
 }
@@ -60,7 +69,11 @@ pub fn tls(graph: &Graph, entry: &Entry, tls: Tls) -> Vec<Finding> {
 }
 
 pub fn path(graph: &Graph, entry: &Entry, path: HttpPath) -> Vec<Finding> {
-    found([strict_path::check(graph, entry, path), alb_path::check(entry, path), gce::wildcard(entry, path)])
+    found([
+        strict_path::check(graph, entry, path),
+        alb_path::check(entry, path),
+        gce::wildcard(entry, path),
+    ])
 }
 
 /// All its paths share one rewrite, so they are judged together.

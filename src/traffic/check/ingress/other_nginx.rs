@@ -27,7 +27,17 @@ pub fn check(entry: &Entry) -> Option<Finding> {
         listed_up_to(3, foreign.iter())
     );
     // With both sets, it is probably written for either controller.
-    let severity = if annotations.keys().any(is_own) { Severity::Note } else { Severity::Warning };
+    let severity = if annotations.keys().any(is_own) {
+        Severity::Note
+    } else {
+        Severity::Warning
+    };
     let help = format!("use the annotations under {own_prefix}/, or give it a class of {other}");
-    Some(entry.ingress.finding(code::TRAFFIC_OTHER_NGINX, at, message).help(help).with_severity(severity))
+    Some(
+        entry
+            .ingress
+            .finding(code::TRAFFIC_OTHER_NGINX, at, message)
+            .help(help)
+            .with_severity(severity),
+    )
 }

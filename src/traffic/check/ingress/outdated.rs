@@ -27,6 +27,8 @@ pub fn check(graph: &Graph, controller: &Controller) -> Option<Finding> {
         cluster.line()
     );
     let at = controller.container().image();
-    let finding = controller.workload.finding(code::TRAFFIC_CONTROLLER_OUTDATED, at, message);
+    let finding = controller
+        .workload
+        .finding(code::TRAFFIC_CONTROLLER_OUTDATED, at, message);
     Some(finding.help(format!("upgrade it to {} or later", since.line())))
 }

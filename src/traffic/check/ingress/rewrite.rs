@@ -10,7 +10,10 @@ pub fn check(entry: &Entry) -> Option<Vec<Finding>> {
         return None;
     }
     let target = entry.annotation("rewrite-target")?;
-    let digits = target.split('$').skip(1).filter_map(|rest| rest.trim_start_matches('{').chars().next()?.to_digit(10));
+    let digits = target
+        .split('$')
+        .skip(1)
+        .filter_map(|rest| rest.trim_start_matches('{').chars().next()?.to_digit(10));
     let wanted = digits.max()? as usize;
     let groups = |path: HttpPath| count_captures(path.text_or_root());
     let is_filled_in_later = |path: HttpPath| ["${", "{{", "$("].iter().any(|mark| path.text_or_root().contains(mark));
@@ -22,7 +25,11 @@ pub fn check(entry: &Entry) -> Option<Vec<Finding>> {
 
     let finding = |path: HttpPath| {
         let (text, count) = (path.text_or_root(), groups(path));
-        let has = if count == 0 { "no group".to_owned() } else { format!("only {}", plural(count, "group")) };
+        let has = if count == 0 {
+            "no group".to_owned()
+        } else {
+            format!("only {}", plural(count, "group"))
+        };
         let message = format!(
             "rewrite-target is {target}, but the path {text} has {has}, so ${wanted} is empty: \
              the backend never gets the rest of the path, and answers with the wrong page or 404"
@@ -35,8 +42,16 @@ pub fn check(entry: &Entry) -> Option<Vec<Finding>> {
             ),
         };
         let is_one_page = path.is_exact() && count == 0;
-        let severity = if has_fitting || is_one_page { Severity::Note } else { Severity::Warning };
-        entry.ingress.finding(code::TRAFFIC_REWRITE, path.url_path(), message).help(help).with_severity(severity)
+        let severity = if has_fitting || is_one_page {
+            Severity::Note
+        } else {
+            Severity::Warning
+        };
+        entry
+            .ingress
+            .finding(code::TRAFFIC_REWRITE, path.url_path(), message)
+            .help(help)
+            .with_severity(severity)
     };
     Some(lacking.map(finding).collect())
 }

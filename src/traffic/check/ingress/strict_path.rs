@@ -15,7 +15,9 @@ pub fn check(graph: &Graph, entry: &Entry, path: HttpPath) -> Option<Finding> {
         Some(controller) => {
             controller.flags.non_empty("validating-webhook")?;
             let config = controller.config_map(graph.stream).and_then(Lookup::found);
-            let settings = config.as_ref().map_or(&Value::Null, |config| ConfigMap::of(config).data().value());
+            let settings = config
+                .as_ref()
+                .map_or(&Value::Null, |config| ConfigMap::of(config).data().value());
             nginx::refused_path(controller.version?, settings, path)?
         }
         None => {

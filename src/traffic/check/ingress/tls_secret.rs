@@ -16,6 +16,14 @@ pub fn check(graph: &Graph, entry: &Entry, tls: Tls) -> Option<Finding> {
         "it reads the Secret {name} in {namespace}, while {maker} is in another namespace; \
          clients get the controller's default certificate, and a TLS error"
     );
-    let help = format!("move the {} to {namespace}, or have a replicator copy the Secret there", maker.kind());
-    Some(entry.ingress.finding(code::TRAFFIC_TLS_SECRET, tls.secret_name(), message).help(help))
+    let help = format!(
+        "move the {} to {namespace}, or have a replicator copy the Secret there",
+        maker.kind()
+    );
+    Some(
+        entry
+            .ingress
+            .finding(code::TRAFFIC_TLS_SECRET, tls.secret_name(), message)
+            .help(help),
+    )
 }

@@ -6,7 +6,11 @@ use crate::traffic::graph::Graph;
 
 pub fn check(graph: &Graph, gateway: &Object, server: Server) -> Option<Finding> {
     let name = server.credential_name().as_str().filter(|name| !name.contains("://"))?;
-    let hosts: Vec<&str> = server.hosts().texts().filter_map(|host| host.rsplit('/').next()).collect();
+    let hosts: Vec<&str> = server
+        .hosts()
+        .texts()
+        .filter_map(|host| host.rsplit('/').next())
+        .collect();
     let with_maker = |workload: Object| {
         let maker = graph.secret_outside(gateway, graph.namespace_of(&workload)?, name, &hosts)?;
         Some((workload, maker))
@@ -19,5 +23,9 @@ pub fn check(graph: &Graph, gateway: &Object, server: Server) -> Option<Finding>
          TLS connections are reset"
     );
     let help = format!("move the {} to {namespace}", maker.kind());
-    Some(gateway.finding(code::TRAFFIC_TLS_SECRET, server.credential_name(), message).help(help))
+    Some(
+        gateway
+            .finding(code::TRAFFIC_TLS_SECRET, server.credential_name(), message)
+            .help(help),
+    )
 }

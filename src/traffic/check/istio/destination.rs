@@ -13,7 +13,11 @@ pub fn check(graph: &Graph, from: &Object, destination: Destination) -> Option<F
             Some(problem.into_finding(code::TRAFFIC_BACKEND_PORT, from))
         }
         Lookup::Missing => near_miss(graph, target, destination.host(), "those requests get 503", |service| {
-            format!("write the host as `{}.{}.svc.cluster.local`", service.name(), service.namespace())
+            format!(
+                "write the host as `{}.{}.svc.cluster.local`",
+                service.name(),
+                service.namespace()
+            )
         }),
         Lookup::Ambiguous => None,
     }

@@ -13,14 +13,25 @@ use crate::traffic::graph::Graph;
 
 pub fn check_gateway(graph: &Graph, object: &Object) -> Vec<Finding> {
     let mut findings = gateway(graph, object);
-    findings.extend(IstioGateway::of(object).servers().flat_map(|one| server(graph, object, one)));
+    findings.extend(
+        IstioGateway::of(object)
+            .servers()
+            .flat_map(|one| server(graph, object, one)),
+    );
     findings
 }
 
 pub fn check_virtual_service(graph: &Graph, service: &Object) -> Vec<Finding> {
     let view = VirtualService::of(service);
-    let mut findings: Vec<Finding> = view.gateway_references().flat_map(|one| reference(graph, service, one)).collect();
-    findings.extend(view.routes().flat_map(IstioRoute::destinations).flat_map(|one| destination(graph, service, one)));
+    let mut findings: Vec<Finding> = view
+        .gateway_references()
+        .flat_map(|one| reference(graph, service, one))
+        .collect();
+    findings.extend(
+        view.routes()
+            .flat_map(IstioRoute::destinations)
+            .flat_map(|one| destination(graph, service, one)),
+    );
     findings
 }
 
@@ -37,5 +48,8 @@ pub fn reference(graph: &Graph, service: &Object, reference: Field) -> Vec<Findi
 }
 
 pub fn destination(graph: &Graph, service: &Object, destination: Destination) -> Vec<Finding> {
-    found([destination::check(graph, service, destination), subset::check(graph, service, destination)])
+    found([
+        destination::check(graph, service, destination),
+        subset::check(graph, service, destination),
+    ])
 }

@@ -5,20 +5,38 @@ use crate::model::{Finding, Object, code, is_placeholder, listed_up_to};
 use crate::traffic::graph::Graph;
 
 pub fn check(graph: &Graph, service: &Object, destination: Destination) -> Option<Finding> {
-    let wanted = destination.subset().as_str().filter(|name| !name.is_empty() && !is_placeholder(name))?;
+    let wanted = destination
+        .subset()
+        .as_str()
+        .filter(|name| !name.is_empty() && !is_placeholder(name))?;
     let host = destination.host().text();
     let rules = graph.rules_for(service, host);
-    let (rule, _) = rules.iter().find(|(rule, is_sure)| *is_sure && graph.are_together(service, rule))?;
+    let (rule, _) = rules
+        .iter()
+        .find(|(rule, is_sure)| *is_sure && graph.are_together(service, rule))?;
     let subsets = rules.iter().flat_map(|(rule, _)| DestinationRule::of(rule).subsets());
-    if subsets.map(|subset| subset.name().text()).any(|name| name == wanted || is_placeholder(name)) {
+    if subsets
+        .map(|subset| subset.name().text())
+        .any(|name| name == wanted || is_placeholder(name))
+    {
         return None;
     }
     let message =
         format!("it routes to the subset {wanted} of {host}, which {rule} does not define, so those requests get 503");
-    let defined: Vec<&str> = DestinationRule::of(rule).subsets().map(|subset| subset.name().text()).collect();
+    let defined: Vec<&str> = DestinationRule::of(rule)
+        .subsets()
+        .map(|subset| subset.name().text())
+        .collect();
     let help = match defined[..] {
         [] => "add the subset to that rule".to_owned(),
-        _ => format!("add the subset to that rule, or use one that it has: {}", listed_up_to(6, defined.iter())),
+        _ => format!(
+            "add the subset to that rule, or use one that it has: {}",
+            listed_up_to(6, defined.iter())
+        ),
     };
-    Some(service.finding(code::TRAFFIC_ISTIO_SUBSET, destination.subset(), message).help(help))
+    Some(
+        service
+            .finding(code::TRAFFIC_ISTIO_SUBSET, destination.subset(), message)
+            .help(help),
+    )
 }

@@ -9,7 +9,10 @@ pub fn check(graph: &Graph, service: &Object) -> Option<Finding> {
     if !graph.has_endpoints {
         return None;
     }
-    let endpoints = graph.stream.find_near(service, kinds::ENDPOINTS, service.name()).found()?;
+    let endpoints = graph
+        .stream
+        .find_near(service, kinds::ENDPOINTS, service.name())
+        .found()?;
     let view = Service::of(service);
     if !view.selects_pods() || !Endpoints::of(&endpoints).is_hand_written() || !graph.are_together(service, &endpoints)
     {
@@ -20,5 +23,9 @@ pub fn check(graph: &Graph, service: &Object) -> Option<Finding> {
          those addresses get nothing, and without pods requests get 503"
     );
     let help = "remove the selector; if kustomize's `commonLabels` adds it, use `labels` without `includeSelectors`";
-    Some(service.finding(code::TRAFFIC_ENDPOINTS, view.selector(), message).help(help))
+    Some(
+        service
+            .finding(code::TRAFFIC_ENDPOINTS, view.selector(), message)
+            .help(help),
+    )
 }

@@ -21,12 +21,23 @@ pub fn check(service: &Object, index: usize, selection: &Selection) -> Option<Fi
     let help = if name.parse::<u16>().is_ok() {
         "remove the quotes, or it is taken for a name".to_owned()
     } else if (1..=8).contains(&declared.len()) {
-        format!("use a port's number, or one of the names {}, with its protocol", listed(declared))
+        format!(
+            "use a port's number, or one of the names {}, with its protocol",
+            listed(declared)
+        )
     } else {
         "use the port's number, or give a container port that name".to_owned()
     };
     let message = format!(
         "no container of {workload} has a {protocol} port named {name}, so this port has no endpoints and its requests get 503"
     );
-    Some(service.finding(code::TRAFFIC_TARGET_PORT, Service::of(service).port(index).target_port(), message).help(help))
+    Some(
+        service
+            .finding(
+                code::TRAFFIC_TARGET_PORT,
+                Service::of(service).port(index).target_port(),
+                message,
+            )
+            .help(help),
+    )
 }

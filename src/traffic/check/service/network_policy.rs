@@ -21,8 +21,14 @@ pub fn check(graph: &Graph, service: &Object, index: usize, selection: &Selectio
     }
     let port = Service::of(service).port(index);
     let pod = Workload::of(workload);
-    let target = port.target_number().or_else(|| pod.port_named(port.target_port().text()))?;
-    let rules = || policies.iter().flat_map(|policy| NetworkPolicy::of(policy).rules().map(move |rule| (policy, rule)));
+    let target = port
+        .target_number()
+        .or_else(|| pod.port_named(port.target_port().text()))?;
+    let rules = || {
+        policies
+            .iter()
+            .flat_map(|policy| NetworkPolicy::of(policy).rules().map(move |rule| (policy, rule)))
+    };
     let opens_target = |opened: PolicyPort| opened.protocol() == port.protocol() && opens(opened, target, pod);
     if pod.pod().host_network().is_true()
         || rules().any(|(_, rule)| rule.ports().next().is_none() || rule.ports().any(opens_target))
@@ -42,12 +48,18 @@ pub fn check(graph: &Graph, service: &Object, index: usize, selection: &Selectio
         opened.port().value().printed()
     );
     let help = format!("write `port: {target}`; if other pods under this policy use the old port, list both");
-    Some(policy.finding(code::TRAFFIC_NETWORK_POLICY, opened.port(), message).help(help))
+    Some(
+        policy
+            .finding(code::TRAFFIC_NETWORK_POLICY, opened.port(), message)
+            .help(help),
+    )
 }
 
 /// Whether it opens this port of the pods, or may.
 fn opens(opened: PolicyPort, number: i64, pod: Workload) -> bool {
-    let is_unknown = [opened.port(), opened.end_port()].iter().any(|field| is_placeholder(field.text()));
+    let is_unknown = [opened.port(), opened.end_port()]
+        .iter()
+        .any(|field| is_placeholder(field.text()));
     match opened.port().value().as_i64() {
         _ if is_unknown || opened.port().is_null() => true,
         Some(first) => (first..=opened.end_port().value().as_i64().unwrap_or(first)).contains(&number),
@@ -57,7 +69,11 @@ fn opens(opened: PolicyPort, number: i64, pod: Workload) -> bool {
 
 /// Whether it has the number of the Service's port, or a name that only the Service has.
 fn is_of_service(opened: PolicyPort, port: ServicePort, pod: Workload) -> bool {
-    let is_by_name =
-        || opened.port().as_str().is_some_and(|name| name == port.name().text() && pod.port_named(name).is_none());
+    let is_by_name = || {
+        opened
+            .port()
+            .as_str()
+            .is_some_and(|name| name == port.name().text() && pod.port_named(name).is_none())
+    };
     opened.protocol() == port.protocol() && (opened.port().value() == port.port().value() || is_by_name())
 }

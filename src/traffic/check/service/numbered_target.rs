@@ -24,16 +24,27 @@ pub fn check(graph: &Graph, service: &Object, index: usize, selection: &Selectio
     // A headless Service often has a port only because it must, and a second Service is often for undeclared metrics.
     let is_aside = || {
         Service::of(service).cluster_ip().text() == "None"
-            || workloads.iter().any(|workload| graph.is_reached_on_a_declared_port(workload))
+            || workloads
+                .iter()
+                .any(|workload| graph.is_reached_on_a_declared_port(workload))
     };
     if !summary.is_exposed && is_aside() && !graph.is_routed_to(service) {
         return None;
     }
-    let containers = || workloads.iter().flat_map(|workload| Workload::of(workload).containers());
-    let is_probed =
-        |workload: &Object| Workload::of(workload).containers().any(|one| one.probed_ports().next().is_some());
+    let containers = || {
+        workloads
+            .iter()
+            .flat_map(|workload| Workload::of(workload).containers())
+    };
+    let is_probed = |workload: &Object| {
+        Workload::of(workload)
+            .containers()
+            .any(|one| one.probed_ports().next().is_some())
+    };
     if !workloads.iter().all(is_probed)
-        || workloads.iter().any(|workload| mentions(graph, workload, &number.to_string()))
+        || workloads
+            .iter()
+            .any(|workload| mentions(graph, workload, &number.to_string()))
     {
         return None;
     }
@@ -54,29 +65,58 @@ pub fn check(graph: &Graph, service: &Object, index: usize, selection: &Selectio
         && workloads.iter().all(|workload| shows_its_environment(graph, workload));
     let severity = if is_all_seen { Severity::Warning } else { Severity::Note };
     let port = Service::of(service).port(index);
-    let at = if port.target_port().is_null() { port.port() } else { port.target_port() };
-    Some(service.finding(code::TRAFFIC_TARGET_PORT, at, message).help(help).with_severity(severity))
+    let at = if port.target_port().is_null() {
+        port.port()
+    } else {
+        port.target_port()
+    };
+    Some(
+        service
+            .finding(code::TRAFFIC_TARGET_PORT, at, message)
+            .help(help)
+            .with_severity(severity),
+    )
 }
 
 /// A Secret, or a ConfigMap that the input lacks, may set the port.
 fn shows_its_environment(graph: &Graph, workload: &Object) -> bool {
-    let is_seen = |name: Field| graph.stream.find_near(workload, kinds::CONFIG_MAP, name.text()).found().is_some();
-    Workload::of(workload).containers().flat_map(Container::env_sources).all(is_seen)
+    let is_seen = |name: Field| {
+        graph
+            .stream
+            .find_near(workload, kinds::CONFIG_MAP, name.text())
+            .found()
+            .is_some()
+    };
+    Workload::of(workload)
+        .containers()
+        .flat_map(Container::env_sources)
+        .all(is_seen)
 }
 
 /// Whether the number stands in anything that could make the pods listen on it.
 fn mentions(graph: &Graph, workload: &Object, number: &str) -> bool {
     let template = Workload::of(workload).template();
     let pod = template.spec();
-    let has_it = |value: &Value| value.printed().split(|c: char| !c.is_ascii_digit()).any(|digits| digits == number);
+    let has_it = |value: &Value| {
+        value
+            .printed()
+            .split(|c: char| !c.is_ascii_digit())
+            .any(|digits| digits == number)
+    };
     let is_in = |container: Container| {
-        let mut fields =
-            [container.command(), container.args(), container.env_list()].into_iter().chain(container.probed_ports());
+        let mut fields = [container.command(), container.args(), container.env_list()]
+            .into_iter()
+            .chain(container.probed_ports());
         fields.any(|field| has_it(field.value()))
     };
     let mounted = pod.volumes().map(|volume| volume.config_map_name());
-    let mut config_maps = (mounted.chain(pod.all_containers().flat_map(Container::config_map_names)))
-        .filter_map(|name| graph.stream.find_near(workload, kinds::CONFIG_MAP, name.as_str()?).found());
+    let mut config_maps =
+        (mounted.chain(pod.all_containers().flat_map(Container::config_map_names))).filter_map(|name| {
+            graph
+                .stream
+                .find_near(workload, kinds::CONFIG_MAP, name.as_str()?)
+                .found()
+        });
     pod.all_containers().any(is_in)
         || has_it(template.annotations().value())
         || config_maps.any(|config| ConfigMap::of(&config).data().entries().any(|(_, value)| has_it(value)))

@@ -38,5 +38,9 @@ pub fn tolerate_unready(graph: &Graph, service: &Object) -> Option<Finding> {
         gone.line()
     );
     let help = "write `publishNotReadyAddresses: true` in its spec";
-    Some(service.finding(code::TRAFFIC_REMOVED_SETTING, view.tolerate_unready(), message).help(help))
+    Some(
+        service
+            .finding(code::TRAFFIC_REMOVED_SETTING, view.tolerate_unready(), message)
+            .help(help),
+    )
 }

@@ -30,18 +30,31 @@ pub fn check(graph: &Graph, service: &Object) -> Option<Finding> {
 }
 
 fn label_on_workload_only(graph: &Graph, service: &Object, selector: StringMap) -> Option<Miss> {
-    let workload = graph.near_pods().by_own_labels.with(graph.stream, service, selector.value()).next()?;
+    let workload = graph
+        .near_pods()
+        .by_own_labels
+        .with(graph.stream, service, selector.value())
+        .next()?;
     let summary = Summary::of(&workload);
-    let lacking = selector.entries().filter(|(key, value)| !summary.pod_labels.contains(key, value));
+    let lacking = selector
+        .entries()
+        .filter(|(key, value)| !summary.pod_labels.contains(key, value));
     let lacking = listed(lacking.map(|(key, value)| format!("{key}: {}", value.printed())));
     let help = "add it to spec.template.metadata.labels, or take it out of the selector";
-    Some((format!("{lacking} is on {workload} but not on its pods"), help.to_owned()))
+    Some((
+        format!("{lacking} is on {workload} but not on its pods"),
+        help.to_owned(),
+    ))
 }
 
 fn misspelt_value(graph: &Graph, service: &Object, selector: StringMap) -> Option<Miss> {
     selector.entries().find_map(|(key, value)| {
         let value = value.text();
-        let similar = graph.near_pods().values.get(&(service.namespace().to_owned(), key.to_owned()))?.find(value)?;
+        let similar = graph
+            .near_pods()
+            .values
+            .get(&(service.namespace().to_owned(), key.to_owned()))?
+            .find(value)?;
         let mut mended = selector.value().clone();
         *mended.get_mut(key)? = similar.into();
         let workload = graph.pods.index.with(graph.stream, service, &mended).next()?;
@@ -51,14 +64,22 @@ fn misspelt_value(graph: &Graph, service: &Object, selector: StringMap) -> Optio
 }
 
 fn other_key(graph: &Graph, service: &Object, selector: StringMap) -> Option<Miss> {
-    graph.like_named(service).filter(|workload| graph.are_together(service, workload)).find_map(|workload| {
-        let summary = Summary::of(&workload);
-        let labels = &summary.pod_labels;
-        let mut lacking = selector.entries().filter(|(key, value)| !labels.contains(key, value));
-        let (key, value) = lacking.next().filter(|_| lacking.next().is_none())?;
-        let value = value.as_str()?;
-        let own = labels.iter().find(|label| *label.value == *value && !selector.contains_key(&label.key))?;
-        let cause = format!("it has {key}: {value}, while those of {workload} have {}: {value}", own.key);
-        Some((cause, format!("write `{}` for `{key}`", own.key)))
-    })
+    graph
+        .like_named(service)
+        .filter(|workload| graph.are_together(service, workload))
+        .find_map(|workload| {
+            let summary = Summary::of(&workload);
+            let labels = &summary.pod_labels;
+            let mut lacking = selector.entries().filter(|(key, value)| !labels.contains(key, value));
+            let (key, value) = lacking.next().filter(|_| lacking.next().is_none())?;
+            let value = value.as_str()?;
+            let own = labels
+                .iter()
+                .find(|label| *label.value == *value && !selector.contains_key(&label.key))?;
+            let cause = format!(
+                "it has {key}: {value}, while those of {workload} have {}: {value}",
+                own.key
+            );
+            Some((cause, format!("write `{}` for `{key}`", own.key)))
+        })
 }

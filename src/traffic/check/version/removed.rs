@@ -9,9 +9,14 @@ pub fn check(graph: &Graph, object: &Object) -> Option<Finding> {
     let api_version = object.api_version();
     let covers = |api: &&RemovedApi| {
         api.versions.iter().any(|version| version == api_version)
-            && api.kinds.as_ref().is_none_or(|kinds| kinds.iter().any(|kind| kind == object.kind()))
+            && api
+                .kinds
+                .as_ref()
+                .is_none_or(|kinds| kinds.iter().any(|kind| kind == object.kind()))
     };
-    let RemovedApi { since, instead, effect, .. } = facts().removed_apis.iter().find(covers)?;
+    let RemovedApi {
+        since, instead, effect, ..
+    } = facts().removed_apis.iter().find(covers)?;
     let (group, version) = group_and_version(api_version);
     let serves_it = |definition: &Object| {
         let is_its = || {
@@ -28,5 +33,9 @@ pub fn check(graph: &Graph, object: &Object) -> Option<Finding> {
         object.kind()
     );
     let help = format!("move it to {instead}, and check its fields with `kubectl apply --dry-run=server`");
-    Some(object.finding(code::TRAFFIC_API_VERSION, "apiVersion", message).help(help))
+    Some(
+        object
+            .finding(code::TRAFFIC_API_VERSION, "apiVersion", message)
+            .help(help),
+    )
 }

@@ -6,7 +6,10 @@ use crate::traffic::facts::facts;
 use crate::traffic::graph::Graph;
 
 pub fn check(graph: &Graph, object: &Object) -> Option<Finding> {
-    let group = facts().traefik_groups.iter().find(|group| group.name == object.group())?;
+    let group = facts()
+        .traefik_groups
+        .iter()
+        .find(|group| group.name == object.group())?;
     let is_its = |one: &&Controller| one.is(controller::TRAEFIK) && graph.are_together(object, &one.workload);
     let traefiks = || graph.controllers.iter().filter(is_its);
     let ignores_it = |one: &Controller| one.version.is_some_and(|version| !group.read_by.contains(version));
@@ -16,5 +19,9 @@ pub fn check(graph: &Graph, object: &Object) -> Option<Finding> {
         traefik.title(),
         group.name
     );
-    Some(object.finding(code::TRAFFIC_API_VERSION, "apiVersion", message).help(&group.help))
+    Some(
+        object
+            .finding(code::TRAFFIC_API_VERSION, "apiVersion", message)
+            .help(&group.help),
+    )
 }

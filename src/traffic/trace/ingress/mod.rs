@@ -28,10 +28,12 @@ struct Rule<'a> {
 
 impl<'a> Rule<'a> {
     fn all_of(entry: &'a Entry) -> impl Iterator<Item = Self> {
-        entry
-            .view()
-            .rules()
-            .flat_map(move |rule| rule.paths().map(move |path| Self { entry, listed: Some((rule, path)) }))
+        entry.view().rules().flat_map(move |rule| {
+            rule.paths().map(move |path| Self {
+                entry,
+                listed: Some((rule, path)),
+            })
+        })
     }
 
     fn host(self) -> &'a str {
@@ -51,7 +53,8 @@ impl<'a> Rule<'a> {
     }
 
     fn backend(self) -> view::Backend<'a> {
-        self.listed.map_or(self.entry.view().default_backend(), |(_, path)| path.backend())
+        self.listed
+            .map_or(self.entry.view().default_backend(), |(_, path)| path.backend())
     }
 }
 
@@ -66,7 +69,9 @@ enum Proxy<'a> {
 
 fn proxy_of(entry: &Entry) -> Proxy<'_> {
     match (entry.vendor, entry.controller) {
-        (Vendor::Alb, _) => entry.annotation("group.name").map_or(Proxy::Own(entry.ingress.id), Proxy::AlbGroup),
+        (Vendor::Alb, _) => entry
+            .annotation("group.name")
+            .map_or(Proxy::Own(entry.ingress.id), Proxy::AlbGroup),
         (Vendor::Gce, _) => Proxy::Own(entry.ingress.id),
         (_, Some(controller)) => Proxy::Controller(controller),
         (Vendor::Nginx, None) if entry.class_name().is_empty() => Proxy::Class(DEFAULT_CLASS),
@@ -81,28 +86,43 @@ pub fn ways(start: &Walk) -> Vec<Way> {
             by_proxy.entry(proxy_of(entry)).or_default().push(entry);
         }
     }
-    let sites = by_proxy.values().flat_map(|entries| per_environment(start.graph, entries, |entry| &entry.ingress));
+    let sites = by_proxy
+        .values()
+        .flat_map(|entries| per_environment(start.graph, entries, |entry| &entry.ingress));
     sites.filter_map(|entries| way(start, entries)).collect()
 }
 
 /// How closely the Ingress names the request's host.
 fn host_fit(walk: &Walk, entry: &Entry) -> Option<HostFit> {
-    let of_rules = entry.view().rules().filter_map(|rule| rule_fit(walk, entry, rule.host().text()));
+    let of_rules = entry
+        .view()
+        .rules()
+        .filter_map(|rule| rule_fit(walk, entry, rule.host().text()));
     of_rules.chain(nginx::alias_fit(walk.request, entry)).max()
 }
 
 fn rule_fit(walk: &Walk, entry: &Entry, host: &str) -> Option<HostFit> {
-    if entry.vendor == Vendor::Alb { walk.request.fit(host) } else { walk.request.fit_of_one_label(host) }
+    if entry.vendor == Vendor::Alb {
+        walk.request.fit(host)
+    } else {
+        walk.request.fit_of_one_label(host)
+    }
 }
 
 fn way<'a>(start: &Walk<'a>, mut entries: Vec<&'a Entry>) -> Option<Way> {
     // If none is for the request's scheme, something in front may redirect or end TLS.
-    if entries.iter().any(|entry| ranked::may_listen(start.request, entry) && host_fit(start, entry).is_some()) {
+    if entries
+        .iter()
+        .any(|entry| ranked::may_listen(start.request, entry) && host_fit(start, entry).is_some())
+    {
         entries.retain(|entry| ranked::may_listen(start.request, entry));
     }
     entries.sort_by_cached_key(|entry| by_age(&entry.ingress));
     let nearest = *entries.iter().rev().max_by_key(|entry| host_fit(start, entry))?;
-    let server = entries.iter().any(|entry| entry.vendor == Vendor::Nginx).then(|| nginx::Server::new(start, &entries));
+    let server = entries
+        .iter()
+        .any(|entry| entry.vendor == Vendor::Nginx)
+        .then(|| nginx::Server::new(start, &entries));
     let choice = match &server {
         Some(server) => server.choose(start),
         None => Ok(ranked::choose(start, &entries)),
@@ -144,38 +164,71 @@ fn enter(walk: &mut Walk, entry: &Entry) -> Outcome {
         Vendor::Gce => "ingress-gce",
         Vendor::F5 | Vendor::Other => "the Ingress API",
     };
-    let name = Some(entry.class_name()).filter(|name| !name.is_empty()).unwrap_or("none");
-    let verb = if entry.is_certain || entry.vendor == Vendor::Other { "matched by" } else { "taken to follow" };
+    let name = Some(entry.class_name())
+        .filter(|name| !name.is_empty())
+        .unwrap_or("none");
+    let verb = if entry.is_certain || entry.vendor == Vendor::Other {
+        "matched by"
+    } else {
+        "taken to follow"
+    };
     let text = format!("{verb} the rules of {rules}");
     match (&entry.definition, entry.view().class()) {
         (Some(class), _) => walk.hop("class", class, IngressClass::of(class).controller(), text),
         (None, Some(field)) => walk.hop("class", &entry.ingress, field, format!("class {name}, {text}")),
-        (None, None) => walk.hop("class", &entry.ingress, entry.view().spec(), format!("no class, {text}")),
+        (None, None) => walk.hop(
+            "class",
+            &entry.ingress,
+            entry.view().spec(),
+            format!("no class, {text}"),
+        ),
     }
     if controller.is_none() {
-        walk.judge(entry.definition.as_ref().and_then(|class| check::ingress::class::unserved(graph, class)))?;
+        walk.judge(
+            entry
+                .definition
+                .as_ref()
+                .and_then(|class| check::ingress::class::unserved(graph, class)),
+        )?;
     }
     walk.judge(check::ingress::class::classless(graph, std::slice::from_ref(entry)))?;
     walk.judge(check::ingress::ingress(graph, entry))?;
     let Some(controller) = controller else { return Ok(()) };
-    walk.hop("controller", &controller.workload, controller.container().image(), controller.title());
+    walk.hop(
+        "controller",
+        &controller.workload,
+        controller.container().image(),
+        controller.title(),
+    );
     walk.judge(check::ingress::controller(graph, controller))?;
     walk.judge(check::service::workload(graph, &controller.workload))
 }
 
 fn no_rule(walk: &mut Walk, nearest: &Entry, entries: &[&Entry]) -> End {
     let fits = |entry: &Entry, host: &str| rule_fit(walk, entry, host) == host_fit(walk, nearest);
-    let of_host = entries.iter().flat_map(|entry| Rule::all_of(entry)).filter(|rule| fits(rule.entry, rule.host()));
-    let paths: Vec<String> =
-        of_host.map(|rule| format!("{}{}", rule.text(), if rule.is_exact() { " (Exact)" } else { "" })).collect();
+    let of_host = entries
+        .iter()
+        .flat_map(|entry| Rule::all_of(entry))
+        .filter(|rule| fits(rule.entry, rule.host()));
+    let paths: Vec<String> = of_host
+        .map(|rule| format!("{}{}", rule.text(), if rule.is_exact() { " (Exact)" } else { "" }))
+        .collect();
     let field = nearest
         .view()
         .rules()
         .find(|rule| fits(nearest, rule.host().text()))
         .map_or(nearest.view().spec(), |rule| *rule);
-    walk.hop("rule", &nearest.ingress, field, format!("no path for {}", walk.request.path));
+    walk.hop(
+        "rule",
+        &nearest.ingress,
+        field,
+        format!("no path for {}", walk.request.path),
+    );
     // The path that was meant for the request may be one that the controller refuses.
-    let refusals = nearest.view().paths().flat_map(|path| check::ingress::path(walk.graph, nearest, path));
+    let refusals = nearest
+        .view()
+        .paths()
+        .flat_map(|path| check::ingress::path(walk.graph, nearest, path));
     if let Err(end) = walk.judge(refusals) {
         return end;
     }
@@ -189,18 +242,29 @@ fn no_rule(walk: &mut Walk, nearest: &Entry, entries: &[&Entry]) -> End {
 fn take(walk: &mut Walk, rule: Rule, entries: &[&Entry]) -> Outcome {
     let (graph, entry) = (walk.graph, rule.entry);
     let Some((listed, path)) = rule.listed else {
-        let text = if rule.backend().is_null() { "no path takes the request" } else { "its default backend" };
+        let text = if rule.backend().is_null() {
+            "no path takes the request"
+        } else {
+            "its default backend"
+        };
         walk.hop("rule", &entry.ingress, rule.backend(), text);
         return Ok(());
     };
     let host = Some(rule.host()).filter(|host| !host.is_empty()).unwrap_or("any host");
     let path_type = path.path_type().as_str().unwrap_or("no type");
-    walk.hop("rule", &entry.ingress, path, format!("{host}, path {} ({path_type})", rule.text()));
+    walk.hop(
+        "rule",
+        &entry.ingress,
+        path,
+        format!("{host}, path {} ({path_type})", rule.text()),
+    );
     let is_rival = |other: &Rule| {
         other.entry.ingress.id != entry.ingress.id && !other.entry.is_canary() && other.claim() == rule.claim()
     };
-    if let Some(Rule { entry: rival, listed: Some((_, other)) }) =
-        entries.iter().flat_map(|one| Rule::all_of(one)).find(is_rival)
+    if let Some(Rule {
+        entry: rival,
+        listed: Some((_, other)),
+    }) = entries.iter().flat_map(|one| Rule::all_of(one)).find(is_rival)
     {
         walk.remark_on(
             &rival.ingress,
@@ -210,11 +274,18 @@ fn take(walk: &mut Walk, rule: Rule, entries: &[&Entry]) -> Outcome {
     }
 
     // A path that the controller refuses takes the whole Ingress with it.
-    walk.judge(entry.view().paths().flat_map(|other| check::ingress::path(graph, entry, other)))?;
+    walk.judge(
+        entry
+            .view()
+            .paths()
+            .flat_map(|other| check::ingress::path(graph, entry, other)),
+    )?;
     let is_here = |finding: &Finding| finding.field == path.url_path().path();
     walk.judge(check::ingress::rewrites(entry).into_iter().filter(is_here))?;
     let is_for_host = |tls: &view::Tls| {
-        tls.hosts().texts().any(|host| host == listed.host().text() || walk.request.fit(host).is_some())
+        tls.hosts()
+            .texts()
+            .any(|host| host == listed.host().text() || walk.request.fit(host).is_some())
     };
     let tls = entry.view().tls().find(is_for_host).filter(|_| walk.request.is_https);
     walk.judge(tls.into_iter().flat_map(|tls| check::ingress::tls(graph, entry, tls)))
@@ -241,5 +312,11 @@ fn to_backend(walk: &mut Walk, rule: Rule) -> Outcome {
         true => walk.mention(findings),
         false => walk.judge_backend(findings)?,
     }
-    service::follow(walk, &Backend { takes_target_port, ..Backend::new(target, port.value()) })
+    service::follow(
+        walk,
+        &Backend {
+            takes_target_port,
+            ..Backend::new(target, port.value())
+        },
+    )
 }

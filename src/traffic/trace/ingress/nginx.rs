@@ -55,9 +55,15 @@ impl Location for Rule<'_> {
 }
 
 pub fn alias_fit(request: &Request, entry: &Entry) -> Option<HostFit> {
-    let aliases = entry.annotation("server-alias").filter(|_| entry.vendor == Vendor::Nginx).unwrap_or_default();
-    let fits =
-        aliases.split(',').map(str::trim).filter(|alias| !alias.is_empty()).filter_map(|alias| request.fit(alias));
+    let aliases = entry
+        .annotation("server-alias")
+        .filter(|_| entry.vendor == Vendor::Nginx)
+        .unwrap_or_default();
+    let fits = aliases
+        .split(',')
+        .map(str::trim)
+        .filter(|alias| !alias.is_empty())
+        .filter_map(|alias| request.fit(alias));
     fits.chain(redirects_www(request, entry).map(|_| HostFit::Exact)).max()
 }
 
@@ -67,7 +73,9 @@ fn redirects_www<'a>(request: &Request, entry: &'a Entry) -> Option<&'a str> {
     let is_twin = |host: &&str| {
         host.strip_prefix("www.") == Some(&request.host) || request.host.strip_prefix("www.") == Some(host)
     };
-    hosts.find(is_twin).filter(|_| entry.is_on("from-to-www-redirect") == Some(true))
+    hosts
+        .find(is_twin)
+        .filter(|_| entry.is_on("from-to-www-redirect") == Some(true))
 }
 
 /// The one host that takes the request.
@@ -86,10 +94,15 @@ impl<'a> Server<'a> {
         let hosts = |entry: &'a Entry| entry.view().rules().map(|rule| rule.host().text());
         let primaries = || entries.iter().copied().filter(|entry| !entry.is_canary());
         let best = primaries().filter_map(|entry| host_fit(walk, entry)).max();
-        let named = primaries().flat_map(hosts).find(|host| best.is_some() && request.fit_of_one_label(host) == best);
+        let named = primaries()
+            .flat_map(hosts)
+            .find(|host| best.is_some() && request.fit_of_one_label(host) == best);
         let aliased = primaries().find(|entry| named.is_none() && best.is_some() && alias_fit(request, entry) == best);
         let redirects_to = aliased.and_then(|entry| redirects_www(request, entry));
-        let host = named.or(redirects_to).or_else(|| hosts(aliased?).next()).unwrap_or_default();
+        let host = named
+            .or(redirects_to)
+            .or_else(|| hosts(aliased?).next())
+            .unwrap_or_default();
 
         let has_host = |entry: &&'a Entry| hosts(entry).any(|own| own == host);
         // For unknown hosts, the default backend of an Ingress with no rules comes before any other `/`.
@@ -98,25 +111,43 @@ impl<'a> Server<'a> {
         // What no path takes goes by the oldest Ingress.
         let implied = primaries().find(has_host);
         let root = |entry| Rule { entry, listed: None };
-        let mut locations: Vec<Rule> = catch_all.map(root).into_iter().chain(listed).chain(implied.map(root)).collect();
+        let mut locations: Vec<Rule> = catch_all
+            .map(root)
+            .into_iter()
+            .chain(listed)
+            .chain(implied.map(root))
+            .collect();
         let mut seen = HashSet::new();
         locations.retain(|rule| seen.insert((Rule::text(*rule), Rule::is_exact(*rule))));
-        Self { entries: entries.iter().copied().filter(has_host).collect(), locations, redirects_to }
+        Self {
+            entries: entries.iter().copied().filter(has_host).collect(),
+            locations,
+            redirects_to,
+        }
     }
 
     /// None for a 404.
     pub fn choose(&self, walk: &Walk) -> Result<Option<Choice<'a>>, End> {
         let request = walk.request;
         if let Some(host) = self.redirects_to {
-            return Err(End::new(Fate::Answered, format!("with a redirect to {host}, by from-to-www-redirect")));
+            return Err(End::new(
+                Fate::Answered,
+                format!("with a redirect to {host}, by from-to-www-redirect"),
+            ));
         }
         let served = match self.locations.iter().any(Location::wants_regex) {
             true => self.by_regex(&request.path)?,
             false => PlainHost::new(&self.locations, true, |_, _| {}).serve(&request.path),
         };
         let choice = served.map(|served| match served {
-            Served::By(rule, path) => Choice { rule: *rule, path: Some(path) },
-            Served::SlashAdded(rule) => Choice { rule: *rule, path: None },
+            Served::By(rule, path) => Choice {
+                rule: *rule,
+                path: Some(path),
+            },
+            Served::SlashAdded(rule) => Choice {
+                rule: *rule,
+                path: None,
+            },
         });
         let is_answered = |rule: &Rule| {
             !rule.backend().is_null() || redirect(rule, request).is_some() || self.goes_to_https(walk, rule.entry)
@@ -138,7 +169,10 @@ impl<'a> Server<'a> {
             };
             if let Some(captures) = compiled.captures(path) {
                 let rewritten = |target| pattern::expand(target, |group| Some(captures.get(group)?.as_str()));
-                return Ok(Some(Served::By(rule, rule.rewrite_target().map_or_else(|| path.to_owned(), rewritten))));
+                return Ok(Some(Served::By(
+                    rule,
+                    rule.rewrite_target().map_or_else(|| path.to_owned(), rewritten),
+                )));
             }
         }
         Ok(None)
@@ -148,7 +182,10 @@ impl<'a> Server<'a> {
         let (rule, request) = (choice.rule, walk.request);
         let entry = rule.entry;
         let Some(path) = &choice.path else {
-            return Err(End::new(Fate::Answered, format!("with a redirect to {}/", request.path)));
+            return Err(End::new(
+                Fate::Answered,
+                format!("with a redirect to {}/", request.path),
+            ));
         };
         if let Some(to) = redirect(&rule, request) {
             return Err(End::new(Fate::Answered, format!("with a redirect to {to}")));
@@ -157,10 +194,18 @@ impl<'a> Server<'a> {
             return Err(End::to_https());
         }
         for name in GUARDS.into_iter().filter(|name| entry.annotation(name).is_some()) {
-            walk.remark_on(&entry.ingress, entry.annotation_path(name), format!("{name} may refuse the request"));
+            walk.remark_on(
+                &entry.ingress,
+                entry.annotation_path(name),
+                format!("{name} may refuse the request"),
+            );
         }
         for name in SNIPPETS.into_iter().filter(|name| entry.annotation(name).is_some()) {
-            walk.remark_on(&entry.ingress, entry.annotation_path(name), format!("its {name} is not followed"));
+            walk.remark_on(
+                &entry.ingress,
+                entry.annotation_path(name),
+                format!("its {name} is not followed"),
+            );
         }
         if *path != request.path {
             walk.remark_on(
@@ -171,7 +216,9 @@ impl<'a> Server<'a> {
         }
 
         let canaries = self.entries.iter().filter(|entry| entry.is_canary());
-        let Some(canary) = canaries.flat_map(|entry| Rule::all_of(entry)).find(|one| one.claim() == rule.claim())
+        let Some(canary) = canaries
+            .flat_map(|entry| Rule::all_of(entry))
+            .find(|one| one.claim() == rule.claim())
         else {
             return to_backend(walk, rule);
         };
@@ -192,10 +239,15 @@ impl<'a> Server<'a> {
         let controller = walk.graph.controller_of(entry);
         let config = controller.and_then(|controller| controller.config_map(walk.graph.stream)?.found());
         let is_on = |name: &str| {
-            entry.is_on(name).or_else(|| parse_bool(ConfigMap::of(config.as_ref()?).data().value()[name].text()))
+            entry
+                .is_on(name)
+                .or_else(|| parse_bool(ConfigMap::of(config.as_ref()?).data().value()[name].text()))
         };
-        let mut tls_hosts =
-            self.entries.iter().flat_map(|entry| entry.view().tls()).flat_map(|tls| tls.hosts().texts());
+        let mut tls_hosts = self
+            .entries
+            .iter()
+            .flat_map(|entry| entry.view().tls())
+            .flat_map(|tls| tls.hosts().texts());
         let has_certificate = tls_hosts.any(|host| request.fit_of_one_label(host).is_some());
         let is_wanted =
             is_on("force-ssl-redirect") == Some(true) || (has_certificate && is_on("ssl-redirect") != Some(false));
@@ -206,5 +258,7 @@ impl<'a> Server<'a> {
 /// Where the rule's Ingress sends the request, in place of its backend.
 fn redirect<'r>(rule: &'r Rule, request: &Request) -> Option<&'r str> {
     let app_root = rule.annotation("app-root").filter(|_| request.path == "/");
-    app_root.or(rule.annotation("temporal-redirect")).or(rule.annotation("permanent-redirect"))
+    app_root
+        .or(rule.annotation("temporal-redirect"))
+        .or(rule.annotation("permanent-redirect"))
 }

@@ -28,7 +28,9 @@ pub fn may_listen(request: &Request, entry: &Entry) -> bool {
         }
         Vendor::Alb => {
             let key = format!("\"{}\"", request.scheme().to_uppercase());
-            entry.annotation("listen-ports").is_none_or(|ports| ports.contains(&key) || is_placeholder(ports))
+            entry
+                .annotation("listen-ports")
+                .is_none_or(|ports| ports.contains(&key) || is_placeholder(ports))
         }
         _ => true,
     }
@@ -47,14 +49,22 @@ pub fn choose<'a>(walk: &Walk, entries: &[&'a Entry]) -> Option<Choice<'a>> {
         }
     };
     let rules = entries.iter().flat_map(|entry| Rule::all_of(entry));
-    let best = rules.filter_map(|rule| Some((rank(rule)?, rule))).min_by_key(|(rank, _)| Reverse(*rank));
+    let best = rules
+        .filter_map(|rule| Some((rank(rule)?, rule)))
+        .min_by_key(|(rank, _)| Reverse(*rank));
     // Traefik reads the default backend only of an Ingress with no rules.
     let is_read = |entry: &Entry| entry.vendor != Vendor::Traefik || entry.view().rules().next().is_none();
-    let with_default = entries.iter().filter(|entry| !entry.view().default_backend().is_null() && is_read(entry));
-    let default =
-        with_default.min_by_key(|entry| Reverse(host_fit(walk, entry))).map(|entry| Rule { entry, listed: None });
+    let with_default = entries
+        .iter()
+        .filter(|entry| !entry.view().default_backend().is_null() && is_read(entry));
+    let default = with_default
+        .min_by_key(|entry| Reverse(host_fit(walk, entry)))
+        .map(|entry| Rule { entry, listed: None });
     let rule = best.map(|(_, rule)| rule).or(default)?;
-    Some(Choice { rule, path: Some(walk.request.path.clone()) })
+    Some(Choice {
+        rule,
+        path: Some(walk.request.path.clone()),
+    })
 }
 
 /// The longest path wins, and Exact over Prefix. ImplementationSpecific is a prefix, but for ingress-gce.
@@ -66,7 +76,12 @@ fn of_the_api(walk: &Walk, rule: Rule, path: HttpPath) -> Option<Rank> {
         _ if is_of_gce || path.is_exact() => request.path == text,
         _ => request.is_below(text),
     };
-    fits.then_some([text.trim_end_matches(['/', '*']).len() as i64, path.is_exact().into(), 0, 0])
+    fits.then_some([
+        text.trim_end_matches(['/', '*']).len() as i64,
+        path.is_exact().into(),
+        0,
+        0,
+    ])
 }
 
 /// Its prefixes go letter by letter, and the router with the longest rule wins. From `loadRouter` in Traefik 3.7.
@@ -79,16 +94,25 @@ fn of_traefik(walk: &Walk, rule: Rule, path: HttpPath, host: HostFit) -> Option<
     let stem = text.trim_end_matches('/');
     let (fits, of_path) = match chosen.unwrap_or(if path.is_exact() { "Path" } else { "PathPrefix" }) {
         _ if text.is_empty() => (true, String::new()),
-        "PathPrefix" if is_strict && text != "/" => {
-            (request.is_below(text), format!("(Path(`{stem}`) || PathPrefix(`{stem}/`))"))
-        }
+        "PathPrefix" if is_strict && text != "/" => (
+            request.is_below(text),
+            format!("(Path(`{stem}`) || PathPrefix(`{stem}/`))"),
+        ),
         "PathPrefix" => (request.path.starts_with(text), format!("PathPrefix(`{text}`)")),
         "PathRegexp" => (matches_part(text, &request.path), format!("PathRegexp(`{text}`)")),
         _ => (request.path == text, format!("Path(`{text}`)")),
     };
-    let of_host = if host == HostFit::Any { String::new() } else { format!("Host(`{}`)", rule.host()) };
+    let of_host = if host == HostFit::Any {
+        String::new()
+    } else {
+        format!("Host(`{}`)", rule.host())
+    };
     let parts: Vec<String> = [of_host, of_path].into_iter().filter(|part| !part.is_empty()).collect();
-    let priority = annotations.get(TRAEFIK_PRIORITY).text().parse().unwrap_or(parts.join(" && ").len() as i64);
+    let priority = annotations
+        .get(TRAEFIK_PRIORITY)
+        .text()
+        .parse()
+        .unwrap_or(parts.join(" && ").len() as i64);
     fits.then_some([priority, 0, 0, 0])
 }
 
@@ -106,6 +130,15 @@ fn of_alb(walk: &Walk, rule: Rule, path: HttpPath, position: usize) -> Option<Ra
             (text.is_empty() || matches_whole(&regex, &request.path), 0)
         }
     };
-    let order: i32 = rule.entry.annotation("group.order").and_then(|order| order.parse().ok()).unwrap_or(0);
-    fits.then_some([-i64::from(order), -(rule.entry.ingress.id.0 as i64), -(position as i64), within])
+    let order: i32 = rule
+        .entry
+        .annotation("group.order")
+        .and_then(|order| order.parse().ok())
+        .unwrap_or(0);
+    fits.then_some([
+        -i64::from(order),
+        -(rule.entry.ingress.id.0 as i64),
+        -(position as i64),
+        within,
+    ])
 }

@@ -79,8 +79,16 @@ impl<'a> Splicer<'a> {
             && is_filled(new)
         {
             let shares_line = !text[entry.mark..first.start].contains('\n');
-            let opening_end = if node.properties_end > node.start { node.properties_end } else { entry.mark };
-            let from = if shares_line { first.start } else { next_line(text, opening_end) };
+            let opening_end = if node.properties_end > node.start {
+                node.properties_end
+            } else {
+                entry.mark
+            };
+            let from = if shares_line {
+                first.start
+            } else {
+                next_line(text, opening_end)
+            };
             out.push_str(&text[entry.mark..from]);
             let body_start = out.len();
             let body_end = self.block(node, old, new, from, out);
@@ -113,7 +121,11 @@ impl<'a> Splicer<'a> {
         let beside = beside.first().map(|comment| {
             let before = self.text[..comment.start].trim_end_matches([' ', '\t']).len();
             let lead = &self.text[before..comment.start];
-            [if is_blank(lead) && !lead.is_empty() { lead } else { " " }, &self.text[comment.clone()]].concat()
+            [
+                if is_blank(lead) && !lead.is_empty() { lead } else { " " },
+                &self.text[comment.clone()],
+            ]
+            .concat()
         });
         let (first_line, rest) = value.split_at(value.find(['\r', '\n']).unwrap_or(value.len()));
         out.extend([first_line, &beside.unwrap_or_default(), rest]);

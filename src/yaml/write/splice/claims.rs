@@ -29,7 +29,10 @@ impl Claims {
     }
 
     pub fn stays(&mut self, comment: usize) -> bool {
-        let stays = self.owners.get(&comment).is_none_or(|owner| self.in_transit.contains(owner));
+        let stays = self
+            .owners
+            .get(&comment)
+            .is_none_or(|owner| self.in_transit.contains(owner));
         if stays {
             self.left_behind.insert(comment);
         }

@@ -16,7 +16,10 @@ impl<'a> Splicer<'a> {
     /// The comments in text that is going away, less those that a move takes along.
     pub(super) fn orphans(&mut self, range: Range<usize>) -> Vec<Range<usize>> {
         let comments = self.spans.comments_in(range).iter();
-        comments.filter(|comment| self.claims.stays(comment.start)).cloned().collect()
+        comments
+            .filter(|comment| self.claims.stays(comment.start))
+            .cloned()
+            .collect()
     }
 
     pub(super) fn comment_lines(&self, comments: &[Range<usize>], column: usize, out: &mut String) {
@@ -61,7 +64,11 @@ impl<'a> Splicer<'a> {
     pub(super) fn entry_end(&self, entry: &Entry, column: usize) -> usize {
         let mut end = next_line(self.text, entry.value.end.max(entry.mark));
         let below = &self.text.as_bytes()[end..];
-        if below.iter().find(|&&byte| byte != b' ').is_none_or(|&byte| byte > b' ' && byte != b'#') {
+        if below
+            .iter()
+            .find(|&&byte| byte != b' ')
+            .is_none_or(|&byte| byte > b' ' && byte != b'#')
+        {
             return end;
         }
         let mut at = end;

@@ -44,7 +44,11 @@ impl<'a> Layout<'a> {
             let end = entry.value.end;
             let comma = Some(next_token(text, end)).filter(|&at| text[at..].starts_with(','));
             let (after, next_lead) = split_line(&text[comma.map_or(end, |at| at + 1)..start_of(index + 1)]);
-            entries.push(Spacing { lead, before_comma: &text[end..comma.unwrap_or(end)], after });
+            entries.push(Spacing {
+                lead,
+                before_comma: &text[end..comma.unwrap_or(end)],
+                after,
+            });
             lead = next_lead;
             has_trailing_comma = comma.is_some();
         }
@@ -86,7 +90,12 @@ impl Line {
 impl<'a> Splicer<'a> {
     pub(super) fn flow(&mut self, node: &'a Node, old: &'a Value, new: &'a Value, outer: &Setting) -> String {
         let layout = Layout::of(self.text, node);
-        let margin = layout.entries.iter().rev().find_map(|spacing| spacing.lead.rsplit_once('\n')).map(|(_, m)| m);
+        let margin = layout
+            .entries
+            .iter()
+            .rev()
+            .find_map(|spacing| spacing.lead.rsplit_once('\n'))
+            .map(|(_, m)| m);
         let first_lead = layout.entries.first().map_or("", |spacing| spacing.lead);
         let usual_lead = match (layout.entries.last().map(|last| last.lead), margin) {
             (Some(lead), Some(margin)) if lead.contains('\n') => [self.style.newline, margin].concat(),
@@ -96,7 +105,11 @@ impl<'a> Splicer<'a> {
         let quotes_keys = |entry: &Entry| quoting_at(self.text, entry.start) == Quoting::Double;
         let setting = Setting {
             in_flow: true,
-            quotes_all: if node.is_list() { outer.quotes_all } else { node.entries.iter().all(quotes_keys) },
+            quotes_all: if node.is_list() {
+                outer.quotes_all
+            } else {
+                node.entries.iter().all(quotes_keys)
+            },
             margin: margin.filter(|_| first_lead.contains('\n')).map(str::to_owned),
             padded: first_lead == " ",
         };
@@ -107,10 +120,20 @@ impl<'a> Splicer<'a> {
         // Finding the column costs a scan of the line, which may be the whole of a JSON document.
         let has_comments = !self.spans.comments_in(node.start..node.end).is_empty();
         let margin = margin.map_or_else(
-            || if has_comments { spaces(column(self.text, node.start) + 1) } else { String::new() },
+            || {
+                if has_comments {
+                    spaces(column(self.text, node.start) + 1)
+                } else {
+                    String::new()
+                }
+            },
             str::to_owned,
         );
-        let mut out = Line { text: String::new(), in_comment: false, new_line: [self.style.newline, &margin].concat() };
+        let mut out = Line {
+            text: String::new(),
+            in_comment: false,
+            new_line: [self.style.newline, &margin].concat(),
+        };
         out.text.push_str(layout.opening);
         out.in_comment = self.ends_in_comment(node.start..node.start + layout.opening.len());
 
@@ -121,9 +144,12 @@ impl<'a> Splicer<'a> {
                 Op::Drop { index } => {
                     let entry = &node.entries[index];
                     let spacing = layout.entries[index];
-                    let end = node.entries.get(index + 1).map_or(node.end - 1 - layout.closing_lead.len(), |next| {
-                        next.start - layout.entries[index + 1].lead.len()
-                    });
+                    let end = node
+                        .entries
+                        .get(index + 1)
+                        .map_or(node.end - 1 - layout.closing_lead.len(), |next| {
+                            next.start - layout.entries[index + 1].lead.len()
+                        });
                     self.leave_comments(entry.start - spacing.lead.len()..end, &mut out);
                     continue;
                 }
@@ -134,12 +160,21 @@ impl<'a> Splicer<'a> {
                     if index == 0 && !is_first && !spacing.lead.contains('\n') {
                         spacing.lead = &usual_lead;
                     }
-                    (spacing, self.below(step, |this| this.flow_entry(entry, old, new, &setting, &mut out)))
+                    (
+                        spacing,
+                        self.below(step, |this| this.flow_entry(entry, old, new, &setting, &mut out)),
+                    )
                 }
                 Op::Add { step, new } => {
                     let like = neighbour.map(|entry| &entry.value).filter(|_| node.is_list());
                     let body = self.below(step, |this| this.fresh_flow_entry(new, like, &setting));
-                    (Spacing { lead: &usual_lead, ..Spacing::default() }, body)
+                    (
+                        Spacing {
+                            lead: &usual_lead,
+                            ..Spacing::default()
+                        },
+                        body,
+                    )
                 }
             };
             if std::mem::take(&mut is_first) && !spacing.lead.contains('#') && !first_lead.contains('#') {
@@ -162,7 +197,10 @@ impl<'a> Splicer<'a> {
     }
 
     fn ends_in_comment(&self, range: Range<usize>) -> bool {
-        self.spans.comments_in(range.clone()).last().is_some_and(|comment| comment.end >= range.end)
+        self.spans
+            .comments_in(range.clone())
+            .last()
+            .is_some_and(|comment| comment.end >= range.end)
     }
 
     fn leave_comments(&mut self, range: Range<usize>, out: &mut Line) {
@@ -182,7 +220,12 @@ impl<'a> Splicer<'a> {
         let node = &entry.value;
         let can_stay = !entry.irregular || (old == new && !node.linked);
         match can_stay.then(|| self.inline(node, old, new, setting)).flatten() {
-            Some(value) => [&self.entry_head(entry, setting), &self.text[entry.mark..node.start], &value].concat(),
+            Some(value) => [
+                &self.entry_head(entry, setting),
+                &self.text[entry.mark..node.start],
+                &value,
+            ]
+            .concat(),
             None => {
                 self.leave_comments(entry.start..node.end, out);
                 self.fresh_flow_entry(new, None, setting)

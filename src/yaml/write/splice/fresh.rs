@@ -37,12 +37,21 @@ pub fn model_field<'a>(like: &'a Node, step: StepRef, value: &Value) -> Option<&
         let last = list.entries.last().map(|item| &item.value).filter(|_| list.is_list());
         last.is_some_and(|item| matches!(item.shape, Shape::Scalar(quoting) if quoting == Quoting::Plain || item.end - item.start > 2))
     };
-    namesake.filter(shows_taste).or_else(|| nearby().map(|entry| &entry.value).find(shows_taste)).or(namesake)
+    namesake
+        .filter(shows_taste)
+        .or_else(|| nearby().map(|entry| &entry.value).find(shows_taste))
+        .or(namesake)
 }
 
 fn children(value: &Value) -> impl Iterator<Item = (StepRef<'_>, &Value)> {
     let fields = value.fields().map(|(key, child)| (StepRef::Key(key), child));
-    fields.chain(value.items().iter().enumerate().map(|(index, item)| (StepRef::Index(index), item)))
+    fields.chain(
+        value
+            .items()
+            .iter()
+            .enumerate()
+            .map(|(index, item)| (StepRef::Index(index), item)),
+    )
 }
 
 impl<'a> Splicer<'a> {
@@ -50,9 +59,15 @@ impl<'a> Splicer<'a> {
         let was = self.position.source()?;
         let (last, parent) = was.0.split_last()?;
         let parent = self.spans.root.descendant(parent)?;
-        let entry = parent.child(last).filter(|entry| !entry.irregular && entry.hidden.is_none())?;
+        let entry = parent
+            .child(last)
+            .filter(|entry| !entry.irregular && entry.hidden.is_none())?;
         let is_field = self.position.key().is_some() && !parent.is_list();
-        is_field.then_some(Source { parent, entry, old: was.find(self.old)? })
+        is_field.then_some(Source {
+            parent,
+            entry,
+            old: was.find(self.old)?,
+        })
     }
 
     /// Writes the lines of a new collection whose entries start at `column`.
@@ -81,13 +96,23 @@ impl<'a> Splicer<'a> {
 
     /// An item that is made from one of another list takes the comments above that; a scalar, the one beside it too.
     fn bring_item_comments(&mut self, value: &Value, column: usize, out: &mut String) {
-        let Some((last, list)) = self.position.source().and_then(|was| was.0.split_last()) else { return };
-        let Some(list) = self.spans.root.descendant(list).filter(|list| list.is_list() && list.is_block_collection())
+        let Some((last, list)) = self.position.source().and_then(|was| was.0.split_last()) else {
+            return;
+        };
+        let Some(list) = self
+            .spans
+            .root
+            .descendant(list)
+            .filter(|list| list.is_list() && list.is_block_collection())
         else {
             return;
         };
         let Some(entry) = list.child(last) else { return };
-        let end = if is_filled(value) { entry.start } else { next_line(self.text, entry.start) };
+        let end = if is_filled(value) {
+            entry.start
+        } else {
+            next_line(self.text, entry.start)
+        };
         let moved = self.comments_start(list, entry)..end;
         self.claim(&moved);
         self.comment_lines(self.spans.comments_in(moved), column, out);
@@ -141,7 +166,11 @@ impl<'a> Splicer<'a> {
             let is_list_under_key = value.is_array() && !is_item;
             self.fresh_block(
                 value,
-                if is_list_under_key { column + style.list_indent } else { inner_column },
+                if is_list_under_key {
+                    column + style.list_indent
+                } else {
+                    inner_column
+                },
                 like,
                 out,
             );
@@ -194,7 +223,9 @@ impl<'a> Splicer<'a> {
         let source = self.source().filter(|source| source.old == value)?;
         let node = &source.entry.value;
         let fits = match node.shape {
-            Shape::Scalar(Quoting::Plain) => value.as_str().is_none_or(|text| is_safe_unquoted(text, setting.in_flow)),
+            Shape::Scalar(Quoting::Plain) => value
+                .as_str()
+                .is_none_or(|text| is_safe_unquoted(text, setting.in_flow)),
             Shape::Scalar(_) => true,
             Shape::Alias => self.alias_value(node) == Some(value),
             _ => false,
@@ -205,9 +236,18 @@ impl<'a> Splicer<'a> {
     }
 
     fn fresh_flow(&mut self, value: &'a Value, like: Option<&'a Node>, outer: &Setting) -> String {
-        let mut setting = Setting { in_flow: true, ..outer.clone() };
-        if let Some((like, first)) = like.filter(|like| like.is_flow()).and_then(|l| Some((l, l.entries.first()?))) {
-            let lead = self.text.get(next_token(self.text, like.properties_end) + 1..first.start).unwrap_or_default();
+        let mut setting = Setting {
+            in_flow: true,
+            ..outer.clone()
+        };
+        if let Some((like, first)) = like
+            .filter(|like| like.is_flow())
+            .and_then(|l| Some((l, l.entries.first()?)))
+        {
+            let lead = self
+                .text
+                .get(next_token(self.text, like.properties_end) + 1..first.start)
+                .unwrap_or_default();
             setting.padded = lead == " ";
             setting.margin = setting.margin.filter(|_| lead.contains('\n'));
             setting.quotes_all |= !like.is_list() && quoting_at(self.text, first.start) == Quoting::Double;

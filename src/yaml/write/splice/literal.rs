@@ -19,7 +19,12 @@ fn can_hold(text: &str) -> bool {
 }
 
 fn is_printable(text: &str) -> bool {
-    let ends_in_blank_line = text.strip_suffix('\n').unwrap_or(text).rsplit('\n').next().is_some_and(is_blank);
+    let ends_in_blank_line = text
+        .strip_suffix('\n')
+        .unwrap_or(text)
+        .rsplit('\n')
+        .next()
+        .is_some_and(is_blank);
     text.contains('\n') && can_hold(text) && !ends_in_blank_line
 }
 
@@ -72,7 +77,10 @@ pub fn edit(text: &str, node: &Node, old: &Value, new: &Value, newline: &str) ->
 
 pub fn seal(node: &Node) -> Option<String> {
     match node.shape {
-        Shape::Block { indent, keeps_blank_lines } => Some(seal_line(indent, keeps_blank_lines)),
+        Shape::Block {
+            indent,
+            keeps_blank_lines,
+        } => Some(seal_line(indent, keeps_blank_lines)),
         _ => None,
     }
 }
@@ -95,7 +103,11 @@ pub fn close_scalars(text: String) -> String {
             _ if line[depth..].starts_with(SEAL) => open = Some((depth, line.contains('+'))),
             Some((_, true)) if is_blank(line) => {}
             Some((column, false)) if is_blank(line) => {
-                out.push_str(if depth > column { line.trim_start_matches(' ') } else { line });
+                out.push_str(if depth > column {
+                    line.trim_start_matches(' ')
+                } else {
+                    line
+                });
             }
             Some((column, _)) if is_comment(line) && depth >= column => {
                 out.extend([&spaces(column.saturating_sub(1)), &line[depth..]]);

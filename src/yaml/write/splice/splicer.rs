@@ -67,7 +67,10 @@ impl<'a> Splicer<'a> {
         let root = &self.spans.root;
         if root.is_flow() || !is_filled(value) {
             let spans_lines = self.text[root.start..root.end].contains('\n');
-            let setting = Setting { margin: spans_lines.then(String::new), ..self.block_setting() };
+            let setting = Setting {
+                margin: spans_lines.then(String::new),
+                ..self.block_setting()
+            };
             return self.fresh_inline(value, None, &setting) + self.style.newline;
         }
         let mut out = String::new();
@@ -86,19 +89,34 @@ impl<'a> Splicer<'a> {
             let end = self.block(root, self.old, new, from, &mut out);
             return Some(out + &text[end..]);
         }
-        let body = self.inline(root, self.old, new, &self.block_setting()).filter(|_| root.is_flow())?;
+        let body = self
+            .inline(root, self.old, new, &self.block_setting())
+            .filter(|_| root.is_flow())?;
         Some([&text[..root.start], &body, &text[root.end..]].concat())
     }
 
     pub(super) fn block_setting(&self) -> Setting {
-        Setting { in_flow: false, quotes_all: self.style.is_json, margin: None, padded: false }
+        Setting {
+            in_flow: false,
+            quotes_all: self.style.is_json,
+            margin: None,
+            padded: false,
+        }
     }
 
     pub(super) fn align(&self, node: &'a Node, old: &'a Value, new: &'a Value) -> Vec<Op<'a>> {
         let merged = |entry: &'a Entry| {
-            self.alias_value(&entry.value).filter(|now| now.is_object()).or(entry.hidden.as_deref()).unwrap_or(old)
+            self.alias_value(&entry.value)
+                .filter(|now| now.is_object())
+                .or(entry.hidden.as_deref())
+                .unwrap_or(old)
         };
-        Aligner { root: &self.spans.root, position: self.position, merged: &merged }.align(node, old, new)
+        Aligner {
+            root: &self.spans.root,
+            position: self.position,
+            merged: &merged,
+        }
+        .align(node, old, new)
     }
 
     pub(super) fn below<T>(&mut self, step: StepRef<'a>, write: impl FnOnce(&mut Self) -> T) -> T {
@@ -110,7 +128,10 @@ impl<'a> Splicer<'a> {
     }
 
     pub(super) fn alias_value(&self, node: &Node) -> Option<&'a Value> {
-        let name = self.text.get(node.start + 1..node.end).filter(|_| matches!(node.shape, Shape::Alias))?;
+        let name = self
+            .text
+            .get(node.start + 1..node.end)
+            .filter(|_| matches!(node.shape, Shape::Alias))?;
         self.anchors.get(name).copied()
     }
 
@@ -122,7 +143,10 @@ impl<'a> Splicer<'a> {
 
     /// The node's `&anchor`, with a space after it.
     pub(super) fn anchor_prefix(&self, node: &Node) -> String {
-        node.anchor.clone().map(|name| format!("&{} ", &self.text[name])).unwrap_or_default()
+        node.anchor
+            .clone()
+            .map(|name| format!("&{} ", &self.text[name]))
+            .unwrap_or_default()
     }
 
     /// New text for exactly the node's span, if the value can be written there with no block structure.
@@ -145,7 +169,11 @@ impl<'a> Splicer<'a> {
             _ => {
                 let space = if node.start == node.end { " " } else { "" };
                 let like = Some(node).filter(|_| old.is_string());
-                format!("{space}{}{}", self.anchor_prefix(node), self.fresh_inline(new, like, setting))
+                format!(
+                    "{space}{}{}",
+                    self.anchor_prefix(node),
+                    self.fresh_inline(new, like, setting)
+                )
             }
         };
         self.define_anchor(node, new);
@@ -175,7 +203,15 @@ impl<'a> Splicer<'a> {
     }
 
     pub(super) fn key(&self, key: &str, setting: &Setting) -> String {
-        emit::string(key, if setting.quotes_all { Quoting::Double } else { Quoting::Plain }, setting.in_flow)
+        emit::string(
+            key,
+            if setting.quotes_all {
+                Quoting::Double
+            } else {
+                Quoting::Plain
+            },
+            setting.in_flow,
+        )
     }
 }
 
