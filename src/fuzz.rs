@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use crate::config::set;
+use crate::engine::Moves;
 use crate::k8s::selector::Selector;
 use crate::k8s::target::Pattern;
-use crate::model::Moves;
 use crate::patch::ini::Ini;
 use crate::patch::istio::{Effect, Patch};
 use crate::patch::source::Source;

@@ -21,12 +21,13 @@
 //! ```
 
 mod config;
+mod controllers;
+mod data;
+mod engine;
 #[cfg(fuzzing)]
 pub mod fuzz;
-mod helm;
 mod input;
 mod k8s;
-mod kustomize;
 mod manual;
 mod model;
 mod outcome;
@@ -35,11 +36,12 @@ mod outside;
 mod overlay;
 mod patch;
 mod pipeline;
-mod rendered;
 mod report;
 mod schema;
-mod trace;
+mod secrets;
+mod sources;
 mod traffic;
+mod wording;
 mod yaml;
 
 pub use config::{Settings, json_schema};

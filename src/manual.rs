@@ -2,8 +2,9 @@
 
 use std::fmt::Write;
 
-use crate::model::{code, did_you_mean};
+use crate::model::code;
 use crate::overlay::{OVERLAYS, named, names_and_codes};
+use crate::wording::did_you_mean;
 
 const FINDINGS: [&str; 10] = [
     include_str!("../docs/findings/azure.md"),

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use crate::engine::History;
 use crate::input::File;
-use crate::model::{Finding, History, code};
+use crate::model::{Finding, code};
 use crate::output::{self, Edits};
 use crate::report::{Format, Report, Verdict, View};
 

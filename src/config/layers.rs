@@ -6,10 +6,11 @@ use serde_json::{Map, Value};
 
 use super::{Settings, schema, set};
 use crate::input::Exclude;
-use crate::model::{Fields, Finding, Path, SharedText, code, did_you_mean};
+use crate::model::{Fields, Finding, Path, SharedText, code};
 use crate::overlay::options;
 use crate::patch::source::Source;
 use crate::report::Format;
+use crate::wording::did_you_mean;
 use crate::yaml::{self, Locator};
 
 const API_VERSION: &str = "lbfix.dev/v1";

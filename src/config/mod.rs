@@ -11,12 +11,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use crate::engine::Plan;
 use crate::input::Exclude;
 use crate::k8s::names;
-use crate::model::{Finding, Path, Plan, Severity, Version, code, did_you_mean};
+use crate::model::{Finding, Path, Severity, Version, code};
 use crate::overlay::{self, Configured, OVERLAYS, options};
 use crate::patch::source::{Loader, ReadFile};
 use crate::report::Format;
+use crate::wording::did_you_mean;
 pub use layers::{FunctionConfig, Layers};
 pub use schema::json_schema;
 

@@ -3,8 +3,9 @@
 use serde_json::Value;
 
 use super::schema;
-use crate::model::{Fields, Finding, Path, did_you_mean};
+use crate::model::{Fields, Finding, Path};
 use crate::overlay::{self, options};
+use crate::wording::did_you_mean;
 use crate::yaml;
 
 const DEEPEST_KEY: usize = 64;

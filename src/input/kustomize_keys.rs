@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use serde_json::{Map, Value};
 
-use crate::k8s::data;
+use crate::data;
 use crate::model::{Fields, Path, Step};
 
 static RECORDS: LazyLock<Value> = LazyLock::new(|| data::load(include_str!("../../overlays/kustomize-keys.yaml")));

@@ -5,8 +5,9 @@ use std::path::Path;
 
 use super::names::{file_name, normalised};
 use super::{Document, Exclude, File, Input, Loaded, Origin, Slot, unreadable};
+use crate::engine::Arrival;
 use crate::model::loose_file::{self, GCE_CONF};
-use crate::model::{Arrival, Fields, Finding, Purpose, code};
+use crate::model::{Fields, Finding, Purpose, code};
 use crate::patch::ini::Ini;
 use crate::patch::source::ReadFile;
 use crate::yaml::split::Piece;

@@ -18,8 +18,10 @@ use std::io;
 
 use serde_json::Value;
 
+use crate::engine::{Arrival, Place};
 use crate::k8s::inspection::Inspection;
-use crate::model::{Arrival, Finding, Id, Path, Place, Purpose, Unexamined, code, listed_up_to, plural};
+use crate::model::{Finding, Id, Path, Purpose, Unexamined, code};
+use crate::wording::{listed_up_to, plural};
 use crate::yaml::AliasBudget;
 use classify::Classified;
 pub use classify::{is_encrypted, is_list, purpose_by_itself};

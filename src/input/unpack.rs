@@ -7,7 +7,8 @@ use serde_json::Value;
 use super::classify::{Classified, ClassifiedList, is_encrypted, is_list};
 use super::read::{ClassifiedDocument, ClassifiedFile};
 use super::{Document, File, List, Loaded, Slot};
-use crate::model::{Arrival, Fields, Finding, Id, Location, ObjectName, Path, Purpose, Severity, Step, code};
+use crate::engine::Arrival;
+use crate::model::{Fields, Finding, Id, Location, ObjectName, Path, Purpose, Severity, Step, code};
 use crate::yaml::{Oddity, Remark};
 
 /// More remarks than this on one object say nothing new.

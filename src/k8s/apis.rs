@@ -31,7 +31,7 @@ struct Api {
     manual: Option<String>,
 }
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| super::data::load(include_str!("../../overlays/apis.yaml")));
+static TABLE: LazyLock<Table> = LazyLock::new(|| crate::data::load(include_str!("../../overlays/apis.yaml")));
 
 /// What becomes of an alpha or beta API on a given cluster.
 pub enum Fate {

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use super::kinds;
 use super::view::{Ingress, Service, TargetGroupBinding};
-use crate::model::{Id, Object, Stream};
+use crate::engine::Stream;
+use crate::model::{Id, Object};
 
 pub const ALB_TARGET_TYPE: &str = "alb.ingress.kubernetes.io/target-type";
 const NLB_TARGET_TYPE: &str = "service.beta.kubernetes.io/aws-load-balancer-nlb-target-type";

@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use super::balancer::GCE_ENDPOINT_GROUPS;
 use super::view::{Metadata, Service};
-use crate::model::{Object, Stream, Version, is_placeholder};
+use crate::engine::Stream;
+use crate::model::{Object, Version, is_placeholder};
 
 pub const BETAS_GONE: Version = Version::kubernetes(22);
 

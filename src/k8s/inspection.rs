@@ -3,7 +3,8 @@
 
 use serde_json::Value;
 
-use super::{kinds, role, service, workload};
+use super::rbac::role;
+use super::{kinds, service, workload};
 use crate::model::Body;
 use crate::schema;
 

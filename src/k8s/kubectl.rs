@@ -1,6 +1,7 @@
 //! The kubectl commands that several findings suggest.
 
-use crate::model::{Command, Object};
+use crate::model::Object;
+use crate::wording::Command;
 
 pub fn delete(resource: &str, object: &Object) -> Command {
     Command::new("kubectl delete")

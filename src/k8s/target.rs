@@ -5,8 +5,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::selector::Selector;
-use crate::model::{Command, Context, Finding, Object, Purpose, code, did_you_mean, group_and_version};
+use crate::engine::Context;
+use crate::model::{Finding, Object, Purpose, code, group_and_version};
 use crate::schema;
+use crate::wording::{Command, did_you_mean};
 
 /// kustomize's stand-in for the namespace of a cluster-scoped object, which `.*` matches and no real name does.
 pub const NO_NAMESPACE: &str = "_non_namespaceable_";

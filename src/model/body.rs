@@ -78,7 +78,7 @@ impl Body {
             .map_or_else(|| Cow::Owned(self.read()), |value| Cow::Borrowed(&**value))
     }
 
-    pub(super) fn reads_as(&self, value: &Value) -> bool {
+    pub fn reads_as(&self, value: &Value) -> bool {
         match &self.source {
             Some(BodyText {
                 text,
@@ -109,16 +109,16 @@ impl Body {
         self.is_sound.store(true, Ordering::Relaxed);
     }
 
-    pub(super) fn is_known_sound(&self) -> bool {
+    pub fn is_known_sound(&self) -> bool {
         self.is_sound.load(Ordering::Relaxed)
     }
 
-    pub(super) fn holds_value(&self) -> bool {
+    pub fn holds_value(&self) -> bool {
         self.value.get().is_some()
     }
 
     /// The same with no value built. None if it has no text to build one from.
-    pub(super) fn as_unread(&self) -> Option<Self> {
+    pub fn as_unread(&self) -> Option<Self> {
         let unread = Self::unread(self.header.clone(), self.source.clone()?);
         unread.is_sound.store(self.is_known_sound(), Ordering::Relaxed);
         Some(unread)

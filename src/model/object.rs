@@ -52,16 +52,16 @@ pub enum Purpose {
 #[derive(Debug)]
 pub struct Contents {
     pub id: Id,
-    pub(super) body: Body,
+    pub body: Body,
     pub purpose: Purpose,
     /// Which of the stream's places the object is in.
     pub place: usize,
-    pub(super) default_namespace: Arc<str>,
+    pub default_namespace: Arc<str>,
 }
 
 /// An object as it was when it was read from the stream. Cheap to clone.
 #[derive(Clone, Debug)]
-pub struct Object(pub(super) Arc<Contents>);
+pub struct Object(pub Arc<Contents>);
 
 impl std::ops::Deref for Object {
     type Target = Contents;
@@ -93,14 +93,14 @@ impl Object {
     }
 
     /// The same object with no value built, if it can build one again.
-    pub(super) fn unread(&self) -> Self {
+    pub fn unread(&self) -> Self {
         self.body
             .as_unread()
             .map_or_else(|| self.clone(), |body| self.sibling(self.id, body))
     }
 
     /// The same object, such that a value built for it goes when the copy does.
-    pub(super) fn for_a_while(&self) -> Self {
+    pub fn for_a_while(&self) -> Self {
         if self.body.holds_value() {
             self.clone()
         } else {

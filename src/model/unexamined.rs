@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use super::{Body, Fields, listed, plural};
+use super::{Body, Fields};
+use crate::wording::{listed, plural};
 
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]

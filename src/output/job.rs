@@ -8,10 +8,11 @@ use serde_json::Value;
 
 use super::edits::TextEdit;
 use super::results::Results;
+use crate::engine::Moves;
 use crate::input::{Document, File};
-use crate::model::secret::holds_secret;
-use crate::model::{Finding, Id, Location, Moves, Path, SharedText, code, field};
+use crate::model::{Finding, Id, Location, Path, SharedText, code, field};
 use crate::report::{Change, Versions};
+use crate::secrets::fields::holds_secret;
 use crate::yaml::text::is_blank;
 use crate::yaml::{self, Detail, Locator, Parsed, Style};
 

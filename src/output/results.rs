@@ -2,7 +2,8 @@
 
 use foldhash::HashMap;
 
-use crate::model::{History, Id, Side};
+use crate::engine::{History, Side};
+use crate::model::Id;
 
 pub struct Results<'a> {
     histories: &'a [History],

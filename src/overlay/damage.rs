@@ -7,7 +7,8 @@ use std::collections::{HashMap, HashSet};
 use rayon::prelude::*;
 use serde_json::Value;
 
-use crate::model::{Id, Moves, Object, Path, Plan, Problem, Purpose, Revision, Step, Stream, code};
+use crate::engine::{Moves, Plan, Revision, Stream};
+use crate::model::{Id, Object, Path, Problem, Purpose, Step, code};
 use crate::schema;
 
 /// Refusing one fix can leave another incomplete. After this many runs, every fix must be valid by itself.

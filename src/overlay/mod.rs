@@ -24,8 +24,9 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::engine::{Context, Plan, Stream, Task};
 use crate::k8s::validity;
-use crate::model::{Context, Finding, Id, Kind, Object, Path, Plan, Stream, Task, code, loose_file};
+use crate::model::{Finding, Id, Kind, Object, Path, code, loose_file};
 use crate::patch::source::Loader;
 use crate::schema;
 use damage::Damage;

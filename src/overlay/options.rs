@@ -6,7 +6,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_path_to_error::Segment;
 
-use crate::model::{Finding, Path, Step, code, did_you_mean};
+use crate::model::{Finding, Path, Step, code};
+use crate::wording::did_you_mean;
 
 /// An option with a bad value. `problem` continues a sentence that starts with the option's name.
 pub fn bad(option: impl Into<Path>, problem: impl AsRef<str>) -> Finding {

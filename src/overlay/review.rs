@@ -7,12 +7,12 @@ use std::collections::HashSet;
 use rayon::prelude::*;
 
 use super::names_and_codes;
+use crate::engine::Stream;
 use crate::k8s::{apis, kinds};
 use crate::model::header::SKIP;
-use crate::model::{
-    Finding, Id, OBJECTS_PER_TASK, Object, Path, Problem, Purpose, Severity, Stream, Version, code, did_you_mean,
-};
+use crate::model::{Finding, Id, OBJECTS_PER_TASK, Object, Path, Problem, Purpose, Severity, Version, code};
 use crate::schema;
+use crate::wording::did_you_mean;
 
 /// `read` are the kinds that the running overlays read.
 pub fn run(stream: &Stream, read: &HashSet<&str>, target: Version, findings: &mut Vec<Finding>) {

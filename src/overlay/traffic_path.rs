@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Overlay;
-use crate::model::{Context, Kind};
+use crate::engine::Context;
+use crate::model::Kind;
 use crate::traffic::{self, Graph};
 
 #[derive(Deserialize, JsonSchema)]

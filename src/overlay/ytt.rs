@@ -8,7 +8,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Overlay, options};
-use crate::model::{Context, Edit, Finding, Id, Object, Path, Purpose, Side, Stream, code};
+use crate::engine::{Context, Edit, Side, Stream};
+use crate::model::{Finding, Id, Object, Path, Purpose, code};
 use crate::patch::source::Loader;
 use crate::patch::ytt::{self, Document, Origin, Program};
 

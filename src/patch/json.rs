@@ -9,8 +9,10 @@ use serde_json::Value;
 
 use super::size;
 use super::wording::mismatch;
-use crate::model::secret::holds_secret;
-use crate::model::{Draft, Path, Problem, Step, did_you_mean, type_of};
+use crate::engine::Draft;
+use crate::model::{Path, Problem, Step};
+use crate::secrets::fields::holds_secret;
+use crate::wording::{did_you_mean, type_of};
 
 /// Each operation with the member that it needs besides `path`.
 const OPERATIONS: [(&str, Option<&str>); 6] = [

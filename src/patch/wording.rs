@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::model::type_of;
+use crate::wording::type_of;
 
 /// A longer value would bury the message.
 const LONGEST_QUOTED: usize = 80;

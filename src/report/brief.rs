@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use super::{Action, Change};
-use crate::model::{Finding, listed};
+use crate::model::Finding;
+use crate::wording::listed;
 
 /// Changes that take more lines than this are listed by file.
 const MOST_CHANGE_LINES: usize = 200;

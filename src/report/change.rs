@@ -2,7 +2,8 @@
 
 use super::diff;
 use super::mask::{Versions, masked_texts};
-use crate::model::{History, Location, ObjectName, SharedText, loose_file};
+use crate::engine::History;
+use crate::model::{Location, ObjectName, SharedText, loose_file};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Action {

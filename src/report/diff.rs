@@ -6,7 +6,7 @@ use std::ops::Range;
 use similar::{Algorithm, DiffTag};
 
 use super::without_controls;
-use crate::model::credentials;
+use crate::secrets::credentials;
 
 const CONTEXT: usize = 3;
 

@@ -4,8 +4,10 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::change::{Action, why};
-use super::{escaped, json::object};
-use crate::model::{Fields, Finding, History, Object, Severity, package_index};
+use super::escaped;
+use super::json::object;
+use crate::engine::{History, package_index};
+use crate::model::{Fields, Finding, Object, Severity};
 
 /// One result for each changed object and each finding. They name files, not lines: the host holds the files.
 pub fn results(findings: &[Finding], histories: &[History], is_applied: bool) -> Vec<Value> {

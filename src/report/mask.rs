@@ -6,9 +6,10 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use rayon::prelude::*;
 use serde_json::Value;
 
-use crate::model::credentials::MASK;
-use crate::model::secret::{embeds_secret, holds_secret, is_secret_field, secret_parts};
-use crate::model::{Fields, Finding, History, Id, Object};
+use crate::engine::History;
+use crate::model::{Fields, Finding, Id, Object};
+use crate::secrets::credentials::MASK;
+use crate::secrets::fields::{embeds_secret, holds_secret, is_secret_field, secret_parts};
 use crate::yaml;
 
 /// Masking shorter values inside a message would mangle its words and give the value away.

@@ -20,8 +20,10 @@ use std::io;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::model::{Finding, Location, Severity, Unexamined, Version, code, credentials, listed, plural};
+use crate::model::{Finding, Location, Severity, Unexamined, Version, code};
+use crate::secrets::credentials;
 use crate::traffic::trace::{Fate, Role, Step};
+use crate::wording::{listed, plural};
 pub use change::{Action, Change};
 pub use mask::{Versions, mask_messages};
 pub use proof::Proof;

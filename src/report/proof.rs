@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::model::{listed_up_to, plural};
+use crate::wording::{listed_up_to, plural};
 
 const NAMED: usize = 5;
 

@@ -8,7 +8,8 @@ use unicode_width::UnicodeWidthStr;
 use super::brief::{self, Group};
 use super::change::why;
 use super::{Action, Change, Report, Verdict, View, escaped};
-use crate::model::{Finding, Location, Severity, listed_up_to};
+use crate::model::{Finding, Location, Severity};
+use crate::wording::listed_up_to;
 
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const GUTTER: Style = AnsiColor::Blue.on_default().bold();

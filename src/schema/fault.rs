@@ -3,7 +3,8 @@
 use serde_json::{Map, Value};
 
 use super::records::{Field, Record, Type};
-use crate::model::{Path, Step, Version, is_host_annotation, is_placeholder, is_whole_placeholder};
+use crate::engine::is_host_annotation;
+use crate::model::{Path, Step, Version, is_placeholder, is_whole_placeholder};
 
 #[derive(Clone, Copy)]
 pub enum Flaw {

@@ -17,7 +17,8 @@ pub use layout::Layout;
 pub use records::Strategy;
 pub use result::{is_sound, new_faults};
 
-use crate::model::{Fields, Problem, Step, Version, field, group_and_version, type_of};
+use crate::model::{Fields, Problem, Step, Version, field, group_and_version};
+use crate::wording::type_of;
 use fault::{Fault, Flaw};
 use records::{Record, Type};
 

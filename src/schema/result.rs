@@ -6,7 +6,9 @@ use serde_json::Value;
 
 use super::fault::{Fault, Flaw};
 use super::{Schema, guess, how_to_write};
-use crate::model::{Moves, Path, Problem, Revision, Step, Version, field, type_of};
+use crate::engine::{Moves, Revision};
+use crate::model::{Path, Problem, Step, Version, field};
+use crate::wording::type_of;
 
 /// The reasons to refuse `after` that did not hold before. `before` gives None for a new object, and is called only
 /// if there are any. Without a `target` release, unknown fields pass.

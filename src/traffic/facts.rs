@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::k8s::catalog::Releases;
-use crate::k8s::data;
+use crate::data;
+use crate::k8s::workload::catalog::Releases;
 use crate::model::Version;
 
 #[derive(Deserialize)]

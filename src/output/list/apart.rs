@@ -10,8 +10,9 @@ use serde_json::{Value, json};
 
 use super::assemble::{Changed, assemble};
 use super::extent::{lines_of, trimmed};
+use crate::engine::Moves;
 use crate::input::Slot;
-use crate::model::{Moves, OBJECTS_PER_TASK, Path, SharedText, Step};
+use crate::model::{OBJECTS_PER_TASK, Path, SharedText, Step};
 use crate::output::job::{Done, Found, Job, Replacement};
 use crate::output::results::Results;
 use crate::yaml::text::{LineIndex, indentation, line_break};

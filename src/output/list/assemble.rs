@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
+use crate::engine::Moves;
 use crate::input::Slot;
-use crate::model::{Id, Moves, Path};
+use crate::model::{Id, Path};
 use crate::output::results::Results;
 
 /// A changed object, with its paths in the list as read and as written.

@@ -3,9 +3,10 @@
 use serde_json::Value;
 
 use super::conversion::Conversion;
+use crate::engine::{Context, Draft};
 use crate::k8s::view::Autoscaler;
 use crate::k8s::{kinds, validity};
-use crate::model::{Context, Draft, Fields, Finding, Path, Version, code};
+use crate::model::{Fields, Finding, Path, Version, code};
 
 const SOURCES: [&str; 5] = ["resource", "containerResource", "pods", "object", "external"];
 const BEHAVIOR: &str = "autoscaling.alpha.kubernetes.io/behavior";

@@ -1,6 +1,7 @@
 //! What the conversion of each kind is given.
 
-use crate::model::{Draft, Finding, Version};
+use crate::engine::Draft;
+use crate::model::{Finding, Version};
 
 /// One object on its way to a new version.
 pub struct Conversion<'a> {

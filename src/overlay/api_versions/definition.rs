@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 use super::conversion::Conversion;
 use super::node::Changes;
 use super::{keywords, schema};
+use crate::engine::Draft;
 use crate::k8s::validity;
-use crate::model::{Draft, Fields, Finding, Path, Problem, Severity, code};
+use crate::model::{Fields, Finding, Path, Problem, Severity, code};
 
 const APPROVAL: &str = "api-approved.kubernetes.io";
 /// Fields of the spec, and what each is called inside a version.

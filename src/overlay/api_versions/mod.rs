@@ -16,9 +16,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Overlay;
+use crate::controllers::nginx;
+use crate::engine::{Context, Task};
 use crate::k8s::apis::{self, Fate, TooNew};
-use crate::k8s::{kinds, nginx};
-use crate::model::{Context, Finding, Kind, Object, Purpose, Severity, Task, Version, code};
+use crate::k8s::kinds;
+use crate::model::{Finding, Kind, Object, Purpose, Severity, Version, code};
 use conversion::Conversion;
 
 #[derive(Deserialize, JsonSchema)]

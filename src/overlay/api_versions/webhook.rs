@@ -5,9 +5,11 @@ use std::collections::HashSet;
 use serde_json::json;
 
 use super::conversion::Conversion;
+use crate::controllers::nginx;
+use crate::engine::Draft;
+use crate::k8s::apis;
 use crate::k8s::view::{Webhook, WebhookConfiguration, WebhookRule};
-use crate::k8s::{apis, nginx};
-use crate::model::{Draft, Fields, Finding, Version, code};
+use crate::model::{Fields, Finding, Version, code};
 
 pub fn convert(conversion: &mut Conversion) -> Result<(), Finding> {
     let Conversion {

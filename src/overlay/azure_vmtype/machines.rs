@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use super::kinds::{CONFIGS, MACHINE, OWNERS, SCALE_SETS, SINGLE_VMS};
+use crate::engine::{Context, Lookup, Stream};
 use crate::k8s::validity;
 use crate::k8s::view::Reference;
-use crate::model::{Context, Fields, Id, Lookup, Object, Path, Stream};
+use crate::model::{Fields, Id, Object, Path};
 
 /// Why the command does not suit some machines.
 pub enum Misfit {

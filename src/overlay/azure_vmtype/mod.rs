@@ -10,9 +10,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Overlay;
+use crate::engine::{Context, Draft};
 use crate::k8s::target::Target;
 use crate::k8s::validity;
-use crate::model::{Context, Draft, Fields, Finding, Kind, Object, Path, Severity, code};
+use crate::model::{Fields, Finding, Kind, Object, Path, Severity, code};
 use kinds::{CONFIGS, CONTROL_PLANE_TEMPLATE};
 use machines::{Machines, Misfit};
 use scale_sets::ScaleSets;

@@ -7,9 +7,10 @@ use super::kinds::{
     AZURE_MACHINE_POOL, CLUSTER, CLUSTER_CLASS, CLUSTER_LABEL, CONTROL_PLANE_GROUPS, OWNERS, SCALE_SETS,
 };
 use super::machines::{User, namespace_of, pairs};
+use crate::engine::{Context, Stream};
 use crate::k8s::validity;
 use crate::k8s::view::{Metadata, Reference};
-use crate::model::{Context, Object, Stream};
+use crate::model::Object;
 
 /// The Cluster or ClusterClass that something belongs to.
 #[derive(Clone, PartialEq)]

@@ -6,9 +6,11 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::kinds::{AZURE_CLUSTER, CLUSTER, CLUSTER_LABEL};
+use crate::engine::Context;
 use crate::k8s::validity;
 use crate::k8s::view::Metadata;
-use crate::model::{Command, Context, Fields, Finding, Object, code};
+use crate::model::{Fields, Finding, Object, code};
+use crate::wording::Command;
 
 const OWNER_TAG: &str = "sigs.k8s.io_cluster-api-provider-azure_cluster_";
 

@@ -1,10 +1,11 @@
 //! PodDisruptionBudgets that cannot work for a DaemonSet.
 
+use crate::engine::Context;
 use crate::k8s::kinds;
-use crate::k8s::pods::LabelIndex;
 use crate::k8s::selector::Selector;
 use crate::k8s::view::{BudgetSpec, Field, Workload};
-use crate::model::{Context, Fields, Object, Problem, code};
+use crate::k8s::workload::pods::LabelIndex;
+use crate::model::{Fields, Object, Problem, code};
 
 const CONSEQUENCE: &str =
     "needs a number of replicas, which a DaemonSet lacks, so every eviction of its pods is refused";

@@ -7,13 +7,14 @@ use super::convert::{self, Candidate};
 use super::dependents::Dependents;
 use super::operator::Gateways;
 use super::overrides::Overrides;
+use crate::engine::Context;
 use crate::k8s::balancer::{Balancers, Targets};
-use crate::k8s::pods::{Pods, Selection};
 use crate::k8s::target::Target;
 use crate::k8s::view::Service;
 use crate::k8s::workload::Summary;
+use crate::k8s::workload::pods::{Pods, Selection};
 use crate::k8s::{kinds, service};
-use crate::model::{Context, Finding, Id, Object, Severity, code};
+use crate::model::{Finding, Id, Object, Severity, code};
 
 #[derive(Default)]
 pub struct Candidates {

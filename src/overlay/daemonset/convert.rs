@@ -5,10 +5,12 @@ use serde_json::Value;
 use super::dependents::{self, Dependents};
 use super::overrides::Overrides;
 use super::{placement, rollout};
+use crate::engine::{Context, Draft, Lookup};
 use crate::k8s::target::daemonset_flag;
 use crate::k8s::view::Workload;
-use crate::k8s::{catalog, kinds, kubectl};
-use crate::model::{Context, Draft, Finding, Lookup, Object, Path, Severity, Version, code};
+use crate::k8s::workload::catalog;
+use crate::k8s::{kinds, kubectl};
+use crate::model::{Finding, Object, Path, Severity, Version, code};
 
 const DEPLOYMENT_FIELDS: [&str; 5] = [
     "replicas",

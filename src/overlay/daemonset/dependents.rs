@@ -2,9 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::engine::{Context, Edit, Lookup, Stream};
 use crate::k8s::view::{Autoscaler, Reference, Workload};
 use crate::k8s::{kinds, kubectl};
-use crate::model::{Context, Edit, Fields, Finding, Id, Kind, Lookup, Object, Purpose, Severity, Stream, code, listed};
+use crate::model::{Fields, Finding, Id, Kind, Object, Purpose, Severity, code};
+use crate::wording::listed;
 
 /// Kinds that refer to a workload.
 const REFERRERS: [Kind; 5] = [

@@ -18,9 +18,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Overlay, options};
+use crate::engine::Context;
 use crate::k8s::kinds;
 use crate::k8s::target::Target;
-use crate::model::{Context, Finding, Kind, Path};
+use crate::model::{Finding, Kind, Path};
 use crate::patch::source::Loader;
 use candidates::Candidates;
 use dependents::Dependents;

@@ -6,10 +6,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::overrides::Overrides;
+use crate::engine::Draft;
 use crate::k8s::names;
 use crate::k8s::selector::Selector;
 use crate::k8s::view::{PodTemplate, Workload};
-use crate::model::{Draft, Finding, Object, Path, Severity, code};
+use crate::model::{Finding, Object, Path, Severity, code};
 use crate::overlay::options;
 
 #[derive(Deserialize, Serialize, JsonSchema)]

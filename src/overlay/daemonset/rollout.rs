@@ -4,8 +4,9 @@ use serde_json::Value;
 
 use super::overrides::Overrides;
 use super::{placement, strategy};
+use crate::engine::Draft;
 use crate::k8s::view::{Container, PodSpec, PodTemplate, Strategy, Workload};
-use crate::model::{Draft, Fields, Finding, Path, Problem, Severity, Version, code, is_placeholder};
+use crate::model::{Fields, Finding, Path, Problem, Severity, Version, code, is_placeholder};
 
 const SURGE_SINCE: Version = Version::kubernetes(22);
 

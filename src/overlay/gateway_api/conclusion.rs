@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::plan::{Reference, shown};
-use crate::model::{Command, Finding, code, listed, listed_up_to, plural};
+use crate::model::{Finding, code};
+use crate::wording::{Command, listed, listed_up_to, plural};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {

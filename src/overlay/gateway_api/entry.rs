@@ -5,8 +5,8 @@ use serde::Deserialize;
 
 use super::implementation::Implementation;
 use super::plan::Reference;
+use crate::controllers::nginx::NGINX_PREFIX;
 use crate::k8s::names;
-use crate::k8s::nginx::NGINX_PREFIX;
 use crate::k8s::target::Target;
 use crate::model::{Finding, Path, is_placeholder};
 use crate::overlay::options;

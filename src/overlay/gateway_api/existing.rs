@@ -2,9 +2,10 @@
 
 use super::implementation::traefik::MIDDLEWARE;
 use super::site::environments::{Environments, Sorted};
+use crate::engine::{Environment, Stream};
 use crate::k8s::kinds;
 use crate::k8s::view::Route;
-use crate::model::{Environment, Kind, Object, Purpose, Stream};
+use crate::model::{Kind, Object, Purpose};
 
 pub const ROUTES: [Kind; 3] = [kinds::HTTP_ROUTE, kinds::GRPC_ROUTE, kinds::TLS_ROUTE];
 const OTHERS: [Kind; 5] = [

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::k8s::data;
+use crate::data;
 use crate::k8s::names::fits_any;
 
 #[derive(Deserialize)]

@@ -9,9 +9,11 @@ use super::features::shared;
 use super::plan::{Action, Host, Rule, Tls, shown};
 use super::remarks::Remark;
 use super::site::{Selection, Site};
+use crate::engine::Context;
 use crate::k8s::target::Target;
 use crate::k8s::view::Ingress;
-use crate::model::{Context, Finding, Object, Severity, code, listed};
+use crate::model::{Finding, Object, Severity, code};
+use crate::wording::listed;
 
 /// A remark that holds for more hosts is repeated, so that each is named.
 const HOSTS_PER_FINDING: usize = 8;

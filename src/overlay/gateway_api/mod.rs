@@ -24,8 +24,9 @@ use std::collections::HashMap;
 pub use entry::Options;
 
 use super::Overlay;
+use crate::engine::{Context, Environment};
 use crate::k8s::kinds;
-use crate::model::{Context, Environment, Finding, Kind};
+use crate::model::{Finding, Kind};
 use crate::patch::source::Loader;
 use existing::{Existing, Inventory};
 use hosts::Planner;

@@ -1,7 +1,8 @@
 //! What stands in a host's way, and what will differ once it has moved. Each message goes on after the host's name.
 
 use super::entry::Options;
-use crate::model::{Code, Command, Finding, Object, Problem, code};
+use crate::model::{Code, Finding, Object, Problem, code};
+use crate::wording::Command;
 
 #[derive(Clone)]
 pub struct Remark {

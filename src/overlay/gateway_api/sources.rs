@@ -8,11 +8,12 @@ use super::neighbours::steering::Steering;
 use super::plan::Source;
 use super::remarks::Remarks;
 use super::site::Site;
-use crate::k8s::dialect::Dialect;
+use crate::controllers::dialect::Dialect;
+use crate::engine::Context;
 use crate::k8s::ingress::by_age;
 use crate::k8s::validity;
 use crate::k8s::view::Ingress;
-use crate::model::{Context, Object, Problem};
+use crate::model::{Object, Problem};
 use crate::schema;
 
 const API_VERSION: &str = "networking.k8s.io/v1";

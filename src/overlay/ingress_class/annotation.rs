@@ -2,11 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::k8s::controller::{self, Controller};
+use crate::controllers::controller::{self, Controller};
+use crate::engine::{Context, Lookup, Stream};
 use crate::k8s::view::{Ingress, IngressClass};
-use crate::k8s::workload::Summary;
-use crate::k8s::{catalog, kinds, names};
-use crate::model::{Context, Fields, Id, Lookup, Object, Severity, Stream, Version, code};
+use crate::k8s::workload::{Summary, catalog};
+use crate::k8s::{kinds, names};
+use crate::model::{Fields, Id, Object, Severity, Version, code};
 
 /// From here on the server creates an Ingress that has both annotation and field, if they agree.
 const BOTH_SINCE: Version = Version::kubernetes(27);

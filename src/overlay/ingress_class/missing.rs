@@ -4,10 +4,12 @@ use std::collections::HashSet;
 
 use serde_json::json;
 
-use crate::k8s::controller::Controller;
+use crate::controllers::controller::Controller;
+use crate::controllers::nginx;
+use crate::engine::{Context, Lookup, Side};
 use crate::k8s::view::Ingress;
-use crate::k8s::{kinds, names, nginx};
-use crate::model::{Context, Lookup, Object, Side, code, is_placeholder};
+use crate::k8s::{kinds, names};
+use crate::model::{Object, code, is_placeholder};
 
 /// `reading` are those of `all` that may read IngressClasses.
 pub fn add_classes(cx: &mut Context, reading: &[&Controller], all: &[Controller]) {

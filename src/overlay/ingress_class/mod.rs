@@ -10,11 +10,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Overlay;
-use crate::k8s::access::Request;
-use crate::k8s::account::Bindings;
-use crate::k8s::controller::{self, Controller};
-use crate::k8s::{kinds, needs, nginx};
-use crate::model::{Context, Id, Kind, Task, Version};
+use crate::controllers::controller::{self, Controller};
+use crate::controllers::{needs, nginx};
+use crate::engine::{Context, Task};
+use crate::k8s::kinds;
+use crate::k8s::rbac::access::Request;
+use crate::k8s::rbac::account::Bindings;
+use crate::model::{Id, Kind, Version};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

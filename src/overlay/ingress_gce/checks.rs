@@ -1,9 +1,11 @@
 //! What would keep a readied controller from starting, or from seeing its Ingresses and Nodes.
 
-use crate::k8s::controller::Controller;
+use crate::controllers::controller::Controller;
+use crate::engine::Stream;
 use crate::k8s::view::{CLASS_ANNOTATION, Ingress, IngressClass, Service};
 use crate::k8s::{ingress, kinds};
-use crate::model::{Fields, Finding, Object, Problem, Severity, Stream, code, listed_up_to};
+use crate::model::{Fields, Finding, Object, Problem, Severity, code};
+use crate::wording::listed_up_to;
 
 /// Upstream's samples mark what to fill in as `[ZONE]` or `<ZONE>`.
 pub fn has_placeholder(value: &str) -> bool {

@@ -2,12 +2,14 @@
 
 use super::checks::has_placeholder;
 use super::entry::Options;
-use crate::k8s::controller::Controller;
+use crate::controllers::controller::Controller;
+use crate::engine::{Context, Edit, Lookup, Stream};
 use crate::k8s::kinds;
 use crate::k8s::view::{ConfigMap, Workload};
 use crate::model::loose_file::{self, GCE_CONF};
-use crate::model::{Command, Context, Edit, Fields, Finding, Lookup, Object, Path, Purpose, Stream, code};
+use crate::model::{Fields, Finding, Object, Path, Purpose, code};
 use crate::patch::ini::Ini;
+use crate::wording::Command;
 
 /// The distance between two files of one folder.
 const SAME_FOLDER: usize = 1;

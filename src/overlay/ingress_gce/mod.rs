@@ -6,9 +6,10 @@ mod entry;
 mod nodes;
 
 use super::{Overlay, options};
-use crate::k8s::controller::{self, Controller};
+use crate::controllers::controller::{self, Controller};
+use crate::engine::Context;
 use crate::k8s::{kinds, names};
-use crate::model::{Context, Finding, Kind, Object, code, loose_file};
+use crate::model::{Finding, Kind, Object, code, loose_file};
 use crate::patch::source::Loader;
 pub use entry::Options;
 

@@ -1,10 +1,11 @@
 //! The labels by which ingress-gce picks Nodes and finds their zones.
 
 use super::entry::Options;
+use crate::engine::Edit;
 use crate::k8s::target::Pattern;
 use crate::k8s::view::Metadata;
 use crate::k8s::workload::MASTER_ROLE;
-use crate::model::{Edit, Finding, Object, Path, Severity, code};
+use crate::model::{Finding, Object, Path, Severity, code};
 
 const EXCLUDE: &str = "node.kubernetes.io/exclude-from-external-load-balancers";
 const OLDER_EXCLUSIONS: [&str; 2] = [MASTER_ROLE, "alpha.service-controller.kubernetes.io/exclude-balancer"];

@@ -1,11 +1,12 @@
 //! Keeps a controller serving the same Ingresses, under a lock of its own, when it goes from 0.x to 1.x.
 
 use super::upgrade::{NewFlag, Upgrade};
-use crate::k8s::controller::Controller;
+use crate::controllers::controller::Controller;
+use crate::controllers::nginx::{DEFAULT_CLASS, facts};
+use crate::engine::Stream;
 use crate::k8s::kinds;
-use crate::k8s::nginx::{DEFAULT_CLASS, facts};
 use crate::k8s::view::IngressClass;
-use crate::model::{Finding, Object, Severity, Stream, code};
+use crate::model::{Finding, Object, Severity, code};
 
 const DEFAULT_LOCK: &str = "ingress-controller-leader";
 const RECREATE: &str = "spec.controller cannot be changed: delete this IngressClass and create it \

@@ -3,12 +3,13 @@
 use serde_json::json;
 
 use super::upgrade::{NewFlag, Upgrade};
-use crate::k8s::controller::Controller;
-use crate::k8s::flags::{self, Flags, Position};
-use crate::k8s::image::Image;
-use crate::k8s::nginx::{RemovedFlag, facts};
+use crate::controllers::controller::Controller;
+use crate::controllers::nginx::{RemovedFlag, facts};
+use crate::engine::Draft;
 use crate::k8s::view::{Container, Field, Workload};
-use crate::model::{Draft, Fields, Finding, Severity, Version, code};
+use crate::k8s::workload::flags::{self, Flags, Position};
+use crate::k8s::workload::image::Image;
+use crate::model::{Fields, Finding, Severity, Version, code};
 
 const BINARY: &str = "/nginx-ingress-controller";
 

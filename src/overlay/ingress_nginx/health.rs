@@ -1,10 +1,11 @@
 //! What is reported of a controller whether or not it is upgraded.
 
 use super::container;
-use crate::k8s::controller::Controller;
-use crate::k8s::nginx::{Advisory, Line, facts};
-use crate::k8s::nginx_chart::Pin;
-use crate::model::{Code, Command, Finding, Object, Path, Severity, Version, code, listed};
+use crate::controllers::controller::Controller;
+use crate::controllers::nginx::chart::Pin;
+use crate::controllers::nginx::{Advisory, Line, facts};
+use crate::model::{Code, Finding, Object, Path, Severity, Version, code};
+use crate::wording::{Command, listed};
 
 const MOVE: &str = "move to another controller, or to Gateway API: `lbfix --check --enable gateway-api` shows what can";
 

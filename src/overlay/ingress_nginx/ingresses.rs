@@ -4,12 +4,13 @@
 use serde_json::Value;
 
 use super::upgrade::Upgrade;
-use crate::k8s::flags::parse_bool;
+use crate::controllers::nginx::{self, NGINX_PREFIX, facts};
+use crate::engine::{Context, Lookup, Stream};
 use crate::k8s::names::fits_any;
-use crate::k8s::nginx::{self, NGINX_PREFIX, facts};
 use crate::k8s::view::{ConfigMap, Ingress};
+use crate::k8s::workload::flags::parse_bool;
 use crate::k8s::{ingress, kinds};
-use crate::model::{Code, Context, Fields, Finding, Lookup, Object, Problem, Severity, Stream, code};
+use crate::model::{Code, Fields, Finding, Object, Problem, Severity, code};
 
 struct Review<'a> {
     stream: &'a Stream,

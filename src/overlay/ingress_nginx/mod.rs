@@ -12,11 +12,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Overlay, options};
-use crate::k8s::controller::{self, Controller};
-use crate::k8s::nginx::facts;
+use crate::controllers::controller::{self, Controller};
+use crate::controllers::nginx::{chart, facts};
+use crate::engine::{Context, Task};
+use crate::k8s::kinds;
 use crate::k8s::target::Target;
-use crate::k8s::{kinds, nginx_chart};
-use crate::model::{Context, Finding, Kind, Object, Problem, Task, Version, code, is_placeholder};
+use crate::model::{Finding, Kind, Object, Problem, Version, code, is_placeholder};
 use crate::patch::source::Loader;
 use health::Install;
 use upgrade::Upgrade;
@@ -68,7 +69,7 @@ impl Overlay for Options {
             entry.upgrade_all(cx);
         }
         let controllers = controller::named(cx.stream, controller::NGINX);
-        let pins = nginx_chart::pins(
+        let pins = chart::pins(
             cx.stream,
             &cx.editable(&[kinds::HELM_RELEASE, kinds::APPLICATION, kinds::APPLICATION_SET]),
         );

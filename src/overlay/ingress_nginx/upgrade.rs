@@ -1,6 +1,6 @@
 //! What the parts of an upgrade share.
 
-use crate::k8s::controller::Controller;
+use crate::controllers::controller::Controller;
 use crate::k8s::view::Container;
 use crate::model::{Code, Finding, Path, Version};
 

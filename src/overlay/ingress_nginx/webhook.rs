@@ -3,14 +3,15 @@
 use serde_json::json;
 
 use super::upgrade::Upgrade;
-use crate::k8s::flags::Flags;
-use crate::k8s::image::Image;
+use crate::controllers::nginx::facts;
+use crate::engine::{Draft, Edit, Stream};
 use crate::k8s::ingress::BETAS_GONE;
-use crate::k8s::nginx::facts;
 use crate::k8s::view::{Container, Service, Webhook, WebhookConfiguration, WebhookRule, Workload};
 use crate::k8s::workload::Summary;
+use crate::k8s::workload::flags::Flags;
+use crate::k8s::workload::image::Image;
 use crate::k8s::{kinds, kubectl};
-use crate::model::{Draft, Edit, Finding, Object, Purpose, Severity, Stream, Version, code};
+use crate::model::{Finding, Object, Purpose, Severity, Version, code};
 
 /// `is_only` says that the input has no other ingress-nginx that a webhook could belong to.
 pub fn upgrade(edit: &mut Edit, upgrade: &Upgrade, is_only: bool, cluster: Version) -> Result<(), Finding> {

@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
+use crate::engine::Draft;
 use crate::k8s::view::BackendPort;
-use crate::model::{Draft, Fields, Finding, Path, code, is_placeholder};
+use crate::model::{Fields, Finding, Path, code, is_placeholder};
 
 pub fn convert(draft: &mut Draft, backend: &Path) -> Result<(), Finding> {
     let port = backend.at("service.port");

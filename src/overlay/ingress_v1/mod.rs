@@ -9,9 +9,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Overlay;
+use crate::engine::{Context, Draft, Task};
 use crate::k8s::kinds;
 use crate::k8s::view::{HttpPath, Ingress};
-use crate::model::{Context, Draft, Finding, Kind, Object, Path, Purpose, Task, Version, code};
+use crate::model::{Finding, Kind, Object, Path, Purpose, Version, code};
 
 const V1: &str = "networking.k8s.io/v1";
 const V1_SINCE: Version = Version::kubernetes(19);

@@ -3,9 +3,11 @@
 use serde_json::Value;
 
 use super::backend::is_unset;
+use crate::engine::Draft;
 use crate::k8s::names;
 use crate::k8s::view::{Backend, CLASS_ANNOTATION, Field, HttpPath, Ingress, IngressRule, Reference, Tls};
-use crate::model::{Draft, Fields, Finding, Path, code, did_you_mean, is_placeholder};
+use crate::model::{Fields, Finding, Path, code, is_placeholder};
+use crate::wording::did_you_mean;
 
 type Checked = Result<(), Finding>;
 

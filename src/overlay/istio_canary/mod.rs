@@ -8,9 +8,11 @@ mod subsets;
 mod weights;
 
 use super::{Overlay, options};
+use crate::engine::{Context, Edit};
 use crate::k8s::{kinds, names};
-use crate::model::{Context, Edit, Finding, Kind, Object, Path, Severity, code, did_you_mean, is_placeholder, listed};
+use crate::model::{Finding, Kind, Object, Path, Severity, code, is_placeholder};
 use crate::patch::source::Loader;
+use crate::wording::{did_you_mean, listed};
 pub use entry::Options;
 use rollout::{ALL_TRAFFIC, ISTIO, Routing};
 

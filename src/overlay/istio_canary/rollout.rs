@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
+use crate::engine::{Lookup, Stream};
 use crate::k8s::kinds::{DESTINATION_RULE, VIRTUAL_SERVICE};
 use crate::k8s::validity;
-use crate::model::{Fields, Finding, Kind, Lookup, Object, Path, Severity, Stream, code};
+use crate::model::{Fields, Finding, Kind, Object, Path, Severity, code};
 
 /// Istio's weights are out of this, whatever other routers allow.
 pub const ALL_TRAFFIC: i64 = 100;

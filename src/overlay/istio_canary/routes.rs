@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::rollout::Routing;
-use crate::model::{Draft, Fields, Finding, Object, Path, Severity, code, did_you_mean};
+use crate::engine::Draft;
+use crate::model::{Fields, Finding, Object, Path, Severity, code};
+use crate::wording::did_you_mean;
 
 /// Each section of a VirtualService, with the Rollout's list that chooses among its routes.
 const SECTIONS: [(&str, &str); 3] = [("http", "routes"), ("tls", "tlsRoutes"), ("tcp", "tcpRoutes")];

@@ -4,7 +4,8 @@ use serde_json::json;
 
 use super::entry::Options;
 use super::rollout::Routing;
-use crate::model::{Draft, Fields, Finding, Path, code};
+use crate::engine::Draft;
+use crate::model::{Fields, Finding, Path, code};
 
 const HASH_LABEL: &str = "rollouts-pod-template-hash";
 const MANAGED_BY: &str = "argo-rollouts.argoproj.io/managed-by-rollouts";

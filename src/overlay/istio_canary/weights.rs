@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 use super::entry::Options;
 use super::rollout::{ALL_TRAFFIC, Routing};
 use super::routes::{service_of, subset_of};
-use crate::model::{Draft, Fields, Finding, Path, Severity, code, listed};
+use crate::engine::Draft;
+use crate::model::{Fields, Finding, Path, Severity, code};
+use crate::wording::listed;
 
 /// Which part of the traffic a destination gets.
 #[derive(Clone, Copy, PartialEq)]

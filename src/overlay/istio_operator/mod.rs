@@ -9,8 +9,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Overlay;
-use crate::k8s::{istio, kinds, validity};
-use crate::model::{Context, Finding, Kind, Object, Purpose};
+use crate::controllers::istio;
+use crate::engine::Context;
+use crate::k8s::{kinds, validity};
+use crate::model::{Finding, Kind, Object, Purpose};
 use crate::patch::source::Loader;
 use operator::Operator;
 use render::Render;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use crate::k8s::istio::{self, Component};
+use crate::controllers::istio::{self, Component};
 use crate::k8s::view::K8sOverlay;
 use crate::model::{Code, Fields, Finding, Location, Object, Path, code};
 use crate::overlay::options;

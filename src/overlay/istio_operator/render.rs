@@ -6,9 +6,11 @@ use serde_json::Value;
 
 use super::operator::{Item, KindAndName, Operator};
 use super::repeats::Repeat;
-use crate::k8s::istio::{Component, components, is_for_rewritten_operator, looks_rendered};
-use crate::model::{Context, Finding, Id, Object, Severity, code, did_you_mean};
+use crate::controllers::istio::{Component, components, is_for_rewritten_operator, looks_rendered};
+use crate::engine::Context;
+use crate::model::{Finding, Id, Object, Severity, code};
 use crate::patch::istio::{self, Applied, Patch, Quirk};
+use crate::wording::did_you_mean;
 
 /// Every unmatched overlay compares its name with this many at most.
 const MOST_GUESSES: usize = 200;

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use super::operator::Operator;
 use super::render::Render;
-use crate::model::{Context, Finding, Id, Object};
+use crate::engine::Context;
+use crate::model::{Finding, Id, Object};
 
 /// A finding at the patch, whose message only names it so far.
 #[derive(Clone)]

@@ -1,7 +1,9 @@
 //! `jsonPath` with `set`, `append` or `delete`, across the objects of one entry.
 
-use crate::model::{Context, Finding, Object, Path, Problem, code, plural};
+use crate::engine::Context;
+use crate::model::{Finding, Object, Path, Problem, code};
 use crate::patch::jsonpath::{Action, PathEdit};
+use crate::wording::plural;
 
 pub fn run(path_edit: &PathEdit, targeted: &[Object], is_optional: bool, cx: &mut Context) {
     let verb = match path_edit.action {

@@ -10,13 +10,15 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::{Overlay, options};
+use crate::engine::{Context, Edit};
 use crate::k8s::target::Target;
-use crate::model::{Context, Edit, Finding, Object, Path, Problem, code, listed, plural};
+use crate::model::{Finding, Object, Path, Problem, code};
 use crate::patch::json::Operations;
 use crate::patch::jsonpath::{Action, PathEdit};
 use crate::patch::merge::MergePatch;
 use crate::patch::source::Loader;
 use crate::patch::strategic::{Patched, StrategicPatch};
+use crate::wording::{listed, plural};
 use names::Names;
 
 #[derive(Deserialize, JsonSchema)]

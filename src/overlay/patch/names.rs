@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
+use crate::engine::{Context, Stream};
 use crate::k8s::target::Target;
-use crate::model::{Context, Id, Object, Stream};
+use crate::model::{Id, Object};
 
 /// Every object under each name that it has had.
 pub struct Names(HashMap<String, BTreeSet<Id>>);

@@ -4,12 +4,15 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::grant::{self, ScopedRules};
 use super::wording::{account_field, describe, unbound};
-use crate::k8s::access::{self, Request};
-use crate::k8s::account::{Account, Bindings};
-use crate::k8s::controller::{self, Controller};
+use crate::controllers::controller::{self, Controller};
+use crate::controllers::needs;
+use crate::engine::Context;
+use crate::k8s::kinds;
+use crate::k8s::rbac::access::{self, Request};
+use crate::k8s::rbac::account::{Account, Bindings};
 use crate::k8s::view::Metadata;
-use crate::k8s::{kinds, needs};
-use crate::model::{Context, Finding, Object, Severity, code, listed};
+use crate::model::{Finding, Object, Severity, code};
+use crate::wording::listed;
 
 /// If the user counts on it to find a controller, it says so when there is none.
 pub fn complete_all(cx: &mut Context, bindings: &mut Bindings, is_counted_on: bool) {

@@ -4,10 +4,12 @@ use std::cmp::Reverse;
 
 use serde_json::{Value, json};
 
-use crate::k8s::account::{Account, Bindings};
+use crate::engine::{Context, Edit, Lookup, Side};
+use crate::k8s::kinds;
+use crate::k8s::rbac::access;
+use crate::k8s::rbac::account::{Account, Bindings};
 use crate::k8s::view::{Binding, PolicyRule, Role};
-use crate::k8s::{access, kinds};
-use crate::model::{Context, Edit, Finding, Kind, Lookup, Object, Path, Side, code};
+use crate::model::{Finding, Kind, Object, Path, code};
 
 const API_GROUP: &str = "rbac.authorization.k8s.io";
 const API_VERSION: &str = "rbac.authorization.k8s.io/v1";

@@ -12,12 +12,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Overlay, options};
-use crate::k8s::account::{Account, Bindings};
+use crate::engine::{Context, Task};
+use crate::k8s::kinds;
+use crate::k8s::rbac::access;
+use crate::k8s::rbac::account::{Account, Bindings};
 use crate::k8s::target::Target;
 use crate::k8s::view::PolicyRule;
 use crate::k8s::workload::Summary;
-use crate::k8s::{access, kinds};
-use crate::model::{Context, Finding, Kind, Object, Path, Task};
+use crate::model::{Finding, Kind, Object, Path};
 use crate::patch::source::Loader;
 use grant::ScopedRules;
 

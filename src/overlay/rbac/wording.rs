@@ -1,10 +1,12 @@
 //! How findings speak of an account and the access that it lacks.
 
 use super::grant::ScopedRules;
-use crate::k8s::account::Account;
+use crate::engine::Lookup;
+use crate::k8s::kinds;
+use crate::k8s::rbac::access;
+use crate::k8s::rbac::account::Account;
 use crate::k8s::view::{Binding, Workload};
-use crate::k8s::{access, kinds};
-use crate::model::{Finding, Lookup, Object, Path, code};
+use crate::model::{Finding, Object, Path, code};
 
 pub fn account_field(owner: &Object) -> Path {
     if owner.is(kinds::SERVICE_ACCOUNT) {

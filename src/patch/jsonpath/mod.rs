@@ -8,7 +8,8 @@ use foldhash::HashSet;
 use serde_json::{Map, Value};
 
 use super::size;
-use crate::model::{Fields, Path, Problem, Step, type_of};
+use crate::model::{Fields, Path, Problem, Step};
+use crate::wording::type_of;
 use query::Query;
 use segment::Segment;
 

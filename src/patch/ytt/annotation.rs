@@ -8,7 +8,7 @@ use super::count::{Count, Expectation};
 use super::matcher::Matcher;
 use super::mistake::Mistake;
 use super::starlark::{Argument, Reader, Term};
-use crate::model::did_you_mean;
+use crate::wording::did_you_mean;
 
 /// Each annotation with the arguments that it takes.
 const ANNOTATIONS: [(&str, &[&str]); 8] = [

@@ -9,8 +9,9 @@ use super::count::{Expectation, Verdict};
 use super::matcher::{Matcher, difference};
 use super::mistake::Mistake;
 use super::template::Node;
-use crate::model::{Path, Step, type_of};
+use crate::model::{Path, Step};
 use crate::patch::{size, wording};
+use crate::wording::type_of;
 
 const COUNT_HELP: &str = r#"change the matcher, or allow this number with `expects=`, such as `expects="0+"`"#;
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use crate::model::listed;
+use crate::wording::listed;
 
 #[derive(Clone, Copy, Debug)]
 enum Bound {

@@ -5,7 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde_json::Value;
 
-use crate::model::{Object, ObjectName, Side};
+use crate::engine::Side;
+use crate::model::{Object, ObjectName};
 
 #[derive(Clone, Copy)]
 pub enum Origin<'a> {

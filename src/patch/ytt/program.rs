@@ -13,10 +13,12 @@ use super::matcher::difference;
 use super::mistake::Mistake;
 use super::read::FileReader;
 use super::template::Template;
-use crate::model::secret::holds_secret;
-use crate::model::{Fields, Finding, ObjectName, Path, Severity, Side, code, listed_up_to};
+use crate::engine::Side;
+use crate::model::{Fields, Finding, ObjectName, Path, Severity, code};
 use crate::patch::size;
 use crate::patch::source::Source;
+use crate::secrets::fields::holds_secret;
+use crate::wording::listed_up_to;
 use crate::yaml::Locator;
 
 /// How many matches a message names.

@@ -6,7 +6,8 @@ use serde_json::{Map, Value};
 
 use super::matcher::Matcher;
 use super::mistake::Mistake;
-use crate::model::{Fields, did_you_mean};
+use crate::model::Fields;
+use crate::wording::did_you_mean;
 
 const MAX_DEPTH: usize = 64;
 const MATCHERS: [&str; 7] = ["all", "index", "subset", "map_key", "and_op", "or_op", "not_op"];

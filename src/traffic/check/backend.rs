@@ -2,8 +2,9 @@
 
 use crate::k8s::service::{Port, Summary};
 use crate::k8s::view::{Field, Service, ServicePort};
-use crate::model::{Fields, Finding, Object, Problem, code, is_placeholder, listed};
+use crate::model::{Fields, Finding, Object, Problem, code, is_placeholder};
 use crate::traffic::graph::{Graph, NearMiss, Target};
+use crate::wording::listed;
 
 /// For a Service that the input lacks. `outcome` is what clients see, and `reach` how this kind of route gets to a
 /// Service in the given namespace.

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 
 use super::Graph;
-use crate::k8s::account::account_name;
+use crate::engine::Group;
 use crate::k8s::kinds;
+use crate::k8s::rbac::account::account_name;
 use crate::k8s::view::Binding;
-use crate::model::{Group, Object};
+use crate::model::Object;
 
 /// Both are by the name of the ServiceAccount, whatever its namespace.
 #[derive(Default)]

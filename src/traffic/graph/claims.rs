@@ -3,8 +3,9 @@
 use foldhash::HashMap;
 
 use super::{Entry, Graph, Vendor};
+use crate::engine::{Stream, Territories};
 use crate::k8s::view::HttpPath;
-use crate::model::{Id, Path, Stream, Territories};
+use crate::model::{Id, Path};
 
 /// For each path that is claimed again, the last entry before it with the same claim. In input order that is the nearest.
 pub struct Claims(HashMap<(Id, Path), usize>);

@@ -5,14 +5,16 @@ use std::collections::HashSet;
 use rayon::prelude::*;
 
 use super::Graph;
-use crate::k8s::controller::{self, Controller};
-use crate::k8s::dialect::{self, Dialect};
-use crate::k8s::flags::{Flags, parse_bool};
-use crate::k8s::nginx::{self, DEFAULT_CLASS, NGINX_PREFIX};
+use crate::controllers::controller::{self, Controller};
+use crate::controllers::dialect::{self, Dialect};
+use crate::controllers::nginx::{self, DEFAULT_CLASS, NGINX_PREFIX};
+use crate::engine::Stream;
+use crate::k8s::kinds;
 use crate::k8s::view::{Ingress, IngressClass, Workload};
-use crate::k8s::workload::Summary;
-use crate::k8s::{catalog, kinds};
-use crate::model::{Fields, NearMisses, OBJECTS_PER_TASK, Object, Path, Stream};
+use crate::k8s::workload::flags::{Flags, parse_bool};
+use crate::k8s::workload::{Summary, catalog};
+use crate::model::{Fields, OBJECTS_PER_TASK, Object, Path};
+use crate::wording::NearMisses;
 
 const ALB_PREFIX: &str = "alb.ingress.kubernetes.io";
 

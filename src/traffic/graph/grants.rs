@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use super::Graph;
+use crate::engine::{Group, Stream};
 use crate::k8s::kinds;
 use crate::k8s::view::{Field, Reference, ReferenceGrant};
-use crate::model::{Group, Object, Stream, is_placeholder};
+use crate::model::{Object, is_placeholder};
 
 /// Stands in a key for a part that is not known, and so may be anything.
 const ANY: &str = "";

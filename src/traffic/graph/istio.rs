@@ -3,11 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Graph, Target, wildcard_covers};
-use crate::k8s::pods::label_key;
+use crate::engine::{Group, Stream};
+use crate::k8s::kinds;
 use crate::k8s::view::{DestinationRule, IstioGateway};
-use crate::k8s::workload::Summary;
-use crate::k8s::{catalog, kinds};
-use crate::model::{Fields, Group, Id, Object, Stream, is_placeholder};
+use crate::k8s::workload::pods::label_key;
+use crate::k8s::workload::{Summary, catalog};
+use crate::model::{Fields, Id, Object, is_placeholder};
 
 /// DestinationRules by the first label of their host. Those that may be for any host are under the empty one.
 pub struct Rules(HashMap<String, Group>);

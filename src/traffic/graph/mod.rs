@@ -16,11 +16,12 @@ mod secrets;
 
 use std::sync::OnceLock;
 
+use crate::controllers::controller::{self, Controller};
+use crate::engine::{Environment, Group, Stream, Territories};
 use crate::k8s::balancer::{Balancers, Targets};
-use crate::k8s::controller::{self, Controller};
 use crate::k8s::kinds;
-use crate::k8s::pods::Pods;
-use crate::model::{Environment, Group, Kind, Object, Purpose, Stream, Territories, Version, is_placeholder};
+use crate::k8s::workload::pods::Pods;
+use crate::model::{Kind, Object, Purpose, Version, is_placeholder};
 pub use classes::{Entry, Vendor};
 pub use grants::Permission;
 pub use istio::{gateway_target, service_target};

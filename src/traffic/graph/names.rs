@@ -4,9 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
 use super::{Graph, is_service, service_target};
+use crate::engine::{Group, Lookup, Stream};
 use crate::k8s::kinds;
 use crate::k8s::view::{IstioRoute, Reference, Route, RouteRule, VirtualService};
-use crate::model::{Group, Kind, Lookup, NearMisses, Object, Stream, is_placeholder};
+use crate::model::{Kind, Object, is_placeholder};
+use crate::wording::NearMisses;
 
 /// The longest name that a Service can have.
 const LONGEST_NAME: usize = 63;

@@ -4,12 +4,14 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::Graph;
-use crate::k8s::pods::{LabelIndex, Selection, label_key};
+use crate::engine::{Group, Stream};
 use crate::k8s::selector::Selector;
 use crate::k8s::view::{NetworkPolicy, Workload};
 use crate::k8s::workload::Summary;
+use crate::k8s::workload::pods::{LabelIndex, Selection, label_key};
 use crate::k8s::{kinds, service};
-use crate::model::{Fields, Group, Id, NearMisses, Object, Stream};
+use crate::model::{Fields, Id, Object};
+use crate::wording::NearMisses;
 
 /// Words that only say which kind an object is of.
 const KIND_WORDS: [&str; 8] = [

@@ -4,10 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
 use super::{Graph, hostnames_meet};
+use crate::engine::{Group, Stream};
 use crate::k8s::kinds;
 use crate::k8s::names::fits_any;
 use crate::k8s::view::{Certificate, Gateway, Metadata, SecretMaker};
-use crate::model::{Group, Object, Purpose, Stream};
+use crate::model::{Object, Purpose};
 use crate::traffic::facts::facts;
 
 /// Their Secret has their own name, unless they give another.

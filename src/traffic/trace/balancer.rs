@@ -3,8 +3,9 @@
 use super::walk::{End, Outcome, Walk};
 use crate::k8s::service::Summary;
 use crate::k8s::view::{Service, ServicePort};
-use crate::model::{Object, listed_up_to};
+use crate::model::Object;
 use crate::traffic::check;
+use crate::wording::listed_up_to;
 
 const HOP: &str = "balancer";
 

@@ -7,11 +7,13 @@ use super::request::{HostFit, matches_part, matches_whole};
 use super::service::{self, Backend};
 use super::walk::{End, Fate, Outcome, Walk};
 use super::{Fit, Request, Way, balancer, per_environment};
+use crate::controllers::{controller, dialect};
+use crate::k8s::kinds;
 use crate::k8s::view::{Gateway, GatewayClass, Listener, Metadata, Reference, Route, RouteMatch, RouteRule};
-use crate::k8s::{controller, dialect, kinds};
-use crate::model::{Id, Object, listed_up_to};
+use crate::model::{Id, Object};
 use crate::traffic::check::gateway_api as check;
 use crate::traffic::graph::{Target, is_gateway, is_service};
+use crate::wording::listed_up_to;
 
 /// A route with the request's host, and one of its parents.
 #[derive(Clone, Copy)]

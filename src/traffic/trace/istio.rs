@@ -14,9 +14,10 @@ use crate::k8s::view::{
     Destination, DestinationRule, Field, IstioGateway, IstioMatch, IstioRoute, Server, ServicePort, StringMatch,
     VirtualService,
 };
-use crate::model::{Fields, Id, Object, listed_up_to};
+use crate::model::{Fields, Id, Object};
 use crate::traffic::check::istio as check;
 use crate::traffic::graph::{Target, gateway_target, service_target};
+use crate::wording::listed_up_to;
 
 /// A VirtualService with the request's host, and one item of its `gateways`.
 #[derive(Clone, Copy)]

@@ -12,8 +12,10 @@ mod walk;
 use std::collections::{BTreeMap, HashSet};
 
 use super::graph::Graph;
+use crate::engine::{Environment, Plan};
 use crate::k8s::view::{Route, VirtualService};
-use crate::model::{Environment, Object, Plan, listed_up_to};
+use crate::model::Object;
+use crate::wording::listed_up_to;
 use request::HostFit;
 pub use request::Request;
 use walk::{End, Walk};

@@ -3,12 +3,14 @@
 use serde_json::Value;
 
 use super::walk::{End, Fate, Outcome, Walk};
+use crate::engine::Lookup;
 use crate::k8s::kinds;
 use crate::k8s::view::{Container, Service, ServicePort, Workload};
 use crate::k8s::workload::Summary;
-use crate::model::{Fields, Lookup, Object, is_placeholder, listed_up_to};
+use crate::model::{Fields, Object, is_placeholder};
 use crate::traffic::check;
 use crate::traffic::graph::{Target, service_target};
+use crate::wording::listed_up_to;
 
 const HOP: &str = "service";
 /// Further workloads behind one Service are only counted.

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use super::Request;
-use crate::model::{Code, Finding, Id, Lookup, Object, Path, Plan, Severity, code};
+use crate::engine::{Lookup, Plan};
+use crate::model::{Code, Finding, Id, Object, Path, Severity, code};
 use crate::traffic::check;
 use crate::traffic::graph::{Graph, Target};
 

@@ -5,9 +5,9 @@ use std::sync::OnceLock;
 
 use super::diagnose::{Cause, SyntaxError};
 use super::parse::parse_with_spans;
-use crate::model::credentials::{self, MASK};
-use crate::model::secret::may_hold_secret;
 use crate::model::{Finding, Location, Path, code};
+use crate::secrets::credentials::{self, MASK};
+use crate::secrets::fields::may_hold_secret;
 use crate::yaml::encoding::{self, Encoding};
 use crate::yaml::text::LineIndex;
 

@@ -11,7 +11,7 @@ use super::generate::document;
 use super::parse_with_spans;
 use super::properties::{edit, seeds};
 use super::untidy::untidy;
-use crate::model::Moves;
+use crate::engine::Moves;
 use crate::output::concatenate;
 use crate::yaml::breaks::respelt;
 use crate::yaml::{Parsed, rewrite, style_of};

@@ -5,7 +5,8 @@ use serde_json::Value;
 
 use super::generate::{Document, document, pick, random_value};
 use super::parse_with_spans;
-use crate::model::{Moves, Path, Step};
+use crate::engine::Moves;
+use crate::model::{Path, Step};
 use crate::yaml::agreement::{compare_items, compare_proofs, compare_readers};
 use crate::yaml::text::{is_blank, is_comment, line_start, next_line};
 use crate::yaml::tree::Shape;

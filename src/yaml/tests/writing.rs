@@ -1,7 +1,7 @@
 //! Exact text for edits whose look matters.
 
 use super::{parse_with_spans, read};
-use crate::model::Moves;
+use crate::engine::Moves;
 use crate::yaml::{rewrite, style_of};
 
 fn edited(text: &str, wanted: &str, moved: &[(&'static str, &'static str)]) -> String {

@@ -11,7 +11,7 @@ use super::proof::prove;
 use super::restore::restore;
 use super::splice::Splicer;
 use super::style::Style;
-use crate::model::Moves;
+use crate::engine::Moves;
 use crate::yaml::breaks;
 use crate::yaml::read::parsed::{Parsed, Syntax};
 use crate::yaml::read::tabs::without_tabs;

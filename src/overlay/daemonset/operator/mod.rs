@@ -8,11 +8,13 @@ use serde_json::{Value, json};
 
 use super::overrides::Overrides;
 use super::{budget, placement};
-use crate::k8s::istio::{self, Component, GATEWAY_SECTIONS, INGRESS_GATEWAYS, gateways, standard_gateway};
+use crate::controllers::istio::{self, Component, GATEWAY_SECTIONS, INGRESS_GATEWAYS, gateways, standard_gateway};
+use crate::engine::{Context, Draft};
 use crate::k8s::kinds;
 use crate::k8s::target::{Target, daemonset_flag};
 use crate::k8s::view::{Field, IstioOperator, Service};
-use crate::model::{Command, Context, Draft, Finding, Id, Object, Path, Severity, Version, code, listed};
+use crate::model::{Finding, Id, Object, Path, Severity, Version, code};
+use crate::wording::{Command, listed};
 
 #[derive(Default)]
 pub struct Gateways {

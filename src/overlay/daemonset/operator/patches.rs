@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::k8s::istio::{self, Component, INGRESS_GATEWAYS};
+use crate::controllers::istio::{self, Component, INGRESS_GATEWAYS};
+use crate::engine::Draft;
 use crate::k8s::view::{Field, K8sOverlay, OverlayPatch, PodTemplate, Workload};
-use crate::model::{Draft, Fields, Finding, Path, Version, code};
+use crate::model::{Fields, Finding, Path, Version, code};
 use crate::overlay::daemonset::overrides::Overrides;
 use crate::overlay::daemonset::rollout::{self, OldStrategy};
 use crate::patch::istio::Patch;

@@ -2,9 +2,10 @@
 
 use super::claims::Claims;
 use super::headers::is_header_name;
-use crate::k8s::pattern;
-use crate::model::{code, listed_up_to};
+use crate::controllers::nginx::pattern;
+use crate::model::code;
 use crate::overlay::gateway_api::plan::{Behaviour, HeaderTest, Split};
+use crate::wording::listed_up_to;
 
 const HEAVIEST: u32 = 1_000_000;
 /// ingress-nginx reads these on a canary too.

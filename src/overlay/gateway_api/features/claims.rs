@@ -3,14 +3,16 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
-use crate::k8s::flags::parse_bool;
+use crate::engine::Stream;
 use crate::k8s::view::Ingress;
-use crate::model::{Code, Command, Fields, Object, Path, Problem, Stream, code, is_placeholder};
+use crate::k8s::workload::flags::parse_bool;
+use crate::model::{Code, Fields, Object, Path, Problem, code, is_placeholder};
 use crate::overlay::gateway_api::entry::Options;
 use crate::overlay::gateway_api::implementation::Policy;
 use crate::overlay::gateway_api::plan::{Behaviour, Extension, Guard};
 use crate::overlay::gateway_api::remarks::Remarks;
 use crate::overlay::gateway_api::site::Site;
+use crate::wording::Command;
 
 pub struct Claims<'a> {
     pub stream: &'a Stream,

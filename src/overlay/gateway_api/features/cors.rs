@@ -6,10 +6,11 @@ use regex::Regex;
 
 use super::claims::{Claims, comma_list};
 use super::headers::is_header_name;
-use crate::model::{Command, code};
+use crate::model::code;
 use crate::overlay::gateway_api::facts;
 use crate::overlay::gateway_api::implementation::Policy;
 use crate::overlay::gateway_api::plan::{Behaviour, Cors, CorsFilter};
+use crate::wording::Command;
 
 const NAME: &str = "enable-cors";
 const METHODS: [&str; 9] = [

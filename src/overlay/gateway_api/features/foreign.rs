@@ -1,11 +1,12 @@
 //! Annotations that are meant for another controller than the class's.
 
 use super::claims::Claims;
-use crate::k8s::dialect::has_nginx_annotation;
-use crate::k8s::nginx::NGINX_PREFIX;
+use crate::controllers::dialect::has_nginx_annotation;
+use crate::controllers::nginx::NGINX_PREFIX;
 use crate::k8s::view::Ingress;
-use crate::model::{Problem, Severity, code, listed_up_to};
+use crate::model::{Problem, Severity, code};
 use crate::overlay::gateway_api::facts::{self, Effect, Vendor};
+use crate::wording::listed_up_to;
 
 /// Returns whether one of them may be a guard.
 pub fn judge(claims: &mut Claims) -> bool {

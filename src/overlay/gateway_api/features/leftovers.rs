@@ -1,9 +1,10 @@
 //! The annotations of ingress-nginx that no feature has claimed.
 
 use super::claims::Claims;
-use crate::k8s::flags::parse_bool;
-use crate::model::{code, listed};
+use crate::k8s::workload::flags::parse_bool;
+use crate::model::code;
 use crate::overlay::gateway_api::facts::{self, Effect};
+use crate::wording::listed;
 
 /// Returns whether one of them is a guard.
 pub fn judge(claims: &mut Claims) -> bool {

@@ -19,7 +19,8 @@ use super::entry::Options;
 use super::plan::Behaviour;
 use super::remarks::Remarks;
 use super::site::Site;
-use crate::model::{Object, Stream};
+use crate::engine::Stream;
+use crate::model::Object;
 use claims::Claims;
 
 /// The guards come last, and in nginx's order.

@@ -2,12 +2,13 @@
 
 use super::claims::comma_list;
 use super::leftovers::{is_off, no_equivalent};
-use crate::k8s::flags::parse_bool;
-use crate::model::{Finding, Problem, code, listed_up_to};
+use crate::k8s::workload::flags::parse_bool;
+use crate::model::{Finding, Problem, code};
 use crate::overlay::gateway_api::entry::Options;
 use crate::overlay::gateway_api::facts::{self, Effect};
 use crate::overlay::gateway_api::remarks::Remarks;
 use crate::overlay::gateway_api::site::controller::Settings;
+use crate::wording::listed_up_to;
 
 /// Those that a feature reads, and `app-root`, which has no effect there.
 const CLAIMED: [&str; 14] = [

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 
 use super::prefixes::Slot;
 use super::servers::{Location, Server};
-use crate::k8s::locations::{Location as _, ancestors};
-use crate::k8s::pattern;
+use crate::controllers::nginx::locations::{Location as _, ancestors};
+use crate::controllers::nginx::pattern;
 use crate::model::code;
 use crate::overlay::gateway_api::entry::Options;
 use crate::overlay::gateway_api::features::shared;

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use super::servers::Servers;
+use crate::engine::Stream;
 use crate::k8s::kinds;
 use crate::k8s::view::{self, Service, ServicePort};
-use crate::model::{Fields, Object, Problem, Stream, code};
+use crate::model::{Fields, Object, Problem, code};
 use crate::overlay::gateway_api::plan::{Backend, Reference, Source};
 use crate::overlay::gateway_api::remarks::Remarks;
 

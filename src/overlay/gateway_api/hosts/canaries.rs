@@ -5,9 +5,10 @@ use std::rc::Rc;
 
 use super::backends::{self, Upstream};
 use super::servers::{self, Servers};
-use crate::k8s::dialect::Dialect;
+use crate::controllers::dialect::Dialect;
+use crate::engine::Stream;
 use crate::k8s::view::Ingress;
-use crate::model::{Id, Problem, Severity, Stream, code};
+use crate::model::{Id, Problem, Severity, code};
 use crate::overlay::gateway_api::plan::{Canary, Source, shown};
 use crate::overlay::gateway_api::remarks::Remarks;
 

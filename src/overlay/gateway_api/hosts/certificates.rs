@@ -5,11 +5,12 @@ use std::rc::Rc;
 
 use super::servers::{Server, Servers};
 use crate::k8s::view::Ingress;
-use crate::model::{Command, Id, Path, Problem, code};
+use crate::model::{Id, Path, Problem, code};
 use crate::overlay::gateway_api::entry::Options;
 use crate::overlay::gateway_api::plan::{Certificate, Host, Name, Reference, Source, Tls, wildcard_for};
 use crate::overlay::gateway_api::remarks::Remarks;
 use crate::overlay::gateway_api::site::Site;
+use crate::wording::Command;
 
 /// An Ingress's `tls`: the Secret's name for each listed host, where the first entry counts, and the first Secret of all.
 struct Listing<'a> {

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::model::{Problem, code, listed_up_to};
+use crate::model::{Problem, code};
 use crate::overlay::gateway_api::plan::{Action, Host, Name, PathMatch, Rule, Tls, shown, wider_than};
+use crate::wording::listed_up_to;
 
 /// `guarded_routes` has the hostnames that the input's routes guard.
 pub fn check(hosts: &mut [Host], guarded_routes: &[&str]) {

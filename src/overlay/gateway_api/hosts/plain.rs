@@ -2,8 +2,8 @@
 
 use super::prefixes::{self, Slot};
 use super::servers::{self, Location};
-use crate::k8s::locations::PlainHost;
-use crate::k8s::pattern;
+use crate::controllers::nginx::locations::PlainHost;
+use crate::controllers::nginx::pattern;
 use crate::model::{code, is_placeholder};
 use crate::overlay::gateway_api::remarks::Remarks;
 

@@ -6,7 +6,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::servers::Location;
-use crate::k8s::locations::{Served, ancestors};
+use crate::controllers::nginx::locations::{Served, ancestors};
 use crate::overlay::gateway_api::plan::{PathChange, PathMatch};
 
 /// Stands for any segment. No valid path has it.

@@ -4,13 +4,14 @@ use std::collections::{HashMap, HashSet};
 
 use super::prefixes::{self, Slot};
 use super::servers::{Location, Server};
-use crate::k8s::locations::{self, Location as _, Served};
-use crate::k8s::pattern::{self, Simple};
-use crate::model::{Command, Problem, Severity, code, listed_up_to};
+use crate::controllers::nginx::locations::{self, Location as _, Served};
+use crate::controllers::nginx::pattern::{self, Simple};
+use crate::model::{Problem, Severity, code};
 use crate::overlay::gateway_api::entry::Options;
 use crate::overlay::gateway_api::implementation::Policy;
 use crate::overlay::gateway_api::plan::{PathChange, PathMatch};
 use crate::overlay::gateway_api::remarks::Remarks;
+use crate::wording::{Command, listed_up_to};
 
 const REWRITE: &str = "rewrite-target";
 

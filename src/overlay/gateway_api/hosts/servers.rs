@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::backends::{self, Upstream};
-use crate::k8s::dialect::Dialect;
-use crate::k8s::locations;
+use crate::controllers::dialect::Dialect;
+use crate::controllers::nginx::locations;
+use crate::engine::Stream;
 use crate::k8s::view::{self, HttpPath, Ingress};
-use crate::model::{Object, Path, Problem, Stream, code};
+use crate::model::{Object, Path, Problem, code};
 use crate::overlay::gateway_api::plan::{Backend, Behaviour, Canary, Redirect, Source};
 use crate::overlay::gateway_api::remarks::Remarks;
 

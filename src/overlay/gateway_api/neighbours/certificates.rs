@@ -3,9 +3,10 @@
 
 use serde_json::{Value, json};
 
+use crate::engine::Stream;
 use crate::k8s::kinds;
 use crate::k8s::view::{Ingress, Issuer, Tls};
-use crate::model::{Fields, Finding, Object, Path, Step, Stream, code};
+use crate::model::{Fields, Finding, Object, Path, Step, code};
 use crate::overlay::gateway_api::facts::{self, FieldType};
 
 const PREFIX: &str = "cert-manager.io/";

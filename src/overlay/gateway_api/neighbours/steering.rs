@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
+use crate::engine::Stream;
 use crate::k8s::kinds;
 use crate::k8s::view::{FlaggerCanary, Metadata, NginxRollout};
-use crate::model::{Object, Problem, Stream};
+use crate::model::{Object, Problem};
 use crate::overlay::gateway_api::plan::Reference;
 use crate::overlay::gateway_api::remarks::Remarks;
 

@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::controller::Installations;
-use crate::k8s::dialect::{Dialect, has_nginx_annotation};
+use crate::controllers::dialect::{Dialect, has_nginx_annotation};
+use crate::controllers::nginx::DEFAULT_CLASS;
+use crate::engine::Stream;
 use crate::k8s::kinds;
-use crate::k8s::nginx::DEFAULT_CLASS;
 use crate::k8s::view::{Ingress, IngressClass};
-use crate::model::{Id, Object, Stream};
+use crate::model::{Id, Object};
 
 #[derive(Clone)]
 pub struct Class {

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::classes::Class;
-use crate::k8s::controller::{self, Controller};
+use crate::controllers::controller::{self, Controller};
+use crate::controllers::nginx::{self, DEFAULT_CLASS, NGINX_PREFIX};
+use crate::engine::{Lookup, Stream};
 use crate::k8s::kinds;
-use crate::k8s::nginx::{self, DEFAULT_CLASS, NGINX_PREFIX};
 use crate::k8s::view::{ConfigMap, IngressClass, Metadata, NginxRelease, StringMap};
-use crate::model::{Fields, Lookup, Object, Path, Stream};
+use crate::model::{Fields, Object, Path};
 use crate::overlay::gateway_api::entry::Options;
 use crate::overlay::gateway_api::plan::Reference;
 

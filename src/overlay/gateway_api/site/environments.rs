@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use crate::engine::{Environment, Stream, Territories};
 use crate::k8s::view::Ingress;
-use crate::model::{Environment, Id, Object, Stream, Territories};
+use crate::model::{Id, Object};
 
 pub struct Environments {
     territories: Territories,

@@ -7,8 +7,9 @@ pub mod environments;
 use std::collections::{BTreeMap, HashSet};
 
 use super::entry::Options;
+use crate::engine::{Context, Environment};
 use crate::k8s::view::Metadata;
-use crate::model::{Context, Environment, Id, Object, Purpose};
+use crate::model::{Id, Object, Purpose};
 use classes::{Class, Classes};
 use controller::{Installations, Settings};
 use environments::Environments;

@@ -9,12 +9,14 @@ use super::home::{Home, numbered};
 use super::listeners::{Listener, Listeners, Protocol};
 use super::routes::Route;
 use super::rules::compact;
+use crate::engine::{Edit, Side};
 use crate::k8s::kinds;
 use crate::k8s::view::{self, Gateway};
-use crate::model::{Edit, Finding, Object, Purpose, Side, code, listed};
+use crate::model::{Finding, Object, Purpose, code};
 use crate::overlay::Overlay;
 use crate::overlay::gateway_api::entry::Options;
 use crate::overlay::gateway_api::neighbours::dns;
+use crate::wording::listed;
 
 pub struct Gateways<'a> {
     pub entry: &'a Options,

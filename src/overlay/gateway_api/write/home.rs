@@ -2,12 +2,13 @@
 
 use crate::k8s::kinds;
 use crate::k8s::view::{Gateway, Ingress, Route};
-use crate::model::{Command, Object, Problem, listed};
+use crate::model::{Object, Problem};
 use crate::overlay::gateway_api::entry::Options;
 use crate::overlay::gateway_api::existing::Existing;
 use crate::overlay::gateway_api::plan::Reference;
 use crate::overlay::gateway_api::remarks::Remarks;
 use crate::overlay::gateway_api::site::Site;
+use crate::wording::{Command, listed};
 
 const USUAL_NAME: &str = "gateway";
 

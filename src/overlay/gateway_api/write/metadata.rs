@@ -3,13 +3,15 @@
 use serde_json::{Map, Value, json};
 
 use super::rules::compact;
+use crate::controllers::nginx::NGINX_PREFIX;
+use crate::engine::is_host_annotation;
 use crate::k8s::names::fits_any;
-use crate::k8s::nginx::NGINX_PREFIX;
 use crate::k8s::view::{Ingress, Metadata};
-use crate::model::{Finding, Object, code, is_host_annotation, listed_up_to};
+use crate::model::{Finding, Object, code};
 use crate::overlay::gateway_api::facts;
 use crate::overlay::gateway_api::neighbours::{certificates, dns};
 use crate::overlay::gateway_api::site::Site;
+use crate::wording::listed_up_to;
 
 /// What becomes of an annotation.
 enum Fate {

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use super::companions::Companions;
+use crate::engine::Edit;
 use crate::k8s::view::Ingress;
-use crate::model::{Edit, Finding, Object};
+use crate::model::{Finding, Object};
 use crate::overlay::gateway_api::conclusion::Tally;
 use crate::overlay::gateway_api::neighbours::certificates;
 use crate::overlay::gateway_api::plan::Reference;

@@ -5,9 +5,10 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::routes::Route;
-use crate::k8s::dialect::Dialect;
+use crate::controllers::dialect::Dialect;
+use crate::engine::Edit;
 use crate::k8s::view::Ingress;
-use crate::model::{Edit, Finding, Object, Path};
+use crate::model::{Finding, Object, Path};
 
 /// Whether all that the Ingress serves has moved. `moved` has the hostnames.
 pub fn is_spent(ingress: &Object, moved: &HashSet<&str>, dialect: Dialect) -> bool {

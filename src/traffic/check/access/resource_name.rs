@@ -1,6 +1,6 @@
 //! A resource with a capital letter in a role. The API server accepts the rule, and no request ever matches it.
 
-use crate::k8s::role::{Summary, capitalised_resources};
+use crate::k8s::rbac::role::{Summary, capitalised_resources};
 use crate::k8s::view::Role;
 use crate::model::{Finding, Object, code};
 

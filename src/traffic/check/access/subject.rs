@@ -1,8 +1,9 @@
 //! A subject that has stayed in a namespace which its workload has left.
 
+use crate::engine::Lookup;
 use crate::k8s::kinds;
 use crate::k8s::view::{Binding, Reference};
-use crate::model::{Finding, Lookup, Object, Severity, code, is_placeholder};
+use crate::model::{Finding, Object, Severity, code, is_placeholder};
 use crate::traffic::graph::Graph;
 
 pub fn check(graph: &Graph, binding: &Object, subject: Reference) -> Option<Finding> {

@@ -1,11 +1,13 @@
 //! `externalTrafficPolicy: Local`, under which a node without a pod drops the traffic.
 
+use crate::controllers::istio;
+use crate::k8s::kinds;
 use crate::k8s::target::daemonset_flag;
 use crate::k8s::view::Service;
-use crate::k8s::{istio, kinds};
-use crate::model::{Command, Fields, Finding, Object, Severity, code};
+use crate::model::{Fields, Finding, Object, Severity, code};
 use crate::traffic::check::service::selector;
 use crate::traffic::graph::Graph;
+use crate::wording::Command;
 
 pub fn check(graph: &Graph, service: &Object) -> Option<Finding> {
     let view = Service::of(service);

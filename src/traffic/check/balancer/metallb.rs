@@ -6,9 +6,10 @@ use std::ops::RangeInclusive;
 use ipnet::IpNet;
 
 use crate::k8s::view::{AddressPool, Service};
-use crate::model::{Fields, Finding, Object, Path, code, listed_up_to};
+use crate::model::{Fields, Finding, Object, Path, code};
 use crate::traffic::facts::facts;
 use crate::traffic::graph::Graph;
+use crate::wording::listed_up_to;
 
 pub fn check(graph: &Graph, service: &Object) -> Option<Finding> {
     let view = Service::of(service);

@@ -3,7 +3,7 @@
 
 use serde_json::Value;
 
-use crate::k8s::controller::{self, Controller};
+use crate::controllers::controller::{self, Controller};
 use crate::k8s::view::{ConfigMap, Service, ServicePort};
 use crate::model::{Fields, Finding, Object, code, is_placeholder};
 use crate::traffic::facts::facts;

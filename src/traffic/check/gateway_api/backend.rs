@@ -1,9 +1,10 @@
 //! A backendRef whose Service or port is not there.
 
 use super::outcome;
+use crate::engine::Lookup;
 use crate::k8s::kinds;
 use crate::k8s::view::Reference;
-use crate::model::{Finding, Lookup, Object, code};
+use crate::model::{Finding, Object, code};
 use crate::traffic::check::backend::{MissingPort, near_miss};
 use crate::traffic::graph::{Graph, Target, is_service};
 

@@ -1,10 +1,12 @@
 //! A route that its Gateway does not take, or that names the Gateway wrongly.
 
 use super::outcome;
+use crate::engine::Lookup;
 use crate::k8s::kinds;
 use crate::k8s::view::{Field, Gateway, Listener, Reference, Route};
-use crate::model::{Fields, Finding, Lookup, Object, Problem, Severity, code, listed_up_to};
+use crate::model::{Fields, Finding, Object, Problem, Severity, code};
 use crate::traffic::graph::{Graph, NearMiss, Refusal, Target, is_gateway};
+use crate::wording::listed_up_to;
 
 pub fn check(graph: &Graph, route: &Object, parent: Reference) -> Option<Finding> {
     if !is_gateway(parent) {

@@ -1,6 +1,6 @@
 //! A backend whose Service or port is not there.
 
-use crate::k8s::dialect;
+use crate::controllers::dialect;
 use crate::k8s::view::Backend;
 use crate::model::{Finding, Object, Severity, code};
 use crate::traffic::check::backend::{MissingPort, near_miss};

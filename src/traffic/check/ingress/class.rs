@@ -1,8 +1,9 @@
 //! A class that does not lead to the controller in the input.
 
-use crate::k8s::controller::Controller;
+use crate::controllers::controller::Controller;
+use crate::controllers::nginx;
+use crate::k8s::ingress;
 use crate::k8s::view::IngressClass;
-use crate::k8s::{ingress, nginx};
 use crate::model::{Finding, Object, Severity, code, is_placeholder};
 use crate::traffic::graph::{Entry, Graph};
 

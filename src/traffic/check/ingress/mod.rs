@@ -13,10 +13,11 @@ mod strict_path;
 mod tls_secret;
 
 use super::found;
-use crate::k8s::controller::Controller;
+use crate::controllers::controller::Controller;
+use crate::engine::Lookup;
 use crate::k8s::kinds;
 use crate::k8s::view::{Backend, HttpPath, Tls};
-use crate::model::{Finding, Lookup};
+use crate::model::Finding;
 use crate::traffic::graph::{Entry, Graph, Target};
 
 /// AWS's controller takes a backend with this port name from an annotation, not from a Service.

@@ -1,9 +1,10 @@
 //! Annotations of one nginx controller on an Ingress that the other serves. Both call their class `nginx`.
 
-use crate::k8s::catalog;
-use crate::k8s::nginx::NGINX_PREFIX;
-use crate::model::{Finding, Severity, code, listed_up_to};
+use crate::controllers::nginx::NGINX_PREFIX;
+use crate::k8s::workload::catalog;
+use crate::model::{Finding, Severity, code};
 use crate::traffic::graph::{Entry, Vendor};
+use crate::wording::listed_up_to;
 
 /// ingress-nginx passes WebSockets on unasked.
 const NEEDLESS: &str = "nginx.org/websocket-services";

@@ -1,6 +1,6 @@
 //! A controller that reads only the versions of Ingress which the cluster has removed.
 
-use crate::k8s::controller::{self, Controller};
+use crate::controllers::controller::{self, Controller};
 use crate::k8s::ingress::BETAS_GONE;
 use crate::model::{Finding, code};
 use crate::traffic::graph::Graph;

@@ -1,9 +1,10 @@
 //! A `rewrite-target` that names a group which the path does not have.
 
-use crate::k8s::pattern::count_captures;
+use crate::controllers::nginx::pattern::count_captures;
 use crate::k8s::view::HttpPath;
-use crate::model::{Finding, Severity, code, plural};
+use crate::model::{Finding, Severity, code};
 use crate::traffic::graph::{Entry, Vendor};
+use crate::wording::plural;
 
 pub fn check(entry: &Entry) -> Option<Vec<Finding>> {
     if entry.vendor != Vendor::Nginx || entry.is_canary() {

@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
-use crate::k8s::nginx;
+use crate::controllers::nginx;
+use crate::engine::Lookup;
 use crate::k8s::view::{ConfigMap, HttpPath};
-use crate::model::{Finding, Lookup, Severity, code};
+use crate::model::{Finding, Severity, code};
 use crate::traffic::graph::{Entry, Graph, Vendor};
 
 pub fn check(graph: &Graph, entry: &Entry, path: HttpPath) -> Option<Finding> {

@@ -1,7 +1,8 @@
 //! A destination whose Service or port is not there.
 
+use crate::engine::Lookup;
 use crate::k8s::view::Destination;
-use crate::model::{Finding, Lookup, Object, code};
+use crate::model::{Finding, Object, code};
 use crate::traffic::check::backend::{MissingPort, near_miss};
 use crate::traffic::graph::{Graph, service_target};
 

@@ -1,7 +1,8 @@
 //! A VirtualService that names its Gateway wrongly. A bare name means its own namespace.
 
+use crate::engine::Lookup;
 use crate::k8s::view::{Field, IstioGateway, VirtualService};
-use crate::model::{Finding, Lookup, Object, code};
+use crate::model::{Finding, Object, code};
 use crate::traffic::graph::{Graph, NearMiss, gateway_target, hostnames_meet};
 
 pub fn check(graph: &Graph, service: &Object, reference: Field) -> Option<Finding> {

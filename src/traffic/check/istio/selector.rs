@@ -2,8 +2,9 @@
 
 use crate::k8s::view::IstioGateway;
 use crate::k8s::workload::Summary;
-use crate::model::{Fields, Finding, Object, code, is_placeholder, listed};
+use crate::model::{Fields, Finding, Object, code, is_placeholder};
 use crate::traffic::graph::Graph;
+use crate::wording::listed;
 
 /// Gateways with one of these in their labels do another job than those without.
 const JOBS: [&str; 2] = ["egress", "eastwest"];

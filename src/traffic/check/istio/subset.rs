@@ -1,8 +1,9 @@
 //! A subset that the DestinationRules of its host do not define.
 
 use crate::k8s::view::{Destination, DestinationRule};
-use crate::model::{Finding, Object, code, is_placeholder, listed_up_to};
+use crate::model::{Finding, Object, code, is_placeholder};
 use crate::traffic::graph::Graph;
+use crate::wording::listed_up_to;
 
 pub fn check(graph: &Graph, service: &Object, destination: Destination) -> Option<Finding> {
     let wanted = destination

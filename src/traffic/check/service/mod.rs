@@ -9,8 +9,8 @@ mod removed_settings;
 pub mod selector;
 
 use super::found;
-use crate::k8s::pods::Selection;
 use crate::k8s::service::Summary;
+use crate::k8s::workload::pods::Selection;
 use crate::model::{Finding, Object};
 use crate::traffic::graph::Graph;
 

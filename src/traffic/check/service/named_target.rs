@@ -1,10 +1,11 @@
 //! A `targetPort` name that no container of the Service's pods has.
 
-use crate::k8s::pods::Selection;
 use crate::k8s::service::Summary;
 use crate::k8s::view::Service;
 use crate::k8s::workload::NamedPort;
-use crate::model::{Finding, Object, code, is_placeholder, listed};
+use crate::k8s::workload::pods::Selection;
+use crate::model::{Finding, Object, code, is_placeholder};
+use crate::wording::listed;
 
 pub fn check(service: &Object, index: usize, selection: &Selection) -> Option<Finding> {
     let workload = selection.workloads.first()?;

@@ -1,9 +1,9 @@
 //! NetworkPolicies that open a Service's port, where it is the pods' port that counts.
 
-use crate::k8s::pods::Selection;
 use crate::k8s::service;
 use crate::k8s::view::{NetworkPolicy, PolicyPort, Service, ServicePort, Workload};
 use crate::k8s::workload::Summary;
+use crate::k8s::workload::pods::Selection;
 use crate::model::{Fields, Finding, Object, code, is_placeholder};
 use crate::traffic::graph::Graph;
 

@@ -2,11 +2,12 @@
 
 use serde_json::Value;
 
-use crate::k8s::pods::Selection;
 use crate::k8s::view::{ConfigMap, Container, Field, Service, Workload};
+use crate::k8s::workload::pods::Selection;
 use crate::k8s::{kinds, service};
-use crate::model::{Fields, Finding, Object, Severity, code, listed_up_to};
+use crate::model::{Fields, Finding, Object, Severity, code};
 use crate::traffic::graph::Graph;
+use crate::wording::listed_up_to;
 
 /// A Service in front of more workloads than this is no copy of one of them.
 const MOST_WORKLOADS: usize = 8;

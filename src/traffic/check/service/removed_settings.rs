@@ -1,8 +1,8 @@
 //! Settings of a Service that Kubernetes has removed.
 
-use crate::k8s::flags::parse_bool;
 use crate::k8s::service::Summary;
 use crate::k8s::view::Service;
+use crate::k8s::workload::flags::parse_bool;
 use crate::model::{Fields, Finding, Object, code};
 use crate::traffic::facts::facts;
 use crate::traffic::graph::Graph;

@@ -2,8 +2,9 @@
 
 use crate::k8s::view::{Service, StringMap};
 use crate::k8s::workload::Summary;
-use crate::model::{Fields, Finding, Object, code, listed};
+use crate::model::{Fields, Finding, Object, code};
 use crate::traffic::graph::Graph;
+use crate::wording::listed;
 
 /// Labels that controllers add to pods at run time, so that no template shows them.
 const ADDED_AT_RUN_TIME: [&str; 4] = [

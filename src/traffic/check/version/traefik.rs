@@ -1,6 +1,6 @@
 //! One of Traefik's kinds in the API group that the Traefik of the input does not read.
 
-use crate::k8s::controller::{self, Controller};
+use crate::controllers::controller::{self, Controller};
 use crate::model::{Finding, Object, code};
 use crate::traffic::facts::facts;
 use crate::traffic::graph::Graph;

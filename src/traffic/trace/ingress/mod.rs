@@ -9,15 +9,16 @@ use super::request::HostFit;
 use super::service::{self, Backend};
 use super::walk::{End, Outcome, Walk};
 use super::{Fit, Way, balancer, per_environment};
+use crate::controllers::nginx::DEFAULT_CLASS;
 use crate::k8s::ingress::by_age;
 use crate::k8s::kinds;
-use crate::k8s::nginx::DEFAULT_CLASS;
 use crate::k8s::view::{self, HttpPath, IngressClass, IngressRule};
-use crate::model::{Finding, Id, listed_up_to};
+use crate::model::{Finding, Id};
 use crate::traffic::check;
 use crate::traffic::check::backend::MissingPort;
 use crate::traffic::check::ingress::ACTION;
 use crate::traffic::graph::{Entry, Target, Vendor};
+use crate::wording::listed_up_to;
 
 /// A path of an Ingress, or its default backend.
 #[derive(Clone, Copy)]

@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use regex::RegexBuilder;
 
 use super::{Choice, Rule, host_fit, to_backend};
-use crate::k8s::flags::parse_bool;
-use crate::k8s::locations::{self, Location, PlainHost, Served};
-use crate::k8s::pattern;
+use crate::controllers::nginx::locations::{self, Location, PlainHost, Served};
+use crate::controllers::nginx::pattern;
 use crate::k8s::view::ConfigMap;
+use crate::k8s::workload::flags::parse_bool;
 use crate::model::Fields;
 use crate::traffic::graph::{Entry, Vendor};
 use crate::traffic::trace::Request;

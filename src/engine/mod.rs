@@ -1,0 +1,23 @@
+//! The objects of a run as one stream, how they are found in it, and the only way to change them.
+
+mod context;
+mod edit;
+mod environment;
+mod group;
+mod history;
+mod moves;
+mod places;
+mod stream;
+mod task;
+mod tracking;
+
+pub use context::{Context, Plan};
+pub use edit::{Draft, Edit, Revision};
+pub use environment::{Environment, Territories};
+pub use group::{Group, Viewpoint};
+pub use history::{History, Side};
+pub use moves::Moves;
+pub use places::Place;
+pub use stream::{Arrival, Lookup, Stream};
+pub use task::Task;
+pub use tracking::{is_host_annotation, package_index};

@@ -1,0 +1,421 @@
+//! The objects of a run, and their indexes.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashMapExt};
+use rayon::prelude::*;
+use serde_json::Value;
+
+use super::places::{Place, Places};
+use super::{History, Side};
+use crate::model::Contents;
+use crate::model::{Body, Id, Kind, Object, Purpose};
+
+/// An object that has been read, and is in no stream yet.
+pub struct Arrival {
+    pub body: Body,
+    pub purpose: Purpose,
+    pub place: usize,
+}
+
+pub enum Lookup {
+    Found(Object),
+    Missing,
+    /// Two equally near objects have the name.
+    Ambiguous,
+}
+
+impl Lookup {
+    pub fn found(self) -> Option<Object> {
+        if let Self::Found(object) = self {
+            Some(object)
+        } else {
+            None
+        }
+    }
+}
+
+/// A kind, a namespace and a name.
+#[derive(PartialEq, Eq, Hash)]
+struct Key(String);
+
+/// Takes a group and a kind.
+pub type IsClusterScoped = fn(&str, &str) -> bool;
+
+pub struct Stream {
+    histories: Vec<History>,
+    pub(super) places: Places,
+    /// The namespace of objects that state none, if it is known.
+    pub known_namespace: Option<Arc<str>>,
+    default_namespace: Arc<str>,
+    by_kind: HashMap<String, BTreeSet<Id>>,
+    /// Each key has a number.
+    by_name: HashMap<Key, usize>,
+    /// For each object, the number of its present name.
+    names: Vec<usize>,
+    /// The number of each name that an object has, with the rank of its place and its id.
+    namesakes: BTreeSet<(usize, usize, Id)>,
+    /// For each name, how many objects have it.
+    bearers: Vec<usize>,
+    live: usize,
+    is_cluster_scoped: IsClusterScoped,
+    /// The kinds that the running overlay declares. A debug build checks each lookup against them.
+    pub declared_kinds: Option<&'static [Kind]>,
+}
+
+impl Stream {
+    /// Ids are given in the order of `objects`.
+    pub fn new(
+        objects: Vec<Arrival>,
+        places: &[Place],
+        namespace: Option<&str>,
+        is_cluster_scoped: IsClusterScoped,
+    ) -> Self {
+        let count = objects.len();
+        let mut stream = Self {
+            histories: Vec::with_capacity(count),
+            places: Places::new(places),
+            known_namespace: namespace.map(Arc::from),
+            default_namespace: namespace.unwrap_or("default").into(),
+            by_kind: HashMap::default(),
+            by_name: HashMap::with_capacity(count),
+            names: vec![0; count],
+            namesakes: BTreeSet::new(),
+            bearers: Vec::with_capacity(count),
+            live: 0,
+            is_cluster_scoped,
+            declared_kinds: None,
+        };
+        let prepare = |(id, arrival)| {
+            let object = stream.object(Id(id), arrival);
+            (stream.keys(&object), object)
+        };
+        let prepared: Vec<(Vec<Key>, Object)> = objects.into_par_iter().enumerate().map(prepare).collect();
+        let mut namesakes = Vec::with_capacity(prepared.len());
+        for (keys, object) in prepared {
+            stream.index(&object, keys, &mut namesakes);
+            stream.histories.push(History::untouched(Some(object)));
+        }
+        stream.namesakes = namesakes.into_iter().collect();
+        stream
+    }
+
+    pub fn get(&self, id: Id) -> Option<Object> {
+        self.histories[id.0].current.clone()
+    }
+
+    pub fn history(&self, id: Id) -> &History {
+        &self.histories[id.0]
+    }
+
+    /// Lets go of the values that only the overlays needed.
+    pub fn into_histories(mut self) -> Vec<History> {
+        self.histories.par_iter_mut().for_each(History::forget_unchanged_value);
+        self.histories
+    }
+
+    /// Without loose files.
+    pub fn len(&self) -> usize {
+        self.live
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = Object> {
+        self.histories.iter().filter_map(|history| history.current.clone())
+    }
+
+    /// In input order. The objects are looked at in parallel.
+    pub fn matching(&self, is_wanted: impl Fn(&Object) -> bool + Sync) -> Vec<Object> {
+        let objects = self.histories.par_iter().filter_map(|history| history.current.as_ref());
+        objects.filter(|object| is_wanted(object)).cloned().collect()
+    }
+
+    /// The objects that an index which has seen `mark` of them lacks. The mark moves past them.
+    pub fn added_since(&self, mark: &mut usize) -> impl Iterator<Item = Object> + use<'_> {
+        self.histories[std::mem::replace(mark, self.histories.len())..]
+            .iter()
+            .filter_map(|history| history.current.clone())
+    }
+
+    /// The whole objects of these kinds, in input order.
+    pub fn of_kinds(&self, kinds: &[Kind]) -> Vec<Object> {
+        self.check_declared(kinds);
+        let ids = kinds.iter().filter_map(|kind| self.by_kind.get(kind.name)).flatten();
+        let objects = ids.collect::<Vec<_>>().into_par_iter().filter_map(|&id| self.get(id));
+        let mut objects: Vec<Object> = objects
+            .filter(|object| kinds.iter().any(|&kind| object.is(kind)))
+            .collect();
+        objects.sort_by_key(|object| object.id);
+        objects
+    }
+
+    /// Follows a reference from an object. Of several with the name, the nearest counts.
+    pub fn find(&self, from: &Object, kind: Kind, namespace: &str, name: &str) -> Lookup {
+        self.check_declared(&[kind]);
+        let group = kind.groups.first().copied().unwrap_or_default();
+        let name = self.by_name.get(&self.key(group, kind.name, namespace, name));
+        name.map_or(Lookup::Missing, |&name| {
+            self.nearest(from.place, name, |object| object.is(kind))
+        })
+    }
+
+    /// Follows a reference within the object's own namespace.
+    pub fn find_near(&self, from: &Object, kind: Kind, name: &str) -> Lookup {
+        self.find(from, kind, from.namespace(), name)
+    }
+
+    /// Only the declared kinds are reviewed, so in any other a mistyped field would read as empty, in silence.
+    fn check_declared(&self, kinds: &[Kind]) {
+        let is_declared = |kind: &Kind| self.declared_kinds.is_none_or(|declared| declared.contains(kind));
+        debug_assert!(
+            kinds.iter().all(is_declared),
+            "an overlay's READS lacks one of {kinds:?}"
+        );
+    }
+
+    fn key(&self, group: &str, kind: &str, namespace: &str, name: &str) -> Key {
+        let namespace = if (self.is_cluster_scoped)(group, kind) {
+            ""
+        } else {
+            namespace
+        };
+        Key([kind, namespace, name].join("\0"))
+    }
+
+    /// Each name that the object is known by, its present one first.
+    fn keys(&self, object: &Object) -> Vec<Key> {
+        let mut keys = Vec::with_capacity(1);
+        for (namespace, name) in object.identities() {
+            let key = self.key(object.group(), object.kind(), namespace, name);
+            if !keys.contains(&key) {
+                keys.push(key);
+            }
+        }
+        keys
+    }
+
+    fn within(&self, name: usize, ranks: &Range<usize>) -> impl Iterator<Item = Id> {
+        self.namesakes
+            .range((name, ranks.start, Id(0))..(name, ranks.end, Id(0)))
+            .map(|&(_, _, id)| id)
+    }
+
+    fn nearest(&self, place: usize, name: usize, fits: impl Fn(&Object) -> bool) -> Lookup {
+        for ranks in self.places.outward_from(place) {
+            let objects = self.within(name, ranks).filter_map(|id| self.get(id));
+            let mut found = objects.filter(|object| fits(object) && !self.was_added_for_another(object, place));
+            match (found.next(), found.next()) {
+                (Some(object), None) => return Lookup::Found(object),
+                (Some(_), Some(_)) => return Lookup::Ambiguous,
+                (None, _) => {}
+            }
+        }
+        Lookup::Missing
+    }
+
+    /// 0 within a file and 1 within a folder; it grows from there.
+    pub fn distance(&self, from: &Object, to: &Object) -> usize {
+        self.places.distance(from.place, to.place)
+    }
+
+    /// Those that lead to the object's file.
+    pub fn folders_of(&self, object: &Object) -> &[String] {
+        self.places.folders(object.place)
+    }
+
+    /// The ranks of the object's file and of each folder that it is in or below, from the inside out.
+    pub fn surroundings(&self, object: &Object) -> impl Iterator<Item = &Range<usize>> {
+        let rank = self.places.rank(object.place);
+        self.places
+            .outward_from(object.place)
+            .iter()
+            .filter(move |ranks| ranks.contains(&rank))
+    }
+
+    /// The widest of its surroundings that has no namesake of it. None if its own file has one.
+    pub fn territory(&self, object: &Object) -> Option<&Range<usize>> {
+        let is_alone = |ranks: &&Range<usize>| self.within(self.name_of(object), ranks).nth(1).is_none();
+        self.surroundings(object).take_while(is_alone).last()
+    }
+
+    /// The one that is nearer to `from`, or the first if neither is.
+    pub fn nearer(&self, from: &Object, first: Object, second: Object) -> Object {
+        if self.distance(from, &second) < self.distance(from, &first) {
+            second
+        } else {
+            first
+        }
+    }
+
+    /// Whether the object's namespace is stated or given, and not just assumed.
+    pub fn knows_namespace_of(&self, object: &Object) -> bool {
+        !object.stated_namespace().is_empty() || self.known_namespace.is_some()
+    }
+
+    /// A number that namesakes share.
+    pub(super) fn name_of(&self, object: &Object) -> usize {
+        self.names[object.id.0]
+    }
+
+    pub fn has_namesake(&self, object: &Object) -> bool {
+        self.bearers[self.names[object.id.0]] > 1
+    }
+
+    /// Whether the two belong together, as opposed to one of them having a namesake nearer to the other.
+    /// This keeps dev/ and prod/ apart when they are matched by labels or subjects.
+    pub fn are_related(&self, a: &Object, b: &Object) -> bool {
+        let is_apart =
+            |a: &Object, b: &Object| self.has_nearer_namesake(a, b.place) || self.was_added_for_another(a, b.place);
+        a.place == b.place || !(is_apart(a, b) || is_apart(b, a))
+    }
+
+    fn has_nearer_namesake(&self, object: &Object, from: usize) -> bool {
+        let nearer = || &self.places.outward_from(from)[..self.places.distance(from, object.place)];
+        self.has_namesake(object)
+            && nearer()
+                .iter()
+                .any(|ranks| self.within(self.names[object.id.0], ranks).next().is_some())
+    }
+
+    /// What a fix has just added in dev/ must not keep the same fix from being made in prod/.
+    fn was_added_for_another(&self, object: &Object, from: usize) -> bool {
+        let neighbour = self.history(object.id).beside.and_then(|(id, _)| self.get(id));
+        neighbour.is_some_and(|neighbour| self.has_nearer_namesake(&neighbour, from))
+    }
+
+    /// Whether a reference from `from` to this object's name leads to this very object.
+    pub fn resolves_to(&self, from: &Object, object: &Object) -> bool {
+        let found = self.nearest(from.place, self.names[object.id.0], |_| true).found();
+        found.is_some_and(|found| found.id == object.id)
+    }
+
+    /// How many objects the stream has ever had.
+    pub fn id_count(&self) -> usize {
+        self.histories.len()
+    }
+
+    /// Undoes every fix.
+    pub fn revert(&mut self) {
+        for id in (0..self.histories.len()).map(Id) {
+            if self.history(id).reasons.is_empty() {
+                continue;
+            }
+            if let Some(current) = self.get(id) {
+                self.leave(&current);
+            }
+            self.histories[id.0] = self.history(id).reverted();
+            if let Some(original) = self.get(id) {
+                self.enter(&original);
+            }
+        }
+        self.histories.retain(|history| history.original.is_some());
+        self.names.truncate(self.histories.len());
+    }
+
+    /// Adds an object that is written next to another.
+    pub(super) fn insert(&mut self, value: Value, place: usize, beside: (Id, Side), reason: (&'static str, String)) {
+        let arrival = Arrival {
+            body: value.into(),
+            purpose: Purpose::Manifest,
+            place,
+        };
+        let object = self.object(Id(self.histories.len()), arrival);
+        self.names.push(0);
+        self.enter(&object);
+        self.histories.push(History::added(object, beside, vec![reason]));
+    }
+
+    pub(super) fn history_mut(&mut self, id: Id) -> &mut History {
+        &mut self.histories[id.0]
+    }
+
+    /// `new` differs from the present object. None removes it.
+    pub(super) fn replace(&mut self, id: Id, new: Option<Object>) {
+        let Some(old) = self.get(id) else { return };
+        if !new
+            .as_ref()
+            .is_some_and(|new| new.kind() == old.kind() && new.identities() == old.identities())
+        {
+            self.leave(&old);
+            if let Some(new) = &new {
+                self.enter(new);
+            }
+        }
+        self.histories[id.0].change_to(new);
+    }
+
+    fn object(&self, id: Id, Arrival { body, purpose, place }: Arrival) -> Object {
+        Object(Arc::new(Contents {
+            id,
+            body,
+            purpose,
+            place,
+            default_namespace: self.default_namespace.clone(),
+        }))
+    }
+
+    fn enter(&mut self, object: &Object) {
+        let mut namesakes = Vec::new();
+        self.index(object, self.keys(object), &mut namesakes);
+        self.namesakes.extend(namesakes);
+    }
+
+    fn leave(&mut self, object: &Object) {
+        self.live -= usize::from(object.purpose != Purpose::LooseFile);
+        if let Some(ids) = self.by_kind.get_mut(object.kind()) {
+            ids.remove(&object.id);
+        }
+        for &name in self.keys(object).iter().filter_map(|key| self.by_name.get(key)) {
+            let was_bearer = self
+                .namesakes
+                .remove(&(name, self.places.rank(object.place), object.id));
+            self.bearers[name] -= usize::from(was_bearer);
+        }
+    }
+
+    /// The entries for `namesakes` are left to the caller, as many are quicker to add at once.
+    fn index(&mut self, object: &Object, keys: Vec<Key>, namesakes: &mut Vec<(usize, usize, Id)>) {
+        let is_whole = !matches!(object.purpose, Purpose::Fragment | Purpose::Instruction);
+        self.live += usize::from(object.purpose != Purpose::LooseFile);
+        if is_whole {
+            match self.by_kind.get_mut(object.kind()) {
+                Some(ids) => _ = ids.insert(object.id),
+                None => _ = self.by_kind.insert(object.kind().to_owned(), [object.id].into()),
+            }
+        }
+        for (position, key) in keys.into_iter().enumerate() {
+            let name = *self.by_name.entry(key).or_insert_with(|| {
+                self.bearers.push(0);
+                self.bearers.len() - 1
+            });
+            if position == 0 {
+                self.names[object.id.0] = name;
+            }
+            if is_whole {
+                namesakes.push((name, self.places.rank(object.place), object.id));
+                self.bearers[name] += 1;
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[cfg(debug_assertions)]
+    #[should_panic(expected = "READS lacks")]
+    fn a_lookup_of_an_undeclared_kind_fails_in_a_debug_build() {
+        let mut stream = Stream::new(Vec::new(), &[], None, |_, _| false);
+        stream.declared_kinds = Some(&[Kind {
+            name: "Service",
+            groups: &[""],
+        }]);
+        stream.of_kinds(&[Kind {
+            name: "ConfigMap",
+            groups: &[""],
+        }]);
+    }
+}

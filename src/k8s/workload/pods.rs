@@ -1,0 +1,142 @@
+//! The workloads that a selector picks.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use foldhash::{HashMap, HashSet};
+use serde_json::Value;
+
+use super::{Labels, NamedPort, Summary};
+use crate::engine::{Group, Stream, Viewpoint};
+use crate::k8s::view::StringMap;
+use crate::k8s::{kinds, service};
+use crate::model::Object;
+
+/// Workloads by namespace and label, so that a selector need not look at all of them.
+pub struct LabelIndex {
+    labels_of: fn(&Summary) -> &Labels,
+    /// By [`label_key`], and by the namespace alone.
+    groups: HashMap<String, Group>,
+}
+
+pub fn label_key(namespace: &str, key: &str, value: &str) -> String {
+    [namespace, key, value].join("\0")
+}
+
+impl LabelIndex {
+    pub fn new(stream: &Stream, workloads: &[Object], labels_of: fn(&Summary) -> &Labels) -> Self {
+        let mut groups = HashMap::<String, Group>::default();
+        for workload in workloads {
+            let namespace = workload.namespace();
+            groups.entry(namespace.to_owned()).or_default().insert(stream, workload);
+            for label in labels_of(&Summary::of(workload)).iter() {
+                groups
+                    .entry(label_key(namespace, &label.key, &label.value))
+                    .or_default()
+                    .insert(stream, workload);
+            }
+        }
+        Self { labels_of, groups }
+    }
+
+    /// The workloads that have all these labels, and that belong with `selecting` and are in its namespace.
+    pub fn with<'a>(
+        &'a self,
+        stream: &'a Stream,
+        selecting: &'a Object,
+        labels: &Value,
+    ) -> impl Iterator<Item = Object> + use<'a> {
+        self.with_labels(stream, selecting, Labels::new(StringMap::new(labels)))
+    }
+
+    fn with_labels<'a>(
+        &'a self,
+        stream: &'a Stream,
+        selecting: &'a Object,
+        labels: Labels,
+    ) -> impl Iterator<Item = Object> {
+        let namespace = selecting.namespace();
+        let keys = labels
+            .iter()
+            .map(|label| label_key(namespace, &label.key, &label.value));
+        let groups = keys.chain([namespace.to_owned()]).map(|key| self.groups.get(&key));
+        // A label that no workload has is the rarest of all.
+        let rarest = groups.min_by_key(|group| group.map(Group::len)).flatten();
+        let candidates = rarest.into_iter().flat_map(|group| group.related(stream, selecting));
+        candidates.filter(move |workload| (self.labels_of)(&Summary::of(workload)).includes(&labels))
+    }
+}
+
+/// The workloads that one selector picks.
+#[derive(Default)]
+pub struct Selection {
+    pub workloads: Vec<Object>,
+    pub has_daemon_set: bool,
+    /// Those that any of them declares.
+    pub named_ports: HashSet<NamedPort>,
+    pub port_numbers: HashSet<i64>,
+    pub may_gain_ports: bool,
+}
+
+impl Selection {
+    /// Whether the pods declare the port that this one of a Service leads to.
+    pub fn declares(&self, port: &service::Port) -> bool {
+        port.target
+            .as_ref()
+            .is_some_and(|target| self.named_ports.contains(target))
+            || port
+                .target_number
+                .is_some_and(|number| self.port_numbers.contains(&number))
+    }
+
+    fn new(workloads: impl Iterator<Item = Object>) -> Self {
+        let mut selection = Self::default();
+        for workload in workloads {
+            let summary = Summary::of(&workload);
+            selection.named_ports.extend(summary.named_ports.iter().cloned());
+            selection.port_numbers.extend(&summary.port_numbers);
+            selection.may_gain_ports |= summary.may_gain_ports;
+            selection.has_daemon_set |= workload.is(kinds::DAEMON_SET);
+            selection.workloads.push(workload);
+        }
+        selection
+    }
+}
+
+/// A Service's namespace, selector and viewpoint.
+type Selecting = (String, Labels, Viewpoint);
+
+/// All workloads, by the labels of their pods.
+pub struct Pods {
+    pub index: LabelIndex,
+    /// Many Services may share a selector that picks many workloads.
+    selections: Mutex<HashMap<Selecting, Arc<Selection>>>,
+}
+
+impl Pods {
+    pub fn new(stream: &Stream) -> Self {
+        let workloads = stream.of_kinds(kinds::WORKLOADS);
+        let index = LabelIndex::new(stream, &workloads, |summary| &summary.pod_labels);
+        Self {
+            index,
+            selections: Mutex::default(),
+        }
+    }
+
+    pub fn behind(&self, stream: &Stream, service: &Object) -> Arc<Selection> {
+        let Some(selector) = service::Summary::of(service).selector.clone() else {
+            return Arc::default();
+        };
+        let key = (
+            service.namespace().to_owned(),
+            selector.clone(),
+            Viewpoint::of(stream, service),
+        );
+        let select = || Arc::new(Selection::new(self.index.with_labels(stream, service, selector)));
+        self.selections
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(key)
+            .or_insert_with(select)
+            .clone()
+    }
+}

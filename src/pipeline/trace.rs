@@ -1,0 +1,142 @@
+//! A run that traces one request: plain manifests, builds and renders become one stream, and each step gets its line.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::config::Config;
+use crate::engine::{Arrival, History, Place, Plan, Stream};
+use crate::input::File;
+use crate::k8s::rbac::account;
+use crate::model::{Finding, Id, Purpose, Severity, code};
+use crate::output::{self, Results};
+use crate::sources::rendering::Rendering;
+use crate::traffic::trace::{self, Fate, Request, Role, Step};
+use crate::traffic::{self, Graph};
+use crate::{overlay, schema};
+
+pub struct Run<'a> {
+    pub request: &'a Request,
+    pub config: &'a Config,
+    pub files: &'a [File],
+    pub renderings: &'a [Rendering<'a>],
+}
+
+impl Run<'_> {
+    /// `objects` and `places` are those of the files.
+    pub fn steps(&self, mut objects: Vec<Arrival>, mut places: Vec<Place>) -> Result<Vec<Step>, Finding> {
+        // What a kustomization builds from counts only as it is built.
+        for object in objects.iter_mut().filter(|object| object.purpose != Purpose::Manifest) {
+            object.purpose = Purpose::Instruction;
+        }
+        let read_count = objects.len();
+        let mut origins = Vec::new();
+        for rendering in self.renderings {
+            for (position, value) in rendering.objects.iter().enumerate() {
+                objects.push(Arrival {
+                    body: value.clone().into(),
+                    purpose: Purpose::Manifest,
+                    place: places.len(),
+                });
+                origins.push((rendering, position));
+            }
+            let folders = rendering.folder.split('/').filter(|folder| !folder.is_empty());
+            places.push(Place {
+                folders: folders.map(str::to_owned).collect(),
+            });
+        }
+        let Config {
+            plan, steps: overlays, ..
+        } = self.config;
+        let namespace = self
+            .config
+            .namespace
+            .clone()
+            .or_else(|| account::infer_namespace(&objects));
+        let mut stream = Stream::new(objects, &places, namespace.as_deref(), schema::is_cluster_scoped);
+        // The graph knows only the current APIs.
+        let migrations = overlays.iter().filter(|(overlay, _)| overlay.is_migration);
+        let mut refusals = overlay::run_all(migrations, plan, &mut stream, &|_, _| false);
+        refusals.retain(|finding| finding.severity == Severity::Error);
+
+        let steps = trace::follow(&Graph::new(&stream, plan.kube_version), plan, self.request);
+        let flaws = flaws(&stream, plan, &steps, refusals);
+        let steps = with_flaws(steps, flaws);
+        let at_source = |mut finding: Finding| {
+            let Some(id) = finding.id() else { return finding };
+            finding.field = stream.history(id).moves.origin(&finding.field);
+            match id.0.checked_sub(read_count).and_then(|index| origins.get(index)) {
+                Some((rendering, position)) => (rendering.place)(*position, finding),
+                None => finding,
+            }
+        };
+        let (roles, mut findings): (Vec<_>, Vec<_>) = steps
+            .into_iter()
+            .map(|step| (step.role, at_source(step.finding)))
+            .unzip();
+        let as_read: Vec<History> = stream
+            .into_histories()
+            .iter()
+            .take(read_count)
+            .map(History::reverted)
+            .collect();
+        output::write(self.files, &Results::new(&as_read), &mut findings, &|_| Vec::new())?;
+        Ok(roles
+            .into_iter()
+            .zip(findings)
+            .map(|(role, finding)| Step { role, finding })
+            .collect())
+    }
+}
+
+/// The migrations' refusals, and the mistyped or unknown fields and kinds of which no step tells.
+fn flaws(stream: &Stream, plan: &Plan, steps: &[Step], refusals: Vec<Finding>) -> Vec<Finding> {
+    let mut findings: Vec<Finding> = steps.iter().map(|step| step.finding.clone()).chain(refusals).collect();
+    let read = traffic::READS.iter().map(|kind| kind.name).collect();
+    overlay::review::run(stream, &read, plan.kube_version, &mut findings);
+    let is_skipped = |finding: &Finding| {
+        let object = finding.id().and_then(|id| stream.get(id));
+        plan.skipped_codes.contains(finding.code.name) || object.is_some_and(|object| object.skips(finding.code.name))
+    };
+    findings
+        .into_iter()
+        .skip(steps.len())
+        .filter(|finding| !is_skipped(finding))
+        .collect()
+}
+
+/// Each flaw follows the first hop of its object, and an error ends the way there. An object of a misspelt kind is no
+/// hop, and may be the one that a way misses.
+fn with_flaws(steps: Vec<Step>, flaws: Vec<Finding>) -> Vec<Step> {
+    let fault = |finding| Step {
+        role: Role::Fault,
+        finding,
+    };
+    let (misspelt, others): (Vec<_>, Vec<_>) = flaws.into_iter().partition(|flaw| flaw.code == code::MISSPELT_KIND);
+    let mut by_object = HashMap::<Option<Id>, Vec<Finding>>::new();
+    for flaw in others.into_iter().filter(|flaw| flaw.id().is_some()) {
+        by_object.entry(flaw.id()).or_default().push(flaw);
+    }
+    let mut all = Vec::new();
+    for way in steps.chunk_by(|_, next| next.role != Role::Request) {
+        let mut met = HashSet::new();
+        for step in way {
+            all.push(step.clone());
+            let id = step.finding.id();
+            let Some(own) = by_object.get(&id).filter(|_| met.insert(id)) else {
+                continue;
+            };
+            all.extend(own.iter().cloned().map(fault));
+            if matches!(step.role, Role::Hop(_)) && own.iter().any(|flaw| flaw.severity == Severity::Error) {
+                let finding = Finding::new(code::STEP, "at this object, as the API server refuses it");
+                all.push(Step {
+                    role: Role::End(Fate::Stops),
+                    finding,
+                });
+                break;
+            }
+        }
+    }
+    if all.iter().any(Step::falls_short) {
+        all.extend(misspelt.into_iter().map(fault));
+    }
+    all
+}

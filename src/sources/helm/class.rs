@@ -1,0 +1,44 @@
+//! An Ingress whose class a release can choose. With the class in the field, a release that names another in the
+//! annotation would be refused, and one that names a class with no IngressClass would lose its controller.
+
+use super::chart::{Chart, Spot};
+use super::references::{self, Reference};
+use super::render::Object;
+use super::template::Label;
+use super::template_edits::{Site, site_of};
+use crate::k8s::view::CLASS_ANNOTATION;
+use crate::model::{Finding, Path, code};
+
+fn annotations() -> Path {
+    "metadata.annotations".into()
+}
+
+pub fn values_may_override(chart: &Chart, ingress: &Object) -> bool {
+    let reads_values = |site: Site| {
+        let actions = site.line_actions().iter();
+        let mut read = actions.flat_map(|action| {
+            references::of(
+                chart,
+                Spot {
+                    at: action.range.start,
+                    ..site.spot()
+                },
+            )
+        });
+        read.any(|reference| matches!(reference, Reference::Values(_)))
+    };
+    let [map, class] = [annotations(), annotations().key(CLASS_ANNOTATION)].map(|path| site_of(chart, ingress, &path));
+    let (Some(map), Some(class)) = (map, class) else {
+        return ingress.document.is_some();
+    };
+    let printed = map.children().filter(|site| site.item().label == Label::Printed);
+    [map, class].into_iter().chain(printed).any(reads_values)
+}
+
+pub fn kept() -> Finding {
+    let message = "it keeps its class annotation, as a release's values can set another";
+    let mut finding = Finding::new(code::INGRESS_CLASS_KEPT, message)
+        .help("nothing needs doing while the controller honours the annotation");
+    finding.field = annotations().key(CLASS_ANNOTATION);
+    finding
+}

@@ -1,0 +1,150 @@
+//! The rounds for one chart: render, replay, prove, and hold back what fails.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::chart::Chart;
+use super::coverage::Coverage;
+use super::goal::Goal;
+use super::load::as_path;
+use super::plan::Plan;
+use super::program::{Helm, Scenario, Values};
+use super::prove::Prover;
+use super::refusal::{Holds, Refusal};
+use super::render::Object;
+use super::{changes, edit, explain, findings, made_up, unrendered};
+use crate::config::Config;
+use crate::model::{Finding, ObjectName, code};
+use crate::report::{Change, Proof};
+use crate::wording::Command;
+
+pub struct Repaired {
+    /// The new text of each file that changes.
+    pub texts: BTreeMap<usize, String>,
+    pub changes: Vec<Change>,
+    pub findings: Vec<Finding>,
+    pub objects: usize,
+    pub proof: Proof,
+}
+
+/// The defaults may fail where other values render, as they do in a chart with a `required` value.
+pub fn goals<'a>(
+    chart: &Chart,
+    helm: &'a Helm,
+    config: &'a Config,
+    values: &[Arc<Values>],
+) -> Result<Vec<Goal<'a>>, Finding> {
+    let all = [None].into_iter().chain(values.iter().map(Some));
+    let mut scenarios: Vec<Scenario> = all.flat_map(|values| helm.scenarios(chart, values)).collect();
+    scenarios.sort_by_key(|scenario| scenario.is_offline);
+    let rendered: Vec<_> = scenarios
+        .par_iter()
+        .map(|scenario| Goal::new(chart, helm, config, scenario.clone()))
+        .collect();
+    let mut goals = Vec::new();
+    for (scenario, goal) in scenarios.iter().zip(rendered) {
+        match goal? {
+            Ok(goal) => goals.push(goal),
+            Err(_) if scenario.is_offline || (scenario.values.is_none() && !values.is_empty()) => {}
+            Err(complaint) => return Err(failure(chart, scenario, &complaint)),
+        }
+    }
+    Ok(goals)
+}
+
+fn failure(chart: &Chart, scenario: &Scenario, complaint: &str) -> Finding {
+    let message = format!("Helm cannot render the chart with {}: {complaint}", scenario.name());
+    let file = scenario.values.as_ref().map(|values| values.name.as_str());
+    let command = Command::new("helm template")
+        .operand(as_path(&chart.folder))
+        .option_if("--values", file);
+    let help = if complaint.contains("missing in charts/") {
+        "lbfix fetches nothing, so run `helm dependency build` first".to_owned()
+    } else {
+        format!(
+            "give what the chart needs with --values, or leave it out with --exclude; for the whole error, run {command}"
+        )
+    };
+    Finding::new(code::HELM_FAILED, message)
+        .help(help)
+        .in_file(file.unwrap_or(&chart.metadata_name()))
+}
+
+pub fn repair<'a>(
+    chart: &'a Chart,
+    helm: &'a Helm<'a>,
+    config: &'a Config,
+    mut goals: Vec<Goal<'a>>,
+) -> Result<Repaired, Finding> {
+    made_up::add_goals(chart, helm, config, &mut goals)?;
+    let coverage = Coverage::of(chart, &goals);
+    let mut prover = Prover::new(chart, helm);
+    let mut holds = Holds::default();
+    let plan = loop {
+        let refusals = match Plan::new(&coverage, &goals, &holds.limits) {
+            Ok(plan) => match prover.check(&goals, &plan, &holds.limits)? {
+                refusals if refusals.is_empty() => break plan,
+                refusals => refusals,
+            },
+            Err(refusals) => refusals,
+        };
+        if !holds.tighten(refusals, &goals, config) {
+            let message = "the edits of a chart do not render as intended, so nothing was written";
+            return Err(Finding::new(code::UNWRITABLE, message)
+                .help("report a bug")
+                .in_file(&chart.metadata_name()));
+        }
+        goals.par_iter_mut().for_each(|goal| goal.reduce(&holds.limits));
+    };
+
+    let mut findings = findings::of_renders(&coverage, &goals);
+    let is_reported = |Refusal { fix, .. }: &&Refusal| {
+        !chart.files[fix.source.file].is_excluded
+            && !goals[fix.goal].old.objects[fix.position].skips(code::HELM_FIX_LEFT)
+    };
+    findings.extend(
+        holds
+            .causes
+            .iter()
+            .filter(is_reported)
+            .map(|refusal| explain::finding(refusal, chart, &goals, config)),
+    );
+    // Where a template's twin failed, what rendered is unknown.
+    let is_traced = |object: &Object| object.document.is_some() || chart.template(object.source.file).is_none();
+    if goals.iter().flat_map(|goal| &goal.old.objects).all(is_traced) {
+        findings.extend(unrendered::removed_apis(
+            &coverage,
+            &goals,
+            &plan.edits().collect::<Vec<_>>(),
+            config.plan.kube_version,
+        ));
+    }
+
+    let for_the_cluster = || goals.iter().filter(|goal| !goal.scenario.is_offline);
+    let given = || for_the_cluster().filter_map(|goal| goal.scenario.values.as_ref());
+    let proof = Proof {
+        chart: as_path(&chart.folder).to_owned(),
+        defaults: for_the_cluster().any(|goal| goal.scenario.values.is_none()),
+        values: given()
+            .filter(|values| values.made_up.is_empty())
+            .map(|values| values.name.clone())
+            .collect(),
+        made_up: given()
+            .map(|values| values.made_up.clone())
+            .filter(|keys| !keys.is_empty())
+            .collect(),
+    };
+    let names = for_the_cluster()
+        .flat_map(|goal| &goal.old.objects)
+        .map(|object| ObjectName::of(&object.value));
+    let objects = names.collect::<HashSet<_>>().len();
+    Ok(Repaired {
+        texts: edit::new_texts(chart, plan.edits()),
+        changes: changes::all(chart, &goals, &plan),
+        findings,
+        objects,
+        proof,
+    })
+}

@@ -1,0 +1,405 @@
+//! What a kustomization builds, worked out from values, with a record of the entries that touched each object.
+//!
+//! This follows kustomize only as far as the overlays can tell: names get no hash, Secrets no values and objects no
+//! order. Where it cannot follow, the object is marked with that entry, and no fix is made to it.
+
+pub mod facts;
+pub mod field_path;
+pub mod field_spec;
+pub mod image;
+mod index;
+pub mod miss;
+pub mod operation;
+mod patch;
+mod reference;
+mod replacement;
+pub mod select;
+mod stamp;
+pub mod strategic;
+mod var;
+pub mod weight;
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::document::{At, SheetId, Sheets};
+use super::tree::{BuildStep, Generator, Node, Stamp, Tree};
+use crate::model::{Fields, Path, loose_file};
+use crate::yaml;
+use field_spec::FieldSpec;
+use index::Index;
+use miss::Miss;
+use select::{Identity, Selection};
+use weight::{OF_A_TOUCH, OF_AN_ITEM, Room};
+
+/// One object of a build. Builds of one kustomization have the same items in the same order, added ones apart.
+pub struct Item {
+    /// For an added object, that of its neighbour.
+    pub source: SheetId,
+    pub is_added: bool,
+    /// Listed by this kustomization or its components, and not by a base.
+    pub is_own: bool,
+    /// Null once it is deleted.
+    pub value: Arc<Value>,
+    pub touches: Vec<Touch>,
+    /// An entry whose effect on it is unknown.
+    pub unknown_effect: Option<At>,
+    earlier: Vec<Identity>,
+    prefixes: Vec<String>,
+    suffixes: Vec<String>,
+    /// For a loose file: the item of its ConfigMap, counted back from here, and its key there.
+    holder: Option<(usize, String)>,
+}
+
+/// An entry that picked an object, and so has to follow it.
+pub enum Touch {
+    Patch(Rewrite, SheetId),
+    Image(Rewrite),
+    Replicas(At),
+    Address(Address),
+}
+
+pub struct Rewrite {
+    pub entry: At,
+    /// The position of the step, unless it is a base's.
+    pub step: Option<usize>,
+    pub before: Arc<Value>,
+    pub after: Arc<Value>,
+}
+
+/// An entry that names an object's type, or a field of it.
+pub struct Address {
+    pub selector: At,
+    /// The item of a list that holds the selector, if a copy of it can serve objects of another type.
+    pub item: Option<At>,
+    /// Where the path is written, how, and the fields that it led to.
+    pub path: Option<(At, Spelling, Vec<Path>)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Spelling {
+    Slashed,
+    Dotted,
+}
+
+impl Touch {
+    /// The parts of the sheets that it rests on, the entry first.
+    pub fn places(&self) -> Vec<At> {
+        match self {
+            Self::Patch(rewrite, body) => vec![rewrite.entry.clone(), At::root(*body)],
+            Self::Image(Rewrite { entry, .. }) | Self::Replicas(entry) => vec![entry.clone()],
+            Self::Address(address) => [&address.selector]
+                .into_iter()
+                .chain(address.path.iter().map(|path| &path.0))
+                .cloned()
+                .collect(),
+        }
+    }
+}
+
+impl Item {
+    fn new(source: SheetId, value: Arc<Value>, is_added: bool) -> Self {
+        Self {
+            source,
+            is_added,
+            is_own: true,
+            value,
+            touches: Vec::new(),
+            unknown_effect: None,
+            earlier: Vec::new(),
+            prefixes: Vec::new(),
+            suffixes: Vec::new(),
+            holder: None,
+        }
+    }
+
+    pub fn is_loose_file(&self) -> bool {
+        self.holder.is_some()
+    }
+
+    fn is_object(&self) -> bool {
+        !self.value.is_null() && !self.is_loose_file()
+    }
+
+    fn edit(&mut self) -> &mut Value {
+        Arc::make_mut(&mut self.value)
+    }
+
+    fn remember_name(&mut self) {
+        self.earlier.push(Identity::of(&self.value));
+    }
+
+    /// The fields that a spec leads to. One of the user's is noted as a touch.
+    fn fields(&mut self, spec: &FieldSpec, may_create: bool) -> Vec<Path> {
+        let found = if self.is_object() {
+            spec.find(&self.value, may_create)
+        } else {
+            Vec::new()
+        };
+        if let Some(at) = spec.at.as_ref().filter(|_| !found.is_empty()) {
+            let path = Some((at.at("path"), Spelling::Slashed, found.clone()));
+            self.touches.push(Touch::Address(Address {
+                selector: at.clone(),
+                item: Some(at.clone()),
+                path,
+            }));
+        }
+        found
+    }
+}
+
+#[derive(Default)]
+pub struct Build {
+    pub items: Vec<Item>,
+    /// The entries at which kustomize would give up.
+    pub faults: Vec<At>,
+    pub misses: Vec<Miss>,
+    /// Once it is spent the build stops, and is good for nothing.
+    pub room: Room,
+    /// The positions of the items that are not added.
+    originals: Vec<usize>,
+    index: Index,
+    last_stamp: Option<Arc<Stamp>>,
+    configurations: Vec<SheetId>,
+    schema: Option<At>,
+    /// Each var, with the item that gives its value.
+    vars: Vec<(At, usize)>,
+}
+
+impl Build {
+    pub fn of(node: &Node, tree: &Tree, sheets: &Sheets, room: Room) -> Self {
+        let mut build = Self::gathered(node, tree, sheets, room);
+        build.finish(sheets);
+        build
+    }
+
+    fn gathered(node: &Node, tree: &Tree, sheets: &Sheets, room: Room) -> Self {
+        let mut build = Self {
+            room,
+            ..Self::default()
+        };
+        for position in 0..node.steps.len() {
+            if build.room.is_spent() {
+                break;
+            }
+            build.take_step(node, position, tree, sheets);
+        }
+        build
+    }
+
+    /// The bytes that it holds for itself, and does not share with the sheets.
+    pub fn weight(&self, tree: &Tree) -> usize {
+        let sheets = self.items.iter().map(|item| (item, &tree.sheets[item.source.0]));
+        let shared = sheets
+            .filter(|(item, sheet)| Arc::ptr_eq(&item.value, &sheet.value))
+            .map(|(_, sheet)| sheet.weight);
+        self.room.taken.saturating_sub(shared.sum())
+    }
+
+    fn push(&mut self, item: Item) {
+        self.index.note([self.items.len()]);
+        self.originals.extend((!item.is_added).then_some(self.items.len()));
+        self.items.push(item);
+    }
+
+    /// In order.
+    fn picked_by(&mut self, selection: &Selection, knows_all_names: bool) -> Vec<usize> {
+        let mut picked = self.index.candidates(&self.items, &selection.conditions());
+        picked.retain(|&position| selection.picks(&self.items[position], knows_all_names));
+        picked
+    }
+
+    /// Marks all that an entry may pick.
+    fn mark_unknown(&mut self, at: &At, selection: &Selection) {
+        let everything = Selection::new(&Value::Null);
+        for position in self.picked_by(
+            if selection.is_understood() {
+                selection
+            } else {
+                &everything
+            },
+            true,
+        ) {
+            self.items[position].unknown_effect = Some(at.clone());
+        }
+    }
+
+    pub fn take_step(&mut self, node: &Node, position: usize, tree: &Tree, sheets: &Sheets) {
+        match &node.steps[position] {
+            BuildStep::Object(sheet) => {
+                self.room.take(OF_AN_ITEM + tree.sheets[sheet.0].weight);
+                self.push(Item::new(*sheet, sheets.value(*sheet).clone(), false));
+                for added in sheets.added.get(sheet).into_iter().flatten() {
+                    self.push(Item::new(*sheet, added.value.clone(), true));
+                }
+            }
+            BuildStep::Base(base) => self.absorb(Self::gathered(&tree.nodes[*base], tree, sheets, self.room)),
+            BuildStep::Configuration(sheet) => self.configure(*sheet),
+            BuildStep::Schema(at) => self.schema = Some(at.clone()),
+            BuildStep::Generate(generator) => self.generate(generator, sheets),
+            BuildStep::Patch(patch) => self.patch(&patch.entry, sheets.value(patch.body), patch.body, position, sheets),
+            BuildStep::AddedPatches(list) => {
+                for entry in
+                    (sheets.as_read(list).items().len()..sheets.get(list).items().len()).map(|index| list.index(index))
+                {
+                    let body = yaml::read(sheets.get(&entry)["patch"].text()).unwrap_or_default();
+                    self.patch(&entry, &body, list.sheet, position, sheets);
+                }
+            }
+            BuildStep::Stamp(stamp) => self.stamp(stamp, sheets),
+            BuildStep::LastStamp(stamp) => self.last_stamp = Some(stamp.clone()),
+            BuildStep::Replicas(entry) => self.scale(entry, sheets),
+            BuildStep::Image(entry) => self.set_images(entry, position, sheets),
+            BuildStep::Replacement(entry) => self.replace(entry, sheets),
+            BuildStep::Var(entry) => self.declare(entry, sheets),
+            BuildStep::Watch(at) => self.watch(at, sheets),
+            BuildStep::Unknown(at, target) => self.mark_unknown(at, &Selection::new(target)),
+        }
+    }
+
+    /// What kustomize does once, at the outermost kustomization.
+    pub fn finish(&mut self, sheets: &Sheets) {
+        if self.room.is_spent() {
+            return;
+        }
+        if let Some(stamp) = self.last_stamp.take() {
+            self.stamp(&stamp, sheets);
+        }
+        self.index = Index::default();
+        self.mark_merged_lists(sheets);
+        self.follow_names(sheets);
+        self.expand_vars(sheets);
+        for index in 0..self.items.len() {
+            if let Some((distance, key)) = self.items[index].holder.clone() {
+                let name = self.items[index - distance].value["metadata"]["name"].clone();
+                Path::from(loose_file::USES).put(self.items[index].edit(), json!([[name, key]]));
+            }
+        }
+    }
+
+    /// Without the added objects.
+    pub fn original_items(&self) -> impl Iterator<Item = &Item> {
+        self.items.iter().filter(|item| !item.is_added)
+    }
+
+    pub fn original_item(&self, position: usize) -> &Item {
+        &self.items[self.originals[position]]
+    }
+
+    fn absorb(&mut self, mut base: Self) {
+        for item in &mut base.items {
+            item.is_own = false;
+            for touch in &mut item.touches {
+                if let Touch::Patch(rewrite, _) | Touch::Image(rewrite) = touch {
+                    rewrite.step = None;
+                }
+            }
+        }
+        self.vars
+            .extend(base.vars.into_iter().map(|(at, item)| (at, item + self.items.len())));
+        base.items.into_iter().for_each(|item| self.push(item));
+        self.room = base.room;
+        self.misses.extend(base.misses);
+        self.faults.extend(base.faults);
+        self.schema = self.schema.take().or(base.schema);
+        base.configurations.into_iter().for_each(|sheet| self.configure(sheet));
+    }
+
+    fn configure(&mut self, sheet: SheetId) {
+        if !self.configurations.contains(&sheet) {
+            self.configurations.push(sheet);
+        }
+    }
+
+    /// kustomize's own list of this name, and the user's additions to it.
+    fn field_specs(&self, list: &'static str, sheets: &Sheets) -> Vec<FieldSpec> {
+        let users = self
+            .configurations
+            .iter()
+            .flat_map(|&sheet| FieldSpec::read_all(sheets, &At::root(sheet).at(list)));
+        facts::fields(list).iter().cloned().chain(users).collect()
+    }
+
+    fn generate(&mut self, generator: &Generator, sheets: &Sheets) {
+        let mut item = Item::new(generator.sheet, sheets.value(generator.sheet).clone(), false);
+        self.room.take(OF_AN_ITEM + sheets.read[generator.sheet.0].weight);
+        let mut holder = self.items.len();
+        if matches!(generator.behavior.as_str(), "merge" | "replace")
+            && let [earlier] = self.named_in_header(&item.value)[..]
+        {
+            let (new, target) = (std::mem::take(&mut item.value), self.items[earlier].edit());
+            if generator.behavior == "replace" {
+                Path::from("data").put(target, json!({}));
+            }
+            new["data"]
+                .fields()
+                .for_each(|(key, value)| Path::from("data").key(key).put(target, value.clone()));
+            holder = earlier;
+        }
+        self.push(item);
+        for (sheet, key) in &generator.loose_files {
+            let holder = Some((self.items.len() - holder, key.clone()));
+            self.push(Item {
+                holder,
+                ..Item::new(*sheet, sheets.value(*sheet).clone(), false)
+            });
+        }
+    }
+
+    /// The items that have, or have had, a name.
+    fn called(&mut self, name: &str) -> Vec<usize> {
+        self.picked_by(&Selection::exact(&json!({"name": name})), true)
+    }
+
+    fn watch(&mut self, at: &At, sheets: &Sheets) {
+        let check = sheets.get(at);
+        let mut is_met = false;
+        for position in self.called(check["name"].text()) {
+            let item = &mut self.items[position];
+            let (object, metadata) = (&item.value, &item.value["metadata"]);
+            let may_be_there = metadata["namespace"].is_null() || metadata["namespace"] == check["namespace"];
+            if object["kind"] == check["kind"] && metadata["name"] == check["name"] && may_be_there {
+                item.touches.push(Touch::Address(Address {
+                    selector: at.clone(),
+                    item: None,
+                    path: None,
+                }));
+                is_met = true;
+            }
+        }
+        if !is_met {
+            self.note_unmatched(at.clone(), at, &json!({"kind": check["kind"], "name": check["name"]}));
+        }
+    }
+
+    fn scale(&mut self, at: &At, sheets: &Sheets) {
+        let entry = sheets.get(at);
+        let (specs, mut is_met) = (self.field_specs("replicas", sheets), entry.is_null());
+        let name = entry["name"].as_str().filter(|name| !name.is_empty());
+        let named = name.map(|name| self.called(name)).unwrap_or_default();
+        for &position in &named {
+            let item = &mut self.items[position];
+            for path in specs
+                .iter()
+                .flat_map(|spec| item.fields(spec, true))
+                .collect::<Vec<_>>()
+            {
+                // Argo CD takes the count as a string too.
+                path.put(item.edit(), entry["count"].printed().parse::<i64>().unwrap_or(0).into());
+                item.touches.push(Touch::Replicas(at.clone()));
+                self.room.take(OF_A_TOUCH);
+                is_met = true;
+            }
+        }
+        if !is_met {
+            self.faults.push(at.clone());
+            if let Some(&set) = named
+                .iter()
+                .find(|&&position| self.items[position].value["kind"] == "DaemonSet")
+            {
+                self.note_misfit(at.clone(), set);
+            }
+        }
+    }
+}

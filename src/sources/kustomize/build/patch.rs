@@ -1,0 +1,95 @@
+//! One document of a patch, of either kind, on the objects that it picks.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::select::Selection;
+use super::weight::{OF_A_TOUCH, weight};
+use super::{Build, Rewrite, Touch, operation, strategic};
+use crate::k8s::apis;
+use crate::model::Fields;
+use crate::sources::kustomize::document::{At, SheetId, Sheets};
+
+impl Build {
+    /// `at` is the entry, and `sheet` is where the body is written.
+    pub(super) fn patch(&mut self, at: &At, body: &Value, sheet: SheetId, position: usize, sheets: &Sheets) {
+        let entry = sheets.get(at);
+        if entry.is_null() || body.is_null() {
+            return;
+        }
+        let picked = self.patched_by(at, entry, body, sheet);
+        for index in picked {
+            let item = &mut self.items[index];
+            let before = item.value.clone();
+            if body.is_array() || entry["options"].is_object() {
+                item.remember_name();
+            }
+            let after = match body {
+                Value::Array(operations) => operations.iter().try_fold((*before).clone(), operation::apply),
+                fragment => Some(strategic::apply(&before, fragment, entry)),
+            };
+            match after {
+                Some(after) => item.value = Arc::new(after),
+                None => {
+                    self.note_misfit(At::root(sheet), index);
+                    self.items[index].unknown_effect = Some(At::root(sheet));
+                }
+            }
+            self.index.note([index]);
+            let item = &mut self.items[index];
+            let rewrite = Rewrite {
+                entry: at.clone(),
+                step: Some(position),
+                before,
+                after: item.value.clone(),
+            };
+            item.touches.push(Touch::Patch(rewrite, sheet));
+            if !self.room.take(OF_A_TOUCH + weight(&item.value)) {
+                return;
+            }
+        }
+    }
+
+    fn patched_by(&mut self, at: &At, entry: &Value, body: &Value, sheet: SheetId) -> Vec<usize> {
+        if entry["target"].is_object() {
+            let target = Selection::new(&entry["target"]);
+            let picked = self.picked_by(&target, false);
+            if !target.is_understood() {
+                self.mark_unknown(&at.at("target"), &target);
+            } else if picked.is_empty() {
+                self.note_unmatched(at.at("target"), at, &entry["target"]);
+            }
+            return picked;
+        }
+        let picked = self.named_in_header(body);
+        if picked.len() != 1 {
+            self.faults.push(At::root(sheet));
+        }
+        if picked.is_empty() {
+            let name = regex::escape(body["metadata"]["name"].text());
+            let header = json!({"apiVersion": body["apiVersion"], "kind": body["kind"], "name": name});
+            self.note_unmatched(At::root(sheet), &At::root(sheet), &header);
+        }
+        picked
+    }
+
+    /// The user's schema may merge a list under an old version and replace it under the new one, or the reverse.
+    pub(super) fn mark_merged_lists(&mut self, sheets: &Sheets) {
+        let Some(schema) = &self.schema else { return };
+        let merges_a_list = |touch: &Touch| matches!(touch, Touch::Patch(_, body) if has_a_list(sheets.value(*body)));
+        for item in self
+            .items
+            .iter_mut()
+            .filter(|item| apis::is_prerelease(item.value["apiVersion"].text()))
+        {
+            if item.touches.iter().any(merges_a_list) {
+                item.unknown_effect = Some(schema.clone());
+            }
+        }
+    }
+}
+
+fn has_a_list(map: &Value) -> bool {
+    map.fields().any(|(_, field)| field.is_array() || has_a_list(field))
+}

@@ -1,0 +1,272 @@
+//! The fields of a kustomization as steps, in the order in which kustomize takes them.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::Loader;
+use super::paths::{Found, Gap, is_remote};
+use crate::input::is_list;
+use crate::input::names::{folder_of, joined, normalised};
+use crate::model::Fields;
+use crate::outside::Files;
+use crate::sources::kustomize::document::{At, Home, SheetId};
+use crate::sources::kustomize::tree::{BuildStep, Mark, Node, Patch, Role, Stamp};
+use crate::yaml;
+
+impl Loader<'_> {
+    pub(super) fn resources(&mut self, node: &mut Node) {
+        let root = At::root(node.sheet);
+        for (at, entry) in [self.items(&root.at("resources")), self.items(&root.at("bases"))].concat() {
+            self.include(node, &at, entry.text());
+        }
+    }
+
+    pub(super) fn include(&mut self, node: &mut Node, at: &At, written: &str) {
+        match self.file_or_folder(node, at, written) {
+            Some(Found::Folder(inner)) if self.tree.nodes[inner].role == Role::Component => {
+                node.steps.extend(self.tree.nodes[inner].steps.iter().cloned());
+            }
+            Some(Found::Folder(inner)) => node.steps.push(BuildStep::Base(inner)),
+            Some(Found::File(file)) => {
+                // A patch may be meant for an encrypted object too. No fix retargets one that a Secret would fit.
+                if self.encrypted_in(file).iter().any(|header| header["kind"] != "Secret") {
+                    self.gap(node, at, written, Gap::Encrypted);
+                }
+                let objects = self
+                    .sheets_of(file)
+                    .into_iter()
+                    .filter(|sheet| self.value(*sheet).is_kubernetes_object());
+                node.steps.extend(objects.map(BuildStep::Object));
+            }
+            None => {}
+        }
+    }
+
+    /// All that comes after the resources.
+    pub(super) fn entries(&mut self, node: &mut Node) {
+        let (root, value) = (At::root(node.sheet), self.value(node.sheet));
+        for (at, entry) in self.items(&root.at("configurations")) {
+            for sheet in self.file(node, &at, entry.text()) {
+                self.read_config(node, sheet, "Configuration");
+                node.steps.push(BuildStep::Configuration(sheet));
+            }
+        }
+        for (at, entry) in self.items(&root.at("crds")) {
+            self.need(node, &at, entry.text());
+        }
+        if let Some(schema) = value["openapi"]["path"].as_str() {
+            self.need(node, &root.at("openapi.path"), schema);
+            node.steps.push(BuildStep::Schema(root.at("openapi")));
+        }
+        for (list, kind) in [("configMapGenerator", "ConfigMap"), ("secretGenerator", "Secret")] {
+            self.items(&root.at(list))
+                .iter()
+                .for_each(|(at, entry)| self.generator(node, at, entry, kind));
+        }
+        for (at, _) in [
+            self.items(&root.at("helmCharts")),
+            self.items(&root.at("helmChartInflationGenerator")),
+        ]
+        .concat()
+        {
+            self.gap(node, &at, "", Gap::Chart);
+        }
+        node.charts.extend(local_charts(&value, &node.folder, self.outside));
+        self.plugins(node, "generators");
+        for (at, entry) in self.items(&root.at("components")) {
+            self.include(node, &at, entry.text());
+            node.steps
+                .extend(is_remote(entry.text()).then(|| BuildStep::unknown(at)));
+        }
+
+        for (at, _) in [
+            self.items(&root.at("patchesStrategicMerge")),
+            self.items(&root.at("patches")),
+        ]
+        .concat()
+        {
+            self.patch(node, &at);
+        }
+        node.steps
+            .extend((node.role == Role::Kustomization).then(|| BuildStep::AddedPatches(root.at("patches"))));
+        node.steps
+            .extend(stamps(&root, &value).into_iter().map(BuildStep::stamp));
+        self.items(&root.at("patchesJson6902"))
+            .iter()
+            .for_each(|(at, _)| self.patch(node, at));
+        node.steps.extend(
+            self.items(&root.at("replicas"))
+                .into_iter()
+                .map(|(at, _)| BuildStep::Replicas(at)),
+        );
+        for list in ["images", "imageTags"] {
+            node.steps.extend(
+                self.items(&root.at(list))
+                    .into_iter()
+                    .map(|(at, _)| BuildStep::Image(at)),
+            );
+        }
+        self.replacements(node, &root.at("replacements"));
+        self.plugins(node, "transformers");
+        self.plugins(node, "validators");
+        node.steps.extend(
+            self.items(&root.at("vars"))
+                .into_iter()
+                .map(|(at, _)| BuildStep::Var(at)),
+        );
+        if value["buildMetadata"].texts().any(|option| option == "managedByLabel") {
+            let mark = Mark::Pairs(json!({"app.kubernetes.io/managed-by": "kustomize"}));
+            node.steps.push(BuildStep::LastStamp(Arc::new(Stamp {
+                mark,
+                lists: &["labels"],
+                fields: None,
+            })));
+        }
+    }
+
+    /// The entry is a path, a patch's text, or a map with a `path` or a `patch`. Flux also takes a patch as data.
+    pub(super) fn patch(&mut self, node: &mut Node, entry: &At) {
+        let value = entry.path.get(&self.value(entry.sheet)).clone();
+        let bodies = match (&value, &value["path"], &value["patch"]) {
+            (Value::String(text), ..) if is_inline(text) => self.inline(node, entry, text),
+            (Value::String(path), ..) | (_, Value::String(path), _) if !path.is_empty() => self.file(node, entry, path),
+            (.., Value::String(text)) => self.inline(node, &entry.at("patch"), text),
+            (.., Value::Array(_)) => vec![self.add_sheet(value["patch"].clone(), Home::Part(entry.at("patch")))],
+            // A builtin's config is an object too, and no patch.
+            _ if value.is_kubernetes_object() && !entry.path.is_root() => {
+                let (sheet, mut bodies) = (self.add_sheet(value.clone(), Home::Part(entry.clone())), Vec::new());
+                self.unlist(sheet, &mut bodies);
+                bodies
+            }
+            _ => Vec::new(),
+        };
+        self.add_patches(node, entry, bodies);
+    }
+
+    pub(super) fn add_patches(&mut self, node: &mut Node, entry: &At, bodies: Vec<SheetId>) {
+        let is_patch = |body: &SheetId| self.value(*body).is_object() || self.value(*body).is_array();
+        if !bodies.iter().all(is_patch) {
+            return self.hold_back_for(node, vec![entry.clone()]);
+        }
+        let bodies: Arc<[SheetId]> = bodies.into();
+        for &body in bodies.iter() {
+            node.steps.push(BuildStep::Patch(Patch {
+                entry: entry.clone(),
+                body,
+                bodies: bodies.clone(),
+            }));
+        }
+    }
+
+    pub(super) fn inline(&mut self, node: &mut Node, at: &At, text: &str) -> Vec<SheetId> {
+        let mut sheets = Vec::new();
+        for (document, piece) in yaml::split::split(text).into_iter().enumerate() {
+            match yaml::parse(&text[piece.body], yaml::Syntax::Config, &self.loaded.late_budget) {
+                Ok(parsed) if parsed.value.is_null() => {}
+                Ok(parsed) => {
+                    let sheet = self.add_sheet(
+                        parsed.value,
+                        Home::Inline {
+                            at: at.clone(),
+                            document,
+                        },
+                    );
+                    self.unlist(sheet, &mut sheets);
+                }
+                Err(_) => {
+                    self.gap(
+                        node,
+                        at,
+                        "an inline text",
+                        Gap::Unreadable("is not YAML that lbfix can read"),
+                    );
+                    node.steps.push(BuildStep::unknown(at.clone()));
+                }
+            }
+        }
+        sheets
+    }
+
+    /// kustomize takes a List for its items.
+    fn unlist(&mut self, sheet: SheetId, found: &mut Vec<SheetId>) {
+        if !is_list(&self.value(sheet)) {
+            return found.push(sheet);
+        }
+        for (at, item) in self.items(&At::root(sheet).at("items")) {
+            let inner = self.add_sheet(item, Home::Part(at));
+            self.unlist(inner, found);
+        }
+    }
+
+    pub(super) fn replacements(&mut self, node: &mut Node, list: &At) {
+        for (at, entry) in self.items(list) {
+            let Some(path) = entry["path"].as_str() else {
+                node.steps.push(BuildStep::Replacement(at));
+                continue;
+            };
+            for root in self.file(node, &at, path).into_iter().map(At::root) {
+                self.read_config(node, root.sheet, "Replacement");
+                match self.value(root.sheet).is_array() {
+                    true => node
+                        .steps
+                        .extend(self.items(&root).into_iter().map(|(at, _)| BuildStep::Replacement(at))),
+                    false => node.steps.push(BuildStep::Replacement(root)),
+                }
+            }
+        }
+    }
+}
+
+/// The folders of the charts that a kustomization inflates from its own files.
+pub(super) fn local_charts(kustomization: &Value, folder: &str, outside: &dyn Files) -> Vec<String> {
+    let home = joined(
+        folder,
+        kustomization["helmGlobals"]["chartHome"].as_str().unwrap_or("charts"),
+    );
+    let found = |chart: &Value| {
+        let metadata = outside.name_of(&format!("{home}/{}/Chart.yaml", chart["name"].text()))?;
+        Some(folder_of(&normalised(&metadata)).to_owned())
+    };
+    kustomization["helmCharts"].items().iter().filter_map(found).collect()
+}
+
+pub(super) fn is_inline(entry: &str) -> bool {
+    entry.contains('\n') || entry.starts_with('{')
+}
+
+fn stamps(root: &At, value: &Value) -> Vec<Stamp> {
+    const WITH_TEMPLATES: &[&str] = &["labels", "templateLabels"];
+    const WITH_SELECTORS: &[&str] = &["labels", "templateLabels", "commonLabels"];
+    let text = |key: &str| value[key].as_str().filter(|text| !text.is_empty()).map(str::to_owned);
+    let pairs = |pairs: &Value| pairs.fields().next().map(|_| Mark::Pairs(pairs.clone()));
+    let mut stamps = Vec::new();
+    let mut add = |mark: Option<Mark>, lists, fields| stamps.extend(mark.map(|mark| Stamp { mark, lists, fields }));
+
+    let namespace = text("namespace").or(text("targetNamespace"));
+    add(
+        namespace.map(|name| Mark::Namespace {
+            name,
+            options: Value::Null,
+        }),
+        &["namespace"][..],
+        None,
+    );
+    add(text("namePrefix").map(Mark::Prefix), &["namePrefix"], None);
+    add(text("nameSuffix").map(Mark::Suffix), &["nameSuffix"], None);
+    for (index, entry) in value["labels"].items().iter().enumerate() {
+        let lists = match (entry["includeSelectors"] == true, entry["includeTemplates"] == true) {
+            (true, _) => WITH_SELECTORS,
+            (false, true) => WITH_TEMPLATES,
+            (false, false) => &["labels"],
+        };
+        add(
+            pairs(&entry["pairs"]),
+            lists,
+            Some(root.at("labels").index(index).at("fields")),
+        );
+    }
+    add(pairs(&value["commonLabels"]), WITH_SELECTORS, None);
+    add(pairs(&value["commonAnnotations"]), &["commonAnnotations"], None);
+    stamps
+}

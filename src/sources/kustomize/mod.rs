@@ -1,0 +1,111 @@
+//! Fixes a kustomize tree at its source, so that each build becomes what the pipe would make of it.
+//!
+//! Every kustomization is built in memory and piped through the overlays. The changes are carried back to the files
+//! that they come from, and all is built again. An object that then differs from the pipe's result anywhere is held
+//! back everywhere, and the round is run again without it.
+
+mod build;
+mod document;
+mod explain;
+mod findings;
+mod goals;
+mod load;
+mod pipe;
+mod prove;
+mod refusal;
+mod roots;
+mod source_edits;
+mod stale;
+mod tree;
+mod verify;
+mod write_back;
+
+use rayon::prelude::*;
+
+use super::pipe::Piped;
+use crate::config::Config;
+use crate::engine::History;
+use crate::input::File;
+use crate::model::{Finding, Id, Path, code};
+use crate::outside::{Files, Renderer};
+use build::Build;
+use document::{At, SheetId};
+pub use load::load;
+use prove::Prover;
+use refusal::Holds;
+use tree::{Node, Tree};
+
+pub struct Run<'a> {
+    pub tree: &'a Tree,
+    pub config: &'a Config,
+    pub files: &'a [File],
+    pub outside: &'a dyn Files,
+    pub renderer: Option<&'a dyn Renderer>,
+}
+
+/// One kustomization: what it builds today, and what it should build.
+struct Goal<'a> {
+    node: &'a Node,
+    old: Build,
+    /// What the pipe makes of it.
+    full: Piped,
+    /// The same without the fixes that are held back, if it has any.
+    reduced: Option<Piped>,
+}
+
+impl Goal<'_> {
+    fn wanted(&self) -> &Piped {
+        self.reduced.as_ref().unwrap_or(&self.full)
+    }
+}
+
+impl Run<'_> {
+    fn file_of(&self, sheet: SheetId) -> &str {
+        tree::file_of(&self.tree.sheets, self.files, sheet)
+    }
+
+    fn written_at(&self, at: &At) -> (Id, Path) {
+        tree::written_at(&self.tree.sheets, at)
+    }
+
+    /// Records the edits in `histories`, and returns all findings. `plain` are those of the files that are in no tree.
+    pub fn repair(&self, histories: &mut Vec<History>, plain: Option<Vec<Finding>>) -> Result<Vec<Finding>, Finding> {
+        let (mut goals, mut holds) = (self.goals()?, Holds::default());
+        let mut prover = self.renderer.map(|renderer| Prover::new(self, renderer));
+        let sheets = loop {
+            let sheets = source_edits::all(self, &goals);
+            let mut refusals = verify::all(self, &goals, &sheets);
+            if let Some(prover) = prover.as_mut().filter(|_| refusals.is_empty()) {
+                refusals = prover.check(&goals, &sheets, histories)?;
+            }
+            if refusals.is_empty() {
+                break sheets;
+            }
+            let held = holds.tighten(refusals, &goals, self.config);
+            if held.is_empty() {
+                let message = "the edits of a kustomize tree do not build as intended, so nothing was written";
+                return Err(Finding::new(code::UNWRITABLE, message).help("report a bug"));
+            }
+            let is_concerned = |goal: &&mut Goal| goal.old.items.iter().any(|item| held.contains(&item.source));
+            goals
+                .par_iter_mut()
+                .filter(is_concerned)
+                .for_each(|goal| goal.reduced = Some(pipe::piped(&goal.old, self.config, &holds)));
+        };
+
+        let mut findings = findings::of_roots(self, &goals, plain);
+        findings.extend(stale::all(self, &goals));
+        findings.extend(self.tree.findings.iter().cloned());
+        findings.extend(explain::all(&holds.causes, self, &goals));
+        findings.extend(prover.into_iter().flat_map(Prover::into_findings));
+        let folded = write_back::folded(self, &sheets, histories)?;
+        findings.extend(write_back::all(
+            self,
+            &sheets,
+            &folded,
+            histories,
+            self.tree.edits_files,
+        ));
+        Ok(findings)
+    }
+}

@@ -1,0 +1,30 @@
+//! Runs the overlays on one build.
+
+use super::build::{Build, Item};
+use super::refusal::Holds;
+use crate::config::Config;
+use crate::input::purpose_by_itself;
+use crate::model::Purpose;
+use crate::overlay::Registered;
+use crate::sources::pipe::Piped;
+
+/// None for an item that kustomize does not print.
+pub fn purpose(item: &Item) -> Option<Purpose> {
+    let purpose = if item.is_loose_file() {
+        Purpose::LooseFile
+    } else {
+        purpose_by_itself(&item.value)
+    };
+    (!item.value.is_null() && purpose != Purpose::LocalConfig).then_some(purpose)
+}
+
+pub fn piped(build: &Build, config: &Config, holds: &Holds) -> Piped {
+    let printed = |(position, item): (usize, &Item)| Some((position, ((*item.value).clone(), purpose(item)?)));
+    let is_held = |overlay: &Registered, position: usize| holds.limits.bars(build.items[position].source, overlay);
+    Piped::of(
+        build.items.iter().enumerate().filter_map(printed),
+        config,
+        config.namespace.as_deref(),
+        &is_held,
+    )
+}

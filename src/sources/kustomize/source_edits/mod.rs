@@ -1,0 +1,141 @@
+//! Plans the edits of the sources that should make each build what it must be. `verify` has the last word.
+//!
+//! Bases come first. Each kustomization is then built anew step by step, and each of its own steps is edited, just
+//! before it is taken, to bring the objects from where they now are to where the fix needs them.
+
+mod added;
+mod address;
+mod fix;
+mod fragment;
+mod image;
+mod operations;
+mod patch;
+mod relocation;
+mod remainder;
+mod settle;
+mod subject;
+
+use std::collections::BTreeMap;
+
+use super::build::{Build, Item, Rewrite, Touch};
+use super::document::{At, Author, Sheets, not_among};
+use super::tree::BuildStep;
+use super::{Goal, Run};
+use crate::model::{Path, loose_file};
+use fix::Fix;
+use subject::{Subject, following};
+
+pub fn all<'t>(run: &Run<'t>, goals: &[Goal]) -> Sheets<'t> {
+    let mut sheets = Sheets::new(&run.tree.sheets);
+    for goal in goals {
+        if !goal.wanted().is_idle()
+            || goal
+                .old
+                .items
+                .iter()
+                .any(|item| sheets.edits.contains_key(&item.source))
+        {
+            carry_into(run, goal, &mut sheets);
+        }
+    }
+    sheets
+}
+
+fn carry_into(run: &Run, goal: &Goal, sheets: &mut Sheets) {
+    let items = &goal.old.items;
+    let mut fixes = BTreeMap::new();
+    for (&position, change) in &goal.wanted().changes {
+        let item = &items[position];
+        if item.unknown_effect.is_some() {
+            continue;
+        }
+        let fix = Fix::new(&item.value, change, run.config);
+        if item.is_own || is_for_patches(item, &fix, sheets) {
+            fixes.insert(position, fix);
+        }
+    }
+    for (&position, fix) in &fixes {
+        if items[position].is_own {
+            edit_source(&items[position], fix, sheets);
+        }
+    }
+    address::all(goal, &fixes, sheets);
+    let build = edit_steps(run, goal, &fixes, sheets);
+    added::carry(goal, &build, sheets);
+    remainder::carry(run, goal, &fixes, &build, sheets);
+}
+
+/// Edits the patches and pins, and returns the build that comes of them.
+fn edit_steps(run: &Run, goal: &Goal, fixes: &BTreeMap<usize, Fix>, sheets: &mut Sheets) -> Build {
+    let items = &goal.old.items;
+    // For each step: the items that it touched, and whether no patch touches them later.
+    let mut touched = BTreeMap::<usize, Vec<(usize, &Rewrite, bool)>>::new();
+    for (position, item) in items.iter().enumerate() {
+        let mut is_last = true;
+        for touch in item.touches.iter().rev() {
+            if let Touch::Patch(rewrite, _) | Touch::Image(rewrite) = touch
+                && let Some(step) = rewrite.step
+            {
+                touched.entry(step).or_default().push((position, rewrite, is_last));
+                is_last &= matches!(touch, Touch::Image(_));
+            }
+        }
+    }
+    let mut build = Build::default();
+    for (position, step) in goal.node.steps.iter().enumerate() {
+        if let Some(touched) = touched.get(&position) {
+            let subject = |&(position, rewrite, is_last): &(usize, _, bool)| {
+                let item = &items[position];
+                let fix = fixes.get(&position);
+                let reasons = following(item, fix, sheets);
+                Subject {
+                    item,
+                    rewrite,
+                    now: &build.original_item(position).value,
+                    fix,
+                    is_last,
+                    reasons,
+                }
+            };
+            let subjects: Vec<Subject> = touched.iter().map(subject).collect();
+            match step {
+                BuildStep::Patch(patch) => patch::carry(goal.node, patch, &subjects, sheets),
+                _ => subjects.iter().for_each(|subject| image::carry(subject, sheets)),
+            }
+        }
+        build.take_step(goal.node, position, run.tree, sheets);
+    }
+    build.finish(sheets);
+    build
+}
+
+/// A patch is never edited to undo what was done to its base, nor to give the base's object another type.
+fn is_for_patches(item: &Item, fix: &Fix, sheets: &Sheets) -> bool {
+    let is_stuck =
+        |key: &str| fix.change.after[key] != item.value[key] && sheets.value(item.source)[key] == item.value[key];
+    let is_undone = not_among(sheets.reasons(item.source), &fix.change.reasons)
+        .next()
+        .is_some();
+    !is_undone && !is_stuck("apiVersion") && !is_stuck("kind")
+}
+
+fn edit_source(item: &Item, fix: &Fix, sheets: &mut Sheets) {
+    let at = At::root(item.source);
+    let as_read = sheets.as_read(&at);
+    let stage = fix.at(as_read);
+    let mut new = stage.goal(&stage.relocation.apply(as_read));
+    if item.is_loose_file() {
+        let uses = Path::from(loose_file::USES);
+        uses.put(&mut new, uses.get(as_read).clone());
+    }
+    if let Some(edited) = sheets.set(
+        &at,
+        new,
+        &Author {
+            source: item.source,
+            reasons: &fix.change.reasons,
+        },
+    ) {
+        edited.moves = stage.relocation.hints();
+    }
+}

@@ -1,0 +1,10 @@
+//! What kustomize trees and Helm charts share: sources render objects, and those should become what the pipe gives.
+
+pub mod absence;
+pub mod complaint;
+pub mod difference;
+pub mod helm;
+pub mod kustomize;
+pub mod pipe;
+pub mod rendering;
+pub mod withhold;

@@ -1,0 +1,170 @@
+//! Runs the overlays on the objects of one render, as if it were piped to lbfix.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use crate::config::Config;
+use crate::engine::{Arrival, History, Moves, Place, Side, Stream};
+use crate::k8s::rbac::account;
+use crate::model::{Finding, Id, Path, Purpose};
+use crate::overlay::{self, Registered};
+use crate::{report, schema};
+
+/// An overlay that is behind a change, and why.
+pub type Reason = (&'static str, String);
+pub type Reasons = Vec<Reason>;
+
+pub struct Change {
+    /// Null if the object is removed.
+    pub after: Value,
+    pub moves: Moves,
+    pub reasons: Reasons,
+}
+
+pub struct Addition {
+    pub value: Value,
+    /// The item next to it.
+    pub beside: usize,
+    pub side: Side,
+    pub reasons: Reasons,
+}
+
+/// Items are known by their positions in the render.
+#[derive(Default)]
+pub struct Piped {
+    pub changes: BTreeMap<usize, Change>,
+    pub additions: Vec<Addition>,
+    pub findings: Vec<(Option<usize>, Finding)>,
+}
+
+pub fn only_migrates(reasons: &Reasons) -> bool {
+    reasons.iter().all(|(name, _)| is_migration(name))
+}
+
+pub fn is_migration(name: &str) -> bool {
+    overlay::named(name).is_some_and(|overlay| overlay.is_migration)
+}
+
+/// What happens to each object of a stream, and the findings that are not skipped.
+pub fn run(
+    objects: Vec<(Value, Purpose)>,
+    config: &Config,
+    namespace: Option<&str>,
+    is_wanted: impl Fn(&Registered) -> bool,
+    is_held: &(dyn Fn(&Registered, Id) -> bool + Sync),
+) -> (Vec<History>, Vec<Finding>) {
+    let arrival = |(value, purpose): (Value, Purpose)| Arrival {
+        body: value.into(),
+        purpose,
+        place: 0,
+    };
+    let objects: Vec<Arrival> = objects.into_iter().map(arrival).collect();
+    let namespace = namespace
+        .map(str::to_owned)
+        .or_else(|| account::infer_namespace(&objects));
+    let mut stream = Stream::new(
+        objects,
+        &[Place::default()],
+        namespace.as_deref(),
+        schema::is_cluster_scoped,
+    );
+    let steps = config.steps.iter().filter(|(overlay, _)| is_wanted(overlay));
+    let mut findings = overlay::run_all(steps, &config.plan, &mut stream, is_held);
+    let histories = stream.into_histories();
+    config.plan.drop_skipped(&mut findings, &histories);
+    report::mask_messages(&mut findings, &histories);
+    (histories, findings)
+}
+
+impl Piped {
+    /// Takes each object with its position. `is_held` says at which positions an overlay must change nothing.
+    pub fn of(
+        objects: impl Iterator<Item = (usize, (Value, Purpose))>,
+        config: &Config,
+        namespace: Option<&str>,
+        is_held: &(dyn Fn(&Registered, usize) -> bool + Sync),
+    ) -> Self {
+        let (positions, objects): (Vec<usize>, Vec<_>) = objects.unzip();
+        let is_held = |overlay: &Registered, id: Id| positions.get(id.0).is_some_and(|&at| is_held(overlay, at));
+        let (histories, findings) = run(objects, config, namespace, |_| true, &is_held);
+
+        let position = |mut id: Id| {
+            while let Some((neighbour, _)) = histories[id.0].beside {
+                id = neighbour;
+            }
+            positions[id.0]
+        };
+        let mut piped = Self::default();
+        for (id, history) in histories
+            .iter()
+            .enumerate()
+            .filter(|(_, history)| history.has_changed())
+        {
+            let (value, reasons) = (
+                history
+                    .current
+                    .as_ref()
+                    .map(|object| object.value().clone())
+                    .unwrap_or_default(),
+                history.reasons.clone(),
+            );
+            match history.beside {
+                Some((_, side)) => piped.additions.push(Addition {
+                    value,
+                    beside: position(Id(id)),
+                    side,
+                    reasons,
+                }),
+                None => drop(piped.changes.insert(
+                    positions[id],
+                    Change {
+                        after: value,
+                        moves: history.moves.clone(),
+                        reasons,
+                    },
+                )),
+            }
+        }
+        for mut finding in findings {
+            if finding.id().is_some_and(|id| id.0 >= positions.len()) {
+                finding.field = Path::default();
+            }
+            piped.findings.push((finding.id().map(position), finding));
+        }
+        piped
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.changes.is_empty() && self.additions.is_empty()
+    }
+
+    /// What the item at this position should become.
+    pub fn result<'a>(&'a self, position: usize, item: &'a Value) -> &'a Value {
+        self.changes.get(&position).map_or(item, |change| &change.after)
+    }
+
+    /// Why the item at this position changes, or gains a neighbour.
+    pub fn reasons(&self, position: usize) -> Reasons {
+        let additions = self
+            .additions
+            .iter()
+            .filter(|addition| addition.beside == position)
+            .map(|addition| &addition.reasons);
+        self.changes
+            .get(&position)
+            .map(|change| &change.reasons)
+            .into_iter()
+            .chain(additions)
+            .flatten()
+            .cloned()
+            .collect()
+    }
+
+    pub fn touched(&self) -> impl Iterator<Item = usize> {
+        self.changes
+            .keys()
+            .copied()
+            .chain(self.additions.iter().map(|addition| addition.beside))
+    }
+}
