@@ -7,8 +7,8 @@ use crate::engine::Moves;
 use crate::k8s::selector::Selector;
 use crate::k8s::target::Pattern;
 use crate::patch::ini::Ini;
-use crate::patch::istio::{Effect, Patch};
-use crate::patch::source::Source;
+use crate::patch::istio::{IstioPatch, PatchResult};
+use crate::patch::source::SourceFile;
 use crate::patch::ytt;
 use crate::{Input, Origin, Settings, View, yaml};
 
@@ -119,17 +119,17 @@ pub fn scanner(text: &str) {
 pub fn istio_path(text: &str) {
     let (path, value) = text.split_once('\n').unwrap_or((text, ""));
     let (patch, mut object) = (
-        Patch::new(path, &yaml::read(value).unwrap_or_default()),
+        IstioPatch::new(path, &yaml::read(value).unwrap_or_default()),
         yaml::read(POD).unwrap(),
     );
     let before = object.clone();
-    if matches!(patch.apply(&mut object), Ok(Effect::AlreadyDone)) {
+    if matches!(patch.apply(&mut object), Ok(PatchResult::AlreadyDone)) {
         assert_eq!(object, before, "a patch that was done already changed the object");
     }
 }
 
 pub fn ytt_overlay(text: &str) {
-    if ytt::parse(&Source {
+    if ytt::parse(&SourceFile {
         name: "overlay.yaml".to_owned(),
         text: text.to_owned(),
     })

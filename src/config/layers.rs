@@ -8,7 +8,7 @@ use super::{Settings, schema, set};
 use crate::input::Exclude;
 use crate::model::{Fields, Finding, Path, SharedText, code};
 use crate::overlay::options;
-use crate::patch::source::Source;
+use crate::patch::source::SourceFile;
 use crate::report::Format;
 use crate::wording::did_you_mean;
 use crate::yaml::{self, Locator};
@@ -53,7 +53,7 @@ impl Layers {
     pub fn gather(
         settings: &Settings,
         host: Option<FunctionConfig>,
-        file: Option<&Result<Source, Finding>>,
+        file: Option<&Result<SourceFile, Finding>>,
     ) -> (Self, Result<(), Finding>) {
         let mut layers = Self {
             spec: Value::Object(Map::new()),
@@ -102,7 +102,7 @@ impl Layers {
         folders
     }
 
-    fn add_file(&mut self, source: &Source) -> Result<(), Finding> {
+    fn add_file(&mut self, source: &SourceFile) -> Result<(), Finding> {
         let mut documents = source.documents()?;
         documents.retain(|(_, parsed)| !parsed.value.is_null());
         let [(piece, parsed)] = &documents[..] else {

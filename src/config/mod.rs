@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::engine::Plan;
+use crate::engine::RunSettings;
 use crate::input::Exclude;
 use crate::k8s::names;
 use crate::model::{Finding, Path, Severity, Version, code};
@@ -95,7 +95,7 @@ struct Spec {
 }
 
 pub struct Config {
-    pub plan: Plan,
+    pub plan: RunSettings,
     pub is_kube_version_assumed: bool,
     pub namespace: Option<String>,
     /// None if no finding fails the run.
@@ -199,7 +199,7 @@ fn entries(path: &Path, given: Option<&Value>, is_automatic: bool) -> Vec<(Path,
     }
 }
 
-fn plan(spec: &Spec, kube_version: Version) -> Result<Plan, Finding> {
+fn plan(spec: &Spec, kube_version: Version) -> Result<RunSettings, Finding> {
     let known = |path: Path, name: &str, with_codes: bool| {
         let names: Vec<_> = if with_codes {
             overlay::names_and_codes().collect()
@@ -249,7 +249,7 @@ fn plan(spec: &Spec, kube_version: Version) -> Result<Plan, Finding> {
     let tasks = running_overlays
         .filter_map(|overlay| Some((overlay.task?, overlay.name)))
         .collect();
-    Ok(Plan {
+    Ok(RunSettings {
         kube_version,
         running,
         tasks,

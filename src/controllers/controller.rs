@@ -8,7 +8,7 @@ use crate::engine::{Context, Lookup, Stream};
 use crate::k8s::kinds;
 use crate::k8s::target::Target;
 use crate::k8s::view::{Container, IngressClass, Workload};
-use crate::k8s::workload::Summary;
+use crate::k8s::workload::WorkloadSummary;
 use crate::k8s::workload::catalog::Product;
 use crate::k8s::workload::flags::Flags;
 use crate::k8s::workload::image::Image;
@@ -59,7 +59,7 @@ pub fn selected(cx: &Context, all: &[Controller], target: Option<&Target>) -> Ve
 impl Controller {
     /// Reads the workload's tree only if its summary shows a controller.
     pub fn of(workload: &Object) -> Option<Self> {
-        let (container_index, product) = Summary::of(workload).controller?;
+        let (container_index, product) = WorkloadSummary::of(workload).controller?;
         let container = Workload::of(workload).pod().container(container_index);
         Some(Self {
             product,

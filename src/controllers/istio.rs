@@ -17,14 +17,14 @@ const COMPONENT_LABEL: &str = "operator.istio.io/component";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-struct Facts {
+struct IstioFacts {
     rewritten_in: Version,
-    profiles: Vec<Profile>,
+    profiles: Vec<IstioProfile>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-struct Profile {
+struct IstioProfile {
     names: Vec<String>,
     gateways: Vec<String>,
     before: Option<Version>,
@@ -32,10 +32,10 @@ struct Profile {
     namespaces: HashMap<String, String>,
 }
 
-static FACTS: LazyLock<Facts> = LazyLock::new(|| crate::data::load(include_str!("../../overlays/istio.yaml")));
+static FACTS: LazyLock<IstioFacts> = LazyLock::new(|| crate::data::load(include_str!("../../overlays/istio.yaml")));
 
 /// None for a profile of the user's own.
-fn profile(operator: &Value) -> Option<&'static Profile> {
+fn profile(operator: &Value) -> Option<&'static IstioProfile> {
     let stated = IstioOperator::new(operator).profile().text();
     FACTS
         .profiles

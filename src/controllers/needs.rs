@@ -8,20 +8,20 @@ use serde::Deserialize;
 use super::controller::Controller;
 use crate::data;
 use crate::k8s::names;
-use crate::k8s::rbac::access::Request;
+use crate::k8s::rbac::access::ApiRequest;
 use crate::k8s::workload::catalog::Releases;
 use crate::k8s::workload::flags::{Flag, Flags};
 use crate::model::{Version, is_placeholder};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Profile {
+struct AccessProfile {
     #[serde(default)]
     releases: Releases,
     exempt: Option<Exempt>,
     #[serde(default)]
     defaults: HashMap<String, String>,
-    sections: Vec<Section>,
+    sections: Vec<AccessSection>,
 }
 
 /// A way to run the image that the sections do not describe.
@@ -35,7 +35,7 @@ struct Exempt {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-struct Section {
+struct AccessSection {
     #[serde(default)]
     releases: Releases,
     #[serde(default)]
@@ -46,7 +46,7 @@ struct Section {
     watch_list_flag: Option<String>,
     also_watches: Option<String>,
     selector_flag: Option<String>,
-    needs: Vec<Need>,
+    needs: Vec<AccessNeed>,
 }
 
 /// A second switch, which a provider needed in its first releases.
@@ -59,7 +59,7 @@ struct Experimental {
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-struct Need {
+struct AccessNeed {
     scope: String,
     name: Option<String>,
     suffix: Option<String>,
@@ -74,14 +74,14 @@ struct Need {
     before: Option<Version>,
 }
 
-static PROFILES: LazyLock<HashMap<String, Profile>> =
+static PROFILES: LazyLock<HashMap<String, AccessProfile>> =
     LazyLock::new(|| data::load(include_str!("../../overlays/access.yaml")));
 
 #[derive(Default)]
 pub struct Needs {
-    pub requests: Vec<Request>,
+    pub requests: Vec<ApiRequest>,
     /// Flag values that are known only at run time, each with a request wide enough for whatever they turn out to be.
-    pub unresolved: Vec<(String, Request)>,
+    pub unresolved: Vec<(String, ApiRequest)>,
     /// Every need depends on a provider, and the flags show none.
     pub providers_are_hidden: bool,
 }
@@ -159,7 +159,7 @@ fn holds(controller: &Controller, condition: &str) -> Option<bool> {
     Some(items.any(|item| item.trim().eq_ignore_ascii_case(wanted)))
 }
 
-impl Section {
+impl AccessSection {
     fn applies(&self, version: Version, is_on: impl Fn(&String) -> bool) -> bool {
         self.releases.contains(version)
             && self.provider.as_ref().is_none_or(&is_on)
@@ -235,7 +235,7 @@ impl Needs {
     /// Adds nothing, and returns None, if the need names a flag that is not set.
     fn add<'a>(
         &mut self,
-        need: &Need,
+        need: &AccessNeed,
         home: &str,
         watched: &[Option<String>],
         value: &impl Fn(&str) -> Option<&'a str>,
@@ -272,12 +272,17 @@ impl Needs {
     }
 }
 
-impl Need {
-    fn requests(&self, namespace: &Option<String>, name: &Option<String>, defined: &HashSet<String>) -> Vec<Request> {
+impl AccessNeed {
+    fn requests(
+        &self,
+        namespace: &Option<String>,
+        name: &Option<String>,
+        defined: &HashSet<String>,
+    ) -> Vec<ApiRequest> {
         let exists = |resource: &&String| !self.if_defined || defined.contains(&format!("{resource}.{}", self.group));
         let resources = self.resources.iter().filter(exists);
         let pairs = resources.flat_map(|resource| self.verbs.iter().map(move |verb| (resource, verb)));
-        let request = |(resource, verb): (&String, &String)| Request {
+        let request = |(resource, verb): (&String, &String)| ApiRequest {
             namespace: namespace.clone(),
             group: self.group.clone(),
             resource: resource.clone(),

@@ -13,7 +13,7 @@ use crate::model::{
 };
 
 /// The settings of a run that overlays may ask about.
-pub struct Plan {
+pub struct RunSettings {
     pub kube_version: Version,
     pub running: BTreeSet<&'static str>,
     /// The running overlay that does each task.
@@ -25,7 +25,7 @@ pub struct Plan {
     pub skipped_codes: BTreeSet<&'static str>,
 }
 
-impl Plan {
+impl RunSettings {
     /// Drops the findings whose code the settings or their object skip.
     pub fn drop_skipped(&self, findings: &mut Vec<Finding>, histories: &[History]) {
         findings.retain(|finding| {
@@ -42,7 +42,7 @@ type Postcheck<'a> = &'a (dyn Fn(Option<(&Object, &Moves)>, Revision) -> Option<
 pub struct Context<'a> {
     pub stream: &'a mut Stream,
     pub findings: &'a mut Vec<Finding>,
-    pub plan: &'a Plan,
+    pub plan: &'a RunSettings,
     pub overlay: &'static str,
     /// Refuses to repair an object that the API server would refuse whatever the repair.
     pub precheck: fn(&Object) -> Result<(), Finding>,
@@ -51,7 +51,7 @@ pub struct Context<'a> {
     /// Whether the schema finds nothing in a value.
     pub is_sound: fn(&Value) -> bool,
     /// Whether this overlay must leave an object as it is, and add nothing beside it. The caller says why.
-    pub is_held: &'a (dyn Fn(Id) -> bool + Sync),
+    pub is_withheld: &'a (dyn Fn(Id) -> bool + Sync),
 }
 
 /// A fix that has succeeded on copies.
@@ -198,7 +198,7 @@ impl Context<'_> {
             .iter()
             .map(|draft| draft.id)
             .chain(additions.iter().map(|addition| addition.beside.id));
-        if touched.any(self.is_held) {
+        if touched.any(self.is_withheld) {
             return false;
         }
         for Finished {

@@ -11,7 +11,7 @@ mod stream;
 mod task;
 mod tracking;
 
-pub use context::{Context, Plan};
+pub use context::{Context, RunSettings};
 pub use edit::{Draft, Edit, Revision};
 pub use environment::{Environment, Territories};
 pub use group::{Group, Viewpoint};

@@ -39,7 +39,7 @@ impl Lookup {
 
 /// A kind, a namespace and a name.
 #[derive(PartialEq, Eq, Hash)]
-struct Key(String);
+struct NameKey(String);
 
 /// Takes a group and a kind.
 pub type IsClusterScoped = fn(&str, &str) -> bool;
@@ -52,7 +52,7 @@ pub struct Stream {
     default_namespace: Arc<str>,
     by_kind: HashMap<String, BTreeSet<Id>>,
     /// Each key has a number.
-    by_name: HashMap<Key, usize>,
+    by_name: HashMap<NameKey, usize>,
     /// For each object, the number of its present name.
     names: Vec<usize>,
     /// The number of each name that an object has, with the rank of its place and its id.
@@ -92,7 +92,7 @@ impl Stream {
             let object = stream.object(Id(id), arrival);
             (stream.keys(&object), object)
         };
-        let prepared: Vec<(Vec<Key>, Object)> = objects.into_par_iter().enumerate().map(prepare).collect();
+        let prepared: Vec<(Vec<NameKey>, Object)> = objects.into_par_iter().enumerate().map(prepare).collect();
         let mut namesakes = Vec::with_capacity(prepared.len());
         for (keys, object) in prepared {
             stream.index(&object, keys, &mut namesakes);
@@ -174,17 +174,17 @@ impl Stream {
         );
     }
 
-    fn key(&self, group: &str, kind: &str, namespace: &str, name: &str) -> Key {
+    fn key(&self, group: &str, kind: &str, namespace: &str, name: &str) -> NameKey {
         let namespace = if (self.is_cluster_scoped)(group, kind) {
             ""
         } else {
             namespace
         };
-        Key([kind, namespace, name].join("\0"))
+        NameKey([kind, namespace, name].join("\0"))
     }
 
     /// Each name that the object is known by, its present one first.
-    fn keys(&self, object: &Object) -> Vec<Key> {
+    fn keys(&self, object: &Object) -> Vec<NameKey> {
         let mut keys = Vec::with_capacity(1);
         for (namespace, name) in object.identities() {
             let key = self.key(object.group(), object.kind(), namespace, name);
@@ -375,7 +375,7 @@ impl Stream {
     }
 
     /// The entries for `namesakes` are left to the caller, as many are quicker to add at once.
-    fn index(&mut self, object: &Object, keys: Vec<Key>, namesakes: &mut Vec<(usize, usize, Id)>) {
+    fn index(&mut self, object: &Object, keys: Vec<NameKey>, namesakes: &mut Vec<(usize, usize, Id)>) {
         let is_whole = !matches!(object.purpose, Purpose::Fragment | Purpose::Instruction);
         self.live += usize::from(object.purpose != Purpose::LooseFile);
         if is_whole {

@@ -10,12 +10,12 @@ use super::body_text;
 use crate::k8s::inspection::Inspection;
 use crate::model::header::{PATH_KEYS, PREVIOUS_NAMES, PREVIOUS_NAMESPACES, SKIP};
 use crate::model::{Body, BodyText, Fields, Header, OBJECTS_PER_TASK, Purpose, SharedText, Step, field};
-use crate::yaml::Wanted::{All, Keys};
-use crate::yaml::{self, AliasBudget, Detail, Items, Remark, Syntax, SyntaxError, Wanted};
+use crate::yaml::WantedFields::{All, Keys};
+use crate::yaml::{self, AliasBudget, Detail, Items, OddSpot, Syntax, SyntaxError, WantedFields};
 
 const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
 
-const ANNOTATIONS: Wanted = Keys(&[
+const ANNOTATIONS: WantedFields = Keys(&[
     (SKIP, All),
     (PREVIOUS_NAMES, All),
     (PREVIOUS_NAMESPACES, All),
@@ -24,7 +24,7 @@ const ANNOTATIONS: Wanted = Keys(&[
     (LOCAL_CONFIG, All),
 ]);
 /// All that this file and the header read of an object.
-const HEADER: Wanted = Keys(&[
+const HEADER: WantedFields = Keys(&[
     ("apiVersion", All),
     ("kind", All),
     (
@@ -34,7 +34,7 @@ const HEADER: Wanted = Keys(&[
     ("sops", All),
     ("items", Keys(&[])),
 ]);
-const HEADER_OF_ITEM: Wanted = Keys(&[("items", HEADER)]);
+const HEADER_OF_ITEM: WantedFields = Keys(&[("items", HEADER)]);
 
 pub enum Classified {
     Object(Body, Purpose),
@@ -68,9 +68,9 @@ pub struct Classifier<'a> {
 }
 
 /// What has been built of a text.
-struct Reading {
+struct BuiltText {
     value: Value,
-    remarks: Vec<Remark>,
+    remarks: Vec<OddSpot>,
     /// Whether it needs no composer.
     is_plain: bool,
     /// False if the value is only an object's header.
@@ -78,7 +78,7 @@ struct Reading {
 }
 
 impl Classifier<'_> {
-    pub fn document(&self, text: SharedText) -> Result<(Classified, Vec<Remark>), SyntaxError> {
+    pub fn document(&self, text: SharedText) -> Result<(Classified, Vec<OddSpot>), SyntaxError> {
         if let Some(list) = self.list_by_items(&text) {
             return Ok(list);
         }
@@ -94,7 +94,7 @@ impl Classifier<'_> {
     }
 
     /// None if the document is no list, or has to be read whole. That is also how its errors are found.
-    fn list_by_items(&self, text: &SharedText) -> Option<(Classified, Vec<Remark>)> {
+    fn list_by_items(&self, text: &SharedText) -> Option<(Classified, Vec<OddSpot>)> {
         let cut = Items::cut(text, self.syntax)?;
         let shell = cut
             .shell(text, self.syntax, self.budget)
@@ -107,7 +107,7 @@ impl Classifier<'_> {
             .with_max_len(OBJECTS_PER_TASK)
             .map(item)
             .collect();
-        let (items, remarks): (Vec<_>, Vec<Vec<Remark>>) = read.into_iter().collect::<Option<_>>()?;
+        let (items, remarks): (Vec<_>, Vec<Vec<OddSpot>>) = read.into_iter().collect::<Option<_>>()?;
         let list = ClassifiedList {
             shell,
             items,
@@ -125,7 +125,7 @@ impl Classifier<'_> {
         cut: &Items,
         index: usize,
         function_config: &Value,
-    ) -> Option<(Classified, Vec<Remark>)> {
+    ) -> Option<(Classified, Vec<OddSpot>)> {
         let text = list.part(cut.ranges[index].clone());
         let holds_object = |alone: &Value| field(alone, "items").is_some_and(|items| is_object(&items[0]));
         let mut reading = self.read(&cut.alone(&text), &HEADER_OF_ITEM, holds_object).ok()?;
@@ -149,13 +149,13 @@ impl Classifier<'_> {
     fn read(
         &self,
         text: &str,
-        header: &'static Wanted,
+        header: &'static WantedFields,
         has_object: fn(&Value) -> bool,
-    ) -> Result<Reading, SyntaxError> {
+    ) -> Result<BuiltText, SyntaxError> {
         let is_whole = self.inspection.covers(likely_kind(text));
         let (parsed, is_plain) = match yaml::skim(text, self.syntax, if is_whole { &All } else { header }) {
             Some(value) if is_whole || has_object(&value) => {
-                return Ok(Reading {
+                return Ok(BuiltText {
                     value,
                     remarks: Vec::new(),
                     is_plain: true,
@@ -168,7 +168,7 @@ impl Classifier<'_> {
                 false,
             ),
         };
-        Ok(Reading {
+        Ok(BuiltText {
             value: parsed.value,
             remarks: parsed.remarks,
             is_plain,
@@ -176,7 +176,7 @@ impl Classifier<'_> {
         })
     }
 
-    fn object(&self, reading: &Reading, source: BodyText, function_config: &Value) -> Classified {
+    fn object(&self, reading: &BuiltText, source: BodyText, function_config: &Value) -> Classified {
         let body = Body::unread(Header::of(&reading.value), source);
         if reading.is_whole {
             self.inspection.inspect(&body, &reading.value);

@@ -32,14 +32,14 @@ impl File {
 /// What stands in a document, or in an item of a list.
 pub enum Slot {
     Object(Id),
-    List(Box<List>),
+    List(Box<ListDocument>),
     /// A whole file that is no YAML.
     LooseFile(Id),
     /// Not a Kubernetes object; it passes through.
     Other(Box<Value>),
 }
 
-pub struct List {
+pub struct ListDocument {
     /// The list with its `items` emptied.
     pub shell: Value,
     pub items: Vec<Slot>,

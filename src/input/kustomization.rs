@@ -11,13 +11,13 @@ use crate::model::Fields;
 pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Role {
+pub enum FileRole {
     Patch,
     /// Read into a ConfigMap or Secret as it is.
     Data,
 }
 
-pub struct Kustomization {
+pub struct KustomizationFile {
     pub name: String,
     pub origin: Origin,
     pub value: Value,
@@ -35,22 +35,26 @@ pub fn key_and_path(file: &str) -> (&str, &str) {
     file.split_once('=').unwrap_or((file_name(file), file))
 }
 
-pub fn file_roles(kustomizations: &[Kustomization]) -> HashMap<String, Role> {
+pub fn file_roles(kustomizations: &[KustomizationFile]) -> HashMap<String, FileRole> {
     let mut roles = HashMap::new();
     for kustomization in kustomizations {
         for list in ["configMapGenerator", "secretGenerator"] {
-            roles.extend(kustomization.generator_files(list).map(|file| (file.path, Role::Data)));
+            roles.extend(
+                kustomization
+                    .generator_files(list)
+                    .map(|file| (file.path, FileRole::Data)),
+            );
         }
         for list in ["patches", "patchesStrategicMerge", "patchesJson6902"] {
             let patches = kustomization.value[list].items().iter();
             let files = patches.filter_map(|patch| patch.as_str().or(patch["path"].as_str()));
-            roles.extend(files.map(|file| (kustomization.resolve(file), Role::Patch)));
+            roles.extend(files.map(|file| (kustomization.resolve(file), FileRole::Patch)));
         }
     }
     roles
 }
 
-impl Kustomization {
+impl KustomizationFile {
     pub fn is_named_so(path: &str) -> bool {
         FILE_NAMES.contains(&file_name(path))
     }

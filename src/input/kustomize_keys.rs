@@ -40,15 +40,15 @@ impl Spellings {
 }
 
 #[derive(Default)]
-pub struct Reading {
+pub struct KeyReading {
     pub spellings: Spellings,
     /// The keys that kustomize does not have, and the values of another form than it takes.
     pub unknown: Vec<Path>,
 }
 
 /// Gives each key its usual spelling. `record` is one of those in overlays/kustomize-keys.yaml.
-pub fn respell(value: &mut Value, record: &str) -> Reading {
-    let mut reading = Reading::default();
+pub fn respell(value: &mut Value, record: &str) -> KeyReading {
+    let mut reading = KeyReading::default();
     let form = if value.is_array() {
         Value::from([record])
     } else {
@@ -58,7 +58,7 @@ pub fn respell(value: &mut Value, record: &str) -> Reading {
     reading
 }
 
-impl Reading {
+impl KeyReading {
     fn read(&mut self, value: &mut Value, form: &Value, path: &Path) {
         let allows = |name: &str| form.text().split('|').any(|one| one == name);
         let record = form.text().split('|').find_map(|name| RECORDS.get(name));
@@ -116,7 +116,7 @@ mod tests {
         let written =
             yaml::read("{Patches: [{PATH: a, target: {Kind: b}}, {path: c}], commonLabels: {Path: d}}").unwrap();
         let mut value = written.clone();
-        let Reading { spellings, unknown } = respell(&mut value, "Kustomization");
+        let KeyReading { spellings, unknown } = respell(&mut value, "Kustomization");
         assert_eq!(
             value,
             yaml::read("{patches: [{path: a, target: {kind: b}}, {path: c}], commonLabels: {Path: d}}").unwrap()

@@ -26,12 +26,12 @@ use crate::yaml::AliasBudget;
 use classify::Classified;
 pub use classify::{is_encrypted, is_list, purpose_by_itself};
 pub use exclude::Exclude;
-pub use file::{Document, File, List, Slot};
-pub use kustomization::Kustomization;
+pub use file::{Document, File, ListDocument, Slot};
+pub use kustomization::KustomizationFile;
 use names::{is_label, normalised};
 use open::Spare;
 use read::{ClassifiedFile, read_all};
-use screen::Reason;
+use screen::WhyLeftAlone;
 
 /// The most bytes that one run reads.
 pub const INPUT_LIMIT: usize = 512 << 20;
@@ -88,7 +88,7 @@ pub struct Loaded {
     /// An object's position is its id.
     pub objects: Vec<Arrival>,
     pub places: Vec<Place>,
-    pub kustomizations: Vec<Kustomization>,
+    pub kustomizations: Vec<KustomizationFile>,
     pub findings: Vec<Finding>,
     /// Not yet read: whether they matter depends on the config.
     loose: Vec<Input>,
@@ -96,7 +96,7 @@ pub struct Loaded {
     /// These two are by normalised name.
     file_numbers: HashMap<String, usize>,
     spare: HashMap<String, Spare>,
-    left_alone: BTreeMap<String, Reason>,
+    left_alone: BTreeMap<String, WhyLeftAlone>,
     /// For the files that are read because a kustomization names them.
     pub late_budget: AliasBudget,
 }
@@ -117,10 +117,14 @@ pub fn load(
         if is_excluded || (input.origin == Origin::Found && is_foreign(&input.name)) {
             loaded.left_alone.insert(
                 input.name.clone(),
-                if is_excluded { Reason::Excluded } else { Reason::LinkOut },
+                if is_excluded {
+                    WhyLeftAlone::Excluded
+                } else {
+                    WhyLeftAlone::LinkOut
+                },
             );
             // Its build must not break, though it is not to be changed.
-            if !Kustomization::is_named_so(&input.name) || input.contents.is_err() {
+            if !KustomizationFile::is_named_so(&input.name) || input.contents.is_err() {
                 continue;
             }
             input.origin = Origin::Nearby;
@@ -135,7 +139,7 @@ pub fn load(
     for (spare, reason) in others {
         loaded.leave_alone(spare, reason);
     }
-    for file in parsed.iter().filter(|file| Kustomization::is_named_so(&file.name)) {
+    for file in parsed.iter().filter(|file| KustomizationFile::is_named_so(&file.name)) {
         let value = file.documents.iter().find_map(|document| match &document.content {
             Classified::Object(body, _) => Some(body.peek().into_owned()),
             other => Some(other.shell().clone()).filter(Value::is_object),
@@ -144,7 +148,7 @@ pub fn load(
         let origin = file.origin;
         if let Some(mut value) = value {
             kustomize_keys::respell(&mut value, "Kustomization");
-            loaded.kustomizations.push(Kustomization { name, origin, value });
+            loaded.kustomizations.push(KustomizationFile { name, origin, value });
         }
     }
     let roles = kustomization::file_roles(&loaded.kustomizations);
@@ -170,7 +174,7 @@ pub fn load(
             }
             None => {
                 loaded.findings.extend(screen::unseparated(&file));
-                loaded.unpack(file, role == Some(kustomization::Role::Patch));
+                loaded.unpack(file, role == Some(kustomization::FileRole::Patch));
             }
         }
     }
@@ -239,7 +243,7 @@ impl Loaded {
             .filter(|file| file.joins_stream && instructs(file))
         {
             file.joins_stream = false;
-            self.left_alone.insert(file.name.clone(), Reason::Instructions);
+            self.left_alone.insert(file.name.clone(), WhyLeftAlone::Instructions);
             for document in &file.documents {
                 document
                     .slot
@@ -255,23 +259,23 @@ impl Loaded {
     pub fn summarise(&mut self, unexamined: &mut Unexamined, has_charts: bool) -> Option<Finding> {
         const NAMED: usize = 3;
         self.spare = HashMap::new();
-        let mut groups = BTreeMap::<Reason, Vec<&str>>::new();
+        let mut groups = BTreeMap::<WhyLeftAlone, Vec<&str>>::new();
         for (name, reason) in &self.left_alone {
             groups.entry(*reason).or_default().push(name);
         }
         let count = |reason| groups.get(&reason).map_or(0, Vec::len);
-        unexamined.templates += count(Reason::Template);
-        unexamined.encrypted_files += count(Reason::Encrypted);
-        unexamined.unreadable_files += count(Reason::BrokenKustomization);
-        unexamined.excluded_files += count(Reason::Excluded) + count(Reason::LinkOut);
-        let help = if count(Reason::Template) > 0 && has_charts {
+        unexamined.templates += count(WhyLeftAlone::Template);
+        unexamined.encrypted_files += count(WhyLeftAlone::Encrypted);
+        unexamined.unreadable_files += count(WhyLeftAlone::BrokenKustomization);
+        unexamined.excluded_files += count(WhyLeftAlone::Excluded) + count(WhyLeftAlone::LinkOut);
+        let help = if count(WhyLeftAlone::Template) > 0 && has_charts {
             "to check a Helm chart, add --render; render any other template, and pipe the result to lbfix"
-        } else if count(Reason::Template) + count(Reason::Encrypted) > 0 {
+        } else if count(WhyLeftAlone::Template) + count(WhyLeftAlone::Encrypted) > 0 {
             "to check a template or an encrypted file, render or decrypt it and pipe the result to lbfix"
         } else {
             ""
         };
-        let describe = |(reason, names): (&Reason, &Vec<&str>)| {
+        let describe = |(reason, names): (&WhyLeftAlone, &Vec<&str>)| {
             format!("{} ({})", reason.description(), listed_up_to(NAMED, names.iter()))
         };
         let described: Vec<String> = groups.iter().map(describe).collect();
@@ -284,7 +288,7 @@ impl Loaded {
         Some(Finding::new(code::FILES_LEFT_ALONE, message).help(help).in_file(first))
     }
 
-    fn leave_alone(&mut self, spare: Spare, reason: Reason) {
+    fn leave_alone(&mut self, spare: Spare, reason: WhyLeftAlone) {
         if spare.origin != Origin::Nearby {
             self.left_alone.insert(spare.name.clone(), reason);
         }

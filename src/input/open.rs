@@ -5,8 +5,8 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::classify::{is_encrypted, take_items};
-use super::screen::Reason;
-use super::{Document, File, List, Loaded, Origin, Slot};
+use super::screen::WhyLeftAlone;
+use super::{Document, File, ListDocument, Loaded, Origin, Slot};
 use crate::engine::Arrival;
 use crate::model::{Fields, Id, Purpose, SharedText};
 use crate::patch::source::ReadFile;
@@ -83,7 +83,7 @@ impl Loaded {
             documents.push((piece, parsed.map_err(|_| "is not YAML that lbfix can read")?.value));
         }
         match self.left_alone.get(&shown) {
-            Some(Reason::NoManifests) => drop(self.left_alone.remove(&shown)),
+            Some(WhyLeftAlone::NoManifests) => drop(self.left_alone.remove(&shown)),
             Some(_) => origin = Origin::Nearby,
             None => {}
         }
@@ -108,7 +108,7 @@ impl Loaded {
             && let Some(items) = take_items(&mut value)
         {
             let items = items.into_iter().map(|item| self.late_slot(item, place)).collect();
-            return Slot::List(Box::new(List {
+            return Slot::List(Box::new(ListDocument {
                 shell: value,
                 items,
                 cut: None,

@@ -5,20 +5,20 @@ use std::io;
 use rayon::prelude::*;
 
 use super::classify::{Classified, Classifier};
-use super::screen::{self, Reason};
-use super::{INPUT_LIMIT, Input, Kustomization, Origin, Spare, unreadable};
+use super::screen::{self, WhyLeftAlone};
+use super::{INPUT_LIMIT, Input, KustomizationFile, Origin, Spare, unreadable};
 use crate::k8s::inspection::Inspection;
 use crate::model::{Finding, OBJECTS_PER_TASK, SharedText, code};
 use crate::secrets::fields::may_hold_secret;
 use crate::yaml::encoding::Encoding;
 use crate::yaml::split::{Piece, split};
-use crate::yaml::{self, AliasBudget, Cause, Locator, Remark, Syntax, SyntaxError};
+use crate::yaml::{self, AliasBudget, Cause, Locator, OddSpot, Syntax, SyntaxError};
 
 /// A run that breaks a limit is searched for its other faults only up to this size, so that it is refused quickly.
 const MOST_BYTES_SEARCHED: usize = 16 << 20;
 
 /// The files that are left alone, each with the reason.
-type LeftAlone = Vec<(Spare, Reason)>;
+type LeftAlone = Vec<(Spare, WhyLeftAlone)>;
 
 pub struct ClassifiedFile {
     pub name: String,
@@ -31,7 +31,7 @@ pub struct ClassifiedFile {
 pub struct ClassifiedDocument {
     pub piece: Piece,
     pub content: Classified,
-    pub remarks: Vec<Remark>,
+    pub remarks: Vec<OddSpot>,
 }
 
 struct DecodedFile {
@@ -45,7 +45,7 @@ struct DecodedFile {
 }
 
 enum Dropped {
-    LeftAlone(Spare, Reason),
+    LeftAlone(Spare, WhyLeftAlone),
     Refused(Vec<Finding>),
 }
 
@@ -137,17 +137,17 @@ fn decode(Input { name, contents, origin }: Input) -> Result<DecodedFile, Droppe
         )
     };
     let bytes = match contents {
-        _ if origin == Origin::ChartTemplate => return Err(unread(name, Reason::Template)),
+        _ if origin == Origin::ChartTemplate => return Err(unread(name, WhyLeftAlone::Template)),
         Ok(bytes) => bytes,
         Err(error) => return Err(Dropped::Refused(vec![unreadable(&name, &error)])),
     };
     let seems_manifest = origin == Origin::Named || screen::mentions_an_object(&bytes);
     let is_required = seems_manifest && origin != Origin::Nearby;
     match yaml::decode_file(&name, bytes).map(|(text, encoding)| (SharedText::from(text), encoding)) {
-        Ok((text, encoding)) if origin != Origin::Found || seems_manifest || Kustomization::is_named_so(&name) => {
+        Ok((text, encoding)) if origin != Origin::Found || seems_manifest || KustomizationFile::is_named_so(&name) => {
             let mut pieces = split(&text);
             // kubectl never sees a kustomization, and kustomize takes more than it does.
-            if origin != Origin::Named && Kustomization::is_named_so(&name) {
+            if origin != Origin::Named && KustomizationFile::is_named_so(&name) {
                 for piece in &mut pieces {
                     piece.syntax = Syntax::Config;
                 }
@@ -168,9 +168,9 @@ fn decode(Input { name, contents, origin }: Input) -> Result<DecodedFile, Droppe
                 text: Some(text),
                 origin,
             },
-            Reason::NoManifests,
+            WhyLeftAlone::NoManifests,
         )),
-        Err(_) => Err(unread(name, Reason::NoManifests)),
+        Err(_) => Err(unread(name, WhyLeftAlone::NoManifests)),
     }
 }
 
@@ -252,16 +252,16 @@ impl DecodedFile {
                 documents,
             });
         } else if is_template && self.origin != Origin::Named {
-            Reason::Template
+            WhyLeftAlone::Template
         } else if self.is_required {
             let refusal = |(piece, error): (&Piece, &SyntaxError)| self.refusal(piece, error.clone());
             return Err(Dropped::Refused(
                 beyond_limit.into_iter().chain(unreadable).map(refusal).collect(),
             ));
-        } else if Kustomization::is_named_so(&self.name) {
-            Reason::BrokenKustomization
+        } else if KustomizationFile::is_named_so(&self.name) {
+            WhyLeftAlone::BrokenKustomization
         } else {
-            Reason::NoManifests
+            WhyLeftAlone::NoManifests
         };
         let spare = Spare {
             name: self.name,

@@ -2,14 +2,14 @@
 
 use super::Origin;
 use super::classify::{Classified, is_encrypted};
-use super::kustomization::Role;
+use super::kustomization::FileRole;
 use super::read::ClassifiedFile;
 use crate::model::{Fields, Finding, Location, code};
 use crate::yaml::split::Piece;
 use crate::yaml::{Cause, SyntaxError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reason {
+pub enum WhyLeftAlone {
     Encrypted,
     Template,
     GeneratorData,
@@ -21,7 +21,7 @@ pub enum Reason {
     NoManifests,
 }
 
-impl Reason {
+impl WhyLeftAlone {
     pub fn description(self) -> &'static str {
         match self {
             Self::Encrypted => "encrypted with SOPS, whose MAC an edit would break",
@@ -59,7 +59,7 @@ pub fn is_template(document: &str, error: &SyntaxError) -> bool {
 }
 
 /// Why a file found in a folder is none of lbfix's business.
-pub fn parsed(file: &ClassifiedFile, role: Option<Role>) -> Option<Reason> {
+pub fn parsed(file: &ClassifiedFile, role: Option<FileRole>) -> Option<WhyLeftAlone> {
     let mut contents = file.documents.iter().map(|document| &document.content);
     let values = contents.clone().map(Classified::shell);
     let is_object =
@@ -71,14 +71,14 @@ pub fn parsed(file: &ClassifiedFile, role: Option<Role>) -> Option<Reason> {
     };
     match file.origin {
         Origin::Named => None,
-        Origin::Nearby => Some(Reason::NoManifests),
-        _ if values.clone().any(is_encrypted) => Some(Reason::Encrypted),
-        _ if file.text.contains("#@") && is_ytt() => Some(Reason::Template),
-        _ if role == Some(Role::Data) => Some(Reason::GeneratorData),
+        Origin::Nearby => Some(WhyLeftAlone::NoManifests),
+        _ if values.clone().any(is_encrypted) => Some(WhyLeftAlone::Encrypted),
+        _ if file.text.contains("#@") && is_ytt() => Some(WhyLeftAlone::Template),
+        _ if role == Some(FileRole::Data) => Some(WhyLeftAlone::GeneratorData),
         // Its functionConfig would otherwise steer the whole run.
-        _ if values.clone().any(|value| value["kind"] == "ResourceList") => Some(Reason::FunctionInput),
-        _ if super::Kustomization::is_named_so(&file.name) => Some(Reason::NoManifests),
-        _ => (!contents.any(is_object)).then_some(Reason::NoManifests),
+        _ if values.clone().any(|value| value["kind"] == "ResourceList") => Some(WhyLeftAlone::FunctionInput),
+        _ if super::KustomizationFile::is_named_so(&file.name) => Some(WhyLeftAlone::NoManifests),
+        _ => (!contents.any(is_object)).then_some(WhyLeftAlone::NoManifests),
     }
 }
 

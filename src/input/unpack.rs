@@ -6,10 +6,10 @@ use serde_json::Value;
 
 use super::classify::{Classified, ClassifiedList, is_encrypted, is_list};
 use super::read::{ClassifiedDocument, ClassifiedFile};
-use super::{Document, File, List, Loaded, Slot};
+use super::{Document, File, ListDocument, Loaded, Slot};
 use crate::engine::Arrival;
 use crate::model::{Fields, Finding, Id, Location, ObjectName, Path, Purpose, Severity, Step, code};
-use crate::yaml::{Oddity, Remark};
+use crate::yaml::{OddSpot, Oddity};
 
 /// More remarks than this on one object say nothing new.
 const REMARKS_PER_OBJECT: usize = 20;
@@ -86,15 +86,15 @@ impl Loaded {
                 let ClassifiedList { shell, items, cut } = *list;
                 self.objects.reserve(items.len());
                 let items = items.into_iter().map(|item| self.slot(item, around)).collect();
-                Slot::List(Box::new(List { shell, items, cut }))
+                Slot::List(Box::new(ListDocument { shell, items, cut }))
             }
             Classified::Other(value) => Slot::Other(value),
         }
     }
 
-    fn report_remarks(&mut self, document: &Slot, remarks: Vec<Remark>) {
+    fn report_remarks(&mut self, document: &Slot, remarks: Vec<OddSpot>) {
         let mut counts = HashMap::<Id, usize>::new();
-        for Remark { path, oddity } in remarks {
+        for OddSpot { path, oddity } in remarks {
             let mut slot = document;
             let mut steps = &path.0[..];
             while let (Slot::List(list), [Step::Key(key), Step::Index(index), rest @ ..]) = (slot, steps)

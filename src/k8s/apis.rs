@@ -8,7 +8,7 @@ use crate::model::Version;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-struct Table {
+struct ApiTable {
     groups: Vec<String>,
     last_default_beta_gone: Version,
     lineages: Vec<Lineage>,
@@ -31,10 +31,10 @@ struct Api {
     manual: Option<String>,
 }
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| crate::data::load(include_str!("../../overlays/apis.yaml")));
+static TABLE: LazyLock<ApiTable> = LazyLock::new(|| crate::data::load(include_str!("../../overlays/apis.yaml")));
 
 /// What becomes of an alpha or beta API on a given cluster.
-pub enum Fate {
+pub enum ApiFate {
     /// Not built in, or still served with nothing newer to move to.
     Stays,
     Moves {
@@ -54,10 +54,10 @@ pub fn is_prerelease(api_version: &str) -> bool {
     version.contains("beta") || version.contains("alpha")
 }
 
-pub fn fate(api_version: &str, kind: &str, cluster: Version) -> Fate {
+pub fn fate(api_version: &str, kind: &str, cluster: Version) -> ApiFate {
     let group = api_version.split('/').next().unwrap_or_default();
     if !is_prerelease(api_version) || !TABLE.groups.iter().any(|known| known == group) {
-        return Fate::Stays;
+        return ApiFate::Stays;
     }
     let lineage = lineage_of(kind);
     let found = lineage.and_then(|lineage| {
@@ -67,17 +67,17 @@ pub fn fate(api_version: &str, kind: &str, cluster: Version) -> Fate {
         ))
     });
     let Some((lineage, position)) = found else {
-        return Fate::Unknown;
+        return ApiFate::Unknown;
     };
     let (old, newer) = (&lineage.versions[position], &lineage.versions[..position]);
-    let Some(gone) = old.gone else { return Fate::Stays };
+    let Some(gone) = old.gone else { return ApiFate::Stays };
     let served = newer
         .iter()
         .find(|api| api.since.is_some() && cluster.is_within(api.since, api.gone));
     match (served, &old.manual) {
-        (Some(new), None) => Fate::Moves { to: &new.name, gone },
-        _ if cluster < gone => Fate::Stays,
-        (_, manual) => Fate::Removed {
+        (Some(new), None) => ApiFate::Moves { to: &new.name, gone },
+        _ if cluster < gone => ApiFate::Stays,
+        (_, manual) => ApiFate::Removed {
             gone,
             way_out: manual.as_ref().or(lineage.instead.as_ref()).map_or("", String::as_str),
         },

@@ -30,11 +30,11 @@ impl Inspection {
             object.mark_sound();
         }
         if object.header.is(kinds::SERVICE) {
-            object.keep_summary(service::Summary::new(value));
+            object.keep_summary(service::ServiceSummary::new(value));
         } else if kinds::WORKLOADS.iter().any(|&kind| object.header.is(kind)) {
-            object.keep_summary(workload::Summary::new(value));
+            object.keep_summary(workload::WorkloadSummary::new(value));
         } else if object.header.is(kinds::ROLE) || object.header.is(kinds::CLUSTER_ROLE) {
-            object.keep_summary(role::Summary::new(value));
+            object.keep_summary(role::RoleSummary::new(value));
         }
     }
 }

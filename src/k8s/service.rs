@@ -8,7 +8,7 @@ use super::view::Service;
 use super::workload::{Labels, NamedPort};
 use crate::model::Object;
 
-pub struct Summary {
+pub struct ServiceSummary {
     /// None if its endpoints do not come from its selector.
     pub selector: Option<Labels>,
     pub ports: Box<[Port]>,
@@ -28,7 +28,7 @@ pub struct Port {
     pub target_number: Option<i64>,
 }
 
-impl Summary {
+impl ServiceSummary {
     pub fn of(service: &Object) -> Arc<Self> {
         service.summary(Self::new)
     }

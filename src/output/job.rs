@@ -19,7 +19,7 @@ use crate::yaml::{self, Detail, Locator, Parsed, Style};
 /// For each object, the findings that still need a line: their indexes and fields.
 pub type Unlocated<'a> = HashMap<Id, Vec<(usize, &'a Path)>>;
 
-pub struct Job<'a> {
+pub struct WriteJob<'a> {
     pub file: &'a File,
     pub document: &'a Document,
     /// The document's text, without its `---` line.
@@ -49,7 +49,7 @@ pub struct Done {
 }
 
 /// Where an object stands in a text that has been parsed with spans.
-pub struct Found<'a> {
+pub struct ObjectSpot<'a> {
     pub parsed: &'a Parsed,
     pub path: &'a Path,
     /// Its lines in the document.
@@ -63,7 +63,7 @@ pub fn helm_source(body: &str) -> Option<&str> {
     header.find_map(|line| line.strip_prefix("# Source: "))
 }
 
-impl Job<'_> {
+impl WriteJob<'_> {
     pub fn parse(&self) -> Result<Parsed, Finding> {
         yaml::parse_with(self.body, self.document.piece.syntax, Detail::Spans)
             .map_err(|error| self.locator.refusal(error))
@@ -102,7 +102,7 @@ impl Job<'_> {
             .map(|path| path.trim().to_owned())
     }
 
-    pub fn locate_findings(&self, object: Id, found: &Found, done: &mut Done) {
+    pub fn locate_findings(&self, object: Id, found: &ObjectSpot, done: &mut Done) {
         let value = found.path.get(&found.parsed.value);
         let has_secret = LazyCell::new(|| holds_secret(value));
         for id in self.results.with_additions(object) {
@@ -129,7 +129,7 @@ impl Job<'_> {
     }
 
     /// The change of the object that was `found`, or of one added beside it.
-    pub fn change(&self, id: Id, found: &Found, after: SharedText, new_line: usize) -> Option<Change> {
+    pub fn change(&self, id: Id, found: &ObjectSpot, after: SharedText, new_line: usize) -> Option<Change> {
         let history = self.results.history(id);
         let value = found.path.get(&found.parsed.value);
         let before = if history.original.is_some() {

@@ -1,12 +1,12 @@
 //! A loose file: its text is its object's, and its findings name keys of its INI section.
 
-use super::job::{Done, Job, Replacement};
+use super::job::{Done, Replacement, WriteJob};
 use crate::model::loose_file::TEXT;
 use crate::model::{Fields, Id, Location, SharedText, Step};
 use crate::patch::ini::Ini;
 use crate::report::{Change, Versions};
 
-pub fn write(job: &Job, id: Id) -> Done {
+pub fn write(job: &WriteJob, id: Id) -> Done {
     let history = job.results.history(id);
     let whole = 0..job.body.len();
     let ini = Ini::parse(job.body);

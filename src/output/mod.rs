@@ -18,7 +18,7 @@ use crate::report::{Change, krm};
 use crate::yaml::Locator;
 use crate::yaml::text::{count_lines, line_break};
 pub use edits::Edits;
-use job::{Done, Job, Replacement, Unlocated};
+use job::{Done, Replacement, Unlocated, WriteJob};
 pub use patch::patch;
 pub use results::Results;
 pub use stream::concatenate;
@@ -66,7 +66,7 @@ pub fn write(
             let body = &file.body(document);
             let locator = Locator::new(&file.name, body, document.piece.line);
             let helm_source = job::helm_source(body);
-            let job = Job {
+            let job = WriteJob {
                 file,
                 document,
                 body,

@@ -1,14 +1,14 @@
 //! A document that is one object, with the documents added around it.
 
 use super::edits::TextEdit;
-use super::job::{Done, Found, Job, Replacement};
+use super::job::{Done, ObjectSpot, Replacement, WriteJob};
 use crate::model::{Finding, Id, Path, SharedText};
 use crate::yaml::text::count_lines;
 use crate::yaml::{self, Parsed, Syntax};
 
-pub fn write(job: &Job, own: Id) -> Result<Done, Finding> {
+pub fn write(job: &WriteJob, own: Id) -> Result<Done, Finding> {
     let parsed = job.parse()?;
-    let found = Found {
+    let found = ObjectSpot {
         parsed: &parsed,
         path: &Path::default(),
         lines: 0..job.body.len(),
@@ -79,7 +79,7 @@ pub fn write(job: &Job, own: Id) -> Result<Done, Finding> {
 }
 
 /// What is left of a removed object.
-fn comments_only(job: &Job, parsed: &Parsed) -> String {
+fn comments_only(job: &WriteJob, parsed: &Parsed) -> String {
     parsed
         .spans
         .comments

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use rayon::prelude::*;
 use serde_json::Value;
 
-use crate::engine::{Moves, Plan, Revision, Stream};
+use crate::engine::{Moves, Revision, RunSettings, Stream};
 use crate::model::{Id, Object, Path, Problem, Purpose, Step, code};
 use crate::schema;
 
@@ -33,7 +33,7 @@ impl Damage {
     }
 
     /// Notes what a run has left invalid, and returns whether it must be repeated.
-    pub fn survey(&mut self, stream: &Stream, plan: &Plan) -> bool {
+    pub fn survey(&mut self, stream: &Stream, plan: &RunSettings) -> bool {
         if self.runs == MOST_RUNS {
             return false;
         }
@@ -63,7 +63,7 @@ impl Damage {
     }
 
     /// Why a fix must be refused. `before` is None for an object that the fix adds.
-    pub fn objection(&self, before: Option<(&Object, &Moves)>, after: Revision, plan: &Plan) -> Option<Problem> {
+    pub fn objection(&self, before: Option<(&Object, &Moves)>, after: Revision, plan: &RunSettings) -> Option<Problem> {
         if self.runs == MOST_RUNS {
             return new_faults(before, after, plan).into_iter().next();
         }
@@ -75,7 +75,7 @@ impl Damage {
     }
 }
 
-fn new_faults(before: Option<(&Object, &Moves)>, after: Revision, plan: &Plan) -> Vec<Problem> {
+fn new_faults(before: Option<(&Object, &Moves)>, after: Revision, plan: &RunSettings) -> Vec<Problem> {
     let object = before.map(|(object, _)| object);
     if object.is_some_and(|object| object.purpose != Purpose::Manifest) {
         return Vec::new();

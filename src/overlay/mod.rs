@@ -24,7 +24,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::engine::{Context, Plan, Stream, Task};
+use crate::engine::{Context, RunSettings, Stream, Task};
 use crate::k8s::validity;
 use crate::model::{Finding, Id, Kind, Object, Path, code, loose_file};
 use crate::patch::source::Loader;
@@ -159,12 +159,12 @@ pub fn kinds_read(overlays: impl Iterator<Item = &'static Registered>) -> HashSe
         .collect()
 }
 
-/// `is_held` says which objects an overlay must leave as they are.
+/// `is_withheld` says which objects an overlay must leave as they are.
 pub fn run_all<'s>(
     steps: impl Iterator<Item = &'s (&'static Registered, Configured)>,
-    plan: &Plan,
+    plan: &RunSettings,
     stream: &mut Stream,
-    is_held: &(dyn Fn(&Registered, Id) -> bool + Sync),
+    is_withheld: &(dyn Fn(&Registered, Id) -> bool + Sync),
 ) -> Vec<Finding> {
     let steps: Vec<_> = steps.collect();
     let read = kinds_read(steps.iter().map(|(overlay, _)| *overlay));
@@ -185,7 +185,7 @@ pub fn run_all<'s>(
                 },
                 postcheck: &|before, after| damage.objection(before, after, plan),
                 is_sound: schema::is_sound,
-                is_held: &|id| is_held(overlay, id),
+                is_withheld: &|id| is_withheld(overlay, id),
             });
         }
         stream.declared_kinds = None;

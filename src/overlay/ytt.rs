@@ -11,7 +11,7 @@ use super::{Overlay, options};
 use crate::engine::{Context, Edit, Side, Stream};
 use crate::model::{Finding, Id, Object, Path, Purpose, code};
 use crate::patch::source::Loader;
-use crate::patch::ytt::{self, Document, Origin, Program};
+use crate::patch::ytt::{self, DocumentOrigin, Program, YttDocument};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -53,8 +53,8 @@ impl Overlay for Options {
 fn apply(program: &Program, edit: &mut Edit) -> Result<(), Finding> {
     let mut objects: Vec<Object> = edit.stream.matching(|object| object.purpose == Purpose::Manifest);
     objects.sort_by_cached_key(|object| output_position(object.id, edit.stream));
-    let document = |object| Document {
-        origin: Origin::Input(object),
+    let document = |object| YttDocument {
+        origin: DocumentOrigin::Input(object),
         value: Cow::Borrowed(object.value()),
         is_protected: object.skips(Options::NAME),
     };
@@ -70,16 +70,16 @@ fn apply(program: &Program, edit: &mut Edit) -> Result<(), Finding> {
         .cloned()
         .or_else(|| edit.stream.all().filter(has_room).last());
     let mut kept = HashSet::new();
-    for Document { value, origin, .. } in documents {
+    for YttDocument { value, origin, .. } in documents {
         match origin {
-            Origin::Input(object) => {
+            DocumentOrigin::Input(object) => {
                 kept.insert(object.id);
                 if let Cow::Owned(value) = value {
                     edit.draft(object).value = value;
                 }
             }
-            Origin::Beside(object, side) => edit.add(value.into_owned(), side, object, None),
-            Origin::Last => {
+            DocumentOrigin::Beside(object, side) => edit.add(value.into_owned(), side, object, None),
+            DocumentOrigin::Last => {
                 let last = last.as_ref().ok_or_else(|| no_place(program))?;
                 edit.add(value.into_owned(), Side::After, last, None);
             }

@@ -10,7 +10,7 @@ pub struct Ini {
 }
 
 /// A `key = value` line of the section.
-struct Setting {
+struct IniSetting {
     line: usize,
     key: String,
     /// Without its quotes and any comment after it.
@@ -49,7 +49,7 @@ impl Ini {
             })
     }
 
-    fn all_settings(&self) -> impl Iterator<Item = Setting> {
+    fn all_settings(&self) -> impl Iterator<Item = IniSetting> {
         self.section()
             .filter(|(_, text)| is_content(text))
             .filter_map(|(line, text)| {
@@ -68,7 +68,7 @@ impl Ini {
                                     .len()
                     }
                 };
-                Some(Setting {
+                Some(IniSetting {
                     line,
                     key: key.trim().to_owned(),
                     value,
@@ -76,7 +76,7 @@ impl Ini {
             })
     }
 
-    fn settings(&self, key: &str) -> Vec<Setting> {
+    fn settings(&self, key: &str) -> Vec<IniSetting> {
         self.all_settings()
             .filter(|setting| setting.key.eq_ignore_ascii_case(key))
             .collect()

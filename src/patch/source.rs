@@ -9,13 +9,13 @@ use crate::yaml::{self, Locator, Parsed};
 
 pub type ReadFile<'a> = &'a (dyn Fn(&Path) -> io::Result<Vec<u8>> + Sync);
 
-pub struct Source {
+pub struct SourceFile {
     /// The file's name, or `<inline>`.
     pub name: String,
     pub text: String,
 }
 
-impl Source {
+impl SourceFile {
     pub fn read(path: &Path, read: ReadFile) -> Result<Self, Finding> {
         Self::decode(path, read(path))
     }
@@ -52,14 +52,14 @@ pub struct Loader<'a> {
 
 impl Loader<'_> {
     /// The text of whichever of the two options is given.
-    pub fn load(&self, file: Option<&str>, inline: Option<&str>) -> Result<Option<Source>, Finding> {
+    pub fn load(&self, file: Option<&str>, inline: Option<&str>) -> Result<Option<SourceFile>, Finding> {
         let at_file = |mut finding: Finding| {
             finding.field = "file".into();
             finding
         };
         match (file, inline) {
             (None, None) => Ok(None),
-            (None, Some(text)) => Ok(Some(Source {
+            (None, Some(text)) => Ok(Some(SourceFile {
                 name: "<inline>".to_owned(),
                 text: text.to_owned(),
             })),
@@ -74,7 +74,7 @@ impl Loader<'_> {
                     .map(|path| ((self.read)(&path), path));
                 let is_missing = |error: &io::Error| error.kind() == io::ErrorKind::NotFound;
                 match attempts.find(|(bytes, _)| !bytes.as_ref().is_err_and(is_missing)) {
-                    Some((bytes, path)) => Source::decode(&path, bytes).map(Some).map_err(at_file),
+                    Some((bytes, path)) => SourceFile::decode(&path, bytes).map(Some).map_err(at_file),
                     None => Err(at_file(Finding::new(code::IO_ERROR, format!("cannot read {file}: there is no such file")).help(
                         "`file` is relative to the config's folder, else to the working folder; or give the text as `inline`",
                     ))),

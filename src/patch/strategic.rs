@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use serde_json::{Map, Value};
 
 use crate::model::{Fields, Path, Problem, same};
-use crate::schema::{Layout, Schema, Strategy, is_directive};
+use crate::schema::{MergeStrategy, Schema, TypeLayout, is_directive};
 
 pub const DIRECTIVE: &str = "$patch";
 /// A patch names its object in these, so they are no changes.
@@ -142,8 +142,8 @@ fn holds_directive(value: &Value) -> bool {
 /// A field of the object, and what the schema says of it.
 struct PatchedField {
     path: Path,
-    layout: Layout,
-    strategy: Option<Strategy>,
+    layout: TypeLayout,
+    strategy: Option<MergeStrategy>,
 }
 
 impl PatchedField {
@@ -180,7 +180,7 @@ impl Merger {
         match patch {
             Value::Null => Ok(None),
             Value::Object(_) => {
-                let old = if place.strategy == Some(Strategy::Replace) {
+                let old = if place.strategy == Some(MergeStrategy::Replace) {
                     &Value::Null
                 } else {
                     old
@@ -209,8 +209,8 @@ impl Merger {
         }
         let replaces = patch.iter().any(is_list_directive);
         match place.strategy {
-            Some(Strategy::ByKey(key)) if !replaces => self.merge_by_key(old, patch, key, place),
-            Some(Strategy::Set) if !replaces => merge_set(old, patch, place),
+            Some(MergeStrategy::ByKey(key)) if !replaces => self.merge_by_key(old, patch, key, place),
+            Some(MergeStrategy::Set) if !replaces => merge_set(old, patch, place),
             strategy => {
                 let items = as_written(patch, place)?;
                 if strategy.is_none() && !replaces && old.iter().any(Value::is_object) && old != items {
@@ -247,13 +247,13 @@ impl Merger {
                 let help = "give it one; to replace the whole list, add the item `$patch: replace`";
                 return Err(place.problem(&format!("has an item without `{key}`, by which the list merges"), help));
             }
-            // Ports 53/TCP and 53/UDP are such twins. kubectl would merge both into the first.
-            let twins = positions.get(name).map_or(&[][..], Vec::as_slice);
-            if twins.len() > 1 || (!is_deletion(item) && !named.insert(name)) {
+            // Ports 53/TCP and 53/UDP are such namesakes. kubectl would merge both into the first.
+            let namesakes = positions.get(name).map_or(&[][..], Vec::as_slice);
+            if namesakes.len() > 1 || (!is_deletion(item) && !named.insert(name)) {
                 let help = "write the whole list with the item `$patch: replace`, or pick the item with a `jsonPath`";
                 return Err(place.problem(&format!("is ambiguous, as two items have the same `{key}`"), help));
             }
-            let position = twins.first().copied().filter(|_| !deleted.contains(name));
+            let position = namesakes.first().copied().filter(|_| !deleted.contains(name));
             let before = position.map_or(&Value::Null, |position| &old[position]);
             let merged = self.merge(before, item, &place.item(position.unwrap_or(old.len())))?;
             patched.extend(merged.map(|merged| (position, merged)));

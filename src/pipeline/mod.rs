@@ -15,7 +15,7 @@ use crate::model::{Finding, Purpose, Unexamined, code};
 use crate::outcome::Outcome;
 use crate::output::{self, Results};
 use crate::outside::{Files, Renderer};
-use crate::patch::source::{ReadFile, Source};
+use crate::patch::source::{ReadFile, SourceFile};
 use crate::report::{self, Report, Verdict, krm};
 use crate::sources::helm::{self, Charts};
 use crate::sources::kustomize;
@@ -74,7 +74,7 @@ fn run_here(
     let read = &|path: &Path| files.read(path);
     let config_file = settings.config.as_ref().map(|path| path.display().to_string());
     let main_file = config_file.or_else(|| Some(inputs.first()?.name().to_owned()));
-    let source = settings.config.as_ref().map(|path| Source::read(path, read));
+    let source = settings.config.as_ref().map(|path| SourceFile::read(path, read));
     // An excluded file may be broken, and the last layer of the config comes with the inputs.
     let (first_layers, _) = Layers::gather(settings, None, source.as_ref());
     let inspection = Inspection::of(overlay::kinds_read(config::planned_overlays(&first_layers)));
@@ -154,7 +154,7 @@ fn repair(
     }
     let has_charts = !charts.roots.is_empty();
     let helm = renderer.filter(|renderer| renderer.renders_charts() && (has_charts || !settings.values.is_empty()));
-    let helm = helm.map(|renderer| helm::Run {
+    let helm = helm.map(|renderer| helm::ChartRun {
         charts,
         config: &config,
         settings,
@@ -195,7 +195,7 @@ fn repair(
         ..
     } = loaded;
     if let Some(request) = &request {
-        let trees = kustomize::Run {
+        let trees = kustomize::TreeRun {
             tree: &tree,
             config: &config,
             files: &files,
@@ -208,7 +208,7 @@ fn repair(
             renderings.extend(helm.renderings(&mut failures)?);
         }
         unexamined.charts += failures.len();
-        let steps = trace::Run {
+        let steps = trace::TraceRun {
             request,
             config: &config,
             files: &files,
@@ -235,7 +235,7 @@ fn repair(
         found.retain(|finding| !object(finding).is_some_and(|object| is_apart(&object.purpose)));
     }
     if !tree.is_empty() {
-        let run = kustomize::Run {
+        let run = kustomize::TreeRun {
             tree: &tree,
             config: &config,
             files: &files,
@@ -264,7 +264,7 @@ fn repair(
     config.plan.drop_skipped(&mut findings, &histories);
 
     let plain_changes = written.changes.len();
-    let mut rendered = helm::Summary::default();
+    let mut rendered = helm::ChartsSummary::default();
     if let Some(helm) = &helm {
         rendered = helm.repair(&mut files, &mut written, &claims)?;
         unexamined.charts += rendered.failures.len();

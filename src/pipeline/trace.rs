@@ -3,26 +3,26 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::config::Config;
-use crate::engine::{Arrival, History, Place, Plan, Stream};
+use crate::engine::{Arrival, History, Place, RunSettings, Stream};
 use crate::input::File;
 use crate::k8s::rbac::account;
 use crate::model::{Finding, Id, Purpose, Severity, code};
 use crate::output::{self, Results};
 use crate::sources::rendering::Rendering;
-use crate::traffic::trace::{self, Fate, Request, Role, Step};
+use crate::traffic::trace::{self, Fate, Request, StepRole, TraceStep};
 use crate::traffic::{self, Graph};
 use crate::{overlay, schema};
 
-pub struct Run<'a> {
+pub struct TraceRun<'a> {
     pub request: &'a Request,
     pub config: &'a Config,
     pub files: &'a [File],
     pub renderings: &'a [Rendering<'a>],
 }
 
-impl Run<'_> {
+impl TraceRun<'_> {
     /// `objects` and `places` are those of the files.
-    pub fn steps(&self, mut objects: Vec<Arrival>, mut places: Vec<Place>) -> Result<Vec<Step>, Finding> {
+    pub fn steps(&self, mut objects: Vec<Arrival>, mut places: Vec<Place>) -> Result<Vec<TraceStep>, Finding> {
         // What a kustomization builds from counts only as it is built.
         for object in objects.iter_mut().filter(|object| object.purpose != Purpose::Manifest) {
             object.purpose = Purpose::Instruction;
@@ -82,13 +82,13 @@ impl Run<'_> {
         Ok(roles
             .into_iter()
             .zip(findings)
-            .map(|(role, finding)| Step { role, finding })
+            .map(|(role, finding)| TraceStep { role, finding })
             .collect())
     }
 }
 
 /// The migrations' refusals, and the mistyped or unknown fields and kinds of which no step tells.
-fn flaws(stream: &Stream, plan: &Plan, steps: &[Step], refusals: Vec<Finding>) -> Vec<Finding> {
+fn flaws(stream: &Stream, plan: &RunSettings, steps: &[TraceStep], refusals: Vec<Finding>) -> Vec<Finding> {
     let mut findings: Vec<Finding> = steps.iter().map(|step| step.finding.clone()).chain(refusals).collect();
     let read = traffic::READS.iter().map(|kind| kind.name).collect();
     overlay::review::run(stream, &read, plan.kube_version, &mut findings);
@@ -105,9 +105,9 @@ fn flaws(stream: &Stream, plan: &Plan, steps: &[Step], refusals: Vec<Finding>) -
 
 /// Each flaw follows the first hop of its object, and an error ends the way there. An object of a misspelt kind is no
 /// hop, and may be the one that a way misses.
-fn with_flaws(steps: Vec<Step>, flaws: Vec<Finding>) -> Vec<Step> {
-    let fault = |finding| Step {
-        role: Role::Fault,
+fn with_flaws(steps: Vec<TraceStep>, flaws: Vec<Finding>) -> Vec<TraceStep> {
+    let fault = |finding| TraceStep {
+        role: StepRole::Fault,
         finding,
     };
     let (misspelt, others): (Vec<_>, Vec<_>) = flaws.into_iter().partition(|flaw| flaw.code == code::MISSPELT_KIND);
@@ -116,7 +116,7 @@ fn with_flaws(steps: Vec<Step>, flaws: Vec<Finding>) -> Vec<Step> {
         by_object.entry(flaw.id()).or_default().push(flaw);
     }
     let mut all = Vec::new();
-    for way in steps.chunk_by(|_, next| next.role != Role::Request) {
+    for way in steps.chunk_by(|_, next| next.role != StepRole::Request) {
         let mut met = HashSet::new();
         for step in way {
             all.push(step.clone());
@@ -125,17 +125,17 @@ fn with_flaws(steps: Vec<Step>, flaws: Vec<Finding>) -> Vec<Step> {
                 continue;
             };
             all.extend(own.iter().cloned().map(fault));
-            if matches!(step.role, Role::Hop(_)) && own.iter().any(|flaw| flaw.severity == Severity::Error) {
+            if matches!(step.role, StepRole::Hop(_)) && own.iter().any(|flaw| flaw.severity == Severity::Error) {
                 let finding = Finding::new(code::STEP, "at this object, as the API server refuses it");
-                all.push(Step {
-                    role: Role::End(Fate::Stops),
+                all.push(TraceStep {
+                    role: StepRole::End(Fate::Stops),
                     finding,
                 });
                 break;
             }
         }
     }
-    if all.iter().any(Step::falls_short) {
+    if all.iter().any(TraceStep::falls_short) {
         all.extend(misspelt.into_iter().map(fault));
     }
     all

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Action, Change};
+use super::{Change, ChangeKind};
 use crate::model::Finding;
 use crate::wording::listed;
 
@@ -35,7 +35,8 @@ pub fn by_file(changes: &[Change]) -> Vec<(&str, String)> {
 
 fn tally(changes: &[Change]) -> String {
     let count = |action| changes.iter().filter(|change| change.action == action).count();
-    let counts = [Action::Changed, Action::Added, Action::Removed].map(|action| (count(action), action.name()));
+    let counts =
+        [ChangeKind::Changed, ChangeKind::Added, ChangeKind::Removed].map(|action| (count(action), action.name()));
     let mut overlays: Vec<&str> = changes
         .iter()
         .flat_map(|change| &change.reasons)
@@ -51,15 +52,15 @@ fn tally(changes: &[Change]) -> String {
 }
 
 /// Findings that say the same thing.
-pub struct Group<'r> {
+pub struct FindingGroup<'r> {
     pub first: &'r Finding,
     pub repeats: Vec<&'r Finding>,
     pub is_in_full: bool,
 }
 
 /// The gravest come last, and those of one code together.
-pub fn grouped<'r>(findings: impl Iterator<Item = &'r Finding>) -> Vec<Group<'r>> {
-    let mut groups: Vec<Group> = Vec::new();
+pub fn grouped<'r>(findings: impl Iterator<Item = &'r Finding>) -> Vec<FindingGroup<'r>> {
+    let mut groups: Vec<FindingGroup> = Vec::new();
     let mut numbers = HashMap::<_, usize>::new();
     // For each code: where it first appears, and how many groups it has.
     let mut codes = HashMap::<_, (usize, usize)>::new();
@@ -71,7 +72,7 @@ pub fn grouped<'r>(findings: impl Iterator<Item = &'r Finding>) -> Vec<Group<'r>
                 numbers.insert((key, &finding.message, &finding.help), groups.len());
                 let (_, count) = codes.entry(key).or_insert((groups.len(), 0));
                 *count += 1;
-                groups.push(Group {
+                groups.push(FindingGroup {
                     first: finding,
                     repeats: Vec::new(),
                     is_in_full: *count <= MOST_IN_FULL,
@@ -79,6 +80,6 @@ pub fn grouped<'r>(findings: impl Iterator<Item = &'r Finding>) -> Vec<Group<'r>
             }
         }
     }
-    groups.sort_by_key(|Group { first, .. }| (first.rank(), codes[&(first.severity.name(), first.code.name)].0));
+    groups.sort_by_key(|FindingGroup { first, .. }| (first.rank(), codes[&(first.severity.name(), first.code.name)].0));
     groups
 }

@@ -6,13 +6,13 @@ use crate::engine::History;
 use crate::model::{Location, ObjectName, SharedText, loose_file};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Action {
+pub enum ChangeKind {
     Changed,
     Added,
     Removed,
 }
 
-impl Action {
+impl ChangeKind {
     /// None if the object is as it was.
     pub fn of(history: &History) -> Option<Self> {
         let action = match (&history.original, &history.current) {
@@ -34,7 +34,7 @@ impl Action {
 
 pub struct Change {
     pub object: ObjectName,
-    pub action: Action,
+    pub action: ChangeKind,
     pub reasons: Vec<(&'static str, String)>,
     pub location: Location,
     pub new_line: usize,
@@ -56,7 +56,7 @@ impl Change {
         texts: (SharedText, SharedText),
         new_line: usize,
     ) -> Option<Self> {
-        let action = Action::of(history)?;
+        let action = ChangeKind::of(history)?;
         let (before, after) = masked_texts(versions).map_or(texts, |(before, after)| (before.into(), after.into()));
         let mut object = history.original.as_ref().or(history.current.as_ref())?.full_name();
         // A JSON patch is no object, and a kustomization need not say what it is.
@@ -77,7 +77,7 @@ impl Change {
     /// For a change of text that is no manifest, such as a template.
     pub fn of_source(
         object: ObjectName,
-        action: Action,
+        action: ChangeKind,
         reasons: Vec<(&'static str, String)>,
         location: Location,
         diff: String,

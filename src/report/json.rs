@@ -3,14 +3,14 @@
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::{Action, Change, Report, View, brief, escaped};
+use super::{Change, ChangeKind, Report, View, brief, escaped};
 use crate::model::{Finding, Location, ObjectName, Severity, Version};
 
 const VERSION: u32 = 1;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Document<'r> {
+struct JsonReport<'r> {
     version: u32,
     exit_code: u8,
     summary: Value,
@@ -27,9 +27,9 @@ fn one_by_one<S: Serializer>(changes: &[&Change], serializer: S) -> Result<S::Ok
 pub fn render(report: &Report, view: View) -> String {
     let summary = json!({
         "objects": report.objects,
-        "changed": report.count_changes(Action::Changed),
-        "added": report.count_changes(Action::Added),
-        "removed": report.count_changes(Action::Removed),
+        "changed": report.count_changes(ChangeKind::Changed),
+        "added": report.count_changes(ChangeKind::Added),
+        "removed": report.count_changes(ChangeKind::Removed),
         "errors": report.count(Severity::Error),
         "warnings": report.count(Severity::Warning),
         "notes": report.count(Severity::Note),
@@ -39,7 +39,7 @@ pub fn render(report: &Report, view: View) -> String {
         "charts": report.proofs,
         "notExamined": report.unexamined,
     });
-    let document = Document {
+    let document = JsonReport {
         version: VERSION,
         exit_code: report.verdict.exit_code(),
         summary,

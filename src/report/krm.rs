@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use super::change::{Action, why};
+use super::change::{ChangeKind, why};
 use super::escaped;
 use super::json::object;
 use crate::engine::{History, package_index};
@@ -17,7 +17,7 @@ pub fn results(findings: &[Finding], histories: &[History], is_applied: bool) ->
         if is_applied { first.or(second) } else { second.or(first) }
     };
     let of_change = |history: &History| {
-        let action = Action::of(history)?.name();
+        let action = ChangeKind::of(history)?.name();
         let message = format!(
             "{}{action}: {}",
             if is_applied { "" } else { "would be " },

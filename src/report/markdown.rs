@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use super::change::why;
 use super::text::Page;
-use super::{Action, Change, Report, View, brief, escaped};
+use super::{Change, ChangeKind, Report, View, brief, escaped};
 use crate::model::Finding;
 
 /// GitHub refuses a comment of more than 65,536 characters.
@@ -18,7 +18,7 @@ pub fn render(report: &Report, view: View) -> String {
     section(&mut out, "Findings", findings.into_iter().map(finding));
     // What does not fit is left out, and that must not be a removal.
     let mut changes = report.shown_changes(view);
-    changes.sort_by_key(|change| change.action != Action::Removed);
+    changes.sort_by_key(|change| change.action != ChangeKind::Removed);
     section(&mut out, "Changes", changes.into_iter().map(change));
     if report.names_files(view) {
         let file = |(file, tally): (&str, String)| format!("- {}: {tally}\n", code(file));

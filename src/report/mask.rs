@@ -22,9 +22,9 @@ pub struct Versions<'v> {
 }
 
 /// The secret values of one object, before and after the run, to be found wherever else they stand.
-struct Secrets(Option<AhoCorasick>);
+struct SecretValues(Option<AhoCorasick>);
 
-impl Secrets {
+impl SecretValues {
     /// None if the object holds no secret.
     fn of(versions: &Versions) -> Option<Self> {
         let versions = || versions.before.into_iter().chain(versions.after);
@@ -84,7 +84,7 @@ fn scalars(value: &Value, found: &mut Vec<String>) {
 /// An object with secrets, before and after, printed afresh from masked values, so that comments and anchors leak
 /// nothing either.
 pub fn masked_texts(versions: &Versions) -> Option<(String, String)> {
-    let secrets = Secrets::of(versions)?;
+    let secrets = SecretValues::of(versions)?;
     let print = |object: Option<&Value>, other: Option<&Value>, label: &str| {
         let mask = Mask {
             secrets: &secrets,
@@ -100,7 +100,7 @@ pub fn masked_texts(versions: &Versions) -> Option<(String, String)> {
 }
 
 struct Mask<'a> {
-    secrets: &'a Secrets,
+    secrets: &'a SecretValues,
     /// Tells the two sides of a changed value apart.
     label: &'a str,
 }
@@ -146,14 +146,14 @@ pub fn mask_messages(findings: &mut [Finding], histories: &[History]) {
             .map(Object::peek);
         Some((
             id,
-            Secrets::of(&Versions {
+            SecretValues::of(&Versions {
                 before: before.as_deref(),
                 after: after.as_deref(),
             })?,
         ))
     };
     let concerned: HashSet<Id> = findings.iter().filter_map(Finding::id).collect();
-    let secrets: HashMap<Id, Secrets> = concerned.into_par_iter().filter_map(secrets_of).collect();
+    let secrets: HashMap<Id, SecretValues> = concerned.into_par_iter().filter_map(secrets_of).collect();
     for finding in findings {
         if let Some(secrets) = finding.id().and_then(|id| secrets.get(&id)) {
             finding.message = secrets.masked(&finding.message);

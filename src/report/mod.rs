@@ -22,9 +22,9 @@ use serde::Deserialize;
 
 use crate::model::{Finding, Location, Severity, Unexamined, Version, code};
 use crate::secrets::credentials;
-use crate::traffic::trace::{Fate, Role, Step};
+use crate::traffic::trace::{Fate, StepRole, TraceStep};
 use crate::wording::{listed, plural};
-pub use change::{Action, Change};
+pub use change::{Change, ChangeKind};
 pub use mask::{Versions, mask_messages};
 pub use proof::Proof;
 
@@ -102,7 +102,7 @@ pub struct Report {
     /// Stands for the run as a whole where a format needs a file: the config, or else the first input.
     pub main_file: String,
     /// The steps of a run that traced a request, and did nothing else.
-    pub trace: Option<Vec<Step>>,
+    pub trace: Option<Vec<TraceStep>>,
 }
 
 impl Report {
@@ -151,7 +151,7 @@ impl Report {
             .trace
             .iter()
             .flatten()
-            .any(|step| step.role == Role::End(Fate::Stops));
+            .any(|step| step.role == StepRole::End(Fate::Stops));
         self.verdict.exit_code().max(stops.into())
     }
 
@@ -165,7 +165,7 @@ impl Report {
     fn shown_changes(&self, view: View) -> Vec<&Change> {
         self.changes
             .iter()
-            .filter(|change| !view.quiet || change.action == Action::Removed)
+            .filter(|change| !view.quiet || change.action == ChangeKind::Removed)
             .collect()
     }
 
@@ -181,7 +181,7 @@ impl Report {
             .count()
     }
 
-    fn count_changes(&self, action: Action) -> usize {
+    fn count_changes(&self, action: ChangeKind) -> usize {
         self.changes.iter().filter(|change| change.action == action).count()
     }
 
@@ -194,7 +194,8 @@ impl Report {
                 .filter(|(count, _)| *count > 0)
                 .map(|&(n, name)| plural(n, name)),
         );
-        let actions = [Action::Changed, Action::Added, Action::Removed].map(|a| (self.count_changes(a), a.name()));
+        let actions =
+            [ChangeKind::Changed, ChangeKind::Added, ChangeKind::Removed].map(|a| (self.count_changes(a), a.name()));
         let mood = if self.verdict == Verdict::Passed && !self.is_preview && !self.awaits_write {
             ""
         } else {

@@ -5,9 +5,9 @@ use std::fmt::Write;
 use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
-use super::brief::{self, Group};
+use super::brief::{self, FindingGroup};
 use super::change::why;
-use super::{Action, Change, Report, Verdict, View, escaped};
+use super::{Change, ChangeKind, Report, Verdict, View, escaped};
 use crate::model::{Finding, Location, Severity};
 use crate::wording::listed_up_to;
 
@@ -57,7 +57,7 @@ fn after_the_diffs(report: &Report, view: View, is_by_file: bool) -> String {
     }
     if !view.quiet
         || !page.text.is_empty()
-        || report.count_changes(Action::Removed) > 0
+        || report.count_changes(ChangeKind::Removed) > 0
         || report.verdict != Verdict::Passed
     {
         page.line(&[
@@ -136,8 +136,8 @@ impl Page {
         }
         let file = escaped(&change.location.file);
         let side = |is_absent: bool| if is_absent { "/dev/null" } else { &file };
-        self.line(&[(BOLD, "--- "), (BOLD, side(change.action == Action::Added))]);
-        self.line(&[(BOLD, "+++ "), (BOLD, side(change.action == Action::Removed))]);
+        self.line(&[(BOLD, "--- "), (BOLD, side(change.action == ChangeKind::Added))]);
+        self.line(&[(BOLD, "+++ "), (BOLD, side(change.action == ChangeKind::Removed))]);
         if !self.color {
             return self.text.push_str(&change.diff());
         }
@@ -160,7 +160,7 @@ impl Page {
                 (Style::new(), &tally),
             ]);
         }
-        for change in changes.iter().filter(|change| change.action == Action::Removed) {
+        for change in changes.iter().filter(|change| change.action == ChangeKind::Removed) {
             let what = format!(": {} ({}); {}", change.object, change.location, why(&change.reasons));
             self.line(&[
                 (AnsiColor::Green.on_default().bold(), change.action.name()),
@@ -177,11 +177,11 @@ impl Page {
         self.text.push('\n');
     }
 
-    fn groups(&mut self, groups: &[Group]) {
+    fn groups(&mut self, groups: &[FindingGroup]) {
         let whereabouts = |finding: &Finding| finding.location.as_ref().map(place).unwrap_or_default();
         for (
             index,
-            Group {
+            FindingGroup {
                 first,
                 repeats,
                 is_in_full,

@@ -5,24 +5,24 @@ use anstyle::{AnsiColor, Style};
 use super::escaped;
 use super::text::{BOLD, GUTTER, Page, accent, label};
 use crate::model::{Finding, Severity, Unexamined};
-use crate::traffic::trace::{Fate, Role, Step};
+use crate::traffic::trace::{Fate, StepRole, TraceStep};
 
 /// The width of the column that names the hops.
 const COLUMN: usize = 12;
 
-pub fn render(steps: &[Step], unexamined: &Unexamined, color: bool) -> String {
+pub fn render(steps: &[TraceStep], unexamined: &Unexamined, color: bool) -> String {
     let mut page = Page::new(color);
     let mut build = None;
-    for Step { role, finding } in steps {
+    for TraceStep { role, finding } in steps {
         match *role {
-            Role::Request => {
+            StepRole::Request => {
                 if !page.text.is_empty() {
                     page.text.push('\n');
                 }
                 page.line(&[(BOLD, &escaped(&finding.message))]);
                 build = None;
             }
-            Role::Hop(name) => {
+            StepRole::Hop(name) => {
                 row(&mut page, (GUTTER, name), "", finding);
                 // Hops from one build mostly follow each other, so it is named once.
                 if let Some(name) = finding.builds.first().filter(|name| build != Some(*name)) {
@@ -30,14 +30,14 @@ pub fn render(steps: &[Step], unexamined: &Unexamined, color: bool) -> String {
                 }
                 build = finding.builds.first();
             }
-            Role::Remark => row(&mut page, (GUTTER, ""), "", finding),
-            Role::Fault => row(
+            StepRole::Remark => row(&mut page, (GUTTER, ""), "", finding),
+            StepRole::Fault => row(
                 &mut page,
                 (accent(finding.severity), ""),
                 &format!("{}: ", label(finding)),
                 finding,
             ),
-            Role::End(fate) => {
+            StepRole::End(fate) => {
                 let (style, title) = match fate {
                     Fate::Arrives => (AnsiColor::Green.on_default().bold(), "arrives"),
                     Fate::Answered | Fate::SentToHttps => (AnsiColor::Green.on_default().bold(), "answered"),
@@ -54,7 +54,7 @@ pub fn render(steps: &[Step], unexamined: &Unexamined, color: bool) -> String {
         }
     }
     let unexamined = unexamined.describe();
-    if steps.iter().any(Step::falls_short) && !unexamined.is_empty() {
+    if steps.iter().any(TraceStep::falls_short) && !unexamined.is_empty() {
         page.line(&[(Style::new(), &format!("\nNot examined: {unexamined}"))]);
     }
     page.text

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::records::{Field, Record, Type};
+use super::records::{Record, RecordField, Type};
 use crate::engine::is_host_annotation;
 use crate::model::{Path, Step, Version, is_placeholder, is_whole_placeholder};
 
@@ -18,7 +18,7 @@ pub enum Flaw {
     Missing,
 }
 
-pub struct Fault {
+pub struct SchemaFault {
     pub path: Path,
     pub flaw: Flaw,
     /// Whether an overlay reads the field.
@@ -27,7 +27,7 @@ pub struct Fault {
     pub may_pass: bool,
 }
 
-impl Fault {
+impl SchemaFault {
     pub fn is_directive(&self) -> bool {
         matches!(self.path.0.last(), Some(Step::Key(key)) if is_directive(key))
     }
@@ -47,8 +47,8 @@ pub fn fits(holds: &Type, value: &Value) -> bool {
 }
 
 /// In the order of the text.
-pub fn find(record: &'static Record, value: &Value) -> Vec<Fault> {
-    let mut walk = Walk { faults: Vec::new() };
+pub fn find(record: &'static Record, value: &Value) -> Vec<SchemaFault> {
+    let mut walk = SchemaWalk { faults: Vec::new() };
     if let Value::Object(map) = value {
         walk.record(record, map);
     }
@@ -57,13 +57,13 @@ pub fn find(record: &'static Record, value: &Value) -> Vec<Fault> {
 }
 
 /// Paths grow on the way back up, so they are inside out until the walk ends.
-struct Walk {
-    faults: Vec<Fault>,
+struct SchemaWalk {
+    faults: Vec<SchemaFault>,
 }
 
-impl Walk {
+impl SchemaWalk {
     fn report(&mut self, flaw: Flaw, may_pass: bool) {
-        self.faults.push(Fault {
+        self.faults.push(SchemaFault {
             path: Path::default(),
             flaw,
             is_read: true,
@@ -135,7 +135,7 @@ impl Walk {
         }
     }
 
-    fn field(&mut self, field: &'static Field, value: &Value) {
+    fn field(&mut self, field: &'static RecordField, value: &Value) {
         let check = |walk: &mut Self| {
             if let Some(release) = field.gone {
                 walk.report(Flaw::Gone(release), value.is_null());

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::fault::fits;
-use super::layout::Layout;
-use super::records::{Field, Record, Type};
+use super::layout::TypeLayout;
+use super::records::{Record, RecordField, Type};
 use crate::model::{Path, Step, field};
 
 /// How many levels up and down a field may have strayed.
@@ -60,10 +60,10 @@ pub fn way_out(root: &'static Record, object: &Value, path: &Path) -> Option<Str
 /// The records on the way to the field, outermost first.
 fn levels_above<'v>(root: &'static Record, object: &'v Value, path: &Path) -> Vec<Level<'v>> {
     let mut levels = Vec::new();
-    let mut layout = Layout::Record(root);
+    let mut layout = TypeLayout::Record(root);
     let mut value = object;
     for (depth, step) in path.0.iter().enumerate() {
-        if let Layout::Record(record) = layout {
+        if let TypeLayout::Record(record) = layout {
             levels.push(Level {
                 path: Path(path.0[..depth].to_vec()),
                 record,
@@ -98,7 +98,7 @@ fn near_spelling(record: &'static Record, written: &str) -> Option<&'static str>
 }
 
 /// The record's maps, such as `labels`, that could hold the value.
-fn maps_for(record: &'static Record, value: &Value) -> impl Iterator<Item = &'static Field> {
+fn maps_for(record: &'static Record, value: &Value) -> impl Iterator<Item = &'static RecordField> {
     record
         .fields()
         .iter()
@@ -106,12 +106,12 @@ fn maps_for(record: &'static Record, value: &Value) -> impl Iterator<Item = &'st
 }
 
 /// Entries that are not indented leave their map null.
-fn map_left_empty(own: &Level, value: &Value) -> Option<&'static Field> {
+fn map_left_empty(own: &Level, value: &Value) -> Option<&'static RecordField> {
     maps_for(own.record, value).find(|map| field(own.value, map.name).is_some_and(Value::is_null))
 }
 
 /// A selector written as a Service's is, a resource beside the limits, or a key that only a label or an annotation has.
-fn maps_for_entry(own: &Level, key: &str, value: &Value) -> impl Iterator<Item = &'static Field> {
+fn maps_for_entry(own: &Level, key: &str, value: &Value) -> impl Iterator<Item = &'static RecordField> {
     maps_for(own.record, value).filter(move |map| match map.name {
         "matchLabels" => true,
         "limits" | "requests" => matches!(key, "cpu" | "memory" | "storage" | "ephemeral-storage"),
@@ -147,7 +147,7 @@ fn other_level(levels: &[Level], key: &str, value: &Value) -> Option<String> {
 }
 
 /// A map in which the field would be valid.
-struct Home {
+struct LikelyParent {
     path: Path,
     distance: usize,
     /// Whether the object lacks the map.
@@ -158,11 +158,11 @@ struct Home {
 
 /// Looks at the level and below it: through what the object has, and then into one map that it lacks.
 /// The first item stands for a list.
-fn find_homes(level: &Level, distance: usize, key: &str, value: &Value, homes: &mut Vec<Home>) {
+fn find_homes(level: &Level, distance: usize, key: &str, value: &Value, homes: &mut Vec<LikelyParent>) {
     let is_absent = level.value.is_null();
     if level.record.field(key).is_some_and(|field| fits(&field.holds, value)) {
         let is_taken = field(level.value, key).is_some();
-        homes.push(Home {
+        homes.push(LikelyParent {
             path: level.path.clone(),
             distance,
             is_absent,

@@ -11,7 +11,7 @@ use crate::model::{Version, group_and_version};
 const EXTENSIONS: &str = "extensions";
 
 /// One version of one kind.
-pub struct Row {
+pub struct KindRow {
     group: &'static str,
     version: &'static str,
     /// The release of the server that described it. None for a custom resource.
@@ -20,15 +20,15 @@ pub struct Row {
     pub record: &'static str,
 }
 
-static ROWS: LazyLock<HashMap<&str, Vec<Row>>> = LazyLock::new(|| {
-    let mut rows: HashMap<&str, Vec<Row>> = HashMap::default();
+static ROWS: LazyLock<HashMap<&str, Vec<KindRow>>> = LazyLock::new(|| {
+    let mut rows: HashMap<&str, Vec<KindRow>> = HashMap::default();
     for (kind, row) in tables::kind_lines().filter_map(parse) {
         rows.entry(kind).or_default().push(row);
     }
     rows
 });
 
-fn parse(line: &'static str) -> Option<(&'static str, Row)> {
+fn parse(line: &'static str) -> Option<(&'static str, KindRow)> {
     let mut words = line.split(' ');
     let kind = words.next()?;
     let (group, version) = group_and_version(words.next()?);
@@ -37,7 +37,7 @@ fn parse(line: &'static str) -> Option<(&'static str, Row)> {
     let record = words.next()?;
     Some((
         kind,
-        Row {
+        KindRow {
             group,
             version,
             release,
@@ -47,19 +47,19 @@ fn parse(line: &'static str) -> Option<(&'static str, Row)> {
     ))
 }
 
-fn rows(kind: &str) -> impl Iterator<Item = &'static Row> {
+fn rows(kind: &str) -> impl Iterator<Item = &'static KindRow> {
     ROWS.get(kind).into_iter().flatten()
 }
 
 /// The row of this very version.
-pub fn exact(api_version: &str, kind: &str) -> Option<&'static Row> {
+pub fn exact(api_version: &str, kind: &str) -> Option<&'static KindRow> {
     let (group, version) = group_and_version(api_version);
     rows(kind).find(|row| row.group == group && row.version == version)
 }
 
 /// The row that stands in for any version of the kind: the one that the newest server has.
-pub fn newest(group: &str, kind: &str) -> Option<&'static Row> {
-    let has_moved = |row: &Row| group == EXTENSIONS && row.release.is_some() && !row.group.is_empty();
+pub fn newest(group: &str, kind: &str) -> Option<&'static KindRow> {
+    let has_moved = |row: &KindRow| group == EXTENSIONS && row.release.is_some() && !row.group.is_empty();
     rows(kind)
         .filter(|row| row.group == group || has_moved(row))
         .max_by_key(|row| row.release)
@@ -67,7 +67,7 @@ pub fn newest(group: &str, kind: &str) -> Option<&'static Row> {
 
 /// The apiVersion and kind of all that a server described.
 pub fn built_in_kinds() -> impl Iterator<Item = (String, &'static str)> {
-    let api_version = |row: &Row| {
+    let api_version = |row: &KindRow| {
         if row.group.is_empty() {
             row.version.to_owned()
         } else {

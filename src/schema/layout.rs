@@ -1,10 +1,10 @@
 //! A place in a schema, for code that walks a value by itself, as a patch does.
 
-use super::records::{Record, Strategy, Type};
+use super::records::{MergeStrategy, Record, Type};
 use crate::model::{Path, Step};
 
 #[derive(Clone, Copy)]
-pub enum Layout {
+pub enum TypeLayout {
     Record(&'static Record),
     /// With the type of its items.
     List(&'static Type),
@@ -14,7 +14,7 @@ pub enum Layout {
     Opaque,
 }
 
-impl Layout {
+impl TypeLayout {
     fn of(holds: &'static Type) -> Self {
         match holds {
             Type::Record(record) => Self::Record(record),
@@ -68,7 +68,7 @@ impl Layout {
     }
 
     /// How a strategic merge patch treats one of its fields. None if no server has said.
-    pub fn strategy(self, key: &str) -> Option<Strategy> {
+    pub fn strategy(self, key: &str) -> Option<MergeStrategy> {
         match self {
             Self::Record(record) if !record.is_open => record.field(key).map(|field| field.strategy),
             _ => None,

@@ -13,13 +13,13 @@ use serde_json::Value;
 
 pub use fault::is_directive;
 pub use kinds::{built_in_kinds, has_kind, is_cluster_scoped};
-pub use layout::Layout;
-pub use records::Strategy;
+pub use layout::TypeLayout;
+pub use records::MergeStrategy;
 pub use result::{is_sound, new_faults};
 
 use crate::model::{Fields, Problem, Step, Version, field, group_and_version};
 use crate::wording::type_of;
-use fault::{Fault, Flaw};
+use fault::{Flaw, SchemaFault};
 use records::{Record, Type};
 
 /// The schema of one version of one kind.
@@ -85,11 +85,11 @@ impl Schema {
         first_read(&faults, object)
     }
 
-    pub fn layout(self) -> Layout {
-        Layout::Record(self.root)
+    pub fn layout(self) -> TypeLayout {
+        TypeLayout::Record(self.root)
     }
 
-    fn faults(self, object: &Value) -> Vec<Fault> {
+    fn faults(self, object: &Value) -> Vec<SchemaFault> {
         fault::find(self.root, object)
     }
 
@@ -98,7 +98,7 @@ impl Schema {
         self.release.is_some_and(|release| target <= release)
     }
 
-    fn as_unknown(self, fault: &Fault, object: &Value, target: Version) -> Option<Problem> {
+    fn as_unknown(self, fault: &SchemaFault, object: &Value, target: Version) -> Option<Problem> {
         let release = self.release?;
         let path = &fault.path;
         // An object with a directive is a patch, and SOPS takes its own key off again when it decrypts one.
@@ -135,12 +135,12 @@ impl Schema {
 const UNKNOWN_EFFECT: &str = "so the API server refuses the object, or drops the field where validation is off";
 const LATER_EFFECT: &str = "so unless a later release added it, the API server refuses the object";
 
-fn is_within(fault: &Fault, top_key: &str) -> bool {
+fn is_within(fault: &SchemaFault, top_key: &str) -> bool {
     matches!(fault.path.0.first(), Some(Step::Key(key)) if key == top_key)
 }
 
 /// The metadata comes first, wherever it stands.
-fn first_read(faults: &[Fault], object: &Value) -> Option<Problem> {
+fn first_read(faults: &[SchemaFault], object: &Value) -> Option<Problem> {
     let in_metadata = faults.iter().filter(|fault| is_within(fault, "metadata"));
     in_metadata
         .chain(faults)
@@ -148,7 +148,7 @@ fn first_read(faults: &[Fault], object: &Value) -> Option<Problem> {
         .find_map(|fault| as_mistyped(fault, object))
 }
 
-fn as_mistyped(fault: &Fault, object: &Value) -> Option<Problem> {
+fn as_mistyped(fault: &SchemaFault, object: &Value) -> Option<Problem> {
     let Flaw::WrongType(needed) = fault.flaw else {
         return None;
     };

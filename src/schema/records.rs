@@ -23,7 +23,7 @@ pub enum Type {
 
 /// What a strategic merge patch does with a field.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Strategy {
+pub enum MergeStrategy {
     /// A map merges, and a list is replaced.
     Plain,
     /// Items merge with those that have the same value in this field.
@@ -34,10 +34,10 @@ pub enum Strategy {
     Replace,
 }
 
-pub struct Field {
+pub struct RecordField {
     pub name: &'static str,
     pub holds: Type,
-    pub strategy: Strategy,
+    pub strategy: MergeStrategy,
     pub is_required: bool,
     /// Whether an overlay depends on its type.
     pub is_read: bool,
@@ -51,12 +51,12 @@ pub struct Record {
     /// Whether it has other fields than those listed.
     pub is_open: bool,
     line: &'static str,
-    parsed: OnceLock<Parsed>,
+    parsed: OnceLock<RecordFields>,
     relatives: OnceLock<Vec<&'static Record>>,
 }
 
-struct Parsed {
-    fields: Vec<Field>,
+struct RecordFields {
+    fields: Vec<RecordField>,
     required_count: usize,
 }
 
@@ -90,11 +90,11 @@ impl Record {
         self.name.rsplit('.').next().unwrap_or_default()
     }
 
-    pub fn fields(&self) -> &[Field] {
+    pub fn fields(&self) -> &[RecordField] {
         &self.parsed().fields
     }
 
-    pub fn field(&self, name: &str) -> Option<&Field> {
+    pub fn field(&self, name: &str) -> Option<&RecordField> {
         self.fields().iter().find(|field| field.name == name)
     }
 
@@ -124,33 +124,33 @@ impl Record {
         }
     }
 
-    fn parsed(&self) -> &Parsed {
+    fn parsed(&self) -> &RecordFields {
         self.parsed.get_or_init(|| {
-            let fields: Vec<Field> = self.line.split(' ').filter_map(|word| self.parse_field(word)).collect();
+            let fields: Vec<RecordField> = self.line.split(' ').filter_map(|word| self.parse_field(word)).collect();
             let required_count = fields.iter().filter(|field| field.is_required).count();
-            Parsed { fields, required_count }
+            RecordFields { fields, required_count }
         })
     }
 
     /// From `name:type,mark,mark=value`.
-    fn parse_field(&self, word: &'static str) -> Option<Field> {
+    fn parse_field(&self, word: &'static str) -> Option<RecordField> {
         let (name, rest) = word.split_once(':')?;
         let mut parts = rest.split(',');
         let holds = Type::parse(parts.next()?)?;
         let is_read = self.is_read(name, &holds);
-        let mut field = Field {
+        let mut field = RecordField {
             name,
             holds,
-            strategy: Strategy::Plain,
+            strategy: MergeStrategy::Plain,
             is_required: false,
             is_read,
             gone: None,
         };
         for mark in parts {
             match mark.split_once('=').unwrap_or((mark, "")) {
-                ("key", key) => field.strategy = Strategy::ByKey(key),
-                ("set", _) => field.strategy = Strategy::Set,
-                ("replace", _) => field.strategy = Strategy::Replace,
+                ("key", key) => field.strategy = MergeStrategy::ByKey(key),
+                ("set", _) => field.strategy = MergeStrategy::Set,
+                ("replace", _) => field.strategy = MergeStrategy::Replace,
                 ("required", _) => field.is_required = true,
                 ("gone", release) => field.gone = Some(release.parse().ok()?),
                 _ => return None,

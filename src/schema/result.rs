@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::fault::{Fault, Flaw};
+use super::fault::{Flaw, SchemaFault};
 use super::{Schema, guess, how_to_write};
 use crate::engine::{Moves, Revision};
 use crate::model::{Path, Problem, Step, Version, field};
@@ -23,7 +23,9 @@ pub fn new_faults<'a>(
     if faults.is_empty() {
         return Vec::new();
     }
-    let earlier = before().map(|before| Earlier::of(before, schema)).unwrap_or_default();
+    let earlier = before()
+        .map(|before| EarlierFaults::of(before, schema))
+        .unwrap_or_default();
     faults.retain(|fault| !earlier.excuses(fault, after.moves));
     faults.iter().map(|fault| explain(fault, schema, after.value)).collect()
 }
@@ -34,12 +36,12 @@ pub fn is_sound(object: &Value) -> bool {
 }
 
 /// The tables cannot say that an object needs one of two fields.
-fn faults(schema: Schema, object: &Value) -> Vec<Fault> {
+fn faults(schema: Schema, object: &Value) -> Vec<SchemaFault> {
     let mut faults = schema.faults(object);
     let metadata = field(object, "metadata").unwrap_or(&Value::Null);
     let is_given = |key| field(metadata, key).is_some_and(|name| !name.is_null() && name != "");
     if !is_given("name") && !is_given("generateName") {
-        faults.push(Fault {
+        faults.push(SchemaFault {
             path: "metadata.name".into(),
             flaw: Flaw::Missing,
             is_read: true,
@@ -49,7 +51,7 @@ fn faults(schema: Schema, object: &Value) -> Vec<Fault> {
     faults
 }
 
-fn is_certain(fault: &Fault, schema: Schema, target: Option<Version>) -> bool {
+fn is_certain(fault: &SchemaFault, schema: Schema, target: Option<Version>) -> bool {
     !fault.may_pass
         && match fault.flaw {
             Flaw::WrongType(_) => true,
@@ -61,15 +63,16 @@ fn is_certain(fault: &Fault, schema: Schema, target: Option<Version>) -> bool {
 
 /// The fields that were at fault before. They have no indexes, as a change may shift the items of a list.
 #[derive(Default)]
-struct Earlier {
+struct EarlierFaults {
     missing: HashSet<Path>,
     mistyped: HashSet<Path>,
     unknown: HashSet<Path>,
 }
 
-impl Earlier {
+impl EarlierFaults {
     fn of(before: Revision, new_schema: Schema) -> Self {
-        let spellings = |fault: &Fault| [&fault.path, &before.moves.origin(&fault.path)].map(Path::without_indexes);
+        let spellings =
+            |fault: &SchemaFault| [&fault.path, &before.moves.origin(&fault.path)].map(Path::without_indexes);
         let mut earlier = Self::default();
         for fault in Schema::of(before.value).faults(before.value) {
             match fault.flaw {
@@ -88,7 +91,7 @@ impl Earlier {
     }
 
     /// Whether the field, or one that holds it, had the same flaw. Inside an unknown field it may have had any.
-    fn excuses(&self, fault: &Fault, moves: &Moves) -> bool {
+    fn excuses(&self, fault: &SchemaFault, moves: &Moves) -> bool {
         let alike = match fault.flaw {
             Flaw::Missing => &self.missing,
             Flaw::WrongType(_) => &self.mistyped,
@@ -103,7 +106,7 @@ impl Earlier {
 }
 
 /// The message continues "the result would be invalid: ".
-fn explain(fault: &Fault, schema: Schema, object: &Value) -> Problem {
+fn explain(fault: &SchemaFault, schema: Schema, object: &Value) -> Problem {
     let path = &fault.path;
     let value = path.get(object);
     let (message, help) = match fault.flaw {

@@ -10,20 +10,20 @@ use crate::model::{Fields, Path, Step, same};
 const LONGEST_SEARCHED: usize = 256;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Action {
+pub enum ValueEdit {
     Add,
     Remove,
     Replace,
 }
 
 /// The edits that turn one value into the other, in an order in which their paths hold.
-pub fn between(old: &Value, new: &Value) -> Vec<(Action, Path)> {
+pub fn between(old: &Value, new: &Value) -> Vec<(ValueEdit, Path)> {
     let mut edits = Vec::new();
     descend(old, new, &Path::default(), &mut edits);
     edits
 }
 
-fn descend(old: &Value, new: &Value, path: &Path, edits: &mut Vec<(Action, Path)>) {
+fn descend(old: &Value, new: &Value, path: &Path, edits: &mut Vec<(ValueEdit, Path)>) {
     match (old, new) {
         _ if same(old, new) => {}
         (Value::Object(was), Value::Object(now))
@@ -32,12 +32,12 @@ fn descend(old: &Value, new: &Value, path: &Path, edits: &mut Vec<(Action, Path)
             edits.extend(
                 was.keys()
                     .filter(|key| !now.contains_key(*key))
-                    .map(|key| (Action::Remove, path.key(key))),
+                    .map(|key| (ValueEdit::Remove, path.key(key))),
             );
             for (key, value) in now {
                 match was.get(key) {
                     Some(old) => descend(old, value, &path.key(key), edits),
-                    None => edits.push((Action::Add, path.key(key))),
+                    None => edits.push((ValueEdit::Add, path.key(key))),
                 }
             }
         }
@@ -52,10 +52,14 @@ fn descend(old: &Value, new: &Value, path: &Path, edits: &mut Vec<(Action, Path)
             let (old_end, new_end) = (was.len() - tail, now.len() - tail);
             let shared = old_end.min(new_end);
             (head..shared).for_each(|index| descend(&was[index], &now[index], &path.index(index), edits));
-            edits.extend((shared..old_end).rev().map(|index| (Action::Remove, path.index(index))));
-            edits.extend((shared..new_end).map(|index| (Action::Add, path.index(index))));
+            edits.extend(
+                (shared..old_end)
+                    .rev()
+                    .map(|index| (ValueEdit::Remove, path.index(index))),
+            );
+            edits.extend((shared..new_end).map(|index| (ValueEdit::Add, path.index(index))));
         }
-        _ => edits.push((Action::Replace, path.clone())),
+        _ => edits.push((ValueEdit::Replace, path.clone())),
     }
 }
 
@@ -95,7 +99,7 @@ fn by_name(items: &[Value]) -> Option<HashMap<&str, usize>> {
 pub fn counterpart(path: &Path, mut from: &Value, mut to: &Value) -> (Path, bool) {
     let mut found = Path::default();
     for step in &path.0 {
-        let twin = match step {
+        let other = match step {
             Step::Index(index) => pairs(from.items(), to.items())
                 .get(*index)
                 .copied()
@@ -103,12 +107,12 @@ pub fn counterpart(path: &Path, mut from: &Value, mut to: &Value) -> (Path, bool
                 .map(Step::Index),
             key => Some(key.clone()),
         };
-        let twin = twin.unwrap_or(step.clone());
+        let other = other.unwrap_or(step.clone());
         (from, to) = (
             step.get(from).unwrap_or(&Value::Null),
-            twin.get(to).unwrap_or(&Value::Null),
+            other.get(to).unwrap_or(&Value::Null),
         );
-        found.0.push(twin);
+        found.0.push(other);
     }
     (found, !to.is_null())
 }

@@ -12,33 +12,33 @@ use crate::overlay::{self, Registered};
 use crate::{report, schema};
 
 /// An overlay that is behind a change, and why.
-pub type Reason = (&'static str, String);
-pub type Reasons = Vec<Reason>;
+pub type FixReason = (&'static str, String);
+pub type FixReasons = Vec<FixReason>;
 
-pub struct Change {
+pub struct PipedChange {
     /// Null if the object is removed.
     pub after: Value,
     pub moves: Moves,
-    pub reasons: Reasons,
+    pub reasons: FixReasons,
 }
 
-pub struct Addition {
+pub struct PipedAddition {
     pub value: Value,
     /// The item next to it.
     pub beside: usize,
     pub side: Side,
-    pub reasons: Reasons,
+    pub reasons: FixReasons,
 }
 
 /// Items are known by their positions in the render.
 #[derive(Default)]
 pub struct Piped {
-    pub changes: BTreeMap<usize, Change>,
-    pub additions: Vec<Addition>,
+    pub changes: BTreeMap<usize, PipedChange>,
+    pub additions: Vec<PipedAddition>,
     pub findings: Vec<(Option<usize>, Finding)>,
 }
 
-pub fn only_migrates(reasons: &Reasons) -> bool {
+pub fn only_migrates(reasons: &FixReasons) -> bool {
     reasons.iter().all(|(name, _)| is_migration(name))
 }
 
@@ -52,7 +52,7 @@ pub fn run(
     config: &Config,
     namespace: Option<&str>,
     is_wanted: impl Fn(&Registered) -> bool,
-    is_held: &(dyn Fn(&Registered, Id) -> bool + Sync),
+    is_withheld: &(dyn Fn(&Registered, Id) -> bool + Sync),
 ) -> (Vec<History>, Vec<Finding>) {
     let arrival = |(value, purpose): (Value, Purpose)| Arrival {
         body: value.into(),
@@ -70,7 +70,7 @@ pub fn run(
         schema::is_cluster_scoped,
     );
     let steps = config.steps.iter().filter(|(overlay, _)| is_wanted(overlay));
-    let mut findings = overlay::run_all(steps, &config.plan, &mut stream, is_held);
+    let mut findings = overlay::run_all(steps, &config.plan, &mut stream, is_withheld);
     let histories = stream.into_histories();
     config.plan.drop_skipped(&mut findings, &histories);
     report::mask_messages(&mut findings, &histories);
@@ -78,16 +78,17 @@ pub fn run(
 }
 
 impl Piped {
-    /// Takes each object with its position. `is_held` says at which positions an overlay must change nothing.
+    /// Takes each object with its position. `is_withheld` says at which positions an overlay must change nothing.
     pub fn of(
         objects: impl Iterator<Item = (usize, (Value, Purpose))>,
         config: &Config,
         namespace: Option<&str>,
-        is_held: &(dyn Fn(&Registered, usize) -> bool + Sync),
+        is_withheld: &(dyn Fn(&Registered, usize) -> bool + Sync),
     ) -> Self {
         let (positions, objects): (Vec<usize>, Vec<_>) = objects.unzip();
-        let is_held = |overlay: &Registered, id: Id| positions.get(id.0).is_some_and(|&at| is_held(overlay, at));
-        let (histories, findings) = run(objects, config, namespace, |_| true, &is_held);
+        let is_withheld =
+            |overlay: &Registered, id: Id| positions.get(id.0).is_some_and(|&at| is_withheld(overlay, at));
+        let (histories, findings) = run(objects, config, namespace, |_| true, &is_withheld);
 
         let position = |mut id: Id| {
             while let Some((neighbour, _)) = histories[id.0].beside {
@@ -110,7 +111,7 @@ impl Piped {
                 history.reasons.clone(),
             );
             match history.beside {
-                Some((_, side)) => piped.additions.push(Addition {
+                Some((_, side)) => piped.additions.push(PipedAddition {
                     value,
                     beside: position(Id(id)),
                     side,
@@ -118,7 +119,7 @@ impl Piped {
                 }),
                 None => drop(piped.changes.insert(
                     positions[id],
-                    Change {
+                    PipedChange {
                         after: value,
                         moves: history.moves.clone(),
                         reasons,
@@ -145,7 +146,7 @@ impl Piped {
     }
 
     /// Why the item at this position changes, or gains a neighbour.
-    pub fn reasons(&self, position: usize) -> Reasons {
+    pub fn reasons(&self, position: usize) -> FixReasons {
         let additions = self
             .additions
             .iter()

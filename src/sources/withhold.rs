@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::pipe::{Reasons, is_migration};
+use super::pipe::{FixReasons, is_migration};
 use crate::config::Config;
 use crate::engine::Task;
 use crate::k8s::kinds::INGRESS;
@@ -21,7 +21,7 @@ pub enum Allowed {
 
 impl Allowed {
     /// The fixes among these that are no longer made.
-    pub fn forbidden(self, reasons: &Reasons) -> Reasons {
+    pub fn forbidden(self, reasons: &FixReasons) -> FixReasons {
         reasons
             .iter()
             .filter(|(name, _)| self == Self::Nothing || !is_migration(name))
@@ -63,7 +63,7 @@ impl<Source: Copy + Ord> Limits<Source> {
     }
 
     /// Returns whether any of the overlays was not barred before.
-    pub fn bar(&mut self, source: Source, reasons: &Reasons) -> bool {
+    pub fn bar(&mut self, source: Source, reasons: &FixReasons) -> bool {
         reasons
             .iter()
             .filter(|(name, _)| self.barred.insert((source, name)))
@@ -73,14 +73,14 @@ impl<Source: Copy + Ord> Limits<Source> {
 }
 
 /// Whether the configured overlays' results cannot run without one of these fixes.
-pub fn completes_others(reasons: &Reasons) -> bool {
+pub fn completes_others(reasons: &FixReasons) -> bool {
     reasons
         .iter()
         .any(|(name, _)| overlay::named(name).is_some_and(|overlay| overlay.completes_others))
 }
 
 /// Whether one of these fixes must not be made without those that complete it.
-pub fn needs_completion(reasons: &Reasons, config: &Config) -> bool {
+pub fn needs_completion(reasons: &FixReasons, config: &Config) -> bool {
     let is_built_in = |name: &str| overlay::named(name).is_some_and(|overlay| !overlay.runs_user_edits);
     reasons
         .iter()
@@ -88,7 +88,7 @@ pub fn needs_completion(reasons: &Reasons, config: &Config) -> bool {
 }
 
 /// Whether the object works as well without these fixes, as an Ingress does with its class in the annotation.
-pub fn is_optional(object: &Value, reasons: &Reasons, config: &Config) -> bool {
+pub fn is_optional(object: &Value, reasons: &FixReasons, config: &Config) -> bool {
     let mover = config.plan.tasks.get(&Task::MoveClasses);
     object["kind"] == INGRESS.name && reasons.iter().all(|(name, _)| Some(name) == mover)
 }

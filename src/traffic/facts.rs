@@ -11,7 +11,7 @@ use crate::model::Version;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub struct Facts {
+pub struct TrafficFacts {
     pub proxy_protocol: ProxyProtocol,
     pub metallb_prefixes: Vec<String>,
     pub replicators: Vec<String>,
@@ -29,12 +29,12 @@ pub struct ProxyProtocol {
     pub in_lists: HashMap<String, String>,
     pub off: Vec<String>,
     /// By the controller's product.
-    pub settings: HashMap<String, Setting>,
+    pub settings: HashMap<String, ProxySetting>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Setting {
+pub struct ProxySetting {
     pub key: String,
     pub value: String,
 }
@@ -75,7 +75,7 @@ pub struct TraefikGroup {
     pub help: String,
 }
 
-pub fn facts() -> &'static Facts {
-    static FACTS: LazyLock<Facts> = LazyLock::new(|| data::load(include_str!("../../overlays/traffic.yaml")));
+pub fn facts() -> &'static TrafficFacts {
+    static FACTS: LazyLock<TrafficFacts> = LazyLock::new(|| data::load(include_str!("../../overlays/traffic.yaml")));
     &FACTS
 }

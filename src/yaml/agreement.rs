@@ -7,7 +7,7 @@ use super::read::items::{Items, only_item};
 use super::read::outline::outline;
 use super::read::parse::{parse_quickly, parse_slowly};
 use super::read::parsed::{Detail, Syntax};
-use super::read::skim::{Wanted, skim};
+use super::read::skim::{WantedFields, skim};
 use super::write::proof::prove_plain;
 
 /// Returns whether the quick scanner read the text at all.
@@ -15,7 +15,7 @@ pub fn compare_readers(text: &str) -> bool {
     let syntax = Syntax::of_opening(text);
     let budget = AliasBudget::for_input_of(text.len());
     let full = parse_slowly(text, syntax, Detail::Spans, &budget);
-    if let Some(value) = skim(text, syntax, &Wanted::All) {
+    if let Some(value) = skim(text, syntax, &WantedFields::All) {
         let full = full
             .as_ref()
             .unwrap_or_else(|error| panic!("{error:?} in the plain text {text:?}"));
@@ -47,12 +47,15 @@ pub fn compare_readers(text: &str) -> bool {
     true
 }
 
-static SOME: Wanted = Wanted::Keys(&[("a", Wanted::All), ("b", Wanted::Keys(&[("a", Wanted::All)]))]);
+static SOME: WantedFields = WantedFields::Keys(&[
+    ("a", WantedFields::All),
+    ("b", WantedFields::Keys(&[("a", WantedFields::All)])),
+]);
 
-fn pruned(value: &Value, wanted: &Wanted) -> Value {
+fn pruned(value: &Value, wanted: &WantedFields) -> Value {
     match (value, wanted) {
         (Value::Array(items), _) => items.iter().map(|item| pruned(item, wanted)).collect(),
-        (Value::Object(map), Wanted::Keys(keys)) => keys
+        (Value::Object(map), WantedFields::Keys(keys)) => keys
             .iter()
             .filter_map(|(key, wanted)| Some((*key, pruned(map.get(*key)?, wanted))))
             .collect(),

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::text::count_lines;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-enum Form {
+enum UnicodeForm {
     #[default]
     Utf8,
     Utf16 {
@@ -15,7 +15,7 @@ enum Form {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Encoding {
-    form: Form,
+    form: UnicodeForm,
     byte_order_mark: bool,
     /// Lines end in a lone carriage return; the decoded text has line feeds instead.
     carriage_returns: bool,
@@ -31,13 +31,13 @@ pub struct Undecodable {
 pub fn decode(bytes: Vec<u8>) -> Result<(String, Encoding), Undecodable> {
     let form = match bytes[..] {
         [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => return Err(undecodable("", "the text is UTF-32".into())),
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..] => Form::Utf16 { big_endian: false },
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, 1..=0x7f, ..] => Form::Utf16 { big_endian: true },
-        _ => Form::Utf8,
+        [0xff, 0xfe, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..] => UnicodeForm::Utf16 { big_endian: false },
+        [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, 1..=0x7f, ..] => UnicodeForm::Utf16 { big_endian: true },
+        _ => UnicodeForm::Utf8,
     };
     let mut text = match form {
-        Form::Utf8 => from_utf8(bytes)?,
-        Form::Utf16 { big_endian } => from_utf16(&bytes, big_endian)?,
+        UnicodeForm::Utf8 => from_utf8(bytes)?,
+        UnicodeForm::Utf16 { big_endian } => from_utf16(&bytes, big_endian)?,
     };
     let byte_order_mark = text.starts_with('\u{feff}');
     if byte_order_mark {
@@ -125,9 +125,9 @@ impl Encoding {
             text.insert(0, '\u{feff}');
         }
         match self.form {
-            Form::Utf8 => text.into_bytes().into(),
-            Form::Utf16 { big_endian: true } => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-            Form::Utf16 { big_endian: false } => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            UnicodeForm::Utf8 => text.into_bytes().into(),
+            UnicodeForm::Utf16 { big_endian: true } => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            UnicodeForm::Utf16 { big_endian: false } => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         }
     }
 }

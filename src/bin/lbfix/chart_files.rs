@@ -15,7 +15,7 @@ const LARGEST_IGNORE_FILE: usize = 1 << 20;
 const MOST_ENTRIES: usize = 100_000;
 
 /// A line of `.helmignore`, as Helm's pkg/ignore/rules.go reads it.
-struct Rule {
+struct IgnoreRule {
     glob: GlobMatcher,
     is_negated: bool,
     is_for_folders: bool,
@@ -23,7 +23,7 @@ struct Rule {
     is_for_names: bool,
 }
 
-impl Rule {
+impl IgnoreRule {
     /// None for a pattern that is wrong. Helm has the file too, and says so.
     fn new(line: &str) -> Option<Self> {
         let pattern = line.strip_prefix('!').unwrap_or(line);
@@ -59,7 +59,7 @@ impl Rule {
     }
 }
 
-fn rules(folder: &Path, repositories: &Repositories) -> io::Result<Vec<Rule>> {
+fn rules(folder: &Path, repositories: &Repositories) -> io::Result<Vec<IgnoreRule>> {
     let path = folder.join(".helmignore");
     if !path.is_file() || repositories.leads_out(&path) {
         return Ok(Vec::new());
@@ -69,7 +69,7 @@ fn rules(folder: &Path, repositories: &Repositories) -> io::Result<Vec<Rule>> {
     let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
     Ok(lines
         .filter(|line| !line.is_empty() && !line.starts_with('#'))
-        .filter_map(Rule::new)
+        .filter_map(IgnoreRule::new)
         .collect())
 }
 
@@ -130,7 +130,7 @@ mod tests {
             ("!*.yaml", "a.yaml", false, false),
         ] {
             assert_eq!(
-                Rule::new(line).unwrap().ignores(path, is_folder),
+                IgnoreRule::new(line).unwrap().ignores(path, is_folder),
                 is_ignored,
                 "{line} and {path}"
             );

@@ -23,7 +23,7 @@ use cli::Cli;
 use interrupt::Interrupt;
 use lbfix::{Outcome, Renderer, View};
 use progress::Progress;
-use read::Reader;
+use read::InputReader;
 use render::Programs;
 use sources::Sources;
 
@@ -50,7 +50,7 @@ fn main() -> ExitCode {
     let interrupt = Interrupt::install();
     let programs = cli.render.then(|| Programs::find(&progress, &interrupt));
     let settings = cli.settings();
-    let mut reader = Reader::new(&progress, &sources, settings.config.clone());
+    let mut reader = InputReader::new(&progress, &sources, settings.config.clone());
     let inputs = reader.inputs(&cli.paths, cli.render);
     progress.show(format!("checking {} input(s)", inputs.len()));
     let renderer = programs.as_ref().map(|programs| programs as &dyn Renderer);

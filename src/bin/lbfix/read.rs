@@ -17,7 +17,7 @@ use crate::{chart_files, walk};
 const CHART: &str = "Chart.yaml";
 const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
-pub struct Reader<'a> {
+pub struct InputReader<'a> {
     progress: &'a Progress,
     sources: &'a Sources,
     /// The real paths of the folders that were given.
@@ -32,7 +32,7 @@ pub struct Reader<'a> {
     bytes_left: usize,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> InputReader<'a> {
     pub fn new(progress: &'a Progress, sources: &'a Sources, config: Option<PathBuf>) -> Self {
         Self {
             progress,
@@ -197,7 +197,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-impl Files for Reader<'_> {
+impl Files for InputReader<'_> {
     /// Of the FIFOs in a walk, only the config is waited for.
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         let real = real_path(path);

@@ -15,12 +15,12 @@ use crate::sources::Sources;
 const LOCK_ATTEMPTS: usize = 200;
 const LOCK_PAUSE: Duration = Duration::from_millis(10);
 
-pub struct Failure {
+pub struct WriteFailure {
     pub message: String,
     pub help: String,
 }
 
-impl Failure {
+impl WriteFailure {
     fn at(path: &Path, problem: impl std::fmt::Display, help: impl Into<String>) -> Self {
         Self {
             message: format!("cannot rewrite {}: {problem}", path.display()),
@@ -36,9 +36,9 @@ pub fn all(
     sources: &Sources,
     interrupt: &Interrupt,
     progress: &Progress,
-) -> Result<(), Failure> {
+) -> Result<(), WriteFailure> {
     let go_on = || match interrupt.has_come() {
-        true => Err(Failure {
+        true => Err(WriteFailure {
             message: "interrupted".to_owned(),
             help: "no file was changed".to_owned(),
         }),
@@ -51,7 +51,7 @@ pub fn all(
         let help = "no file was changed; check the free space, and the permissions of the file and its folder";
         staged.push((
             path,
-            stage(path, bytes).map_err(|error| Failure::at(path, error, help))?,
+            stage(path, bytes).map_err(|error| WriteFailure::at(path, error, help))?,
         ));
     }
     // A file that is not rewritten counts too, as a fix may rest on it.
@@ -61,7 +61,7 @@ pub fn all(
         .find(|path| !files.is_empty() && sources.has_changed(path))
     {
         let message = format!("{} has changed since lbfix read it", path.display());
-        return Err(Failure {
+        return Err(WriteFailure {
             message,
             help: "no file was changed; run lbfix again".to_owned(),
         });
@@ -76,11 +76,11 @@ pub fn all(
         };
         let _lock = lock(path);
         if sources.has_changed(path) {
-            return Err(Failure::at(path, "it has changed since lbfix read it", help()));
+            return Err(WriteFailure::at(path, "it has changed since lbfix read it", help()));
         }
         temporary
             .persist(path)
-            .map_err(|error| Failure::at(path, error.error, help()))?;
+            .map_err(|error| WriteFailure::at(path, error.error, help()))?;
     }
     Ok(())
 }

@@ -10,7 +10,7 @@ use lbfix::INPUT_LIMIT;
 
 use crate::limited::read_file;
 
-struct Source {
+struct FileRecord {
     /// Of the contents as they were read, if `--write` will need it.
     digest: Option<u64>,
     /// Given by the user or the config, and not just met in a walk.
@@ -19,7 +19,7 @@ struct Source {
 
 pub struct Sources {
     /// The regular files, by their real paths.
-    files: Mutex<BTreeMap<PathBuf, Source>>,
+    files: Mutex<BTreeMap<PathBuf, FileRecord>>,
     will_write: bool,
 }
 
@@ -31,7 +31,7 @@ impl Sources {
         }
     }
 
-    fn files(&self) -> MutexGuard<'_, BTreeMap<PathBuf, Source>> {
+    fn files(&self) -> MutexGuard<'_, BTreeMap<PathBuf, FileRecord>> {
         self.files.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -41,7 +41,7 @@ impl Sources {
             let mut files = self.files();
             let source = files
                 .entry(real.to_owned())
-                .or_insert(Source { digest: None, is_named });
+                .or_insert(FileRecord { digest: None, is_named });
             source.digest = source
                 .digest
                 .or_else(|| contents.filter(|_| self.will_write).map(digest));
@@ -55,10 +55,10 @@ impl Sources {
     /// Whether the file was named, if it is one of these under any of its names.
     pub fn is_named(&self, path: &Path) -> Option<bool> {
         let files = self.files();
-        let mut twins = files
+        let mut copies = files
             .iter()
             .filter(|(other, _)| same_file::is_same_file(path, other).unwrap_or(false));
-        twins.next().map(|(_, source)| source.is_named)
+        copies.next().map(|(_, source)| source.is_named)
     }
 
     /// For an earlier report, which this run replaces.

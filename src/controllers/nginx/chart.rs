@@ -10,7 +10,7 @@ use crate::k8s::view::{Application, ApplicationSource, Field, NginxRelease, Ngin
 use crate::k8s::workload::flags::parse_bool;
 use crate::model::{Fields, Object, Path, Version};
 
-pub struct Pin {
+pub struct ChartPin {
     /// The object and field that give the chart's version.
     pub object: Object,
     pub field: Path,
@@ -25,13 +25,13 @@ pub struct Pin {
 
 /// The values that decide which controller runs, and how exposed it is.
 #[derive(Default)]
-struct Values {
+struct ImageValues {
     tag: Option<String>,
     has_digest: bool,
     webhook: Option<bool>,
 }
 
-impl Values {
+impl ImageValues {
     /// Later ones win.
     fn lay_over(&mut self, tag: Option<Field>, digest: Option<Field>, webhook: Option<Field>) {
         let given = |field: Option<Field>| {
@@ -53,7 +53,7 @@ impl Values {
     }
 }
 
-pub fn pins(stream: &Stream, objects: &[Object]) -> Vec<Pin> {
+pub fn pins(stream: &Stream, objects: &[Object]) -> Vec<ChartPin> {
     let mut pins = Vec::new();
     for object in objects {
         if object.is(kinds::HELM_RELEASE) {
@@ -73,9 +73,9 @@ fn is_the_chart(reference: &str) -> bool {
     reference.rsplit('/').next() == Some(NGINX)
 }
 
-fn of_flux(stream: &Stream, release: &Object) -> Option<Pin> {
+fn of_flux(stream: &Stream, release: &Object) -> Option<ChartPin> {
     let view = NginxRelease::of(release);
-    let mut values = Values::default();
+    let mut values = ImageValues::default();
     values.read(view.values());
     let reference = view.chart_reference();
     if reference.is_null() {
@@ -90,8 +90,8 @@ fn of_flux(stream: &Stream, release: &Object) -> Option<Pin> {
     is_the_chart(repository.url().text()).then(|| pin(&source, repository.version(), &values))
 }
 
-fn values_of_argo(source: ApplicationSource) -> Values {
-    let mut values = Values::default();
+fn values_of_argo(source: ApplicationSource) -> ImageValues {
+    let mut values = ImageValues::default();
     // Argo CD reports text that is no YAML itself.
     let from_text: Value = crate::yaml::read(source.values_text().text()).unwrap_or_default();
     values.read(if source.values().is_null() {
@@ -105,7 +105,7 @@ fn values_of_argo(source: ApplicationSource) -> Values {
     values
 }
 
-fn pin(object: &Object, version: Field, values: &Values) -> Pin {
+fn pin(object: &Object, version: Field, values: &ImageValues) -> ChartPin {
     let written = if version.is_null() {
         "*".to_owned()
     } else {
@@ -118,7 +118,7 @@ fn pin(object: &Object, version: Field, values: &Values) -> Pin {
         .tag
         .as_ref()
         .map(|tag| tag.parse().ok().filter(|release| facts().line(*release).is_some()));
-    Pin {
+    ChartPin {
         object: object.clone(),
         field: version.path(),
         written,

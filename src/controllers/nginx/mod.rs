@@ -23,23 +23,23 @@ pub const NGINX_PREFIX: &str = "nginx.ingress.kubernetes.io";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub struct Facts {
+pub struct NginxReleases {
     pub retired: String,
     pub repositories: Vec<Repository>,
     pub tag_prefix_since: Version,
     pub upstream_prefixes: Vec<String>,
-    pub lines: Vec<Line>,
-    pub chart: Chart,
+    pub lines: Vec<ReleaseLine>,
+    pub chart: ChartReleases,
     limits: Vec<Limit>,
     advisories: Vec<Advisory>,
-    pub user: User,
+    pub user: ImageUser,
     pub removed_flags: Vec<RemovedFlag>,
     pub removed_annotations: Vec<RemovedAnnotations>,
     pub snippets: Vec<String>,
     pub references: Vec<String>,
     pub since: Since,
     dots_in_strict_paths: Vec<Releases>,
-    pub webhook: Webhook,
+    pub webhook: WebhookFacts,
 }
 
 #[derive(Deserialize)]
@@ -51,7 +51,7 @@ pub struct Repository {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Line {
+pub struct ReleaseLine {
     pub last: Version,
     pub oldest: Version,
     pub newest: Version,
@@ -59,7 +59,7 @@ pub struct Line {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub struct Chart {
+pub struct ChartReleases {
     in_step_since: Version,
     pub digest_since: Version,
     /// A chart and its release.
@@ -100,7 +100,7 @@ impl Advisory {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct User {
+pub struct ImageUser {
     pub since: Version,
     pub old: u32,
     pub new: u32,
@@ -136,21 +136,21 @@ pub struct Since {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub struct Webhook {
+pub struct WebhookFacts {
     pub name: String,
     pub path: String,
     pub old_certificate_image: String,
     pub certificate_image: String,
 }
 
-pub fn facts() -> &'static Facts {
-    static FACTS: LazyLock<Facts> =
+pub fn facts() -> &'static NginxReleases {
+    static FACTS: LazyLock<NginxReleases> =
         LazyLock::new(|| crate::data::load(include_str!("../../../overlays/ingress-nginx.yaml")));
     &FACTS
 }
 
-impl Facts {
-    pub fn line(&self, release: Version) -> Option<&Line> {
+impl NginxReleases {
+    pub fn line(&self, release: Version) -> Option<&ReleaseLine> {
         self.lines
             .iter()
             .find(|line| line.last.without_patch() == release.without_patch())
@@ -208,9 +208,9 @@ impl Facts {
 
     /// The line to move to: of those after `release` that run on the cluster, a mended one if there is any. Of these,
     /// the newest that was tested on a cluster no newer than this one, or else the oldest.
-    pub fn best_after(&self, release: Option<Version>, cluster: Version) -> Option<&Line> {
-        let is_open = |line: &&Line| Some(line.last) > release && self.obstacle(line.last, cluster).is_none();
-        let mut lines: Vec<&Line> = self.lines.iter().filter(is_open).collect();
+    pub fn best_after(&self, release: Option<Version>, cluster: Version) -> Option<&ReleaseLine> {
+        let is_open = |line: &&ReleaseLine| Some(line.last) > release && self.obstacle(line.last, cluster).is_none();
+        let mut lines: Vec<&ReleaseLine> = self.lines.iter().filter(is_open).collect();
         if lines.iter().any(|line| self.is_mended(line.last)) {
             lines.retain(|line| self.is_mended(line.last));
         }

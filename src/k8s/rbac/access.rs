@@ -7,7 +7,7 @@ use crate::wording::listed;
 
 /// One call to the API server.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Request {
+pub struct ApiRequest {
     /// None for all namespaces, and for a resource that has none.
     pub namespace: Option<String>,
     pub group: String,
@@ -16,7 +16,7 @@ pub struct Request {
     pub verb: String,
 }
 
-impl Request {
+impl ApiRequest {
     pub fn is_allowed_by(&self, rule: &Value) -> bool {
         let rule = PolicyRule::new(rule);
         has(rule.verbs(), &self.verb)
@@ -65,7 +65,7 @@ fn covers_resources(rules: &[&Value], wanted: PolicyRule, verb: &str) -> bool {
     for group in wanted.api_groups().texts() {
         for resource in wanted.resources().texts() {
             for name in &names {
-                let request = Request {
+                let request = ApiRequest {
                     namespace: None,
                     group: group.to_owned(),
                     resource: resource.to_owned(),
@@ -82,7 +82,7 @@ fn covers_resources(rules: &[&Value], wanted: PolicyRule, verb: &str) -> bool {
 }
 
 /// Few rules that allow these requests and nothing else. Their namespaces are the caller's concern.
-pub fn rules_for<'a>(requests: impl IntoIterator<Item = &'a Request>) -> Vec<Value> {
+pub fn rules_for<'a>(requests: impl IntoIterator<Item = &'a ApiRequest>) -> Vec<Value> {
     let rules = requests.into_iter().map(NewRule::allowing).collect();
     let rules = merge_on(rules, |rule| &mut rule.verbs);
     let rules = merge_on(rules, |rule| &mut rule.names);
@@ -101,7 +101,7 @@ struct NewRule<'a> {
 }
 
 impl<'a> NewRule<'a> {
-    fn allowing(request: &'a Request) -> Self {
+    fn allowing(request: &'a ApiRequest) -> Self {
         Self {
             group: &request.group,
             resources: vec![&request.resource],

@@ -7,13 +7,13 @@ use std::rc::Rc;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use super::access::Request;
+use super::access::ApiRequest;
 use super::grant::{Grant, Grants};
 use crate::engine::{Arrival, Group, Lookup, Stream, Viewpoint};
 use crate::k8s::kinds;
 use crate::k8s::selector::Selector;
-use crate::k8s::view::{Binding, Metadata, Reference, Role, Workload};
-use crate::k8s::workload::Summary;
+use crate::k8s::view::{Binding, Metadata, ObjectReference, Role, Workload};
+use crate::k8s::workload::WorkloadSummary;
 use crate::model::{Body, Id, Kind, Object, Purpose};
 
 /// Whom a binding names. A ServiceAccount is a user.
@@ -28,7 +28,7 @@ impl Subject {
         Self::User(format!("system:serviceaccount:{namespace}:{name}"))
     }
 
-    fn of(subject: Reference, binding: &Object) -> Self {
+    fn of(subject: ObjectReference, binding: &Object) -> Self {
         let name = subject.name().text();
         match (subject.kind().text(), subject.namespace().text()) {
             ("ServiceAccount", "") if binding.is(kinds::ROLE_BINDING) => Self::account(binding.namespace(), name),
@@ -60,7 +60,7 @@ impl Account {
         self.all_grants().flat_map(move |grants| grants.rules_in(namespace))
     }
 
-    pub fn may(&self, request: &Request) -> bool {
+    pub fn may(&self, request: &ApiRequest) -> bool {
         self.all_grants().any(|grants| grants.allow(request))
     }
 
@@ -135,7 +135,7 @@ pub fn account_name(owner: &Object) -> String {
     if owner.is(kinds::SERVICE_ACCOUNT) {
         return owner.name().to_owned();
     }
-    let summary = Summary::of(owner);
+    let summary = WorkloadSummary::of(owner);
     if !summary.service_account_name.is_empty() {
         return summary.service_account_name.to_string();
     }
@@ -413,7 +413,7 @@ fn held_account(holder: &Body) -> (String, String) {
     let name = if holder.header.kind() == kinds::SERVICE_ACCOUNT.name {
         holder.header.name().to_owned()
     } else {
-        holder.summary(Summary::new).service_account_name.to_string()
+        holder.summary(WorkloadSummary::new).service_account_name.to_string()
     };
     (holder.header.namespace().to_owned(), name)
 }

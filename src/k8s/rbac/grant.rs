@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::access::Request;
+use super::access::ApiRequest;
 use crate::engine::Lookup;
 use crate::k8s::kinds;
 use crate::model::Object;
@@ -34,7 +34,7 @@ pub struct Grants {
     by_namespace: HashMap<String, Vec<usize>>,
     first_unknown: Option<usize>,
     /// Whether the cluster-wide ones allow each request that was asked so far.
-    answers: RefCell<HashMap<Request, bool>>,
+    answers: RefCell<HashMap<ApiRequest, bool>>,
 }
 
 impl Grants {
@@ -69,9 +69,9 @@ impl Grants {
             .chain(self.rules_of(self.only_in(namespace)))
     }
 
-    pub fn allow(&self, request: &Request) -> bool {
+    pub fn allow(&self, request: &ApiRequest) -> bool {
         let is_allowed_by = |positions| self.rules_of(positions).any(|rule| request.is_allowed_by(rule));
-        let anywhere = Request {
+        let anywhere = ApiRequest {
             namespace: None,
             ..request.clone()
         };

@@ -7,11 +7,11 @@ use serde_json::Value;
 use crate::k8s::view::{Field, PolicyRule, Role};
 use crate::model::{Object, is_placeholder};
 
-pub struct Summary {
+pub struct RoleSummary {
     pub has_capitalised_resource: bool,
 }
 
-impl Summary {
+impl RoleSummary {
     pub fn of(role: &Object) -> Arc<Self> {
         role.summary(Self::new)
     }

@@ -1,6 +1,6 @@
 //! Objects that steer a workload: the autoscalers, a Flagger Canary, a Rollout that borrows a template.
 
-use super::common::Reference;
+use super::common::ObjectReference;
 use super::field::{Field, views};
 use crate::k8s::kinds;
 
@@ -10,7 +10,7 @@ views! {
 
 impl<'a> Autoscaler<'a> {
     /// The workload, under whichever key this kind has for it.
-    pub fn target(self) -> Reference<'a> {
+    pub fn target(self) -> ObjectReference<'a> {
         let kind = self.key("kind").text();
         let key = if kind == kinds::AUTOSCALER.name || kind == kinds::SCALED_OBJECT.name {
             "scaleTargetRef"
@@ -19,6 +19,6 @@ impl<'a> Autoscaler<'a> {
         } else {
             "targetRef"
         };
-        Reference(self.key("spec").key(key))
+        ObjectReference(self.key("spec").key(key))
     }
 }

@@ -14,7 +14,7 @@ views! {
     /// One of the `matchExpressions` of a label or node selector.
     pub struct Requirement;
     /// Any pointer to another object: an owner, a role, a subject, the target of an autoscaler.
-    pub struct Reference: new;
+    pub struct ObjectReference: new;
 }
 
 impl<'a> Metadata<'a> {
@@ -44,11 +44,11 @@ impl<'a> Metadata<'a> {
     }
 
     /// The object whose controller made this one, as an export from a cluster shows it.
-    pub fn controlling_owner(self) -> Option<Reference<'a>> {
+    pub fn controlling_owner(self) -> Option<ObjectReference<'a>> {
         self.owner_references()
             .items()
             .find(|owner| owner.key("controller").is_true())
-            .map(Reference)
+            .map(ObjectReference)
     }
 }
 
@@ -100,7 +100,7 @@ impl<'a> Requirement<'a> {
     }
 }
 
-impl<'a> Reference<'a> {
+impl<'a> ObjectReference<'a> {
     pub fn api_version(self) -> Field<'a> {
         self.key("apiVersion")
     }

@@ -11,7 +11,7 @@ const MAX_DEPTH: usize = 12;
 
 /// A [`Step`] that can be copied.
 #[derive(Clone, Copy)]
-enum Segment {
+enum InlineStep {
     Key(&'static str),
     Index(usize),
 }
@@ -20,7 +20,7 @@ enum Segment {
 #[derive(Clone, Copy)]
 pub struct Field<'a> {
     value: Option<&'a Value>,
-    segments: [Segment; MAX_DEPTH],
+    segments: [InlineStep; MAX_DEPTH],
     depth: usize,
 }
 
@@ -28,7 +28,7 @@ impl<'a> Field<'a> {
     pub(super) fn root(value: &'a Value) -> Self {
         Self {
             value: Some(value),
-            segments: [Segment::Index(0); MAX_DEPTH],
+            segments: [InlineStep::Index(0); MAX_DEPTH],
             depth: 0,
         }
     }
@@ -36,15 +36,15 @@ impl<'a> Field<'a> {
     /// Only views name keys.
     #[inline]
     pub(super) fn key(self, key: &'static str) -> Self {
-        self.below(Segment::Key(key), field(self.value(), key))
+        self.below(InlineStep::Key(key), field(self.value(), key))
     }
 
     pub fn item(self, index: usize) -> Self {
-        self.below(Segment::Index(index), self.value().get(index))
+        self.below(InlineStep::Index(index), self.value().get(index))
     }
 
     #[inline]
-    fn below(mut self, segment: Segment, value: Option<&'a Value>) -> Self {
+    fn below(mut self, segment: InlineStep, value: Option<&'a Value>) -> Self {
         debug_assert!(self.depth < MAX_DEPTH, "a view goes deeper than MAX_DEPTH");
         if let Some(slot) = self.segments.get_mut(self.depth) {
             *slot = segment;
@@ -55,16 +55,16 @@ impl<'a> Field<'a> {
     }
 
     pub fn path(self) -> Path {
-        let step = |segment: &Segment| match *segment {
-            Segment::Key(key) => Step::Key(Cow::Borrowed(key)),
-            Segment::Index(index) => Step::Index(index),
+        let step = |segment: &InlineStep| match *segment {
+            InlineStep::Key(key) => Step::Key(Cow::Borrowed(key)),
+            InlineStep::Index(index) => Step::Index(index),
         };
         Path(self.segments[..self.depth].iter().map(step).collect())
     }
 
     /// Its place in the list that it is an item of.
     pub fn position(self) -> usize {
-        if let [.., Segment::Index(index)] = self.segments[..self.depth] {
+        if let [.., InlineStep::Index(index)] = self.segments[..self.depth] {
             index
         } else {
             0

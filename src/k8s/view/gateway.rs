@@ -1,6 +1,6 @@
 //! Gateway API.
 
-use super::common::{LabelSelector, Reference};
+use super::common::{LabelSelector, ObjectReference};
 use super::field::{Field, views};
 
 views! {
@@ -56,8 +56,8 @@ impl<'a> Listener<'a> {
         self.key("protocol")
     }
 
-    pub fn certificates(self) -> impl Iterator<Item = Reference<'a>> {
-        self.key("tls").key("certificateRefs").items().map(Reference)
+    pub fn certificates(self) -> impl Iterator<Item = ObjectReference<'a>> {
+        self.key("tls").key("certificateRefs").items().map(ObjectReference)
     }
 
     /// `Same`, which is the default, `All` or `Selector`.
@@ -69,14 +69,14 @@ impl<'a> Listener<'a> {
         LabelSelector(self.key("allowedRoutes").key("namespaces").key("selector"))
     }
 
-    pub fn allowed_kinds(self) -> impl Iterator<Item = Reference<'a>> {
-        self.key("allowedRoutes").key("kinds").items().map(Reference)
+    pub fn allowed_kinds(self) -> impl Iterator<Item = ObjectReference<'a>> {
+        self.key("allowedRoutes").key("kinds").items().map(ObjectReference)
     }
 }
 
 impl<'a> Route<'a> {
-    pub fn parents(self) -> impl Iterator<Item = Reference<'a>> {
-        self.key("spec").key("parentRefs").items().map(Reference)
+    pub fn parents(self) -> impl Iterator<Item = ObjectReference<'a>> {
+        self.key("spec").key("parentRefs").items().map(ObjectReference)
     }
 
     pub fn hostnames(self) -> Field<'a> {
@@ -108,8 +108,8 @@ impl<'a> RouteRule<'a> {
         self.key("filters").items().map(RouteFilter)
     }
 
-    pub fn backends(self) -> impl Iterator<Item = Reference<'a>> {
-        self.key("backendRefs").items().map(Reference)
+    pub fn backends(self) -> impl Iterator<Item = ObjectReference<'a>> {
+        self.key("backendRefs").items().map(ObjectReference)
     }
 }
 
@@ -151,12 +151,12 @@ impl<'a> RouteFilter<'a> {
         self.key("type")
     }
 
-    pub fn extension(self) -> Reference<'a> {
-        Reference(self.key("extensionRef"))
+    pub fn extension(self) -> ObjectReference<'a> {
+        ObjectReference(self.key("extensionRef"))
     }
 
-    pub fn mirror(self) -> Reference<'a> {
-        Reference(self.key("requestMirror").key("backendRef"))
+    pub fn mirror(self) -> ObjectReference<'a> {
+        ObjectReference(self.key("requestMirror").key("backendRef"))
     }
 
     fn redirect(self) -> Field<'a> {
@@ -170,17 +170,17 @@ impl<'a> RouteFilter<'a> {
 }
 
 impl<'a> ReferenceGrant<'a> {
-    pub fn from(self) -> impl Iterator<Item = Reference<'a>> {
-        self.key("spec").key("from").items().map(Reference)
+    pub fn from(self) -> impl Iterator<Item = ObjectReference<'a>> {
+        self.key("spec").key("from").items().map(ObjectReference)
     }
 
-    pub fn to(self) -> impl Iterator<Item = Reference<'a>> {
-        self.key("spec").key("to").items().map(Reference)
+    pub fn to(self) -> impl Iterator<Item = ObjectReference<'a>> {
+        self.key("spec").key("to").items().map(ObjectReference)
     }
 }
 
 impl<'a> TargetedPolicy<'a> {
-    pub fn targets(self) -> impl Iterator<Item = Reference<'a>> {
-        self.key("spec").key("targetRefs").items().map(Reference)
+    pub fn targets(self) -> impl Iterator<Item = ObjectReference<'a>> {
+        self.key("spec").key("targetRefs").items().map(ObjectReference)
     }
 }

@@ -1,17 +1,17 @@
 //! Ingresses, in the form of `networking.k8s.io/v1`, and their classes.
 
-use super::common::{Metadata, Reference, StringMap};
+use super::common::{Metadata, ObjectReference, StringMap};
 use super::field::{Field, views};
 
 pub const CLASS_ANNOTATION: &str = "kubernetes.io/ingress.class";
 
 views! {
     pub struct Ingress: of, new;
-    pub struct Tls;
+    pub struct IngressTls;
     pub struct IngressRule;
     /// One entry of a rule's `http.paths`.
     pub struct HttpPath: new;
-    pub struct Backend;
+    pub struct IngressBackend;
     pub struct ServiceBackend;
     pub struct BackendPort: new;
     pub struct IngressClass: of;
@@ -41,12 +41,12 @@ impl<'a> Ingress<'a> {
             .find(|class| class.as_str().is_some())
     }
 
-    pub fn default_backend(self) -> Backend<'a> {
-        Backend(self.spec().key("defaultBackend"))
+    pub fn default_backend(self) -> IngressBackend<'a> {
+        IngressBackend(self.spec().key("defaultBackend"))
     }
 
-    pub fn tls(self) -> impl Iterator<Item = Tls<'a>> {
-        self.spec().key("tls").items().map(Tls)
+    pub fn tls(self) -> impl Iterator<Item = IngressTls<'a>> {
+        self.spec().key("tls").items().map(IngressTls)
     }
 
     pub fn rules(self) -> impl Iterator<Item = IngressRule<'a>> {
@@ -59,13 +59,13 @@ impl<'a> Ingress<'a> {
     }
 
     /// The default backend, if there is one, and that of each path.
-    pub fn backends(self) -> impl Iterator<Item = Backend<'a>> {
+    pub fn backends(self) -> impl Iterator<Item = IngressBackend<'a>> {
         let default = Some(self.default_backend()).filter(|backend| !backend.is_null());
         default.into_iter().chain(self.paths().map(HttpPath::backend))
     }
 }
 
-impl<'a> Tls<'a> {
+impl<'a> IngressTls<'a> {
     pub fn hosts(self) -> Field<'a> {
         self.key("hosts")
     }
@@ -99,8 +99,8 @@ impl<'a> HttpPath<'a> {
         self.key("pathType")
     }
 
-    pub fn backend(self) -> Backend<'a> {
-        Backend(self.key("backend"))
+    pub fn backend(self) -> IngressBackend<'a> {
+        IngressBackend(self.key("backend"))
     }
 
     /// Its `path`, which is `/` if it is empty.
@@ -120,13 +120,13 @@ impl<'a> HttpPath<'a> {
     }
 }
 
-impl<'a> Backend<'a> {
+impl<'a> IngressBackend<'a> {
     pub fn service(self) -> ServiceBackend<'a> {
         ServiceBackend(self.key("service"))
     }
 
-    pub fn resource(self) -> Reference<'a> {
-        Reference(self.key("resource"))
+    pub fn resource(self) -> ObjectReference<'a> {
+        ObjectReference(self.key("resource"))
     }
 }
 

@@ -1,11 +1,11 @@
 //! Istio's Gateways, VirtualServices and DestinationRules.
 
-use super::common::{Reference, StringMap};
+use super::common::{ObjectReference, StringMap};
 use super::field::{Field, views};
 
 views! {
     pub struct IstioGateway: of;
-    pub struct Server;
+    pub struct IstioServer;
     pub struct VirtualService: of;
     /// An item of `http`, `tls` or `tcp`.
     pub struct IstioRoute;
@@ -23,12 +23,12 @@ impl<'a> IstioGateway<'a> {
         StringMap(self.key("spec").key("selector"))
     }
 
-    pub fn servers(self) -> impl Iterator<Item = Server<'a>> {
-        self.key("spec").key("servers").items().map(Server)
+    pub fn servers(self) -> impl Iterator<Item = IstioServer<'a>> {
+        self.key("spec").key("servers").items().map(IstioServer)
     }
 }
 
-impl<'a> Server<'a> {
+impl<'a> IstioServer<'a> {
     pub fn hosts(self) -> Field<'a> {
         self.key("hosts")
     }
@@ -91,8 +91,8 @@ impl<'a> IstioRoute<'a> {
         self.key("route").items().map(Destination)
     }
 
-    pub fn delegate(self) -> Reference<'a> {
-        Reference(self.key("delegate"))
+    pub fn delegate(self) -> ObjectReference<'a> {
+        ObjectReference(self.key("delegate"))
     }
 
     pub fn redirect(self) -> Field<'a> {

@@ -30,13 +30,15 @@ mod webhook;
 mod workload;
 
 pub use autoscaler::Autoscaler;
-pub use common::{ConfigMap, LabelSelector, Metadata, Reference, StringMap};
+pub use common::{ConfigMap, LabelSelector, Metadata, ObjectReference, StringMap};
 pub use field::Field;
 pub use gateway::{Gateway, GatewayClass, Listener, ReferenceGrant, Route, RouteMatch, RouteRule, TargetedPolicy};
-pub use ingress::{Backend, BackendPort, CLASS_ANNOTATION, HttpPath, Ingress, IngressClass, IngressRule, Tls};
+pub use ingress::{
+    BackendPort, CLASS_ANNOTATION, HttpPath, Ingress, IngressBackend, IngressClass, IngressRule, IngressTls,
+};
 pub use istio::{ComponentSpec, GatewayValues, IstioOperator, K8sOverlay, OverlayPatch};
 pub use istio_routing::{
-    Destination, DestinationRule, IstioGateway, IstioMatch, IstioRoute, Server, StringMatch, VirtualService,
+    Destination, DestinationRule, IstioGateway, IstioMatch, IstioRoute, IstioServer, StringMatch, VirtualService,
 };
 pub use neighbours::{
     Application, ApplicationSource, Certificate, Definition, FlaggerCanary, Issuer, NginxRelease, NginxRollout,

@@ -1,7 +1,7 @@
 //! What stands around an Ingress: Secrets, cert-manager, the tools that steer it, and ingress-nginx as Flux or Argo CD
 //! installs it.
 
-use super::common::{Metadata, Reference, StringMap};
+use super::common::{Metadata, ObjectReference, StringMap};
 use super::field::{Field, views};
 
 views! {
@@ -43,8 +43,8 @@ impl<'a> Certificate<'a> {
         self.key("spec").key("dnsNames")
     }
 
-    pub fn issuer(self) -> Reference<'a> {
-        Reference(self.key("spec").key("issuerRef"))
+    pub fn issuer(self) -> ObjectReference<'a> {
+        ObjectReference(self.key("spec").key("issuerRef"))
     }
 
     pub fn secret_annotations(self) -> StringMap<'a> {
@@ -86,8 +86,8 @@ impl<'a> NginxRollout<'a> {
 }
 
 impl<'a> FlaggerCanary<'a> {
-    pub fn ingress(self) -> Reference<'a> {
-        Reference(self.key("spec").key("ingressRef"))
+    pub fn ingress(self) -> ObjectReference<'a> {
+        ObjectReference(self.key("spec").key("ingressRef"))
     }
 }
 
@@ -128,8 +128,8 @@ impl<'a> NginxRelease<'a> {
         self.key("spec").key("chart").key("spec").key("version")
     }
 
-    pub fn chart_reference(self) -> Reference<'a> {
-        Reference(self.key("spec").key("chartRef"))
+    pub fn chart_reference(self) -> ObjectReference<'a> {
+        ObjectReference(self.key("spec").key("chartRef"))
     }
 
     pub fn values(self) -> NginxValues<'a> {

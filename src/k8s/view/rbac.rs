@@ -1,6 +1,6 @@
 //! Roles and bindings, of a namespace or of the cluster.
 
-use super::common::{LabelSelector, Reference};
+use super::common::{LabelSelector, ObjectReference};
 use super::field::{Field, views};
 
 views! {
@@ -57,15 +57,15 @@ impl<'a> PolicyRule<'a> {
 }
 
 impl<'a> Binding<'a> {
-    pub fn role_ref(self) -> Reference<'a> {
-        Reference(self.key("roleRef"))
+    pub fn role_ref(self) -> ObjectReference<'a> {
+        ObjectReference(self.key("roleRef"))
     }
 
     pub fn subject_list(self) -> Field<'a> {
         self.key("subjects")
     }
 
-    pub fn subjects(self) -> impl Iterator<Item = Reference<'a>> {
-        self.subject_list().items().map(Reference)
+    pub fn subjects(self) -> impl Iterator<Item = ObjectReference<'a>> {
+        self.subject_list().items().map(ObjectReference)
     }
 }

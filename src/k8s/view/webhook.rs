@@ -1,6 +1,6 @@
 //! Admission webhooks, validating or mutating.
 
-use super::common::Reference;
+use super::common::ObjectReference;
 use super::field::{Field, views};
 
 views! {
@@ -20,8 +20,8 @@ impl<'a> Webhook<'a> {
         self.key("name")
     }
 
-    pub fn service(self) -> Reference<'a> {
-        Reference(self.key("clientConfig").key("service"))
+    pub fn service(self) -> ObjectReference<'a> {
+        ObjectReference(self.key("clientConfig").key("service"))
     }
 
     pub fn rules(self) -> impl Iterator<Item = WebhookRule<'a>> {

@@ -18,7 +18,7 @@ struct Catalog {
     controllers: Vec<Product>,
     f5: Lookalike,
     other_classes: Vec<String>,
-    gateways: Vec<Gateway>,
+    gateways: Vec<DataPlane>,
     generated_labels: Vec<String>,
 }
 
@@ -33,7 +33,7 @@ pub struct Product {
     pub latest: Version,
     pub ingress_v1_since: Option<Version>,
     pub zone_from_provider_id_since: Option<Version>,
-    pub class: Option<Class>,
+    pub class: Option<ClassRules>,
 }
 
 /// A controller that lbfix knows only so as not to take it for another.
@@ -72,7 +72,7 @@ impl Releases {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub struct Class {
+pub struct ClassRules {
     pub controller: String,
     /// Replaces the controller string.
     pub controller_flag: Option<String>,
@@ -93,7 +93,7 @@ pub struct Class {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-struct Gateway {
+struct DataPlane {
     name: String,
     images: Vec<String>,
     #[serde(default)]
@@ -123,7 +123,7 @@ pub fn product_of(image: Image) -> Option<&'static Product> {
 
 /// The product that serves IngressClasses with this controller string.
 pub fn product_for_class(controller: &str) -> Option<&'static Product> {
-    let is_its = |class: &Class| {
+    let is_its = |class: &ClassRules| {
         controller
             .strip_prefix(&class.controller)
             .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
@@ -167,7 +167,7 @@ fn is_injected_istio_gateway(workload: Workload) -> bool {
     templates.split(',').any(|name| name.trim() == "gateway") && workload.containers().any(is_injected)
 }
 
-impl Gateway {
+impl DataPlane {
     fn is_run_by(&self, workload: Workload) -> bool {
         if !workload.containers().any(|container| self.is_in(container)) {
             return false;

@@ -25,7 +25,7 @@ impl WordList {
 
 /// The items of a list that spell a word or a flag.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Position {
+pub struct WordPosition {
     pub list: WordList,
     pub items: Range<usize>,
 }
@@ -33,7 +33,7 @@ pub struct Position {
 pub struct Word<'a> {
     pub text: &'a str,
     /// None inside a shell script.
-    pub position: Option<Position>,
+    pub position: Option<WordPosition>,
 }
 
 #[derive(Clone, Debug)]
@@ -43,7 +43,7 @@ pub struct Flag {
     /// With `$(VAR)` filled in where the container's environment allows. None for a bare switch.
     pub value: Option<String>,
     /// None inside a shell script, and for a flag that comes from the environment.
-    pub position: Option<Position>,
+    pub position: Option<WordPosition>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -58,7 +58,7 @@ pub fn words(container: Container<'_>) -> Vec<Word<'_>> {
                 let in_script = item.text().split_whitespace().filter(|text| *text != "\\");
                 words.extend(in_script.map(|text| Word { text, position: None }));
             } else {
-                let position = Position {
+                let position = WordPosition {
                     list,
                     items: index..index + 1,
                 };
@@ -79,10 +79,10 @@ fn expects_script(words: &[Word]) -> bool {
 }
 
 /// Where a flag stands together with the value after it. None unless both are in one list.
-fn joined(name: Option<Position>, value: Option<Position>) -> Option<Position> {
+fn joined(name: Option<WordPosition>, value: Option<WordPosition>) -> Option<WordPosition> {
     let name = name?;
     let value = value?;
-    (name.list == value.list).then_some(Position {
+    (name.list == value.list).then_some(WordPosition {
         list: name.list,
         items: name.items.start..value.items.end,
     })
@@ -227,7 +227,7 @@ mod tests {
         );
         assert_eq!(
             flags.get("a").unwrap().position,
-            Some(Position {
+            Some(WordPosition {
                 list: WordList::Command,
                 items: 1..3
             })

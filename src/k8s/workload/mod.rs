@@ -16,7 +16,7 @@ use catalog::Product;
 pub const MASTER_ROLE: &str = "node-role.kubernetes.io/master";
 
 /// It depends on nothing but the object's value. Any object has one: that of a ConfigMap is all but empty.
-pub struct Summary {
+pub struct WorkloadSummary {
     /// The workload's own.
     pub labels: Labels,
     pub pod_labels: Labels,
@@ -56,7 +56,7 @@ impl NamedPort {
     }
 }
 
-impl Summary {
+impl WorkloadSummary {
     pub fn of(object: &Object) -> Arc<Self> {
         object.summary(Self::new)
     }

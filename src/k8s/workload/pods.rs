@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
-use super::{Labels, NamedPort, Summary};
+use super::{Labels, NamedPort, WorkloadSummary};
 use crate::engine::{Group, Stream, Viewpoint};
 use crate::k8s::view::StringMap;
 use crate::k8s::{kinds, service};
@@ -13,7 +13,7 @@ use crate::model::Object;
 
 /// Workloads by namespace and label, so that a selector need not look at all of them.
 pub struct LabelIndex {
-    labels_of: fn(&Summary) -> &Labels,
+    labels_of: fn(&WorkloadSummary) -> &Labels,
     /// By [`label_key`], and by the namespace alone.
     groups: HashMap<String, Group>,
 }
@@ -23,12 +23,12 @@ pub fn label_key(namespace: &str, key: &str, value: &str) -> String {
 }
 
 impl LabelIndex {
-    pub fn new(stream: &Stream, workloads: &[Object], labels_of: fn(&Summary) -> &Labels) -> Self {
+    pub fn new(stream: &Stream, workloads: &[Object], labels_of: fn(&WorkloadSummary) -> &Labels) -> Self {
         let mut groups = HashMap::<String, Group>::default();
         for workload in workloads {
             let namespace = workload.namespace();
             groups.entry(namespace.to_owned()).or_default().insert(stream, workload);
-            for label in labels_of(&Summary::of(workload)).iter() {
+            for label in labels_of(&WorkloadSummary::of(workload)).iter() {
                 groups
                     .entry(label_key(namespace, &label.key, &label.value))
                     .or_default()
@@ -62,13 +62,13 @@ impl LabelIndex {
         // A label that no workload has is the rarest of all.
         let rarest = groups.min_by_key(|group| group.map(Group::len)).flatten();
         let candidates = rarest.into_iter().flat_map(|group| group.related(stream, selecting));
-        candidates.filter(move |workload| (self.labels_of)(&Summary::of(workload)).includes(&labels))
+        candidates.filter(move |workload| (self.labels_of)(&WorkloadSummary::of(workload)).includes(&labels))
     }
 }
 
 /// The workloads that one selector picks.
 #[derive(Default)]
-pub struct Selection {
+pub struct SelectedPods {
     pub workloads: Vec<Object>,
     pub has_daemon_set: bool,
     /// Those that any of them declares.
@@ -77,7 +77,7 @@ pub struct Selection {
     pub may_gain_ports: bool,
 }
 
-impl Selection {
+impl SelectedPods {
     /// Whether the pods declare the port that this one of a Service leads to.
     pub fn declares(&self, port: &service::Port) -> bool {
         port.target
@@ -91,7 +91,7 @@ impl Selection {
     fn new(workloads: impl Iterator<Item = Object>) -> Self {
         let mut selection = Self::default();
         for workload in workloads {
-            let summary = Summary::of(&workload);
+            let summary = WorkloadSummary::of(&workload);
             selection.named_ports.extend(summary.named_ports.iter().cloned());
             selection.port_numbers.extend(&summary.port_numbers);
             selection.may_gain_ports |= summary.may_gain_ports;
@@ -109,7 +109,7 @@ type Selecting = (String, Labels, Viewpoint);
 pub struct Pods {
     pub index: LabelIndex,
     /// Many Services may share a selector that picks many workloads.
-    selections: Mutex<HashMap<Selecting, Arc<Selection>>>,
+    selections: Mutex<HashMap<Selecting, Arc<SelectedPods>>>,
 }
 
 impl Pods {
@@ -122,8 +122,8 @@ impl Pods {
         }
     }
 
-    pub fn behind(&self, stream: &Stream, service: &Object) -> Arc<Selection> {
-        let Some(selector) = service::Summary::of(service).selector.clone() else {
+    pub fn behind(&self, stream: &Stream, service: &Object) -> Arc<SelectedPods> {
+        let Some(selector) = service::ServiceSummary::of(service).selector.clone() else {
             return Arc::default();
         };
         let key = (
@@ -131,7 +131,7 @@ impl Pods {
             selector.clone(),
             Viewpoint::of(stream, service),
         );
-        let select = || Arc::new(Selection::new(self.index.with_labels(stream, service, selector)));
+        let select = || Arc::new(SelectedPods::new(self.index.with_labels(stream, service, selector)));
         self.selections
             .lock()
             .unwrap_or_else(PoisonError::into_inner)

@@ -13,13 +13,13 @@ use super::extent::{lines_of, trimmed};
 use crate::engine::Moves;
 use crate::input::Slot;
 use crate::model::{OBJECTS_PER_TASK, Path, SharedText, Step};
-use crate::output::job::{Done, Found, Job, Replacement};
+use crate::output::job::{Done, ObjectSpot, Replacement, WriteJob};
 use crate::output::results::Results;
 use crate::yaml::text::{LineIndex, indentation, line_break};
 use crate::yaml::{self, Detail, Items, Parsed, Rewritten, Style, Syntax};
 
 struct Apart<'a> {
-    job: &'a Job<'a>,
+    job: &'a WriteJob<'a>,
     slots: &'a [Slot],
     cut: &'a Items,
     syntax: Syntax,
@@ -28,7 +28,7 @@ struct Apart<'a> {
 }
 
 /// `new_shell` is the list without its items, if that changes too. It is handed back as it came.
-pub fn write(job: &Job, slots: &[Slot], cut: &Items, new_shell: Option<&mut Value>) -> Option<Done> {
+pub fn write(job: &WriteJob, slots: &[Slot], cut: &Items, new_shell: Option<&mut Value>) -> Option<Done> {
     let syntax = job.document.piece.syntax;
     let style = style(job, cut, syntax)?;
     let apart = Apart {
@@ -70,7 +70,7 @@ pub fn write(job: &Job, slots: &[Slot], cut: &Items, new_shell: Option<&mut Valu
 }
 
 /// The whole list's style, from the parts of it that decide that.
-fn style(job: &Job, cut: &Items, syntax: Syntax) -> Option<Style> {
+fn style(job: &WriteJob, cut: &Items, syntax: Syntax) -> Option<Style> {
     let parse = |text: &str| yaml::parse_with(text, syntax, Detail::Spans).ok();
     let shows_indent = |item: &&str| {
         let alone = cut.alone(item);
@@ -148,7 +148,7 @@ impl Apart<'_> {
                 let path = Path::from("items").index(position);
                 job.locate_findings(
                     *id,
-                    &Found {
+                    &ObjectSpot {
                         parsed: &parsed,
                         path: &path,
                         lines: lines(position),
@@ -189,7 +189,7 @@ impl Apart<'_> {
                 None => end_of_last..end_of_last,
             };
             end_of_last = now.end;
-            let found = Found {
+            let found = ObjectSpot {
                 parsed: &parsed,
                 path: was,
                 lines: lines(position(was)?),

@@ -7,12 +7,12 @@ mod whole;
 
 use serde_json::Value;
 
-use super::job::{Done, Job};
-use crate::input::List;
+use super::job::{Done, WriteJob};
+use crate::input::ListDocument;
 use crate::model::Finding;
 
 /// `krm_results` are the list's new `results`, if those change.
-pub fn write(job: &Job, list: &List, krm_results: Option<Value>) -> Result<Done, Finding> {
+pub fn write(job: &WriteJob, list: &ListDocument, krm_results: Option<Value>) -> Result<Done, Finding> {
     let mut shell = list.shell.clone();
     let has_new_results = krm_results.is_some();
     if let (Some(results), Some(fields)) = (krm_results, shell.as_object_mut()) {

@@ -6,11 +6,11 @@ use super::assemble::{Changed, assemble};
 use super::extent::lines_at;
 use crate::input::Slot;
 use crate::model::{Finding, Path, SharedText};
-use crate::output::job::{Done, Found, Job, Replacement};
+use crate::output::job::{Done, ObjectSpot, Replacement, WriteJob};
 use crate::yaml::text::LineIndex;
 use crate::yaml::{self, Detail};
 
-pub fn write(job: &Job, shell: Value, items: &[Slot], has_new_results: bool) -> Result<Done, Finding> {
+pub fn write(job: &WriteJob, shell: Value, items: &[Slot], has_new_results: bool) -> Result<Done, Finding> {
     let parsed = job.parse()?;
     let old_text = yaml::with_usual_breaks(job.body, parsed.syntax);
     let lines = |path: &Path| lines_at(&old_text, &parsed.spans.root, path);
@@ -18,7 +18,7 @@ pub fn write(job: &Job, shell: Value, items: &[Slot], has_new_results: bool) -> 
     job.document.slot.each_object(&Path::default(), &mut |id, path| {
         job.locate_findings(
             id,
-            &Found {
+            &ObjectSpot {
                 parsed: &parsed,
                 path,
                 lines: lines(path),
@@ -45,7 +45,7 @@ pub fn write(job: &Job, shell: Value, items: &[Slot], has_new_results: bool) -> 
     for Changed { id, was, now } in &assembly.changed {
         let after = now.as_ref().map(|path| lines_at(&new_text, &new_root, path));
         new_line = after.as_ref().map_or(new_line, |after| new_lines.line(after.start).0);
-        let found = Found {
+        let found = ObjectSpot {
             parsed: &parsed,
             path: was,
             lines: lines(was),

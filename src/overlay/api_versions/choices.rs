@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::node::{Changes, INT_OR_STRING, KEEP_UNKNOWN, Node, as_node, properties, states};
+use super::node::{Changes, INT_OR_STRING, KEEP_UNKNOWN, SchemaNode, as_node, properties, states};
 use crate::model::{Fields, Path, Problem};
 
 const JUNCTORS: [&str; 4] = ["allOf", "anyOf", "oneOf", "not"];
@@ -25,7 +25,7 @@ enum Reach {
     Whole,
 }
 
-pub fn lift(node: &mut Node, at: &Path, changes: &mut Changes) -> Result<(), Problem> {
+pub fn lift(node: &mut SchemaNode, at: &Path, changes: &mut Changes) -> Result<(), Problem> {
     mark_int_or_string(node, true);
     if node.contains_key(INT_OR_STRING) {
         return Ok(());
@@ -40,7 +40,7 @@ pub fn lift(node: &mut Node, at: &Path, changes: &mut Changes) -> Result<(), Pro
 }
 
 /// Generators wrote "a number or a string" as a choice of two types, which v1 has a marker for.
-fn mark_int_or_string(node: &mut Node, is_outside: bool) {
+fn mark_int_or_string(node: &mut SchemaNode, is_outside: bool) {
     let integer = json!({"type": "integer"});
     let string = json!({"type": "string"});
     for junctor in ["anyOf", "oneOf"] {
@@ -60,7 +60,7 @@ fn mark_int_or_string(node: &mut Node, is_outside: bool) {
 fn lift_junctor(
     junctor: &str,
     held: &mut Value,
-    outside: &mut Node,
+    outside: &mut SchemaNode,
     reach: Reach,
     at: &Path,
     changes: &mut Changes,
@@ -81,7 +81,7 @@ fn lift_junctor(
 
 fn lift_choice(
     choice: &mut Value,
-    outside: &mut Node,
+    outside: &mut SchemaNode,
     reach: Reach,
     at: &Path,
     changes: &mut Changes,
@@ -139,6 +139,6 @@ fn lift_choice(
 }
 
 /// Whether it says nothing yet of what is in the map.
-fn is_bare(node: &Node) -> bool {
+fn is_bare(node: &SchemaNode) -> bool {
     !states(node, "properties") && !states(node, "additionalProperties")
 }

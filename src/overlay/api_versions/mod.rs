@@ -18,7 +18,7 @@ use serde::Deserialize;
 use super::Overlay;
 use crate::controllers::nginx;
 use crate::engine::{Context, Task};
-use crate::k8s::apis::{self, Fate, TooNew};
+use crate::k8s::apis::{self, ApiFate, TooNew};
 use crate::k8s::kinds;
 use crate::model::{Finding, Kind, Object, Purpose, Severity, Version, code};
 use conversion::Conversion;
@@ -80,21 +80,21 @@ fn migrate(cx: &mut Context, object: &Object) {
     let kind = object.kind();
     let finding = |code, message: String| object.finding(code, "apiVersion", message);
     match apis::fate(api_version, kind, cx.plan.kube_version) {
-        Fate::Stays => {}
-        Fate::Moves { gone, .. } if object.is(kinds::INGRESS) => {
+        ApiFate::Stays => {}
+        ApiFate::Moves { gone, .. } if object.is(kinds::INGRESS) => {
             let message = format!("{api_version} is not served from Kubernetes {} on", gone.line());
             let finding = finding(code::API_REMOVED, message).with_severity(Severity::Note);
             cx.report(finding.help("run the ingress-v1 overlay"));
         }
-        Fate::Moves { to, gone } => convert(cx, object, to, gone),
-        Fate::Removed { gone, way_out } => {
+        ApiFate::Moves { to, gone } => convert(cx, object, to, gone),
+        ApiFate::Removed { gone, way_out } => {
             let message = format!(
                 "Kubernetes {} removed {kind} from {api_version}, and lbfix cannot convert it",
                 gone.line()
             );
             cx.report(finding(code::API_REMOVED, message).help(way_out));
         }
-        Fate::Unknown => {
+        ApiFate::Unknown => {
             let message =
                 format!("lbfix has no record of {kind} in {api_version}; clusters rarely serve such versions");
             cx.report(finding(code::API_UNKNOWN, message).help("look it up with `kubectl api-resources`"));

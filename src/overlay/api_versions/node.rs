@@ -7,7 +7,7 @@ use crate::model::{Path, Problem};
 pub const KEEP_UNKNOWN: &str = "x-kubernetes-preserve-unknown-fields";
 pub const INT_OR_STRING: &str = "x-kubernetes-int-or-string";
 
-pub type Node = Map<String, Value>;
+pub type SchemaNode = Map<String, Value>;
 
 /// The changes that deserve a look.
 #[derive(Default)]
@@ -16,17 +16,17 @@ pub struct Changes {
 }
 
 impl Changes {
-    pub fn give_type(&mut self, node: &mut Node, name: impl Into<Value>) {
+    pub fn give_type(&mut self, node: &mut SchemaNode, name: impl Into<Value>) {
         node.shift_insert(0, "type".to_owned(), name.into());
         self.has_new_types = true;
     }
 }
 
-pub fn states(node: &Node, key: &str) -> bool {
+pub fn states(node: &SchemaNode, key: &str) -> bool {
     node.get(key).is_some_and(|value| !value.is_null() && value != "")
 }
 
-pub fn properties(node: &mut Node) -> impl Iterator<Item = (&String, &mut Value)> {
+pub fn properties(node: &mut SchemaNode) -> impl Iterator<Item = (&String, &mut Value)> {
     node.get_mut("properties")
         .and_then(Value::as_object_mut)
         .into_iter()
@@ -34,7 +34,7 @@ pub fn properties(node: &mut Node) -> impl Iterator<Item = (&String, &mut Value)
 }
 
 /// A null stands for the schema that allows anything.
-pub fn as_node<'v>(schema: &'v mut Value, at: &Path) -> Result<&'v mut Node, Problem> {
+pub fn as_node<'v>(schema: &'v mut Value, at: &Path) -> Result<&'v mut SchemaNode, Problem> {
     if schema.is_null() {
         *schema = json!({});
     }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::choices;
-use super::node::{Changes, INT_OR_STRING, KEEP_UNKNOWN, Node, as_node, properties, states};
+use super::node::{Changes, INT_OR_STRING, KEEP_UNKNOWN, SchemaNode, as_node, properties, states};
 use crate::model::{Fields, Path, Problem};
 
 pub fn make_structural(root: &mut Value, keeps_unknown: bool, changes: &mut Changes) -> Result<(), Problem> {
@@ -24,15 +24,15 @@ pub fn make_structural(root: &mut Value, keeps_unknown: bool, changes: &mut Chan
             _ => {}
         }
     }
-    Walk { keeps_unknown, changes }.node(root, &Path::default())
+    SchemaRepair { keeps_unknown, changes }.node(root, &Path::default())
 }
 
-struct Walk<'a> {
+struct SchemaRepair<'a> {
     keeps_unknown: bool,
     changes: &'a mut Changes,
 }
 
-impl Walk<'_> {
+impl SchemaRepair<'_> {
     fn node(&mut self, schema: &mut Value, at: &Path) -> Result<(), Problem> {
         let node = as_node(schema, at)?;
         choices::lift(node, at, self.changes)?;
@@ -51,7 +51,7 @@ impl Walk<'_> {
             .try_for_each(|(name, property)| self.node(property, &at.at("properties").key(name)))
     }
 
-    fn infer_type(&mut self, node: &mut Node) {
+    fn infer_type(&mut self, node: &mut SchemaNode) {
         if states(node, "type") || states(node, INT_OR_STRING) {
             return;
         }
@@ -66,7 +66,7 @@ impl Walk<'_> {
 }
 
 /// The marker does not reach below `properties`, so every object needs its own.
-fn keep_unknown(node: &mut Node) {
+fn keep_unknown(node: &mut SchemaNode) {
     // In v1 this keeps the keys but empties the maps under them, even beside the marker.
     if node.get("additionalProperties").is_some_and(|values| *values == true) {
         node.shift_remove("additionalProperties");

@@ -5,27 +5,27 @@ use std::collections::HashMap;
 use super::kinds::{CONFIGS, MACHINE, OWNERS, SCALE_SETS, SINGLE_VMS};
 use crate::engine::{Context, Lookup, Stream};
 use crate::k8s::validity;
-use crate::k8s::view::Reference;
+use crate::k8s::view::ObjectReference;
 use crate::model::{Fields, Id, Object, Path};
 
 /// Why the command does not suit some machines.
-pub enum Misfit {
+pub enum UnsuitedMachines {
     ScaleSet,
     Windows,
     Unclear(String),
 }
 
 /// An object whose machines boot with a config.
-pub struct User {
+pub struct ConfigUser {
     pub owner: Object,
-    pub misfit: Option<Misfit>,
+    pub misfit: Option<UnsuitedMachines>,
 }
 
 #[derive(Default)]
 pub struct Machines {
-    by_config: HashMap<Id, Vec<User>>,
+    by_config: HashMap<Id, Vec<ConfigUser>>,
     /// By kind, namespace and name, where a reference fits several configs equally.
-    by_name: HashMap<[String; 3], Vec<User>>,
+    by_name: HashMap<[String; 3], Vec<ConfigUser>>,
 }
 
 impl Machines {
@@ -34,14 +34,17 @@ impl Machines {
         let mut machines = Self::default();
         for owner in cx.stream.of_kinds(&OWNERS) {
             let mistyped = validity::check_spec(&owner).err();
-            for Pair { config, infrastructure } in pairs(&owner) {
+            for BootPair { config, infrastructure } in pairs(&owner) {
                 let misfit = match &mistyped {
-                    Some(finding) => Some(Misfit::Unclear(format!("its {} has the wrong type", finding.field))),
+                    Some(finding) => Some(UnsuitedMachines::Unclear(format!(
+                        "its {} has the wrong type",
+                        finding.field
+                    ))),
                     None => misfit(&owner, infrastructure, cx.stream),
                 };
                 machines.add(
                     config,
-                    User {
+                    ConfigUser {
                         owner: owner.clone(),
                         misfit,
                     },
@@ -60,7 +63,7 @@ impl Machines {
         machines
     }
 
-    fn add(&mut self, config: Reference, user: User, stream: &Stream) {
+    fn add(&mut self, config: ObjectReference, user: ConfigUser, stream: &Stream) {
         let Some((kind, _)) = CONFIGS.iter().find(|(kind, _)| config.kind().text() == kind.name) else {
             return;
         };
@@ -77,7 +80,7 @@ impl Machines {
         }
     }
 
-    pub fn using(&self, config: &Object) -> Vec<&User> {
+    pub fn using(&self, config: &Object) -> Vec<&ConfigUser> {
         let key = |(namespace, name)| [config.kind(), namespace, name].map(String::from);
         let by_name = config
             .identities()
@@ -93,15 +96,15 @@ impl Machines {
 }
 
 /// A bootstrap config, and the infrastructure that boots with it.
-pub struct Pair<'a> {
-    pub config: Reference<'a>,
-    pub infrastructure: Reference<'a>,
+pub struct BootPair<'a> {
+    pub config: ObjectReference<'a>,
+    pub infrastructure: ObjectReference<'a>,
 }
 
-pub fn pairs(owner: &Object) -> Vec<Pair<'_>> {
-    let pair = |config, infrastructure| Pair {
-        config: Reference::new(config),
-        infrastructure: Reference::new(infrastructure),
+pub fn pairs(owner: &Object) -> Vec<BootPair<'_>> {
+    let pair = |config, infrastructure| BootPair {
+        config: ObjectReference::new(config),
+        infrastructure: ObjectReference::new(infrastructure),
     };
     let spec = &owner["spec"];
     let mut pairs = Vec::new();
@@ -122,28 +125,30 @@ pub fn pairs(owner: &Object) -> Vec<Pair<'_>> {
     pairs
 }
 
-fn misfit(owner: &Object, infrastructure: Reference, stream: &Stream) -> Option<Misfit> {
+fn misfit(owner: &Object, infrastructure: ObjectReference, stream: &Stream) -> Option<UnsuitedMachines> {
     let kind = infrastructure.kind().text();
     let name = infrastructure.name().text();
     if SCALE_SETS.contains(&kind) {
-        return Some(Misfit::ScaleSet);
+        return Some(UnsuitedMachines::ScaleSet);
     }
     let (vm_kind, os_type) = SINGLE_VMS.into_iter().find(|(known, _)| known.name == kind)?;
     match stream.find(owner, vm_kind, namespace_of(infrastructure, owner), name) {
         Lookup::Found(vm) if validity::check_spec(&vm).is_err() => {
-            Some(Misfit::Unclear(format!("{vm} has a field of the wrong type")))
+            Some(UnsuitedMachines::Unclear(format!("{vm} has a field of the wrong type")))
         }
         Lookup::Found(vm) => Path::from(os_type)
             .get(vm.value())
             .text()
             .eq_ignore_ascii_case("windows")
-            .then_some(Misfit::Windows),
-        Lookup::Ambiguous => Some(Misfit::Unclear(format!("the input has {kind} {name} more than once"))),
+            .then_some(UnsuitedMachines::Windows),
+        Lookup::Ambiguous => Some(UnsuitedMachines::Unclear(format!(
+            "the input has {kind} {name} more than once"
+        ))),
         Lookup::Missing => None,
     }
 }
 
-pub fn namespace_of<'a>(reference: Reference<'a>, owner: &'a Object) -> &'a str {
+pub fn namespace_of<'a>(reference: ObjectReference<'a>, owner: &'a Object) -> &'a str {
     Some(reference.namespace().text())
         .filter(|stated| !stated.is_empty())
         .unwrap_or(owner.namespace())

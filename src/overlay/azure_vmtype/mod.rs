@@ -15,7 +15,7 @@ use crate::k8s::target::Target;
 use crate::k8s::validity;
 use crate::model::{Fields, Finding, Kind, Object, Path, Severity, code};
 use kinds::{CONFIGS, CONTROL_PLANE_TEMPLATE};
-use machines::{Machines, Misfit};
+use machines::{Machines, UnsuitedMachines};
 use scale_sets::ScaleSets;
 
 const COMMAND: &str = r#"if [ -f /etc/kubernetes/azure.json ]; then sed -i 's/"vmType": "vmss"/"vmType": "standard"/' /etc/kubernetes/azure.json; fi"#;
@@ -170,13 +170,13 @@ fn left_out(config: &Object, settings: &Path, has_command: bool, machines: &Mach
             .eq_ignore_ascii_case(WINDOWS_FILE)
     });
     let reason = match misfit {
-        Some((owner, Misfit::ScaleSet)) => {
+        Some((owner, UnsuitedMachines::ScaleSet)) => {
             format!("{owner} uses it for a scale set, where `vmType: standard` is wrong")
         }
-        Some((owner, Misfit::Windows)) => {
+        Some((owner, UnsuitedMachines::Windows)) => {
             format!("{owner} uses it for Windows, which keeps the file at {WINDOWS_FILE}")
         }
-        Some((owner, Misfit::Unclear(why))) if !has_command => {
+        Some((owner, UnsuitedMachines::Unclear(why))) if !has_command => {
             let message = format!("left out, as it is unclear which machines {owner} boots with it: {why}");
             let finding = config
                 .finding(code::AZURE_LEFT_OUT, "metadata.name", message)

@@ -6,10 +6,10 @@ use std::collections::{HashMap, HashSet};
 use super::kinds::{
     AZURE_MACHINE_POOL, CLUSTER, CLUSTER_CLASS, CLUSTER_LABEL, CONTROL_PLANE_GROUPS, OWNERS, SCALE_SETS,
 };
-use super::machines::{User, namespace_of, pairs};
+use super::machines::{ConfigUser, namespace_of, pairs};
 use crate::engine::{Context, Stream};
 use crate::k8s::validity;
-use crate::k8s::view::{Metadata, Reference};
+use crate::k8s::view::{Metadata, ObjectReference};
 use crate::model::Object;
 
 /// The Cluster or ClusterClass that something belongs to.
@@ -71,7 +71,9 @@ impl ScaleSets {
     fn add_control_planes(&mut self, owner: &Object) {
         let spec = &owner["spec"];
         let of_class = &spec["controlPlane"];
-        for reference in [&spec["controlPlaneRef"], &of_class["ref"], &of_class["templateRef"]].map(Reference::new) {
+        for reference in
+            [&spec["controlPlaneRef"], &of_class["ref"], &of_class["templateRef"]].map(ObjectReference::new)
+        {
             if reference.value().is_object() {
                 let key = [
                     reference.kind().text(),
@@ -94,7 +96,7 @@ impl ScaleSets {
     }
 
     /// If the config boots a control plane, a scale set that is in its cluster, or may be.
-    pub fn beside(&self, stream: &Stream, config: &Object, users: &[&User]) -> Option<&Object> {
+    pub fn beside(&self, stream: &Stream, config: &Object, users: &[&ConfigUser]) -> Option<&Object> {
         let mut machines: Vec<&Object> = users.iter().map(|user| &user.owner).collect();
         machines.retain(|machine| {
             Metadata::of(machine)

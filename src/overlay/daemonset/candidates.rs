@@ -5,21 +5,21 @@ use std::sync::Arc;
 
 use super::convert::{self, Candidate};
 use super::dependents::Dependents;
-use super::operator::Gateways;
+use super::operator::OperatorGateways;
 use super::overrides::Overrides;
 use crate::engine::Context;
 use crate::k8s::balancer::{Balancers, Targets};
 use crate::k8s::target::Target;
 use crate::k8s::view::Service;
-use crate::k8s::workload::Summary;
-use crate::k8s::workload::pods::{Pods, Selection};
+use crate::k8s::workload::WorkloadSummary;
+use crate::k8s::workload::pods::{Pods, SelectedPods};
 use crate::k8s::{kinds, service};
 use crate::model::{Finding, Id, Object, Severity, code};
 
 #[derive(Default)]
 pub struct Candidates {
     pub workloads: BTreeMap<Id, Candidate>,
-    pub gateways: Gateways,
+    pub gateways: OperatorGateways,
 }
 
 impl Candidates {
@@ -37,7 +37,7 @@ impl Candidates {
                 // Where a DaemonSet serves already, a Deployment beside it only adds capacity.
                 let is_open =
                     workload.is(kinds::DAEMON_SET) || (workload.is(kinds::DEPLOYMENT) && !selection.has_daemon_set);
-                if is_open && cx.may_edit(workload) && Summary::of(workload).gateway.is_some() {
+                if is_open && cx.may_edit(workload) && WorkloadSummary::of(workload).gateway.is_some() {
                     let candidate = candidates.candidate(workload);
                     candidate.service = Some(service.clone());
                     candidate.nodes_take_traffic |= targets == Some(Targets::Nodes);
@@ -101,9 +101,9 @@ impl Candidates {
 
 /// The Services that need a pod on every node, in input order, with their targets and workloads.
 /// One stands for all that pick the same workloads: the first, or of namesakes the last, which is applied last.
-fn local_services(cx: &Context) -> Vec<(Object, Option<Targets>, Arc<Selection>)> {
+fn local_services(cx: &Context) -> Vec<(Object, Option<Targets>, Arc<SelectedPods>)> {
     let is_local = |service: &Object| {
-        service::Summary::of(service).has_traffic_policy && Service::of(service).needs_a_pod_on_every_node()
+        service::ServiceSummary::of(service).has_traffic_policy && Service::of(service).needs_a_pod_on_every_node()
     };
     let services = cx.editable_if(kinds::SERVICE, is_local);
     if services.is_empty() {

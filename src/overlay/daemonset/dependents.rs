@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::engine::{Context, Edit, Lookup, Stream};
-use crate::k8s::view::{Autoscaler, Reference, Workload};
+use crate::k8s::view::{Autoscaler, ObjectReference, Workload};
 use crate::k8s::{kinds, kubectl};
 use crate::model::{Fields, Finding, Id, Kind, Object, Purpose, Severity, code};
 use crate::wording::listed;
@@ -22,7 +22,7 @@ fn scales(object: &Object) -> bool {
 }
 
 /// The workload that a reference means, if being a DaemonSet would break the reference.
-fn referent(stream: &Stream, referrer: &Object, reference: Reference) -> Option<Object> {
+fn referent(stream: &Stream, referrer: &Object, reference: ObjectReference) -> Option<Object> {
     // Other groups have kinds of these names, such as OpenKruise's DaemonSet.
     let group = reference.api_version().text().split_once('/').map(|(group, _)| group);
     if group.is_some_and(|group| !kinds::DEPLOYMENT.groups.contains(&group)) {

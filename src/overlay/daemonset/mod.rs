@@ -27,7 +27,7 @@ use candidates::Candidates;
 use dependents::Dependents;
 use overrides::Overrides;
 use placement::Toleration;
-use strategy::{Amount, Rolling, StrategyOption, Type};
+use strategy::{Amount, Rolling, StrategyOption, StrategyType};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -121,7 +121,7 @@ impl Options {
                     max_unavailable: self.max_unavailable.clone(),
                 };
                 let whole = StrategyOption {
-                    r#type: Some(Type::RollingUpdate),
+                    r#type: Some(StrategyType::RollingUpdate),
                     rolling_update: Some(rolling),
                 };
                 strategy::chosen(&whole, &Path::default()).map(Some)

@@ -19,23 +19,23 @@ pub struct Toleration {
     #[serde(skip_serializing_if = "Option::is_none")]
     key: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    operator: Option<Operator>,
+    operator: Option<TolerationOperator>,
     #[serde(skip_serializing_if = "Option::is_none")]
     value: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    effect: Option<Effect>,
+    effect: Option<TaintEffect>,
     #[serde(skip_serializing_if = "Option::is_none")]
     toleration_seconds: Option<i64>,
 }
 
 #[derive(PartialEq, Deserialize, Serialize, JsonSchema)]
-enum Operator {
+enum TolerationOperator {
     Equal,
     Exists,
 }
 
 #[derive(PartialEq, Deserialize, Serialize, JsonSchema)]
-enum Effect {
+enum TaintEffect {
     NoSchedule,
     PreferNoSchedule,
     NoExecute,
@@ -45,7 +45,7 @@ impl Toleration {
     fn is_valid(&self) -> bool {
         let key = self.key.as_deref().unwrap_or_default();
         let value = self.value.as_deref().unwrap_or_default();
-        let fits_operator = if self.operator == Some(Operator::Exists) {
+        let fits_operator = if self.operator == Some(TolerationOperator::Exists) {
             value.is_empty()
         } else {
             !key.is_empty()
@@ -53,7 +53,7 @@ impl Toleration {
         fits_operator
             && (key.is_empty() || names::is_label_key(key))
             && names::is_label_value(value)
-            && (self.toleration_seconds.is_none() || self.effect == Some(Effect::NoExecute))
+            && (self.toleration_seconds.is_none() || self.effect == Some(TaintEffect::NoExecute))
     }
 }
 

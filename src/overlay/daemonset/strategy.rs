@@ -26,7 +26,7 @@ pub struct Rolling {
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize, Serialize, JsonSchema)]
-pub enum Type {
+pub enum StrategyType {
     RollingUpdate,
     OnDelete,
 }
@@ -35,7 +35,7 @@ pub enum Type {
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct StrategyOption {
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub r#type: Option<Type>,
+    pub r#type: Option<StrategyType>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rolling_update: Option<Rolling>,
 }

@@ -74,7 +74,7 @@ fn check(cx: &Context, site: &Site, ingress: &Object, remarks: &mut Remarks) {
         let problem = Problem::new("its file has two Ingresses of this name").at("metadata.name");
         block("two Ingresses of one name", problem.help("remove or rename one"));
     }
-    if (cx.is_held)(ingress.id) {
+    if (cx.is_withheld)(ingress.id) {
         let problem = Problem::new("the sources of the Ingress cannot all take its routes");
         let help = "the warning that the fix is not made says why, and `lbfix --explain gateway-api` the ways out";
         block("its source", problem.help(help));

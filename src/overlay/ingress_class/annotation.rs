@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use crate::controllers::controller::{self, Controller};
 use crate::engine::{Context, Lookup, Stream};
 use crate::k8s::view::{Ingress, IngressClass};
-use crate::k8s::workload::{Summary, catalog};
+use crate::k8s::workload::{WorkloadSummary, catalog};
 use crate::k8s::{kinds, names};
 use crate::model::{Fields, Id, Object, Severity, Version, code};
 
@@ -30,7 +30,7 @@ struct Readers<'a> {
 
 pub fn move_all(cx: &mut Context, controllers: &[Controller], denied: &HashSet<Id>) {
     let mut filters = cx.stream.of_kinds(kinds::WORKLOADS);
-    filters.retain(|workload| Summary::of(workload).filters_by_class_annotation);
+    filters.retain(|workload| WorkloadSummary::of(workload).filters_by_class_annotation);
     let readers = Readers {
         controllers,
         denied,

@@ -14,7 +14,7 @@ use crate::controllers::controller::{self, Controller};
 use crate::controllers::{needs, nginx};
 use crate::engine::{Context, Task};
 use crate::k8s::kinds;
-use crate::k8s::rbac::access::Request;
+use crate::k8s::rbac::access::ApiRequest;
 use crate::k8s::rbac::account::Bindings;
 use crate::model::{Id, Kind, Version};
 
@@ -63,11 +63,11 @@ fn cannot_read_classes(cx: &Context, controllers: &[Controller]) -> HashSet<Id> 
         bindings.refresh(cx.stream);
         let account = bindings.account(cx.stream, &controller.workload);
         let is_old_nginx = controller.is(controller::NGINX) && !nginx::is_v1(controller);
-        let request = Request {
+        let request = ApiRequest {
             group: "networking.k8s.io".to_owned(),
             resource: "ingressclasses".to_owned(),
             verb: if is_old_nginx { "get" } else { "list" }.to_owned(),
-            ..Request::default()
+            ..ApiRequest::default()
         };
         if account.is_bound() && account.unknown_grant().is_none() && !account.may(&request) {
             denied.insert(controller.workload.id);

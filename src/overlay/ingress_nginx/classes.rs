@@ -32,7 +32,7 @@ pub fn keep_served(stream: &Stream, upgrade: &Upgrade, all: &[Controller]) -> (V
     served.retain(|found| controller.serves_class(found) && is_related(found));
     let (own, foreign) = served.into_iter().partition(|found| found.name() == class);
 
-    let classes = Classes {
+    let classes = ClassUpgrade {
         upgrade,
         class,
         others,
@@ -48,7 +48,7 @@ pub fn keep_served(stream: &Stream, upgrade: &Upgrade, all: &[Controller]) -> (V
 }
 
 /// 0.x knew its IngressClass by name; 1.x serves every class that has its controller string.
-struct Classes<'a> {
+struct ClassUpgrade<'a> {
     upgrade: &'a Upgrade,
     class: &'a str,
     /// Controllers with another class.
@@ -58,7 +58,7 @@ struct Classes<'a> {
     foreign: Vec<Object>,
 }
 
-impl Classes<'_> {
+impl ClassUpgrade<'_> {
     /// 0.x put the class in the lock's name. The default class keeps the short name, unless a 1.x holds it already.
     fn own_lock(&self) -> Option<NewFlag> {
         let controller = &self.upgrade.controller;

@@ -7,7 +7,7 @@ use crate::controllers::controller::Controller;
 use crate::controllers::nginx::{RemovedFlag, facts};
 use crate::engine::Draft;
 use crate::k8s::view::{Container, Field, Workload};
-use crate::k8s::workload::flags::{self, Flags, Position};
+use crate::k8s::workload::flags::{self, Flags, WordPosition};
 use crate::k8s::workload::image::Image;
 use crate::model::{Fields, Finding, Severity, Version, code};
 
@@ -172,7 +172,7 @@ fn drop_removed_flags(draft: &mut Draft, upgrade: &Upgrade) -> Result<Vec<Findin
         let Some(removed) = facts().removed_flags.iter().find(is_this) else {
             continue;
         };
-        let Some(Position { list, items }) = flag.position.clone() else {
+        let Some(WordPosition { list, items }) = flag.position.clone() else {
             return Err(in_script(upgrade, &format!("remove --{}", flag.name)));
         };
         let list = list.of(upgrade.container());
@@ -203,7 +203,7 @@ fn add_flags(draft: &mut Draft, upgrade: &Upgrade, new_flags: Vec<NewFlag>) -> R
     let container = upgrade.container();
     for NewFlag { flag, purpose } in new_flags {
         let edited = Container::new(draft.get(container));
-        let positions: Option<Vec<Position>> = flags::words(edited).into_iter().map(|word| word.position).collect();
+        let positions: Option<Vec<WordPosition>> = flags::words(edited).into_iter().map(|word| word.position).collect();
         let Some(positions) = positions else {
             return Err(in_script(upgrade, &format!("add {flag}")));
         };
@@ -212,7 +212,7 @@ fn add_flags(draft: &mut Draft, upgrade: &Upgrade, new_flags: Vec<NewFlag>) -> R
             .get(name)
             .and_then(|old| old.position.clone());
         draft.because(format!("--{name} {purpose}"));
-        if let Some(Position { list, items }) = present {
+        if let Some(WordPosition { list, items }) = present {
             draft.list(list.of(container))?.splice(items, [flag.into()]);
         } else if let Some(last) = positions.last() {
             draft.list(last.list.of(container))?.push(flag.into());

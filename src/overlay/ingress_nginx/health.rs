@@ -2,8 +2,8 @@
 
 use super::container;
 use crate::controllers::controller::Controller;
-use crate::controllers::nginx::chart::Pin;
-use crate::controllers::nginx::{Advisory, Line, facts};
+use crate::controllers::nginx::chart::ChartPin;
+use crate::controllers::nginx::{Advisory, ReleaseLine, facts};
 use crate::model::{Code, Finding, Object, Path, Severity, Version, code};
 use crate::wording::{Command, listed};
 
@@ -31,7 +31,7 @@ impl<'a> Install<'a> {
         }
     }
 
-    pub fn of_chart(pin: &'a Pin) -> Self {
+    pub fn of_chart(pin: &'a ChartPin) -> Self {
         let release = pin.release.map(|release| format!(" {release}")).unwrap_or_default();
         let remark = if pin.ignores_tag {
             ", whose digest wins over the tag in the values"
@@ -78,7 +78,7 @@ pub fn upgrade_from(release: Option<Version>, cluster: Version, is_chart: bool) 
         .map(|line| advice(line, cluster, is_chart))
 }
 
-fn advice(line: &Line, cluster: Version, is_chart: bool) -> String {
+fn advice(line: &ReleaseLine, cluster: Version, is_chart: bool) -> String {
     let caveat = if !facts().is_mended(line.last) {
         format!(
             "; like every release that runs on Kubernetes {}, it has known vulnerabilities",

@@ -12,7 +12,7 @@ use crate::k8s::workload::flags::parse_bool;
 use crate::k8s::{ingress, kinds};
 use crate::model::{Code, Fields, Finding, Object, Problem, Severity, code};
 
-struct Review<'a> {
+struct IngressReview<'a> {
     stream: &'a Stream,
     upgrade: &'a Upgrade,
     /// What the controller's annotations start with, up to the slash.
@@ -37,7 +37,7 @@ pub fn review(cx: &mut Context, upgrade: &Upgrade) {
     let lookup = controller.config_map(stream);
     let names_config = lookup.is_some();
     let config = lookup.and_then(Lookup::found);
-    let review = Review {
+    let review = IngressReview {
         stream,
         upgrade,
         prefix: controller.flags.value("annotations-prefix").unwrap_or(NGINX_PREFIX),
@@ -61,7 +61,7 @@ pub fn review(cx: &mut Context, upgrade: &Upgrade) {
     findings.into_iter().for_each(|finding| cx.report(finding));
 }
 
-impl Review<'_> {
+impl IngressReview<'_> {
     /// What concerns all its Ingresses, or those that the input lacks.
     fn defaults(&self, served: &[Object]) -> Vec<Finding> {
         let upgrade = self.upgrade;

@@ -7,7 +7,7 @@ use crate::controllers::nginx::facts;
 use crate::engine::{Draft, Edit, Stream};
 use crate::k8s::ingress::BETAS_GONE;
 use crate::k8s::view::{Container, Service, Webhook, WebhookConfiguration, WebhookRule, Workload};
-use crate::k8s::workload::Summary;
+use crate::k8s::workload::WorkloadSummary;
 use crate::k8s::workload::flags::Flags;
 use crate::k8s::workload::image::Image;
 use crate::k8s::{kinds, kubectl};
@@ -122,7 +122,7 @@ fn belongs_to(stream: &Stream, workload: &Object, configuration: &Object, webhoo
     let selector = Service::of(&service).selector().value();
     service.namespace() == workload.namespace()
         && selector.is_object()
-        && Summary::of(workload).pod_labels.satisfy(selector)
+        && WorkloadSummary::of(workload).pod_labels.satisfy(selector)
 }
 
 fn replace_certificate_tool(edit: &mut Edit, job: &Object, container: Container) -> Result<(), Finding> {

@@ -5,7 +5,9 @@ use serde_json::Value;
 use super::backend::is_unset;
 use crate::engine::Draft;
 use crate::k8s::names;
-use crate::k8s::view::{Backend, CLASS_ANNOTATION, Field, HttpPath, Ingress, IngressRule, Reference, Tls};
+use crate::k8s::view::{
+    CLASS_ANNOTATION, Field, HttpPath, Ingress, IngressBackend, IngressRule, IngressTls, ObjectReference,
+};
 use crate::model::{Fields, Finding, Path, code, is_placeholder};
 use crate::wording::did_you_mean;
 
@@ -136,7 +138,7 @@ impl Validation<'_> {
         Err(finding.help("keep the one whose controller should serve it"))
     }
 
-    fn tls(&mut self, tls: Tls) -> Checked {
+    fn tls(&mut self, tls: IngressTls) -> Checked {
         self.known_keys(*tls, &["hosts", "secretName"])?;
         let is_secret = |name: &str| name.is_empty() || names::is_dns_subdomain(name);
         self.text(tls.secret_name(), is_secret, "a Secret's name", SECRET_HELP)?;
@@ -181,7 +183,7 @@ impl Validation<'_> {
         Ok(())
     }
 
-    fn backend(&mut self, backend: Backend) -> Checked {
+    fn backend(&mut self, backend: IngressBackend) -> Checked {
         self.known_keys(*backend, &["service", "resource"])?;
         let has_one = backend.service().is_null() != backend.resource().is_null();
         self.require(
@@ -197,7 +199,7 @@ impl Validation<'_> {
         }
     }
 
-    fn resource(&mut self, resource: Reference) -> Checked {
+    fn resource(&mut self, resource: ObjectReference) -> Checked {
         self.known_keys(*resource, &["apiGroup", "kind", "name"])?;
         if resource.api_group().as_str().is_some() {
             let help = "for the core group, leave apiGroup out";
@@ -207,7 +209,7 @@ impl Validation<'_> {
         self.require(is_named, resource, "lacks a kind or a name", "give it both")
     }
 
-    fn service(&mut self, backend: Backend) -> Checked {
+    fn service(&mut self, backend: IngressBackend) -> Checked {
         let service = backend.service();
         let port = service.port();
         self.known_keys(*service, &["name", "port"])?;

@@ -23,7 +23,7 @@ pub fn choose(service: &Draft, selection: &Value, routing: &Routing) -> Result<B
     }
     let mut chosen = BTreeSet::new();
     for (key, list) in SECTIONS.into_iter().filter(|(key, _)| !spec[key].is_null()) {
-        let section = Section {
+        let section = RouteSection {
             service,
             routing,
             key,
@@ -70,7 +70,7 @@ pub fn subset_of(destination: &Value) -> &str {
     destination["destination"]["subset"].text()
 }
 
-struct Section<'a> {
+struct RouteSection<'a> {
     service: &'a Draft,
     routing: &'a Routing<'a>,
     key: &'static str,
@@ -78,7 +78,7 @@ struct Section<'a> {
     routes: &'a [Value],
 }
 
-impl Section<'_> {
+impl RouteSection<'_> {
     fn path(&self) -> Path {
         Path::from("spec").at(self.key)
     }

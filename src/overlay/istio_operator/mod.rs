@@ -14,8 +14,8 @@ use crate::engine::Context;
 use crate::k8s::{kinds, validity};
 use crate::model::{Finding, Kind, Object, Purpose};
 use crate::patch::source::Loader;
-use operator::Operator;
-use render::Render;
+use operator::OperatorSource;
+use render::IstioRender;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -25,7 +25,7 @@ pub struct Options {
     /// The same, as text.
     inline: Option<String>,
     #[serde(skip)]
-    operators: Vec<Operator>,
+    operators: Vec<OperatorSource>,
 }
 
 impl Overlay for Options {
@@ -51,15 +51,15 @@ impl Overlay for Options {
             .filter(|o| !o.skips(Self::NAME))
         {
             match validity::check_types(&operator) {
-                Ok(()) => in_stream.push(Operator::InStream(operator)),
+                Ok(()) => in_stream.push(OperatorSource::InStream(operator)),
                 Err(finding) => cx.report(finding),
             }
         }
-        let operators: Vec<&Operator> = in_stream
+        let operators: Vec<&OperatorSource> = in_stream
             .iter()
             .chain(entries.iter().flat_map(|entry| &entry.operators))
             .collect();
-        let has_overlays = |operator: &&Operator| {
+        let has_overlays = |operator: &&OperatorSource| {
             istio::components(operator.value())
                 .iter()
                 .any(|component| component.spec.overlays().next().is_some())
@@ -68,7 +68,7 @@ impl Overlay for Options {
             return;
         }
         let is_rendered = |object: &Object| object.purpose == Purpose::Manifest && !object.is(kinds::ISTIO_OPERATOR);
-        let render = Render::of(cx, cx.stream.matching(is_rendered), &operators);
+        let render = IstioRender::of(cx, cx.stream.matching(is_rendered), &operators);
         let is_asked_for = !entries.is_empty() || cx.plan.enabled_by_name.contains(Self::NAME);
         let mut repeats = repeats::all(cx, &render, &operators);
         render.findings.iter().for_each(|finding| cx.report(finding.clone()));

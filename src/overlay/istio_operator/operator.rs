@@ -8,27 +8,27 @@ use crate::controllers::istio::{self, Component};
 use crate::k8s::view::K8sOverlay;
 use crate::model::{Code, Fields, Finding, Location, Object, Path, code};
 use crate::overlay::options;
-use crate::patch::istio::Patch;
-use crate::patch::source::Source;
+use crate::patch::istio::IstioPatch;
+use crate::patch::source::SourceFile;
 use crate::schema::Schema;
 
 pub type KindAndName = (String, String);
 
-pub enum Operator {
+pub enum OperatorSource {
     InStream(Object),
     /// With the place of each overlay and patch in its file.
     Loaded(Value, HashMap<Path, Location>),
 }
 
 /// One item of a component's `k8s.overlays`.
-pub struct Item<'a> {
-    pub operator: &'a Operator,
+pub struct OperatorOverlay<'a> {
+    pub operator: &'a OperatorSource,
     spec: K8sOverlay<'a>,
-    pub patches: Vec<Patch>,
+    pub patches: Vec<IstioPatch>,
     pub target: KindAndName,
 }
 
-impl Operator {
+impl OperatorSource {
     pub fn value(&self) -> &Value {
         match self {
             Self::InStream(object) => object.value(),
@@ -36,13 +36,13 @@ impl Operator {
         }
     }
 
-    pub fn overlays<'a>(&'a self, component: &Component<'a>) -> Vec<Item<'a>> {
+    pub fn overlays<'a>(&'a self, component: &Component<'a>) -> Vec<OperatorOverlay<'a>> {
         let item = |spec: K8sOverlay<'a>| {
             let patches = spec
                 .patches()
-                .map(|patch| Patch::new(patch.target().text(), patch.new_value().value()));
+                .map(|patch| IstioPatch::new(patch.target().text(), patch.new_value().value()));
             let target = (spec.kind().text().to_owned(), spec.name().text().to_owned());
-            Item {
+            OperatorOverlay {
                 operator: self,
                 spec,
                 patches: patches.collect(),
@@ -60,7 +60,7 @@ impl Operator {
     }
 }
 
-impl Item<'_> {
+impl OperatorOverlay<'_> {
     /// The last value that it gives this field.
     pub fn sets(&self, path: &[&str]) -> Option<String> {
         self.patches
@@ -100,7 +100,7 @@ impl Item<'_> {
     }
 }
 
-pub fn load(source: &Source) -> Result<Vec<Operator>, Finding> {
+pub fn load(source: &SourceFile) -> Result<Vec<OperatorSource>, Finding> {
     let mut operators = Vec::new();
     let documents = source.documents()?.into_iter();
     for (piece, parsed) in documents.filter(|(_, parsed)| parsed.value["kind"] == "IstioOperator") {
@@ -120,7 +120,7 @@ pub fn load(source: &Source) -> Result<Vec<Operator>, Finding> {
                 places.insert(field.path(), place(&field.path()));
             }
         }
-        operators.push(Operator::Loaded(parsed.value, places));
+        operators.push(OperatorSource::Loaded(parsed.value, places));
     }
     if operators.is_empty() {
         let finding = options::unknown("file", format!("{} holds no IstioOperator", source.name));

@@ -4,19 +4,19 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::operator::{Item, KindAndName, Operator};
+use super::operator::{KindAndName, OperatorOverlay, OperatorSource};
 use super::repeats::Repeat;
 use crate::controllers::istio::{Component, components, is_for_rewritten_operator, looks_rendered};
 use crate::engine::Context;
 use crate::model::{Finding, Id, Object, Severity, code};
-use crate::patch::istio::{self, Applied, Patch, Quirk};
+use crate::patch::istio::{self, Applied, IstioPatch, Quirk};
 use crate::wording::did_you_mean;
 
 /// Every unmatched overlay compares its name with this many at most.
 const MOST_GUESSES: usize = 200;
 
 #[derive(Default)]
-pub struct Render {
+pub struct IstioRender {
     by_name: BTreeMap<KindAndName, Vec<Object>>,
     /// The names of the objects that istioctl seems to have rendered, by their kinds.
     rendered: BTreeMap<String, BTreeSet<String>>,
@@ -29,8 +29,8 @@ pub struct Render {
     first_effects: HashMap<Id, Repeat>,
 }
 
-impl Render {
-    pub fn of(cx: &Context, objects: Vec<Object>, operators: &[&Operator]) -> Self {
+impl IstioRender {
+    pub fn of(cx: &Context, objects: Vec<Object>, operators: &[&OperatorSource]) -> Self {
         let mut render = Self::default();
         let mut work = Vec::new();
         for operator in operators {
@@ -82,10 +82,10 @@ impl Render {
         drifted.filter_map(|(id, _)| Some((*id, self.first_effects.get(id)?)))
     }
 
-    fn find(&self, cx: &Context, operator: &Operator, component: &Component, key: &KindAndName) -> Vec<Object> {
+    fn find(&self, cx: &Context, operator: &OperatorSource, component: &Component, key: &KindAndName) -> Vec<Object> {
         let is_related = |object: &Object| match operator {
-            Operator::InStream(operator) => cx.stream.are_related(operator, object),
-            Operator::Loaded(..) => true,
+            OperatorSource::InStream(operator) => cx.stream.are_related(operator, object),
+            OperatorSource::Loaded(..) => true,
         };
         let namesakes = self.by_name.get(key).into_iter().flatten();
         namesakes
@@ -94,7 +94,7 @@ impl Render {
             .collect()
     }
 
-    fn component(&mut self, cx: &Context, component: &Component, overlays: &[Item]) {
+    fn component(&mut self, cx: &Context, component: &Component, overlays: &[OperatorOverlay]) {
         for (position, overlay) in overlays.iter().enumerate() {
             let remaining = &overlays[position..];
             match &self.find(cx, overlay.operator, component, &overlay.target)[..] {
@@ -113,7 +113,13 @@ impl Render {
     }
 
     /// Whether the object is there under a kind, name or namespace that this overlay or a later one gives it.
-    fn is_done(&self, cx: &Context, component: &Component, overlay: &Item, remaining: &[Item]) -> bool {
+    fn is_done(
+        &self,
+        cx: &Context,
+        component: &Component,
+        overlay: &OperatorOverlay,
+        remaining: &[OperatorOverlay],
+    ) -> bool {
         let mut key = overlay.target.clone();
         let mut namespace = component.namespace.to_owned();
         for later in remaining {
@@ -132,7 +138,7 @@ impl Render {
         false
     }
 
-    fn unmatched(&self, component: &Component, overlay: &Item) -> Finding {
+    fn unmatched(&self, component: &Component, overlay: &OperatorOverlay) -> Finding {
         let (kind, name) = &overlay.target;
         let problem = format!(
             "matches no object in the input (namespace {}), so it was not applied",
@@ -169,7 +175,7 @@ impl Render {
         }
     }
 
-    fn apply(&mut self, overlay: &Item, remaining: &[Item], object: &Object) {
+    fn apply(&mut self, overlay: &OperatorOverlay, remaining: &[OperatorOverlay], object: &Object) {
         let (_, value) = self
             .patched
             .entry(object.id)
@@ -247,7 +253,7 @@ impl Render {
 }
 
 /// The patch that fails on the object, or else the first to change it. None if together they leave it as it is.
-fn first_with_effect(patches: &[Patch], object: &Value) -> Option<usize> {
+fn first_with_effect(patches: &[IstioPatch], object: &Value) -> Option<usize> {
     let mut patched = object.clone();
     match istio::apply_all(patches, &mut patched) {
         Err((index, _)) => Some(index),
@@ -255,7 +261,7 @@ fn first_with_effect(patches: &[Patch], object: &Value) -> Option<usize> {
         Ok(_) => {
             patched = object.clone();
             let changes_it =
-                |patch: &Patch| !patch.has_path(&[]) && patch.apply(&mut patched).is_ok() && patched != *object;
+                |patch: &IstioPatch| !patch.has_path(&[]) && patch.apply(&mut patched).is_ok() && patched != *object;
             patches.iter().position(changes_it).or(Some(0))
         }
     }

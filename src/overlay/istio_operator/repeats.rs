@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::operator::Operator;
-use super::render::Render;
+use super::operator::OperatorSource;
+use super::render::IstioRender;
 use crate::engine::Context;
 use crate::model::{Finding, Id, Object};
 
@@ -27,12 +27,12 @@ impl Repeat {
 }
 
 /// Those that the patches show by themselves, or else the first that does something when all run on their own result.
-pub fn all(cx: &Context, first: &Render, operators: &[&Operator]) -> HashMap<Id, Vec<Repeat>> {
+pub fn all(cx: &Context, first: &IstioRender, operators: &[&OperatorSource]) -> HashMap<Id, Vec<Repeat>> {
     let results = first
         .results()
         .map(|(object, value)| object.sibling(object.id, value.clone()))
         .collect();
-    let second = Render::of(cx, results, operators);
+    let second = IstioRender::of(cx, results, operators);
     let mut repeats = first.unrecognisable.clone();
     for (id, repeat) in second.drifts() {
         repeats.entry(id).or_insert_with(|| vec![repeat.clone()]);

@@ -2,17 +2,17 @@
 
 use crate::engine::Context;
 use crate::model::{Finding, Object, Path, Problem, code};
-use crate::patch::jsonpath::{Action, PathEdit};
+use crate::patch::jsonpath::{PathAction, PathEdit};
 use crate::wording::plural;
 
 pub fn run(path_edit: &PathEdit, targeted: &[Object], is_optional: bool, cx: &mut Context) {
     let verb = match path_edit.action {
-        Action::Set(_) => "sets",
-        Action::Append(_) => "appends to",
-        Action::Delete => "deletes",
+        PathAction::Set(_) => "sets",
+        PathAction::Append(_) => "appends to",
+        PathAction::Delete => "deletes",
     };
     let why = format!("{verb} {}", path_edit.text);
-    let mut has_matched = is_optional || matches!(path_edit.action, Action::Delete);
+    let mut has_matched = is_optional || matches!(path_edit.action, PathAction::Delete);
     for object in targeted {
         if object.skips(cx.overlay) {
             has_matched |= !path_edit
@@ -56,7 +56,7 @@ fn unmatched(path_edit: &PathEdit, targeted: &[Object], overlay: &str) -> Findin
         ),
     };
     finding.help(match path_edit.action {
-        Action::Append(_) => "correct the path, create the list with `set`, or add `optional: true`",
+        PathAction::Append(_) => "correct the path, create the list with `set`, or add `optional: true`",
         _ => "correct the path or add `optional: true`; `set` creates only the last key, and `mergePatch` its parents too",
     })
 }

@@ -14,12 +14,12 @@ use crate::engine::{Context, Edit};
 use crate::k8s::target::Target;
 use crate::model::{Finding, Object, Path, Problem, code};
 use crate::patch::json::Operations;
-use crate::patch::jsonpath::{Action, PathEdit};
+use crate::patch::jsonpath::{PathAction, PathEdit};
 use crate::patch::merge::MergePatch;
 use crate::patch::source::Loader;
 use crate::patch::strategic::{Patched, StrategicPatch};
 use crate::wording::{listed, plural};
-use names::Names;
+use names::PastNames;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -47,21 +47,21 @@ pub struct Options {
     #[serde(default)]
     delete: bool,
     #[serde(skip)]
-    patch: Option<Patch>,
+    patch: Option<UserPatch>,
 }
 
 fn even_if_null<'de, D: Deserializer<'de>>(given: D) -> Result<Option<Value>, D::Error> {
     Value::deserialize(given).map(Some)
 }
 
-enum Patch {
+enum UserPatch {
     Operations(Operations),
     Merge(MergePatch),
     Strategic(StrategicPatch),
     AtPath(PathEdit),
 }
 
-impl Patch {
+impl UserPatch {
     /// The fields in which the object shows the result of an earlier run.
     fn traces(&self, object: &Value) -> Vec<Path> {
         match self {
@@ -80,9 +80,9 @@ impl Overlay for Options {
 
     fn prepare(&mut self, _: &Loader) -> Result<(), Finding> {
         let actions = [
-            ("set", self.set.take().map(Action::Set)),
-            ("append", self.append.take().map(Action::Append)),
-            ("delete", self.delete.then_some(Action::Delete)),
+            ("set", self.set.take().map(PathAction::Set)),
+            ("append", self.append.take().map(PathAction::Append)),
+            ("delete", self.delete.then_some(PathAction::Delete)),
         ];
         let action = match (&self.json_path, actions.iter().find(|(_, action)| action.is_some())) {
             (Some(_), _) => Some(one_of(actions)?),
@@ -91,7 +91,7 @@ impl Overlay for Options {
             }
             (None, None) => None,
         };
-        let at_path = |(text, action): (&String, Action)| {
+        let at_path = |(text, action): (&String, PathAction)| {
             PathEdit::new(text, action).map_err(|(problem, help)| options::bad("jsonPath", problem).help(help))
         };
         let operations = self.json_patch.as_deref().map(Operations::read).transpose();
@@ -100,19 +100,19 @@ impl Overlay for Options {
         let strategic = strategic.map_err(|problem| bad_option("strategicMerge", problem))?;
         let path_edit = self.json_path.as_ref().zip(action).map(at_path).transpose()?;
         self.patch = Some(one_of([
-            ("jsonPatch", operations.map(Patch::Operations)),
+            ("jsonPatch", operations.map(UserPatch::Operations)),
             (
                 "mergePatch",
-                self.merge_patch.take().map(MergePatch::new).map(Patch::Merge),
+                self.merge_patch.take().map(MergePatch::new).map(UserPatch::Merge),
             ),
-            ("strategicMerge", strategic.map(Patch::Strategic)),
-            ("jsonPath", path_edit.map(Patch::AtPath)),
+            ("strategicMerge", strategic.map(UserPatch::Strategic)),
+            ("jsonPath", path_edit.map(UserPatch::AtPath)),
         ])?);
         Ok(())
     }
 
     fn run(entries: &[Self], cx: &mut Context) {
-        let mut names = Names::new(cx.stream);
+        let mut names = PastNames::new(cx.stream);
         for entry in entries {
             let Some(patch) = &entry.patch else { continue };
             let targeted = names.select(&entry.target, cx);
@@ -151,17 +151,17 @@ fn one_of<T, const N: usize>(choices: [(&'static str, Option<T>); N]) -> Result<
 }
 
 impl Options {
-    fn apply(&self, patch: &Patch, targeted: &[Object], cx: &mut Context) {
+    fn apply(&self, patch: &UserPatch, targeted: &[Object], cx: &mut Context) {
         let open = targeted.iter().filter(|object| !object.skips(Self::NAME));
         match patch {
-            Patch::Operations(operations) => {
+            UserPatch::Operations(operations) => {
                 let why = format!("applies a JSON Patch of {}", plural(operations.count(), "operation"));
                 for object in open {
                     let failure = |problem: Problem| problem.into_finding(code::PATCH_FAILED, object);
                     cx.fix(&why, |edit| operations.apply(edit.draft(object)).map_err(failure));
                 }
             }
-            Patch::Merge(merge) => {
+            UserPatch::Merge(merge) => {
                 for object in open {
                     cx.fix("applies a merge patch", |edit| {
                         merge.apply(&mut edit.draft(object).value);
@@ -169,19 +169,19 @@ impl Options {
                     });
                 }
             }
-            Patch::Strategic(strategic) => {
+            UserPatch::Strategic(strategic) => {
                 for object in open {
                     cx.fix("applies a strategic merge patch", |edit| {
                         merge_strategically(strategic, object, edit)
                     });
                 }
             }
-            Patch::AtPath(path_edit) => at_path::run(path_edit, targeted, self.optional, cx),
+            UserPatch::AtPath(path_edit) => at_path::run(path_edit, targeted, self.optional, cx),
         }
     }
 
-    fn report_unmatched(&self, patch: &Patch, entries: &[Self], cx: &mut Context) {
-        let deletes_object = matches!(patch, Patch::Strategic(strategic) if strategic.deletes_object());
+    fn report_unmatched(&self, patch: &UserPatch, entries: &[Self], cx: &mut Context) {
+        let deletes_object = matches!(patch, UserPatch::Strategic(strategic) if strategic.deletes_object());
         if self.optional || deletes_object || self.has_run_before(patch, entries, cx) {
             return;
         }
@@ -191,9 +191,9 @@ impl Options {
     }
 
     /// Whether an object shows this patch's result, and matched until this entry or another renamed or relabelled it.
-    fn has_run_before(&self, patch: &Patch, entries: &[Self], cx: &Context) -> bool {
+    fn has_run_before(&self, patch: &UserPatch, entries: &[Self], cx: &Context) -> bool {
         cx.stream.all().any(|object| {
-            let traces = |patch: &Patch| patch.traces(object.value());
+            let traces = |patch: &UserPatch| patch.traces(object.value());
             !traces(patch).is_empty() && {
                 let written: Vec<Path> = entries.iter().flat_map(|entry| &entry.patch).flat_map(traces).collect();
                 earlier_run::could_have_matched(&self.target, &object, &written)

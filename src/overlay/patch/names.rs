@@ -9,9 +9,9 @@ use crate::k8s::target::Target;
 use crate::model::{Id, Object};
 
 /// Every object under each name that it has had.
-pub struct Names(HashMap<String, BTreeSet<Id>>);
+pub struct PastNames(HashMap<String, BTreeSet<Id>>);
 
-impl Names {
+impl PastNames {
     pub fn new(stream: &Stream) -> Self {
         let mut names = Self(HashMap::default());
         stream.all().for_each(|object| names.add(&object));

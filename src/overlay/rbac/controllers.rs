@@ -8,7 +8,7 @@ use crate::controllers::controller::{self, Controller};
 use crate::controllers::needs;
 use crate::engine::Context;
 use crate::k8s::kinds;
-use crate::k8s::rbac::access::{self, Request};
+use crate::k8s::rbac::access::{self, ApiRequest};
 use crate::k8s::rbac::account::{Account, Bindings};
 use crate::k8s::view::Metadata;
 use crate::model::{Finding, Object, Severity, code};
@@ -75,7 +75,7 @@ fn complete(cx: &mut Context, bindings: &Bindings, controller: &Controller, defi
         return cx.report(finding);
     }
     let may_grant_secrets = cx.plan.enabled_by_name.contains(cx.overlay);
-    let withheld: Vec<Request> = missing
+    let withheld: Vec<ApiRequest> = missing
         .extract_if(.., |request| request.resource == "secrets" && !may_grant_secrets)
         .collect();
     if !withheld.is_empty() {
@@ -90,12 +90,12 @@ fn complete(cx: &mut Context, bindings: &Bindings, controller: &Controller, defi
 }
 
 /// What the account may not do, less what granting the rest would cover anyway.
-fn lacking(account: &Account, mut requests: Vec<Request>) -> Vec<Request> {
+fn lacking(account: &Account, mut requests: Vec<ApiRequest>) -> Vec<ApiRequest> {
     requests.retain(|request| !account.may(request));
-    let all: HashSet<Request> = requests.iter().cloned().collect();
+    let all: HashSet<ApiRequest> = requests.iter().cloned().collect();
     requests.retain(|request| {
         request.namespace.is_none()
-            || !all.contains(&Request {
+            || !all.contains(&ApiRequest {
                 namespace: None,
                 ..request.clone()
             })
@@ -115,7 +115,7 @@ fn hidden_providers(controller: &Controller) -> Finding {
 }
 
 /// `missing` is what the latest version would lack.
-fn unknown_version(controller: &Controller, missing: &[Request]) -> Finding {
+fn unknown_version(controller: &Controller, missing: &[ApiRequest]) -> Finding {
     let image = controller.container().image();
     let title = controller.title();
     let latest = controller.product.latest;
@@ -138,7 +138,7 @@ fn unknown_version(controller: &Controller, missing: &[Request]) -> Finding {
 }
 
 /// The rules for these requests, those for the whole cluster first.
-fn by_scope(requests: &[Request]) -> Vec<ScopedRules> {
+fn by_scope(requests: &[ApiRequest]) -> Vec<ScopedRules> {
     let mut namespaces: Vec<&Option<String>> = requests.iter().map(|request| &request.namespace).collect();
     namespaces.sort_unstable();
     namespaces.dedup();

@@ -20,7 +20,7 @@ pub struct ScopedRules {
     pub rules: Vec<Value>,
 }
 
-enum Destination {
+enum RuleHome {
     Role(Object),
     Dedicated {
         role: Value,
@@ -48,13 +48,13 @@ pub fn to_account(
     cx.fix(lead_in, |edit| {
         for (destination, rules, reason) in planned {
             match destination {
-                Destination::Role(role) => {
+                RuleHome::Role(role) => {
                     edit.draft(&role)
                         .because(reason)
                         .list(Role::of(&role).rule_list())?
                         .extend_from_slice(rules);
                 }
-                Destination::Dedicated { role, binding, beside } => {
+                RuleHome::Dedicated { role, binding, beside } => {
                     let why_new = format!("binds the new role to ServiceAccount {} alone", account.name);
                     edit.add(role, Side::After, &beside, Some(reason));
                     edit.add(binding, Side::After, &beside, Some(why_new));
@@ -72,7 +72,7 @@ fn destination(
     owner: &Object,
     namespace: Option<&str>,
     rules: &[Value],
-) -> Result<Destination, Finding> {
+) -> Result<RuleHome, Finding> {
     let (role_kind, binding_kind) = if namespace.is_some() {
         (kinds::ROLE, kinds::ROLE_BINDING)
     } else {
@@ -90,7 +90,7 @@ fn destination(
         });
     // The longest is the controller's main role, as opposed to one for a pod security policy or a lock.
     if let Some(role) = private_roles.min_by_key(|role| Reverse(Role::of(role).rule_list().list().len())) {
-        return Ok(Destination::Role(role.clone()));
+        return Ok(RuleHome::Role(role.clone()));
     }
 
     let knows_home = cx.stream.knows_namespace_of(owner);
@@ -122,7 +122,7 @@ fn destination(
         subject["namespace"] = account.namespace.as_str().into();
     }
     let beside = in_scope().chain(account.direct.iter()).next();
-    Ok(Destination::Dedicated {
+    Ok(RuleHome::Dedicated {
         role: role(role_kind.name, &name, stated, rules),
         binding: binding(
             binding_kind.name,

@@ -18,14 +18,14 @@ use crate::k8s::rbac::access;
 use crate::k8s::rbac::account::{Account, Bindings};
 use crate::k8s::target::Target;
 use crate::k8s::view::PolicyRule;
-use crate::k8s::workload::Summary;
+use crate::k8s::workload::WorkloadSummary;
 use crate::model::{Finding, Kind, Object, Path};
 use crate::patch::source::Loader;
 use grant::ScopedRules;
 
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-struct Rule {
+struct WantedRule {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     api_groups: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -37,7 +37,7 @@ struct Rule {
     verbs: Vec<String>,
 }
 
-impl Rule {
+impl WantedRule {
     fn is_valid(&self) -> bool {
         let has_groups = !self.api_groups.is_empty();
         let has_resources = !self.resources.is_empty();
@@ -57,7 +57,7 @@ pub struct Options {
     target: Option<Target>,
     /// Rules to add, as written.
     #[serde(default)]
-    rules: Vec<Rule>,
+    rules: Vec<WantedRule>,
     /// The target may match nothing.
     #[serde(default)]
     optional: bool,
@@ -116,7 +116,8 @@ impl Options {
             .filter_map(|rule| serde_json::to_value(rule).ok())
             .collect();
         let is_role = |object: &Object| object.is(kinds::ROLE) || object.is(kinds::CLUSTER_ROLE);
-        let has_account = |object: &Object| object.is(kinds::SERVICE_ACCOUNT) || Summary::of(object).has_containers;
+        let has_account =
+            |object: &Object| object.is(kinds::SERVICE_ACCOUNT) || WorkloadSummary::of(object).has_containers;
         // A chart gives all its objects one name, so a target that fits a role means the role.
         let mut matched = target.select(cx);
         let has_roles = matched.iter().any(is_role);

@@ -14,7 +14,7 @@ pub use quirks::Quirk;
 const MOST_STEPS: usize = yaml::MAX_DEPTH;
 
 #[derive(Debug, PartialEq)]
-pub struct Patch {
+pub struct IstioPatch {
     steps: Vec<String>,
     /// Istio cleans the path as if it named a file, and that would change it.
     has_odd_slashes: bool,
@@ -23,7 +23,7 @@ pub struct Patch {
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Effect {
+pub enum PatchResult {
     Applied,
     /// Its selector matches nothing, because it has been applied before.
     AlreadyDone,
@@ -122,7 +122,7 @@ fn resolve(steps: &[String], object: &Value) -> Option<Path> {
     Some(path)
 }
 
-impl Patch {
+impl IstioPatch {
     pub fn new(path: &str, value: &Value) -> Self {
         let has_odd_slashes = path.ends_with('/') || ["//", "/./", "/../"].iter().any(|odd| path.contains(odd));
         Self {
@@ -145,7 +145,7 @@ impl Patch {
     }
 
     /// On an error the object may be half changed.
-    pub fn apply(&self, object: &mut Value) -> Result<Effect, Misfit> {
+    pub fn apply(&self, object: &mut Value) -> Result<PatchResult, Misfit> {
         if self.steps.len() > MOST_STEPS {
             return Err(Misfit {
                 reason: format!("it has more than {MOST_STEPS} steps"),
@@ -163,13 +163,13 @@ impl Patch {
             && self.value.is_some()
             && self
                 .apply(&mut object.clone())
-                .is_ok_and(|effect| effect == Effect::AlreadyDone)
+                .is_ok_and(|effect| effect == PatchResult::AlreadyDone)
     }
 
-    fn descend(&self, node: &mut Value, depth: usize) -> Result<Effect, Misfit> {
+    fn descend(&self, node: &mut Value, depth: usize) -> Result<PatchResult, Misfit> {
         let Some(step) = self.steps.get(depth) else {
             self.value.iter().for_each(|value| *node = value.clone());
-            return Ok(Effect::Applied);
+            return Ok(PatchResult::Applied);
         };
         let parent = if depth == 0 {
             "the object"
@@ -183,7 +183,7 @@ impl Patch {
             })
         };
         match (bracketed(step), &mut *node) {
-            (_, Value::Null) if self.value.is_none() => Ok(Effect::AlreadyDone),
+            (_, Value::Null) if self.value.is_none() => Ok(PatchResult::AlreadyDone),
             (None, Value::Null) => {
                 *node = Value::Object(Map::new());
                 self.descend(node, depth)
@@ -198,11 +198,11 @@ impl Patch {
             }
             (None, Value::Object(map)) if depth + 1 == self.steps.len() => {
                 map.shift_remove(step);
-                Ok(Effect::Applied)
+                Ok(PatchResult::Applied)
             }
             (None, Value::Object(map)) => map
                 .get_mut(step)
-                .map_or(Ok(Effect::AlreadyDone), |child| self.descend(child, depth + 1)),
+                .map_or(Ok(PatchResult::AlreadyDone), |child| self.descend(child, depth + 1)),
             (Some(_), Value::Object(_)) => misfit(&format!("is a map, so it has no item {step}")),
             (Some(_), Value::Array(_)) if bracketed(parent).is_some() => {
                 misfit("is a list inside a list, which Istio cannot patch")
@@ -215,7 +215,7 @@ impl Patch {
         }
     }
 
-    fn in_list(&self, items: &mut Vec<Value>, selector: &str, depth: usize) -> Result<Effect, Misfit> {
+    fn in_list(&self, items: &mut Vec<Value>, selector: &str, depth: usize) -> Result<PatchResult, Misfit> {
         let (position, rest) = (index(selector), &self.steps[depth + 1..]);
         let matches = match position {
             Some(position) => (position < items.len()).then_some(position).into_iter().collect(),
@@ -230,13 +230,13 @@ impl Patch {
             _ => false,
         };
         match (matches.first(), &self.value) {
-            (None, None) => Ok(Effect::AlreadyDone),
+            (None, None) => Ok(PatchResult::AlreadyDone),
             (Some(&first), None) if rest.is_empty() => {
                 items.remove(first);
                 Ok(if position.is_some() || matches.len() > 1 {
-                    Effect::Unrecognisable
+                    PatchResult::Unrecognisable
                 } else {
-                    Effect::Applied
+                    PatchResult::Applied
                 })
             }
             (Some(&first), _) => self.descend(&mut items[first], depth + 1),
@@ -247,12 +247,12 @@ impl Patch {
                     items.push(item);
                 }
                 Ok(if rest.is_empty() {
-                    Effect::Applied
+                    PatchResult::Applied
                 } else {
-                    Effect::Unrecognisable
+                    PatchResult::Unrecognisable
                 })
             }
-            (None, Some(value)) if is_visible(value) => Ok(Effect::AlreadyDone),
+            (None, Some(value)) if is_visible(value) => Ok(PatchResult::AlreadyDone),
             (None, Some(_)) => Err(Misfit {
                 reason: format!("[{selector}] matches no item"),
                 unmatched_steps: Some(depth + 1),
@@ -270,7 +270,7 @@ pub struct Applied {
 }
 
 /// Fails with the first patch that does not fit, and why.
-pub fn apply_all(patches: &[Patch], object: &mut Value) -> Result<Applied, (usize, String)> {
+pub fn apply_all(patches: &[IstioPatch], object: &mut Value) -> Result<Applied, (usize, String)> {
     let mut applied = Applied::default();
     let mut next = 0;
     for run in patches.chunk_by(|a, b| a.steps == b.steps && a.appended_word().and(b.appended_word()).is_some()) {
@@ -286,7 +286,7 @@ pub fn apply_all(patches: &[Patch], object: &mut Value) -> Result<Applied, (usiz
         match patch.apply(object) {
             Ok(effect) => applied
                 .unrecognisable
-                .extend((effect == Effect::Unrecognisable).then_some(index)),
+                .extend((effect == PatchResult::Unrecognisable).then_some(index)),
             Err(misfit)
                 if patches[index + 1..]
                     .iter()
@@ -297,14 +297,17 @@ pub fn apply_all(patches: &[Patch], object: &mut Value) -> Result<Applied, (usiz
             list.truncate(length_before);
             append_words(
                 list,
-                &run.iter().filter_map(Patch::appended_word).cloned().collect::<Vec<_>>(),
+                &run.iter()
+                    .filter_map(IstioPatch::appended_word)
+                    .cloned()
+                    .collect::<Vec<_>>(),
             );
         }
     }
     Ok(applied)
 }
 
-fn list_of<'v>(append: &Patch, object: &'v mut Value) -> Option<&'v mut Vec<Value>> {
+fn list_of<'v>(append: &IstioPatch, object: &'v mut Value) -> Option<&'v mut Vec<Value>> {
     resolve(append.steps.split_last()?.1, object)?
         .find_mut(object)?
         .as_array_mut()
@@ -325,9 +328,9 @@ fn append_words(list: &mut Vec<Value>, words: &[Value]) {
 mod tests {
     use super::*;
 
-    fn patched(object: &str, path: &str, value: &str) -> Result<(Value, Effect), String> {
+    fn patched(object: &str, path: &str, value: &str) -> Result<(Value, PatchResult), String> {
         let mut object = yaml::read(object).unwrap();
-        let effect = Patch::new(path, &yaml::read(value).unwrap())
+        let effect = IstioPatch::new(path, &yaml::read(value).unwrap())
             .apply(&mut object)
             .map_err(|misfit| misfit.reason)?;
         Ok((object, effect))
@@ -347,26 +350,32 @@ mod tests {
                 "a[p:80].q",
                 "1",
                 "{a: [{p: '80', q: 1}]}",
-                Effect::Applied,
+                PatchResult::Applied,
             ),
             (
                 "{a: [{p: 81}]}",
                 "a[p:80].p",
                 "81",
                 "{a: [{p: 81}]}",
-                Effect::AlreadyDone,
+                PatchResult::AlreadyDone,
             ),
-            ("{a: [10, 30]}", "a[:30]", "5", "{a: [10, 5]}", Effect::Applied),
-            ("{a: [1]}", "a[-1]", "[2]", "{a: [1, [2]]}", Effect::Applied),
-            ("{a: null}", "a[3]", "x", "{a: [x]}", Effect::Applied),
-            ("{a: []}", "a[-1].name", "x", "{a: [{name: x}]}", Effect::Unrecognisable),
-            ("{a: [x, z]}", "a[0]", "", "{a: [z]}", Effect::Unrecognisable),
-            ("{a: [x1, x2]}", "a[x]", "", "{a: [x2]}", Effect::Unrecognisable),
-            ("{a: [x]}", "a[-1]", "", "{a: [x]}", Effect::AlreadyDone),
-            ("{}", "a.b.c", "", "{}", Effect::AlreadyDone),
-            ("{}", "a", "'b: 1'", "{a: {b: 1}}", Effect::Applied),
-            ("{}", "a", "'- b: 1'", "{a: '- b: 1'}", Effect::Applied),
-            ("{}", "a", "'http://x'", "{a: 'http://x'}", Effect::Applied),
+            ("{a: [10, 30]}", "a[:30]", "5", "{a: [10, 5]}", PatchResult::Applied),
+            ("{a: [1]}", "a[-1]", "[2]", "{a: [1, [2]]}", PatchResult::Applied),
+            ("{a: null}", "a[3]", "x", "{a: [x]}", PatchResult::Applied),
+            (
+                "{a: []}",
+                "a[-1].name",
+                "x",
+                "{a: [{name: x}]}",
+                PatchResult::Unrecognisable,
+            ),
+            ("{a: [x, z]}", "a[0]", "", "{a: [z]}", PatchResult::Unrecognisable),
+            ("{a: [x1, x2]}", "a[x]", "", "{a: [x2]}", PatchResult::Unrecognisable),
+            ("{a: [x]}", "a[-1]", "", "{a: [x]}", PatchResult::AlreadyDone),
+            ("{}", "a.b.c", "", "{}", PatchResult::AlreadyDone),
+            ("{}", "a", "'b: 1'", "{a: {b: 1}}", PatchResult::Applied),
+            ("{}", "a", "'- b: 1'", "{a: '- b: 1'}", PatchResult::Applied),
+            ("{}", "a", "'http://x'", "{a: 'http://x'}", PatchResult::Applied),
         ];
         for (object, path, value, expected, effect) in table {
             assert_eq!(

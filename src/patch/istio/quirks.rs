@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Patch, bracketed, index, resolve};
+use super::{IstioPatch, bracketed, index, resolve};
 
 pub struct Quirk {
     /// Continues a sentence about the patch.
@@ -11,7 +11,7 @@ pub struct Quirk {
 }
 
 /// What istioctl would do otherwise with this patch, which comes after `earlier` and is about to be applied.
-pub fn of(patch: &Patch, earlier: &[Patch], object: &Value) -> Option<Quirk> {
+pub fn of(patch: &IstioPatch, earlier: &[IstioPatch], object: &Value) -> Option<Quirk> {
     let steps = &patch.steps;
     let below = |count: usize| resolve(&steps[..count], object).map_or(&Value::Null, |path| path.get(object));
     // Istio holds the maps that a patch supplied in another Go type, and treats their keys differently.

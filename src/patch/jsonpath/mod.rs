@@ -13,7 +13,7 @@ use crate::wording::type_of;
 use query::Query;
 use segment::Segment;
 
-pub enum Action {
+pub enum PathAction {
     Set(Value),
     Append(Value),
     Delete,
@@ -21,7 +21,7 @@ pub enum Action {
 
 pub struct PathEdit {
     pub text: String,
-    pub action: Action,
+    pub action: PathAction,
     query: Query,
     /// The query without its last segment.
     parents: Option<Query>,
@@ -29,9 +29,9 @@ pub struct PathEdit {
 
 impl PathEdit {
     /// The error is what is wrong, continuing a sentence about the query, and the way out.
-    pub fn new(text: &str, action: Action) -> Result<Self, (String, &'static str)> {
+    pub fn new(text: &str, action: PathAction) -> Result<Self, (String, &'static str)> {
         let query = Query::parse(text)?;
-        if query.segments.is_empty() && !matches!(action, Action::Set(_)) {
+        if query.segments.is_empty() && !matches!(action, PathAction::Set(_)) {
             let help = "name a field; to remove a whole object, use `#@overlay/remove` in the ytt overlay";
             return Err(("is the whole object".to_owned(), help));
         }
@@ -50,13 +50,13 @@ impl PathEdit {
     /// Edits every match, and returns where they were.
     pub fn apply(&self, root: &mut Value) -> Result<Vec<Path>, Problem> {
         let mut matches = self.query.select(root);
-        if matches!(self.action, Action::Set(_)) {
+        if matches!(self.action, PathAction::Set(_)) {
             matches.extend(self.create_last_keys(root)?);
         }
         matches.sort_unstable();
         match &self.action {
-            Action::Delete => delete_all(root, &matches, 0),
-            Action::Set(value) | Action::Append(value) => {
+            PathAction::Delete => delete_all(root, &matches, 0),
+            PathAction::Set(value) | PathAction::Append(value) => {
                 // Backwards, so that no edit swallows a match that is still to come.
                 matches
                     .iter()
@@ -74,7 +74,7 @@ impl PathEdit {
             return Err(Problem::new(message).at(path).help("flatten it"));
         }
         match (&self.action, slot) {
-            (Action::Set(_), slot) => slot.clone_from(value),
+            (PathAction::Set(_), slot) => slot.clone_from(value),
             (_, slot @ Value::Null) => *slot = Value::Array(vec![value.clone()]),
             (_, Value::Array(list)) if list.contains(value) => {}
             (_, Value::Array(list)) => list.push(value.clone()),
@@ -127,11 +127,11 @@ impl PathEdit {
     /// as after setting `[?@.image=='old'].image`. For a `delete` it is the one field that the query names, if it is gone.
     pub fn traces(&self, root: &Value) -> Vec<Path> {
         let shows_result = |path: &Path| match &self.action {
-            Action::Set(value) => path.get(root) == value,
-            Action::Append(item) => path.get(root).items().contains(item),
-            Action::Delete => false,
+            PathAction::Set(value) => path.get(root) == value,
+            PathAction::Append(item) => path.get(root).items().contains(item),
+            PathAction::Delete => false,
         };
-        if matches!(self.action, Action::Delete) {
+        if matches!(self.action, PathAction::Delete) {
             let key = |segment: &Segment| {
                 if let [name] = &segment.names[..] {
                     Some(Step::key(name))

@@ -1,13 +1,13 @@
 //! The parts of a query that an edit needs to see. The library judges and runs a query, but keeps its tree private.
 
 /// A quoted string, a word, or one other character.
-pub struct Token<'t> {
+pub struct PathToken<'t> {
     text: &'t str,
     /// How many brackets are open, its own included.
     pub depth: usize,
 }
 
-pub fn tokens(mut rest: &str) -> Vec<Token<'_>> {
+pub fn tokens(mut rest: &str) -> Vec<PathToken<'_>> {
     let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_' || !c.is_ascii();
     let mut tokens = Vec::new();
     let mut depth = 0usize;
@@ -19,14 +19,14 @@ pub fn tokens(mut rest: &str) -> Vec<Token<'_>> {
         };
         let (text, after) = rest.split_at(length);
         depth += usize::from(matches!(text, "[" | "("));
-        tokens.push(Token { text, depth });
+        tokens.push(PathToken { text, depth });
         depth = depth.saturating_sub(usize::from(matches!(text, "]" | ")")));
         rest = after;
     }
     tokens
 }
 
-impl Token<'_> {
+impl PathToken<'_> {
     fn is_space(&self) -> bool {
         self.text.trim_ascii().is_empty()
     }
@@ -51,8 +51,8 @@ pub struct Segment {
 }
 
 /// The segments of a valid query, from the tokens after its `$`.
-pub fn segments(tokens: &[Token]) -> Vec<Segment> {
-    let ends_segment = |token: &Token| match token.depth {
+pub fn segments(tokens: &[PathToken]) -> Vec<Segment> {
+    let ends_segment = |token: &PathToken| match token.depth {
         0 => token.text != "." && !token.is_space(),
         depth => depth == 1 && token.text == "]",
     };
@@ -60,16 +60,16 @@ pub fn segments(tokens: &[Token]) -> Vec<Segment> {
 }
 
 impl Segment {
-    fn of(tokens: &[Token]) -> Self {
+    fn of(tokens: &[PathToken]) -> Self {
         let text = tokens
             .iter()
             .map(|token| token.text)
             .collect::<String>()
             .trim_ascii_start()
             .to_owned();
-        let marks: Vec<&Token> = tokens.iter().filter(|token| !token.is_space()).collect();
-        let starts_selector = |pair: &&[&Token]| pair[0].depth == 1 && matches!(pair[0].text, "[" | ",");
-        let selectors: Vec<&Token> = marks.windows(2).filter(starts_selector).map(|pair| pair[1]).collect();
+        let marks: Vec<&PathToken> = tokens.iter().filter(|token| !token.is_space()).collect();
+        let starts_selector = |pair: &&[&PathToken]| pair[0].depth == 1 && matches!(pair[0].text, "[" | ",");
+        let selectors: Vec<&PathToken> = marks.windows(2).filter(starts_selector).map(|pair| pair[1]).collect();
         let names = match text.strip_prefix('.') {
             Some(name) if name.starts_with(['.', '*']) => Vec::new(),
             Some(name) => vec![name.to_owned()],
@@ -89,8 +89,8 @@ impl Segment {
 }
 
 /// The regular expressions written into a valid query. Only `match` and `search` take a string as their second argument.
-pub fn patterns(tokens: &[Token]) -> impl Iterator<Item = String> {
-    let marks: Vec<&Token> = tokens.iter().filter(|token| !token.is_space()).collect();
+pub fn patterns(tokens: &[PathToken]) -> impl Iterator<Item = String> {
+    let marks: Vec<&PathToken> = tokens.iter().filter(|token| !token.is_space()).collect();
     let last_arguments = marks
         .windows(3)
         .filter(|three| three[0].text == "," && three[2].text == ")");

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::count::{Count, Expectation};
 use super::matcher::Matcher;
 use super::mistake::Mistake;
-use super::starlark::{Argument, Reader, Term};
+use super::starlark::{Argument, Evaluated, LineReader};
 use crate::wording::did_you_mean;
 
 /// Each annotation with the arguments that it takes.
@@ -42,13 +42,13 @@ pub struct Match {
 }
 
 #[derive(Debug, Default)]
-pub struct Rule {
+pub struct OverlayRule {
     pub matching: Option<Match>,
     pub child_defaults: Option<Expectation>,
     pub operation: Option<Operation>,
 }
 
-impl Rule {
+impl OverlayRule {
     /// Adds the annotation that the comment at `span` holds.
     pub fn add(&mut self, text: &str, span: Range<usize>, is_loaded: bool) -> Result<(), Mistake> {
         let name = text[span.start + "#@".len()..span.end]
@@ -64,7 +64,7 @@ impl Rule {
                 help,
             ));
         };
-        let arguments = Arguments(Reader::new(text, name_span.end..span.end, is_loaded).arguments(known)?);
+        let arguments = Arguments(LineReader::new(text, name_span.end..span.end, is_loaded).arguments(known)?);
         let replaced = match name {
             "overlay/match" => self.matching.replace(arguments.into_match(span)?).map(|_| "a `match`"),
             "overlay/match-child-defaults" => self
@@ -93,7 +93,7 @@ impl Arguments<'_> {
         let Some(argument) = self.0.iter().find(|argument| argument.name == name) else {
             return Ok(None);
         };
-        let value = if let Term::Data(value) = &argument.value {
+        let value = if let Evaluated::Data(value) = &argument.value {
             read(value)
         } else {
             None
@@ -128,11 +128,11 @@ impl Arguments<'_> {
         let (by, is_shorthand) = match self.0.into_iter().find(|argument| argument.name == "by") {
             None => (None, false),
             Some(Argument {
-                value: Term::Matcher(matcher),
+                value: Evaluated::Matcher(matcher),
                 ..
             }) => (Some(matcher), false),
             Some(Argument {
-                value: Term::Data(Value::String(key)),
+                value: Evaluated::Data(Value::String(key)),
                 ..
             }) => (Some(Matcher::MapKey(key)), true),
             Some(Argument { span, .. }) => {

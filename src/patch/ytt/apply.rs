@@ -5,10 +5,10 @@ use std::mem;
 use serde_json::{Map, Value};
 
 use super::annotation::Operation;
-use super::count::{Expectation, Verdict};
+use super::count::{CountVerdict, Expectation};
 use super::matcher::{Matcher, difference};
 use super::mistake::Mistake;
-use super::template::Node;
+use super::template::AnnotatedNode;
 use crate::model::{Path, Step};
 use crate::patch::{size, wording};
 use crate::wording::type_of;
@@ -17,13 +17,13 @@ const COUNT_HELP: &str = r#"change the matcher, or allow this number with `expec
 
 /// One node of the overlay, with what it inherits.
 #[derive(Clone, Copy)]
-pub struct Part<'o> {
-    pub node: &'o Node,
+pub struct OverlayNode<'o> {
+    pub node: &'o AnnotatedNode,
     pub value: &'o Value,
     pub defaults: &'o Expectation,
 }
 
-impl Part<'_> {
+impl OverlayNode<'_> {
     pub fn operation(self) -> Operation {
         self.node
             .rule
@@ -55,13 +55,13 @@ impl Part<'_> {
             .matching()
             .map(|matching| matching.expectation.over(self.defaults));
         match own.unwrap_or_else(|| self.defaults.clone()).judge(found) {
-            Verdict::Met => Ok(true),
-            Verdict::Skip => Ok(false),
-            Verdict::Conflict(names) => Err(self.mismatch(
+            CountVerdict::Met => Ok(true),
+            CountVerdict::Skip => Ok(false),
+            CountVerdict::Conflict(names) => Err(self.mismatch(
                 format!("{names} exclude each other {}", among()),
                 "keep one; those of an enclosing `match-child-defaults` count too",
             )),
-            Verdict::Missed(count) => {
+            CountVerdict::Missed(count) => {
                 let is_by_name = self.node.matching().is_none_or(|matching| matching.by.is_none());
                 let help = match found {
                     0 if is_by_name => "put `#@overlay/match missing_ok=True` above the key, if it may be absent",
@@ -74,7 +74,7 @@ impl Part<'_> {
     }
 }
 
-pub struct Walk {
+pub struct OverlayWalk {
     /// The field being worked on. After an error, the field at fault.
     pub path: Path,
     /// Whether messages must not quote the document.
@@ -83,15 +83,15 @@ pub struct Walk {
     pub allowance: usize,
 }
 
-impl Walk {
-    pub fn copy(&mut self, part: Part) -> Result<Value, Mistake> {
+impl OverlayWalk {
+    pub fn copy(&mut self, part: OverlayNode) -> Result<Value, Mistake> {
         let left = self.allowance.checked_sub(size::nodes(part.value));
         self.allowance = left.ok_or_else(|| part.mistake("the overlay adds too many nodes", "narrow its matchers"))?;
         Ok(part.value.clone())
     }
 
     /// Merges, asserts or replaces: the operations that leave a match in its place.
-    pub fn update(&mut self, target: &mut Value, part: Part) -> Result<(), Mistake> {
+    pub fn update(&mut self, target: &mut Value, part: OverlayNode) -> Result<(), Mistake> {
         if part.operation() == Operation::Assert {
             self.assert(target, part)?;
         }
@@ -103,10 +103,10 @@ impl Walk {
         match (part.value, target) {
             (Value::Object(fields), Value::Object(map)) if !is_replaced => nodes
                 .zip(fields)
-                .try_for_each(|(node, (key, value))| self.key(map, key, Part { node, value, defaults })),
+                .try_for_each(|(node, (key, value))| self.key(map, key, OverlayNode { node, value, defaults })),
             (Value::Array(items), Value::Array(list)) if !is_replaced => nodes
                 .zip(items)
-                .try_for_each(|(node, value)| self.item(list, Part { node, value, defaults })),
+                .try_for_each(|(node, value)| self.item(list, OverlayNode { node, value, defaults })),
             (Value::Object(_) | Value::Array(_), target) if !is_replaced => Err(part.mistake(
                 format!(
                     "{} is {}, so {} cannot be merged into it",
@@ -123,7 +123,7 @@ impl Walk {
         }
     }
 
-    fn assert(&mut self, target: &Value, part: Part) -> Result<(), Mistake> {
+    fn assert(&mut self, target: &Value, part: OverlayNode) -> Result<(), Mistake> {
         let Some(inner) = difference(part.value, target) else {
             return Ok(());
         };
@@ -133,7 +133,7 @@ impl Walk {
         Err(part.mistake(message, "check that the overlay is meant for this input"))
     }
 
-    fn key(&mut self, map: &mut Map<String, Value>, key: &str, part: Part) -> Result<(), Mistake> {
+    fn key(&mut self, map: &mut Map<String, Value>, key: &str, part: OverlayNode) -> Result<(), Mistake> {
         let operation = part.operation();
         if matches!(operation, Operation::Insert { .. } | Operation::Append) {
             let message = format!("`insert` and `append` are for list items and documents, but `{key}` is a map key");
@@ -173,7 +173,7 @@ impl Walk {
         Ok(())
     }
 
-    fn item(&mut self, list: &mut Vec<Value>, part: Part) -> Result<(), Mistake> {
+    fn item(&mut self, list: &mut Vec<Value>, part: OverlayNode) -> Result<(), Mistake> {
         let operation = part.operation();
         let mut is_match = Vec::new();
         if let Some(matching) = part.node.matching().filter(|_| operation != Operation::Append) {
@@ -234,7 +234,7 @@ impl Walk {
     }
 }
 
-pub fn accepts(matcher: &Matcher, index: Option<usize>, candidate: &Value, part: Part) -> Result<bool, Mistake> {
+pub fn accepts(matcher: &Matcher, index: Option<usize>, candidate: &Value, part: OverlayNode) -> Result<bool, Mistake> {
     matcher
         .accepts(index, candidate, part.value)
         .map_err(|problem| part.mismatch(problem.message, problem.help))

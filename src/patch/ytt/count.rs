@@ -64,7 +64,7 @@ pub struct Expectation {
     pub when: Option<Count>,
 }
 
-pub enum Verdict {
+pub enum CountVerdict {
     Met,
     /// A `when` does not hold.
     Skip,
@@ -83,13 +83,13 @@ impl Expectation {
         }
     }
 
-    pub fn judge(self, found: usize) -> Verdict {
+    pub fn judge(self, found: usize) -> CountVerdict {
         let count = match (self.expects, self.missing_ok, self.when) {
             (None, None, Some(when)) => {
                 return if when.allows(found) {
-                    Verdict::Met
+                    CountVerdict::Met
                 } else {
-                    Verdict::Skip
+                    CountVerdict::Skip
                 };
             }
             (Some(expects), None, None) => expects,
@@ -101,13 +101,13 @@ impl Expectation {
                     missing_ok.map(|_| "`missing_ok`"),
                     when.map(|_| "`when`"),
                 ];
-                return Verdict::Conflict(listed(given.into_iter().flatten()));
+                return CountVerdict::Conflict(listed(given.into_iter().flatten()));
             }
         };
         if count.allows(found) {
-            Verdict::Met
+            CountVerdict::Met
         } else {
-            Verdict::Missed(count)
+            CountVerdict::Missed(count)
         }
     }
 }

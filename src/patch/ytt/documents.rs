@@ -9,23 +9,23 @@ use crate::engine::Side;
 use crate::model::{Object, ObjectName};
 
 #[derive(Clone, Copy)]
-pub enum Origin<'a> {
+pub enum DocumentOrigin<'a> {
     Input(&'a Object),
     Beside(&'a Object, Side),
     /// Added at the end of the stream.
     Last,
 }
 
-pub struct Document<'a> {
+pub struct YttDocument<'a> {
     /// Borrowed until an overlay touches it.
     pub value: Cow<'a, Value>,
-    pub origin: Origin<'a>,
+    pub origin: DocumentOrigin<'a>,
     /// Counts as a match, but stays as it is.
     pub is_protected: bool,
 }
 
-impl<'a> Document<'a> {
-    pub fn added(value: Value, origin: Origin<'a>) -> Self {
+impl<'a> YttDocument<'a> {
+    pub fn added(value: Value, origin: DocumentOrigin<'a>) -> Self {
         Self {
             value: Cow::Owned(value),
             origin,
@@ -33,9 +33,9 @@ impl<'a> Document<'a> {
         }
     }
 
-    pub fn next_to(&self, side: Side) -> Origin<'a> {
-        if let Origin::Input(object) = self.origin {
-            Origin::Beside(object, side)
+    pub fn next_to(&self, side: Side) -> DocumentOrigin<'a> {
+        if let DocumentOrigin::Input(object) = self.origin {
+            DocumentOrigin::Beside(object, side)
         } else {
             self.origin
         }
@@ -46,19 +46,19 @@ impl<'a> Document<'a> {
 /// A slot holds one document and those inserted beside it, so that no edit shifts the others.
 #[derive(Default)]
 pub struct Slots<'a> {
-    slots: Vec<Vec<Document<'a>>>,
+    slots: Vec<Vec<YttDocument<'a>>>,
     /// The slots that have, or once had, a document of this name.
     by_name: HashMap<String, BTreeSet<usize>>,
 }
 
 impl<'a> Slots<'a> {
-    pub fn new(documents: Vec<Document<'a>>) -> Self {
+    pub fn new(documents: Vec<YttDocument<'a>>) -> Self {
         let mut slots = Self::default();
         documents.into_iter().for_each(|document| slots.push(document));
         slots
     }
 
-    pub fn into_documents(self) -> Vec<Document<'a>> {
+    pub fn into_documents(self) -> Vec<YttDocument<'a>> {
         self.slots.into_iter().flatten().collect()
     }
 
@@ -70,16 +70,16 @@ impl<'a> Slots<'a> {
         }
     }
 
-    pub fn get(&self, slot: usize) -> &[Document<'a>] {
+    pub fn get(&self, slot: usize) -> &[YttDocument<'a>] {
         &self.slots[slot]
     }
 
-    pub fn take(&mut self, slot: usize) -> Vec<Document<'a>> {
+    pub fn take(&mut self, slot: usize) -> Vec<YttDocument<'a>> {
         std::mem::take(&mut self.slots[slot])
     }
 
     /// Adds a document at the end of a slot.
-    pub fn put(&mut self, slot: usize, document: Document<'a>) {
+    pub fn put(&mut self, slot: usize, document: YttDocument<'a>) {
         self.by_name
             .entry(ObjectName::of(&document.value).name)
             .or_default()
@@ -88,7 +88,7 @@ impl<'a> Slots<'a> {
     }
 
     /// Adds a document after all the others.
-    pub fn push(&mut self, document: Document<'a>) {
+    pub fn push(&mut self, document: YttDocument<'a>) {
         self.slots.push(Vec::with_capacity(1));
         self.put(self.slots.len() - 1, document);
     }

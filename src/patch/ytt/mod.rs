@@ -16,5 +16,5 @@ mod template;
 #[cfg(test)]
 mod tests;
 
-pub use documents::{Document, Origin};
+pub use documents::{DocumentOrigin, YttDocument};
 pub use program::{Program, parse};

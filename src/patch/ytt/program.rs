@@ -6,17 +6,17 @@ use std::mem;
 use serde_json::Value;
 
 use super::annotation::Operation;
-use super::apply::{Part, Walk, accepts};
+use super::apply::{OverlayNode, OverlayWalk, accepts};
 use super::count::Expectation;
-use super::documents::{Document, Origin, Slots};
+use super::documents::{DocumentOrigin, Slots, YttDocument};
 use super::matcher::difference;
 use super::mistake::Mistake;
 use super::read::FileReader;
-use super::template::Template;
+use super::template::YttTemplate;
 use crate::engine::Side;
 use crate::model::{Fields, Finding, ObjectName, Path, Severity, code};
 use crate::patch::size;
-use crate::patch::source::Source;
+use crate::patch::source::SourceFile;
 use crate::secrets::fields::holds_secret;
 use crate::wording::listed_up_to;
 use crate::yaml::Locator;
@@ -31,10 +31,10 @@ pub struct Program {
     /// The file's name.
     pub name: String,
     text: String,
-    templates: Vec<Template>,
+    templates: Vec<YttTemplate>,
 }
 
-pub fn parse(source: &Source) -> Result<Program, Finding> {
+pub fn parse(source: &SourceFile) -> Result<Program, Finding> {
     let locator = Locator::new(&source.name, &source.text, 1);
     let templates = FileReader::new(&source.text, &locator).templates()?;
     Ok(Program {
@@ -47,7 +47,7 @@ pub fn parse(source: &Source) -> Result<Program, Finding> {
 impl Program {
     /// Says so if no document is an overlay, which usually means that a `match` is missing or below its `---`.
     pub fn lack_of_overlay(&self) -> Option<Finding> {
-        if self.templates.iter().any(Template::is_overlay) {
+        if self.templates.iter().any(YttTemplate::is_overlay) {
             return None;
         }
         let effect = if self.templates.is_empty() {
@@ -71,21 +71,21 @@ impl Program {
 
     /// Adds the file's plain documents, then runs its overlays in order. Returns warnings.
     /// After an error the documents are gone.
-    pub fn run(&self, documents: &mut Vec<Document>) -> Result<Vec<Finding>, Finding> {
+    pub fn run(&self, documents: &mut Vec<YttDocument>) -> Result<Vec<Finding>, Finding> {
         let overlay_nodes: usize = self.templates.iter().map(|template| size::nodes(&template.value)).sum();
         let allowance =
             size::MAX_NODES.saturating_add(overlay_nodes.saturating_mul(documents.len() * COPIES_PER_OBJECT));
-        let mut walk = Walk {
+        let mut walk = OverlayWalk {
             path: Path::default(),
             is_secret: false,
             allowance,
         };
         let warnings = self.add_plain(documents);
         let mut slots = Slots::new(mem::take(documents));
-        for Template { node, value } in self.templates.iter().filter(|template| template.is_overlay()) {
+        for YttTemplate { node, value } in self.templates.iter().filter(|template| template.is_overlay()) {
             self.overlay(
                 &mut slots,
-                Part {
+                OverlayNode {
                     node,
                     value,
                     defaults: &Expectation::default(),
@@ -98,7 +98,7 @@ impl Program {
     }
 
     /// ytt would add a document on every run. Two objects of one name are of no use, so the stream's own stays.
-    fn add_plain(&self, documents: &mut Vec<Document>) -> Vec<Finding> {
+    fn add_plain(&self, documents: &mut Vec<YttDocument>) -> Vec<Finding> {
         let plain: Vec<_> = self
             .templates
             .iter()
@@ -114,12 +114,12 @@ impl Program {
             .zip(0..)
             .collect();
         let locator = self.locator();
-        for Template { node, value } in plain {
+        for YttTemplate { node, value } in plain {
             match present
                 .get(&identity(value))
                 .map(|&index: &usize| &documents[index].value)
             {
-                None => documents.push(Document::added(value.clone(), Origin::Last)),
+                None => documents.push(YttDocument::added(value.clone(), DocumentOrigin::Last)),
                 Some(existing) if difference(value, existing).is_none() => {}
                 Some(_) => {
                     let name = ObjectName::of(value);
@@ -133,17 +133,17 @@ impl Program {
         warnings
     }
 
-    fn overlay(&self, slots: &mut Slots, part: Part, walk: &mut Walk) -> Result<(), Finding> {
+    fn overlay(&self, slots: &mut Slots, part: OverlayNode, walk: &mut OverlayWalk) -> Result<(), Finding> {
         let operation = part.operation();
         if operation == Operation::Append {
-            slots.push(self.new_document(part, Origin::Last, walk)?);
+            slots.push(self.new_document(part, DocumentOrigin::Last, walk)?);
             return Ok(());
         }
         let Some(matches) = matches(slots, part).map_err(|mistake| self.failure(mistake))? else {
             return Ok(());
         };
         if matches.is_empty() && operation == (Operation::Replace { or_add: true }) {
-            slots.push(self.new_document(part, Origin::Last, walk)?);
+            slots.push(self.new_document(part, DocumentOrigin::Last, walk)?);
         }
         for in_slot in matches.chunk_by(|a, b| a.slot == b.slot) {
             let slot = in_slot[0].slot;
@@ -164,10 +164,10 @@ impl Program {
     /// The documents that take the place of one that matches.
     fn operate<'a>(
         &self,
-        mut document: Document<'a>,
-        part: Part,
-        walk: &mut Walk,
-    ) -> Result<Vec<Document<'a>>, Finding> {
+        mut document: YttDocument<'a>,
+        part: OverlayNode,
+        walk: &mut OverlayWalk,
+    ) -> Result<Vec<YttDocument<'a>>, Finding> {
         match part.operation() {
             Operation::Insert { before, after } => {
                 let above = before
@@ -190,12 +190,17 @@ impl Program {
         }
     }
 
-    fn new_document<'a>(&self, part: Part, origin: Origin<'a>, walk: &mut Walk) -> Result<Document<'a>, Finding> {
+    fn new_document<'a>(
+        &self,
+        part: OverlayNode,
+        origin: DocumentOrigin<'a>,
+        walk: &mut OverlayWalk,
+    ) -> Result<YttDocument<'a>, Finding> {
         let value = walk.copy(part).map_err(|mistake| self.failure(mistake))?;
         if !value.is_kubernetes_object() {
             return Err(self.failure(part.mistake("the document to add has no apiVersion or no kind", "give it both")));
         }
-        Ok(Document::added(value, origin))
+        Ok(YttDocument::added(value, origin))
     }
 
     fn failure(&self, mistake: Mistake) -> Finding {
@@ -204,14 +209,14 @@ impl Program {
 }
 
 /// Where a document that matches stands.
-struct Found {
+struct MatchedDocument {
     slot: usize,
     /// Within the slot.
     position: usize,
 }
 
 /// In order. None if a `when` skips the overlay.
-fn matches(slots: &Slots, part: Part) -> Result<Option<Vec<Found>>, Mistake> {
+fn matches(slots: &Slots, part: OverlayNode) -> Result<Option<Vec<MatchedDocument>>, Mistake> {
     let matcher = part
         .node
         .matching()
@@ -225,9 +230,9 @@ fn matches(slots: &Slots, part: Part) -> Result<Option<Vec<Found>>, Mistake> {
     // Slots are passed over only for a matcher that does not ask for the index.
     let mut index = 0;
     for slot in slots.candidates(matcher.required_name()) {
-        for (position, Document { value, .. }) in slots.get(slot).iter().enumerate() {
+        for (position, YttDocument { value, .. }) in slots.get(slot).iter().enumerate() {
             match accepts(matcher, Some(index), value, part) {
-                Ok(true) => found.push(Found { slot, position }),
+                Ok(true) => found.push(MatchedDocument { slot, position }),
                 Ok(false) => {}
                 Err(mistake) => {
                     let message = format!("{}: {}", ObjectName::of(value), mistake.message);
@@ -251,7 +256,7 @@ fn matches(slots: &Slots, part: Part) -> Result<Option<Vec<Found>>, Mistake> {
     }
 }
 
-fn update(document: &mut Document, part: Part, walk: &mut Walk) -> Result<(), Mistake> {
+fn update(document: &mut YttDocument, part: OverlayNode, walk: &mut OverlayWalk) -> Result<(), Mistake> {
     walk.is_secret = holds_secret(&document.value);
     walk.update(document.value.to_mut(), part)?;
     if document.value.is_kubernetes_object() {
@@ -261,13 +266,13 @@ fn update(document: &mut Document, part: Part, walk: &mut Walk) -> Result<(), Mi
     Err(part.mismatch("the overlay would leave it without an apiVersion or a kind", help))
 }
 
-fn about(mut finding: Finding, origin: Origin, name: ObjectName, walk: &mut Walk) -> Finding {
+fn about(mut finding: Finding, origin: DocumentOrigin, name: ObjectName, walk: &mut OverlayWalk) -> Finding {
     // What the overlay writes into a Secret, or asserts of it, is secret too.
     if let Some(location) = finding.location.as_mut().filter(|_| walk.is_secret) {
         location.excerpt = None;
     }
     match origin {
-        Origin::Input(object) => {
+        DocumentOrigin::Input(object) => {
             finding.object = Some((object.id, name));
             finding.field = mem::take(&mut walk.path);
         }

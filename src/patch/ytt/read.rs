@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use super::annotation::Rule;
+use super::annotation::OverlayRule;
 use super::mistake::Mistake;
-use super::starlark::Reader;
-use super::template::{Node, Template};
+use super::starlark::LineReader;
+use super::template::{AnnotatedNode, YttTemplate};
 use crate::model::{Fields, Finding, code};
 use crate::patch::size;
 use crate::yaml::split::{Piece, split};
@@ -28,10 +28,10 @@ pub struct FileReader<'t> {
     lines: LineIndex,
     is_loaded: bool,
     /// The annotations after a document's last node, which belong to the next `---`.
-    waiting: Option<(Range<usize>, Rule)>,
+    waiting: Option<(Range<usize>, OverlayRule)>,
     /// Where the document being read starts, as its spans count from there.
     offset: usize,
-    rules: HashMap<NodeStart, (Range<usize>, Rule)>,
+    rules: HashMap<NodeStart, (Range<usize>, OverlayRule)>,
 }
 
 impl<'t> FileReader<'t> {
@@ -48,7 +48,7 @@ impl<'t> FileReader<'t> {
         }
     }
 
-    pub fn templates(mut self) -> Result<Vec<Template>, Finding> {
+    pub fn templates(mut self) -> Result<Vec<YttTemplate>, Finding> {
         let mut templates = Vec::new();
         let mut total = 0;
         for piece in split(self.text) {
@@ -73,7 +73,7 @@ impl<'t> FileReader<'t> {
     }
 
     /// None for a document that is empty and no overlay.
-    fn template(&mut self, piece: &Piece, parsed: yaml::Parsed, total: usize) -> Result<Option<Template>, Mistake> {
+    fn template(&mut self, piece: &Piece, parsed: yaml::Parsed, total: usize) -> Result<Option<YttTemplate>, Mistake> {
         let header = piece.start..line_end(&self.text[..piece.body.end], piece.start);
         if total > size::MAX_NODES {
             return Err(Mistake::new(
@@ -93,7 +93,7 @@ impl<'t> FileReader<'t> {
             let comment = self.offset + comment.start..self.offset + comment.end;
             self.comment(comment.clone(), self.owner(&starts, comment.start))?;
         }
-        let node = Node {
+        let node = AnnotatedNode {
             rule,
             ..self.node(header, &parsed.value, Some(&parsed.spans.root), 0)?
         };
@@ -105,7 +105,7 @@ impl<'t> FileReader<'t> {
             ));
         }
 
-        let template = Template {
+        let template = YttTemplate {
             node,
             value: parsed.value,
         };
@@ -149,14 +149,14 @@ impl<'t> FileReader<'t> {
         match self.text[span.clone()].as_bytes() {
             [b'#', b'!', ..] => Ok(()),
             [b'#', b'@'] | [b'#', b'@', b' ' | b'\t', ..] => {
-                let mut code = Reader::new(self.text, span.start + "#@".len()..span.end, self.is_loaded);
+                let mut code = LineReader::new(self.text, span.start + "#@".len()..span.end, self.is_loaded);
                 if !code.is_at_end() {
                     self.is_loaded |= code.load()?;
                 }
                 Ok(())
             }
             [b'#', b'@', ..] => {
-                let first = || (span.clone(), Rule::default());
+                let first = || (span.clone(), OverlayRule::default());
                 let (_, rule) = match owner {
                     Some(start) => self.rules.entry(start).or_insert_with(first),
                     None => self.waiting.get_or_insert_with(first),
@@ -178,7 +178,7 @@ impl<'t> FileReader<'t> {
         value: &Value,
         written: Option<&yaml::Node>,
         depth: usize,
-    ) -> Result<Node, Mistake> {
+    ) -> Result<AnnotatedNode, Mistake> {
         let entries = written.map_or(&[][..], |node| &node.entries);
         let mut by_key = HashMap::new();
         for entry in entries.iter().filter(|entry| value.is_object() && !entry.is_merge) {
@@ -212,12 +212,12 @@ impl<'t> FileReader<'t> {
                 entry.map(|entry| &entry.value),
                 depth + 1,
             )?;
-            children.push(Node {
+            children.push(AnnotatedNode {
                 rule: rule.map(|(_, rule)| Box::new(rule)),
                 ..node
             });
         }
-        Ok(Node {
+        Ok(AnnotatedNode {
             span,
             rule: None,
             children,

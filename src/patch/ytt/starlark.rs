@@ -15,7 +15,7 @@ pub const LOAD: &str = r#"#@ load("@ytt:overlay", "overlay")"#;
 pub const USE_YTT: &str =
     "lbfix runs only declarative overlays: write the value out, or run ytt itself and pipe its output to lbfix";
 
-pub enum Term {
+pub enum Evaluated {
     Data(Value),
     Matcher(Matcher),
 }
@@ -23,11 +23,11 @@ pub enum Term {
 pub struct Argument<'t> {
     pub name: &'t str,
     pub span: Range<usize>,
-    pub value: Term,
+    pub value: Evaluated,
 }
 
 /// Reads one line. Offsets count from the start of the file.
-pub struct Reader<'t> {
+pub struct LineReader<'t> {
     /// The file up to the end of the line.
     text: &'t str,
     at: usize,
@@ -35,7 +35,7 @@ pub struct Reader<'t> {
     is_loaded: bool,
 }
 
-impl<'t> Reader<'t> {
+impl<'t> LineReader<'t> {
     /// `is_loaded` tells whether the name `overlay` is defined by now.
     pub fn new(text: &'t str, line: Range<usize>, is_loaded: bool) -> Self {
         Self {
@@ -123,28 +123,28 @@ impl<'t> Reader<'t> {
         Ok(arguments)
     }
 
-    fn term(&mut self) -> Result<Term, Mistake> {
+    fn term(&mut self) -> Result<Evaluated, Mistake> {
         if self.depth == MAX_DEPTH {
             let message = format!("the argument nests deeper than the limit of {MAX_DEPTH}");
             return Err(Mistake::new(self.at..self.at, message, "flatten it"));
         }
         self.depth += 1;
         let term = match self.peek() {
-            Some(quote @ ('"' | '\'')) => Term::Data(self.string(quote)?.into()),
-            _ if self.eat('[') => Term::Data(self.sequence(']', Self::data)?.into()),
-            _ if self.eat('{') => Term::Data(Map::from_iter(self.sequence('}', Self::field)?).into()),
+            Some(quote @ ('"' | '\'')) => Evaluated::Data(self.string(quote)?.into()),
+            _ if self.eat('[') => Evaluated::Data(self.sequence(']', Self::data)?.into()),
+            _ if self.eat('{') => Evaluated::Data(Map::from_iter(self.sequence('}', Self::field)?).into()),
             _ => self.name_or_number()?,
         };
         self.depth -= 1;
         Ok(term)
     }
 
-    fn name_or_number(&mut self) -> Result<Term, Mistake> {
+    fn name_or_number(&mut self) -> Result<Evaluated, Mistake> {
         let start = self.at;
         let is_negative = self.eat('-');
         let word = self.word();
         let span = start..self.at;
-        Ok(Term::Data(match (word, integer(word)) {
+        Ok(Evaluated::Data(match (word, integer(word)) {
             (_, Some(number)) => (if is_negative { -number } else { number }).into(),
             _ if is_negative || word.is_empty() => return Err(self.unexpected("a value")),
             ("True", _) => true.into(),
@@ -164,7 +164,7 @@ impl<'t> Reader<'t> {
                     format!("start the file with `{LOAD}`"),
                 ));
             }
-            ("overlay", _) if self.eat('.') => return self.call(start).map(Term::Matcher),
+            ("overlay", _) if self.eat('.') => return self.call(start).map(Evaluated::Matcher),
             _ => {
                 return Err(Mistake::new(
                     span,
@@ -202,8 +202,8 @@ impl<'t> Reader<'t> {
     fn data(&mut self) -> Result<Value, Mistake> {
         let start = self.at;
         match self.term()? {
-            Term::Data(value) => Ok(value),
-            Term::Matcher(_) => {
+            Evaluated::Data(value) => Ok(value),
+            Evaluated::Matcher(_) => {
                 let help = "combine matchers with `overlay.and_op` or `overlay.or_op`";
                 Err(Mistake::new(
                     start..self.at,
@@ -300,7 +300,7 @@ impl<'t> Reader<'t> {
 }
 
 /// `overlay.NAME`, with its arguments if it has parentheses. The error shows the right usage.
-fn matcher_called(name: &str, arguments: Option<Vec<Term>>) -> Result<Matcher, &'static str> {
+fn matcher_called(name: &str, arguments: Option<Vec<Evaluated>>) -> Result<Matcher, &'static str> {
     match name {
         "all" if arguments.is_none() => Ok(Matcher::All),
         "all" => Err("overlay.all"),
@@ -318,24 +318,26 @@ fn matcher_called(name: &str, arguments: Option<Vec<Term>>) -> Result<Matcher, &
 }
 
 /// A matcher that takes exactly one argument.
-fn matcher_of_one(name: &str, argument: Option<Term>) -> Result<Matcher, &'static str> {
+fn matcher_of_one(name: &str, argument: Option<Evaluated>) -> Result<Matcher, &'static str> {
     match (name, argument) {
-        ("index", Some(Term::Data(index))) => index.as_i64().map(Matcher::Index).ok_or("overlay.index(0)"),
+        ("index", Some(Evaluated::Data(index))) => index.as_i64().map(Matcher::Index).ok_or("overlay.index(0)"),
         ("index", _) => Err("overlay.index(0)"),
-        ("subset", Some(Term::Data(part))) => Ok(Matcher::Subset(part)),
+        ("subset", Some(Evaluated::Data(part))) => Ok(Matcher::Subset(part)),
         ("subset", _) => Err(r#"overlay.subset({"kind": "Service"})"#),
-        ("map_key", Some(Term::Data(Value::String(key)))) => Ok(Matcher::MapKey(key)),
+        ("map_key", Some(Evaluated::Data(Value::String(key)))) => Ok(Matcher::MapKey(key)),
         ("map_key", _) => Err(r#"overlay.map_key("name")"#),
-        (_, Some(Term::Matcher(inner))) => Ok(Matcher::Not(Box::new(inner))),
+        (_, Some(Evaluated::Matcher(inner))) => Ok(Matcher::Not(Box::new(inner))),
         _ => Err("overlay.not_op(MATCHER)"),
     }
 }
 
 /// None unless there are arguments and each is a matcher.
-fn all_matchers(arguments: Option<Vec<Term>>) -> Option<Vec<Matcher>> {
+fn all_matchers(arguments: Option<Vec<Evaluated>>) -> Option<Vec<Matcher>> {
     let mut matchers = Vec::new();
     for argument in arguments? {
-        let Term::Matcher(matcher) = argument else { return None };
+        let Evaluated::Matcher(matcher) = argument else {
+            return None;
+        };
         matchers.push(matcher);
     }
     (!matchers.is_empty()).then_some(matchers)

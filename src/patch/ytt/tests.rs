@@ -5,15 +5,15 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::starlark::LOAD;
-use super::{Document, Origin, Program, parse};
+use super::{DocumentOrigin, Program, YttDocument, parse};
 use crate::model::Finding;
-use crate::patch::source::Source;
+use crate::patch::source::SourceFile;
 use crate::yaml;
 
 /// The overlay's own lines start on line 4.
 fn program(body: &str) -> Result<Program, Finding> {
     let text = format!("{LOAD}\n#@overlay/match by=overlay.all\n---\n{body}\n");
-    parse(&Source {
+    parse(&SourceFile {
         name: "overlay.yaml".to_owned(),
         text,
     })
@@ -24,9 +24,9 @@ fn object(fields: &str) -> Value {
 }
 
 fn run(fields: &str, body: &str) -> Result<Value, Finding> {
-    let mut documents = vec![Document {
+    let mut documents = vec![YttDocument {
         value: Cow::Owned(object(fields)),
-        origin: Origin::Last,
+        origin: DocumentOrigin::Last,
         is_protected: false,
     }];
     program(body).unwrap().run(&mut documents)?;
@@ -230,7 +230,7 @@ fn a_matcher_needs_the_load() {
     ] {
         let text = format!("{first}\n#@overlay/match by=overlay.all\n---\na: 1\n");
         assert_fails(
-            parse(&Source {
+            parse(&SourceFile {
                 name: String::new(),
                 text: text.clone(),
             })

@@ -1,16 +1,16 @@
 //! Finds the fixes that are at fault when a render is not as it must be.
 
 use super::chart::{Chart, Spot};
-use super::edit::{Edit, Obstacle};
-use super::goal::Goal;
-use super::plan::Plan;
+use super::edit::{Obstacle, TemplateEdit};
+use super::goal::RenderGoal;
+use super::plan::ChartPlan;
 use super::references;
-use super::refusal::{Fix, Refusal};
-use super::render::Object;
+use super::refusal::{ChartRefusal, Fix};
+use super::render::RenderedObject;
 use crate::model::{ObjectName, Path};
 use crate::secrets::fields::holds_secret;
 
-pub enum Fault {
+pub enum RenderFault {
     /// With Helm's complaint.
     Fails(String),
     /// An object, and the first field that is not as it must be.
@@ -22,10 +22,10 @@ pub enum Fault {
 
 pub struct Blame<'a> {
     pub chart: &'a Chart,
-    pub plan: &'a Plan,
-    pub goals: &'a [Goal<'a>],
+    pub plan: &'a ChartPlan,
+    pub goals: &'a [RenderGoal<'a>],
     /// The render with the fault.
-    pub goal: &'a Goal<'a>,
+    pub goal: &'a RenderGoal<'a>,
     /// Its position among the goals, or that of the one whose second release it is.
     pub first: usize,
 }
@@ -34,28 +34,28 @@ pub struct Blame<'a> {
 type Suspects<'a> = Option<Vec<&'a Fix>>;
 
 impl<'a> Blame<'a> {
-    pub fn refusals(&self, fault: &Fault) -> Vec<Refusal> {
+    pub fn refusals(&self, fault: &RenderFault) -> Vec<ChartRefusal> {
         let (suspects, obstacle) = match fault {
-            Fault::Fails(words) => {
+            RenderFault::Fails(words) => {
                 let problem = format!("with the edit, Helm fails {}: {words}", self.under());
                 (
                     self.those(|_, edit| words.contains(&self.chart.files[edit.file].path)),
                     Obstacle::new(None, problem),
                 )
             }
-            Fault::Surplus(name) => (
+            RenderFault::Surplus(name) => (
                 None,
                 Obstacle::new(
                     None,
                     format!("with the edit, the chart also renders {name} {}", self.under()),
                 ),
             ),
-            Fault::AddedDiffers(position, name, field) => {
+            RenderFault::AddedDiffers(position, name, field) => {
                 let source = self.traced(*position).source;
                 let additions = self.those(|fix, _| fix.source == source && fix.addition.is_some());
                 (additions, Obstacle::new(None, self.differs(name, field.as_ref())))
             }
-            Fault::Differs(position, field) => self.of_object(self.traced(*position), field.as_ref()),
+            RenderFault::Differs(position, field) => self.of_object(self.traced(*position), field.as_ref()),
         };
         let suspects = suspects.or_else(|| self.those(|_, edit| self.chart.is_shared(edit.spot())));
         let suspects = suspects.unwrap_or_else(|| self.plan.fixes.iter().map(|(fix, _)| fix).collect());
@@ -63,7 +63,7 @@ impl<'a> Blame<'a> {
     }
 
     /// Without a better sign its own fix is at fault, or else one that changed a helper or a value behind the field.
-    fn of_object(&self, sufferer: &Object, field: Option<&Path>) -> (Suspects<'a>, Obstacle) {
+    fn of_object(&self, sufferer: &RenderedObject, field: Option<&Path>) -> (Suspects<'a>, Obstacle) {
         let at = field
             .and_then(|field| sufferer.span_of(field))
             .map(|(file, span)| Spot { file, at: span.start });
@@ -71,7 +71,7 @@ impl<'a> Blame<'a> {
             .map(|at| references::behind(self.chart, sufferer.source.file, at))
             .unwrap_or_default();
         // A checksum names the template that it covers.
-        let is_covered = |edit: &Edit| {
+        let is_covered = |edit: &TemplateEdit| {
             let path = &self.chart.files[edit.file].path;
             origins
                 .iter()
@@ -86,7 +86,7 @@ impl<'a> Blame<'a> {
     }
 
     /// An edit that other values need, in lines that these values render too.
-    fn disagreement(&self, sufferer: &Object) -> Option<Obstacle> {
+    fn disagreement(&self, sufferer: &RenderedObject) -> Option<Obstacle> {
         let edits = |is_own: bool| {
             let fixes = self
                 .plan
@@ -97,7 +97,7 @@ impl<'a> Blame<'a> {
                 .flat_map(|(fix, edits)| edits.iter().map(move |edit| (fix, edit)))
                 .filter(|(fix, _)| fix.source == sufferer.source)
         };
-        let has_run = |edit: &Edit| {
+        let has_run = |edit: &TemplateEdit| {
             let branch = self
                 .chart
                 .template(edit.file)
@@ -119,7 +119,7 @@ impl<'a> Blame<'a> {
         ))
     }
 
-    fn those(&self, is_suspect: impl Fn(&Fix, &Edit) -> bool) -> Suspects<'a> {
+    fn those(&self, is_suspect: impl Fn(&Fix, &TemplateEdit) -> bool) -> Suspects<'a> {
         let found = self
             .plan
             .fixes
@@ -129,7 +129,7 @@ impl<'a> Blame<'a> {
     }
 
     /// Only the first release is traced, and its objects stand in the same order.
-    fn traced(&self, position: usize) -> &'a Object {
+    fn traced(&self, position: usize) -> &'a RenderedObject {
         self.goals[self.first]
             .old
             .objects

@@ -2,17 +2,17 @@
 
 use super::chart::Spot;
 use super::coverage::Coverage;
-use super::guard::{flag_lists, idle_sites, path_of};
-use super::references::{self, Reference};
-use super::render::Object;
-use super::template::{Label, ROOT};
-use super::template_edits::{Site, lone_to_yaml, port_line, site_of, version_check};
+use super::guard::{flag_lists, idle_nodes, path_of};
+use super::references::{self, ValueReference};
+use super::render::RenderedObject;
+use super::template::{OutlineLabel, ROOT};
+use super::template_edits::{TemplateNode, lone_to_yaml, node_of, port_line, version_check};
 use super::unrendered::autoscalers;
 use crate::model::{Fields, Finding, Path, Severity, Step, code};
 use crate::schema::Schema;
-use crate::sources::pipe::{Addition, Change};
+use crate::sources::pipe::{PipedAddition, PipedChange};
 
-pub fn of(coverage: &Coverage, object: &Object, change: &Change) -> Vec<Finding> {
+pub fn of(coverage: &Coverage, object: &RenderedObject, change: &PipedChange) -> Vec<Finding> {
     let mut findings = printed_ports(coverage, object, change);
     findings.extend(old_shapes_in_values(coverage, object, change));
     findings.extend(defaults_that_values_replace(coverage, object, change));
@@ -22,21 +22,21 @@ pub fn of(coverage: &Coverage, object: &Object, change: &Change) -> Vec<Finding>
     findings
 }
 
-fn at_field(coverage: &Coverage, object: &Object, field: &Path, mut finding: Finding) -> Option<Finding> {
+fn at_field(coverage: &Coverage, object: &RenderedObject, field: &Path, mut finding: Finding) -> Option<Finding> {
     let (file, span) = object.span_of(field)?;
     finding.field = field.clone();
     Some(finding.located(coverage.chart.locate(file, span)))
 }
 
 /// `servicePort` took a number or a name, and v1 has a field for each. Most lines can choose that themselves.
-fn printed_ports(coverage: &Coverage, object: &Object, change: &Change) -> Vec<Finding> {
+fn printed_ports(coverage: &Coverage, object: &RenderedObject, change: &PipedChange) -> Vec<Finding> {
     let finding = |(now, was): (&Path, &Path)| {
-        let ([.., Step::Key(parent), Step::Key(key)], Some(site)) = (&now.0[..], site_of(coverage.chart, object, was))
+        let ([.., Step::Key(parent), Step::Key(key)], Some(node)) = (&now.0[..], node_of(coverage.chart, object, was))
         else {
             return None;
         };
         let is_printed =
-            !site.template.actions_in(site.value()?).is_empty() && port_line(coverage.chart, object, was).is_none();
+            !node.template.actions_in(node.value()?).is_empty() && port_line(coverage.chart, object, was).is_none();
         let other = if key == "number" { "name" } else { "number" };
         let message =
             format!("the port is put together by actions and is now `port.{key}`, so its value must stay a {key}");
@@ -48,13 +48,13 @@ fn printed_ports(coverage: &Coverage, object: &Object, change: &Change) -> Vec<F
 }
 
 /// Such as `extraPaths`, which is empty by default and printed among the paths.
-fn old_shapes_in_values(coverage: &Coverage, object: &Object, change: &Change) -> Vec<Finding> {
+fn old_shapes_in_values(coverage: &Coverage, object: &RenderedObject, change: &PipedChange) -> Vec<Finding> {
     let (old, new) = (Schema::of(&object.value).layout(), Schema::of(&change.after).layout());
-    let finding = |site: Site| {
-        let holder = if site.item().label == Label::Printed {
-            site.other(site.item().parent?)
+    let finding = |node: TemplateNode| {
+        let holder = if node.item().label == OutlineLabel::Printed {
+            node.other(node.item().parent?)
         } else {
-            site
+            node
         };
         let path = path_of(holder, object).filter(|path| path.starts_with(&"spec".into()))?;
         let now = change
@@ -70,27 +70,27 @@ fn old_shapes_in_values(coverage: &Coverage, object: &Object, change: &Change) -
         let finding = Finding::new(code::HELM_BEHAVIOUR, message).help("convert them in each release that sets them");
         let is_another_type = *now != path && object.value["kind"] != change.after["kind"];
         (is_another_type || old.at(&path).has_more_than(new.at(now)))
-            .then(|| finding.located(coverage.chart.locate_spot(site.spot())))
+            .then(|| finding.located(coverage.chart.locate_spot(node.spot())))
     };
-    let prints_values = |site: &Site| {
-        let actions = site.line_actions();
-        site.item().label != Label::Dash && actions.iter().any(|action| site.template.prints_values(action))
+    let prints_values = |node: &TemplateNode| {
+        let actions = node.line_actions();
+        node.item().label != OutlineLabel::Dash && actions.iter().any(|action| node.template.prints_values(action))
     };
-    let spec = site_of(coverage.chart, object, &"spec".into());
+    let spec = node_of(coverage.chart, object, &"spec".into());
     spec.into_iter()
-        .flat_map(Site::descendants)
+        .flat_map(TemplateNode::descendants)
         .filter(prints_values)
         .filter_map(finding)
         .collect()
 }
 
 /// What a controller needs follows from its flags, so other flags may need another fix.
-fn flags_from_values(coverage: &Coverage, object: &Object, change: &Change) -> Option<Finding> {
-    let depends_on_values = |(_, site): &(Path, Site)| {
-        let actions = site.template.actions_in(site.value().unwrap_or_default());
+fn flags_from_values(coverage: &Coverage, object: &RenderedObject, change: &PipedChange) -> Option<Finding> {
+    let depends_on_values = |(_, node): &(Path, TemplateNode)| {
+        let actions = node.template.actions_in(node.value().unwrap_or_default());
         actions
             .iter()
-            .any(|action| site.template.text[action.body.clone()].contains(".Values"))
+            .any(|action| node.template.text[action.body.clone()].contains(".Values"))
     };
     let (list, _) = flag_lists(coverage.chart, object).into_iter().find(depends_on_values)?;
     let message = "these flags depend on values, and the fix is made for those that were given";
@@ -103,7 +103,7 @@ fn flags_from_values(coverage: &Coverage, object: &Object, change: &Change) -> O
 }
 
 /// An autoscaler that never rendered cannot be told to be this object's, and is left as it is.
-fn idle_autoscalers(coverage: &Coverage, object: &Object, change: &Change) -> Vec<Finding> {
+fn idle_autoscalers(coverage: &Coverage, object: &RenderedObject, change: &PipedChange) -> Vec<Finding> {
     let (was, now) = (object.value["kind"].text(), change.after["kind"].text());
     let chart = coverage.chart;
     let finding = |spot: Spot| {
@@ -120,12 +120,12 @@ fn idle_autoscalers(coverage: &Coverage, object: &Object, change: &Change) -> Ve
 }
 
 /// A default that went into an `else` is not merged into what values print in its place.
-fn defaults_that_values_replace(coverage: &Coverage, object: &Object, change: &Change) -> Vec<Finding> {
-    let finding = |site: Site| {
-        let path = path_of(site, object)?;
+fn defaults_that_values_replace(coverage: &Coverage, object: &RenderedObject, change: &PipedChange) -> Vec<Finding> {
+    let finding = |node: TemplateNode| {
+        let path = path_of(node, object)?;
         let is_new_map =
             path.get(&object.value).fields().next().is_none() && path.get(&change.after).fields().next().is_some();
-        let is_printed = !site.template.actions_in(site.value()?).is_empty();
+        let is_printed = !node.template.actions_in(node.value()?).is_empty();
         let message = format!(
             "the old default of {path} is kept in an `else`; values that set it get the new API's defaults for what they leave out"
         );
@@ -136,47 +136,47 @@ fn defaults_that_values_replace(coverage: &Coverage, object: &Object, change: &C
             && path.0.len() == 2
             && path.starts_with(&"spec".into())
             && path != "spec.selector".into())
-        .then(|| finding.located(coverage.chart.locate_spot(site.spot())))
+        .then(|| finding.located(coverage.chart.locate_spot(node.spot())))
     };
     let rendered = object.value["spec"]
         .fields()
-        .filter_map(|(key, _)| site_of(coverage.chart, object, &Path::from("spec").key(key)));
-    idle_sites(coverage, object)
+        .filter_map(|(key, _)| node_of(coverage.chart, object, &Path::from("spec").key(key)));
+    idle_nodes(coverage, object)
         .into_iter()
-        .chain(rendered.filter(|site| lone_to_yaml(*site).is_some()))
+        .chain(rendered.filter(|node| lone_to_yaml(*node).is_some()))
         .filter_map(finding)
         .collect()
 }
 
-fn old_clusters(coverage: &Coverage, object: &Object, change: &Change) -> Option<Finding> {
+fn old_clusters(coverage: &Coverage, object: &RenderedObject, change: &PipedChange) -> Option<Finding> {
     let field = Path::from("apiVersion");
-    let site = site_of(coverage.chart, object, &field).filter(|_| !change.moves.is_empty())?;
-    let spec = site_of(coverage.chart, object, &"spec".into()).filter(|spec| spec.file == site.file);
+    let node = node_of(coverage.chart, object, &field).filter(|_| !change.moves.is_empty())?;
+    let spec = node_of(coverage.chart, object, &"spec".into()).filter(|spec| spec.file == node.file);
     let is_in_a_branch_too =
-        |spec: Site| site.branch() != ROOT && site.template.is_within(spec.branch(), site.branch());
-    let has_fields_of_its_own = !site.scalar().contains("{{") && spec.is_some_and(is_in_a_branch_too);
+        |spec: TemplateNode| node.branch() != ROOT && node.template.is_within(spec.branch(), node.branch());
+    let has_fields_of_its_own = !node.scalar().contains("{{") && spec.is_some_and(is_in_a_branch_too);
     if has_fields_of_its_own || version_check(coverage, object).is_some() {
         return None;
     }
-    let openers = site
+    let openers = node
         .template
-        .around(site.branch())
+        .around(node.branch())
         .take(1)
-        .map(|branch| site.template.branches[site.template.branches[branch].first].opener);
-    let has_twin = site
+        .map(|branch| node.template.branches[node.template.branches[branch].first].opener);
+    let has_alternative = node
         .siblings()
         .iter()
-        .any(|other| other.number != site.number && other.item().key() == Some("apiVersion"));
+        .any(|other| other.number != node.number && other.item().key() == Some("apiVersion"));
     let tests = openers
-        .filter(|_| has_twin)
-        .map(|opener| &site.template.actions[opener]);
-    let mut actions = site.template.actions_in(site.value()?).iter().chain(tests);
+        .filter(|_| has_alternative)
+        .map(|opener| &node.template.actions[opener]);
+    let mut actions = node.template.actions_in(node.value()?).iter().chain(tests);
     let asks_cluster = actions.any(|action| {
         let spot = Spot {
-            file: site.file,
+            file: node.file,
             at: action.range.start,
         };
-        references::of(coverage.chart, spot).contains(&Reference::Capabilities)
+        references::of(coverage.chart, spot).contains(&ValueReference::Capabilities)
     });
     let version = change.after["apiVersion"].text();
     let message = format!("the apiVersion depends on the cluster, and the fields now fit only {version}");
@@ -188,16 +188,16 @@ fn old_clusters(coverage: &Coverage, object: &Object, change: &Change) -> Option
 /// One Gateway serves the routes of all Ingresses, and stands under the conditions of the first.
 pub fn shared_gateway(
     coverage: &Coverage,
-    objects: &[Object],
-    all: &[Addition],
-    addition: &Addition,
+    objects: &[RenderedObject],
+    all: &[PipedAddition],
+    addition: &PipedAddition,
 ) -> Option<Finding> {
     let neighbour = Some(&objects[addition.beside]).filter(|_| addition.value["kind"] == "Gateway")?;
-    let site = site_of(coverage.chart, neighbour, &"kind".into()).filter(|site| site.branch() != ROOT)?;
+    let node = node_of(coverage.chart, neighbour, &"kind".into()).filter(|node| node.branch() != ROOT)?;
     let is_shared = all
         .iter()
         .any(|other| other.value["kind"] == "HTTPRoute" && objects[other.beside].source != neighbour.source);
     let message = "the new Gateway renders only when this Ingress does, and routes in other templates need it too";
     let finding = Finding::new(code::HELM_BEHAVIOUR, message).help("move the Gateway into a template of its own");
-    is_shared.then(|| finding.located(coverage.chart.locate_spot(site.spot())))
+    is_shared.then(|| finding.located(coverage.chart.locate_spot(node.spot())))
 }

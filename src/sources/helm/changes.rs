@@ -5,25 +5,25 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::chart::Chart;
-use super::edit::{Edit, applied, arranged};
-use super::goal::Goal;
-use super::plan::Plan;
+use super::edit::{TemplateEdit, applied, arranged};
+use super::goal::RenderGoal;
+use super::plan::ChartPlan;
 use super::refusal::Fix;
 use crate::model::{Location, ObjectName, loose_file};
-use crate::report::{Action, Change, diff};
+use crate::report::{Change, ChangeKind, diff};
 use crate::secrets::fields::holds_secret;
-use crate::sources::pipe::Reasons;
+use crate::sources::pipe::FixReasons;
 use crate::yaml::text::count_lines;
 
-struct Group<'p> {
+struct EditGroup<'p> {
     /// None for a file that objects share.
     fix: Option<&'p Fix>,
-    reasons: Reasons,
-    edits: Vec<&'p Edit>,
+    reasons: FixReasons,
+    edits: Vec<&'p TemplateEdit>,
     is_secret: bool,
 }
 
-pub fn all(chart: &Chart, goals: &[Goal], plan: &Plan) -> Vec<Change> {
+pub fn all(chart: &Chart, goals: &[RenderGoal], plan: &ChartPlan) -> Vec<Change> {
     let mut groups = BTreeMap::new();
     for (fix, edits) in &plan.fixes {
         let is_secret = [result_of(fix, goals), &goals[fix.goal].old.objects[fix.position].value]
@@ -37,7 +37,7 @@ pub fn all(chart: &Chart, goals: &[Goal], plan: &Plan) -> Vec<Change> {
             let is_own = own.is_some_and(|own| (own.start..=own.end).contains(&edit.range.start));
             let added = fix.addition.map(|_| edit.text.as_str());
             let key = (edit.file, is_own.then_some((fix.source.start, added)));
-            let group = groups.entry(key).or_insert(Group {
+            let group = groups.entry(key).or_insert(EditGroup {
                 fix: is_own.then_some(fix),
                 reasons: Vec::new(),
                 edits: Vec::new(),
@@ -45,7 +45,7 @@ pub fn all(chart: &Chart, goals: &[Goal], plan: &Plan) -> Vec<Change> {
             });
             group.edits.push(edit);
             group.is_secret |= is_secret;
-            let new: Reasons = fix
+            let new: FixReasons = fix
                 .reasons
                 .iter()
                 .filter(|reason| !group.reasons.contains(reason))
@@ -62,7 +62,7 @@ pub fn all(chart: &Chart, goals: &[Goal], plan: &Plan) -> Vec<Change> {
 }
 
 /// `growth` is the number of lines that the file has gained from earlier changes.
-fn change(chart: &Chart, goals: &[Goal], file: usize, group: Group, growth: &mut isize) -> Change {
+fn change(chart: &Chart, goals: &[RenderGoal], file: usize, group: EditGroup, growth: &mut isize) -> Change {
     let text = chart.files[file].text();
     let part = group
         .fix
@@ -85,9 +85,9 @@ fn change(chart: &Chart, goals: &[Goal], file: usize, group: Group, growth: &mut
         ..chart.locate(file, first_edit..first_edit)
     };
     let subject = group.fix.map(|fix| match (fix.addition, result_of(fix, goals)) {
-        (Some(_), added) => (Action::Added, added),
-        (None, Value::Null) => (Action::Removed, &goals[fix.goal].old.objects[fix.position].value),
-        (None, _) => (Action::Changed, &goals[fix.goal].old.objects[fix.position].value),
+        (Some(_), added) => (ChangeKind::Added, added),
+        (None, Value::Null) => (ChangeKind::Removed, &goals[fix.goal].old.objects[fix.position].value),
+        (None, _) => (ChangeKind::Changed, &goals[fix.goal].old.objects[fix.position].value),
     });
     let shared = || ObjectName {
         kind: loose_file::KIND.name.to_owned(),
@@ -95,7 +95,7 @@ fn change(chart: &Chart, goals: &[Goal], file: usize, group: Group, growth: &mut
         ..ObjectName::default()
     };
     let (action, object) = subject.map_or_else(
-        || (Action::Changed, shared()),
+        || (ChangeKind::Changed, shared()),
         |(action, value)| (action, ObjectName::of(value)),
     );
     // Any line of values may hold a secret, so only those that change are shown.
@@ -107,7 +107,7 @@ fn change(chart: &Chart, goals: &[Goal], file: usize, group: Group, growth: &mut
     Change::of_source(object, action, group.reasons, location, diff)
 }
 
-fn result_of<'g>(fix: &Fix, goals: &'g [Goal]) -> &'g Value {
+fn result_of<'g>(fix: &Fix, goals: &'g [RenderGoal]) -> &'g Value {
     let wanted = goals[fix.goal].wanted();
     fix.addition.map_or_else(
         || &wanted.changes[&fix.position].after,

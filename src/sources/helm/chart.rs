@@ -45,7 +45,7 @@ impl Content {
     }
 }
 
-pub struct File {
+pub struct ChartFile {
     /// Below the chart's folder.
     pub path: String,
     /// As reports name it. That of the file itself, if a link leads to it.
@@ -63,7 +63,7 @@ pub struct File {
     credentials: Vec<Range<usize>>,
 }
 
-impl File {
+impl ChartFile {
     pub fn new(path: String, name: String, owner: String, bytes: Vec<u8>) -> Self {
         let (content, encoding) = content_of(path_in(&owner, &path), &bytes);
         let secret_parts = if let Content::Template(template) = &content {
@@ -129,7 +129,7 @@ impl File {
 
 pub struct Chart {
     pub folder: String,
-    pub files: Vec<File>,
+    pub files: Vec<ChartFile>,
     /// The file and branch of each `define` of a name. Subcharts often repeat one.
     defines: HashMap<String, Vec<(usize, usize)>>,
     numbers: HashMap<String, usize>,
@@ -138,7 +138,7 @@ pub struct Chart {
 }
 
 impl Chart {
-    pub fn new(folder: &str, files: Vec<File>) -> Self {
+    pub fn new(folder: &str, files: Vec<ChartFile>) -> Self {
         let mut defines = HashMap::<_, Vec<_>>::new();
         for (number, file) in files.iter().enumerate() {
             for (name, branch) in file.template().into_iter().flat_map(Template::defines) {

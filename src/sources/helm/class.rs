@@ -2,10 +2,10 @@
 //! annotation would be refused, and one that names a class with no IngressClass would lose its controller.
 
 use super::chart::{Chart, Spot};
-use super::references::{self, Reference};
-use super::render::Object;
-use super::template::Label;
-use super::template_edits::{Site, site_of};
+use super::references::{self, ValueReference};
+use super::render::RenderedObject;
+use super::template::OutlineLabel;
+use super::template_edits::{TemplateNode, node_of};
 use crate::k8s::view::CLASS_ANNOTATION;
 use crate::model::{Finding, Path, code};
 
@@ -13,25 +13,25 @@ fn annotations() -> Path {
     "metadata.annotations".into()
 }
 
-pub fn values_may_override(chart: &Chart, ingress: &Object) -> bool {
-    let reads_values = |site: Site| {
-        let actions = site.line_actions().iter();
+pub fn values_may_override(chart: &Chart, ingress: &RenderedObject) -> bool {
+    let reads_values = |node: TemplateNode| {
+        let actions = node.line_actions().iter();
         let mut read = actions.flat_map(|action| {
             references::of(
                 chart,
                 Spot {
                     at: action.range.start,
-                    ..site.spot()
+                    ..node.spot()
                 },
             )
         });
-        read.any(|reference| matches!(reference, Reference::Values(_)))
+        read.any(|reference| matches!(reference, ValueReference::Values(_)))
     };
-    let [map, class] = [annotations(), annotations().key(CLASS_ANNOTATION)].map(|path| site_of(chart, ingress, &path));
+    let [map, class] = [annotations(), annotations().key(CLASS_ANNOTATION)].map(|path| node_of(chart, ingress, &path));
     let (Some(map), Some(class)) = (map, class) else {
         return ingress.document.is_some();
     };
-    let printed = map.children().filter(|site| site.item().label == Label::Printed);
+    let printed = map.children().filter(|node| node.item().label == OutlineLabel::Printed);
     [map, class].into_iter().chain(printed).any(reads_values)
 }
 

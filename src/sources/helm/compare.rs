@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::chart::Chart;
-use super::goal::Goal;
+use super::goal::RenderGoal;
 use super::program::{Helm, Replaced};
 use super::render::Render;
 use crate::model::{Fields, Finding, Path, same};
@@ -24,7 +24,7 @@ pub struct Mismatch {
 pub fn compare(
     chart: &Chart,
     helm: &Helm,
-    goal: &Goal,
+    goal: &RenderGoal,
     replaced: &Replaced,
     mut wanted: Vec<(usize, Value)>,
 ) -> Result<Result<Mismatch, String>, Finding> {

@@ -1,8 +1,8 @@
 //! Which parts of the templates ran under some values, and what would make the others run.
 
 use super::chart::{Chart, Spot};
-use super::goal::Goal;
-use super::references::{self, Reference};
+use super::goal::RenderGoal;
+use super::references::{self, ValueReference};
 use super::template::{Keyword, ROOT, Template};
 use super::trace::Branches;
 use crate::wording::listed;
@@ -13,7 +13,7 @@ pub struct Coverage<'a> {
 }
 
 impl<'a> Coverage<'a> {
-    pub fn of<'g>(chart: &'a Chart, goals: impl IntoIterator<Item = &'g Goal<'g>>) -> Self {
+    pub fn of<'g>(chart: &'a Chart, goals: impl IntoIterator<Item = &'g RenderGoal<'g>>) -> Self {
         Self {
             chart,
             ran: goals.into_iter().flat_map(|goal| goal.old.ran()).collect(),
@@ -53,7 +53,7 @@ impl<'a> Coverage<'a> {
         self.chart.template(file).is_some_and(|template| {
             let at = template.actions[template.branches[branch].opener].range.start;
             !template.condition(branch).contains(".Values")
-                && references::of(self.chart, Spot { file, at }).contains(&Reference::Capabilities)
+                && references::of(self.chart, Spot { file, at }).contains(&ValueReference::Capabilities)
         })
     }
 

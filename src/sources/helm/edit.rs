@@ -8,7 +8,7 @@ use super::chart::{Chart, Spot};
 use super::program::Replaced;
 
 #[derive(Clone, Debug)]
-pub struct Edit {
+pub struct TemplateEdit {
     pub file: usize,
     pub range: Range<usize>,
     pub text: String,
@@ -22,14 +22,14 @@ pub struct Edit {
     pub map: Option<Spot>,
 }
 
-impl PartialEq for Edit {
+impl PartialEq for TemplateEdit {
     fn eq(&self, other: &Self) -> bool {
         (self.file, &self.range, &self.subject) == (other.file, &other.range, &other.subject)
             && (self.is_all_subject || self.text == other.text)
     }
 }
 
-impl Edit {
+impl TemplateEdit {
     pub fn new(file: usize, range: Range<usize>, text: impl Into<String>) -> Self {
         Self {
             file,
@@ -84,10 +84,10 @@ impl Obstacle {
 }
 
 /// In the order of the text, and each once.
-pub fn arranged<'e>(edits: impl IntoIterator<Item = &'e Edit>) -> Vec<&'e Edit> {
-    let mut all: Vec<&Edit> = edits.into_iter().collect();
+pub fn arranged<'e>(edits: impl IntoIterator<Item = &'e TemplateEdit>) -> Vec<&'e TemplateEdit> {
+    let mut all: Vec<&TemplateEdit> = edits.into_iter().collect();
     all.sort_by_key(|edit| (edit.spot(), edit.range.end, Reverse(edit.column)));
-    let mut kept: Vec<&Edit> = Vec::new();
+    let mut kept: Vec<&TemplateEdit> = Vec::new();
     for edit in all {
         if !kept
             .iter()
@@ -102,7 +102,7 @@ pub fn arranged<'e>(edits: impl IntoIterator<Item = &'e Edit>) -> Vec<&'e Edit> 
 }
 
 /// A part of a file's text with the edits that lie in it, which must not clash.
-pub fn applied<'e>(text: &str, part: Range<usize>, edits: impl IntoIterator<Item = &'e Edit>) -> String {
+pub fn applied<'e>(text: &str, part: Range<usize>, edits: impl IntoIterator<Item = &'e TemplateEdit>) -> String {
     let mut out = String::new();
     let mut copied = part.start;
     for edit in arranged(edits) {
@@ -115,19 +115,19 @@ pub fn applied<'e>(text: &str, part: Range<usize>, edits: impl IntoIterator<Item
 }
 
 /// The new text of each file that changes.
-pub fn new_texts<'e>(chart: &Chart, edits: impl IntoIterator<Item = &'e Edit>) -> BTreeMap<usize, String> {
-    let mut by_file = BTreeMap::<usize, Vec<&Edit>>::new();
+pub fn new_texts<'e>(chart: &Chart, edits: impl IntoIterator<Item = &'e TemplateEdit>) -> BTreeMap<usize, String> {
+    let mut by_file = BTreeMap::<usize, Vec<&TemplateEdit>>::new();
     for edit in edits {
         by_file.entry(edit.file).or_default().push(edit);
     }
-    let new_text = |(file, edits): (usize, Vec<&Edit>)| {
+    let new_text = |(file, edits): (usize, Vec<&TemplateEdit>)| {
         let text = chart.files[file].text();
         (file, applied(text, 0..text.len(), edits))
     };
     by_file.into_iter().map(new_text).collect()
 }
 
-pub fn replaced<'e>(chart: &Chart, edits: impl IntoIterator<Item = &'e Edit>) -> Replaced {
+pub fn replaced<'e>(chart: &Chart, edits: impl IntoIterator<Item = &'e TemplateEdit>) -> Replaced {
     let encoded = |(file, text): (usize, String)| {
         let file = &chart.files[file];
         (file.path.clone(), file.encoding.encode(&text).into_owned())

@@ -1,16 +1,16 @@
 //! Plain manifests in a chart's folder are fixed like any other. A template may read one with `.Files`.
 
-use super::chart::{Chart, File, path_in};
+use super::chart::{Chart, ChartFile, path_in};
 use super::compare::compare;
-use super::goal::Goal;
+use super::goal::RenderGoal;
 use super::program::{Helm, Replaced};
-use super::template::{Action, Template};
+use super::template::{Template, TemplateAction};
 use crate::model::{Finding, code};
 
 /// Whether a file is a template, or an action with `.Files` may name it.
-pub fn may_be_read(chart: &Chart, file: &File) -> bool {
+pub fn may_be_read(chart: &Chart, file: &ChartFile) -> bool {
     let path = path_in(&file.owner, &file.path);
-    let may_name_it = |template: &Template, action: &Action| {
+    let may_name_it = |template: &Template, action: &TemplateAction| {
         let words = template.words(action);
         let mut arguments = (0..words.len())
             .filter(|&at| words[at].text.contains(".Files"))
@@ -27,7 +27,7 @@ pub fn may_be_read(chart: &Chart, file: &File) -> bool {
 }
 
 /// Whether, with these files fixed, each object renders as it did or as the pipe makes it.
-pub fn is_proven(chart: &Chart, helm: &Helm, goals: &[Goal], fixed: &Replaced) -> Result<bool, Finding> {
+pub fn is_proven(chart: &Chart, helm: &Helm, goals: &[RenderGoal], fixed: &Replaced) -> Result<bool, Finding> {
     for goal in goals {
         let old = goal.old.values().into_iter().enumerate();
         let piped = goal

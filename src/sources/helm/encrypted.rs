@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::edit::Obstacle;
-use super::goal::Goal;
-use super::render::Source;
+use super::goal::RenderGoal;
+use super::render::TemplateDocument;
 use crate::model::{Fields, Finding, code};
 use crate::secrets::fields::is_ciphertext;
 
@@ -22,7 +22,7 @@ pub fn is_in(value: &Value) -> bool {
             .any(is_in)
 }
 
-pub fn sources(goals: &[Goal]) -> HashSet<Source> {
+pub fn sources(goals: &[RenderGoal]) -> HashSet<TemplateDocument> {
     let objects = goals.iter().flat_map(|goal| &goal.old.objects);
     objects
         .filter(|object| is_in(&object.value))

@@ -1,4 +1,4 @@
-//! Says of each fix that is held back why, where, and what the edit would have been.
+//! Says of each fix that is withheld why, where, and what the edit would have been.
 
 use std::collections::BTreeSet;
 
@@ -6,14 +6,14 @@ use serde_json::Value;
 
 use super::chart::Chart;
 use super::findings::about;
-use super::goal::Goal;
-use super::refusal::Refusal;
+use super::goal::RenderGoal;
+use super::refusal::ChartRefusal;
 use crate::config::Config;
 use crate::model::{Fields, Finding, ObjectName, Path, Severity, Step, code};
 use crate::secrets::credentials;
 use crate::secrets::fields::holds_secret;
-use crate::sources::difference::{Action, between};
-use crate::sources::pipe::Change;
+use crate::sources::difference::{ValueEdit, between};
+use crate::sources::pipe::PipedChange;
 use crate::sources::withhold::is_optional;
 use crate::wording::listed;
 
@@ -21,8 +21,8 @@ use crate::wording::listed;
 const MOST_STEPS: usize = 8;
 const LONGEST_VALUE: usize = 320;
 
-pub fn finding(refusal: &Refusal, chart: &Chart, goals: &[Goal], config: &Config) -> Finding {
-    let Refusal { fix, obstacle } = refusal;
+pub fn finding(refusal: &ChartRefusal, chart: &Chart, goals: &[RenderGoal], config: &Config) -> Finding {
+    let ChartRefusal { fix, obstacle } = refusal;
     let goal = &goals[fix.goal];
     let object = &goal.old.objects[fix.position];
     let mut overlays: Vec<&str> = fix.reasons.iter().map(|(overlay, _)| *overlay).collect();
@@ -77,7 +77,7 @@ pub fn finding(refusal: &Refusal, chart: &Chart, goals: &[Goal], config: &Config
 }
 
 /// The same step for several items of a list is given once.
-fn steps(before: &Value, change: &Change) -> Vec<String> {
+fn steps(before: &Value, change: &PipedChange) -> Vec<String> {
     if change.after.is_null() {
         return vec!["remove the object".to_owned()];
     }
@@ -106,7 +106,7 @@ fn steps(before: &Value, change: &Change) -> Vec<String> {
         let name = path.without_indexes();
         let moved_in: Vec<_> = change.moves.below(&path).filter(|(now, was)| now != was).collect();
         let new = match action {
-            Action::Remove
+            ValueEdit::Remove
                 if moved_out
                     .range::<&Path, _>(&path..)
                     .next()
@@ -114,12 +114,12 @@ fn steps(before: &Value, change: &Change) -> Vec<String> {
             {
                 Vec::new()
             }
-            Action::Remove if path.get(before).is_string() && path != name => {
+            ValueEdit::Remove if path.get(before).is_string() && path != name => {
                 vec![format!("remove {} from {name}", path.get(before).text())]
             }
-            Action::Remove => vec![format!("remove {name}")],
+            ValueEdit::Remove => vec![format!("remove {name}")],
             _ if !moved_in.is_empty() => moved_in.into_iter().map(|(now, was)| move_step(was, now)).collect(),
-            Action::Add if matches!(path.0.last(), Some(Step::Index(_))) => {
+            ValueEdit::Add if matches!(path.0.last(), Some(Step::Index(_))) => {
                 vec![format!("add {} to {name}", shown(&path))]
             }
             _ => vec![format!("set {name} to {}", shown(&path))],

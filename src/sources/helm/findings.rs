@@ -4,15 +4,15 @@ use std::collections::HashSet;
 
 use super::chart::Chart;
 use super::coverage::Coverage;
-use super::goal::Goal;
-use super::render::Object;
+use super::goal::RenderGoal;
+use super::render::RenderedObject;
 use super::template::Keyword;
-use super::template_edits::site_of;
+use super::template_edits::node_of;
 use super::{cautions, class, encrypted, selector};
 use crate::model::{Finding, Id, Location, ObjectName, Severity, code};
 use crate::sources::absence::absence;
 
-pub fn about(chart: &Chart, goal: &Goal, object: &Object, mut finding: Finding) -> Finding {
+pub fn about(chart: &Chart, goal: &RenderGoal, object: &RenderedObject, mut finding: Finding) -> Finding {
     finding
         .builds
         .extend(goal.scenario.values.as_ref().map(|values| values.name.clone()));
@@ -20,7 +20,7 @@ pub fn about(chart: &Chart, goal: &Goal, object: &Object, mut finding: Finding) 
 }
 
 /// The object of a finding is named as it rendered.
-pub fn placed(chart: &Chart, object: &Object, mut finding: Finding) -> Finding {
+pub fn placed(chart: &Chart, object: &RenderedObject, mut finding: Finding) -> Finding {
     // The id only orders findings, and these come after those of plain files.
     let id = Id(usize::MAX / 2 + object.source.file);
     let name = finding
@@ -45,7 +45,7 @@ pub fn placed(chart: &Chart, object: &Object, mut finding: Finding) -> Finding {
 }
 
 /// What the overlays found, and what their fixes ask of other values. Each is given for the first values that show it.
-pub fn of_renders(coverage: &Coverage, goals: &[Goal]) -> Vec<Finding> {
+pub fn of_renders(coverage: &Coverage, goals: &[RenderGoal]) -> Vec<Finding> {
     let chart = coverage.chart;
     let goals = || goals.iter().filter(|goal| !goal.scenario.is_offline);
     let absences = goals().filter(|goal| goal.scenario.is_real()).map(|goal| {
@@ -113,16 +113,16 @@ pub fn of_renders(coverage: &Coverage, goals: &[Goal]) -> Vec<Finding> {
 }
 
 /// An Ingress with no routes, as a loop had no values, is no fault of the chart's, and must not stop its other fixes.
-fn eased(chart: &Chart, object: &Object, finding: Finding) -> Finding {
+fn eased(chart: &Chart, object: &RenderedObject, finding: Finding) -> Finding {
     let map = finding.field.get(&object.value);
     let list = ["paths", "rules"]
         .into_iter()
         .find(|key| map.get(key).is_some_and(|list| list.is_null()));
-    let site = list.and_then(|list| site_of(chart, object, &finding.field.key(list)));
-    let values = site.filter(|_| finding.code == code::INGRESS_INVALID).and_then(|site| {
-        let mut blocks = site.children().flat_map(|child| child.blocks_up_to(site.branch()));
-        let branch = blocks.find(|&branch| site.template.branches[branch].keyword == Keyword::Range)?;
-        Some(site.template.condition(branch))
+    let node = list.and_then(|list| node_of(chart, object, &finding.field.key(list)));
+    let values = node.filter(|_| finding.code == code::INGRESS_INVALID).and_then(|node| {
+        let mut blocks = node.children().flat_map(|child| child.blocks_up_to(node.branch()));
+        let branch = blocks.find(|&branch| node.template.branches[branch].keyword == Keyword::Range)?;
+        Some(node.template.condition(branch))
     });
     match values {
         Some(values) => finding

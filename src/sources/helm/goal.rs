@@ -6,18 +6,18 @@ use serde_json::Value;
 
 use super::chart::Chart;
 use super::program::{Helm, Replaced, Scenario};
-use super::render::{Render, Source};
+use super::render::{Render, TemplateDocument};
 use super::{class, instrument, next_version, selector};
 use crate::config::Config;
 use crate::engine::Task;
 use crate::input::purpose_by_itself;
-use crate::k8s::apis::{self, Fate};
+use crate::k8s::apis::{self, ApiFate};
 use crate::model::{Fields, Finding, Purpose, Severity};
 use crate::overlay::Registered;
-use crate::sources::pipe::{self, Change, Piped};
+use crate::sources::pipe::{self, Piped, PipedChange};
 use crate::sources::withhold::Limits;
 
-pub struct Goal<'a> {
+pub struct RenderGoal<'a> {
     pub scenario: Scenario,
     pub old: Render,
     config: &'a Config,
@@ -25,7 +25,7 @@ pub struct Goal<'a> {
     pub departures: Departures,
     /// What the pipe makes of it, but for the departures.
     pub full: Piped,
-    /// The same without the fixes that are held back, once there are any.
+    /// The same without the fixes that are withheld, once there are any.
     reduced: Option<Piped>,
 }
 
@@ -35,7 +35,7 @@ pub struct Departures {
     /// The overlays that change nothing here.
     idle: HashSet<&'static str>,
     /// The same for one source.
-    barred: HashSet<(Source, &'static str)>,
+    barred: HashSet<(TemplateDocument, &'static str)>,
     /// The Ingresses that keep their class annotation, by position.
     pub kept_classes: Vec<usize>,
     /// The labels that a new selector leaves out, by position.
@@ -43,9 +43,9 @@ pub struct Departures {
 }
 
 /// The inner error is Helm's complaint.
-type Rendered<'a> = Result<Result<Goal<'a>, String>, Finding>;
+type Rendered<'a> = Result<Result<RenderGoal<'a>, String>, Finding>;
 
-impl<'a> Goal<'a> {
+impl<'a> RenderGoal<'a> {
     pub fn new(chart: &Chart, helm: &'a Helm, config: &'a Config, scenario: Scenario) -> Rendered<'a> {
         let mut rendered = Self::render(chart, helm, config, scenario)?;
         if let Ok(goal) = &mut rendered {
@@ -102,32 +102,34 @@ impl<'a> Goal<'a> {
             .objects
             .iter_mut()
             .zip(&self.old.objects)
-            .for_each(|(twin, object)| twin.source = object.source);
+            .for_each(|(instrumented, object)| instrumented.source = object.source);
         other.departures = self.departures.clone();
         other.run_pipe();
         Ok(Some(other))
     }
 
     fn render(chart: &Chart, helm: &'a Helm, config: &'a Config, scenario: Scenario) -> Rendered<'a> {
-        let twins = || match scenario.is_other_release {
+        let instrumented = || match scenario.is_other_release {
             true => Ok(Ok(String::new())),
             false => helm.render(chart, &instrument::files(chart).into_iter().collect(), &scenario),
         };
         // Apart, as a template may change the values for those that run after it.
-        let (plain, twins) = rayon::join(|| helm.render(chart, &Replaced::new(), &scenario), twins);
-        let twins = twins?.unwrap_or_default();
-        Ok(plain?.and_then(|plain| Render::of(&plain, &twins, chart)).map(|old| {
-            let (namespace, departures) = (helm.namespace_in(&scenario), Departures::default());
-            Self {
-                scenario,
-                old,
-                config,
-                namespace,
-                departures,
-                full: Piped::default(),
-                reduced: None,
-            }
-        }))
+        let (plain, instrumented) = rayon::join(|| helm.render(chart, &Replaced::new(), &scenario), instrumented);
+        let instrumented = instrumented?.unwrap_or_default();
+        Ok(plain?
+            .and_then(|plain| Render::of(&plain, &instrumented, chart))
+            .map(|old| {
+                let (namespace, departures) = (helm.namespace_in(&scenario), Departures::default());
+                Self {
+                    scenario,
+                    old,
+                    config,
+                    namespace,
+                    departures,
+                    full: Piped::default(),
+                    reduced: None,
+                }
+            }))
     }
 
     fn run_pipe(&mut self) {
@@ -135,8 +137,9 @@ impl<'a> Goal<'a> {
     }
 
     fn depart(&mut self, chart: &Chart, helm: &Helm) -> Result<(), Finding> {
-        let gains_a_selector =
-            |(&position, change): (&usize, &Change)| selector::is_new(&self.old.objects[position].value, &change.after);
+        let gains_a_selector = |(&position, change): (&usize, &PipedChange)| {
+            selector::is_new(&self.old.objects[position].value, &change.after)
+        };
         let next = if self.full.changes.iter().any(gains_a_selector) {
             next_version::objects(chart, helm, self)?
         } else {
@@ -167,7 +170,7 @@ impl<'a> Goal<'a> {
     }
 
     /// Each overlay that adds an object, with the source beside which it does.
-    fn adding(&self) -> impl Iterator<Item = (Source, &'static str)> {
+    fn adding(&self) -> impl Iterator<Item = (TemplateDocument, &'static str)> {
         self.full.additions.iter().flat_map(|addition| {
             addition
                 .reasons
@@ -189,7 +192,7 @@ impl<'a> Goal<'a> {
                 value["kind"].text(),
                 self.config.plan.kube_version,
             );
-            matches!(fate, Fate::Removed { .. })
+            matches!(fate, ApiFate::Removed { .. })
         };
         let objects = errors.filter_map(|(position, _)| self.old.objects.get((*position)?));
         objects
@@ -203,7 +206,7 @@ impl<'a> Goal<'a> {
         &self,
         values: Vec<Value>,
         namespace: &str,
-        is_held: &(dyn Fn(&Registered, Source) -> bool + Sync),
+        is_withheld: &(dyn Fn(&Registered, TemplateDocument) -> bool + Sync),
     ) -> Piped {
         let Departures {
             idle,
@@ -219,11 +222,11 @@ impl<'a> Goal<'a> {
             let purpose = purpose_by_itself(&value);
             (value, purpose)
         });
-        let is_held = |overlay: &Registered, position: usize| {
+        let is_withheld = |overlay: &Registered, position: usize| {
             let source = self.old.objects[position].source;
-            idle.contains(overlay.name) || barred.contains(&(source, overlay.name)) || is_held(overlay, source)
+            idle.contains(overlay.name) || barred.contains(&(source, overlay.name)) || is_withheld(overlay, source)
         };
-        let mut piped = Piped::of(objects.enumerate(), self.config, Some(namespace), &is_held);
+        let mut piped = Piped::of(objects.enumerate(), self.config, Some(namespace), &is_withheld);
         for (position, labels) in unselected {
             if let Some(change) = piped.changes.get_mut(position) {
                 selector::leave_out(labels, &mut change.after);
@@ -256,7 +259,7 @@ impl<'a> Goal<'a> {
         after
     }
 
-    pub fn reduce(&mut self, limits: &Limits<Source>) {
+    pub fn reduce(&mut self, limits: &Limits<TemplateDocument>) {
         self.reduced = Some(self.pipe(self.old.values(), self.namespace, &|overlay, source| {
             limits.bars(source, overlay)
         }));

@@ -1,15 +1,15 @@
 //! A second copy of each template that marks where each piece of its output comes from.
 //!
-//! The twin prints its marked text as one base64 scalar, so Helm never reads that as YAML. The templates themselves
+//! The instrumented template prints its marked text as one base64 scalar, so Helm never reads that as YAML. The templates themselves
 //! stay as they are, and checksums of them do not change.
 
 use std::fmt::Write;
 use std::ops::Range;
 
 use super::chart::Chart;
-use super::template::{Action, Keyword, ROOT, Role, TRIMMED, Template};
+use super::template::{ActionRole, Keyword, ROOT, TRIMMED, Template, TemplateAction};
 
-/// Ends the name of a twin's file, and of a twin's `define`.
+/// Ends the name of an instrumented template's file, and of an instrumented template's `define`.
 pub const SUFFIX: &str = ".lbfix-twin";
 pub const KIND: &str = "LbFixTrace";
 
@@ -23,15 +23,15 @@ pub const RETURN: char = 'R';
 pub const BRANCH: char = 'B';
 
 pub fn files(chart: &Chart) -> Vec<(String, Vec<u8>)> {
-    let twin = |(file, template): (usize, &Template)| {
-        let text = Twin::new(chart, file, template).write();
-        // Helm takes any name that ends in NOTES.txt for notes, and a twin's does not.
+    let instrumented = |(file, template): (usize, &Template)| {
+        let text = Instrumenter::new(chart, file, template).write();
+        // Helm takes any name that ends in NOTES.txt for notes, and an instrumented template's does not.
         (!text.is_empty()).then(|| (format!("{}{SUFFIX}", chart.files[file].path), text.into_bytes()))
     };
-    chart.templates().filter_map(twin).collect()
+    chart.templates().filter_map(instrumented).collect()
 }
 
-struct Twin<'a> {
+struct Instrumenter<'a> {
     chart: &'a Chart,
     file: usize,
     template: &'a Template,
@@ -40,7 +40,7 @@ struct Twin<'a> {
     body: String,
 }
 
-impl<'a> Twin<'a> {
+impl<'a> Instrumenter<'a> {
     fn new(chart: &'a Chart, file: usize, template: &'a Template) -> Self {
         Self {
             chart,
@@ -54,7 +54,7 @@ impl<'a> Twin<'a> {
     fn write(mut self) -> String {
         let template = self.template;
         self.body = self.mark(BRANCH, ROOT);
-        let mut previous: Option<&Action> = None;
+        let mut previous: Option<&TemplateAction> = None;
         for action in template.actions.iter().map(Some).chain([None]) {
             let before = previous.map_or(ROOT, |previous| previous.branch);
             let text = self.text(kept_between(&template.text, previous, action));
@@ -67,7 +67,7 @@ impl<'a> Twin<'a> {
             self.out(before).extend([text, gap]);
             if let Some(action) = action {
                 let text = self.action(action);
-                self.out(if action.role == Role::End {
+                self.out(if action.role == ActionRole::End {
                     before
                 } else {
                     action.branch
@@ -116,7 +116,7 @@ impl<'a> Twin<'a> {
     }
 
     /// Without trim marks, which have been applied.
-    fn action(&self, action: &Action) -> String {
+    fn action(&self, action: &TemplateAction) -> String {
         let template = self.template;
         let plain = format!("{{{{ {} }}}}", &template.text[action.body.clone()]);
         let renamed = |name: Range<usize>| {
@@ -129,21 +129,21 @@ impl<'a> Twin<'a> {
         let words = template.words(action);
         match (action.role, &words[..]) {
             (_, []) => String::new(),
-            (Role::Silent | Role::End, _) => plain,
-            (Role::Open, [_, name]) if template.branches[action.branch].keyword == Keyword::Define => {
+            (ActionRole::Silent | ActionRole::End, _) => plain,
+            (ActionRole::Open, [_, name]) if template.branches[action.branch].keyword == Keyword::Define => {
                 renamed(name.range()) + &self.mark(BRANCH, action.branch)
             }
-            (Role::Open, _) if template.branches[action.branch].keyword == Keyword::Block => {
+            (ActionRole::Open, _) if template.branches[action.branch].keyword == Keyword::Block => {
                 // A block defines a helper, which must not be defined again. Its call takes its place.
                 let call = plain.replacen("block", "template", 1);
                 format!("{}{call}{{{{ if false }}}}", self.mark(PRINT, action.range.start))
             }
-            (Role::Open, _) => plain + &self.mark(BRANCH, action.branch),
-            (Role::Print, _) => {
-                let has_twin = |name: &str| !self.chart.defines(name).is_empty();
+            (ActionRole::Open, _) => plain + &self.mark(BRANCH, action.branch),
+            (ActionRole::Print, _) => {
+                let is_instrumented = |name: &str| !self.chart.defines(name).is_empty();
                 match template
                     .plain_call(action)
-                    .filter(|name| name.string().is_some_and(has_twin))
+                    .filter(|name| name.string().is_some_and(is_instrumented))
                 {
                     Some(name) => self.mark(CALL, action.range.start) + &renamed(name.range()) + &self.mark(RETURN, 0),
                     None => self.mark(PRINT, action.range.start) + &plain,
@@ -154,7 +154,7 @@ impl<'a> Twin<'a> {
 }
 
 /// The text between two actions that their trim marks leave.
-pub fn kept_between(text: &str, before: Option<&Action>, after: Option<&Action>) -> Range<usize> {
+pub fn kept_between(text: &str, before: Option<&TemplateAction>, after: Option<&TemplateAction>) -> Range<usize> {
     let mut range = before.map_or(0, |action| action.range.end)..after.map_or(text.len(), |action| action.range.start);
     if before.is_some_and(|action| action.trims_right) {
         range.start = range.end - text[range.clone()].trim_start_matches(TRIMMED).len();

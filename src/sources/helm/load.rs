@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::io;
 use std::sync::Arc;
 
-use super::chart::{Chart, File, METADATA, is_data, is_template, owner_of, path_in};
-use super::program::Values;
-use super::{Run, find, schemas};
+use super::chart::{Chart, ChartFile, METADATA, is_data, is_template, owner_of, path_in};
+use super::program::ValuesFile;
+use super::{ChartRun, find, schemas};
 use crate::input::names::{folder_of, folders_above, joined, normalised};
 use crate::input::{is_encrypted, unreadable};
 use crate::model::{Finding, code};
@@ -16,9 +16,9 @@ use crate::wording::listed_up_to;
 const LARGEST: u64 = 100 << 20;
 
 /// A chart, and the note on what its copy lacks.
-pub type Loaded = (Chart, Option<Finding>);
+pub type LoadedChart = (Chart, Option<Finding>);
 
-impl Run<'_> {
+impl ChartRun<'_> {
     /// Each file of a chart by its path there and by its name, and whether a link leads to it.
     pub(super) fn list(&self, folder: &str) -> io::Result<Vec<(String, String, bool)>> {
         let named = |(path, is_linked): (String, bool)| {
@@ -37,7 +37,7 @@ impl Run<'_> {
     }
 
     /// `fixed` has the new bytes of some files by their names.
-    pub(super) fn load(&self, folder: &str, fixed: &HashMap<String, Vec<u8>>) -> Result<Loaded, Finding> {
+    pub(super) fn load(&self, folder: &str, fixed: &HashMap<String, Vec<u8>>) -> Result<LoadedChart, Finding> {
         let metadata = joined(folder, METADATA);
         let failure = |problem: String, help: &str| {
             Finding::new(code::HELM_FAILED, format!("the chart is not rendered: {problem}"))
@@ -85,7 +85,7 @@ impl Run<'_> {
                 ),
             })?;
             if let Some(bytes) = bytes {
-                let mut file = File::new(path.clone(), name.clone(), owner.to_owned(), bytes);
+                let mut file = ChartFile::new(path.clone(), name.clone(), owner.to_owned(), bytes);
                 let is_excluded = |name: &str| self.config.exclude.has(&normalised(name));
                 file.is_excluded = is_excluded(name) || is_excluded(&joined(folder, path));
                 file.lock = self.lock(folder, &file, *is_linked);
@@ -100,7 +100,7 @@ impl Run<'_> {
         Ok((Chart::new(folder, files), note))
     }
 
-    fn lock(&self, folder: &str, file: &File, is_linked: bool) -> Option<&'static str> {
+    fn lock(&self, folder: &str, file: &ChartFile, is_linked: bool) -> Option<&'static str> {
         let given = &self.charts.given;
         if file.is_excluded {
             Some("is excluded")
@@ -116,7 +116,7 @@ impl Run<'_> {
     }
 
     /// The files of `--values`, and then those that the chart is tested with.
-    pub(super) fn values(&self, chart: &Chart) -> Result<Vec<Arc<Values>>, Finding> {
+    pub(super) fn values(&self, chart: &Chart) -> Result<Vec<Arc<ValuesFile>>, Finding> {
         let mut all = Vec::new();
         for path in self
             .settings
@@ -126,7 +126,7 @@ impl Run<'_> {
         {
             let name = path.display().to_string();
             let bytes = self.outside.read(path).map_err(|error| unreadable(&name, &error))?;
-            all.push(Values::of_file(name, bytes));
+            all.push(ValuesFile::of_file(name, bytes));
         }
         for file in chart
             .files
@@ -134,7 +134,7 @@ impl Run<'_> {
             .filter(|file| find::is_ci_values(&file.path) && !file.is_excluded)
         {
             if !all.iter().any(|values| values.bytes == file.bytes) {
-                all.push(Values::of_file(file.name.clone(), file.bytes.clone()));
+                all.push(ValuesFile::of_file(file.name.clone(), file.bytes.clone()));
             }
         }
         Ok(all)

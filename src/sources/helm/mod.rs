@@ -1,8 +1,8 @@
 //! Fixes a Helm chart at its source, so that it renders what the pipe would make of its old render.
 //!
-//! Helm renders a copy in which each template has a twin that marks where its output comes from. The overlays run on
+//! Helm renders a copy in which each template is instrumented: it marks where its output comes from. The overlays run on
 //! the objects, and their changes are replayed on the marked lines. Helm then renders the edited chart. A fix whose
-//! result differs under any values is held back, and the round is run again without it. Templates and
+//! result differs under any values is withheld, and the round is run again without it. Templates and
 //! branches that the given values leave out are rendered with values that lbfix makes up.
 
 mod arguments;
@@ -61,7 +61,7 @@ use owners::Locks;
 use program::{Helm, Replaced};
 use repair::Repaired;
 
-pub struct Run<'a> {
+pub struct ChartRun<'a> {
     pub charts: &'a Charts,
     pub config: &'a Config,
     pub settings: &'a Settings,
@@ -71,7 +71,7 @@ pub struct Run<'a> {
 
 /// What the charts add to a report, besides their changes.
 #[derive(Default)]
-pub struct Summary {
+pub struct ChartsSummary {
     /// For each chart.
     findings: Vec<Vec<Finding>>,
     about_plain_files: Vec<Finding>,
@@ -81,7 +81,7 @@ pub struct Summary {
     pub proofs: Vec<Proof>,
 }
 
-impl Summary {
+impl ChartsSummary {
     /// Adds the charts' findings to those of the plain manifests. What is absent must be so from all of them.
     pub fn join(&self, findings: &mut Vec<Finding>, has_plain_objects: bool, config: &Config) {
         let plain = findings.clone();
@@ -105,7 +105,7 @@ impl Summary {
 }
 
 /// The new bytes of plain manifests, by their names.
-type Plain = HashMap<String, Vec<u8>>;
+type PlainFiles = HashMap<String, Vec<u8>>;
 
 /// What came of one chart.
 #[derive(Default)]
@@ -117,7 +117,7 @@ struct Attempt {
     left: Vec<String>,
 }
 
-impl Run<'_> {
+impl ChartRun<'_> {
     /// It fails if the arguments or the values files do not fit the run.
     fn helm(&self) -> Result<Helm<'_>, Finding> {
         let helm = Helm {
@@ -146,7 +146,7 @@ impl Run<'_> {
         files: &mut Vec<File>,
         written: &mut Written,
         claims: &HashSet<String>,
-    ) -> Result<Summary, Finding> {
+    ) -> Result<ChartsSummary, Finding> {
         let edited = files.iter().zip(&written.edits).filter(|(_, edits)| !edits.is_empty());
         let plain = edited
             .map(|(file, edits)| {
@@ -158,7 +158,7 @@ impl Run<'_> {
             .collect();
         let attempts = self.agreed_attempts(&plain, self.first_locks(claims))?;
 
-        let mut summary = Summary::default();
+        let mut summary = ChartsSummary::default();
         let left: HashSet<&String> = attempts.iter().flat_map(|attempt| &attempt.left).collect();
         for (file, edits) in files
             .iter()
@@ -205,7 +205,7 @@ impl Run<'_> {
     }
 
     /// Repairs each chart, and again with a shared file locked until all agree on what is left.
-    fn agreed_attempts(&self, plain: &Plain, mut locks: Locks) -> Result<Vec<Attempt>, Finding> {
+    fn agreed_attempts(&self, plain: &PlainFiles, mut locks: Locks) -> Result<Vec<Attempt>, Finding> {
         let (helm, roots) = (self.helm()?, &self.charts.roots);
         let first: Vec<_> = roots
             .par_iter()
@@ -244,7 +244,7 @@ impl Run<'_> {
         }
     }
 
-    fn attempt(&self, folder: &str, helm: &Helm, plain: &Plain, locks: &Locks) -> Result<Attempt, Finding> {
+    fn attempt(&self, folder: &str, helm: &Helm, plain: &PlainFiles, locks: &Locks) -> Result<Attempt, Finding> {
         let mut attempt = Attempt::default();
         match self.with_chart(folder, |loaded| {
             self.repair_chart(loaded, helm, plain, locks, &mut attempt.left)
@@ -259,9 +259,9 @@ impl Run<'_> {
     fn with_chart<T>(
         &self,
         folder: &str,
-        work: impl FnOnce(load::Loaded) -> Result<T, Finding>,
+        work: impl FnOnce(load::LoadedChart) -> Result<T, Finding>,
     ) -> Result<Result<T, Finding>, Finding> {
-        match self.load(folder, &Plain::new()).map(work) {
+        match self.load(folder, &PlainFiles::new()).map(work) {
             Ok(Ok(done)) => Ok(Ok(done)),
             // Helm itself cannot be run.
             Ok(Err(error)) if error.code == code::IO_ERROR => Err(error),
@@ -283,9 +283,9 @@ impl Run<'_> {
     /// `left` gets the plain manifests that the chart reads, unless it is proven with their fixes.
     fn repair_chart(
         &self,
-        (mut chart, note): load::Loaded,
+        (mut chart, note): load::LoadedChart,
         helm: &Helm,
-        plain: &Plain,
+        plain: &PlainFiles,
         locks: &Locks,
         left: &mut Vec<String>,
     ) -> Result<Option<(Chart, Repaired)>, Finding> {

@@ -6,9 +6,9 @@ use regex::bytes::Regex;
 use serde_json::Value;
 
 use super::chart::{Chart, METADATA};
-use super::goal::Goal;
+use super::goal::RenderGoal;
 use super::made_up::Subcharts;
-use super::program::{Helm, Replaced, Scenario, Values};
+use super::program::{Helm, Replaced, Scenario, ValuesFile};
 use super::render::Render;
 use crate::model::{Fields, Finding, Path};
 
@@ -21,7 +21,7 @@ pub fn is_tag(key: &str) -> bool {
 }
 
 /// The goal's objects in their order, with other versions, image tags and revision. None if that gives others, or fails.
-pub fn objects(chart: &Chart, helm: &Helm, goal: &Goal) -> Result<Option<Vec<Value>>, Finding> {
+pub fn objects(chart: &Chart, helm: &Helm, goal: &RenderGoal) -> Result<Option<Vec<Value>>, Finding> {
     let mut metadata = chart.metadata("").clone();
     ["version", "appVersion"]
         .into_iter()
@@ -40,7 +40,7 @@ pub fn objects(chart: &Chart, helm: &Helm, goal: &Goal) -> Result<Option<Vec<Val
     let mut values = goal.scenario.given();
     raise_tags(&Subcharts(chart).values(&values), &Path::default(), &mut values);
     let (name, bytes) = ("a later version".to_owned(), values.to_string().into_bytes());
-    let values = Some(Arc::new(Values {
+    let values = Some(Arc::new(ValuesFile {
         made_up: vec![name.clone()],
         name,
         bytes,

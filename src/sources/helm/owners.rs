@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use super::chart::{Chart, Content, File};
+use super::chart::{Chart, ChartFile, Content};
 use super::repair::Repaired;
-use super::{Run, embedded};
+use super::{ChartRun, embedded};
 use crate::engine::Arrival;
 use crate::input::names::{folders_above, normalised};
 use crate::model::Fields;
@@ -19,7 +19,7 @@ impl Locks {
         self.0.extend(names.into_iter().map(|name| (normalised(&name), why)));
     }
 
-    pub fn on(&self, file: &File) -> Option<&'static str> {
+    pub fn on(&self, file: &ChartFile) -> Option<&'static str> {
         let name = normalised(&file.name);
         self.0
             .get(&name)
@@ -28,7 +28,7 @@ impl Locks {
     }
 }
 
-impl Run<'_> {
+impl ChartRun<'_> {
     /// Those of a tree's files that a chart renders or may read.
     pub fn read_by_charts(&self, claims: &HashSet<String>) -> HashSet<String> {
         let holds_one = |folder: &&String| {
@@ -141,7 +141,7 @@ pub fn contested(results: &[(&Chart, &Repaired)], unrendered: &HashSet<String>) 
             .iter()
             .enumerate()
             .filter(|(_, file)| !matches!(file.content, Content::Opaque));
-        let differs = |(number, file): &(usize, &File)| {
+        let differs = |(number, file): &(usize, &ChartFile)| {
             edited
                 .get(&file.name)
                 .is_some_and(|&text| repaired.texts.get(number) != Some(text))

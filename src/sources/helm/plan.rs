@@ -5,24 +5,28 @@ use std::collections::{BTreeSet, HashMap};
 use serde_json::Value;
 
 use super::coverage::Coverage;
-use super::edit::{Edit, Obstacle};
-use super::goal::Goal;
-use super::refusal::{Fix, Refusal};
-use super::render::Source;
-use super::template_edits::{self, Derivations, Setting};
+use super::edit::{Obstacle, TemplateEdit};
+use super::goal::RenderGoal;
+use super::refusal::{ChartRefusal, Fix};
+use super::render::TemplateDocument;
+use super::template_edits::{self, Derivations, RenderContext};
 use super::{encrypted, guard, made_up, selector};
 use crate::sources::withhold::Limits;
 
 #[derive(Default)]
-pub struct Plan {
-    pub fixes: Vec<(Fix, Vec<Edit>)>,
+pub struct ChartPlan {
+    pub fixes: Vec<(Fix, Vec<TemplateEdit>)>,
 }
 
-impl Plan {
-    pub fn new(coverage: &Coverage, goals: &[Goal], limits: &Limits<Source>) -> Result<Self, Vec<Refusal>> {
+impl ChartPlan {
+    pub fn new(
+        coverage: &Coverage,
+        goals: &[RenderGoal],
+        limits: &Limits<TemplateDocument>,
+    ) -> Result<Self, Vec<ChartRefusal>> {
         let all = Fix::all(goals);
         let is_for_the_cluster = |fix: &&Fix| !goals[fix.goal].scenario.is_offline;
-        let needed: BTreeSet<Source> = all.iter().filter(is_for_the_cluster).map(|fix| fix.source).collect();
+        let needed: BTreeSet<TemplateDocument> = all.iter().filter(is_for_the_cluster).map(|fix| fix.source).collect();
         let encrypted = encrypted::sources(goals);
         let (mut plan, mut refusals) = (Self::default(), Vec::new());
         for fixes in all.chunk_by(|a, b| a.goal == b.goal) {
@@ -40,7 +44,7 @@ impl Plan {
                     refusals.push(fix.refused(only_offline()));
                 } else {
                     let migrated = &|value| goal.migrated(fix.position, value);
-                    let setting = Setting {
+                    let setting = RenderContext {
                         coverage,
                         derivations: &derivations,
                         migrated,
@@ -59,7 +63,7 @@ impl Plan {
         if refusals.is_empty() { Ok(plan) } else { Err(refusals) }
     }
 
-    pub fn edits(&self) -> impl Iterator<Item = &Edit> {
+    pub fn edits(&self) -> impl Iterator<Item = &TemplateEdit> {
         self.fixes.iter().flat_map(|(_, edits)| edits)
     }
 
@@ -77,8 +81,8 @@ impl Plan {
         }
     }
 
-    fn clashes(&self, goals: &[Goal]) -> Vec<Refusal> {
-        let mut all: Vec<(&Fix, &Edit)> = self
+    fn clashes(&self, goals: &[RenderGoal]) -> Vec<ChartRefusal> {
+        let mut all: Vec<(&Fix, &TemplateEdit)> = self
             .fixes
             .iter()
             .flat_map(|(fix, edits)| edits.iter().map(move |edit| (fix, edit)))
@@ -103,7 +107,12 @@ impl Plan {
     }
 }
 
-fn edits_of(fix: &Fix, goal: &Goal, setting: Setting, limits: &Limits<Source>) -> Result<Vec<Edit>, Obstacle> {
+fn edits_of(
+    fix: &Fix,
+    goal: &RenderGoal,
+    setting: RenderContext,
+    limits: &Limits<TemplateDocument>,
+) -> Result<Vec<TemplateEdit>, Obstacle> {
     let object = &goal.old.objects[fix.position];
     if let Some(number) = fix.addition {
         return template_edits::addition(setting, object, number, &goal.wanted().additions[number]);

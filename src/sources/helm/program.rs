@@ -16,14 +16,14 @@ use crate::yaml;
 /// The name and the namespace of the second release, under which the result must hold too.
 pub const OTHER_RELEASE: &str = "lbfix-other";
 
-pub struct Values {
+pub struct ValuesFile {
     pub name: String,
     pub bytes: Vec<u8>,
     /// The keys that lbfix has set in them. Empty for a file of the user's.
     pub made_up: Vec<String>,
 }
 
-impl Values {
+impl ValuesFile {
     pub fn of_file(name: String, bytes: Vec<u8>) -> Arc<Self> {
         Arc::new(Self {
             name,
@@ -37,7 +37,7 @@ impl Values {
 #[derive(Clone)]
 pub struct Scenario {
     /// None for the defaults.
-    pub values: Option<Arc<Values>>,
+    pub values: Option<Arc<ValuesFile>>,
     /// As `helm template` renders it, which claims that removed APIs are served. Otherwise as the cluster would.
     pub is_offline: bool,
     pub is_other_release: bool,
@@ -89,7 +89,7 @@ impl Helm<'_> {
 
     /// As the cluster renders the chart with these values, and then as `helm template` does, if that would answer one
     /// of its questions differently.
-    pub fn scenarios(&self, chart: &Chart, values: Option<&Arc<Values>>) -> Vec<Scenario> {
+    pub fn scenarios(&self, chart: &Chart, values: Option<&Arc<ValuesFile>>) -> Vec<Scenario> {
         let templates = chart.files.iter().filter(|file| file.template().is_some());
         let misleads = templates
             .map(|file| &file.bytes)

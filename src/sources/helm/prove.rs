@@ -5,27 +5,27 @@ use std::collections::{BTreeSet, HashSet};
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::blame::{Blame, Fault};
+use super::blame::{Blame, RenderFault};
 use super::chart::Chart;
 use super::compare::{Mismatch, compare};
 use super::edit;
-use super::goal::Goal;
-use super::plan::Plan;
+use super::goal::RenderGoal;
+use super::plan::ChartPlan;
 use super::program::{Helm, Replaced};
-use super::refusal::{Fix, Refusal};
-use super::render::Source;
+use super::refusal::{ChartRefusal, Fix};
+use super::render::TemplateDocument;
 use crate::model::{Finding, ObjectName};
 use crate::sources::difference::between;
 use crate::sources::withhold::Limits;
 
-pub struct Prover<'a> {
+pub struct ChartProver<'a> {
     chart: &'a Chart,
     helm: &'a Helm<'a>,
     /// Renders under a second name and namespace, each with the goal whose values it has.
-    others: Vec<(usize, Option<Goal<'a>>)>,
+    others: Vec<(usize, Option<RenderGoal<'a>>)>,
 }
 
-impl<'a> Prover<'a> {
+impl<'a> ChartProver<'a> {
     pub fn new(chart: &'a Chart, helm: &'a Helm<'a>) -> Self {
         Self {
             chart,
@@ -34,7 +34,12 @@ impl<'a> Prover<'a> {
         }
     }
 
-    pub fn check(&mut self, goals: &[Goal<'a>], plan: &Plan, limits: &Limits<Source>) -> Result<Vec<Refusal>, Finding> {
+    pub fn check(
+        &mut self,
+        goals: &[RenderGoal<'a>],
+        plan: &ChartPlan,
+        limits: &Limits<TemplateDocument>,
+    ) -> Result<Vec<ChartRefusal>, Finding> {
         if plan.fixes.is_empty() {
             return Ok(Vec::new());
         }
@@ -44,7 +49,7 @@ impl<'a> Prover<'a> {
             .filter_map(|(_, other)| other.as_mut())
             .for_each(|other| other.reduce(limits));
         // An overlay that is aimed at an object by its name misses it in another release.
-        let overlays = |goal: &Goal| {
+        let overlays = |goal: &RenderGoal| {
             Fix::all(std::slice::from_ref(goal))
                 .iter()
                 .flat_map(|fix| &fix.reasons)
@@ -56,10 +61,10 @@ impl<'a> Prover<'a> {
             .iter()
             .filter_map(|(own, other)| Some((other.as_ref()?, *own)));
         let alike = others.filter(|(other, first)| overlays(other) == overlays(&goals[*first]));
-        let all: Vec<(&Goal, usize)> = goals.iter().zip(0..).chain(alike).collect();
+        let all: Vec<(&RenderGoal, usize)> = goals.iter().zip(0..).chain(alike).collect();
 
         let replaced = edit::replaced(self.chart, plan.edits());
-        let refusals = |&(goal, first): &(&Goal, usize)| {
+        let refusals = |&(goal, first): &(&RenderGoal, usize)| {
             let blame = Blame {
                 chart: self.chart,
                 plan,
@@ -73,12 +78,12 @@ impl<'a> Prover<'a> {
                 .flat_map(|fault| blame.refusals(fault))
                 .collect())
         };
-        let refusals: Result<Vec<Vec<Refusal>>, Finding> = all.par_iter().map(refusals).collect();
+        let refusals: Result<Vec<Vec<ChartRefusal>>, Finding> = all.par_iter().map(refusals).collect();
         Ok(refusals?.concat())
     }
 
     /// One for each render that is the first to change some source.
-    fn add_other_releases(&mut self, goals: &[Goal<'a>], plan: &Plan) -> Result<(), Finding> {
+    fn add_other_releases(&mut self, goals: &[RenderGoal<'a>], plan: &ChartPlan) -> Result<(), Finding> {
         let mut sources = HashSet::new();
         let firsts: BTreeSet<usize> = plan
             .fixes
@@ -96,7 +101,7 @@ impl<'a> Prover<'a> {
         Ok(())
     }
 
-    fn faults(&self, goal: &Goal, replaced: &Replaced) -> Result<Vec<Fault>, Finding> {
+    fn faults(&self, goal: &RenderGoal, replaced: &Replaced) -> Result<Vec<RenderFault>, Finding> {
         let piped = goal.wanted();
         let kept = goal
             .old
@@ -108,26 +113,26 @@ impl<'a> Prover<'a> {
         let wanted = kept.chain(added).filter(|(_, value)| !value.is_null()).collect();
         let Mismatch { missing, surplus } = match compare(self.chart, self.helm, goal, replaced, wanted)? {
             Ok(mismatch) => mismatch,
-            Err(complaint) => return Ok(vec![Fault::Fails(complaint)]),
+            Err(complaint) => return Ok(vec![RenderFault::Fails(complaint)]),
         };
         let differs = |(position, value): &(usize, Value)| {
-            let is_twin = |other: &&Value| {
+            let is_namesake = |other: &&Value| {
                 other["kind"] == value["kind"] && other["metadata"]["name"] == value["metadata"]["name"]
             };
             let first = surplus
                 .iter()
-                .find(is_twin)
-                .and_then(|twin| between(twin, value).into_iter().next());
+                .find(is_namesake)
+                .and_then(|namesake| between(namesake, value).into_iter().next());
             let field = first.map(|(_, path)| path);
             match position.checked_sub(goal.old.objects.len()) {
-                Some(number) => Fault::AddedDiffers(piped.additions[number].beside, ObjectName::of(value), field),
-                None => Fault::Differs(*position, field),
+                Some(number) => RenderFault::AddedDiffers(piped.additions[number].beside, ObjectName::of(value), field),
+                None => RenderFault::Differs(*position, field),
             }
         };
         let extra = surplus
             .first()
             .filter(|_| missing.is_empty())
-            .map(|value| Fault::Surplus(ObjectName::of(value)));
+            .map(|value| RenderFault::Surplus(ObjectName::of(value)));
         Ok(missing.iter().map(differs).chain(extra).collect())
     }
 }

@@ -8,8 +8,8 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::chart::{Chart, METADATA, Spot, VALUES};
-use super::edit::Edit;
-use super::template::{Action, Keyword, Template};
+use super::edit::TemplateEdit;
+use super::template::{Keyword, Template, TemplateAction};
 use crate::input::names::{folder_of, joined};
 use crate::model::Fields;
 use crate::yaml::{Node, Quoting, Shape};
@@ -19,7 +19,7 @@ const DEEPEST: usize = 16;
 const CHANGING: [[&str; 2]; 3] = [["Chart", "Version"], ["Release", "Revision"], ["Release", "Time"]];
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Reference {
+pub enum ValueReference {
     /// The keys below `.Values`.
     Values(Vec<String>),
     AppVersion,
@@ -34,7 +34,7 @@ pub enum Reference {
 
 /// A string that stands in one of the chart's files.
 #[derive(Clone, Debug)]
-pub struct Origin {
+pub struct StringOrigin {
     pub file: usize,
     /// With its quotes, if it is YAML.
     pub range: Range<usize>,
@@ -43,22 +43,22 @@ pub struct Origin {
     pub quoting: Option<Quoting>,
 }
 
-impl Origin {
-    pub fn is_touched_by(&self, edit: &Edit) -> bool {
+impl StringOrigin {
+    pub fn is_touched_by(&self, edit: &TemplateEdit) -> bool {
         self.file == edit.file && self.range.start <= edit.range.end && edit.range.start <= self.range.end
     }
 }
 
 /// The strings that an action may print, when it runs for the template `file`.
-pub fn behind(chart: &Chart, file: usize, action: Spot) -> Vec<Origin> {
+pub fn behind(chart: &Chart, file: usize, action: Spot) -> Vec<StringOrigin> {
     origins(chart, &chart.files[file].owner, &of(chart, action))
 }
 
 /// The same, and the whole of each helper that the action calls.
-pub fn all_read(chart: &Chart, action: Spot) -> Vec<Origin> {
+pub fn all_read(chart: &Chart, action: Spot) -> Vec<StringOrigin> {
     let read = of(chart, action);
     let helpers = read.iter().filter_map(|reference| match reference {
-        Reference::Helper(file, range) => Some(Origin {
+        ValueReference::Helper(file, range) => Some(StringOrigin {
             file: *file,
             range: range.clone(),
             text: String::new(),
@@ -71,26 +71,26 @@ pub fn all_read(chart: &Chart, action: Spot) -> Vec<Origin> {
         .collect()
 }
 
-pub fn of(chart: &Chart, action: Spot) -> Vec<Reference> {
-    let mut search = Search {
+pub fn of(chart: &Chart, action: Spot) -> Vec<ValueReference> {
+    let mut search = ReferenceSearch {
         chart,
         seen: HashSet::new(),
     };
     search.action(action, 0)
 }
 
-struct Search<'c> {
+struct ReferenceSearch<'c> {
     chart: &'c Chart,
     seen: HashSet<(Spot, Vec<String>)>,
 }
 
-impl Search<'_> {
-    fn action(&mut self, spot: Spot, depth: usize) -> Vec<Reference> {
+impl ReferenceSearch<'_> {
+    fn action(&mut self, spot: Spot, depth: usize) -> Vec<ValueReference> {
         self.below(spot, &[], depth)
     }
 
     /// The references of an action whose result is then looked into with these keys.
-    fn below(&mut self, spot: Spot, keys: &[String], depth: usize) -> Vec<Reference> {
+    fn below(&mut self, spot: Spot, keys: &[String], depth: usize) -> Vec<ValueReference> {
         let chart = self.chart;
         let Some((template, action)) = chart
             .template(spot.file)
@@ -111,12 +111,12 @@ impl Search<'_> {
         for word in &words[assigned..] {
             match word.string() {
                 Some(name) if calls.contains(&name) => found.extend(self.helper(name, depth + 1)),
-                Some(_) => found.push(Reference::Text(spot.file, word.at + 1..word.range().end - 1)),
+                Some(_) => found.push(ValueReference::Text(spot.file, word.at + 1..word.range().end - 1)),
                 None if word.text.starts_with(['.', '$']) => {
                     found.extend(self.chain(spot.file, template, action, word.text, keys, depth + 1));
                 }
                 None if matches!(word.text, "now" | "uuidv4") || word.text.starts_with("rand") => {
-                    found.push(Reference::Changing);
+                    found.push(ValueReference::Changing);
                 }
                 None => {}
             }
@@ -124,14 +124,18 @@ impl Search<'_> {
         found
     }
 
-    fn helper(&mut self, name: &str, depth: usize) -> Vec<Reference> {
+    fn helper(&mut self, name: &str, depth: usize) -> Vec<ValueReference> {
         let chart = self.chart;
         let mut found = Vec::new();
         for &(file, branch) in chart.defines(name) {
             let Some(template) = chart.template(file) else { continue };
             let range = template.branches[branch].range.clone();
-            found.push(Reference::Helper(file, range.clone()));
-            found.extend(template.texts_in(range.clone()).map(|text| Reference::Text(file, text)));
+            found.push(ValueReference::Helper(file, range.clone()));
+            found.extend(
+                template
+                    .texts_in(range.clone())
+                    .map(|text| ValueReference::Text(file, text)),
+            );
             for action in template.actions_in(range) {
                 found.extend(self.action(
                     Spot {
@@ -150,11 +154,11 @@ impl Search<'_> {
         &mut self,
         file: usize,
         template: &Template,
-        action: &Action,
+        action: &TemplateAction,
         chain: &str,
         more: &[String],
         depth: usize,
-    ) -> Vec<Reference> {
+    ) -> Vec<ValueReference> {
         let (head, rest) = chain.split_once('.').unwrap_or((chain, ""));
         let keys: Vec<String> = rest
             .split_terminator('.')
@@ -162,15 +166,15 @@ impl Search<'_> {
             .chain(more.iter().cloned())
             .collect();
         if let Some(values) = keys.iter().position(|key| key == "Values") {
-            return vec![Reference::Values(keys[values + 1..].to_vec())];
+            return vec![ValueReference::Values(keys[values + 1..].to_vec())];
         } else if keys.iter().any(|key| key == "AppVersion") {
-            return vec![Reference::AppVersion];
+            return vec![ValueReference::AppVersion];
         } else if keys.windows(2).any(|pair| CHANGING.contains(&[&pair[0], &pair[1]])) {
-            return vec![Reference::Changing];
+            return vec![ValueReference::Changing];
         } else if keys.iter().any(|key| key == "Capabilities") {
-            return vec![Reference::Capabilities];
+            return vec![ValueReference::Capabilities];
         }
-        let setters: Vec<&Action> = if head.is_empty() {
+        let setters: Vec<&TemplateAction> = if head.is_empty() {
             let dot = &template.branches[template.dot_of(template.branch_at(action.range.start))];
             let is_set = matches!(dot.keyword, Keyword::With | Keyword::Range);
             template
@@ -199,23 +203,23 @@ impl Search<'_> {
 }
 
 /// The strings behind some references, the likeliest first. `owner` is the subchart whose values they mean.
-fn origins(chart: &Chart, owner: &str, references: &[Reference]) -> Vec<Origin> {
+fn origins(chart: &Chart, owner: &str, references: &[ValueReference]) -> Vec<StringOrigin> {
     let (mut values, mut others) = (Vec::new(), Vec::new());
     for reference in references {
         match reference {
-            Reference::Values(keys) if !keys.is_empty() => {
+            ValueReference::Values(keys) if !keys.is_empty() => {
                 for (file, keys) in values_files(chart, owner, keys).into_iter().rev() {
                     scalars_in(chart, file, &keys, &mut values);
                 }
             }
-            Reference::AppVersion => {
+            ValueReference::AppVersion => {
                 if let Some(file) = chart.number_of(&joined(owner, METADATA)) {
                     scalars_in(chart, file, &["appVersion".to_owned()], &mut others);
                 }
             }
-            Reference::Text(file, range) if !range.is_empty() => {
+            ValueReference::Text(file, range) if !range.is_empty() => {
                 let text = chart.files[*file].text()[range.clone()].to_owned();
-                others.push(Origin {
+                others.push(StringOrigin {
                     file: *file,
                     range: range.clone(),
                     text,
@@ -243,17 +247,17 @@ pub fn values_files(chart: &Chart, mut owner: &str, keys: &[String]) -> Vec<(usi
     }
 }
 
-fn scalars_in(chart: &Chart, file: usize, keys: &[String], found: &mut Vec<Origin>) {
+fn scalars_in(chart: &Chart, file: usize, keys: &[String], found: &mut Vec<StringOrigin>) {
     if let Some(parsed) = chart.files[file].data() {
         collect(file, &parsed.spans.root, &parsed.value, keys, found);
     }
 }
 
 /// Keys lead through lists, as a `range` does.
-fn collect(file: usize, node: &Node, value: &Value, keys: &[String], found: &mut Vec<Origin>) {
+fn collect(file: usize, node: &Node, value: &Value, keys: &[String], found: &mut Vec<StringOrigin>) {
     match (&node.shape, keys) {
         (Shape::Scalar(quoting), []) if node.start == node.properties_end => {
-            found.push(Origin {
+            found.push(StringOrigin {
                 file,
                 range: node.start..node.end,
                 text: value.printed(),

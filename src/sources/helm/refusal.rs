@@ -1,12 +1,12 @@
-//! The fixes that are held back.
+//! The fixes that are withheld.
 
 use std::collections::BTreeSet;
 
 use super::edit::Obstacle;
-use super::goal::Goal;
-use super::render::Source;
+use super::goal::RenderGoal;
+use super::render::TemplateDocument;
 use crate::config::Config;
-use crate::sources::pipe::{Reasons, only_migrates};
+use crate::sources::pipe::{FixReasons, only_migrates};
 use crate::sources::withhold::{Allowed, Limits, MAX_ROUNDS, completes_others, needs_completion};
 
 /// A change of one object, or an object that is added beside it.
@@ -14,17 +14,17 @@ use crate::sources::withhold::{Allowed, Limits, MAX_ROUNDS, completes_others, ne
 pub struct Fix {
     pub goal: usize,
     pub position: usize,
-    pub source: Source,
+    pub source: TemplateDocument,
     /// Its position among the goal's wanted additions.
     pub addition: Option<usize>,
-    pub reasons: Reasons,
+    pub reasons: FixReasons,
 }
 
 impl Fix {
-    pub fn all(goals: &[Goal]) -> Vec<Self> {
+    pub fn all(goals: &[RenderGoal]) -> Vec<Self> {
         let mut fixes = Vec::new();
         for (number, goal) in goals.iter().enumerate() {
-            let fix = |position: usize, addition, reasons: &Reasons| Self {
+            let fix = |position: usize, addition, reasons: &FixReasons| Self {
                 goal: number,
                 position,
                 source: goal.old.objects[position].source,
@@ -49,36 +49,36 @@ impl Fix {
         fixes
     }
 
-    pub fn refused(&self, obstacle: Obstacle) -> Refusal {
-        Refusal {
+    pub fn refused(&self, obstacle: Obstacle) -> ChartRefusal {
+        ChartRefusal {
             fix: self.clone(),
             obstacle,
         }
     }
 
-    pub fn refused_with_another(&self) -> Refusal {
+    pub fn refused_with_another(&self) -> ChartRefusal {
         let obstacle = Obstacle::new(None, "it goes with another fix that is not made");
         self.refused(obstacle.advice("clear the way for that fix, and run lbfix again"))
     }
 }
 
 #[derive(Clone)]
-pub struct Refusal {
+pub struct ChartRefusal {
     pub fix: Fix,
     pub obstacle: Obstacle,
 }
 
 #[derive(Default)]
 pub struct Holds {
-    pub limits: Limits<Source>,
+    pub limits: Limits<TemplateDocument>,
     /// The refusal behind each hold, with the reasons that it forbids.
-    pub causes: Vec<Refusal>,
+    pub causes: Vec<ChartRefusal>,
     rounds: usize,
 }
 
 impl Holds {
     /// Allows each refused object less. Returns whether anything was left to forbid.
-    pub fn tighten(&mut self, mut refusals: Vec<Refusal>, goals: &[Goal], config: &Config) -> bool {
+    pub fn tighten(&mut self, mut refusals: Vec<ChartRefusal>, goals: &[RenderGoal], config: &Config) -> bool {
         self.rounds += 1;
         let fixes = Fix::all(goals);
         let is_incomplete = refusals.iter().any(|refusal| completes_others(&refusal.fix.reasons));
@@ -92,7 +92,7 @@ impl Holds {
         !tightened.is_empty()
     }
 
-    fn hold(&mut self, mut refusal: Refusal, tightened: &mut BTreeSet<Source>) {
+    fn hold(&mut self, mut refusal: ChartRefusal, tightened: &mut BTreeSet<TemplateDocument>) {
         let Fix {
             source,
             addition,

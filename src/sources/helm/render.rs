@@ -18,31 +18,31 @@ use crate::yaml::{self, Entry, Node, Parsed};
 
 /// The part of a template between two `---` lines. All that it renders is fixed, or left, together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Source {
+pub struct TemplateDocument {
     pub file: usize,
     /// Where the part starts. In an archive, a number that stands for the template.
     pub start: usize,
 }
 
-pub struct Document {
+pub struct TracedDocument {
     pub trace: Trace,
     pub parsed: Parsed,
 }
 
-pub struct Object {
+pub struct RenderedObject {
     pub value: Value,
     /// As Helm names it.
     pub template: String,
-    pub source: Source,
+    pub source: TemplateDocument,
     /// That of its document.
     text: Arc<str>,
-    /// None if its template has no twin.
-    pub document: Option<Arc<Document>>,
+    /// None if its template was not instrumented.
+    pub document: Option<Arc<TracedDocument>>,
     /// Its place in the document, if that is a `List`.
     pub prefix: Path,
 }
 
-impl Object {
+impl RenderedObject {
     /// Whether its `lbfix.dev/skip` annotation lists a finding's code.
     pub fn skips(&self, code: Code) -> bool {
         Header::of(&self.value)
@@ -80,7 +80,7 @@ impl Object {
 
 #[derive(Default)]
 pub struct Render {
-    pub objects: Vec<Object>,
+    pub objects: Vec<RenderedObject>,
     /// The branches that ran for each template, by Helm's name for it.
     ran: HashMap<String, Branches>,
     /// The templates whose objects are taken out, as made-up values left them invalid.
@@ -118,11 +118,11 @@ fn objects_in(document: &Value) -> Vec<(Path, &Value)> {
 }
 
 impl Render {
-    /// `twins` is the output of the chart with its twins, or empty.
-    pub fn of(output: &str, twins: &str, chart: &Chart) -> Result<Self, String> {
+    /// `instrumented templates` is the output of the chart with its instrumented templates, or empty.
+    pub fn of(output: &str, instrumented: &str, chart: &Chart) -> Result<Self, String> {
         let mut render = Self::default();
-        let mut traced = HashMap::<&str, Vec<Arc<Document>>>::new();
-        for (template, _, value) in documents(twins).unwrap_or_default() {
+        let mut traced = HashMap::<&str, Vec<Arc<TracedDocument>>>::new();
+        for (template, _, value) in documents(instrumented).unwrap_or_default() {
             if let Some(template) = template.strip_suffix(instrument::SUFFIX) {
                 traced.insert(
                     template,
@@ -141,11 +141,11 @@ impl Render {
             let text = Arc::<str>::from(text);
             let document = traced
                 .get_mut(template)
-                .and_then(|documents| take_twin(documents, &value));
+                .and_then(|documents| take_traced(documents, &value));
             for (prefix, value) in objects_in(&value) {
                 let source = source_in_files(template, chart);
                 let (value, template, document) = (value.clone(), template.to_owned(), document.clone());
-                let mut object = Object {
+                let mut object = RenderedObject {
                     value,
                     template,
                     source,
@@ -157,7 +157,7 @@ impl Render {
                     let start = chart
                         .template(file)
                         .map_or(0, |own| own.outline.document_at(span.start).start);
-                    object.source = Source { file, start };
+                    object.source = TemplateDocument { file, start };
                 }
                 render.objects.push(object);
             }
@@ -177,7 +177,7 @@ impl Render {
 
     /// An object that repeats more keys than its template did. Its value does not show that, and a strict server
     /// refuses it.
-    pub fn with_a_new_repeat(&self, old: &Self) -> Option<&Object> {
+    pub fn with_a_new_repeat(&self, old: &Self) -> Option<&RenderedObject> {
         let old_texts: HashSet<&str> = old.objects.iter().map(|object| &*object.text).collect();
         self.objects
             .iter()
@@ -194,13 +194,13 @@ impl Render {
     }
 }
 
-fn traces(twin: &Value, chart: &Chart, ran: &mut Branches) -> Vec<Arc<Document>> {
+fn traces(instrumented: &Value, chart: &Chart, ran: &mut Branches) -> Vec<Arc<TracedDocument>> {
     let bytes = base64::engine::general_purpose::STANDARD
-        .decode(twin["text"].text())
+        .decode(instrumented["text"].text())
         .unwrap_or_default();
     let trace = Trace::of(&String::from_utf8_lossy(&bytes), chart, ran).unwrap_or_default();
     let parse = |trace: Trace| {
-        Some(Arc::new(Document {
+        Some(Arc::new(TracedDocument {
             parsed: yaml::parse_with_spans(&trace.text).ok()?,
             trace,
         }))
@@ -209,7 +209,7 @@ fn traces(twin: &Value, chart: &Chart, ran: &mut Branches) -> Vec<Arc<Document>>
 }
 
 /// Helm sorts by kind and keeps the order within one. The values may differ, where a chart makes them at random.
-fn take_twin(documents: &mut Vec<Arc<Document>>, value: &Value) -> Option<Arc<Document>> {
+fn take_traced(documents: &mut Vec<Arc<TracedDocument>>, value: &Value) -> Option<Arc<TracedDocument>> {
     let equal = documents.iter().position(|document| document.parsed.value == *value);
     let position = equal.or_else(|| {
         documents
@@ -220,7 +220,7 @@ fn take_twin(documents: &mut Vec<Arc<Document>>, value: &Value) -> Option<Arc<Do
 }
 
 /// For an object with no trace: its template, or the archive that holds that, or else the chart itself.
-fn source_in_files(template: &str, chart: &Chart) -> Source {
+fn source_in_files(template: &str, chart: &Chart) -> TemplateDocument {
     let path = template.split_once('/').map_or("", |(_, path)| path);
     let archive = || {
         let names = path.split("/templates/").next()?.split('/').skip(1).step_by(2);
@@ -235,7 +235,7 @@ fn source_in_files(template: &str, chart: &Chart) -> Source {
         .or(chart.number_of(METADATA))
         .unwrap_or(0);
     let start = foldhash::quality::FixedState::default().hash_one(template) as usize;
-    Source {
+    TemplateDocument {
         file,
         start: if chart.template(file).is_some() { 0 } else { start },
     }

@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use super::chart::Chart;
 use super::program::Helm;
-use super::{Run, findings, repair};
+use super::{ChartRun, findings, repair};
 use crate::model::Finding;
 use crate::sources::rendering::Rendering;
 
-impl Run<'_> {
+impl ChartRun<'_> {
     /// One for each values file that was given, or else one with the chart's defaults. A subchart is in its parent's.
     /// `failures` gets a warning for each chart that is passed over.
     pub fn renderings(&self, failures: &mut Vec<Finding>) -> Result<Vec<Rendering<'static>>, Finding> {

@@ -1,4 +1,4 @@
-//! The rounds for one chart: render, replay, prove, and hold back what fails.
+//! The rounds for one chart: render, replay, prove, and withhold what fails.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
@@ -7,13 +7,13 @@ use rayon::prelude::*;
 
 use super::chart::Chart;
 use super::coverage::Coverage;
-use super::goal::Goal;
+use super::goal::RenderGoal;
 use super::load::as_path;
-use super::plan::Plan;
-use super::program::{Helm, Scenario, Values};
-use super::prove::Prover;
-use super::refusal::{Holds, Refusal};
-use super::render::Object;
+use super::plan::ChartPlan;
+use super::program::{Helm, Scenario, ValuesFile};
+use super::prove::ChartProver;
+use super::refusal::{ChartRefusal, Holds};
+use super::render::RenderedObject;
 use super::{changes, edit, explain, findings, made_up, unrendered};
 use crate::config::Config;
 use crate::model::{Finding, ObjectName, code};
@@ -34,14 +34,14 @@ pub fn goals<'a>(
     chart: &Chart,
     helm: &'a Helm,
     config: &'a Config,
-    values: &[Arc<Values>],
-) -> Result<Vec<Goal<'a>>, Finding> {
+    values: &[Arc<ValuesFile>],
+) -> Result<Vec<RenderGoal<'a>>, Finding> {
     let all = [None].into_iter().chain(values.iter().map(Some));
     let mut scenarios: Vec<Scenario> = all.flat_map(|values| helm.scenarios(chart, values)).collect();
     scenarios.sort_by_key(|scenario| scenario.is_offline);
     let rendered: Vec<_> = scenarios
         .par_iter()
-        .map(|scenario| Goal::new(chart, helm, config, scenario.clone()))
+        .map(|scenario| RenderGoal::new(chart, helm, config, scenario.clone()))
         .collect();
     let mut goals = Vec::new();
     for (scenario, goal) in scenarios.iter().zip(rendered) {
@@ -76,14 +76,14 @@ pub fn repair<'a>(
     chart: &'a Chart,
     helm: &'a Helm<'a>,
     config: &'a Config,
-    mut goals: Vec<Goal<'a>>,
+    mut goals: Vec<RenderGoal<'a>>,
 ) -> Result<Repaired, Finding> {
     made_up::add_goals(chart, helm, config, &mut goals)?;
     let coverage = Coverage::of(chart, &goals);
-    let mut prover = Prover::new(chart, helm);
+    let mut prover = ChartProver::new(chart, helm);
     let mut holds = Holds::default();
     let plan = loop {
-        let refusals = match Plan::new(&coverage, &goals, &holds.limits) {
+        let refusals = match ChartPlan::new(&coverage, &goals, &holds.limits) {
             Ok(plan) => match prover.check(&goals, &plan, &holds.limits)? {
                 refusals if refusals.is_empty() => break plan,
                 refusals => refusals,
@@ -100,7 +100,7 @@ pub fn repair<'a>(
     };
 
     let mut findings = findings::of_renders(&coverage, &goals);
-    let is_reported = |Refusal { fix, .. }: &&Refusal| {
+    let is_reported = |ChartRefusal { fix, .. }: &&ChartRefusal| {
         !chart.files[fix.source.file].is_excluded
             && !goals[fix.goal].old.objects[fix.position].skips(code::HELM_FIX_LEFT)
     };
@@ -111,8 +111,8 @@ pub fn repair<'a>(
             .filter(is_reported)
             .map(|refusal| explain::finding(refusal, chart, &goals, config)),
     );
-    // Where a template's twin failed, what rendered is unknown.
-    let is_traced = |object: &Object| object.document.is_some() || chart.template(object.source.file).is_none();
+    // Where an instrumented template failed, what rendered is unknown.
+    let is_traced = |object: &RenderedObject| object.document.is_some() || chart.template(object.source.file).is_none();
     if goals.iter().flat_map(|goal| &goal.old.objects).all(is_traced) {
         findings.extend(unrendered::removed_apis(
             &coverage,

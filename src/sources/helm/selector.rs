@@ -5,12 +5,12 @@ use serde_json::Value;
 
 use super::chart::{Chart, Spot};
 use super::edit::Obstacle;
-use super::goal::Goal;
+use super::goal::RenderGoal;
 use super::next_version::is_tag;
-use super::references::{self, Reference};
-use super::render::Object;
+use super::references::{self, ValueReference};
+use super::render::RenderedObject;
 use crate::model::{Fields, Finding, ObjectName, Path, code};
-use crate::sources::pipe::Change;
+use crate::sources::pipe::PipedChange;
 use crate::wording::{Command, listed};
 
 pub const POD_LABELS: &str = "spec.template.metadata.labels";
@@ -33,14 +33,14 @@ pub fn leave_out(labels: &[String], workload: &mut Value) {
 /// Whether an action reads a version, an image's tag, the revision, the clock or chance.
 pub fn reads_what_changes(chart: &Chart, action: Spot) -> bool {
     references::of(chart, action).iter().any(|reference| match reference {
-        Reference::AppVersion | Reference::Changing => true,
-        Reference::Values(keys) => keys.last().is_some_and(|key| is_tag(key)),
+        ValueReference::AppVersion | ValueReference::Changing => true,
+        ValueReference::Values(keys) => keys.last().is_some_and(|key| is_tag(key)),
         _ => false,
     })
 }
 
 /// The pod's labels that change with each version of the chart, or each upgrade. `next` is the object in a later version.
-pub fn changing_labels(chart: &Chart, object: &Object, next: Option<&Value>) -> Vec<String> {
+pub fn changing_labels(chart: &Chart, object: &RenderedObject, next: Option<&Value>) -> Vec<String> {
     // Where each version is an object of its own, its selector is what tells them apart.
     if next.is_some_and(|next| next["metadata"]["name"] != object.value["metadata"]["name"]) {
         return Vec::new();
@@ -72,7 +72,7 @@ pub fn changing_labels(chart: &Chart, object: &Object, next: Option<&Value>) -> 
     changing.map(|entry| entry.key.clone()).collect()
 }
 
-fn left_out<'g>(goal: &'g Goal, position: usize, change: &Change) -> Option<&'g Vec<String>> {
+fn left_out<'g>(goal: &'g RenderGoal, position: usize, change: &PipedChange) -> Option<&'g Vec<String>> {
     goal.departures
         .changing_labels
         .get(&position)
@@ -80,7 +80,7 @@ fn left_out<'g>(goal: &'g Goal, position: usize, change: &Change) -> Option<&'g 
 }
 
 /// The labels that are left must still tell its pods from the others.
-pub fn check(goal: &Goal, position: usize, change: &Change) -> Result<(), Obstacle> {
+pub fn check(goal: &RenderGoal, position: usize, change: &PipedChange) -> Result<(), Obstacle> {
     let Some(labels) = left_out(goal, position, change) else {
         return Ok(());
     };
@@ -107,7 +107,7 @@ pub fn check(goal: &Goal, position: usize, change: &Change) -> Result<(), Obstac
 }
 
 /// What a release that runs already must do once, or else that the chart's own selector will stop its upgrades.
-pub fn caution(goal: &Goal, position: usize, change: &Change) -> Option<Finding> {
+pub fn caution(goal: &RenderGoal, position: usize, change: &PipedChange) -> Option<Finding> {
     let (old, changing) = (
         &goal.old.objects[position].value,
         goal.departures.changing_labels.get(&position)?,

@@ -10,7 +10,7 @@ use super::instrument::{BRANCH, CALL, MARK_END, MARK_START, RETURN, TEXT};
 pub type Branches = HashSet<(usize, usize)>;
 
 #[derive(Clone, Debug)]
-pub struct Piece {
+pub struct TracedPiece {
     /// In the output.
     pub range: Range<usize>,
     /// The start of the text, or of the action that printed it.
@@ -22,7 +22,7 @@ pub struct Piece {
     pub turn: usize,
 }
 
-impl Piece {
+impl TracedPiece {
     /// Where a byte of the output stands, or the action that printed it.
     pub fn spot(&self, at: usize) -> Spot {
         Spot {
@@ -41,11 +41,11 @@ impl Piece {
 pub struct Trace {
     pub text: String,
     /// None is empty, and they cover the text.
-    pieces: Vec<Piece>,
+    pieces: Vec<TracedPiece>,
 }
 
 impl Trace {
-    /// Reads what a twin printed, and notes the branches that ran.
+    /// Reads what an instrumented template printed, and notes the branches that ran.
     pub fn of(marked: &str, chart: &Chart, ran: &mut Branches) -> Option<Self> {
         let mut trace = Self::default();
         let mut calls: Vec<Spot> = Vec::new();
@@ -73,7 +73,7 @@ impl Trace {
             let call = calls.first().copied();
             trace.push(
                 &text[..literal],
-                Piece {
+                TracedPiece {
                     range: 0..0,
                     from,
                     is_literal: true,
@@ -87,7 +87,7 @@ impl Trace {
             } else {
                 Some(from)
             };
-            let piece = printer.map(|from| Piece {
+            let piece = printer.map(|from| TracedPiece {
                 range: 0..0,
                 from,
                 is_literal: false,
@@ -103,9 +103,9 @@ impl Trace {
         Some(trace)
     }
 
-    fn push(&mut self, text: &str, piece: Piece) {
+    fn push(&mut self, text: &str, piece: TracedPiece) {
         if !text.is_empty() {
-            self.pieces.push(Piece {
+            self.pieces.push(TracedPiece {
                 range: self.text.len()..self.text.len() + text.len(),
                 ..piece
             });
@@ -114,13 +114,13 @@ impl Trace {
     }
 
     /// The pieces that overlap a range.
-    pub fn pieces(&self, range: Range<usize>) -> &[Piece] {
+    pub fn pieces(&self, range: Range<usize>) -> &[TracedPiece] {
         let from = self.pieces.partition_point(|piece| piece.range.end <= range.start);
         let to = self.pieces.partition_point(|piece| piece.range.start < range.end);
         &self.pieces[from..to.max(from)]
     }
 
-    pub fn piece_at(&self, at: usize) -> Option<&Piece> {
+    pub fn piece_at(&self, at: usize) -> Option<&TracedPiece> {
         self.pieces(at..at + 1).first()
     }
 
@@ -152,7 +152,7 @@ impl Trace {
             let kept = piece.range.start.max(range.start)..piece.range.end.min(range.end);
             part.push(
                 &self.text[kept.clone()],
-                Piece {
+                TracedPiece {
                     from: piece.spot(kept.start),
                     ..piece.clone()
                 },

@@ -4,43 +4,49 @@ use std::collections::HashSet;
 
 use super::chart::{Chart, Spot};
 use super::coverage::Coverage;
-use super::edit::Edit;
-use super::goal::Goal;
+use super::edit::TemplateEdit;
+use super::goal::RenderGoal;
 use super::references;
-use super::render::Source;
-use super::template::{Label, ROOT};
-use super::template_edits::Site;
-use crate::k8s::apis::{self, Fate};
+use super::render::TemplateDocument;
+use super::template::{OutlineLabel, ROOT};
+use super::template_edits::TemplateNode;
+use crate::k8s::apis::{self, ApiFate};
 use crate::model::{Finding, Version, code};
 
 const TARGET: &str = "scaleTargetRef";
 
 /// The `apiVersion` of each object that the templates spell out, and of each autoscaler's target.
-pub fn headers(chart: &Chart) -> impl Iterator<Item = Site<'_>> {
+pub fn headers(chart: &Chart) -> impl Iterator<Item = TemplateNode<'_>> {
     let editable = chart.templates().filter(|(file, _)| chart.files[*file].lock.is_none());
-    let sites = editable.flat_map(|(file, template)| Site::all(file, template));
-    sites.filter(|site| {
-        let outermost = || site.template.outline.labels(site.number)[0].clone();
-        let is_in_a_list =
-            || outermost() == Label::Key("items".to_owned()) && site.template.outline.labels(site.number).len() == 3;
-        site.item().key() == Some("apiVersion")
-            && (site.item().parent.is_none() || is_in_target(*site) || is_in_a_list())
+    let nodes = editable.flat_map(|(file, template)| TemplateNode::all(file, template));
+    nodes.filter(|node| {
+        let outermost = || node.template.outline.labels(node.number)[0].clone();
+        let is_in_a_list = || {
+            outermost() == OutlineLabel::Key("items".to_owned()) && node.template.outline.labels(node.number).len() == 3
+        };
+        node.item().key() == Some("apiVersion")
+            && (node.item().parent.is_none() || is_in_target(*node) || is_in_a_list())
     })
 }
 
-pub fn kind_of(header: Site<'_>) -> Option<&str> {
-    let is_its_kind = |other: &Site| {
+pub fn kind_of(header: TemplateNode<'_>) -> Option<&str> {
+    let is_its_kind = |other: &TemplateNode| {
         other.item().key() == Some("kind") && !header.template.are_exclusive(other.branch(), header.branch())
     };
     let kinds = header.siblings().into_iter().filter(is_its_kind);
     Some(kinds.min_by_key(|other| other.number.abs_diff(header.number))?.scalar())
 }
 
-pub fn removed_apis(coverage: &Coverage, goals: &[Goal], edits: &[&Edit], cluster: Version) -> Vec<Finding> {
+pub fn removed_apis(
+    coverage: &Coverage,
+    goals: &[RenderGoal],
+    edits: &[&TemplateEdit],
+    cluster: Version,
+) -> Vec<Finding> {
     let chart = coverage.chart;
     let given = Coverage::of(chart, goals.iter().filter(|goal| !goal.scenario.is_made_up()));
     // These are fixed, or reported as left.
-    let attended: HashSet<Source> = goals
+    let attended: HashSet<TemplateDocument> = goals
         .iter()
         .flat_map(|goal| {
             goal.full
@@ -49,40 +55,40 @@ pub fn removed_apis(coverage: &Coverage, goals: &[Goal], edits: &[&Edit], cluste
                 .map(|&position| goal.old.objects[position].source)
         })
         .collect();
-    let is_open = |site: &Site| {
-        let source = Source {
-            file: site.file,
-            start: site.template.outline.document_at(site.item().at).start,
+    let is_open = |node: &TemplateNode| {
+        let source = TemplateDocument {
+            file: node.file,
+            start: node.template.outline.document_at(node.item().at).start,
         };
-        given.awaits_values(site.spot()) && (coverage.awaits_values(site.spot()) || !attended.contains(&source))
+        given.awaits_values(node.spot()) && (coverage.awaits_values(node.spot()) || !attended.contains(&source))
     };
     // An autoscaler finds its target in any version of its group, but never in `extensions`.
-    let matters = |site: &Site| !is_in_target(*site) || site.scalar().starts_with("extensions/");
-    let open = headers(chart).filter(|site| chart.files[site.file].is_manifest() && matters(site) && is_open(site));
-    open.filter_map(|site| finding(&given, site, edits, cluster)).collect()
+    let matters = |node: &TemplateNode| !is_in_target(*node) || node.scalar().starts_with("extensions/");
+    let open = headers(chart).filter(|node| chart.files[node.file].is_manifest() && matters(node) && is_open(node));
+    open.filter_map(|node| finding(&given, node, edits, cluster)).collect()
 }
 
-fn finding(coverage: &Coverage, site: Site, edits: &[&Edit], cluster: Version) -> Option<Finding> {
-    let kind = kind_of(site)?;
+fn finding(coverage: &Coverage, node: TemplateNode, edits: &[&TemplateEdit], cluster: Version) -> Option<Finding> {
+    let kind = kind_of(node)?;
     let gone = |api_version: &str| match apis::fate(api_version, kind, cluster) {
-        Fate::Moves { gone, .. } | Fate::Removed { gone, .. } => Some(gone).filter(|gone| *gone <= cluster),
-        Fate::Stays | Fate::Unknown => None,
+        ApiFate::Moves { gone, .. } | ApiFate::Removed { gone, .. } => Some(gone).filter(|gone| *gone <= cluster),
+        ApiFate::Stays | ApiFate::Unknown => None,
     };
     // The choice of a helper, or of a question to the cluster, is unknown, so all that it can print must be gone.
-    if alternatives(coverage, site)
+    if alternatives(coverage, node)
         .iter()
         .any(|other| gone(other.scalar()).is_none())
     {
         return None;
     }
-    let choices = choices(coverage.chart, site, edits)?;
+    let choices = choices(coverage.chart, node, edits)?;
     let (gone, api_version) = choices
         .iter()
         .map(|choice| Some((gone(choice)?, choice)))
         .collect::<Option<Vec<_>>>()?
         .into_iter()
         .max()?;
-    let subject = if is_in_target(site) {
+    let subject = if is_in_target(node) {
         "autoscaler's target"
     } else {
         kind
@@ -93,7 +99,7 @@ fn finding(coverage: &Coverage, site: Site, edits: &[&Edit], cluster: Version) -
     );
     let finding = match apis::fate(api_version, kind, cluster) {
         // No edit would help, and the given values do well without it.
-        Fate::Removed { way_out, .. } => {
+        ApiFate::Removed { way_out, .. } => {
             let message = format!("{fact}; none of the given values renders it, and a release that does will fail");
             let mut finding = Finding::new(code::HELM_TEMPLATE_OUTDATED, message).help(way_out);
             finding.is_harmless = true;
@@ -101,36 +107,38 @@ fn finding(coverage: &Coverage, site: Site, edits: &[&Edit], cluster: Version) -
         }
         _ => {
             let message = format!("{fact}; lbfix found no values that render it well, so it is left");
-            Finding::new(code::HELM_TEMPLATE_OUTDATED, message).help(coverage.way_to_cover(site.spot()))
+            Finding::new(code::HELM_TEMPLATE_OUTDATED, message).help(coverage.way_to_cover(node.spot()))
         }
     };
-    Some(finding.located(coverage.chart.locate_spot(site.spot())))
+    Some(finding.located(coverage.chart.locate_spot(node.spot())))
 }
 
 /// The `apiVersion` lines that take this one's place on other clusters.
-fn alternatives<'a>(coverage: &Coverage, site: Site<'a>) -> Vec<Site<'a>> {
-    let branch = site.branch();
-    if branch == ROOT || !coverage.asks_cluster(site.file, site.template.branches[branch].first) {
+fn alternatives<'a>(coverage: &Coverage, node: TemplateNode<'a>) -> Vec<TemplateNode<'a>> {
+    let branch = node.branch();
+    if branch == ROOT || !coverage.asks_cluster(node.file, node.template.branches[branch].first) {
         return Vec::new();
     }
-    let mut twins = site.siblings();
-    twins.retain(|other| other.item().key() == Some("apiVersion") && site.template.are_twins(other.branch(), branch));
-    twins
+    let mut alternatives = node.siblings();
+    alternatives.retain(|other| {
+        other.item().key() == Some("apiVersion") && node.template.are_alternatives(other.branch(), branch)
+    });
+    alternatives
 }
 
 /// The versions that a line may print. None if one of them is being changed.
-pub fn choices(chart: &Chart, site: Site, edits: &[&Edit]) -> Option<Vec<String>> {
-    let [action] = site
+pub fn choices(chart: &Chart, node: TemplateNode, edits: &[&TemplateEdit]) -> Option<Vec<String>> {
+    let [action] = node
         .template
-        .actions_in(site.item().mark..site.line(site.item().line).end)
+        .actions_in(node.item().mark..node.line(node.item().line).end)
     else {
-        return Some(vec![site.scalar().to_owned()]);
+        return Some(vec![node.scalar().to_owned()]);
     };
     let mut origins = references::behind(
         chart,
-        site.file,
+        node.file,
         Spot {
-            file: site.file,
+            file: node.file,
             at: action.range.start,
         },
     );
@@ -156,8 +164,8 @@ pub fn autoscalers(chart: &Chart) -> impl Iterator<Item = Spot> {
     })
 }
 
-fn is_in_target(site: Site) -> bool {
-    site.item()
+fn is_in_target(node: TemplateNode) -> bool {
+    node.item()
         .parent
-        .is_some_and(|parent| site.other(parent).item().key() == Some(TARGET))
+        .is_some_and(|parent| node.other(parent).item().key() == Some(TARGET))
 }

@@ -8,55 +8,55 @@ use serde_json::Value;
 use crate::engine::{Moves, Side};
 use crate::input::kustomize_keys::Spellings;
 use crate::model::{Id, Path, same};
-use crate::sources::pipe::{Reason, Reasons};
+use crate::sources::pipe::{FixReason, FixReasons};
 
 /// The reasons whose overlay has none among the others.
-pub fn not_among<'r>(reasons: &'r [Reason], others: &[Reason]) -> impl Iterator<Item = &'r Reason> {
+pub fn not_among<'r>(reasons: &'r [FixReason], others: &[FixReason]) -> impl Iterator<Item = &'r FixReason> {
     reasons
         .iter()
         .filter(|(overlay, _)| !others.iter().any(|(other, _)| other == overlay))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct SheetId(pub usize);
+pub struct DocumentId(pub usize);
 
-/// A field of a sheet.
+/// A field of a document.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct At {
-    pub sheet: SheetId,
+    pub document: DocumentId,
     pub path: Path,
 }
 
 impl At {
-    pub fn root(sheet: SheetId) -> Self {
+    pub fn root(document: DocumentId) -> Self {
         Self {
-            sheet,
+            document,
             path: Path::default(),
         }
     }
 
     pub fn at(&self, dotted: &'static str) -> Self {
         Self {
-            sheet: self.sheet,
+            document: self.document,
             path: self.path.at(dotted),
         }
     }
 
     pub fn index(&self, index: usize) -> Self {
         Self {
-            sheet: self.sheet,
+            document: self.document,
             path: self.path.index(index),
         }
     }
 }
 
-/// Where a sheet is written. A sheet inside another has the higher id.
+/// Where a document is written. A document inside another has the higher id.
 #[derive(Debug)]
-pub enum Home {
+pub enum DocumentHome {
     /// A document or list item of a file.
     File { file: usize, id: Id },
     /// One of the documents in a string, as an inline patch is.
-    Inline { at: At, document: usize },
+    Inline { at: At, position: usize },
     /// A map or list that Flux or Argo CD hands to kustomize.
     Part(At),
     /// Made by this generator, so written nowhere.
@@ -65,24 +65,24 @@ pub enum Home {
 
 /// One value that is edited as a whole: an object, a patch, a kustomization or a transformer's config.
 #[derive(Debug)]
-pub struct Sheet {
+pub struct SourceDocument {
     /// The keys of kustomize's own are in their usual spelling.
     pub value: Arc<Value>,
     pub spellings: Spellings,
     /// Roughly the bytes that a copy of the value takes.
     pub weight: usize,
-    pub home: Home,
+    pub home: DocumentHome,
     pub is_writable: bool,
 }
 
 #[derive(Clone, Default)]
 pub struct Edited {
-    /// Null if the sheet is removed. A removed item of a list is null too, so that the paths of the others hold.
+    /// Null if the document is removed. A removed item of a list is null too, so that the paths of the others hold.
     pub value: Arc<Value>,
     pub moves: Moves,
-    pub reasons: Reasons,
+    pub reasons: FixReasons,
     /// The same, to tell a repeat. A kustomization has one for each object that it follows.
-    known: HashSet<Reason>,
+    known: HashSet<FixReason>,
 }
 
 impl Edited {
@@ -93,7 +93,7 @@ impl Edited {
         }
     }
 
-    pub fn because(&mut self, reason: &Reason) {
+    pub fn because(&mut self, reason: &FixReason) {
         if self.known.insert(reason.clone()) {
             self.reasons.push(reason.clone());
         }
@@ -104,29 +104,29 @@ pub struct Added {
     pub value: Arc<Value>,
     pub side: Side,
     /// The object whose fix adds it, which need not be its neighbour in the file.
-    pub author: SheetId,
-    pub reasons: Reasons,
+    pub author: DocumentId,
+    pub reasons: FixReasons,
 }
 
 /// The object on whose behalf an edit is made.
 pub struct Author<'a> {
-    pub source: SheetId,
-    pub reasons: &'a Reasons,
+    pub source: DocumentId,
+    pub reasons: &'a FixReasons,
 }
 
-pub struct Sheets<'t> {
-    pub read: &'t [Sheet],
-    pub edits: BTreeMap<SheetId, Edited>,
+pub struct SourceDocuments<'t> {
+    pub read: &'t [SourceDocument],
+    pub edits: BTreeMap<DocumentId, Edited>,
     /// The new objects next to each object.
-    pub added: BTreeMap<SheetId, Vec<Added>>,
-    /// Who last edited each part of a sheet that is not the author's own.
-    pub authors: BTreeMap<At, SheetId>,
-    /// For an object, a sheet that it needed to edit and could not.
-    pub blocked: HashMap<SheetId, SheetId>,
+    pub added: BTreeMap<DocumentId, Vec<Added>>,
+    /// Who last edited each part of a document that is not the author's own.
+    pub authors: BTreeMap<At, DocumentId>,
+    /// For an object, a document that it needed to edit and could not.
+    pub blocked: HashMap<DocumentId, DocumentId>,
 }
 
-impl<'t> Sheets<'t> {
-    pub fn new(read: &'t [Sheet]) -> Self {
+impl<'t> SourceDocuments<'t> {
+    pub fn new(read: &'t [SourceDocument]) -> Self {
         Self {
             read,
             edits: BTreeMap::new(),
@@ -136,58 +136,58 @@ impl<'t> Sheets<'t> {
         }
     }
 
-    pub fn value(&self, sheet: SheetId) -> &Arc<Value> {
+    pub fn value(&self, document: DocumentId) -> &Arc<Value> {
         self.edits
-            .get(&sheet)
-            .map_or(&self.read[sheet.0].value, |edited| &edited.value)
+            .get(&document)
+            .map_or(&self.read[document.0].value, |edited| &edited.value)
     }
 
     pub fn get(&self, at: &At) -> &Value {
-        at.path.get(self.value(at.sheet))
+        at.path.get(self.value(at.document))
     }
 
-    pub fn reasons(&self, sheet: SheetId) -> &[Reason] {
-        self.edits.get(&sheet).map_or(&[], |edited| &edited.reasons)
+    pub fn reasons(&self, document: DocumentId) -> &[FixReason] {
+        self.edits.get(&document).map_or(&[], |edited| &edited.reasons)
     }
 
     pub fn as_read(&self, at: &At) -> &'t Value {
-        at.path.get(&self.read[at.sheet.0].value)
+        at.path.get(&self.read[at.document.0].value)
     }
 
-    /// Returns the sheet's edit, unless there was nothing to do or the sheet cannot be written.
+    /// Returns the document's edit, unless there was nothing to do or the document cannot be written.
     pub fn set(&mut self, at: &At, value: Value, author: &Author) -> Option<&mut Edited> {
-        if same(self.get(at), &value) || !self.may_write(at.sheet, author.source) {
+        if same(self.get(at), &value) || !self.may_write(at.document, author.source) {
             return None;
         }
-        let unedited = || Edited::of(self.read[at.sheet.0].value.clone());
-        let edited = self.edits.entry(at.sheet).or_insert_with(unedited);
+        let unedited = || Edited::of(self.read[at.document.0].value.clone());
+        let edited = self.edits.entry(at.document).or_insert_with(unedited);
         at.path.put(Arc::make_mut(&mut edited.value), value);
         author.reasons.iter().for_each(|reason| edited.because(reason));
-        if at.sheet != author.source {
+        if at.document != author.source {
             self.authors.insert(at.clone(), author.source);
         }
         Some(edited)
     }
 
-    pub fn add(&mut self, beside: SheetId, added: Added) {
+    pub fn add(&mut self, beside: DocumentId, added: Added) {
         if self.may_write(beside, added.author) {
             self.added.entry(beside).or_default().push(added);
         }
     }
 
-    fn may_write(&mut self, sheet: SheetId, author: SheetId) -> bool {
-        if !self.read[sheet.0].is_writable {
-            self.blocked.entry(author).or_insert(sheet);
+    fn may_write(&mut self, document: DocumentId, author: DocumentId) -> bool {
+        if !self.read[document.0].is_writable {
+            self.blocked.entry(author).or_insert(document);
         }
-        self.read[sheet.0].is_writable
+        self.read[document.0].is_writable
     }
 
     /// The objects that had this field edited, or one inside it.
-    pub fn authors_of<'a>(&'a self, at: &'a At) -> impl Iterator<Item = SheetId> + 'a {
+    pub fn authors_of<'a>(&'a self, at: &'a At) -> impl Iterator<Item = DocumentId> + 'a {
         let inside = self
             .authors
             .range(at..)
-            .take_while(|(other, _)| other.sheet == at.sheet && other.path.starts_with(&at.path));
+            .take_while(|(other, _)| other.document == at.document && other.path.starts_with(&at.path));
         inside.map(|(_, source)| *source)
     }
 }

@@ -1,25 +1,25 @@
-//! Says of each fix that is held back why, and where.
+//! Says of each fix that is withheld why, and where.
 
 use std::collections::{HashMap, HashSet};
 
-use super::document::{At, Home, SheetId};
-use super::refusal::{Refusal, Why};
-use super::tree::Role;
-use super::{Goal, Run, findings};
+use super::document::{At, DocumentHome, DocumentId};
+use super::refusal::{TreeRefusal, Why};
+use super::tree::KustomizationKind;
+use super::{BuildGoal, TreeRun, findings};
 use crate::input::names::normalised;
 use crate::model::{Finding, ObjectName, Path, Severity, code};
 use crate::sources::withhold::is_optional;
 use crate::wording::{Command, listed};
 
 /// For each source, a build that lists it, and its position there.
-type Owners<'g> = HashMap<SheetId, (&'g Goal<'g>, usize)>;
+type Owners<'g> = HashMap<DocumentId, (&'g BuildGoal<'g>, usize)>;
 
 /// One finding for each refusal that concerns the files given.
-pub fn all(refusals: &[Refusal], run: &Run, goals: &[Goal]) -> Vec<Finding> {
+pub fn all(refusals: &[TreeRefusal], run: &TreeRun, goals: &[BuildGoal]) -> Vec<Finding> {
     let (mut given, mut owners) = (HashSet::new(), Owners::new());
     for goal in goals.iter().filter(|_| !refusals.is_empty()) {
         for (position, item) in goal.old.items.iter().enumerate() {
-            given.extend((goal.node.is_input || run.tree.sheets[item.source.0].is_writable).then_some(item.source));
+            given.extend((goal.node.is_input || run.tree.documents[item.source.0].is_writable).then_some(item.source));
             owners.extend(item.is_own.then_some((item.source, (goal, position))));
         }
     }
@@ -31,7 +31,7 @@ pub fn all(refusals: &[Refusal], run: &Run, goals: &[Goal]) -> Vec<Finding> {
         .collect()
 }
 
-fn finding(refusal: &Refusal, run: &Run, goal: &Goal, owners: &Owners) -> Finding {
+fn finding(refusal: &TreeRefusal, run: &TreeRun, goal: &BuildGoal, owners: &Owners) -> Finding {
     let (at, problem, help) = cause(refusal, run, goal, owners);
     let mut overlays: Vec<&str> = refusal.reasons.iter().map(|(overlay, _)| *overlay).collect();
     overlays.dedup();
@@ -41,7 +41,7 @@ fn finding(refusal: &Refusal, run: &Run, goal: &Goal, owners: &Owners) -> Findin
         .map_or((None, ""), |(overlay, why)| (Some(*overlay), why));
     let message = format!("the {} fix is not made ({need}): {problem}", listed(overlays));
     let by_hand = || match goal.node.role {
-        Role::Deployer => "make the change by hand".to_owned(),
+        KustomizationKind::Deployer => "make the change by hand".to_owned(),
         _ => {
             let build = Command::new("kustomize build").operand(goal.node.folder_argument());
             format!("make the change by hand; to see it, pipe {build} to lbfix")
@@ -55,19 +55,24 @@ fn finding(refusal: &Refusal, run: &Run, goal: &Goal, owners: &Owners) -> Findin
 }
 
 /// The entry that is in the way, the problem, and any better way out than to make the change by hand.
-fn cause(refusal: &Refusal, run: &Run, goal: &Goal, owners: &Owners) -> (Option<At>, String, Option<&'static str>) {
-    let (sheets, build, item) = (&run.tree.sheets, &goal.node.name, &goal.old.items[refusal.position]);
+fn cause(
+    refusal: &TreeRefusal,
+    run: &TreeRun,
+    goal: &BuildGoal,
+    owners: &Owners,
+) -> (Option<At>, String, Option<&'static str>) {
+    let (documents, build, item) = (&run.tree.documents, &goal.node.name, &goal.old.items[refusal.position]);
     let sufferer = ObjectName::of(&item.value);
     match &refusal.why {
-        Why::Unwritable(sheet) if matches!(sheets[sheet.0].home, Home::Generated(_)) => (
-            Some(At::root(*sheet)),
+        Why::Unwritable(document) if matches!(documents[document.0].home, DocumentHome::Generated(_)) => (
+            Some(At::root(*document)),
             "a generator makes it, and lbfix does not edit those".to_owned(),
             None,
         ),
-        Why::Unwritable(sheet) if run.tree.frozen.contains(&normalised(run.file_of(*sheet))) => {
+        Why::Unwritable(document) if run.tree.frozen.contains(&normalised(run.file_of(*document))) => {
             let problem = format!(
                 "{} would have to change, and a Helm chart reads it too",
-                run.file_of(*sheet)
+                run.file_of(*document)
             );
             (
                 None,
@@ -75,10 +80,10 @@ fn cause(refusal: &Refusal, run: &Run, goal: &Goal, owners: &Owners) -> (Option<
                 Some("give the chart or the kustomization a copy of its own"),
             )
         }
-        Why::Unwritable(sheet) => {
+        Why::Unwritable(document) => {
             let problem = format!(
                 "{} would have to change, and it is outside the paths given, ignored or left alone",
-                run.file_of(*sheet)
+                run.file_of(*document)
             );
             (
                 None,
@@ -99,7 +104,11 @@ fn cause(refusal: &Refusal, run: &Run, goal: &Goal, owners: &Owners) -> (Option<
                 objection(goal, refusal.position, overlay)
             );
             let help = "mend that, or give the overlays that need the fix a base of their own";
-            (findings::writer_of(item, &Path::default(), sheets), problem, Some(help))
+            (
+                findings::writer_of(item, &Path::default(), documents),
+                problem,
+                Some(help),
+            )
         }
         Why::OnlyWanted(overlay) => {
             let base = owners
@@ -142,14 +151,14 @@ fn cause(refusal: &Refusal, run: &Run, goal: &Goal, owners: &Owners) -> (Option<
                 format!("build {what} {how}")
             };
             (
-                findings::writer_of(item, field, sheets),
+                findings::writer_of(item, field, documents),
                 format!("with it in the sources, {build} would {outcome}"),
                 None,
             )
         }
-        Why::Twin(twin) => (
+        Why::Duplicate(name) => (
             None,
-            format!("{build} would have two objects of one type and name, {twin}"),
+            format!("{build} would have two objects of one type and name, {name}"),
             Some("remove or rename one of them"),
         ),
         Why::NoPlace(added) => (
@@ -177,7 +186,7 @@ fn cause(refusal: &Refusal, run: &Run, goal: &Goal, owners: &Owners) -> (Option<
 }
 
 /// Why the overlay leaves the item as it is in this build.
-fn objection(goal: &Goal, position: usize, overlay: &str) -> String {
+fn objection(goal: &BuildGoal, position: usize, overlay: &str) -> String {
     if goal.full.reasons(position).iter().any(|(other, _)| *other == overlay) {
         return "it goes with another fix that is not made".to_owned();
     }

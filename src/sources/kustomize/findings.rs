@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::build::operation::path_in;
-use super::build::{Item, Touch};
-use super::document::{At, Home, Sheet, SheetId};
-use super::{Goal, Run};
+use super::build::{BuiltObject, Touch};
+use super::document::{At, DocumentHome, DocumentId, SourceDocument};
+use super::{BuildGoal, TreeRun};
 use crate::input::names::normalised;
 use crate::model::{Code, Fields, Finding, ObjectName, Path, code};
 use crate::sources::absence::absence;
@@ -29,7 +29,7 @@ const OF_ABSENCE: &[Code] = &[
 ];
 
 /// `plain` are the findings of the files that are in no tree, if there are any such files.
-pub fn of_roots(run: &Run, goals: &[Goal], plain: Option<Vec<Finding>>) -> Vec<Finding> {
+pub fn of_roots(run: &TreeRun, goals: &[BuildGoal], plain: Option<Vec<Finding>>) -> Vec<Finding> {
     let of_builds = goals.iter().map(|goal| {
         goal.full
             .findings
@@ -52,7 +52,7 @@ pub fn of_roots(run: &Run, goals: &[Goal], plain: Option<Vec<Finding>>) -> Vec<F
         for (position, finding) in goal.wanted().findings.iter().filter(|(_, finding)| holds(&finding)) {
             let item = position.map(|position| &goal.old.items[position]);
             let is_in_the_input = item.map_or(absence(finding).is_some(), |item| {
-                run.tree.sheets[item.source.0].is_writable
+                run.tree.documents[item.source.0].is_writable
             });
             let is_given = goal.node.is_input || is_in_the_input;
             let is_unsure = (item.is_some_and(|item| item.unknown_effect.is_some())
@@ -63,7 +63,7 @@ pub fn of_roots(run: &Run, goals: &[Goal], plain: Option<Vec<Finding>>) -> Vec<F
             }
             let writer = item
                 .filter(|_| !finding.field.is_root())
-                .and_then(|item| writer_of(item, &finding.field, &run.tree.sheets));
+                .and_then(|item| writer_of(item, &finding.field, &run.tree.documents));
             let key = (
                 finding.code.name,
                 item.map(|item| item.source),
@@ -82,32 +82,32 @@ pub fn of_roots(run: &Run, goals: &[Goal], plain: Option<Vec<Finding>>) -> Vec<F
     findings
 }
 
-pub fn is_excluded(run: &Run, source: SheetId) -> bool {
+pub fn is_excluded(run: &TreeRun, source: DocumentId) -> bool {
     run.config.exclude.has(&normalised(run.file_of(source)))
 }
 
 /// Makes a finding one about this source. It points at `writer`, if that is given.
-pub fn about(run: &Run, source: SheetId, writer: Option<At>, mut finding: Finding) -> Finding {
-    let sheet = &run.tree.sheets[source.0];
+pub fn about(run: &TreeRun, source: DocumentId, writer: Option<At>, mut finding: Finding) -> Finding {
+    let document = &run.tree.documents[source.0];
     let name = finding
         .object
         .take()
-        .map_or_else(|| ObjectName::of(&sheet.value), |(_, name)| name);
-    let generator = matches!(sheet.home, Home::Generated(_)).then(|| At::root(source));
+        .map_or_else(|| ObjectName::of(&document.value), |(_, name)| name);
+    let generator = matches!(document.home, DocumentHome::Generated(_)).then(|| At::root(source));
     finding.object = Some((run.written_at(&At::root(source)).0, name));
     finding.written_at = writer.or(generator).map(|at| run.written_at(&at));
     finding
 }
 
-pub fn placed(run: &Run, item: &Item, writer: Option<At>, mut finding: Finding) -> Finding {
+pub fn placed(run: &TreeRun, item: &BuiltObject, writer: Option<At>, mut finding: Finding) -> Finding {
     if writer.is_none() {
-        finding.field = counterpart(&finding.field, &item.value, &run.tree.sheets[item.source.0].value).0;
+        finding.field = counterpart(&finding.field, &item.value, &run.tree.documents[item.source.0].value).0;
     }
     about(run, item.source, writer, finding)
 }
 
 /// The last patch or pin that changed this field of the built object.
-pub fn writer_of(item: &Item, field: &Path, sheets: &[Sheet]) -> Option<At> {
+pub fn writer_of(item: &BuiltObject, field: &Path, documents: &[SourceDocument]) -> Option<At> {
     let in_state = |state: &'_ Value| counterpart(field, &item.value, state).0;
     // The line of such a patch would be shown, with no sign in it that it is secret.
     let touches = if item.value["kind"] == "Secret" {
@@ -128,7 +128,7 @@ pub fn writer_of(item: &Item, field: &Path, sheets: &[Sheet]) -> Option<At> {
         let Touch::Patch(_, body) = touch else {
             return Some(rewrite.entry.clone());
         };
-        let patch = &sheets[body.0].value;
+        let patch = &documents[body.0].value;
         let is_on_field = |operation: &Value| {
             path_in(&rewrite.before, operation["path"].text()).is_some_and(|path| path.overlaps(&after))
         };
@@ -136,6 +136,6 @@ pub fn writer_of(item: &Item, field: &Path, sheets: &[Sheet]) -> Option<At> {
             Some(index) => Path::default().index(index),
             None => counterpart(field, &item.value, patch).0,
         };
-        Some(At { sheet: *body, path })
+        Some(At { document: *body, path })
     })
 }

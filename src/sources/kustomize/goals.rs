@@ -6,18 +6,18 @@ use rayon::prelude::*;
 
 use super::build::Build;
 use super::build::weight::{MOST_IN_A_BUILD, MOST_IN_ALL, Room, weight};
-use super::document::Sheets;
+use super::document::SourceDocuments;
 use super::refusal::Holds;
-use super::tree::Node;
-use super::{Goal, Run, pipe};
+use super::tree::Kustomization;
+use super::{BuildGoal, TreeRun, pipe};
 use crate::model::{Finding, code};
 use crate::sources::pipe::Piped;
 
 const WEIGHT_OF_A_FINDING: usize = 1024;
 
-impl<'a> Run<'a> {
+impl<'a> TreeRun<'a> {
     /// With what the pipe makes of each.
-    pub(super) fn goals(&self) -> Result<Vec<Goal<'a>>, Finding> {
+    pub(super) fn goals(&self) -> Result<Vec<BuildGoal<'a>>, Finding> {
         let holds = Holds::default();
         self.built(
             |_| true,
@@ -25,7 +25,7 @@ impl<'a> Run<'a> {
                 let full = pipe::piped(&old, self.config, &holds);
                 (
                     weight_of(&full),
-                    Goal {
+                    BuildGoal {
                         node,
                         old,
                         full,
@@ -39,18 +39,18 @@ impl<'a> Run<'a> {
     /// `keep` returns what is kept of a build, and the bytes that this takes besides the build's own.
     pub(super) fn built<T: Send>(
         &self,
-        is_wanted: impl Fn(&Node) -> bool + Sync,
-        keep: impl Fn(&'a Node, Build) -> (usize, T) + Sync,
+        is_wanted: impl Fn(&Kustomization) -> bool + Sync,
+        keep: impl Fn(&'a Kustomization, Build) -> (usize, T) + Sync,
     ) -> Result<Vec<T>, Finding> {
-        let (as_read, held) = (Sheets::new(&self.tree.sheets), AtomicUsize::new(0));
-        let build = |node: &'a Node| {
+        let (as_read, kept_bytes) = (SourceDocuments::new(&self.tree.documents), AtomicUsize::new(0));
+        let build = |node: &'a Kustomization| {
             let build = Build::of(node, self.tree, &as_read, Room::of(MOST_IN_A_BUILD));
             if build.room.is_spent() {
                 return None;
             }
             let own = build.weight(self.tree);
             let (more, kept) = keep(node, build);
-            (held.fetch_add(own + more, Ordering::Relaxed) + own + more <= MOST_IN_ALL).then_some(kept)
+            (kept_bytes.fetch_add(own + more, Ordering::Relaxed) + own + more <= MOST_IN_ALL).then_some(kept)
         };
         let nodes = self
             .tree

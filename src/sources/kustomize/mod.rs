@@ -29,13 +29,13 @@ use crate::input::File;
 use crate::model::{Finding, Id, Path, code};
 use crate::outside::{Files, Renderer};
 use build::Build;
-use document::{At, SheetId};
+use document::{At, DocumentId};
 pub use load::load;
-use prove::Prover;
+use prove::TreeProver;
 use refusal::Holds;
-use tree::{Node, Tree};
+use tree::{Kustomization, Tree};
 
-pub struct Run<'a> {
+pub struct TreeRun<'a> {
     pub tree: &'a Tree,
     pub config: &'a Config,
     pub files: &'a [File],
@@ -44,49 +44,49 @@ pub struct Run<'a> {
 }
 
 /// One kustomization: what it builds today, and what it should build.
-struct Goal<'a> {
-    node: &'a Node,
+struct BuildGoal<'a> {
+    node: &'a Kustomization,
     old: Build,
     /// What the pipe makes of it.
     full: Piped,
-    /// The same without the fixes that are held back, if it has any.
+    /// The same without the fixes that are withheld, if it has any.
     reduced: Option<Piped>,
 }
 
-impl Goal<'_> {
+impl BuildGoal<'_> {
     fn wanted(&self) -> &Piped {
         self.reduced.as_ref().unwrap_or(&self.full)
     }
 }
 
-impl Run<'_> {
-    fn file_of(&self, sheet: SheetId) -> &str {
-        tree::file_of(&self.tree.sheets, self.files, sheet)
+impl TreeRun<'_> {
+    fn file_of(&self, document: DocumentId) -> &str {
+        tree::file_of(&self.tree.documents, self.files, document)
     }
 
     fn written_at(&self, at: &At) -> (Id, Path) {
-        tree::written_at(&self.tree.sheets, at)
+        tree::written_at(&self.tree.documents, at)
     }
 
     /// Records the edits in `histories`, and returns all findings. `plain` are those of the files that are in no tree.
     pub fn repair(&self, histories: &mut Vec<History>, plain: Option<Vec<Finding>>) -> Result<Vec<Finding>, Finding> {
         let (mut goals, mut holds) = (self.goals()?, Holds::default());
-        let mut prover = self.renderer.map(|renderer| Prover::new(self, renderer));
-        let sheets = loop {
-            let sheets = source_edits::all(self, &goals);
-            let mut refusals = verify::all(self, &goals, &sheets);
+        let mut prover = self.renderer.map(|renderer| TreeProver::new(self, renderer));
+        let documents = loop {
+            let documents = source_edits::all(self, &goals);
+            let mut refusals = verify::all(self, &goals, &documents);
             if let Some(prover) = prover.as_mut().filter(|_| refusals.is_empty()) {
-                refusals = prover.check(&goals, &sheets, histories)?;
+                refusals = prover.check(&goals, &documents, histories)?;
             }
             if refusals.is_empty() {
-                break sheets;
+                break documents;
             }
             let held = holds.tighten(refusals, &goals, self.config);
             if held.is_empty() {
                 let message = "the edits of a kustomize tree do not build as intended, so nothing was written";
                 return Err(Finding::new(code::UNWRITABLE, message).help("report a bug"));
             }
-            let is_concerned = |goal: &&mut Goal| goal.old.items.iter().any(|item| held.contains(&item.source));
+            let is_concerned = |goal: &&mut BuildGoal| goal.old.items.iter().any(|item| held.contains(&item.source));
             goals
                 .par_iter_mut()
                 .filter(is_concerned)
@@ -97,11 +97,11 @@ impl Run<'_> {
         findings.extend(stale::all(self, &goals));
         findings.extend(self.tree.findings.iter().cloned());
         findings.extend(explain::all(&holds.causes, self, &goals));
-        findings.extend(prover.into_iter().flat_map(Prover::into_findings));
-        let folded = write_back::folded(self, &sheets, histories)?;
+        findings.extend(prover.into_iter().flat_map(TreeProver::into_findings));
+        let folded = write_back::folded(self, &documents, histories)?;
         findings.extend(write_back::all(
             self,
-            &sheets,
+            &documents,
             &folded,
             histories,
             self.tree.edits_files,

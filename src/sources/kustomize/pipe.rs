@@ -1,6 +1,6 @@
 //! Runs the overlays on one build.
 
-use super::build::{Build, Item};
+use super::build::{Build, BuiltObject};
 use super::refusal::Holds;
 use crate::config::Config;
 use crate::input::purpose_by_itself;
@@ -9,7 +9,7 @@ use crate::overlay::Registered;
 use crate::sources::pipe::Piped;
 
 /// None for an item that kustomize does not print.
-pub fn purpose(item: &Item) -> Option<Purpose> {
+pub fn purpose(item: &BuiltObject) -> Option<Purpose> {
     let purpose = if item.is_loose_file() {
         Purpose::LooseFile
     } else {
@@ -19,12 +19,12 @@ pub fn purpose(item: &Item) -> Option<Purpose> {
 }
 
 pub fn piped(build: &Build, config: &Config, holds: &Holds) -> Piped {
-    let printed = |(position, item): (usize, &Item)| Some((position, ((*item.value).clone(), purpose(item)?)));
-    let is_held = |overlay: &Registered, position: usize| holds.limits.bars(build.items[position].source, overlay);
+    let printed = |(position, item): (usize, &BuiltObject)| Some((position, ((*item.value).clone(), purpose(item)?)));
+    let is_withheld = |overlay: &Registered, position: usize| holds.limits.bars(build.items[position].source, overlay);
     Piped::of(
         build.items.iter().enumerate().filter_map(printed),
         config,
         config.namespace.as_deref(),
-        &is_held,
+        &is_withheld,
     )
 }

@@ -1,18 +1,18 @@
-//! The fixes that are held back.
+//! The fixes that are withheld.
 
 use std::collections::HashSet;
 
-use super::Goal;
-use super::document::{At, SheetId};
+use super::BuildGoal;
+use super::document::{At, DocumentId};
 use crate::config::Config;
 use crate::model::{ObjectName, Path};
-use crate::sources::pipe::{Reasons, is_migration, only_migrates};
+use crate::sources::pipe::{FixReasons, is_migration, only_migrates};
 use crate::sources::withhold::{Allowed, Limits, MAX_ROUNDS, completes_others, needs_completion};
 
 #[derive(Clone)]
 pub enum Why {
-    /// An edit falls in a sheet that cannot be written.
-    Unwritable(SheetId),
+    /// An edit falls in a document that cannot be written.
+    Unwritable(DocumentId),
     /// The effect of this entry is unknown.
     UnknownEffect(At),
     /// The overlay changes it for another build, and not for this one.
@@ -27,46 +27,51 @@ pub enum Why {
     Breaks(At),
     /// The first field that is not as it must be, and how; nothing if it is missing.
     Differs(Path, String),
-    Twin(ObjectName),
+    Duplicate(ObjectName),
     /// These three are about an object that the fix adds.
     NoPlace(ObjectName),
     Altered(ObjectName),
     Surplus(ObjectName),
-    /// It goes with another fix that is held back.
+    /// It goes with another fix that is withheld.
     Dependent,
     /// What the real kustomize showed.
     Disproved(String),
 }
 
 #[derive(Clone)]
-pub struct Refusal {
+pub struct TreeRefusal {
     /// The build and the item in which it showed. The item may be another object's, if that one suffers.
     pub goal: usize,
     pub position: usize,
-    pub source: SheetId,
+    pub source: DocumentId,
     /// The fixes at stake.
-    pub reasons: Reasons,
+    pub reasons: FixReasons,
     pub why: Why,
 }
 
 #[derive(Default)]
 pub struct Holds {
-    pub limits: Limits<SheetId>,
+    pub limits: Limits<DocumentId>,
     /// The refusal behind each hold.
-    pub causes: Vec<Refusal>,
+    pub causes: Vec<TreeRefusal>,
     rounds: usize,
 }
 
 impl Holds {
     /// Allows each refused object less, and returns those objects.
-    pub fn tighten(&mut self, mut refusals: Vec<Refusal>, goals: &[Goal], config: &Config) -> HashSet<SheetId> {
+    pub fn tighten(
+        &mut self,
+        mut refusals: Vec<TreeRefusal>,
+        goals: &[BuildGoal],
+        config: &Config,
+    ) -> HashSet<DocumentId> {
         self.rounds += 1;
         let mut tightened = HashSet::new();
         let mut seen = HashSet::new();
         let incomplete = refusals
             .iter()
             .filter(|refusal| completes_others(&refusal.reasons) && seen.insert(refusal.goal));
-        let dependent: Vec<Refusal> = incomplete
+        let dependent: Vec<TreeRefusal> = incomplete
             .flat_map(|refusal| bystanders(refusal.goal, goals, &Why::Dependent))
             .collect();
         refusals.extend(
@@ -90,7 +95,7 @@ impl Holds {
         tightened
     }
 
-    fn hold(&mut self, refusal: &Refusal, tightened: &mut HashSet<SheetId>) {
+    fn hold(&mut self, refusal: &TreeRefusal, tightened: &mut HashSet<DocumentId>) {
         if matches!(refusal.why, Why::NoPlace(_) | Why::Altered(_) | Why::Surplus(_)) {
             if self.limits.bar(refusal.source, &refusal.reasons) {
                 tightened.insert(refusal.source);
@@ -108,7 +113,7 @@ impl Holds {
         let is_tighter = self.limits.allows_more_than(refusal.source, allowed);
         if is_tighter && !refusal.reasons.is_empty() && tightened.insert(refusal.source) {
             self.limits.allow(refusal.source, allowed);
-            self.causes.push(Refusal {
+            self.causes.push(TreeRefusal {
                 reasons: allowed.forbidden(&refusal.reasons),
                 ..refusal.clone()
             });
@@ -117,9 +122,9 @@ impl Holds {
 }
 
 /// A refusal of each object that still changes in this build.
-pub fn bystanders(goal: usize, goals: &[Goal], why: &Why) -> Vec<Refusal> {
+pub fn bystanders(goal: usize, goals: &[BuildGoal], why: &Why) -> Vec<TreeRefusal> {
     let (items, wanted) = (&goals[goal].old.items, goals[goal].wanted());
-    let refusal = |position: usize| Refusal {
+    let refusal = |position: usize| TreeRefusal {
         goal,
         position,
         source: items[position].source,

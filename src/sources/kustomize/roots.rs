@@ -1,10 +1,10 @@
 //! What the kustomizations that no other includes build today.
 
-use super::{Run, findings, pipe};
+use super::{TreeRun, findings, pipe};
 use crate::model::{Finding, Purpose};
 use crate::sources::rendering::Rendering;
 
-impl Run<'_> {
+impl TreeRun<'_> {
     /// Those that are among the inputs, or are built from them.
     pub fn renderings(&self) -> Result<Vec<Rendering<'_>>, Finding> {
         let tree = self.tree;
@@ -14,7 +14,7 @@ impl Run<'_> {
             items.retain(|item| {
                 pipe::purpose(item) == Some(Purpose::Manifest) && !findings::is_excluded(self, item.source)
             });
-            if node.is_input || items.iter().any(|item| tree.sheets[item.source.0].is_writable) {
+            if node.is_input || items.iter().any(|item| tree.documents[item.source.0].is_writable) {
                 renderings.push(Rendering {
                     folder: node.folder.clone(),
                     objects: items.iter().map(|item| (*item.value).clone()).collect(),
@@ -24,7 +24,7 @@ impl Run<'_> {
                         findings::placed(
                             self,
                             item,
-                            findings::writer_of(item, &finding.field, &tree.sheets),
+                            findings::writer_of(item, &finding.field, &tree.documents),
                             finding,
                         )
                     }),

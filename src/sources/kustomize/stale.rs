@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use super::build::Touch;
 use super::document::At;
 use super::findings::is_excluded;
-use super::tree::Role;
-use super::{Goal, Run};
-use crate::k8s::apis::{self, Fate};
+use super::tree::KustomizationKind;
+use super::{BuildGoal, TreeRun};
+use crate::k8s::apis::{self, ApiFate};
 use crate::model::{Finding, ObjectName, Severity, code};
 
-pub fn all(run: &Run, goals: &[Goal]) -> Vec<Finding> {
+pub fn all(run: &TreeRun, goals: &[BuildGoal]) -> Vec<Finding> {
     let given = || goals.iter().filter(|goal| goal.node.is_input);
     if given().all(|goal| goal.old.misses.is_empty() && goal.old.faults.is_empty()) {
         return Vec::new();
@@ -23,7 +23,7 @@ pub fn all(run: &Run, goals: &[Goal]) -> Vec<Finding> {
 
     // A component that nothing includes is built without the objects that it is for, and a remote part may hold them.
     let mut missed = BTreeMap::<&At, Finding>::new();
-    for goal in given().filter(|goal| goal.node.role != Role::Component && !goal.node.is_partial) {
+    for goal in given().filter(|goal| goal.node.role != KustomizationKind::Component && !goal.node.is_partial) {
         for miss in goal
             .old
             .misses
@@ -47,13 +47,13 @@ pub fn all(run: &Run, goals: &[Goal]) -> Vec<Finding> {
     missed
         .into_iter()
         .chain(strays)
-        .filter(|(at, _)| !is_excluded(run, at.sheet))
+        .filter(|(at, _)| !is_excluded(run, at.document))
         .map(|(_, finding)| finding)
         .collect()
 }
 
 /// lbfix does not mend it, as it may have been idle for years, and would then start to change the build.
-fn of_miss(run: &Run, at: &At, problem: &str) -> Finding {
+fn of_miss(run: &TreeRun, at: &At, problem: &str) -> Finding {
     let help = "make it fit that object, or remove it; if a run of lbfix was cut short, restore the files from Git and run it again";
     Finding::new(code::KUSTOMIZE_PATCH_OUTDATED, problem)
         .help(help)
@@ -61,9 +61,9 @@ fn of_miss(run: &Run, at: &At, problem: &str) -> Finding {
 }
 
 /// A patch in a removed version whose object is out of sight, so that nothing says whether it should move.
-fn of_stray_patch(run: &Run, at: &At) -> Option<Finding> {
-    let name = ObjectName::of(&run.tree.sheets[at.sheet.0].value);
-    let Fate::Moves { to, .. } = apis::fate(&name.api_version, &name.kind, run.config.plan.kube_version) else {
+fn of_stray_patch(run: &TreeRun, at: &At) -> Option<Finding> {
+    let name = ObjectName::of(&run.tree.documents[at.document.0].value);
+    let ApiFate::Moves { to, .. } = apis::fate(&name.api_version, &name.kind, run.config.plan.kube_version) else {
         return None;
     };
     let message = format!(

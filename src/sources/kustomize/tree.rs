@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::document::{At, Home, Sheet, SheetId};
+use super::document::{At, DocumentHome, DocumentId, SourceDocument};
 use crate::input::File;
 use crate::input::names::normalised;
 use crate::model::{Finding, Id, Path};
@@ -14,25 +14,25 @@ use crate::model::{Finding, Id, Path};
 pub struct Tree {
     /// The names of the files that a chart reads too.
     pub frozen: HashSet<String>,
-    pub sheets: Vec<Sheet>,
+    pub documents: Vec<SourceDocument>,
     /// Each comes after those that it includes.
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<Kustomization>,
     pub findings: Vec<Finding>,
     /// Whether the caller takes the result file by file. If not, only manifests come out.
     pub edits_files: bool,
 }
 
 /// A kustomization, or what Flux or Argo CD lays over a folder.
-pub struct Node {
+pub struct Kustomization {
     /// For messages: its folder, its file if that is in the working folder, or the object that deploys one.
     pub name: String,
     /// What its paths count from.
     pub folder: String,
-    pub sheet: SheetId,
+    pub document: DocumentId,
     /// Those of its components are among them, as a component works on all that came before it.
     pub steps: Vec<BuildStep>,
-    pub needs: Vec<Need>,
-    pub role: Role,
+    pub needs: Vec<BuildInput>,
+    pub role: KustomizationKind,
     /// Among the paths given, and not just found near them.
     pub is_input: bool,
     pub is_included: bool,
@@ -50,7 +50,7 @@ pub struct Node {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Role {
+pub enum KustomizationKind {
     Kustomization,
     Component,
     /// A Flux Kustomization or an Argo CD Application.
@@ -59,7 +59,7 @@ pub enum Role {
     Transformers,
 }
 
-impl Node {
+impl Kustomization {
     /// Its folder as a program takes it.
     pub fn folder_argument(&self) -> &str {
         if self.folder.is_empty() { "." } else { &self.folder }
@@ -68,29 +68,29 @@ impl Node {
     /// Whether it has a build of its own.
     pub fn is_built(&self) -> bool {
         match self.role {
-            Role::Kustomization | Role::Deployer => true,
-            Role::Component => !self.is_included,
-            Role::Transformers => false,
+            KustomizationKind::Kustomization | KustomizationKind::Deployer => true,
+            KustomizationKind::Component => !self.is_included,
+            KustomizationKind::Transformers => false,
         }
     }
 }
 
 /// What a build reads, with the path as the kustomization writes it.
-pub enum Need {
+pub enum BuildInput {
     File { written: String, name: String },
     Folder { written: String, node: usize },
 }
 
 #[derive(Clone)]
 pub enum BuildStep {
-    Object(SheetId),
+    Object(DocumentId),
     Base(usize),
     /// A file of `configurations`, which adds to the fields that the other steps change.
-    Configuration(SheetId),
+    Configuration(DocumentId),
     /// An `openapi` schema of the user's, which decides how lists merge.
     Schema(At),
     Generate(Generator),
-    Patch(Patch),
+    Patch(PatchDocument),
     /// The end of this list of patches, where lbfix may have added some.
     AddedPatches(At),
     Stamp(Arc<Stamp>),
@@ -128,20 +128,20 @@ impl BuildStep {
 
 #[derive(Clone)]
 pub struct Generator {
-    pub sheet: SheetId,
+    pub document: DocumentId,
     pub behavior: String,
     /// The files that an overlay edits as text, each with its key.
-    pub loose_files: Vec<(SheetId, String)>,
+    pub loose_files: Vec<(DocumentId, String)>,
 }
 
 /// One document of a patch.
 #[derive(Clone)]
-pub struct Patch {
+pub struct PatchDocument {
     /// What names the patch, and may give it a `target` and `options`.
     pub entry: At,
-    pub body: SheetId,
+    pub body: DocumentId,
     /// All the documents of the entry.
-    pub bodies: Arc<[SheetId]>,
+    pub bodies: Arc<[DocumentId]>,
 }
 
 /// A step that writes the same thing into every object.
@@ -174,8 +174,8 @@ impl Tree {
     /// The files whose objects or patches it reads, and the folders of the charts whose objects it patches. Nothing
     /// else may change those, as only the tree's own edits are checked against its builds.
     pub fn claims(&self, files: &[File]) -> HashSet<String> {
-        let read = self.sheets.iter().filter_map(|sheet| match sheet.home {
-            Home::File { file, .. } => Some(normalised(&files[file].name)),
+        let read = self.documents.iter().filter_map(|document| match document.home {
+            DocumentHome::File { file, .. } => Some(normalised(&files[file].name)),
             _ => None,
         });
         let patched = self
@@ -188,37 +188,39 @@ impl Tree {
 
     /// Keeps these files as they are, as a chart reads them too.
     pub fn freeze(&mut self, names: &HashSet<String>, files: &[File]) {
-        for number in 0..self.sheets.len() {
-            self.sheets[number].is_writable &= match &self.sheets[number].home {
-                Home::File { file, .. } => !names.contains(&normalised(&files[*file].name)),
-                Home::Inline { at, .. } | Home::Part(at) => self.sheets[at.sheet.0].is_writable,
-                Home::Generated(_) => false,
+        for number in 0..self.documents.len() {
+            self.documents[number].is_writable &= match &self.documents[number].home {
+                DocumentHome::File { file, .. } => !names.contains(&normalised(&files[*file].name)),
+                DocumentHome::Inline { at, .. } | DocumentHome::Part(at) => self.documents[at.document.0].is_writable,
+                DocumentHome::Generated(_) => false,
             };
         }
         self.frozen.clone_from(names);
     }
 }
 
-/// The object and the field in it where a field of a sheet is written, or else what holds the sheet.
-pub fn written_at(sheets: &[Sheet], at: &At) -> (Id, Path) {
-    let path = sheets[at.sheet.0].spellings.path_as_written(&at.path);
-    match &sheets[at.sheet.0].home {
-        Home::File { id, .. } => (*id, path),
-        Home::Part(outer) => written_at(
-            sheets,
+/// The object and the field in it where a field of a document is written, or else what holds the document.
+pub fn written_at(documents: &[SourceDocument], at: &At) -> (Id, Path) {
+    let path = documents[at.document.0].spellings.path_as_written(&at.path);
+    match &documents[at.document.0].home {
+        DocumentHome::File { id, .. } => (*id, path),
+        DocumentHome::Part(outer) => written_at(
+            documents,
             &At {
-                sheet: outer.sheet,
+                document: outer.document,
                 path: outer.path.join(&path.0),
             },
         ),
-        Home::Inline { at: outer, .. } | Home::Generated(outer) => written_at(sheets, outer),
+        DocumentHome::Inline { at: outer, .. } | DocumentHome::Generated(outer) => written_at(documents, outer),
     }
 }
 
-/// The name of the file that holds a sheet.
-pub fn file_of<'f>(sheets: &[Sheet], files: &'f [File], sheet: SheetId) -> &'f str {
-    match &sheets[sheet.0].home {
-        Home::File { file, .. } => &files[*file].name,
-        Home::Inline { at, .. } | Home::Part(at) | Home::Generated(at) => file_of(sheets, files, at.sheet),
+/// The name of the file that holds a document.
+pub fn file_of<'f>(documents: &[SourceDocument], files: &'f [File], document: DocumentId) -> &'f str {
+    match &documents[document.0].home {
+        DocumentHome::File { file, .. } => &files[*file].name,
+        DocumentHome::Inline { at, .. } | DocumentHome::Part(at) | DocumentHome::Generated(at) => {
+            file_of(documents, files, at.document)
+        }
     }
 }

@@ -1,14 +1,14 @@
-//! Turns the edits of sheets into changes of the documents that hold them.
+//! Turns the edits of documents into changes of the documents that hold them.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::Run;
-use super::document::{At, Edited, Home, SheetId, Sheets};
+use super::TreeRun;
+use super::document::{At, DocumentHome, DocumentId, Edited, SourceDocuments};
 use crate::engine::History;
-use crate::input::{Kustomization, is_list};
+use crate::input::{KustomizationFile, is_list};
 use crate::model::{Fields, Finding, Id, Path, code};
 use crate::sources::difference;
 use crate::yaml;
@@ -16,20 +16,20 @@ use crate::yaml;
 /// Records the changes in `histories`. Unless it `writes_all`, a file that is not a manifest on stdout gets a
 /// finding instead.
 pub fn all(
-    run: &Run,
-    sheets: &Sheets,
-    folded: &BTreeMap<SheetId, Edited>,
+    run: &TreeRun,
+    documents: &SourceDocuments,
+    folded: &BTreeMap<DocumentId, Edited>,
     histories: &mut Vec<History>,
     writes_all: bool,
 ) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for (&sheet, edited) in folded {
-        let Home::File { file, id, .. } = sheets.read[sheet.0].home else {
+    for (&document, edited) in folded {
+        let DocumentHome::File { file, id, .. } = documents.read[document.0].home else {
             continue;
         };
-        let is_manifest = run.files[file].joins_stream && !Kustomization::is_named_so(&run.files[file].name);
+        let is_manifest = run.files[file].joins_stream && !KustomizationFile::is_named_so(&run.files[file].name);
         if !writes_all && !is_manifest {
-            findings.extend(outdated(run, sheets, sheet, edited));
+            findings.extend(outdated(run, documents, document, edited));
             continue;
         }
         let history = &mut histories[id.0];
@@ -46,12 +46,12 @@ pub fn all(
             history.moves = edited.moves.clone();
         }
     }
-    for (sheet, added) in sheets
+    for (document, added) in documents
         .added
         .iter()
-        .flat_map(|(sheet, all)| all.iter().map(move |added| (sheet, added)))
+        .flat_map(|(document, all)| all.iter().map(move |added| (document, added)))
     {
-        if let Home::File { file, id, .. } = sheets.read[sheet.0].home
+        if let DocumentHome::File { file, id, .. } = documents.read[document.0].home
             && let Some(neighbour) = histories[id.0]
                 .original
                 .as_ref()
@@ -64,63 +64,67 @@ pub fn all(
     findings
 }
 
-/// The edit of each sheet, with those of the sheets inside it, and without the entries that were removed.
-pub fn folded(run: &Run, sheets: &Sheets, histories: &[History]) -> Result<BTreeMap<SheetId, Edited>, Finding> {
-    let mut pending: BTreeMap<SheetId, Edited> = sheets
+/// The edit of each document, with those of the documents inside it, and without the entries that were removed.
+pub fn folded(
+    run: &TreeRun,
+    documents: &SourceDocuments,
+    histories: &[History],
+) -> Result<BTreeMap<DocumentId, Edited>, Finding> {
+    let mut pending: BTreeMap<DocumentId, Edited> = documents
         .edits
         .iter()
-        .map(|(sheet, edited)| (*sheet, edited.clone()))
+        .map(|(document, edited)| (*document, edited.clone()))
         .collect();
     let mut texts = BTreeMap::<At, BTreeMap<usize, Edited>>::new();
     let mut done = BTreeMap::new();
-    while let Some((sheet, mut edited)) = pending.pop_last() {
-        while let Some(entry) = texts.last_entry().filter(|entry| entry.key().sheet == sheet) {
-            let (at, documents) = entry.remove_entry();
+    while let Some((document, mut edited)) = pending.pop_last() {
+        while let Some(entry) = texts.last_entry().filter(|entry| entry.key().document == document) {
+            let (at, inline) = entry.remove_entry();
             // The entry may have gone with its patch.
             if let Some(Value::String(text)) = at.path.find_mut(Arc::make_mut(&mut edited.value)) {
-                *text = rewritten(text, &documents).ok_or_else(|| unwritable(run, &at))?;
+                *text = rewritten(text, &inline).ok_or_else(|| unwritable(run, &at))?;
             }
         }
-        let spellings = &sheets.read[sheet.0].spellings;
+        let spellings = &documents.read[document.0].spellings;
         if !spellings.is_empty() {
             spellings.value_as_written(Arc::make_mut(&mut edited.value));
         }
-        drop_removed(sheet, &mut edited, sheets);
-        if let Home::Inline { at, .. } | Home::Part(at) = &sheets.read[sheet.0].home {
+        drop_removed(document, &mut edited, documents);
+        if let DocumentHome::Inline { at, .. } | DocumentHome::Part(at) = &documents.read[document.0].home {
             let outer = pending
-                .entry(at.sheet)
-                .or_insert_with(|| unedited(at.sheet, sheets, histories));
+                .entry(at.document)
+                .or_insert_with(|| unedited(at.document, documents, histories));
             edited.reasons.iter().for_each(|reason| outer.because(reason));
-            match sheets.read[sheet.0].home {
-                Home::Inline { document, .. } => {
-                    drop(texts.entry(at.clone()).or_default().insert(document, edited.clone()))
+            match documents.read[document.0].home {
+                DocumentHome::Inline { position, .. } => {
+                    drop(texts.entry(at.clone()).or_default().insert(position, edited.clone()))
                 }
                 _ => put_changes(
                     &at.path,
-                    &sheets.read[sheet.0].value,
+                    &documents.read[document.0].value,
                     &edited.value,
                     Arc::make_mut(&mut outer.value),
                 ),
             }
         }
-        done.insert(sheet, edited);
+        done.insert(document, edited);
     }
     Ok(done)
 }
 
 /// An overlay may have changed a Flux Kustomization that is in no tree.
-fn unedited(sheet: SheetId, sheets: &Sheets, histories: &[History]) -> Edited {
-    let current = match sheets.read[sheet.0].home {
-        Home::File { id, .. } if sheets.read[sheet.0].spellings.is_empty() => histories[id.0]
+fn unedited(document: DocumentId, documents: &SourceDocuments, histories: &[History]) -> Edited {
+    let current = match documents.read[document.0].home {
+        DocumentHome::File { id, .. } if documents.read[document.0].spellings.is_empty() => histories[id.0]
             .current
             .as_ref()
             .map(|object| Arc::new(object.value().clone())),
         _ => None,
     };
-    Edited::of(current.unwrap_or_else(|| sheets.value(sheet).clone()))
+    Edited::of(current.unwrap_or_else(|| documents.value(document).clone()))
 }
 
-/// Key by key, so that what else has changed in the outer sheet stays.
+/// Key by key, so that what else has changed in the outer document stays.
 fn put_changes(at: &Path, old: &Value, new: &Value, outer: &mut Value) {
     if at.get(outer).is_null() {
         return;
@@ -136,14 +140,14 @@ fn put_changes(at: &Path, old: &Value, new: &Value, outer: &mut Value) {
         .for_each(|(key, value)| at.key(key).put(outer, value.clone()));
 }
 
-fn drop_removed(sheet: SheetId, edited: &mut Edited, sheets: &Sheets) {
-    let own = sheets
+fn drop_removed(document: DocumentId, edited: &mut Edited, documents: &SourceDocuments) {
+    let own = documents
         .authors
-        .range(At::root(sheet)..At::root(SheetId(sheet.0 + 1)))
+        .range(At::root(document)..At::root(DocumentId(document.0 + 1)))
         .map(|(at, _)| at);
-    for at in own.rev().filter(|at| !at.path.is_root() && sheets.get(at).is_null()) {
+    for at in own.rev().filter(|at| !at.path.is_root() && documents.get(at).is_null()) {
         let value = Arc::make_mut(&mut edited.value);
-        let path = sheets.read[sheet.0].spellings.path_as_written(&at.path);
+        let path = documents.read[document.0].spellings.path_as_written(&at.path);
         path.remove(value);
         let Some((list, _)) = path.split_last() else { continue };
         // kustomize refuses a kustomization that has nothing but a header.
@@ -157,7 +161,7 @@ fn drop_removed(sheet: SheetId, edited: &mut Edited, sheets: &Sheets) {
             list.remove(value);
         }
     }
-    // The patches in an inline List are sheets of their own.
+    // The patches in an inline List are documents of their own.
     if is_list(&edited.value)
         && let Some(Value::Array(items)) = Arc::make_mut(&mut edited.value).get_mut("items")
     {
@@ -186,20 +190,20 @@ fn rewritten(text: &str, documents: &BTreeMap<usize, Edited>) -> Option<String> 
     Some(new)
 }
 
-fn unwritable(run: &Run, at: &At) -> Finding {
+fn unwritable(run: &TreeRun, at: &At) -> Finding {
     let message = "the changed patch does not read back as intended, so nothing was written";
     let finding = Finding::new(code::UNWRITABLE, message).help("move it to a file of its own, and report a bug");
-    finding.in_file(run.file_of(at.sheet))
+    finding.in_file(run.file_of(at.document))
 }
 
-fn outdated(run: &Run, sheets: &Sheets, sheet: SheetId, edited: &Edited) -> Option<Finding> {
-    let mut as_written = (*sheets.read[sheet.0].value).clone();
-    sheets.read[sheet.0].spellings.value_as_written(&mut as_written);
+fn outdated(run: &TreeRun, documents: &SourceDocuments, document: DocumentId, edited: &Edited) -> Option<Finding> {
+    let mut as_written = (*documents.read[document.0].value).clone();
+    documents.read[document.0].spellings.value_as_written(&mut as_written);
     let (_, path) = difference::between(&as_written, &edited.value).into_iter().next()?;
     let (overlay, why) = edited.reasons.first()?;
     let message = format!("this has to change too ({why}), but only manifests change on stdout");
     let mut finding = Finding::new(code::KUSTOMIZE_PATCH_OUTDATED, message)
         .help("run with --write or --diff, which edit it with the rest");
     finding.overlay = Some(overlay);
-    Some(finding.written_at(run.written_at(&At { sheet, path })))
+    Some(finding.written_at(run.written_at(&At { document, path })))
 }

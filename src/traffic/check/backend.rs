@@ -1,16 +1,16 @@
 //! From a backend of any kind of route to its Service, and to a port of that.
 
-use crate::k8s::service::{Port, Summary};
+use crate::k8s::service::{Port, ServiceSummary};
 use crate::k8s::view::{Field, Service, ServicePort};
 use crate::model::{Fields, Finding, Object, Problem, code, is_placeholder};
-use crate::traffic::graph::{Graph, NearMiss, Target};
+use crate::traffic::graph::{Graph, NearMiss, Referent};
 use crate::wording::listed;
 
 /// For a Service that the input lacks. `outcome` is what clients see, and `reach` how this kind of route gets to a
 /// Service in the given namespace.
 pub fn near_miss(
     graph: &Graph,
-    target: Target,
+    target: Referent,
     at: Field,
     outcome: &str,
     reach: fn(&Object) -> String,
@@ -54,7 +54,7 @@ impl<'a> MissingPort<'a> {
             Some(name) => *own.name == *name,
             None => own.number == wanted.value().as_i64(),
         };
-        if wanted.is_null() || is_placeholder(wanted.text()) || Summary::of(service).ports.iter().any(is_it) {
+        if wanted.is_null() || is_placeholder(wanted.text()) || ServiceSummary::of(service).ports.iter().any(is_it) {
             return None;
         }
         let view = Service::of(service);

@@ -2,16 +2,16 @@
 
 use foldhash::HashMap;
 
-use super::{Entry, Graph, Vendor};
+use super::{Graph, ServedIngress, Vendor};
 use crate::engine::{Stream, Territories};
 use crate::k8s::view::HttpPath;
 use crate::model::{Id, Path};
 
 /// For each path that is claimed again, the last entry before it with the same claim. In input order that is the nearest.
-pub struct Claims(HashMap<(Id, Path), usize>);
+pub struct PathClaims(HashMap<(Id, Path), usize>);
 
-impl Claims {
-    pub fn new(stream: &Stream, territories: &Territories, entries: &[Entry]) -> Self {
+impl PathClaims {
+    pub fn new(stream: &Stream, territories: &Territories, entries: &[ServedIngress]) -> Self {
         let mut holders = HashMap::default();
         let mut rivals = HashMap::default();
         for (index, entry) in entries.iter().enumerate() {
@@ -33,7 +33,7 @@ impl Claims {
 }
 
 impl Graph<'_> {
-    pub fn rival_for(&self, entry: &Entry, path: HttpPath) -> Option<&Entry> {
+    pub fn rival_for(&self, entry: &ServedIngress, path: HttpPath) -> Option<&ServedIngress> {
         if self.claims.0.is_empty() {
             return None;
         }

@@ -12,7 +12,7 @@ use crate::engine::Stream;
 use crate::k8s::kinds;
 use crate::k8s::view::{Ingress, IngressClass, Workload};
 use crate::k8s::workload::flags::{Flags, parse_bool};
-use crate::k8s::workload::{Summary, catalog};
+use crate::k8s::workload::{WorkloadSummary, catalog};
 use crate::model::{Fields, OBJECTS_PER_TASK, Object, Path};
 use crate::wording::NearMisses;
 
@@ -30,7 +30,7 @@ pub enum Vendor {
 }
 
 /// An Ingress with its class.
-pub struct Entry {
+pub struct ServedIngress {
     pub ingress: Object,
     /// The IngressClass that it names, or the default one.
     pub definition: Option<Object>,
@@ -43,7 +43,7 @@ pub struct Entry {
     prefix: Box<str>,
 }
 
-impl Entry {
+impl ServedIngress {
     pub fn view(&self) -> Ingress<'_> {
         Ingress::of(&self.ingress)
     }
@@ -83,8 +83,8 @@ pub fn entries(
     classes: &[Object],
     controllers: &[Controller],
     workloads: &[Object],
-) -> Vec<Entry> {
-    let classifier = Classifier {
+) -> Vec<ServedIngress> {
+    let classifier = ClassResolver {
         stream,
         controllers,
         defaults: classes
@@ -105,7 +105,7 @@ pub fn entries(
 
 /// The class that it serves, if the workload is F5's controller.
 fn f5_class(workload: &Object) -> Option<String> {
-    if !Summary::of(workload).is_f5 {
+    if !WorkloadSummary::of(workload).is_f5 {
         return None;
     }
     let container = Workload::of(workload)
@@ -115,15 +115,15 @@ fn f5_class(workload: &Object) -> Option<String> {
     Some(flags.non_empty("ingress-class").unwrap_or(DEFAULT_CLASS).to_owned())
 }
 
-struct Classifier<'a> {
+struct ClassResolver<'a> {
     stream: &'a Stream,
     controllers: &'a [Controller],
     defaults: Vec<&'a Object>,
     of_f5: Vec<(&'a Object, String)>,
 }
 
-impl Classifier<'_> {
-    fn entry(&self, ingress: Object) -> Entry {
+impl ClassResolver<'_> {
+    fn entry(&self, ingress: Object) -> ServedIngress {
         let stated = Ingress::of(&ingress).class().map(|class| class.text());
         let definition = match stated {
             Some(name) => self.stream.find_near(&ingress, kinds::INGRESS_CLASS, name).found(),
@@ -161,7 +161,7 @@ impl Classifier<'_> {
             own_prefix.unwrap_or(NGINX_PREFIX)
         }
         .into();
-        Entry {
+        ServedIngress {
             ingress,
             definition,
             controller: position,
@@ -221,12 +221,12 @@ fn by_name(ingress: &Object, name: &str, string: &str) -> (Vendor, bool) {
 }
 
 /// The names of the classes that the input defines or serves.
-pub struct Names {
+pub struct ClassNames {
     all: HashSet<String>,
     slips: NearMisses,
 }
 
-impl Names {
+impl ClassNames {
     pub fn new(classes: &[Object], controllers: &[Controller]) -> Self {
         let defined = classes.iter().flat_map(Object::identities).map(|(_, name)| name);
         let mut names = Self {
@@ -242,7 +242,7 @@ impl Names {
 }
 
 impl Graph<'_> {
-    pub fn controller_of(&self, entry: &Entry) -> Option<&Controller> {
+    pub fn controller_of(&self, entry: &ServedIngress) -> Option<&Controller> {
         self.controllers.get(entry.controller?)
     }
 

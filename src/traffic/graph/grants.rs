@@ -5,20 +5,20 @@ use std::collections::HashMap;
 use super::Graph;
 use crate::engine::{Group, Stream};
 use crate::k8s::kinds;
-use crate::k8s::view::{Field, Reference, ReferenceGrant};
+use crate::k8s::view::{Field, ObjectReference, ReferenceGrant};
 use crate::model::{Object, is_placeholder};
 
 /// Stands in a key for a part that is not known, and so may be anything.
 const ANY: &str = "";
 
 #[derive(Default)]
-pub struct Grants {
+pub struct ReferenceGrants {
     by_namespace: HashMap<String, Group>,
     /// By their own namespace, one that they allow references from, and the only name that they open.
     by_terms: HashMap<[String; 3], Group>,
 }
 
-impl Grants {
+impl ReferenceGrants {
     pub fn new(stream: &Stream) -> Self {
         let known = |text: &str| if is_placeholder(text) { ANY } else { text }.to_owned();
         let mut grants = Self::default();
@@ -67,7 +67,7 @@ pub enum Permission {
 
 impl Graph<'_> {
     /// `kind` is that of the reference, stated or not.
-    pub fn permission(&self, from: &Object, reference: Reference, kind: &str) -> Permission {
+    pub fn permission(&self, from: &Object, reference: ObjectReference, kind: &str) -> Permission {
         let wanted = reference.namespace().text();
         let Some(own) = self.namespace_of(from) else {
             return Permission::Given;
@@ -77,9 +77,10 @@ impl Graph<'_> {
         }
         let is =
             |field: Field, text: &str| field.text() == text || is_placeholder(field.text()) || is_placeholder(text);
-        let is_referrer =
-            |one: Reference| is(one.group(), from.group()) && is(one.kind(), from.kind()) && is(one.namespace(), own);
-        let is_target = |one: Reference| {
+        let is_referrer = |one: ObjectReference| {
+            is(one.group(), from.group()) && is(one.kind(), from.kind()) && is(one.namespace(), own)
+        };
+        let is_target = |one: ObjectReference| {
             is(one.group(), reference.group().text())
                 && is(one.kind(), kind)
                 && (one.name().is_null() || is(one.name(), reference.name().text()))

@@ -2,12 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Graph, Target, wildcard_covers};
+use super::{Graph, Referent, wildcard_covers};
 use crate::engine::{Group, Stream};
 use crate::k8s::kinds;
 use crate::k8s::view::{DestinationRule, IstioGateway};
 use crate::k8s::workload::pods::label_key;
-use crate::k8s::workload::{Summary, catalog};
+use crate::k8s::workload::{WorkloadSummary, catalog};
 use crate::model::{Fields, Id, Object, is_placeholder};
 
 /// DestinationRules by the first label of their host. Those that may be for any host are under the empty one.
@@ -36,7 +36,7 @@ impl PodsByLabel {
     fn new(stream: &Stream, workloads: &[Object]) -> Self {
         let mut groups = HashMap::<String, Group>::new();
         for workload in workloads {
-            let summary = Summary::of(workload);
+            let summary = WorkloadSummary::of(workload);
             let keys = summary
                 .pod_labels
                 .iter()
@@ -50,7 +50,7 @@ impl PodsByLabel {
 }
 
 fn is_istio_gateway(workload: &Object) -> bool {
-    Summary::of(workload).gateway == Some(catalog::ISTIO)
+    WorkloadSummary::of(workload).gateway == Some(catalog::ISTIO)
 }
 
 fn first_label(host: &str) -> &str {
@@ -58,7 +58,7 @@ fn first_label(host: &str) -> &str {
 }
 
 /// As Istio's `resolveGatewayName` reads an item of `gateways`. None for `mesh`, which stands for the sidecars.
-pub fn gateway_target<'a>(from: &'a Object, reference: &'a str) -> Option<Target<'a>> {
+pub fn gateway_target<'a>(from: &'a Object, reference: &'a str) -> Option<Referent<'a>> {
     let mut labels = reference.split('.');
     let (namespace, name) = match reference.split_once('/') {
         _ if reference == "mesh" => return None,
@@ -66,7 +66,7 @@ pub fn gateway_target<'a>(from: &'a Object, reference: &'a str) -> Option<Target
         Some(both) => both,
         None => labels.next().map(|name| (labels.next().unwrap_or_default(), name))?,
     };
-    Some(Target {
+    Some(Referent {
         from,
         kind: kinds::ISTIO_GATEWAY,
         stated_namespace: namespace,
@@ -75,13 +75,13 @@ pub fn gateway_target<'a>(from: &'a Object, reference: &'a str) -> Option<Target
 }
 
 /// The Service that a host stands for. Istio completes only a name with no dot.
-pub fn service_target<'a>(from: &'a Object, host: &'a str) -> Option<Target<'a>> {
+pub fn service_target<'a>(from: &'a Object, host: &'a str) -> Option<Referent<'a>> {
     let (name, namespace) = match host.split('.').collect::<Vec<_>>()[..] {
         [name] => (name, ""),
         [name, namespace, "svc", _, ..] => (name, namespace),
         _ => return None,
     };
-    Some(Target {
+    Some(Referent {
         from,
         kind: kinds::SERVICE,
         stated_namespace: namespace,
@@ -108,7 +108,7 @@ impl Graph<'_> {
             .into_iter()
             .flat_map(|group| group.related(self.stream, gateway));
         candidates.filter(move |workload| {
-            Summary::of(workload).pod_labels.satisfy(selector.value()) && self.are_together(gateway, workload)
+            WorkloadSummary::of(workload).pod_labels.satisfy(selector.value()) && self.are_together(gateway, workload)
         })
     }
 

@@ -2,17 +2,17 @@
 
 use serde_json::{Value, json};
 
-use super::{Graph, Target};
+use super::{Graph, Referent};
 use crate::k8s::kinds;
 use crate::k8s::selector::Selector;
-use crate::k8s::view::{Field, Gateway, Listener, Metadata, Reference, Route};
+use crate::k8s::view::{Field, Gateway, Listener, Metadata, ObjectReference, Route};
 use crate::model::{Object, is_placeholder};
 
 /// The API server gives each Namespace this label.
 const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
 /// Why a Gateway takes no route. Each but the first two has a listener that got as far as any.
-pub enum Refusal<'a> {
+pub enum NotAdmitted<'a> {
     Section,
     Port,
     Kind(Box<Listener<'a>>),
@@ -20,7 +20,7 @@ pub enum Refusal<'a> {
     Hostname(Box<Listener<'a>>),
 }
 
-pub fn is_gateway(parent: Reference) -> bool {
+pub fn is_gateway(parent: ObjectReference) -> bool {
     parent.kind().as_str().is_none_or(|kind| kind == kinds::GATEWAY.name)
         && parent
             .group()
@@ -28,7 +28,7 @@ pub fn is_gateway(parent: Reference) -> bool {
             .is_none_or(|group| group == kinds::GATEWAY_GROUP)
 }
 
-pub fn is_service(backend: Reference) -> bool {
+pub fn is_service(backend: ObjectReference) -> bool {
     backend.kind().as_str().is_none_or(|kind| kind == kinds::SERVICE.name) && backend.group().text().is_empty()
 }
 
@@ -44,8 +44,8 @@ pub fn hostnames_meet(a: &str, b: &str) -> bool {
 }
 
 impl Graph<'_> {
-    pub fn gateway_of(&self, route: &Object, parent: Reference) -> Option<Object> {
-        is_gateway(parent).then(|| self.find(Target::of(route, kinds::GATEWAY, parent)).found())?
+    pub fn gateway_of(&self, route: &Object, parent: ObjectReference) -> Option<Object> {
+        is_gateway(parent).then(|| self.find(Referent::of(route, kinds::GATEWAY, parent)).found())?
     }
 
     /// The listeners that admit the route through this one of its parents, or may, where the input does not tell.
@@ -53,15 +53,15 @@ impl Graph<'_> {
         &self,
         gateway: &'g Object,
         route: &Object,
-        parent: Reference,
-    ) -> Result<Vec<Listener<'g>>, Refusal<'g>> {
+        parent: ObjectReference,
+    ) -> Result<Vec<Listener<'g>>, NotAdmitted<'g>> {
         let fits = |wanted: Field, own: Field| {
             wanted.is_null()
                 || wanted.value() == own.value()
                 || [wanted, own].iter().any(|one| is_placeholder(one.text()))
         };
         let mut listeners: Vec<Listener> = Gateway::of(gateway).listeners().collect();
-        let mut narrow = |keeps: &dyn Fn(Listener) -> bool, refusal: fn(Box<Listener<'g>>) -> Refusal<'g>| {
+        let mut narrow = |keeps: &dyn Fn(Listener) -> bool, refusal: fn(Box<Listener<'g>>) -> NotAdmitted<'g>| {
             let first = listeners.first().copied();
             listeners.retain(|listener| keeps(*listener));
             first
@@ -69,17 +69,17 @@ impl Graph<'_> {
                 .map_or(Ok(()), |first| Err(refusal(first.into())))
         };
         narrow(&|listener| fits(parent.section_name(), listener.name()), |_| {
-            Refusal::Section
+            NotAdmitted::Section
         })?;
-        narrow(&|listener| fits(parent.port(), listener.port()), |_| Refusal::Port)?;
-        narrow(&|listener| takes_kind(listener, route.kind()), Refusal::Kind)?;
+        narrow(&|listener| fits(parent.port(), listener.port()), |_| NotAdmitted::Port)?;
+        narrow(&|listener| takes_kind(listener, route.kind()), NotAdmitted::Kind)?;
         narrow(
             &|listener| self.takes_namespace(gateway, listener, route),
-            Refusal::Namespace,
+            NotAdmitted::Namespace,
         )?;
         narrow(
             &|listener| takes_a_hostname(listener, Route::of(route)),
-            Refusal::Hostname,
+            NotAdmitted::Hostname,
         )?;
         Ok(listeners)
     }

@@ -22,11 +22,11 @@ use crate::k8s::balancer::{Balancers, Targets};
 use crate::k8s::kinds;
 use crate::k8s::workload::pods::Pods;
 use crate::model::{Kind, Object, Purpose, Version, is_placeholder};
-pub use classes::{Entry, Vendor};
+pub use classes::{ServedIngress, Vendor};
 pub use grants::Permission;
 pub use istio::{gateway_target, service_target};
-pub use listeners::{Refusal, hostnames_meet, is_gateway, is_service, wildcard_covers};
-pub use names::{NearMiss, Target};
+pub use listeners::{NotAdmitted, hostnames_meet, is_gateway, is_service, wildcard_covers};
+pub use names::{NearMiss, Referent};
 
 pub const READS: &[Kind] = kinds::workloads_and![
     kinds::ADDRESS_POOL,
@@ -74,7 +74,7 @@ pub struct Graph<'s> {
 
     pub controllers: Vec<Controller>,
     pub ingress_classes: Vec<Object>,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<ServedIngress>,
     pub gateways: Vec<Object>,
     pub routes: Vec<Object>,
     pub istio_gateways: Vec<Object>,
@@ -91,23 +91,23 @@ pub struct Graph<'s> {
     pub has_endpoints: bool,
     pub pods: Pods,
     territories: Territories,
-    class_names: classes::Names,
-    claims: claims::Claims,
-    grants: grants::Grants,
+    class_names: classes::ClassNames,
+    claims: claims::PathClaims,
+    grants: grants::ReferenceGrants,
     policies: pods::Policies,
     rules: istio::Rules,
-    secrets: secrets::Secrets,
+    secrets: secrets::TlsSecrets,
 
     accounts: OnceLock<accounts::Accounts>,
     balancers: OnceLock<Balancers>,
     fronts: OnceLock<pods::Fronts>,
-    gateway_names: OnceLock<names::Names>,
-    istio_gateway_names: OnceLock<names::Names>,
+    gateway_names: OnceLock<names::NameIndex>,
+    istio_gateway_names: OnceLock<names::NameIndex>,
     istio_pods: OnceLock<istio::PodsByLabel>,
     idle_istio_pods: OnceLock<Group>,
     near_pods: OnceLock<pods::NearPods>,
     routed: OnceLock<names::Routed>,
-    service_names: OnceLock<names::Names>,
+    service_names: OnceLock<names::NameIndex>,
 }
 
 impl<'s> Graph<'s> {
@@ -149,14 +149,14 @@ impl<'s> Graph<'s> {
 
         let classify = || {
             let entries = classes::entries(stream, ingresses, &ingress_classes, &controllers, &workloads);
-            let claims = claims::Claims::new(stream, &territories, &entries);
+            let claims = claims::PathClaims::new(stream, &territories, &entries);
             (entries, claims)
         };
         let ((entries, claims), pods) = rayon::join(classify, || Pods::new(stream));
         Self {
             stream,
             cluster,
-            class_names: classes::Names::new(&ingress_classes, &controllers),
+            class_names: classes::ClassNames::new(&ingress_classes, &controllers),
             controllers,
             ingress_classes,
             entries,
@@ -175,10 +175,10 @@ impl<'s> Graph<'s> {
             pods,
             territories,
             claims,
-            grants: grants::Grants::new(stream),
+            grants: grants::ReferenceGrants::new(stream),
             policies: pods::Policies::new(stream),
             rules: istio::Rules::new(stream),
-            secrets: secrets::Secrets::new(stream),
+            secrets: secrets::TlsSecrets::new(stream),
             accounts: OnceLock::new(),
             balancers: OnceLock::new(),
             fronts: OnceLock::new(),

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use super::{Graph, is_service, service_target};
 use crate::engine::{Group, Lookup, Stream};
 use crate::k8s::kinds;
-use crate::k8s::view::{IstioRoute, Reference, Route, RouteRule, VirtualService};
+use crate::k8s::view::{IstioRoute, ObjectReference, Route, RouteRule, VirtualService};
 use crate::model::{Kind, Object, is_placeholder};
 use crate::wording::NearMisses;
 
@@ -15,7 +15,7 @@ const LONGEST_NAME: usize = 63;
 
 /// What a reference names.
 #[derive(Clone, Copy)]
-pub struct Target<'a> {
+pub struct Referent<'a> {
     pub from: &'a Object,
     pub kind: Kind,
     /// Empty if the reference states none, and so means that of its own object.
@@ -23,7 +23,7 @@ pub struct Target<'a> {
     pub name: &'a str,
 }
 
-impl<'a> Target<'a> {
+impl<'a> Referent<'a> {
     pub fn beside(from: &'a Object, kind: Kind, name: &'a str) -> Self {
         Self {
             from,
@@ -33,7 +33,7 @@ impl<'a> Target<'a> {
         }
     }
 
-    pub fn of(from: &'a Object, kind: Kind, reference: Reference<'a>) -> Self {
+    pub fn of(from: &'a Object, kind: Kind, reference: ObjectReference<'a>) -> Self {
         Self {
             from,
             kind,
@@ -60,13 +60,13 @@ pub enum NearMiss {
 }
 
 /// The objects of one kind.
-pub struct Names {
+pub struct NameIndex {
     by_name: HashMap<String, Group>,
     /// For each namespace.
     slips: OnceLock<HashMap<String, NearMisses>>,
 }
 
-impl Names {
+impl NameIndex {
     fn new(stream: &Stream, objects: &[Object]) -> Self {
         let mut by_name = HashMap::<String, Group>::new();
         for object in objects {
@@ -86,7 +86,7 @@ impl Names {
 pub struct Routed(HashSet<(String, String)>);
 
 impl Graph<'_> {
-    pub fn find(&self, target: Target) -> Lookup {
+    pub fn find(&self, target: Referent) -> Lookup {
         match self
             .stream
             .find(target.from, target.kind, target.namespace(), target.name)
@@ -97,7 +97,7 @@ impl Graph<'_> {
     }
 
     /// The target's namespace, unless that is only assumed or is filled in later.
-    pub fn namespace_in<'t>(&self, target: Target<'t>) -> Option<&'t str> {
+    pub fn namespace_in<'t>(&self, target: Referent<'t>) -> Option<&'t str> {
         match target.stated_namespace {
             "" => self.namespace_of(target.from),
             stated => Some(stated).filter(|stated| !is_placeholder(stated)),
@@ -105,7 +105,7 @@ impl Graph<'_> {
     }
 
     /// For a Service or a Gateway that is missing.
-    pub fn near_miss(&self, target: Target) -> Option<NearMiss> {
+    pub fn near_miss(&self, target: Referent) -> Option<NearMiss> {
         if target.name.is_empty() || is_placeholder(target.name) {
             return None;
         }
@@ -117,7 +117,7 @@ impl Graph<'_> {
     }
 
     /// The one object with the target's kind and name, in whatever namespace.
-    pub fn only_namesake(&self, target: Target) -> Option<Object> {
+    pub fn only_namesake(&self, target: Referent) -> Option<Object> {
         let (names, _) = self.names_of(target.kind)?;
         let related = names.by_name.get(target.name)?.related(self.stream, target.from);
         let mut together = related.filter(|object| self.are_together(target.from, object));
@@ -125,7 +125,7 @@ impl Graph<'_> {
     }
 
     /// A tool that renames objects may have passed over the reference.
-    fn affixed(&self, target: Target) -> Option<String> {
+    fn affixed(&self, target: Referent) -> Option<String> {
         let own = Some(target.from.name()).filter(|own| own.len() <= LONGEST_NAME)?;
         let dashes = || own.match_indices('-').map(|(at, _)| at);
         for prefix in [""].into_iter().chain(dashes().map(|at| &own[..=at])) {
@@ -135,7 +135,7 @@ impl Graph<'_> {
             {
                 let name = [prefix, target.name, suffix].concat();
                 if self
-                    .find(Target { name: &name, ..target })
+                    .find(Referent { name: &name, ..target })
                     .found()
                     .is_some_and(|found| self.is_spare(&found))
                 {
@@ -146,7 +146,7 @@ impl Graph<'_> {
         None
     }
 
-    fn slip(&self, target: Target) -> Option<String> {
+    fn slip(&self, target: Referent) -> Option<String> {
         let (names, objects) = self.names_of(target.kind)?;
         let slips = names.slips.get_or_init(|| {
             let mut slips = HashMap::<String, NearMisses>::new();
@@ -161,14 +161,14 @@ impl Graph<'_> {
         slips.get(target.namespace())?.find(target.name).map(str::to_owned)
     }
 
-    fn names_of(&self, kind: Kind) -> Option<(&Names, &[Object])> {
+    fn names_of(&self, kind: Kind) -> Option<(&NameIndex, &[Object])> {
         let (names, objects) = match kind {
             kinds::SERVICE => (&self.service_names, &self.services),
             kinds::GATEWAY => (&self.gateway_names, &self.gateways),
             kinds::ISTIO_GATEWAY => (&self.istio_gateway_names, &self.istio_gateways),
             _ => return None,
         };
-        Some((names.get_or_init(|| Names::new(self.stream, objects)), objects))
+        Some((names.get_or_init(|| NameIndex::new(self.stream, objects)), objects))
     }
 
     /// A Service that is in use is less likely the one that was meant. A Gateway is made to be shared.
@@ -191,16 +191,16 @@ impl Graph<'_> {
             .any(|(namespace, name)| routed.0.contains(&(namespace.into(), name.into())))
     }
 
-    fn backends(&self) -> impl Iterator<Item = Target<'_>> {
+    fn backends(&self) -> impl Iterator<Item = Referent<'_>> {
         let of_ingresses = self.entries.iter().flat_map(|entry| {
             let names = entry.view().backends().map(|backend| backend.service().name().text());
-            names.map(|name| Target::beside(&entry.ingress, kinds::SERVICE, name))
+            names.map(|name| Referent::beside(&entry.ingress, kinds::SERVICE, name))
         });
         let of_routes = self.routes.iter().flat_map(|route| {
             let backends = Route::of(route).each_rule().flat_map(RouteRule::backends);
             backends
                 .filter(|backend| is_service(*backend))
-                .map(|backend| Target::of(route, kinds::SERVICE, backend))
+                .map(|backend| Referent::of(route, kinds::SERVICE, backend))
         });
         let of_istio = self.virtual_services.iter().flat_map(|service| {
             let destinations = VirtualService::of(service).routes().flat_map(IstioRoute::destinations);

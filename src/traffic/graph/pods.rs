@@ -7,8 +7,8 @@ use super::Graph;
 use crate::engine::{Group, Stream};
 use crate::k8s::selector::Selector;
 use crate::k8s::view::{NetworkPolicy, Workload};
-use crate::k8s::workload::Summary;
-use crate::k8s::workload::pods::{LabelIndex, Selection, label_key};
+use crate::k8s::workload::WorkloadSummary;
+use crate::k8s::workload::pods::{LabelIndex, SelectedPods, label_key};
 use crate::k8s::{kinds, service};
 use crate::model::{Fields, Id, Object};
 use crate::wording::NearMisses;
@@ -73,7 +73,7 @@ fn stem(object: &Object) -> (String, String) {
 }
 
 impl Graph<'_> {
-    pub fn behind(&self, service: &Object) -> Arc<Selection> {
+    pub fn behind(&self, service: &Object) -> Arc<SelectedPods> {
         self.pods.behind(self.stream, service)
     }
 
@@ -84,7 +84,7 @@ impl Graph<'_> {
     /// Those that limit what reaches the workload's pods.
     pub fn policies_on(&self, workload: &Object) -> Vec<Object> {
         let namespace = workload.namespace();
-        let summary = Summary::of(workload);
+        let summary = WorkloadSummary::of(workload);
         let keys = summary
             .pod_labels
             .iter()
@@ -118,7 +118,7 @@ impl Graph<'_> {
             let mut seen = HashSet::new();
             for service in &self.services {
                 let selection = self.behind(service);
-                let reaches = service::Summary::of(service)
+                let reaches = service::ServiceSummary::of(service)
                     .ports
                     .iter()
                     .any(|port| selection.declares(port));
@@ -138,7 +138,7 @@ impl Graph<'_> {
             let mut by_stem = HashMap::<_, Group>::new();
             let mut with_pods = Vec::new();
             for workload in &self.workloads {
-                let summary = Summary::of(workload);
+                let summary = WorkloadSummary::of(workload);
                 for label in summary.pod_labels.iter().filter(|label| label.is_string) {
                     let key = (workload.namespace().to_owned(), label.key.to_string());
                     values.entry(key).or_default().insert(&label.value);

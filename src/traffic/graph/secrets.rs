@@ -16,21 +16,21 @@ const MAKERS: [&str; 3] = ["Secret", "ExternalSecret", "SealedSecret"];
 /// These put a Secret into many namespaces, or make it the one for every host.
 const SPREADERS: [&str; 3] = ["ClusterExternalSecret", "ClusterSecret", "TLSStore"];
 
-pub struct Secrets {
+pub struct TlsSecrets {
     makers: Vec<Object>,
     has_spreader: bool,
-    index: OnceLock<Index>,
+    index: OnceLock<SecretIndex>,
 }
 
 #[derive(Default)]
-struct Index {
+struct SecretIndex {
     /// By the name of the Secret. An Ingress that has cert-manager issue it is among them.
     makers: HashMap<String, Group>,
     /// The namespace and name of those that an Ingress, a listener or a controller takes from where they are.
     used: HashSet<(String, String)>,
 }
 
-impl Secrets {
+impl TlsSecrets {
     pub fn new(stream: &Stream) -> Self {
         let is_wanted = |object: &Object| {
             let is_whole = !matches!(object.purpose, Purpose::Fragment | Purpose::Instruction);
@@ -102,9 +102,9 @@ impl Graph<'_> {
             .contains(&(namespace.to_owned(), name.to_owned()))
     }
 
-    fn secret_index(&self) -> &Index {
+    fn secret_index(&self) -> &SecretIndex {
         self.secrets.index.get_or_init(|| {
-            let mut index = Index::default();
+            let mut index = SecretIndex::default();
             let mut add_maker = |name: &str, maker| {
                 index
                     .makers

@@ -1,7 +1,7 @@
 //! The Service in front of a proxy's pods.
 
-use super::walk::{End, Outcome, Walk};
-use crate::k8s::service::Summary;
+use super::walk::{End, Followed, Walk};
+use crate::k8s::service::ServiceSummary;
 use crate::k8s::view::{Service, ServicePort};
 use crate::model::Object;
 use crate::traffic::check;
@@ -13,7 +13,7 @@ fn in_front<'a>(walk: &Walk<'a>, proxy: Option<&Object>) -> Vec<&'a Object> {
     let graph = walk.graph;
     let is_in_front = |service: &&Object| {
         let selects = |proxy: &Object| graph.behind(service).workloads.iter().any(|one| one.id == proxy.id);
-        Summary::of(service).is_exposed && proxy.is_some_and(selects)
+        ServiceSummary::of(service).is_exposed && proxy.is_some_and(selects)
     };
     graph.services.iter().filter(is_in_front).collect()
 }
@@ -28,7 +28,7 @@ pub fn entrance<'a>(walk: &Walk<'a>, proxy: Option<&Object>) -> Option<(&'a Obje
 }
 
 /// `proxy` is None if its workload is not in the input.
-pub fn follow(walk: &mut Walk, proxy: Option<&Object>) -> Outcome {
+pub fn follow(walk: &mut Walk, proxy: Option<&Object>) -> Followed {
     let (graph, wanted) = (walk.graph, walk.request.port());
     if let Some((service, port)) = entrance(walk, proxy) {
         let kind = Service::of(service)

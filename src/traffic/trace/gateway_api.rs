@@ -4,22 +4,22 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::request::{HostFit, matches_part, matches_whole};
-use super::service::{self, Backend};
-use super::walk::{End, Fate, Outcome, Walk};
+use super::service::{self, TracedBackend};
+use super::walk::{End, Fate, Followed, Walk};
 use super::{Fit, Request, Way, balancer, per_environment};
 use crate::controllers::{controller, dialect};
 use crate::k8s::kinds;
-use crate::k8s::view::{Gateway, GatewayClass, Listener, Metadata, Reference, Route, RouteMatch, RouteRule};
+use crate::k8s::view::{Gateway, GatewayClass, Listener, Metadata, ObjectReference, Route, RouteMatch, RouteRule};
 use crate::model::{Id, Object};
 use crate::traffic::check::gateway_api as check;
-use crate::traffic::graph::{Target, is_gateway, is_service};
+use crate::traffic::graph::{Referent, is_gateway, is_service};
 use crate::wording::listed_up_to;
 
 /// A route with the request's host, and one of its parents.
 #[derive(Clone, Copy)]
 struct Link<'a> {
     route: &'a Object,
-    parent: Reference<'a>,
+    parent: ObjectReference<'a>,
     host: HostFit,
 }
 
@@ -47,7 +47,7 @@ pub fn ways(start: &Walk) -> Vec<Way> {
             continue;
         };
         for parent in view.parents().filter(|parent| is_gateway(*parent)) {
-            let target = Target::of(route, kinds::GATEWAY, parent);
+            let target = Referent::of(route, kinds::GATEWAY, parent);
             let links = match start.find(target) {
                 Some(gateway) => present.entry(gateway.id).or_default(),
                 None => absent
@@ -163,7 +163,7 @@ fn is_traefik(walk: &Walk, gateway: &Object) -> bool {
 }
 
 /// Traefik serves Gateways from its own pods. Most other implementations make a proxy and a balancer for each.
-fn enter(walk: &mut Walk, gateway: &Object, is_traefik: bool) -> Outcome {
+fn enter(walk: &mut Walk, gateway: &Object, is_traefik: bool) -> Followed {
     let graph = walk.graph;
     if !is_traefik {
         walk.unseen(
@@ -349,7 +349,7 @@ fn describe(by: Option<RouteMatch>) -> String {
     )
 }
 
-fn take(walk: &mut Walk, choice: Choice, links: &[Link]) -> Outcome {
+fn take(walk: &mut Walk, choice: Choice, links: &[Link]) -> Followed {
     let Choice {
         link: Link { route, .. },
         rule,
@@ -415,7 +415,7 @@ fn take(walk: &mut Walk, choice: Choice, links: &[Link]) -> Outcome {
         }
         service::follow(
             walk,
-            &Backend::new(Target::of(route, kinds::SERVICE, backend), backend.port().value()),
+            &TracedBackend::new(Referent::of(route, kinds::SERVICE, backend), backend.port().value()),
         )
     })
 }

@@ -6,17 +6,17 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::request::{HostFit, matches_whole};
-use super::service::{self, Backend};
-use super::walk::{End, Fate, Outcome, Walk};
+use super::service::{self, TracedBackend};
+use super::walk::{End, Fate, Followed, Walk};
 use super::{Fit, Request, Way, balancer, per_environment};
 use crate::k8s::kinds;
 use crate::k8s::view::{
-    Destination, DestinationRule, Field, IstioGateway, IstioMatch, IstioRoute, Server, ServicePort, StringMatch,
+    Destination, DestinationRule, Field, IstioGateway, IstioMatch, IstioRoute, IstioServer, ServicePort, StringMatch,
     VirtualService,
 };
 use crate::model::{Fields, Id, Object};
 use crate::traffic::check::istio as check;
-use crate::traffic::graph::{Target, gateway_target, service_target};
+use crate::traffic::graph::{Referent, gateway_target, service_target};
 use crate::wording::listed_up_to;
 
 /// A VirtualService with the request's host, and one item of its `gateways`.
@@ -131,7 +131,7 @@ fn through_unseen(start: &Walk, gateway: Option<&str>, links: &[Link]) -> Option
 }
 
 /// Each host of the server that takes the request, with the namespace of the VirtualServices that may use it.
-fn hosts_of<'a>(request: &Request, server: Server<'a>) -> impl Iterator<Item = (HostFit, &'a str)> {
+fn hosts_of<'a>(request: &Request, server: IstioServer<'a>) -> impl Iterator<Item = (HostFit, &'a str)> {
     let hosts = server
         .hosts()
         .texts()
@@ -210,13 +210,13 @@ fn through_gateway(start: &Walk, gateway: &Object, links: &[Link]) -> Way {
 
 /// The one with the closest host. `entrance` is the port of the gateway's Service. Without that, the balancer may map
 /// the usual port to any other.
-fn server<'g>(request: &Request, gateway: &'g Object, entrance: Option<ServicePort>) -> Option<Server<'g>> {
+fn server<'g>(request: &Request, gateway: &'g Object, entrance: Option<ServicePort>) -> Option<IstioServer<'g>> {
     let protocols: &[&str] = if request.is_https {
         &["HTTPS", "TLS"]
     } else {
         &["HTTP", "HTTP2", "GRPC"]
     };
-    let rank = |server: Server| {
+    let rank = |server: IstioServer| {
         let own = server.port().value();
         let has_the_port = match entrance {
             Some(port) => own == port.port().value() || port.target_number().is_none_or(|target| *own == target),
@@ -289,7 +289,7 @@ fn first_route<'a>(walk: &Walk<'a>, link: Link<'a>, holder: &'a Object, port: i6
             return None;
         }
         // Istio delegates only once.
-        let target = Target::of(holder, kinds::VIRTUAL_SERVICE, route.delegate());
+        let target = Referent::of(holder, kinds::VIRTUAL_SERVICE, route.delegate());
         let delegate = walk.graph.find(target).found().filter(|_| holder.id == link.service.id);
         let others = &walk.graph.virtual_services;
         match delegate.and_then(|found| {
@@ -357,7 +357,7 @@ fn describe(by: Option<IstioMatch>) -> String {
     }
 }
 
-fn take(walk: &mut Walk, choice: Choice) -> Outcome {
+fn take(walk: &mut Walk, choice: Choice) -> Followed {
     let Choice {
         link,
         holder,
@@ -402,7 +402,7 @@ fn take(walk: &mut Walk, choice: Choice) -> Outcome {
     )
 }
 
-fn to_destination(walk: &mut Walk, holder: &Object, destination: Destination) -> Outcome {
+fn to_destination(walk: &mut Walk, holder: &Object, destination: Destination) -> Followed {
     let host = destination.host().text();
     walk.judge_backend(check::destination(walk.graph, holder, destination))?;
     let target = service_target(holder, host).ok_or_else(|| {
@@ -410,7 +410,7 @@ fn to_destination(walk: &mut Walk, holder: &Object, destination: Destination) ->
             "for {host}, which is no Service's name in full; without a ServiceEntry it gets 503"
         ))
     })?;
-    let backend = Backend::new(target, destination.port().value());
+    let backend = TracedBackend::new(target, destination.port().value());
     let Some(name) = destination.subset().as_str() else {
         return service::follow(walk, &backend);
     };
@@ -425,7 +425,7 @@ fn to_destination(walk: &mut Walk, holder: &Object, destination: Destination) ->
     walk.hop("subset", rule, subset, name);
     service::follow(
         walk,
-        &Backend {
+        &TracedBackend {
             labels: subset.labels().value(),
             ..backend
         },

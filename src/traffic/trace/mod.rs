@@ -12,14 +12,14 @@ mod walk;
 use std::collections::{BTreeMap, HashSet};
 
 use super::graph::Graph;
-use crate::engine::{Environment, Plan};
+use crate::engine::{Environment, RunSettings};
 use crate::k8s::view::{Route, VirtualService};
 use crate::model::Object;
 use crate::wording::listed_up_to;
 use request::HostFit;
 pub use request::Request;
 use walk::{End, Walk};
-pub use walk::{Fate, Role, Step};
+pub use walk::{Fate, StepRole, TraceStep};
 
 /// How well a way in fits the request. The input does not show where DNS leads, so all of the best are followed.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,10 +49,10 @@ impl Fit {
 }
 
 /// One way in, followed to its ends.
-type Way = (Fit, Vec<Step>);
+type Way = (Fit, Vec<TraceStep>);
 
 /// Each way starts with a step that names the request. A redirect to HTTPS is followed.
-pub fn follow(graph: &Graph, plan: &Plan, request: &Request) -> Vec<Step> {
+pub fn follow(graph: &Graph, plan: &RunSettings, request: &Request) -> Vec<TraceStep> {
     let start = Walk::new(graph, plan, request);
     let mut ways = [ingress::ways(&start), gateway_api::ways(&start), istio::ways(&start)].concat();
     let best = ways.iter().map(|(fit, _)| *fit).max().filter(|fit| *fit > Fit::None);
@@ -65,19 +65,19 @@ pub fn follow(graph: &Graph, plan: &Plan, request: &Request) -> Vec<Step> {
         .collect();
     let is_unserved = |own| own != Environment::COMMON && !served.contains(&own);
     ways.retain(|(fit, steps)| is_best(fit) || (*fit == Fit::Host && is_unserved(environment_of(graph, steps))));
-    let mut steps: Vec<Step> = ways.into_iter().flat_map(|(_, steps)| steps).collect();
+    let mut steps: Vec<TraceStep> = ways.into_iter().flat_map(|(_, steps)| steps).collect();
     if steps.is_empty() {
         steps = start.branch(|_| Err(unknown_host(graph, request)));
     }
-    if !request.is_https && steps.iter().any(|step| step.role == Role::End(Fate::SentToHttps)) {
+    if !request.is_https && steps.iter().any(|step| step.role == StepRole::End(Fate::SentToHttps)) {
         steps.extend(follow(graph, plan, &request.over_https()));
     }
     steps
 }
 
 /// That of the way's rule.
-fn environment_of(graph: &Graph, steps: &[Step]) -> Environment {
-    let rule = steps.iter().find(|step| step.role == Role::Hop("rule"));
+fn environment_of(graph: &Graph, steps: &[TraceStep]) -> Environment {
+    let rule = steps.iter().find(|step| step.role == StepRole::Hop("rule"));
     let object = rule.and_then(|step| graph.stream.get(step.finding.id()?));
     object.map_or(Environment::COMMON, |object| graph.environment_of(&object))
 }

@@ -2,22 +2,22 @@
 
 use serde_json::Value;
 
-use super::walk::{End, Fate, Outcome, Walk};
+use super::walk::{End, Fate, Followed, Walk};
 use crate::engine::Lookup;
 use crate::k8s::kinds;
 use crate::k8s::view::{Container, Service, ServicePort, Workload};
-use crate::k8s::workload::Summary;
+use crate::k8s::workload::WorkloadSummary;
 use crate::model::{Fields, Object, is_placeholder};
 use crate::traffic::check;
-use crate::traffic::graph::{Target, service_target};
+use crate::traffic::graph::{Referent, service_target};
 use crate::wording::listed_up_to;
 
 const HOP: &str = "service";
 /// Further workloads behind one Service are only counted.
 const MOST_WORKLOADS: usize = 8;
 
-pub struct Backend<'a> {
-    pub target: Target<'a>,
+pub struct TracedBackend<'a> {
+    pub target: Referent<'a>,
     /// A name or a number. Null for the Service's only port, or else the request's.
     pub port: &'a Value,
     /// Whether the proxy takes a `targetPort` for the port too.
@@ -26,8 +26,8 @@ pub struct Backend<'a> {
     pub labels: &'a Value,
 }
 
-impl<'a> Backend<'a> {
-    pub fn new(target: Target<'a>, port: &'a Value) -> Self {
+impl<'a> TracedBackend<'a> {
+    pub fn new(target: Referent<'a>, port: &'a Value) -> Self {
         Self {
             target,
             port,
@@ -37,7 +37,7 @@ impl<'a> Backend<'a> {
     }
 }
 
-pub fn follow(walk: &mut Walk, backend: &Backend) -> Outcome {
+pub fn follow(walk: &mut Walk, backend: &TracedBackend) -> Followed {
     let service = find(walk, backend)?;
     let view = Service::of(&service);
     if !view.is_external_name() {
@@ -56,7 +56,7 @@ pub fn follow(walk: &mut Walk, backend: &Backend) -> Outcome {
     }
 }
 
-fn find(walk: &mut Walk, backend: &Backend) -> Result<Object, End> {
+fn find(walk: &mut Walk, backend: &TracedBackend) -> Result<Object, End> {
     let target = backend.target;
     walk.find(target).ok_or_else(|| {
         let namespace = walk
@@ -77,7 +77,7 @@ fn find(walk: &mut Walk, backend: &Backend) -> Result<Object, End> {
     })
 }
 
-fn to_pods(walk: &mut Walk, service: &Object, backend: &Backend) -> Outcome {
+fn to_pods(walk: &mut Walk, service: &Object, backend: &TracedBackend) -> Followed {
     let graph = walk.graph;
     let view = Service::of(service);
     let Some(index) = port_index(view, backend, walk.request.port()) else {
@@ -118,7 +118,7 @@ fn to_pods(walk: &mut Walk, service: &Object, backend: &Backend) -> Outcome {
         return Err(End::leaves("for the addresses of a Service with no selector"));
     }
 
-    let is_in_subset = |workload: &&Object| Summary::of(workload).pod_labels.satisfy(backend.labels);
+    let is_in_subset = |workload: &&Object| WorkloadSummary::of(workload).pod_labels.satisfy(backend.labels);
     let workloads: Vec<&Object> = selection.workloads.iter().filter(is_in_subset).collect();
     if workloads.is_empty() {
         let labels = view.selector().value().fields().chain(backend.labels.fields());
@@ -144,7 +144,7 @@ fn to_pods(walk: &mut Walk, service: &Object, backend: &Backend) -> Outcome {
     Err(End::new(Fate::Arrives, "at the pods, as far as the input shows"))
 }
 
-fn port_index(service: Service, backend: &Backend, request_port: i64) -> Option<usize> {
+fn port_index(service: Service, backend: &TracedBackend, request_port: i64) -> Option<usize> {
     // A name or a number may be there once for each protocol.
     let position =
         |is_it: &dyn Fn(ServicePort) -> bool| service.ports().position(|port| port.protocol() == "TCP" && is_it(port));

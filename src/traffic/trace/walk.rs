@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use super::Request;
-use crate::engine::{Lookup, Plan};
+use crate::engine::{Lookup, RunSettings};
 use crate::model::{Code, Finding, Id, Object, Path, Severity, code};
 use crate::traffic::check;
-use crate::traffic::graph::{Graph, Target};
+use crate::traffic::graph::{Graph, Referent};
 
 /// With these faults the request still arrives, or may.
 const PASSABLE: [Code; 6] = [
@@ -31,7 +31,7 @@ pub enum Fate {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Role {
+pub enum StepRole {
     Request,
     /// With the name of the hop.
     Hop(&'static str),
@@ -44,15 +44,15 @@ pub enum Role {
 
 /// Its text is a finding, so that it gets its file and line as one does.
 #[derive(Clone)]
-pub struct Step {
-    pub role: Role,
+pub struct TraceStep {
+    pub role: StepRole,
     pub finding: Finding,
 }
 
-impl Step {
+impl TraceStep {
     /// Whether it ends a way short of the pods and of an answer.
     pub fn falls_short(&self) -> bool {
-        matches!(self.role, Role::End(Fate::Leaves | Fate::Stops))
+        matches!(self.role, StepRole::End(Fate::Leaves | Fate::Stops))
     }
 }
 
@@ -64,7 +64,7 @@ pub struct End {
 }
 
 /// `Ok` if the way has forked, and each branch has its own end.
-pub type Outcome = Result<(), End>;
+pub type Followed = Result<(), End>;
 
 impl End {
     pub fn new(fate: Fate, text: impl Into<String>) -> Self {
@@ -98,14 +98,14 @@ impl End {
 pub struct Walk<'a> {
     pub graph: &'a Graph<'a>,
     pub request: &'a Request,
-    plan: &'a Plan,
-    steps: Vec<Step>,
+    plan: &'a RunSettings,
+    steps: Vec<TraceStep>,
     last_hop: &'static str,
     met: HashSet<Id>,
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(graph: &'a Graph, plan: &'a Plan, request: &'a Request) -> Self {
+    pub fn new(graph: &'a Graph, plan: &'a RunSettings, request: &'a Request) -> Self {
         Self {
             graph,
             request,
@@ -117,16 +117,16 @@ impl<'a> Walk<'a> {
     }
 
     /// The steps of a way of its own.
-    pub fn branch(&self, follow: impl FnOnce(&mut Self) -> Outcome) -> Vec<Step> {
+    pub fn branch(&self, follow: impl FnOnce(&mut Self) -> Followed) -> Vec<TraceStep> {
         let mut walk = Self::new(self.graph, self.plan, self.request);
-        walk.push(Role::Request, Finding::new(code::STEP, self.request.to_string()));
+        walk.push(StepRole::Request, Finding::new(code::STEP, self.request.to_string()));
         let outcome = follow(&mut walk);
         walk.finish(outcome);
         walk.steps
     }
 
     /// Follows each backend that has a weight, to an end of its own.
-    pub fn fork<T>(&mut self, backends: Vec<(T, u64)>, mut follow: impl FnMut(&mut Self, T) -> Outcome) -> Outcome {
+    pub fn fork<T>(&mut self, backends: Vec<(T, u64)>, mut follow: impl FnMut(&mut Self, T) -> Followed) -> Followed {
         let total: f64 = backends.iter().map(|(_, weight)| *weight as f64).sum();
         let backends: Vec<_> = backends.into_iter().filter(|(_, weight)| *weight > 0).collect();
         let is_split = backends.len() > 1;
@@ -149,23 +149,23 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    fn finish(&mut self, outcome: Outcome) {
+    fn finish(&mut self, outcome: Followed) {
         if let Err(End { fate, text, help }) = outcome {
-            self.push(Role::End(fate), Finding::new(code::STEP, text).help(help));
+            self.push(StepRole::End(fate), Finding::new(code::STEP, text).help(help));
         }
     }
 
-    fn push(&mut self, role: Role, finding: Finding) {
-        if let Role::Hop(name) = role {
+    fn push(&mut self, role: StepRole, finding: Finding) {
+        if let StepRole::Hop(name) = role {
             self.last_hop = name;
         }
-        self.steps.push(Step { role, finding });
+        self.steps.push(TraceStep { role, finding });
     }
 
     /// `text` follows the name of the object.
     pub fn hop(&mut self, name: &'static str, object: &Object, field: impl Into<Path>, text: impl Into<String>) {
         let is_new = self.met.insert(object.id);
-        self.push(Role::Hop(name), object.finding(code::STEP, field, text));
+        self.push(StepRole::Hop(name), object.finding(code::STEP, field, text));
         let as_read = self
             .graph
             .stream
@@ -182,15 +182,15 @@ impl<'a> Walk<'a> {
 
     /// A hop that is no object of the input.
     pub fn unseen(&mut self, name: &'static str, text: impl Into<String>) {
-        self.push(Role::Hop(name), Finding::new(code::STEP, text));
+        self.push(StepRole::Hop(name), Finding::new(code::STEP, text));
     }
 
     pub fn remark(&mut self, text: impl Into<String>) {
-        self.push(Role::Remark, Finding::new(code::STEP, text));
+        self.push(StepRole::Remark, Finding::new(code::STEP, text));
     }
 
     pub fn remark_on(&mut self, object: &Object, field: impl Into<Path>, text: impl Into<String>) {
-        self.push(Role::Remark, object.finding(code::STEP, field, text));
+        self.push(StepRole::Remark, object.finding(code::STEP, field, text));
     }
 
     /// Shows findings that do not lie on this way, or that cannot stop it.
@@ -199,7 +199,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Shows what the checks of the last hop found. It is an end if one of them stops the request.
-    pub fn judge(&mut self, findings: impl IntoIterator<Item = Finding>) -> Outcome {
+    pub fn judge(&mut self, findings: impl IntoIterator<Item = Finding>) -> Followed {
         let mut is_stopped = false;
         for finding in findings {
             let object = finding.id().and_then(|id| self.graph.stream.get(id));
@@ -207,7 +207,7 @@ impl<'a> Walk<'a> {
                 || object.is_some_and(|object| object.skips(finding.code.name) || object.skips(CHECKS));
             if !is_skipped {
                 is_stopped |= finding.severity > Severity::Note && !PASSABLE.contains(&finding.code);
-                self.push(Role::Fault, finding);
+                self.push(StepRole::Fault, finding);
             }
         }
         if is_stopped {
@@ -218,18 +218,18 @@ impl<'a> Walk<'a> {
     }
 
     /// The same for what lies between a rule and its Service.
-    pub fn judge_backend(&mut self, findings: Vec<Finding>) -> Outcome {
+    pub fn judge_backend(&mut self, findings: Vec<Finding>) -> Followed {
         self.last_hop = "rule's backend";
         self.judge(findings)
     }
 
     /// The same, after the check of the object's version.
-    pub fn judge_object(&mut self, object: &Object, findings: Vec<Finding>) -> Outcome {
+    pub fn judge_object(&mut self, object: &Object, findings: Vec<Finding>) -> Followed {
         self.judge(check::version::check(self.graph, object).into_iter().chain(findings))
     }
 
     /// As the graph finds it; or, where a namespace is not stated, the only object of that name.
-    pub fn find(&self, target: Target) -> Option<Object> {
+    pub fn find(&self, target: Referent) -> Option<Object> {
         let graph = self.graph;
         match graph.find(target) {
             Lookup::Missing => {

@@ -8,10 +8,10 @@ use serde_json::Value;
 use super::budget::AliasBudget;
 use super::cursor::Cursor;
 use super::diagnose::SyntaxError;
-use super::events::{Event, Events, Failure, FullParser, MAX_DEPTH, Properties, Token};
+use super::events::{Event, Events, FullParser, MAX_DEPTH, Properties, ReadFailure, Token};
 use super::interpret;
-use super::merge::{Pair, merged_maps, settle};
-use super::parsed::{Detail, Oddity, Parsed, Remark, Syntax};
+use super::merge::{WrittenEntry, merged_maps, settle};
+use super::parsed::{Detail, OddSpot, Oddity, Parsed, Syntax};
 use crate::model::{Path, Step};
 use crate::yaml::breaks;
 use crate::yaml::text::{next_line, next_token};
@@ -27,7 +27,7 @@ struct Anchored {
     height: usize,
 }
 
-struct Key {
+struct MapKey {
     name: String,
     end: usize,
     is_linked: bool,
@@ -35,7 +35,7 @@ struct Key {
 
 /// One document's text.
 #[derive(Clone, Copy)]
-pub struct Source<'t> {
+pub struct DocumentText<'t> {
     /// With the usual line breaks only.
     pub text: &'t str,
     /// As it was written, if that has odd line breaks.
@@ -43,7 +43,7 @@ pub struct Source<'t> {
     pub syntax: Syntax,
 }
 
-impl<'t> Source<'t> {
+impl<'t> DocumentText<'t> {
     pub fn new(text: &'t str, syntax: Syntax) -> Self {
         Self {
             text,
@@ -63,7 +63,7 @@ struct Composer<'t, E> {
     keeps_values: bool,
     keeps_entries: bool,
     /// Entries of the maps now open, so that each map is allocated once and at its final size.
-    pairs: Vec<Pair>,
+    pairs: Vec<WrittenEntry>,
     anchors: HashMap<usize, Anchored>,
     budget: &'t AliasBudget,
     nodes: usize,
@@ -73,20 +73,20 @@ struct Composer<'t, E> {
     flow_depth: usize,
     entry_start: usize,
     /// Their paths are built inside out as the maps and lists around them close.
-    remarks: Vec<Remark>,
+    remarks: Vec<OddSpot>,
 }
 
 /// A source with odd breaks needs `Detail::Spans`.
 pub fn compose<'t>(
-    Source {
+    DocumentText {
         text,
         with_odd_breaks,
         syntax,
-    }: Source<'t>,
+    }: DocumentText<'t>,
     events: impl Events<'t>,
     detail: Detail,
     budget: &'t AliasBudget,
-) -> Result<Parsed, Failure> {
+) -> Result<Parsed, ReadFailure> {
     let composer = Composer {
         text,
         with_odd_breaks,
@@ -110,7 +110,7 @@ pub fn compose<'t>(
 }
 
 impl<'t, E: Events<'t>> Composer<'t, E> {
-    fn document(mut self) -> Result<Parsed, Failure> {
+    fn document(mut self) -> Result<Parsed, ReadFailure> {
         let first = self.events.next()?;
         let (value, root) = if matches!(first.token, Token::End) {
             Default::default()
@@ -145,7 +145,7 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
             span,
             properties,
         }: Event<'t>,
-    ) -> Result<(Value, Node), Failure> {
+    ) -> Result<(Value, Node), ReadFailure> {
         let Properties { anchor, tag } = properties.map(|properties| *properties).unwrap_or_default();
         let is_empty = span.is_empty() && matches!(token, Token::Scalar { quoting: Some(_), .. });
         let properties = usize::from(anchor.is_some()) + usize::from(tag.is_some());
@@ -205,7 +205,7 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
             _ => {}
         }
         if quoting == Some(Quoting::Plain) && interpret::check_plain(&content, span.start, self.flow_depth > 0)? {
-            self.remarks.push(Remark {
+            self.remarks.push(OddSpot {
                 path: Path::default(),
                 oddity: Oddity::TypographicQuotes,
             });
@@ -293,7 +293,7 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
         flow: bool,
         start: &Range<usize>,
         node: &mut Node,
-    ) -> Result<Value, Failure> {
+    ) -> Result<Value, ReadFailure> {
         self.depth += 1;
         self.deepest = self.depth;
         if self.depth > MAX_DEPTH {
@@ -332,7 +332,7 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
         Ok(value)
     }
 
-    fn list(&mut self, flow: bool, entries: &mut Vec<Entry>) -> Result<Value, Failure> {
+    fn list(&mut self, flow: bool, entries: &mut Vec<Entry>) -> Result<Value, ReadFailure> {
         let mut items = Vec::new();
         loop {
             let event = self.events.next()?;
@@ -362,7 +362,7 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
         }
     }
 
-    fn map(&mut self, flow: bool, entries: &mut Vec<Entry>) -> Result<Value, Failure> {
+    fn map(&mut self, flow: bool, entries: &mut Vec<Entry>) -> Result<Value, ReadFailure> {
         let first = self.pairs.len();
         loop {
             let event = self.events.next()?;
@@ -390,7 +390,7 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
             if flow && self.syntax == Syntax::Yaml && event.properties.is_none() {
                 interpret::check_flow_key(self.text, &span)?;
             }
-            let Key {
+            let MapKey {
                 name: mut key,
                 end: key_end,
                 is_linked,
@@ -436,12 +436,12 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
                 });
             }
             if self.keeps_values {
-                self.pairs.push(Pair { key, value, is_merge });
+                self.pairs.push(WrittenEntry { key, value, is_merge });
             }
         }
     }
 
-    fn key(&mut self, event: Event<'t>) -> Result<Key, Failure> {
+    fn key(&mut self, event: Event<'t>) -> Result<MapKey, ReadFailure> {
         // Nearly half of all nodes are such keys, and they need none of the checks.
         if let (
             Token::Scalar {
@@ -457,7 +457,7 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
             if let Some(cursor) = &mut self.cursor {
                 cursor.pass(event.span.clone());
             }
-            return Ok(Key {
+            return Ok(MapKey {
                 name: content.to_string(),
                 end: self.at(),
                 is_linked: false,
@@ -465,7 +465,7 @@ impl<'t, E: Events<'t>> Composer<'t, E> {
         }
         let start = event.span.start;
         let (value, node) = self.node(event)?;
-        Ok(Key {
+        Ok(MapKey {
             name: interpret::key(self.text, value, start)?,
             end: node.end,
             is_linked: node.linked,

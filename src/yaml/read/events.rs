@@ -39,12 +39,12 @@ pub struct Properties {
     pub tag: Option<String>,
 }
 
-pub enum Failure {
+pub enum ReadFailure {
     Scan(Box<ScanError>),
     Refused(SyntaxError),
 }
 
-impl Failure {
+impl ReadFailure {
     pub fn explained(self, text: &str) -> SyntaxError {
         match self {
             Self::Refused(error) => error,
@@ -53,14 +53,14 @@ impl Failure {
     }
 }
 
-impl From<SyntaxError> for Failure {
+impl From<SyntaxError> for ReadFailure {
     fn from(error: SyntaxError) -> Self {
         Self::Refused(error)
     }
 }
 
 pub trait Events<'t> {
-    fn next(&mut self) -> Result<Event<'t>, Failure>;
+    fn next(&mut self) -> Result<Event<'t>, ReadFailure>;
 }
 
 pub struct FullParser<'t> {
@@ -84,10 +84,10 @@ impl<'t> FullParser<'t> {
 }
 
 impl<'t> Events<'t> for FullParser<'t> {
-    fn next(&mut self) -> Result<Event<'t>, Failure> {
+    fn next(&mut self) -> Result<Event<'t>, ReadFailure> {
         use granit_parser::Event as Read;
         while let Some(read) = self.parser.next_event() {
-            let (event, span) = read.map_err(|error| Failure::Scan(Box::new(error)))?;
+            let (event, span) = read.map_err(|error| ReadFailure::Scan(Box::new(error)))?;
             let span = span.byte_range().unwrap_or_default();
             let anchor = event.anchor_id().filter(|&id| id != 0);
             let tag = event.tag().map(tag_name);

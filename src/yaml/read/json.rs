@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::de::IgnoredAny;
 
-use super::events::{Event, Events, Failure, Token};
+use super::events::{Event, Events, ReadFailure, Token};
 use super::sink::{Scalar, Sink};
 use crate::yaml::scalar::{double_quoted, needs_escape};
 use crate::yaml::tree::Quoting;
@@ -130,7 +130,7 @@ impl<'t> JsonScanner<'t> {
 }
 
 impl<'t> Events<'t> for JsonScanner<'t> {
-    fn next(&mut self) -> Result<Event<'t>, Failure> {
+    fn next(&mut self) -> Result<Event<'t>, ReadFailure> {
         let (token, span) = self.token();
         Ok(Event {
             token,

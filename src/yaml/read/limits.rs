@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::budget::AliasBudget;
-use super::compose::{Source, compose};
+use super::compose::{DocumentText, compose};
 use super::diagnose::{Cause, SyntaxError};
 use super::events::{FullParser, MAX_DEPTH};
 use super::items::Items;
@@ -37,7 +37,7 @@ fn is_suspect(text: &str) -> bool {
 }
 
 fn parse_for_limits(text: &str, budget: &AliasBudget) -> Option<SyntaxError> {
-    let source = Source::new(text, Syntax::Yaml);
+    let source = DocumentText::new(text, Syntax::Yaml);
     let error = compose(source, FullParser::new(text), Detail::LimitsOnly, budget)
         .err()?
         .explained(text);

@@ -4,19 +4,23 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
-use super::parsed::{Oddity, Remark};
+use super::parsed::{OddSpot, Oddity};
 use crate::model::{Path, Step};
 use crate::yaml::tree::Entry;
 
 /// A map entry as written, before duplicates and merges are settled.
-pub struct Pair {
+pub struct WrittenEntry {
     pub key: String,
     pub value: Value,
     pub is_merge: bool,
 }
 
 /// Builds a map from its entries. What is written later wins, a `<<` included.
-pub fn settle(pairs: impl ExactSizeIterator<Item = Pair>, entries: &mut [Entry], remarks: &mut Vec<Remark>) -> Value {
+pub fn settle(
+    pairs: impl ExactSizeIterator<Item = WrittenEntry>,
+    entries: &mut [Entry],
+    remarks: &mut Vec<OddSpot>,
+) -> Value {
     let mut map = Map::with_capacity(pairs.len());
     // Which entry gave each key its value; tracked from the first duplicate or merge on.
     let mut givers: Option<HashMap<String, Option<usize>>> = None;
@@ -58,7 +62,7 @@ pub fn settle(pairs: impl ExactSizeIterator<Item = Pair>, entries: &mut [Entry],
                 } else {
                     Oddity::DuplicateKey
                 };
-                remarks.push(Remark {
+                remarks.push(OddSpot {
                     path: Path(vec![Step::key(&key)]),
                     oddity,
                 });

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::parsed::{Parsed, Syntax};
 use super::plain;
 use super::sink::{Scalar, Sink};
-use super::skim::{Builder, Wanted};
+use super::skim::{Builder, WantedFields};
 use crate::yaml::tree::{Entry, Node, Shape, Spans};
 
 /// None if the document is not plain, or has a `|` scalar, whose span takes the composer to find.
@@ -15,7 +15,7 @@ pub fn outline(text: &str, syntax: Syntax) -> Option<Parsed> {
     }
     let outliner = Outliner {
         text,
-        values: Builder::new(&Wanted::All),
+        values: Builder::new(&WantedFields::All),
         open: Vec::with_capacity(16),
         entries: Vec::with_capacity(32),
         at: 0,

@@ -5,15 +5,15 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::budget::AliasBudget;
-use super::compose::{Source, compose};
+use super::compose::{DocumentText, compose};
 use super::diagnose::{SyntaxError, explain};
-use super::events::{Failure, FullParser};
+use super::events::{FullParser, ReadFailure};
 use super::json::{JsonScanner, is_json};
 use super::mend::{control_character, respell};
 use super::outline::outline;
 use super::parsed::{Detail, Parsed, Syntax};
 use super::quick::{Queue, QuickScanner};
-use super::skim::{Wanted, skim};
+use super::skim::{WantedFields, skim};
 use super::tabs::misplaced_tab;
 use crate::yaml::breaks;
 
@@ -47,7 +47,7 @@ pub fn reread(text: &str, syntax: Syntax) -> Value {
 
 pub fn parse_within(text: &str, syntax: Syntax, detail: Detail, budget: &AliasBudget) -> Result<Parsed, SyntaxError> {
     let quick = match detail {
-        Detail::Nothing => skim(text, syntax, &Wanted::All).map(|value| Parsed {
+        Detail::Nothing => skim(text, syntax, &WantedFields::All).map(|value| Parsed {
             value,
             syntax,
             ..Parsed::default()
@@ -64,7 +64,7 @@ pub fn parse_quickly(text: &str, syntax: Syntax, detail: Detail, budget: &AliasB
         return None;
     }
     compose(
-        Source::new(text, syntax),
+        DocumentText::new(text, syntax),
         QuickScanner::new(text, Queue::default())?,
         detail,
         budget,
@@ -76,24 +76,24 @@ pub fn parse_quickly(text: &str, syntax: Syntax, detail: Detail, budget: &AliasB
 pub fn parse_slowly(text: &str, syntax: Syntax, detail: Detail, budget: &AliasBudget) -> Result<Parsed, SyntaxError> {
     if syntax == Syntax::Json || (syntax == Syntax::Config && is_json(text)) {
         let events = JsonScanner::new(text).ok_or_else(|| SyntaxError::new(0, "invalid JSON", "correct it"))?;
-        return compose(Source::new(text, Syntax::Json), events, detail, budget)
+        return compose(DocumentText::new(text, Syntax::Json), events, detail, budget)
             .map_err(|failure| failure.explained(text));
     }
     if let Some(error) = control_character(text) {
         return Err(error);
     }
     if syntax == Syntax::Yaml && breaks::find_odd(text).is_some() {
-        let source = Source {
+        let source = DocumentText {
             text: &breaks::respelt(text),
             with_odd_breaks: Some(text),
             syntax,
         };
         return parse_fully(source, Detail::Spans, budget).map_err(|error| error.or_odd_break(text));
     }
-    parse_fully(Source::new(text, syntax), detail, budget)
+    parse_fully(DocumentText::new(text, syntax), detail, budget)
 }
 
-fn parse_fully(source: Source, detail: Detail, budget: &AliasBudget) -> Result<Parsed, SyntaxError> {
+fn parse_fully(source: DocumentText, detail: Detail, budget: &AliasBudget) -> Result<Parsed, SyntaxError> {
     let text = source.text;
     let has_tabs = text.contains('\t');
     let mut spelling = Cow::Borrowed(text);
@@ -107,8 +107,8 @@ fn parse_fully(source: Source, detail: Detail, budget: &AliasBudget) -> Result<P
                 return tab.map_or(Ok(parsed), Err);
             }
             Ok(parsed) => return Ok(parsed),
-            Err(Failure::Refused(error)) => return Err(error),
-            Err(Failure::Scan(error)) => error,
+            Err(ReadFailure::Refused(error)) => return Err(error),
+            Err(ReadFailure::Scan(error)) => error,
         };
         let explained = explain(text, &failure);
         match respell(&spelling, &failure).filter(|_| retries > 0) {

@@ -17,7 +17,7 @@ pub enum Oddity {
 }
 
 #[derive(Debug)]
-pub struct Remark {
+pub struct OddSpot {
     pub path: Path,
     pub oddity: Oddity,
 }
@@ -54,7 +54,7 @@ pub enum Detail {
 #[derive(Debug, Default)]
 pub struct Parsed {
     pub value: Value,
-    pub remarks: Vec<Remark>,
+    pub remarks: Vec<OddSpot>,
     /// Empty unless spans were asked for.
     pub spans: Spans,
     pub syntax: Syntax,

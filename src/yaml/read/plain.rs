@@ -20,7 +20,7 @@ const FEW_KEYS: usize = 12;
 
 /// Gives the document to the sink, unless it is not plain or the sink gives up.
 pub fn scan<'t, S: Sink<'t>>(text: &'t str, syntax: Syntax, sink: S) -> Option<S> {
-    let checked = Checked {
+    let checked = PlainFilter {
         sink,
         keys: Vec::with_capacity(32),
         open: Vec::with_capacity(16),
@@ -43,7 +43,7 @@ pub fn value_of(scalar: Scalar) -> Value {
     }
 }
 
-struct Checked<'t, S> {
+struct PlainFilter<'t, S> {
     sink: S,
     /// The keys of the maps now open.
     keys: Vec<&'t str>,
@@ -53,7 +53,7 @@ struct Checked<'t, S> {
     is_ascii: bool,
 }
 
-impl<S> Checked<'_, S> {
+impl<S> PlainFilter<'_, S> {
     /// Whether the composer would neither refuse these unquoted characters nor remark on them.
     #[inline(always)]
     fn are_harmless(&self, content: &str) -> bool {
@@ -62,7 +62,7 @@ impl<S> Checked<'_, S> {
     }
 }
 
-impl<'t, S: Sink<'t>> Sink<'t> for Checked<'t, S> {
+impl<'t, S: Sink<'t>> Sink<'t> for PlainFilter<'t, S> {
     #[inline]
     fn open(&mut self, is_list: bool, flow: bool, span: Range<usize>) -> Option<()> {
         if self.open.len() == MAX_DEPTH {

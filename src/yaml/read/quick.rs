@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::diagnose::SyntaxError;
-use super::events::{Event, Events, Failure, MAX_DEPTH, Token};
+use super::events::{Event, Events, MAX_DEPTH, ReadFailure, Token};
 use super::mend::control_character;
 use super::runs;
 use super::sink::{Scalar, Sink};
@@ -371,7 +371,7 @@ impl<'t> Sink<'t> for Queue<'t> {
 }
 
 impl<'t> Events<'t> for QuickScanner<'t, Queue<'t>> {
-    fn next(&mut self) -> Result<Event<'t>, Failure> {
+    fn next(&mut self) -> Result<Event<'t>, ReadFailure> {
         loop {
             if let Some(event) = self.sink.0.pop_front() {
                 return Ok(event);

@@ -9,27 +9,27 @@ use super::plain;
 use super::sink::{Scalar, Sink};
 
 /// The fields of a value that are to be built.
-pub enum Wanted {
+pub enum WantedFields {
     All,
     /// Of a map, these keys. Of a list, these keys of each item.
-    Keys(&'static [(&'static str, Wanted)]),
+    Keys(&'static [(&'static str, WantedFields)]),
 }
 
 /// None if the document is not plain, and so has to be parsed.
-pub fn skim(text: &str, syntax: Syntax, wanted: &'static Wanted) -> Option<Value> {
+pub fn skim(text: &str, syntax: Syntax, wanted: &'static WantedFields) -> Option<Value> {
     Some(plain::scan(text, syntax, Builder::new(wanted))?.finish())
 }
 
 struct Collection {
     is_list: bool,
-    wanted: &'static Wanted,
+    wanted: &'static WantedFields,
     /// Where its values start among the builder's.
     first: usize,
 }
 
 pub struct Builder {
     /// What is wanted of the value that comes next.
-    next: Option<&'static Wanted>,
+    next: Option<&'static WantedFields>,
     open: Vec<Collection>,
     /// How many collections are open inside an unwanted field.
     unwanted_depth: usize,
@@ -39,7 +39,7 @@ pub struct Builder {
 }
 
 impl Builder {
-    pub fn new(wanted: &'static Wanted) -> Self {
+    pub fn new(wanted: &'static WantedFields) -> Self {
         Self {
             next: Some(wanted),
             open: Vec::with_capacity(16),
@@ -74,8 +74,8 @@ impl<'t> Sink<'t> for Builder {
             return Some(());
         }
         self.next = match self.open.last()?.wanted {
-            Wanted::All => Some(&Wanted::All),
-            Wanted::Keys(keys) => keys
+            WantedFields::All => Some(&WantedFields::All),
+            WantedFields::Keys(keys) => keys
                 .iter()
                 .find(|(name, _)| *name == key.content)
                 .map(|(_, wanted)| wanted),

@@ -17,7 +17,7 @@ fn tabbed_lines(text: &str) -> impl Iterator<Item = Range<usize>> {
     starts.filter_map(|start| tabbed_indentation(text, start))
 }
 
-struct Scalar {
+struct ScalarSpan {
     span: Range<usize>,
     /// For a plain one: the least column at which a tab may stand on the lines after its first.
     least_tab_column: Option<usize>,
@@ -25,15 +25,15 @@ struct Scalar {
 
 /// The parts of a document that decide what a tab means, in the order of the text.
 #[derive(Default)]
-struct Layout {
-    scalars: Vec<Scalar>,
+struct TabContext {
+    scalars: Vec<ScalarSpan>,
     /// The outermost `{...}` and `[...]`.
     flows: Vec<Range<usize>>,
     /// The first tab after a dash, or in the indentation of a block scalar's first line.
     misplaced: Option<usize>,
 }
 
-impl Layout {
+impl TabContext {
     fn of(text: &str, root: &Node) -> Self {
         let mut layout = Self::default();
         layout.add(text, root, 0);
@@ -47,7 +47,7 @@ impl Layout {
             Shape::Empty | Shape::Alias => {}
             Shape::Scalar(quoting) => {
                 let least_tab_column = (quoting == Quoting::Plain).then_some(inner_column);
-                self.scalars.push(Scalar { span, least_tab_column });
+                self.scalars.push(ScalarSpan { span, least_tab_column });
             }
             Shape::Block { .. } => {
                 let header = next_token(text, node.properties_end);
@@ -58,7 +58,7 @@ impl Layout {
                 if !states_indent && from_first_mark.starts_with('\t') {
                     self.misplaced.get_or_insert(node.end - from_first_mark.len());
                 }
-                self.scalars.push(Scalar {
+                self.scalars.push(ScalarSpan {
                     span,
                     least_tab_column: None,
                 });
@@ -77,7 +77,7 @@ impl Layout {
             }
             let is_bare_key = !node.is_list() && entry.mark == entry.key_end;
             if is_bare_key && !text[..entry.key_end].ends_with(['"', '\'']) {
-                self.scalars.push(Scalar {
+                self.scalars.push(ScalarSpan {
                     span: entry.start..entry.key_end,
                     least_tab_column: Some(inner_column),
                 });
@@ -86,7 +86,7 @@ impl Layout {
         }
     }
 
-    fn last_scalar_before(&self, at: usize) -> Option<&Scalar> {
+    fn last_scalar_before(&self, at: usize) -> Option<&ScalarSpan> {
         self.scalars[..self.scalars.partition_point(|scalar| scalar.span.start < at)].last()
     }
 
@@ -103,7 +103,7 @@ impl Layout {
 
 /// The first tab that kubectl would refuse. With `only_before_tokens`, those on blank and comment lines pass.
 pub fn misplaced_tab(text: &str, root: &Node, only_before_tokens: bool) -> Option<SyntaxError> {
-    let layout = Layout::of(text, root);
+    let layout = TabContext::of(text, root);
     // The white space up to here is known to follow a plain scalar directly, so none is scanned twice.
     let mut scanned = 0;
     for indent in tabbed_lines(text) {
@@ -112,7 +112,7 @@ pub fn misplaced_tab(text: &str, root: &Node, only_before_tokens: bool) -> Optio
         let has_token = indent.end < text.len() && !text[indent.end..].starts_with(['\r', '\n', '#']);
         let mut is_allowed = is_free || (only_before_tokens && !has_token);
         if !only_before_tokens
-            && let Some(Scalar {
+            && let Some(ScalarSpan {
                 span,
                 least_tab_column: Some(least),
             }) = layout.last_scalar_before(start)
@@ -130,7 +130,7 @@ pub fn misplaced_tab(text: &str, root: &Node, only_before_tokens: bool) -> Optio
 
 /// The text with spaces for the tabs that start a line outside any scalar, or None if it has no such tab.
 pub fn without_tabs(text: &str, root: &Node) -> Option<String> {
-    let layout = Layout::of(text, root);
+    let layout = TabContext::of(text, root);
     let mut plain: Option<String> = None;
     for indent in tabbed_lines(text).filter(|indent| !layout.is_in_scalar(indent.start)) {
         plain

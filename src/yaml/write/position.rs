@@ -19,7 +19,7 @@ impl<'a> From<&'a Step> for StepRef<'a> {
 }
 
 /// A field's path now, and in the input.
-pub type Move<'a> = (&'a Path, &'a Path);
+pub type MovedField<'a> = (&'a Path, &'a Path);
 
 /// Each step down leaves fewer moves to look at, so no whole path is ever built or compared.
 #[derive(Clone, Copy)]
@@ -27,13 +27,13 @@ pub struct Position<'a> {
     /// The step that led here. None at the root.
     pub step: Option<StepRef<'a>>,
     /// Those that end here or below, in order.
-    pub moves: &'a [Move<'a>],
+    pub moves: &'a [MovedField<'a>],
     depth: usize,
 }
 
 impl<'a> Position<'a> {
     /// `moves` must be sorted.
-    pub fn root(moves: &'a [Move<'a>]) -> Self {
+    pub fn root(moves: &'a [MovedField<'a>]) -> Self {
         Self {
             step: None,
             moves,
@@ -42,7 +42,7 @@ impl<'a> Position<'a> {
     }
 
     pub fn below(self, step: StepRef<'a>) -> Self {
-        let next_step = |(now, _): &Move<'a>| now.0.get(self.depth).map(StepRef::from);
+        let next_step = |(now, _): &MovedField<'a>| now.0.get(self.depth).map(StepRef::from);
         let later = &self.moves[self.moves.partition_point(|one| next_step(one) < Some(step))..];
         let moves = &later[..later.partition_point(|one| next_step(one) == Some(step))];
         Self {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::position::Move;
+use super::position::MovedField;
 use super::proof::prove;
 use super::restore::restore;
 use super::splice::Splicer;
@@ -63,7 +63,7 @@ pub fn rewrite(text: &str, document: &Parsed, new: &Value, moves: &Moves, style:
             reprinted,
         })
     };
-    let spliced = |shown: &str, moves: &[Move]| {
+    let spliced = |shown: &str, moves: &[MovedField]| {
         let edited = Splicer::new(shown, spans, &document.value, moves, style).splice(new)?;
         proven(
             if shown == whole_lines {
@@ -76,7 +76,7 @@ pub fn rewrite(text: &str, document: &Parsed, new: &Value, moves: &Moves, style:
     };
     // The edit may have taken away the plain scalar that made a tab below it legal.
     let in_place = |moves| spliced(&respelt, moves).or_else(|| spliced(&without_tabs(&respelt, &spans.root)?, moves));
-    let moves: Vec<Move> = moves.iter().collect();
+    let moves: Vec<MovedField> = moves.iter().collect();
 
     in_place(&moves)
         .or_else(|| if moves.is_empty() { None } else { in_place(&[]) })

@@ -17,7 +17,7 @@ use crate::model::{Finding, Id, Object, Path, Severity, Version, code};
 use crate::wording::{Command, listed};
 
 #[derive(Default)]
-pub struct Gateways {
+pub struct OperatorGateways {
     /// For each IstioOperator, the gateways to convert, by their paths.
     wanted: BTreeMap<Id, BTreeMap<Path, Overrides>>,
     /// For each workload of the input, those of them that it is rendered from.
@@ -42,7 +42,7 @@ fn named<'a>(target: &Target, operator: &'a Object) -> Vec<Component<'a>> {
     named
 }
 
-impl Gateways {
+impl OperatorGateways {
     /// Notes the gateways that the target names. If there are any, returns those of `workloads` that render them.
     pub fn select(
         &mut self,

@@ -8,7 +8,7 @@ use crate::k8s::view::{Field, K8sOverlay, OverlayPatch, PodTemplate, Workload};
 use crate::model::{Fields, Finding, Path, Version, code};
 use crate::overlay::daemonset::overrides::Overrides;
 use crate::overlay::daemonset::rollout::{self, OldStrategy};
-use crate::patch::istio::Patch;
+use crate::patch::istio::IstioPatch;
 
 pub fn write(
     draft: &mut Draft,
@@ -78,7 +78,7 @@ fn rendered_strategies(draft: &Draft, gateway: &Component, patches: &[OverlayPat
         let path = patch.target().text();
         if path.to_lowercase().contains("strategy") {
             // One that does not fit is for istioctl to report.
-            _ = Patch::new(path, patch.new_value().value()).apply(&mut rendered);
+            _ = IstioPatch::new(path, patch.new_value().value()).apply(&mut rendered);
         }
     }
     rendered
@@ -88,7 +88,7 @@ fn rendered_strategies(draft: &Draft, gateway: &Component, patches: &[OverlayPat
 fn template(gateway: &Component, patches: &[OverlayPatch]) -> Value {
     let binds_host = patches.iter().any(|patch| {
         let key = patch.target().text().rsplit('.').next().unwrap_or_default();
-        Patch::new(key, patch.new_value().value())
+        IstioPatch::new(key, patch.new_value().value())
             .value
             .is_some_and(|value| binds_host(key, &value))
     });

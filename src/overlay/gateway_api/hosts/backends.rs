@@ -15,7 +15,7 @@ use crate::overlay::gateway_api::remarks::Remarks;
 pub struct Upstream(Reference, String);
 
 impl Upstream {
-    pub fn of(ingress: &Object, backend: view::Backend) -> Self {
+    pub fn of(ingress: &Object, backend: view::IngressBackend) -> Self {
         let (service, port) = (backend.service().name().text(), backend.service().port());
         let port = port
             .name()
@@ -26,7 +26,7 @@ impl Upstream {
 }
 
 /// Where there is none, the host is blocked, and the result only stands in.
-pub fn resolve(stream: &Stream, source: &Source, backend: view::Backend, remarks: &mut Remarks) -> Backend {
+pub fn resolve(stream: &Stream, source: &Source, backend: view::IngressBackend, remarks: &mut Remarks) -> Backend {
     let ingress = &source.ingress;
     let Upstream(service, written) = Upstream::of(ingress, backend);
     let found = stream.find_near(ingress, kinds::SERVICE, &service.name).found();

@@ -212,7 +212,7 @@ fn root(stream: &Stream, source: &Rc<Source>, server: &mut Server) -> Location {
     }
 }
 
-fn location(stream: &Stream, source: &Rc<Source>, backend: view::Backend, server: &mut Server) -> Location {
+fn location(stream: &Stream, source: &Rc<Source>, backend: view::IngressBackend, server: &mut Server) -> Location {
     let is_given = !backend.is_null();
     Location {
         text: "/".to_owned(),

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::engine::Stream;
 use crate::k8s::kinds;
-use crate::k8s::view::{Ingress, Issuer, Tls};
+use crate::k8s::view::{Ingress, IngressTls, Issuer};
 use crate::model::{Fields, Finding, Object, Path, Step, code};
 use crate::overlay::gateway_api::facts::{self, FieldType};
 
@@ -39,7 +39,7 @@ fn issuer(ingress: &Object) -> Option<Value> {
 }
 
 /// The `spec` for one entry of `tls`; none if cert-manager makes none; or why lbfix cannot write it.
-pub fn spec(ingress: &Object, tls: Tls) -> Result<Option<Value>, Finding> {
+pub fn spec(ingress: &Object, tls: IngressTls) -> Result<Option<Value>, Finding> {
     let annotations = Ingress::of(ingress).annotations();
     let secret = tls.secret_name().text();
     let cannot = |key: &str, why: &str| {

@@ -5,51 +5,56 @@ use crate::model::{Fields, Step};
 use crate::sources::helm::chart::Spot;
 use crate::sources::helm::coverage::Coverage;
 use crate::sources::helm::edit::Obstacle;
-use crate::sources::helm::references::{self, Reference};
-use crate::sources::helm::render::Object;
-use crate::sources::helm::template_edits::{Site, port_line, site_of, unrendered};
-use crate::sources::pipe::Change;
+use crate::sources::helm::references::{self, ValueReference};
+use crate::sources::helm::render::RenderedObject;
+use crate::sources::helm::template_edits::{TemplateNode, node_of, port_line, unrendered};
+use crate::sources::pipe::PipedChange;
 
-pub fn check(coverage: &Coverage, object: &Object, change: &Change) -> Result<(), Obstacle> {
+pub fn check(coverage: &Coverage, object: &RenderedObject, change: &PipedChange) -> Result<(), Obstacle> {
     check_kind(coverage, object)?;
     check_version(coverage, object, change)?;
     check_ports(coverage, object, change)
 }
 
 /// What is right for one kind is wrong for another.
-fn check_kind(coverage: &Coverage, object: &Object) -> Result<(), Obstacle> {
-    let Some(site) = site_of(coverage.chart, object, &"kind".into()) else {
+fn check_kind(coverage: &Coverage, object: &RenderedObject) -> Result<(), Obstacle> {
+    let Some(node) = node_of(coverage.chart, object, &"kind".into()) else {
         return Ok(());
     };
-    let body = site_of(coverage.chart, object, &"spec".into()).filter(|body| body.file == site.file);
-    let shares_body = |twin: &Site| body.is_some_and(|body| !site.template.are_exclusive(twin.branch(), body.branch()));
-    let is_twin =
-        |other: &Site| other.item().key() == Some("kind") && site.template.are_exclusive(other.branch(), site.branch());
-    if site
+    let body = node_of(coverage.chart, object, &"spec".into()).filter(|body| body.file == node.file);
+    let shares_body = |alternative: &TemplateNode| {
+        body.is_some_and(|body| !node.template.are_exclusive(alternative.branch(), body.branch()))
+    };
+    let is_alternative = |other: &TemplateNode| {
+        other.item().key() == Some("kind") && node.template.are_exclusive(other.branch(), node.branch())
+    };
+    if node
         .value()
-        .is_some_and(|value| !site.template.actions_in(value).is_empty())
-        || site
+        .is_some_and(|value| !node.template.actions_in(value).is_empty())
+        || node
             .siblings()
             .iter()
-            .any(|other| is_twin(other) && shares_body(other) && !coverage.has_run(other.spot()))
+            .any(|other| is_alternative(other) && shares_body(other) && !coverage.has_run(other.spot()))
     {
         let problem = format!(
             "its kind depends on values, and the change is right only for a {}",
             object.value["kind"].text()
         );
-        return Err(Obstacle::new(site.spot(), problem));
+        return Err(Obstacle::new(node.spot(), problem));
     }
     Ok(())
 }
 
 /// Another old version would stand above the new fields.
-fn check_version(coverage: &Coverage, object: &Object, change: &Change) -> Result<(), Obstacle> {
-    let Some(site) = site_of(coverage.chart, object, &"apiVersion".into()) else {
+fn check_version(coverage: &Coverage, object: &RenderedObject, change: &PipedChange) -> Result<(), Obstacle> {
+    let Some(node) = node_of(coverage.chart, object, &"apiVersion".into()) else {
         return Ok(());
     };
-    let body = site_of(coverage.chart, object, &"metadata".into()).filter(|body| body.file == site.file);
-    let shares_body = |twin: &Site| body.is_some_and(|body| !site.template.are_exclusive(twin.branch(), body.branch()));
-    let lines = site
+    let body = node_of(coverage.chart, object, &"metadata".into()).filter(|body| body.file == node.file);
+    let shares_body = |alternative: &TemplateNode| {
+        body.is_some_and(|body| !node.template.are_exclusive(alternative.branch(), body.branch()))
+    };
+    let lines = node
         .siblings()
         .into_iter()
         .filter(|other| other.item().key() == Some("apiVersion") && shares_body(other));
@@ -64,19 +69,19 @@ fn check_version(coverage: &Coverage, object: &Object, change: &Change) -> Resul
 }
 
 /// v1 has one field for a port's number, and another for its name.
-fn check_ports(coverage: &Coverage, object: &Object, change: &Change) -> Result<(), Obstacle> {
+fn check_ports(coverage: &Coverage, object: &RenderedObject, change: &PipedChange) -> Result<(), Obstacle> {
     let ports = change
         .moves
         .iter()
         .filter(|(_, was)| was.0.last() == Some(&Step::key("servicePort")));
-    for (now, site) in ports
+    for (now, node) in ports
         .filter(|(_, was)| port_line(coverage.chart, object, was).is_none())
-        .filter_map(|(now, was)| Some((now, site_of(coverage.chart, object, was)?)))
+        .filter_map(|(now, was)| Some((now, node_of(coverage.chart, object, was)?)))
     {
         let is_number = now.get(&change.after).is_number();
-        let choices = idle_choices(coverage, site).into_iter();
+        let choices = idle_choices(coverage, node).into_iter();
         let mut inline =
-            choices.filter(|(spot, _)| spot.file == site.file && site.line(site.item().line).contains(&spot.at));
+            choices.filter(|(spot, _)| spot.file == node.file && node.line(node.item().line).contains(&spot.at));
         if let Some((spot, _)) = inline.find(|(_, text)| text.parse::<u16>().is_ok() != is_number) {
             return Err(Obstacle::new(
                 spot,
@@ -88,26 +93,26 @@ fn check_ports(coverage: &Coverage, object: &Object, change: &Change) -> Result<
 }
 
 /// The texts that other values may choose for a scalar: on its line, or in the helpers that it calls.
-fn idle_choices<'c>(coverage: &Coverage<'c>, site: Site<'c>) -> Vec<(Spot, &'c str)> {
+fn idle_choices<'c>(coverage: &Coverage<'c>, node: TemplateNode<'c>) -> Vec<(Spot, &'c str)> {
     let chart = coverage.chart;
-    let line = site.item().mark..site.line(site.item().line).end;
-    let read = site.template.actions_in(line.clone()).iter().flat_map(|action| {
+    let line = node.item().mark..node.line(node.item().line).end;
+    let read = node.template.actions_in(line.clone()).iter().flat_map(|action| {
         references::of(
             chart,
             Spot {
                 at: action.range.start,
-                ..site.spot()
+                ..node.spot()
             },
         )
     });
     let in_helpers = read.filter_map(|reference| match reference {
-        Reference::Text(file, range) if !line.contains(&range.start) || file != site.file => Some((file, range)),
+        ValueReference::Text(file, range) if !line.contains(&range.start) || file != node.file => Some((file, range)),
         _ => None,
     });
-    let all = site
+    let all = node
         .template
         .texts_in(line.clone())
-        .map(|range| (site.file, range))
+        .map(|range| (node.file, range))
         .chain(in_helpers);
     let choices = all.map(|(file, range)| {
         (

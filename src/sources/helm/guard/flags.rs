@@ -6,34 +6,34 @@ use crate::model::{Fields, Path};
 use crate::sources::helm::chart::Chart;
 use crate::sources::helm::coverage::Coverage;
 use crate::sources::helm::edit::Obstacle;
-use crate::sources::helm::render::Object;
-use crate::sources::helm::template::Label;
-use crate::sources::helm::template_edits::{Site, site_of, unrendered};
-use crate::sources::pipe::Change;
+use crate::sources::helm::render::RenderedObject;
+use crate::sources::helm::template::OutlineLabel;
+use crate::sources::helm::template_edits::{TemplateNode, node_of, unrendered};
+use crate::sources::pipe::PipedChange;
 
 /// The `args` and `command` of each container, where a template spells them out.
-pub fn flag_lists<'c>(chart: &'c Chart, object: &Object) -> Vec<(Path, Site<'c>)> {
+pub fn flag_lists<'c>(chart: &'c Chart, object: &RenderedObject) -> Vec<(Path, TemplateNode<'c>)> {
     let containers = Path::from("spec.template.spec.containers");
     let lists = containers
         .get(&object.value)
         .items_at(&containers)
         .flat_map(|(container, _)| ["args", "command"].map(|key| container.at(key)));
     lists
-        .filter_map(|list| Some((list.clone(), site_of(chart, object, &list)?)))
+        .filter_map(|list| Some((list.clone(), node_of(chart, object, &list)?)))
         .collect()
 }
 
 /// Each such flag is tried on the overlays, as if it had rendered.
 pub fn check(
     coverage: &Coverage,
-    object: &Object,
-    change: &Change,
+    object: &RenderedObject,
+    change: &PipedChange,
     fixed: &dyn Fn(Value) -> Value,
 ) -> Result<(), Obstacle> {
-    for (list, site) in flag_lists(coverage.chart, object) {
-        let idle = site
+    for (list, node) in flag_lists(coverage.chart, object) {
+        let idle = node
             .children()
-            .filter(|item| item.item().label == Label::Dash && coverage.awaits_values(item.spot()));
+            .filter(|item| item.item().label == OutlineLabel::Dash && coverage.awaits_values(item.spot()));
         for (item, flag) in idle.filter_map(|item| Some((item, flag_of(item)?))) {
             let name = name_of(&flag);
             let has_it = |value: &Value| list.get(value).texts().any(|other| name_of(other) == name);
@@ -50,7 +50,7 @@ pub fn check(
 }
 
 /// None for what is no flag, or has an action in its name.
-fn flag_of(item: Site) -> Option<String> {
+fn flag_of(item: TemplateNode) -> Option<String> {
     let text = item.scalar();
     let name = Some(name_of(text)).filter(|name| name.starts_with('-') && !name.contains("{{"))?;
     Some(if text.contains("{{") {

@@ -8,19 +8,19 @@ mod readers;
 use serde_json::Value;
 
 use super::coverage::Coverage;
-use super::edit::{Edit, Obstacle};
-use super::render::Object;
+use super::edit::{Obstacle, TemplateEdit};
+use super::render::RenderedObject;
 use crate::sources::difference::between;
-use crate::sources::pipe::{Change, only_migrates};
+use crate::sources::pipe::{PipedChange, only_migrates};
 pub use flags::flag_lists;
-pub use idle::{idle_sites, path_of};
+pub use idle::{idle_nodes, path_of};
 
 /// `fixed` says what the overlays would make of the object, had it rendered as another value.
 pub fn check(
     coverage: &Coverage,
-    object: &Object,
-    change: &Change,
-    edits: &[Edit],
+    object: &RenderedObject,
+    change: &PipedChange,
+    edits: &[TemplateEdit],
     fixed: &dyn Fn(Value) -> Value,
 ) -> Result<(), Obstacle> {
     if change.after.is_null() {

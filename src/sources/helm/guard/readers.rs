@@ -2,13 +2,13 @@
 
 use crate::sources::helm::chart::Spot;
 use crate::sources::helm::coverage::Coverage;
-use crate::sources::helm::edit::{Edit, Obstacle, arranged};
+use crate::sources::helm::edit::{Obstacle, TemplateEdit, arranged};
 use crate::sources::helm::references;
-use crate::sources::helm::render::Object;
-use crate::sources::helm::template::{ROOT, Role, Template};
+use crate::sources::helm::render::RenderedObject;
+use crate::sources::helm::template::{ActionRole, ROOT, Template};
 
 /// That object would get a part of the fix, which was not meant for it.
-pub fn check(coverage: &Coverage, object: &Object, edits: &[Edit]) -> Result<(), Obstacle> {
+pub fn check(coverage: &Coverage, object: &RenderedObject, edits: &[TemplateEdit]) -> Result<(), Obstacle> {
     let chart = coverage.chart;
     let shared = arranged(edits.iter().filter(|edit| chart.is_shared(edit.spot())));
     let manifests = chart
@@ -31,11 +31,11 @@ pub fn check(coverage: &Coverage, object: &Object, edits: &[Edit]) -> Result<(),
 }
 
 /// The printing actions of a template that never ran, but for those of the object itself.
-fn idle_prints(coverage: &Coverage, object: &Object, file: usize, template: &Template) -> Vec<Spot> {
+fn idle_prints(coverage: &Coverage, object: &RenderedObject, file: usize, template: &Template) -> Vec<Spot> {
     let prints = template
         .actions
         .iter()
-        .filter(|action| action.role == Role::Print && template.define_of(action.branch) == ROOT);
+        .filter(|action| action.role == ActionRole::Print && template.define_of(action.branch) == ROOT);
     let is_own =
         |spot: &Spot| file == object.source.file && template.outline.document_at(spot.at).start == object.source.start;
     // A checksum is meant to follow whatever it covers.

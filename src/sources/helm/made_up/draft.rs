@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::flow::{Event, Use};
+use super::flow::{ActionRun, Use};
 use super::samples::{Samples, placeholder};
 use super::term::{Function, Term, is_true, resolved};
 use crate::model::{Fields, Path, Step};
@@ -10,7 +10,7 @@ use crate::model::{Fields, Path, Step};
 /// Of attempts for one set of values. Nested alternatives could otherwise take very long.
 const MOST_ATTEMPTS: usize = 20_000;
 
-pub struct Draft<'s> {
+pub struct ValuesDraft<'s> {
     values: Value,
     samples: &'s Samples,
     /// The conditions that have been met, and must stay so.
@@ -20,7 +20,7 @@ pub struct Draft<'s> {
     attempts: usize,
 }
 
-impl<'s> Draft<'s> {
+impl<'s> ValuesDraft<'s> {
     pub fn new(values: Value, samples: &'s Samples) -> Self {
         Self {
             values,
@@ -43,17 +43,17 @@ impl<'s> Draft<'s> {
     }
 
     /// Gives the actions that now run, and did not with the `old` values, what they read.
-    pub fn supply(&mut self, events: &[Event], old: &Value) {
+    pub fn supply(&mut self, events: &[ActionRun], old: &Value) {
         let may_run =
-            |event: &Event, values: &Value| event.conditions.iter().all(|test| test.truth(values) != Some(false));
+            |event: &ActionRun, values: &Value| event.conditions.iter().all(|test| test.truth(values) != Some(false));
         for event in events.iter().filter(|event| !may_run(event, old)) {
             if may_run(event, &self.values) && !matches!(event.key, Some("apiVersion" | "kind")) {
                 self.supply_term(
                     &event.term,
                     if event.usage == Use::Scalar {
-                        Need::Sample
+                        ValueNeed::Sample
                     } else {
-                        Need::Parents
+                        ValueNeed::Parents
                     },
                 );
             }
@@ -223,7 +223,7 @@ impl<'s> Draft<'s> {
         whole.or(with_member).is_some_and(|value| self.set(path, value))
     }
 
-    fn supply_term(&mut self, term: &Term, need: Need) {
+    fn supply_term(&mut self, term: &Term, need: ValueNeed) {
         match term {
             Term::Value(path) => self.supply_value(path, need),
             // Go stops at the first argument that decides.
@@ -236,7 +236,7 @@ impl<'s> Draft<'s> {
                     } else {
                         position + 1 == arguments.len()
                     };
-                    self.supply_term(argument, if is_result { need } else { Need::Parents });
+                    self.supply_term(argument, if is_result { need } else { ValueNeed::Parents });
                     if argument.truth(&self.values) == Some(is_or) {
                         break;
                     }
@@ -247,7 +247,7 @@ impl<'s> Draft<'s> {
                     _ = self.attempt(|draft| draft.add_member(path))
                 }
                 inner => {
-                    self.supply_term(inner, Need::Parents);
+                    self.supply_term(inner, ValueNeed::Parents);
                     if let Term::Value(path) = inner
                         && self.get(path) == ""
                     {
@@ -258,8 +258,10 @@ impl<'s> Draft<'s> {
             Term::Call(function, arguments, _) => {
                 let need = match (function, need) {
                     // Few functions take nil.
-                    (Function::Required, _) | (Function::Other, Need::Sample | Need::Anything) => Need::Anything,
-                    _ => Need::Parents,
+                    (Function::Required, _) | (Function::Other, ValueNeed::Sample | ValueNeed::Anything) => {
+                        ValueNeed::Anything
+                    }
+                    _ => ValueNeed::Parents,
                 };
                 arguments.iter().for_each(|argument| self.supply_term(argument, need));
             }
@@ -267,11 +269,11 @@ impl<'s> Draft<'s> {
         }
     }
 
-    fn supply_value(&mut self, path: &Path, need: Need) {
+    fn supply_value(&mut self, path: &Path, need: ValueNeed) {
         let sample = match need {
-            Need::Parents => None,
-            Need::Sample => self.samples.known(path),
-            Need::Anything => self.samples.any(path),
+            ValueNeed::Parents => None,
+            ValueNeed::Sample => self.samples.known(path),
+            ValueNeed::Anything => self.samples.any(path),
         };
         let old = self.get(path);
         let parent = path.split_last().filter(|(_, last)| matches!(last, Step::Key(_)));
@@ -288,7 +290,7 @@ impl<'s> Draft<'s> {
 
 /// What an action needs of a value that it reads.
 #[derive(Clone, Copy)]
-enum Need {
+enum ValueNeed {
     /// The maps on the way to it.
     Parents,
     /// A sample, if its use is known.

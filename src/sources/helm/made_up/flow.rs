@@ -7,7 +7,9 @@ use super::subcharts::Subcharts;
 use super::term::{Function, Term};
 use crate::model::Path;
 use crate::sources::helm::chart::Chart;
-use crate::sources::helm::template::{Action, Expression, Keyword, Label, ROOT, Role, Statement, Template};
+use crate::sources::helm::template::{
+    ActionRole, Expression, Keyword, OutlineLabel, ROOT, Statement, Template, TemplateAction,
+};
 
 /// Of helpers that call helpers.
 const DEEPEST: usize = 6;
@@ -26,7 +28,7 @@ pub enum Use {
 }
 
 /// One action as it runs for one template.
-pub struct Event<'c> {
+pub struct ActionRun<'c> {
     pub conditions: Conditions,
     pub term: Term,
     pub usage: Use,
@@ -36,14 +38,14 @@ pub struct Event<'c> {
 
 #[derive(Default)]
 pub struct Flow<'c> {
-    pub events: Vec<Event<'c>>,
+    pub events: Vec<ActionRun<'c>>,
     /// For each file and branch, the templates that may run it, each with its conditions.
     pub ways: HashMap<(usize, usize), Vec<(usize, Conditions)>>,
 }
 
 impl<'c> Flow<'c> {
     pub fn of(chart: &'c Chart, subcharts: &Subcharts) -> Self {
-        let mut walk = Walk {
+        let mut walk = FlowWalk {
             chart,
             flow: Self::default(),
             manifest: 0,
@@ -60,7 +62,7 @@ impl<'c> Flow<'c> {
     }
 }
 
-struct Walk<'c> {
+struct FlowWalk<'c> {
     chart: &'c Chart,
     flow: Flow<'c>,
     /// The template that is being walked, and where its `.Values` lie among all.
@@ -109,7 +111,7 @@ impl<'c> Scope<'c> {
     }
 
     /// The key on an action's line, or else the nearest above it.
-    fn key_for(&self, action: &Action) -> Option<&'c str> {
+    fn key_for(&self, action: &TemplateAction) -> Option<&'c str> {
         let outline = &self.template.outline;
         let line = outline.lines[outline.line_at(action.range.start)].range.start;
         let labels = outline
@@ -117,8 +119,8 @@ impl<'c> Scope<'c> {
             .last()
             .map(|item| outline.labels(item))
             .unwrap_or_default();
-        let key = |label: &'c Label| {
-            if let Label::Key(key) = label {
+        let key = |label: &'c OutlineLabel| {
+            if let OutlineLabel::Key(key) = label {
                 Some(key.as_str())
             } else {
                 None
@@ -128,7 +130,7 @@ impl<'c> Scope<'c> {
     }
 }
 
-impl<'c> Walk<'c> {
+impl<'c> FlowWalk<'c> {
     fn branch(&mut self, number: usize, scope: &mut Scope<'c>) {
         let Template {
             actions,
@@ -155,7 +157,7 @@ impl<'c> Walk<'c> {
             }
             match actions[..end].get(next) {
                 None => return,
-                Some(action) if action.role == Role::Open => next = self.block(next, scope),
+                Some(action) if action.role == ActionRole::Open => next = self.block(next, scope),
                 Some(action) => self.simple(action, scope),
             }
             (at, next) = (actions[next].range.end, next + 1);
@@ -166,7 +168,7 @@ impl<'c> Walk<'c> {
     fn block(&mut self, mut number: usize, scope: &mut Scope<'c>) -> usize {
         let Template { actions, branches, .. } = scope.template;
         let (dot, conditions, variables) = (scope.dot.clone(), scope.conditions.clone(), scope.variables.len());
-        while actions[number].role == Role::Open {
+        while actions[number].role == ActionRole::Open {
             let (action, keyword) = (&actions[number], branches[actions[number].branch].keyword);
             number = branches[action.branch].closer;
             if matches!(keyword, Keyword::Define | Keyword::Block) || self.steps >= MOST_STEPS {
@@ -203,15 +205,15 @@ impl<'c> Walk<'c> {
     }
 
     /// An action that prints or assigns.
-    fn simple(&mut self, action: &'c Action, scope: &mut Scope<'c>) {
+    fn simple(&mut self, action: &'c TemplateAction, scope: &mut Scope<'c>) {
         let (template, key) = (scope.template, scope.key_for(action));
         let statement = template.statement(action);
         let term = self.of_statement(&statement, key, scope);
         let usage = match action.role {
             // A helper's output has been noted line by line.
-            Role::Print if !template.calls(action).is_empty() => Use::Read,
-            Role::Print if template.indenter(action).is_some() => Use::Whole,
-            Role::Print
+            ActionRole::Print if !template.calls(action).is_empty() => Use::Read,
+            ActionRole::Print if template.indenter(action).is_some() => Use::Whole,
+            ActionRole::Print
                 if template
                     .words(action)
                     .iter()
@@ -219,7 +221,7 @@ impl<'c> Walk<'c> {
             {
                 Use::Whole
             }
-            Role::Print => Use::Scalar,
+            ActionRole::Print => Use::Scalar,
             _ => Use::Read,
         };
         self.note(term.clone(), usage, key, scope);
@@ -233,14 +235,14 @@ impl<'c> Walk<'c> {
                     *old = Term::of_function("ternary", vec![term, old.clone(), test]);
                 }
             }
-            None if action.role == Role::Print => scope.print(term),
+            None if action.role == ActionRole::Print => scope.print(term),
             None => {}
         }
     }
 
     fn note(&mut self, term: Term, usage: Use, key: Option<&'c str>, scope: &Scope) {
         if matches!(term, Term::Value(_) | Term::Key(_) | Term::Call(..)) {
-            self.flow.events.push(Event {
+            self.flow.events.push(ActionRun {
                 conditions: scope.conditions.clone(),
                 term,
                 usage,

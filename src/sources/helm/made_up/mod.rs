@@ -19,17 +19,17 @@ use serde_json::Value;
 
 use super::chart::{Chart, Spot};
 use super::coverage::Coverage;
-use super::edit::{Edit, Obstacle};
-use super::goal::Goal;
-use super::program::{AT_A_LIMIT, Helm, Values};
+use super::edit::{Obstacle, TemplateEdit};
+use super::goal::RenderGoal;
+use super::program::{AT_A_LIMIT, Helm, ValuesFile};
 use crate::config::Config;
 use crate::model::Finding;
 use crate::wording::listed_up_to;
-use draft::Draft;
+use draft::ValuesDraft;
 use flow::Flow;
 use samples::Samples;
 pub use subcharts::Subcharts;
-use targets::Target;
+use targets::IdleBranch;
 
 /// Of sets of values for one chart.
 const MOST_TRIALS: usize = 24;
@@ -40,11 +40,11 @@ pub fn add_goals<'a>(
     chart: &Chart,
     helm: &'a Helm,
     config: &'a Config,
-    goals: &mut Vec<Goal<'a>>,
+    goals: &mut Vec<RenderGoal<'a>>,
 ) -> Result<(), Finding> {
     let given = goals.first().map(|goal| goal.scenario.given());
     let model = OnceCell::new();
-    let mut search = Search {
+    let mut search = ValuesSearch {
         chart,
         helm,
         config,
@@ -53,7 +53,7 @@ pub fn add_goals<'a>(
         tried: HashSet::new(),
         given_up: HashSet::new(),
     };
-    let coverage = |goals: &[Goal]| Coverage::of(chart, goals);
+    let coverage = |goals: &[RenderGoal]| Coverage::of(chart, goals);
     search.cover(
         targets::outdated(&coverage(goals), config.plan.kube_version),
         MOST_TRIALS,
@@ -68,8 +68,8 @@ pub fn add_goals<'a>(
 }
 
 /// Refuses edits that would write a made-up value.
-pub fn check(chart: &Chart, edits: Vec<Edit>) -> Result<Vec<Edit>, Obstacle> {
-    let is_leak = |edit: &&Edit| {
+pub fn check(chart: &Chart, edits: Vec<TemplateEdit>) -> Result<Vec<TemplateEdit>, Obstacle> {
+    let is_leak = |edit: &&TemplateEdit| {
         samples::markers()
             .iter()
             .any(|marker| edit.text.contains(marker) && !chart.files[edit.file].text().contains(marker))
@@ -90,7 +90,7 @@ struct Model<'c> {
     values: Value,
 }
 
-struct Search<'s, 'a, 'c> {
+struct ValuesSearch<'s, 'a, 'c> {
     chart: &'c Chart,
     helm: &'a Helm<'a>,
     config: &'a Config,
@@ -104,11 +104,11 @@ struct Search<'s, 'a, 'c> {
 
 /// Targets to try together. At first they come with their company, which may also be what fails.
 struct Batch {
-    targets: Vec<Target>,
+    targets: Vec<IdleBranch>,
     has_company: bool,
 }
 
-impl<'s, 'a, 'c> Search<'s, 'a, 'c> {
+impl<'s, 'a, 'c> ValuesSearch<'s, 'a, 'c> {
     fn model(&self) -> &'s Model<'c> {
         self.model.get_or_init(|| {
             let subcharts = Subcharts(self.chart);
@@ -122,7 +122,12 @@ impl<'s, 'a, 'c> Search<'s, 'a, 'c> {
     }
 
     /// Adds goals that render the targets, until `most` sets of values have been tried. Returns whether it added any.
-    fn cover(&mut self, targets: Vec<Target>, most: usize, goals: &mut Vec<Goal<'a>>) -> Result<bool, Finding> {
+    fn cover(
+        &mut self,
+        targets: Vec<IdleBranch>,
+        most: usize,
+        goals: &mut Vec<RenderGoal<'a>>,
+    ) -> Result<bool, Finding> {
         let count = goals.len();
         let mut batches = VecDeque::from([Batch {
             targets,
@@ -138,7 +143,7 @@ impl<'s, 'a, 'c> Search<'s, 'a, 'c> {
             if targets.is_empty() {
                 continue;
             }
-            let mut draft = Draft::new(self.model().values.clone(), &self.model().samples);
+            let mut draft = ValuesDraft::new(self.model().values.clone(), &self.model().samples);
             let (mut taken, rest): (Vec<_>, Vec<_>) = targets
                 .into_iter()
                 .partition(|target| self.reach(target.spot, target.manifest, &mut draft));
@@ -185,7 +190,7 @@ impl<'s, 'a, 'c> Search<'s, 'a, 'c> {
         Ok(goals.len() > count)
     }
 
-    fn reach(&self, spot: Spot, manifest: Option<usize>, draft: &mut Draft) -> bool {
+    fn reach(&self, spot: Spot, manifest: Option<usize>, draft: &mut ValuesDraft) -> bool {
         let branch = self
             .chart
             .template(spot.file)
@@ -200,14 +205,18 @@ impl<'s, 'a, 'c> Search<'s, 'a, 'c> {
 
     /// The goals for a draft, of which the first is the cluster's. None if it has been tried. The inner error is Helm's
     /// complaint.
-    fn render(&mut self, draft: &Draft, goals: &[Goal<'a>]) -> Result<Result<Vec<Goal<'a>>, String>, Finding> {
+    fn render(
+        &mut self,
+        draft: &ValuesDraft,
+        goals: &[RenderGoal<'a>],
+    ) -> Result<Result<Vec<RenderGoal<'a>>, String>, Finding> {
         let (values, made_up) = draft.over(self.given.clone());
         let text = values.to_string();
         if made_up.is_empty() || !self.tried.insert(text.clone()) {
             return Ok(Ok(Vec::new()));
         }
         let name = format!("made-up values for {}", listed_up_to(3, made_up.iter()));
-        let values = Arc::new(Values {
+        let values = Arc::new(ValuesFile {
             name,
             bytes: text.into_bytes(),
             made_up,
@@ -217,7 +226,7 @@ impl<'s, 'a, 'c> Search<'s, 'a, 'c> {
         } = *self;
         let scenarios = helm.scenarios(chart, Some(&values)).into_par_iter();
         let rendered: Vec<_> = scenarios
-            .map(|scenario| Goal::made_up(chart, helm, config, scenario, goals))
+            .map(|scenario| RenderGoal::made_up(chart, helm, config, scenario, goals))
             .collect();
         let mut rendered = rendered.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter();
         Ok(rendered

@@ -13,13 +13,13 @@ use crate::model::{Path, Step};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Table {
+struct SampleTable {
     markers: [String; 2],
     scalars: BTreeMap<String, Value>,
     wholes: BTreeMap<String, Value>,
 }
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| data::load(include_str!("../../../../overlays/samples.yaml")));
+static TABLE: LazyLock<SampleTable> = LazyLock::new(|| data::load(include_str!("../../../../overlays/samples.yaml")));
 
 pub fn markers() -> &'static [String] {
     &TABLE.markers

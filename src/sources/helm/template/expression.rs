@@ -4,7 +4,7 @@ use std::iter::Peekable;
 
 use serde_json::Value;
 
-use super::{Action, Template, Word};
+use super::{ActionWord, Template, TemplateAction};
 
 /// A longer action is not read, which bounds the depth of its tree.
 const MOST_WORDS: usize = 400;
@@ -30,7 +30,7 @@ pub struct Statement<'t> {
 }
 
 impl Template {
-    pub fn statement(&self, action: &Action) -> Statement<'_> {
+    pub fn statement(&self, action: &TemplateAction) -> Statement<'_> {
         let words = self.words(action);
         let keywords = words
             .iter()
@@ -49,7 +49,7 @@ impl Template {
     }
 }
 
-fn pipeline<'t>(words: &mut Peekable<impl Iterator<Item = Word<'t>>>) -> Option<Expression<'t>> {
+fn pipeline<'t>(words: &mut Peekable<impl Iterator<Item = ActionWord<'t>>>) -> Option<Expression<'t>> {
     let mut result = command(words, None)?;
     while words.next_if(|word| word.text == "|").is_some() {
         result = command(words, Some(result))?;
@@ -58,7 +58,7 @@ fn pipeline<'t>(words: &mut Peekable<impl Iterator<Item = Word<'t>>>) -> Option<
 }
 
 fn command<'t>(
-    words: &mut Peekable<impl Iterator<Item = Word<'t>>>,
+    words: &mut Peekable<impl Iterator<Item = ActionWord<'t>>>,
     piped: Option<Expression<'t>>,
 ) -> Option<Expression<'t>> {
     let head = operand(words)?;
@@ -74,7 +74,7 @@ fn command<'t>(
     })
 }
 
-fn operand<'t>(words: &mut Peekable<impl Iterator<Item = Word<'t>>>) -> Option<Expression<'t>> {
+fn operand<'t>(words: &mut Peekable<impl Iterator<Item = ActionWord<'t>>>) -> Option<Expression<'t>> {
     let word = words.next()?;
     Some(match word.text {
         "(" => {

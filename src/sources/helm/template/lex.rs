@@ -69,12 +69,12 @@ fn string_end(text: &str, start: usize) -> Option<usize> {
 
 /// A name, a field chain, a number, a string with its quotes, or a sign such as `|`.
 #[derive(Clone, Copy, Debug)]
-pub struct Word<'t> {
+pub struct ActionWord<'t> {
     pub at: usize,
     pub text: &'t str,
 }
 
-impl<'t> Word<'t> {
+impl<'t> ActionWord<'t> {
     /// What a string holds, with its escapes as they are written.
     pub fn string(self) -> Option<&'t str> {
         ['"', '`']
@@ -88,7 +88,7 @@ impl<'t> Word<'t> {
 }
 
 /// A comment has none.
-pub fn words(text: &str, body: Range<usize>) -> Vec<Word<'_>> {
+pub fn words(text: &str, body: Range<usize>) -> Vec<ActionWord<'_>> {
     let ends_a_word = |c: char| TRIMMED.contains(&c) || "|(),:=\"`'".contains(c);
     let mut found = Vec::new();
     let mut at = if text[body.clone()].starts_with("/*") {
@@ -108,7 +108,7 @@ pub fn words(text: &str, body: Range<usize>) -> Vec<Word<'_>> {
             _ => rest.find(ends_a_word).unwrap_or(rest.len()).max(1),
         };
         if !rest.starts_with(TRIMMED) {
-            found.push(Word {
+            found.push(ActionWord {
                 at,
                 text: &rest[..length],
             });

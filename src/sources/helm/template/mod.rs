@@ -10,8 +10,8 @@ use std::ops::{Deref, Range};
 
 pub use expression::{Expression, Statement};
 use lex::Braces;
-pub use lex::{TRIMMED, Word};
-pub use outline::{Item, Label, Outline};
+pub use lex::{ActionWord, TRIMMED};
+pub use outline::{Outline, OutlineItem, OutlineLabel};
 
 /// The branch that is the whole file.
 pub const ROOT: usize = 0;
@@ -19,7 +19,7 @@ pub const ROOT: usize = 0;
 const DEEPEST: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Role {
+pub enum ActionRole {
     Print,
     /// A comment, an assignment, `break` or `continue`.
     Silent,
@@ -29,14 +29,14 @@ pub enum Role {
 }
 
 #[derive(Debug)]
-pub struct Action {
+pub struct TemplateAction {
     braces: Braces,
-    pub role: Role,
+    pub role: ActionRole,
     /// The branch in force after it.
     pub branch: usize,
 }
 
-impl Deref for Action {
+impl Deref for TemplateAction {
     type Target = Braces;
 
     fn deref(&self) -> &Braces {
@@ -73,7 +73,7 @@ pub struct Branch {
 
 pub struct Template {
     pub text: String,
-    pub actions: Vec<Action>,
+    pub actions: Vec<TemplateAction>,
     pub branches: Vec<Branch>,
     pub outline: Outline,
 }
@@ -125,12 +125,12 @@ impl Template {
             }
             let role = match words[..] {
                 _ if open.len() > DEEPEST => return None,
-                _ if keyword.is_some() => Role::Open,
-                ["end", ..] => Role::End,
-                [] | ["break" | "continue"] | [_, ":=" | "=", ..] => Role::Silent,
-                _ => Role::Print,
+                _ if keyword.is_some() => ActionRole::Open,
+                ["end", ..] => ActionRole::End,
+                [] | ["break" | "continue"] | [_, ":=" | "=", ..] => ActionRole::Silent,
+                _ => ActionRole::Print,
             };
-            actions.push(Action {
+            actions.push(TemplateAction {
                 braces,
                 role,
                 branch: open.last().copied().unwrap_or(ROOT),
@@ -146,12 +146,12 @@ impl Template {
         Some(template)
     }
 
-    pub fn words(&self, action: &Action) -> Vec<Word<'_>> {
+    pub fn words(&self, action: &TemplateAction) -> Vec<ActionWord<'_>> {
         lex::words(&self.text, action.body.clone())
     }
 
     /// The actions that start in a range.
-    pub fn actions_in(&self, range: Range<usize>) -> &[Action] {
+    pub fn actions_in(&self, range: Range<usize>) -> &[TemplateAction] {
         let from = self.actions.partition_point(|action| action.range.start < range.start);
         let to = self.actions.partition_point(|action| action.range.start < range.end);
         &self.actions[from..to.max(from)]
@@ -170,12 +170,12 @@ impl Template {
         })
     }
 
-    pub fn action_at(&self, at: usize) -> Option<&Action> {
+    pub fn action_at(&self, at: usize) -> Option<&TemplateAction> {
         self.actions_in(at..at + 1).first()
     }
 
     /// The last action that ends at or before an offset.
-    pub fn action_before(&self, at: usize) -> Option<&Action> {
+    pub fn action_before(&self, at: usize) -> Option<&TemplateAction> {
         self.actions[..self.actions.partition_point(|action| action.range.end <= at)].last()
     }
 
@@ -201,14 +201,14 @@ impl Template {
     }
 
     /// Whether the two are different branches of one block.
-    pub fn are_twins(&self, one: usize, other: usize) -> bool {
+    pub fn are_alternatives(&self, one: usize, other: usize) -> bool {
         one != other && self.branches[one].first == self.branches[other].first
     }
 
-    /// Whether the two are twins, or lie within twins.
+    /// Whether the two are branches of one block, as `if` and `else` are, or lie within such branches.
     pub fn are_exclusive(&self, one: usize, other: usize) -> bool {
         self.around(one)
-            .any(|a| self.around(other).any(|b| self.are_twins(a, b)))
+            .any(|a| self.around(other).any(|b| self.are_alternatives(a, b)))
     }
 
     /// The branch that gave the dot its value.
@@ -252,7 +252,7 @@ impl Template {
 
     /// Whether a `-}}` would swallow the indentation of a line that is put at this offset.
     pub fn trims_into(&self, at: usize) -> bool {
-        let is_next = |action: &Action| self.text[action.range.end..at].trim_matches(TRIMMED).is_empty();
+        let is_next = |action: &TemplateAction| self.text[action.range.end..at].trim_matches(TRIMMED).is_empty();
         self.action_before(at)
             .is_some_and(|action| action.trims_right && is_next(action))
     }

@@ -6,12 +6,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{ROOT, Role, TRIMMED, Template};
+use super::{ActionRole, ROOT, TRIMMED, Template};
 use crate::yaml::text::{indentation, next_line};
 
 /// A line of the file, or several if an action spans them.
 #[derive(Debug)]
-pub struct Line {
+pub struct TemplateLine {
     /// With its line break.
     pub range: Range<usize>,
     /// Where its first text or printing action starts.
@@ -19,7 +19,7 @@ pub struct Line {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Label {
+pub enum OutlineLabel {
     Key(String),
     Dash,
     /// A line that starts with a printing action.
@@ -29,8 +29,8 @@ pub enum Label {
 }
 
 #[derive(Debug)]
-pub struct Item {
-    pub label: Label,
+pub struct OutlineItem {
+    pub label: OutlineLabel,
     pub at: usize,
     /// Just after the colon or dash.
     pub mark: usize,
@@ -44,9 +44,9 @@ pub struct Item {
     is_open: bool,
 }
 
-impl Item {
+impl OutlineItem {
     pub fn key(&self) -> Option<&str> {
-        if let Label::Key(key) = &self.label {
+        if let OutlineLabel::Key(key) = &self.label {
             Some(key)
         } else {
             None
@@ -56,8 +56,8 @@ impl Item {
 
 #[derive(Debug, Default)]
 pub struct Outline {
-    pub lines: Vec<Line>,
-    pub items: Vec<Item>,
+    pub lines: Vec<TemplateLine>,
+    pub items: Vec<OutlineItem>,
     /// Where each `---` line starts.
     separators: Vec<usize>,
 }
@@ -100,7 +100,7 @@ impl Outline {
         outline
     }
 
-    fn add(&mut self, mut item: Item, open: &mut Vec<usize>) {
+    fn add(&mut self, mut item: OutlineItem, open: &mut Vec<usize>) {
         let number = self.items.len();
         while open.last().is_some_and(|&outer| !self.holds(outer, &item)) {
             open.pop();
@@ -114,12 +114,12 @@ impl Outline {
         self.items.push(item);
     }
 
-    fn holds(&self, number: usize, inner: &Item) -> bool {
+    fn holds(&self, number: usize, inner: &OutlineItem) -> bool {
         let outer = &self.items[number];
         match (inner.column, &inner.label) {
             (None, _) => outer.is_open || number + 1 < self.items.len(),
-            (_, Label::Key(_)) => outer.column < inner.column,
-            (_, Label::Other) => outer.column <= inner.column,
+            (_, OutlineLabel::Key(_)) => outer.column < inner.column,
+            (_, OutlineLabel::Other) => outer.column <= inner.column,
             _ => outer.column < inner.column || (outer.column == inner.column && outer.is_open),
         }
     }
@@ -148,9 +148,9 @@ impl Outline {
     }
 
     /// From the outermost item to this one.
-    pub fn labels(&self, item: usize) -> Vec<&Label> {
+    pub fn labels(&self, item: usize) -> Vec<&OutlineLabel> {
         let outwards = successors(Some(item), |&inner| self.items[inner].parent);
-        let mut labels: Vec<&Label> = outwards.map(|item| &self.items[item].label).collect();
+        let mut labels: Vec<&OutlineLabel> = outwards.map(|item| &self.items[item].label).collect();
         labels.reverse();
         labels
     }
@@ -173,7 +173,7 @@ impl Outline {
     }
 }
 
-fn lines(template: &Template) -> Vec<Line> {
+fn lines(template: &Template) -> Vec<TemplateLine> {
     let text = &template.text;
     let mut actions = template.actions.iter().peekable();
     let mut lines = Vec::new();
@@ -186,14 +186,14 @@ fn lines(template: &Template) -> Vec<Line> {
         };
         let (mut at, mut end, mut content) = (start, next_line(text, start), None);
         while let Some(action) = actions.next_if(|action| action.range.start < end) {
-            let printed = (action.role == Role::Print).then_some(action.range.start);
+            let printed = (action.role == ActionRole::Print).then_some(action.range.start);
             content = content.or_else(|| first_text(at..action.range.start)).or(printed);
             at = action.range.end;
             if at >= end {
                 end = next_line(text, at);
             }
         }
-        lines.push(Line {
+        lines.push(TemplateLine {
             range: start..end,
             content: content.or_else(|| first_text(at..end)),
         });
@@ -203,7 +203,7 @@ fn lines(template: &Template) -> Vec<Line> {
 }
 
 /// Actions that print nothing take no room.
-fn column_of(template: &Template, line: &Line, content: usize) -> usize {
+fn column_of(template: &Template, line: &TemplateLine, content: usize) -> usize {
     let before = template.actions_in(line.range.start..content);
     let unprinted: usize = before.iter().map(|action| action.range.len()).sum();
     if before.iter().any(|action| action.trims_left || action.trims_right) {
@@ -213,14 +213,14 @@ fn column_of(template: &Template, line: &Line, content: usize) -> usize {
 }
 
 /// Its dashes, and what follows them.
-fn items_of(template: &Template, number: usize, line: &Line, content: usize) -> Vec<Item> {
+fn items_of(template: &Template, number: usize, line: &TemplateLine, content: usize) -> Vec<OutlineItem> {
     let first_column = column_of(template, line, content);
     let mut items = Vec::new();
     let mut at = content;
     loop {
         let rest = template.text[at..line.range.end].trim_end_matches(TRIMMED);
         let column = first_column + at - content;
-        let item = |label, mark, column| Item {
+        let item = |label, mark, column| OutlineItem {
             label,
             at,
             mark,
@@ -233,7 +233,7 @@ fn items_of(template: &Template, number: usize, line: &Line, content: usize) -> 
         if rest.is_empty() || rest.starts_with('#') {
             return items;
         } else if rest == "-" || rest.starts_with("- ") {
-            items.push(item(Label::Dash, at + 1, Some(column)));
+            items.push(item(OutlineLabel::Dash, at + 1, Some(column)));
             at += 1 + indentation(&rest[1..]);
             continue;
         }
@@ -243,18 +243,18 @@ fn items_of(template: &Template, number: usize, line: &Line, content: usize) -> 
                 Some((_, _, width)) => Some(width + if action.trims_left { 0 } else { column }),
                 None => Some(column).filter(|&column| column > 0 && !action.trims_left),
             };
-            items.push(item(Label::Printed, at, column));
+            items.push(item(OutlineLabel::Printed, at, column));
         } else if let Some(found) = KEY.as_ref().and_then(|key| key.captures(rest)) {
             let key = found.iter().skip(1).flatten().next().map_or("", |key| key.as_str());
             let colon = found[0].rfind(':').unwrap_or(0);
             let value = rest[colon + 1..].trim_start();
             let is_open = value.is_empty() || value.starts_with('#');
-            items.push(Item {
+            items.push(OutlineItem {
                 is_open,
-                ..item(Label::Key(key.to_owned()), at + colon + 1, Some(column))
+                ..item(OutlineLabel::Key(key.to_owned()), at + colon + 1, Some(column))
             });
         } else {
-            items.push(item(Label::Other, at, Some(column)));
+            items.push(item(OutlineLabel::Other, at, Some(column)));
         }
         return items;
     }
@@ -266,11 +266,11 @@ mod tests {
 
     fn paths(text: &str) -> Vec<String> {
         let outline = Template::new(text.to_owned()).unwrap().outline;
-        let name = |label: &Label| match label {
-            Label::Key(key) => key.clone(),
-            Label::Dash => "-".to_owned(),
-            Label::Printed => "*".to_owned(),
-            Label::Other => "?".to_owned(),
+        let name = |label: &OutlineLabel| match label {
+            OutlineLabel::Key(key) => key.clone(),
+            OutlineLabel::Dash => "-".to_owned(),
+            OutlineLabel::Printed => "*".to_owned(),
+            OutlineLabel::Other => "?".to_owned(),
         };
         (0..outline.items.len())
             .map(|item| outline.labels(item).into_iter().map(name).collect::<Vec<_>>().join("."))

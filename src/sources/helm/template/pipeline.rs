@@ -1,10 +1,10 @@
 //! What an action does, as far as its words show.
 
-use super::{Action, Role, Template, Word};
+use super::{ActionRole, ActionWord, Template, TemplateAction};
 
 impl Template {
     /// The commands between its `|` signs, leaving alone those in brackets.
-    fn commands(&self, action: &Action) -> Vec<Vec<Word<'_>>> {
+    fn commands(&self, action: &TemplateAction) -> Vec<Vec<ActionWord<'_>>> {
         let mut commands = vec![Vec::new()];
         let mut depth = 0;
         for word in self.words(action) {
@@ -18,7 +18,7 @@ impl Template {
     }
 
     /// The `indent` or `nindent` that it applies, and the number after that.
-    pub fn indenter(&self, action: &Action) -> Option<(&str, Word<'_>, usize)> {
+    pub fn indenter(&self, action: &TemplateAction) -> Option<(&str, ActionWord<'_>, usize)> {
         self.words(action).windows(2).rev().find_map(|pair| {
             let width: u8 = pair[1].text.parse().ok()?;
             matches!(pair[0].text, "indent" | "nindent").then_some((pair[0].text, pair[1], width.into()))
@@ -26,12 +26,12 @@ impl Template {
     }
 
     /// The name of the helper whose text it prints as it is, but for indentation or quotes.
-    pub fn plain_call(&self, action: &Action) -> Option<Word<'_>> {
+    pub fn plain_call(&self, action: &TemplateAction) -> Option<ActionWord<'_>> {
         let commands = self.commands(action);
         let ([call, name, ..], rest) = commands.split_first().map(|(first, rest)| (&first[..], rest))? else {
             return None;
         };
-        let keeps_text = |command: &Vec<Word>| {
+        let keeps_text = |command: &Vec<ActionWord>| {
             command
                 .first()
                 .is_some_and(|word| matches!(word.text, "indent" | "nindent" | "quote"))
@@ -41,8 +41,8 @@ impl Template {
     }
 
     /// Whether it prints YAML that values give whole.
-    pub fn prints_values(&self, action: &Action) -> bool {
-        action.role == Role::Print
+    pub fn prints_values(&self, action: &TemplateAction) -> bool {
+        action.role == ActionRole::Print
             && self
                 .words(action)
                 .iter()
@@ -50,7 +50,7 @@ impl Template {
     }
 
     /// The names of all the helpers that it calls.
-    pub fn calls(&self, action: &Action) -> Vec<&str> {
+    pub fn calls(&self, action: &TemplateAction) -> Vec<&str> {
         let words = self.words(action);
         let calls = words
             .windows(2)
@@ -64,7 +64,7 @@ impl Template {
         let strings = self.actions.iter().flat_map(|action| {
             let words = self.words(action);
             let fails = words.iter().any(|word| matches!(word.text, "required" | "fail"));
-            words.into_iter().filter(move |_| fails).filter_map(Word::string)
+            words.into_iter().filter(move |_| fails).filter_map(ActionWord::string)
         });
         // The letter after a `%` or a backslash is no part of the message.
         let parts = strings.flat_map(|text| {
@@ -84,8 +84,8 @@ impl Template {
     }
 
     /// Its pipeline without the `quote` that it starts or ends with. None if it has none.
-    pub fn without_quote(&self, action: &Action) -> Option<&str> {
-        let is_quote = |word: &Word| matches!(word.text, "quote" | "squote");
+    pub fn without_quote(&self, action: &TemplateAction) -> Option<&str> {
+        let is_quote = |word: &ActionWord| matches!(word.text, "quote" | "squote");
         let commands = self.commands(action);
         match (&commands[..], &commands.last()?[..]) {
             ([.., before, _], [last]) if is_quote(last) => {
@@ -97,7 +97,7 @@ impl Template {
     }
 
     /// The actions before an offset that set a variable, in the same `define`.
-    pub fn assignments(&self, variable: &str, before: usize) -> impl Iterator<Item = &Action> {
+    pub fn assignments(&self, variable: &str, before: usize) -> impl Iterator<Item = &TemplateAction> {
         let start = self.branches[self.define_of(self.branch_at(before))].range.start;
         self.actions_in(start..before).iter().filter(move |action| {
             let body = &self.text[action.body.clone()];

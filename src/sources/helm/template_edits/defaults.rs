@@ -1,21 +1,21 @@
 //! The old API's defaults, which a migration writes out. They are due only where values leave the field unset.
 
-use super::derive::Target;
-use super::fresh::Place;
-use super::node::Site;
-use super::{Field, Outcome, Replay, named};
+use super::derive::WantedResult;
+use super::fresh::Insertion;
+use super::node::TemplateNode;
+use super::{Attempted, ChangedField, Replay, named};
 use crate::engine::Moves;
 use crate::model::{Fields, Path, Step, same};
-use crate::schema::{Layout, Schema};
-use crate::sources::helm::edit::{Edit, Obstacle};
-use crate::sources::helm::template::{Keyword, Role, Template};
+use crate::schema::{Schema, TypeLayout};
+use crate::sources::helm::edit::{Obstacle, TemplateEdit};
+use crate::sources::helm::template::{ActionRole, Keyword, Template};
 
 /// A field that rendered, and that other values switch off.
 struct Optional<'a> {
     path: Path,
-    site: Site<'a>,
-    /// The site of its map.
-    anchor: Site<'a>,
+    node: TemplateNode<'a>,
+    /// The node of its map.
+    anchor: TemplateNode<'a>,
     /// How many such fields lie around it.
     depth: usize,
 }
@@ -33,38 +33,39 @@ impl<'a> Replay<'a> {
     pub(super) fn insert_as_else(
         &mut self,
         path: &Path,
-        anchor: Site<'a>,
-        twin: Site<'a>,
+        anchor: TemplateNode<'a>,
+        alternative: TemplateNode<'a>,
         is_allowed: bool,
-    ) -> Outcome {
-        let branch = &twin.template.branches[twin.branch()];
-        let closer = twin
+    ) -> Attempted {
+        let branch = &alternative.template.branches[alternative.branch()];
+        let closer = alternative
             .template
             .actions
             .get(branch.closer)
-            .filter(|closer| closer.role == Role::End);
+            .filter(|closer| closer.role == ActionRole::End);
         let is_simple = is_allowed && branch.parent == anchor.branch() && branch.previous.is_none();
         let is_simple = is_simple && matches!(branch.keyword, Keyword::If | Keyword::With);
-        let line = twin.line_of_its_own(branch.closer).filter(|_| is_simple);
-        let (Some(line), Some(closer)) = (line.filter(|line| !twin.template.trims_into(line.start)), closer) else {
-            return Err(only_under_a_condition(path, twin));
+        let line = alternative.line_of_its_own(branch.closer).filter(|_| is_simple);
+        let (Some(line), Some(closer)) = (line.filter(|line| !alternative.template.trims_into(line.start)), closer)
+        else {
+            return Err(only_under_a_condition(path, alternative));
         };
         let otherwise = format!("{{{{{} else }}}}", if closer.trims_left { "-" } else { "" });
-        let entry = self.fresh_entry(path, anchor.into(), twin.column())?;
+        let entry = self.fresh_entry(path, anchor.into(), alternative.column())?;
         // Several keys may share one `else`.
         let margin = closer.range.start - line.start;
-        let otherwise = twin.insert_lines(line.start, margin, "else", &otherwise);
-        self.edits.push(Edit {
+        let otherwise = alternative.insert_lines(line.start, margin, "else", &otherwise);
+        self.edits.push(TemplateEdit {
             column: usize::MAX,
             ..otherwise
         });
         self.edits
-            .push(twin.insert_lines(line.start, twin.column(), &path.to_string(), &entry));
+            .push(alternative.insert_lines(line.start, alternative.column(), &path.to_string(), &entry));
         Ok(())
     }
 
     /// The object is migrated again without such fields, and each that then comes back gets an `else`.
-    pub(super) fn keep_defaults_of_optional_fields(&mut self) -> Outcome {
+    pub(super) fn keep_defaults_of_optional_fields(&mut self) -> Attempted {
         let old = &self.object.value;
         let mut optional = Vec::new();
         if old["apiVersion"] != self.after["apiVersion"] {
@@ -75,33 +76,33 @@ impl<'a> Replay<'a> {
             let mut without = old.clone();
             fields.iter().for_each(|field| drop(field.path.remove(&mut without)));
             let (migrated, no_moves) = ((self.setting.migrated)(without), Moves::default());
-            let mut replay = Replay::new(self.setting, self.object, Target::Default, &migrated, &no_moves)?;
+            let mut replay = Replay::new(self.setting, self.object, WantedResult::Default, &migrated, &no_moves)?;
             for field in fields
                 .iter()
                 .filter(|field| field.path.find(&migrated).and(field.path.find(self.after)).is_some())
             {
-                replay.insert_as_else(&field.path, field.anchor, field.site, true)?;
+                replay.insert_as_else(&field.path, field.anchor, field.node, true)?;
             }
             self.edits.extend(replay.edits);
         }
         Ok(())
     }
 
-    fn find_optional(&self, path: &Path, layout: Layout, depth: usize, found: &mut Vec<Optional<'a>>) {
+    fn find_optional(&self, path: &Path, layout: TypeLayout, depth: usize, found: &mut Vec<Optional<'a>>) {
         let value = path.get(&self.object.value);
         value
             .items_at(path)
             .for_each(|(item, _)| self.find_optional(&item, layout.item(), depth, found));
-        for (key, _) in value.fields().filter(|_| matches!(layout, Layout::Record(_))) {
-            let sites = self
-                .site(&path.key(key))
+        for (key, _) in value.fields().filter(|_| matches!(layout, TypeLayout::Record(_))) {
+            let nodes = self
+                .node(&path.key(key))
                 .ok()
                 .zip(self.anchor(path).ok())
                 .filter(|_| !path.is_root());
-            let optional = sites.filter(|&(site, anchor)| self.is_optional(site, anchor));
-            found.extend(optional.map(|(site, anchor)| Optional {
+            let optional = nodes.filter(|&(node, anchor)| self.is_optional(node, anchor));
+            found.extend(optional.map(|(node, anchor)| Optional {
                 path: path.key(key),
-                site,
+                node,
                 anchor,
                 depth,
             }));
@@ -114,48 +115,48 @@ impl<'a> Replay<'a> {
         }
     }
 
-    fn is_optional(&self, site: Site, anchor: Site) -> bool {
-        let blocks: Vec<usize> = site
+    fn is_optional(&self, node: TemplateNode, anchor: TemplateNode) -> bool {
+        let blocks: Vec<usize> = node
             .blocks_up_to(anchor.branch())
-            .filter(|_| site.file == anchor.file)
+            .filter(|_| node.file == anchor.file)
             .collect();
         let is_switch = |&branch: &usize| {
-            matches!(site.template.branches[branch].keyword, Keyword::If | Keyword::With)
-                && !self.coverage.asks_cluster(site.file, branch)
+            matches!(node.template.branches[branch].keyword, Keyword::If | Keyword::With)
+                && !self.coverage.asks_cluster(node.file, branch)
         };
-        let has_twin = || {
-            site.siblings()
+        let has_alternative = || {
+            node.siblings()
                 .iter()
-                .any(|other| other.number != site.number && other.item().key() == site.item().key())
+                .any(|other| other.number != node.number && other.item().key() == node.item().key())
         };
-        !blocks.is_empty() && blocks.iter().all(is_switch) && !has_twin()
+        !blocks.is_empty() && blocks.iter().all(is_switch) && !has_alternative()
     }
 
     /// The API server refuses `rollingUpdate` beside the type Recreate. Where branches choose the type, it goes after
     /// the one that rendered: at this offset.
     pub(super) fn branch_of_rolling_update(
         &self,
-        map: &Field,
+        map: &ChangedField,
         key: &str,
-        written: &[Site<'a>],
-    ) -> Outcome<Option<(Site<'a>, usize)>> {
-        let types: Vec<Site> = written
+        written: &[TemplateNode<'a>],
+    ) -> Attempted<Option<(TemplateNode<'a>, usize)>> {
+        let types: Vec<TemplateNode> = written
             .iter()
             .copied()
-            .filter(|site| key == "rollingUpdate" && site.item().key() == Some("type"))
+            .filter(|node| key == "rollingUpdate" && node.item().key() == Some("type"))
             .collect();
-        let own = self.site(&map.old.key("type")).ok();
+        let own = self.node(&map.old.key("type")).ok();
         let mut others = types
             .iter()
-            .filter(|site| own.is_none_or(|own| own.number != site.number))
+            .filter(|node| own.is_none_or(|own| own.number != node.number))
             .peekable();
-        let is_conditional = |own: &Site| {
+        let is_conditional = |own: &TemplateNode| {
             self.anchor(&map.old)
                 .is_ok_and(|anchor| anchor.branch() != own.branch())
         };
         let Some(first) = others
             .peek()
-            .map(|&&site| site)
+            .map(|&&node| node)
             .or(own.filter(|own| !types.is_empty() && is_conditional(own)))
         else {
             return Ok(None);
@@ -169,28 +170,33 @@ impl<'a> Replay<'a> {
     }
 
     /// Where an action prints the type, it goes under a condition on that.
-    pub(super) fn rolling_update_condition(&self, map: &Field, path: &Path, place: &Place) -> Outcome<Option<String>> {
+    pub(super) fn rolling_update_condition(
+        &self,
+        map: &ChangedField,
+        path: &Path,
+        place: &Insertion,
+    ) -> Attempted<Option<String>> {
         let is_rolling_update = path.0.last() == Some(&Step::key("rollingUpdate"));
-        let Some(site) = self.site(&map.old.key("type")).ok().filter(|_| is_rolling_update) else {
+        let Some(node) = self.node(&map.old.key("type")).ok().filter(|_| is_rolling_update) else {
             return Ok(None);
         };
-        match site.value().map(|value| site.template.actions_in(value)) {
+        match node.value().map(|value| node.template.actions_in(value)) {
             Some([]) => Ok(None),
-            Some([action]) if place.sees(site.spot()) && site.branch() == place.branch => {
-                let pipeline = site
+            Some([action]) if place.sees(node.spot()) && node.branch() == place.branch => {
+                let pipeline = node
                     .template
                     .without_quote(action)
-                    .unwrap_or(&site.template.text[action.body.clone()]);
+                    .unwrap_or(&node.template.text[action.body.clone()]);
                 Ok(Some(format!("ne {} \"Recreate\"", Template::operand(pipeline))))
             }
-            _ => Err(type_may_be_recreate(site)),
+            _ => Err(type_may_be_recreate(node)),
         }
     }
 }
 
-pub fn only_under_a_condition(path: &Path, twin: Site) -> Obstacle {
+pub fn only_under_a_condition(path: &Path, alternative: TemplateNode) -> Obstacle {
     Obstacle::new(
-        twin.spot(),
+        alternative.spot(),
         format!(
             "{} needs a value, and the template sets it only under a condition",
             named(path)
@@ -198,9 +204,9 @@ pub fn only_under_a_condition(path: &Path, twin: Site) -> Obstacle {
     )
 }
 
-fn type_may_be_recreate(site: Site) -> Obstacle {
+fn type_may_be_recreate(node: TemplateNode) -> Obstacle {
     Obstacle::new(
-        site.spot(),
+        node.spot(),
         "other values may make this type Recreate, which cannot have the `rollingUpdate` that is needed now",
     )
 }

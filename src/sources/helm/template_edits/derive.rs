@@ -10,14 +10,14 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use super::fresh::Place;
-use super::{Outcome, Replay, named};
+use super::fresh::Insertion;
+use super::{Attempted, Replay, named};
 use crate::model::{Fields, Path};
 use crate::sources::helm::chart::{Chart, Spot};
 use crate::sources::helm::edit::Obstacle;
-use crate::sources::helm::render::{Object, Render};
-use crate::sources::helm::template::{ROOT, Word};
-use crate::sources::helm::trace::Piece;
+use crate::sources::helm::render::{Render, RenderedObject};
+use crate::sources::helm::template::{ActionWord, ROOT};
+use crate::sources::helm::trace::TracedPiece;
 use crate::sources::pipe::Piped;
 use crate::yaml;
 
@@ -25,7 +25,7 @@ const NAMESPACE: &str = ".Release.Namespace";
 
 /// The result that new text belongs to.
 #[derive(Clone, Copy)]
-pub enum Target {
+pub enum WantedResult {
     /// By the object's position.
     Change(usize),
     /// By its position among the additions.
@@ -99,7 +99,7 @@ impl<'a> Derivations<'a> {
     }
 
     /// The parts of a new scalar that follow what actions print, in order.
-    fn parts(&self, target: Target, path: &Path, scalar: &str) -> Vec<(Range<usize>, &Print)> {
+    fn parts(&self, target: WantedResult, path: &Path, scalar: &str) -> Vec<(Range<usize>, &Print)> {
         let mut candidates: Vec<_> = phrases(scalar)
             .into_iter()
             .flat_map(|text| self.prints.get_key_value(text))
@@ -114,9 +114,9 @@ impl<'a> Derivations<'a> {
                 .altered
                 .get_or_init(|| (self.pipe)(self.altered(print, &stand_in), namespace));
             let result = match target {
-                Target::Change(position) => piped.changes.get(&position).map(|change| &change.after),
-                Target::Addition(number) => piped.additions.get(number).map(|addition| &addition.value),
-                Target::Default => None,
+                WantedResult::Change(position) => piped.changes.get(&position).map(|change| &change.after),
+                WantedResult::Addition(number) => piped.additions.get(number).map(|addition| &addition.value),
+                WantedResult::Default => None,
             };
             let followed = result.map(|result| path.get(result).printed()).unwrap_or_default();
             let mut at = 0;
@@ -142,7 +142,7 @@ impl<'a> Derivations<'a> {
     }
 
     fn altered(&self, print: &Print, stand_in: &str) -> Vec<Value> {
-        let altered = |position: usize, object: &Object| {
+        let altered = |position: usize, object: &RenderedObject| {
             let mut places = print.places.iter().rev().filter(|(own, _)| *own == position).peekable();
             let mut text = places.peek().and(object.document.as_ref())?.trace.text.clone();
             places.for_each(|(_, place)| text.replace_range(place.clone(), stand_in));
@@ -155,7 +155,7 @@ impl<'a> Derivations<'a> {
     }
 }
 
-fn pipeline_of<'c>(chart: &'c Chart, piece: &Piece) -> Option<(Spot, &'c str)> {
+fn pipeline_of<'c>(chart: &'c Chart, piece: &TracedPiece) -> Option<(Spot, &'c str)> {
     let spot = piece.outer_action()?;
     let template = chart.template(spot.file)?;
     let action = template.action_at(spot.at)?;
@@ -233,9 +233,9 @@ impl Replay<'_> {
     pub(super) fn with_placeholders(
         &self,
         path: &Path,
-        place: &Place,
+        place: &Insertion,
         is_new: &dyn Fn(&Value) -> bool,
-    ) -> Outcome<(Value, Actions)> {
+    ) -> Attempted<(Value, Actions)> {
         let (mut value, mut actions) = (path.get(self.after).clone(), Actions::default());
         let mut pending = vec![(path.clone(), &mut value)];
         while let Some((path, value)) = pending.pop() {
@@ -270,27 +270,27 @@ impl Replay<'_> {
         Ok((value, actions))
     }
 
-    fn usable_pipeline(&self, print: &Print, place: &Place, path: &Path) -> Outcome<&str> {
+    fn usable_pipeline(&self, print: &Print, place: &Insertion, path: &Path) -> Attempted<&str> {
         let usable = |&spot: &Spot| {
             let template = self.chart.template(spot.file)?;
             let action = template.action_at(spot.at)?;
             let is_variable =
-                |word: &Word| word.text.starts_with('$') && !word.text.starts_with("$.") && word.text != "$";
+                |word: &ActionWord| word.text.starts_with('$') && !word.text.starts_with("$.") && word.text != "$";
             let means_the_same_anywhere = template.dot_of(action.branch) == ROOT
-                && place.site.template.dot_of(place.branch) == ROOT
-                && self.chart.files[spot.file].owner == self.chart.files[place.site.file].owner
+                && place.node.template.dot_of(place.branch) == ROOT
+                && self.chart.files[spot.file].owner == self.chart.files[place.node.file].owner
                 && !template.words(action).iter().any(is_variable);
             let pipeline = template
                 .without_quote(action)
                 .unwrap_or(&template.text[action.body.clone()]);
             // Under `if .Values.class`, the class is known to be set.
-            let is_here = |branch: usize| spot.file == place.site.file && template.is_within(place.branch, branch);
+            let is_here = |branch: usize| spot.file == place.node.file && template.is_within(place.branch, branch);
             let is_guarded = template
                 .around(action.branch)
                 .any(|branch| template.condition(branch) == pipeline && !is_here(branch));
             (!is_guarded && (place.sees(spot) || means_the_same_anywhere)).then_some(pipeline)
         };
-        let namespace = if place.site.template.dot_of(place.branch) == ROOT {
+        let namespace = if place.node.template.dot_of(place.branch) == ROOT {
             NAMESPACE
         } else {
             "$.Release.Namespace"

@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::node::{Site, shifted};
-use super::{Field, Outcome, Replay, named};
+use super::node::{TemplateNode, shifted};
+use super::{Attempted, ChangedField, Replay, named};
 use crate::engine::Moves;
 use crate::model::{Fields, Path, Step, same};
 use crate::sources::helm::chart::Spot;
-use crate::sources::helm::edit::{Edit, Obstacle, applied};
+use crate::sources::helm::edit::{Obstacle, TemplateEdit, applied};
 use crate::sources::helm::selector::POD_LABELS;
 use crate::yaml::text::{column, indentation, spaces};
 use crate::yaml::{self, Syntax};
@@ -17,29 +17,29 @@ const COPIED: [&str; 2] = [POD_LABELS, "metadata.labels"];
 
 /// Where new text goes, which decides what its actions may refer to.
 #[derive(Clone)]
-pub struct Place<'a> {
-    pub site: Site<'a>,
+pub struct Insertion<'a> {
+    pub node: TemplateNode<'a>,
     pub branch: usize,
     /// The branches whose conditions the new text repeats.
     pub allowed: Vec<usize>,
 }
 
-impl<'a> From<Site<'a>> for Place<'a> {
-    fn from(site: Site<'a>) -> Self {
+impl<'a> From<TemplateNode<'a>> for Insertion<'a> {
+    fn from(node: TemplateNode<'a>) -> Self {
         Self {
-            site,
-            branch: site.branch(),
+            node,
+            branch: node.branch(),
             allowed: Vec::new(),
         }
     }
 }
 
-impl Place<'_> {
-    /// Whether a variable that a site reads is set between here and there.
-    fn precedes_assignment_for(&self, site: Site) -> bool {
-        let (template, here, there) = (site.template, self.site.item().at, site.item().at);
+impl Insertion<'_> {
+    /// Whether a variable that a node reads is set between here and there.
+    fn precedes_assignment_for(&self, node: TemplateNode) -> bool {
+        let (template, here, there) = (node.template, self.node.item().at, node.item().at);
         let words = template
-            .actions_in(site.value().unwrap_or_default())
+            .actions_in(node.value().unwrap_or_default())
             .iter()
             .flat_map(|action| template.words(action));
         let mut variables = words
@@ -54,8 +54,8 @@ impl Place<'_> {
 
     /// Whether the dot is the same here as at a spot.
     pub fn sees(&self, spot: Spot) -> bool {
-        let template = self.site.template;
-        spot.file == self.site.file && template.dot_of(template.branch_at(spot.at)) == template.dot_of(self.branch)
+        let template = self.node.template;
+        spot.file == self.node.file && template.dot_of(template.branch_at(spot.at)) == template.dot_of(self.branch)
     }
 }
 
@@ -86,7 +86,7 @@ impl<'a> Replay<'a> {
     }
 
     /// A key with its value, or a dash with its item. It starts at `column`, and ends without a line break.
-    pub(super) fn fresh_entry(&mut self, path: &Path, place: Place<'a>, column: usize) -> Outcome<String> {
+    pub(super) fn fresh_entry(&mut self, path: &Path, place: Insertion<'a>, column: usize) -> Attempted<String> {
         let value = path.get(self.after);
         let Some(last) = path.0.last() else {
             return Ok(String::new());
@@ -105,22 +105,22 @@ impl<'a> Replay<'a> {
             } else {
                 yaml::print(&wrapped(shown))
             };
-            return Ok(actions.put_into(&indented(&lines, column, place.site.newline())));
+            return Ok(actions.put_into(&indented(&lines, column, place.node.newline())));
         }
         let head = match last {
             Step::Key(key) => yaml::print(&json!(key)).trim_end().to_owned() + ":",
             Step::Index(_) => "-".to_owned(),
         };
         if let Some(origin) = self.origin(path) {
-            let site = self.site(&origin)?;
-            self.check_reach(&origin, site, &place)?;
+            let node = self.node(&origin)?;
+            self.check_reach(&origin, node, &place)?;
             return Ok(head
                 + &self.carry(
-                    &Field {
+                    &ChangedField {
                         old: origin,
                         new: path.clone(),
                     },
-                    site,
+                    node,
                     column,
                 )?);
         }
@@ -129,12 +129,12 @@ impl<'a> Replay<'a> {
             (_, Value::Array(_)) => self.style.list_indent,
             _ => self.style.indent,
         };
-        let margin = [place.site.newline(), &spaces(column + step)].concat();
+        let margin = [place.node.newline(), &spaces(column + step)].concat();
         let inner = value
             .fields()
             .map(|(key, _)| path.key(key))
             .chain(value.items_at(path).map(|(item, _)| item));
-        let inner: Outcome<Vec<String>> = inner
+        let inner: Attempted<Vec<String>> = inner
             .map(|inner| self.fresh_entry(&inner, place.clone(), column + step))
             .collect();
         let gap = if matches!(last, Step::Index(_)) {
@@ -148,11 +148,11 @@ impl<'a> Replay<'a> {
     /// A new item, in the manner of those in its list. The second is what it says, whatever the manner.
     pub(super) fn fresh_item(
         &mut self,
-        list: &Field,
+        list: &ChangedField,
         index: usize,
-        place: Place<'a>,
+        place: Insertion<'a>,
         column: usize,
-    ) -> Outcome<(String, String)> {
+    ) -> Attempted<(String, String)> {
         let path = list.new.index(index);
         let plain = self.fresh_entry(&path, place.clone(), column)?;
         if self.has_origin_within(&path) {
@@ -163,7 +163,7 @@ impl<'a> Replay<'a> {
         let lines = self.as_appended(&list.old, shown);
         Ok((
             lines.map_or(plain, |lines| {
-                actions.put_into(&indented(&lines, column, place.site.newline()))
+                actions.put_into(&indented(&lines, column, place.node.newline()))
             }),
             meaning,
         ))
@@ -198,51 +198,51 @@ impl<'a> Replay<'a> {
     }
 
     /// Source text means the same elsewhere only if it renders under the same conditions, with the same dot.
-    fn check_reach(&self, origin: &Path, site: Site, place: &Place) -> Outcome {
-        let is_literal = site
+    fn check_reach(&self, origin: &Path, node: TemplateNode, place: &Insertion) -> Attempted {
+        let is_literal = node
             .value()
-            .is_some_and(|value| site.template.actions_in(value).is_empty());
-        let is_conditional = site.file == place.site.file
-            && site
+            .is_some_and(|value| node.template.actions_in(value).is_empty());
+        let is_conditional = node.file == place.node.file
+            && node
                 .blocks_up_to(place.branch)
                 .any(|branch| !place.allowed.contains(&branch));
-        let is_shared = site.file != place.site.file
-            || site.template.define_of(site.branch()) != site.template.define_of(place.branch);
+        let is_shared = node.file != place.node.file
+            || node.template.define_of(node.branch()) != node.template.define_of(place.branch);
         if is_conditional
             || is_shared
-            || place.precedes_assignment_for(site)
-            || !(is_literal || place.sees(site.spot()))
+            || place.precedes_assignment_for(node)
+            || !(is_literal || place.sees(node.spot()))
         {
             let problem = format!(
                 "{} would have to be written elsewhere too, outside its branch or helper",
                 named(origin)
             );
-            return Err(Obstacle::new(site.spot(), problem));
+            return Err(Obstacle::new(node.spot(), problem));
         }
-        self.check_twins(site)
+        self.check_alternatives(node)
     }
 
     /// What follows the colon of an old field, changed as it must be, for a key at another column.
-    pub(super) fn carry(&mut self, field: &Field, site: Site<'a>, column: usize) -> Outcome<String> {
-        let range = site
+    pub(super) fn carry(&mut self, field: &ChangedField, node: TemplateNode<'a>, column: usize) -> Attempted<String> {
+        let range = node
             .value()
             .ok_or_else(|| self.obstacle(&field.old, "has its lines in several branches"))?;
         let outer = std::mem::take(&mut self.edits);
         match field.old == POD_LABELS.into() && self.is_part_of_the_labels(&field.new) {
-            true => self.leave_out_labels(field, site)?,
+            true => self.leave_out_labels(field, node)?,
             false => self.value_with_removals(field)?,
         }
-        let end = site.end().unwrap_or(range.end);
-        let is_inside = |edit: &Edit| edit.file == site.file && (range.start..=end).contains(&edit.range.start);
+        let end = node.end().unwrap_or(range.end);
+        let is_inside = |edit: &TemplateEdit| edit.file == node.file && (range.start..=end).contains(&edit.range.start);
         let (inside, elsewhere): (Vec<_>, Vec<_>) = std::mem::replace(&mut self.edits, outer)
             .into_iter()
             .partition(is_inside);
         self.edits.extend(elsewhere);
         self.carried.push(field.old.clone());
 
-        let text = applied(&site.template.text, range.start..end, &inside);
+        let text = applied(&node.template.text, range.start..end, &inside);
         let text = text.trim_end_matches(['\r', '\n']);
-        let by = column.cast_signed() - site.column().cast_signed();
+        let by = column.cast_signed() - node.column().cast_signed();
         // Lines that are indented further than they need be still mean the same.
         let unmoved = || (by < 0).then(|| text.to_owned());
         shifted(text, by)

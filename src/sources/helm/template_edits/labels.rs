@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Field, Outcome, Replay, Site, site_of};
+use super::{Attempted, ChangedField, Replay, TemplateNode, node_of};
 use crate::model::{Fields, Path};
 use crate::sources::helm::chart::Spot;
-use crate::sources::helm::edit::Edit;
+use crate::sources::helm::edit::TemplateEdit;
 use crate::sources::helm::selector::{MATCH_LABELS, POD_LABELS, reads_what_changes};
 use crate::sources::helm::template::Template;
 use crate::yaml::double_quoted;
@@ -19,8 +19,8 @@ impl<'a> Replay<'a> {
             && part.fields().all(|(key, value)| all[key] == *value)
     }
 
-    /// The edits that take the other labels out of the lines of `site`, for their copy.
-    pub(super) fn leave_out_labels(&mut self, field: &Field, site: Site<'a>) -> Outcome {
+    /// The edits that take the other labels out of the lines of `node`, for their copy.
+    pub(super) fn leave_out_labels(&mut self, field: &ChangedField, node: TemplateNode<'a>) -> Attempted {
         let (all, kept) = (self.old(field), self.new_value(field));
         let trace = &self.document.trace;
         // For each action that prints some of them, their column and their keys.
@@ -28,8 +28,8 @@ impl<'a> Replay<'a> {
         for (key, _) in all.fields().filter(|(key, _)| kept.get(key).is_none()) {
             let path = field.old.key(key);
             let start = self.entry(&path).ok_or_else(|| self.printed(&path))?.start;
-            let is_written_here = site_of(self.chart, self.object, &path)
-                .is_some_and(|own| own.file == site.file && own.item().parent == Some(site.number));
+            let is_written_here = node_of(self.chart, self.object, &path)
+                .is_some_and(|own| own.file == node.file && own.item().parent == Some(node.number));
             match trace
                 .piece_at(start)
                 .and_then(|piece| piece.outer_action())
@@ -46,27 +46,28 @@ impl<'a> Replay<'a> {
             }
         }
         // Other values may print more of them, as for a tag that is empty by default.
-        let is_idle_and_changing =
-            |line: &Site| line.item().key().is_some_and(|key| all.get(key).is_none()) && self.is_changing(*line);
+        let is_idle_and_changing = |line: &TemplateNode| {
+            line.item().key().is_some_and(|key| all.get(key).is_none()) && self.is_changing(*line)
+        };
         let mut edits = Vec::new();
-        for line in site.descendants().chain([site]) {
+        for line in node.descendants().chain([node]) {
             let actions = line.line_actions();
             let in_helpers = line
-                .helper_sites(self.chart)
+                .helper_nodes(self.chart)
                 .filter(is_idle_and_changing)
                 .filter_map(|inner| inner.item().key());
-            if line.number != site.number && is_idle_and_changing(&line) {
-                edits.push(Edit::new(
+            if line.number != node.number && is_idle_and_changing(&line) {
+                edits.push(TemplateEdit::new(
                     line.file,
                     line.with_empty_blocks(line.line(line.item().line)),
                     "",
                 ));
             } else if let Some(call) = actions
                 .first()
-                .filter(|_| line.item().key().is_none() || line.number == site.number)
+                .filter(|_| line.item().key().is_none() || line.number == node.number)
             {
                 let first = self
-                    .node(&field.old)?
+                    .rendered_node(&field.old)?
                     .entries
                     .first()
                     .map_or(0, |first| column(&trace.text, first.start));
@@ -83,8 +84,8 @@ impl<'a> Replay<'a> {
             }
         }
         for (action, (column, keys)) in printed {
-            let edit = (action.file == site.file)
-                .then(|| omitting(site.template, action, column, &keys))
+            let edit = (action.file == node.file)
+                .then(|| omitting(node.template, action, column, &keys))
                 .flatten();
             edits.push(edit.ok_or_else(|| self.printed(&field.old))?);
         }
@@ -92,7 +93,7 @@ impl<'a> Replay<'a> {
         Ok(())
     }
 
-    fn is_changing(&self, line: Site) -> bool {
+    fn is_changing(&self, line: TemplateNode) -> bool {
         let mut actions = line.line_actions().iter();
         actions.any(|action| {
             reads_what_changes(
@@ -107,7 +108,7 @@ impl<'a> Replay<'a> {
 }
 
 /// Makes an action print its map without some keys, and nothing if none is left.
-fn omitting(template: &Template, spot: Spot, column: usize, keys: &BTreeSet<&str>) -> Option<Edit> {
+fn omitting(template: &Template, spot: Spot, column: usize, keys: &BTreeSet<&str>) -> Option<TemplateEdit> {
     let action = template.action_at(spot.at)?;
     let end = match &template.words(action)[..] {
         [.., last, pipe, indent, _] if pipe.text == "|" && matches!(indent.text, "indent" | "nindent") => {
@@ -122,5 +123,5 @@ fn omitting(template: &Template, spot: Spot, column: usize, keys: &BTreeSet<&str
     let keys = keys.iter().map(|key| double_quoted(key)).collect::<Vec<_>>().join(" ");
     let text =
         format!("{{{{- with omit ({pipeline} | fromYaml) {keys} }}}}{{{{ toYaml . | nindent {column} }}}}{{{{ end");
-    Some(Edit::new(spot.file, action.range.start..action.body.end, text))
+    Some(TemplateEdit::new(spot.file, action.range.start..action.body.end, text))
 }

@@ -2,13 +2,13 @@
 
 use serde_json::Value;
 
-use super::{Field, Outcome, Replay};
+use super::{Attempted, ChangedField, Replay};
 use crate::model::Fields;
 use crate::sources::difference::pairs;
-use crate::sources::helm::edit::Edit;
+use crate::sources::helm::edit::TemplateEdit;
 
 impl Replay<'_> {
-    pub(super) fn list(&mut self, list: &Field) -> Outcome {
+    pub(super) fn list(&mut self, list: &ChangedField) -> Attempted {
         let (old, new) = (self.old(list).items(), self.new_value(list).items());
         let former = former_positions(old, new);
         if !former.iter().flatten().is_sorted() {
@@ -16,7 +16,7 @@ impl Replay<'_> {
         }
         for (index, was) in former.iter().enumerate() {
             match was {
-                Some(was) => self.value(&Field {
+                Some(was) => self.value(&ChangedField {
                     old: list.old.index(*was),
                     new: list.new.index(index),
                 })?,
@@ -31,8 +31,8 @@ impl Replay<'_> {
         Ok(())
     }
 
-    fn insert_item(&mut self, list: &Field, index: usize, former: &[Option<usize>]) -> Outcome {
-        let anchor = self.site(&list.old)?;
+    fn insert_item(&mut self, list: &ChangedField, index: usize, former: &[Option<usize>]) -> Attempted {
+        let anchor = self.node(&list.old)?;
         let previous = former[..index].iter().flatten().last().map(|&was| list.old.index(was));
         let next = former[index..].iter().flatten().next().map(|&was| list.old.index(was));
         let (first_line, column) = self.below(list, anchor, self.style.list_indent)?;
@@ -42,19 +42,19 @@ impl Replay<'_> {
         let after_previous = || {
             previous
                 .as_ref()
-                .and_then(|path| self.open_end(path, self.steady_site(path, anchor)?))
+                .and_then(|path| self.open_end(path, self.steady_node(path, anchor)?))
         };
         let at = match (&previous, &next) {
             (_, None) => end(),
             (None, _) => Some(first_line),
             _ => after_previous(),
         };
-        let edit = match (at, next.as_ref().and_then(|path| self.steady_site(path, anchor))) {
+        let edit = match (at, next.as_ref().and_then(|path| self.steady_node(path, anchor))) {
             (Some(at), _) => anchor.insert_lines(at, column, &meaning, &text),
             (None, Some(next)) => next.insert_before(&meaning, &text),
             _ => return Err(self.obstacle(&list.old, "has no place for a new item that renders under all values")),
         };
-        self.edits.push(Edit {
+        self.edits.push(TemplateEdit {
             is_all_subject: true,
             ..edit
         });

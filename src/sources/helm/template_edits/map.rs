@@ -2,23 +2,23 @@
 
 use serde_json::Value;
 
-use super::node::Site;
-use super::{Field, Outcome, Replay};
+use super::node::TemplateNode;
+use super::{Attempted, ChangedField, Replay};
 use crate::model::{Fields, Path, Step, same};
-use crate::sources::helm::edit::Edit;
+use crate::sources::helm::edit::TemplateEdit;
 use crate::yaml::text::spaces;
 
 /// An old key that moves below a new sibling, as `servicePort` does to `service.port.number`.
-struct Member<'a> {
-    site: Site<'a>,
-    field: Field,
+struct NestedKey<'a> {
+    node: TemplateNode<'a>,
+    field: ChangedField,
     key: &'a str,
     /// From below the new sibling to the value.
     keys: Vec<&'a str>,
 }
 
 impl<'a> Replay<'a> {
-    pub(super) fn map(&mut self, field: &Field) -> Outcome {
+    pub(super) fn map(&mut self, field: &ChangedField) -> Attempted {
         let (old, new) = (self.old(field), self.new_value(field));
         let renamed: Vec<(&str, &str)> = new
             .fields()
@@ -53,11 +53,11 @@ impl<'a> Replay<'a> {
                 continue;
             };
             if was != key {
-                let site = self.site(&field.old.key(was))?;
-                self.check_twins(site)?;
-                self.edits.push(Edit::new(
-                    site.file,
-                    site.item().at..site.item().mark,
+                let node = self.node(&field.old.key(was))?;
+                self.check_alternatives(node)?;
+                self.edits.push(TemplateEdit::new(
+                    node.file,
+                    node.item().at..node.item().mark,
                     format!("{key}:"),
                 ));
             }
@@ -69,7 +69,7 @@ impl<'a> Replay<'a> {
     }
 
     /// The sibling that a key was before it was renamed.
-    fn former_key(&self, field: &Field, key: &str) -> Option<&'a str> {
+    fn former_key(&self, field: &ChangedField, key: &str) -> Option<&'a str> {
         let was = self
             .sibling_behind(field, &field.new.key(key))
             .filter(|was| *was != key)?;
@@ -78,7 +78,7 @@ impl<'a> Replay<'a> {
     }
 
     /// The key of the old map that a field was moved from.
-    fn sibling_behind(&self, field: &Field, now: &Path) -> Option<&'a str> {
+    fn sibling_behind(&self, field: &ChangedField, now: &Path) -> Option<&'a str> {
         let origin = self.origin(now)?;
         let (parent, Step::Key(key)) = origin.split_last()? else {
             return None;
@@ -89,7 +89,7 @@ impl<'a> Replay<'a> {
 
     /// Writes a new key above the lines that move below it, and leaves each of those in its own branch.
     /// Returns whether they lie so that this can be done.
-    fn gather(&mut self, field: &Field, key: &str, removed: &mut Vec<&'a str>) -> Outcome<bool> {
+    fn gather(&mut self, field: &ChangedField, key: &str, removed: &mut Vec<&'a str>) -> Attempted<bool> {
         let gathered = field.new.key(key);
         let (mut members, mut others) = (Vec::new(), Vec::new());
         for (inner, _) in gathered.get(self.after).fields() {
@@ -101,10 +101,10 @@ impl<'a> Replay<'a> {
                 None => others.push(inner),
             }
         }
-        members.sort_by_key(|member| member.site.number);
+        members.sort_by_key(|member| member.node.number);
         let Some(first) = members
             .first()
-            .map(|member| member.site)
+            .map(|member| member.node)
             .filter(|_| are_adjacent(&members))
         else {
             return Ok(false);
@@ -122,7 +122,7 @@ impl<'a> Replay<'a> {
         let holds_all = |&branch: &usize| {
             members
                 .iter()
-                .all(|member| first.template.is_within(member.site.branch(), branch))
+                .all(|member| first.template.is_within(member.node.branch(), branch))
         };
         let mut lead = match first
             .template
@@ -142,7 +142,7 @@ impl<'a> Replay<'a> {
             }
         };
         for member in &members {
-            self.check_twins(member.site)?;
+            self.check_alternatives(member.node)?;
             self.nest(member, &lead, column)?;
             lead = spaces(self.style.indent);
         }
@@ -150,16 +150,16 @@ impl<'a> Replay<'a> {
         Ok(true)
     }
 
-    fn member(&self, field: &Field, gathered: &Path, inner: &'a str) -> Option<Member<'a>> {
+    fn member(&self, field: &ChangedField, gathered: &Path, inner: &'a str) -> Option<NestedKey<'a>> {
         let (mut now, mut keys) = (gathered.key(inner), vec![inner]);
         loop {
             if let Some(key) = self.sibling_behind(field, &now) {
-                let field = Field {
+                let field = ChangedField {
                     old: field.old.key(key),
                     new: now,
                 };
-                return Some(Member {
-                    site: self.site(&field.old).ok()?,
+                return Some(NestedKey {
+                    node: self.node(&field.old).ok()?,
                     field,
                     key,
                     keys,
@@ -177,33 +177,34 @@ impl<'a> Replay<'a> {
     }
 
     /// Puts a member's new keys in the place of its old one.
-    fn nest(&mut self, member: &Member<'a>, lead: &str, mut column: usize) -> Outcome {
-        let Member { site, field, keys, .. } = member;
+    fn nest(&mut self, member: &NestedKey<'a>, lead: &str, mut column: usize) -> Attempted {
+        let NestedKey { node, field, keys, .. } = member;
         let mut text = format!("{lead}{}:", keys[0]);
         for key in &keys[1..] {
             column += self.style.indent;
-            text += &format!("{}{}{key}:", site.newline(), spaces(column));
+            text += &format!("{}{}{key}:", node.newline(), spaces(column));
         }
-        let mut range = site.item().at..site.item().mark;
-        if site.descendants().next().is_some() || matches!(self.old(field), Value::Object(_) | Value::Array(_)) {
-            text += &self.carry(field, *site, column)?;
-            range.end = site.value().map_or(range.end, |value| value.end);
+        let mut range = node.item().at..node.item().mark;
+        if node.descendants().next().is_some() || matches!(self.old(field), Value::Object(_) | Value::Array(_)) {
+            text += &self.carry(field, *node, column)?;
+            range.end = node.value().map_or(range.end, |value| value.end);
         } else {
             self.value(field)?;
         }
-        self.edits.push(Edit::new(site.file, range, text));
+        self.edits.push(TemplateEdit::new(node.file, range, text));
         Ok(())
     }
 }
 
 /// Whether no other key stands between them, in any branch.
-fn are_adjacent(members: &[Member]) -> bool {
+fn are_adjacent(members: &[NestedKey]) -> bool {
     let (Some(first), Some(last)) = (members.first(), members.last()) else {
         return false;
     };
-    let is_between = |site: &Site| (first.site.number..last.site.number).contains(&site.number);
-    let is_member = |site: Site| members.iter().any(|member| site.item().key() == Some(member.key));
-    let are_siblings =
-        |member: &Member| member.site.file == first.site.file && member.site.item().parent == first.site.item().parent;
-    members.iter().all(are_siblings) && first.site.siblings().into_iter().filter(is_between).all(is_member)
+    let is_between = |node: &TemplateNode| (first.node.number..last.node.number).contains(&node.number);
+    let is_member = |node: TemplateNode| members.iter().any(|member| node.item().key() == Some(member.key));
+    let are_siblings = |member: &NestedKey| {
+        member.node.file == first.node.file && member.node.item().parent == first.node.item().parent
+    };
+    members.iter().all(are_siblings) && first.node.siblings().into_iter().filter(is_between).all(is_member)
 }

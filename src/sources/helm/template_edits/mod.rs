@@ -23,25 +23,25 @@ use serde_json::Value;
 
 use super::chart::{Chart, Spot};
 use super::coverage::Coverage;
-use super::edit::{Edit, Obstacle};
-use super::render::{Document, Object};
+use super::edit::{Obstacle, TemplateEdit};
+use super::render::{RenderedObject, TracedDocument};
 use crate::engine::Moves;
 use crate::model::{Path, Step, same};
-use crate::schema::{Layout, Schema};
-use crate::sources::pipe::{Addition, Change};
+use crate::schema::{Schema, TypeLayout};
+use crate::sources::pipe::{PipedAddition, PipedChange};
 use crate::yaml::{self, Entry, Node, Shape, Style};
 pub use derive::Derivations;
-use derive::Target;
-pub use node::Site;
+use derive::WantedResult;
+pub use node::TemplateNode;
 pub use port::port_line;
 pub use values::lone_to_yaml;
 pub use version::version_check;
 
-type Outcome<T = ()> = Result<T, Obstacle>;
+type Attempted<T = ()> = Result<T, Obstacle>;
 
 /// What all objects of one render share.
 #[derive(Clone, Copy)]
-pub struct Setting<'a> {
+pub struct RenderContext<'a> {
     pub coverage: &'a Coverage<'a>,
     pub derivations: &'a Derivations<'a>,
     /// What the migrations alone make of an object.
@@ -50,12 +50,12 @@ pub struct Setting<'a> {
 
 /// One field, by its paths before and after the change.
 #[derive(Clone, Default)]
-struct Field {
+struct ChangedField {
     old: Path,
     new: Path,
 }
 
-impl Field {
+impl ChangedField {
     fn key(&self, old: &str, new: &str) -> Self {
         Self {
             old: self.old.key(old),
@@ -67,30 +67,41 @@ impl Field {
 struct Replay<'a> {
     chart: &'a Chart,
     coverage: &'a Coverage<'a>,
-    setting: Setting<'a>,
-    object: &'a Object,
-    document: &'a Document,
+    setting: RenderContext<'a>,
+    object: &'a RenderedObject,
+    document: &'a TracedDocument,
     root: &'a Node,
     style: Style,
-    target: Target,
+    target: WantedResult,
     after: &'a Value,
     moves: &'a Moves,
     /// The same moves as (was, now), in that order.
     departures: Vec<(&'a Path, &'a Path)>,
-    edits: Vec<Edit>,
+    edits: Vec<TemplateEdit>,
     /// The old fields whose source text has been written elsewhere.
     carried: Vec<Path>,
     /// The fields to remove, each with the new path of its parent. They wait until it is known what is carried.
     removals: Vec<(Path, Path)>,
 }
 
-pub fn change(setting: Setting, object: &Object, position: usize, change: &Change) -> Outcome<Vec<Edit>> {
+pub fn change(
+    setting: RenderContext,
+    object: &RenderedObject,
+    position: usize,
+    change: &PipedChange,
+) -> Attempted<Vec<TemplateEdit>> {
     let ports = port::Ports::of(setting.coverage, object, change);
-    let mut replay = Replay::new(setting, object, Target::Change(position), &ports.after, &ports.moves)?;
+    let mut replay = Replay::new(
+        setting,
+        object,
+        WantedResult::Change(position),
+        &ports.after,
+        &ports.moves,
+    )?;
     if change.after.is_null() {
         replay.remove_object()?;
     } else {
-        replay.value_with_removals(&Field::default())?;
+        replay.value_with_removals(&ChangedField::default())?;
         replay.keep_defaults_of_optional_fields()?;
         replay.mend_version_check();
     }
@@ -98,20 +109,31 @@ pub fn change(setting: Setting, object: &Object, position: usize, change: &Chang
 }
 
 /// `number` is its position among the render's additions.
-pub fn addition(setting: Setting, neighbour: &Object, number: usize, addition: &Addition) -> Outcome<Vec<Edit>> {
+pub fn addition(
+    setting: RenderContext,
+    neighbour: &RenderedObject,
+    number: usize,
+    addition: &PipedAddition,
+) -> Attempted<Vec<TemplateEdit>> {
     let moves = Moves::default();
-    let mut replay = Replay::new(setting, neighbour, Target::Addition(number), &addition.value, &moves)?;
+    let mut replay = Replay::new(
+        setting,
+        neighbour,
+        WantedResult::Addition(number),
+        &addition.value,
+        &moves,
+    )?;
     replay.add_object(addition.side)?;
     replay.finish()
 }
 
 /// Where a field of an object is spelt out, if it is.
-pub fn site_of<'c>(chart: &'c Chart, object: &Object, path: &Path) -> Option<Site<'c>> {
+pub fn node_of<'c>(chart: &'c Chart, object: &RenderedObject, path: &Path) -> Option<TemplateNode<'c>> {
     let (parent, last) = path.split_last()?;
     let entry = object.node()?.descendant(&parent.0)?.child(last)?;
     let spot = object.document.as_ref()?.trace.literal(entry.start..entry.mark)?;
     let template = chart.template(spot.file)?;
-    Some(Site {
+    Some(TemplateNode {
         file: spot.file,
         template,
         number: template.outline.item_at(spot.at)?,
@@ -120,12 +142,12 @@ pub fn site_of<'c>(chart: &'c Chart, object: &Object, path: &Path) -> Option<Sit
 
 impl<'a> Replay<'a> {
     fn new(
-        setting: Setting<'a>,
-        object: &'a Object,
-        target: Target,
+        setting: RenderContext<'a>,
+        object: &'a RenderedObject,
+        target: WantedResult,
         after: &'a Value,
         moves: &'a Moves,
-    ) -> Outcome<Self> {
+    ) -> Attempted<Self> {
         let coverage = setting.coverage;
         let chart = coverage.chart;
         let (Some(document), Some(root)) = (object.document.as_deref(), object.node()) else {
@@ -153,7 +175,7 @@ impl<'a> Replay<'a> {
         })
     }
 
-    fn finish(self) -> Outcome<Vec<Edit>> {
+    fn finish(self) -> Attempted<Vec<TemplateEdit>> {
         for edit in &self.edits {
             let file = &self.chart.files[edit.file];
             if let Some(lock) = file.lock {
@@ -166,7 +188,7 @@ impl<'a> Replay<'a> {
         Ok(self.edits)
     }
 
-    fn value_with_removals(&mut self, field: &Field) -> Outcome {
+    fn value_with_removals(&mut self, field: &ChangedField) -> Attempted {
         let waiting = self.removals.len();
         self.value(field)?;
         self.removals
@@ -175,13 +197,13 @@ impl<'a> Replay<'a> {
             .try_for_each(|(path, parent)| self.remove(path, parent))
     }
 
-    fn value(&mut self, field: &Field) -> Outcome {
+    fn value(&mut self, field: &ChangedField) -> Attempted {
         let (old, new) = (self.old(field), self.new_value(field));
         self.unquote_port(field)?;
         if same(old, new) || (new.is_object() && self.add_to_printed_map(field)?) {
             return Ok(());
         }
-        let node = self.node(&field.old)?;
+        let node = self.rendered_node(&field.old)?;
         if node.is_flow() || matches!(node.shape, Shape::Block { .. }) || self.is_plain_with_moves(field) {
             return self.splice(field);
         }
@@ -204,20 +226,20 @@ impl<'a> Replay<'a> {
             .take_while(move |(was, _)| was.starts_with(old))
     }
 
-    fn old(&self, field: &Field) -> &'a Value {
+    fn old(&self, field: &ChangedField) -> &'a Value {
         field.old.get(&self.object.value)
     }
 
-    fn new_value(&self, field: &Field) -> &'a Value {
+    fn new_value(&self, field: &ChangedField) -> &'a Value {
         field.new.get(self.after)
     }
 
     /// Whether a map has the fields of a schema, and not keys of the user's choosing.
-    fn is_record(&self, map: &Field) -> bool {
-        matches!(Schema::of(self.after).layout().at(&map.new), Layout::Record(_))
+    fn is_record(&self, map: &ChangedField) -> bool {
+        matches!(Schema::of(self.after).layout().at(&map.new), TypeLayout::Record(_))
     }
 
-    fn node(&self, path: &Path) -> Outcome<&'a Node> {
+    fn rendered_node(&self, path: &Path) -> Attempted<&'a Node> {
         self.root
             .descendant(&path.0)
             .ok_or_else(|| self.obstacle(path, "comes from a merge key or an alias"))
@@ -228,21 +250,21 @@ impl<'a> Replay<'a> {
         self.root.descendant(&parent.0)?.child(last)
     }
 
-    fn site(&self, path: &Path) -> Outcome<Site<'a>> {
-        site_of(self.chart, self.object, path).ok_or_else(|| self.printed(path))
+    fn node(&self, path: &Path) -> Attempted<TemplateNode<'a>> {
+        node_of(self.chart, self.object, path).ok_or_else(|| self.printed(path))
     }
 
-    /// The site whose branch is that of a map or list as a whole.
-    fn anchor(&self, path: &Path) -> Outcome<Site<'a>> {
+    /// The node whose branch is that of a map or list as a whole.
+    fn anchor(&self, path: &Path) -> Attempted<TemplateNode<'a>> {
         match path.is_root() {
             true if self.object.prefix.is_root() => {
                 // Either of these may be written in two branches.
-                let sites = ["kind", "metadata"].map(|key| self.site(&path.key(key)));
-                let [kind, metadata] = sites;
+                let nodes = ["kind", "metadata"].map(|key| self.node(&path.key(key)));
+                let [kind, metadata] = nodes;
                 metadata.or(kind)
             }
-            true => self.site(&path.key("kind")),
-            false => self.site(path),
+            true => self.node(&path.key("kind")),
+            false => self.node(path),
         }
     }
 
@@ -266,21 +288,22 @@ impl<'a> Replay<'a> {
     }
 
     /// A branch that no values rendered may hold the same key, which would then stay as it is.
-    fn check_twins(&self, site: Site) -> Outcome {
-        let Some(key) = site.item().key().filter(|&key| key != "apiVersion") else {
+    fn check_alternatives(&self, node: TemplateNode) -> Attempted {
+        let Some(key) = node.item().key().filter(|&key| key != "apiVersion") else {
             return Ok(());
         };
-        let is_twin = |other: &Site| other.item().key() == Some(key) && self.coverage.awaits_values(other.spot());
-        let is_of_another_object = |other: &Site| {
+        let is_alternative =
+            |other: &TemplateNode| other.item().key() == Some(key) && self.coverage.awaits_values(other.spot());
+        let is_of_another_object = |other: &TemplateNode| {
             let anchor = self.anchor(&Path::default());
             anchor.is_ok_and(|own| own.file == other.file && own.template.are_exclusive(own.branch(), other.branch()))
         };
-        match site
+        match node
             .siblings()
             .into_iter()
-            .find(|other| is_twin(other) && !is_of_another_object(other))
+            .find(|other| is_alternative(other) && !is_of_another_object(other))
         {
-            Some(twin) => Err(unrendered(self.coverage, twin.spot(), key)),
+            Some(alternative) => Err(unrendered(self.coverage, alternative.spot(), key)),
             None => Ok(()),
         }
     }
@@ -300,7 +323,7 @@ fn named(path: &Path) -> String {
     }
 }
 
-fn untraced(chart: &Chart, object: &Object) -> Obstacle {
+fn untraced(chart: &Chart, object: &RenderedObject) -> Obstacle {
     let file = &chart.files[object.source.file];
     if file.template().is_some() || (file.path.contains("templates/") && str::from_utf8(&file.bytes).is_ok()) {
         return Obstacle::new(None, "its lines cannot be traced to their source");

@@ -3,24 +3,26 @@
 use std::ops::Range;
 
 use crate::sources::helm::chart::{Chart, Spot};
-use crate::sources::helm::edit::{Edit, applied};
-use crate::sources::helm::template::{Action, Item, Keyword, Label, Role, TRIMMED, Template};
+use crate::sources::helm::edit::{TemplateEdit, applied};
+use crate::sources::helm::template::{
+    ActionRole, Keyword, OutlineItem, OutlineLabel, TRIMMED, Template, TemplateAction,
+};
 use crate::yaml::text::{indentation, is_blank, is_comment, line_break, spaces};
 
 #[derive(Clone, Copy)]
-pub struct Site<'a> {
+pub struct TemplateNode<'a> {
     pub file: usize,
     pub template: &'a Template,
     /// Its position in the template's outline.
     pub number: usize,
 }
 
-impl<'a> Site<'a> {
+impl<'a> TemplateNode<'a> {
     pub fn all(file: usize, template: &'a Template) -> impl Iterator<Item = Self> {
         (0..template.outline.items.len()).map(move |number| Self { file, template, number })
     }
 
-    pub fn item(self) -> &'a Item {
+    pub fn item(self) -> &'a OutlineItem {
         &self.template.outline.items[self.number]
     }
 
@@ -54,7 +56,7 @@ impl<'a> Site<'a> {
     }
 
     /// The actions from its key or dash to the end of that line.
-    pub fn line_actions(self) -> &'a [Action] {
+    pub fn line_actions(self) -> &'a [TemplateAction] {
         self.template
             .actions_in(self.item().at..self.line(self.item().line).end)
     }
@@ -93,7 +95,7 @@ impl<'a> Site<'a> {
     }
 
     /// All that is written in the helpers that its line calls.
-    pub fn helper_sites(self, chart: &'a Chart) -> impl Iterator<Item = Self> {
+    pub fn helper_nodes(self, chart: &'a Chart) -> impl Iterator<Item = Self> {
         let calls = self
             .template
             .actions_in(self.line(self.item().line))
@@ -164,7 +166,7 @@ impl<'a> Site<'a> {
             let branch = &self.template.branches[number];
             let is_alone = matches!(branch.keyword, Keyword::If | Keyword::With)
                 && branch.previous.is_none()
-                && self.template.actions[branch.closer].role == Role::End;
+                && self.template.actions[branch.closer].role == ActionRole::End;
             match (self.line_of_its_own(branch.opener), self.line_of_its_own(branch.closer)) {
                 (Some(opener), Some(closer))
                     if is_alone
@@ -180,7 +182,7 @@ impl<'a> Site<'a> {
     }
 
     /// Puts an entry in front of it, and of the comments above it. `text` starts and ends within a line.
-    pub fn insert_before(self, subject: &str, text: &str) -> Edit {
+    pub fn insert_before(self, subject: &str, text: &str) -> TemplateEdit {
         let is_comment_line = |&number: &usize| is_comment(&self.template.text[self.line(number)]);
         let first_comment = (0..self.item().line).rev().take_while(is_comment_line).last();
         match first_comment.map(|number| self.line(number).start) {
@@ -198,7 +200,7 @@ impl<'a> Site<'a> {
     }
 
     /// Puts an entry on lines of its own, at the start of a line or the end of the file.
-    pub fn insert_lines(self, at: usize, column: usize, subject: &str, text: &str) -> Edit {
+    pub fn insert_lines(self, at: usize, column: usize, subject: &str, text: &str) -> TemplateEdit {
         let parts = match at == 0 || self.template.text[..at].ends_with('\n') {
             true => [&spaces(column), text, self.newline()],
             false => [self.newline(), &spaces(column), text],
@@ -206,11 +208,11 @@ impl<'a> Site<'a> {
         self.insertion(at, column, subject, parts.concat())
     }
 
-    fn insertion(self, at: usize, column: usize, subject: &str, text: String) -> Edit {
-        Edit {
+    fn insertion(self, at: usize, column: usize, subject: &str, text: String) -> TemplateEdit {
+        TemplateEdit {
             subject: subject.to_owned(),
             column,
-            ..Edit::new(self.file, at..at, text)
+            ..TemplateEdit::new(self.file, at..at, text)
         }
     }
 }
@@ -225,7 +227,11 @@ pub fn shifted(value: &str, by: isize) -> Option<String> {
     let mut edits = Vec::new();
     for action in &template.actions {
         if let Some((_, number, width)) = template.indenter(action) {
-            edits.push(Edit::new(0, number.range(), width.checked_add_signed(by)?.to_string()));
+            edits.push(TemplateEdit::new(
+                0,
+                number.range(),
+                width.checked_add_signed(by)?.to_string(),
+            ));
         }
     }
     for line in template
@@ -242,7 +248,7 @@ pub fn shifted(value: &str, by: isize) -> Option<String> {
         let item = line.content.and_then(|content| template.outline.item_at(content));
         if item
             .map(|item| &template.outline.items[item])
-            .is_some_and(|item| item.label == Label::Printed && item.column.is_none())
+            .is_some_and(|item| item.label == OutlineLabel::Printed && item.column.is_none())
         {
             return None;
         }
@@ -253,7 +259,7 @@ pub fn shifted(value: &str, by: isize) -> Option<String> {
             } else {
                 depth.checked_add_signed(by)?
             };
-            edits.push(Edit::new(
+            edits.push(TemplateEdit::new(
                 0,
                 line.range.start..line.range.start + depth,
                 spaces(depth_now),

@@ -1,16 +1,16 @@
 //! Adds a whole object under its neighbour's conditions, or takes one out.
 
-use super::node::Site;
-use super::{Outcome, Replay};
+use super::node::TemplateNode;
+use super::{Attempted, Replay};
 use crate::engine::Side;
 use crate::model::{Fields, ObjectName, Path};
 use crate::sources::helm::chart::Spot;
-use crate::sources::helm::edit::{Edit, Obstacle};
-use crate::sources::helm::template::{Keyword, ROOT, Role};
+use crate::sources::helm::edit::{Obstacle, TemplateEdit};
+use crate::sources::helm::template::{ActionRole, Keyword, ROOT};
 use crate::yaml::text::{is_blank, is_comment};
 
 impl<'a> Replay<'a> {
-    pub(super) fn add_object(&mut self, side: Side) -> Outcome {
+    pub(super) fn add_object(&mut self, side: Side) -> Attempted {
         let (anchor, keys) = self.top_keys()?;
         self.check_shape_is_steady(anchor)?;
         let newline = anchor.newline();
@@ -18,7 +18,7 @@ impl<'a> Replay<'a> {
             .after
             .fields()
             .map(|(key, _)| self.fresh_entry(&Path::default().key(key), anchor.into(), 0));
-        let text = entries.collect::<Outcome<Vec<String>>>()?.join(newline);
+        let text = entries.collect::<Attempted<Vec<String>>>()?.join(newline);
         let subject = ObjectName::of(self.after).kind + &text;
 
         let end = keys
@@ -44,9 +44,9 @@ impl<'a> Replay<'a> {
     }
 
     /// Routes are written from an Ingress as it rendered, and would not follow its loops and branches.
-    fn check_shape_is_steady(&self, anchor: Site) -> Outcome {
+    fn check_shape_is_steady(&self, anchor: TemplateNode) -> Attempted {
         let Some(spec) = self
-            .site(&"spec".into())
+            .node(&"spec".into())
             .ok()
             .filter(|_| self.object.value["kind"] == "Ingress")
         else {
@@ -57,7 +57,7 @@ impl<'a> Replay<'a> {
             .actions_in(spec.item().at..spec.end().unwrap_or(spec.template.text.len()));
         match inner
             .iter()
-            .find(|action| action.role == Role::Open || spec.template.indenter(action).is_some())
+            .find(|action| action.role == ActionRole::Open || spec.template.indenter(action).is_some())
         {
             Some(action) if self.after["kind"] != "IngressClass" => {
                 let spot = Spot {
@@ -73,7 +73,7 @@ impl<'a> Replay<'a> {
         }
     }
 
-    pub(super) fn remove_object(&mut self) -> Outcome {
+    pub(super) fn remove_object(&mut self) -> Attempted {
         let (anchor, keys) = self.top_keys()?;
         let template = anchor.template;
         let is_repeated = template
@@ -101,12 +101,12 @@ impl<'a> Replay<'a> {
             lines.start -= separator.map_or(0, str::len);
             lines = anchor.with_empty_blocks(lines);
         }
-        self.edits.push(Edit::new(anchor.file, lines, comments));
+        self.edits.push(TemplateEdit::new(anchor.file, lines, comments));
         Ok(())
     }
 
-    /// The site that has the object's conditions, and all of its top lines.
-    fn top_keys(&self) -> Outcome<(Site<'a>, Vec<Site<'a>>)> {
+    /// The node that has the object's conditions, and all of its top lines.
+    fn top_keys(&self) -> Attempted<(TemplateNode<'a>, Vec<TemplateNode<'a>>)> {
         let anchor = self.anchor(&Path::default())?;
         if !self.object.prefix.is_root() || anchor.template.define_of(anchor.branch()) != ROOT {
             return Err(Obstacle::new(
@@ -114,7 +114,7 @@ impl<'a> Replay<'a> {
                 "it is written in a list or a helper, where no object can be added or removed",
             ));
         }
-        let is_own = |site: &Site| anchor.template.is_within(site.branch(), anchor.branch());
+        let is_own = |node: &TemplateNode| anchor.template.is_within(node.branch(), anchor.branch());
         Ok((anchor, anchor.siblings().into_iter().filter(is_own).collect()))
     }
 }

@@ -2,16 +2,16 @@
 
 use serde_json::{Value, json};
 
-use super::{Field, Outcome, Replay, Site};
+use super::{Attempted, ChangedField, Replay, TemplateNode};
 use crate::engine::Moves;
 use crate::model::{Path, Step};
 use crate::sources::helm::chart::{Chart, Spot};
 use crate::sources::helm::coverage::Coverage;
-use crate::sources::helm::edit::Edit;
-use crate::sources::helm::references::{self, Reference};
-use crate::sources::helm::render::Object;
-use crate::sources::helm::template::{Action, ROOT, Role, Template};
-use crate::sources::pipe::Change;
+use crate::sources::helm::edit::TemplateEdit;
+use crate::sources::helm::references::{self, ValueReference};
+use crate::sources::helm::render::RenderedObject;
+use crate::sources::helm::template::{ActionRole, ROOT, Template, TemplateAction};
+use crate::sources::pipe::PipedChange;
 use crate::yaml::{Quoting, Shape};
 
 /// Starts the key that stands for such an action while the new text is written.
@@ -26,7 +26,7 @@ pub struct Ports {
 }
 
 impl Ports {
-    pub fn of(coverage: &Coverage, object: &Object, change: &Change) -> Self {
+    pub fn of(coverage: &Coverage, object: &RenderedObject, change: &PipedChange) -> Self {
         let mut ports = Self {
             after: change.after.clone(),
             moves: Moves::default(),
@@ -48,7 +48,7 @@ impl Ports {
         ports
     }
 
-    pub fn put_into(&self, mut edits: Vec<Edit>) -> Vec<Edit> {
+    pub fn put_into(&self, mut edits: Vec<TemplateEdit>) -> Vec<TemplateEdit> {
         for edit in &mut edits {
             for (key, action) in &self.actions {
                 // A brace must not touch those of an action.
@@ -72,7 +72,7 @@ pub struct PortLine {
 }
 
 /// None unless each branch on the line has one piece: a text or an action.
-pub fn port_line(chart: &Chart, object: &Object, was: &Path) -> Option<PortLine> {
+pub fn port_line(chart: &Chart, object: &RenderedObject, was: &Path) -> Option<PortLine> {
     let (backend, key) = was.split_last().filter(|(_, key)| **key == Step::key("servicePort"))?;
     let backend = object.node()?.descendant(&backend.0)?;
     let entry = backend.child(key)?;
@@ -109,16 +109,16 @@ pub fn port_line(chart: &Chart, object: &Object, was: &Path) -> Option<PortLine>
             break;
         };
         match action.role {
-            Role::Print => {
+            ActionRole::Print => {
                 pieces += 1;
                 has_quotes |= template.without_quote(action).is_some();
                 choice += &choice_by(template, action);
             }
-            Role::Open | Role::End if pieces <= 1 => {
+            ActionRole::Open | ActionRole::End if pieces <= 1 => {
                 (pieces, has_branches) = (0, true);
                 choice += &format!("{{{{ {} }}}}", &text[action.body.clone()]);
             }
-            Role::Silent if template.words(action).is_empty() => {}
+            ActionRole::Silent if template.words(action).is_empty() => {}
             _ => return None,
         }
         at = action.range.end;
@@ -133,7 +133,7 @@ pub fn port_line(chart: &Chart, object: &Object, was: &Path) -> Option<PortLine>
     })
 }
 
-fn choice_by(template: &Template, action: &Action) -> String {
+fn choice_by(template: &Template, action: &TemplateAction) -> String {
     let value = Template::operand(
         template
             .without_quote(action)
@@ -156,7 +156,7 @@ impl PortLine {
 
 fn values_read(chart: &Chart, action: Spot) -> Vec<Vec<String>> {
     let keys = |reference| {
-        if let Reference::Values(keys) = reference {
+        if let ValueReference::Values(keys) = reference {
             Some(keys)
         } else {
             None
@@ -179,15 +179,15 @@ fn may_be_either(coverage: &Coverage, action: Spot) -> bool {
     let own = chart
         .templates()
         .filter(|(file, _)| chart.files[*file].owner == chart.files[action.file].owner);
-    let sites = own
-        .flat_map(|(file, template)| Site::all(file, template))
-        .filter(|site| is_of_one_type(*site));
-    let actions = sites.filter(|site| coverage.has_run(site.spot())).flat_map(|site| {
-        let actions = site
+    let nodes = own
+        .flat_map(|(file, template)| TemplateNode::all(file, template))
+        .filter(|node| is_of_one_type(*node));
+    let actions = nodes.filter(|node| coverage.has_run(node.spot())).flat_map(|node| {
+        let actions = node
             .template
-            .actions_in(site.item().mark..site.line(site.item().line).end);
+            .actions_in(node.item().mark..node.line(node.item().line).end);
         actions.iter().map(move |action| Spot {
-            file: site.file,
+            file: node.file,
             at: action.range.start,
         })
     });
@@ -196,20 +196,20 @@ fn may_be_either(coverage: &Coverage, action: Spot) -> bool {
 }
 
 /// Whether it is a field of an item of `ports` that takes only a number, or only a name.
-fn is_of_one_type(site: Site) -> bool {
-    let list = site.item().parent.and_then(|dash| site.other(dash).item().parent);
-    matches!(site.item().key(), Some("port" | "containerPort" | "name"))
-        && list.is_some_and(|list| site.other(list).item().key() == Some("ports"))
+fn is_of_one_type(node: TemplateNode) -> bool {
+    let list = node.item().parent.and_then(|dash| node.other(dash).item().parent);
+    matches!(node.item().key(), Some("port" | "containerPort" | "name"))
+        && list.is_some_and(|list| node.other(list).item().key() == Some("ports"))
 }
 
 impl Replay<'_> {
     /// A name loses its quotes too, as a number may take its place.
-    pub(super) fn unquote_port(&mut self, field: &Field) -> Outcome {
+    pub(super) fn unquote_port(&mut self, field: &ChangedField) -> Attempted {
         let is_open = matches!(field.new.0.last(), Some(Step::Key(key)) if key.starts_with(PLACEHOLDER));
         if !is_open || !self.new_value(field).is_string() {
             return Ok(());
         }
-        let node = self.node(&field.old)?;
+        let node = self.rendered_node(&field.old)?;
         match node.shape {
             Shape::Scalar(Quoting::Plain) => Ok(()),
             _ => self.unquote(field, node.start..node.end),

@@ -2,54 +2,54 @@
 
 use std::ops::Range;
 
-use super::node::Site;
-use super::{Outcome, Replay};
+use super::node::TemplateNode;
+use super::{Attempted, Replay};
 use crate::model::{Fields, Path, Step};
 use crate::schema::Schema;
-use crate::sources::helm::edit::{Edit, Obstacle};
-use crate::sources::helm::template::{Keyword, Label, Role};
+use crate::sources::helm::edit::{Obstacle, TemplateEdit};
+use crate::sources::helm::template::{ActionRole, Keyword, OutlineLabel};
 use crate::yaml::text::{is_blank, line_end, spaces};
 
 impl<'a> Replay<'a> {
     /// `parent` is the new path of its map or list.
-    pub(super) fn remove(&mut self, path: &Path, parent: &Path) -> Outcome {
-        let site = self.site(path)?;
-        self.check_twins(site)?;
+    pub(super) fn remove(&mut self, path: &Path, parent: &Path) -> Attempted {
+        let node = self.node(path)?;
+        self.check_alternatives(node)?;
         let outer = self.anchor(&path.split_last().map(|(outer, _)| outer).unwrap_or_default())?;
-        let is_loop = |branch: usize| site.template.branches[branch].keyword == Keyword::Range;
-        if site.file == outer.file && site.blocks_up_to(outer.branch()).any(is_loop) {
+        let is_loop = |branch: usize| node.template.branches[branch].keyword == Keyword::Range;
+        if node.file == outer.file && node.blocks_up_to(outer.branch()).any(is_loop) {
             return Err(self.obstacle(path, "must go, and comes from a loop over values"));
         }
-        let end = site
+        let end = node
             .end()
             .ok_or_else(|| self.obstacle(path, "must go, and its lines lie in several branches"))?;
-        if self.keep_for_other_values(path, parent, site)? {
+        if self.keep_for_other_values(path, parent, node)? {
             return Ok(());
         }
-        self.check_nothing_else_goes(path, parent, site, end)?;
+        self.check_nothing_else_goes(path, parent, node, end)?;
 
-        let comments = self.comments_to_keep(path, site);
-        let start = site.item().at - site.lead().len();
-        if is_blank(site.lead()) {
+        let comments = self.comments_to_keep(path, node);
+        let start = node.item().at - node.lead().len();
+        if is_blank(node.lead()) {
             let lines = if comments.is_empty() {
-                site.with_empty_blocks(start..end)
+                node.with_empty_blocks(start..end)
             } else {
                 start..end
             };
-            self.edits.push(Edit::new(site.file, lines, comments));
-        } else if site.lead().trim_start_matches([' ', '-']).is_empty() {
+            self.edits.push(TemplateEdit::new(node.file, lines, comments));
+        } else if node.lead().trim_start_matches([' ', '-']).is_empty() {
             // The next key moves up to the dash.
-            let next = site
+            let next = node
                 .template
                 .outline
-                .item_at(end + site.column())
+                .item_at(end + node.column())
                 .filter(|_| comments.is_empty());
             self.edits.push(match next {
-                Some(next) => Edit::new(site.file, site.item().at..site.other(next).item().at, ""),
-                None => Edit::new(
-                    site.file,
-                    site.item().at - 1..end,
-                    site.newline().to_owned() + &comments,
+                Some(next) => TemplateEdit::new(node.file, node.item().at..node.other(next).item().at, ""),
+                None => TemplateEdit::new(
+                    node.file,
+                    node.item().at - 1..end,
+                    node.newline().to_owned() + &comments,
                 ),
             });
         } else {
@@ -60,44 +60,45 @@ impl<'a> Replay<'a> {
 
     /// For a map that loses all that rendered, and has one more block for other values, as `annotations` often does:
     /// its key moves under that block's condition. Returns whether it is such a map.
-    fn keep_for_other_values(&mut self, path: &Path, parent: &Path, site: Site<'a>) -> Outcome<bool> {
+    fn keep_for_other_values(&mut self, path: &Path, parent: &Path, node: TemplateNode<'a>) -> Attempted<bool> {
         let keys = path.get(&self.object.value).fields().map(|(key, _)| path.key(key));
-        let rendered: Vec<usize> = keys.filter_map(|key| Some(self.site(&key).ok()?.number)).collect();
+        let rendered: Vec<usize> = keys.filter_map(|key| Some(self.node(&key).ok()?.number)).collect();
         // A map that a move has emptied is still there under the values that render more of it.
         let is_emptied = self.moves_from(path).next().is_some();
-        let stays =
-            |child: &Site| !self.coverage.has_run(child.spot()) || (is_emptied && !rendered.contains(&child.number));
-        let idle: Vec<Site> = site.children().filter(stays).collect();
-        let block = idle.first().and_then(|first| first.blocks_up_to(site.branch()).last());
-        let is_still_a_field = site
+        let stays = |child: &TemplateNode| {
+            !self.coverage.has_run(child.spot()) || (is_emptied && !rendered.contains(&child.number))
+        };
+        let idle: Vec<TemplateNode> = node.children().filter(stays).collect();
+        let block = idle.first().and_then(|first| first.blocks_up_to(node.branch()).last());
+        let is_still_a_field = node
             .item()
             .key()
             .is_some_and(|key| !Schema::of(self.after).layout().at(parent).lacks(key));
         let Some(number) = block.filter(|&block| {
-            is_still_a_field && idle.iter().all(|child| site.template.is_within(child.branch(), block))
+            is_still_a_field && idle.iter().all(|child| node.template.is_within(child.branch(), block))
         }) else {
             return Ok(false);
         };
-        let block = &site.template.branches[number];
-        let is_alone = block.previous.is_none() && site.template.actions[block.closer].role == Role::End;
+        let block = &node.template.branches[number];
+        let is_alone = block.previous.is_none() && node.template.actions[block.closer].role == ActionRole::End;
         let is_simple =
-            is_alone && block.keyword != Keyword::Range && is_blank(site.lead()) && site.scalar().is_empty();
-        let Some(opener) = site.line_of_its_own(block.opener).filter(|_| is_simple) else {
+            is_alone && block.keyword != Keyword::Range && is_blank(node.lead()) && node.scalar().is_empty();
+        let Some(opener) = node.line_of_its_own(block.opener).filter(|_| is_simple) else {
             return Ok(false);
         };
         for (key, _) in path.get(&self.object.value).fields() {
             self.remove(&path.key(key), &parent.join(&path.0[path.0.len() - 1..]))?;
         }
-        let line = site.line(site.item().line);
-        let key = site.template.text[line.clone()].trim();
-        self.edits.push(Edit::new(site.file, line, ""));
-        self.edits.push(site.insert_lines(opener.end, site.column(), key, key));
+        let line = node.line(node.item().line);
+        let key = node.template.text[line.clone()].trim();
+        self.edits.push(TemplateEdit::new(node.file, line, ""));
+        self.edits.push(node.insert_lines(opener.end, node.column(), key, key));
         Ok(true)
     }
 
     /// No action may vanish unless what it prints does.
-    fn check_nothing_else_goes(&self, path: &Path, parent: &Path, site: Site, end: usize) -> Outcome {
-        if self.is_carried(path) || site.template.actions_in(site.item().at..end).is_empty() {
+    fn check_nothing_else_goes(&self, path: &Path, parent: &Path, node: TemplateNode, end: usize) -> Attempted {
+        if self.is_carried(path) || node.template.actions_in(node.item().at..end).is_empty() {
             return Ok(());
         }
         if self.moves_from(path).any(|(was, _)| !self.is_carried(was)) {
@@ -107,8 +108,8 @@ impl<'a> Replay<'a> {
             return Ok(());
         };
         let depends_on_values =
-            |inner: &Site| inner.item().label == Label::Printed || !self.coverage.has_run(inner.spot());
-        match site.descendants().find(depends_on_values) {
+            |inner: &TemplateNode| inner.item().label == OutlineLabel::Printed || !self.coverage.has_run(inner.spot());
+        match node.descendants().find(depends_on_values) {
             Some(inner) if !Schema::of(self.after).layout().at(parent).lacks(key) => Err(Obstacle::new(
                 inner.spot(),
                 format!("`{key}` must go, and under other values it holds more"),
@@ -122,7 +123,7 @@ impl<'a> Replay<'a> {
     }
 
     /// As whole lines.
-    fn comments_to_keep(&self, path: &Path, site: Site) -> String {
+    fn comments_to_keep(&self, path: &Path, node: TemplateNode) -> String {
         let Some(entry) = self.entry(path) else {
             return String::new();
         };
@@ -140,10 +141,10 @@ impl<'a> Replay<'a> {
             .iter()
             .filter(|comment| !carried.iter().any(|range| range.contains(&comment.start)));
         let spots = kept.filter_map(|comment| self.document.trace.literal(comment.start..comment.start + 1));
-        let text = &site.template.text;
-        let line = |at: usize| [&spaces(site.column()), &text[at..line_end(text, at)], site.newline()].concat();
+        let text = &node.template.text;
+        let line = |at: usize| [&spaces(node.column()), &text[at..line_end(text, at)], node.newline()].concat();
         spots
-            .filter(|spot| spot.file == site.file)
+            .filter(|spot| spot.file == node.file)
             .map(|spot| line(spot.at))
             .collect()
     }

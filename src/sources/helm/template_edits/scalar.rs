@@ -5,12 +5,12 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use super::{Field, Outcome, Replay, named};
+use super::{Attempted, ChangedField, Replay, named};
 use crate::model::Fields;
 use crate::sources::helm::chart::Spot;
-use crate::sources::helm::edit::{Edit, Obstacle};
-use crate::sources::helm::references::{self, Origin};
-use crate::sources::helm::trace::Piece;
+use crate::sources::helm::edit::{Obstacle, TemplateEdit};
+use crate::sources::helm::references::{self, StringOrigin};
+use crate::sources::helm::trace::TracedPiece;
 use crate::yaml::{self, Quoting};
 
 /// Between the parts of an apiVersion, an image or a flag.
@@ -18,13 +18,13 @@ const SEPARATORS: [char; 4] = ['/', ':', '@', '='];
 /// A longer scalar with actions in it is left alone.
 const LONGEST: usize = 1024;
 
-struct Part {
+struct ScalarPart {
     text: String,
     /// None if nothing in the chart spells it.
-    origin: Option<Origin>,
+    origin: Option<StringOrigin>,
 }
 
-impl Part {
+impl ScalarPart {
     /// Of changing it. Separators hold the other parts in their places.
     fn cost(&self) -> Option<usize> {
         self.origin.as_ref().map(|_| {
@@ -38,18 +38,18 @@ impl Part {
 }
 
 impl Replay<'_> {
-    pub(super) fn scalar(&mut self, field: &Field, quoting: Quoting) -> Outcome {
-        let (node, trace) = (self.node(&field.old)?, &self.document.trace);
+    pub(super) fn scalar(&mut self, field: &ChangedField, quoting: Quoting) -> Attempted {
+        let (rendered_node, trace) = (self.rendered_node(&field.old)?, &self.document.trace);
         let (old, new) = (self.old(field), self.new_value(field));
-        if let Ok(site) = self.site(&field.old) {
-            self.check_twins(site)?;
+        if let Ok(node) = self.node(&field.old) {
+            self.check_alternatives(node)?;
         }
-        let whole = node.properties_end
-            + trace.text[node.properties_end..node.end]
+        let whole = rendered_node.properties_end
+            + trace.text[rendered_node.properties_end..rendered_node.end]
                 .find(|c| c != ' ')
-                .unwrap_or(0)..node.end;
+                .unwrap_or(0)..rendered_node.end;
         if let Some(Spot { file, at }) = trace.literal(whole.clone()) {
-            self.edits.push(Edit::new(
+            self.edits.push(TemplateEdit::new(
                 file,
                 at..at + whole.len(),
                 spelt(new, quoting).replace("{{", "{{ \"{{\" }}"),
@@ -68,7 +68,7 @@ impl Replay<'_> {
         if old_text == new_text {
             return Ok(());
         }
-        let printer = trace.pieces(inner.clone()).iter().find_map(Piece::outer_action);
+        let printer = trace.pieces(inner.clone()).iter().find_map(TracedPiece::outer_action);
         let is_plain = trace.text[inner.clone()] == old_text && old_text.len().max(new_text.len()) <= LONGEST;
         let parts = if is_plain { self.parts(inner) } else { Vec::new() };
         // An image that loses its digest keeps its tag where it was.
@@ -89,7 +89,7 @@ impl Replay<'_> {
             .zip(&texts)
             .any(|(part, text)| text.is_empty() && part.origin.as_ref().is_some_and(|origin| origin.quoting.is_some()));
         for (part, text) in parts.iter().zip(texts).filter(|(part, text)| part.text != *text) {
-            let Some(Origin {
+            let Some(StringOrigin {
                 file, range, quoting, ..
             }) = part.origin.clone()
             else {
@@ -97,30 +97,34 @@ impl Replay<'_> {
             };
             let typed = if parts.len() == 1 { new.clone() } else { text.into() };
             match quoting {
-                Some(quoting) => self.edits.push(Edit::new(file, range, spelt(&typed, quoting))),
+                Some(quoting) => self.edits.push(TemplateEdit::new(file, range, spelt(&typed, quoting))),
                 // As the `@` before a digest, it stands under a condition on the value.
                 None if text.is_empty() && empties_a_value => {}
-                None => self.edits.push(Edit::new(file, range, text)),
+                None => self.edits.push(TemplateEdit::new(file, range, text)),
             }
         }
         Ok(())
     }
 
     /// As when a port that was a string becomes a number.
-    pub(super) fn unquote(&mut self, field: &Field, whole: Range<usize>) -> Outcome {
+    pub(super) fn unquote(&mut self, field: &ChangedField, whole: Range<usize>) -> Attempted {
         let trace = &self.document.trace;
         if let (Some(open), Some(close)) = (
             trace.literal(whole.start..whole.start + 1),
             trace.literal(whole.end - 1..whole.end),
         ) {
             self.edits
-                .extend([open, close].map(|Spot { file, at }| Edit::new(file, at..at + 1, "")));
+                .extend([open, close].map(|Spot { file, at }| TemplateEdit::new(file, at..at + 1, "")));
             return Ok(());
         }
         let without_quote = |Spot { file, at }| {
             let template = self.chart.template(file)?;
             let action = template.action_at(at)?;
-            Some(Edit::new(file, action.body.clone(), template.without_quote(action)?))
+            Some(TemplateEdit::new(
+                file,
+                action.body.clone(),
+                template.without_quote(action)?,
+            ))
         };
         let edit = trace.piece_at(whole.start).and_then(|piece| without_quote(piece.from));
         self.edits
@@ -128,7 +132,7 @@ impl Replay<'_> {
         Ok(())
     }
 
-    fn parts(&self, scalar: Range<usize>) -> Vec<Part> {
+    fn parts(&self, scalar: Range<usize>) -> Vec<ScalarPart> {
         let trace = &self.document.trace;
         let mut parts = Vec::new();
         for piece in trace.pieces(scalar.clone()) {
@@ -137,13 +141,13 @@ impl Replay<'_> {
             if piece.is_literal {
                 let Spot { file, mut at } = piece.spot(range.start);
                 for word in words(text) {
-                    let origin = Origin {
+                    let origin = StringOrigin {
                         file,
                         range: at..at + word.len(),
                         text: word.to_owned(),
                         quoting: None,
                     };
-                    parts.push(Part {
+                    parts.push(ScalarPart {
                         text: word.to_owned(),
                         origin: Some(origin),
                     });
@@ -157,10 +161,10 @@ impl Replay<'_> {
     }
 
     /// The strings that a printed piece may be made of. Those in branches that ran come first.
-    fn origins(&self, piece: &Piece) -> Vec<Origin> {
+    fn origins(&self, piece: &TracedPiece) -> Vec<StringOrigin> {
         let of_action = |action: Spot| references::behind(self.chart, self.object.source.file, action);
-        let mut origins: Vec<Origin> = [piece.from].into_iter().chain(piece.call).flat_map(of_action).collect();
-        let is_idle = |origin: &Origin| {
+        let mut origins: Vec<StringOrigin> = [piece.from].into_iter().chain(piece.call).flat_map(of_action).collect();
+        let is_idle = |origin: &StringOrigin| {
             origin.quoting.is_none()
                 && !self.coverage.has_run(Spot {
                     file: origin.file,
@@ -181,9 +185,9 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Cuts printed text into the strings that it is made of, taking the longest at each word.
-fn cut(mut text: &str, origins: &[Origin], parts: &mut Vec<Part>) {
+fn cut(mut text: &str, origins: &[StringOrigin], parts: &mut Vec<ScalarPart>) {
     while let Some(word) = words(text).next() {
-        let fits = |origin: &&Origin| {
+        let fits = |origin: &&StringOrigin| {
             let rest = text.strip_prefix(&origin.text).filter(|_| !origin.text.is_empty());
             rest.is_some_and(|rest| {
                 rest.is_empty() || rest.starts_with(SEPARATORS) || origin.text.ends_with(SEPARATORS)
@@ -194,7 +198,7 @@ fn cut(mut text: &str, origins: &[Origin], parts: &mut Vec<Part>) {
             .filter(fits)
             .min_by_key(|origin| Reverse(origin.text.len()));
         let (taken, rest) = text.split_at(origin.map_or(word.len(), |origin| origin.text.len()));
-        parts.push(Part {
+        parts.push(ScalarPart {
             text: taken.to_owned(),
             origin: origin.cloned(),
         });
@@ -203,7 +207,7 @@ fn cut(mut text: &str, origins: &[Origin], parts: &mut Vec<Part>) {
 }
 
 /// The text that each part must have for all to spell `new`, at the least cost.
-fn share_out<'n>(parts: &[Part], new: &'n str) -> Option<Vec<&'n str>> {
+fn share_out<'n>(parts: &[ScalarPart], new: &'n str) -> Option<Vec<&'n str>> {
     // For each part and offset: the least cost of spelling the rest, and where the part then ends.
     let mut best = vec![vec![None::<(usize, usize)>; new.len() + 1]; parts.len() + 1];
     best[parts.len()][new.len()] = Some((0, new.len()));
@@ -249,13 +253,13 @@ mod tests {
 
     /// A part that starts with `!` has no origin.
     fn shared_out<'n>(parts: &[&str], new: &'n str) -> Option<Vec<&'n str>> {
-        let origin = Origin {
+        let origin = StringOrigin {
             file: 0,
             range: 0..0,
             text: String::new(),
             quoting: None,
         };
-        let part = |text: &&str| Part {
+        let part = |text: &&str| ScalarPart {
             text: text.replace('!', ""),
             origin: (!text.starts_with('!')).then(|| origin.clone()),
         };

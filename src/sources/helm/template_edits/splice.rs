@@ -7,17 +7,17 @@ use serde_json::{Value, json};
 use similar::{Algorithm, DiffTag};
 
 use super::derive::Actions;
-use super::{Field, Outcome, Replay};
+use super::{Attempted, ChangedField, Replay};
 use crate::engine::Moves;
 use crate::model::{Fields, Path, Step};
 use crate::sources::helm::chart::Spot;
-use crate::sources::helm::edit::{Edit, Obstacle};
+use crate::sources::helm::edit::{Obstacle, TemplateEdit};
 use crate::yaml;
 use crate::yaml::text::{column, line_end, spaces};
 
 impl Replay<'_> {
     /// Whether fields move about within lines that hold no action.
-    pub(super) fn is_plain_with_moves(&self, field: &Field) -> bool {
+    pub(super) fn is_plain_with_moves(&self, field: &ChangedField) -> bool {
         let mut inner = self
             .moves
             .below(&field.new)
@@ -28,19 +28,19 @@ impl Replay<'_> {
         let is_plain = || {
             // Where branches choose an item's first line, the rest of it stands after them.
             let last = self.entry(&field.old)?.value.end.checked_sub(1)?;
-            let (site, end) = (
-                self.site(&field.old).ok()?,
+            let (node, end) = (
+                self.node(&field.old).ok()?,
                 self.document.trace.literal(last..last + 1)?,
             );
-            let lines = site
+            let lines = node
                 .value()
-                .filter(|lines| end.file == site.file && lines.contains(&end.at))?;
-            Some(site.template.actions_in(lines).is_empty())
+                .filter(|lines| end.file == node.file && lines.contains(&end.at))?;
+            Some(node.template.actions_in(lines).is_empty())
         };
         stay_inside && none_leaves() && is_plain().unwrap_or(false)
     }
 
-    pub(super) fn splice(&mut self, field: &Field) -> Outcome {
+    pub(super) fn splice(&mut self, field: &ChangedField) -> Attempted {
         let cannot = || {
             self.obstacle(
                 &field.old,
@@ -85,7 +85,7 @@ impl Replay<'_> {
             .and_then(|new| new.get(margin..))
             .ok_or_else(cannot)?;
 
-        let edits: Option<Vec<Edit>> = self
+        let edits: Option<Vec<TemplateEdit>> = self
             .differences(start, &old[margin..], new)
             .map(|(range, text)| self.edit(range, &actions.put_into(text)))
             .collect();
@@ -94,17 +94,17 @@ impl Replay<'_> {
         Ok(())
     }
 
-    fn shown(&self, field: &Field) -> Outcome<(Value, Actions)> {
+    fn shown(&self, field: &ChangedField) -> Attempted<(Value, Actions)> {
         let (old, new) = (self.old(field), self.new_value(field));
-        match self.site(&field.old) {
-            Ok(site) if !new.is_string() => {
-                self.with_placeholders(&field.new, &site.into(), &|scalar| !holds(old, scalar))
+        match self.node(&field.old) {
+            Ok(node) if !new.is_string() => {
+                self.with_placeholders(&field.new, &node.into(), &|scalar| !holds(old, scalar))
             }
             _ => Ok((new.clone(), Actions::default())),
         }
     }
 
-    fn printed_within(&self, field: &Field, range: Range<usize>) -> Obstacle {
+    fn printed_within(&self, field: &ChangedField, range: Range<usize>) -> Obstacle {
         let mut obstacle = self.obstacle(&field.old, "would have to change where this action prints it");
         let printed = self.document.trace.pieces(range).iter().find(|piece| !piece.is_literal);
         obstacle.at = printed.map(|piece| piece.from).or(obstacle.at);
@@ -127,7 +127,7 @@ impl Replay<'_> {
     }
 
     /// None unless the range is text of the template, in one piece.
-    fn edit(&self, range: Range<usize>, text: &str) -> Option<Edit> {
+    fn edit(&self, range: Range<usize>, text: &str) -> Option<TemplateEdit> {
         let trace = &self.document.trace;
         let Spot { file, at } = if range.is_empty() {
             // Text that follows on the same line keeps an addition out of a loop that ends before it.
@@ -160,7 +160,7 @@ impl Replay<'_> {
         } else {
             ""
         };
-        Some(Edit::new(file, at..at + range.len(), [text, gap].concat()))
+        Some(TemplateEdit::new(file, at..at + range.len(), [text, gap].concat()))
     }
 }
 

@@ -1,13 +1,13 @@
 //! New fields in a map that `toYaml` prints from values.
 
-use super::{Field, Outcome, Replay, Site};
+use super::{Attempted, ChangedField, Replay, TemplateNode};
 use crate::engine::Moves;
 use crate::model::{Fields, Path, Step, same};
-use crate::schema::{Layout, Schema};
+use crate::schema::{Schema, TypeLayout};
 use crate::sources::helm::chart::first_document;
-use crate::sources::helm::edit::Edit;
-use crate::sources::helm::references::{self, Reference};
-use crate::sources::helm::template::Action;
+use crate::sources::helm::edit::TemplateEdit;
+use crate::sources::helm::references::{self, ValueReference};
+use crate::sources::helm::template::TemplateAction;
 use crate::yaml;
 use crate::yaml::text::spaces;
 
@@ -15,10 +15,10 @@ impl Replay<'_> {
     /// Only a scalar, and only in a map that has fields by default. Helm merges a release's own values into that, so
     /// the field is there wherever the map is. A new map would also be there for values that rule it out, as
     /// `type: Recreate` does `rollingUpdate`.
-    pub(super) fn insert_in_values(&self, map: &Field, key: &str) -> Option<Edit> {
+    pub(super) fn insert_in_values(&self, map: &ChangedField, key: &str) -> Option<TemplateEdit> {
         let (old, new) = (self.old(map), &self.new_value(map)[key]);
         let first = self
-            .node(&map.old)
+            .rendered_node(&map.old)
             .ok()?
             .entries
             .first()
@@ -30,7 +30,7 @@ impl Replay<'_> {
             .piece_at(first.start)
             .filter(|piece| !piece.is_literal)?
             .from;
-        let [Reference::Values(keys)] = &references::of(self.chart, printer)[..] else {
+        let [ValueReference::Values(keys)] = &references::of(self.chart, printer)[..] else {
             return None;
         };
         let owner = &self.chart.files[self.object.source.file].owner;
@@ -60,21 +60,21 @@ impl Replay<'_> {
             .map(|(c, _)| c.len_utf8())
             .sum();
         let added = edited.get(at..)?.strip_suffix(&text[at..])?;
-        Some(Edit {
+        Some(TemplateEdit {
             subject: key.to_owned(),
-            ..Edit::new(file, at..at, added)
+            ..TemplateEdit::new(file, at..at, added)
         })
     }
 
     /// A map that is one `toYaml` and gains fields. The action goes under an `if`, as its `{}` or `null` could not stand
     /// beside them. Defaults go into an `else`, and labels or annotations in front. Returns whether it is such a map.
-    pub(super) fn add_to_printed_map(&mut self, map: &Field) -> Outcome<bool> {
+    pub(super) fn add_to_printed_map(&mut self, map: &ChangedField) -> Attempted<bool> {
         let (old, new) = (self.old(map), self.new_value(map));
         let only_gains = (old.is_null() || old.is_object()) && old.fields().all(|(key, value)| same(value, &new[key]));
-        let Some((key, action, values)) = self.site(&map.old).ok().filter(|_| only_gains).and_then(lone_to_yaml) else {
+        let Some((key, action, values)) = self.node(&map.old).ok().filter(|_| only_gains).and_then(lone_to_yaml) else {
             return Ok(false);
         };
-        let is_free_form = matches!(Schema::of(self.after).layout().at(&map.new), Layout::Map(_));
+        let is_free_form = matches!(Schema::of(self.after).layout().at(&map.new), TypeLayout::Map(_));
         if !is_free_form && (old.fields().next().is_some() || !self.is_default(&map.new)) {
             return Ok(false);
         }
@@ -83,7 +83,7 @@ impl Replay<'_> {
             .fields()
             .filter(|(inner, _)| old.get(inner).is_none())
             .map(|(inner, _)| map.new.key(inner));
-        let entries: Outcome<Vec<String>> = added.map(|path| self.fresh_entry(&path, key.into(), column)).collect();
+        let entries: Attempted<Vec<String>> = added.map(|path| self.fresh_entry(&path, key.into(), column)).collect();
         let margin = [key.newline(), &spaces(column)].concat();
         let entries: String = entries?.iter().flat_map(|entry| [margin.as_str(), entry]).collect();
         let (front, back) = if is_free_form {
@@ -92,19 +92,22 @@ impl Replay<'_> {
             (String::new(), format!("{margin}{{{{- else }}}}{entries}"))
         };
         let (mark, end) = (key.item().mark, action.range.end);
-        self.edits.push(Edit::new(
+        self.edits.push(TemplateEdit::new(
             key.file,
             mark..mark,
             format!("{front}{margin}{{{{- if {values} }}}}"),
         ));
-        self.edits
-            .push(Edit::new(key.file, end..end, format!("{back}{margin}{{{{- end }}}}")));
+        self.edits.push(TemplateEdit::new(
+            key.file,
+            end..end,
+            format!("{back}{margin}{{{{- end }}}}"),
+        ));
         Ok(true)
     }
 }
 
 /// A key whose whole value is one indented `toYaml`, with that action and its operand.
-pub fn lone_to_yaml(key: Site<'_>) -> Option<(Site<'_>, &Action, &str)> {
+pub fn lone_to_yaml(key: TemplateNode<'_>) -> Option<(TemplateNode<'_>, &TemplateAction, &str)> {
     let value = key.value()?;
     let [action] = key.template.actions_in(value.clone()) else {
         return None;

@@ -11,10 +11,10 @@ use crate::k8s::apis;
 use crate::model::{Fields, Step};
 use crate::sources::helm::chart::Spot;
 use crate::sources::helm::coverage::Coverage;
-use crate::sources::helm::edit::Edit;
+use crate::sources::helm::edit::TemplateEdit;
 use crate::sources::helm::references;
-use crate::sources::helm::render::Object;
-use crate::sources::helm::template::{Keyword, ROOT, Role, Template};
+use crate::sources::helm::render::RenderedObject;
+use crate::sources::helm::template::{ActionRole, Keyword, ROOT, Template};
 use crate::yaml::text::{is_blank, is_comment};
 
 const KEY: &str = "apiVersion:";
@@ -30,14 +30,14 @@ static THRESHOLD: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r#""(?:>=|<|\^) ?v?1\.(\d+)(?:\.0)?(?:-0)?""#).ok());
 
 /// The last branches of a block, which ask only the cluster and hold only a version.
-pub struct Check<'c> {
+pub struct VersionTest<'c> {
     file: usize,
     template: &'c Template,
     branches: Vec<usize>,
 }
 
 /// The places in the templates where the object's apiVersion may be written.
-fn spellings(coverage: &Coverage, object: &Object) -> Vec<Spot> {
+fn spellings(coverage: &Coverage, object: &RenderedObject) -> Vec<Spot> {
     let value = object
         .node()
         .and_then(|root| root.child(&Step::key("apiVersion")))
@@ -71,25 +71,25 @@ fn spellings(coverage: &Coverage, object: &Object) -> Vec<Spot> {
 }
 
 /// The check that chose the object's apiVersion, if it can go as a whole.
-pub fn version_check<'c>(coverage: &Coverage<'c>, object: &Object) -> Option<Check<'c>> {
+pub fn version_check<'c>(coverage: &Coverage<'c>, object: &RenderedObject) -> Option<VersionTest<'c>> {
     spellings(coverage, object).into_iter().find_map(|Spot { file, at }| {
         let template = coverage.chart.template(file)?;
         let checks = template.around(template.branch_at(at)).map_while(|branch| {
             let branches = tail(coverage, file, template, branch);
-            (branches.len() > 1 && branches.contains(&branch)).then_some(Check {
+            (branches.len() > 1 && branches.contains(&branch)).then_some(VersionTest {
                 file,
                 template,
                 branches,
             })
         });
-        checks.last().filter(Check::can_go)
+        checks.last().filter(VersionTest::can_go)
     })
 }
 
 fn block(template: &Template, member: usize) -> Vec<usize> {
     let next = |&branch: &usize| {
         let closer = &template.actions[template.branches[branch].closer];
-        (closer.role == Role::Open).then_some(closer.branch)
+        (closer.role == ActionRole::Open).then_some(closer.branch)
     };
     std::iter::successors(Some(template.branches[member].first), next).collect()
 }
@@ -103,7 +103,7 @@ fn tail(coverage: &Coverage, file: usize, template: &Template, member: usize) ->
         let content = content(template, branch);
         match template
             .action_at(content.start)
-            .filter(|action| action.role == Role::Open)
+            .filter(|action| action.role == ActionRole::Open)
         {
             Some(opener) => {
                 let inner = block(template, opener.branch);
@@ -155,7 +155,7 @@ fn is_remark(line: &str) -> bool {
     line.ends_with('\n') && (is_comment(line) || is_template_comment)
 }
 
-impl Check<'_> {
+impl VersionTest<'_> {
     fn first(&self) -> usize {
         self.branches[0]
     }
@@ -189,7 +189,7 @@ impl Check<'_> {
     }
 
     /// Puts one version in its place. The edit is the same whichever branch ran.
-    fn replaced_by(&self, version: &str) -> Edit {
+    fn replaced_by(&self, version: &str) -> TemplateEdit {
         let Template {
             text,
             branches,
@@ -207,7 +207,7 @@ impl Check<'_> {
         };
         if branches[first].previous.is_some() {
             let range = opener.body.start..content(self.template, last).end;
-            return Edit::new(
+            return TemplateEdit::new(
                 self.file,
                 range,
                 format!("else{}{new}", &text[opener.body.end..own.start]),
@@ -219,13 +219,13 @@ impl Check<'_> {
         match key.filter(|margin| is_blank(margin) && is_blank(lead(start))) {
             Some(margin) => {
                 let comments = text[start..end].split_inclusive('\n').filter(|line| is_remark(line));
-                Edit::new(
+                TemplateEdit::new(
                     self.file,
                     start - lead(start).len()..end,
                     comments.chain([margin, &new]).collect::<String>(),
                 )
             }
-            None => Edit::new(
+            None => TemplateEdit::new(
                 self.file,
                 start..end,
                 if lead(start).ends_with(':') {
@@ -253,7 +253,7 @@ impl Replay<'_> {
         if !is_new && self.moves.is_empty() {
             return;
         }
-        let is_editable = |check: &Check| self.chart.files[check.file].lock.is_none();
+        let is_editable = |check: &VersionTest| self.chart.files[check.file].lock.is_none();
         match version_check(self.coverage, self.object).filter(is_editable) {
             Some(check) => {
                 let whole = check.replaced_by(version);
@@ -267,7 +267,7 @@ impl Replay<'_> {
     }
 
     /// Where two branches hold more than versions, the newer one starts with the release that serves the new version.
-    fn raised_threshold(&self) -> Option<Edit> {
+    fn raised_threshold(&self) -> Option<TemplateEdit> {
         let since = apis::since(self.after["apiVersion"].text(), self.after["kind"].text())?.minor;
         spellings(self.coverage, self.object)
             .into_iter()
@@ -290,7 +290,7 @@ impl Replay<'_> {
                     .get(1)
                     .filter(|minor| minor.as_str().parse().is_ok_and(|minor| since > minor))?;
                 (template.branches[second].keyword == Keyword::Else).then(|| {
-                    Edit::new(
+                    TemplateEdit::new(
                         file,
                         body.start + minor.start()..body.start + minor.end(),
                         since.to_string(),

@@ -9,13 +9,13 @@ use serde_json::Value;
 use super::field_spec::FieldSpec;
 use crate::data;
 use crate::model::{Fields, group_and_version};
-use crate::schema::{self, Layout, Schema, Strategy};
+use crate::schema::{self, MergeStrategy, Schema, TypeLayout};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-struct Table {
+struct FieldTable {
     pod_specs: BTreeMap<String, String>,
-    fields: HashMap<String, Vec<Row>>,
+    fields: HashMap<String, Vec<FieldRow>>,
     references: Vec<ReferenceRow>,
     never_renamed: Vec<String>,
     schemas: Vec<String>,
@@ -24,7 +24,7 @@ struct Table {
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-struct Row {
+struct FieldRow {
     group: String,
     version: String,
     kinds: Vec<String>,
@@ -39,17 +39,17 @@ struct ReferenceRow {
     to: Vec<String>,
     #[serde(default)]
     version: String,
-    from: Vec<Row>,
+    from: Vec<FieldRow>,
 }
 
 /// The fields that follow the name of an object of one type.
-pub struct Reference {
+pub struct NameReference {
     /// Has no path.
     pub to: FieldSpec,
     pub from: Vec<FieldSpec>,
 }
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| data::load(include_str!("../../../../overlays/kustomize.yaml")));
+static TABLE: LazyLock<FieldTable> = LazyLock::new(|| data::load(include_str!("../../../../overlays/kustomize.yaml")));
 
 static FIELDS: LazyLock<HashMap<&str, Vec<FieldSpec>>> = LazyLock::new(|| {
     TABLE
@@ -59,19 +59,19 @@ static FIELDS: LazyLock<HashMap<&str, Vec<FieldSpec>>> = LazyLock::new(|| {
         .collect()
 });
 
-pub static REFERENCES: LazyLock<Vec<Reference>> = LazyLock::new(|| {
+pub static REFERENCES: LazyLock<Vec<NameReference>> = LazyLock::new(|| {
     let kinds = TABLE
         .references
         .iter()
         .flat_map(|row| row.to.iter().map(move |kind| (row, kind)));
-    let reference = |(row, kind): (&ReferenceRow, &String)| Reference {
+    let reference = |(row, kind): (&ReferenceRow, &String)| NameReference {
         to: FieldSpec::new("", &row.version, kind, "", false),
         from: expand(&row.from),
     };
     kinds.map(reference).collect()
 });
 
-fn expand(rows: &[Row]) -> Vec<FieldSpec> {
+fn expand(rows: &[FieldRow]) -> Vec<FieldSpec> {
     let mut specs = Vec::new();
     for row in rows {
         let kinds: Vec<&str> = match &row.kinds[..] {
@@ -111,21 +111,21 @@ pub fn is_cluster_scoped(object: &Value) -> bool {
 
 /// The merge keys of the lists at one place in an object.
 #[derive(Clone, Copy)]
-pub struct MergeKeys(Layout);
+pub struct MergeKeys(TypeLayout);
 
 impl MergeKeys {
     pub fn of(object: &Value) -> Self {
         Self(if has_schema(object) {
             Schema::of(object).layout()
         } else {
-            Layout::Opaque
+            TypeLayout::Opaque
         })
     }
 
     /// Those inside a field, or inside each of its items if it is a list.
     pub fn inside(self, field: &str) -> Self {
         match self.0.field(field) {
-            list @ Layout::List(_) => Self(list.item()),
+            list @ TypeLayout::List(_) => Self(list.item()),
             map => Self(map),
         }
     }
@@ -133,7 +133,7 @@ impl MergeKeys {
     /// None if a patch replaces the list whole.
     pub fn get(self, list: &str) -> Option<&'static str> {
         match self.0.strategy(list)? {
-            Strategy::ByKey(key) if TABLE.merged_lists.iter().any(|known| known == list) => Some(key),
+            MergeStrategy::ByKey(key) if TABLE.merged_lists.iter().any(|known| known == list) => Some(key),
             _ => None,
         }
     }

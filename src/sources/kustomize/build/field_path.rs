@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::{Address, Item, Spelling, Touch};
+use super::{Address, BuiltObject, Spelling, Touch};
 use crate::model::{Fields, Path};
-use crate::sources::kustomize::document::{At, Sheets};
+use crate::sources::kustomize::document::{At, SourceDocuments};
 use crate::yaml::MAX_DEPTH;
 
 /// The parts of a field path as they are written. A var may write an index as `ports[0]`.
@@ -112,7 +112,7 @@ fn resolve(
         .for_each(|index| resolve(&value[index], rest, access, path.index(index), found, made));
 }
 
-impl Item {
+impl BuiltObject {
     /// Notes the touch, and returns the fields. None if the path leads nowhere.
     pub(super) fn address(
         &mut self,
@@ -120,9 +120,9 @@ impl Item {
         path_at: At,
         item: Option<At>,
         access: Access,
-        sheets: &Sheets,
+        documents: &SourceDocuments,
     ) -> Option<Vec<Path>> {
-        let written = sheets.get(&path_at).as_str();
+        let written = documents.get(&path_at).as_str();
         let (mut found, mut made) = (Vec::new(), Vec::new());
         resolve(
             &self.value,

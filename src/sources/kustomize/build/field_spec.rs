@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::model::{Fields, Path, group_and_version};
-use crate::sources::kustomize::document::{At, Sheets};
+use crate::sources::kustomize::document::{At, SourceDocuments};
 use crate::yaml::MAX_DEPTH;
 
 #[derive(Clone, Debug)]
@@ -39,8 +39,8 @@ impl FieldSpec {
         }
     }
 
-    pub fn read(sheets: &Sheets, at: At) -> Self {
-        let spec = sheets.get(&at);
+    pub fn read(documents: &SourceDocuments, at: At) -> Self {
+        let spec = documents.get(&at);
         let [group, version, kind, path] = ["group", "version", "kind", "path"].map(|key| spec[key].text());
         Self {
             at: Some(at),
@@ -48,9 +48,9 @@ impl FieldSpec {
         }
     }
 
-    pub fn read_all(sheets: &Sheets, list: &At) -> Vec<Self> {
-        (0..sheets.get(list).items().len())
-            .map(|index| Self::read(sheets, list.index(index)))
+    pub fn read_all(documents: &SourceDocuments, list: &At) -> Vec<Self> {
+        (0..documents.get(list).items().len())
+            .map(|index| Self::read(documents, list.index(index)))
             .collect()
     }
 

@@ -3,13 +3,13 @@
 use serde_json::{Value, json};
 
 use super::field_spec::FieldSpec;
-use super::index::{Facet, Wanted};
+use super::index::{Facet, WantedTexts};
 use super::weight::{OF_A_TOUCH, weight};
 use super::{Build, Rewrite, Touch};
 use crate::k8s::target::Pattern;
 use crate::k8s::workload::image::Image;
 use crate::model::{Fields, Path};
-use crate::sources::kustomize::document::{At, Sheets};
+use crate::sources::kustomize::document::{At, SourceDocuments};
 
 /// The entry as a map. Argo CD writes `name=image`, or just the image.
 pub fn as_map(entry: &Value) -> Value {
@@ -37,12 +37,12 @@ pub fn as_map(entry: &Value) -> Value {
         .collect()
 }
 
-pub struct Pin {
+pub struct ImagePin {
     entry: Value,
     name: Option<Pattern>,
 }
 
-impl Pin {
+impl ImagePin {
     pub fn new(entry: &Value) -> Self {
         let entry = as_map(entry);
         Self {
@@ -128,10 +128,13 @@ pub fn fields(object: &Value) -> Vec<Path> {
 }
 
 impl Build {
-    pub(super) fn set_images(&mut self, entry: &At, position: usize, sheets: &Sheets) {
-        let (pin, specs) = (Pin::new(sheets.get(entry)), self.field_specs("images", sheets));
+    pub(super) fn set_images(&mut self, entry: &At, position: usize, documents: &SourceDocuments) {
+        let (pin, specs) = (
+            ImagePin::new(documents.get(entry)),
+            self.field_specs("images", documents),
+        );
         self.index.look_for_images_at(&specs);
-        let wanted = pin.name.iter().map(Wanted::Matching).collect();
+        let wanted = pin.name.iter().map(WantedTexts::Matching).collect();
         let mut is_met = false;
         for index in self.index.candidates(&self.items, &[(Facet::Image, wanted)]) {
             let item = &mut self.items[index];
@@ -160,7 +163,7 @@ impl Build {
             }
         }
         if !is_met {
-            self.note_unpinned(entry, pin.entry["name"].text(), sheets);
+            self.note_unpinned(entry, pin.entry["name"].text(), documents);
         }
     }
 }

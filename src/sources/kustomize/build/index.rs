@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::field_spec::FieldSpec;
-use super::{Item, image, select};
+use super::{BuiltObject, image, select};
 use crate::k8s::target::Pattern;
 use crate::model::Fields;
 
@@ -19,7 +19,7 @@ pub enum Facet {
 }
 
 /// The texts that an entry wants of one facet.
-pub enum Wanted<'a> {
+pub enum WantedTexts<'a> {
     Exact(String),
     Starting(String),
     Matching(&'a Pattern),
@@ -34,14 +34,14 @@ struct Texts {
 }
 
 #[derive(Default)]
-pub struct Index {
+pub struct ItemIndex {
     /// The position of an item each time that it is added or changed. A facet catches up when it is asked.
     log: Vec<usize>,
     facets: HashMap<Facet, Texts>,
     image_specs: Vec<FieldSpec>,
 }
 
-impl Index {
+impl ItemIndex {
     pub fn note(&mut self, positions: impl IntoIterator<Item = usize>) {
         self.log.extend(positions);
     }
@@ -56,9 +56,9 @@ impl Index {
 
     /// In order, the items that meet the narrowest of the conditions, each of which is met by any one of its texts.
     /// Some of them may no longer meet it.
-    pub fn candidates(&mut self, items: &[Item], conditions: &[(Facet, Vec<Wanted>)]) -> Vec<usize> {
+    pub fn candidates(&mut self, items: &[BuiltObject], conditions: &[(Facet, Vec<WantedTexts>)]) -> Vec<usize> {
         conditions.iter().for_each(|(facet, _)| self.catch_up(*facet, items));
-        let sets = |(facet, wanted): &(Facet, Vec<Wanted>)| -> Vec<&BTreeSet<usize>> {
+        let sets = |(facet, wanted): &(Facet, Vec<WantedTexts>)| -> Vec<&BTreeSet<usize>> {
             wanted
                 .iter()
                 .flat_map(|wanted| self.facets[facet].find(wanted))
@@ -79,7 +79,7 @@ impl Index {
             .collect()
     }
 
-    fn catch_up(&mut self, facet: Facet, items: &[Item]) {
+    fn catch_up(&mut self, facet: Facet, items: &[BuiltObject]) {
         let texts = self.facets.entry(facet).or_default();
         for position in self.log[texts.read..].iter().copied().collect::<BTreeSet<usize>>() {
             for text in texts_of(&items[position], facet, &self.image_specs) {
@@ -90,7 +90,7 @@ impl Index {
     }
 }
 
-fn texts_of(item: &Item, facet: Facet, image_specs: &[FieldSpec]) -> Vec<String> {
+fn texts_of(item: &BuiltObject, facet: Facet, image_specs: &[FieldSpec]) -> Vec<String> {
     let (object, earlier) = (&*item.value, item.earlier.iter());
     let owned = |texts: &mut dyn Iterator<Item = &str>| texts.map(str::to_owned).collect();
     match facet {
@@ -117,17 +117,19 @@ fn texts_of(item: &Item, facet: Facet, image_specs: &[FieldSpec]) -> Vec<String>
 }
 
 impl Texts {
-    fn find(&self, wanted: &Wanted) -> Vec<&BTreeSet<usize>> {
+    fn find(&self, wanted: &WantedTexts) -> Vec<&BTreeSet<usize>> {
         match wanted {
-            Wanted::Exact(text) => self.positions.get(text).into_iter().collect(),
-            Wanted::Starting(start) => self.starting(start).map(|(_, set)| set).collect(),
-            Wanted::Matching(pattern) if pattern.is_exact() => self.positions.get(&pattern.text).into_iter().collect(),
-            Wanted::Matching(pattern) => {
+            WantedTexts::Exact(text) => self.positions.get(text).into_iter().collect(),
+            WantedTexts::Starting(start) => self.starting(start).map(|(_, set)| set).collect(),
+            WantedTexts::Matching(pattern) if pattern.is_exact() => {
+                self.positions.get(&pattern.text).into_iter().collect()
+            }
+            WantedTexts::Matching(pattern) => {
                 let start = literal_start(&pattern.text);
                 let as_wanted = if start == pattern.text {
-                    Wanted::Exact
+                    WantedTexts::Exact
                 } else {
-                    Wanted::Starting
+                    WantedTexts::Starting
                 };
                 self.spelt_out(start)
                     .into_iter()
@@ -199,7 +201,7 @@ mod tests {
         ] {
             let pattern = Pattern::try_from(pattern.to_owned()).unwrap();
             let found: Vec<usize> = texts
-                .find(&Wanted::Matching(&pattern))
+                .find(&WantedTexts::Matching(&pattern))
                 .into_iter()
                 .flatten()
                 .copied()

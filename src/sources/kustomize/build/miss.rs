@@ -2,16 +2,16 @@
 
 use serde_json::{Value, json};
 
-use super::select::Selection;
+use super::select::ObjectSelector;
 use super::{Build, image};
 use crate::k8s::apis;
 use crate::k8s::target::Pattern;
 use crate::k8s::workload::catalog;
 use crate::k8s::workload::image::Image;
 use crate::model::{Fields, ObjectName, Path, group_and_version};
-use crate::sources::kustomize::document::{At, Sheets};
+use crate::sources::kustomize::document::{At, SourceDocuments};
 
-pub struct Miss {
+pub struct UnmatchedEntry {
     pub at: At,
     /// The entry, if it is in order so long as it picks an object in some other build.
     pub unless_used: Option<At>,
@@ -33,7 +33,7 @@ impl Build {
             Path::from("kind").put(&mut untyped, json!("Deployment|DaemonSet"));
         }
         let found = self
-            .picked_by(&Selection::new(&untyped), true)
+            .picked_by(&ObjectSelector::new(&untyped), true)
             .into_iter()
             .map(|position| &*self.items[position].value);
         // The type that it states must be one that the object has had, or may get.
@@ -51,7 +51,7 @@ impl Build {
             ObjectName::of(object),
             object["apiVersion"].text()
         );
-        self.misses.push(Miss {
+        self.misses.push(UnmatchedEntry {
             at,
             unless_used: Some(entry.clone()),
             problem,
@@ -60,7 +60,7 @@ impl Build {
 
     /// For an entry of `images` that fits nothing. It is a miss if the build runs that controller from elsewhere,
     /// and no entry beside it is for that image.
-    pub(super) fn note_unpinned(&mut self, entry: &At, name: &str, sheets: &Sheets) {
+    pub(super) fn note_unpinned(&mut self, entry: &At, name: &str, documents: &SourceDocuments) {
         let Some(product) = catalog::product_of(Image::parse(name)) else {
             return;
         };
@@ -70,11 +70,11 @@ impl Build {
                 .map(|path| Image::parse(path.get(&item.value).text()))
         });
         let list = At {
-            sheet: entry.sheet,
+            document: entry.document,
             path: entry.path.split_last().map(|(list, _)| list).unwrap_or_default(),
         };
         let is_pinned = |image: &Image| {
-            sheets
+            documents
                 .get(&list)
                 .items()
                 .iter()
@@ -83,7 +83,7 @@ impl Build {
         let is_its = |image: &Image| catalog::product_of(*image).is_some_and(|other| std::ptr::eq(other, product));
         if let Some(image) = images.find(|image| is_its(image) && !is_pinned(image)) {
             let problem = format!("this fits no image, and seems meant for {}", image.repository);
-            self.misses.push(Miss {
+            self.misses.push(UnmatchedEntry {
                 at: entry.clone(),
                 unless_used: Some(entry.clone()),
                 problem,
@@ -97,7 +97,7 @@ impl Build {
         if item.unknown_effect.is_none() && apis::is_listed(item.value["kind"].text()) {
             let (name, version) = (ObjectName::of(&item.value), item.value["apiVersion"].text());
             let problem = format!("this does not fit {name}, which is {version}, so the build fails");
-            self.misses.push(Miss {
+            self.misses.push(UnmatchedEntry {
                 at,
                 unless_used: None,
                 problem,

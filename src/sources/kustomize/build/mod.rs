@@ -23,20 +23,20 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::document::{At, SheetId, Sheets};
-use super::tree::{BuildStep, Generator, Node, Stamp, Tree};
+use super::document::{At, DocumentId, SourceDocuments};
+use super::tree::{BuildStep, Generator, Kustomization, Stamp, Tree};
 use crate::model::{Fields, Path, loose_file};
 use crate::yaml;
 use field_spec::FieldSpec;
-use index::Index;
-use miss::Miss;
-use select::{Identity, Selection};
+use index::ItemIndex;
+use miss::UnmatchedEntry;
+use select::{Identity, ObjectSelector};
 use weight::{OF_A_TOUCH, OF_AN_ITEM, Room};
 
 /// One object of a build. Builds of one kustomization have the same items in the same order, added ones apart.
-pub struct Item {
+pub struct BuiltObject {
     /// For an added object, that of its neighbour.
-    pub source: SheetId,
+    pub source: DocumentId,
     pub is_added: bool,
     /// Listed by this kustomization or its components, and not by a base.
     pub is_own: bool,
@@ -54,7 +54,7 @@ pub struct Item {
 
 /// An entry that picked an object, and so has to follow it.
 pub enum Touch {
-    Patch(Rewrite, SheetId),
+    Patch(Rewrite, DocumentId),
     Image(Rewrite),
     Replicas(At),
     Address(Address),
@@ -84,7 +84,7 @@ pub enum Spelling {
 }
 
 impl Touch {
-    /// The parts of the sheets that it rests on, the entry first.
+    /// The parts of the documents that it rests on, the entry first.
     pub fn places(&self) -> Vec<At> {
         match self {
             Self::Patch(rewrite, body) => vec![rewrite.entry.clone(), At::root(*body)],
@@ -98,8 +98,8 @@ impl Touch {
     }
 }
 
-impl Item {
-    fn new(source: SheetId, value: Arc<Value>, is_added: bool) -> Self {
+impl BuiltObject {
+    fn new(source: DocumentId, value: Arc<Value>, is_added: bool) -> Self {
         Self {
             source,
             is_added,
@@ -151,30 +151,30 @@ impl Item {
 
 #[derive(Default)]
 pub struct Build {
-    pub items: Vec<Item>,
+    pub items: Vec<BuiltObject>,
     /// The entries at which kustomize would give up.
     pub faults: Vec<At>,
-    pub misses: Vec<Miss>,
+    pub misses: Vec<UnmatchedEntry>,
     /// Once it is spent the build stops, and is good for nothing.
     pub room: Room,
     /// The positions of the items that are not added.
     originals: Vec<usize>,
-    index: Index,
+    index: ItemIndex,
     last_stamp: Option<Arc<Stamp>>,
-    configurations: Vec<SheetId>,
+    configurations: Vec<DocumentId>,
     schema: Option<At>,
     /// Each var, with the item that gives its value.
     vars: Vec<(At, usize)>,
 }
 
 impl Build {
-    pub fn of(node: &Node, tree: &Tree, sheets: &Sheets, room: Room) -> Self {
-        let mut build = Self::gathered(node, tree, sheets, room);
-        build.finish(sheets);
+    pub fn of(node: &Kustomization, tree: &Tree, documents: &SourceDocuments, room: Room) -> Self {
+        let mut build = Self::gathered(node, tree, documents, room);
+        build.finish(documents);
         build
     }
 
-    fn gathered(node: &Node, tree: &Tree, sheets: &Sheets, room: Room) -> Self {
+    fn gathered(node: &Kustomization, tree: &Tree, documents: &SourceDocuments, room: Room) -> Self {
         let mut build = Self {
             room,
             ..Self::default()
@@ -183,36 +183,36 @@ impl Build {
             if build.room.is_spent() {
                 break;
             }
-            build.take_step(node, position, tree, sheets);
+            build.take_step(node, position, tree, documents);
         }
         build
     }
 
-    /// The bytes that it holds for itself, and does not share with the sheets.
+    /// The bytes that it holds for itself, and does not share with the documents.
     pub fn weight(&self, tree: &Tree) -> usize {
-        let sheets = self.items.iter().map(|item| (item, &tree.sheets[item.source.0]));
-        let shared = sheets
-            .filter(|(item, sheet)| Arc::ptr_eq(&item.value, &sheet.value))
-            .map(|(_, sheet)| sheet.weight);
+        let documents = self.items.iter().map(|item| (item, &tree.documents[item.source.0]));
+        let shared = documents
+            .filter(|(item, document)| Arc::ptr_eq(&item.value, &document.value))
+            .map(|(_, document)| document.weight);
         self.room.taken.saturating_sub(shared.sum())
     }
 
-    fn push(&mut self, item: Item) {
+    fn push(&mut self, item: BuiltObject) {
         self.index.note([self.items.len()]);
         self.originals.extend((!item.is_added).then_some(self.items.len()));
         self.items.push(item);
     }
 
     /// In order.
-    fn picked_by(&mut self, selection: &Selection, knows_all_names: bool) -> Vec<usize> {
+    fn picked_by(&mut self, selection: &ObjectSelector, knows_all_names: bool) -> Vec<usize> {
         let mut picked = self.index.candidates(&self.items, &selection.conditions());
         picked.retain(|&position| selection.picks(&self.items[position], knows_all_names));
         picked
     }
 
     /// Marks all that an entry may pick.
-    fn mark_unknown(&mut self, at: &At, selection: &Selection) {
-        let everything = Selection::new(&Value::Null);
+    fn mark_unknown(&mut self, at: &At, selection: &ObjectSelector) {
+        let everything = ObjectSelector::new(&Value::Null);
         for position in self.picked_by(
             if selection.is_understood() {
                 selection
@@ -225,51 +225,57 @@ impl Build {
         }
     }
 
-    pub fn take_step(&mut self, node: &Node, position: usize, tree: &Tree, sheets: &Sheets) {
+    pub fn take_step(&mut self, node: &Kustomization, position: usize, tree: &Tree, documents: &SourceDocuments) {
         match &node.steps[position] {
-            BuildStep::Object(sheet) => {
-                self.room.take(OF_AN_ITEM + tree.sheets[sheet.0].weight);
-                self.push(Item::new(*sheet, sheets.value(*sheet).clone(), false));
-                for added in sheets.added.get(sheet).into_iter().flatten() {
-                    self.push(Item::new(*sheet, added.value.clone(), true));
+            BuildStep::Object(document) => {
+                self.room.take(OF_AN_ITEM + tree.documents[document.0].weight);
+                self.push(BuiltObject::new(*document, documents.value(*document).clone(), false));
+                for added in documents.added.get(document).into_iter().flatten() {
+                    self.push(BuiltObject::new(*document, added.value.clone(), true));
                 }
             }
-            BuildStep::Base(base) => self.absorb(Self::gathered(&tree.nodes[*base], tree, sheets, self.room)),
-            BuildStep::Configuration(sheet) => self.configure(*sheet),
+            BuildStep::Base(base) => self.absorb(Self::gathered(&tree.nodes[*base], tree, documents, self.room)),
+            BuildStep::Configuration(document) => self.configure(*document),
             BuildStep::Schema(at) => self.schema = Some(at.clone()),
-            BuildStep::Generate(generator) => self.generate(generator, sheets),
-            BuildStep::Patch(patch) => self.patch(&patch.entry, sheets.value(patch.body), patch.body, position, sheets),
+            BuildStep::Generate(generator) => self.generate(generator, documents),
+            BuildStep::Patch(patch) => self.patch(
+                &patch.entry,
+                documents.value(patch.body),
+                patch.body,
+                position,
+                documents,
+            ),
             BuildStep::AddedPatches(list) => {
-                for entry in
-                    (sheets.as_read(list).items().len()..sheets.get(list).items().len()).map(|index| list.index(index))
+                for entry in (documents.as_read(list).items().len()..documents.get(list).items().len())
+                    .map(|index| list.index(index))
                 {
-                    let body = yaml::read(sheets.get(&entry)["patch"].text()).unwrap_or_default();
-                    self.patch(&entry, &body, list.sheet, position, sheets);
+                    let body = yaml::read(documents.get(&entry)["patch"].text()).unwrap_or_default();
+                    self.patch(&entry, &body, list.document, position, documents);
                 }
             }
-            BuildStep::Stamp(stamp) => self.stamp(stamp, sheets),
+            BuildStep::Stamp(stamp) => self.stamp(stamp, documents),
             BuildStep::LastStamp(stamp) => self.last_stamp = Some(stamp.clone()),
-            BuildStep::Replicas(entry) => self.scale(entry, sheets),
-            BuildStep::Image(entry) => self.set_images(entry, position, sheets),
-            BuildStep::Replacement(entry) => self.replace(entry, sheets),
-            BuildStep::Var(entry) => self.declare(entry, sheets),
-            BuildStep::Watch(at) => self.watch(at, sheets),
-            BuildStep::Unknown(at, target) => self.mark_unknown(at, &Selection::new(target)),
+            BuildStep::Replicas(entry) => self.scale(entry, documents),
+            BuildStep::Image(entry) => self.set_images(entry, position, documents),
+            BuildStep::Replacement(entry) => self.replace(entry, documents),
+            BuildStep::Var(entry) => self.declare(entry, documents),
+            BuildStep::Watch(at) => self.watch(at, documents),
+            BuildStep::Unknown(at, target) => self.mark_unknown(at, &ObjectSelector::new(target)),
         }
     }
 
     /// What kustomize does once, at the outermost kustomization.
-    pub fn finish(&mut self, sheets: &Sheets) {
+    pub fn finish(&mut self, documents: &SourceDocuments) {
         if self.room.is_spent() {
             return;
         }
         if let Some(stamp) = self.last_stamp.take() {
-            self.stamp(&stamp, sheets);
+            self.stamp(&stamp, documents);
         }
-        self.index = Index::default();
-        self.mark_merged_lists(sheets);
-        self.follow_names(sheets);
-        self.expand_vars(sheets);
+        self.index = ItemIndex::default();
+        self.mark_merged_lists(documents);
+        self.follow_names(documents);
+        self.expand_vars(documents);
         for index in 0..self.items.len() {
             if let Some((distance, key)) = self.items[index].holder.clone() {
                 let name = self.items[index - distance].value["metadata"]["name"].clone();
@@ -279,11 +285,11 @@ impl Build {
     }
 
     /// Without the added objects.
-    pub fn original_items(&self) -> impl Iterator<Item = &Item> {
+    pub fn original_items(&self) -> impl Iterator<Item = &BuiltObject> {
         self.items.iter().filter(|item| !item.is_added)
     }
 
-    pub fn original_item(&self, position: usize) -> &Item {
+    pub fn original_item(&self, position: usize) -> &BuiltObject {
         &self.items[self.originals[position]]
     }
 
@@ -303,27 +309,29 @@ impl Build {
         self.misses.extend(base.misses);
         self.faults.extend(base.faults);
         self.schema = self.schema.take().or(base.schema);
-        base.configurations.into_iter().for_each(|sheet| self.configure(sheet));
+        base.configurations
+            .into_iter()
+            .for_each(|document| self.configure(document));
     }
 
-    fn configure(&mut self, sheet: SheetId) {
-        if !self.configurations.contains(&sheet) {
-            self.configurations.push(sheet);
+    fn configure(&mut self, document: DocumentId) {
+        if !self.configurations.contains(&document) {
+            self.configurations.push(document);
         }
     }
 
     /// kustomize's own list of this name, and the user's additions to it.
-    fn field_specs(&self, list: &'static str, sheets: &Sheets) -> Vec<FieldSpec> {
+    fn field_specs(&self, list: &'static str, documents: &SourceDocuments) -> Vec<FieldSpec> {
         let users = self
             .configurations
             .iter()
-            .flat_map(|&sheet| FieldSpec::read_all(sheets, &At::root(sheet).at(list)));
+            .flat_map(|&document| FieldSpec::read_all(documents, &At::root(document).at(list)));
         facts::fields(list).iter().cloned().chain(users).collect()
     }
 
-    fn generate(&mut self, generator: &Generator, sheets: &Sheets) {
-        let mut item = Item::new(generator.sheet, sheets.value(generator.sheet).clone(), false);
-        self.room.take(OF_AN_ITEM + sheets.read[generator.sheet.0].weight);
+    fn generate(&mut self, generator: &Generator, documents: &SourceDocuments) {
+        let mut item = BuiltObject::new(generator.document, documents.value(generator.document).clone(), false);
+        self.room.take(OF_AN_ITEM + documents.read[generator.document.0].weight);
         let mut holder = self.items.len();
         if matches!(generator.behavior.as_str(), "merge" | "replace")
             && let [earlier] = self.named_in_header(&item.value)[..]
@@ -338,22 +346,22 @@ impl Build {
             holder = earlier;
         }
         self.push(item);
-        for (sheet, key) in &generator.loose_files {
+        for (document, key) in &generator.loose_files {
             let holder = Some((self.items.len() - holder, key.clone()));
-            self.push(Item {
+            self.push(BuiltObject {
                 holder,
-                ..Item::new(*sheet, sheets.value(*sheet).clone(), false)
+                ..BuiltObject::new(*document, documents.value(*document).clone(), false)
             });
         }
     }
 
     /// The items that have, or have had, a name.
     fn called(&mut self, name: &str) -> Vec<usize> {
-        self.picked_by(&Selection::exact(&json!({"name": name})), true)
+        self.picked_by(&ObjectSelector::exact(&json!({"name": name})), true)
     }
 
-    fn watch(&mut self, at: &At, sheets: &Sheets) {
-        let check = sheets.get(at);
+    fn watch(&mut self, at: &At, documents: &SourceDocuments) {
+        let check = documents.get(at);
         let mut is_met = false;
         for position in self.called(check["name"].text()) {
             let item = &mut self.items[position];
@@ -373,9 +381,9 @@ impl Build {
         }
     }
 
-    fn scale(&mut self, at: &At, sheets: &Sheets) {
-        let entry = sheets.get(at);
-        let (specs, mut is_met) = (self.field_specs("replicas", sheets), entry.is_null());
+    fn scale(&mut self, at: &At, documents: &SourceDocuments) {
+        let entry = documents.get(at);
+        let (specs, mut is_met) = (self.field_specs("replicas", documents), entry.is_null());
         let name = entry["name"].as_str().filter(|name| !name.is_empty());
         let named = name.map(|name| self.called(name)).unwrap_or_default();
         for &position in &named {

@@ -4,21 +4,28 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::select::Selection;
+use super::select::ObjectSelector;
 use super::weight::{OF_A_TOUCH, weight};
 use super::{Build, Rewrite, Touch, operation, strategic};
 use crate::k8s::apis;
 use crate::model::Fields;
-use crate::sources::kustomize::document::{At, SheetId, Sheets};
+use crate::sources::kustomize::document::{At, DocumentId, SourceDocuments};
 
 impl Build {
-    /// `at` is the entry, and `sheet` is where the body is written.
-    pub(super) fn patch(&mut self, at: &At, body: &Value, sheet: SheetId, position: usize, sheets: &Sheets) {
-        let entry = sheets.get(at);
+    /// `at` is the entry, and `document` is where the body is written.
+    pub(super) fn patch(
+        &mut self,
+        at: &At,
+        body: &Value,
+        document: DocumentId,
+        position: usize,
+        documents: &SourceDocuments,
+    ) {
+        let entry = documents.get(at);
         if entry.is_null() || body.is_null() {
             return;
         }
-        let picked = self.patched_by(at, entry, body, sheet);
+        let picked = self.patched_by(at, entry, body, document);
         for index in picked {
             let item = &mut self.items[index];
             let before = item.value.clone();
@@ -32,8 +39,8 @@ impl Build {
             match after {
                 Some(after) => item.value = Arc::new(after),
                 None => {
-                    self.note_misfit(At::root(sheet), index);
-                    self.items[index].unknown_effect = Some(At::root(sheet));
+                    self.note_misfit(At::root(document), index);
+                    self.items[index].unknown_effect = Some(At::root(document));
                 }
             }
             self.index.note([index]);
@@ -44,16 +51,16 @@ impl Build {
                 before,
                 after: item.value.clone(),
             };
-            item.touches.push(Touch::Patch(rewrite, sheet));
+            item.touches.push(Touch::Patch(rewrite, document));
             if !self.room.take(OF_A_TOUCH + weight(&item.value)) {
                 return;
             }
         }
     }
 
-    fn patched_by(&mut self, at: &At, entry: &Value, body: &Value, sheet: SheetId) -> Vec<usize> {
+    fn patched_by(&mut self, at: &At, entry: &Value, body: &Value, document: DocumentId) -> Vec<usize> {
         if entry["target"].is_object() {
-            let target = Selection::new(&entry["target"]);
+            let target = ObjectSelector::new(&entry["target"]);
             let picked = self.picked_by(&target, false);
             if !target.is_understood() {
                 self.mark_unknown(&at.at("target"), &target);
@@ -64,20 +71,21 @@ impl Build {
         }
         let picked = self.named_in_header(body);
         if picked.len() != 1 {
-            self.faults.push(At::root(sheet));
+            self.faults.push(At::root(document));
         }
         if picked.is_empty() {
             let name = regex::escape(body["metadata"]["name"].text());
             let header = json!({"apiVersion": body["apiVersion"], "kind": body["kind"], "name": name});
-            self.note_unmatched(At::root(sheet), &At::root(sheet), &header);
+            self.note_unmatched(At::root(document), &At::root(document), &header);
         }
         picked
     }
 
     /// The user's schema may merge a list under an old version and replace it under the new one, or the reverse.
-    pub(super) fn mark_merged_lists(&mut self, sheets: &Sheets) {
+    pub(super) fn mark_merged_lists(&mut self, documents: &SourceDocuments) {
         let Some(schema) = &self.schema else { return };
-        let merges_a_list = |touch: &Touch| matches!(touch, Touch::Patch(_, body) if has_a_list(sheets.value(*body)));
+        let merges_a_list =
+            |touch: &Touch| matches!(touch, Touch::Patch(_, body) if has_a_list(documents.value(*body)));
         for item in self
             .items
             .iter_mut()

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::facts::{self, Reference};
+use super::facts::{self, NameReference};
 use super::field_spec::FieldSpec;
-use super::{Build, Item, select};
+use super::{Build, BuiltObject, select};
 use crate::k8s::target::NO_NAMESPACE;
 use crate::model::{Fields, Path};
-use crate::sources::kustomize::document::{At, Sheets};
+use crate::sources::kustomize::document::{At, SourceDocuments};
 
 /// The items of one kind that have had one name.
 #[derive(Default)]
@@ -20,11 +20,11 @@ struct Namesakes {
 }
 
 /// By kind and name.
-type Earlier = HashMap<(String, String), Namesakes>;
+type EarlierNames = HashMap<(String, String), Namesakes>;
 
 impl Build {
-    pub(super) fn follow_names(&mut self, sheets: &Sheets) {
-        let mut earlier = Earlier::new();
+    pub(super) fn follow_names(&mut self, documents: &SourceDocuments) {
+        let mut earlier = EarlierNames::new();
         for (index, item) in self.items.iter().enumerate().filter(|(_, item)| item.is_object()) {
             for was in &item.earlier {
                 let namesakes = earlier.entry((was.kind.clone(), was.name.clone())).or_default();
@@ -47,12 +47,12 @@ impl Build {
         for list in self
             .configurations
             .iter()
-            .map(|&sheet| At::root(sheet).at("nameReference"))
+            .map(|&document| At::root(document).at("nameReference"))
         {
-            for at in (0..sheets.get(&list).items().len()).map(|index| list.index(index)) {
-                users.push(Reference {
-                    from: FieldSpec::read_all(sheets, &at.at("fieldSpecs")),
-                    to: FieldSpec::read(sheets, at),
+            for at in (0..documents.get(&list).items().len()).map(|index| list.index(index)) {
+                users.push(NameReference {
+                    from: FieldSpec::read_all(documents, &at.at("fieldSpecs")),
+                    to: FieldSpec::read(documents, at),
                 });
             }
         }
@@ -62,7 +62,7 @@ impl Build {
                 by_kind.entry(kind.to_owned()).or_default().push(index);
             }
         }
-        for Reference { to, from } in facts::REFERENCES.iter().filter(|_| !earlier.is_empty()).chain(&users) {
+        for NameReference { to, from } in facts::REFERENCES.iter().filter(|_| !earlier.is_empty()).chain(&users) {
             for spec in from {
                 for &index in by_kind.get(&spec.kind).into_iter().flatten() {
                     for path in self.items[index].fields(spec, false) {
@@ -74,7 +74,7 @@ impl Build {
     }
 
     /// The field is a name, a map with a name and perhaps a namespace, or a list of either.
-    fn follow(&mut self, index: usize, path: &Path, to: &FieldSpec, earlier: &Earlier) {
+    fn follow(&mut self, index: usize, path: &Path, to: &FieldSpec, earlier: &EarlierNames) {
         let referrer = &self.items[index];
         let field = path.get(&referrer.value);
         if let Value::Array(items) = field {
@@ -110,7 +110,13 @@ impl Build {
     }
 
     /// `stated` is the namespace that the reference gives, if any.
-    fn referral(&self, referrer: &Item, stated: Option<&str>, to: &FieldSpec, namesakes: &Namesakes) -> Option<&Item> {
+    fn referral(
+        &self,
+        referrer: &BuiltObject,
+        stated: Option<&str>,
+        to: &FieldSpec,
+        namesakes: &Namesakes,
+    ) -> Option<&BuiltObject> {
         let own = select::namespace(&referrer.value);
         let mut reach = vec![own, NO_NAMESPACE];
         reach.extend(stated.filter(|stated| to.kind == "ServiceAccount" && *stated != own));
@@ -122,7 +128,7 @@ impl Build {
                 .map(Vec::as_slice)
                 .collect(),
         };
-        let fits = |other: &&Item| {
+        let fits = |other: &&BuiltObject| {
             let now = select::namespace(&other.value);
             let is_as_stated =
                 |stated| now == stated || other.earlier.first().is_some_and(|was| was.namespace == stated);
@@ -136,7 +142,7 @@ impl Build {
         if let Some(found) = alike.into_iter().flatten().map(|&other| &self.items[other]).find(fits) {
             return Some(found);
         }
-        let mut candidates: Vec<&Item> = nearby
+        let mut candidates: Vec<&BuiltObject> = nearby
             .into_iter()
             .flatten()
             .map(|&other| &self.items[other])

@@ -3,12 +3,12 @@
 use serde_json::Value;
 
 use super::field_path::Access;
-use super::select::Selection;
+use super::select::ObjectSelector;
 use super::weight::{OF_A_TOUCH, weight};
 use super::{Address, Build, Touch};
 use crate::model::Fields;
 use crate::patch::size;
-use crate::sources::kustomize::document::{At, Sheets};
+use crate::sources::kustomize::document::{At, SourceDocuments};
 use crate::yaml::MAX_DEPTH;
 
 /// Stands for a value that is out of sight, such as a Secret's. The overlays take it for a placeholder.
@@ -18,19 +18,25 @@ const LONGEST_TEXT: usize = 2 << 20;
 
 impl Build {
     /// The one object that a source or an `objref` names.
-    pub(super) fn only(&mut self, selector: &At, sheets: &Sheets) -> Option<usize> {
-        let picked = self.picked_by(&Selection::exact(sheets.get(selector)), true);
+    pub(super) fn only(&mut self, selector: &At, documents: &SourceDocuments) -> Option<usize> {
+        let picked = self.picked_by(&ObjectSelector::exact(documents.get(selector)), true);
         if picked.len() != 1 {
             self.faults.push(selector.clone());
         }
         if picked.is_empty() {
-            self.note_unmatched(selector.clone(), selector, sheets.get(selector));
+            self.note_unmatched(selector.clone(), selector, documents.get(selector));
         }
         picked.first().copied()
     }
 
-    pub(super) fn value_of(&mut self, item: usize, selector: At, path_at: At, sheets: &Sheets) -> Option<Value> {
-        let found = self.items[item].address(selector.clone(), path_at.clone(), None, Access::Read, sheets);
+    pub(super) fn value_of(
+        &mut self,
+        item: usize,
+        selector: At,
+        path_at: At,
+        documents: &SourceDocuments,
+    ) -> Option<Value> {
+        let found = self.items[item].address(selector.clone(), path_at.clone(), None, Access::Read, documents);
         if found.is_none() {
             self.note_misfit(path_at, item);
             self.faults.push(selector);
@@ -38,11 +44,11 @@ impl Build {
         found?.first().map(|path| path.get(&self.items[item].value).clone())
     }
 
-    pub(super) fn replace(&mut self, at: &At, sheets: &Sheets) {
-        let (entry, source) = (sheets.get(at), at.at("source"));
+    pub(super) fn replace(&mut self, at: &At, documents: &SourceDocuments) {
+        let (entry, source) = (documents.get(at), at.at("source"));
         let value = entry.get("sourceValue").cloned().or_else(|| {
-            let item = self.only(&source, sheets)?;
-            let value = self.value_of(item, source.clone(), source.at("fieldPath"), sheets)?;
+            let item = self.only(&source, documents)?;
+            let value = self.value_of(item, source.clone(), source.at("fieldPath"), documents)?;
             let options = &entry["source"]["options"];
             match options["delimiter"].text() {
                 "" => Some(value),
@@ -55,15 +61,15 @@ impl Build {
         });
         let value = value.unwrap_or(UNKNOWN.into());
         (0..entry["targets"].items().len())
-            .for_each(|index| self.copy_to(&at.at("targets").index(index), &value, sheets));
+            .for_each(|index| self.copy_to(&at.at("targets").index(index), &value, documents));
     }
 
-    fn copy_to(&mut self, at: &At, value: &Value, sheets: &Sheets) {
-        let target = sheets.get(at);
-        let selection = Selection::new(&target["select"]);
+    fn copy_to(&mut self, at: &At, value: &Value, documents: &SourceDocuments) {
+        let target = documents.get(at);
+        let selection = ObjectSelector::new(&target["select"]);
         let rejects = target["reject"].items().iter().enumerate();
-        let rejections: Vec<(usize, Selection)> = rejects
-            .flat_map(|(index, reject)| Selection::rejections(reject).map(move |part| (index, part)))
+        let rejections: Vec<(usize, ObjectSelector)> = rejects
+            .flat_map(|(index, reject)| ObjectSelector::rejections(reject).map(move |part| (index, part)))
             .collect();
         if !selection.is_understood() || !rejections.iter().all(|(_, rejection)| rejection.is_understood()) {
             return self.mark_unknown(at, &selection);
@@ -83,7 +89,7 @@ impl Build {
                         path: None,
                     }));
                 }
-                None => self.write_fields(position, at, value, sheets),
+                None => self.write_fields(position, at, value, documents),
             }
             if !self.room.take(OF_A_TOUCH) {
                 return;
@@ -91,8 +97,8 @@ impl Build {
         }
     }
 
-    fn write_fields(&mut self, position: usize, at: &At, value: &Value, sheets: &Sheets) {
-        let target = sheets.get(at);
+    fn write_fields(&mut self, position: usize, at: &At, value: &Value, documents: &SourceDocuments) {
+        let target = documents.get(at);
         let access = if target["options"]["create"] == true {
             Access::Create
         } else {
@@ -101,7 +107,7 @@ impl Build {
         self.index.note([position]);
         for path_at in (0..target["fieldPaths"].items().len().max(1)).map(|index| at.at("fieldPaths").index(index)) {
             let found =
-                self.items[position].address(at.at("select"), path_at.clone(), Some(at.clone()), access, sheets);
+                self.items[position].address(at.at("select"), path_at.clone(), Some(at.clone()), access, documents);
             if found.is_none() {
                 self.faults.push(at.at("select"));
                 self.note_misfit(path_at, position);

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::index::{Facet, Wanted};
-use super::{Build, Item, facts};
+use super::index::{Facet, WantedTexts};
+use super::{Build, BuiltObject, facts};
 use crate::k8s::selector::Selector;
 use crate::k8s::target::{NO_NAMESPACE, Pattern};
 use crate::model::{Fields, group_and_version};
@@ -39,13 +39,13 @@ pub fn namespace(object: &Value) -> &str {
 }
 
 /// A `target`, a replacement's `select`, `reject` or `source`, or a var's `objref`.
-pub struct Selection {
+pub struct ObjectSelector {
     /// Each key that is stated, and its pattern unless that is none.
     patterns: Vec<(&'static str, Option<Pattern>)>,
     selectors: Vec<(&'static str, Option<Selector>)>,
 }
 
-impl Selection {
+impl ObjectSelector {
     pub fn new(stated: &Value) -> Self {
         Self::with(stated, |text| Pattern::try_from(text).ok())
     }
@@ -91,7 +91,7 @@ impl Selection {
     }
 
     /// What each object that it picks must have.
-    pub fn conditions(&self) -> Vec<(Facet, Vec<Wanted<'_>>)> {
+    pub fn conditions(&self) -> Vec<(Facet, Vec<WantedTexts<'_>>)> {
         let mut conditions = Vec::new();
         for (key, pattern) in &self.patterns {
             let facet = match *key {
@@ -100,12 +100,12 @@ impl Selection {
                 "namespace" => Facet::Namespace,
                 _ => continue,
             };
-            conditions.push((facet, pattern.iter().map(Wanted::Matching).collect()));
+            conditions.push((facet, pattern.iter().map(WantedTexts::Matching).collect()));
         }
         for (map, selector) in &self.selectors {
             for (key, values) in selector.iter().flat_map(Selector::required) {
-                let exact = values.iter().map(|value| Wanted::Exact(format!("{key}={value}")));
-                let any = values.is_empty().then(|| Wanted::Starting(format!("{key}=")));
+                let exact = values.iter().map(|value| WantedTexts::Exact(format!("{key}={value}")));
+                let any = values.is_empty().then(|| WantedTexts::Starting(format!("{key}=")));
                 conditions.push((Facet::Pairs(map), exact.chain(any).collect()));
             }
         }
@@ -113,7 +113,7 @@ impl Selection {
     }
 
     /// A patch's target knows an object's first and present names. The others know all that it has had.
-    pub fn picks(&self, item: &Item, knows_all_names: bool) -> bool {
+    pub fn picks(&self, item: &BuiltObject, knows_all_names: bool) -> bool {
         let object = &*item.value;
         let earlier = || item.earlier.iter().take(if knows_all_names { usize::MAX } else { 1 });
         let holds = |(key, pattern): &(&str, Option<Pattern>)| {
@@ -153,7 +153,7 @@ impl Build {
     pub(super) fn named_in_header(&mut self, patch: &Value) -> Vec<usize> {
         let wanted = Identity::of(patch);
         let mut named = |selector: Value| {
-            let mut found = self.picked_by(&Selection::exact(&selector), true);
+            let mut found = self.picked_by(&ObjectSelector::exact(&selector), true);
             found.retain(|&position| {
                 let item = &self.items[position];
                 let has_kind =

@@ -4,19 +4,24 @@ use serde_json::Value;
 
 use super::field_spec::FieldSpec;
 use super::weight::{OF_A_TOUCH, weight};
-use super::{Build, Item, facts};
+use super::{Build, BuiltObject, facts};
 use crate::model::{Fields, Path};
-use crate::sources::kustomize::document::Sheets;
+use crate::sources::kustomize::document::SourceDocuments;
 use crate::sources::kustomize::tree::{Mark, Stamp};
 
 impl Build {
-    pub(super) fn stamp(&mut self, stamp: &Stamp, sheets: &Sheets) {
+    pub(super) fn stamp(&mut self, stamp: &Stamp, documents: &SourceDocuments) {
         let mut specs: Vec<FieldSpec> = stamp
             .lists
             .iter()
-            .flat_map(|list| self.field_specs(list, sheets))
+            .flat_map(|list| self.field_specs(list, documents))
             .collect();
-        specs.extend(stamp.fields.iter().flat_map(|list| FieldSpec::read_all(sheets, list)));
+        specs.extend(
+            stamp
+                .fields
+                .iter()
+                .flat_map(|list| FieldSpec::read_all(documents, list)),
+        );
         self.index.note(0..self.items.len());
         let size = match &stamp.mark {
             Mark::Namespace { name: text, .. } | Mark::Prefix(text) | Mark::Suffix(text) => text.len(),
@@ -45,7 +50,7 @@ impl Build {
     }
 }
 
-fn rename(item: &mut Item, prefix: &str, suffix: &str, fields: &[Path]) {
+fn rename(item: &mut BuiltObject, prefix: &str, suffix: &str, fields: &[Path]) {
     if facts::is_never_renamed(item.value["kind"].text()) || (prefix.is_empty() && suffix.is_empty()) {
         return;
     }
@@ -60,7 +65,7 @@ fn rename(item: &mut Item, prefix: &str, suffix: &str, fields: &[Path]) {
     }
 }
 
-fn place(item: &mut Item, namespace: &str, options: &Value, mut fields: Vec<Path>) {
+fn place(item: &mut BuiltObject, namespace: &str, options: &Value, mut fields: Vec<Path>) {
     item.remember_name();
     let object = &*item.value;
     let is_binding = matches!(object["kind"].text(), "RoleBinding" | "ClusterRoleBinding");

@@ -67,12 +67,14 @@ fn merge_items(mut old: &[Value], patch: &[Value], key: &str, keys: MergeKeys) -
         _ => {}
     }
     let patch: Vec<&Value> = patch.iter().filter(|item| !is_list_directive(item)).collect();
-    let twin = |item: &Value| {
+    let counterpart = |item: &Value| {
         old.iter()
             .find(|other| is_same_item(other, item, key))
             .unwrap_or(&Value::Null)
     };
-    let patched = patch.iter().filter_map(|item| merge(twin(item), item, None, keys));
+    let patched = patch
+        .iter()
+        .filter_map(|item| merge(counterpart(item), item, None, keys));
     let others = old
         .iter()
         .filter(|other| !patch.iter().any(|item| is_same_item(other, item, key)));

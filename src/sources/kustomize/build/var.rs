@@ -8,25 +8,25 @@ use serde_json::Value;
 
 use super::Build;
 use crate::model::Fields;
-use crate::sources::kustomize::document::{At, Sheets};
+use crate::sources::kustomize::document::{At, SourceDocuments};
 
 impl Build {
-    pub(super) fn declare(&mut self, at: &At, sheets: &Sheets) {
-        let item = self.only(&at.at("objref"), sheets);
+    pub(super) fn declare(&mut self, at: &At, documents: &SourceDocuments) {
+        let item = self.only(&at.at("objref"), documents);
         self.vars.extend(item.map(|item| (at.clone(), item)));
     }
 
-    pub(super) fn expand_vars(&mut self, sheets: &Sheets) {
+    pub(super) fn expand_vars(&mut self, documents: &SourceDocuments) {
         let mut values = HashMap::new();
         for (at, item) in self.vars.clone() {
-            let value = self.value_of(item, at.at("objref"), at.at("fieldref.fieldPath"), sheets);
+            let value = self.value_of(item, at.at("objref"), at.at("fieldref.fieldPath"), documents);
             values.extend(
                 value
                     .filter(|value| !value.is_object() && !value.is_array())
-                    .map(|value| (sheets.get(&at)["name"].text(), value)),
+                    .map(|value| (documents.get(&at)["name"].text(), value)),
             );
         }
-        let specs = self.field_specs("varReference", sheets);
+        let specs = self.field_specs("varReference", documents);
         for item in self.items.iter_mut().filter(|_| !values.is_empty()) {
             for path in specs
                 .iter()

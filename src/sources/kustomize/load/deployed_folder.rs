@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::input::Kustomization;
+use crate::input::KustomizationFile;
 use crate::input::names::{folder_of, joined, normalised};
 
 /// The path from each folder above the object's own file, the outermost first. One of them is the repository's root.
@@ -38,7 +38,7 @@ fn inside<'n>(folder: &str, names: &'n BTreeSet<String>) -> impl Iterator<Item =
 /// What Flux lists for a folder with no kustomization: every manifest, and each folder that has one in its stead.
 pub fn gathered(folder: &str, names: &BTreeSet<String>) -> Vec<String> {
     let bases: BTreeSet<&str> = inside(folder, names)
-        .filter(|name| Kustomization::is_named_so(name))
+        .filter(|name| KustomizationFile::is_named_so(name))
         .map(folder_of)
         .collect();
     let outermost_base = |name: &'_ str| {

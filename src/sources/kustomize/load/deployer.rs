@@ -5,12 +5,12 @@ use std::collections::{BTreeSet, HashMap};
 use serde_json::Value;
 
 use super::deployed_folder::{find_folder, gathered, may_be};
-use super::{Loader, new_node};
+use super::{TreeLoader, new_node};
 use crate::input::Origin;
 use crate::input::names::{is_label, normalised};
 use crate::model::{Fields, Finding, ObjectName, Path, Severity, code};
-use crate::sources::kustomize::document::{At, Home, SheetId};
-use crate::sources::kustomize::tree::{self, BuildStep, Role};
+use crate::sources::kustomize::document::{At, DocumentHome, DocumentId};
+use crate::sources::kustomize::tree::{self, BuildStep, KustomizationKind};
 
 /// The keys by which a deployer changes what a folder builds.
 const EDITS: [&str; 5] = [
@@ -48,7 +48,7 @@ fn has_edits(settings: &Value) -> bool {
     EDITS.iter().any(|key| !settings[key].items().is_empty())
 }
 
-impl Loader<'_> {
+impl TreeLoader<'_> {
     pub(super) fn deployers(&mut self) {
         let walked = self
             .loaded
@@ -70,12 +70,12 @@ impl Loader<'_> {
             .tree
             .nodes
             .iter()
-            .filter(|node| node.is_input && node.role == Role::Kustomization && !node.is_included);
+            .filter(|node| node.is_input && node.role == KustomizationKind::Kustomization && !node.is_included);
         let roots: Vec<String> = roots.map(|node| node.folder.clone()).collect();
         let objects: Vec<_> = self
-            .deployer_sheets()
+            .deployer_documents()
             .into_iter()
-            .map(|sheet| (sheet, self.value(sheet)))
+            .map(|document| (document, self.value(document)))
             .collect();
         // A patch of a deployer may give the path or the edits, and the object itself the other.
         let mut paths = HashMap::<_, BTreeSet<&str>>::new();
@@ -87,12 +87,12 @@ impl Loader<'_> {
                 .or_default()
                 .extend(sources(object).into_iter().filter_map(|(path, _)| path));
         }
-        for (sheet, object) in &objects {
-            let own = normalised(tree::file_of(&self.tree.sheets, &self.loaded.files, *sheet));
+        for (document, object) in &objects {
+            let own = normalised(tree::file_of(&self.tree.documents, &self.loaded.files, *document));
             for (stated, path) in sources(object) {
                 let (at, is_editing) = (
                     At {
-                        sheet: *sheet,
+                        document: *document,
                         path: path.clone(),
                     },
                     has_edits(path.get(object)),
@@ -121,24 +121,24 @@ impl Loader<'_> {
     }
 
     /// Among the inputs, whole objects and patches alike.
-    fn deployer_sheets(&mut self) -> Vec<SheetId> {
+    fn deployer_documents(&mut self) -> Vec<DocumentId> {
         for file in 0..self.loaded.files.len() {
             if !self.loaded.files[file].joins_stream || is_label(&self.loaded.files[file].name) {
                 continue;
             }
             for id in self.objects_of(file) {
-                // Its sheet is not listed, so it stays an object of the plain stream.
+                // Its document is not listed, so it stays an object of the plain stream.
                 let body = &self.loaded.objects[id.0].body;
                 let may_deploy = matches!(body.header.kind(), "Kustomization" | "Application" | "ApplicationSet");
-                if may_deploy && !self.sheets.contains_key(&id) && !sources(body.value()).is_empty() {
-                    self.add_sheet(body.value().clone(), Home::File { file, id });
+                if may_deploy && !self.documents.contains_key(&id) && !sources(body.value()).is_empty() {
+                    self.add_document(body.value().clone(), DocumentHome::File { file, id });
                 }
             }
         }
-        let sheets = self.tree.sheets.iter().enumerate();
-        sheets
-            .filter(|(_, sheet)| sheet.is_writable && !sources(&sheet.value).is_empty())
-            .map(|(id, _)| SheetId(id))
+        let documents = self.tree.documents.iter().enumerate();
+        documents
+            .filter(|(_, document)| document.is_writable && !sources(&document.value).is_empty())
+            .map(|(id, _)| DocumentId(id))
             .collect()
     }
 
@@ -152,7 +152,7 @@ impl Loader<'_> {
             .flat_map(|node| &node.steps)
         {
             let BuildStep::Patch(patch) = step else { continue };
-            let target = &patch.entry.path.get(&self.tree.sheets[patch.entry.sheet.0].value)["target"];
+            let target = &patch.entry.path.get(&self.tree.documents[patch.entry.document.0].value)["target"];
             let is_edit = |operation: &Value| {
                 operation["path"]
                     .text()
@@ -160,7 +160,7 @@ impl Loader<'_> {
                     .any(|key| key == "path" || key == "kustomize" || EDITS.contains(&key))
             };
             if KINDS.contains(&target["kind"].text())
-                && self.tree.sheets[patch.body.0].value.items().iter().any(is_edit)
+                && self.tree.documents[patch.body.0].value.items().iter().any(is_edit)
             {
                 bodies.insert(patch.body);
             }
@@ -175,24 +175,24 @@ impl Loader<'_> {
                 .with_severity(Severity::Warning);
             self.tree
                 .findings
-                .push(finding.written_at(tree::written_at(&self.tree.sheets, &At::root(body))));
+                .push(finding.written_at(tree::written_at(&self.tree.documents, &At::root(body))));
         }
     }
 
     fn deployer(&mut self, at: At, folder: &str, names: &BTreeSet<String>) {
-        let object = self.value(at.sheet);
+        let object = self.value(at.document);
         let settings = at.path.get(&object);
         let has_kustomization = self.kustomization_in(folder, ".").is_some();
         let is_gathered = object["kind"] == "Kustomization" && has_edits(settings);
         if !has_kustomization && !is_gathered {
             return;
         }
-        let sheet = self.add_sheet(settings.clone(), Home::Part(at));
+        let document = self.add_document(settings.clone(), DocumentHome::Part(at));
         let mut node = new_node(
             &ObjectName::of(&object).to_string(),
             folder,
-            sheet,
-            Role::Deployer,
+            document,
+            KustomizationKind::Deployer,
             true,
         );
         let resources = if has_kustomization {
@@ -202,10 +202,10 @@ impl Loader<'_> {
         };
         resources
             .iter()
-            .for_each(|written| self.include(&mut node, &At::root(sheet), written));
+            .for_each(|written| self.include(&mut node, &At::root(document), written));
         self.entries(&mut node);
         node.steps.extend(
-            self.items(&At::root(sheet).at("healthChecks"))
+            self.items(&At::root(document).at("healthChecks"))
                 .into_iter()
                 .map(|(at, _)| BuildStep::Watch(at)),
         );

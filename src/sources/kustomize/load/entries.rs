@@ -4,39 +4,39 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::Loader;
-use super::paths::{Found, Gap, is_remote};
+use super::TreeLoader;
+use super::paths::{Gap, PathTarget, is_remote};
 use crate::input::is_list;
 use crate::input::names::{folder_of, joined, normalised};
 use crate::model::Fields;
 use crate::outside::Files;
-use crate::sources::kustomize::document::{At, Home, SheetId};
-use crate::sources::kustomize::tree::{BuildStep, Mark, Node, Patch, Role, Stamp};
+use crate::sources::kustomize::document::{At, DocumentHome, DocumentId};
+use crate::sources::kustomize::tree::{BuildStep, Kustomization, KustomizationKind, Mark, PatchDocument, Stamp};
 use crate::yaml;
 
-impl Loader<'_> {
-    pub(super) fn resources(&mut self, node: &mut Node) {
-        let root = At::root(node.sheet);
+impl TreeLoader<'_> {
+    pub(super) fn resources(&mut self, node: &mut Kustomization) {
+        let root = At::root(node.document);
         for (at, entry) in [self.items(&root.at("resources")), self.items(&root.at("bases"))].concat() {
             self.include(node, &at, entry.text());
         }
     }
 
-    pub(super) fn include(&mut self, node: &mut Node, at: &At, written: &str) {
+    pub(super) fn include(&mut self, node: &mut Kustomization, at: &At, written: &str) {
         match self.file_or_folder(node, at, written) {
-            Some(Found::Folder(inner)) if self.tree.nodes[inner].role == Role::Component => {
+            Some(PathTarget::Folder(inner)) if self.tree.nodes[inner].role == KustomizationKind::Component => {
                 node.steps.extend(self.tree.nodes[inner].steps.iter().cloned());
             }
-            Some(Found::Folder(inner)) => node.steps.push(BuildStep::Base(inner)),
-            Some(Found::File(file)) => {
+            Some(PathTarget::Folder(inner)) => node.steps.push(BuildStep::Base(inner)),
+            Some(PathTarget::File(file)) => {
                 // A patch may be meant for an encrypted object too. No fix retargets one that a Secret would fit.
                 if self.encrypted_in(file).iter().any(|header| header["kind"] != "Secret") {
                     self.gap(node, at, written, Gap::Encrypted);
                 }
                 let objects = self
-                    .sheets_of(file)
+                    .documents_of(file)
                     .into_iter()
-                    .filter(|sheet| self.value(*sheet).is_kubernetes_object());
+                    .filter(|document| self.value(*document).is_kubernetes_object());
                 node.steps.extend(objects.map(BuildStep::Object));
             }
             None => {}
@@ -44,12 +44,12 @@ impl Loader<'_> {
     }
 
     /// All that comes after the resources.
-    pub(super) fn entries(&mut self, node: &mut Node) {
-        let (root, value) = (At::root(node.sheet), self.value(node.sheet));
+    pub(super) fn entries(&mut self, node: &mut Kustomization) {
+        let (root, value) = (At::root(node.document), self.value(node.document));
         for (at, entry) in self.items(&root.at("configurations")) {
-            for sheet in self.file(node, &at, entry.text()) {
-                self.read_config(node, sheet, "Configuration");
-                node.steps.push(BuildStep::Configuration(sheet));
+            for document in self.file(node, &at, entry.text()) {
+                self.read_config(node, document, "Configuration");
+                node.steps.push(BuildStep::Configuration(document));
             }
         }
         for (at, entry) in self.items(&root.at("crds")) {
@@ -88,8 +88,9 @@ impl Loader<'_> {
         {
             self.patch(node, &at);
         }
-        node.steps
-            .extend((node.role == Role::Kustomization).then(|| BuildStep::AddedPatches(root.at("patches"))));
+        node.steps.extend(
+            (node.role == KustomizationKind::Kustomization).then(|| BuildStep::AddedPatches(root.at("patches"))),
+        );
         node.steps
             .extend(stamps(&root, &value).into_iter().map(BuildStep::stamp));
         self.items(&root.at("patchesJson6902"))
@@ -126,17 +127,22 @@ impl Loader<'_> {
     }
 
     /// The entry is a path, a patch's text, or a map with a `path` or a `patch`. Flux also takes a patch as data.
-    pub(super) fn patch(&mut self, node: &mut Node, entry: &At) {
-        let value = entry.path.get(&self.value(entry.sheet)).clone();
+    pub(super) fn patch(&mut self, node: &mut Kustomization, entry: &At) {
+        let value = entry.path.get(&self.value(entry.document)).clone();
         let bodies = match (&value, &value["path"], &value["patch"]) {
             (Value::String(text), ..) if is_inline(text) => self.inline(node, entry, text),
             (Value::String(path), ..) | (_, Value::String(path), _) if !path.is_empty() => self.file(node, entry, path),
             (.., Value::String(text)) => self.inline(node, &entry.at("patch"), text),
-            (.., Value::Array(_)) => vec![self.add_sheet(value["patch"].clone(), Home::Part(entry.at("patch")))],
+            (.., Value::Array(_)) => {
+                vec![self.add_document(value["patch"].clone(), DocumentHome::Part(entry.at("patch")))]
+            }
             // A builtin's config is an object too, and no patch.
             _ if value.is_kubernetes_object() && !entry.path.is_root() => {
-                let (sheet, mut bodies) = (self.add_sheet(value.clone(), Home::Part(entry.clone())), Vec::new());
-                self.unlist(sheet, &mut bodies);
+                let (document, mut bodies) = (
+                    self.add_document(value.clone(), DocumentHome::Part(entry.clone())),
+                    Vec::new(),
+                );
+                self.unlist(document, &mut bodies);
                 bodies
             }
             _ => Vec::new(),
@@ -144,14 +150,14 @@ impl Loader<'_> {
         self.add_patches(node, entry, bodies);
     }
 
-    pub(super) fn add_patches(&mut self, node: &mut Node, entry: &At, bodies: Vec<SheetId>) {
-        let is_patch = |body: &SheetId| self.value(*body).is_object() || self.value(*body).is_array();
+    pub(super) fn add_patches(&mut self, node: &mut Kustomization, entry: &At, bodies: Vec<DocumentId>) {
+        let is_patch = |body: &DocumentId| self.value(*body).is_object() || self.value(*body).is_array();
         if !bodies.iter().all(is_patch) {
-            return self.hold_back_for(node, vec![entry.clone()]);
+            return self.withhold_for(node, vec![entry.clone()]);
         }
-        let bodies: Arc<[SheetId]> = bodies.into();
+        let bodies: Arc<[DocumentId]> = bodies.into();
         for &body in bodies.iter() {
-            node.steps.push(BuildStep::Patch(Patch {
+            node.steps.push(BuildStep::Patch(PatchDocument {
                 entry: entry.clone(),
                 body,
                 bodies: bodies.clone(),
@@ -159,20 +165,20 @@ impl Loader<'_> {
         }
     }
 
-    pub(super) fn inline(&mut self, node: &mut Node, at: &At, text: &str) -> Vec<SheetId> {
-        let mut sheets = Vec::new();
-        for (document, piece) in yaml::split::split(text).into_iter().enumerate() {
+    pub(super) fn inline(&mut self, node: &mut Kustomization, at: &At, text: &str) -> Vec<DocumentId> {
+        let mut documents = Vec::new();
+        for (position, piece) in yaml::split::split(text).into_iter().enumerate() {
             match yaml::parse(&text[piece.body], yaml::Syntax::Config, &self.loaded.late_budget) {
                 Ok(parsed) if parsed.value.is_null() => {}
                 Ok(parsed) => {
-                    let sheet = self.add_sheet(
+                    let document = self.add_document(
                         parsed.value,
-                        Home::Inline {
+                        DocumentHome::Inline {
                             at: at.clone(),
-                            document,
+                            position,
                         },
                     );
-                    self.unlist(sheet, &mut sheets);
+                    self.unlist(document, &mut documents);
                 }
                 Err(_) => {
                     self.gap(
@@ -185,29 +191,29 @@ impl Loader<'_> {
                 }
             }
         }
-        sheets
+        documents
     }
 
     /// kustomize takes a List for its items.
-    fn unlist(&mut self, sheet: SheetId, found: &mut Vec<SheetId>) {
-        if !is_list(&self.value(sheet)) {
-            return found.push(sheet);
+    fn unlist(&mut self, document: DocumentId, found: &mut Vec<DocumentId>) {
+        if !is_list(&self.value(document)) {
+            return found.push(document);
         }
-        for (at, item) in self.items(&At::root(sheet).at("items")) {
-            let inner = self.add_sheet(item, Home::Part(at));
+        for (at, item) in self.items(&At::root(document).at("items")) {
+            let inner = self.add_document(item, DocumentHome::Part(at));
             self.unlist(inner, found);
         }
     }
 
-    pub(super) fn replacements(&mut self, node: &mut Node, list: &At) {
+    pub(super) fn replacements(&mut self, node: &mut Kustomization, list: &At) {
         for (at, entry) in self.items(list) {
             let Some(path) = entry["path"].as_str() else {
                 node.steps.push(BuildStep::Replacement(at));
                 continue;
             };
             for root in self.file(node, &at, path).into_iter().map(At::root) {
-                self.read_config(node, root.sheet, "Replacement");
-                match self.value(root.sheet).is_array() {
+                self.read_config(node, root.document, "Replacement");
+                match self.value(root.document).is_array() {
                     true => node
                         .steps
                         .extend(self.items(&root).into_iter().map(|(at, _)| BuildStep::Replacement(at))),

@@ -5,16 +5,16 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use super::Loader;
+use super::TreeLoader;
 use crate::input::Slot;
 use crate::input::kustomization::key_and_path;
 use crate::model::Fields;
-use crate::sources::kustomize::document::{At, Home, SheetId};
-use crate::sources::kustomize::tree::{BuildStep, Generator, Node};
+use crate::sources::kustomize::document::{At, DocumentHome, DocumentId};
+use crate::sources::kustomize::tree::{BuildStep, Generator, Kustomization};
 use crate::yaml;
 
-impl Loader<'_> {
-    pub(super) fn generator(&mut self, node: &mut Node, at: &At, entry: &Value, kind: &str) {
+impl TreeLoader<'_> {
+    pub(super) fn generator(&mut self, node: &mut Kustomization, at: &At, entry: &Value, kind: &str) {
         // A file that is missing here, as a secret one often is, hides values but no object.
         let was_partial = node.is_partial;
         let (mut data, mut loose_files) = (Map::new(), Vec::new());
@@ -42,7 +42,7 @@ impl Loader<'_> {
             let Some(name) = self.need(node, at, path).filter(|_| is_open) else {
                 continue;
             };
-            loose_files.extend(self.loose_file(&name).map(|sheet| (sheet, key.to_owned())));
+            loose_files.extend(self.loose_file(&name).map(|document| (document, key.to_owned())));
         }
         node.is_partial = was_partial;
 
@@ -55,16 +55,16 @@ impl Loader<'_> {
         for key in ["name", "namespace"].into_iter().filter(|key| header[key].is_string()) {
             metadata.insert(key.to_owned(), header[key].clone());
         }
-        let shared = &self.value(node.sheet)["generatorOptions"];
+        let shared = &self.value(node.document)["generatorOptions"];
         for key in ["labels", "annotations"] {
             let pairs = shared[key].fields().chain(entry["options"][key].fields());
             let pairs: Map<_, _> = pairs.map(|(key, value)| (key.clone(), value.clone())).collect();
             metadata.extend((!pairs.is_empty()).then(|| (key.to_owned(), pairs.into())));
         }
         let object = json!({"apiVersion": "v1", "kind": kind, "metadata": metadata, "data": data});
-        let sheet = self.add_sheet(object, Home::Generated(at.clone()));
+        let document = self.add_document(object, DocumentHome::Generated(at.clone()));
         node.steps.push(BuildStep::Generate(Generator {
-            sheet,
+            document,
             behavior: entry["behavior"].text().to_owned(),
             loose_files,
         }));
@@ -78,10 +78,10 @@ impl Loader<'_> {
         )
     }
 
-    fn loose_file(&mut self, name: &str) -> Option<SheetId> {
+    fn loose_file(&mut self, name: &str) -> Option<DocumentId> {
         let file = self.loaded.file_named(name)?;
         let is_loose = matches!(self.loaded.files[file].documents.first()?.slot, Slot::LooseFile(_));
-        is_loose.then(|| self.sheets_of(file).pop())?
+        is_loose.then(|| self.documents_of(file).pop())?
     }
 }
 

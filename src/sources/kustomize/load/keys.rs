@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::Loader;
+use super::TreeLoader;
 use super::nearby::strings;
 use super::paths::Gap;
-use crate::input::kustomize_keys::{self, Reading};
+use crate::input::kustomize_keys::{self, KeyReading};
 use crate::model::Step;
-use crate::sources::kustomize::document::{At, SheetId};
-use crate::sources::kustomize::tree::{BuildStep, Node};
+use crate::sources::kustomize::document::{At, DocumentId};
+use crate::sources::kustomize::tree::{BuildStep, Kustomization};
 
 /// What is unknown in these can change only the objects that they make, which no fix edits.
 const GENERATORS: [&str; 5] = [
@@ -19,33 +19,33 @@ const GENERATORS: [&str; 5] = [
     "helmGlobals",
 ];
 
-impl Loader<'_> {
-    /// Gives the keys of a sheet their usual spelling, and returns those that are unknown.
-    pub(super) fn respell(&mut self, id: SheetId, record: &str) -> Vec<At> {
-        let sheet = &mut self.tree.sheets[id.0];
-        let Reading { spellings, unknown } = kustomize_keys::respell(Arc::make_mut(&mut sheet.value), record);
-        // Another kustomization may have used the sheet before.
+impl TreeLoader<'_> {
+    /// Gives the keys of a document their usual spelling, and returns those that are unknown.
+    pub(super) fn respell(&mut self, id: DocumentId, record: &str) -> Vec<At> {
+        let document = &mut self.tree.documents[id.0];
+        let KeyReading { spellings, unknown } = kustomize_keys::respell(Arc::make_mut(&mut document.value), record);
+        // Another kustomization may have used the document before.
         if !spellings.is_empty() {
-            sheet.spellings = spellings;
+            document.spellings = spellings;
         }
-        unknown.into_iter().map(|path| At { sheet: id, path }).collect()
+        unknown.into_iter().map(|path| At { document: id, path }).collect()
     }
 
     /// For a config, which is a step of the build where it is named.
-    pub(super) fn read_config(&mut self, node: &mut Node, sheet: SheetId, record: &str) {
-        let unknown = self.respell(sheet, record);
-        self.hold_back_for(node, unknown);
+    pub(super) fn read_config(&mut self, node: &mut Kustomization, document: DocumentId, record: &str) {
+        let unknown = self.respell(document, record);
+        self.withhold_for(node, unknown);
     }
 
-    pub(super) fn hold_back_for(&mut self, node: &mut Node, unknown: Vec<At>) {
+    pub(super) fn withhold_for(&mut self, node: &mut Kustomization, unknown: Vec<At>) {
         for at in unknown {
-            let as_written = self.tree.sheets[at.sheet.0].spellings.path_as_written(&at.path);
+            let as_written = self.tree.documents[at.document.0].spellings.path_as_written(&at.path);
             self.gap(node, &at, &as_written.to_string(), Gap::Unknown);
             if GENERATORS.iter().any(|key| at.path.0.first() == Some(&Step::key(key))) {
                 continue;
             }
             // It may be another way to list resources, so what it names counts as built here.
-            let value = self.value(at.sheet);
+            let value = self.value(at.document);
             let mut words = Vec::new();
             strings(at.path.get(&value), &mut words);
             words.retain(|word| self.is_there(&node.folder, word));

@@ -15,8 +15,8 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::build::weight::weight;
-use super::document::{At, Home, Sheet, SheetId};
-use super::tree::{self, BuildStep, Node, Role, Tree};
+use super::document::{At, DocumentHome, DocumentId, SourceDocument};
+use super::tree::{self, BuildStep, Kustomization, KustomizationKind, Tree};
 use crate::input::kustomize_keys::Spellings;
 use crate::input::names::{folder_of, normalised};
 use crate::input::{Exclude, Loaded, Origin};
@@ -27,7 +27,7 @@ const MAX_HEIGHT: usize = 100;
 /// Over all builds. A few kustomizations that each include the next twice would otherwise never end.
 const MAX_STEPS: usize = 2_000_000;
 
-struct Loader<'a> {
+struct TreeLoader<'a> {
     loaded: &'a mut Loaded,
     outside: &'a dyn Files,
     exclude: &'a Exclude,
@@ -37,9 +37,9 @@ struct Loader<'a> {
     nodes: HashMap<String, Option<usize>>,
     /// The places of those that are being loaded, each included by the one before.
     open: Vec<String>,
-    sheets: HashMap<Id, SheetId>,
-    /// The sheets inside others, so that a config that two kustomizations use is edited once.
-    inner_sheets: HashMap<(At, Option<usize>), SheetId>,
+    documents: HashMap<Id, DocumentId>,
+    /// The documents inside others, so that a config that two kustomizations use is edited once.
+    inner_documents: HashMap<(At, Option<usize>), DocumentId>,
     steps: usize,
     refusal: Option<Finding>,
 }
@@ -55,7 +55,7 @@ pub fn load(
     unexamined: &mut Unexamined,
 ) -> Result<Tree, Finding> {
     let names = nearby::relevant(loaded, outside, edits_files, charts);
-    let mut loader = Loader {
+    let mut loader = TreeLoader {
         loaded,
         outside,
         exclude,
@@ -65,8 +65,8 @@ pub fn load(
             ..Tree::default()
         },
         nodes: HashMap::new(),
-        sheets: HashMap::new(),
-        inner_sheets: HashMap::new(),
+        documents: HashMap::new(),
+        inner_documents: HashMap::new(),
         open: Vec::new(),
         steps: 0,
         refusal: None,
@@ -74,14 +74,14 @@ pub fn load(
     names.iter().for_each(|name| _ = loader.kustomization(name));
     loader.deployers();
 
-    let Loader {
+    let TreeLoader {
         loaded,
         tree,
-        sheets,
+        documents,
         refusal,
         ..
     } = loader;
-    sheets
+    documents
         .keys()
         .for_each(|id| loaded.objects[id.0].purpose = Purpose::Instruction);
     for step in tree
@@ -90,8 +90,8 @@ pub fn load(
         .filter(|node| node.is_built())
         .flat_map(|node| &node.steps)
     {
-        if let BuildStep::Object(sheet) = step
-            && let Home::File { id, .. } = tree.sheets[sheet.0].home
+        if let BuildStep::Object(document) = step
+            && let DocumentHome::File { id, .. } = tree.documents[document.0].home
         {
             loaded.objects[id.0].purpose = Purpose::Evidence;
         }
@@ -99,7 +99,7 @@ pub fn load(
     refusal.map_or(Ok(tree), Err)
 }
 
-impl Loader<'_> {
+impl TreeLoader<'_> {
     /// `place` is where its file stands, which may be a link to a file that several folders share.
     fn kustomization(&mut self, place: &str) -> Option<usize> {
         if let Some(known) = self.nodes.get(place) {
@@ -112,25 +112,25 @@ impl Loader<'_> {
             .loaded
             .open(&name, Origin::Nearby, &|path| self.outside.read(path))
             .ok()?;
-        let sheet = *self.sheets_of(file).first()?;
+        let document = *self.documents_of(file).first()?;
         let folder = folder_of(place);
         let mut node = new_node(
             if folder.is_empty() { place } else { folder },
             folder,
-            sheet,
-            Role::Kustomization,
+            document,
+            KustomizationKind::Kustomization,
             is_input,
         );
         self.keep_out_of_copies(&mut node, place);
-        let unknown = self.respell(sheet, "Kustomization");
-        if self.value(sheet)["kind"] == "Component" {
-            node.role = Role::Component;
+        let unknown = self.respell(document, "Kustomization");
+        if self.value(document)["kind"] == "Component" {
+            node.role = KustomizationKind::Component;
         }
         self.open.push(place.to_owned());
         if self.is_within_limits(&node) {
             self.resources(&mut node);
             self.entries(&mut node);
-            self.hold_back_for(&mut node, unknown);
+            self.withhold_for(&mut node, unknown);
         }
         self.open.pop();
         let number = self.add_node(node);
@@ -138,7 +138,7 @@ impl Loader<'_> {
         Some(number)
     }
 
-    fn add_node(&mut self, mut node: Node) -> usize {
+    fn add_node(&mut self, mut node: Kustomization) -> usize {
         let picks_objects = |step: &BuildStep| {
             matches!(
                 step,
@@ -157,7 +157,7 @@ impl Loader<'_> {
         self.tree.nodes.len() - 1
     }
 
-    fn is_within_limits(&mut self, node: &Node) -> bool {
+    fn is_within_limits(&mut self, node: &Kustomization) -> bool {
         let message = if self.open.len().max(node.height) > MAX_HEIGHT {
             "kustomizations include each other deeper than the limit of 100"
         } else if self.steps + node.size + node.steps.len() > MAX_STEPS {
@@ -166,66 +166,71 @@ impl Loader<'_> {
             return self.refusal.is_none();
         };
         let refusal = Finding::new(code::LIMIT_EXCEEDED, message).help("run lbfix on one part at a time");
-        self.refusal
-            .get_or_insert(refusal.in_file(tree::file_of(&self.tree.sheets, &self.loaded.files, node.sheet)));
+        self.refusal.get_or_insert(refusal.in_file(tree::file_of(
+            &self.tree.documents,
+            &self.loaded.files,
+            node.document,
+        )));
         false
     }
 
-    fn value(&self, sheet: SheetId) -> Arc<Value> {
-        self.tree.sheets[sheet.0].value.clone()
+    fn value(&self, document: DocumentId) -> Arc<Value> {
+        self.tree.documents[document.0].value.clone()
     }
 
     /// The items of a list, each with its place.
     fn items(&self, list: &At) -> Vec<(At, Value)> {
         let items = list
             .path
-            .get(&self.tree.sheets[list.sheet.0].value)
+            .get(&self.tree.documents[list.document.0].value)
             .items()
             .iter()
             .enumerate();
         items.map(|(index, item)| (list.index(index), item.clone())).collect()
     }
 
-    fn add_sheet(&mut self, value: Value, home: Home) -> SheetId {
+    fn add_document(&mut self, value: Value, home: DocumentHome) -> DocumentId {
         let place = match &home {
-            Home::Inline { at, document } => Some((at.clone(), Some(*document))),
-            Home::Part(at) => Some((at.clone(), None)),
-            Home::File { .. } | Home::Generated(_) => None,
+            DocumentHome::Inline { at, position } => Some((at.clone(), Some(*position))),
+            DocumentHome::Part(at) => Some((at.clone(), None)),
+            DocumentHome::File { .. } | DocumentHome::Generated(_) => None,
         };
-        let next = SheetId(self.tree.sheets.len());
-        let sheet = place.map_or(next, |place| *self.inner_sheets.entry(place).or_insert(next));
-        if sheet != next {
-            return sheet;
+        let next = DocumentId(self.tree.documents.len());
+        let document = place.map_or(next, |place| *self.inner_documents.entry(place).or_insert(next));
+        if document != next {
+            return document;
         }
         let is_writable = match &home {
-            Home::File { file, .. } => !self.tree.edits_files || self.loaded.files[*file].origin != Origin::Nearby,
-            Home::Inline { at, .. } | Home::Part(at) => self.tree.sheets[at.sheet.0].is_writable,
-            Home::Generated(_) => false,
+            DocumentHome::File { file, .. } => {
+                !self.tree.edits_files || self.loaded.files[*file].origin != Origin::Nearby
+            }
+            DocumentHome::Inline { at, .. } | DocumentHome::Part(at) => self.tree.documents[at.document.0].is_writable,
+            DocumentHome::Generated(_) => false,
         };
-        self.tree.sheets.push(Sheet {
+        self.tree.documents.push(SourceDocument {
             weight: weight(&value),
             value: Arc::new(value),
             spellings: Spellings::default(),
             home,
             is_writable,
         });
-        sheet
+        document
     }
 
-    fn sheets_of(&mut self, file: usize) -> Vec<SheetId> {
-        let mut sheets = Vec::new();
+    fn documents_of(&mut self, file: usize) -> Vec<DocumentId> {
+        let mut documents = Vec::new();
         for id in self.objects_of(file) {
-            let sheet = match self.sheets.get(&id) {
+            let document = match self.documents.get(&id) {
                 Some(&known) => known,
-                None => self.add_sheet(
+                None => self.add_document(
                     self.loaded.objects[id.0].body.peek().into_owned(),
-                    Home::File { file, id },
+                    DocumentHome::File { file, id },
                 ),
             };
-            self.sheets.insert(id, sheet);
-            sheets.push(sheet);
+            self.documents.insert(id, document);
+            documents.push(document);
         }
-        sheets
+        documents
     }
 
     fn objects_of(&self, file: usize) -> Vec<Id> {
@@ -239,11 +244,11 @@ impl Loader<'_> {
     }
 }
 
-fn new_node(name: &str, folder: &str, sheet: SheetId, role: Role, is_input: bool) -> Node {
-    Node {
+fn new_node(name: &str, folder: &str, document: DocumentId, role: KustomizationKind, is_input: bool) -> Kustomization {
+    Kustomization {
         name: name.to_owned(),
         folder: folder.to_owned(),
-        sheet,
+        document,
         steps: Vec::new(),
         needs: Vec::new(),
         role,

@@ -4,20 +4,20 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::Loader;
+use super::TreeLoader;
 use crate::input::kustomization::FILE_NAMES;
 use crate::input::names::{is_inside, joined, normalised};
 use crate::input::{Document, Origin, Slot, is_encrypted, is_list};
 use crate::model::{Fields, Finding, code};
 use crate::secrets::fields::is_ciphertext;
-use crate::sources::kustomize::document::{At, SheetId};
-use crate::sources::kustomize::tree::{self, BuildStep, Need, Node};
+use crate::sources::kustomize::document::{At, DocumentId};
+use crate::sources::kustomize::tree::{self, BuildInput, BuildStep, Kustomization};
 
 const MISSING: &str = "is not there";
 const OUTSIDE: &str = "leads out of the repository";
 
 /// What a path leads to: a file, or the kustomization in a folder.
-pub enum Found {
+pub enum PathTarget {
     File(usize),
     Folder(usize),
 }
@@ -48,7 +48,7 @@ pub fn is_remote(path: &str) -> bool {
             .any(|lead| path.starts_with(lead))
 }
 
-impl Loader<'_> {
+impl TreeLoader<'_> {
     fn name_of(&self, folder: &str, written: &str) -> Option<String> {
         let is_local = !is_remote(written) && !written.starts_with('/');
         self.outside
@@ -62,7 +62,7 @@ impl Loader<'_> {
     }
 
     /// Notes a file that only the real kustomize reads, and returns its name.
-    pub(super) fn need(&mut self, node: &mut Node, at: &At, written: &str) -> Option<String> {
+    pub(super) fn need(&mut self, node: &mut Kustomization, at: &At, written: &str) -> Option<String> {
         let name = self.name_of(&node.folder, written).ok_or(MISSING).and_then(|name| {
             if self.outside.leads_out(&joined(&node.folder, written)) {
                 Err(OUTSIDE)
@@ -71,7 +71,7 @@ impl Loader<'_> {
             }
         });
         match &name {
-            Ok(name) => node.needs.push(Need::File {
+            Ok(name) => node.needs.push(BuildInput::File {
                 written: written.to_owned(),
                 name: name.clone(),
             }),
@@ -80,15 +80,15 @@ impl Loader<'_> {
         name.ok()
     }
 
-    /// What lies outside the repository still holds fixes back, but no program is handed it.
-    pub(super) fn keep_out_of_copies(&self, node: &mut Node, path: &str) {
+    /// What lies outside the repository still withholds fixes, but no program is handed it.
+    pub(super) fn keep_out_of_copies(&self, node: &mut Kustomization, path: &str) {
         if self.outside.leads_out(path) {
             node.obstacle
                 .get_or_insert_with(|| format!("{} {OUTSIDE}", normalised(path)));
         }
     }
 
-    fn try_file(&mut self, node: &mut Node, written: &str) -> Result<usize, &'static str> {
+    fn try_file(&mut self, node: &mut Kustomization, written: &str) -> Result<usize, &'static str> {
         let name = self.name_of(&node.folder, written).ok_or(MISSING)?;
         // A walk passes over other suffixes, so that it has missed the file says nothing of what the user meant.
         let is_walked = [".yaml", ".yml", ".json"].iter().any(|suffix| name.ends_with(suffix));
@@ -96,7 +96,7 @@ impl Loader<'_> {
         let origin = if is_given { Origin::Found } else { Origin::Nearby };
         let file = self.loaded.open(&name, origin, &|path| self.outside.read(path))?;
         self.keep_out_of_copies(node, &joined(&node.folder, written));
-        node.needs.push(Need::File {
+        node.needs.push(BuildInput::File {
             written: written.to_owned(),
             name,
         });
@@ -104,8 +104,8 @@ impl Loader<'_> {
     }
 
     /// The documents of a file that changes objects: a patch, replacements or a configuration.
-    pub(super) fn file(&mut self, node: &mut Node, at: &At, written: &str) -> Vec<SheetId> {
-        let target = at.path.get(&self.value(at.sheet))["target"].clone();
+    pub(super) fn file(&mut self, node: &mut Kustomization, at: &At, written: &str) -> Vec<DocumentId> {
+        let target = at.path.get(&self.value(at.document))["target"].clone();
         match self.try_file(node, written) {
             Ok(file) => {
                 for header in self.encrypted_in(file) {
@@ -113,7 +113,7 @@ impl Loader<'_> {
                     let picks = if target.is_object() { target.clone() } else { header };
                     node.steps.push(BuildStep::Unknown(at.clone(), Arc::new(picks)));
                 }
-                self.sheets_of(file)
+                self.documents_of(file)
             }
             Err(problem) => {
                 self.gap(node, at, written, Gap::Unreadable(problem));
@@ -157,14 +157,14 @@ impl Loader<'_> {
             .find_map(|place| self.kustomization(place))
     }
 
-    pub(super) fn file_or_folder(&mut self, node: &mut Node, at: &At, written: &str) -> Option<Found> {
+    pub(super) fn file_or_folder(&mut self, node: &mut Kustomization, at: &At, written: &str) -> Option<PathTarget> {
         let problem = match self.try_file(node, written) {
-            Ok(file) => return Some(Found::File(file)),
+            Ok(file) => return Some(PathTarget::File(file)),
             Err(problem) => problem,
         };
         if let Some(inner) = self.kustomization_in(&node.folder, written) {
             self.keep_out_of_copies(node, &joined(&node.folder, written));
-            return self.link(node, written, inner).then_some(Found::Folder(inner));
+            return self.link(node, written, inner).then_some(PathTarget::Folder(inner));
         }
         let gap = match self.places_in(&node.folder, written).first() {
             Some(place) if self.open.contains(place) => Gap::Cycle,
@@ -175,10 +175,10 @@ impl Loader<'_> {
         None
     }
 
-    fn link(&mut self, node: &mut Node, written: &str, inner: usize) -> bool {
+    fn link(&mut self, node: &mut Kustomization, written: &str, inner: usize) -> bool {
         let included = &mut self.tree.nodes[inner];
         included.is_included = true;
-        node.needs.push(Need::Folder {
+        node.needs.push(BuildInput::Folder {
             written: written.to_owned(),
             node: inner,
         });
@@ -191,7 +191,7 @@ impl Loader<'_> {
         self.is_within_limits(node)
     }
 
-    pub(super) fn gap(&mut self, node: &mut Node, at: &At, written: &str, gap: Gap) {
+    pub(super) fn gap(&mut self, node: &mut Kustomization, at: &At, written: &str, gap: Gap) {
         const PIPE: &str = "to check the whole, pipe what kustomize builds to lbfix";
         let counts = &mut *self.unexamined;
         // The walk has counted an encrypted file.
@@ -247,8 +247,8 @@ impl Loader<'_> {
             self.tree
                 .findings
                 .push(match is_remote(written) && written.contains(['@', '?']) {
-                    true => finding.in_file(tree::file_of(&self.tree.sheets, &self.loaded.files, at.sheet)),
-                    false => finding.written_at(tree::written_at(&self.tree.sheets, at)),
+                    true => finding.in_file(tree::file_of(&self.tree.documents, &self.loaded.files, at.document)),
+                    false => finding.written_at(tree::written_at(&self.tree.documents, at)),
                 });
         }
         node.obstacle.get_or_insert(problem);

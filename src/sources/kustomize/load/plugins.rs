@@ -2,26 +2,26 @@
 
 use serde_json::Value;
 
-use super::Loader;
+use super::TreeLoader;
 use super::entries::is_inline;
-use super::paths::{Found, Gap};
+use super::paths::{Gap, PathTarget};
 use crate::model::Fields;
-use crate::sources::kustomize::document::{At, SheetId};
-use crate::sources::kustomize::tree::{BuildStep, Mark, Node, Role, Stamp};
+use crate::sources::kustomize::document::{At, DocumentId};
+use crate::sources::kustomize::tree::{BuildStep, Kustomization, KustomizationKind, Mark, Stamp};
 
-impl Loader<'_> {
-    pub(super) fn plugins(&mut self, node: &mut Node, list: &'static str) {
+impl TreeLoader<'_> {
+    pub(super) fn plugins(&mut self, node: &mut Kustomization, list: &'static str) {
         let transforms = list == "transformers";
-        for (at, entry) in self.items(&At::root(node.sheet).at(list)) {
+        for (at, entry) in self.items(&At::root(node.document).at(list)) {
             let configs = match entry.text() {
                 text if is_inline(text) => Some(self.inline(node, &at, text)),
                 path => match self.file_or_folder(node, &at, path) {
-                    Some(Found::File(file)) if self.encrypted_in(file).is_empty() => Some(self.sheets_of(file)),
-                    Some(Found::File(_)) => {
+                    Some(PathTarget::File(file)) if self.encrypted_in(file).is_empty() => Some(self.documents_of(file)),
+                    Some(PathTarget::File(_)) => {
                         self.gap(node, &at, path, Gap::Encrypted);
                         None
                     }
-                    Some(Found::Folder(inner)) => self.configs_in(inner).or_else(|| {
+                    Some(PathTarget::Folder(inner)) => self.configs_in(inner).or_else(|| {
                         self.gap(node, &at, path, Gap::Plugin);
                         None
                     }),
@@ -32,15 +32,15 @@ impl Loader<'_> {
                 node.steps.push(BuildStep::unknown(at));
             }
             for root in configs.into_iter().flatten().map(At::root) {
-                let is_builtin = self.value(root.sheet)["apiVersion"] == "builtin";
+                let is_builtin = self.value(root.document)["apiVersion"] == "builtin";
                 let unknown = if is_builtin {
-                    self.respell(root.sheet, "Builtin")
+                    self.respell(root.document, "Builtin")
                 } else {
                     Vec::new()
                 };
-                let config = self.value(root.sheet);
+                let config = self.value(root.document);
                 if is_builtin && self.builtin(node, &root, &config) {
-                    self.hold_back_for(node, unknown);
+                    self.withhold_for(node, unknown);
                     continue;
                 }
                 self.gap(node, &root.at("kind"), config["kind"].text(), Gap::Plugin);
@@ -53,19 +53,19 @@ impl Loader<'_> {
     }
 
     /// None if the kustomization changes them as well as gathering them.
-    fn configs_in(&mut self, inner: usize) -> Option<Vec<SheetId>> {
-        self.tree.nodes[inner].role = Role::Transformers;
+    fn configs_in(&mut self, inner: usize) -> Option<Vec<DocumentId>> {
+        self.tree.nodes[inner].role = KustomizationKind::Transformers;
         let mut configs = Some(Vec::new());
         for step in self.tree.nodes[inner].steps.clone() {
             let more = match step {
-                BuildStep::Object(sheet) => Some(vec![sheet]),
+                BuildStep::Object(document) => Some(vec![document]),
                 BuildStep::Base(base) => self.configs_in(base),
                 BuildStep::AddedPatches(_) => Some(Vec::new()),
                 // Only a NamespaceTransformer reads its own metadata.
                 BuildStep::Stamp(_) => configs
                     .iter()
                     .flatten()
-                    .all(|sheet| self.value(*sheet)["kind"] != "NamespaceTransformer")
+                    .all(|document| self.value(*document)["kind"] != "NamespaceTransformer")
                     .then(Vec::new),
                 _ => None,
             };
@@ -75,7 +75,7 @@ impl Loader<'_> {
     }
 
     /// Returns whether lbfix knows the kind.
-    fn builtin(&mut self, node: &mut Node, root: &At, config: &Value) -> bool {
+    fn builtin(&mut self, node: &mut Kustomization, root: &At, config: &Value) -> bool {
         let stamp = |mark| {
             BuildStep::stamp(Stamp {
                 mark,

@@ -1,11 +1,11 @@
-//! Picks the fixes to hold back when a real build is wrong.
+//! Picks the fixes to withhold when a real build is wrong.
 
 use crate::model::ObjectName;
-use crate::sources::kustomize::Goal;
-use crate::sources::kustomize::build::Item;
-use crate::sources::kustomize::refusal::{self, Refusal, Why};
+use crate::sources::kustomize::BuildGoal;
+use crate::sources::kustomize::build::BuiltObject;
+use crate::sources::kustomize::refusal::{self, TreeRefusal, Why};
 
-pub fn is_called(goal: &Goal, position: usize, object: &ObjectName) -> bool {
+pub fn is_called(goal: &BuildGoal, position: usize, object: &ObjectName) -> bool {
     let item = &goal.old.items[position];
     [&*item.value, goal.wanted().result(position, &item.value)]
         .iter()
@@ -13,7 +13,7 @@ pub fn is_called(goal: &Goal, position: usize, object: &ObjectName) -> bool {
 }
 
 /// Of that object if it is one that changes, or else of all that do.
-pub fn refusals(number: usize, goals: &[Goal], object: Option<&ObjectName>, what: &str) -> Vec<Refusal> {
+pub fn refusals(number: usize, goals: &[BuildGoal], object: Option<&ObjectName>, what: &str) -> Vec<TreeRefusal> {
     let all = refusal::bystanders(number, goals, &Why::Disproved(what.to_owned()));
     let (named, others): (Vec<_>, Vec<_>) = all
         .into_iter()
@@ -24,23 +24,23 @@ pub fn refusals(number: usize, goals: &[Goal], object: Option<&ObjectName>, what
         // It changes nothing itself, so it shares a file with a build that does.
         (true, true) => (0..goals.len())
             .flat_map(|other| refusal::bystanders(other, goals, &Why::Disproved(what.to_owned())))
-            .filter(|refusal| shares_a_sheet(&goals[number], &goals[refusal.goal].old.items[refusal.position]))
+            .filter(|refusal| shares_a_document(&goals[number], &goals[refusal.goal].old.items[refusal.position]))
             .collect(),
     }
 }
 
-fn shares_a_sheet(goal: &Goal, item: &Item) -> bool {
-    let sheets = |item: &Item| {
+fn shares_a_document(goal: &BuildGoal, item: &BuiltObject) -> bool {
+    let documents = |item: &BuiltObject| {
         item.touches
             .iter()
             .flat_map(|touch| touch.places())
-            .map(|at| at.sheet)
+            .map(|at| at.document)
             .chain([item.source])
             .collect::<Vec<_>>()
     };
-    let own = sheets(item);
+    let own = documents(item);
     goal.old
         .items
         .iter()
-        .any(|other| sheets(other).iter().any(|sheet| own.contains(sheet)))
+        .any(|other| documents(other).iter().any(|document| own.contains(document)))
 }

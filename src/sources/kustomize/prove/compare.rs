@@ -15,7 +15,7 @@ use crate::sources::kustomize::verify::added::likeness;
 use crate::sources::pipe;
 use crate::yaml;
 
-pub enum Fault {
+pub enum BuildFault {
     /// Neither as it was nor as the pipe makes it.
     Wrong(ObjectName),
     /// As it was, or only migrated, though the pipe does more.
@@ -45,7 +45,7 @@ pub fn objects(output: Vec<u8>, generated: &HashSet<&str>) -> Result<Vec<Value>,
         .collect()
 }
 
-pub fn faults(before: &[Value], after: &[Value], config: &Config) -> Vec<Fault> {
+pub fn faults(before: &[Value], after: &[Value], config: &Config) -> Vec<BuildFault> {
     let piped = |is_wanted: fn(&Registered) -> bool| {
         let objects = before
             .iter()
@@ -79,9 +79,9 @@ pub fn faults(before: &[Value], after: &[Value], config: &Config) -> Vec<Fault> 
             continue;
         }
         if claim(Some(old)) || claim(migrated) {
-            faults.push(Fault::Left(ObjectName::of(old)));
+            faults.push(BuildFault::Left(ObjectName::of(old)));
         } else if wanted.is_some() {
-            faults.push(Fault::Wrong(ObjectName::of(old)));
+            faults.push(BuildFault::Wrong(ObjectName::of(old)));
         }
     }
     // An added object takes on the prefixes and labels of each overlay.
@@ -89,6 +89,6 @@ pub fn faults(before: &[Value], after: &[Value], config: &Config) -> Vec<Fault> 
     let strays = after
         .iter()
         .filter(|object| unclaimed.contains_key(&ObjectName::of(object)) && !added.contains(&likeness(object)));
-    faults.extend(strays.map(|object| Fault::Wrong(ObjectName::of(object))));
+    faults.extend(strays.map(|object| BuildFault::Wrong(ObjectName::of(object))));
     faults
 }

@@ -6,37 +6,39 @@ use serde_json::{Map, Value, json};
 
 use crate::input::names::{joined, normalised};
 use crate::model::Fields;
-use crate::sources::kustomize::Run;
+use crate::sources::kustomize::TreeRun;
 use crate::sources::kustomize::build::image;
-use crate::sources::kustomize::tree::{Need, Node, Role, Tree};
+use crate::sources::kustomize::tree::{BuildInput, Kustomization, KustomizationKind, Tree};
 
 pub const WRAPPER: &str = "<wrapper>";
 
 /// Which file goes where. No link is copied, and nothing that the build does not name.
-pub struct Layout {
+pub struct CopyLayout {
     /// The name of the file for each path of the copy; `WRAPPER` for the kustomization that stands for a deployer.
     pub files: BTreeMap<String, String>,
     pub folder: String,
 }
 
-impl Layout {
-    pub fn of(node: &Node, run: &Run) -> Self {
+impl CopyLayout {
+    pub fn of(node: &Kustomization, run: &TreeRun) -> Self {
         let tree = run.tree;
         let (mut files, mut seen) = (BTreeMap::new(), HashSet::new());
         let mut pending = vec![(node, String::new())];
         while let Some((node, folder)) = pending.pop() {
-            let own = if node.role == Role::Deployer {
+            let own = if node.role == KustomizationKind::Deployer {
                 WRAPPER.to_owned()
             } else {
-                normalised(run.file_of(node.sheet))
+                normalised(run.file_of(node.document))
             };
             files.insert(joined(&folder, "kustomization.yaml"), own);
             for need in &node.needs {
                 let path = normalised(&joined(&folder, &written(node, need, tree)));
                 match need {
-                    Need::File { name, .. } => drop(files.insert(path, name.clone())),
-                    Need::Folder { node, .. } if seen.insert(path.clone()) => pending.push((&tree.nodes[*node], path)),
-                    Need::Folder { .. } => {}
+                    BuildInput::File { name, .. } => drop(files.insert(path, name.clone())),
+                    BuildInput::Folder { node, .. } if seen.insert(path.clone()) => {
+                        pending.push((&tree.nodes[*node], path))
+                    }
+                    BuildInput::Folder { .. } => {}
                 }
             }
         }
@@ -57,22 +59,21 @@ impl Layout {
 }
 
 /// A deployer has no folder of its own, so the copy gives it one beside the sources.
-fn written(node: &Node, need: &Need, tree: &Tree) -> String {
-    let (Need::File { written, .. } | Need::Folder { written, .. }) = need;
+fn written(node: &Kustomization, need: &BuildInput, tree: &Tree) -> String {
+    let (BuildInput::File { written, .. } | BuildInput::Folder { written, .. }) = need;
     let name = match need {
-        _ if node.role != Role::Deployer => return written.clone(),
-        Need::File { name, .. } => name,
-        Need::Folder { node, .. } => &tree.nodes[*node].folder,
+        _ if node.role != KustomizationKind::Deployer => return written.clone(),
+        BuildInput::File { name, .. } => name,
+        BuildInput::Folder { node, .. } => &tree.nodes[*node].folder,
     };
     format!("../source/{}", name.trim_start_matches('/').replace("..", "_"))
 }
 
 /// The kustomization that Flux or Argo CD makes of these settings.
-pub fn wrapper(node: &Node, settings: &Value, tree: &Tree) -> Value {
-    let is_component =
-        |need: &&Need| matches!(need, Need::Folder { node, .. } if tree.nodes[*node].role == Role::Component);
-    let (components, resources): (Vec<&Need>, Vec<&Need>) = node.needs.iter().partition(is_component);
-    let paths = |needs: Vec<&Need>| {
+pub fn wrapper(node: &Kustomization, settings: &Value, tree: &Tree) -> Value {
+    let is_component = |need: &&BuildInput| matches!(need, BuildInput::Folder { node, .. } if tree.nodes[*node].role == KustomizationKind::Component);
+    let (components, resources): (Vec<&BuildInput>, Vec<&BuildInput>) = node.needs.iter().partition(is_component);
+    let paths = |needs: Vec<&BuildInput>| {
         needs
             .into_iter()
             .map(|need| written(node, need, tree))

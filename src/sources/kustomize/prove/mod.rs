@@ -10,10 +10,10 @@ use std::path::Path;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::build::Item;
-use super::document::{Edited, Home, SheetId, Sheets};
-use super::refusal::Refusal;
-use super::{Goal, Run, write_back};
+use super::build::BuiltObject;
+use super::document::{DocumentHome, DocumentId, Edited, SourceDocuments};
+use super::refusal::TreeRefusal;
+use super::{BuildGoal, TreeRun, write_back};
 use crate::engine::History;
 use crate::input::names::normalised;
 use crate::model::{Fields, Finding, ObjectName, code};
@@ -21,13 +21,13 @@ use crate::output::{self, Results};
 use crate::outside::{Renderer, is_at_limit};
 use crate::sources::complaint;
 use blame::{is_called, refusals};
-use compare::Fault;
-use copy::{Layout, WRAPPER};
+use compare::BuildFault;
+use copy::{CopyLayout, WRAPPER};
 
 type Copy = Vec<(String, Vec<u8>)>;
 
-pub struct Prover<'a> {
-    run: &'a Run<'a>,
+pub struct TreeProver<'a> {
+    run: &'a TreeRun<'a>,
     renderer: &'a dyn Renderer,
     /// The position of each file by its normalised name.
     files: HashMap<String, usize>,
@@ -36,21 +36,21 @@ pub struct Prover<'a> {
 }
 
 /// The new state of the sources.
-struct Edits<'a> {
+struct EditedSources<'a> {
     texts: Vec<output::Edits>,
-    sheets: &'a BTreeMap<SheetId, Edited>,
+    documents: &'a BTreeMap<DocumentId, Edited>,
     /// The objects that hold edited settings for kustomize.
-    deployers: HashSet<SheetId>,
+    deployers: HashSet<DocumentId>,
 }
 
-enum Verdict {
+enum BuildVerdict {
     Untouched,
     Kept(u64, Vec<Finding>),
-    Refused(Vec<Refusal>),
+    Refused(Vec<TreeRefusal>),
 }
 
-impl<'a> Prover<'a> {
-    pub fn new(run: &'a Run<'a>, renderer: &'a dyn Renderer) -> Self {
+impl<'a> TreeProver<'a> {
+    pub fn new(run: &'a TreeRun<'a>, renderer: &'a dyn Renderer) -> Self {
         let files = run
             .files
             .iter()
@@ -65,24 +65,29 @@ impl<'a> Prover<'a> {
         }
     }
 
-    pub fn check(&mut self, goals: &[Goal], sheets: &Sheets, histories: &[History]) -> Result<Vec<Refusal>, Finding> {
-        let folded = write_back::folded(self.run, sheets, histories)?;
+    pub fn check(
+        &mut self,
+        goals: &[BuildGoal],
+        documents: &SourceDocuments,
+        histories: &[History],
+    ) -> Result<Vec<TreeRefusal>, Finding> {
+        let folded = write_back::folded(self.run, documents, histories)?;
         let mut histories = histories.to_vec();
-        write_back::all(self.run, sheets, &folded, &mut histories, true);
+        write_back::all(self.run, documents, &folded, &mut histories, true);
         let texts = output::write(self.run.files, &Results::new(&histories), &mut Vec::new(), &|_| {
             Vec::new()
         })?
         .edits;
-        let holder = |sheet: &SheetId| {
-            if let Home::Part(at) = &sheets.read[sheet.0].home {
-                Some(at.sheet)
+        let holder = |document: &DocumentId| {
+            if let DocumentHome::Part(at) = &documents.read[document.0].home {
+                Some(at.document)
             } else {
                 None
             }
         };
-        let edits = Edits {
+        let edits = EditedSources {
             texts,
-            sheets: &folded,
+            documents: &folded,
             deployers: folded.keys().filter_map(holder).collect(),
         };
         let verdicts: Vec<_> = (0..goals.len())
@@ -92,9 +97,9 @@ impl<'a> Prover<'a> {
         let mut refusals = Vec::new();
         for (number, verdict) in verdicts.into_iter().enumerate() {
             match verdict? {
-                Verdict::Untouched => drop(self.judged.remove(&number)),
-                Verdict::Kept(digest, findings) => drop(self.judged.insert(number, (digest, findings))),
-                Verdict::Refused(more) => refusals.extend(more),
+                BuildVerdict::Untouched => drop(self.judged.remove(&number)),
+                BuildVerdict::Kept(digest, findings) => drop(self.judged.insert(number, (digest, findings))),
+                BuildVerdict::Refused(more) => refusals.extend(more),
             }
         }
         Ok(refusals)
@@ -104,28 +109,28 @@ impl<'a> Prover<'a> {
         self.judged.into_values().flat_map(|(_, findings)| findings).collect()
     }
 
-    fn judge(&self, number: usize, goals: &[Goal], edits: &Edits) -> Result<Verdict, Finding> {
+    fn judge(&self, number: usize, goals: &[BuildGoal], edits: &EditedSources) -> Result<BuildVerdict, Finding> {
         let (run, goal) = (self.run, &goals[number]);
-        let layout = Layout::of(goal.node, run);
+        let layout = CopyLayout::of(goal.node, run);
         let is_edited = |name: &String| self.files.get(name).is_some_and(|&file| !edits.texts[file].is_empty());
-        if !layout.files.values().any(is_edited) && !edits.sheets.contains_key(&goal.node.sheet) {
-            return Ok(Verdict::Untouched);
+        if !layout.files.values().any(is_edited) && !edits.documents.contains_key(&goal.node.document) {
+            return Ok(BuildVerdict::Untouched);
         }
         let new = self.copy(goal, &layout, Some(edits));
         let digest = std::hash::BuildHasher::hash_one(&foldhash::fast::FixedState::default(), &new);
         if let Some((_, findings)) = self.judged.get(&number).filter(|(judged, _)| *judged == digest) {
-            return Ok(Verdict::Kept(digest, findings.clone()));
+            return Ok(BuildVerdict::Kept(digest, findings.clone()));
         }
         let unproven = |reason: String, help: &str| {
             let finding = Finding::new(
                 code::KUSTOMIZE_UNPROVEN,
                 format!("the new build of {} is not proven: {reason}", goal.node.name),
             );
-            finding.help(help).in_file(run.file_of(goal.node.sheet))
+            finding.help(help).in_file(run.file_of(goal.node.document))
         };
         let compare_yourself = "build it yourself before and after, and compare";
         if let Some(obstacle) = &goal.node.obstacle {
-            return Ok(Verdict::Kept(
+            return Ok(BuildVerdict::Kept(
                 digest,
                 vec![unproven(obstacle.clone(), compare_yourself)],
             ));
@@ -134,7 +139,7 @@ impl<'a> Prover<'a> {
             Ok(objects) => objects,
             Err(complaint) => {
                 let reason = format!("kustomize fails on it as it is: {complaint}");
-                return Ok(Verdict::Kept(digest, vec![unproven(reason, compare_yourself)]));
+                return Ok(BuildVerdict::Kept(digest, vec![unproven(reason, compare_yourself)]));
             }
         };
 
@@ -144,14 +149,14 @@ impl<'a> Prover<'a> {
             Ok(after) => {
                 for fault in compare::faults(&before, &after, run.config) {
                     match fault {
-                        Fault::Wrong(object) if is_edited_deployer(goal, &object, edits) => {}
-                        Fault::Wrong(object) => {
+                        BuildFault::Wrong(object) if is_edited_deployer(goal, &object, edits) => {}
+                        BuildFault::Wrong(object) => {
                             let what = format!("kustomize builds {object} in {name} otherwise than the fix means");
                             wrong.push((Some(object), what));
                         }
-                        Fault::Left(object)
+                        BuildFault::Left(object)
                             if goal.full.touched().any(|position| is_called(goal, position, &object)) => {}
-                        Fault::Left(object) => {
+                        BuildFault::Left(object) => {
                             let reason = format!(
                                 "kustomize builds {object} in a form that needs a fix, which the sources did not show"
                             );
@@ -164,26 +169,26 @@ impl<'a> Prover<'a> {
                 }
             }
         }
-        let refused: Vec<Refusal> = wrong
+        let refused: Vec<TreeRefusal> = wrong
             .iter()
             .flat_map(|(object, what)| refusals(number, goals, object.as_ref(), what))
             .collect();
         // With no fix to blame, the fault still has to be told.
         findings.extend(wrong.into_iter().map(|(_, what)| unproven(what, compare_yourself)));
         Ok(if refused.is_empty() {
-            Verdict::Kept(digest, findings)
+            BuildVerdict::Kept(digest, findings)
         } else {
-            Verdict::Refused(refused)
+            BuildVerdict::Refused(refused)
         })
     }
 
-    fn copy(&self, goal: &Goal, layout: &Layout, edits: Option<&Edits>) -> Copy {
-        let (run, sheet) = (self.run, goal.node.sheet);
+    fn copy(&self, goal: &BuildGoal, layout: &CopyLayout, edits: Option<&EditedSources>) -> Copy {
+        let (run, document) = (self.run, goal.node.document);
         let contents = |name: &String| match self.files.get(name) {
             _ if name == WRAPPER => {
                 let settings = edits
-                    .and_then(|edits| edits.sheets.get(&sheet))
-                    .map_or(&run.tree.sheets[sheet.0].value, |edited| &edited.value);
+                    .and_then(|edits| edits.documents.get(&document))
+                    .map_or(&run.tree.documents[document.0].value, |edited| &edited.value);
                 Some(copy::wrapper(goal.node, settings, run.tree).to_string().into_bytes())
             }
             Some(&file) => {
@@ -200,7 +205,12 @@ impl<'a> Prover<'a> {
             .collect()
     }
 
-    fn render(&self, goal: &Goal, copy: &Copy, layout: &Layout) -> Result<Result<Vec<Value>, String>, Finding> {
+    fn render(
+        &self,
+        goal: &BuildGoal,
+        copy: &Copy,
+        layout: &CopyLayout,
+    ) -> Result<Result<Vec<Value>, String>, Finding> {
         let output = match self.renderer.kustomize(copy, &layout.folder) {
             Ok(output) => output.map_err(|words| complaint::of_kustomize(&words, layout.files.values())),
             Err(error) if is_at_limit(&error) => Err(error.to_string()),
@@ -213,15 +223,16 @@ impl<'a> Prover<'a> {
             .old
             .items
             .iter()
-            .filter(|item| matches!(self.run.tree.sheets[item.source.0].home, Home::Generated(_)));
+            .filter(|item| matches!(self.run.tree.documents[item.source.0].home, DocumentHome::Generated(_)));
         let generated: HashSet<&str> = generated.map(|item| item.value["metadata"]["name"].text()).collect();
         Ok(output.and_then(|output| compare::objects(output, &generated)))
     }
 }
 
 /// A Flux Kustomization or an Argo CD Application whose patches follow a fix is itself an object of some build.
-fn is_edited_deployer(goal: &Goal, object: &ObjectName, edits: &Edits) -> bool {
-    let is_it =
-        |(position, item): (usize, &Item)| edits.deployers.contains(&item.source) && is_called(goal, position, object);
+fn is_edited_deployer(goal: &BuildGoal, object: &ObjectName, edits: &EditedSources) -> bool {
+    let is_it = |(position, item): (usize, &BuiltObject)| {
+        edits.deployers.contains(&item.source) && is_called(goal, position, object)
+    };
     goal.old.items.iter().enumerate().any(is_it)
 }

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::model::{Fields, Path};
-use crate::sources::kustomize::Goal;
-use crate::sources::kustomize::build::{Build, Item};
-use crate::sources::kustomize::document::{Added, At, Sheets};
+use crate::sources::kustomize::BuildGoal;
+use crate::sources::kustomize::build::{Build, BuiltObject};
+use crate::sources::kustomize::document::{Added, At, SourceDocuments};
 use crate::sources::kustomize::tree::{BuildStep, Mark};
 use crate::sources::kustomize::verify::added::likeness;
-use crate::sources::pipe::Addition;
+use crate::sources::pipe::PipedAddition;
 
-pub fn carry(goal: &Goal, build: &Build, sheets: &mut Sheets) {
+pub fn carry(goal: &BuildGoal, build: &Build, documents: &mut SourceDocuments) {
     let mut inherited = HashMap::<String, usize>::new();
     for item in build.items.iter().filter(|item| item.is_added) {
         *inherited.entry(likeness(&item.value)).or_default() += 1;
@@ -26,14 +26,14 @@ pub fn carry(goal: &Goal, build: &Build, sheets: &mut Sheets) {
             *count -= 1;
             continue;
         }
-        let Some(neighbour) = neighbour(goal, addition, sheets) else {
+        let Some(neighbour) = neighbour(goal, addition, documents) else {
             continue;
         };
         let value = as_source(
             addition.value.clone(),
             goal,
-            sheets.as_read(&At::root(neighbour.source)),
-            sheets,
+            documents.as_read(&At::root(neighbour.source)),
+            documents,
         );
         let author = goal.old.items[addition.beside].source;
         let added = Added {
@@ -42,12 +42,16 @@ pub fn carry(goal: &Goal, build: &Build, sheets: &mut Sheets) {
             author,
             reasons: addition.reasons.clone(),
         };
-        sheets.add(neighbour.source, added);
+        documents.add(neighbour.source, added);
     }
 }
 
 /// Its neighbour; or if a base has that, an object of this kustomization, at best one that the same overlay changes.
-fn neighbour<'g>(goal: &'g Goal, addition: &Addition, sheets: &Sheets) -> Option<&'g Item> {
+fn neighbour<'g>(
+    goal: &'g BuildGoal,
+    addition: &PipedAddition,
+    documents: &SourceDocuments,
+) -> Option<&'g BuiltObject> {
     let items = &goal.old.items;
     let adds_it = |overlay: &str| addition.reasons.iter().any(|(other, _)| *other == overlay);
     let shares_overlay = |position: &usize| {
@@ -65,12 +69,12 @@ fn neighbour<'g>(goal: &'g Goal, addition: &Addition, sheets: &Sheets) -> Option
         .map(|position| &items[position])
         .filter(|item| item.is_own && !item.is_loose_file());
     own.clone()
-        .find(|item| sheets.read[item.source.0].is_writable)
+        .find(|item| documents.read[item.source.0].is_writable)
         .or(own.next())
 }
 
 /// Without what the build will give it, so that overlays can give it theirs.
-fn as_source(mut object: Value, goal: &Goal, neighbour: &Value, sheets: &Sheets) -> Value {
+fn as_source(mut object: Value, goal: &BuildGoal, neighbour: &Value, documents: &SourceDocuments) -> Value {
     let name = bare_name(goal, object["metadata"]["name"].text()).to_owned();
     Path::from("metadata.name").put(&mut object, name.into());
     let is_stamped = |step: &BuildStep| matches!(step.mark(), Some(Mark::Namespace { .. }));
@@ -84,7 +88,7 @@ fn as_source(mut object: Value, goal: &Goal, neighbour: &Value, sheets: &Sheets)
         .into_iter()
         .flatten()
     {
-        let is_its_account = |item: &&Item| {
+        let is_its_account = |item: &&BuiltObject| {
             item.value["kind"] == subject["kind"]
                 && ["name", "namespace"]
                     .iter()
@@ -94,7 +98,7 @@ fn as_source(mut object: Value, goal: &Goal, neighbour: &Value, sheets: &Sheets)
             continue;
         };
         for key in ["name", "namespace"] {
-            match &sheets.as_read(&At::root(account.source))["metadata"][key] {
+            match &documents.as_read(&At::root(account.source))["metadata"][key] {
                 Value::Null => {
                     Path::from(key).remove(subject);
                 }
@@ -106,7 +110,7 @@ fn as_source(mut object: Value, goal: &Goal, neighbour: &Value, sheets: &Sheets)
 }
 
 /// A name that was made from a built one has the prefixes and suffixes that the build will add.
-fn bare_name<'n>(goal: &Goal, mut name: &'n str) -> &'n str {
+fn bare_name<'n>(goal: &BuildGoal, mut name: &'n str) -> &'n str {
     for step in goal.node.steps.iter().rev() {
         name = match step.mark() {
             Some(Mark::Prefix(prefix)) => name.strip_prefix(prefix).unwrap_or(name),

@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::fix::Fix;
+use super::fix::BuiltFix;
 use super::subject::following;
 use crate::k8s::target::Pattern;
 use crate::model::{Fields, Path, Step};
-use crate::sources::kustomize::Goal;
+use crate::sources::kustomize::BuildGoal;
 use crate::sources::kustomize::build::select::{TYPE_KEYS, part_of_type};
 use crate::sources::kustomize::build::{Spelling, Touch, field_path, field_spec};
-use crate::sources::kustomize::document::{At, Author, Sheets};
+use crate::sources::kustomize::document::{At, Author, SourceDocuments};
 
 /// What one selector has to pick after the fixes.
 struct Picked<'a> {
@@ -22,7 +22,7 @@ struct Picked<'a> {
     first_fixed: Option<usize>,
 }
 
-pub fn all(goal: &Goal, fixes: &BTreeMap<usize, Fix>, sheets: &mut Sheets) {
+pub fn all(goal: &BuildGoal, fixes: &BTreeMap<usize, BuiltFix>, documents: &mut SourceDocuments) {
     let mut by_selector = BTreeMap::<&At, Picked>::new();
     for (position, item) in goal.old.items.iter().enumerate() {
         let fix = fixes.get(&position);
@@ -30,7 +30,7 @@ pub fn all(goal: &Goal, fixes: &BTreeMap<usize, Fix>, sheets: &mut Sheets) {
         for touch in &item.touches {
             match touch {
                 Touch::Replicas(entry) if fix.is_some() => {
-                    let reasons = following(item, fix, sheets);
+                    let reasons = following(item, fix, documents);
                     replicas(
                         entry,
                         &item.value,
@@ -39,7 +39,7 @@ pub fn all(goal: &Goal, fixes: &BTreeMap<usize, Fix>, sheets: &mut Sheets) {
                             source: item.source,
                             reasons: &reasons,
                         },
-                        sheets,
+                        documents,
                     );
                 }
                 Touch::Address(address) => {
@@ -47,7 +47,7 @@ pub fn all(goal: &Goal, fixes: &BTreeMap<usize, Fix>, sheets: &mut Sheets) {
                     if let (Some((at, spelling, found)), Some(fix)) = (&address.path, fix) {
                         let mut moved = found.iter().flat_map(|path| fix.relocation.places_of(path));
                         is_of_use &= found.is_empty() || moved.any(|path| path.find(wanted).is_some());
-                        let reasons = following(item, Some(fix), sheets);
+                        let reasons = following(item, Some(fix), documents);
                         respell(
                             at,
                             *spelling,
@@ -57,7 +57,7 @@ pub fn all(goal: &Goal, fixes: &BTreeMap<usize, Fix>, sheets: &mut Sheets) {
                                 source: item.source,
                                 reasons: &reasons,
                             },
-                            sheets,
+                            documents,
                         );
                     }
                     if is_of_use {
@@ -88,7 +88,7 @@ pub fn all(goal: &Goal, fixes: &BTreeMap<usize, Fix>, sheets: &mut Sheets) {
     {
         let Some(position) = first_fixed else { continue };
         let item = &goal.old.items[position];
-        let reasons = following(item, fixes.get(&position), sheets);
+        let reasons = following(item, fixes.get(&position), documents);
         one_for_each_type(
             selector,
             list_item,
@@ -97,14 +97,20 @@ pub fn all(goal: &Goal, fixes: &BTreeMap<usize, Fix>, sheets: &mut Sheets) {
                 source: item.source,
                 reasons: &reasons,
             },
-            sheets,
+            documents,
         );
     }
 }
 
 /// Only a patch's target takes `a|b` in every release of kustomize, so any other entry is copied for a second type.
-fn one_for_each_type(selector: &At, list_item: Option<&At>, objects: &[&Value], author: &Author, sheets: &mut Sheets) {
-    let old = sheets.get(selector).clone();
+fn one_for_each_type(
+    selector: &At,
+    list_item: Option<&At>,
+    objects: &[&Value],
+    author: &Author,
+    documents: &mut SourceDocuments,
+) {
+    let old = documents.get(selector).clone();
     let mut forms: Vec<Value> = Vec::new();
     for form in objects.iter().map(|object| retargeted(&old, &[object])) {
         if !forms.contains(&form) {
@@ -114,39 +120,39 @@ fn one_for_each_type(selector: &At, list_item: Option<&At>, objects: &[&Value], 
     forms.sort_by_key(|form| *form != old);
     let mut forms = forms.into_iter();
     if let Some(first) = forms.next() {
-        sheets.set(selector, first, author);
+        documents.set(selector, first, author);
     }
     let Some(item) = list_item else { return };
     for form in forms {
-        let mut copy = sheets.get(item).clone();
+        let mut copy = documents.get(item).clone();
         Path(selector.path.0[item.path.0.len()..].to_vec()).put(&mut copy, form);
-        append_beside(item, copy, author, sheets);
+        append_beside(item, copy, author, documents);
     }
 }
 
 /// Adds an item to the list that holds `item`, unless it is there.
-fn append_beside(item: &At, new: Value, author: &Author, sheets: &mut Sheets) {
+fn append_beside(item: &At, new: Value, author: &Author, documents: &mut SourceDocuments) {
     let Some((path, Step::Index(_))) = item.path.split_last() else {
         return;
     };
     let list = At {
-        sheet: item.sheet,
+        document: item.document,
         path,
     };
-    let items = sheets.get(&list).items();
+    let items = documents.get(&list).items();
     if !items.contains(&new) {
-        sheets.set(&list.index(items.len()), new, author);
+        documents.set(&list.index(items.len()), new, author);
     }
 }
 
-fn replicas(entry: &At, built: &Value, wanted: &Value, author: &Author, sheets: &mut Sheets) {
+fn replicas(entry: &At, built: &Value, wanted: &Value, author: &Author, documents: &mut SourceDocuments) {
     let count = &wanted["spec"]["replicas"];
     // Only a list can lose an entry.
     let is_listed = matches!(entry.path.0.last(), Some(Step::Index(_)));
     if count.is_null() && is_listed {
-        sheets.set(entry, Value::Null, author);
+        documents.set(entry, Value::Null, author);
     } else if count.is_number() && *count != built["spec"]["replicas"] {
-        sheets.set(&entry.at("count"), count.clone(), author);
+        documents.set(&entry.at("count"), count.clone(), author);
     }
 }
 
@@ -164,8 +170,15 @@ pub fn retargeted(selector: &Value, objects: &[&Value]) -> Value {
 }
 
 /// Keeps the path as it is written up to where the field has moved.
-fn respell(at: &At, spelling: Spelling, found: &[Path], fix: &Fix, author: &Author, sheets: &mut Sheets) {
-    let written = sheets.as_read(at).text();
+fn respell(
+    at: &At,
+    spelling: Spelling,
+    found: &[Path],
+    fix: &BuiltFix,
+    author: &Author,
+    documents: &mut SourceDocuments,
+) {
+    let written = documents.as_read(at).text();
     let mut spelt: Vec<String> = Vec::new();
     for old in found {
         for new in fix.relocation.places_of(old).into_iter().filter(|new| new != old) {
@@ -181,9 +194,9 @@ fn respell(at: &At, spelling: Spelling, found: &[Path], fix: &Fix, author: &Auth
     }
     let mut spelt = spelt.into_iter().map(Value::from);
     if let Some(first) = spelt.next() {
-        sheets.set(at, first, author);
+        documents.set(at, first, author);
     }
-    spelt.for_each(|more| append_beside(at, more, author, sheets));
+    spelt.for_each(|more| append_beside(at, more, author, documents));
 }
 
 fn dotted(written: &str, shared: usize, new: &Path) -> String {

@@ -8,10 +8,10 @@ use super::relocation::Relocation;
 use super::settle::States;
 use crate::config::Config;
 use crate::model::{Purpose, same};
-use crate::sources::pipe::{self, Change, is_migration};
+use crate::sources::pipe::{self, PipedChange, is_migration};
 
-pub struct Fix<'a> {
-    pub change: &'a Change,
+pub struct BuiltFix<'a> {
+    pub change: &'a PipedChange,
     pub relocation: Relocation,
     built: &'a Value,
     /// The built object after the migrations alone, and the moves that the other overlays make.
@@ -21,14 +21,14 @@ pub struct Fix<'a> {
 
 /// The fix as it applies to one state of the object.
 pub struct Stage<'a> {
-    fix: &'a Fix<'a>,
+    fix: &'a BuiltFix<'a>,
     pub relocation: Relocation,
     /// That state and the built one, both in the shape that the fix gives. None if they are the same.
     shaped: Option<(Value, Value)>,
 }
 
-impl<'a> Fix<'a> {
-    pub fn new(built: &'a Value, change: &'a Change, config: &'a Config) -> Self {
+impl<'a> BuiltFix<'a> {
+    pub fn new(built: &'a Value, change: &'a PipedChange, config: &'a Config) -> Self {
         let relocation = Relocation::new(&change.moves, built, &change.after);
         Self {
             change,

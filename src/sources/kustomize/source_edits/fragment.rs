@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::fix::Fix;
-use super::subject::Subject;
+use super::fix::BuiltFix;
+use super::subject::TouchedObject;
 use crate::engine::Moves;
 use crate::model::{Fields, Path, same};
 use crate::patch::strategic::DIRECTIVE;
@@ -11,7 +11,7 @@ use crate::sources::difference;
 use crate::sources::kustomize::build::facts::MergeKeys;
 use crate::sources::kustomize::build::strategic::{self, TEXT_MAPS, is_same_item};
 
-pub fn carried(old: &Value, entry: &Value, subject: &Subject, fix: &Fix, is_alone: bool) -> (Value, Moves) {
+pub fn carried(old: &Value, entry: &Value, subject: &TouchedObject, fix: &BuiltFix, is_alone: bool) -> (Value, Moves) {
     let stage = fix.at(&subject.rewrite.after);
     // A field that the patch deletes is only in the state before it.
     let deletes = |from: &Path| from.find(old).is_some_and(Value::is_null);

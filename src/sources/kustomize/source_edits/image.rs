@@ -2,18 +2,18 @@
 
 use serde_json::Value;
 
-use super::subject::Subject;
+use super::subject::TouchedObject;
 use crate::k8s::workload::image::Image;
 use crate::model::{Fields, Path};
 use crate::sources::difference::counterpart;
-use crate::sources::kustomize::build::image::{self, Pin, as_map};
-use crate::sources::kustomize::document::Sheets;
+use crate::sources::kustomize::build::image::{self, ImagePin, as_map};
+use crate::sources::kustomize::document::SourceDocuments;
 
-pub fn carry(subject: &Subject, sheets: &mut Sheets) {
+pub fn carry(subject: &TouchedObject, documents: &mut SourceDocuments) {
     let Some(fix) = subject.fix else { return };
     let rewrite = subject.rewrite;
-    let as_read = sheets.as_read(&rewrite.entry);
-    let pin = Pin::new(as_read);
+    let as_read = documents.as_read(&rewrite.entry);
+    let pin = ImagePin::new(as_read);
     let stage = fix.at(&rewrite.after);
     let pinned = image::fields(&rewrite.before)
         .into_iter()
@@ -31,7 +31,7 @@ pub fn carry(subject: &Subject, sheets: &mut Sheets) {
         let wanted = path.get(&goal).text();
         // The entry keeps its hold on the image, even where the base now gives the same without it.
         if pin.apply(now).as_deref() != Some(wanted) && !wanted.is_empty() {
-            sheets.set(&rewrite.entry, pinning(as_read, now, wanted), &subject.author());
+            documents.set(&rewrite.entry, pinning(as_read, now, wanted), &subject.author());
         }
     }
 }
@@ -46,7 +46,7 @@ fn pinning(old: &Value, image: &str, wanted: &str) -> Value {
         }
         text => Path::from(key).put(entry, text.into()),
     };
-    if Pin::new(&entry).apply(image).is_none() {
+    if ImagePin::new(&entry).apply(image).is_none() {
         set(&mut entry, "name", from.repository);
     }
     if from.repository != to.repository || !entry["newName"].is_null() {

@@ -17,31 +17,31 @@ mod subject;
 
 use std::collections::BTreeMap;
 
-use super::build::{Build, Item, Rewrite, Touch};
-use super::document::{At, Author, Sheets, not_among};
+use super::build::{Build, BuiltObject, Rewrite, Touch};
+use super::document::{At, Author, SourceDocuments, not_among};
 use super::tree::BuildStep;
-use super::{Goal, Run};
+use super::{BuildGoal, TreeRun};
 use crate::model::{Path, loose_file};
-use fix::Fix;
-use subject::{Subject, following};
+use fix::BuiltFix;
+use subject::{TouchedObject, following};
 
-pub fn all<'t>(run: &Run<'t>, goals: &[Goal]) -> Sheets<'t> {
-    let mut sheets = Sheets::new(&run.tree.sheets);
+pub fn all<'t>(run: &TreeRun<'t>, goals: &[BuildGoal]) -> SourceDocuments<'t> {
+    let mut documents = SourceDocuments::new(&run.tree.documents);
     for goal in goals {
         if !goal.wanted().is_idle()
             || goal
                 .old
                 .items
                 .iter()
-                .any(|item| sheets.edits.contains_key(&item.source))
+                .any(|item| documents.edits.contains_key(&item.source))
         {
-            carry_into(run, goal, &mut sheets);
+            carry_into(run, goal, &mut documents);
         }
     }
-    sheets
+    documents
 }
 
-fn carry_into(run: &Run, goal: &Goal, sheets: &mut Sheets) {
+fn carry_into(run: &TreeRun, goal: &BuildGoal, documents: &mut SourceDocuments) {
     let items = &goal.old.items;
     let mut fixes = BTreeMap::new();
     for (&position, change) in &goal.wanted().changes {
@@ -49,24 +49,29 @@ fn carry_into(run: &Run, goal: &Goal, sheets: &mut Sheets) {
         if item.unknown_effect.is_some() {
             continue;
         }
-        let fix = Fix::new(&item.value, change, run.config);
-        if item.is_own || is_for_patches(item, &fix, sheets) {
+        let fix = BuiltFix::new(&item.value, change, run.config);
+        if item.is_own || is_for_patches(item, &fix, documents) {
             fixes.insert(position, fix);
         }
     }
     for (&position, fix) in &fixes {
         if items[position].is_own {
-            edit_source(&items[position], fix, sheets);
+            edit_source(&items[position], fix, documents);
         }
     }
-    address::all(goal, &fixes, sheets);
-    let build = edit_steps(run, goal, &fixes, sheets);
-    added::carry(goal, &build, sheets);
-    remainder::carry(run, goal, &fixes, &build, sheets);
+    address::all(goal, &fixes, documents);
+    let build = edit_steps(run, goal, &fixes, documents);
+    added::carry(goal, &build, documents);
+    remainder::carry(run, goal, &fixes, &build, documents);
 }
 
 /// Edits the patches and pins, and returns the build that comes of them.
-fn edit_steps(run: &Run, goal: &Goal, fixes: &BTreeMap<usize, Fix>, sheets: &mut Sheets) -> Build {
+fn edit_steps(
+    run: &TreeRun,
+    goal: &BuildGoal,
+    fixes: &BTreeMap<usize, BuiltFix>,
+    documents: &mut SourceDocuments,
+) -> Build {
     let items = &goal.old.items;
     // For each step: the items that it touched, and whether no patch touches them later.
     let mut touched = BTreeMap::<usize, Vec<(usize, &Rewrite, bool)>>::new();
@@ -87,8 +92,8 @@ fn edit_steps(run: &Run, goal: &Goal, fixes: &BTreeMap<usize, Fix>, sheets: &mut
             let subject = |&(position, rewrite, is_last): &(usize, _, bool)| {
                 let item = &items[position];
                 let fix = fixes.get(&position);
-                let reasons = following(item, fix, sheets);
-                Subject {
+                let reasons = following(item, fix, documents);
+                TouchedObject {
                     item,
                     rewrite,
                     now: &build.original_item(position).value,
@@ -97,38 +102,38 @@ fn edit_steps(run: &Run, goal: &Goal, fixes: &BTreeMap<usize, Fix>, sheets: &mut
                     reasons,
                 }
             };
-            let subjects: Vec<Subject> = touched.iter().map(subject).collect();
+            let subjects: Vec<TouchedObject> = touched.iter().map(subject).collect();
             match step {
-                BuildStep::Patch(patch) => patch::carry(goal.node, patch, &subjects, sheets),
-                _ => subjects.iter().for_each(|subject| image::carry(subject, sheets)),
+                BuildStep::Patch(patch) => patch::carry(goal.node, patch, &subjects, documents),
+                _ => subjects.iter().for_each(|subject| image::carry(subject, documents)),
             }
         }
-        build.take_step(goal.node, position, run.tree, sheets);
+        build.take_step(goal.node, position, run.tree, documents);
     }
-    build.finish(sheets);
+    build.finish(documents);
     build
 }
 
 /// A patch is never edited to undo what was done to its base, nor to give the base's object another type.
-fn is_for_patches(item: &Item, fix: &Fix, sheets: &Sheets) -> bool {
+fn is_for_patches(item: &BuiltObject, fix: &BuiltFix, documents: &SourceDocuments) -> bool {
     let is_stuck =
-        |key: &str| fix.change.after[key] != item.value[key] && sheets.value(item.source)[key] == item.value[key];
-    let is_undone = not_among(sheets.reasons(item.source), &fix.change.reasons)
+        |key: &str| fix.change.after[key] != item.value[key] && documents.value(item.source)[key] == item.value[key];
+    let is_undone = not_among(documents.reasons(item.source), &fix.change.reasons)
         .next()
         .is_some();
     !is_undone && !is_stuck("apiVersion") && !is_stuck("kind")
 }
 
-fn edit_source(item: &Item, fix: &Fix, sheets: &mut Sheets) {
+fn edit_source(item: &BuiltObject, fix: &BuiltFix, documents: &mut SourceDocuments) {
     let at = At::root(item.source);
-    let as_read = sheets.as_read(&at);
+    let as_read = documents.as_read(&at);
     let stage = fix.at(as_read);
     let mut new = stage.goal(&stage.relocation.apply(as_read));
     if item.is_loose_file() {
         let uses = Path::from(loose_file::USES);
         uses.put(&mut new, uses.get(as_read).clone());
     }
-    if let Some(edited) = sheets.set(
+    if let Some(edited) = documents.set(
         &at,
         new,
         &Author {

@@ -2,14 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::fix::{Fix, Stage};
-use super::subject::Subject;
+use super::fix::{BuiltFix, Stage};
+use super::subject::TouchedObject;
 use crate::engine::Moves;
 use crate::model::{Fields, Path, Step};
-use crate::sources::difference::{self, Action};
+use crate::sources::difference::{self, ValueEdit};
 use crate::sources::kustomize::build::operation::{apply, path_in, pointer};
 
-pub fn carried(operations: &[Value], subject: &Subject, fix: &Fix, is_alone: bool) -> (Value, Moves) {
+pub fn carried(operations: &[Value], subject: &TouchedObject, fix: &BuiltFix, is_alone: bool) -> (Value, Moves) {
     let mut old = (*subject.rewrite.before).clone();
     let mut now = subject.now.clone();
     let mut carried = Vec::new();
@@ -112,13 +112,13 @@ fn replacements(goal: &Value, now: &Value, mut operation: Value, path: &Path) ->
 }
 
 pub fn between(old: &Value, new: &Value) -> Vec<Value> {
-    let operation = |(action, path): (Action, Path)| {
+    let operation = |(action, path): (ValueEdit, Path)| {
         let is_last =
             matches!(path.split_last(), Some((list, Step::Index(index))) if *index + 1 == list.get(new).items().len());
         match action {
-            Action::Remove => json!({"op": "remove", "path": pointer(&path)}),
-            Action::Add => json!({"op": "add", "path": spelt(&path, is_last), "value": path.get(new)}),
-            Action::Replace => json!({"op": "replace", "path": pointer(&path), "value": path.get(new)}),
+            ValueEdit::Remove => json!({"op": "remove", "path": pointer(&path)}),
+            ValueEdit::Add => json!({"op": "add", "path": spelt(&path, is_last), "value": path.get(new)}),
+            ValueEdit::Replace => json!({"op": "replace", "path": pointer(&path), "value": path.get(new)}),
         }
     };
     difference::between(old, new).into_iter().map(operation).collect()

@@ -7,29 +7,35 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
-use super::fix::Fix;
+use super::fix::BuiltFix;
 use super::operations::between;
 use crate::model::{Fields, ObjectName, same};
-use crate::sources::kustomize::build::{Build, Item};
-use crate::sources::kustomize::document::{At, Author, Sheets};
-use crate::sources::kustomize::tree::{BuildStep, Node};
-use crate::sources::kustomize::{Goal, Run};
+use crate::sources::kustomize::build::{Build, BuiltObject};
+use crate::sources::kustomize::document::{At, Author, SourceDocuments};
+use crate::sources::kustomize::tree::{BuildStep, Kustomization};
+use crate::sources::kustomize::{BuildGoal, TreeRun};
 use crate::sources::pipe::only_migrates;
 use crate::yaml;
 
 /// `build` is what the other edits have achieved.
-pub fn carry(run: &Run, goal: &Goal, fixes: &BTreeMap<usize, Fix>, build: &Build, sheets: &mut Sheets) {
-    let built: Vec<&Item> = build.original_items().collect();
+pub fn carry(
+    run: &TreeRun,
+    goal: &BuildGoal,
+    fixes: &BTreeMap<usize, BuiltFix>,
+    build: &Build,
+    documents: &mut SourceDocuments,
+) {
+    let built: Vec<&BuiltObject> = build.original_items().collect();
     let mut unmet = Vec::new();
     for (position, fix) in fixes.iter().filter(|(_, fix)| only_migrates(&fix.change.reasons)) {
         let item = built[*position];
-        if same(&item.value, &fix.change.after) || sheets.blocked.contains_key(&item.source) {
+        if same(&item.value, &fix.change.after) || documents.blocked.contains_key(&item.source) {
             continue;
         }
         if item.is_own {
             let at = At::root(item.source);
-            let new = fix.as_built_at(sheets.as_read(&at)).goal(sheets.get(&at));
-            sheets.set(
+            let new = fix.as_built_at(documents.as_read(&at)).goal(documents.get(&at));
+            documents.set(
                 &at,
                 new,
                 &Author {
@@ -42,12 +48,12 @@ pub fn carry(run: &Run, goal: &Goal, fixes: &BTreeMap<usize, Fix>, build: &Build
         }
     }
     if !unmet.is_empty() {
-        add_patches(run, goal, &unmet, sheets);
+        add_patches(run, goal, &unmet, documents);
     }
 }
 
 /// Where lbfix may add patches: the position of that step, and the list.
-fn end_of_patches(node: &Node) -> Option<(usize, &At)> {
+fn end_of_patches(node: &Kustomization) -> Option<(usize, &At)> {
     node.steps.iter().enumerate().find_map(|(position, step)| match step {
         BuildStep::AddedPatches(list) => Some((position, list)),
         _ => None,
@@ -55,18 +61,18 @@ fn end_of_patches(node: &Node) -> Option<(usize, &At)> {
 }
 
 /// `unmet` are the fixes of a base's objects that the build still lacks, by position.
-fn add_patches(run: &Run, goal: &Goal, unmet: &[(usize, &Fix)], sheets: &mut Sheets) {
+fn add_patches(run: &TreeRun, goal: &BuildGoal, unmet: &[(usize, &BuiltFix)], documents: &mut SourceDocuments) {
     let Some((end, list)) = end_of_patches(goal.node) else {
         return;
     };
-    let so_far = |sheets: &Sheets| {
+    let so_far = |documents: &SourceDocuments| {
         let mut build = Build::default();
-        (0..end).for_each(|position| build.take_step(goal.node, position, run.tree, sheets));
+        (0..end).for_each(|position| build.take_step(goal.node, position, run.tree, documents));
         build
     };
-    let old = so_far(&Sheets::new(sheets.read));
-    let new = so_far(sheets);
-    let new: Vec<&Item> = new.original_items().collect();
+    let old = so_far(&SourceDocuments::new(documents.read));
+    let new = so_far(documents);
+    let new: Vec<&BuiltObject> = new.original_items().collect();
     for &(position, fix) in unmet {
         let Some((old, now)) = old.items.get(position).zip(new.get(position)) else {
             continue;
@@ -92,8 +98,8 @@ fn add_patches(run: &Run, goal: &Goal, unmet: &[(usize, &Fix)], sheets: &mut She
             .iter()
             .map(|(overlay, _)| (*overlay, why.clone()))
             .collect();
-        let at = list.index(sheets.get(list).items().len());
-        sheets.set(
+        let at = list.index(documents.get(list).items().len());
+        documents.set(
             &at,
             entry,
             &Author {

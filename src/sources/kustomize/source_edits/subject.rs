@@ -2,26 +2,26 @@
 
 use serde_json::Value;
 
-use super::fix::Fix;
+use super::fix::BuiltFix;
 use crate::model::{ObjectName, same};
-use crate::sources::kustomize::build::{Item, Rewrite};
-use crate::sources::kustomize::document::{At, Author, Sheets};
-use crate::sources::pipe::Reasons;
+use crate::sources::kustomize::build::{BuiltObject, Rewrite};
+use crate::sources::kustomize::document::{At, Author, SourceDocuments};
+use crate::sources::pipe::FixReasons;
 
 /// An object that a step touched in the old build.
-pub struct Subject<'a> {
-    pub item: &'a Item,
+pub struct TouchedObject<'a> {
+    pub item: &'a BuiltObject,
     pub rewrite: &'a Rewrite,
     /// What it is in the new build, before the step.
     pub now: &'a Value,
     /// None if the step need only keep finding it.
-    pub fix: Option<&'a Fix<'a>>,
+    pub fix: Option<&'a BuiltFix<'a>>,
     /// No patch of this kustomization touches it later.
     pub is_last: bool,
-    pub reasons: Reasons,
+    pub reasons: FixReasons,
 }
 
-impl Subject<'_> {
+impl TouchedObject<'_> {
     pub fn author(&self) -> Author<'_> {
         Author {
             source: self.item.source,
@@ -35,10 +35,10 @@ impl Subject<'_> {
 }
 
 /// The reasons for an edit that only keeps up with an object.
-pub fn following(item: &Item, fix: Option<&Fix>, sheets: &Sheets) -> Reasons {
-    let name = ObjectName::of(sheets.as_read(&At::root(item.source)));
+pub fn following(item: &BuiltObject, fix: Option<&BuiltFix>, documents: &SourceDocuments) -> FixReasons {
+    let name = ObjectName::of(documents.as_read(&At::root(item.source)));
     let reasons = fix
-        .map_or(sheets.reasons(item.source), |fix| &fix.change.reasons)
+        .map_or(documents.reasons(item.source), |fix| &fix.change.reasons)
         .iter();
     reasons
         .map(|(overlay, _)| (*overlay, format!("follows {name}")))

@@ -4,16 +4,16 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::Check;
+use super::Verification;
 use crate::k8s::view::CLASS_ANNOTATION;
 use crate::model::{Fields, ObjectName, Path, same};
-use crate::sources::kustomize::build::{Item, facts};
-use crate::sources::kustomize::refusal::{Refusal, Why};
-use crate::sources::pipe::Addition;
+use crate::sources::kustomize::build::{BuiltObject, facts};
+use crate::sources::kustomize::refusal::{TreeRefusal, Why};
+use crate::sources::pipe::PipedAddition;
 
-impl Check<'_> {
-    pub(super) fn additions(&self) -> Vec<Refusal> {
-        let mut built = HashMap::<String, Vec<&Item>>::new();
+impl Verification<'_> {
+    pub(super) fn additions(&self) -> Vec<TreeRefusal> {
+        let mut built = HashMap::<String, Vec<&BuiltObject>>::new();
         for item in self
             .new
             .items
@@ -28,8 +28,8 @@ impl Check<'_> {
         let mut pairs = Vec::new();
         for addition in &self.goal.wanted().additions {
             let Some(item) = built.get_mut(&likeness(&addition.value)).and_then(Vec::pop) else {
-                let why = match self.sheets.blocked.get(&self.goal.old.items[addition.beside].source) {
-                    Some(sheet) => Why::Unwritable(*sheet),
+                let why = match self.documents.blocked.get(&self.goal.old.items[addition.beside].source) {
+                    Some(document) => Why::Unwritable(*document),
                     None => Why::NoPlace(ObjectName::of(&addition.value)),
                 };
                 refusals.push(self.refusal_to_add(addition, why));
@@ -52,7 +52,7 @@ impl Check<'_> {
                 refusals.push(self.refusal_to_add(addition, Why::Altered(ObjectName::of(&addition.value))));
             }
         }
-        let mut surplus: Vec<&Item> = built.into_values().flatten().collect();
+        let mut surplus: Vec<&BuiltObject> = built.into_values().flatten().collect();
         surplus.sort_by_cached_key(|item| (item.source, item.value.to_string()));
         for item in surplus {
             refusals.push(self.refusal_of_addition(item.source, Why::Surplus(ObjectName::of(&item.value))));
@@ -60,21 +60,21 @@ impl Check<'_> {
         refusals
     }
 
-    fn refusal_to_add(&self, addition: &Addition, why: Why) -> Refusal {
-        Refusal {
+    fn refusal_to_add(&self, addition: &PipedAddition, why: Why) -> TreeRefusal {
+        TreeRefusal {
             reasons: addition.reasons.clone(),
             ..self.refusal(addition.beside, why)
         }
     }
 
     /// An overlay's prefix reaches an added object too. That does no harm if references follow it, or there are none.
-    fn may_be_renamed(&self, object: &Value, built: &Item) -> bool {
+    fn may_be_renamed(&self, object: &Value, built: &BuiltObject) -> bool {
         let name = &object["metadata"]["name"];
-        let names_the_class = |item: &Item| {
+        let names_the_class = |item: &BuiltObject| {
             item.value["spec"]["ingressClassName"] == *name
                 || item.value["metadata"]["annotations"][CLASS_ANNOTATION] == *name
         };
-        let mut in_source = self.sheets.added.get(&built.source).into_iter().flatten();
+        let mut in_source = self.documents.added.get(&built.source).into_iter().flatten();
         let is_the_same_class = in_source.any(|added| added.value["metadata"]["name"] == *name);
         match object["kind"].text() {
             "RoleBinding" | "ClusterRoleBinding" => true,

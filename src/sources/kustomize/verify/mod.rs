@@ -8,27 +8,27 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use super::build::weight::Room;
-use super::build::{Build, Item, Touch};
-use super::document::{At, SheetId, Sheets, not_among};
-use super::refusal::{Refusal, Why};
-use super::{Goal, Run};
+use super::build::{Build, BuiltObject, Touch};
+use super::document::{At, DocumentId, SourceDocuments, not_among};
+use super::refusal::{TreeRefusal, Why};
+use super::{BuildGoal, TreeRun};
 use crate::model::{ObjectName, same};
 use crate::secrets::fields::holds_secret;
 use crate::sources::difference;
 use crate::sources::pipe::only_migrates;
 
-pub fn all(run: &Run, goals: &[Goal], sheets: &Sheets) -> Vec<Refusal> {
-    let is_edited = !sheets.edits.is_empty() || !sheets.added.is_empty();
-    let check = |(number, goal): (usize, &Goal)| {
-        let new = Build::of(goal.node, run.tree, sheets, Room::default());
+pub fn all(run: &TreeRun, goals: &[BuildGoal], documents: &SourceDocuments) -> Vec<TreeRefusal> {
+    let is_edited = !documents.edits.is_empty() || !documents.added.is_empty();
+    let check = |(number, goal): (usize, &BuildGoal)| {
+        let new = Build::of(goal.node, run.tree, documents, Room::default());
         let known: HashSet<&At> = goal.old.faults.iter().collect();
         let faults = new.faults.iter().filter(|at| !known.contains(at)).collect();
-        Check {
+        Verification {
             number,
             goal,
             new: &new,
             faults,
-            sheets,
+            documents,
         }
         .refusals()
     };
@@ -40,19 +40,19 @@ pub fn all(run: &Run, goals: &[Goal], sheets: &Sheets) -> Vec<Refusal> {
         .collect()
 }
 
-struct Check<'a> {
+struct Verification<'a> {
     number: usize,
-    goal: &'a Goal<'a>,
+    goal: &'a BuildGoal<'a>,
     new: &'a Build,
     /// The entries at which only the new build fails.
     faults: Vec<&'a At>,
-    sheets: &'a Sheets<'a>,
+    documents: &'a SourceDocuments<'a>,
 }
 
-impl Check<'_> {
-    fn refusals(&self) -> Vec<Refusal> {
+impl Verification<'_> {
+    fn refusals(&self) -> Vec<TreeRefusal> {
         let items = self.new.original_items().enumerate();
-        let mut refusals: Vec<Refusal> = items.filter_map(|(position, new)| self.object(position, new)).collect();
+        let mut refusals: Vec<TreeRefusal> = items.filter_map(|(position, new)| self.object(position, new)).collect();
         if refusals.is_empty() {
             refusals.extend(self.additions());
             refusals.extend(self.name_clashes());
@@ -68,11 +68,11 @@ impl Check<'_> {
         refusals
     }
 
-    fn object(&self, position: usize, new: &Item) -> Option<Refusal> {
+    fn object(&self, position: usize, new: &BuiltObject) -> Option<TreeRefusal> {
         let old = &self.goal.old.items[position];
         let wanted = self.goal.wanted().result(position, &old.value);
         let change = self.goal.wanted().changes.get(&position);
-        // With another object held back, an overlay may do to this one what the pipe never would.
+        // With another object withheld, an overlay may do to this one what the pipe never would.
         if change.is_some_and(|change| !only_migrates(&change.reasons))
             && !same(wanted, self.goal.full.result(position, &old.value))
         {
@@ -82,7 +82,7 @@ impl Check<'_> {
         if let Some(entry) = self.revived_patch(old, new) {
             return Some(self.refusal(position, Why::Revives(entry)));
         }
-        let is_changed = change.is_some() || self.sheets.edits.contains_key(&old.source);
+        let is_changed = change.is_some() || self.documents.edits.contains_key(&old.source);
         let symptom = match (&old.unknown_effect, &new.unknown_effect) {
             (Some(at), _) if is_changed => Why::UnknownEffect(at.clone()),
             (None, Some(at)) => Why::Breaks(at.clone()),
@@ -93,8 +93,8 @@ impl Check<'_> {
         Some(self.blame(position, new, symptom))
     }
 
-    fn revived_patch(&self, old: &Item, new: &Item) -> Option<At> {
-        fn patches(item: &Item) -> impl Iterator<Item = &At> {
+    fn revived_patch(&self, old: &BuiltObject, new: &BuiltObject) -> Option<At> {
+        fn patches(item: &BuiltObject) -> impl Iterator<Item = &At> {
             item.touches.iter().filter_map(|touch| {
                 if let Touch::Patch(patch, _) = touch {
                     Some(&patch.entry)
@@ -105,23 +105,23 @@ impl Check<'_> {
         }
         let known: HashSet<&At> = patches(old).collect();
         patches(new)
-            .find(|entry| !known.contains(entry) && !self.sheets.as_read(entry).is_null())
+            .find(|entry| !known.contains(entry) && !self.documents.as_read(entry).is_null())
             .cloned()
     }
 
     /// Finds the cause behind a symptom.
-    fn blame(&self, position: usize, new: &Item, symptom: Why) -> Refusal {
+    fn blame(&self, position: usize, new: &BuiltObject, symptom: Why) -> TreeRefusal {
         let old = &self.goal.old.items[position];
         let here = self.goal.wanted().reasons(position);
-        let in_source = self.sheets.reasons(old.source);
+        let in_source = self.documents.reasons(old.source);
         let other_author = |at: At| {
             Some((
-                self.sheets.authors_of(&at).find(|author| *author != old.source)?,
+                self.documents.authors_of(&at).find(|author| *author != old.source)?,
                 at.clone(),
             ))
         };
-        let why = if let Some(sheet) = self.sheets.blocked.get(&old.source) {
-            Why::Unwritable(*sheet)
+        let why = if let Some(document) = self.documents.blocked.get(&old.source) {
+            Why::Unwritable(*document)
         } else if matches!(symptom, Why::UnknownEffect(_)) {
             symptom
         } else if let Some((overlay, _)) = not_among(in_source, &here).next() {
@@ -129,8 +129,8 @@ impl Check<'_> {
         } else if let Some((overlay, _)) = not_among(&here, in_source).next().filter(|_| !old.is_own) {
             Why::OnlyWanted(overlay)
         } else if let Some((source, at)) = places(old, new).find_map(other_author) {
-            let reasons = [self.sheets.reasons(source), self.sheets.reasons(at.sheet)].concat();
-            return Refusal {
+            let reasons = [self.documents.reasons(source), self.documents.reasons(at.document)].concat();
+            return TreeRefusal {
                 goal: self.number,
                 position,
                 source,
@@ -143,15 +143,15 @@ impl Check<'_> {
         self.refusal(position, why)
     }
 
-    fn refusal(&self, position: usize, why: Why) -> Refusal {
+    fn refusal(&self, position: usize, why: Why) -> TreeRefusal {
         let source = self.goal.old.items[position].source;
         let here = self.goal.wanted().reasons(position);
         let reasons = here
             .iter()
-            .chain(not_among(self.sheets.reasons(source), &here))
+            .chain(not_among(self.documents.reasons(source), &here))
             .cloned()
             .collect();
-        Refusal {
+        TreeRefusal {
             goal: self.number,
             position,
             source,
@@ -161,7 +161,7 @@ impl Check<'_> {
     }
 
     /// kustomize refuses two objects of one type and name, as two versions of one Ingress become.
-    fn name_clashes(&self) -> Vec<Refusal> {
+    fn name_clashes(&self) -> Vec<TreeRefusal> {
         let mut seen = HashMap::new();
         let mut refusals = Vec::new();
         for (position, item) in self
@@ -179,7 +179,7 @@ impl Check<'_> {
             }
             for position in [position, other] {
                 if self.goal.wanted().changes.contains_key(&position) {
-                    refusals.push(self.refusal(position, Why::Twin(ObjectName::of(&item.value))));
+                    refusals.push(self.refusal(position, Why::Duplicate(ObjectName::of(&item.value))));
                 }
             }
         }
@@ -191,13 +191,13 @@ impl Check<'_> {
         {
             let name = ObjectName::of(&item.value);
             if seen.insert(name.clone(), 0).is_some() {
-                refusals.push(self.refusal_of_addition(item.source, Why::Twin(name)));
+                refusals.push(self.refusal_of_addition(item.source, Why::Duplicate(name)));
             }
         }
         refusals
     }
 
-    fn refusal_of_addition(&self, neighbour: SheetId, why: Why) -> Refusal {
+    fn refusal_of_addition(&self, neighbour: DocumentId, why: Why) -> TreeRefusal {
         let position = self
             .goal
             .old
@@ -205,9 +205,9 @@ impl Check<'_> {
             .iter()
             .position(|item| item.source == neighbour)
             .unwrap_or_default();
-        let added = self.sheets.added.get(&neighbour).into_iter().flatten();
+        let added = self.documents.added.get(&neighbour).into_iter().flatten();
         let (sources, reasons): (Vec<_>, Vec<_>) = added.map(|added| (added.author, added.reasons.clone())).unzip();
-        Refusal {
+        TreeRefusal {
             goal: self.number,
             position,
             source: sources.first().copied().unwrap_or(neighbour),
@@ -217,7 +217,7 @@ impl Check<'_> {
     }
 }
 
-fn places<'i>(old: &'i Item, new: &'i Item) -> impl Iterator<Item = At> + 'i {
+fn places<'i>(old: &'i BuiltObject, new: &'i BuiltObject) -> impl Iterator<Item = At> + 'i {
     old.touches.iter().chain(&new.touches).flat_map(Touch::places)
 }
 

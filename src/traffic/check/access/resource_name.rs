@@ -1,11 +1,11 @@
 //! A resource with a capital letter in a role. The API server accepts the rule, and no request ever matches it.
 
-use crate::k8s::rbac::role::{Summary, capitalised_resources};
+use crate::k8s::rbac::role::{RoleSummary, capitalised_resources};
 use crate::k8s::view::Role;
 use crate::model::{Finding, Object, code};
 
 pub fn check(role: &Object) -> Vec<Finding> {
-    if !Summary::of(role).has_capitalised_resource {
+    if !RoleSummary::of(role).has_capitalised_resource {
         return Vec::new();
     }
     let mut findings = Vec::new();

@@ -2,11 +2,11 @@
 
 use crate::engine::Lookup;
 use crate::k8s::kinds;
-use crate::k8s::view::{Binding, Reference};
+use crate::k8s::view::{Binding, ObjectReference};
 use crate::model::{Finding, Object, Severity, code, is_placeholder};
 use crate::traffic::graph::Graph;
 
-pub fn check(graph: &Graph, binding: &Object, subject: Reference) -> Option<Finding> {
+pub fn check(graph: &Graph, binding: &Object, subject: ObjectReference) -> Option<Finding> {
     let (namespace, name) = (subject.namespace().text(), subject.name().text());
     let is_account = subject.kind().text() == kinds::SERVICE_ACCOUNT.name;
     // Every namespace has an account named `default`.
@@ -27,7 +27,7 @@ pub fn check(graph: &Graph, binding: &Object, subject: Reference) -> Option<Find
     }
 
     let names_it = |other: &Object| {
-        let is_it = |one: Reference| {
+        let is_it = |one: ObjectReference| {
             let stated = one.namespace().text();
             one.name().text() == name && (stated == home || stated.is_empty() || is_placeholder(stated))
         };

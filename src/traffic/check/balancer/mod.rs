@@ -6,12 +6,12 @@ mod metallb;
 mod proxy_protocol;
 
 use super::found;
-use crate::k8s::service::Summary;
+use crate::k8s::service::ServiceSummary;
 use crate::model::{Finding, Object};
 use crate::traffic::graph::Graph;
 
 pub fn check(graph: &Graph, service: &Object) -> Vec<Finding> {
-    let summary = Summary::of(service);
+    let summary = ServiceSummary::of(service);
     if !summary.is_exposed && !summary.has_traffic_policy {
         return Vec::new();
     }

@@ -3,16 +3,16 @@
 use super::outcome;
 use crate::engine::Lookup;
 use crate::k8s::kinds;
-use crate::k8s::view::Reference;
+use crate::k8s::view::ObjectReference;
 use crate::model::{Finding, Object, code};
 use crate::traffic::check::backend::{MissingPort, near_miss};
-use crate::traffic::graph::{Graph, Target, is_service};
+use crate::traffic::graph::{Graph, Referent, is_service};
 
-pub fn check(graph: &Graph, route: &Object, backend: Reference) -> Option<Finding> {
+pub fn check(graph: &Graph, route: &Object, backend: ObjectReference) -> Option<Finding> {
     if !is_service(backend) {
         return None;
     }
-    let target = Target::of(route, kinds::SERVICE, backend);
+    let target = Referent::of(route, kinds::SERVICE, backend);
     match graph.find(target) {
         Lookup::Found(service) => {
             let problem = MissingPort::of(&service, backend.port())?.problem(&format!(", so {}", outcome(route, 500)));

@@ -2,11 +2,11 @@
 
 use super::outcome;
 use crate::k8s::kinds;
-use crate::k8s::view::{Reference, Route};
+use crate::k8s::view::{ObjectReference, Route};
 use crate::model::{Finding, Kind, Object, Severity, code};
 use crate::traffic::graph::{Graph, Permission};
 
-pub fn of_backend(graph: &Graph, route: &Object, backend: Reference) -> Option<Finding> {
+pub fn of_backend(graph: &Graph, route: &Object, backend: ObjectReference) -> Option<Finding> {
     // A route whose parents are all Services is one of a mesh, and needs no grant.
     let is_of_mesh = Route::of(route)
         .parents()
@@ -14,11 +14,11 @@ pub fn of_backend(graph: &Graph, route: &Object, backend: Reference) -> Option<F
     (!is_of_mesh).then(|| check(graph, route, backend, kinds::SERVICE, &outcome(route, 500)))?
 }
 
-pub fn of_mirror(graph: &Graph, route: &Object, mirror: Reference) -> Option<Finding> {
+pub fn of_mirror(graph: &Graph, route: &Object, mirror: ObjectReference) -> Option<Finding> {
     check(graph, route, mirror, kinds::SERVICE, "no request is mirrored")
 }
 
-pub fn of_certificate(graph: &Graph, gateway: &Object, certificate: Reference) -> Option<Finding> {
+pub fn of_certificate(graph: &Graph, gateway: &Object, certificate: ObjectReference) -> Option<Finding> {
     check(
         graph,
         gateway,
@@ -28,7 +28,7 @@ pub fn of_certificate(graph: &Graph, gateway: &Object, certificate: Reference) -
     )
 }
 
-fn check(graph: &Graph, from: &Object, reference: Reference, default: Kind, outcome: &str) -> Option<Finding> {
+fn check(graph: &Graph, from: &Object, reference: ObjectReference, default: Kind, outcome: &str) -> Option<Finding> {
     let kind = reference.kind().as_str().unwrap_or(default.name);
     let (namespace, name) = (reference.namespace().text(), reference.name().text());
     let terms = format!(

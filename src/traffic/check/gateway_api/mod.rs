@@ -7,7 +7,7 @@ mod parent;
 
 use super::found;
 use crate::k8s::kinds;
-use crate::k8s::view::{Gateway, Listener, Reference, Route};
+use crate::k8s::view::{Gateway, Listener, ObjectReference, Route};
 use crate::model::{Finding, Object};
 use crate::traffic::graph::Graph;
 
@@ -39,11 +39,11 @@ pub fn listener(graph: &Graph, gateway: &Object, listener: Listener) -> Vec<Find
         .collect()
 }
 
-pub fn parent(graph: &Graph, route: &Object, parent: Reference) -> Vec<Finding> {
+pub fn parent(graph: &Graph, route: &Object, parent: ObjectReference) -> Vec<Finding> {
     found([parent::check(graph, route, parent)])
 }
 
-pub fn backend(graph: &Graph, route: &Object, backend: Reference) -> Vec<Finding> {
+pub fn backend(graph: &Graph, route: &Object, backend: ObjectReference) -> Vec<Finding> {
     found([
         grant::of_backend(graph, route, backend),
         backend::check(graph, route, backend),

@@ -3,16 +3,16 @@
 use super::outcome;
 use crate::engine::Lookup;
 use crate::k8s::kinds;
-use crate::k8s::view::{Field, Gateway, Listener, Reference, Route};
+use crate::k8s::view::{Field, Gateway, Listener, ObjectReference, Route};
 use crate::model::{Fields, Finding, Object, Problem, Severity, code};
-use crate::traffic::graph::{Graph, NearMiss, Refusal, Target, is_gateway};
+use crate::traffic::graph::{Graph, NearMiss, NotAdmitted, Referent, is_gateway};
 use crate::wording::listed_up_to;
 
-pub fn check(graph: &Graph, route: &Object, parent: Reference) -> Option<Finding> {
+pub fn check(graph: &Graph, route: &Object, parent: ObjectReference) -> Option<Finding> {
     if !is_gateway(parent) {
         return None;
     }
-    let target = Target::of(route, kinds::GATEWAY, parent);
+    let target = Referent::of(route, kinds::GATEWAY, parent);
     let mut problem = match graph.find(target) {
         Lookup::Found(gateway) => refused(graph, route, parent, &gateway)?,
         Lookup::Missing => misnamed(graph, target, parent)?.at(parent.name()),
@@ -22,15 +22,15 @@ pub fn check(graph: &Graph, route: &Object, parent: Reference) -> Option<Finding
     Some(problem.into_finding(code::TRAFFIC_ROUTE_PARENT, route))
 }
 
-fn misnamed(graph: &Graph, target: Target, parent: Reference) -> Option<Problem> {
+fn misnamed(graph: &Graph, target: Referent, parent: ObjectReference) -> Option<Problem> {
     let name = target.name;
     Some(match graph.near_miss(target)? {
         NearMiss::Elsewhere(gateway) => {
             let home = gateway.namespace();
             let then = match graph.admitting(&gateway, target.from, parent) {
-                Err(Refusal::Namespace(_)) => ", and have its listener's `allowedRoutes` take this namespace",
+                Err(NotAdmitted::Namespace(_)) => ", and have its listener's `allowedRoutes` take this namespace",
                 // It serves other hosts, so it is another application's.
-                Err(Refusal::Hostname(_)) => return None,
+                Err(NotAdmitted::Hostname(_)) => return None,
                 _ => "",
             };
             Problem::new(format!(
@@ -46,7 +46,7 @@ fn misnamed(graph: &Graph, target: Target, parent: Reference) -> Option<Problem>
     })
 }
 
-fn refused<'g>(graph: &Graph, route: &Object, parent: Reference, gateway: &'g Object) -> Option<Problem> {
+fn refused<'g>(graph: &Graph, route: &Object, parent: ObjectReference, gateway: &'g Object) -> Option<Problem> {
     let refusal = graph
         .admitting(gateway, route, parent)
         .err()
@@ -69,13 +69,13 @@ fn refused<'g>(graph: &Graph, route: &Object, parent: Reference, gateway: &'g Ob
         "no listener that it names"
     };
     Some(match refusal {
-        Refusal::Section => Problem::new(format!("{gateway} has no listener named {}", section.text()))
+        NotAdmitted::Section => Problem::new(format!("{gateway} has no listener named {}", section.text()))
             .at(section)
             .help(format!(
                 "add that listener, or name one that it has: {}",
                 all(Listener::name)
             )),
-        Refusal::Port => {
+        NotAdmitted::Port => {
             let named = section
                 .as_str()
                 .map(|name| format!(" named {name}"))
@@ -90,14 +90,14 @@ fn refused<'g>(graph: &Graph, route: &Object, parent: Reference, gateway: &'g Ob
                 all(Listener::port)
             ))
         }
-        Refusal::Kind(listener) => Problem::new(format!("in {gateway}, {none} takes the kind {}", route.kind()))
+        NotAdmitted::Kind(listener) => Problem::new(format!("in {gateway}, {none} takes the kind {}", route.kind()))
             .at(parent)
             .help(format!(
                 "{} has the protocol {}; name a listener whose protocol and `allowedRoutes.kinds` fit",
                 listener.name().text(),
                 listener.protocol().text()
             )),
-        Refusal::Namespace(listener) => {
+        NotAdmitted::Namespace(listener) => {
             let name = listener.name().text();
             let help = match listener.allowed_namespaces().text() {
                 "Selector" => format!("give the Namespace the labels that the listener {name} selects"),
@@ -112,7 +112,7 @@ fn refused<'g>(graph: &Graph, route: &Object, parent: Reference, gateway: &'g Ob
             .at(parent)
             .help(help)
         }
-        Refusal::Hostname(listener) => {
+        NotAdmitted::Hostname(listener) => {
             // One list of hostnames is often shared by parents that each take a part of it.
             let has_other = Route::of(route).parents().any(|other| may_attach(graph, route, other));
             Problem::new(format!(
@@ -129,7 +129,7 @@ fn refused<'g>(graph: &Graph, route: &Object, parent: Reference, gateway: &'g Ob
     })
 }
 
-fn may_attach(graph: &Graph, route: &Object, parent: Reference) -> bool {
+fn may_attach(graph: &Graph, route: &Object, parent: ObjectReference) -> bool {
     graph
         .gateway_of(route, parent)
         .is_none_or(|gateway| graph.admitting(&gateway, route, parent).is_ok())

@@ -2,12 +2,12 @@
 
 use crate::k8s::view::HttpPath;
 use crate::model::{Finding, code};
-use crate::traffic::graph::{Entry, Vendor};
+use crate::traffic::graph::{ServedIngress, Vendor};
 
 /// Only Alibaba's like-named controller has these, and with them it allows patterns.
 const OF_ALIBABA: [&str; 2] = ["use-regex", "rewrite-target"];
 
-pub fn check(entry: &Entry, path: HttpPath) -> Option<Finding> {
+pub fn check(entry: &ServedIngress, path: HttpPath) -> Option<Finding> {
     let text = path.url_path().text();
     if entry.vendor != Vendor::Alb || !path.is_literal() || !text.contains(['*', '?']) {
         return None;

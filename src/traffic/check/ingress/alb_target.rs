@@ -4,11 +4,11 @@ use crate::k8s::balancer::ALB_TARGET_TYPE;
 use crate::k8s::kinds;
 use crate::k8s::view::{AlbParameters, IngressClass, Service};
 use crate::model::{Finding, Object, code};
-use crate::traffic::graph::{Entry, Graph, Vendor};
+use crate::traffic::graph::{Graph, ServedIngress, Vendor};
 
 const INSTANCE: &str = "instance";
 
-pub fn check(graph: &Graph, entry: &Entry, service: &Object) -> Option<Finding> {
+pub fn check(graph: &Graph, entry: &ServedIngress, service: &Object) -> Option<Finding> {
     if entry.vendor != Vendor::Alb {
         return None;
     }

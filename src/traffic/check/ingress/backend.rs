@@ -1,12 +1,12 @@
 //! A backend whose Service or port is not there.
 
 use crate::controllers::dialect;
-use crate::k8s::view::Backend;
+use crate::k8s::view::IngressBackend;
 use crate::model::{Finding, Object, Severity, code};
 use crate::traffic::check::backend::{MissingPort, near_miss};
-use crate::traffic::graph::{Entry, Graph, Target, Vendor};
+use crate::traffic::graph::{Graph, Referent, ServedIngress, Vendor};
 
-pub fn missing(graph: &Graph, target: Target, backend: Backend) -> Option<Finding> {
+pub fn missing(graph: &Graph, target: Referent, backend: IngressBackend) -> Option<Finding> {
     near_miss(
         graph,
         target,
@@ -22,7 +22,7 @@ pub fn missing(graph: &Graph, target: Target, backend: Backend) -> Option<Findin
     )
 }
 
-pub fn port(entry: &Entry, backend: Backend, service: &Object) -> Option<Finding> {
+pub fn port(entry: &ServedIngress, backend: IngressBackend, service: &Object) -> Option<Finding> {
     let missing = MissingPort::of(service, backend.service().port().given())?;
     // ingress-nginx also matches a backend's port against each targetPort.
     let is_of_nginx = entry.vendor == Vendor::Nginx

@@ -5,7 +5,7 @@ use crate::controllers::nginx;
 use crate::k8s::ingress;
 use crate::k8s::view::IngressClass;
 use crate::model::{Finding, Object, Severity, code, is_placeholder};
-use crate::traffic::graph::{Entry, Graph};
+use crate::traffic::graph::{Graph, ServedIngress};
 
 fn named<'g>(graph: &'g Graph, class: &str) -> impl Iterator<Item = &'g Controller> {
     graph
@@ -14,7 +14,7 @@ fn named<'g>(graph: &'g Graph, class: &str) -> impl Iterator<Item = &'g Controll
         .filter(move |controller| controller.class_name() == Some(class))
 }
 
-pub fn misspelt(graph: &Graph, entry: &Entry) -> Option<Finding> {
+pub fn misspelt(graph: &Graph, entry: &ServedIngress) -> Option<Finding> {
     let class = entry.view().class()?;
     let near = graph.similar_class(class.text())?;
     let message = format!(
@@ -30,7 +30,7 @@ pub fn misspelt(graph: &Graph, entry: &Entry) -> Option<Finding> {
     )
 }
 
-pub fn unwatched(graph: &Graph, entry: &Entry) -> Option<Finding> {
+pub fn unwatched(graph: &Graph, entry: &ServedIngress) -> Option<Finding> {
     let class = entry.view().class()?;
     let looks_elsewhere = |controller: &Controller| {
         controller
@@ -67,7 +67,7 @@ pub fn unserved(graph: &Graph, class: &Object) -> Option<Finding> {
 }
 
 /// One note for all the entries with no class, and only that, since a controller outside the input may serve them.
-pub fn classless(graph: &Graph, entries: &[Entry]) -> Option<Finding> {
+pub fn classless(graph: &Graph, entries: &[ServedIngress]) -> Option<Finding> {
     let ignores_them = |controller: &Controller| {
         nginx::is_v1(controller) && controller.flags.is_on("watch-ingress-without-class") != Some(true)
     };

@@ -2,12 +2,12 @@
 
 use crate::k8s::view::{HttpPath, IngressRule};
 use crate::model::{Finding, Severity, code, is_placeholder};
-use crate::traffic::graph::{Entry, Graph, Vendor};
+use crate::traffic::graph::{Graph, ServedIngress, Vendor};
 
 /// What `Stream::distance` gives for two files of one folder.
 const IN_ONE_FOLDER: usize = 1;
 
-pub fn check(graph: &Graph, entry: &Entry, rule: IngressRule, path: HttpPath) -> Option<Finding> {
+pub fn check(graph: &Graph, entry: &ServedIngress, rule: IngressRule, path: HttpPath) -> Option<Finding> {
     let rival = graph.rival_for(entry, path)?;
     let (own, other) = (&entry.ingress, &rival.ingress);
     let (host, text) = (rule.host().text(), path.text_or_root());

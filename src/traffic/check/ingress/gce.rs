@@ -3,23 +3,23 @@
 use crate::k8s::ingress;
 use crate::k8s::view::{CLASS_ANNOTATION, HttpPath, Service};
 use crate::model::{Finding, Object, code};
-use crate::traffic::graph::{Entry, Vendor};
+use crate::traffic::graph::{ServedIngress, Vendor};
 
 const CLASSES: [&str; 3] = ["gce", "gce-internal", "gce-regional-external"];
 
-fn is_its(entry: &Entry) -> bool {
+fn is_its(entry: &ServedIngress) -> bool {
     entry.vendor == Vendor::Gce && (entry.controller.is_some() || CLASSES.contains(&entry.class_name()))
 }
 
-fn has_only_the_field(entry: &Entry) -> bool {
+fn has_only_the_field(entry: &ServedIngress) -> bool {
     entry.view().class_annotation().is_null() && !entry.view().class_field().is_null()
 }
 
-fn is_served(entry: &Entry) -> bool {
+fn is_served(entry: &ServedIngress) -> bool {
     is_its(entry) && !has_only_the_field(entry)
 }
 
-pub fn class_in_field(entry: &Entry) -> Option<Finding> {
+pub fn class_in_field(entry: &ServedIngress) -> Option<Finding> {
     if !is_its(entry) || !has_only_the_field(entry) {
         return None;
     }
@@ -37,7 +37,7 @@ pub fn class_in_field(entry: &Entry) -> Option<Finding> {
     )
 }
 
-pub fn wildcard(entry: &Entry, path: HttpPath) -> Option<Finding> {
+pub fn wildcard(entry: &ServedIngress, path: HttpPath) -> Option<Finding> {
     if !is_served(entry) || !path.is_literal() || !path.url_path().text().contains('*') {
         return None;
     }
@@ -53,7 +53,7 @@ pub fn wildcard(entry: &Entry, path: HttpPath) -> Option<Finding> {
     )
 }
 
-pub fn unreachable(entry: &Entry, service: &Object) -> Option<Finding> {
+pub fn unreachable(entry: &ServedIngress, service: &Object) -> Option<Finding> {
     if !is_served(entry) || ingress::is_reachable_from_gce(Service::of(service)) {
         return None;
     }

@@ -16,9 +16,9 @@ use super::found;
 use crate::controllers::controller::Controller;
 use crate::engine::Lookup;
 use crate::k8s::kinds;
-use crate::k8s::view::{Backend, HttpPath, Tls};
+use crate::k8s::view::{HttpPath, IngressBackend, IngressTls};
 use crate::model::Finding;
-use crate::traffic::graph::{Entry, Graph, Target};
+use crate::traffic::graph::{Graph, Referent, ServedIngress};
 
 /// AWS's controller takes a backend with this port name from an annotation, not from a Service.
 pub const ACTION: &str = "use-annotation";
@@ -39,7 +39,7 @@ pub fn classes(graph: &Graph) -> Vec<Finding> {
     findings
 }
 
-pub fn check_whole(graph: &Graph, entry: &Entry) -> Vec<Finding> {
+pub fn check_whole(graph: &Graph, entry: &ServedIngress) -> Vec<Finding> {
     let view = entry.view();
     let mut findings = ingress(graph, entry);
     findings.extend(view.tls().flat_map(|one| tls(graph, entry, one)));
@@ -56,7 +56,7 @@ pub fn controller(graph: &Graph, controller: &Controller) -> Vec<Finding> {
     found([outdated::check(graph, controller)])
 }
 
-pub fn ingress(graph: &Graph, entry: &Entry) -> Vec<Finding> {
+pub fn ingress(graph: &Graph, entry: &ServedIngress) -> Vec<Finding> {
     found([
         class::misspelt(graph, entry),
         class::unwatched(graph, entry),
@@ -65,11 +65,11 @@ pub fn ingress(graph: &Graph, entry: &Entry) -> Vec<Finding> {
     ])
 }
 
-pub fn tls(graph: &Graph, entry: &Entry, tls: Tls) -> Vec<Finding> {
+pub fn tls(graph: &Graph, entry: &ServedIngress, tls: IngressTls) -> Vec<Finding> {
     found([tls_secret::check(graph, entry, tls)])
 }
 
-pub fn path(graph: &Graph, entry: &Entry, path: HttpPath) -> Vec<Finding> {
+pub fn path(graph: &Graph, entry: &ServedIngress, path: HttpPath) -> Vec<Finding> {
     found([
         strict_path::check(graph, entry, path),
         alb_path::check(entry, path),
@@ -78,16 +78,16 @@ pub fn path(graph: &Graph, entry: &Entry, path: HttpPath) -> Vec<Finding> {
 }
 
 /// All its paths share one rewrite, so they are judged together.
-pub fn rewrites(entry: &Entry) -> Vec<Finding> {
+pub fn rewrites(entry: &ServedIngress) -> Vec<Finding> {
     rewrite::check(entry).unwrap_or_default()
 }
 
-pub fn backend(graph: &Graph, entry: &Entry, backend: Backend) -> Vec<Finding> {
+pub fn backend(graph: &Graph, entry: &ServedIngress, backend: IngressBackend) -> Vec<Finding> {
     let named = backend.service();
     if named.name().text().is_empty() || named.port().name().text() == ACTION {
         return Vec::new();
     }
-    let target = Target::beside(&entry.ingress, kinds::SERVICE, named.name().text());
+    let target = Referent::beside(&entry.ingress, kinds::SERVICE, named.name().text());
     match graph.find(target) {
         Lookup::Found(service) => found([
             backend::port(entry, backend, &service),

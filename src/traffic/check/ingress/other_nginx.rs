@@ -3,13 +3,13 @@
 use crate::controllers::nginx::NGINX_PREFIX;
 use crate::k8s::workload::catalog;
 use crate::model::{Finding, Severity, code};
-use crate::traffic::graph::{Entry, Vendor};
+use crate::traffic::graph::{ServedIngress, Vendor};
 use crate::wording::listed_up_to;
 
 /// ingress-nginx passes WebSockets on unasked.
 const NEEDLESS: &str = "nginx.org/websocket-services";
 
-pub fn check(entry: &Entry) -> Option<Finding> {
+pub fn check(entry: &ServedIngress) -> Option<Finding> {
     if !entry.is_certain {
         return None;
     }

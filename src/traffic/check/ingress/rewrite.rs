@@ -3,10 +3,10 @@
 use crate::controllers::nginx::pattern::count_captures;
 use crate::k8s::view::HttpPath;
 use crate::model::{Finding, Severity, code};
-use crate::traffic::graph::{Entry, Vendor};
+use crate::traffic::graph::{ServedIngress, Vendor};
 use crate::wording::plural;
 
-pub fn check(entry: &Entry) -> Option<Vec<Finding>> {
+pub fn check(entry: &ServedIngress) -> Option<Vec<Finding>> {
     if entry.vendor != Vendor::Nginx || entry.is_canary() {
         return None;
     }

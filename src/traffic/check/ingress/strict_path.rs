@@ -6,9 +6,9 @@ use crate::controllers::nginx;
 use crate::engine::Lookup;
 use crate::k8s::view::{ConfigMap, HttpPath};
 use crate::model::{Finding, Severity, code};
-use crate::traffic::graph::{Entry, Graph, Vendor};
+use crate::traffic::graph::{Graph, ServedIngress, Vendor};
 
-pub fn check(graph: &Graph, entry: &Entry, path: HttpPath) -> Option<Finding> {
+pub fn check(graph: &Graph, entry: &ServedIngress, path: HttpPath) -> Option<Finding> {
     if entry.vendor != Vendor::Nginx || !path.is_literal() {
         return None;
     }

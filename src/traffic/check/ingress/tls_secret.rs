@@ -1,10 +1,10 @@
 //! A TLS Secret that is in another namespace than its Ingress.
 
-use crate::k8s::view::Tls;
+use crate::k8s::view::IngressTls;
 use crate::model::{Finding, code};
-use crate::traffic::graph::{Entry, Graph};
+use crate::traffic::graph::{Graph, ServedIngress};
 
-pub fn check(graph: &Graph, entry: &Entry, tls: Tls) -> Option<Finding> {
+pub fn check(graph: &Graph, entry: &ServedIngress, tls: IngressTls) -> Option<Finding> {
     let name = tls.secret_name().as_str()?;
     let namespace = graph.namespace_of(&entry.ingress)?;
     let hosts: Vec<&str> = tls.hosts().texts().collect();

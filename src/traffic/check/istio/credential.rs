@@ -1,10 +1,10 @@
 //! A `credentialName` whose Secret is not beside the gateway's pods, which is where Istio reads it.
 
-use crate::k8s::view::Server;
+use crate::k8s::view::IstioServer;
 use crate::model::{Finding, Object, code};
 use crate::traffic::graph::Graph;
 
-pub fn check(graph: &Graph, gateway: &Object, server: Server) -> Option<Finding> {
+pub fn check(graph: &Graph, gateway: &Object, server: IstioServer) -> Option<Finding> {
     let name = server.credential_name().as_str().filter(|name| !name.contains("://"))?;
     let hosts: Vec<&str> = server
         .hosts()

@@ -7,7 +7,7 @@ mod selector;
 mod subset;
 
 use super::found;
-use crate::k8s::view::{Destination, Field, IstioGateway, IstioRoute, Server, VirtualService};
+use crate::k8s::view::{Destination, Field, IstioGateway, IstioRoute, IstioServer, VirtualService};
 use crate::model::{Finding, Object};
 use crate::traffic::graph::Graph;
 
@@ -39,7 +39,7 @@ pub fn gateway(graph: &Graph, gateway: &Object) -> Vec<Finding> {
     found([selector::check(graph, gateway)])
 }
 
-pub fn server(graph: &Graph, gateway: &Object, server: Server) -> Vec<Finding> {
+pub fn server(graph: &Graph, gateway: &Object, server: IstioServer) -> Vec<Finding> {
     found([credential::check(graph, gateway, server)])
 }
 

@@ -1,7 +1,7 @@
 //! A Gateway that selects no pods, while the input has gateway pods that no Gateway selects.
 
 use crate::k8s::view::IstioGateway;
-use crate::k8s::workload::Summary;
+use crate::k8s::workload::WorkloadSummary;
 use crate::model::{Fields, Finding, Object, code, is_placeholder};
 use crate::traffic::graph::Graph;
 use crate::wording::listed;
@@ -23,14 +23,14 @@ pub fn check(graph: &Graph, gateway: &Object) -> Option<Finding> {
         return None;
     }
     let has_the_job = |workload: &Object| {
-        let summary = Summary::of(workload);
+        let summary = WorkloadSummary::of(workload);
         let is_wanted = |job| selector.entries().any(|(_, value)| value.text().contains(job));
         JOBS.into_iter()
             .all(|job| is_wanted(job) == summary.pod_labels.iter().any(|label| label.value.contains(job)))
     };
     let idle = graph.idle_istio_pods(gateway).find(has_the_job)?;
 
-    let summary = Summary::of(&idle);
+    let summary = WorkloadSummary::of(&idle);
     let own = summary
         .pod_labels
         .iter()

@@ -9,20 +9,21 @@ mod removed_settings;
 pub mod selector;
 
 use super::found;
-use crate::k8s::service::Summary;
-use crate::k8s::workload::pods::Selection;
+use crate::k8s::service::ServiceSummary;
+use crate::k8s::workload::pods::SelectedPods;
 use crate::model::{Finding, Object};
 use crate::traffic::graph::Graph;
 
 pub fn check_whole(graph: &Graph, object: &Object) -> Vec<Finding> {
     let selection = graph.behind(object);
     let mut findings = service(graph, object, &selection);
-    findings.extend((0..Summary::of(object).ports.len()).flat_map(|index| port(graph, object, index, &selection)));
+    findings
+        .extend((0..ServiceSummary::of(object).ports.len()).flat_map(|index| port(graph, object, index, &selection)));
     findings
 }
 
-pub fn service(graph: &Graph, service: &Object, selection: &Selection) -> Vec<Finding> {
-    let picks_nothing = selection.workloads.is_empty() && Summary::of(service).selector.is_some();
+pub fn service(graph: &Graph, service: &Object, selection: &SelectedPods) -> Vec<Finding> {
+    let picks_nothing = selection.workloads.is_empty() && ServiceSummary::of(service).selector.is_some();
     found([
         endpoints::check(graph, service),
         picks_nothing.then(|| selector::check(graph, service)).flatten(),
@@ -32,7 +33,7 @@ pub fn service(graph: &Graph, service: &Object, selection: &Selection) -> Vec<Fi
 }
 
 /// `index` is the port's place in the Service's list.
-pub fn port(graph: &Graph, service: &Object, index: usize, selection: &Selection) -> Vec<Finding> {
+pub fn port(graph: &Graph, service: &Object, index: usize, selection: &SelectedPods) -> Vec<Finding> {
     found([
         named_target::check(service, index, selection),
         numbered_target::check(graph, service, index, selection),

@@ -1,15 +1,15 @@
 //! A `targetPort` name that no container of the Service's pods has.
 
-use crate::k8s::service::Summary;
+use crate::k8s::service::ServiceSummary;
 use crate::k8s::view::Service;
 use crate::k8s::workload::NamedPort;
-use crate::k8s::workload::pods::Selection;
+use crate::k8s::workload::pods::SelectedPods;
 use crate::model::{Finding, Object, code, is_placeholder};
 use crate::wording::listed;
 
-pub fn check(service: &Object, index: usize, selection: &Selection) -> Option<Finding> {
+pub fn check(service: &Object, index: usize, selection: &SelectedPods) -> Option<Finding> {
     let workload = selection.workloads.first()?;
-    let summary = Summary::of(service);
+    let summary = ServiceSummary::of(service);
     let target = summary.ports[index].target.as_ref()?;
     if selection.named_ports.contains(target) || selection.may_gain_ports || is_placeholder(&target.name) {
         return None;

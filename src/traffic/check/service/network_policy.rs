@@ -2,13 +2,13 @@
 
 use crate::k8s::service;
 use crate::k8s::view::{NetworkPolicy, PolicyPort, Service, ServicePort, Workload};
-use crate::k8s::workload::Summary;
-use crate::k8s::workload::pods::Selection;
+use crate::k8s::workload::WorkloadSummary;
+use crate::k8s::workload::pods::SelectedPods;
 use crate::model::{Fields, Finding, Object, code, is_placeholder};
 use crate::traffic::graph::Graph;
 
-pub fn check(graph: &Graph, service: &Object, index: usize, selection: &Selection) -> Option<Finding> {
-    let summary = service::Summary::of(service);
+pub fn check(graph: &Graph, service: &Object, index: usize, selection: &SelectedPods) -> Option<Finding> {
+    let summary = service::ServiceSummary::of(service);
     let own = &summary.ports[index];
     if !graph.has_policies() || own.target_number == own.number {
         return None;
@@ -37,7 +37,7 @@ pub fn check(graph: &Graph, service: &Object, index: usize, selection: &Selectio
     }
     // If the pods take traffic on that number too, the policy may be just as it is meant.
     let is_real = |number: i64| {
-        Summary::of(workload).port_numbers.contains(&number)
+        WorkloadSummary::of(workload).port_numbers.contains(&number)
             || summary.ports.iter().any(|port| port.target_number == Some(number))
     };
     let is_mistaken =

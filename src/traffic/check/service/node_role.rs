@@ -2,7 +2,7 @@
 
 use crate::k8s::kinds;
 use crate::k8s::view::{Container, Field, LabelSelector, PodSpec, Workload};
-use crate::k8s::workload::{MASTER_ROLE, Summary};
+use crate::k8s::workload::{MASTER_ROLE, WorkloadSummary};
 use crate::model::{Finding, Object, Severity, code};
 use crate::traffic::facts::facts;
 use crate::traffic::graph::Graph;
@@ -10,7 +10,7 @@ use crate::traffic::graph::Graph;
 const CONTROL_PLANE_ROLE: &str = "node-role.kubernetes.io/control-plane";
 
 pub fn check(graph: &Graph, workload: &Object) -> Option<Finding> {
-    let summary = Summary::of(workload);
+    let summary = WorkloadSummary::of(workload);
     if !summary.names_master_role || graph.cluster < facts().kubernetes.master_role_gone {
         return None;
     }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::k8s::view::{ConfigMap, Container, Field, Service, Workload};
-use crate::k8s::workload::pods::Selection;
+use crate::k8s::workload::pods::SelectedPods;
 use crate::k8s::{kinds, service};
 use crate::model::{Fields, Finding, Object, Severity, code};
 use crate::traffic::graph::Graph;
@@ -12,8 +12,8 @@ use crate::wording::listed_up_to;
 /// A Service in front of more workloads than this is no copy of one of them.
 const MOST_WORKLOADS: usize = 8;
 
-pub fn check(graph: &Graph, service: &Object, index: usize, selection: &Selection) -> Option<Finding> {
-    let summary = service::Summary::of(service);
+pub fn check(graph: &Graph, service: &Object, index: usize, selection: &SelectedPods) -> Option<Finding> {
+    let summary = service::ServiceSummary::of(service);
     let number = summary.ports[index].target_number?;
     let workloads = &selection.workloads;
     if selection.port_numbers.is_empty() || selection.may_gain_ports || workloads.len() > MOST_WORKLOADS {

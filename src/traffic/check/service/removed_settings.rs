@@ -1,6 +1,6 @@
 //! Settings of a Service that Kubernetes has removed.
 
-use crate::k8s::service::Summary;
+use crate::k8s::service::ServiceSummary;
 use crate::k8s::view::Service;
 use crate::k8s::workload::flags::parse_bool;
 use crate::model::{Fields, Finding, Object, code};
@@ -8,7 +8,9 @@ use crate::traffic::facts::facts;
 use crate::traffic::graph::Graph;
 
 fn view(service: &Object) -> Option<Service<'_>> {
-    Summary::of(service).has_removed_setting.then(|| Service::of(service))
+    ServiceSummary::of(service)
+        .has_removed_setting
+        .then(|| Service::of(service))
 }
 
 pub fn topology_keys(graph: &Graph, service: &Object) -> Option<Finding> {

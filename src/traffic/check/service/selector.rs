@@ -1,7 +1,7 @@
 //! A selector that picks no pods, while the input has some that it nearly fits.
 
 use crate::k8s::view::{Service, StringMap};
-use crate::k8s::workload::Summary;
+use crate::k8s::workload::WorkloadSummary;
 use crate::model::{Fields, Finding, Object, code};
 use crate::traffic::graph::Graph;
 use crate::wording::listed;
@@ -15,7 +15,7 @@ const ADDED_AT_RUN_TIME: [&str; 4] = [
 ];
 
 /// What is wrong, and the way out.
-type Miss = (String, String);
+type SelectorMiss = (String, String);
 
 /// For a Service whose selector picks nothing.
 pub fn check(graph: &Graph, service: &Object) -> Option<Finding> {
@@ -30,13 +30,13 @@ pub fn check(graph: &Graph, service: &Object) -> Option<Finding> {
     Some(service.finding(code::TRAFFIC_SELECTOR, selector, message).help(help))
 }
 
-fn label_on_workload_only(graph: &Graph, service: &Object, selector: StringMap) -> Option<Miss> {
+fn label_on_workload_only(graph: &Graph, service: &Object, selector: StringMap) -> Option<SelectorMiss> {
     let workload = graph
         .near_pods()
         .by_own_labels
         .with(graph.stream, service, selector.value())
         .next()?;
-    let summary = Summary::of(&workload);
+    let summary = WorkloadSummary::of(&workload);
     let lacking = selector
         .entries()
         .filter(|(key, value)| !summary.pod_labels.contains(key, value));
@@ -48,7 +48,7 @@ fn label_on_workload_only(graph: &Graph, service: &Object, selector: StringMap) 
     ))
 }
 
-fn misspelt_value(graph: &Graph, service: &Object, selector: StringMap) -> Option<Miss> {
+fn misspelt_value(graph: &Graph, service: &Object, selector: StringMap) -> Option<SelectorMiss> {
     selector.entries().find_map(|(key, value)| {
         let value = value.text();
         let similar = graph
@@ -64,12 +64,12 @@ fn misspelt_value(graph: &Graph, service: &Object, selector: StringMap) -> Optio
     })
 }
 
-fn other_key(graph: &Graph, service: &Object, selector: StringMap) -> Option<Miss> {
+fn other_key(graph: &Graph, service: &Object, selector: StringMap) -> Option<SelectorMiss> {
     graph
         .like_named(service)
         .filter(|workload| graph.are_together(service, workload))
         .find_map(|workload| {
-            let summary = Summary::of(&workload);
+            let summary = WorkloadSummary::of(&workload);
             let labels = &summary.pod_labels;
             let mut lacking = selector.entries().filter(|(key, value)| !labels.contains(key, value));
             let (key, value) = lacking.next().filter(|_| lacking.next().is_none())?;

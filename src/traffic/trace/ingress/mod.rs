@@ -6,8 +6,8 @@ mod ranked;
 use std::collections::BTreeMap;
 
 use super::request::HostFit;
-use super::service::{self, Backend};
-use super::walk::{End, Outcome, Walk};
+use super::service::{self, TracedBackend};
+use super::walk::{End, Followed, Walk};
 use super::{Fit, Way, balancer, per_environment};
 use crate::controllers::nginx::DEFAULT_CLASS;
 use crate::k8s::ingress::by_age;
@@ -17,18 +17,18 @@ use crate::model::{Finding, Id};
 use crate::traffic::check;
 use crate::traffic::check::backend::MissingPort;
 use crate::traffic::check::ingress::ACTION;
-use crate::traffic::graph::{Entry, Target, Vendor};
+use crate::traffic::graph::{Referent, ServedIngress, Vendor};
 use crate::wording::listed_up_to;
 
 /// A path of an Ingress, or its default backend.
 #[derive(Clone, Copy)]
 struct Rule<'a> {
-    entry: &'a Entry,
+    entry: &'a ServedIngress,
     listed: Option<(IngressRule<'a>, HttpPath<'a>)>,
 }
 
 impl<'a> Rule<'a> {
-    fn all_of(entry: &'a Entry) -> impl Iterator<Item = Self> {
+    fn all_of(entry: &'a ServedIngress) -> impl Iterator<Item = Self> {
         entry.view().rules().flat_map(move |rule| {
             rule.paths().map(move |path| Self {
                 entry,
@@ -53,7 +53,7 @@ impl<'a> Rule<'a> {
         (self.host(), self.text(), self.is_exact())
     }
 
-    fn backend(self) -> view::Backend<'a> {
+    fn backend(self) -> view::IngressBackend<'a> {
         self.listed
             .map_or(self.entry.view().default_backend(), |(_, path)| path.backend())
     }
@@ -68,7 +68,7 @@ enum Proxy<'a> {
     Own(Id),
 }
 
-fn proxy_of(entry: &Entry) -> Proxy<'_> {
+fn proxy_of(entry: &ServedIngress) -> Proxy<'_> {
     match (entry.vendor, entry.controller) {
         (Vendor::Alb, _) => entry
             .annotation("group.name")
@@ -81,7 +81,7 @@ fn proxy_of(entry: &Entry) -> Proxy<'_> {
 }
 
 pub fn ways(start: &Walk) -> Vec<Way> {
-    let mut by_proxy = BTreeMap::<Proxy, Vec<&Entry>>::new();
+    let mut by_proxy = BTreeMap::<Proxy, Vec<&ServedIngress>>::new();
     for entry in &start.graph.entries {
         if host_fit(start, entry).is_some() || !entry.view().default_backend().is_null() {
             by_proxy.entry(proxy_of(entry)).or_default().push(entry);
@@ -94,7 +94,7 @@ pub fn ways(start: &Walk) -> Vec<Way> {
 }
 
 /// How closely the Ingress names the request's host.
-fn host_fit(walk: &Walk, entry: &Entry) -> Option<HostFit> {
+fn host_fit(walk: &Walk, entry: &ServedIngress) -> Option<HostFit> {
     let of_rules = entry
         .view()
         .rules()
@@ -102,7 +102,7 @@ fn host_fit(walk: &Walk, entry: &Entry) -> Option<HostFit> {
     of_rules.chain(nginx::alias_fit(walk.request, entry)).max()
 }
 
-fn rule_fit(walk: &Walk, entry: &Entry, host: &str) -> Option<HostFit> {
+fn rule_fit(walk: &Walk, entry: &ServedIngress, host: &str) -> Option<HostFit> {
     if entry.vendor == Vendor::Alb {
         walk.request.fit(host)
     } else {
@@ -110,7 +110,7 @@ fn rule_fit(walk: &Walk, entry: &Entry, host: &str) -> Option<HostFit> {
     }
 }
 
-fn way<'a>(start: &Walk<'a>, mut entries: Vec<&'a Entry>) -> Option<Way> {
+fn way<'a>(start: &Walk<'a>, mut entries: Vec<&'a ServedIngress>) -> Option<Way> {
     // If none is for the request's scheme, something in front may redirect or end TLS.
     if entries
         .iter()
@@ -150,7 +150,7 @@ struct Choice<'a> {
     path: Option<String>,
 }
 
-fn enter(walk: &mut Walk, entry: &Entry) -> Outcome {
+fn enter(walk: &mut Walk, entry: &ServedIngress) -> Followed {
     let graph = walk.graph;
     let controller = graph.controller_of(entry);
     match entry.vendor {
@@ -205,8 +205,8 @@ fn enter(walk: &mut Walk, entry: &Entry) -> Outcome {
     walk.judge(check::service::workload(graph, &controller.workload))
 }
 
-fn no_rule(walk: &mut Walk, nearest: &Entry, entries: &[&Entry]) -> End {
-    let fits = |entry: &Entry, host: &str| rule_fit(walk, entry, host) == host_fit(walk, nearest);
+fn no_rule(walk: &mut Walk, nearest: &ServedIngress, entries: &[&ServedIngress]) -> End {
+    let fits = |entry: &ServedIngress, host: &str| rule_fit(walk, entry, host) == host_fit(walk, nearest);
     let of_host = entries
         .iter()
         .flat_map(|entry| Rule::all_of(entry))
@@ -240,7 +240,7 @@ fn no_rule(walk: &mut Walk, nearest: &Entry, entries: &[&Entry]) -> End {
     End::stops("at the rule: no path takes the request, so it gets 404").help(help)
 }
 
-fn take(walk: &mut Walk, rule: Rule, entries: &[&Entry]) -> Outcome {
+fn take(walk: &mut Walk, rule: Rule, entries: &[&ServedIngress]) -> Followed {
     let (graph, entry) = (walk.graph, rule.entry);
     let Some((listed, path)) = rule.listed else {
         let text = if rule.backend().is_null() {
@@ -283,7 +283,7 @@ fn take(walk: &mut Walk, rule: Rule, entries: &[&Entry]) -> Outcome {
     )?;
     let is_here = |finding: &Finding| finding.field == path.url_path().path();
     walk.judge(check::ingress::rewrites(entry).into_iter().filter(is_here))?;
-    let is_for_host = |tls: &view::Tls| {
+    let is_for_host = |tls: &view::IngressTls| {
         tls.hosts()
             .texts()
             .any(|host| host == listed.host().text() || walk.request.fit(host).is_some())
@@ -292,7 +292,7 @@ fn take(walk: &mut Walk, rule: Rule, entries: &[&Entry]) -> Outcome {
     walk.judge(tls.into_iter().flat_map(|tls| check::ingress::tls(graph, entry, tls)))
 }
 
-fn to_backend(walk: &mut Walk, rule: Rule) -> Outcome {
+fn to_backend(walk: &mut Walk, rule: Rule) -> Followed {
     let (entry, backend) = (rule.entry, rule.backend());
     let named = backend.service();
     if named.is_null() {
@@ -304,7 +304,7 @@ fn to_backend(walk: &mut Walk, rule: Rule) -> Outcome {
             action => End::leaves(format!("for the action {action}, which an annotation defines")),
         });
     }
-    let target = Target::beside(&entry.ingress, kinds::SERVICE, named.name().text());
+    let target = Referent::beside(&entry.ingress, kinds::SERVICE, named.name().text());
     let port = named.port().given();
     let is_target_port = |service| MissingPort::of(&service, port).is_some_and(|missing| missing.as_target.is_some());
     let takes_target_port = entry.vendor == Vendor::Nginx && walk.find(target).is_some_and(is_target_port);
@@ -315,9 +315,9 @@ fn to_backend(walk: &mut Walk, rule: Rule) -> Outcome {
     }
     service::follow(
         walk,
-        &Backend {
+        &TracedBackend {
             takes_target_port,
-            ..Backend::new(target, port.value())
+            ..TracedBackend::new(target, port.value())
         },
     )
 }

@@ -10,10 +10,10 @@ use crate::controllers::nginx::pattern;
 use crate::k8s::view::ConfigMap;
 use crate::k8s::workload::flags::parse_bool;
 use crate::model::Fields;
-use crate::traffic::graph::{Entry, Vendor};
+use crate::traffic::graph::{ServedIngress, Vendor};
 use crate::traffic::trace::Request;
 use crate::traffic::trace::request::HostFit;
-use crate::traffic::trace::walk::{End, Fate, Outcome, Walk};
+use crate::traffic::trace::walk::{End, Fate, Followed, Walk};
 
 /// ingress-nginx never sends a request below this to HTTPS.
 const CHALLENGES: &str = "/.well-known/acme-challenge";
@@ -54,7 +54,7 @@ impl Location for Rule<'_> {
     }
 }
 
-pub fn alias_fit(request: &Request, entry: &Entry) -> Option<HostFit> {
+pub fn alias_fit(request: &Request, entry: &ServedIngress) -> Option<HostFit> {
     let aliases = entry
         .annotation("server-alias")
         .filter(|_| entry.vendor == Vendor::Nginx)
@@ -68,7 +68,7 @@ pub fn alias_fit(request: &Request, entry: &Entry) -> Option<HostFit> {
 }
 
 /// The host that it sends the request to, if the request has that with or without `www.`.
-fn redirects_www<'a>(request: &Request, entry: &'a Entry) -> Option<&'a str> {
+fn redirects_www<'a>(request: &Request, entry: &'a ServedIngress) -> Option<&'a str> {
     let mut hosts = entry.view().rules().map(|rule| rule.host().text());
     let is_twin = |host: &&str| {
         host.strip_prefix("www.") == Some(&request.host) || request.host.strip_prefix("www.") == Some(host)
@@ -81,7 +81,7 @@ fn redirects_www<'a>(request: &Request, entry: &'a Entry) -> Option<&'a str> {
 /// The one host that takes the request.
 pub struct Server<'a> {
     /// The oldest first, canaries among them.
-    entries: Vec<&'a Entry>,
+    entries: Vec<&'a ServedIngress>,
     locations: Vec<Rule<'a>>,
     /// The request has the twin of this host, and is sent to it.
     redirects_to: Option<&'a str>,
@@ -89,9 +89,9 @@ pub struct Server<'a> {
 
 impl<'a> Server<'a> {
     /// `entries` has the oldest first.
-    pub fn new(walk: &Walk, entries: &[&'a Entry]) -> Self {
+    pub fn new(walk: &Walk, entries: &[&'a ServedIngress]) -> Self {
         let request = walk.request;
-        let hosts = |entry: &'a Entry| entry.view().rules().map(|rule| rule.host().text());
+        let hosts = |entry: &'a ServedIngress| entry.view().rules().map(|rule| rule.host().text());
         let primaries = || entries.iter().copied().filter(|entry| !entry.is_canary());
         let best = primaries().filter_map(|entry| host_fit(walk, entry)).max();
         let named = primaries()
@@ -104,7 +104,7 @@ impl<'a> Server<'a> {
             .or_else(|| hosts(aliased?).next())
             .unwrap_or_default();
 
-        let has_host = |entry: &&'a Entry| hosts(entry).any(|own| own == host);
+        let has_host = |entry: &&'a ServedIngress| hosts(entry).any(|own| own == host);
         // For unknown hosts, the default backend of an Ingress with no rules comes before any other `/`.
         let catch_all = primaries().find(|entry| host.is_empty() && hosts(entry).next().is_none());
         let listed = primaries().flat_map(Rule::all_of).filter(|rule| rule.host() == host);
@@ -178,7 +178,7 @@ impl<'a> Server<'a> {
         Ok(None)
     }
 
-    pub fn answer(&self, walk: &mut Walk, choice: &Choice) -> Outcome {
+    pub fn answer(&self, walk: &mut Walk, choice: &Choice) -> Followed {
         let (rule, request) = (choice.rule, walk.request);
         let entry = rule.entry;
         let Some(path) = &choice.path else {
@@ -234,7 +234,7 @@ impl<'a> Server<'a> {
         walk.fork(vec![(rule, total - weight), (canary, weight)], to_backend)
     }
 
-    fn goes_to_https(&self, walk: &Walk, entry: &Entry) -> bool {
+    fn goes_to_https(&self, walk: &Walk, entry: &ServedIngress) -> bool {
         let request = walk.request;
         let controller = walk.graph.controller_of(entry);
         let config = controller.and_then(|controller| controller.config_map(walk.graph.stream)?.found());

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::{Choice, Rule, host_fit, rule_fit};
 use crate::k8s::view::HttpPath;
 use crate::model::is_placeholder;
-use crate::traffic::graph::{Entry, Vendor};
+use crate::traffic::graph::{ServedIngress, Vendor};
 use crate::traffic::trace::request::{HostFit, Request, matches_part, matches_whole};
 use crate::traffic::trace::walk::Walk;
 
@@ -19,7 +19,7 @@ const TRAEFIK_PRIORITY: &str = "traefik.ingress.kubernetes.io/router.priority";
 type Rank = [i64; 4];
 
 /// False if an annotation ties the Ingress to listeners of the other scheme.
-pub fn may_listen(request: &Request, entry: &Entry) -> bool {
+pub fn may_listen(request: &Request, entry: &ServedIngress) -> bool {
     match entry.vendor {
         Vendor::Traefik => {
             // The names that Traefik's chart gives them.
@@ -36,7 +36,7 @@ pub fn may_listen(request: &Request, entry: &Entry) -> bool {
     }
 }
 
-pub fn choose<'a>(walk: &Walk, entries: &[&'a Entry]) -> Option<Choice<'a>> {
+pub fn choose<'a>(walk: &Walk, entries: &[&'a ServedIngress]) -> Option<Choice<'a>> {
     let best_host = entries.iter().filter_map(|entry| host_fit(walk, entry)).max();
     let rank = |rule: Rule| {
         let (listed, path) = rule.listed?;
@@ -53,7 +53,7 @@ pub fn choose<'a>(walk: &Walk, entries: &[&'a Entry]) -> Option<Choice<'a>> {
         .filter_map(|rule| Some((rank(rule)?, rule)))
         .min_by_key(|(rank, _)| Reverse(*rank));
     // Traefik reads the default backend only of an Ingress with no rules.
-    let is_read = |entry: &Entry| entry.vendor != Vendor::Traefik || entry.view().rules().next().is_none();
+    let is_read = |entry: &ServedIngress| entry.vendor != Vendor::Traefik || entry.view().rules().next().is_none();
     let with_default = entries
         .iter()
         .filter(|entry| !entry.view().default_backend().is_null() && is_read(entry));

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 /// Comments are known by their offsets.
 #[derive(Default)]
-pub struct Claims {
+pub struct CommentClaims {
     /// The innermost moved text around each comment.
     owners: HashMap<usize, Range<usize>>,
     /// The moved texts now being written at their new place.
@@ -14,7 +14,7 @@ pub struct Claims {
     left_behind: HashSet<usize>,
 }
 
-impl Claims {
+impl CommentClaims {
     /// A comment was left in place before the move that takes it was seen, so the document must be written again.
     pub fn came_too_late(&self) -> bool {
         self.left_behind.iter().any(|comment| self.owners.contains_key(comment))

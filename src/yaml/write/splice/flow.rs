@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use super::splicer::{Setting, Splicer};
+use super::splicer::{FlowContext, Splicer};
 use crate::yaml::text::{column, next_token, spaces};
 use crate::yaml::tree::{Entry, Node, Quoting};
 use crate::yaml::write::align::Op;
@@ -19,7 +19,7 @@ struct Spacing<'a> {
     after: &'a str,
 }
 
-struct Layout<'a> {
+struct FlowLayout<'a> {
     /// From the node's start to its bracket, and the rest of that line if the first entry is on another.
     opening: &'a str,
     entries: Vec<Spacing<'a>>,
@@ -32,7 +32,7 @@ fn split_line(space: &str) -> (&str, &str) {
     space.split_at(space.find(['\r', '\n']).unwrap_or(0))
 }
 
-impl<'a> Layout<'a> {
+impl<'a> FlowLayout<'a> {
     fn of(text: &'a str, node: &Node) -> Self {
         let close = node.end - 1;
         let start_of = |index: usize| node.entries.get(index).map_or(close, |entry| entry.start);
@@ -62,13 +62,13 @@ impl<'a> Layout<'a> {
 }
 
 /// Builds the text, starting a new line wherever a comment would swallow what follows.
-struct Line {
+struct LineBuilder {
     text: String,
     in_comment: bool,
     new_line: String,
 }
 
-impl Line {
+impl LineBuilder {
     fn space(&mut self, space: &str) {
         if self.in_comment && !space.is_empty() && !space.starts_with(['\r', '\n']) {
             self.token("");
@@ -88,8 +88,8 @@ impl Line {
 }
 
 impl<'a> Splicer<'a> {
-    pub(super) fn flow(&mut self, node: &'a Node, old: &'a Value, new: &'a Value, outer: &Setting) -> String {
-        let layout = Layout::of(self.text, node);
+    pub(super) fn flow(&mut self, node: &'a Node, old: &'a Value, new: &'a Value, outer: &FlowContext) -> String {
+        let layout = FlowLayout::of(self.text, node);
         let margin = layout
             .entries
             .iter()
@@ -103,7 +103,7 @@ impl<'a> Splicer<'a> {
             _ => if self.style.is_compact { "" } else { " " }.to_owned(),
         };
         let quotes_keys = |entry: &Entry| quoting_at(self.text, entry.start) == Quoting::Double;
-        let setting = Setting {
+        let setting = FlowContext {
             in_flow: true,
             quotes_all: if node.is_list() {
                 outer.quotes_all
@@ -129,7 +129,7 @@ impl<'a> Splicer<'a> {
             },
             str::to_owned,
         );
-        let mut out = Line {
+        let mut out = LineBuilder {
             text: String::new(),
             in_comment: false,
             new_line: [self.style.newline, &margin].concat(),
@@ -203,7 +203,7 @@ impl<'a> Splicer<'a> {
             .is_some_and(|comment| comment.end >= range.end)
     }
 
-    fn leave_comments(&mut self, range: Range<usize>, out: &mut Line) {
+    fn leave_comments(&mut self, range: Range<usize>, out: &mut LineBuilder) {
         for comment in self.orphans(range) {
             out.space(&[&out.new_line, &self.text[comment]].concat());
         }
@@ -214,8 +214,8 @@ impl<'a> Splicer<'a> {
         entry: &'a Entry,
         old: &'a Value,
         new: &'a Value,
-        setting: &Setting,
-        out: &mut Line,
+        setting: &FlowContext,
+        out: &mut LineBuilder,
     ) -> String {
         let node = &entry.value;
         let can_stay = !entry.irregular || (old == new && !node.linked);

@@ -4,7 +4,7 @@
 use serde_json::Value;
 
 use super::literal;
-use super::splicer::{Setting, Splicer, is_filled, trim_from};
+use super::splicer::{FlowContext, Splicer, is_filled, trim_from};
 use crate::model::Fields;
 use crate::yaml::scalar::is_safe_unquoted;
 use crate::yaml::text::{column, indentation, next_line, next_token, push_spaces, spaces};
@@ -14,7 +14,7 @@ use crate::yaml::write::position::StepRef;
 use crate::yaml::write::style::quoting_at;
 
 /// A field of the input that has moved to the path being written.
-struct Source<'a> {
+struct MovedText<'a> {
     parent: &'a Node,
     entry: &'a Entry,
     old: &'a Value,
@@ -55,7 +55,7 @@ fn children(value: &Value) -> impl Iterator<Item = (StepRef<'_>, &Value)> {
 }
 
 impl<'a> Splicer<'a> {
-    fn source(&self) -> Option<Source<'a>> {
+    fn source(&self) -> Option<MovedText<'a>> {
         let was = self.position.source()?;
         let (last, parent) = was.0.split_last()?;
         let parent = self.spans.root.descendant(parent)?;
@@ -63,7 +63,7 @@ impl<'a> Splicer<'a> {
             .child(last)
             .filter(|entry| !entry.irregular && entry.hidden.is_none())?;
         let is_field = self.position.key().is_some() && !parent.is_list();
-        is_field.then_some(Source {
+        is_field.then_some(MovedText {
             parent,
             entry,
             old: was.find(self.old)?,
@@ -177,7 +177,7 @@ impl<'a> Splicer<'a> {
         }
     }
 
-    fn transplant(&mut self, source: &Source<'a>, new: &'a Value, to: usize, out: &mut String) {
+    fn transplant(&mut self, source: &MovedText<'a>, new: &'a Value, to: usize, out: &mut String) {
         let entry = source.entry;
         let from = column(self.text, entry.start);
         let moved = self.comments_start(source.parent, entry)..self.entry_end(entry, from);
@@ -190,7 +190,12 @@ impl<'a> Splicer<'a> {
         shift(&out.split_off(start), from, to, out);
     }
 
-    pub(super) fn fresh_flow_entry(&mut self, value: &'a Value, like: Option<&'a Node>, setting: &Setting) -> String {
+    pub(super) fn fresh_flow_entry(
+        &mut self,
+        value: &'a Value,
+        like: Option<&'a Node>,
+        setting: &FlowContext,
+    ) -> String {
         let head = match self.position.key() {
             Some(key) if self.style.is_compact && setting.quotes_all => self.key(key, setting) + ":",
             Some(key) => self.key(key, setting) + ": ",
@@ -200,7 +205,7 @@ impl<'a> Splicer<'a> {
     }
 
     /// A scalar, or a collection in flow style.
-    pub(super) fn fresh_inline(&mut self, value: &'a Value, like: Option<&'a Node>, setting: &Setting) -> String {
+    pub(super) fn fresh_inline(&mut self, value: &'a Value, like: Option<&'a Node>, setting: &FlowContext) -> String {
         if let Some(text) = self.moved_scalar(value, setting) {
             return text;
         }
@@ -219,7 +224,7 @@ impl<'a> Splicer<'a> {
     }
 
     /// A moved scalar as it was spelt, where that spelling is valid at its new place.
-    fn moved_scalar(&mut self, value: &'a Value, setting: &Setting) -> Option<String> {
+    fn moved_scalar(&mut self, value: &'a Value, setting: &FlowContext) -> Option<String> {
         let source = self.source().filter(|source| source.old == value)?;
         let node = &source.entry.value;
         let fits = match node.shape {
@@ -235,8 +240,8 @@ impl<'a> Splicer<'a> {
         Some(text.to_owned())
     }
 
-    fn fresh_flow(&mut self, value: &'a Value, like: Option<&'a Node>, outer: &Setting) -> String {
-        let mut setting = Setting {
+    fn fresh_flow(&mut self, value: &'a Value, like: Option<&'a Node>, outer: &FlowContext) -> String {
+        let mut setting = FlowContext {
             in_flow: true,
             ..outer.clone()
         };

@@ -5,14 +5,14 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::claims::Claims;
+use super::claims::CommentClaims;
 use super::literal;
 use crate::model::same;
 use crate::yaml::text::{line_start, next_token};
 use crate::yaml::tree::{Entry, Node, Quoting, Shape, Spans};
 use crate::yaml::write::align::{Aligner, Op};
 use crate::yaml::write::emit;
-use crate::yaml::write::position::{Move, Position, StepRef};
+use crate::yaml::write::position::{MovedField, Position, StepRef};
 use crate::yaml::write::style::{Style, quoting_at};
 
 pub struct Splicer<'a> {
@@ -24,12 +24,12 @@ pub struct Splicer<'a> {
     pub(super) position: Position<'a>,
     /// What each anchor written so far stands for.
     pub(super) anchors: HashMap<&'a str, &'a Value>,
-    pub(super) claims: Claims,
+    pub(super) claims: CommentClaims,
 }
 
 /// The surroundings of a value that is written without block structure.
 #[derive(Clone)]
-pub(super) struct Setting {
+pub(super) struct FlowContext {
     pub(super) in_flow: bool,
     /// Strings and keys take double quotes, as in JSON.
     pub(super) quotes_all: bool,
@@ -41,7 +41,7 @@ pub(super) struct Setting {
 
 impl<'a> Splicer<'a> {
     /// `text` must end with a line break.
-    pub fn new(text: &'a str, spans: &'a Spans, old: &'a Value, moves: &'a [Move<'a>], style: &'a Style) -> Self {
+    pub fn new(text: &'a str, spans: &'a Spans, old: &'a Value, moves: &'a [MovedField<'a>], style: &'a Style) -> Self {
         Self {
             text,
             spans,
@@ -49,7 +49,7 @@ impl<'a> Splicer<'a> {
             style,
             position: Position::root(moves),
             anchors: HashMap::new(),
-            claims: Claims::default(),
+            claims: CommentClaims::default(),
         }
     }
 
@@ -67,7 +67,7 @@ impl<'a> Splicer<'a> {
         let root = &self.spans.root;
         if root.is_flow() || !is_filled(value) {
             let spans_lines = self.text[root.start..root.end].contains('\n');
-            let setting = Setting {
+            let setting = FlowContext {
                 margin: spans_lines.then(String::new),
                 ..self.block_setting()
             };
@@ -95,8 +95,8 @@ impl<'a> Splicer<'a> {
         Some([&text[..root.start], &body, &text[root.end..]].concat())
     }
 
-    pub(super) fn block_setting(&self) -> Setting {
-        Setting {
+    pub(super) fn block_setting(&self) -> FlowContext {
+        FlowContext {
             in_flow: false,
             quotes_all: self.style.is_json,
             margin: None,
@@ -155,7 +155,7 @@ impl<'a> Splicer<'a> {
         node: &'a Node,
         old: &'a Value,
         new: &'a Value,
-        setting: &Setting,
+        setting: &FlowContext,
     ) -> Option<String> {
         let as_written = &self.text[node.start..node.end];
         let holds_links = matches!(node.shape, Shape::Alias) || (node.linked && !node.entries.is_empty());
@@ -192,7 +192,7 @@ impl<'a> Splicer<'a> {
     }
 
     /// The entry up to and including its colon or dash, under the key it has now.
-    pub(super) fn entry_head(&self, entry: &Entry, setting: &Setting) -> Cow<'a, str> {
+    pub(super) fn entry_head(&self, entry: &Entry, setting: &FlowContext) -> Cow<'a, str> {
         match self.position.key() {
             Some(key) if key != entry.key => {
                 let quoting = quoting_at(self.text, entry.start);
@@ -202,7 +202,7 @@ impl<'a> Splicer<'a> {
         }
     }
 
-    pub(super) fn key(&self, key: &str, setting: &Setting) -> String {
+    pub(super) fn key(&self, key: &str, setting: &FlowContext) -> String {
         emit::string(
             key,
             if setting.quotes_all {
