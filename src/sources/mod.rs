@@ -7,4 +7,5 @@ pub mod helm;
 pub mod kustomize;
 pub mod pipe;
 pub mod rendering;
+mod rounds;
 pub mod withhold;

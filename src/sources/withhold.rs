@@ -10,9 +10,6 @@ use crate::engine::Task;
 use crate::k8s::kinds::INGRESS;
 use crate::overlay::{self, Registered};
 
-/// Each round renders everything, so a long chain of refusals is cut short.
-pub const MAX_ROUNDS: usize = 12;
-
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Allowed {
     Nothing,
@@ -31,7 +28,7 @@ impl Allowed {
 }
 
 pub struct Limits<Source> {
-    held: BTreeMap<Source, Allowed>,
+    allowed: BTreeMap<Source, Allowed>,
     /// Objects beside which an overlay may add nothing. Their own fixes go ahead.
     barred: BTreeSet<(Source, &'static str)>,
 }
@@ -39,7 +36,7 @@ pub struct Limits<Source> {
 impl<Source> Default for Limits<Source> {
     fn default() -> Self {
         Self {
-            held: BTreeMap::new(),
+            allowed: BTreeMap::new(),
             barred: BTreeSet::new(),
         }
     }
@@ -49,17 +46,17 @@ impl<Source: Copy + Ord> Limits<Source> {
     pub fn bars(&self, source: Source, overlay: &Registered) -> bool {
         self.barred.contains(&(source, overlay.name))
             || self
-                .held
+                .allowed
                 .get(&source)
                 .is_some_and(|allowed| *allowed == Allowed::Nothing || !overlay.is_migration)
     }
 
     pub fn allows_more_than(&self, source: Source, allowed: Allowed) -> bool {
-        self.held.get(&source).is_none_or(|before| allowed < *before)
+        self.allowed.get(&source).is_none_or(|before| allowed < *before)
     }
 
     pub fn allow(&mut self, source: Source, allowed: Allowed) {
-        self.held.insert(source, allowed);
+        self.allowed.insert(source, allowed);
     }
 
     /// Returns whether any of the overlays was not barred before.

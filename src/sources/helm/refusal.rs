@@ -1,13 +1,10 @@
-//! The fixes that are withheld.
-
-use std::collections::BTreeSet;
+//! The fixes of a chart's renders, and why one cannot be made.
 
 use super::edit::Obstacle;
 use super::goal::RenderGoal;
 use super::render::TemplateDocument;
-use crate::config::Config;
-use crate::sources::pipe::{FixReasons, only_migrates};
-use crate::sources::withhold::{Allowed, Limits, MAX_ROUNDS, completes_others, needs_completion};
+use crate::sources::pipe::FixReasons;
+use crate::sources::rounds::Refusal;
 
 /// A change of one object, or an object that is added beside it.
 #[derive(Clone)]
@@ -68,53 +65,23 @@ pub struct ChartRefusal {
     pub obstacle: Obstacle,
 }
 
-#[derive(Default)]
-pub struct Holds {
-    pub limits: Limits<TemplateDocument>,
-    /// The refusal behind each hold, with the reasons that it forbids.
-    pub causes: Vec<ChartRefusal>,
-    rounds: usize,
-}
+impl Refusal for ChartRefusal {
+    type Source = TemplateDocument;
 
-impl Holds {
-    /// Allows each refused object less. Returns whether anything was left to forbid.
-    pub fn tighten(&mut self, mut refusals: Vec<ChartRefusal>, goals: &[RenderGoal], config: &Config) -> bool {
-        self.rounds += 1;
-        let fixes = Fix::all(goals);
-        let is_incomplete = refusals.iter().any(|refusal| completes_others(&refusal.fix.reasons));
-        let is_dependent =
-            |fix: &&Fix| self.rounds >= MAX_ROUNDS || (is_incomplete && needs_completion(&fix.reasons, config));
-        refusals.extend(fixes.iter().filter(is_dependent).map(Fix::refused_with_another));
-        let mut tightened = BTreeSet::new();
-        refusals
-            .into_iter()
-            .for_each(|refusal| self.hold(refusal, &mut tightened));
-        !tightened.is_empty()
+    fn source(&self) -> TemplateDocument {
+        self.fix.source
     }
 
-    fn hold(&mut self, mut refusal: ChartRefusal, tightened: &mut BTreeSet<TemplateDocument>) {
-        let Fix {
-            source,
-            addition,
-            ref reasons,
-            ..
-        } = refusal.fix;
-        if addition.is_some() {
-            if self.limits.bar(source, reasons) {
-                tightened.insert(source);
-                self.causes.push(refusal);
-            }
-            return;
-        }
-        let allowed = if only_migrates(reasons) {
-            Allowed::Nothing
-        } else {
-            Allowed::Migrations
-        };
-        if self.limits.allows_more_than(source, allowed) && tightened.insert(source) {
-            self.limits.allow(source, allowed);
-            refusal.fix.reasons = allowed.forbidden(reasons);
-            self.causes.push(refusal);
-        }
+    fn reasons(&self) -> &FixReasons {
+        &self.fix.reasons
+    }
+
+    fn with_reasons(mut self, reasons: FixReasons) -> Self {
+        self.fix.reasons = reasons;
+        self
+    }
+
+    fn is_about_addition(&self) -> bool {
+        self.fix.addition.is_some()
     }
 }

@@ -1,6 +1,6 @@
-//! The rounds for one chart: render, replay, prove, and withhold what fails.
+//! The repair of one chart. In each round its templates are edited in memory, and Helm renders the result.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -12,12 +12,14 @@ use super::load::as_path;
 use super::plan::ChartPlan;
 use super::program::{Helm, Scenario, ValuesFile};
 use super::prove::ChartProver;
-use super::refusal::{ChartRefusal, Holds};
-use super::render::RenderedObject;
+use super::refusal::{ChartRefusal, Fix};
+use super::render::{RenderedObject, TemplateDocument};
 use super::{changes, edit, explain, findings, made_up, unrendered};
 use crate::config::Config;
 use crate::model::{Finding, ObjectName, code};
 use crate::report::{Change, Proof};
+use crate::sources::rounds::{self, Repair, Round, Settled};
+use crate::sources::withhold::Limits;
 use crate::wording::Command;
 
 pub struct Repaired {
@@ -72,6 +74,34 @@ fn failure(chart: &Chart, scenario: &Scenario, complaint: &str) -> Finding {
         .in_file(file.unwrap_or(&chart.metadata_name()))
 }
 
+struct ChartRepair<'r, 'a> {
+    coverage: &'r Coverage<'a>,
+    goals: &'r mut [RenderGoal<'a>],
+    prover: ChartProver<'a>,
+}
+
+impl Repair for ChartRepair<'_, '_> {
+    type Plan = ChartPlan;
+    type Refusal = ChartRefusal;
+
+    fn plan_and_prove(&mut self, limits: &Limits<TemplateDocument>) -> Result<Round<Self>, Finding> {
+        let plan = match ChartPlan::new(self.coverage, self.goals, limits) {
+            Ok(plan) => plan,
+            Err(refusals) => return Ok(Err(refusals)),
+        };
+        let refusals = self.prover.check(self.goals, &plan, limits)?;
+        Ok(if refusals.is_empty() { Ok(plan) } else { Err(refusals) })
+    }
+
+    fn all_fixes(&self) -> Vec<ChartRefusal> {
+        Fix::all(self.goals).iter().map(Fix::refused_with_another).collect()
+    }
+
+    fn reduce(&mut self, limits: &Limits<TemplateDocument>, _: &BTreeSet<TemplateDocument>) {
+        self.goals.par_iter_mut().for_each(|goal| goal.reduce(limits));
+    }
+}
+
 pub fn repair<'a>(
     chart: &'a Chart,
     helm: &'a Helm<'a>,
@@ -80,23 +110,16 @@ pub fn repair<'a>(
 ) -> Result<Repaired, Finding> {
     made_up::add_goals(chart, helm, config, &mut goals)?;
     let coverage = Coverage::of(chart, &goals);
-    let mut prover = ChartProver::new(chart, helm);
-    let mut holds = Holds::default();
-    let plan = loop {
-        let refusals = match ChartPlan::new(&coverage, &goals, &holds.limits) {
-            Ok(plan) => match prover.check(&goals, &plan, &holds.limits)? {
-                refusals if refusals.is_empty() => break plan,
-                refusals => refusals,
-            },
-            Err(refusals) => refusals,
-        };
-        if !holds.tighten(refusals, &goals, config) {
-            let message = "the edits of a chart do not render as intended, so nothing was written";
-            return Err(Finding::new(code::UNWRITABLE, message)
-                .help("report a bug")
-                .in_file(&chart.metadata_name()));
-        }
-        goals.par_iter_mut().for_each(|goal| goal.reduce(&holds.limits));
+    let mut repair = ChartRepair {
+        coverage: &coverage,
+        goals: &mut goals,
+        prover: ChartProver::new(chart, helm),
+    };
+    let Some(Settled { plan, withheld }) = rounds::settle(&mut repair, config)? else {
+        let message = "the edits of a chart do not render as intended, so nothing was written";
+        return Err(Finding::new(code::UNWRITABLE, message)
+            .help("report a bug")
+            .in_file(&chart.metadata_name()));
     };
 
     let mut findings = findings::of_renders(&coverage, &goals);
@@ -105,8 +128,7 @@ pub fn repair<'a>(
             && !goals[fix.goal].old.objects[fix.position].skips(code::HELM_FIX_LEFT)
     };
     findings.extend(
-        holds
-            .causes
+        withheld
             .iter()
             .filter(is_reported)
             .map(|refusal| explain::finding(refusal, chart, &goals, config)),

@@ -7,22 +7,22 @@ use rayon::prelude::*;
 use super::build::Build;
 use super::build::weight::{MOST_IN_A_BUILD, MOST_IN_ALL, Room, weight};
 use super::document::SourceDocuments;
-use super::refusal::Holds;
 use super::tree::Kustomization;
 use super::{BuildGoal, TreeRun, pipe};
 use crate::model::{Finding, code};
 use crate::sources::pipe::Piped;
+use crate::sources::withhold::Limits;
 
 const WEIGHT_OF_A_FINDING: usize = 1024;
 
 impl<'a> TreeRun<'a> {
     /// With what the pipe makes of each.
     pub(super) fn goals(&self) -> Result<Vec<BuildGoal<'a>>, Finding> {
-        let holds = Holds::default();
+        let limits = Limits::default();
         self.built(
             |_| true,
             |node, old| {
-                let full = pipe::piped(&old, self.config, &holds);
+                let full = pipe::piped(&old, self.config, &limits);
                 (
                     weight_of(&full),
                     BuildGoal {

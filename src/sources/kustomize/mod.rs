@@ -1,8 +1,8 @@
 //! Fixes a kustomize tree at its source, so that each build becomes what the pipe would make of it.
 //!
 //! Every kustomization is built in memory and piped through the overlays. The changes are carried back to the files
-//! that they come from, and all is built again. An object that then differs from the pipe's result anywhere is held
-//! back everywhere, and the round is run again without it.
+//! that they come from, and all is built again. An object that then differs from the pipe's result anywhere is
+//! withheld everywhere, and the round is run again without it.
 
 mod build;
 mod document;
@@ -13,6 +13,7 @@ mod load;
 mod pipe;
 mod prove;
 mod refusal;
+mod repair;
 mod roots;
 mod source_edits;
 mod stale;
@@ -20,9 +21,8 @@ mod tree;
 mod verify;
 mod write_back;
 
-use rayon::prelude::*;
-
 use super::pipe::Piped;
+use super::rounds::{self, Settled};
 use crate::config::Config;
 use crate::engine::History;
 use crate::input::File;
@@ -32,7 +32,7 @@ use build::Build;
 use document::{At, DocumentId};
 pub use load::load;
 use prove::TreeProver;
-use refusal::Holds;
+use repair::TreeRepair;
 use tree::{Kustomization, Tree};
 
 pub struct TreeRun<'a> {
@@ -70,33 +70,26 @@ impl TreeRun<'_> {
 
     /// Records the edits in `histories`, and returns all findings. `plain` are those of the files that are in no tree.
     pub fn repair(&self, histories: &mut Vec<History>, plain: Option<Vec<Finding>>) -> Result<Vec<Finding>, Finding> {
-        let (mut goals, mut holds) = (self.goals()?, Holds::default());
-        let mut prover = self.renderer.map(|renderer| TreeProver::new(self, renderer));
-        let documents = loop {
-            let documents = source_edits::all(self, &goals);
-            let mut refusals = verify::all(self, &goals, &documents);
-            if let Some(prover) = prover.as_mut().filter(|_| refusals.is_empty()) {
-                refusals = prover.check(&goals, &documents, histories)?;
-            }
-            if refusals.is_empty() {
-                break documents;
-            }
-            let held = holds.tighten(refusals, &goals, self.config);
-            if held.is_empty() {
-                let message = "the edits of a kustomize tree do not build as intended, so nothing was written";
-                return Err(Finding::new(code::UNWRITABLE, message).help("report a bug"));
-            }
-            let is_concerned = |goal: &&mut BuildGoal| goal.old.items.iter().any(|item| held.contains(&item.source));
-            goals
-                .par_iter_mut()
-                .filter(is_concerned)
-                .for_each(|goal| goal.reduced = Some(pipe::piped(&goal.old, self.config, &holds)));
+        let mut repair = TreeRepair {
+            run: self,
+            goals: self.goals()?,
+            prover: self.renderer.map(|renderer| TreeProver::new(self, renderer)),
+            histories,
         };
+        let Some(Settled {
+            plan: documents,
+            withheld,
+        }) = rounds::settle(&mut repair, self.config)?
+        else {
+            let message = "the edits of a kustomize tree do not build as intended, so nothing was written";
+            return Err(Finding::new(code::UNWRITABLE, message).help("report a bug"));
+        };
+        let TreeRepair { goals, prover, .. } = repair;
 
         let mut findings = findings::of_roots(self, &goals, plain);
         findings.extend(stale::all(self, &goals));
         findings.extend(self.tree.findings.iter().cloned());
-        findings.extend(explain::all(&holds.causes, self, &goals));
+        findings.extend(explain::all(&withheld, self, &goals));
         findings.extend(prover.into_iter().flat_map(TreeProver::into_findings));
         let folded = write_back::folded(self, &documents, histories)?;
         findings.extend(write_back::all(

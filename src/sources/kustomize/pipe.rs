@@ -1,12 +1,13 @@
 //! Runs the overlays on one build.
 
 use super::build::{Build, BuiltObject};
-use super::refusal::Holds;
+use super::document::DocumentId;
 use crate::config::Config;
 use crate::input::purpose_by_itself;
 use crate::model::Purpose;
 use crate::overlay::Registered;
 use crate::sources::pipe::Piped;
+use crate::sources::withhold::Limits;
 
 /// None for an item that kustomize does not print.
 pub fn purpose(item: &BuiltObject) -> Option<Purpose> {
@@ -18,9 +19,9 @@ pub fn purpose(item: &BuiltObject) -> Option<Purpose> {
     (!item.value.is_null() && purpose != Purpose::LocalConfig).then_some(purpose)
 }
 
-pub fn piped(build: &Build, config: &Config, holds: &Holds) -> Piped {
+pub fn piped(build: &Build, config: &Config, limits: &Limits<DocumentId>) -> Piped {
     let printed = |(position, item): (usize, &BuiltObject)| Some((position, ((*item.value).clone(), purpose(item)?)));
-    let is_withheld = |overlay: &Registered, position: usize| holds.limits.bars(build.items[position].source, overlay);
+    let is_withheld = |overlay: &Registered, position: usize| limits.bars(build.items[position].source, overlay);
     Piped::of(
         build.items.iter().enumerate().filter_map(printed),
         config,

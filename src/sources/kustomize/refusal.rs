@@ -1,13 +1,10 @@
-//! The fixes that are withheld.
-
-use std::collections::HashSet;
+//! Why a fix cannot be made in a tree.
 
 use super::BuildGoal;
 use super::document::{At, DocumentId};
-use crate::config::Config;
 use crate::model::{ObjectName, Path};
-use crate::sources::pipe::{FixReasons, is_migration, only_migrates};
-use crate::sources::withhold::{Allowed, Limits, MAX_ROUNDS, completes_others, needs_completion};
+use crate::sources::pipe::{FixReasons, is_migration};
+use crate::sources::rounds::Refusal;
 
 #[derive(Clone)]
 pub enum Why {
@@ -49,75 +46,27 @@ pub struct TreeRefusal {
     pub why: Why,
 }
 
-#[derive(Default)]
-pub struct Holds {
-    pub limits: Limits<DocumentId>,
-    /// The refusal behind each hold.
-    pub causes: Vec<TreeRefusal>,
-    rounds: usize,
-}
+impl Refusal for TreeRefusal {
+    type Source = DocumentId;
 
-impl Holds {
-    /// Allows each refused object less, and returns those objects.
-    pub fn tighten(
-        &mut self,
-        mut refusals: Vec<TreeRefusal>,
-        goals: &[BuildGoal],
-        config: &Config,
-    ) -> HashSet<DocumentId> {
-        self.rounds += 1;
-        let mut tightened = HashSet::new();
-        let mut seen = HashSet::new();
-        let incomplete = refusals
-            .iter()
-            .filter(|refusal| completes_others(&refusal.reasons) && seen.insert(refusal.goal));
-        let dependent: Vec<TreeRefusal> = incomplete
-            .flat_map(|refusal| bystanders(refusal.goal, goals, &Why::Dependent))
-            .collect();
-        refusals.extend(
-            dependent
-                .into_iter()
-                .filter(|other| needs_completion(&other.reasons, config)),
-        );
-        refusals.iter().for_each(|refusal| self.hold(refusal, &mut tightened));
-
-        // An object that does not change itself can only suffer from a change to another.
-        let first = &refusals[0];
-        if tightened.is_empty() {
-            bystanders(first.goal, goals, &first.why)
-                .iter()
-                .for_each(|refusal| self.hold(refusal, &mut tightened));
-        }
-        if tightened.is_empty() || self.rounds >= MAX_ROUNDS {
-            let all = (0..goals.len()).flat_map(|goal| bystanders(goal, goals, &Why::Dependent));
-            all.for_each(|refusal| self.hold(&refusal, &mut tightened));
-        }
-        tightened
+    fn source(&self) -> DocumentId {
+        self.source
     }
 
-    fn hold(&mut self, refusal: &TreeRefusal, tightened: &mut HashSet<DocumentId>) {
-        if matches!(refusal.why, Why::NoPlace(_) | Why::Altered(_) | Why::Surplus(_)) {
-            if self.limits.bar(refusal.source, &refusal.reasons) {
-                tightened.insert(refusal.source);
-                self.causes.push(refusal.clone());
-            }
-            return;
-        }
-        let is_migration_at_fault =
-            matches!(refusal.why, Why::NotWanted(name) | Why::OnlyWanted(name) if is_migration(name));
-        let allowed = if only_migrates(&refusal.reasons) || is_migration_at_fault {
-            Allowed::Nothing
-        } else {
-            Allowed::Migrations
-        };
-        let is_tighter = self.limits.allows_more_than(refusal.source, allowed);
-        if is_tighter && !refusal.reasons.is_empty() && tightened.insert(refusal.source) {
-            self.limits.allow(refusal.source, allowed);
-            self.causes.push(TreeRefusal {
-                reasons: allowed.forbidden(&refusal.reasons),
-                ..refusal.clone()
-            });
-        }
+    fn reasons(&self) -> &FixReasons {
+        &self.reasons
+    }
+
+    fn with_reasons(self, reasons: FixReasons) -> Self {
+        Self { reasons, ..self }
+    }
+
+    fn is_about_addition(&self) -> bool {
+        matches!(self.why, Why::NoPlace(_) | Why::Altered(_) | Why::Surplus(_))
+    }
+
+    fn blames_migration(&self) -> bool {
+        matches!(self.why, Why::NotWanted(name) | Why::OnlyWanted(name) if is_migration(name))
     }
 }
 
