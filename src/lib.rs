@@ -20,6 +20,8 @@
 //! assert!(output.contains("defaultBackend: {service: {name: web, port: {number: 80}}}"));
 //! ```
 
+#![warn(missing_docs)]
+
 mod config;
 mod controllers;
 mod data;

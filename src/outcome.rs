@@ -136,6 +136,7 @@ impl Outcome {
         self.report_format
     }
 
+    /// The changes and the findings, with secret values masked.
     pub fn report(&self, view: View) -> String {
         self.report.render(view)
     }

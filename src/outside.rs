@@ -5,6 +5,7 @@ use std::path::Path;
 
 /// The files beyond the inputs: the config, and what it or a kustomization names.
 pub trait Files: Sync {
+    /// The bytes of a file.
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
 
     /// The one name of a file that links may give several: that of its [`Input`](crate::Input), if it is one.

@@ -34,16 +34,25 @@ pub struct Settings {
     pub config_folder: Option<PathBuf>,
     /// `OVERLAY.KEY=VALUE` assignments.
     pub set: Vec<String>,
+    /// Overlays to run besides the automatic ones.
     pub enable: Vec<String>,
+    /// The only overlays to run.
     pub only: Vec<String>,
+    /// Overlays that do not run, and finding codes that are not reported.
     pub skip: Vec<String>,
     /// Patterns, as in .gitignore, of files to leave as they are.
     pub exclude: Vec<String>,
+    /// The release of Kubernetes that the result is for, such as `1.34`.
     pub kube_version: Option<String>,
+    /// The namespace of the objects that state none.
     pub namespace: Option<String>,
+    /// The least severity that fails the run: `warning`, `error` or `never`.
     pub fail_on: Option<String>,
+    /// Nothing is written, and a change that is needed fails the run.
     pub check: bool,
+    /// The file that the caller should write the report to.
     pub report: Option<String>,
+    /// `text`, `json`, `markdown` or `sarif`.
     pub report_format: Option<String>,
     /// The caller will show the changes and not apply them, so the report says "would".
     pub preview: bool,

@@ -24,7 +24,8 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::engine::{Context, RunSettings, Stream, Task};
+use crate::engine::{Arrival, Context, Place, RunSettings, Stream, Task};
+use crate::k8s::rbac::account;
 use crate::k8s::validity;
 use crate::model::{Finding, Id, Kind, Object, Path, code, loose_file};
 use crate::patch::source::Loader;
@@ -157,6 +158,14 @@ pub fn kinds_read(overlays: impl Iterator<Item = &'static Registered>) -> HashSe
         .flat_map(|overlay| overlay.reads)
         .map(|kind| kind.name)
         .collect()
+}
+
+/// The stream for the overlays. Without `namespace`, that of objects which state none is inferred.
+pub fn stream_of(objects: Vec<Arrival>, places: &[Place], namespace: Option<&str>) -> Stream {
+    let namespace = namespace
+        .map(str::to_owned)
+        .or_else(|| account::infer_namespace(&objects));
+    Stream::new(objects, places, namespace.as_deref(), schema::is_cluster_scoped)
 }
 
 /// `is_withheld` says which objects an overlay must leave as they are.

@@ -1,26 +1,23 @@
-//! One run: parse, configure, apply the overlays, write back, judge.
+//! One run: read the config and the inputs, gather the sources, and repair them or trace a request through them.
 
+mod gather;
+mod repair;
 mod trace;
 
-use std::collections::HashSet;
 use std::path::Path;
 use std::{io, panic, thread};
 
 use crate::config::{self, Config, FunctionConfig, Layers, Settings};
-use crate::engine::{History, Stream};
 use crate::input::{self, Input, Loaded};
 use crate::k8s::inspection::Inspection;
-use crate::k8s::rbac::account;
-use crate::model::{Finding, Purpose, Unexamined, code};
+use crate::model::{Finding, code};
 use crate::outcome::Outcome;
-use crate::output::{self, Results};
 use crate::outside::{Files, Renderer};
+use crate::overlay;
 use crate::patch::source::{ReadFile, SourceFile};
-use crate::report::{self, Report, Verdict, krm};
-use crate::sources::helm::{self, Charts};
-use crate::sources::kustomize;
+use crate::sources::helm::Charts;
 use crate::traffic::trace::Request;
-use crate::{overlay, schema};
+use gather::{Run, Sources};
 
 /// Room for the deepest document that the limits allow, in a debug build too.
 const STACK_BYTES: usize = 32 << 20;
@@ -101,8 +98,16 @@ fn run_here(
         });
     let (layers, gathered) = Layers::gather(settings, host, source.as_ref());
     let mut outcome = match (gathered.and_then(|()| Config::new(&layers, read)), loaded) {
-        (Ok(config), Ok(loaded)) => repair(loaded, &charts, config, settings, files, renderer)
-            .unwrap_or_else(|finding| Outcome::refused(vec![finding])),
+        (Ok(config), Ok(loaded)) => {
+            let run = Run {
+                config: &config,
+                settings,
+                charts: &charts,
+                outside: files,
+                renderer,
+            };
+            trace_or_repair(loaded, &run).unwrap_or_else(|finding| Outcome::refused(vec![finding]))
+        }
         (config, loaded) => Outcome::refused(
             config
                 .err()
@@ -126,196 +131,11 @@ fn run_here(
     outcome
 }
 
-fn repair(
-    mut loaded: Loaded,
-    charts: &Charts,
-    config: Config,
-    settings: &Settings,
-    outside: &dyn Files,
-    renderer: Option<&dyn Renderer>,
-) -> Result<Outcome, Finding> {
-    let request = settings.trace.as_deref().map(Request::parse).transpose()?;
-    let wants_loose_files = config.steps.iter().any(|(overlay, _)| overlay.reads_loose_files());
-    let edits_files = settings.in_place || config.check;
-    loaded.add_loose_files(wants_loose_files, edits_files, &config.exclude, &|path| {
-        outside.read(path)
-    })?;
-    let is_resource_list = loaded.resource_list().is_some();
-    if is_resource_list {
-        loaded.exclude_items(&config.exclude);
+fn trace_or_repair(loaded: Loaded, run: &Run) -> Result<Outcome, Finding> {
+    let request = run.settings.trace.as_deref().map(Request::parse).transpose()?;
+    let sources = Sources::gather(loaded, run)?;
+    match request {
+        Some(request) => trace::run(sources, run, &request),
+        None => repair::run(sources, run),
     }
-    loaded
-        .findings
-        .extend(loaded.run_as_generator(settings.config_folder.is_some()));
-    let count = loaded.objects.len();
-    let mut unexamined = Unexamined::default();
-    for object in &loaded.objects {
-        unexamined.note(&object.body);
-    }
-    let has_charts = !charts.roots.is_empty();
-    let helm = renderer.filter(|renderer| renderer.renders_charts() && (has_charts || !settings.values.is_empty()));
-    let helm = helm.map(|renderer| helm::ChartRun {
-        charts,
-        config: &config,
-        settings,
-        outside,
-        renderer,
-    });
-    let edited_charts = if helm.is_some() { &charts.given } else { &HashSet::new() };
-    let mut tree = kustomize::load(
-        &mut loaded,
-        outside,
-        &config.exclude,
-        edits_files,
-        edited_charts,
-        &mut unexamined,
-    )?;
-    if !edits_files {
-        loaded.keep_instructions_off_stdout();
-    }
-    // A tree and a chart are planned apart, so neither may change a file that both read.
-    let mut claims = HashSet::new();
-    if let Some(helm) = &helm {
-        claims = &tree.claims(&loaded.files) | &helm.patched_by_releases(&loaded.objects);
-        tree.freeze(&helm.read_by_charts(&claims), &loaded.files);
-    }
-    let has_idle_charts = has_charts && helm.is_none();
-    let not_rendered = charts.not_rendered(&loaded).filter(|_| has_idle_charts);
-    let left_alone = loaded
-        .summarise(&mut unexamined, has_idle_charts)
-        .into_iter()
-        .chain(not_rendered);
-
-    // What no kustomization names is one stream. The rest stands in it as evidence only.
-    let Loaded {
-        mut files,
-        objects,
-        places,
-        mut findings,
-        ..
-    } = loaded;
-    if let Some(request) = &request {
-        let trees = kustomize::TreeRun {
-            tree: &tree,
-            config: &config,
-            files: &files,
-            outside,
-            renderer,
-        };
-        let mut renderings = trees.renderings()?;
-        let mut failures = Vec::new();
-        if let Some(helm) = &helm {
-            renderings.extend(helm.renderings(&mut failures)?);
-        }
-        unexamined.charts += failures.len();
-        let steps = trace::TraceRun {
-            request,
-            config: &config,
-            files: &files,
-            renderings: &renderings,
-        }
-        .steps(objects, places)?;
-        let report = Report::new(Verdict::Passed, count, Vec::new(), left_alone.chain(failures).collect());
-        return Ok(Outcome::of_report(Report {
-            unexamined,
-            trace: Some(steps),
-            ..report
-        }));
-    }
-    let read_count = objects.len();
-    let is_apart = |purpose: &Purpose| matches!(purpose, Purpose::Evidence | Purpose::Instruction);
-    let has_own_objects = tree.is_empty() || !objects.iter().all(|object| is_apart(&object.purpose));
-    let namespace = config.namespace.clone().or_else(|| account::infer_namespace(&objects));
-    let mut stream = Stream::new(objects, &places, namespace.as_deref(), schema::is_cluster_scoped);
-    let mut found =
-        has_own_objects.then(|| overlay::run_all(config.steps.iter(), &config.plan, &mut stream, &|_, _| false));
-    let mut histories = stream.into_histories();
-    if let Some(found) = &mut found {
-        let object = |finding: &Finding| histories[finding.id()?.0].original.as_ref();
-        found.retain(|finding| !object(finding).is_some_and(|object| is_apart(&object.purpose)));
-    }
-    if !tree.is_empty() {
-        let run = kustomize::TreeRun {
-            tree: &tree,
-            config: &config,
-            files: &files,
-            outside,
-            renderer,
-        };
-        found = Some(run.repair(&mut histories, found)?);
-    }
-    findings.extend(
-        left_alone
-            .chain(config.findings.iter().cloned())
-            .chain(found.into_iter().flatten()),
-    );
-    // What the overlays counted is summed up once, with the charts.
-    let mut tallies = Vec::new();
-    match &helm {
-        Some(_) => tallies.extend(findings.extract_if(.., |finding| finding.code == code::TALLY)),
-        None => overlay::conclude(&mut findings),
-    }
-    config.plan.drop_skipped(&mut findings, &histories);
-    report::mask_messages(&mut findings, &histories);
-    report::arrange(&mut findings);
-
-    let as_applied = |findings: &[Finding]| krm::results(findings, &histories, true);
-    let mut written = output::write(&files, &Results::new(&histories), &mut findings, &as_applied)?;
-    config.plan.drop_skipped(&mut findings, &histories);
-
-    let plain_changes = written.changes.len();
-    let mut rendered = helm::ChartsSummary::default();
-    if let Some(helm) = &helm {
-        rendered = helm.repair(&mut files, &mut written, &claims)?;
-        unexamined.charts += rendered.failures.len();
-        findings.extend(tallies);
-        rendered.join(&mut findings, read_count > 0, &config);
-    }
-    // A template is no part of a stream, so its changes are made only in place.
-    let awaits_write = !settings.in_place && written.changes.len() > plain_changes;
-
-    let verdict = if findings
-        .iter()
-        .any(|finding| config.fail_on.is_some_and(|least| finding.severity >= least))
-    {
-        Verdict::Findings
-    } else if config.check && !written.changes.is_empty() {
-        Verdict::Changes
-    } else if config.check && findings.iter().any(Finding::fails_a_check) {
-        Verdict::Unfixed
-    } else {
-        Verdict::Passed
-    };
-    if is_resource_list && verdict != Verdict::Passed {
-        // A host gets its items back as they came, with the reasons.
-        let as_read = histories
-            .iter()
-            .take(read_count)
-            .map(History::reverted)
-            .collect::<Vec<_>>();
-        let as_proposed = |_: &[Finding]| krm::results(&findings, &histories, false);
-        written.edits = output::write(&files, &Results::new(&as_read), &mut Vec::new(), &as_proposed)?.edits;
-    }
-    let report = Report::new(verdict, count + rendered.objects, written.changes, findings);
-    let report = Report {
-        unexamined,
-        is_check: config.check,
-        awaits_write,
-        proofs: rendered.proofs,
-        ..report
-    };
-    let kube_version = Some(config.plan.kube_version);
-    let report = Report {
-        kube_version,
-        is_kube_version_assumed: config.is_kube_version_assumed,
-        ..report
-    };
-    Ok(Outcome::new(
-        report,
-        files,
-        written.edits,
-        histories,
-        config.check,
-        is_resource_list,
-    ))
 }

@@ -2,27 +2,62 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::gather::{Run, Sources};
 use crate::config::Config;
 use crate::engine::{Arrival, History, Place, RunSettings, Stream};
-use crate::input::File;
-use crate::k8s::rbac::account;
+use crate::input::{File, Loaded};
 use crate::model::{Finding, Id, Purpose, Severity, code};
+use crate::outcome::Outcome;
 use crate::output::{self, Results};
+use crate::overlay;
+use crate::report::{Report, Verdict};
 use crate::sources::rendering::Rendering;
 use crate::traffic::trace::{self, Fate, Request, StepRole, TraceStep};
 use crate::traffic::{self, Graph};
-use crate::{overlay, schema};
 
-pub struct TraceRun<'a> {
-    pub request: &'a Request,
-    pub config: &'a Config,
-    pub files: &'a [File],
-    pub renderings: &'a [Rendering<'a>],
+pub fn run(sources: Sources, run: &Run, request: &Request) -> Result<Outcome, Finding> {
+    let Sources {
+        loaded,
+        tree,
+        object_count,
+        mut unexamined,
+        mut left_alone,
+        ..
+    } = sources;
+    let Loaded {
+        files, objects, places, ..
+    } = loaded;
+    let trees = run.for_tree(&tree, &files);
+    let mut renderings = trees.renderings()?;
+    let mut failures = Vec::new();
+    if let Some(helm) = run.for_charts() {
+        renderings.extend(helm.renderings(&mut failures)?);
+    }
+    unexamined.charts += failures.len();
+    left_alone.extend(failures);
+    let trace = TraceRun {
+        request,
+        config: run.config,
+        files: &files,
+        renderings: &renderings,
+    };
+    Ok(Outcome::of_report(Report {
+        unexamined,
+        trace: Some(trace.steps(objects, places)?),
+        ..Report::new(Verdict::Passed, object_count, Vec::new(), left_alone)
+    }))
+}
+
+struct TraceRun<'a> {
+    request: &'a Request,
+    config: &'a Config,
+    files: &'a [File],
+    renderings: &'a [Rendering<'a>],
 }
 
 impl TraceRun<'_> {
     /// `objects` and `places` are those of the files.
-    pub fn steps(&self, mut objects: Vec<Arrival>, mut places: Vec<Place>) -> Result<Vec<TraceStep>, Finding> {
+    fn steps(&self, mut objects: Vec<Arrival>, mut places: Vec<Place>) -> Result<Vec<TraceStep>, Finding> {
         // What a kustomization builds from counts only as it is built.
         for object in objects.iter_mut().filter(|object| object.purpose != Purpose::Manifest) {
             object.purpose = Purpose::Instruction;
@@ -46,12 +81,7 @@ impl TraceRun<'_> {
         let Config {
             plan, steps: overlays, ..
         } = self.config;
-        let namespace = self
-            .config
-            .namespace
-            .clone()
-            .or_else(|| account::infer_namespace(&objects));
-        let mut stream = Stream::new(objects, &places, namespace.as_deref(), schema::is_cluster_scoped);
+        let mut stream = overlay::stream_of(objects, &places, self.config.namespace.as_deref());
         // The graph knows only the current APIs.
         let migrations = overlays.iter().filter(|(overlay, _)| overlay.is_migration);
         let mut refusals = overlay::run_all(migrations, plan, &mut stream, &|_, _| false);

@@ -33,10 +33,14 @@ pub use proof::Proof;
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Format {
+    /// For a terminal.
     #[default]
     Text,
+    /// For programs.
     Json,
+    /// For a comment on a pull request.
     Markdown,
+    /// For code scanning.
     Sarif,
 }
 
@@ -44,6 +48,7 @@ pub enum Format {
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct View {
+    /// Text, unless another is chosen.
     pub format: Format,
     /// Keeps warnings, errors and removed objects only.
     pub quiet: bool,

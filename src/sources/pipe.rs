@@ -5,11 +5,10 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use crate::config::Config;
-use crate::engine::{Arrival, History, Moves, Place, Side, Stream};
-use crate::k8s::rbac::account;
+use crate::engine::{Arrival, History, Moves, Place, Side};
 use crate::model::{Finding, Id, Path, Purpose};
 use crate::overlay::{self, Registered};
-use crate::{report, schema};
+use crate::report;
 
 /// An overlay that is behind a change, and why.
 pub type FixReason = (&'static str, String);
@@ -60,15 +59,7 @@ pub fn run(
         place: 0,
     };
     let objects: Vec<Arrival> = objects.into_iter().map(arrival).collect();
-    let namespace = namespace
-        .map(str::to_owned)
-        .or_else(|| account::infer_namespace(&objects));
-    let mut stream = Stream::new(
-        objects,
-        &[Place::default()],
-        namespace.as_deref(),
-        schema::is_cluster_scoped,
-    );
+    let mut stream = overlay::stream_of(objects, &[Place::default()], namespace);
     let steps = config.steps.iter().filter(|(overlay, _)| is_wanted(overlay));
     let mut findings = overlay::run_all(steps, &config.plan, &mut stream, is_withheld);
     let histories = stream.into_histories();

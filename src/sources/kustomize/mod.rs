@@ -33,7 +33,8 @@ use document::{At, DocumentId};
 pub use load::load;
 use prove::TreeProver;
 use repair::TreeRepair;
-use tree::{Kustomization, Tree};
+use tree::Kustomization;
+pub use tree::Tree;
 
 pub struct TreeRun<'a> {
     pub tree: &'a Tree,

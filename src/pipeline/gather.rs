@@ -1,0 +1,136 @@
+//! Sorts what was read into plain manifests, kustomize trees and charts.
+
+use std::collections::HashSet;
+
+use crate::config::{Config, Settings};
+use crate::input::{File, Loaded};
+use crate::model::{Finding, Unexamined};
+use crate::outside::{Files, Renderer};
+use crate::sources::helm::{ChartRun, Charts};
+use crate::sources::kustomize::{self, Tree, TreeRun};
+
+/// What stays the same throughout a run.
+pub struct Run<'a> {
+    pub config: &'a Config,
+    pub settings: &'a Settings,
+    pub charts: &'a Charts,
+    pub outside: &'a dyn Files,
+    pub renderer: Option<&'a dyn Renderer>,
+}
+
+impl<'a> Run<'a> {
+    /// None if no chart is rendered.
+    pub fn for_charts(&self) -> Option<ChartRun<'a>> {
+        let Self {
+            config,
+            settings,
+            charts,
+            outside,
+            ..
+        } = *self;
+        let renderer = self.renderer.filter(|renderer| renderer.renders_charts())?;
+        let has_work = !charts.roots.is_empty() || !settings.values.is_empty();
+        has_work.then_some(ChartRun {
+            charts,
+            config,
+            settings,
+            outside,
+            renderer,
+        })
+    }
+
+    pub fn for_tree(&self, tree: &'a Tree, files: &'a [File]) -> TreeRun<'a> {
+        TreeRun {
+            tree,
+            config: self.config,
+            files,
+            outside: self.outside,
+            renderer: self.renderer,
+        }
+    }
+}
+
+pub struct Sources {
+    /// What no kustomization names is one stream. The rest stands in it as evidence only.
+    pub loaded: Loaded,
+    pub tree: Tree,
+    /// The files and folders that the tree or a release's patches read, and that no chart may therefore change.
+    pub claims: HashSet<String>,
+    /// How many objects the inputs hold, without those of the files that a kustomization brought in.
+    pub object_count: usize,
+    pub is_resource_list: bool,
+    pub unexamined: Unexamined,
+    /// About the files and charts that are passed over.
+    pub left_alone: Vec<Finding>,
+}
+
+impl Sources {
+    pub fn gather(mut loaded: Loaded, run: &Run) -> Result<Self, Finding> {
+        let Run {
+            config,
+            settings,
+            charts,
+            outside,
+            ..
+        } = *run;
+        let edits_files = settings.in_place || config.check;
+        let wants_loose_files = config.steps.iter().any(|(overlay, _)| overlay.reads_loose_files());
+        loaded.add_loose_files(wants_loose_files, edits_files, &config.exclude, &|path| {
+            outside.read(path)
+        })?;
+        let is_resource_list = loaded.resource_list().is_some();
+        if is_resource_list {
+            loaded.exclude_items(&config.exclude);
+        }
+        loaded
+            .findings
+            .extend(loaded.run_as_generator(settings.config_folder.is_some()));
+
+        let object_count = loaded.objects.len();
+        let mut unexamined = Unexamined::default();
+        for object in &loaded.objects {
+            unexamined.note(&object.body);
+        }
+
+        let helm = run.for_charts();
+        let edited_charts = if helm.is_some() { &charts.given } else { &HashSet::new() };
+        let mut tree = kustomize::load(
+            &mut loaded,
+            outside,
+            &config.exclude,
+            edits_files,
+            edited_charts,
+            &mut unexamined,
+        )?;
+        if !edits_files {
+            loaded.keep_instructions_off_stdout();
+        }
+        // A tree and a chart are planned apart, so neither may change a file that both read.
+        let mut claims = HashSet::new();
+        if let Some(helm) = &helm {
+            claims = &tree.claims(&loaded.files) | &helm.patched_by_releases(&loaded.objects);
+            tree.freeze(&helm.read_by_charts(&claims), &loaded.files);
+        }
+
+        let has_idle_charts = !charts.roots.is_empty() && helm.is_none();
+        let not_rendered = if has_idle_charts {
+            charts.not_rendered(&loaded)
+        } else {
+            None
+        };
+        let left_alone = loaded
+            .summarise(&mut unexamined, has_idle_charts)
+            .into_iter()
+            .chain(not_rendered)
+            .collect();
+        Ok(Self {
+            loaded,
+            tree,
+            claims,
+            object_count,
+            is_resource_list,
+            unexamined,
+            left_alone,
+        })
+    }
+}

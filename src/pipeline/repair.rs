@@ -1,0 +1,145 @@
+//! A run that repairs: the plain manifests, then the trees, then the charts, and the verdict on it all.
+
+use super::gather::{Run, Sources};
+use crate::config::Config;
+use crate::engine::{Arrival, History, Place};
+use crate::input::{File, Loaded};
+use crate::model::{Finding, Purpose, code};
+use crate::outcome::Outcome;
+use crate::output::{self, Edits, Results, Written};
+use crate::overlay;
+use crate::report::{self, Report, Verdict, krm};
+use crate::sources::helm::ChartsSummary;
+use crate::sources::kustomize::Tree;
+
+pub fn run(sources: Sources, run: &Run) -> Result<Outcome, Finding> {
+    let Sources {
+        loaded,
+        tree,
+        claims,
+        object_count,
+        is_resource_list,
+        mut unexamined,
+        left_alone,
+    } = sources;
+    let Loaded {
+        mut files,
+        objects,
+        places,
+        mut findings,
+        ..
+    } = loaded;
+    let config = run.config;
+    let read_count = objects.len();
+
+    let (mut histories, mut found) = repair_plain(objects, &places, &tree, config);
+    if !tree.is_empty() {
+        found = Some(run.for_tree(&tree, &files).repair(&mut histories, found)?);
+    }
+    findings.extend(left_alone);
+    findings.extend(config.findings.iter().cloned());
+    findings.extend(found.into_iter().flatten());
+    let helm = run.for_charts();
+    // What the overlays counted is summed up once, with the charts.
+    let mut tallies = Vec::new();
+    match &helm {
+        Some(_) => tallies.extend(findings.extract_if(.., |finding| finding.code == code::TALLY)),
+        None => overlay::conclude(&mut findings),
+    }
+    let mut written = write(&files, &histories, &mut findings, config)?;
+
+    let changes_outside_charts = written.changes.len();
+    let mut charts = ChartsSummary::default();
+    if let Some(helm) = &helm {
+        charts = helm.repair(&mut files, &mut written, &claims)?;
+        unexamined.charts += charts.failures.len();
+        findings.extend(tallies);
+        charts.join(&mut findings, read_count > 0, config);
+    }
+    // A template is no part of a stream, so its changes are made only in place.
+    let awaits_write = !run.settings.in_place && written.changes.len() > changes_outside_charts;
+
+    let verdict = verdict(&findings, &written, config);
+    if is_resource_list && verdict != Verdict::Passed {
+        written.edits = only_reasons(&files, &histories, read_count, &findings)?;
+    }
+    let report = Report {
+        unexamined,
+        is_check: config.check,
+        awaits_write,
+        proofs: charts.proofs,
+        kube_version: Some(config.plan.kube_version),
+        is_kube_version_assumed: config.is_kube_version_assumed,
+        ..Report::new(verdict, object_count + charts.objects, written.changes, findings)
+    };
+    Ok(Outcome::new(
+        report,
+        files,
+        written.edits,
+        histories,
+        config.check,
+        is_resource_list,
+    ))
+}
+
+/// Runs the overlays on the objects that are in no tree. There are no findings if there are no such objects.
+fn repair_plain(
+    objects: Vec<Arrival>,
+    places: &[Place],
+    tree: &Tree,
+    config: &Config,
+) -> (Vec<History>, Option<Vec<Finding>>) {
+    let is_apart = |purpose: Purpose| matches!(purpose, Purpose::Evidence | Purpose::Instruction);
+    let has_own_objects = tree.is_empty() || !objects.iter().all(|object| is_apart(object.purpose));
+    let mut stream = overlay::stream_of(objects, places, config.namespace.as_deref());
+    if !has_own_objects {
+        return (stream.into_histories(), None);
+    }
+    let mut findings = overlay::run_all(config.steps.iter(), &config.plan, &mut stream, &|_, _| false);
+    let histories = stream.into_histories();
+    let object = |finding: &Finding| histories[finding.id()?.0].original.as_ref();
+    findings.retain(|finding| !object(finding).is_some_and(|object| is_apart(object.purpose)));
+    (histories, Some(findings))
+}
+
+/// Turns the changes into edits of the files' text, and gives each finding its line.
+fn write(
+    files: &[File],
+    histories: &[History],
+    findings: &mut Vec<Finding>,
+    config: &Config,
+) -> Result<Written, Finding> {
+    config.plan.drop_skipped(findings, histories);
+    report::mask_messages(findings, histories);
+    report::arrange(findings);
+    let as_applied = |findings: &[Finding]| krm::results(findings, histories, true);
+    let written = output::write(files, &Results::new(histories), findings, &as_applied)?;
+    // Writing has findings of its own.
+    config.plan.drop_skipped(findings, histories);
+    Ok(written)
+}
+
+fn verdict(findings: &[Finding], written: &Written, config: &Config) -> Verdict {
+    let fails = |finding: &Finding| config.fail_on.is_some_and(|least| finding.severity >= least);
+    if findings.iter().any(fails) {
+        Verdict::Findings
+    } else if config.check && !written.changes.is_empty() {
+        Verdict::Changes
+    } else if config.check && findings.iter().any(Finding::fails_a_check) {
+        Verdict::Unfixed
+    } else {
+        Verdict::Passed
+    }
+}
+
+/// When a run fails, kustomize or kpt gets its items back as they came, with the reasons.
+fn only_reasons(
+    files: &[File],
+    histories: &[History],
+    read_count: usize,
+    findings: &[Finding],
+) -> Result<Vec<Edits>, Finding> {
+    let as_read: Vec<History> = histories.iter().take(read_count).map(History::reverted).collect();
+    let as_proposed = |_: &[Finding]| krm::results(findings, histories, false);
+    Ok(output::write(files, &Results::new(&as_read), &mut Vec::new(), &as_proposed)?.edits)
+}
