@@ -1,24 +1,4 @@
-# What the gateway-api overlay knows besides ingress-nginx's annotations. A final * is any suffix.
-
-# Annotations that give an Ingress its meaning for another controller. From those controllers' manuals.
-vendors:
-  - {name: "F5's NGINX controller", annotations: [nginx.org/*, nginx.com/*, appprotect.f5.com/*, custom.nginx.org/*], sharesClassName: true}
-  - {name: "AWS's controller", annotations: [alb.ingress.kubernetes.io/*]}
-  - {name: Azure Application Gateway, annotations: [appgw.ingress.kubernetes.io/*, alb.networking.azure.io/*]}
-  - name: ingress-gce
-    annotations: [networking.gke.io/*, ingress.gcp.kubernetes.io/*, cloud.google.com/*, kubernetes.io/ingress.allow-http,
-      kubernetes.io/ingress.global-static-ip-name, kubernetes.io/ingress.regional-static-ip-name]
-  - {name: Traefik, annotations: [traefik.*]}
-  - {name: HAProxy, annotations: [haproxy.org/*, haproxy.com/*, haproxy-ingress.github.io/*, haproxy.router.openshift.io/*]}
-  - {name: Kong, annotations: [konghq.com/*, plugins.konghq.com, configuration.konghq.com]}
-  - {name: Contour, annotations: [projectcontour.io/*, contour.heptio.com/*]}
-  - {name: APISIX, annotations: [k8s.apisix.apache.org/*]}
-  - {name: Cilium, annotations: [ingress.cilium.io/*, io.cilium.ingress/*]}
-  - {name: Skipper, annotations: [zalando.org/*]}
-  - {name: OpenShift, annotations: [route.openshift.io/*]}
-  - {name: Pomerium, annotations: [ingress.pomerium.io/*]}
-  - {name: Tailscale, annotations: [tailscale.com/*]}
-  - {name: "other controllers, or ingress-nginx before 0.9", annotations: [ingress.kubernetes.io/*]}
+# What the gateway-api overlay knows of the tools around an Ingress. A final * is any suffix.
 
 # Annotations by which a tool tracks the Ingress itself. They do not go to a route.
 bookkeeping: [argocd.argoproj.io/tracking-id, config.k8s.io/*, config.kubernetes.io/origin, field.cattle.io/*, internal.kpt.dev/*,
@@ -54,9 +34,3 @@ certificateFields:
 
 # external-dns reads the first up to 0.21 and the second from 0.22.
 dnsPrefixes: [external-dns.alpha.kubernetes.io/, external-dns.kubernetes.io/]
-
-# What ingress-nginx 1.15.1 answers with `enable-cors` alone, read from internal/ingress/annotations/cors.
-cors:
-  methods: [GET, PUT, POST, DELETE, PATCH, OPTIONS]
-  headers: [DNT, Keep-Alive, User-Agent, X-Requested-With, If-Modified-Since, Cache-Control, Content-Type, Range, Authorization]
-  maxAge: 1728000

@@ -41,7 +41,7 @@ settings:
   guards: [block-cidrs, block-referers, block-user-agents, denylist-source-range, enable-modsecurity, enable-owasp-modsecurity-crs,
     global-auth-always-set-cookie, global-auth-method, global-auth-request-redirect, global-auth-response-headers, global-auth-signin,
     global-auth-signin-redirect-param, global-auth-snippet, global-auth-url, http-snippet, location-snippet, main-snippet,
-    modsecurity-snippet, server-snippet, stream-snippet, whitelist-source-range]
+    modsecurity-snippet, plugins, server-snippet, stream-snippet, whitelist-source-range]
   routing: [add-headers, compute-full-forwarded-for, custom-http-errors, disable-proxy-intercept-errors, enable-real-ip, force-ssl-redirect,
     forwarded-for-header, forwarded-for-proxy-protocol-header, forwarded-host-header, hide-headers, http-redirect-code, no-auth-locations,
     no-tls-redirect-locations, preserve-trailing-slash, proxy-add-original-uri-header, proxy-cookie-domain, proxy-cookie-path,
@@ -103,3 +103,88 @@ parameters:
 # Keys that say what stands in front of the controller. No route can; the implementation has settings of its own for it.
 frontEnd: [compute-full-forwarded-for, enable-real-ip, forwarded-for-header, forwarded-for-proxy-protocol-header, forwarded-host-header,
   proxy-add-original-uri-header, proxy-real-ip-cidr, use-forwarded-headers, use-proxy-protocol]
+
+# What ingress-nginx 1.15.1 answers with `enable-cors` alone, read from internal/ingress/annotations/cors.
+cors:
+  methods: [GET, PUT, POST, DELETE, PATCH, OPTIONS]
+  headers: [DNT, Keep-Alive, User-Agent, X-Requested-With, If-Modified-Since, Cache-Control, Content-Type, Range, Authorization]
+  maxAge: 1728000
+
+# What the controller does with a value that fails validation, which is on by default from 1.12. Read from the `Parse` of each package
+# under internal/ingress/annotations. `flag`, `integer` and `addresses` are built in, and the other formats are below. A flag or an
+# integer that is not listed counts as absent if it cannot be read.
+validation:
+  # The whole Ingress is left out.
+  drops: {auth-realm: words, auth-secret-type: secretType, auth-type: authType, auth-url: urlWithVariables, client-body-buffer-size: size,
+    connection-proxy-header: connection, from-to-www-redirect: flag, http2-push-preload: flag, limit-allowlist: addresses,
+    limit-connections: integer, limit-rpm: integer, limit-rps: integer, limit-whitelist: addresses, load-balance: balancing,
+    permanent-redirect: url, permanent-redirect-code: integer, proxy-ssl-secret: name, relative-redirects: flag, server-alias: serverNames,
+    ssl-ciphers: ciphers, ssl-passthrough: flag, temporal-redirect: url, temporal-redirect-code: integer, upstream-hash-by: variables,
+    upstream-vhost: regex, x-forwarded-prefix: pathWithCaptures}
+  # Its paths answer 503.
+  closes: {auth-method: method, auth-response-headers: headerNames, auth-secret: name}
+  # The annotation counts as absent.
+  ignores: {auth-signin: urlWithVariables, backend-protocol: protocol, canary-by-cookie: name, canary-by-header: name,
+    canary-by-header-pattern: regex, canary-by-header-value: name, cors-allow-headers: headerNames, cors-allow-methods: methods,
+    cors-expose-headers: exposedHeaders, custom-headers: name, proxy-body-size: size, satisfy: satisfy}
+# Each must match the whole value.
+formats:
+  authType: '.*(basic|digest).*'
+  balancing: '\s*(round_robin|chash|chashsubset|sticky_balanced|sticky_persistent|ewma)\s*'
+  ciphers: '[\w !:+@=-]*'
+  connection: ' *(close|keep-alive) *'
+  exposedHeaders: '[\w *,-]+'
+  headerNames: '[\w ,-]*'
+  method: ' *(GET|HEAD|POST|PUT|PATCH|DELETE|CONNECT|OPTIONS|TRACE) *'
+  methods: '[A-Za-z ,]+'
+  name: '[\w .~/:-]*'
+  origins: ' *(\*|(([a-z]+://)?(\*\.)?[A-Za-z0-9.-]*(:[0-9]+)?[ ,]*)*) *'
+  pathWithCaptures: '[\w .~/:$-]*'
+  protocol: '(?i)\s*(auto_http|https?|grpcs?|fcgi)\s*'
+  regex: '[\w.~/:^$\[\](){}*+?|&=\\-]*'
+  satisfy: '\s*(any|all)\s*'
+  secretType: '.*auth-(file|map).*'
+  serverNames: '[\w\s,.~/:^$\[\](){}*+?|&=\\-]*'
+  size: '(?i) *[0-9]+ *[bkmg]? *'
+  url: '[\w.~/:,?&=-]*'
+  urlWithVariables: '[\w .~/:,?&=$-]*'
+  variables: '[\w ${}-]*'
+  words: '[\w .~/:-]*'
+
+# An Ingress with an annotation above `annotations-risk-level` is left out. Any other annotation is of low risk.
+risks:
+  critical: [auth-snippet, configuration-snippet, modsecurity-snippet, server-snippet, stream-snippet]
+  high: [auth-signin, auth-tls-error-page, auth-tls-match-cn, auth-url, mirror-host, mirror-target, modsecurity-transaction-id,
+    proxy-ssl-name, server-alias, upstream-hash-by]
+  medium: [affinity-mode, allowlist-source-range, app-root, auth-cache-duration, auth-cache-key, auth-proxy-set-headers, auth-realm,
+    auth-request-redirect, auth-response-headers, auth-secret, auth-signin-redirect-param, auth-tls-secret, auth-tls-verify-client,
+    canary-by-*, cors-allow-headers, cors-allow-methods, cors-allow-origin, cors-expose-headers, custom-headers, denylist-source-range,
+    fastcgi-*, force-ssl-redirect, opentelemetry-operation-name, permanent-redirect, preserve-trailing-slash, proxy-body-size,
+    proxy-cookie-*, proxy-next-upstream, proxy-redirect-*, proxy-ssl-ciphers, proxy-ssl-secret, rewrite-target, session-cookie-domain,
+    session-cookie-expires, session-cookie-max-age, session-cookie-name, session-cookie-path, temporal-redirect, whitelist-source-range,
+    x-forwarded-prefix]
+
+# An Ingress with one of these in a host, a path or a Secret's name is left out, unless --deep-inspect is off. Read from
+# internal/ingress/inspector/rules.go.
+suspectText: '(?s)(alias|root).*;|/etc/(passwd|shadow|group|nginx|ingress-controller)|/var/run/secrets|_by_lua'
+
+# The annotations of a Service that keep clients away from its balancer, with the value that does so, if not any. From the manuals of
+# the cloud providers, and the chart's own examples of an internal Service.
+balancerGuards:
+  cloud.google.com/load-balancer-type: internal
+  networking.gke.io/load-balancer-type: internal
+  oci.oraclecloud.com/oci-network-security-groups: ''
+  service.beta.kubernetes.io/alibaba-cloud-loadbalancer-address-type: intranet
+  service.beta.kubernetes.io/aws-load-balancer-internal: ''
+  service.beta.kubernetes.io/aws-load-balancer-scheme: internal
+  service.beta.kubernetes.io/aws-load-balancer-security-groups: ''
+  service.beta.kubernetes.io/azure-allowed-ip-ranges: ''
+  service.beta.kubernetes.io/azure-allowed-service-tags: ''
+  service.beta.kubernetes.io/azure-load-balancer-internal: ''
+  service.beta.kubernetes.io/do-loadbalancer-allow-rules: ''
+  service.beta.kubernetes.io/do-loadbalancer-deny-rules: ''
+  service.beta.kubernetes.io/load-balancer-source-ranges: ''
+  service.beta.kubernetes.io/oci-load-balancer-internal: ''
+  service.beta.kubernetes.io/openstack-internal-load-balancer: ''
+  service.kubernetes.io/ibm-load-balancer-cloud-provider-ip-type: private
+  load-balancer.hetzner.cloud/disable-public-network: ''

@@ -33,14 +33,6 @@ replicators: [reflector., replicator., kubed.appscode.com/sync]
 # An Ingress or Gateway with one of these has cert-manager make its Secrets.
 issuerAnnotations: [cert-manager.io/*, certmanager.k8s.io/*, kubernetes.io/tls-acme]
 
-# Names by which a repository's folders are known to be for different clusters. These are customs, and no product's rules.
-folders:
-  # Each list has the spellings of one stage.
-  stages: [[dev, development], [test, testing], [qa], [uat], [stage, staging, stg], [preprod], [prod, production, prd]]
-  # Each folder in one of these is a cluster, but for the shared ones.
-  ofClusters: [clusters, envs, environments]
-  shared: [all, base, bases, common, components, global, shared]
-
 # Kubernetes releases, from the changelogs, kubernetes/api and KEP-5707. The one for externalIPs being off is a plan.
 kubernetes:
   topologyKeysGone: "1.22"

@@ -39,6 +39,7 @@ mod overlay;
 mod patch;
 mod pipeline;
 mod report;
+mod routing;
 mod schema;
 mod secrets;
 mod sources;

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::edit::{Addition, Draft, Finished};
 use super::moves::SharedMoves;
-use super::{Edit, History, Moves, Revision, Stream, Task, tracking};
+use super::{Edit, History, Inventory, Moves, Revision, Stream, Task, tracking};
 use crate::model::{
     Code, Fields, Finding, Id, Kind, OBJECTS_PER_TASK, Object, ObjectName, Path, Problem, Purpose, Version, code,
 };
@@ -42,6 +42,7 @@ type Postcheck<'a> = &'a (dyn Fn(Option<(&Object, &Moves)>, Revision) -> Option<
 pub struct Context<'a> {
     pub stream: &'a mut Stream,
     pub findings: &'a mut Vec<Finding>,
+    pub inventory: &'a mut Inventory,
     pub plan: &'a RunSettings,
     pub overlay: &'static str,
     /// Refuses to repair an object that the API server would refuse whatever the repair.

@@ -3,8 +3,10 @@
 mod context;
 mod edit;
 mod environment;
+mod folders;
 mod group;
 mod history;
+mod inventory;
 mod moves;
 mod places;
 mod stream;
@@ -16,6 +18,7 @@ pub use edit::{Draft, Edit, Revision};
 pub use environment::{Environment, Territories};
 pub use group::{Group, Viewpoint};
 pub use history::{History, Side};
+pub use inventory::{CountedHost, GatewayMove, HostState, Inventory};
 pub use moves::Moves;
 pub use places::Place;
 pub use stream::{Arrival, Lookup, Stream};

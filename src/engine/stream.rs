@@ -253,6 +253,11 @@ impl Stream {
         !object.stated_namespace().is_empty() || self.known_namespace.is_some()
     }
 
+    /// The object's namespace, unless that is only assumed or is filled in later.
+    pub fn namespace_of<'o>(&self, object: &'o Object) -> Option<&'o str> {
+        Some(object.namespace()).filter(|name| self.knows_namespace_of(object) && !crate::model::is_placeholder(name))
+    }
+
     /// A number that namesakes share.
     pub(super) fn name_of(&self, object: &Object) -> usize {
         self.names[object.id.0]

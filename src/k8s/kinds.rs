@@ -2,6 +2,9 @@
 
 use crate::model::{Kind, Object};
 
+/// The API server gives each Namespace this label.
+pub const NAMESPACE_NAME_LABEL: &str = "kubernetes.io/metadata.name";
+
 pub const fn kind(name: &'static str, groups: &'static [&'static str]) -> Kind {
     Kind { name, groups }
 }

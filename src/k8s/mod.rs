@@ -2,6 +2,7 @@
 
 pub mod apis;
 pub mod balancer;
+pub mod hostnames;
 pub mod ingress;
 pub mod inspection;
 pub mod kinds;

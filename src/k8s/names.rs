@@ -1,5 +1,53 @@
 //! The API server's rules for names, and lists of names with a final wildcard.
 
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::model::Object;
+
+/// Names a Secret, a Service, a ConfigMap or a Gateway.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[serde(into = "String")]
+pub struct NamespacedName {
+    pub namespace: String,
+    pub name: String,
+}
+
+impl NamespacedName {
+    pub fn new(namespace: &str, name: &str) -> Self {
+        Self {
+            namespace: namespace.to_owned(),
+            name: name.to_owned(),
+        }
+    }
+
+    pub fn of(object: &Object) -> Self {
+        Self::new(object.namespace(), object.name())
+    }
+
+    pub fn parse(text: &str) -> Option<Self> {
+        text.split_once('/').map(|(namespace, name)| Self::new(namespace, name))
+    }
+
+    /// A bare name is one in `namespace`.
+    pub fn parse_in(namespace: &str, text: &str) -> Self {
+        Self::parse(text).unwrap_or_else(|| Self::new(namespace, text))
+    }
+}
+
+impl fmt::Display for NamespacedName {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}/{}", self.namespace, self.name)
+    }
+}
+
+impl From<NamespacedName> for String {
+    fn from(name: NamespacedName) -> Self {
+        name.to_string()
+    }
+}
+
 fn has_label_form(text: &str) -> bool {
     let is_inner = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
     !text.is_empty() && text.bytes().all(is_inner) && !text.starts_with('-') && !text.ends_with('-')

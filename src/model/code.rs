@@ -112,6 +112,7 @@ codes! {
     ROUTE_POLICY_DIFFERS = "route-policy-differs", Warning;
     ROUTE_READY = "route-ready", Note;
     ROUTE_REDIRECT_DIFFERS = "route-redirect-differs", Warning;
+    ROUTE_SETTINGS_UNSEEN = "route-settings-unseen", Warning;
     ROUTE_TLS_DIFFERS = "route-tls-differs", Warning;
     RBAC_CANNOT_ADD = "rbac-cannot-add", Warning;
     RBAC_NO_BINDING = "rbac-no-binding", Warning;
@@ -161,12 +162,6 @@ pub const UNFIXED: &[Code] = &[
 
 /// These sum a run up, so a report ends with them.
 pub const CLOSING: &[Code] = &[ROUTE_DEFAULTS, ROUTE_INVENTORY, ROUTE_CUT_OVER];
-
-/// Of a finding that only carries a tally to its overlay's conclusion. No report shows it.
-pub const TALLY: Code = Code {
-    name: "tally",
-    severity: Severity::Note,
-};
 
 /// Of a finding that only gives a step of a trace its file and line. No report shows it.
 pub const STEP: Code = Code {

@@ -1,8 +1,6 @@
 //! What lbfix has to say: what, where, why it matters and what to do.
 
-use std::any::Any;
 use std::fmt;
-use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -102,7 +100,24 @@ pub struct Details {
     pub builds: Vec<String>,
     /// All works as it is, so this fails no check: the fix is optional, or there is none and its object is switched off.
     pub is_harmless: bool,
-    tally: Option<Arc<dyn Any + Send + Sync>>,
+    pub traffic: Option<Box<AffectedTraffic>>,
+}
+
+/// The requests that a finding about a move is about, for programs.
+#[derive(Clone, Debug)]
+pub struct AffectedTraffic {
+    pub kind: &'static str,
+    pub hosts: Vec<String>,
+    /// As the Ingresses list them. Empty for all of the hosts' paths.
+    pub paths: Vec<String>,
+    pub examples: Vec<ExampleRequest>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ExampleRequest {
+    pub request: String,
+    pub before: String,
+    pub after: String,
 }
 
 /// Boxed, as it is the error of most results.
@@ -123,19 +138,8 @@ impl Finding {
             written_at: None,
             builds: Vec::new(),
             is_harmless: false,
-            tally: None,
+            traffic: None,
         }))
-    }
-
-    /// Carries what an overlay counted in one stream to `Overlay::conclude`. Equal tallies count once.
-    pub fn of_tally(tally: impl Any + Send + Sync + fmt::Debug) -> Self {
-        let mut finding = Self::new(code::TALLY, format!("{tally:?}"));
-        finding.tally = Some(Arc::new(tally));
-        finding
-    }
-
-    pub fn tally<T: Any>(&self) -> Option<&T> {
-        self.0.tally.as_ref()?.downcast_ref()
     }
 
     /// Where it stands in a report: the gravest last, but for those that sum the run up.

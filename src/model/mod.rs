@@ -16,11 +16,11 @@ mod version;
 
 pub use body::{Body, BodyText};
 pub use code::Code;
-pub use finding::{Finding, Location, ObjectName, Severity};
+pub use finding::{AffectedTraffic, ExampleRequest, Finding, Location, ObjectName, Severity};
 pub use header::Header;
 pub use object::{Contents, Fields, Id, Kind, Object, Purpose, group_and_version};
 pub use path::{Path, Step};
-pub use placeholder::{is_placeholder, is_whole_placeholder};
+pub use placeholder::{is_filled_in_later, is_placeholder, is_whole_placeholder};
 pub use problem::Problem;
 pub use shared_text::SharedText;
 pub use unexamined::Unexamined;

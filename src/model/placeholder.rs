@@ -12,3 +12,8 @@ pub fn is_whole_placeholder(text: &str) -> bool {
         && text.starts_with(['$', '{', '#', '<'])
         && (text.ends_with(['}', ')', '>']) || !text.contains(' '))
 }
+
+/// The same as `is_placeholder` for a path or a URL, where a lone `$` is an anchor or one of nginx's variables.
+pub fn is_filled_in_later(text: &str) -> bool {
+    ["${", "{{", "$("].iter().any(|mark| text.contains(mark)) || is_whole_placeholder(text)
+}

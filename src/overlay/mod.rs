@@ -24,7 +24,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::engine::{Arrival, Context, Place, RunSettings, Stream, Task};
+use crate::engine::{Arrival, Context, Inventory, Place, RunSettings, Stream, Task};
 use crate::k8s::rbac::account;
 use crate::k8s::validity;
 use crate::model::{Finding, Id, Kind, Object, Path, code, loose_file};
@@ -91,8 +91,8 @@ pub trait Overlay: DeserializeOwned + JsonSchema + Send + Sync + 'static {
 
     fn run(entries: &[Self], cx: &mut Context);
 
-    /// Sums up a whole run from its tallies. In a kustomize tree, `run` is called once for each build.
-    fn conclude(_tallies: &[Finding]) -> Vec<Finding> {
+    /// Sums up a whole run from what its streams counted. In a kustomize tree, `run` is called once for each build.
+    fn conclude(_: &Inventory) -> Vec<Finding> {
         Vec::new()
     }
 }
@@ -114,7 +114,7 @@ pub struct Registered {
     pub schema: fn() -> Value,
     /// Takes each entry with its path in the config.
     pub configure: Configure,
-    conclude: fn(&[Finding]) -> Vec<Finding>,
+    conclude: fn(&Inventory) -> Vec<Finding>,
 }
 
 impl Registered {
@@ -174,17 +174,18 @@ pub fn run_all<'s>(
     plan: &RunSettings,
     stream: &mut Stream,
     is_withheld: &(dyn Fn(&Registered, Id) -> bool + Sync),
-) -> Vec<Finding> {
+) -> (Vec<Finding>, Inventory) {
     let steps: Vec<_> = steps.collect();
     let read = kinds_read(steps.iter().map(|(overlay, _)| *overlay));
     let mut damage = Damage::new(stream);
-    let mut findings = Vec::new();
+    let (mut findings, mut inventory) = (Vec::new(), Inventory::default());
     loop {
         for (overlay, step) in &steps {
             stream.declared_kinds = Some(overlay.reads);
             step(&mut Context {
                 stream,
                 findings: &mut findings,
+                inventory: &mut inventory,
                 plan,
                 overlay: overlay.name,
                 precheck: if overlay.runs_user_edits {
@@ -202,17 +203,16 @@ pub fn run_all<'s>(
             break;
         }
         stream.revert();
-        findings.clear();
+        (findings, inventory) = Default::default();
     }
     review::run(stream, &read, plan.kube_version, &mut findings);
-    findings
+    (findings, inventory)
 }
 
-/// Puts the overlays' conclusions in place of their tallies.
-pub fn conclude(findings: &mut Vec<Finding>) {
-    let tallies: Vec<Finding> = findings.extract_if(.., |finding| finding.code == code::TALLY).collect();
+/// Adds the findings with which the overlays sum a run up.
+pub fn conclude(inventory: &Inventory, findings: &mut Vec<Finding>) {
     for overlay in OVERLAYS {
-        for mut finding in (overlay.conclude)(&tallies) {
+        for mut finding in (overlay.conclude)(inventory) {
             finding.overlay = Some(overlay.name);
             findings.push(finding);
         }

@@ -16,7 +16,7 @@ use crate::outside::{Files, Renderer};
 use crate::overlay;
 use crate::patch::source::{ReadFile, SourceFile};
 use crate::sources::helm::Charts;
-use crate::traffic::trace::Request;
+use crate::traffic::trace::TracedUrl;
 use gather::{Run, Sources};
 
 /// Room for the deepest document that the limits allow, in a debug build too.
@@ -132,10 +132,10 @@ fn run_here(
 }
 
 fn trace_or_repair(loaded: Loaded, run: &Run) -> Result<Outcome, Finding> {
-    let request = run.settings.trace.as_deref().map(Request::parse).transpose()?;
+    let url = run.settings.trace.as_deref().map(TracedUrl::parse).transpose()?;
     let sources = Sources::gather(loaded, run)?;
-    match request {
-        Some(request) => trace::run(sources, run, &request),
+    match url {
+        Some(url) => trace::run(sources, run, &url.request()),
         None => repair::run(sources, run),
     }
 }

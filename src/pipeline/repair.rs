@@ -2,9 +2,9 @@
 
 use super::gather::{Run, Sources};
 use crate::config::Config;
-use crate::engine::{Arrival, History, Place};
+use crate::engine::{Arrival, History, Inventory, Place};
 use crate::input::{File, Loaded};
-use crate::model::{Finding, Purpose, code};
+use crate::model::{Finding, Purpose};
 use crate::outcome::Outcome;
 use crate::output::{self, Edits, Results, Written};
 use crate::overlay;
@@ -32,19 +32,20 @@ pub fn run(sources: Sources, run: &Run) -> Result<Outcome, Finding> {
     let config = run.config;
     let read_count = objects.len();
 
-    let (mut histories, mut found) = repair_plain(objects, &places, &tree, config);
+    let (mut histories, mut found, mut inventory) = repair_plain(objects, &places, &tree, config);
     if !tree.is_empty() {
-        found = Some(run.for_tree(&tree, &files).repair(&mut histories, found)?);
+        found = Some(
+            run.for_tree(&tree, &files)
+                .repair(&mut histories, &mut inventory, found)?,
+        );
     }
     findings.extend(left_alone);
     findings.extend(config.findings.iter().cloned());
     findings.extend(found.into_iter().flatten());
     let helm = run.for_charts();
     // What the overlays counted is summed up once, with the charts.
-    let mut tallies = Vec::new();
-    match &helm {
-        Some(_) => tallies.extend(findings.extract_if(.., |finding| finding.code == code::TALLY)),
-        None => overlay::conclude(&mut findings),
+    if helm.is_none() {
+        overlay::conclude(&inventory, &mut findings);
     }
     let mut written = write(&files, &histories, &mut findings, config)?;
 
@@ -53,8 +54,7 @@ pub fn run(sources: Sources, run: &Run) -> Result<Outcome, Finding> {
     if let Some(helm) = &helm {
         charts = helm.repair(&mut files, &mut written, &claims)?;
         unexamined.charts += charts.failures.len();
-        findings.extend(tallies);
-        charts.join(&mut findings, read_count > 0, config);
+        charts.join(&mut findings, inventory, read_count > 0, config);
     }
     // A template is no part of a stream, so its changes are made only in place.
     let awaits_write = !run.settings.in_place && written.changes.len() > changes_outside_charts;
@@ -88,18 +88,18 @@ fn repair_plain(
     places: &[Place],
     tree: &Tree,
     config: &Config,
-) -> (Vec<History>, Option<Vec<Finding>>) {
+) -> (Vec<History>, Option<Vec<Finding>>, Inventory) {
     let is_apart = |purpose: Purpose| matches!(purpose, Purpose::Evidence | Purpose::Instruction);
     let has_own_objects = tree.is_empty() || !objects.iter().all(|object| is_apart(object.purpose));
     let mut stream = overlay::stream_of(objects, places, config.namespace.as_deref());
     if !has_own_objects {
-        return (stream.into_histories(), None);
+        return (stream.into_histories(), None, Inventory::default());
     }
-    let mut findings = overlay::run_all(config.steps.iter(), &config.plan, &mut stream, &|_, _| false);
+    let (mut findings, inventory) = overlay::run_all(config.steps.iter(), &config.plan, &mut stream, &|_, _| false);
     let histories = stream.into_histories();
     let object = |finding: &Finding| histories[finding.id()?.0].original.as_ref();
     findings.retain(|finding| !object(finding).is_some_and(|object| is_apart(object.purpose)));
-    (histories, Some(findings))
+    (histories, Some(findings), inventory)
 }
 
 /// Turns the changes into edits of the files' text, and gives each finding its line.

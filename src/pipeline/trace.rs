@@ -11,8 +11,9 @@ use crate::outcome::Outcome;
 use crate::output::{self, Results};
 use crate::overlay;
 use crate::report::{Report, Verdict};
+use crate::routing::Request;
 use crate::sources::rendering::Rendering;
-use crate::traffic::trace::{self, Fate, Request, StepRole, TraceStep};
+use crate::traffic::trace::{self, Fate, StepRole, TraceStep};
 use crate::traffic::{self, Graph};
 
 pub fn run(sources: Sources, run: &Run, request: &Request) -> Result<Outcome, Finding> {
@@ -49,7 +50,7 @@ pub fn run(sources: Sources, run: &Run, request: &Request) -> Result<Outcome, Fi
 }
 
 struct TraceRun<'a> {
-    request: &'a Request,
+    request: &'a Request<'a>,
     config: &'a Config,
     files: &'a [File],
     renderings: &'a [Rendering<'a>],
@@ -84,7 +85,7 @@ impl TraceRun<'_> {
         let mut stream = overlay::stream_of(objects, &places, self.config.namespace.as_deref());
         // The graph knows only the current APIs.
         let migrations = overlays.iter().filter(|(overlay, _)| overlay.is_migration);
-        let mut refusals = overlay::run_all(migrations, plan, &mut stream, &|_, _| false);
+        let (mut refusals, _) = overlay::run_all(migrations, plan, &mut stream, &|_, _| false);
         refusals.retain(|finding| finding.severity == Severity::Error);
 
         let steps = trace::follow(&Graph::new(&stream, plan.kube_version), plan, self.request);

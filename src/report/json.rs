@@ -4,7 +4,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::{Change, ChangeKind, Report, View, brief, escaped};
-use crate::model::{Finding, Location, ObjectName, Severity, Version};
+use crate::model::{ExampleRequest, Finding, Location, ObjectName, Severity, Version};
 
 const VERSION: u32 = 1;
 
@@ -78,7 +78,16 @@ fn location(location: &Location) -> Value {
     })
 }
 
+fn texts(all: &[String]) -> Value {
+    all.iter().map(|one| text(one)).collect()
+}
+
+fn example(example: &ExampleRequest) -> Value {
+    json!({"request": text(&example.request), "before": text(&example.before), "after": text(&example.after)})
+}
+
 fn finding(finding: &Finding) -> Value {
+    let traffic = finding.traffic.as_deref();
     json!({
         "code": finding.code.name,
         "severity": finding.severity.name(),
@@ -88,7 +97,11 @@ fn finding(finding: &Finding) -> Value {
         "location": finding.location.as_ref().map(location),
         "message": text(&finding.message),
         "help": text(&finding.help),
-        "builds": finding.builds.iter().map(|build| text(build)).collect::<Value>(),
+        "builds": texts(&finding.builds),
+        "kind": traffic.map(|traffic| traffic.kind),
+        "hosts": texts(traffic.map_or(&[], |traffic| &traffic.hosts)),
+        "paths": texts(traffic.map_or(&[], |traffic| &traffic.paths)),
+        "examples": traffic.iter().flat_map(|traffic| &traffic.examples).map(example).collect::<Value>(),
     })
 }
 

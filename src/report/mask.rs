@@ -158,6 +158,11 @@ pub fn mask_messages(findings: &mut [Finding], histories: &[History]) {
         if let Some(secrets) = finding.id().and_then(|id| secrets.get(&id)) {
             finding.message = secrets.masked(&finding.message);
             finding.help = secrets.masked(&finding.help);
+            for example in finding.traffic.iter_mut().flat_map(|traffic| &mut traffic.examples) {
+                for text in [&mut example.request, &mut example.before, &mut example.after] {
+                    *text = secrets.masked(text);
+                }
+            }
         }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use crate::config::Config;
-use crate::engine::{Arrival, History, Moves, Place, Side};
+use crate::engine::{Arrival, History, Inventory, Moves, Place, Side};
 use crate::model::{Finding, Id, Path, Purpose};
 use crate::overlay::{self, Registered};
 use crate::report;
@@ -35,6 +35,7 @@ pub struct Piped {
     pub changes: BTreeMap<usize, PipedChange>,
     pub additions: Vec<PipedAddition>,
     pub findings: Vec<(Option<usize>, Finding)>,
+    pub inventory: Inventory,
 }
 
 pub fn only_migrates(reasons: &FixReasons) -> bool {
@@ -45,14 +46,14 @@ pub fn is_migration(name: &str) -> bool {
     overlay::named(name).is_some_and(|overlay| overlay.is_migration)
 }
 
-/// What happens to each object of a stream, and the findings that are not skipped.
+/// What happens to each object of a stream, the findings that are not skipped, and what was counted.
 pub fn run(
     objects: Vec<(Value, Purpose)>,
     config: &Config,
     namespace: Option<&str>,
     is_wanted: impl Fn(&Registered) -> bool,
     is_withheld: &(dyn Fn(&Registered, Id) -> bool + Sync),
-) -> (Vec<History>, Vec<Finding>) {
+) -> (Vec<History>, Vec<Finding>, Inventory) {
     let arrival = |(value, purpose): (Value, Purpose)| Arrival {
         body: value.into(),
         purpose,
@@ -61,11 +62,11 @@ pub fn run(
     let objects: Vec<Arrival> = objects.into_iter().map(arrival).collect();
     let mut stream = overlay::stream_of(objects, &[Place::default()], namespace);
     let steps = config.steps.iter().filter(|(overlay, _)| is_wanted(overlay));
-    let mut findings = overlay::run_all(steps, &config.plan, &mut stream, is_withheld);
+    let (mut findings, inventory) = overlay::run_all(steps, &config.plan, &mut stream, is_withheld);
     let histories = stream.into_histories();
     config.plan.drop_skipped(&mut findings, &histories);
     report::mask_messages(&mut findings, &histories);
-    (histories, findings)
+    (histories, findings, inventory)
 }
 
 impl Piped {
@@ -79,7 +80,7 @@ impl Piped {
         let (positions, objects): (Vec<usize>, Vec<_>) = objects.unzip();
         let is_withheld =
             |overlay: &Registered, id: Id| positions.get(id.0).is_some_and(|&at| is_withheld(overlay, at));
-        let (histories, findings) = run(objects, config, namespace, |_| true, &is_withheld);
+        let (histories, findings, inventory) = run(objects, config, namespace, |_| true, &is_withheld);
 
         let position = |mut id: Id| {
             while let Some((neighbour, _)) = histories[id.0].beside {
@@ -87,7 +88,10 @@ impl Piped {
             }
             positions[id.0]
         };
-        let mut piped = Self::default();
+        let mut piped = Self {
+            inventory,
+            ..Self::default()
+        };
         for (id, history) in histories
             .iter()
             .enumerate()

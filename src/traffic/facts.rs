@@ -16,7 +16,6 @@ pub struct TrafficFacts {
     pub metallb_prefixes: Vec<String>,
     pub replicators: Vec<String>,
     pub issuer_annotations: Vec<String>,
-    pub folders: Folders,
     pub kubernetes: Kubernetes,
     pub removed_apis: Vec<RemovedApi>,
     pub traefik_groups: Vec<TraefikGroup>,
@@ -37,14 +36,6 @@ pub struct ProxyProtocol {
 pub struct ProxySetting {
     pub key: String,
     pub value: String,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub struct Folders {
-    pub stages: Vec<Vec<String>>,
-    pub of_clusters: Vec<String>,
-    pub shared: Vec<String>,
 }
 
 #[derive(Deserialize)]

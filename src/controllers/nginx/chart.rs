@@ -2,13 +2,31 @@
 
 use serde_json::Value;
 
-use super::facts;
+use super::{DEFAULT_CLASS, facts};
 use crate::controllers::controller::NGINX;
 use crate::engine::Stream;
 use crate::k8s::kinds;
 use crate::k8s::view::{Application, ApplicationSource, Field, NginxRelease, NginxValues, OciRepository};
-use crate::k8s::workload::flags::parse_bool;
-use crate::model::{Fields, Object, Path, Version};
+use crate::k8s::workload::flags::{Flag, Flags, parse_bool};
+use crate::model::{Fields, Kind, Object, Path, Step, Version};
+
+pub const RELEASE_KINDS: [Kind; 3] = [kinds::HELM_RELEASE, kinds::APPLICATION, kinds::APPLICATION_SET];
+/// No value of the chart lies deeper.
+const DEEPEST_PARAMETER: usize = 8;
+
+pub struct ChartRelease {
+    pub object: Object,
+    /// Those that the object itself gives.
+    values: Value,
+    pub values_field: Path,
+    /// The field that names further values, in files or objects.
+    pub other_values: Option<Path>,
+    namespace: String,
+    /// The controller's. None if the input does not tell.
+    pub version: Option<Version>,
+    /// None if the input does not show the chart to be upstream's own.
+    pub pin: Option<ChartPin>,
+}
 
 pub struct ChartPin {
     /// The object and field that give the chart's version.
@@ -23,49 +41,150 @@ pub struct ChartPin {
     pub has_webhook: bool,
 }
 
-/// The values that decide which controller runs, and how exposed it is.
-#[derive(Default)]
-struct ImageValues {
-    tag: Option<String>,
-    has_digest: bool,
-    webhook: Option<bool>,
-}
-
-impl ImageValues {
-    /// Later ones win.
-    fn lay_over(&mut self, tag: Option<Field>, digest: Option<Field>, webhook: Option<Field>) {
-        let given = |field: Option<Field>| {
-            field
-                .filter(|field| !field.is_null())
-                .map(|field| field.value().printed())
-        };
-        self.tag = given(tag).or(self.tag.take());
-        self.has_digest |= digest.is_some_and(Field::is_present);
-        self.webhook = given(webhook).and_then(|text| parse_bool(&text)).or(self.webhook);
+impl ChartRelease {
+    /// Those among these objects of the `RELEASE_KINDS`.
+    pub fn among(stream: &Stream, objects: &[Object]) -> Vec<Self> {
+        let mut releases = Vec::new();
+        for object in objects {
+            if object.is(kinds::HELM_RELEASE) {
+                releases.extend(Self::of_flux(stream, object));
+            } else {
+                let sources = Application::of(object)
+                    .sources()
+                    .filter(|source| is_the_chart(source.chart().text()));
+                releases.extend(sources.map(|source| Self::of_argo(object, source)));
+            }
+        }
+        releases
     }
 
-    fn read(&mut self, values: NginxValues) {
-        self.lay_over(
-            Some(values.image_tag()),
-            Some(values.image_digest()),
-            Some(values.webhook_enabled()),
-        );
+    fn of_flux(stream: &Stream, release: &Object) -> Option<Self> {
+        let view = NginxRelease::of(release);
+        let pin = pin_of_flux(stream, release);
+        if pin.is_none() && !view.chart().ends_with(NGINX) {
+            return None;
+        }
+        Some(Self {
+            object: release.clone(),
+            values: view.values().value().clone(),
+            values_field: view.values().path(),
+            other_values: (!view.values_from().list().is_empty()).then(|| view.values_from().path()),
+            namespace: view
+                .target_namespace()
+                .as_str()
+                .unwrap_or(release.namespace())
+                .to_owned(),
+            version: pin.as_ref().and_then(|pin| pin.release),
+            pin,
+        })
     }
-}
 
-pub fn pins(stream: &Stream, objects: &[Object]) -> Vec<ChartPin> {
-    let mut pins = Vec::new();
-    for object in objects {
-        if object.is(kinds::HELM_RELEASE) {
-            pins.extend(of_flux(stream, object));
+    fn of_argo(application: &Object, source: ApplicationSource) -> Self {
+        let (mut values, field) = if source.values().is_null() {
+            // Argo CD reports text that is no YAML itself.
+            (
+                crate::yaml::read(source.values_text().text()).unwrap_or_default(),
+                source.values_text(),
+            )
         } else {
-            let sources = Application::of(object)
-                .sources()
-                .filter(|source| is_the_chart(source.chart().text()));
-            pins.extend(sources.map(|source| pin(object, source.target_revision(), &values_of_argo(source))));
+            (source.values().value().clone(), *source.values())
+        };
+        for (name, value) in source.parameters() {
+            let keys = name.replace(r"\.", "\n");
+            let path = Path(keys.split('.').map(|key| Step::key(&key.replace('\n', "."))).collect());
+            if path.0.len() <= DEEPEST_PARAMETER {
+                path.put(&mut values, as_helm_sets(value));
+            }
+        }
+        let pin = pin(application, source.target_revision(), NginxValues::new(&values));
+        Self {
+            object: application.clone(),
+            values,
+            values_field: field.path(),
+            other_values: (!source.value_files().list().is_empty()).then(|| source.value_files().path()),
+            namespace: Application::of(application).destination_namespace().text().to_owned(),
+            version: pin.release,
+            pin: Some(pin),
         }
     }
-    pins
+
+    pub fn values(&self) -> NginxValues<'_> {
+        NginxValues::new(&self.values)
+    }
+
+    /// A switch under `controller`.
+    pub fn is_on(&self, keys: &[&'static str]) -> bool {
+        self.values().of_controller(keys).is_true()
+    }
+
+    pub fn class_name(&self) -> &str {
+        self.values()
+            .of_controller(&["ingressClassResource", "name"])
+            .as_str()
+            .unwrap_or(DEFAULT_CLASS)
+    }
+
+    /// Those of the controller's flags that bear on routing. From charts/ingress-nginx/templates/_params.tpl.
+    pub fn flags(&self) -> Flags {
+        let values = self.values();
+        let mut flags = Vec::new();
+        let scope = |key| values.of_controller(&["scope", key]).text();
+        if self.is_on(&["scope", "enabled"]) {
+            let namespace = if scope("namespace").is_empty() {
+                &self.namespace
+            } else {
+                scope("namespace")
+            };
+            flags.push(("watch-namespace".to_owned(), namespace.to_owned()));
+        } else {
+            flags.push((
+                "watch-namespace-selector".to_owned(),
+                scope("namespaceSelector").to_owned(),
+            ));
+        }
+        if self.pin.as_ref().is_some_and(|pin| pin.has_webhook) {
+            flags.push(("validating-webhook".to_owned(), ":8443".to_owned()));
+        }
+        if let Some(is_on) = values.of_controller(&["enableAnnotationValidations"]).value().as_bool() {
+            flags.push(("enable-annotation-validation".to_owned(), is_on.to_string()));
+        }
+        for protocol in ["tcp", "udp"] {
+            if values.forwarded_ports(protocol).keys().next().is_some() {
+                flags.push((
+                    format!("{protocol}-services-configmap"),
+                    format!("that `{protocol}` fills"),
+                ));
+            }
+        }
+        let mut flags: Vec<Flag> = flags
+            .into_iter()
+            .map(|(name, value)| Flag {
+                name,
+                value: Some(value),
+                position: None,
+            })
+            .collect();
+        // The chart writes a bare switch for an empty value.
+        for (name, value) in values.map(&["extraArgs"]).entries() {
+            let value = Some(value.printed()).filter(|text| !text.is_empty() && !value.is_null());
+            flags.push(Flag {
+                name: name.to_owned(),
+                value,
+                position: None,
+            });
+        }
+        Flags(flags)
+    }
+}
+
+/// The value that `--set` makes of a parameter.
+fn as_helm_sets(parameter: Field) -> Value {
+    match parameter.as_str() {
+        Some("true") => true.into(),
+        Some("false") => false.into(),
+        Some(text) => text.replace(r"\,", ",").into(),
+        None => parameter.value().clone(),
+    }
 }
 
 /// By its name, or its path in a registry.
@@ -73,58 +192,37 @@ fn is_the_chart(reference: &str) -> bool {
     reference.rsplit('/').next() == Some(NGINX)
 }
 
-fn of_flux(stream: &Stream, release: &Object) -> Option<ChartPin> {
+fn pin_of_flux(stream: &Stream, release: &Object) -> Option<ChartPin> {
     let view = NginxRelease::of(release);
-    let mut values = ImageValues::default();
-    values.read(view.values());
     let reference = view.chart_reference();
     if reference.is_null() {
         // Flux ignores the version of a chart that it takes from a path.
-        return (view.chart() == NGINX).then(|| pin(release, view.chart_version(), &values));
+        return (view.chart() == NGINX).then(|| pin(release, view.chart_version(), view.values()));
     }
     let namespace = reference.namespace().as_str().unwrap_or(release.namespace());
     let source = stream
         .find(release, kinds::OCI_REPOSITORY, namespace, reference.name().text())
         .found()?;
     let repository = OciRepository::of(&source);
-    is_the_chart(repository.url().text()).then(|| pin(&source, repository.version(), &values))
+    is_the_chart(repository.url().text()).then(|| pin(&source, repository.version(), view.values()))
 }
 
-fn values_of_argo(source: ApplicationSource) -> ImageValues {
-    let mut values = ImageValues::default();
-    // Argo CD reports text that is no YAML itself.
-    let from_text: Value = crate::yaml::read(source.values_text().text()).unwrap_or_default();
-    values.read(if source.values().is_null() {
-        NginxValues::new(&from_text)
-    } else {
-        source.values()
-    });
-    let [tag, digest, webhook] = ["image.tag", "image.digest", "admissionWebhooks.enabled"]
-        .map(|name| source.parameter(&format!("controller.{name}")));
-    values.lay_over(tag, digest, webhook);
-    values
-}
-
-fn pin(object: &Object, version: Field, values: &ImageValues) -> ChartPin {
-    let written = if version.is_null() {
-        "*".to_owned()
-    } else {
-        version.value().printed()
-    };
+fn pin(object: &Object, version: Field, values: NginxValues) -> ChartPin {
+    let given = |field: Field| (!field.is_null()).then(|| field.value().printed());
+    let written = given(version).unwrap_or_else(|| "*".to_owned());
     let chart = newest_allowed(&written);
     let of_chart = chart.and_then(|chart| facts().release_in(chart));
-    let has_own_digest = !values.has_digest && chart.is_some_and(|chart| chart >= facts().chart.digest_since);
-    let of_tag = values
-        .tag
-        .as_ref()
-        .map(|tag| tag.parse().ok().filter(|release| facts().line(*release).is_some()));
+    let has_own_digest =
+        !values.image_digest().is_present() && chart.is_some_and(|chart| chart >= facts().chart.digest_since);
+    let of_tag =
+        given(values.image_tag()).map(|tag| tag.parse().ok().filter(|release| facts().line(*release).is_some()));
     ChartPin {
         object: object.clone(),
         field: version.path(),
         written,
         release: of_tag.filter(|_| !has_own_digest).unwrap_or(of_chart),
         ignores_tag: has_own_digest && of_tag.is_some_and(|tagged| tagged != of_chart),
-        has_webhook: values.webhook != Some(false),
+        has_webhook: given(values.webhook_enabled()).and_then(|text| parse_bool(&text)) != Some(false),
     }
 }
 

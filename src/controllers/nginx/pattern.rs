@@ -1,8 +1,7 @@
 //! A path as nginx reads it on a regex host: text at the start, and whatever follows.
 
-use std::sync::LazyLock;
-
-use regex::{Regex, RegexBuilder};
+use regex_syntax::ParserBuilder;
+use regex_syntax::hir::Hir;
 
 /// The endings that treat all that lies below a path alike, so that prefix and exact matches can stand for them.
 const SIMPLE_ENDINGS: [&str; 25] = [
@@ -35,23 +34,16 @@ const SIMPLE_ENDINGS: [&str; 25] = [
 /// A match's value holds 1024 characters, and needs a few for its anchor.
 const LONGEST: usize = 1000;
 
-pub struct Simple {
-    pub literal: String,
-    /// Matches the rest of a request's path.
-    pub ending: &'static Regex,
-}
-
-pub fn simple(text: &str) -> Option<Simple> {
-    static ENDINGS: LazyLock<[Regex; SIMPLE_ENDINGS.len()]> =
-        LazyLock::new(|| SIMPLE_ENDINGS.map(|ending| Regex::new(&format!("^{ending}")).expect("the pattern is valid")));
-    SIMPLE_ENDINGS.iter().zip(ENDINGS.iter()).find_map(|(written, ending)| {
+/// The plain text of a path that has one of those endings: `/a` for `/a(/|$)(.*)`.
+pub fn simple_start(text: &str) -> Option<String> {
+    SIMPLE_ENDINGS.iter().find_map(|ending| {
         let literal = text
-            .strip_suffix(written)?
+            .strip_suffix(ending)?
             .replace(r"\.", ".")
             .replace(r"\/", "/")
             .replace(r"\-", "-");
         let is_literal = literal.chars().all(is_ordinary) && (literal.is_empty() || is_valid_path(&literal));
-        is_literal.then_some(Simple { literal, ending })
+        is_literal.then_some(literal)
     })
 }
 
@@ -84,14 +76,38 @@ pub fn is_portable(regex: &str) -> bool {
     let differs = ["*+", "++", "?+", "}+", "&&", "--", "~~", r"\<", r"\>", "(?x"]
         .iter()
         .any(|part| regex.contains(part));
-    let compiles = || RegexBuilder::new(regex).size_limit(1 << 20).build().is_ok();
-    regex.len() <= LONGEST && regex.is_ascii() && !differs && compiles()
+    regex.len() <= LONGEST && regex.is_ascii() && !differs && syntax(regex).is_some()
+}
+
+/// As both engines read it: `\w` and letter case are those of ASCII.
+pub fn syntax(regex: &str) -> Option<Hir> {
+    ParserBuilder::new()
+        .unicode(false)
+        .utf8(false)
+        .build()
+        .parse(regex)
+        .ok()
+}
+
+/// In PCRE `$` also matches before a line feed that ends the path, and this says so to RE2: `/a$` gives `/a\n?$`.
+pub fn with_closing_line_feed(regex: &str) -> String {
+    let mut text = regex.to_owned();
+    let ends: Vec<usize> = marks(regex).filter(|(_, c, _)| *c == '$').map(|(at, ..)| at).collect();
+    for at in ends.into_iter().rev() {
+        text.insert_str(at, r"\n?");
+    }
+    text
 }
 
 /// Each character outside a class or an escape, with the number of groups that are open after it.
 fn structure(regex: &str) -> impl Iterator<Item = (char, usize)> {
+    marks(regex).map(|(_, c, depth)| (c, depth))
+}
+
+/// The same, each with its offset.
+fn marks(regex: &str) -> impl Iterator<Item = (usize, char, usize)> {
     let (mut depth, mut is_escaped, mut is_in_class) = (0_usize, false, false);
-    regex.chars().filter_map(move |c| {
+    regex.char_indices().filter_map(move |(at, c)| {
         match c {
             _ if is_escaped => is_escaped = false,
             '\\' => is_escaped = true,
@@ -99,7 +115,7 @@ fn structure(regex: &str) -> impl Iterator<Item = (char, usize)> {
             _ if is_in_class => {}
             _ => {
                 depth = (depth + usize::from(c == '(')).saturating_sub(usize::from(c == ')'));
-                return Some((c, depth));
+                return Some((at, c, depth));
             }
         }
         None
@@ -150,7 +166,6 @@ mod tests {
 
     #[test]
     fn a_simple_pattern_is_split_before_its_ending() {
-        let literal = |text| simple(text).map(|simple| simple.literal);
         for (text, wanted) in [
             ("/a(/|$)(.*)", "/a"),
             ("/a/?(.*)", "/a"),
@@ -158,16 +173,17 @@ mod tests {
             (r"/a\.b$", "/a.b"),
             ("/*", ""),
         ] {
-            assert_eq!(literal(text).as_deref(), Some(wanted), "{text}");
+            assert_eq!(simple_start(text).as_deref(), Some(wanted), "{text}");
         }
         for text in ["/a/[0-9]+", "/(a|b)/(.*)", "/as?", "/a//b"] {
-            assert_eq!(literal(text), None, "{text}");
+            assert_eq!(simple_start(text), None, "{text}");
         }
     }
 
     #[test]
     fn only_what_both_engines_read_alike_is_portable() {
-        assert!(is_portable(r"/a/(en|de)/\d{2}$"));
+        assert!(is_portable(r"/a/(en|de)/\d{2}$") && is_portable(r"/a/\w{32}"));
+        assert_eq!(with_closing_line_feed(r"/a[$]\$(/|$)"), r"/a[$]\$(/|\n?$)");
         for regex in ["/(?!admin).*", r"/(a)\1", "/a*+b", "/(a"] {
             assert!(!is_portable(regex), "{regex}");
         }

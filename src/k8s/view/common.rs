@@ -65,6 +65,13 @@ impl<'a> StringMap<'a> {
         self.value().fields().map(|(key, value)| (key.as_str(), value))
     }
 
+    /// Each key with its value as Kubernetes would store it, less those that are null.
+    pub fn pairs(self) -> impl Iterator<Item = (String, String)> {
+        self.entries()
+            .filter(|(_, value)| !value.is_null())
+            .map(|(key, value)| (key.to_owned(), value.printed()))
+    }
+
     pub fn keys(self) -> impl Iterator<Item = &'a str> {
         self.entries().map(|(key, _)| key)
     }

@@ -11,8 +11,8 @@ views! {
     pub struct Route: of;
     pub struct RouteRule;
     pub struct RouteMatch;
-    /// A condition on a path or a query parameter.
-    pub struct TextMatch;
+    /// A condition on a path, a header or a query parameter.
+    pub struct ValueMatch;
     pub struct RouteFilter;
     pub struct ReferenceGrant: of;
     /// A BackendTLSPolicy, or any other that names its targets.
@@ -87,13 +87,6 @@ impl<'a> Route<'a> {
         self.key("spec").key("rules")
     }
 
-    /// Whether a filter names an implementation's own object.
-    pub fn has_extension(self) -> bool {
-        self.each_rule()
-            .flat_map(RouteRule::filters)
-            .any(|filter| filter.extension().is_present())
-    }
-
     pub fn each_rule(self) -> impl Iterator<Item = RouteRule<'a>> {
         self.rules().items().map(RouteRule)
     }
@@ -114,24 +107,29 @@ impl<'a> RouteRule<'a> {
 }
 
 impl<'a> RouteMatch<'a> {
-    pub fn url_path(self) -> TextMatch<'a> {
-        TextMatch(self.key("path"))
+    pub fn url_path(self) -> ValueMatch<'a> {
+        ValueMatch(self.key("path"))
     }
 
     pub fn method(self) -> Field<'a> {
         self.key("method")
     }
 
-    pub fn headers(self) -> Field<'a> {
-        self.key("headers")
+    /// The service and the method, in a GRPCRoute. Empty is any.
+    pub fn grpc_method(self) -> (&'a str, &'a str) {
+        (self.method().key("service").text(), self.method().key("method").text())
     }
 
-    pub fn query_parameters(self) -> impl Iterator<Item = TextMatch<'a>> {
-        self.key("queryParams").items().map(TextMatch)
+    pub fn headers(self) -> impl Iterator<Item = ValueMatch<'a>> {
+        self.key("headers").items().map(ValueMatch)
+    }
+
+    pub fn query_parameters(self) -> impl Iterator<Item = ValueMatch<'a>> {
+        self.key("queryParams").items().map(ValueMatch)
     }
 }
 
-impl<'a> TextMatch<'a> {
+impl<'a> ValueMatch<'a> {
     pub fn name(self) -> Field<'a> {
         self.key("name")
     }
@@ -158,15 +156,6 @@ impl<'a> RouteFilter<'a> {
     pub fn mirror(self) -> ObjectReference<'a> {
         ObjectReference(self.key("requestMirror").key("backendRef"))
     }
-
-    fn redirect(self) -> Field<'a> {
-        self.key("requestRedirect")
-    }
-
-    pub fn only_redirects_to_https(self) -> bool {
-        let redirect = self.redirect();
-        redirect.key("scheme").text() == "https" && redirect.key("hostname").is_null() && redirect.key("path").is_null()
-    }
 }
 
 impl<'a> ReferenceGrant<'a> {
@@ -180,6 +169,15 @@ impl<'a> ReferenceGrant<'a> {
 }
 
 impl<'a> TargetedPolicy<'a> {
+    /// The name that a BackendTLSPolicy verifies, and the first object with a CA.
+    pub fn validation(self) -> (Field<'a>, ObjectReference<'a>) {
+        let validation = self.key("spec").key("validation");
+        (
+            validation.key("hostname"),
+            ObjectReference(validation.key("caCertificateRefs").item(0)),
+        )
+    }
+
     pub fn targets(self) -> impl Iterator<Item = ObjectReference<'a>> {
         self.key("spec").key("targetRefs").items().map(ObjectReference)
     }

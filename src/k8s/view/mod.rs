@@ -32,7 +32,9 @@ mod workload;
 pub use autoscaler::Autoscaler;
 pub use common::{ConfigMap, LabelSelector, Metadata, ObjectReference, StringMap};
 pub use field::Field;
-pub use gateway::{Gateway, GatewayClass, Listener, ReferenceGrant, Route, RouteMatch, RouteRule, TargetedPolicy};
+pub use gateway::{
+    Gateway, GatewayClass, Listener, ReferenceGrant, Route, RouteMatch, RouteRule, TargetedPolicy, ValueMatch,
+};
 pub use ingress::{
     BackendPort, CLASS_ANNOTATION, HttpPath, Ingress, IngressBackend, IngressClass, IngressRule, IngressTls,
 };

@@ -102,26 +102,13 @@ impl<'a> NginxRelease<'a> {
             .unwrap_or(spec.key("chartRef").key("name").text())
     }
 
-    fn controller(self) -> Field<'a> {
-        self.key("spec").key("values").key("controller")
+    /// The ConfigMaps and Secrets that hold more values.
+    pub fn values_from(self) -> Field<'a> {
+        self.key("spec").key("valuesFrom")
     }
 
-    pub fn class_name(self) -> Field<'a> {
-        self.controller().key("ingressClassResource").key("name")
-    }
-
-    /// What becomes the controller's ConfigMap.
-    pub fn config(self) -> StringMap<'a> {
-        StringMap(self.controller().key("config"))
-    }
-
-    pub fn extra_args(self) -> StringMap<'a> {
-        StringMap(self.controller().key("extraArgs"))
-    }
-
-    /// The values from which the chart makes the ConfigMaps that `add-headers` and `proxy-set-headers` name.
-    pub fn headers(self) -> [StringMap<'a>; 2] {
-        ["addHeaders", "proxySetHeaders"].map(|key| StringMap(self.controller().key(key)))
+    pub fn target_namespace(self) -> Field<'a> {
+        self.key("spec").key("targetNamespace")
     }
 
     pub fn chart_version(self) -> Field<'a> {
@@ -138,6 +125,21 @@ impl<'a> NginxRelease<'a> {
 }
 
 impl<'a> NginxValues<'a> {
+    /// One of the values under `controller`.
+    pub fn of_controller(self, keys: &[&'static str]) -> Field<'a> {
+        keys.iter().fold(self.key("controller"), |field, key| field.key(key))
+    }
+
+    /// The same for a map of strings.
+    pub fn map(self, keys: &[&'static str]) -> StringMap<'a> {
+        StringMap(self.of_controller(keys))
+    }
+
+    /// `tcp` or `udp`: the Service that each port is forwarded to.
+    pub fn forwarded_ports(self, protocol: &'static str) -> StringMap<'a> {
+        StringMap(self.key(protocol))
+    }
+
     pub fn image_tag(self) -> Field<'a> {
         self.key("controller").key("image").key("tag")
     }
@@ -166,16 +168,24 @@ impl<'a> OciRepository<'a> {
 }
 
 impl<'a> Application<'a> {
-    pub fn sources(self) -> impl Iterator<Item = ApplicationSource<'a>> {
+    fn spec(self) -> Field<'a> {
         let spec = self.key("spec");
-        let spec = if spec.key("template").is_present() {
+        if spec.key("template").is_present() {
             spec.key("template").key("spec")
         } else {
             spec
-        };
+        }
+    }
+
+    pub fn sources(self) -> impl Iterator<Item = ApplicationSource<'a>> {
+        let spec = self.spec();
         std::iter::once(spec.key("source"))
             .chain(spec.key("sources").items())
             .map(ApplicationSource)
+    }
+
+    pub fn destination_namespace(self) -> Field<'a> {
+        self.spec().key("destination").key("namespace")
     }
 }
 
@@ -196,12 +206,14 @@ impl<'a> ApplicationSource<'a> {
         self.key("helm").key("values")
     }
 
-    /// The value that `helm.parameters` gives this name.
-    pub fn parameter(self, name: &str) -> Option<Field<'a>> {
-        let mut parameters = self.key("helm").key("parameters").items();
-        parameters
-            .rfind(|parameter| parameter.key("name").text() == name)
-            .map(|parameter| parameter.key("value"))
+    pub fn value_files(self) -> Field<'a> {
+        self.key("helm").key("valueFiles")
+    }
+
+    /// The name and the value of each, as for `helm --set`.
+    pub fn parameters(self) -> impl Iterator<Item = (&'a str, Field<'a>)> {
+        let parameters = self.key("helm").key("parameters").items();
+        parameters.map(|parameter| (parameter.key("name").text(), parameter.key("value")))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::common::{Metadata, StringMap};
 use super::field::{Field, views};
+use crate::model::Fields;
 
 views! {
     pub struct Service: of, new;
@@ -42,6 +43,15 @@ impl<'a> Service<'a> {
         self.port_list().items().map(ServicePort)
     }
 
+    /// The first with this name, number or target, as ingress-nginx looks a backend's port up.
+    pub fn port_called(self, written: &str) -> Option<ServicePort<'a>> {
+        self.ports().find(|port| {
+            [port.name(), port.port(), port.target_port()]
+                .iter()
+                .any(|field| field.value().printed() == written)
+        })
+    }
+
     pub fn is_load_balancer(self) -> bool {
         self.service_type().text() == "LoadBalancer"
     }
@@ -72,6 +82,10 @@ impl<'a> Service<'a> {
 
     pub fn load_balancer_class(self) -> Field<'a> {
         self.key("spec").key("loadBalancerClass")
+    }
+
+    pub fn source_ranges(self) -> Field<'a> {
+        self.key("spec").key("loadBalancerSourceRanges")
     }
 
     pub fn load_balancer_ip(self) -> Field<'a> {

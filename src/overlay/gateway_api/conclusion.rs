@@ -1,157 +1,34 @@
-//! The findings with which a report ends: what differs for every host, the inventory, and the steps of the cut-over.
+//! The findings with which a report ends: the count of hosts, and the steps of the cut-over.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::plan::{Reference, shown};
+use crate::engine::{CountedHost, GatewayMove, HostState, Inventory};
+use crate::k8s::hostnames::shown;
 use crate::model::{Finding, code};
 use crate::wording::{Command, listed, listed_up_to, plural};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Outcome {
-    Ready,
-    Differs,
-    Blocked,
-}
-
-/// One thing that a run has seen. A kustomize tree has a run for each build.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Tally {
-    Run {
-        converts: bool,
-    },
-    Host {
-        hostname: String,
-        outcome: Outcome,
-        causes: BTreeSet<String>,
-    },
-    PassedOver {
-        class: String,
-        ingress: String,
-    },
-    /// Hosts of this controller can move.
-    Nginx,
-    OtherController,
-    NoCertificate(String),
-    Hsts,
-    Guards,
-    Redirects {
-        was: u16,
-        now: u16,
-    },
-    StatusThatTraefikLacks,
-    /// Routes were written.
-    Move(Move),
-    Preparation(&'static str),
-    CertManager,
-}
-
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Move {
-    /// One of the hosts, to try.
-    pub hostname: String,
-    pub is_https: bool,
-    pub gateway: Reference,
-    /// None if someone else keeps the Gateway.
-    pub class: Option<String>,
-    pub is_gateway_new: bool,
-    pub is_for_traefik: bool,
-    pub keeps_ingresses: bool,
-}
-
-type Tallies<'a> = BTreeSet<&'a Tally>;
-
-pub fn conclude(findings: &[Finding]) -> Vec<Finding> {
-    let tallies: Tallies = findings.iter().filter_map(Finding::tally).collect();
-    if tallies.is_empty() {
+pub fn conclude(inventory: &Inventory) -> Vec<Finding> {
+    if !inventory.is_taken {
         return Vec::new();
     }
-    let moves: Vec<&Move> = tallies
-        .iter()
-        .filter_map(|tally| if let Tally::Move(one) = tally { Some(one) } else { None })
+    let mut findings: Vec<Finding> = several_gateways(inventory)
+        .into_iter()
+        .chain(passed_over(inventory))
         .collect();
-    let mut findings: Vec<Finding> = tallies.iter().filter_map(|tally| default(tally)).collect();
-    findings.extend(without_certificate(&tallies));
-    findings.extend(several_gateways(&moves));
-    findings.extend(passed_over(&tallies));
-    findings.push(inventory(&tallies));
-    if let Some(first) = moves.iter().min_by_key(|one| one.hostname.is_empty()) {
-        findings.extend(cut_over(first, &tallies));
+    findings.push(count_hosts(inventory));
+    if let Some(first) = inventory.moves.iter().min_by_key(|one| one.hostname.is_empty()) {
+        findings.extend(cut_over(first, inventory));
     }
     findings
 }
 
-fn default(tally: &Tally) -> Option<Finding> {
-    let note = |message: &str, help: &str| Some(Finding::new(code::ROUTE_DEFAULTS, message).help(help));
-    match tally {
-        Tally::Nginx => note(
-            "the implementation's defaults take the place of nginx's: 1 MiB for a body, 60 s of silence, \
-             how `//` and `%2F` in a path are read, and headers such as X-Real-IP and X-Request-ID",
-            "set those that matter in the implementation",
-        ),
-        Tally::OtherController => note(
-            "nothing is carried for the old controller's own settings, such as timeouts, health checks or a redirect to HTTPS",
-            "compare them with the implementation's",
-        ),
-        Tally::Hsts => note(
-            "ingress-nginx added Strict-Transport-Security to answers over HTTPS, and the routes do not",
-            "set it in the implementation, or with a ResponseHeaderModifier filter",
-        ),
-        Tally::Guards => note(
-            "a path that no rule takes gets 404, also where an allowlist, a login or a limit had nginx refuse it first",
-            "",
-        ),
-        Tally::Redirects { was, now } if was == now => note(
-            "a redirect to HTTPS or to the other of www keeps a closing slash, which nginx dropped",
-            "",
-        ),
-        Tally::Redirects { was, now } => note(
-            &format!(
-                "a redirect to HTTPS or to the other of www is now {now}, not {was}, so a POST becomes a GET; and it keeps a closing slash"
-            ),
-            "have clients that send a body use the final URL",
-        ),
-        Tally::StatusThatTraefikLacks => {
-            let message = "Traefik before 3.7.6 answers 404 in place of a redirect with 303, 307 or 308, and still accepts the route";
-            let help = format!(
-                "for such a release, add {}",
-                Command::set("gateway-api.redirectCode", "301")
-            );
-            Some(Finding::new(code::ROUTE_REDIRECT_DIFFERS, message).help(help))
-        }
-        _ => None,
-    }
-}
-
-fn without_certificate(tallies: &Tallies) -> Option<Finding> {
-    let hostnames: Vec<&String> = tallies
+fn several_gateways(inventory: &Inventory) -> Option<Finding> {
+    let new: Vec<&GatewayMove> = inventory.moves.iter().filter(|one| one.is_gateway_new).collect();
+    let names: BTreeSet<String> = new
         .iter()
-        .filter_map(|tally| {
-            if let Tally::NoCertificate(name) = tally {
-                Some(name)
-            } else {
-                None
-            }
-        })
+        .map(|one| format!("{}/{}", one.namespace, one.name))
         .collect();
-    let message = format!(
-        "nginx also answered over HTTPS, with its default certificate, for {}; the Gateway has no certificate to do so",
-        listed_up_to(8, hostnames.iter())
-    );
-    let help = format!(
-        "if clients use that, add {}",
-        Command::set("gateway-api.defaultCertificate", "NAMESPACE/NAME")
-    );
-    (!hostnames.is_empty()).then(|| Finding::new(code::ROUTE_DEFAULTS, message).help(help))
-}
-
-fn several_gateways(moves: &[&Move]) -> Option<Finding> {
-    let new: Vec<&Reference> = moves
-        .iter()
-        .filter(|one| one.is_gateway_new)
-        .map(|one| &one.gateway)
-        .collect();
-    let names: BTreeSet<&Reference> = new.iter().copied().collect();
     let message = format!(
         "each of {} builds, environments or entries has a Gateway of its own: {}",
         new.len(),
@@ -164,12 +41,10 @@ fn several_gateways(moves: &[&Move]) -> Option<Finding> {
     (new.len() > 1).then(|| Finding::new(code::ROUTE_GATEWAY, message).help(help))
 }
 
-fn passed_over(tallies: &Tallies) -> Option<Finding> {
+fn passed_over(inventory: &Inventory) -> Option<Finding> {
     let mut by_class = BTreeMap::<&str, usize>::new();
-    for tally in tallies {
-        if let Tally::PassedOver { class, .. } = tally {
-            *by_class.entry(class).or_default() += 1;
-        }
+    for (class, _) in &inventory.passed_over {
+        *by_class.entry(class).or_default() += 1;
     }
     let (first, _) = by_class.iter().max_by_key(|(_, count)| **count)?;
     let counted = |(class, count): (&&str, &usize)| match *class {
@@ -188,20 +63,17 @@ fn passed_over(tallies: &Tallies) -> Option<Finding> {
     Some(Finding::new(code::ROUTE_INVENTORY, message).help(format!("to take them in, add {flag}")))
 }
 
-fn inventory(tallies: &Tallies) -> Finding {
+fn count_hosts(inventory: &Inventory) -> Finding {
     // A host that several builds have counts once, as the worst of them.
-    let mut hosts = BTreeMap::<&str, Outcome>::new();
+    let mut hosts = BTreeMap::<&str, HostState>::new();
     let mut by_cause = BTreeMap::<&str, BTreeSet<&str>>::new();
-    for tally in tallies {
-        let Tally::Host {
-            hostname,
-            outcome,
-            causes,
-        } = tally
-        else {
-            continue;
-        };
-        hosts.insert(shown(hostname), *outcome);
+    for CountedHost {
+        hostname,
+        state,
+        causes,
+    } in &inventory.hosts
+    {
+        hosts.insert(shown(hostname), *state);
         causes
             .iter()
             .for_each(|cause| _ = by_cause.entry(cause).or_default().insert(hostname));
@@ -209,15 +81,15 @@ fn inventory(tallies: &Tallies) -> Finding {
     if hosts.is_empty() {
         return Finding::new(code::ROUTE_INVENTORY, "the input has no host to move to Gateway API");
     }
-    let converts = tallies.contains(&Tally::Run { converts: true });
-    let count = |wanted: Outcome| hosts.values().filter(|outcome| **outcome == wanted).count();
+    let converts = inventory.converts;
+    let count = |wanted: HostState| hosts.values().filter(|state| **state == wanted).count();
     let state = if converts { "converted" } else { "ready" };
     let mut message = format!(
         "{}: {} {state}, {} {state} with differences, {} blocked",
         plural(hosts.len(), "host"),
-        count(Outcome::Ready),
-        count(Outcome::Differs),
-        count(Outcome::Blocked)
+        count(HostState::Ready),
+        count(HostState::Differs),
+        count(HostState::Blocked)
     );
     let mut causes: Vec<(&str, usize)> = by_cause
         .into_iter()
@@ -230,7 +102,7 @@ fn inventory(tallies: &Tallies) -> Finding {
             listed(causes.iter().map(|(cause, count)| format!("{cause} ({count})")))
         );
     }
-    let help = match (converts, count(Outcome::Blocked)) {
+    let help = match (converts, count(HostState::Blocked)) {
         (false, _) => format!(
             "to move them, name a GatewayClass: {}",
             Command::set("gateway-api.className", "NAME")
@@ -241,13 +113,22 @@ fn inventory(tallies: &Tallies) -> Finding {
     Finding::new(code::ROUTE_INVENTORY, message).help(help)
 }
 
-fn cut_over(example: &Move, tallies: &Tallies) -> Vec<Finding> {
-    let gateway = &example.gateway;
-    let mut steps = vec![prepare(example, tallies)];
+fn cut_over(example: &GatewayMove, inventory: &Inventory) -> Vec<Finding> {
+    let mut steps = vec![prepare(example, inventory)];
+    if !inventory.balancer_guards.is_empty() {
+        let message = format!(
+            "give the Gateway's Service the guards of the old controller's: {}",
+            listed(&inventory.balancer_guards)
+        );
+        steps.push((
+            message,
+            "without them, the next step opens every host at the new address".to_owned(),
+        ));
+    }
 
     let wait = Command::new("kubectl wait --for=condition=Programmed gateways.gateway.networking.k8s.io")
-        .operand(&gateway.name)
-        .option("-n", &gateway.namespace);
+        .operand(&example.name)
+        .option("-n", &example.namespace);
     let apply = if example.keeps_ingresses {
         "apply the manifests; the Ingresses go on serving"
     } else {
@@ -267,7 +148,7 @@ fn cut_over(example: &Move, tallies: &Tallies) -> Vec<Finding> {
         curl.to_string(),
     ));
 
-    let has_certificates = tallies.contains(&Tally::CertManager);
+    let has_certificates = inventory.renews_certificates;
     if has_certificates {
         let help =
             "an HTTP-01 issuer needs a `gatewayHTTPRoute` solver, and cert-manager its Gateway API support turned on";
@@ -294,21 +175,15 @@ fn cut_over(example: &Move, tallies: &Tallies) -> Vec<Finding> {
     steps.into_iter().enumerate().map(step).collect()
 }
 
-fn prepare(example: &Move, tallies: &Tallies) -> (String, String) {
+fn prepare(example: &GatewayMove, inventory: &Inventory) -> (String, String) {
     let message = match &example.class {
         Some(class) => format!(
             "install Gateway API's standard CRDs, 1.5 or later, and the implementation of the GatewayClass {class}"
         ),
-        None => format!("have the Gateway {} take the routes", example.gateway),
+        None => format!(
+            "have the Gateway {}/{} take the routes",
+            example.namespace, example.name
+        ),
     };
-    let ports = "Traefik takes a listener only on the port of one of its entry points, and its chart has those on 8000 and 8443";
-    let own = tallies.iter().filter_map(|tally| {
-        if let Tally::Preparation(text) = tally {
-            Some(*text)
-        } else {
-            None
-        }
-    });
-    let needs: Vec<&str> = example.is_for_traefik.then_some(ports).into_iter().chain(own).collect();
-    (message, needs.join("; "))
+    (message, Vec::from_iter(inventory.needs.iter().copied()).join("; "))
 }

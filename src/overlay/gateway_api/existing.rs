@@ -1,10 +1,9 @@
 //! The objects of Gateway API and its neighbours that the input has, from an earlier run or from the user's hand.
 
-use super::implementation::traefik::MIDDLEWARE;
-use super::site::environments::{Environments, Sorted};
+use super::emit::EXTENSION;
+use super::environments::{ByEnvironment, Environments};
 use crate::engine::{Environment, Stream};
 use crate::k8s::kinds;
-use crate::k8s::view::Route;
 use crate::model::{Kind, Object, Purpose};
 
 pub const ROUTES: [Kind; 3] = [kinds::HTTP_ROUTE, kinds::GRPC_ROUTE, kinds::TLS_ROUTE];
@@ -13,17 +12,17 @@ const OTHERS: [Kind; 5] = [
     kinds::REFERENCE_GRANT,
     kinds::BACKEND_TLS_POLICY,
     kinds::CERTIFICATE,
-    MIDDLEWARE,
+    EXTENSION,
 ];
 
 /// Those of all environments.
 #[derive(Default)]
-pub struct Inventory {
-    sorted: Sorted,
+pub struct ExistingIndex {
+    sorted: ByEnvironment,
     mark: usize,
 }
 
-impl Inventory {
+impl ExistingIndex {
     /// Takes in what has been added since the last call.
     pub fn refresh(&mut self, stream: &Stream, environments: &Environments) {
         let is_whole = |object: &Object| !matches!(object.purpose, Purpose::Fragment | Purpose::Instruction);
@@ -64,12 +63,6 @@ impl Existing {
 
     /// The implementations' own objects.
     pub fn extensions(&self) -> impl Iterator<Item = &Object> {
-        self.of_kind(MIDDLEWARE)
-    }
-
-    /// Those of the routes with an implementation's own filter, which may be a guard.
-    pub fn guarded_hostnames(&self) -> Vec<&str> {
-        let guarded = self.routes().map(Route::of).filter(|route| route.has_extension());
-        guarded.flat_map(|route| route.hostnames().texts()).collect()
+        self.of_kind(EXTENSION)
     }
 }

@@ -13,7 +13,8 @@ use serde::Deserialize;
 
 use super::{Overlay, options};
 use crate::controllers::controller::{self, Controller};
-use crate::controllers::nginx::{chart, facts};
+use crate::controllers::nginx::chart::{ChartRelease, RELEASE_KINDS};
+use crate::controllers::nginx::facts;
 use crate::engine::{Context, Task};
 use crate::k8s::kinds;
 use crate::k8s::target::Target;
@@ -69,10 +70,8 @@ impl Overlay for Options {
             entry.upgrade_all(cx);
         }
         let controllers = controller::named(cx.stream, controller::NGINX);
-        let pins = chart::pins(
-            cx.stream,
-            &cx.editable(&[kinds::HELM_RELEASE, kinds::APPLICATION, kinds::APPLICATION_SET]),
-        );
+        let releases = ChartRelease::among(cx.stream, &cx.editable(&RELEASE_KINDS));
+        let pins: Vec<_> = releases.into_iter().filter_map(|release| release.pin).collect();
         let installs: Vec<Install> = controllers
             .iter()
             .map(Install::of_controller)

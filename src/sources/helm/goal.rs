@@ -243,7 +243,7 @@ impl<'a> RenderGoal<'a> {
             .get(&position)
             .filter(|_| selector::is_missing(&value));
         let objects = vec![(value, Purpose::Manifest)];
-        let (histories, _) = pipe::run(
+        let (histories, ..) = pipe::run(
             objects,
             self.config,
             Some(self.namespace),

@@ -48,6 +48,7 @@ use rayon::prelude::*;
 
 use super::absence::absence;
 use crate::config::{Config, Settings};
+use crate::engine::Inventory;
 use crate::input::{File, Origin};
 use crate::model::{Finding, Severity, code};
 use crate::output::{Edits, Written};
@@ -75,6 +76,7 @@ pub struct ChartsSummary {
     /// For each chart.
     findings: Vec<Vec<Finding>>,
     about_plain_files: Vec<Finding>,
+    inventory: Inventory,
     /// One for each chart that does not render.
     pub failures: Vec<Finding>,
     pub objects: usize,
@@ -83,7 +85,13 @@ pub struct ChartsSummary {
 
 impl ChartsSummary {
     /// Adds the charts' findings to those of the plain manifests. What is absent must be so from all of them.
-    pub fn join(&self, findings: &mut Vec<Finding>, has_plain_objects: bool, config: &Config) {
+    pub fn join(
+        &self,
+        findings: &mut Vec<Finding>,
+        mut inventory: Inventory,
+        has_plain_objects: bool,
+        config: &Config,
+    ) {
         let plain = findings.clone();
         let streams = || self.findings.iter().chain(has_plain_objects.then_some(&plain));
         let holds = |finding: &Finding| {
@@ -98,7 +106,8 @@ impl ChartsSummary {
                 .chain(&self.failures)
                 .cloned(),
         );
-        overlay::conclude(findings);
+        inventory.add(&self.inventory);
+        overlay::conclude(&inventory, findings);
         findings.retain(|finding| holds(finding) && !config.plan.skipped_codes.contains(finding.code.name));
         report::arrange(findings);
     }
@@ -198,6 +207,7 @@ impl ChartRun<'_> {
                 }
             }
             summary.findings.push(repaired.findings);
+            summary.inventory.add(&repaired.inventory);
             summary.objects += repaired.objects;
             summary.proofs.push(repaired.proof);
         }

@@ -16,6 +16,7 @@ use super::refusal::{ChartRefusal, Fix};
 use super::render::{RenderedObject, TemplateDocument};
 use super::{changes, edit, explain, findings, made_up, unrendered};
 use crate::config::Config;
+use crate::engine::Inventory;
 use crate::model::{Finding, ObjectName, code};
 use crate::report::{Change, Proof};
 use crate::sources::rounds::{self, Repair, Round, Settled};
@@ -27,6 +28,7 @@ pub struct Repaired {
     pub texts: BTreeMap<usize, String>,
     pub changes: Vec<Change>,
     pub findings: Vec<Finding>,
+    pub inventory: Inventory,
     pub objects: usize,
     pub proof: Proof,
 }
@@ -162,7 +164,15 @@ pub fn repair<'a>(
         .flat_map(|goal| &goal.old.objects)
         .map(|object| ObjectName::of(&object.value));
     let objects = names.collect::<HashSet<_>>().len();
+    let mut inventory = Inventory::default();
+    for goal in goals
+        .iter()
+        .filter(|goal| !goal.scenario.is_offline && !goal.scenario.is_made_up())
+    {
+        inventory.add(&goal.wanted().inventory);
+    }
     Ok(Repaired {
+        inventory,
         texts: edit::new_texts(chart, plan.edits()),
         changes: changes::all(chart, &goals, &plan),
         findings,

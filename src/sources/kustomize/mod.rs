@@ -24,7 +24,7 @@ mod write_back;
 use super::pipe::Piped;
 use super::rounds::{self, Settled};
 use crate::config::Config;
-use crate::engine::History;
+use crate::engine::{History, Inventory};
 use crate::input::File;
 use crate::model::{Finding, Id, Path, code};
 use crate::outside::{Files, Renderer};
@@ -69,8 +69,14 @@ impl TreeRun<'_> {
         tree::written_at(&self.tree.documents, at)
     }
 
-    /// Records the edits in `histories`, and returns all findings. `plain` are those of the files that are in no tree.
-    pub fn repair(&self, histories: &mut Vec<History>, plain: Option<Vec<Finding>>) -> Result<Vec<Finding>, Finding> {
+    /// Records the edits in `histories` and the counts in `inventory`, and returns all findings. `plain` are those of
+    /// the files that are in no tree.
+    pub fn repair(
+        &self,
+        histories: &mut Vec<History>,
+        inventory: &mut Inventory,
+        plain: Option<Vec<Finding>>,
+    ) -> Result<Vec<Finding>, Finding> {
         let mut repair = TreeRepair {
             run: self,
             goals: self.goals()?,
@@ -87,6 +93,9 @@ impl TreeRun<'_> {
         };
         let TreeRepair { goals, prover, .. } = repair;
 
+        for goal in goals.iter().filter(|goal| goal.node.is_input && !goal.node.is_included) {
+            inventory.add(&goal.wanted().inventory);
+        }
         let mut findings = findings::of_roots(self, &goals, plain);
         findings.extend(stale::all(self, &goals));
         findings.extend(self.tree.findings.iter().cloned());

@@ -2,7 +2,9 @@
 
 use foldhash::HashMap;
 
-use super::{Graph, ServedIngress, Vendor};
+use super::Graph;
+use crate::controllers::classes::ServedIngress;
+use crate::controllers::vendor::Vendor;
 use crate::engine::{Stream, Territories};
 use crate::k8s::view::HttpPath;
 use crate::model::{Id, Path};
@@ -16,12 +18,12 @@ impl PathClaims {
         let mut rivals = HashMap::default();
         for (index, entry) in entries.iter().enumerate() {
             let environment = territories.environment_of(stream, &entry.ingress);
-            let site = (environment, entry.class_name(), entry.controller, entry.is_canary());
+            let proxy = (environment, entry.class_name(), entry.controller, entry.is_canary());
             for rule in entry.view().rules() {
                 for path in rule.paths().filter(|path| !path.backend().service().is_null()) {
                     // The webhook of ingress-nginx takes no account of the type.
                     let is_exact = entry.vendor != Vendor::Nginx && path.is_exact();
-                    let holder = holders.insert((site, rule.host().text(), path.text_or_root(), is_exact), index);
+                    let holder = holders.insert((proxy, rule.host().text(), path.text_or_root(), is_exact), index);
                     if let Some(holder) = holder.filter(|holder| *holder != index) {
                         rivals.insert((entry.ingress.id, path.path()), holder);
                     }

@@ -69,7 +69,7 @@ impl Graph<'_> {
     /// `kind` is that of the reference, stated or not.
     pub fn permission(&self, from: &Object, reference: ObjectReference, kind: &str) -> Permission {
         let wanted = reference.namespace().text();
-        let Some(own) = self.namespace_of(from) else {
+        let Some(own) = self.stream.namespace_of(from) else {
             return Permission::Given;
         };
         if wanted.is_empty() || wanted == own || is_placeholder(wanted) {

@@ -2,8 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Graph, Referent, wildcard_covers};
+use super::{Graph, Referent};
 use crate::engine::{Group, Stream};
+use crate::k8s::hostnames::wildcard_covers;
 use crate::k8s::kinds;
 use crate::k8s::view::{DestinationRule, IstioGateway};
 use crate::k8s::workload::pods::label_key;

@@ -6,31 +6,29 @@
 mod accounts;
 mod claims;
 mod classes;
-mod folders;
 mod grants;
 mod istio;
-mod listeners;
 mod names;
 mod pods;
 mod secrets;
 
 use std::sync::OnceLock;
 
-use crate::controllers::controller::{self, Controller};
+use crate::controllers::classes::{Installations, ServedIngress};
 use crate::engine::{Environment, Group, Stream, Territories};
 use crate::k8s::balancer::{Balancers, Targets};
 use crate::k8s::kinds;
 use crate::k8s::workload::pods::Pods;
-use crate::model::{Kind, Object, Purpose, Version, is_placeholder};
-pub use classes::{ServedIngress, Vendor};
+use crate::model::{Kind, Object, Purpose, Version};
 pub use grants::Permission;
 pub use istio::{gateway_target, service_target};
-pub use listeners::{NotAdmitted, hostnames_meet, is_gateway, is_service, wildcard_covers};
 pub use names::{NearMiss, Referent};
 
 pub const READS: &[Kind] = kinds::workloads_and![
     kinds::ADDRESS_POOL,
     kinds::ALB_PARAMETERS,
+    kinds::APPLICATION,
+    kinds::APPLICATION_SET,
     kinds::CERTIFICATE,
     kinds::CLUSTER_ROLE,
     kinds::CLUSTER_ROLE_BINDING,
@@ -40,6 +38,7 @@ pub const READS: &[Kind] = kinds::workloads_and![
     kinds::GATEWAY,
     kinds::GATEWAY_CLASS,
     kinds::GRPC_ROUTE,
+    kinds::HELM_RELEASE,
     kinds::HTTP_ROUTE,
     kinds::INGRESS,
     kinds::INGRESS_CLASS,
@@ -47,6 +46,7 @@ pub const READS: &[Kind] = kinds::workloads_and![
     kinds::ISTIO_OPERATOR,
     kinds::NAMESPACE,
     kinds::NETWORK_POLICY,
+    kinds::OCI_REPOSITORY,
     kinds::REFERENCE_GRANT,
     kinds::ROLE,
     kinds::ROLE_BINDING,
@@ -72,8 +72,7 @@ pub struct Graph<'s> {
     pub stream: &'s Stream,
     pub cluster: Version,
 
-    pub controllers: Vec<Controller>,
-    pub ingress_classes: Vec<Object>,
+    pub installed: Installations,
     pub entries: Vec<ServedIngress>,
     pub gateways: Vec<Object>,
     pub routes: Vec<Object>,
@@ -127,9 +126,8 @@ impl<'s> Graph<'s> {
                 .filter(|object| object.purpose == Purpose::Manifest)
                 .collect()
         };
-        let controllers = controller::all(stream);
+        let installed = Installations::of(stream);
         let ingresses = nodes(&[kinds::INGRESS]);
-        let ingress_classes = stream.of_kinds(&[kinds::INGRESS_CLASS]);
         let services = nodes(&[kinds::SERVICE]);
         let workloads = nodes(kinds::WORKLOADS);
         let gateways = nodes(&[kinds::GATEWAY]);
@@ -148,7 +146,7 @@ impl<'s> Graph<'s> {
         let territories = Territories::new(stream, all.into_iter().flatten());
 
         let classify = || {
-            let entries = classes::entries(stream, ingresses, &ingress_classes, &controllers, &workloads);
+            let entries = installed.serve(stream, ingresses);
             let claims = claims::PathClaims::new(stream, &territories, &entries);
             (entries, claims)
         };
@@ -156,9 +154,8 @@ impl<'s> Graph<'s> {
         Self {
             stream,
             cluster,
-            class_names: classes::ClassNames::new(&ingress_classes, &controllers),
-            controllers,
-            ingress_classes,
+            class_names: classes::ClassNames::new(&installed.classes, &installed.controllers),
+            installed,
             entries,
             gateways,
             routes,
@@ -201,15 +198,6 @@ impl<'s> Graph<'s> {
         let environments = [a, b].map(|object| self.environment_of(object));
         (environments[0] == environments[1] || environments.contains(&Environment::COMMON))
             && self.stream.are_related(a, b)
-            && !self.are_in_folders_apart(a, b)
-    }
-
-    fn are_in_folders_apart(&self, a: &Object, b: &Object) -> bool {
-        a.place != b.place && folders::are_apart(self.stream.folders_of(a), self.stream.folders_of(b))
-    }
-
-    /// The object's namespace, unless that is only assumed or is filled in later.
-    pub fn namespace_of<'o>(&self, object: &'o Object) -> Option<&'o str> {
-        Some(object.namespace()).filter(|name| self.stream.knows_namespace_of(object) && !is_placeholder(name))
+            && !self.stream.are_in_folders_apart(a, b)
     }
 }

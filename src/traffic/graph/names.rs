@@ -3,11 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
-use super::{Graph, is_service, service_target};
+use super::{Graph, service_target};
 use crate::engine::{Group, Lookup, Stream};
 use crate::k8s::kinds;
 use crate::k8s::view::{IstioRoute, ObjectReference, Route, RouteRule, VirtualService};
 use crate::model::{Kind, Object, is_placeholder};
+use crate::routing::read::gateway::attach;
+use crate::routing::read::gateway::attach::is_service;
 use crate::wording::NearMisses;
 
 /// The longest name that a Service can have.
@@ -91,15 +93,19 @@ impl Graph<'_> {
             .stream
             .find(target.from, target.kind, target.namespace(), target.name)
         {
-            Lookup::Found(object) if self.are_in_folders_apart(target.from, &object) => Lookup::Missing,
+            Lookup::Found(object) if self.stream.are_in_folders_apart(target.from, &object) => Lookup::Missing,
             lookup => lookup,
         }
+    }
+
+    pub fn gateway_of(&self, route: &Object, parent: ObjectReference) -> Option<Object> {
+        attach::is_gateway(parent).then(|| self.find(Referent::of(route, kinds::GATEWAY, parent)).found())?
     }
 
     /// The target's namespace, unless that is only assumed or is filled in later.
     pub fn namespace_in<'t>(&self, target: Referent<'t>) -> Option<&'t str> {
         match target.stated_namespace {
-            "" => self.namespace_of(target.from),
+            "" => self.stream.namespace_of(target.from),
             stated => Some(stated).filter(|stated| !is_placeholder(stated)),
         }
     }
@@ -110,7 +116,7 @@ impl Graph<'_> {
             return None;
         }
         if let Some(only) = self.only_namesake(target) {
-            let is_elsewhere = self.namespace_in(target).is_some() && self.namespace_of(&only).is_some();
+            let is_elsewhere = self.namespace_in(target).is_some() && self.stream.namespace_of(&only).is_some();
             return (is_elsewhere && self.is_spare(&only)).then_some(NearMiss::Elsewhere(only));
         }
         self.affixed(target).or_else(|| self.slip(target)).map(NearMiss::Named)

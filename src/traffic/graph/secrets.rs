@@ -3,8 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
-use super::{Graph, hostnames_meet};
+use super::Graph;
 use crate::engine::{Group, Stream};
+use crate::k8s::hostnames::hostnames_meet;
 use crate::k8s::kinds;
 use crate::k8s::names::fits_any;
 use crate::k8s::view::{Certificate, Gateway, Metadata, SecretMaker};
@@ -90,7 +91,7 @@ impl Graph<'_> {
         let first = makers
             .next()
             .filter(|first| first.purpose == Purpose::Manifest && !is_replicated(first))?;
-        let home = self.namespace_of(&first).filter(|home| *home != namespace)?;
+        let home = self.stream.namespace_of(&first).filter(|home| *home != namespace)?;
         makers
             .all(|other| other.namespace() == home && !is_replicated(&other))
             .then(|| first.clone())
@@ -137,6 +138,7 @@ impl Graph<'_> {
                 }
             }
             let defaults = self
+                .installed
                 .controllers
                 .iter()
                 .filter_map(|one| one.flags.value("default-ssl-certificate"));

@@ -3,45 +3,81 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::request::{HostFit, matches_part, matches_whole};
 use super::service::{self, TracedBackend};
-use super::walk::{End, Fate, Followed, Walk};
-use super::{Fit, Request, Way, balancer, per_environment};
-use crate::controllers::{controller, dialect};
+use super::walk::{End, Followed, Walk};
+use super::{Fit, Way, balancer, fit, per_environment, reply};
 use crate::k8s::kinds;
-use crate::k8s::view::{Gateway, GatewayClass, Listener, Metadata, ObjectReference, Route, RouteMatch, RouteRule};
+use crate::k8s::view::{Gateway, GatewayClass, Listener, ObjectReference, Route, RouteMatch, RouteRule};
 use crate::model::{Id, Object};
+use crate::routing::read::gateway::attach::{admitting, is_gateway, is_service};
+use crate::routing::read::gateway::{self, Attachment, Implementation, Standard, path_of};
+use crate::routing::{Action, Answer, Condition, Effect, HostFit, Reply, Request, RouteTable, Rule};
 use crate::traffic::check::gateway_api as check;
-use crate::traffic::graph::{Referent, is_gateway, is_service};
+use crate::traffic::graph::Referent;
 use crate::wording::listed_up_to;
 
 /// A route with the request's host, and one of its parents.
 #[derive(Clone, Copy)]
-struct Link<'a> {
+struct ParentLink<'a> {
     route: &'a Object,
     parent: ObjectReference<'a>,
     host: HostFit,
 }
 
-/// A rule that takes the request.
-#[derive(Clone, Copy)]
-struct Choice<'a> {
-    link: Link<'a>,
-    rule: RouteRule<'a>,
-    /// None if the rule has no conditions.
-    by: Option<RouteMatch<'a>>,
+/// Some routes, and their table.
+struct LinkedRoutes<'a> {
+    links: Vec<ParentLink<'a>>,
+    table: RouteTable,
+}
+
+impl<'a> LinkedRoutes<'a> {
+    /// `hostname` is that of the listener.
+    fn new(walk: &Walk, implementation: &dyn Implementation, links: Vec<ParentLink<'a>>, hostname: &str) -> Self {
+        let attachments: Vec<Attachment> = links
+            .iter()
+            .map(|link| Attachment {
+                route: link.route,
+                hostname,
+                is_https: None,
+            })
+            .collect();
+        Self {
+            table: gateway::table_of(walk.graph.stream, implementation, &attachments),
+            links,
+        }
+    }
+
+    fn has_answer(&self, request: &Request) -> bool {
+        !reply::is_not_found(&self.table.answer(request))
+    }
+
+    /// That of the route which answers.
+    fn answering(&self, request: &Request) -> Option<ParentLink<'a>> {
+        let rule = self.table.answer(request).rule?;
+        self.links
+            .iter()
+            .copied()
+            .find(|link| link.route.id == rule.origin.object.id)
+    }
+
+    /// Whether the request is one over HTTPS, and its rule only sends requests there.
+    fn is_for_plain_http(&self, request: &Request) -> bool {
+        request.is_https
+            && matches!(self.table.answer(request).reply, Reply::Redirect(to, _) if to.only_goes_to_https())
+    }
 }
 
 pub fn ways(start: &Walk) -> Vec<Way> {
     let graph = start.graph;
-    let mut present: BTreeMap<Id, Vec<Link>> = graph.gateways.iter().map(|gateway| (gateway.id, Vec::new())).collect();
-    let mut absent = BTreeMap::<_, Vec<Link>>::new();
+    let mut present: BTreeMap<Id, Vec<ParentLink>> =
+        graph.gateways.iter().map(|gateway| (gateway.id, Vec::new())).collect();
+    let mut absent = BTreeMap::<_, Vec<ParentLink>>::new();
     for route in graph.routes.iter().filter(|route| route.is(kinds::HTTP_ROUTE)) {
         let view = Route::of(route);
         let of_hostnames = view
             .hostnames()
             .texts()
-            .filter_map(|hostname| start.request.fit(hostname))
+            .filter_map(|hostname| fit(start.request, hostname))
             .max();
         let Some(host) = of_hostnames.or(view.hostnames().list().is_empty().then_some(HostFit::Any)) else {
             continue;
@@ -54,7 +90,7 @@ pub fn ways(start: &Walk) -> Vec<Way> {
                     .entry((target.namespace(), target.name, parent.section_name().text()))
                     .or_default(),
             };
-            links.push(Link { route, parent, host });
+            links.push(ParentLink { route, parent, host });
         }
     }
 
@@ -63,22 +99,22 @@ pub fn ways(start: &Walk) -> Vec<Way> {
     for (gateway, links) in present.chain(absent.into_values().map(|links| (None, links))) {
         for links in per_environment(graph, &links, |link| link.route) {
             ways.extend(match &gateway {
-                Some(gateway) => Some(through_gateway(start, gateway, &links)),
-                None => through_unseen(start, &links),
+                Some(gateway) => Some(through_gateway(start, gateway, links)),
+                None => through_unseen(start, links),
             });
         }
     }
     ways
 }
 
-fn through_unseen(start: &Walk, links: &[Link]) -> Option<Way> {
-    let choice = choose(start.request, links, false);
-    if choice.is_some_and(|choice| is_for_plain_http(start.request, choice)) {
+fn through_unseen(start: &Walk, links: Vec<ParentLink>) -> Option<Way> {
+    let (routes, request) = (LinkedRoutes::new(start, &Standard, links, ""), start.request);
+    if routes.is_for_plain_http(request) {
         return None;
     }
-    let link = choice
-        .map(|choice| choice.link)
-        .or(links.iter().copied().max_by_key(|link| link.host))?;
+    let link = routes
+        .answering(request)
+        .or(routes.links.iter().copied().max_by_key(|link| link.host))?;
     let steps = start.branch(|walk| {
         balancer::follow(walk, None)?;
         let text = format!(
@@ -87,98 +123,89 @@ fn through_unseen(start: &Walk, links: &[Link]) -> Option<Way> {
         );
         walk.hop("listener", link.route, link.parent, text);
         walk.judge(check::parent(walk.graph, link.route, link.parent))?;
-        let choice = choice.ok_or_else(|| no_rule(walk, links))?;
-        take(walk, choice, links)
+        take(walk, &routes)
     });
-    Some((Fit::of(Some(link.host), choice.is_some()), steps))
+    Some((Fit::of(Some(link.host), routes.has_answer(request)), steps))
 }
 
-/// Whether the request is one over HTTPS, and the rule only sends requests there.
-fn is_for_plain_http(request: &Request, choice: Choice) -> bool {
-    request.is_https && choice.rule.filters().any(|filter| filter.only_redirects_to_https())
-}
-
-fn through_gateway(start: &Walk, gateway: &Object, links: &[Link]) -> Way {
+fn through_gateway(start: &Walk, gateway: &Object, links: Vec<ParentLink>) -> Way {
     let (graph, request) = (start.graph, start.request);
-    let is_traefik = is_traefik(start, gateway);
-    let listeners = listeners(request, gateway);
-    let attached_to = |listener: Listener| -> Vec<Link> {
-        let is_attached = |link: &Link| {
-            let admitting = graph.admitting(gateway, link.route, link.parent);
+    let implementation = implementation_of(start, gateway);
+    let routes_on = |listener: Listener| {
+        let is_attached = |link: &ParentLink| {
+            let admitting = admitting(graph.stream, gateway, link.route, link.parent);
             admitting.is_ok_and(|all| all.iter().any(|one| one.position() == listener.position()))
         };
-        links.iter().copied().filter(is_attached).collect()
+        LinkedRoutes::new(
+            start,
+            &*implementation,
+            links.iter().copied().filter(is_attached).collect(),
+            listener.hostname().text(),
+        )
     };
-    let with_choice = |listener: &Listener| {
-        choose(request, &attached_to(*listener), is_traefik).map(|choice| (listener.position(), choice))
-    };
-    let found = listeners.iter().find_map(with_choice);
-    let choice = found.map(|(_, choice)| choice);
-    let listener = listeners
-        .iter()
-        .copied()
-        .find(|listener| found.is_none_or(|(position, _)| position == listener.position()));
+    let listeners: Vec<_> = listeners(request, gateway)
+        .into_iter()
+        .map(|listener| (listener, routes_on(listener)))
+        .collect();
+    let answering = listeners.iter().find(|(_, routes)| routes.has_answer(request));
+    let chosen = answering.or(listeners.first());
     // The route that its author expects to answer, attached or not.
-    let expected = choose(request, links, is_traefik)
-        .filter(|one| !is_for_plain_http(request, *one))
-        .map(|one| one.link);
+    let all = LinkedRoutes::new(start, &*implementation, links.clone(), "");
+    let expected = all.answering(request).filter(|_| !all.is_for_plain_http(request));
     // A listener for many hosts, with no route for this one, is no sign that the request is meant to come here.
-    let of_listener = listener.and_then(|listener| request.fit(listener.hostname().text()));
+    let of_listener = chosen.and_then(|(listener, _)| fit(request, listener.hostname().text()));
     let of_listener = of_listener.filter(|fit| *fit == HostFit::Exact || !links.is_empty());
     let host = links.iter().map(|link| link.host).max().max(of_listener);
 
     let steps = start.branch(|walk| {
-        enter(walk, gateway, is_traefik)?;
-        let listener = listener.ok_or_else(|| no_listener(walk, gateway))?;
+        enter(walk, gateway, &*implementation)?;
+        let (listener, routes) = chosen.ok_or_else(|| no_listener(walk, gateway))?;
         let hostname = listener.hostname().as_str().map(|hostname| format!(", {hostname}")).unwrap_or_default();
-        let text = format!("listener {}, {} on port {}{hostname}", listener.name().text(), listener.protocol().text(), listener.port().value());
-        walk.hop("listener", gateway, listener, text);
-        walk.judge_object(gateway, check::listener(graph, gateway, listener))?;
-        if listeners.first().is_some_and(|first| first.hostname().value() != listener.hostname().value()) {
+        let (name, protocol, port) = (listener.name().text(), listener.protocol().text(), listener.port().value());
+        walk.hop("listener", gateway, *listener, format!("listener {name}, {protocol} on port {port}{hostname}"));
+        walk.judge_object(gateway, check::listener(graph, gateway, *listener))?;
+        if listeners[0].0.hostname().value() != listener.hostname().value() {
             walk.remark("a listener with a closer hostname has no rule for it; an implementation that isolates listeners answers 404");
         }
         let refusals = expected.map(|link| check::parent(graph, link.route, link.parent)).unwrap_or_default();
-        let Some(choice) = choice else {
+        if answering.is_some() {
+            walk.mention(refusals);
+        } else {
             walk.judge(refusals)?;
-            return Err(match expected {
-                Some(link) => not_attached(walk, link),
-                None => no_rule(walk, &attached_to(listener)),
-            });
-        };
-        walk.mention(refusals);
-        take(walk, choice, &attached_to(listener))
+            if let Some(link) = expected {
+                return Err(not_attached(walk, link));
+            }
+        }
+        take(walk, routes)
     });
-    (Fit::of(host, choice.is_some()), steps)
+    (Fit::of(host, answering.is_some()), steps)
 }
 
-fn is_traefik(walk: &Walk, gateway: &Object) -> bool {
-    let name = Gateway::of(gateway).class_name().text();
-    let class = walk.graph.stream.find_near(gateway, kinds::GATEWAY_CLASS, name).found();
-    dialect::has_word(
+fn implementation_of<'a>(walk: &Walk<'a>, gateway: &Object) -> Box<dyn Implementation + 'a> {
+    let (stream, name) = (walk.graph.stream, Gateway::of(gateway).class_name().text());
+    let class = stream.find_near(gateway, kinds::GATEWAY_CLASS, name).found();
+    gateway::implementation(
+        stream,
         class
             .as_ref()
             .map_or(name, |class| GatewayClass::of(class).controller_name().text()),
-        "traefik",
     )
 }
 
-/// Traefik serves Gateways from its own pods. Most other implementations make a proxy and a balancer for each.
-fn enter(walk: &mut Walk, gateway: &Object, is_traefik: bool) -> Followed {
+fn enter(walk: &mut Walk, gateway: &Object, implementation: &dyn Implementation) -> Followed {
     let graph = walk.graph;
-    if !is_traefik {
+    let Some(product) = implementation.own_controller() else {
+        let class = Gateway::of(gateway).class_name().text();
         walk.unseen(
             "balancer",
-            format!(
-                "the one that the class {} makes for the Gateway",
-                Gateway::of(gateway).class_name().text()
-            ),
+            format!("the one that the class {class} makes for the Gateway"),
         );
         return Ok(());
-    }
-    let traefiks = graph.controllers.iter().filter(|one| one.is(controller::TRAEFIK));
+    };
+    let controllers = graph.installed.controllers.iter().filter(|one| one.is(product));
     balancer::follow(
         walk,
-        traefiks
+        controllers
             .map(|one| &one.workload)
             .find(|workload| graph.are_together(gateway, workload)),
     )
@@ -186,12 +213,12 @@ fn enter(walk: &mut Walk, gateway: &Object, is_traefik: bool) -> Followed {
 
 /// Those that can take the request, the closest hostname first.
 fn listeners<'g>(request: &Request, gateway: &'g Object) -> Vec<Listener<'g>> {
-    let fit = |listener: &Listener| request.fit(listener.hostname().text());
+    let fit = |listener: &Listener| fit(request, listener.hostname().text());
     let is_open = |listener: &Listener| {
         listener.protocol().text().eq_ignore_ascii_case(request.scheme()) && fit(listener).is_some()
     };
     let mut listeners: Vec<Listener> = Gateway::of(gateway).listeners().filter(is_open).collect();
-    // A balancer may map the port, as from 80 to Traefik's 8000.
+    // A balancer may map the port, as from 80 to 8000.
     let has_the_port = |listener: &Listener| *listener.port().value() == request.port();
     if request.stated_port.is_some() || listeners.iter().any(has_the_port) {
         listeners.retain(has_the_port);
@@ -217,7 +244,7 @@ fn no_listener(walk: &mut Walk, gateway: &Object) -> End {
         .help("add a listener; if TLS ends in front of the Gateway, trace the http:// URL")
 }
 
-fn not_attached(walk: &mut Walk, link: Link) -> End {
+fn not_attached(walk: &mut Walk, link: ParentLink) -> End {
     walk.hop(
         "rule",
         link.route,
@@ -228,7 +255,7 @@ fn not_attached(walk: &mut Walk, link: Link) -> End {
         .help("name the listener in the parentRef, or leave its sectionName and port out")
 }
 
-fn no_rule(walk: &mut Walk, links: &[Link]) -> End {
+fn no_rule(walk: &mut Walk, links: &[ParentLink]) -> End {
     let end = End::stops("at the rule: no route takes the request, so it gets 404");
     let Some(link) = links.iter().max_by_key(|link| link.host) else {
         return end.help(format!(
@@ -251,97 +278,10 @@ fn no_rule(walk: &mut Walk, links: &[Link]) -> End {
     end.help(format!("add a rule; it has {}", listed_up_to(8, all.iter())))
 }
 
-/// By the precedence of Gateway API, or by the priorities that Traefik gives in `buildMatchRule`.
-fn choose<'a>(request: &Request, links: &[Link<'a>], is_traefik: bool) -> Option<Choice<'a>> {
-    let rank = |choice: &Choice<'a>| {
-        let (path_type, path) = path_of(choice.by);
-        let has_method = choice.by.is_some_and(|by| !by.method().is_null());
-        let parameters = choice.by.map_or(0, |by| by.query_parameters().count());
-        if !is_traefik {
-            return (
-                choice.link.host,
-                [
-                    usize::from(path_type == "Exact"),
-                    path.len(),
-                    has_method.into(),
-                    parameters,
-                ],
-            );
-        }
-        let of_path = match (path_type, path) {
-            ("Exact", _) => 100_000,
-            ("PathPrefix", "/") => 1,
-            _ => 10_000 + 100 * path.len(),
-        };
-        let of_host = Route::of(choice.link.route)
-            .hostnames()
-            .texts()
-            .map(str::len)
-            .max()
-            .unwrap_or(0);
-        (
-            HostFit::Any,
-            [
-                of_path + 1000 * usize::from(has_method) + 10 * parameters + of_host,
-                0,
-                0,
-                0,
-            ],
-        )
-    };
-    let age = |route: &'a Object| {
-        let created = Metadata::of(route).creation_timestamp().as_str();
-        (created.is_none(), created, route.namespace(), route.name())
-    };
-    let fitting = choices(links).filter(|choice| {
-        choice
-            .by
-            .is_none_or(|by| fits(request, by, is_traefik) && by.headers().list().is_empty())
-    });
-    fitting.min_by_key(|choice| (Reverse(rank(choice)), age(choice.link.route)))
-}
-
-fn choices<'a>(links: &[Link<'a>]) -> impl Iterator<Item = Choice<'a>> {
-    links.iter().flat_map(|&link| {
-        Route::of(link.route).each_rule().flat_map(move |rule| {
-            let conditions = rule
-                .matches()
-                .map(Some)
-                .chain(rule.matches().next().is_none().then_some(None));
-            conditions.map(move |by| Choice { link, rule, by })
-        })
-    })
-}
-
-fn path_of(by: Option<RouteMatch<'_>>) -> (&str, &str) {
-    let path = by.map(RouteMatch::url_path);
-    let path_type = path.and_then(|path| path.match_type().as_str()).unwrap_or("PathPrefix");
-    (path_type, path.and_then(|path| path.wanted().as_str()).unwrap_or("/"))
-}
-
-/// Apart from its headers.
-fn fits(request: &Request, by: RouteMatch, is_traefik: bool) -> bool {
-    let by_regex = if is_traefik { matches_part } else { matches_whole };
-    let has_path = match path_of(Some(by)) {
-        ("Exact", path) => request.path == path,
-        ("RegularExpression", regex) => by_regex(regex, &request.path),
-        (_, prefix) => request.is_below(prefix),
-    };
-    let has_parameters = by.query_parameters().all(|wanted| {
-        request
-            .parameter(wanted.name().text())
-            .is_some_and(|value| match wanted.match_type().text() {
-                "RegularExpression" => by_regex(wanted.wanted().text(), value),
-                _ => value == wanted.wanted().text(),
-            })
-    });
-    has_path && has_parameters && by.method().as_str().is_none_or(|method| method == Request::METHOD)
-}
-
 fn describe(by: Option<RouteMatch>) -> String {
     let (path_type, path) = path_of(by);
     let has_more = by.is_some_and(|by| {
-        !by.method().is_null() || !by.headers().list().is_empty() || by.query_parameters().next().is_some()
+        !by.method().is_null() || by.headers().next().is_some() || by.query_parameters().next().is_some()
     });
     format!(
         "{path} ({path_type}{})",
@@ -349,62 +289,29 @@ fn describe(by: Option<RouteMatch>) -> String {
     )
 }
 
-fn take(walk: &mut Walk, choice: Choice, links: &[Link]) -> Followed {
-    let Choice {
-        link: Link { route, .. },
-        rule,
-        by,
-    } = choice;
-    walk.hop(
-        "rule",
-        route,
-        by.map_or(rule.path(), |by| by.path()),
-        format!("path {}", describe(by)),
-    );
+fn take(walk: &mut Walk, routes: &LinkedRoutes) -> Followed {
+    let answer = routes.table.answer(walk.request);
+    if reply::is_not_found(&answer) {
+        return Err(no_rule(walk, &routes.links));
+    }
+    let Some(rule) = answer.rule else {
+        return reply::backends(walk, &answer).map(drop);
+    };
+    let (route, field) = (&rule.origin.object, &rule.origin.field);
+    let by = Route::of(route)
+        .each_rule()
+        .flat_map(RouteRule::matches)
+        .find(|by| by.path() == *field);
+    walk.hop("rule", route, field, format!("path {}", describe(by)));
     walk.judge_object(route, Vec::new())?;
-    let needs_headers = |by: &RouteMatch| !by.headers().list().is_empty() && fits(walk.request, *by, false);
-    if let Some((other, by)) =
-        choices(links).find_map(|other| Some((other.link.route, other.by.filter(needs_headers)?)))
-    {
-        walk.remark_on(other, by.headers(), "takes the requests that have certain headers");
-    }
-    if is_for_plain_http(walk.request, choice) {
-        let end =
-            End::stops("at the rule: it redirects HTTPS to HTTPS, so the client gives up after too many redirects");
-        return Err(end.help("attach the route to the HTTP listener alone, by its sectionName"));
-    }
-    let mut has_extension = false;
-    for filter in rule.filters() {
-        match filter.filter_type().text() {
-            "RequestRedirect" if filter.only_redirects_to_https() => {
-                return Err(End::to_https());
-            }
-            "RequestRedirect" => return Err(End::new(Fate::Answered, "with a redirect")),
-            "URLRewrite" => walk.remark_on(route, filter, "rewrites the URL for the backend"),
-            "ExtensionRef" => {
-                let extension = filter.extension();
-                walk.remark_on(
-                    route,
-                    filter,
-                    format!(
-                        "the {} {} is not followed",
-                        extension.kind().text(),
-                        extension.name().text()
-                    ),
-                );
-                has_extension = true;
-            }
-            _ => {}
-        }
-    }
-    if has_extension && rule.backends().next().is_none() {
-        return Err(End::leaves("for that extension, as the rule has no backend"));
-    }
-    let backends = rule
-        .backends()
-        .map(|backend| (backend, backend.weight().value().as_u64().unwrap_or(1)))
-        .collect();
-    walk.fork(backends, |walk, backend| {
+    remark_on_header_matches(walk, &routes.table);
+
+    let backends = reply::backends(walk, &answer).map_err(|end| without_backend(&answer).unwrap_or(end))?;
+    walk.fork(reply::with_weights(backends), |walk, backend| {
+        let mut written = Route::of(route).each_rule().flat_map(RouteRule::backends);
+        let Some(backend) = written.find(|written| written.path() == backend.origin.field) else {
+            return Ok(());
+        };
         walk.judge_backend(check::backend(walk.graph, route, backend))?;
         if !is_service(backend) {
             return Err(End::leaves(format!(
@@ -417,5 +324,43 @@ fn take(walk: &mut Walk, choice: Choice, links: &[Link]) -> Followed {
             walk,
             &TracedBackend::new(Referent::of(route, kinds::SERVICE, backend), backend.port().value()),
         )
+    })
+}
+
+fn remark_on_header_matches(walk: &mut Walk, table: &RouteTable) {
+    let request = walk.request;
+    let needs_headers = |rule: &Rule| {
+        rule.conditions
+            .iter()
+            .any(|condition| matches!(condition, Condition::Header(..)))
+    };
+    if let Some(other) = table
+        .hosts_for(request.host)
+        .iter()
+        .find_map(|(_, host)| host.rules.first_for(request.path, needs_headers))
+    {
+        walk.remark_on(
+            &other.origin.object,
+            other.origin.field.key("headers"),
+            "takes the requests that have certain headers",
+        );
+    }
+}
+
+fn without_backend(answer: &Answer) -> Option<End> {
+    if !matches!(
+        (&answer.rule?.action, &answer.reply),
+        (Action::Status(_), Reply::Status(_))
+    ) {
+        return None;
+    }
+    let has_extension = answer
+        .passed
+        .iter()
+        .any(|policy| matches!(policy.effect, Effect::Unread { .. }));
+    Some(if has_extension {
+        End::leaves("for that extension, as the rule has no backend")
+    } else {
+        End::without_backend()
     })
 }

@@ -5,50 +5,41 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::request::{HostFit, matches_whole};
 use super::service::{self, TracedBackend};
 use super::walk::{End, Fate, Followed, Walk};
-use super::{Fit, Request, Way, balancer, per_environment};
+use super::{Fit, Way, balancer, fit, per_environment, reply};
 use crate::k8s::kinds;
 use crate::k8s::view::{
-    Destination, DestinationRule, Field, IstioGateway, IstioMatch, IstioRoute, IstioServer, ServicePort, StringMatch,
+    Destination, DestinationRule, Field, IstioGateway, IstioRoute, IstioServer, ObjectReference, ServicePort,
     VirtualService,
 };
 use crate::model::{Fields, Id, Object};
+use crate::routing::read::istio::{self, IstioListener};
+use crate::routing::{Action, Answer, HostFit, Request, RouteTable};
 use crate::traffic::check::istio as check;
 use crate::traffic::graph::{Referent, gateway_target, service_target};
 use crate::wording::listed_up_to;
 
 /// A VirtualService with the request's host, and one item of its `gateways`.
 #[derive(Clone, Copy)]
-struct Link<'a> {
+struct GatewayLink<'a> {
     service: &'a Object,
     /// Its `hosts`, if it has no `gateways`.
     reference: Field<'a>,
     host: HostFit,
 }
 
-/// A route that takes the request.
-#[derive(Clone, Copy)]
-struct Choice<'a> {
-    link: Link<'a>,
-    /// The VirtualService that has the route: the link's, or its delegate.
-    holder: &'a Object,
-    route: IstioRoute<'a>,
-    by: Option<IstioMatch<'a>>,
-}
-
 pub fn ways(start: &Walk) -> Vec<Way> {
     let graph = start.graph;
-    let mut present: BTreeMap<Id, Vec<Link>> = graph
+    let mut present: BTreeMap<Id, Vec<GatewayLink>> = graph
         .istio_gateways
         .iter()
         .map(|gateway| (gateway.id, Vec::new()))
         .collect();
-    let mut absent = BTreeMap::<_, Vec<Link>>::new();
+    let mut absent = BTreeMap::<_, Vec<GatewayLink>>::new();
     for service in &graph.virtual_services {
         let view = VirtualService::of(service);
-        let Some(host) = view.hosts().texts().filter_map(|host| start.request.fit(host)).max() else {
+        let Some(host) = view.hosts().texts().filter_map(|host| fit(start.request, host)).max() else {
             continue;
         };
         let unbound = view.gateways().list().is_empty().then(|| view.hosts());
@@ -60,7 +51,7 @@ pub fn ways(start: &Walk) -> Vec<Way> {
                     .entry(target.map(|target| (target.namespace(), target.name)))
                     .or_default(),
             };
-            links.push(Link {
+            links.push(GatewayLink {
                 service,
                 reference,
                 host,
@@ -73,13 +64,13 @@ pub fn ways(start: &Walk) -> Vec<Way> {
         .into_iter()
         .filter_map(|(id, links)| Some((graph.stream.get(id)?, links)))
     {
-        let sites = per_environment(graph, &links, |link| link.service);
-        ways.extend(sites.iter().map(|links| through_gateway(start, &gateway, links)));
+        let environments = per_environment(graph, &links, |link| link.service);
+        ways.extend(environments.iter().map(|links| through_gateway(start, &gateway, links)));
     }
     for (gateway, links) in absent {
-        let sites = per_environment(graph, &links, |link| link.service);
+        let environments = per_environment(graph, &links, |link| link.service);
         ways.extend(
-            sites
+            environments
                 .iter()
                 .filter_map(|links| through_unseen(start, gateway.map(|(_, name)| name), links)),
         );
@@ -88,11 +79,10 @@ pub fn ways(start: &Walk) -> Vec<Way> {
 }
 
 /// `gateway` is None for the sidecars.
-fn through_unseen(start: &Walk, gateway: Option<&str>, links: &[Link]) -> Option<Way> {
-    let choice = choose(start, links, start.request.port());
-    let link = choice
-        .map(|choice| choice.link)
-        .or(links.iter().copied().max_by_key(|link| link.host))?;
+fn through_unseen(start: &Walk, gateway: Option<&str>, links: &[GatewayLink]) -> Option<Way> {
+    let table = table(start, links, start.request.port());
+    let answer = table.answer(start.request);
+    let link = answering(links, &answer).or(links.iter().copied().max_by_key(|link| link.host))?;
     let steps = start.branch(|walk| {
         if let Some(name) = gateway {
             balancer::follow(walk, None)?;
@@ -110,19 +100,18 @@ fn through_unseen(start: &Walk, gateway: Option<&str>, links: &[Link]) -> Option
                 link.reference,
                 "bound to no Gateway, so only sidecars apply it",
             );
-            let host = &walk.request.host;
+            let host = walk.request.host;
             if host.contains('.') && !host.contains(".svc") {
                 let end =
                     End::stops("at the listener: no gateway has a route for this host, so from outside it gets 404");
                 return Err(end.help("name the Gateway in `gateways`"));
             }
         }
-        let choice = choice.ok_or_else(|| no_rule(walk, link))?;
-        take(walk, choice)
+        take(walk, link, &answer)
     });
     Some((
         if gateway.is_some() {
-            Fit::of(Some(link.host), choice.is_some())
+            Fit::of(Some(link.host), has_answer(&answer))
         } else {
             Fit::Mesh
         },
@@ -136,32 +125,33 @@ fn hosts_of<'a>(request: &Request, server: IstioServer<'a>) -> impl Iterator<Ite
         .hosts()
         .texts()
         .map(|host| host.split_once('/').unwrap_or(("*", host)));
-    hosts.filter_map(|(namespace, host)| Some((request.fit(host)?, namespace)))
+    hosts.filter_map(|(namespace, host)| Some((fit(request, host)?, namespace)))
 }
 
-fn through_gateway(start: &Walk, gateway: &Object, links: &[Link]) -> Way {
+fn through_gateway(start: &Walk, gateway: &Object, links: &[GatewayLink]) -> Way {
     let (graph, request) = (start.graph, start.request);
     let pods = graph.istio_pods_of(gateway).next();
     let entrance = balancer::entrance(start, pods.as_ref()).map(|(_, port)| port);
     let server = server(request, gateway, entrance);
-    let is_allowed = |link: &Link| {
+    let is_allowed = |link: &GatewayLink| {
         let namespaces = server.into_iter().flat_map(|server| hosts_of(request, server));
         namespaces.map(|(_, namespace)| namespace).any(|namespace| {
             let wanted = if namespace == "." {
-                graph.namespace_of(gateway)
+                graph.stream.namespace_of(gateway)
             } else {
                 Some(namespace).filter(|name| *name != "*")
             };
             wanted
-                .zip(graph.namespace_of(link.service))
+                .zip(graph.stream.namespace_of(link.service))
                 .is_none_or(|(wanted, own)| wanted == own)
         })
     };
-    let (allowed, barred): (Vec<Link>, Vec<Link>) = links.iter().copied().partition(is_allowed);
+    let (allowed, barred): (Vec<GatewayLink>, Vec<GatewayLink>) = links.iter().copied().partition(is_allowed);
     let port = server
         .and_then(|server| server.port().value().as_i64())
         .unwrap_or_default();
-    let choice = choose(start, &allowed, port);
+    let table = table(start, &allowed, port);
+    let answer = table.answer(request);
     let of_server = server.and_then(|server| hosts_of(request, server).map(|(fit, _)| fit).max());
     let host = links
         .iter()
@@ -187,10 +177,12 @@ fn through_gateway(start: &Walk, gateway: &Object, links: &[Link]) -> Way {
                 "as TLS is passed through, and `tls` routes are not followed",
             ));
         }
-        match (choice, allowed.iter().max_by_key(|link| link.host), barred.first()) {
-            (Some(choice), ..) => take(walk, choice),
-            (None, Some(link), _) => Err(no_rule(walk, *link)),
-            (None, None, Some(link)) => {
+        match (
+            answering(&allowed, &answer).or(allowed.iter().copied().max_by_key(|link| link.host)),
+            barred.first(),
+        ) {
+            (Some(link), _) => take(walk, link, &answer),
+            (None, Some(link)) => {
                 walk.hop(
                     "rule",
                     link.service,
@@ -200,12 +192,12 @@ fn through_gateway(start: &Walk, gateway: &Object, links: &[Link]) -> Way {
                 Err(End::stops("at the rule: it is not bound, so the request gets 404")
                     .help("write the server's host as `*/HOST`"))
             }
-            (None, None, None) => Err(End::stops(
+            (None, None) => Err(End::stops(
                 "at the rule: no VirtualService is bound for this host, so the request gets 404",
             )),
         }
     });
-    (Fit::of(host, choice.is_some()), steps)
+    (Fit::of(host, has_answer(&answer)), steps)
 }
 
 /// The one with the closest host. `entrance` is the port of the gateway's Service. Without that, the balancer may map
@@ -224,8 +216,8 @@ fn server<'g>(request: &Request, gateway: &'g Object, entrance: Option<ServicePo
         };
         let may_be_mapped = entrance.is_none() && request.stated_port.is_none();
         let is_open = protocols.contains(&server.protocol().text().to_uppercase().as_str());
-        let fit = hosts_of(request, server).map(|(fit, _)| fit).max()?;
-        (is_open && (has_the_port || may_be_mapped)).then_some(Reverse((has_the_port, fit)))
+        let closest = hosts_of(request, server).map(|(fit, _)| fit).max()?;
+        (is_open && (has_the_port || may_be_mapped)).then_some(Reverse((has_the_port, closest)))
     };
     let ranked = IstioGateway::of(gateway)
         .servers()
@@ -247,7 +239,7 @@ fn no_server(walk: &mut Walk, gateway: &Object, entrance: Option<ServicePort>) -
         .help("give a server this host and port; if TLS ends in front of the gateway, trace the http:// URL")
 }
 
-fn no_rule(walk: &mut Walk, link: Link) -> End {
+fn no_rule(walk: &mut Walk, link: GatewayLink) -> End {
     let view = VirtualService::of(link.service);
     walk.hop(
         "rule",
@@ -258,7 +250,7 @@ fn no_rule(walk: &mut Walk, link: Link) -> End {
     let all: Vec<String> = view
         .http()
         .flat_map(IstioRoute::matches)
-        .map(|by| describe(Some(by)))
+        .map(|by| describe(by.value()))
         .collect();
     let help = match all[..] {
         [] => "add an `http` route".to_owned(),
@@ -267,89 +259,54 @@ fn no_rule(walk: &mut Walk, link: Link) -> End {
     End::stops("at the rule: no route takes the request, so it gets 404").help(help)
 }
 
-/// The first route that fits, among the VirtualServices with the closest host. Where several merge, Istio puts the
-/// routes that take everything last.
-fn choose<'a>(walk: &Walk<'a>, links: &[Link<'a>], port: i64) -> Option<Choice<'a>> {
-    let best = links.iter().map(|link| link.host).max()?;
-    let closest = links.iter().filter(|link| link.host == best);
-    let takes_all = |choice: &Choice| {
-        choice
-            .by
-            .is_none_or(|by| by.uri().is_null() || by.uri().prefix().text() == "/")
+fn table(walk: &Walk, links: &[GatewayLink], port: i64) -> RouteTable {
+    let is_own_gateway = |service: &Object, text: &str| {
+        let name = |text| gateway_target(service, text).map(|target| (target.namespace(), target.name));
+        links
+            .iter()
+            .any(|link| link.service.id == service.id && link.reference.as_str().and_then(name) == name(text))
     };
-    closest
-        .filter_map(|link| first_route(walk, *link, link.service, port))
-        .min_by_key(takes_all)
-}
-
-fn first_route<'a>(walk: &Walk<'a>, link: Link<'a>, holder: &'a Object, port: i64) -> Option<Choice<'a>> {
-    VirtualService::of(holder).http().find_map(|route| {
-        let by = route.matches().find(|by| fits(walk.request, link, *by, port));
-        if by.is_none() && route.matches().next().is_some() {
-            return None;
-        }
-        // Istio delegates only once.
-        let target = Referent::of(holder, kinds::VIRTUAL_SERVICE, route.delegate());
-        let delegate = walk.graph.find(target).found().filter(|_| holder.id == link.service.id);
-        let others = &walk.graph.virtual_services;
-        match delegate.and_then(|found| {
-            others
-                .iter()
-                .find(|other| other.id == found.id && other.id != holder.id)
-        }) {
-            Some(delegate) => first_route(walk, link, delegate, port),
-            None => Some(Choice {
-                link,
-                holder,
-                route,
-                by,
-            }),
-        }
-    })
-}
-
-fn fits(request: &Request, link: Link, by: IstioMatch, port: i64) -> bool {
-    let name = |text| gateway_target(link.service, text).map(|target| (target.namespace(), target.name));
-    let own = link.reference.as_str().and_then(name);
-    let has_parameter = |(name, wanted): (&str, &Value)| {
-        request
-            .parameter(name)
-            .is_some_and(|value| is_match(StringMatch::new(wanted), value, false))
+    let find_delegate = |holder: &Object, to: ObjectReference| {
+        walk.graph
+            .find(Referent::of(holder, kinds::VIRTUAL_SERVICE, to))
+            .found()
     };
-    is_match(by.uri(), &request.path, by.ignores_uri_case())
-        && is_match(by.scheme(), request.scheme(), false)
-        && is_match(by.method(), Request::METHOD, false)
-        && is_match(by.authority(), &request.host, false)
-        && by.headers().keys().next().is_none()
-        && by.query_parameters().entries().all(has_parameter)
-        && by.port().value().as_i64().is_none_or(|wanted| wanted == port)
-        && (by.gateways().list().is_empty() || by.gateways().texts().any(|text| name(text) == own))
+    let services: Vec<&Object> = links.iter().map(|link| link.service).collect();
+    istio::table(
+        &IstioListener {
+            port,
+            is_own_gateway: &is_own_gateway,
+            find_delegate: &find_delegate,
+        },
+        &services,
+    )
 }
 
-fn is_match(wanted: StringMatch, text: &str, ignores_case: bool) -> bool {
-    let fold = |text: &str| {
-        if ignores_case {
-            text.to_lowercase()
-        } else {
-            text.to_owned()
-        }
+/// The link whose VirtualService has the answer's route, or delegates to the one that has.
+fn answering<'a>(links: &[GatewayLink<'a>], answer: &Answer) -> Option<GatewayLink<'a>> {
+    let holder = &answer.rule?.origin.object;
+    let delegates = |link: &&GatewayLink| {
+        VirtualService::of(link.service)
+            .http()
+            .any(|route| route.delegate().name().text() == holder.name())
     };
-    match [wanted.exact(), wanted.prefix(), wanted.regex()]
-        .map(|field| (!field.is_null()).then(|| field.value().printed()))
-    {
-        [Some(exact), ..] => fold(text) == fold(&exact),
-        [_, Some(prefix), _] => fold(text).starts_with(&fold(&prefix)),
-        [.., Some(regex)] => matches_whole(&regex, text),
-        _ => true,
-    }
+    links
+        .iter()
+        .find(|link| link.service.id == holder.id)
+        .or_else(|| links.iter().find(delegates))
+        .copied()
 }
 
-fn describe(by: Option<IstioMatch>) -> String {
-    let mut uri = by.into_iter().flat_map(|by| by.uri().value().fields());
-    let path = uri.next().map_or("any path".to_owned(), |(how, path)| {
+fn has_answer(answer: &Answer) -> bool {
+    answer.rule.is_some() || !reply::is_not_found(answer)
+}
+
+/// `by` is one of a route's matches.
+fn describe(by: &Value) -> String {
+    let path = by["uri"].fields().next().map_or("any path".to_owned(), |(how, path)| {
         format!("path {} ({how})", path.printed())
     });
-    let has_headers = by.is_some_and(|by| by.headers().keys().next().is_some());
+    let has_headers = by["headers"].fields().next().is_some();
     if has_headers {
         format!("{path} with certain headers")
     } else {
@@ -357,13 +314,14 @@ fn describe(by: Option<IstioMatch>) -> String {
     }
 }
 
-fn take(walk: &mut Walk, choice: Choice) -> Followed {
-    let Choice {
-        link,
-        holder,
-        route,
-        by,
-    } = choice;
+fn take(walk: &mut Walk, link: GatewayLink, answer: &Answer) -> Followed {
+    if reply::is_not_found(answer) && answer.rule.is_none() {
+        return Err(no_rule(walk, link));
+    }
+    let Some(rule) = answer.rule else {
+        return reply::backends(walk, answer).map(drop);
+    };
+    let (holder, field) = (&rule.origin.object, &rule.origin.field);
     if holder.id != link.service.id {
         walk.hop(
             "rule",
@@ -372,34 +330,26 @@ fn take(walk: &mut Walk, choice: Choice) -> Followed {
             format!("delegates to {}", holder.name()),
         );
     }
-    walk.hop("rule", holder, by.map_or(route.path(), |by| by.path()), describe(by));
-    if let Some(name) = route.delegate().name().as_str() {
-        return Err(End::leaves(format!(
-            "for the VirtualService {name}, which is not in the input"
-        )));
-    }
-    if !route.redirect().is_null() {
-        return Err(End::new(Fate::Answered, "with a redirect"));
-    }
-    if !route.direct_response().is_null() {
+    let has_match = VirtualService::of(holder).http().all(|route| route.path() != *field);
+    walk.hop(
+        "rule",
+        holder,
+        field,
+        describe(if has_match {
+            field.get(holder.value())
+        } else {
+            &Value::Null
+        }),
+    );
+    if matches!(rule.action, Action::Status(_)) {
         return Err(End::new(Fate::Answered, "with its directResponse"));
     }
-    if !route.rewrite().is_null() {
-        walk.remark_on(holder, route.rewrite(), "rewrites the URL for the backend");
-    }
-    // A lone destination gets all, whatever its weight.
-    let is_alone = route.destinations().count() == 1;
-    let weight = |destination: Destination| {
-        if is_alone {
-            1
-        } else {
-            destination.weight().value().as_u64().unwrap_or(0)
-        }
-    };
-    walk.fork(
-        route.destinations().map(|one| (one, weight(one))).collect(),
-        |walk, one| to_destination(walk, holder, one),
-    )
+    let backends = reply::backends(walk, answer)?;
+    walk.fork(reply::with_weights(backends), |walk, backend| {
+        let mut destinations = VirtualService::of(holder).http().flat_map(IstioRoute::destinations);
+        let destination = destinations.find(|destination| destination.path() == backend.origin.field);
+        destination.map_or(Ok(()), |destination| to_destination(walk, holder, destination))
+    })
 }
 
 fn to_destination(walk: &mut Walk, holder: &Object, destination: Destination) -> Followed {

@@ -5,8 +5,9 @@ mod balancer;
 mod gateway_api;
 mod ingress;
 mod istio;
-mod request;
+mod reply;
 mod service;
+mod url;
 mod walk;
 
 use std::collections::{BTreeMap, HashSet};
@@ -15,9 +16,9 @@ use super::graph::Graph;
 use crate::engine::{Environment, RunSettings};
 use crate::k8s::view::{Route, VirtualService};
 use crate::model::Object;
+use crate::routing::{HostFit, HostName, Request};
 use crate::wording::listed_up_to;
-use request::HostFit;
-pub use request::Request;
+pub use url::TracedUrl;
 use walk::{End, Walk};
 pub use walk::{Fate, StepRole, TraceStep};
 
@@ -70,9 +71,22 @@ pub fn follow(graph: &Graph, plan: &RunSettings, request: &Request) -> Vec<Trace
         steps = start.branch(|_| Err(unknown_host(graph, request)));
     }
     if !request.is_https && steps.iter().any(|step| step.role == StepRole::End(Fate::SentToHttps)) {
-        steps.extend(follow(graph, plan, &request.over_https()));
+        steps.extend(follow(
+            graph,
+            plan,
+            &Request {
+                is_https: true,
+                stated_port: None,
+                ..*request
+            },
+        ));
     }
     steps
+}
+
+/// How closely a host takes the request's, where a wildcard stands for any number of labels.
+fn fit(request: &Request, host: &str) -> Option<HostFit> {
+    HostName::of_any_depth(host).fit(request.host)
 }
 
 /// That of the way's rule.
@@ -101,7 +115,7 @@ fn unknown_host(graph: &Graph, request: &Request) -> End {
         .chain(of_istio)
         .filter(|host| !host.is_empty())
         .collect();
-    hosts.sort_by_cached_key(|host| (strsim::levenshtein(host, &request.host), *host));
+    hosts.sort_by_cached_key(|host| (strsim::levenshtein(host, request.host), *host));
     hosts.dedup();
     let end = End::stops("no Ingress, HTTPRoute or VirtualService in the input has a rule for it, so it gets 404");
     match hosts[..] {

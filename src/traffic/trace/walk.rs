@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::Request;
 use crate::engine::{Lookup, RunSettings};
 use crate::model::{Code, Finding, Id, Object, Path, Severity, code};
+use crate::routing::Request;
 use crate::traffic::check;
 use crate::traffic::graph::{Graph, Referent};
 
@@ -83,6 +83,10 @@ impl End {
         Self::new(Fate::Leaves, text)
     }
 
+    pub fn without_backend() -> Self {
+        Self::stops("at the rule: it has no backend with a weight, so the request gets 500 or 503").help("give it one")
+    }
+
     pub fn to_https() -> Self {
         Self::new(Fate::SentToHttps, "with a redirect to HTTPS, which is followed below")
     }
@@ -97,7 +101,7 @@ impl End {
 
 pub struct Walk<'a> {
     pub graph: &'a Graph<'a>,
-    pub request: &'a Request,
+    pub request: &'a Request<'a>,
     plan: &'a RunSettings,
     steps: Vec<TraceStep>,
     last_hop: &'static str,
@@ -131,10 +135,7 @@ impl<'a> Walk<'a> {
         let backends: Vec<_> = backends.into_iter().filter(|(_, weight)| *weight > 0).collect();
         let is_split = backends.len() > 1;
         if backends.is_empty() {
-            return Err(
-                End::stops("at the rule: it has no backend with a weight, so the request gets 500 or 503")
-                    .help("give it one"),
-            );
+            return Err(End::without_backend());
         }
         for (backend, weight) in backends {
             if is_split {
@@ -234,7 +235,7 @@ impl<'a> Walk<'a> {
         match graph.find(target) {
             Lookup::Missing => {
                 let may_be_there =
-                    |only: &Object| graph.namespace_in(target).is_none() || graph.namespace_of(only).is_none();
+                    |only: &Object| graph.namespace_in(target).is_none() || graph.stream.namespace_of(only).is_none();
                 graph.only_namesake(target).filter(may_be_there)
             }
             lookup => lookup.found(),

@@ -60,7 +60,7 @@ pub fn spec(ingress: &Object, tls: IngressTls) -> Result<Option<Value>, Finding>
         });
     };
     let mut spec = json!({"secretName": secret, "dnsNames": tls.hosts().value(), "issuerRef": issuer});
-    for (name, field) in &facts::others().certificate_fields {
+    for (name, field) in &facts::neighbours().certificate_fields {
         let Some(text) = annotation(ingress, name) else {
             continue;
         };

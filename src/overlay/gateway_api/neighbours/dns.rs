@@ -10,7 +10,7 @@ const TARGET: &str = "target";
 
 /// The prefix and the name, if the annotation is external-dns's.
 fn split(key: &str) -> Option<(&str, &str)> {
-    facts::others()
+    facts::neighbours()
         .dns_prefixes
         .iter()
         .find_map(|prefix| Some((prefix.as_str(), key.strip_prefix(prefix)?)))

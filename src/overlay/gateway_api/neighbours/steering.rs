@@ -4,24 +4,24 @@ use std::collections::HashMap;
 
 use crate::engine::Stream;
 use crate::k8s::kinds;
+use crate::k8s::names::NamespacedName;
 use crate::k8s::view::{FlaggerCanary, Metadata, NginxRollout};
 use crate::model::{Object, Problem};
-use crate::overlay::gateway_api::plan::Reference;
 use crate::overlay::gateway_api::remarks::Remarks;
 
 /// The Rollouts and Flagger's Canaries, by the Ingress that each names.
-pub struct Steering(HashMap<Reference, Vec<Object>>);
+pub struct Steering(HashMap<NamespacedName, Vec<Object>>);
 
 impl Steering {
     pub fn of(stream: &Stream) -> Self {
-        let mut by_ingress = HashMap::<Reference, Vec<Object>>::new();
+        let mut by_ingress = HashMap::<NamespacedName, Vec<Object>>::new();
         for object in stream.of_kinds(&[kinds::ROLLOUT, kinds::FLAGGER_CANARY]) {
             let names = NginxRollout::of(&object)
                 .stable_ingresses()
                 .chain(FlaggerCanary::of(&object).ingress().name().as_str());
             for name in names {
                 by_ingress
-                    .entry(Reference::new(object.namespace(), name))
+                    .entry(NamespacedName::new(object.namespace(), name))
                     .or_default()
                     .push(object.clone());
             }
@@ -33,7 +33,7 @@ impl Steering {
         let identities = ingress.identities();
         let mut naming = identities
             .iter()
-            .filter_map(|(namespace, name)| self.0.get(&Reference::new(namespace, name)))
+            .filter_map(|(namespace, name)| self.0.get(&NamespacedName::new(namespace, name)))
             .flatten();
         if let Some(steerer) = naming.find(|steerer| stream.are_related(steerer, ingress)) {
             let problem =

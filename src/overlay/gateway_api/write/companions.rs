@@ -5,50 +5,54 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use serde_json::{Value, json};
 
 use super::metadata;
-use super::names::{Names, with_suffix};
-use super::rules::compact;
+use super::names::{FreeNames, with_suffix};
 use crate::k8s::kinds::{self, GATEWAY_GROUP};
+use crate::k8s::names::NamespacedName;
 use crate::k8s::view::{Certificate, Field, ReferenceGrant, TargetedPolicy};
 use crate::model::{Id, Kind, Object};
+use crate::overlay::gateway_api::emit::rules::{Extension, compact};
+use crate::overlay::gateway_api::emit::{EXTENSION, Emitter};
 use crate::overlay::gateway_api::existing::Existing;
-use crate::overlay::gateway_api::plan::{Backend, BackendTls, Extension, Reference};
+use crate::routing::{Backend, BackendTls};
 
 pub const API_VERSION: &str = "gateway.networking.k8s.io/v1";
 /// The version that every release of the CRDs serves.
 const GRANT_VERSION: &str = "gateway.networking.k8s.io/v1beta1";
 
 /// The kind and namespace that may refer, and the kind and object that they may refer to. An empty name is any.
-type Grant = (String, String, String, Reference);
+type Grant = (String, String, String, NamespacedName);
 
-pub struct Companions {
-    pub names: Names,
+pub struct Companions<'e> {
+    pub names: FreeNames<'e>,
     /// By the Ingress that they follow.
     pub objects: BTreeMap<Id, (Object, Vec<Value>)>,
-    /// The name of each, by its kind, namespace and `spec`.
-    extensions: HashMap<(String, String, Value), String>,
+    /// The name of each, by its kind, namespace and `spec`, and the name that it would have without a number.
+    extensions: HashMap<((String, String, Value), String), String>,
     grants: HashSet<Grant>,
     /// Each Service and port name that has a BackendTLSPolicy. An empty name is every port.
-    secured: HashSet<(Reference, String)>,
+    secured: HashSet<(NamespacedName, String)>,
     /// The `issuerRef` of each Secret that a Certificate fills.
-    pub renewed: HashMap<Reference, Value>,
+    pub renewed: HashMap<NamespacedName, Value>,
 }
 
-impl Companions {
-    pub fn besides(existing: &Existing) -> Self {
+impl<'e> Companions<'e> {
+    pub fn besides(emitter: &'e dyn Emitter, existing: &Existing) -> Self {
         let extension = |object: &Object| {
-            (
-                (
-                    object.kind().to_owned(),
-                    object.namespace().to_owned(),
-                    object["spec"].clone(),
-                ),
-                object.name().to_owned(),
-            )
+            let key = (
+                object.kind().to_owned(),
+                object.namespace().to_owned(),
+                object["spec"].clone(),
+            );
+            let unnumbered = object
+                .name()
+                .trim_end_matches(|c: char| c.is_ascii_digit())
+                .trim_end_matches('-');
+            ((key, unnumbered.to_owned()), object.name().to_owned())
         };
         let renewal = |object: &Object| {
             let view = Certificate::of(object);
             (
-                Reference::new(object.namespace(), view.secret_name().text()),
+                NamespacedName::new(object.namespace(), view.secret_name().text()),
                 view.issuer().value().clone(),
             )
         };
@@ -57,13 +61,13 @@ impl Companions {
             let targets = TargetedPolicy::of(policy).targets();
             secured.extend(targets.map(|to| {
                 (
-                    Reference::new(policy.namespace(), to.name().text()),
+                    NamespacedName::new(policy.namespace(), to.name().text()),
                     to.section_name().text().to_owned(),
                 )
             }));
         }
         Self {
-            names: Names::besides(existing.all()),
+            names: FreeNames::besides(emitter, existing.all()),
             objects: BTreeMap::new(),
             extensions: existing.extensions().map(extension).collect(),
             grants: existing.of_kind(kinds::REFERENCE_GRANT).flat_map(grants_of).collect(),
@@ -103,7 +107,7 @@ impl Companions {
             extension.spec.clone(),
         );
         let wanted = with_suffix(ingress.name(), &format!("-{}", extension.purpose));
-        if let Some(name) = self.extensions.get(&key).filter(|name| name.starts_with(&wanted)) {
+        if let Some(name) = self.extensions.get(&(key.clone(), wanted.clone())) {
             return name.clone();
         }
         let name = self.add(
@@ -113,7 +117,7 @@ impl Companions {
             &wanted,
             extension.spec.clone(),
         );
-        self.extensions.insert(key, name.clone());
+        self.extensions.insert((key, wanted), name.clone());
         name
     }
 
@@ -123,14 +127,14 @@ impl Companions {
         ingress: &Object,
         (from_kind, from_namespace): (Kind, &str),
         to_kind: Kind,
-        to: &Reference,
+        to: &NamespacedName,
     ) {
         let grant = |name: &str| {
             (
                 from_kind.name.to_owned(),
                 from_namespace.to_owned(),
                 to_kind.name.to_owned(),
-                Reference::new(&to.namespace, name),
+                NamespacedName::new(&to.namespace, name),
             )
         };
         if from_namespace == to.namespace || self.grants.contains(&grant("")) || !self.grants.insert(grant(&to.name)) {
@@ -150,12 +154,12 @@ impl Companions {
     }
 
     pub fn backend_tls(&mut self, ingress: &Object, backend: &Backend, tls: &BackendTls) {
-        let (service, port) = (&backend.service, backend.port_name.clone().unwrap_or_default());
+        let (service, port) = (&backend.service, backend.port_name().unwrap_or_default().to_owned());
         if self.secured.contains(&(service.clone(), String::new())) || !self.secured.insert((service.clone(), port)) {
             return;
         }
         let spec = json!({
-            "targetRefs": [compact(json!({"group": "", "kind": "Service", "name": service.name, "sectionName": backend.port_name}))],
+            "targetRefs": [compact(json!({"group": "", "kind": "Service", "name": service.name, "sectionName": backend.port_name()}))],
             "validation": {"hostname": tls.hostname, "caCertificateRefs": [{"group": "", "kind": "Secret", "name": tls.authority_secret}]},
         });
         self.add(
@@ -167,7 +171,14 @@ impl Companions {
         );
     }
 
-    pub fn certificate(&mut self, ingress: &Object, secret: &Reference, spec: Value) {
+    pub fn has_extensions(&self) -> bool {
+        self.objects
+            .values()
+            .flat_map(|(_, objects)| objects)
+            .any(|object| object["kind"] == EXTENSION.name)
+    }
+
+    pub fn certificate(&mut self, ingress: &Object, secret: &NamespacedName, spec: Value) {
         self.renewed.insert(secret.clone(), spec["issuerRef"].clone());
         self.add(
             ingress,
@@ -189,7 +200,7 @@ fn grants_of(object: &Object) -> Vec<Grant> {
                 text(from.kind()),
                 text(from.namespace()),
                 text(to.kind()),
-                Reference::new(object.namespace(), to.name().text()),
+                NamespacedName::new(object.namespace(), to.name().text()),
             )
         })
         .collect()

@@ -4,22 +4,24 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::home::Home;
+use super::home::GatewayHome;
 use super::parts;
+use crate::k8s::hostnames::shown;
 use crate::k8s::view::Route;
 use crate::model::{Fields, Object, Problem};
+use crate::overlay::gateway_api::emit::Emitter;
 use crate::overlay::gateway_api::existing::Existing;
-use crate::overlay::gateway_api::plan::{Host, shown};
+use crate::overlay::gateway_api::host_plan::HostPlan;
 
 /// The routes of one hostname.
-struct Routes<'a> {
+struct EarlierRoutes<'a> {
     first: &'a Object,
     /// Each rule with its route, under the path of each of its matches.
     by_path: HashMap<&'a str, Vec<(&'a Object, &'a Value)>>,
 }
 
-pub fn comparer<'a>(existing: &'a Existing, home: &Home) -> impl Fn(&mut Host) + 'a {
-    let mut by_hostname = HashMap::<&str, Routes>::new();
+pub fn find(emitter: &dyn Emitter, existing: &Existing, home: &GatewayHome, hosts: &mut [HostPlan]) {
+    let mut by_hostname = HashMap::<&str, EarlierRoutes>::new();
     for route in existing.routes().filter(|route| home.is_parent_of(route)) {
         let view = Route::of(route);
         for hostname in view
@@ -27,7 +29,7 @@ pub fn comparer<'a>(existing: &'a Existing, home: &Home) -> impl Fn(&mut Host) +
             .texts()
             .chain(view.hostnames().list().is_empty().then_some(""))
         {
-            let routes = by_hostname.entry(hostname).or_insert_with(|| Routes {
+            let routes = by_hostname.entry(hostname).or_insert_with(|| EarlierRoutes {
                 first: route,
                 by_path: HashMap::new(),
             });
@@ -36,7 +38,10 @@ pub fn comparer<'a>(existing: &'a Existing, home: &Home) -> impl Fn(&mut Host) +
             }
         }
     }
-    move |host| compare(&by_hostname, host)
+    hosts
+        .iter_mut()
+        .filter(|host| host.moves())
+        .for_each(|host| compare(emitter, &by_hostname, host));
 }
 
 fn paths(rule: &Value) -> impl Iterator<Item = &str> {
@@ -47,24 +52,19 @@ fn paths(rule: &Value) -> impl Iterator<Item = &str> {
         .chain(matches.is_empty().then_some("/"))
 }
 
-fn compare(by_hostname: &HashMap<&str, Routes>, host: &mut Host) {
-    let found = host
-        .names
-        .iter()
-        .find_map(|name| by_hostname.get(name.hostname.as_str()));
-    let Some(Routes { first, .. }) = found.filter(|_| !host.is_blocked()) else {
+fn compare(emitter: &dyn Emitter, by_hostname: &HashMap<&str, EarlierRoutes>, host: &mut HostPlan) {
+    let found = host.names.iter().find_map(|name| by_hostname.get(name.hostname()));
+    let Some(EarlierRoutes { first, .. }) = found else {
         return;
     };
     for name in &host.names {
         // An extension's name does not matter, and null fits anything.
-        for part in parts::of(name, &mut |_, _| Value::Null) {
+        for part in parts::of(emitter, name, &mut |_, _| Value::Null) {
             let is_written = |rule: &&Value| {
-                let routes = by_hostname.get(name.hostname.as_str());
+                let routes = by_hostname.get(name.hostname());
                 let mut candidates = paths(rule).filter_map(|path| routes?.by_path.get(path)).flatten();
                 candidates.any(|(route, theirs)| {
-                    route.is(part.kind)
-                        && route.namespace() == part.source.ingress.namespace()
-                        && is_within(rule, theirs)
+                    route.is(part.kind) && route.namespace() == part.ingress.namespace() && is_within(rule, theirs)
                 })
             };
             if let Some(path) = part
@@ -74,12 +74,12 @@ fn compare(by_hostname: &HashMap<&str, Routes>, host: &mut Host) {
             {
                 let message = format!(
                     "{first} serves it already, but no route does at {}{path} what the Ingress does",
-                    shown(&name.hostname)
+                    shown(name.hostname())
                 );
                 let problem = Problem::new(message)
                     .at("spec")
                     .help("bring the routes up to date; or delete them, and run lbfix again");
-                return host.remarks.block("routes that differ", &part.source.ingress, problem);
+                return host.remarks.block("routes that differ", part.ingress, problem);
             }
         }
     }

@@ -5,40 +5,58 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::companions::{API_VERSION, Companions};
-use super::home::{Home, numbered};
-use super::listeners::{Listener, Listeners, Protocol};
-use super::routes::Route;
-use super::rules::compact;
-use crate::engine::{Edit, Side};
+use super::home::GatewayHome;
+use super::listeners::{ListenerProtocol, Listeners, PlannedListener};
+use super::names::numbered;
+use super::routes::PlannedRoute;
 use crate::k8s::kinds;
 use crate::k8s::view::{self, Gateway};
-use crate::model::{Finding, Object, Purpose, code};
+use crate::model::{Finding, Object, Path, Purpose, code};
 use crate::overlay::Overlay;
-use crate::overlay::gateway_api::entry::Options;
+use crate::overlay::gateway_api::emit::rules::compact;
 use crate::overlay::gateway_api::neighbours::dns;
+use crate::overlay::gateway_api::options::Options;
 use crate::wording::listed;
 
 pub struct Gateways<'a> {
-    pub entry: &'a Options,
-    pub home: &'a Home,
+    pub options: &'a Options,
+    pub home: &'a GatewayHome,
     pub namespace: &'a str,
     pub listeners: &'a Listeners,
     /// Those that move, in input order. There is one at least.
     pub ingresses: &'a [&'a Object],
 }
 
+pub struct WrittenGateway {
+    /// As it will be once its keeper has done what is asked.
+    pub expected: Value,
+    pub change: GatewayChange,
+}
+
+pub enum GatewayChange {
+    /// Someone else keeps it.
+    None,
+    Add,
+    /// It gains listeners, and each of these fields lets all namespaces in.
+    Extend {
+        gateway: Object,
+        listeners: Vec<Value>,
+        opened: Vec<Path>,
+    },
+}
+
 impl Gateways<'_> {
     /// A route's `parentRefs`.
-    pub fn parents(&self, route: &Route) -> Vec<Value> {
+    pub fn parents(&self, route: &PlannedRoute) -> Vec<Value> {
         let name = numbered(&self.home.name, route.gateway);
-        let namespace = Some(self.namespace).filter(|namespace| *namespace != route.source.ingress.namespace());
+        let namespace = Some(self.namespace).filter(|namespace| *namespace != route.ingress.namespace());
         let parent = |section: Option<&str>, port: Option<u16>| {
             compact(json!({"name": name, "namespace": namespace, "sectionName": section, "port": port}))
         };
         if route.takes_any_listener && !self.has_other_ports() {
             return vec![parent(None, None)];
         }
-        let listeners: Vec<&Listener> = route
+        let listeners: Vec<&PlannedListener> = route
             .listeners
             .iter()
             .map(|&index| &self.listeners.all[index])
@@ -47,7 +65,7 @@ impl Gateways<'_> {
         // Gateway in sight or not. But by a port, a wildcard reaches into other hosts' listeners.
         let is_wide = route.hostnames.is_empty() || route.hostnames.iter().any(|hostname| hostname.starts_with('*'));
         let has_names = listeners.iter().all(|listener| listener.position.is_some());
-        let by_port = self.entry.only_attaches() && !(is_wide && has_names);
+        let by_port = self.options.only_attaches() && !(is_wide && has_names);
         let mut parents = Vec::new();
         for listener in listeners {
             let one = if by_port {
@@ -74,15 +92,15 @@ impl Gateways<'_> {
         ports.any(|(protocol, port)| *first.entry(protocol).or_insert(port) != port)
     }
 
-    fn view(&self, listener: &Listener) -> Option<view::Listener<'_>> {
+    fn view(&self, listener: &PlannedListener) -> Option<view::Listener<'_>> {
         Gateway::of(self.home.gateways.get(listener.gateway)?)
             .listeners()
             .nth(listener.position?)
     }
 
     /// A new listener takes the port that others of its protocol have, as the user may have had to change that.
-    fn port_of(&self, listener: &Listener) -> u16 {
-        let is_alike = |other: &&Listener| other.protocol.port() == listener.protocol.port();
+    fn port_of(&self, listener: &PlannedListener) -> u16 {
+        let is_alike = |other: &&PlannedListener| other.protocol.port() == listener.protocol.port();
         let old = self
             .listeners
             .all
@@ -96,53 +114,79 @@ impl Gateways<'_> {
             .unwrap_or(listener.protocol.port())
     }
 
-    fn takes_other_namespaces(&self, listener: &Listener) -> bool {
+    fn takes_other_namespaces(&self, listener: &PlannedListener) -> bool {
         listener.namespaces.iter().any(|namespace| namespace != self.namespace)
     }
 
-    /// Returns the first Gateway as it now is, if there is one.
-    pub fn write(&self, companions: &mut Companions, edit: &mut Edit) -> Result<Option<Value>, Finding> {
-        let mut first = None;
+    fn may_write(&self, found: Option<&Object>) -> bool {
+        !self.options.only_attaches()
+            && found.is_none_or(|gateway| gateway.purpose == Purpose::Manifest && !gateway.skips(Options::NAME))
+    }
+
+    pub fn write(&self, companions: &mut Companions, findings: &mut Vec<Finding>) -> Vec<WrittenGateway> {
         let mut own = vec![Vec::new(); self.listeners.gateway_count()];
         self.listeners
             .all
             .iter()
             .for_each(|listener| own[listener.gateway].push(listener));
-        for (index, mut listeners) in own.into_iter().enumerate() {
-            listeners.sort_by_key(|listener| listener.protocol != Protocol::Http);
+        let write = |(index, mut listeners): (usize, Vec<&PlannedListener>)| {
+            listeners.sort_by_key(|listener| listener.protocol != ListenerProtocol::Http);
             let found = self.home.gateways.get(index);
-            let is_closed = |gateway: &Object| gateway.purpose != Purpose::Manifest || gateway.skips(Options::NAME);
-            let value = if self.entry.only_attaches() || found.is_some_and(is_closed) {
-                self.ask(found, &listeners, edit);
-                found.map(|gateway| gateway.value().clone())
-            } else {
-                self.grant_secrets(&listeners, companions);
-                Some(match found {
-                    Some(gateway) => self.extend(gateway, &listeners, edit)?,
-                    None => self.add(index, &listeners, edit),
-                })
+            let expected = found.map_or_else(
+                || self.new_gateway(index, &listeners),
+                |gateway| self.as_expected(gateway, &listeners),
+            );
+            if !self.may_write(found) {
+                findings.extend(self.ask(found, &listeners));
+                return WrittenGateway {
+                    expected,
+                    change: GatewayChange::None,
+                };
+            }
+            self.grant_secrets(&listeners, companions);
+            let Some(gateway) = found else {
+                findings.extend(self.warn_of_overflow(index, &listeners));
+                return WrittenGateway {
+                    expected,
+                    change: GatewayChange::Add,
+                };
             };
-            first = first.or(value);
-        }
-        Ok(first)
+            // Whom a listener admits is its keeper's choice, once that is stated.
+            let is_limited = |listener: &&PlannedListener| {
+                self.view(listener)
+                    .is_some_and(|view| !view.allowed_namespaces().is_null())
+            };
+            let (limited, free): (Vec<_>, Vec<_>) = listeners.into_iter().partition(is_limited);
+            findings.extend(self.ask(found, &limited));
+            let (listeners, opened) = (self.new_listeners(&free), self.to_open(free.into_iter()));
+            WrittenGateway {
+                expected,
+                change: GatewayChange::Extend {
+                    gateway: gateway.clone(),
+                    listeners,
+                    opened,
+                },
+            }
+        };
+        own.into_iter().enumerate().map(write).collect()
     }
 
-    fn grant_secrets(&self, listeners: &[&Listener], companions: &mut Companions) {
+    fn grant_secrets(&self, listeners: &[&PlannedListener], companions: &mut Companions) {
         for listener in listeners {
             if let (Some(source), Some(secret)) = (&listener.source, listener.secrets.first()) {
-                companions.grant(&source.ingress, (kinds::GATEWAY, self.namespace), kinds::SECRET, secret);
+                companions.grant(source, (kinds::GATEWAY, self.namespace), kinds::SECRET, secret);
             }
         }
     }
 
-    fn listener(&self, listener: &Listener) -> Value {
+    fn listener(&self, listener: &PlannedListener) -> Value {
         let secrets = listener.secrets.iter().map(|secret| {
             compact(json!({"name": secret.name, "namespace": Some(&secret.namespace).filter(|namespace| *namespace != self.namespace)}))
         });
         let tls = match listener.protocol {
-            Protocol::Http => Value::Null,
-            Protocol::Https => json!({"certificateRefs": secrets.collect::<Vec<_>>()}),
-            Protocol::Passthrough => json!({"mode": "Passthrough"}),
+            ListenerProtocol::Http => Value::Null,
+            ListenerProtocol::Https => json!({"certificateRefs": secrets.collect::<Vec<_>>()}),
+            ListenerProtocol::Passthrough => json!({"mode": "Passthrough"}),
         };
         compact(json!({
             "name": listener.name,
@@ -155,70 +199,81 @@ impl Gateways<'_> {
         }))
     }
 
-    fn add(&self, index: usize, listeners: &[&Listener], edit: &mut Edit) -> Value {
-        let (name, first) = (numbered(&self.home.name, index), self.ingresses[0]);
+    fn new_listeners(&self, listeners: &[&PlannedListener]) -> Vec<Value> {
+        listeners
+            .iter()
+            .filter(|one| one.position.is_none())
+            .map(|one| self.listener(one))
+            .collect()
+    }
+
+    /// The fields of the input's listeners that must let other namespaces in.
+    fn to_open<'l>(&self, listeners: impl Iterator<Item = &'l PlannedListener>) -> Vec<Path> {
+        let needing = listeners.filter(|listener| self.takes_other_namespaces(listener));
+        needing
+            .filter_map(|listener| Some(self.view(listener)?.allowed_namespaces().path()))
+            .collect()
+    }
+
+    fn new_gateway(&self, index: usize, listeners: &[&PlannedListener]) -> Value {
         let is_alone = self
             .ingresses
             .iter()
             .all(|ingress| ingress.stated_namespace().is_empty() && ingress.namespace() == self.namespace);
         let target = dns::common_target(self.ingresses).map(|(key, value)| json!({key: value}));
-        let gateway = json!({
+        let name = numbered(&self.home.name, index);
+        json!({
             "apiVersion": API_VERSION,
             "kind": kinds::GATEWAY.name,
             "metadata": compact(json!({"name": name, "namespace": (!is_alone).then_some(self.namespace), "annotations": target})),
-            "spec": {"gatewayClassName": self.entry.class_name, "listeners": listeners.iter().map(|one| self.listener(one)).collect::<Vec<_>>()},
-        });
-        edit.add(
-            gateway.clone(),
-            Side::Before,
-            first,
-            Some("takes the traffic for the routes".to_owned()),
-        );
-        if index > 0 {
-            let hostnames = listeners
-                .iter()
-                .map(|listener| &listener.hostname)
-                .filter(|hostname| !hostname.is_empty());
-            let message = format!(
-                "a Gateway holds 64 listeners, so {name} takes {}, and may get an address of its own",
-                listed(hostnames)
-            );
-            edit.report(
-                Finding::new(code::ROUTE_GATEWAY, message)
-                    .help("point their DNS at that address, or share wildcard certificates"),
-            );
-        }
-        gateway
+            "spec": {"gatewayClassName": self.options.class_name, "listeners": self.new_listeners(listeners)},
+        })
     }
 
-    fn extend(&self, gateway: &Object, listeners: &[&Listener], edit: &mut Edit) -> Result<Value, Finding> {
-        let draft = edit.draft(gateway).because("more routes attach to it");
-        for listener in listeners {
-            match self.view(listener) {
-                None => draft
-                    .list(Gateway::of(gateway).listener_list())?
-                    .push(self.listener(listener)),
-                Some(view) if view.allowed_namespaces().is_null() && self.takes_other_namespaces(listener) => {
-                    draft.set(view.allowed_namespaces(), "All")?;
-                }
-                Some(_) => {}
-            }
-        }
-        let value = draft.value.clone();
-        let is_limited = |listener: &&Listener| {
-            self.view(listener)
-                .is_some_and(|view| !view.allowed_namespaces().is_null())
+    /// A guard must not rest on a keeper's doing what is asked: a listener that admits the route for `/` and not that
+    /// for `/admin` would serve `/admin` unguarded. So such a listener is taken as it is.
+    fn as_expected(&self, gateway: &Object, listeners: &[&PlannedListener]) -> Value {
+        let is_ours = self.may_write(Some(gateway));
+        let will_open = |listener: &&PlannedListener| {
+            !listener.must_admit_all
+                || (is_ours
+                    && self
+                        .view(listener)
+                        .is_some_and(|view| view.allowed_namespaces().is_null()))
         };
-        self.ask(
-            Some(gateway),
-            &listeners.iter().copied().filter(is_limited).collect::<Vec<_>>(),
-            edit,
+        let mut value = gateway.value().clone();
+        let list = Gateway::of(gateway).listener_list();
+        let all = list
+            .list()
+            .iter()
+            .cloned()
+            .chain(self.new_listeners(listeners))
+            .collect();
+        list.path().put(&mut value, all);
+        for field in self.to_open(listeners.iter().copied().filter(will_open)) {
+            field.put(&mut value, "All".into());
+        }
+        value
+    }
+
+    fn warn_of_overflow(&self, index: usize, listeners: &[&PlannedListener]) -> Option<Finding> {
+        let hostnames = listeners
+            .iter()
+            .map(|listener| &listener.hostname)
+            .filter(|hostname| !hostname.is_empty());
+        let name = numbered(&self.home.name, index);
+        let message = format!(
+            "a Gateway holds 64 listeners, so {name} takes {}, and may get an address of its own",
+            listed(hostnames)
         );
-        Ok(value)
+        (index > 0).then(|| {
+            Finding::new(code::ROUTE_GATEWAY, message)
+                .help("point their DNS at that address, or share wildcard certificates")
+        })
     }
 
     /// Lists what the routes need of these listeners, and lbfix may not give them.
-    fn ask(&self, gateway: Option<&Object>, listeners: &[&Listener], edit: &mut Edit) {
+    fn ask(&self, gateway: Option<&Object>, listeners: &[&PlannedListener]) -> Option<Finding> {
         let needs: Vec<String> = listeners.iter().filter_map(|listener| self.need(listener)).collect();
         let message = format!(
             "the routes need this of the Gateway {}/{}: {}",
@@ -227,16 +282,16 @@ impl Gateways<'_> {
             needs.join("; ")
         );
         let finding = match gateway {
-            _ if needs.is_empty() => return,
+            _ if needs.is_empty() => return None,
             Some(gateway) => gateway.finding(code::ROUTE_GATEWAY, Gateway::of(gateway).listener_list(), message),
             None => Finding::new(code::ROUTE_GATEWAY, message),
         };
-        edit.report(finding.help(
+        Some(finding.help(
             "ask whoever keeps it; a Secret in another namespace than the Gateway's needs a ReferenceGrant there",
-        ));
+        ))
     }
 
-    fn need(&self, listener: &Listener) -> Option<String> {
+    fn need(&self, listener: &PlannedListener) -> Option<String> {
         let mut others: Vec<&String> = listener
             .namespaces
             .iter()
@@ -263,7 +318,7 @@ impl Gateways<'_> {
         }
         match listener.secrets.first() {
             Some(secret) => need += &format!(" with the Secret {secret}"),
-            None if listener.protocol == Protocol::Passthrough => need += " in Passthrough mode",
+            None if listener.protocol == ListenerProtocol::Passthrough => need += " in Passthrough mode",
             None => {}
         }
         if !others.is_empty() {

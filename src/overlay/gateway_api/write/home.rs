@@ -1,18 +1,19 @@
-//! Which Gateway a site's routes go to.
+//! Which Gateway a class's routes go to.
 
+use super::names::numbered;
 use crate::k8s::kinds;
+use crate::k8s::names::NamespacedName;
 use crate::k8s::view::{Gateway, Ingress, Route};
 use crate::model::{Object, Problem};
-use crate::overlay::gateway_api::entry::Options;
 use crate::overlay::gateway_api::existing::Existing;
-use crate::overlay::gateway_api::plan::Reference;
+use crate::overlay::gateway_api::options::Options;
 use crate::overlay::gateway_api::remarks::Remarks;
-use crate::overlay::gateway_api::site::Site;
+use crate::overlay::gateway_api::select::ClassGroup;
 use crate::wording::{Command, listed};
 
 const USUAL_NAME: &str = "gateway";
 
-pub struct Home {
+pub struct GatewayHome {
     pub name: String,
     /// None if it is to be that of the first Ingress that moves.
     pub namespace: Option<String>,
@@ -24,12 +25,12 @@ pub struct Home {
     is_any: bool,
 }
 
-impl Home {
-    pub fn find(entry: &Options, site: &Site, existing: &Existing) -> Self {
-        let given = entry.gateway.as_deref().and_then(Reference::parse);
+impl GatewayHome {
+    pub fn find(options: &Options, group: &ClassGroup, existing: &Existing) -> Self {
+        let given = options.gateway.as_deref().and_then(NamespacedName::parse);
         let name = given.as_ref().map_or(USUAL_NAME, |given| &given.name).to_owned();
         let is_of_class = |gateway: &&Object| {
-            entry
+            options
                 .class_name
                 .as_deref()
                 .is_none_or(|class| Gateway::of(gateway).class_name().text() == class)
@@ -45,19 +46,19 @@ impl Home {
         let first = named().find(is_of_class);
         let may_clash = |gateway: &&Object| {
             given.is_some()
-                || site
-                    .ingresses
-                    .iter()
-                    .any(|(ingress, _)| ingress.namespace() == gateway.namespace())
+                || group
+                    .members
+                    .values()
+                    .any(|member| member.served.ingress.namespace() == gateway.namespace())
         };
         let squatter = named().find(|gateway| first.is_none() && may_clash(gateway)).cloned();
         let mut gateways: Vec<Object> = first.into_iter().cloned().collect();
-        while let Some(last) = gateways.last().filter(|_| !entry.only_attaches()) {
-            let next = Reference::new(last.namespace(), &numbered(&name, gateways.len()));
+        while let Some(last) = gateways.last().filter(|_| !options.only_attaches()) {
+            let next = NamespacedName::new(last.namespace(), &numbered(&name, gateways.len()));
             let Some(next) = existing
                 .of_kind(kinds::GATEWAY)
                 .filter(is_of_class)
-                .find(|gateway| Reference::to(gateway) == next)
+                .find(|gateway| NamespacedName::of(gateway) == next)
             else {
                 break;
             };
@@ -72,17 +73,17 @@ impl Home {
             namespace,
             gateways,
             squatter,
-            is_any: !entry.converts(),
+            is_any: !options.converts(),
         }
     }
 
     /// `tenant` is the Ingress class that came first to this Gateway.
-    pub fn check(&self, entry: &Options, site: &Site, tenant: &str, remarks: &mut Remarks) {
+    pub fn check(&self, options: &Options, group: &ClassGroup, tenant: &str, remarks: &mut Remarks) {
         let rename = format!(
             "name another: {}",
             Command::set("gateway-api.gateway", "NAMESPACE/NAME")
         );
-        if let (Some(squatter), Some(class)) = (&self.squatter, &entry.class_name) {
+        if let (Some(squatter), Some(class)) = (&self.squatter, &options.class_name) {
             let problem = Problem::new(format!("this Gateway has the name, and its class is not {class}"));
             remarks.block(
                 "a Gateway of another class",
@@ -90,9 +91,9 @@ impl Home {
                 problem.at(Gateway::of(squatter).class_name()).help(&rename),
             );
         }
-        let ingress = &site.first;
-        let mut rivals: Vec<&str> = site.rival_classes.iter().map(String::as_str).collect();
-        if rivals.is_empty() && tenant != site.class.name {
+        let ingress = group.first;
+        let mut rivals: Vec<&str> = group.rival_classes.clone();
+        if rivals.is_empty() && tenant != group.class.name {
             rivals.push(tenant);
         }
         if !rivals.is_empty() {
@@ -102,7 +103,7 @@ impl Home {
             );
             let help = format!(
                 "move one class at a time, with {}; for its Gateway, {rename}",
-                Command::set("gateway-api.ingressClass", &site.class.name)
+                Command::set("gateway-api.ingressClass", group.class.name)
             );
             let field = Ingress::of(ingress)
                 .class()
@@ -112,6 +113,16 @@ impl Home {
         }
     }
 
+    /// Empty if neither the options nor the input show it.
+    pub fn class<'a>(&'a self, options: &'a Options) -> &'a str {
+        let of_gateway = self
+            .gateways
+            .first()
+            .filter(|_| options.converts())
+            .map(|gateway| Gateway::of(gateway).class_name().text());
+        options.class_name.as_deref().or(of_gateway).unwrap_or_default()
+    }
+
     pub fn is_parent_of(&self, route: &Object) -> bool {
         let is_its_name = |name: &str| name == self.name || self.gateways.iter().any(|gateway| gateway.name() == name);
         self.is_any
@@ -119,14 +130,5 @@ impl Home {
                 let namespace = parent.namespace().as_str().unwrap_or(route.namespace());
                 is_its_name(parent.name().text()) && self.namespace.as_deref().is_none_or(|own| own == namespace)
             })
-    }
-}
-
-/// `gateway`, `gateway-2`, and so on.
-pub fn numbered(name: &str, index: usize) -> String {
-    if index == 0 {
-        name.to_owned()
-    } else {
-        super::names::with_suffix(name, &format!("-{}", index + 1))
     }
 }

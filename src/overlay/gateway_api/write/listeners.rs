@@ -1,24 +1,25 @@
 //! Finds a listener for each name: one that the Gateway has, or a new one. Names that share a wildcard certificate share one.
 
 use std::collections::{HashMap, HashSet};
-use std::rc::Rc;
 
-use super::home::numbered;
-use super::names::{slug, with_suffix};
-use crate::k8s::view::{Gateway, Listener as View};
+use super::names::{numbered, slug, with_suffix};
+use crate::k8s::hostnames::wider_than;
+use crate::k8s::names::NamespacedName;
+use crate::k8s::view::{Gateway, Listener};
 use crate::model::Object;
-use crate::overlay::gateway_api::plan::{Certificate, Name, Reference, Source, Tls, wider_than};
+use crate::overlay::gateway_api::host_plan::{NamePlan, PlannedTls};
+use crate::routing::ServerCertificate;
 
 const MOST_LISTENERS: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Protocol {
+pub enum ListenerProtocol {
     Http,
     Https,
     Passthrough,
 }
 
-impl Protocol {
+impl ListenerProtocol {
     pub fn name(self) -> &'static str {
         match self {
             Self::Http => "HTTP",
@@ -32,35 +33,37 @@ impl Protocol {
     }
 }
 
-pub struct Listener {
-    /// Which of the site's Gateways has it.
+pub struct PlannedListener {
+    /// Which of the class's Gateways has it.
     pub gateway: usize,
     pub name: String,
-    pub protocol: Protocol,
+    pub protocol: ListenerProtocol,
     pub hostname: String,
-    pub secrets: Vec<Reference>,
+    pub secrets: Vec<NamespacedName>,
     /// Its index in the input's Gateway. None for a new one.
     pub position: Option<usize>,
     /// The Ingress that gives a new one its certificate.
-    pub source: Option<Rc<Source>>,
+    pub source: Option<Object>,
     /// Those of the new routes that attach to it.
     pub namespaces: HashSet<String>,
+    /// Routes from several namespaces share a host on it, with different guards.
+    pub must_admit_all: bool,
 }
 
 /// Indexes into `Listeners::all`.
 #[derive(Clone, Copy)]
-pub struct Choice {
+pub struct ListenerChoice {
     pub http: usize,
     pub tls: Option<usize>,
 }
 
 pub struct Listeners {
-    pub all: Vec<Listener>,
+    pub all: Vec<PlannedListener>,
     /// Someone else keeps the Gateway, so any listener that takes a name will do, whatever its certificate.
     only_attaches: bool,
     /// For each Gateway, the names of its listeners.
     names: Vec<HashSet<String>>,
-    secure: HashMap<(Protocol, String), usize>,
+    secure: HashMap<(ListenerProtocol, String), usize>,
     plain: HashMap<(usize, String), usize>,
 }
 
@@ -75,21 +78,25 @@ impl Listeners {
             plain: HashMap::new(),
         };
         for (index, gateway) in gateways.iter().enumerate() {
-            let mut views: Vec<(usize, View)> = Gateway::of(gateway).listeners().enumerate().collect();
+            let mut views: Vec<(usize, Listener)> = Gateway::of(gateway).listeners().enumerate().collect();
             views.sort_by_key(|(_, view)| !matches!(view.port().value().as_u64(), Some(80 | 443)));
             for (position, view) in views {
                 listeners.names[index].insert(view.name().text().to_owned());
-                let protocols = [Protocol::Http, Protocol::Https, Protocol::Passthrough];
+                let protocols = [
+                    ListenerProtocol::Http,
+                    ListenerProtocol::Https,
+                    ListenerProtocol::Passthrough,
+                ];
                 let Some(protocol) = protocols
                     .into_iter()
                     .find(|protocol| protocol.name() == view.protocol().text())
                 else {
                     continue;
                 };
-                let secrets = view
-                    .certificates()
-                    .map(|to| Reference::new(to.namespace().as_str().unwrap_or(gateway.namespace()), to.name().text()));
-                listeners.enter(Listener {
+                let secrets = view.certificates().map(|to| {
+                    NamespacedName::new(to.namespace().as_str().unwrap_or(gateway.namespace()), to.name().text())
+                });
+                listeners.enter(PlannedListener {
                     gateway: index,
                     name: view.name().text().to_owned(),
                     protocol,
@@ -98,6 +105,7 @@ impl Listeners {
                     position: Some(position),
                     source: None,
                     namespaces: HashSet::new(),
+                    must_admit_all: false,
                 });
             }
         }
@@ -109,17 +117,17 @@ impl Listeners {
     }
 
     /// One choice for each name.
-    pub fn choose(&mut self, names: &[&Name]) -> Vec<Choice> {
+    pub fn choose(&mut self, names: &[&NamePlan]) -> Vec<ListenerChoice> {
         // A wildcard's listener takes its names from a wider one, so those on the default certificate choose last.
-        let rank = |name: &Name| match &name.tls {
-            Tls::Terminate(certificate) if certificate.covers != name.hostname => {
-                (1 + u8::from(certificate.covers.is_empty()), name.hostname.len())
+        let rank = |name: &NamePlan| match &name.tls {
+            PlannedTls::Terminate(certificate) if certificate.covers != name.hostname() => {
+                (1 + u8::from(certificate.covers.is_empty()), name.hostname().len())
             }
             _ => (0, 0),
         };
         let mut order: Vec<usize> = (0..names.len()).collect();
         order.sort_by_key(|&index| rank(names[index]));
-        let mut choices: Vec<(usize, Choice)> = order
+        let mut choices: Vec<(usize, ListenerChoice)> = order
             .into_iter()
             .map(|index| (index, self.for_name(names[index])))
             .collect();
@@ -127,32 +135,32 @@ impl Listeners {
         choices.into_iter().map(|(_, choice)| choice).collect()
     }
 
-    fn for_name(&mut self, name: &Name) -> Choice {
-        let hostname = &name.hostname;
+    fn for_name(&mut self, name: &NamePlan) -> ListenerChoice {
+        let hostname = name.hostname();
         let tls = match &name.tls {
-            Tls::None | Tls::InFront => None,
-            Tls::Terminate(certificate) => Some(self.terminating(hostname, certificate)),
-            Tls::Passthrough(..) => Some(
-                self.narrowest(Protocol::Passthrough, hostname)
-                    .unwrap_or_else(|| self.add_secure(Protocol::Passthrough, hostname, None)),
+            PlannedTls::None | PlannedTls::InFront => None,
+            PlannedTls::Terminate(certificate) => Some(self.terminating(hostname, certificate)),
+            PlannedTls::Passthrough(..) => Some(
+                self.narrowest(ListenerProtocol::Passthrough, hostname)
+                    .unwrap_or_else(|| self.add_secure(ListenerProtocol::Passthrough, hostname, None)),
             ),
         };
         let gateway = tls.map_or(0, |index| self.all[index].gateway);
         let found = and_wider(hostname).find_map(|taker| self.plain.get(&(gateway, taker)).copied());
-        Choice {
-            http: found.unwrap_or_else(|| self.add(gateway, Protocol::Http, "", None)),
+        ListenerChoice {
+            http: found.unwrap_or_else(|| self.add(gateway, ListenerProtocol::Http, "", None)),
             tls,
         }
     }
 
-    fn narrowest(&self, protocol: Protocol, hostname: &str) -> Option<usize> {
+    fn narrowest(&self, protocol: ListenerProtocol, hostname: &str) -> Option<usize> {
         and_wider(hostname).find_map(|taker| self.secure.get(&(protocol, taker)).copied())
     }
 
-    fn terminating(&mut self, hostname: &str, certificate: &Certificate) -> usize {
+    fn terminating(&mut self, hostname: &str, certificate: &ServerCertificate) -> usize {
         let covers = certificate.covers.as_str();
-        let Some(index) = self.narrowest(Protocol::Https, hostname) else {
-            return self.add_secure(Protocol::Https, covers, Some(certificate));
+        let Some(index) = self.narrowest(ListenerProtocol::Https, hostname) else {
+            return self.add_secure(ListenerProtocol::Https, covers, Some(certificate));
         };
         let found = &self.all[index];
         let has_secret = certificate
@@ -168,13 +176,18 @@ impl Listeners {
         }
         let is_wider = found.hostname.len() < covers.len();
         self.add_secure(
-            Protocol::Https,
+            ListenerProtocol::Https,
             if is_wider { covers } else { hostname },
             Some(certificate),
         )
     }
 
-    fn add_secure(&mut self, protocol: Protocol, hostname: &str, certificate: Option<&Certificate>) -> usize {
+    fn add_secure(
+        &mut self,
+        protocol: ListenerProtocol,
+        hostname: &str,
+        certificate: Option<&ServerCertificate>,
+    ) -> usize {
         let last = self.names.len() - 1;
         let room_for_http = usize::from(!self.plain.contains_key(&(last, String::new())));
         if self.names[last].len() + room_for_http >= MOST_LISTENERS && !self.only_attaches {
@@ -183,13 +196,19 @@ impl Listeners {
         self.add(self.names.len() - 1, protocol, hostname, certificate)
     }
 
-    fn add(&mut self, gateway: usize, protocol: Protocol, hostname: &str, certificate: Option<&Certificate>) -> usize {
+    fn add(
+        &mut self,
+        gateway: usize,
+        protocol: ListenerProtocol,
+        hostname: &str,
+        certificate: Option<&ServerCertificate>,
+    ) -> usize {
         let wanted = with_suffix(&format!("{}-{}", protocol.name().to_lowercase(), slug(hostname)), "");
         let mut candidates = (0..).map(|index| numbered(&wanted, index));
         let name = candidates
             .find(|name| self.names[gateway].insert(name.clone()))
             .unwrap_or_default();
-        self.enter(Listener {
+        self.enter(PlannedListener {
             gateway,
             name,
             protocol,
@@ -199,15 +218,16 @@ impl Listeners {
                 .into_iter()
                 .collect(),
             position: None,
-            source: certificate.map(|certificate| certificate.source.clone()),
+            source: certificate.map(|certificate| certificate.origin.object.clone()),
             namespaces: HashSet::new(),
+            must_admit_all: false,
         })
     }
 
-    fn enter(&mut self, listener: Listener) -> usize {
+    fn enter(&mut self, listener: PlannedListener) -> usize {
         let (index, hostname) = (self.all.len(), listener.hostname.clone());
         match listener.protocol {
-            Protocol::Http => self.plain.entry((listener.gateway, hostname)).or_insert(index),
+            ListenerProtocol::Http => self.plain.entry((listener.gateway, hostname)).or_insert(index),
             protocol => self.secure.entry((protocol, hostname)).or_insert(index),
         };
         self.all.push(listener);

@@ -2,15 +2,16 @@
 
 use serde_json::{Map, Value, json};
 
-use super::rules::compact;
 use crate::controllers::nginx::NGINX_PREFIX;
+use crate::controllers::vendor;
 use crate::engine::is_host_annotation;
 use crate::k8s::names::fits_any;
 use crate::k8s::view::{Ingress, Metadata};
 use crate::model::{Finding, Object, code};
+use crate::overlay::gateway_api::emit::rules::compact;
 use crate::overlay::gateway_api::facts;
 use crate::overlay::gateway_api::neighbours::{certificates, dns};
-use crate::overlay::gateway_api::site::Site;
+use crate::overlay::gateway_api::select::ClassGroup;
 use crate::wording::listed_up_to;
 
 /// What becomes of an annotation.
@@ -22,10 +23,10 @@ enum Fate {
     OnFirstRoute,
 }
 
-fn fate(site: &Site, key: &str) -> Fate {
-    let facts = facts::others();
-    let is_controllers = [NGINX_PREFIX, site.settings.prefix()].contains(&key.split('/').next().unwrap_or(key))
-        || facts.vendor_of(key).is_some();
+fn fate(group: &ClassGroup, key: &str) -> Fate {
+    let facts = facts::neighbours();
+    let is_controllers = [NGINX_PREFIX, group.settings.prefix()].contains(&key.split('/').next().unwrap_or(key))
+        || vendor::owner_of(key).is_some();
     if dns::is_annotation(key) {
         dns::key_on_route(key).map_or(Fate::Stays, Fate::OnEveryRoute)
     } else if is_controllers
@@ -57,8 +58,8 @@ pub fn beside(ingress: &Object, name: &str) -> Value {
     compact(json!({"name": name, "namespace": namespace, "labels": labels}))
 }
 
-pub fn of_route(site: &Site, ingress: &Object, name: &str, is_first: bool) -> Value {
-    let carry = |(key, value): (&str, &Value)| match fate(site, key) {
+pub fn of_route(group: &ClassGroup, ingress: &Object, name: &str, is_first: bool) -> Value {
+    let carry = |(key, value): (&str, &Value)| match fate(group, key) {
         Fate::OnEveryRoute(key) => Some((key, value.clone())),
         Fate::OnFirstRoute if is_first => Some((key.to_owned(), value.clone())),
         _ => None,
@@ -70,11 +71,11 @@ pub fn of_route(site: &Site, ingress: &Object, name: &str, is_first: bool) -> Va
 }
 
 /// Names the annotations that lbfix does not know.
-pub fn check(site: &Site, ingress: &Object) -> Option<Finding> {
+pub fn check(group: &ClassGroup, ingress: &Object) -> Option<Finding> {
     let annotations = Ingress::of(ingress).annotations();
     let unknown: Vec<&str> = annotations
         .keys()
-        .filter(|key| matches!(fate(site, key), Fate::OnFirstRoute))
+        .filter(|key| matches!(fate(group, key), Fate::OnFirstRoute))
         .collect();
     let message = format!(
         "lbfix does not know {}, and copies what it does not know to the first route",

@@ -1,5 +1,6 @@
-//! From the plan to objects. All that a site needs is one fix, so it is made whole or not at all.
+//! From the plan to objects. Nothing is changed here: the objects are checked first, and then applied as one fix.
 
+mod apply;
 mod companions;
 pub mod earlier;
 mod gateway;
@@ -7,246 +8,192 @@ pub mod home;
 mod listeners;
 mod metadata;
 mod names;
+mod output;
 mod parts;
 mod renewal;
 mod replace;
 mod routes;
-mod rules;
-
-use std::collections::{BTreeMap, HashSet};
 
 use serde_json::{Value, json};
 
-use super::conclusion::{Move, Tally};
-use super::entry::Options;
+use super::emit::Emitter;
+use super::emit::rules::compact;
 use super::existing::Existing;
-use super::hosts::grpc;
+use super::grpc;
+use super::host_plan::{HostPlan, NamePlan, PlannedTls};
 use super::neighbours::dns;
-use super::plan::{Action, Host, Name, Reference, Source, Tls};
-use super::site::Site;
-use crate::engine::{Edit, Side};
+use super::options::Options;
+use super::select::ClassGroup;
+use crate::engine::{GatewayMove, Stream};
 use crate::k8s::kinds;
-use crate::model::{Finding, Id, Object, code};
+use crate::model::{Finding, Object, code};
 use crate::wording::Command;
+pub use apply::apply;
 use companions::{API_VERSION, Companions};
-use gateway::Gateways;
-use home::Home;
-use listeners::{Choice, Listeners};
-use routes::{Gatherer, Route};
+use gateway::{GatewayChange, Gateways};
+use home::GatewayHome;
+use listeners::Listeners;
+pub use output::WrittenObjects;
+use routes::{Gatherer, PlannedRoute};
 
-pub struct Job<'a> {
-    pub entry: &'a Options,
-    pub site: &'a Site,
+pub struct RouteWriter<'a> {
+    pub stream: &'a Stream,
+    pub options: &'a Options,
+    pub emitter: &'a dyn Emitter,
+    pub group: &'a ClassGroup<'a>,
     pub existing: &'a Existing,
-    pub home: &'a Home,
+    pub home: &'a GatewayHome,
 }
 
-/// Each Ingress's routes, with their objects.
-type Routes = BTreeMap<Id, Vec<(Route, Value)>>;
-
-impl Job<'_> {
-    /// None of the hosts is blocked.
-    pub fn write(&self, hosts: &[&Host], edit: &mut Edit) -> Result<(), Finding> {
-        let new: Vec<&Host> = hosts.iter().copied().filter(|host| !host.has_routes).collect();
-        let mut companions = Companions::besides(self.existing);
-        let mut routes = if new.is_empty() {
-            Routes::new()
-        } else {
-            self.add_hosts(&new, &mut companions, edit)?
+impl RouteWriter<'_> {
+    /// All the hosts move.
+    pub fn write<'t>(&self, hosts: &[&HostPlan<'t>]) -> WrittenObjects<'t> {
+        let mut companions = Companions::besides(self.emitter, self.existing);
+        let mut written = WrittenObjects {
+            ingresses: ingresses_of(hosts.iter().copied()),
+            hostnames: hosts.iter().map(|host| host.hostname).collect(),
+            ..WrittenObjects::default()
         };
-        let ingresses = ingresses_of(hosts, |_| true);
-        renewal::keep_up(&ingresses, &mut companions, edit);
-
-        let moved: HashSet<&str> = hosts.iter().map(|host| host.hostname.as_str()).collect();
-        for ingress in ingresses {
-            let mut own = routes.remove(&ingress.id).unwrap_or_default().into_iter();
-            if !self.entry.keep_ingress {
-                if !replace::is_spent(ingress, &moved, self.site.class.dialect) {
-                    replace::cut_moved_rules(ingress, &moved, edit)?;
-                } else if let Some((route, value)) = own.next() {
-                    replace::turn_into(ingress, &route, value, edit);
-                } else {
-                    edit.remove(ingress);
-                }
-            }
-            own.for_each(|(_, value)| {
-                edit.add(value, Side::After, ingress, Some(format!("serves what {ingress} does")))
-            });
-        }
-        for (ingress, objects) in companions.objects.into_values() {
-            objects.into_iter().for_each(|value| {
-                edit.add(
-                    value,
-                    Side::After,
-                    &ingress,
-                    Some(format!("goes with the routes of {ingress}")),
-                )
-            });
-        }
-        Ok(())
+        let new: Vec<&HostPlan> = hosts.iter().copied().filter(|host| !host.has_routes).collect();
+        self.add_hosts(&new, &mut companions, &mut written);
+        written.inventory.renews_certificates =
+            renewal::keep_up(self.stream, &written.ingresses, &mut companions, &mut written.findings);
+        written.companions = companions.objects.into_values().collect();
+        written
     }
 
-    fn add_hosts(&self, hosts: &[&Host], companions: &mut Companions, edit: &mut Edit) -> Result<Routes, Finding> {
-        let ingresses = ingresses_of(hosts, |source| source.behaviour.canary.is_none());
-        let names: Vec<&Name> = hosts
+    fn add_hosts<'t>(&self, hosts: &[&HostPlan<'t>], companions: &mut Companions, written: &mut WrittenObjects<'t>) {
+        let mut ingresses = ingresses_of(hosts.iter().copied());
+        ingresses.retain(|ingress| !self.group.member(ingress).served.is_canary());
+        let names: Vec<&NamePlan> = hosts
             .iter()
             .flat_map(|host| &host.names)
             .filter(|name| name.serves())
             .collect();
-        let (Some(first), Some(example)) = (
+        let (Some(&first), Some(example)) = (
             ingresses.first(),
-            names.iter().min_by_key(|name| name.hostname.is_empty()),
+            names.iter().min_by_key(|name| name.hostname().is_empty()),
         ) else {
-            return Ok(Routes::new());
+            return;
         };
         let namespace = self.home.namespace.as_deref().unwrap_or(first.namespace());
 
-        let mut listeners = Listeners::of(&self.home.gateways, self.entry.only_attaches());
+        let mut listeners = Listeners::of(&self.home.gateways, self.options.only_attaches());
         let mut gatherer = Gatherer::default();
         for (name, choice) in names.iter().zip(listeners.choose(&names)) {
-            let parts = parts::of(name, &mut |source, extension| {
-                companions.extension(&source.ingress, extension).into()
+            let parts = parts::of(self.emitter, name, &mut |ingress, extension| {
+                companions.extension(ingress, extension).into()
             });
-            gatherer.add(name, parts, choice, &mut listeners);
+            gatherer.add(self.emitter, name, parts, choice, &mut listeners);
             reach_backends(name, companions);
-            check_certificate(name, choice, &listeners)
-                .into_iter()
-                .for_each(|finding| edit.report(finding));
         }
         let gateways = Gateways {
-            entry: self.entry,
+            options: self.options,
             home: self.home,
             namespace,
             listeners: &listeners,
             ingresses: &ingresses,
         };
-        let gateway = gateways.write(companions, edit)?;
+        written.gateways = gateways.write(companions, &mut written.findings);
+        written.gateway_place = Some((first, namespace.to_owned()));
 
+        let own = written
+            .gateways
+            .first()
+            .filter(|gateway| matches!(gateway.change, GatewayChange::Add));
+        let gateway = own
+            .map(|gateway| &gateway.expected)
+            .or(self.home.gateways.first().map(Object::value));
         for ingress in &ingresses {
-            let findings = [
-                metadata::check(self.site, ingress),
-                dns::check(ingress, gateway.as_ref()),
-            ];
-            findings.into_iter().flatten().for_each(|finding| edit.report(finding));
+            written.findings.extend(
+                metadata::check(self.group, ingress)
+                    .into_iter()
+                    .chain(dns::check(ingress, gateway)),
+            );
         }
-        check_namespaces(&ingresses, namespace, edit);
-        self.count(example, namespace, &names, edit);
+        written.findings.extend(self.check_namespaces(&ingresses, namespace));
+        written.inventory.moves.insert(self.describe(example, namespace));
+        written
+            .inventory
+            .needs
+            .extend(self.emitter.needs(companions.has_extensions()));
 
-        let with_objects = |routes: Vec<Route>| {
-            let with_object = |(index, route): (usize, Route)| {
+        for (id, routes) in gatherer.finish(&mut companions.names) {
+            let with_object = |(index, route): (usize, PlannedRoute<'t>)| {
                 let object = self.route(&route, index == 0, &gateways);
                 (route, object)
             };
-            routes.into_iter().enumerate().map(with_object).collect()
-        };
-        Ok(gatherer
-            .finish(&mut companions.names)
-            .into_iter()
-            .map(|(id, routes)| (id, with_objects(routes)))
-            .collect())
+            written
+                .routes
+                .insert(id, routes.into_iter().enumerate().map(with_object).collect());
+        }
     }
 
-    fn route(&self, route: &Route, is_first: bool, gateways: &Gateways) -> Value {
+    fn route(&self, route: &PlannedRoute, is_first: bool, gateways: &Gateways) -> Value {
         let rules: Vec<&Value> = route.written.iter().flat_map(|written| &written.rules).collect();
         json!({
             "apiVersion": API_VERSION,
             "kind": route.kind.name,
-            "metadata": metadata::of_route(self.site, &route.source.ingress, &route.name, is_first),
-            "spec": rules::compact(json!({"parentRefs": gateways.parents(route), "hostnames": route.hostnames, "rules": rules})),
+            "metadata": metadata::of_route(self.group, route.ingress, &route.name, is_first),
+            "spec": compact(json!({"parentRefs": gateways.parents(route), "hostnames": route.hostnames, "rules": rules})),
         })
     }
 
     /// For the steps of the cut-over.
-    fn count(&self, example: &Name, namespace: &str, names: &[&Name], edit: &mut Edit) {
-        edit.report(Finding::of_tally(Tally::Move(Move {
-            hostname: example.hostname.clone(),
-            is_https: !matches!(example.tls, Tls::None),
-            gateway: Reference::new(namespace, &self.home.name),
-            class: self.entry.class_name.clone(),
-            is_gateway_new: !self.entry.only_attaches() && self.home.gateways.is_empty(),
-            is_for_traefik: self.entry.is_for_traefik(),
-            keeps_ingresses: self.entry.keep_ingress,
-        })));
-        let has_extensions = names
+    fn describe(&self, example: &NamePlan, namespace: &str) -> GatewayMove {
+        GatewayMove {
+            hostname: example.hostname().to_owned(),
+            is_https: !matches!(example.tls, PlannedTls::None),
+            namespace: namespace.to_owned(),
+            name: self.home.name.clone(),
+            class: self.options.class_name.clone(),
+            is_gateway_new: !self.options.only_attaches() && self.home.gateways.is_empty(),
+            keeps_ingresses: self.options.keep_ingress,
+        }
+    }
+
+    /// A reference across namespaces must spell them out.
+    fn check_namespaces(&self, ingresses: &[&Object], of_gateway: &str) -> Option<Finding> {
+        let is_spread = ingresses.iter().any(|ingress| ingress.namespace() != of_gateway);
+        let ingress = ingresses
             .iter()
-            .flat_map(|name| name.rules())
-            .any(|rule| rule.has_extension());
-        if let Some(implementation) = self.entry.implementation.filter(|_| has_extensions) {
-            edit.report(Finding::of_tally(Tally::Preparation(implementation.preparation())));
-        }
-    }
-}
-
-/// In input order.
-fn ingresses_of<'a>(hosts: &[&'a Host], is_wanted: fn(&Source) -> bool) -> Vec<&'a Object> {
-    let all = hosts
-        .iter()
-        .flat_map(|host| &host.sources)
-        .filter(|source| is_wanted(source))
-        .map(|source| (source.ingress.id, &source.ingress));
-    all.collect::<BTreeMap<_, _>>().into_values().collect()
-}
-
-/// Adds what a route needs to speak to its backends.
-fn reach_backends(name: &Name, companions: &mut Companions) {
-    for rules in [&name.http, &name.https] {
-        let kind = grpc::route_kind(name, rules);
-        for rule in rules {
-            let (Action::Proxy(proxy), ingress) = (&rule.action, &rule.source.ingress) else {
-                continue;
-            };
-            if let Some(canary) = &proxy.canary {
-                companions.grant(
-                    &canary.source.ingress,
-                    (kind, ingress.namespace()),
-                    kinds::SERVICE,
-                    &canary.backend.service,
-                );
-            }
-            if let Some(tls) = &rule.source.behaviour.protocol.tls {
-                proxy
-                    .backends()
-                    .for_each(|backend| companions.backend_tls(ingress, backend, tls));
-            }
-        }
-    }
-}
-
-/// A listener that was there before may have another certificate.
-fn check_certificate(name: &Name, choice: Choice, listeners: &Listeners) -> Option<Finding> {
-    let Tls::Terminate(certificate) = &name.tls else {
-        return None;
-    };
-    let listener = &listeners.all[choice.tls?];
-    let secret = certificate
-        .secret
-        .as_ref()
-        .filter(|secret| !listener.secrets.contains(secret))?;
-    let message = format!(
-        "{}: the Gateway's listener {} takes it, with another certificate than {secret}",
-        name.hostname, listener.name
-    );
-    Some(
-        certificate
-            .source
-            .ingress
-            .finding(code::ROUTE_TLS_DIFFERS, "spec.tls", message)
-            .help("check that it covers the host"),
-    )
-}
-
-/// A reference across namespaces must spell them out.
-fn check_namespaces(ingresses: &[&Object], of_gateway: &str, edit: &mut Edit) {
-    let is_spread = ingresses.iter().any(|ingress| ingress.namespace() != of_gateway);
-    if let Some(ingress) = ingresses
-        .iter()
-        .find(|ingress| is_spread && !edit.stream.knows_namespace_of(ingress))
-    {
+            .find(|ingress| is_spread && !self.stream.knows_namespace_of(ingress))?;
         let message = "it states no namespace, so the references between its routes, its Secrets and the Gateway take that to be default";
         let help = format!(
             "if it is applied elsewhere, run again with {}",
             Command::new("").option("--namespace", "NAME")
         );
-        edit.report(ingress.finding(code::ROUTE_GATEWAY, "metadata", message).help(help));
+        Some(ingress.finding(code::ROUTE_GATEWAY, "metadata", message).help(help))
+    }
+}
+
+/// In input order.
+fn ingresses_of<'a, 't: 'a>(hosts: impl Iterator<Item = &'a HostPlan<'t>>) -> Vec<&'t Object> {
+    let mut all: Vec<&Object> = hosts
+        .flat_map(|host| host.origins)
+        .map(|origin| &origin.object)
+        .collect();
+    all.sort_by_key(|ingress| ingress.id);
+    all.dedup_by_key(|ingress| ingress.id);
+    all
+}
+
+/// Adds what a route needs to speak to its backends.
+fn reach_backends(name: &NamePlan, companions: &mut Companions) {
+    for rules in [&name.http, &name.https] {
+        let kind = grpc::route_kind(name, rules);
+        for rule in rules {
+            for backend in rule.backends() {
+                companions.grant(
+                    &backend.origin.object,
+                    (kind, rule.ingress().namespace()),
+                    kinds::SERVICE,
+                    &backend.service,
+                );
+                if let Some(tls) = rule.backend_tls() {
+                    companions.backend_tls(rule.ingress(), backend, tls);
+                }
+            }
+        }
     }
 }

@@ -2,46 +2,63 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::home::numbered;
 use crate::model::Object;
+use crate::overlay::gateway_api::emit::{EXTENSION, Emitter};
 
 const LONGEST: usize = 253;
 
-/// A kind, a namespace and a name.
-type Key = (String, String, String);
+/// A kind, and what tells one object of it from another.
+type ObjectKey = (String, String);
 
-pub struct Names {
-    taken: HashSet<Key>,
+pub struct FreeNames<'e> {
+    emitter: &'e dyn Emitter,
+    taken: HashSet<ObjectKey>,
     /// For each wanted name, how many of its numbered forms have been tried.
-    tried: HashMap<Key, usize>,
+    tried: HashMap<ObjectKey, usize>,
 }
 
-impl Names {
-    pub fn besides(objects: &[Object]) -> Self {
-        let key = |object: &Object| {
-            (
-                object.kind().to_owned(),
-                object.namespace().to_owned(),
-                object.name().to_owned(),
-            )
-        };
-        Self {
-            taken: objects.iter().map(key).collect(),
+impl<'e> FreeNames<'e> {
+    pub fn besides(emitter: &'e dyn Emitter, objects: &[Object]) -> Self {
+        let mut names = Self {
+            emitter,
+            taken: HashSet::new(),
             tried: HashMap::new(),
-        }
+        };
+        names.taken = objects
+            .iter()
+            .map(|object| names.key(object.kind(), object.namespace(), object.name()))
+            .collect();
+        names
+    }
+
+    fn key(&self, kind: &str, namespace: &str, name: &str) -> ObjectKey {
+        let key = if kind == EXTENSION.name {
+            self.emitter.extension_key(namespace, name)
+        } else {
+            format!("{namespace}/{name}")
+        };
+        (kind.to_owned(), key)
     }
 
     /// The wanted name, or else the first free one with a number after it.
     pub fn take(&mut self, kind: &str, namespace: &str, wanted: &str) -> String {
-        let key = |name: &str| (kind.to_owned(), namespace.to_owned(), name.to_owned());
-        let tried = self.tried.entry(key(wanted)).or_default();
         loop {
+            let tried = self.tried.entry(self.key(kind, namespace, wanted)).or_default();
             let name = numbered(wanted, *tried);
             *tried += 1;
-            if self.taken.insert(key(&name)) {
+            if self.taken.insert(self.key(kind, namespace, &name)) {
                 return name;
             }
         }
+    }
+}
+
+/// `gateway`, `gateway-2`, and so on.
+pub fn numbered(name: &str, index: usize) -> String {
+    if index == 0 {
+        name.to_owned()
+    } else {
+        with_suffix(name, &format!("-{}", index + 1))
     }
 }
 
@@ -65,10 +82,12 @@ pub fn slug(hostname: &str) -> String {
 mod tests {
     use super::*;
     use crate::k8s::names::is_dns_subdomain;
+    use crate::overlay::gateway_api::emit;
 
     #[test]
     fn names_stay_apart_and_valid_at_the_longest() {
-        let (mut names, long) = (Names::besides(&[]), format!("{}.bb", "a".repeat(250)));
+        let emitter = emit::emitter(&serde_json::from_str("{}").unwrap(), "");
+        let (mut names, long) = (FreeNames::besides(&*emitter, &[]), format!("{}.bb", "a".repeat(250)));
         let taken: Vec<String> = (0..3).map(|_| names.take("HTTPRoute", "shop", &long)).collect();
         assert_eq!(taken.iter().collect::<HashSet<_>>().len(), 3);
         assert!(taken.iter().all(|name| is_dns_subdomain(name)), "{taken:?}");

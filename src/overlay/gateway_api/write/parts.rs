@@ -2,15 +2,18 @@
 //! all its listeners.
 
 use std::collections::{BTreeMap, HashSet};
-use std::rc::Rc;
 
 use serde_json::{Value, json};
 
-use super::rules::{self, Form, NameExtension};
 use crate::k8s::kinds;
-use crate::model::{Id, Kind, Path};
-use crate::overlay::gateway_api::hosts::grpc;
-use crate::overlay::gateway_api::plan::{Action, Name, Rule, Source, Tls};
+use crate::model::{Id, Kind, Object, Path};
+use crate::overlay::gateway_api::emit::Emitter;
+use crate::overlay::gateway_api::emit::rules::{Extension, RuleDraft, backend_reference};
+use crate::overlay::gateway_api::grpc;
+use crate::overlay::gateway_api::host_plan::{NamePlan, PlannedRule, PlannedTls};
+
+/// Gives the name of the object that holds an extension for an Ingress.
+pub type NameExtension<'a> = &'a mut dyn FnMut(&Object, &Extension) -> Value;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Listens {
@@ -21,85 +24,76 @@ pub enum Listens {
 
 /// What one rule of the plan has become.
 #[derive(Clone)]
-pub struct Written {
+pub struct WrittenRule<'t> {
     pub rules: Vec<Value>,
-    pub origin: Option<Path>,
+    /// The entry of `paths` that it comes from.
+    pub origin: Option<&'t Path>,
     pub is_redirect: bool,
 }
 
-pub struct Part {
-    pub source: Rc<Source>,
+pub struct RoutePart<'t> {
+    pub ingress: &'t Object,
     pub kind: Kind,
     pub listens: Listens,
-    pub written: Vec<Written>,
+    pub written: Vec<WrittenRule<'t>>,
 }
 
-impl Part {
+impl RoutePart<'_> {
     pub fn rules(&self) -> impl Iterator<Item = &Value> {
         self.written.iter().flat_map(|written| &written.rules)
     }
 }
 
-pub fn of(name: &Name, name_extension: NameExtension) -> Vec<Part> {
-    let has_mixed_guards = name.has_mixed_guards();
-    let mut write = |rules: &[Rule], listens, is_forwarded_https| {
+pub fn of<'t>(emitter: &dyn Emitter, name: &NamePlan<'t>, name_extension: NameExtension) -> Vec<RoutePart<'t>> {
+    let mut write = |rules: &[PlannedRule<'t>], listens, adapt: fn(RuleDraft) -> RuleDraft| {
         let kind = grpc::route_kind(name, rules);
-        let form = Form {
-            kind,
-            is_forwarded_https,
-            has_mixed_guards,
-        };
-        let mut parts = BTreeMap::<Id, Part>::new();
+        let mut parts = BTreeMap::<Id, RoutePart>::new();
         for rule in rules {
-            let new = || Part {
-                source: rule.source.clone(),
+            let ingress = rule.ingress();
+            let finish = |draft| adapt(draft).finish(kind, |extension| name_extension(ingress, extension));
+            let written = WrittenRule {
+                rules: emitter.drafts(name, rule).into_iter().map(finish).collect(),
+                origin: rule.from.listed_path().map(|_| &rule.from.origin.field),
+                is_redirect: rule.redirect().is_some(),
+            };
+            let new = || RoutePart {
+                ingress,
                 kind,
                 listens,
                 written: Vec::new(),
             };
-            let (rules, is_redirect) = (
-                rules::write(rule, form, name_extension),
-                matches!(rule.action, Action::Redirect(_)),
-            );
-            parts
-                .entry(rule.source.ingress.id)
-                .or_insert_with(new)
-                .written
-                .push(Written {
-                    rules,
-                    origin: rule.origin.clone(),
-                    is_redirect,
-                });
+            parts.entry(ingress.id).or_insert_with(new).written.push(written);
         }
         parts
     };
-    let mut plain = write(&name.http, Listens::Http, false);
-    let mut secure = write(&name.https, Listens::Tls, false);
-    match &name.tls {
-        Tls::InFront => {
-            let forwarded = write(&name.https, Listens::Http, true);
+    let mut plain = write(&name.http, Listens::Http, |draft| draft);
+    let mut secure = write(&name.https, Listens::Tls, |draft| draft);
+    match name.tls {
+        PlannedTls::InFront => {
+            let forwarded = write(&name.https, Listens::Http, RuleDraft::for_forwarded_https);
             for (secure, forwarded) in std::mem::take(&mut secure).into_values().zip(forwarded.into_values()) {
                 add_forwarded(&mut plain, &secure, forwarded);
             }
         }
-        Tls::Passthrough(source, backend) => {
-            let rule = json!({"backendRefs": [rules::backend_reference(source, backend, None)]});
-            let written = vec![Written {
-                rules: vec![rule],
+        PlannedTls::Passthrough(backend) => {
+            let ingress = &backend.origin.object;
+            let rules = vec![json!({"backendRefs": [backend_reference(ingress, backend, None)]})];
+            let written = vec![WrittenRule {
+                rules,
                 origin: None,
                 is_redirect: false,
             }];
             secure.insert(
-                source.ingress.id,
-                Part {
-                    source: source.clone(),
+                ingress.id,
+                RoutePart {
+                    ingress,
                     kind: kinds::TLS_ROUTE,
                     listens: Listens::Tls,
                     written,
                 },
             );
         }
-        Tls::None | Tls::Terminate(_) => {}
+        PlannedTls::None | PlannedTls::Terminate(_) => {}
     }
     for (id, part) in &mut secure {
         if plain
@@ -113,15 +107,16 @@ pub fn of(name: &Name, name_extension: NameExtension) -> Vec<Part> {
     secure.into_values().chain(plain.into_values()).collect()
 }
 
-/// Adds each of `forwarded` whose twin in `secure` is not what plain HTTP gets anyway.
-fn add_forwarded(plain: &mut BTreeMap<Id, Part>, secure: &Part, mut forwarded: Part) {
-    let id = secure.source.ingress.id;
+/// `forwarded` has the rules of `secure`, each with a match for X-Forwarded-Proto. Adds those that do not answer as
+/// plain HTTP does anyway.
+fn add_forwarded<'t>(plain: &mut BTreeMap<Id, RoutePart<'t>>, secure: &RoutePart, mut forwarded: RoutePart<'t>) {
+    let id = secure.ingress.id;
     let earlier = plain.remove(&id).map(|part| part.written).unwrap_or_default();
     let known: HashSet<&Vec<Value>> = earlier.iter().map(|written| &written.rules).collect();
-    let mut twins = secure.written.iter();
+    let mut unmatched = secure.written.iter();
     forwarded
         .written
-        .retain(|_| twins.next().is_some_and(|twin| !known.contains(&twin.rules)));
+        .retain(|_| unmatched.next().is_some_and(|rule| !known.contains(&rule.rules)));
     forwarded.written.extend(earlier);
     plain.insert(id, forwarded);
 }

@@ -3,27 +3,32 @@
 use std::collections::HashSet;
 
 use super::companions::Companions;
-use crate::engine::Edit;
+use crate::engine::Stream;
+use crate::k8s::names::NamespacedName;
 use crate::k8s::view::Ingress;
 use crate::model::{Finding, Object};
-use crate::overlay::gateway_api::conclusion::Tally;
 use crate::overlay::gateway_api::neighbours::certificates;
-use crate::overlay::gateway_api::plan::Reference;
 
 /// Every entry of `tls` counts, also one that no listener gets: the backend may mount its Secret.
-pub fn keep_up(ingresses: &[&Object], companions: &mut Companions, edit: &mut Edit) {
+/// Returns whether cert-manager renews any.
+pub fn keep_up(
+    stream: &Stream,
+    ingresses: &[&Object],
+    companions: &mut Companions,
+    findings: &mut Vec<Finding>,
+) -> bool {
     let mut checked = HashSet::new();
     for ingress in ingresses {
         for tls in Ingress::of(ingress)
             .tls()
             .filter(|tls| !tls.secret_name().text().is_empty())
         {
-            let secret = Reference::new(ingress.namespace(), tls.secret_name().text());
+            let secret = NamespacedName::new(ingress.namespace(), tls.secret_name().text());
             if !companions.renewed.contains_key(&secret) {
                 match certificates::spec(ingress, tls) {
                     Ok(Some(spec)) => companions.certificate(ingress, &secret, spec),
                     Ok(None) => {}
-                    Err(finding) => edit.report(finding),
+                    Err(finding) => findings.push(finding),
                 }
             }
             let Some(issuer) = companions.renewed.get(&secret) else {
@@ -35,11 +40,9 @@ pub fn keep_up(ingresses: &[&Object], companions: &mut Companions, edit: &mut Ed
                 ingress.namespace()
             };
             if checked.insert((issuer.clone(), scope)) {
-                edit.report(Finding::of_tally(Tally::CertManager));
-                certificates::check_issuer(edit.stream, ingress, issuer)
-                    .into_iter()
-                    .for_each(|finding| edit.report(finding));
+                findings.extend(certificates::check_issuer(stream, ingress, issuer));
             }
         }
     }
+    !checked.is_empty()
 }

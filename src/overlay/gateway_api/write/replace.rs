@@ -4,20 +4,20 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::routes::Route;
-use crate::controllers::dialect::Dialect;
+use super::routes::PlannedRoute;
+use crate::controllers::vendor::Vendor;
 use crate::engine::Edit;
 use crate::k8s::view::Ingress;
 use crate::model::{Finding, Object, Path};
 
 /// Whether all that the Ingress serves has moved. `moved` has the hostnames.
-pub fn is_spent(ingress: &Object, moved: &HashSet<&str>, dialect: Dialect) -> bool {
+pub fn is_spent(ingress: &Object, moved: &HashSet<&str>, vendor: Vendor) -> bool {
     let view = Ingress::of(ingress);
-    view.rules().all(|rule| moved.contains(rule.host().text())) && (!dialect.has_catch_all(view) || moved.contains(""))
+    view.rules().all(|rule| moved.contains(rule.host().text())) && (!vendor.has_catch_all(view) || moved.contains(""))
 }
 
 /// The comments of each path and host follow it.
-pub fn turn_into(ingress: &Object, route: &Route, value: Value, edit: &mut Edit) {
+pub fn turn_into(ingress: &Object, route: &PlannedRoute, value: Value, edit: &mut Edit) {
     let hosts: HashMap<&str, Path> = Ingress::of(ingress)
         .rules()
         .map(|rule| (rule.host().text(), rule.path()))
@@ -26,7 +26,7 @@ pub fn turn_into(ingress: &Object, route: &Route, value: Value, edit: &mut Edit)
     for (index, hostname) in route.hostnames.iter().enumerate() {
         origins.extend(
             hosts
-                .get(hostname.as_str())
+                .get(hostname)
                 .map(|host| (Path::from("spec.hostnames").index(index), host.clone())),
         );
     }
@@ -35,7 +35,7 @@ pub fn turn_into(ingress: &Object, route: &Route, value: Value, edit: &mut Edit)
     for written in &route.written {
         let rule = Path::from("spec.rules").index(position);
         position += written.rules.len();
-        let Some(origin) = written.origin.as_ref().filter(|origin| seen.insert(*origin)) else {
+        let Some(origin) = written.origin.filter(|origin| seen.insert(*origin)) else {
             continue;
         };
         let backend = rule.key("backendRefs").index(0);

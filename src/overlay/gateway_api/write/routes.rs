@@ -1,22 +1,22 @@
 //! Gathers the parts into as few routes as the API's limits allow, and names them.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::listeners::{Choice, Listeners};
-use super::names::{Names, slug, with_suffix};
-use super::parts::{Listens, Part, Written};
-use crate::model::{Id, Kind};
-use crate::overlay::gateway_api::plan::{Name, Source, Tls};
+use super::listeners::{ListenerChoice, Listeners};
+use super::names::{FreeNames, slug, with_suffix};
+use super::parts::{Listens, RoutePart, WrittenRule};
+use crate::model::{Id, Kind, Object};
+use crate::overlay::gateway_api::emit::Emitter;
+use crate::overlay::gateway_api::host_plan::{NamePlan, PlannedTls};
 
 const MOST_RULES: usize = 16;
 const MOST_HOSTNAMES: usize = 16;
 
 #[derive(Clone)]
-pub struct Route {
-    pub source: Rc<Source>,
+pub struct PlannedRoute<'t> {
+    pub ingress: &'t Object,
     pub kind: Kind,
     pub name: String,
     pub gateway: usize,
@@ -24,19 +24,15 @@ pub struct Route {
     pub listeners: BTreeSet<usize>,
     /// It may attach to every listener that takes its hostnames, so it need not name any.
     pub takes_any_listener: bool,
-    pub hostnames: Vec<String>,
-    pub written: Vec<Written>,
+    pub hostnames: Vec<&'t str>,
+    pub written: Vec<WrittenRule<'t>>,
     /// The end of its name, which tells it from the Ingress's main route.
     role: &'static str,
 }
 
-impl Route {
-    /// Traefik ranks a route by its longest hostname, so beside a longer one a wildcard would outrank the hosts below it.
-    fn has_room_for(&self, hostname: &str) -> bool {
-        let all = || self.hostnames.iter().map(String::as_str).chain([hostname]);
-        let longest = all().map(str::len).max();
-        let keeps_rank = |wildcard: &str| Some(wildcard.len()) == longest;
-        self.hostnames.len() < MOST_HOSTNAMES && all().filter(|one| one.starts_with('*')).all(keeps_rank)
+impl PlannedRoute<'_> {
+    fn has_room_for(&self, emitter: &dyn Emitter, hostname: &str) -> bool {
+        self.hostnames.len() < MOST_HOSTNAMES && emitter.may_share_a_route(&[&self.hostnames[..], &[hostname]].concat())
     }
 }
 
@@ -54,28 +50,35 @@ struct Likeness {
 }
 
 #[derive(Default)]
-pub struct Gatherer {
-    routes: Vec<Route>,
+pub struct Gatherer<'t> {
+    routes: Vec<PlannedRoute<'t>>,
     open: HashMap<Likeness, usize>,
 }
 
-impl Gatherer {
-    pub fn add(&mut self, name: &Name, parts: Vec<Part>, choice: Choice, listeners: &mut Listeners) {
-        let hostname = &name.hostname;
+impl<'t> Gatherer<'t> {
+    pub fn add(
+        &mut self,
+        emitter: &dyn Emitter,
+        name: &NamePlan<'t>,
+        parts: Vec<RoutePart<'t>>,
+        choice: ListenerChoice,
+        listeners: &mut Listeners,
+    ) {
+        let hostname = name.hostname();
         // A wildcard would reach into other hosts' listeners. And where one route of a host attaches, all must, or a
         // guarded path could be served there without its guard. A listener may take one namespace and not another.
         let is_exact = !hostname.is_empty() && !hostname.starts_with('*');
         let has_one_namespace = parts
             .windows(2)
-            .all(|two| two[0].source.ingress.namespace() == two[1].source.ingress.namespace());
+            .all(|two| two[0].ingress.namespace() == two[1].ingress.namespace());
         let takes_any_listener = is_exact
             && has_one_namespace
-            && (matches!(name.tls, Tls::None) || parts.iter().all(|part| part.listens == Listens::Both));
-        let alone = (hostname.is_empty() || name.has_mixed_guards()).then(|| hostname.clone());
+            && (matches!(name.tls, PlannedTls::None) || parts.iter().all(|part| part.listens == Listens::Both));
+        let alone = (hostname.is_empty() || name.has_mixed_access).then(|| hostname.to_owned());
         let gateway = listeners.all[choice.http].gateway;
 
-        for Part {
-            source,
+        for RoutePart {
+            ingress,
             kind,
             listens,
             written,
@@ -86,15 +89,15 @@ impl Gatherer {
                 .into_iter()
                 .chain(choice.tls.filter(|_| listens != Listens::Http));
             let own: Vec<usize> = own.collect();
-            own.iter().for_each(|&index| {
-                _ = listeners.all[index]
-                    .namespaces
-                    .insert(source.ingress.namespace().to_owned())
-            });
+            for &index in &own {
+                let listener = &mut listeners.all[index];
+                listener.namespaces.insert(ingress.namespace().to_owned());
+                listener.must_admit_all |= name.has_mixed_access && !has_one_namespace;
+            }
 
             let rules = written.iter().flat_map(|written| written.rules.clone()).collect();
             let likeness = Likeness {
-                ingress: source.ingress.id,
+                ingress: ingress.id,
                 kind: kind.name,
                 gateway,
                 listens,
@@ -106,7 +109,7 @@ impl Gatherer {
                 .open
                 .get(&likeness)
                 .copied()
-                .filter(|&index| self.routes[index].has_room_for(hostname));
+                .filter(|&index| self.routes[index].has_room_for(emitter, hostname));
             let index = open.unwrap_or_else(|| {
                 let role = match (written.iter().all(|written| written.is_redirect), listens, choice.tls) {
                     (true, ..) => "-redirect",
@@ -114,8 +117,8 @@ impl Gatherer {
                     _ => "",
                 };
                 let (name, listeners, hostnames) = Default::default();
-                self.routes.push(Route {
-                    source,
+                self.routes.push(PlannedRoute {
+                    ingress,
                     kind,
                     name,
                     gateway,
@@ -131,21 +134,18 @@ impl Gatherer {
             self.routes[index].listeners.extend(own);
             self.routes[index]
                 .hostnames
-                .extend((!hostname.is_empty()).then(|| hostname.clone()));
+                .extend((!hostname.is_empty()).then_some(hostname));
         }
     }
 
     /// For each Ingress its routes, of which the first has its name if that is free.
-    pub fn finish(self, names: &mut Names) -> BTreeMap<Id, Vec<Route>> {
-        let mut by_ingress = BTreeMap::<Id, Vec<Route>>::new();
+    pub fn finish(self, names: &mut FreeNames) -> BTreeMap<Id, Vec<PlannedRoute<'t>>> {
+        let mut by_ingress = BTreeMap::<Id, Vec<PlannedRoute>>::new();
         for route in self.routes {
-            by_ingress
-                .entry(route.source.ingress.id)
-                .or_default()
-                .extend(split(route));
+            by_ingress.entry(route.ingress.id).or_default().extend(split(route));
         }
-        let mut take = |route: &mut Route, suffix: &str| {
-            let ingress = &route.source.ingress;
+        let mut take = |route: &mut PlannedRoute, suffix: &str| {
+            let ingress = route.ingress;
             route.name = names.take(
                 route.kind.name,
                 ingress.namespace(),
@@ -180,8 +180,8 @@ impl Gatherer {
     }
 }
 
-fn split(mut route: Route) -> Vec<Route> {
-    let mut routes: Vec<Route> = Vec::new();
+fn split(mut route: PlannedRoute) -> Vec<PlannedRoute> {
+    let mut routes: Vec<PlannedRoute> = Vec::new();
     let mut room = 0;
     for written in std::mem::take(&mut route.written) {
         if written.rules.len() > room {

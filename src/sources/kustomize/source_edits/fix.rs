@@ -85,7 +85,7 @@ impl<'a> BuiltFix<'a> {
             return None;
         }
         let objects = vec![(object.clone(), purpose)];
-        let (histories, _) = pipe::run(
+        let (histories, ..) = pipe::run(
             objects,
             self.config,
             self.config.namespace.as_deref(),

@@ -17,7 +17,7 @@ pub fn check(graph: &Graph, binding: &Object, subject: ObjectReference) -> Optio
         return None;
     };
     let is_elsewhere = |workload: &Object| {
-        graph.namespace_of(workload).is_some() && workload.identities().iter().all(|(own, _)| *own != namespace)
+        graph.stream.namespace_of(workload).is_some() && workload.identities().iter().all(|(own, _)| *own != namespace)
     };
     let mut workloads = graph.running_as(name, binding);
     let workload = workloads.next().filter(is_elsewhere)?;

@@ -5,8 +5,9 @@ use crate::engine::Lookup;
 use crate::k8s::kinds;
 use crate::k8s::view::ObjectReference;
 use crate::model::{Finding, Object, code};
+use crate::routing::read::gateway::attach::is_service;
 use crate::traffic::check::backend::{MissingPort, near_miss};
-use crate::traffic::graph::{Graph, Referent, is_service};
+use crate::traffic::graph::{Graph, Referent};
 
 pub fn check(graph: &Graph, route: &Object, backend: ObjectReference) -> Option<Finding> {
     if !is_service(backend) {

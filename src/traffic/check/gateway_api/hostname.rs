@@ -1,9 +1,11 @@
 //! One hostname of an attached route that none of its listeners takes. The API allows that, so it is a note.
 
 use super::outcome;
+use crate::k8s::hostnames::hostnames_meet;
 use crate::k8s::view::{Field, Route};
 use crate::model::{Finding, Object, Severity, code};
-use crate::traffic::graph::{Graph, hostnames_meet};
+use crate::routing::read::gateway::attach::admitting;
+use crate::traffic::graph::Graph;
 
 pub fn check(graph: &Graph, route: &Object) -> Option<Vec<Finding>> {
     let view = Route::of(route);
@@ -13,7 +15,7 @@ pub fn check(graph: &Graph, route: &Object) -> Option<Vec<Finding>> {
         let gateway = graph
             .gateway_of(route, parent)
             .filter(|gateway| graph.are_together(route, gateway))?;
-        let listeners = graph.admitting(&gateway, route, parent).ok()?;
+        let listeners = admitting(graph.stream, &gateway, route, parent).ok()?;
         served.extend(listeners.iter().map(|listener| listener.hostname().text().to_owned()));
     }
     let is_lost =

@@ -5,7 +5,9 @@ use crate::engine::Lookup;
 use crate::k8s::kinds;
 use crate::k8s::view::{Field, Gateway, Listener, ObjectReference, Route};
 use crate::model::{Fields, Finding, Object, Problem, Severity, code};
-use crate::traffic::graph::{Graph, NearMiss, NotAdmitted, Referent, is_gateway};
+use crate::routing::read::gateway::attach::admitting;
+use crate::routing::read::gateway::attach::{NotAdmitted, is_gateway};
+use crate::traffic::graph::{Graph, NearMiss, Referent};
 use crate::wording::listed_up_to;
 
 pub fn check(graph: &Graph, route: &Object, parent: ObjectReference) -> Option<Finding> {
@@ -27,7 +29,7 @@ fn misnamed(graph: &Graph, target: Referent, parent: ObjectReference) -> Option<
     Some(match graph.near_miss(target)? {
         NearMiss::Elsewhere(gateway) => {
             let home = gateway.namespace();
-            let then = match graph.admitting(&gateway, target.from, parent) {
+            let then = match admitting(graph.stream, &gateway, target.from, parent) {
                 Err(NotAdmitted::Namespace(_)) => ", and have its listener's `allowedRoutes` take this namespace",
                 // It serves other hosts, so it is another application's.
                 Err(NotAdmitted::Hostname(_)) => return None,
@@ -47,8 +49,7 @@ fn misnamed(graph: &Graph, target: Referent, parent: ObjectReference) -> Option<
 }
 
 fn refused<'g>(graph: &Graph, route: &Object, parent: ObjectReference, gateway: &'g Object) -> Option<Problem> {
-    let refusal = graph
-        .admitting(gateway, route, parent)
+    let refusal = admitting(graph.stream, gateway, route, parent)
         .err()
         .filter(|_| graph.are_together(route, gateway))?;
     let listeners = || Gateway::of(gateway).listeners();
@@ -132,5 +133,5 @@ fn refused<'g>(graph: &Graph, route: &Object, parent: ObjectReference, gateway: 
 fn may_attach(graph: &Graph, route: &Object, parent: ObjectReference) -> bool {
     graph
         .gateway_of(route, parent)
-        .is_none_or(|gateway| graph.admitting(&gateway, route, parent).is_ok())
+        .is_none_or(|gateway| admitting(graph.stream, &gateway, route, parent).is_ok())
 }

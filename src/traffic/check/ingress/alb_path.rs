@@ -1,8 +1,9 @@
 //! A wildcard in a path that AWS's controller takes letter by letter.
 
+use crate::controllers::classes::ServedIngress;
+use crate::controllers::vendor::Vendor;
 use crate::k8s::view::HttpPath;
 use crate::model::{Finding, code};
-use crate::traffic::graph::{ServedIngress, Vendor};
 
 /// Only Alibaba's like-named controller has these, and with them it allows patterns.
 const OF_ALIBABA: [&str; 2] = ["use-regex", "rewrite-target"];

@@ -1,10 +1,12 @@
 //! An ALB that sends to node ports, in front of a Service that has none.
 
+use crate::controllers::classes::ServedIngress;
+use crate::controllers::vendor::Vendor;
 use crate::k8s::balancer::ALB_TARGET_TYPE;
 use crate::k8s::kinds;
 use crate::k8s::view::{AlbParameters, IngressClass, Service};
 use crate::model::{Finding, Object, code};
-use crate::traffic::graph::{Graph, ServedIngress, Vendor};
+use crate::traffic::graph::Graph;
 
 const INSTANCE: &str = "instance";
 

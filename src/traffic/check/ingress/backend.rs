@@ -1,10 +1,12 @@
 //! A backend whose Service or port is not there.
 
-use crate::controllers::dialect;
+use crate::controllers::classes::ServedIngress;
+use crate::controllers::nginx;
+use crate::controllers::vendor::Vendor;
 use crate::k8s::view::IngressBackend;
 use crate::model::{Finding, Object, Severity, code};
 use crate::traffic::check::backend::{MissingPort, near_miss};
-use crate::traffic::graph::{Graph, Referent, ServedIngress, Vendor};
+use crate::traffic::graph::{Graph, Referent};
 
 pub fn missing(graph: &Graph, target: Referent, backend: IngressBackend) -> Option<Finding> {
     near_miss(
@@ -26,7 +28,7 @@ pub fn port(entry: &ServedIngress, backend: IngressBackend, service: &Object) ->
     let missing = MissingPort::of(service, backend.service().port().given())?;
     // ingress-nginx also matches a backend's port against each targetPort.
     let is_of_nginx = entry.vendor == Vendor::Nginx
-        && (entry.is_certain || entry.controller.is_some() || dialect::has_nginx_annotation(&entry.ingress));
+        && (entry.is_certain || entry.controller.is_some() || nginx::has_annotation(&entry.ingress));
     let problem = match missing.as_target {
         None => missing.problem(", so those requests get 503"),
         Some(_) if is_of_nginx => missing

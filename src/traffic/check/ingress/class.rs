@@ -1,14 +1,16 @@
 //! A class that does not lead to the controller in the input.
 
+use crate::controllers::classes::ServedIngress;
 use crate::controllers::controller::Controller;
 use crate::controllers::nginx;
 use crate::k8s::ingress;
 use crate::k8s::view::IngressClass;
 use crate::model::{Finding, Object, Severity, code, is_placeholder};
-use crate::traffic::graph::{Graph, ServedIngress};
+use crate::traffic::graph::Graph;
 
 fn named<'g>(graph: &'g Graph, class: &str) -> impl Iterator<Item = &'g Controller> {
     graph
+        .installed
         .controllers
         .iter()
         .filter(move |controller| controller.class_name() == Some(class))
@@ -54,7 +56,12 @@ pub fn unserved(graph: &Graph, class: &Object) -> Option<Finding> {
     let field = IngressClass::of(class).controller();
     let stated = field.text();
     let expected = controller.class_controller()?;
-    if is_placeholder(&[stated, &expected].concat()) || graph.controllers.iter().any(|other| other.serves_class(class))
+    if is_placeholder(&[stated, &expected].concat())
+        || graph
+            .installed
+            .controllers
+            .iter()
+            .any(|other| other.serves_class(class))
     {
         return None;
     }
@@ -71,12 +78,13 @@ pub fn classless(graph: &Graph, entries: &[ServedIngress]) -> Option<Finding> {
     let ignores_them = |controller: &Controller| {
         nginx::is_v1(controller) && controller.flags.is_on("watch-ingress-without-class") != Some(true)
     };
-    let controller = graph.controllers.first()?;
+    let controller = graph.installed.controllers.first()?;
     let has_default = graph
-        .ingress_classes
+        .installed
+        .classes
         .iter()
         .any(|class| IngressClass::of(class).is_default());
-    if has_default || !graph.controllers.iter().all(ignores_them) {
+    if has_default || !graph.installed.controllers.iter().all(ignores_them) {
         return None;
     }
     let mut classless = entries.iter().filter(|entry| entry.view().class().is_none());

@@ -1,8 +1,10 @@
 //! Two Ingresses of one class with the same host and path.
 
+use crate::controllers::classes::ServedIngress;
+use crate::controllers::vendor::Vendor;
 use crate::k8s::view::{HttpPath, IngressRule};
 use crate::model::{Finding, Severity, code, is_placeholder};
-use crate::traffic::graph::{Graph, ServedIngress, Vendor};
+use crate::traffic::graph::Graph;
 
 /// What `Stream::distance` gives for two files of one folder.
 const IN_ONE_FOLDER: usize = 1;

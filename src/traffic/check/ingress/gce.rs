@@ -1,9 +1,10 @@
 //! What ingress-gce demands of the Ingresses that it serves.
 
+use crate::controllers::classes::ServedIngress;
+use crate::controllers::vendor::Vendor;
 use crate::k8s::ingress;
 use crate::k8s::view::{CLASS_ANNOTATION, HttpPath, Service};
 use crate::model::{Finding, Object, code};
-use crate::traffic::graph::{ServedIngress, Vendor};
 
 const CLASSES: [&str; 3] = ["gce", "gce-internal", "gce-regional-external"];
 

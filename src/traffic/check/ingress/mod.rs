@@ -13,25 +13,28 @@ mod strict_path;
 mod tls_secret;
 
 use super::found;
+use crate::controllers::classes::ServedIngress;
 use crate::controllers::controller::Controller;
 use crate::engine::Lookup;
 use crate::k8s::kinds;
 use crate::k8s::view::{HttpPath, IngressBackend, IngressTls};
 use crate::model::Finding;
-use crate::traffic::graph::{Graph, Referent, ServedIngress};
+use crate::traffic::graph::{Graph, Referent};
 
 /// AWS's controller takes a backend with this port name from an annotation, not from a Service.
 pub const ACTION: &str = "use-annotation";
 
 pub fn classes(graph: &Graph) -> Vec<Finding> {
     let mut findings: Vec<Finding> = graph
+        .installed
         .controllers
         .iter()
         .flat_map(|one| controller(graph, one))
         .collect();
     findings.extend(
         graph
-            .ingress_classes
+            .installed
+            .classes
             .iter()
             .filter_map(|one| class::unserved(graph, one)),
     );

@@ -1,9 +1,10 @@
 //! Annotations of one nginx controller on an Ingress that the other serves. Both call their class `nginx`.
 
+use crate::controllers::classes::ServedIngress;
 use crate::controllers::nginx::NGINX_PREFIX;
+use crate::controllers::vendor::Vendor;
 use crate::k8s::workload::catalog;
 use crate::model::{Finding, Severity, code};
-use crate::traffic::graph::{ServedIngress, Vendor};
 use crate::wording::listed_up_to;
 
 /// ingress-nginx passes WebSockets on unasked.

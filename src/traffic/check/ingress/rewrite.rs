@@ -1,9 +1,10 @@
 //! A `rewrite-target` that names a group which the path does not have.
 
+use crate::controllers::classes::ServedIngress;
 use crate::controllers::nginx::pattern::count_captures;
+use crate::controllers::vendor::Vendor;
 use crate::k8s::view::HttpPath;
 use crate::model::{Finding, Severity, code};
-use crate::traffic::graph::{ServedIngress, Vendor};
 use crate::wording::plural;
 
 pub fn check(entry: &ServedIngress) -> Option<Vec<Finding>> {

@@ -2,11 +2,13 @@
 
 use serde_json::Value;
 
+use crate::controllers::classes::ServedIngress;
 use crate::controllers::nginx;
+use crate::controllers::vendor::Vendor;
 use crate::engine::Lookup;
 use crate::k8s::view::{ConfigMap, HttpPath};
 use crate::model::{Finding, Severity, code};
-use crate::traffic::graph::{Graph, ServedIngress, Vendor};
+use crate::traffic::graph::Graph;
 
 pub fn check(graph: &Graph, entry: &ServedIngress, path: HttpPath) -> Option<Finding> {
     if entry.vendor != Vendor::Nginx || !path.is_literal() {

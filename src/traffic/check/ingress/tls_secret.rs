@@ -1,12 +1,13 @@
 //! A TLS Secret that is in another namespace than its Ingress.
 
+use crate::controllers::classes::ServedIngress;
 use crate::k8s::view::IngressTls;
 use crate::model::{Finding, code};
-use crate::traffic::graph::{Graph, ServedIngress};
+use crate::traffic::graph::Graph;
 
 pub fn check(graph: &Graph, entry: &ServedIngress, tls: IngressTls) -> Option<Finding> {
     let name = tls.secret_name().as_str()?;
-    let namespace = graph.namespace_of(&entry.ingress)?;
+    let namespace = graph.stream.namespace_of(&entry.ingress)?;
     let hosts: Vec<&str> = tls.hosts().texts().collect();
     let maker = graph.secret_outside(&entry.ingress, namespace, name, &hosts)?;
     if graph.is_secret_used(maker.namespace(), name) {

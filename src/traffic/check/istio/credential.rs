@@ -12,7 +12,7 @@ pub fn check(graph: &Graph, gateway: &Object, server: IstioServer) -> Option<Fin
         .filter_map(|host| host.rsplit('/').next())
         .collect();
     let with_maker = |workload: Object| {
-        let maker = graph.secret_outside(gateway, graph.namespace_of(&workload)?, name, &hosts)?;
+        let maker = graph.secret_outside(gateway, graph.stream.namespace_of(&workload)?, name, &hosts)?;
         Some((workload, maker))
     };
     let misses: Vec<(Object, Object)> = graph.istio_pods_of(gateway).map(with_maker).collect::<Option<_>>()?;

@@ -1,9 +1,10 @@
 //! A VirtualService that names its Gateway wrongly. A bare name means its own namespace.
 
 use crate::engine::Lookup;
+use crate::k8s::hostnames::hostnames_meet;
 use crate::k8s::view::{Field, IstioGateway, VirtualService};
 use crate::model::{Finding, Object, code};
-use crate::traffic::graph::{Graph, NearMiss, gateway_target, hostnames_meet};
+use crate::traffic::graph::{Graph, NearMiss, gateway_target};
 
 pub fn check(graph: &Graph, service: &Object, reference: Field) -> Option<Finding> {
     let target = gateway_target(service, reference.text())?;

@@ -11,7 +11,7 @@ pub fn check(graph: &Graph, object: &Object) -> Option<Finding> {
         .iter()
         .find(|group| group.name == object.group())?;
     let is_its = |one: &&Controller| one.is(controller::TRAEFIK) && graph.are_together(object, &one.workload);
-    let traefiks = || graph.controllers.iter().filter(is_its);
+    let traefiks = || graph.installed.controllers.iter().filter(is_its);
     let ignores_it = |one: &Controller| one.version.is_some_and(|version| !group.read_by.contains(version));
     let traefik = traefiks().next().filter(|_| traefiks().all(ignores_it))?;
     let message = format!(

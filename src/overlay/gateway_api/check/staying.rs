@@ -1,0 +1,89 @@
+//! The guards and certificates that a move could take from what it does not touch.
+
+use std::collections::HashMap;
+
+use crate::k8s::hostnames::{shown, wider_than};
+use crate::overlay::gateway_api::host_plan::HostPlan;
+use crate::overlay::gateway_api::write::RouteWriter;
+use crate::routing::read::gateway::{self, Attachment};
+use crate::routing::{RouteTable, probes};
+
+/// The position of the host that has each name.
+pub type Owners<'t> = HashMap<&'t str, usize>;
+
+/// A new wildcard must not answer for a host that the input's routes guard. Their Gateway may be out of sight, and one
+/// proxy may serve several, so any route counts.
+pub fn keep_guarded_routes(writer: &RouteWriter, owners: &Owners, hosts: &mut [HostPlan]) {
+    if !owners.keys().any(|name| name.is_empty() || name.starts_with('*')) {
+        return;
+    }
+    let routes: Vec<Attachment> = writer
+        .existing
+        .routes()
+        .map(|route| Attachment {
+            route,
+            hostname: "",
+            is_https: None,
+        })
+        .collect();
+    let table = gateway::table_of(writer.stream, &*writer.emitter.reader(writer.stream), &routes);
+    let guarded = table
+        .hosts()
+        .iter()
+        .filter(|host| host.rules.iter().any(|rule| rule.guards().next().is_some()));
+    for hostname in guarded
+        .map(|host| host.name.text())
+        .filter(|hostname| !owners.contains_key(hostname))
+    {
+        for wide in wider_than(hostname).filter_map(|wider| owners.get(wider.as_str()).copied()) {
+            let message = format!("on a Gateway it could answer requests for {hostname}, without that host's guards");
+            hosts[wide].block(
+                "a wildcard over a guarded host",
+                message,
+                "name its hosts one by one, or move it to a Gateway of its own",
+            );
+        }
+    }
+}
+
+/// With `keepIngress: false` a host leaves the old controller. One that stays there must not lose a certificate or a
+/// canary by that, nor get the requests that the other's guards judged.
+pub fn keep_what_others_need(before: &RouteTable, owners: &Owners, hosts: &mut [HostPlan]) {
+    // For each host, those that cannot leave before it, with the reason.
+    let mut needs = vec![Vec::new(); hosts.len()];
+    for (position, host) in hosts.iter().enumerate() {
+        for name in &host.names {
+            let lenders = name
+                .host
+                .lenders
+                .iter()
+                .filter_map(|lender| owners.get(lender.as_str()));
+            needs[position].extend(lenders.map(|&lender| (lender, "depends on this host's certificate or canary")));
+            let example = probes::example_name(&name.host.name);
+            let wider = before
+                .hosts_for(&example)
+                .into_iter()
+                .filter(|(_, wide)| name.guard_count > 0 && wide.name != name.host.name);
+            for &wide in wider.filter_map(|(_, wide)| owners.get(wide.name.text())) {
+                needs[wide].push((
+                    position,
+                    "would answer for this host on the old controller, without its guards",
+                ));
+            }
+        }
+    }
+    let mut staying: Vec<usize> = (0..hosts.len()).filter(|&position| !hosts[position].moves()).collect();
+    while let Some(position) = staying.pop() {
+        let hostname = shown(hosts[position].hostname);
+        for &(needed, reason) in &needs[position] {
+            if hosts[needed].moves() {
+                hosts[needed].block(
+                    "a host that stays",
+                    format!("{hostname} stays, and {reason}"),
+                    "move that host too, or keep the Ingresses",
+                );
+                staying.push(needed);
+            }
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! What a route needs of its backends: a Service, a port's number, and one way of speaking to it.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::k8s::view::Service;
+use crate::model::{Fields, Problem};
+use crate::overlay::gateway_api::host_plan::{HostPlan, NamePlan, PlannedRule, PlannedTls, at_path};
+use crate::overlay::gateway_api::remarks::Remarks;
+use crate::routing::Backend;
+
+pub fn check(name: &NamePlan, remarks: &mut Remarks) {
+    let passed = if let PlannedTls::Passthrough(backend) = name.tls {
+        Some(backend)
+    } else {
+        None
+    };
+    for backend in name.rules().flat_map(PlannedRule::backends).chain(passed) {
+        if let Some((cause, problem)) = fault(backend) {
+            remarks.block(cause, &backend.origin.object, problem.at(&backend.origin.field));
+        }
+    }
+}
+
+fn fault(backend: &Backend) -> Option<(&'static str, Problem)> {
+    let service = &backend.service;
+    if service.name.is_empty() {
+        return Some((
+            "a backend that is no Service",
+            Problem::new("a backend is no Service").help("write this route by hand"),
+        ));
+    }
+    if backend
+        .found
+        .as_ref()
+        .is_some_and(|found| Service::of(found).is_external_name())
+    {
+        let message = format!("Service {service} is an ExternalName, which implementations need not take as a backend");
+        let help = "use the implementation's own kind of backend, or a Service with an EndpointSlice";
+        return Some(("an ExternalName Service", Problem::new(message).help(help)));
+    }
+    if backend.port.is_some_and(|number| (1..=65535).contains(&number)) {
+        return None;
+    }
+    let port = &backend.origin.field.get(backend.origin.object.value())["service"]["port"];
+    let written = port["name"]
+        .as_str()
+        .map_or_else(|| port["number"].printed(), str::to_owned);
+    let message =
+        format!("a route needs a port's number, and the input does not show that of {written} on Service {service}");
+    Some((
+        "a port without its number",
+        Problem::new(message).help("add the Service to the input, or write the number in the Ingress"),
+    ))
+}
+
+/// A BackendTLSPolicy holds for every route to its port, so all the Ingresses must agree on it.
+pub fn check_tls_agreement(hosts: &mut [HostPlan]) {
+    let (mut first, mut disputed) = (HashMap::new(), HashSet::new());
+    let names = hosts
+        .iter()
+        .flat_map(|host| &host.names)
+        .filter(|name| !matches!(name.tls, PlannedTls::Passthrough(_)));
+    for rule in names.flat_map(NamePlan::rules) {
+        for key in rule
+            .backends()
+            .iter()
+            .map(|backend| (&backend.service, backend.port_name()))
+        {
+            if *first.entry(key).or_insert(rule.backend_tls()) != rule.backend_tls() {
+                disputed.insert(key);
+            }
+        }
+    }
+    for host in hosts.iter_mut().filter(|_| !disputed.is_empty()) {
+        for rule in host
+            .names
+            .iter()
+            .flat_map(NamePlan::rules)
+            .filter(|rule| rule.backend_tls().is_some())
+        {
+            if let Some(backend) = rule
+                .backends()
+                .iter()
+                .find(|backend| disputed.contains(&(&backend.service, backend.port_name())))
+            {
+                let message = format!(
+                    "Ingresses speak to Service {} in different ways, and a BackendTLSPolicy holds for all",
+                    backend.service
+                );
+                let problem =
+                    at_path(rule.from, message).help("make them agree, or give each its own port of the Service");
+                host.remarks.block("backend-protocol", rule.ingress(), problem);
+            }
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! Which of a table's policies the emitter can carry. Those that are given up leave the table, so that the check does not
+//! miss them.
+
+use foldhash::HashSet;
+
+use crate::model::Problem;
+use crate::model::Severity;
+use crate::overlay::gateway_api::emit::{Emitter, MOST_HEADERS, Support};
+use crate::overlay::gateway_api::host_plan::at_path;
+use crate::overlay::gateway_api::options::Options;
+use crate::overlay::gateway_api::remarks::Remarks;
+use crate::routing::{
+    Condition, Effect, HeaderChanges, Policy, Rewrite, RouteTable, Rule, RuleSource, TextMatch, kind,
+};
+
+/// Returns the remarks for each of the table's hosts.
+pub fn settle(options: &Options, emitter: &dyn Emitter, table: &mut RouteTable) -> Vec<Remarks> {
+    let mut judge = PolicyJudge {
+        options,
+        emitter,
+        given_up: HashSet::default(),
+    };
+    let mut all = Vec::new();
+    for host in table.hosts() {
+        let (mut remarks, mut seen) = (Remarks::default(), HashSet::default());
+        for rule in host.rules.iter() {
+            // Of a rule that reaches no backend, a route has only the redirect.
+            let is_written =
+                |policy: &&Policy| rule.forward().is_some() || matches!(policy.effect, Effect::Redirect(_));
+            for policy in rule
+                .reached_policies()
+                .iter()
+                .map(|policy| &**policy)
+                .filter(is_written)
+            {
+                if seen.insert(std::ptr::from_ref(policy)) {
+                    judge.judge(rule, policy, &mut remarks);
+                }
+            }
+            check_headers(options, rule, &mut remarks);
+            explain_canary(rule, &mut remarks);
+        }
+        all.push(remarks);
+    }
+    table.retain_policies(|source, policy| {
+        let is_dropped = matches!(policy.effect, Effect::Unread { .. }) && options.drops(&policy.name);
+        !is_dropped && !is_idle_rewrite(source, policy) && !judge.given_up.contains(&std::ptr::from_ref(policy))
+    });
+    all
+}
+
+struct PolicyJudge<'a> {
+    options: &'a Options,
+    emitter: &'a dyn Emitter,
+    given_up: HashSet<*const Policy>,
+}
+
+impl PolicyJudge<'_> {
+    fn judge(&mut self, rule: &Rule, policy: &Policy, remarks: &mut Remarks) {
+        if is_idle_rewrite(&rule.source, policy) {
+            let message = format!(
+                "its rewrite-target equals the path {}, so the route rewrites nothing; nginx may have cut longer paths down to it",
+                rule.listed_path().unwrap_or_default()
+            );
+            return remarks.differ(
+                kind::IDLE_REWRITE,
+                &rule.origin.object,
+                at_path(rule, message).help("remove the annotation"),
+            );
+        }
+        // The reader has a caveat for the first two, and what a rewrite needs depends on the host's other paths.
+        if matches!(
+            policy.effect,
+            Effect::Closed | Effect::Unread { .. } | Effect::Rewrite(_)
+        ) {
+            return;
+        }
+        let (object, field) = (&policy.origin.object, &policy.origin.field);
+        let is_given_up = match self.emitter.support(policy) {
+            Support::Same => false,
+            Support::Differs(kind, problem) => {
+                remarks.differ(kind, object, problem.at(field));
+                false
+            }
+            Support::Omitted(kind, problem) => {
+                remarks.differ(kind, object, problem.at(field));
+                true
+            }
+            Support::Lacks(problem) => {
+                remarks.lose(self.options, &policy.name, object, problem.at(field));
+                self.options.drops(&policy.name)
+            }
+        };
+        self.given_up.extend(is_given_up.then_some(std::ptr::from_ref(policy)));
+    }
+}
+
+/// Its author meant the path to stay as it is, and only some releases of ingress-nginx leave it so.
+fn is_idle_rewrite(source: &RuleSource, policy: &Policy) -> bool {
+    matches!((source, &policy.effect), (RuleSource::Listed(path), Effect::Rewrite(Rewrite::Captures { target, .. })) if path == target)
+}
+
+/// The controller's and the Ingress's own share one filter.
+fn check_headers(options: &Options, rule: &Rule, remarks: &mut Remarks) {
+    let setting = || {
+        rule.policies
+            .iter()
+            .filter(|policy| matches!(&policy.effect, Effect::ResponseHeaders(changes) if !changes.set.is_empty()))
+    };
+    let kept = || setting().filter(|policy| !options.drops(&policy.name));
+    if let Some(last) = kept().nth(1)
+        && HeaderChanges::of(kept().map(|policy| &policy.effect)).1.set.len() > MOST_HEADERS
+    {
+        let problem = Problem::new(format!(
+            "with those of {}, its answers get more headers than a filter takes",
+            last.name
+        ));
+        remarks.block(
+            &last.name,
+            &last.origin.object,
+            problem
+                .at(&last.origin.field)
+                .help(format!("set {MOST_HEADERS} at most")),
+        );
+    }
+}
+
+fn explain_canary(rule: &Rule, remarks: &mut Remarks) {
+    let Some((forward, canary)) = rule
+        .forward()
+        .and_then(|forward| Some((forward, forward.backends.get(1)?)))
+    else {
+        return;
+    };
+    let at_canary = |message: &str, help: &str| Problem::new(message).at(&canary.origin.field).help(help);
+    if forward
+        .overrides
+        .iter()
+        .any(|(test, _)| !matches!(test, Condition::Header(_, TextMatch::Exact(_))))
+    {
+        let message = "canary-by-cookie or canary-by-header-pattern becomes a header match by regular expression, which is optional in Gateway API";
+        remarks.differ(
+            kind::CANARY_SHARE,
+            &canary.origin.object,
+            at_canary(message, "check that the implementation has it"),
+        );
+    }
+    let message =
+        "while the canary has no ready pods its share of the requests fails, where nginx gave that to the primary";
+    let problem = at_canary(message, "take its weight away before you scale it to zero");
+    remarks.differ(
+        kind::CANARY_SHARE,
+        &canary.origin.object,
+        problem.with_severity(Severity::Note),
+    );
+}

@@ -1,0 +1,48 @@
+//! All that the hosts of one class need, before any of it is applied.
+
+use std::collections::{BTreeMap, HashSet};
+
+use serde_json::Value;
+
+use super::gateway::WrittenGateway;
+use super::routes::PlannedRoute;
+use crate::engine::Inventory;
+use crate::model::{Finding, Id, Object};
+
+#[derive(Default)]
+pub struct WrittenObjects<'t> {
+    /// Those that name the hosts, in input order.
+    pub(super) ingresses: Vec<&'t Object>,
+    pub(super) hostnames: HashSet<&'t str>,
+    pub(super) gateways: Vec<WrittenGateway>,
+    /// The Ingress before which a new Gateway goes, and the Gateway's namespace.
+    pub(super) gateway_place: Option<(&'t Object, String)>,
+    /// By their Ingress.
+    pub(super) routes: BTreeMap<Id, Vec<(PlannedRoute<'t>, Value)>>,
+    /// Each list with the Ingress that it follows.
+    pub(super) companions: Vec<(Object, Vec<Value>)>,
+    pub(super) findings: Vec<Finding>,
+    pub inventory: Inventory,
+}
+
+impl WrittenObjects<'_> {
+    /// Each with its namespace. Empty if no host needs a new route.
+    pub fn gateways(&self) -> impl Iterator<Item = (&Value, &str)> {
+        let namespace = self.gateway_place.as_ref().map_or("", |(_, namespace)| namespace);
+        self.gateways.iter().map(move |gateway| (&gateway.expected, namespace))
+    }
+
+    /// The routes and their companions, each with the namespace that it has unless it states another.
+    pub fn others(&self) -> impl Iterator<Item = (&Value, &str)> {
+        let routes = self
+            .routes
+            .values()
+            .flatten()
+            .map(|(route, value)| (value, route.ingress.namespace()));
+        routes.chain(
+            self.companions
+                .iter()
+                .flat_map(|(ingress, values)| values.iter().map(|value| (value, ingress.namespace()))),
+        )
+    }
+}

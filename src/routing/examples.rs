@@ -1,0 +1,108 @@
+//! Texts that a match takes, to make requests of.
+
+use regex_syntax::hir::{Class, Hir, HirKind};
+
+use super::matching::{PathMatch, Pattern, TextMatch};
+use crate::controllers::nginx::pattern;
+
+/// Of one expression.
+const MOST_EXAMPLES: usize = 6;
+const LONGEST: usize = 1024;
+/// What stands for a class, by preference.
+const USUAL: &[u8] = b"x1aX-/";
+
+/// The first is the plainest. There is one at least.
+pub fn of_path(path: &PathMatch) -> Vec<String> {
+    match path {
+        PathMatch::Exact(text) | PathMatch::Prefix(text) | PathMatch::StartsWith(text) => vec![text.clone()],
+        PathMatch::Regex(regex) => {
+            let mut examples = of_pattern(regex);
+            examples.retain(|example| example.starts_with('/') && !example.contains("//"));
+            if examples.is_empty() {
+                examples.push(format!("/{}", regex.start().trim_start_matches('/')));
+            }
+            examples
+        }
+    }
+}
+
+pub fn of_text(wanted: &TextMatch) -> Option<String> {
+    match wanted {
+        TextMatch::Exact(text) | TextMatch::StartsWith(text) => Some(text.clone()),
+        TextMatch::Regex(regex) => of_pattern(regex).into_iter().next(),
+    }
+}
+
+fn of_pattern(regex: &Pattern) -> Vec<String> {
+    // Without the flag each letter stays as it is written.
+    let text = regex.text().strip_prefix("(?i)").unwrap_or(regex.text());
+    let mut examples = pattern::syntax(text)
+        .map(|syntax| of_syntax(&syntax))
+        .unwrap_or_default();
+    examples.dedup();
+    examples.retain(|example| regex.is_match(example) == Some(true));
+    examples
+}
+
+/// Each alternative and each optional part is in one example at least, as far as there is room.
+fn of_syntax(syntax: &Hir) -> Vec<String> {
+    let mut examples = match syntax.kind() {
+        HirKind::Empty | HirKind::Look(_) | HirKind::Class(Class::Unicode(_)) => vec![String::new()],
+        HirKind::Literal(literal) => vec![String::from_utf8_lossy(&literal.0).into_owned()],
+        HirKind::Class(Class::Bytes(class)) => {
+            let has = |byte: &&u8| class.iter().any(|range| (range.start()..=range.end()).contains(byte));
+            // A dot in a path is nearly always meant for itself.
+            let is_dot = class.iter().map(|range| range.len()).sum::<usize>() >= 255;
+            let byte = USUAL
+                .iter()
+                .find(has)
+                .copied()
+                .or(class.iter().next().map(|range| range.start()));
+            byte.map(|byte| if is_dot { '.' } else { char::from(byte) })
+                .map(String::from)
+                .into_iter()
+                .collect()
+        }
+        HirKind::Capture(group) => of_syntax(&group.sub),
+        HirKind::Alternation(choices) => choices.iter().flat_map(of_syntax).collect(),
+        HirKind::Repetition(repeat) => {
+            let once = of_syntax(&repeat.sub)
+                .into_iter()
+                .map(|text| if text == "." { "x".to_owned() } else { text });
+            let repeated = once.map(|text| text.repeat((repeat.min.max(1) as usize).min(LONGEST / text.len().max(1))));
+            (repeat.min == 0)
+                .then(String::new)
+                .into_iter()
+                .chain(repeated)
+                .collect()
+        }
+        HirKind::Concat(parts) => {
+            let mut texts = vec![String::new()];
+            for endings in parts.iter().map(of_syntax) {
+                let joined = endings
+                    .iter()
+                    .flat_map(|ending| texts.iter().map(move |text| format!("{text}{ending}")));
+                texts = joined
+                    .filter(|text| text.len() <= LONGEST)
+                    .take(MOST_EXAMPLES)
+                    .collect();
+            }
+            texts
+        }
+    };
+    examples.truncate(MOST_EXAMPLES);
+    examples
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_regex_has_an_example_for_each_of_its_forms() {
+        let examples = |text| of_path(&PathMatch::Regex(Pattern::of_location(text)));
+        assert_eq!(examples("/a(/|$)(.*)"), ["/a/", "/a", "/a/x"]);
+        assert_eq!(examples(r"/(en|de)/\d{2}.png$"), ["/en/11.png", "/de/11.png"]);
+        assert_eq!(examples("/a/(?!b)"), ["/a/"]);
+    }
+}

@@ -1,0 +1,271 @@
+//! What a proxy does to a request besides choosing its backend, in words that belong to no one proxy.
+
+use std::sync::Arc;
+
+use ipnet::IpNet;
+use serde::Serialize;
+
+use super::matching::Pattern;
+use super::table::Provenance;
+use crate::k8s::names::NamespacedName;
+
+/// nginx's own limit on a body. Most raise it to let uploads through; one that lowers it is there to refuse.
+pub const USUAL_BODY_BYTES: u64 = 1 << 20;
+
+#[derive(Serialize)]
+pub struct Policy {
+    /// What its source calls it, such as an annotation without its prefix.
+    pub name: String,
+    pub effect: Effect,
+    pub origin: Provenance,
+}
+
+impl Policy {
+    pub fn new(name: &str, effect: Effect, origin: Provenance) -> Arc<Self> {
+        Arc::new(Self {
+            name: name.to_owned(),
+            effect,
+            origin,
+        })
+    }
+}
+
+#[derive(Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Effect {
+    /// Every request gets 503.
+    Closed,
+    /// A path with `%2F` gets 400.
+    RefuseEncodedSlash,
+    /// Only these addresses get in. The rest get 403.
+    Allow(Vec<IpNet>, ClientAddress),
+    Deny(Vec<IpNet>, ClientAddress),
+    Passwords(Passwords),
+    Login(Login),
+    /// For each client address, as are the connections.
+    Rate(Rate, ClientAddress),
+    Connections(u32, ClientAddress),
+    BodySize(u64),
+    Cors(Cors),
+    RequireHttps(RequireHttps),
+    /// It answers in place of the rule's action.
+    Redirect(Redirect),
+    Rewrite(Rewrite),
+    /// The Host header that the backend gets.
+    UpstreamHost(String),
+    RequestHeaders(HeaderChanges),
+    ResponseHeaders(HeaderChanges),
+    /// The backend is spoken to in HTTP/2.
+    Grpc,
+    BackendTls(BackendTls),
+    /// It is not understood. The text tells one such from another.
+    Unread {
+        text: String,
+        may_guard: bool,
+    },
+}
+
+impl Effect {
+    /// Whether it refuses some requests, or may.
+    pub fn is_guard(&self) -> bool {
+        match self {
+            Self::Rate(..) | Self::Connections(..) => true,
+            Self::BodySize(bytes) => *bytes < USUAL_BODY_BYTES,
+            _ => self.decides_access(),
+        }
+    }
+
+    /// Whether it decides who gets in, and not how often or with how much.
+    pub fn decides_access(&self) -> bool {
+        match self {
+            Self::Closed | Self::Allow(..) | Self::Deny(..) | Self::Passwords(_) | Self::Login(_) => true,
+            Self::Unread { may_guard, .. } => *may_guard,
+            _ => false,
+        }
+    }
+
+    pub fn client_address(&self) -> Option<&ClientAddress> {
+        match self {
+            Self::Allow(_, source) | Self::Deny(_, source) | Self::Rate(_, source) | Self::Connections(_, source) => {
+                Some(source)
+            }
+            _ => None,
+        }
+    }
+}
+
+/// Where a proxy takes the client's address from.
+#[derive(Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum ClientAddress {
+    Peer,
+    /// From a trusted peer, the header's last address that is not trusted, or else its first. So nginx's realip module.
+    Forwarded {
+        header: String,
+        trusted: Vec<IpNet>,
+    },
+    /// The last address in X-Forwarded-For that is none of these. Without one the client has no address.
+    LastForwarded {
+        skipped: Vec<IpNet>,
+    },
+}
+
+/// Basic authentication.
+#[derive(Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Passwords {
+    pub secret: NamespacedName,
+    pub realm: Option<String>,
+    /// The Secret has a single key, of htpasswd lines, as far as the input shows.
+    pub is_one_file: bool,
+}
+
+/// Another server is asked whether to let each request in.
+#[derive(Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Login {
+    pub url: String,
+    /// Where a client goes that gets 401.
+    pub sign_in: Option<String>,
+    /// The headers of its answer that the backend gets, and that a client cannot send itself.
+    pub headers: Vec<String>,
+}
+
+#[derive(Clone, PartialEq, Serialize)]
+pub struct Rate {
+    pub requests: u32,
+    pub seconds: u32,
+    pub burst: u64,
+}
+
+#[derive(Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Cors {
+    /// Sorted. `*` alone is any.
+    pub origins: Vec<String>,
+    pub methods: Vec<String>,
+    pub headers: Vec<String>,
+    pub exposed: Vec<String>,
+    pub allows_credentials: bool,
+    pub max_age: u32,
+}
+
+#[derive(Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RequireHttps {
+    pub redirect: Redirect,
+    /// A request passes if X-Forwarded-Proto says that it came over HTTPS.
+    pub believes_forwarded_scheme: bool,
+}
+
+/// A part that is None stays as the request has it.
+#[derive(Clone, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Redirect {
+    pub status: u16,
+    pub scheme: Option<String>,
+    pub hostname: Option<String>,
+    pub port: Option<u16>,
+    pub path: Option<Rewrite>,
+    /// Empty for none.
+    pub query: Option<String>,
+    pub drops_closing_slash: bool,
+}
+
+impl Redirect {
+    pub fn to_path(status: u16, path: &str) -> Self {
+        Self {
+            status,
+            path: Some(Rewrite::Full(path.to_owned())),
+            ..Self::default()
+        }
+    }
+
+    pub fn only_goes_to_https(&self) -> bool {
+        self.scheme.as_deref() == Some("https") && self.hostname.is_none() && self.path.is_none()
+    }
+}
+
+#[derive(Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Rewrite {
+    Full(String),
+    /// Whole segments at the start are replaced: `/a` to `/b` turns `/a/x` into `/b/x`.
+    Prefix {
+        from: String,
+        to: String,
+    },
+    /// The target replaces the whole path, and has `$1` for a capture.
+    Captures {
+        pattern: Pattern,
+        target: String,
+    },
+}
+
+impl Rewrite {
+    /// The folder that every result is in, unless that is the root: `/public` for `/public/$1`.
+    pub fn confinement(&self) -> Option<&str> {
+        let start = match self {
+            Self::Full(_) => "",
+            Self::Prefix { to, .. } => to,
+            Self::Captures { target, .. } => target.split('$').next().unwrap_or_default(),
+        };
+        Some(start.trim_end_matches('/')).filter(|folder| !folder.is_empty())
+    }
+
+    pub fn apply(&self, path: &str) -> String {
+        match self {
+            Self::Full(full) => full.clone(),
+            Self::Prefix { from, to } => match path.strip_prefix(from.trim_end_matches('/')).unwrap_or(path) {
+                "" if !to.is_empty() => to.clone(),
+                "" => "/".to_owned(),
+                rest => format!("{}{rest}", to.trim_end_matches('/')),
+            },
+            Self::Captures { pattern, target } => pattern.expand(path, target).unwrap_or_else(|| path.to_owned()),
+        }
+    }
+}
+
+#[derive(Clone, Default, PartialEq, Serialize)]
+pub struct HeaderChanges {
+    pub set: Vec<(String, String)>,
+    pub remove: Vec<String>,
+}
+
+impl HeaderChanges {
+    /// What comes later wins.
+    pub fn add(&mut self, later: &Self) {
+        for (name, value) in &later.set {
+            self.set.retain(|(earlier, _)| !earlier.eq_ignore_ascii_case(name));
+            self.set.push((name.clone(), value.clone()));
+        }
+        for name in &later.remove {
+            let mut known = self.remove.iter().chain(self.set.iter().map(|(set, _)| set));
+            if !known.any(|known| known.eq_ignore_ascii_case(name)) {
+                self.remove.push(name.clone());
+            }
+        }
+    }
+
+    /// All that these effects do to requests, and to answers.
+    pub fn of<'a>(effects: impl Iterator<Item = &'a Effect>) -> (Self, Self) {
+        let (mut request, mut response) = (Self::default(), Self::default());
+        for effect in effects {
+            match effect {
+                Effect::RequestHeaders(changes) => request.add(changes),
+                Effect::ResponseHeaders(changes) => response.add(changes),
+                _ => {}
+            }
+        }
+        (request, response)
+    }
+}
+
+/// How a backend's certificate is verified.
+#[derive(Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct BackendTls {
+    pub hostname: String,
+    /// In the backend's namespace.
+    pub authority_secret: String,
+}

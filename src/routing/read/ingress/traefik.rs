@@ -1,0 +1,69 @@
+//! A host's rules as Traefik 3.7 makes them of Ingresses. Its prefixes go letter by letter, and the router whose rule
+//! is the longest text wins. From `loadRouter` in pkg/provider/kubernetes/ingress/kubernetes.go.
+
+use super::api::{doubt_pattern, last_resort};
+use super::servers::{Server, ServerPath};
+use super::source::IngressProxy;
+use crate::k8s::view::Ingress;
+use crate::routing::caveat::Caveats;
+use crate::routing::{PathMatch, Pattern, Rule};
+
+const ENTRY_POINTS: &str = "traefik.ingress.kubernetes.io/router.entrypoints";
+const MATCHER: &str = "traefik.ingress.kubernetes.io/router.pathmatcher";
+const PRIORITY: &str = "traefik.ingress.kubernetes.io/router.priority";
+
+pub fn may_listen(ingress: Ingress, is_https: bool) -> bool {
+    // The names that Traefik's chart gives them.
+    let other = if is_https { "web" } else { "websecure" };
+    ingress.annotations().get(ENTRY_POINTS).text().trim() != other
+}
+
+pub fn rules(proxy: &IngressProxy, server: &Server, caveats: &mut Caveats) -> Vec<Rule> {
+    let is_strict = proxy
+        .flags
+        .and_then(|flags| flags.is_on("providers.kubernetesingress.strictprefixmatching"))
+        == Some(true);
+    for path in &server.paths {
+        doubt_pattern(path, caveats);
+    }
+    server
+        .paths
+        .iter()
+        .map(|path| rule(&server.hostname, path, is_strict))
+        .collect()
+}
+
+fn rule(hostname: &str, path: &ServerPath, is_strict: bool) -> Rule {
+    let Some(entry) = path.entry() else {
+        return last_resort(path);
+    };
+    let text = entry.url_path().text().to_owned();
+    let annotations = Ingress::of(&path.source.ingress).annotations();
+    let chosen = annotations.get(MATCHER).as_str().filter(|_| !entry.is_literal());
+    let stem = text.trim_end_matches('/');
+    let (of_path, matched) = match chosen.unwrap_or(if entry.is_exact() { "Path" } else { "PathPrefix" }) {
+        _ if text.is_empty() => (String::new(), PathMatch::any()),
+        "PathPrefix" if is_strict && text != "/" => (
+            format!("(Path(`{stem}`) || PathPrefix(`{stem}/`))"),
+            PathMatch::Prefix(text),
+        ),
+        "PathPrefix" => (format!("PathPrefix(`{text}`)"), PathMatch::StartsWith(text)),
+        "PathRegexp" => (format!("PathRegexp(`{text}`)"), PathMatch::Regex(Pattern::new(&text))),
+        _ => (format!("Path(`{text}`)"), PathMatch::Exact(text)),
+    };
+    let of_host = if hostname.is_empty() {
+        String::new()
+    } else {
+        format!("Host(`{hostname}`)")
+    };
+    let parts: Vec<String> = [of_host, of_path].into_iter().filter(|part| !part.is_empty()).collect();
+    let priority = annotations
+        .get(PRIORITY)
+        .text()
+        .parse()
+        .unwrap_or(parts.join(" && ").len() as i64);
+    Rule {
+        rank: [priority, 0, 0, 0],
+        ..path.rule(matched)
+    }
+}

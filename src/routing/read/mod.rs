@@ -1,0 +1,5 @@
+//! A reader for each router, from its objects to a table.
+
+pub mod gateway;
+pub mod ingress;
+pub mod istio;

@@ -1,0 +1,419 @@
+//! The way in through the Ingresses of one class.
+
+use std::collections::BTreeMap;
+
+use super::service::{self, TracedBackend};
+use super::walk::{End, Fate, Followed, Walk};
+use super::{Fit, Way, balancer, per_environment, reply};
+use crate::controllers::classes::ServedIngress;
+use crate::controllers::nginx::settings::NginxSettings;
+use crate::controllers::vendor::Vendor;
+use crate::k8s::kinds;
+use crate::k8s::view::{HttpPath, IngressClass, IngressRule, IngressTls};
+use crate::model::{Finding, Id, Object};
+use crate::routing::read::ingress::{self, ControllerFacts, Refused, SSL_REDIRECT};
+use crate::routing::{Answer, Backend, HostFit, HostName, Provenance, Reply, Request, RouteTable, Rule, RuleSource};
+use crate::traffic::check;
+use crate::traffic::check::backend::MissingPort;
+use crate::traffic::check::ingress::ACTION;
+use crate::traffic::graph::Referent;
+use crate::wording::listed_up_to;
+
+/// What makes Ingresses share a proxy.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Proxy<'a> {
+    Controller(usize),
+    Class(&'a str),
+    AlbGroup(&'a str),
+    Own(Id),
+}
+
+fn proxy_of(entry: &ServedIngress) -> Proxy<'_> {
+    match (entry.vendor, entry.controller) {
+        (Vendor::Alb, _) => entry
+            .annotation("group.name")
+            .map_or(Proxy::Own(entry.ingress.id), Proxy::AlbGroup),
+        (Vendor::Gce, _) => Proxy::Own(entry.ingress.id),
+        (_, Some(controller)) => Proxy::Controller(controller),
+        (Vendor::Nginx, None) => Proxy::Class(entry.nginx_class()),
+        (_, None) => Proxy::Class(entry.class_name()),
+    }
+}
+
+pub fn ways(start: &Walk) -> Vec<Way> {
+    let graph = start.graph;
+    let mut by_proxy = BTreeMap::<Proxy, Vec<&ServedIngress>>::new();
+    for entry in &graph.entries {
+        by_proxy.entry(proxy_of(entry)).or_default().push(entry);
+    }
+    let mut ways = Vec::new();
+    for entries in by_proxy.into_values() {
+        let (concerned, others): (Vec<_>, Vec<_>) =
+            entries.into_iter().partition(|entry| may_answer(start.request, entry));
+        for mut members in per_environment(graph, &concerned, |entry| &entry.ingress) {
+            let Some(first) = members.first().copied() else {
+                continue;
+            };
+            // If none is for the request's scheme, something in front may redirect or end TLS.
+            let listens = |entry: &&ServedIngress| ingress::may_listen(entry, start.request.is_https);
+            if members
+                .iter()
+                .any(|entry| listens(entry) && rule_for(start.request, entry).is_some())
+            {
+                members.retain(listens);
+            }
+            // Another host's Ingress may lend a certificate or a canary.
+            members.extend(
+                others
+                    .iter()
+                    .filter(|other| graph.are_together(&first.ingress, &other.ingress)),
+            );
+            ways.push(way(start, &members));
+        }
+    }
+    ways
+}
+
+/// The rule that names the request's host most closely, whatever its controller makes of a wildcard.
+fn rule_for<'a>(request: &Request, entry: &'a ServedIngress) -> Option<(HostFit, IngressRule<'a>)> {
+    let with_fit = |rule: IngressRule<'a>| Some((HostName::of_any_depth(rule.host().text()).fit(request.host)?, rule));
+    entry
+        .view()
+        .rules()
+        .filter_map(with_fit)
+        .min_by_key(|(fit, _)| std::cmp::Reverse(*fit))
+}
+
+fn may_answer(request: &Request, entry: &ServedIngress) -> bool {
+    let has_other_names = ["server-alias", "from-to-www-redirect"]
+        .iter()
+        .any(|name| entry.annotation(name).is_some());
+    has_other_names || rule_for(request, entry).is_some() || !entry.view().default_backend().is_null()
+}
+
+fn way(start: &Walk, members: &[&ServedIngress]) -> Way {
+    let graph = start.graph;
+    let leader = members
+        .iter()
+        .find(|entry| entry.vendor == Vendor::Nginx)
+        .unwrap_or(&members[0]);
+    let settings = match leader.vendor {
+        Vendor::Nginx => NginxSettings::find(graph.stream, &graph.installed, leader),
+        _ => NginxSettings::default(),
+    };
+    let controller = ControllerFacts {
+        vendor: leader.vendor,
+        is_certain: leader.is_certain,
+        nginx: &settings,
+        flags: graph.controller_of(leader).map(|controller| &controller.flags),
+    };
+    let table = ingress::table(graph.stream, &controller, members, Refused::LeaveOut);
+    let answer = table.answer(start.request);
+    let traced = TracedIngresses {
+        members,
+        table: &table,
+        answer: &answer,
+    };
+
+    let host_fit = table.hosts_for(start.request.host).first().map(|(fit, _)| *fit);
+    if let Some((fit, entry)) = traced
+        .ignored(start.request)
+        .filter(|(fit, _)| reply::is_not_found(&answer) && Some(*fit) >= host_fit)
+    {
+        return (
+            Fit::of(Some(fit), false),
+            start.branch(|walk| traced.not_served(walk, entry)),
+        );
+    }
+    (
+        Fit::of(host_fit, !reply::is_not_found(&answer)),
+        start.branch(|walk| traced.follow(walk)),
+    )
+}
+
+struct TracedIngresses<'a> {
+    members: &'a [&'a ServedIngress],
+    table: &'a RouteTable,
+    answer: &'a Answer<'a>,
+}
+
+impl<'a> TracedIngresses<'a> {
+    fn entry_of(&self, ingress: &Object) -> &'a ServedIngress {
+        self.members
+            .iter()
+            .find(|entry| entry.ingress.id == ingress.id)
+            .unwrap_or(&self.members[0])
+    }
+
+    /// An Ingress with a rule for the host, of which the controller takes no notice.
+    fn ignored(&self, request: &Request) -> Option<(HostFit, &'a ServedIngress)> {
+        let entries = self.table.ignored.iter().map(|caveat| self.entry_of(&caveat.object));
+        entries
+            .filter_map(|entry| Some((rule_for(request, entry)?.0, entry)))
+            .max_by_key(|(fit, _)| *fit)
+    }
+
+    fn not_served(&self, walk: &mut Walk, entry: &ServedIngress) -> Followed {
+        enter(walk, entry)?;
+        let Some(caveat) = self
+            .table
+            .ignored
+            .iter()
+            .find(|caveat| caveat.object.id == entry.ingress.id)
+        else {
+            return Ok(());
+        };
+        walk.hop("rule", &entry.ingress, &caveat.problem.field, "is not served");
+        walk.judge(
+            entry
+                .view()
+                .paths()
+                .flat_map(|path| check::ingress::path(walk.graph, entry, path)),
+        )?;
+        Err(End::stops(format!(
+            "at the rule: {}, so the request gets 404",
+            caveat.problem.message
+        ))
+        .help(&caveat.problem.help))
+    }
+
+    fn follow(&self, walk: &mut Walk) -> Followed {
+        let answer = self.answer;
+        let main_name = answer.host.map(|host| host.main_name());
+        let main = self
+            .table
+            .hosts()
+            .iter()
+            .find(|host| Some(host.name.text()) == main_name);
+        let of_host = main.and_then(|main| main.origins.first());
+        let origin = match (&answer.reply, answer.rule) {
+            (Reply::PassedThrough(backend), _) => Some(&backend.origin),
+            (_, Some(rule)) if !reply::is_not_found(answer) => Some(&rule.origin),
+            _ => of_host,
+        };
+        let entry = origin.map_or(self.members[0], |origin| self.entry_of(&origin.object));
+        enter(walk, entry)?;
+        if reply::is_not_found(answer) {
+            return Err(self.no_rule(walk, entry, of_host));
+        }
+        match (answer.rule, origin) {
+            (Some(rule), _) => self.take(walk, entry, rule)?,
+            (None, Some(origin)) if matches!(answer.reply, Reply::PassedThrough(_)) => {
+                walk.hop("rule", &origin.object, &origin.field, "its TLS is passed through");
+            }
+            _ => {}
+        }
+        let backends = reply::backends(walk, answer)?;
+        if let [primary, canary] = backends {
+            let (weight, total) = (canary.weight, primary.weight + canary.weight);
+            let entry = self.entry_of(&canary.origin.object);
+            let text = format!("its canary, with the weight {weight} of {total}; headers and cookies are not sent");
+            walk.remark_on(&entry.ingress, entry.annotation_path("canary"), text);
+        }
+        walk.fork(reply::with_weights(backends), |walk, backend| {
+            to_backend(walk, self.entry_of(&backend.origin.object), backend)
+        })
+    }
+
+    fn no_rule(&self, walk: &mut Walk, entry: &ServedIngress, origin: Option<&Provenance>) -> End {
+        let is_named = |rule: &IngressRule| origin.is_some_and(|origin| origin.field.starts_with(&rule.path()));
+        let field = entry
+            .view()
+            .rules()
+            .find(is_named)
+            .map_or(entry.view().spec(), |rule| *rule);
+        walk.hop(
+            "rule",
+            &entry.ingress,
+            field,
+            format!("no path for {}", walk.request.path),
+        );
+        // The path that was meant for the request may be one that the controller refuses.
+        let refusals = entry
+            .view()
+            .paths()
+            .flat_map(|path| check::ingress::path(walk.graph, entry, path));
+        if let Err(end) = walk.judge(refusals) {
+            return end;
+        }
+        let host = self.answer.host.map(|host| host.main_name());
+        let rules = self
+            .members
+            .iter()
+            .flat_map(|entry| entry.view().rules())
+            .filter(|rule| Some(rule.host().text()) == host);
+        let describe = |path: HttpPath| {
+            format!(
+                "{}{}",
+                path.text_or_root(),
+                if path.is_exact() { " (Exact)" } else { "" }
+            )
+        };
+        let paths: Vec<String> = rules.flat_map(IngressRule::paths).map(describe).collect();
+        let help = match paths[..] {
+            [] => "add a path".to_owned(),
+            _ => format!("add a path; the host has {}", listed_up_to(8, paths.iter())),
+        };
+        End::stops("at the rule: no path takes the request, so it gets 404").help(help)
+    }
+
+    fn take(&self, walk: &mut Walk, entry: &ServedIngress, rule: &Rule) -> Followed {
+        let graph = walk.graph;
+        let Some((listed, path)) = paths_of(entry).find(|(_, path)| path.path() == rule.origin.field) else {
+            let text = match rule.source {
+                RuleSource::Setting(name) => name,
+                _ if entry.view().default_backend().is_null() => "no path takes the request",
+                _ => "its default backend",
+            };
+            walk.hop("rule", &rule.origin.object, &rule.origin.field, text);
+            return match (&rule.source, rule.redirect().and_then(|to| to.hostname.as_ref())) {
+                (RuleSource::Setting(name), Some(host)) => Err(End::new(
+                    Fate::Answered,
+                    format!("with a redirect to {host}, by {name}"),
+                )),
+                _ => Ok(()),
+            };
+        };
+        let host = Some(listed.host().text())
+            .filter(|host| !host.is_empty())
+            .unwrap_or("any host");
+        let path_type = path.path_type().as_str().unwrap_or("no type");
+        walk.hop(
+            "rule",
+            &entry.ingress,
+            path,
+            format!("{host}, path {} ({path_type})", path.text_or_root()),
+        );
+
+        let is_same = |(other_rule, other): &(IngressRule, HttpPath)| {
+            other_rule.host().text() == listed.host().text()
+                && other.text_or_root() == path.text_or_root()
+                && other.is_exact() == path.is_exact()
+        };
+        let is_served = |other: &ServedIngress| {
+            self.table
+                .ignored
+                .iter()
+                .all(|caveat| caveat.object.id != other.ingress.id)
+        };
+        let mut others = self
+            .members
+            .iter()
+            .filter(|other| other.ingress.id != entry.ingress.id && !other.is_canary());
+        if let Some((rival, (_, other))) =
+            others.find_map(|other| Some((other, paths_of(other).find(is_same).filter(|_| is_served(other))?)))
+        {
+            walk.remark_on(
+                &rival.ingress,
+                other,
+                "has the same rule; if both are in one cluster, either may get the request",
+            );
+        }
+
+        // A path that the controller refuses takes the whole Ingress with it.
+        walk.judge(
+            entry
+                .view()
+                .paths()
+                .flat_map(|other| check::ingress::path(graph, entry, other)),
+        )?;
+        let is_here = |finding: &Finding| finding.field == path.url_path().path();
+        walk.judge(check::ingress::rewrites(entry).into_iter().filter(is_here))?;
+        let takes_request = |host: &str| HostName::of_any_depth(host).fit(walk.request.host).is_some();
+        let is_for_host = |tls: &IngressTls| {
+            tls.hosts()
+                .texts()
+                .any(|host| host == listed.host().text() || takes_request(host))
+        };
+        let tls = entry.view().tls().find(is_for_host).filter(|_| walk.request.is_https);
+        walk.judge(tls.into_iter().flat_map(|tls| check::ingress::tls(graph, entry, tls)))
+    }
+}
+
+fn paths_of(entry: &ServedIngress) -> impl Iterator<Item = (IngressRule<'_>, HttpPath<'_>)> {
+    entry
+        .view()
+        .rules()
+        .flat_map(|rule| rule.paths().map(move |path| (rule, path)))
+}
+
+fn enter(walk: &mut Walk, entry: &ServedIngress) -> Followed {
+    let graph = walk.graph;
+    let controller = graph.controller_of(entry);
+    match entry.vendor {
+        Vendor::Alb => walk.unseen("balancer", "the ALB that AWS's controller makes for the Ingress"),
+        Vendor::Gce => walk.unseen("balancer", "the one that ingress-gce makes for the Ingress"),
+        _ => balancer::follow(walk, controller.map(|controller| &controller.workload))?,
+    }
+    let name = Some(entry.class_name())
+        .filter(|name| !name.is_empty())
+        .unwrap_or("none");
+    let verb = if entry.is_certain || entry.vendor == Vendor::Other {
+        "matched by"
+    } else {
+        "taken to follow"
+    };
+    let text = format!("{verb} the rules of {}", entry.vendor.rules());
+    match (&entry.definition, entry.view().class()) {
+        (Some(class), _) => walk.hop("class", class, IngressClass::of(class).controller(), text),
+        (None, Some(field)) => walk.hop("class", &entry.ingress, field, format!("class {name}, {text}")),
+        (None, None) => walk.hop(
+            "class",
+            &entry.ingress,
+            entry.view().spec(),
+            format!("no class, {text}"),
+        ),
+    }
+    if controller.is_none() {
+        walk.judge(
+            entry
+                .definition
+                .as_ref()
+                .and_then(|class| check::ingress::class::unserved(graph, class)),
+        )?;
+    }
+    walk.judge(check::ingress::class::classless(graph, std::slice::from_ref(entry)))?;
+    walk.judge(check::ingress::ingress(graph, entry))?;
+    let Some(controller) = controller else { return Ok(()) };
+    walk.hop(
+        "controller",
+        &controller.workload,
+        controller.container().image(),
+        controller.title(),
+    );
+    walk.judge(check::ingress::controller(graph, controller))?;
+    walk.judge(check::service::workload(graph, &controller.workload))
+}
+
+fn to_backend(walk: &mut Walk, entry: &ServedIngress, backend: &Backend) -> Followed {
+    let written = entry
+        .view()
+        .backends()
+        .find(|written| written.path() == backend.origin.field);
+    let Some(backend) = written.filter(|written| !written.service().is_null()) else {
+        return Err(End::leaves("for a backend that is no Service"));
+    };
+    let named = backend.service();
+    if named.port().name().text() == ACTION {
+        return Err(match named.name().text() {
+            SSL_REDIRECT => End::to_https(),
+            action => End::leaves(format!("for the action {action}, which an annotation defines")),
+        });
+    }
+    let target = Referent::beside(&entry.ingress, kinds::SERVICE, named.name().text());
+    let port = named.port().given();
+    let is_target_port = |service| MissingPort::of(&service, port).is_some_and(|missing| missing.as_target.is_some());
+    let takes_target_port = entry.vendor == Vendor::Nginx && walk.find(target).is_some_and(is_target_port);
+    let findings = check::ingress::backend(walk.graph, entry, backend);
+    match takes_target_port {
+        true => walk.mention(findings),
+        false => walk.judge_backend(findings)?,
+    }
+    service::follow(
+        walk,
+        &TracedBackend {
+            takes_target_port,
+            ..TracedBackend::new(target, port.value())
+        },
+    )
+}
