@@ -1,5 +1,6 @@
-//! Runs the binary on the cases in testdata/cases, testdata/trees and testdata/traces, each as a test of its own.
+//! Runs the binary on the cases in testdata/cases, trees, charts and traces, each as a test of its own.
 
+mod charts;
 mod checks;
 mod lists;
 mod own;
@@ -31,6 +32,9 @@ const OWN_TESTS: [(&str, fn()); 5] = [
 ];
 
 fn main() -> ExitCode {
+    if let Some(code) = charts::act_as_helm() {
+        return code;
+    }
     let mut trials = Vec::new();
     let mut add = |name: String, case: Case, faults: fn(&Case) -> Vec<String>| {
         trials.push(Trial::test(name, move || {
@@ -48,6 +52,9 @@ fn main() -> ExitCode {
     Case::trees()
         .into_iter()
         .for_each(|case| add(format!("trees/{}", case.name), case, trees::faults));
+    Case::charts()
+        .into_iter()
+        .for_each(|case| add(format!("charts/{}", case.name), case, charts::faults));
     Case::traces()
         .into_iter()
         .for_each(|case| add(format!("traces/{}", case.name), case, traces::faults));

@@ -66,16 +66,7 @@ fn faults(case: &Case, set: &str, is_pinned: bool) -> Vec<String> {
     let (before, again) = (renders(), renders());
     let run = |flags: &[&str]| {
         let mut lbfix = command::lbfix();
-        lbfix
-            .args(case.args())
-            .args(case.values("values").flat_map(|file| ["--values", file]))
-            .args(flags);
-        let pins = case
-            .values("pinned")
-            .flat_map(str::split_whitespace)
-            .filter(|_| is_pinned);
-        lbfix.args(pins.map(|pin| format!("--helm-arg=--set-json={pin}")));
-        lbfix.args(["--render", "--fail-on", "never", "."]).current_dir(&folder);
+        lbfix.args(case.chart_args(is_pinned)).args(flags).current_dir(&folder);
         command::run(lbfix.env("PATH", tools().join(set).join("bin")), "")
     };
 

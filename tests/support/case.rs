@@ -117,6 +117,22 @@ impl Case {
         self.values(directive).next()
     }
 
+    /// Those for a run on a chart's folder.
+    pub fn chart_args(&self, is_pinned: bool) -> Vec<String> {
+        let values = self.values("values").map(|file| format!("--values={file}"));
+        let pins = self
+            .values("pinned")
+            .flat_map(str::split_whitespace)
+            .filter(|_| is_pinned);
+        let pins = pins.map(|pin| format!("--helm-arg=--set-json={pin}"));
+        self.args()
+            .into_iter()
+            .chain(values)
+            .chain(pins)
+            .chain(["--render", "--fail-on", "never", "."].map(String::from))
+            .collect()
+    }
+
     pub fn args(&self) -> Vec<String> {
         shlex::split(self.value("args").unwrap_or_default()).unwrap_or_else(|| panic!("{}: bad quoting", self.name))
     }
