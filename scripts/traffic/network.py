@@ -10,6 +10,8 @@ from pathlib import Path
 PROXY_ADDRESS = "127.0.0.1"
 POD_ADDRESS = "192.0.2.1"  # The API server refuses endpoints in 127.0.0.0/8.
 AUTH_ADDRESS = "192.0.2.2"
+BALANCERS = "10.255.0.0/24"  # Traefik believes their X-Forwarded-For.
+BALANCER_ADDRESS = "10.255.0.5"
 PORTS = {"http": 80, "https": 443}
 
 # From linux/sockios.h and linux/if.h. conda-forge has no `ip`.

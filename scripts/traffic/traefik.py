@@ -11,7 +11,7 @@ from pathlib import Path
 from traffic.client import Client, Request
 from traffic.cluster import Cluster
 from traffic.deploy import Deployment, deployed, surroundings
-from traffic.network import PORTS, PROXY_ADDRESS
+from traffic.network import BALANCERS, PORTS, PROXY_ADDRESS
 from traffic.objects import Object, parse, title
 from traffic.rig import Rig, running, wait_until
 from traffic.site import Site
@@ -45,7 +45,10 @@ def settings(providers: list[str]) -> Object:
     return {
         "global": {"checkNewVersion": False, "sendAnonymousUsage": False},
         "log": {"noColor": True},
-        "entryPoints": {name: {"address": f"{PROXY_ADDRESS}:{port}"} for name, port in PORTS.items()},
+        "entryPoints": {
+            name: {"address": f"{PROXY_ADDRESS}:{port}", "forwardedHeaders": {"trustedIPs": [BALANCERS]}}
+            for name, port in PORTS.items()
+        },
         "providers": enabled | {"providersThrottleDuration": "10ms"},
     }
 

@@ -13,3 +13,9 @@ fn nginx_gives_the_answers_of_the_cases() {
     }
     sandbox::assert_passes(&mut script);
 }
+
+#[test]
+#[ignore = "needs nginx: scripts/test-real"]
+fn the_judge_faults_what_no_finding_names() {
+    sandbox::assert_passes(sandbox::script("traffic/isolate").arg("traffic.compare.test_judge"));
+}

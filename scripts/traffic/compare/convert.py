@@ -1,7 +1,6 @@
 """Runs lbfix, and checks what needs no traffic."""
 
 import json
-import re
 import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -24,19 +23,14 @@ class Conversion:
     findings: list[Object]
 
     def about(self, host: str) -> list[Object]:
-        return [finding for finding in self.findings if host in hosts_of(finding)]
+        return [finding for finding in self.findings if host in finding["hosts"]]
 
     def is_blocked(self, host: str) -> bool:
         return any(finding["code"] == BLOCKED for finding in self.about(host))
 
 
-def hosts_of(finding: Object) -> list[str]:
-    """A finding's message starts with its hosts: `a, b and c: ...` or `a and b cannot move: ...`."""
-    return re.split(", | and ", finding["message"].partition(":")[0].removesuffix(" cannot move"))
-
-
 def convert(lbfix: Path, options: dict[str, str], text: str) -> Conversion:
-    command = [str(lbfix), "--report-format", "json", "--fail-on", "never"]
+    command = [str(lbfix), "--only", "gateway-api", "--report-format", "json", "--fail-on", "never"]
     for name, value in options.items():
         command += ["--set", f"gateway-api.{name}={value}"]
     run = subprocess.run(command, input=text, capture_output=True, text=True, check=False)

@@ -4,8 +4,9 @@ A finding never excuses a host. Each kind of difference says which other answer 
 that answer, and Traefik must have given exactly it.
 """
 
+import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from urllib.parse import unquote, urlsplit
 
@@ -19,12 +20,14 @@ from traffic.site import Site
 
 COMPARED = ("status", "backend", "path", "body", "via", "location", "split")
 COMPARED_HEADERS = ("sent.host", "sent.x-forwarded-prefix", "sent.x-user", "sent.authorization")
+ALLOWED_ORIGIN = "got.access-control-allow-origin"
 REFUSALS = ("401", "403", "413", "429", "500", "503")
 # What may follow a stem in a path that a prefix can stand for.
 ENDINGS = ["(/|$)(.*)", "/(.*)", "/.*", "/?(.*)", "(.*)", "/(.+)", "$", "/?$"]
 IDIOM = re.compile(rf"(?P<stem>[-\w/.]*?)({'|'.join(map(re.escape, ENDINGS))})?")
 
 Excuses = tuple[Excuse, ...]
+View = Callable[[Answer], Answer]  # The part of an answer that is compared.
 
 
 @dataclass
@@ -33,8 +36,9 @@ class Verdict:
     fault: str | None = None
 
 
-def essence(answer: Answer) -> Answer:
-    facts = {key: value for key, value in answer.items() if key in COMPARED + COMPARED_HEADERS}
+def essence(request: Request, answer: Answer) -> Answer:
+    keys = COMPARED + COMPARED_HEADERS + (ALLOWED_ORIGIN,) * ("Origin" in request.headers)
+    facts = {key: value for key, value in answer.items() if key in keys}
     if "split" in facts:  # One request of many may go to either side.
         facts.pop("backend", None)
     return facts
@@ -73,14 +77,28 @@ def looseness(location: Location, path: str) -> str | None:
         return None
     stem = parts["stem"]
     if not path.startswith(stem):
-        return "case" if path.lower().startswith(stem.lower()) else "dot"
+        return "letter-case" if path.lower().startswith(stem.lower()) else "regex-dot"
     if path == stem or location.path.endswith("$") or (not location.is_exact and (stem.endswith("/") or path[len(stem)] == "/")):
         return None
-    return "open end"
+    return "open-end"
 
 
 def is_plain(location: Location) -> bool:
     return bool(re.fullmatch(r"[-\w/.]*", location.path))
+
+
+def with_path(request: Request, path: str) -> Request:
+    return replace(request, url=urlsplit(request.url)._replace(path=path).geturl())
+
+
+def resolved(path: str) -> str:
+    """Without `//` and `..`."""
+    return posixpath.normpath("/" + path.lstrip("/")).rstrip("/") + "/" * path.endswith("/") or "/"
+
+
+def without_paths(answer: Answer) -> Answer:
+    hosts = {"location": urlsplit(answer["location"])._replace(path="").geturl()} if "location" in answer else {}
+    return {key: value for key, value in answer.items() if key != "path"} | hosts
 
 
 class Judge:
@@ -99,25 +117,62 @@ class Judge:
     def location_of(self, answer: Answer) -> Location | None:
         return self.locations[int(answer["got.x-location"])] if "got.x-location" in answer else None
 
+    def excuse(self, kind: str, request: Request, answer: Answer) -> Excuse:
+        """For the host and the path that gave this answer in nginx."""
+        location = self.location_of(answer)
+        names = [name for name in self.server_of(answer).aliases if name.startswith("*")]
+        return Excuse(kind, (answer["got.x-server"], request.host, *names), location.listed if location else "")
+
     def judge(self, request: Request, before: Answer, after: Answer) -> Verdict:
-        server = self.server_of(before)
         location = self.location_of(before)
         if before["status"] == "500" and location and is_rewritten_to_nothing(location, request.path):
-            empty = (Excuse("empty rewrite", (server.host,)),)
-            return Verdict(fault="no finding names it: empty rewrite") if self.unreported(empty) else Verdict(empty)
+            # nginx failed before it came to any guard. The path with a slash is rewritten to /, and does come to them.
+            as_root = with_path(request, request.path + "/")
+            verdict = self.compare(as_root, self.force(as_root, location), after)
+            if not verdict.fault:
+                return self.with_excuse(verdict, self.excuse("empty-rewrite", request, before))
         if is_refusal(before) and "backend" in after:
             return Verdict(fault="served what nginx refused")
+        verdict = self.compare(request, before, after)
+        if verdict.fault and "%2F" in request.path:
+            verdict = self.as_one_segment(request, after)
+            # What another host answers is named once, however the path is spelt.
+            is_named = any(excuse.kind == "other-host" for excuse in verdict.excuses)
+            return verdict if is_named else self.with_excuse(verdict, self.excuse("encoded-slash", request, before))
+        if verdict.fault and resolved(request.path) != request.path:
+            plain = with_path(request, resolved(request.path))
+            verdict = self.judge(plain, self.client.ask(plain), after)
+            return self.with_excuse(verdict, self.excuse("path-spelling", request, before))
+        return verdict
+
+    def with_excuse(self, verdict: Verdict, excuse: Excuse) -> Verdict:
+        if not verdict.fault and self.unreported((excuse,)):
+            return Verdict(fault=f"no finding names it: {excuse.kind}")
+        return verdict if verdict.fault else Verdict((*verdict.excuses, excuse))
+
+    def as_one_segment(self, request: Request, after: Answer) -> Verdict:
+        """Traefik refuses `%2F`, or matches it as it would any letter."""
+        if after["status"] in ("400", "503") and "backend" not in after:
+            return Verdict()
+        plain = with_path(request, request.path.replace("%2F", "~"))
+        before = self.client.ask(plain)
+        if is_refusal(before) and "backend" in after:
+            return Verdict(fault="served what nginx refused")
+        return self.compare(plain, before, after, view=without_paths)
+
+    def compare(self, request: Request, before: Answer, after: Answer, view: View = dict) -> Verdict:
+        server, after = self.server_of(before), view(after)
         if is_unserved(before) and is_unserved(after) and before.get("cert", "default") == "default":
             return Verdict()
-        if self.near(request, before, after) == () and before.get("cert") == after.get("cert"):
+        if self.near(request, view(before), after) == () and before.get("cert") == after.get("cert"):
             return Verdict()
         explanations = [
             excuses + more
             for answer, excuses in self.alternatives(request, before)
-            if (more := self.near(request, answer, after)) is not None
+            if (more := self.near(request, view(answer), after)) is not None
         ]
         if request.scheme == "https" and not self.has_own_certificate(request, server):
-            no_certificate = (Excuse("no certificate", (server.host, request.host)),)
+            no_certificate = (Excuse("no-https", (server.host, request.host)),)
             if is_unserved(after):
                 explanations.append(no_certificate)
             if before["cert"] != after.get("cert"):
@@ -126,7 +181,7 @@ class Judge:
             rivals = [each.secret for each in self.site.certificates if each.covers(request.host)]
             if after.get("cert") not in rivals:
                 return Verdict(fault="another certificate")
-            explanations = [(*excuses, Excuse("two certificates", (server.host,))) for excuses in explanations]
+            explanations = [(*excuses, Excuse("certificate", (server.host, request.host))) for excuses in explanations]
         if not explanations:
             return Verdict(fault="another answer, of no kind that a finding could name")
         best = min(explanations, key=lambda excuses: (len(self.unreported(excuses)), len(excuses)))
@@ -149,7 +204,8 @@ class Judge:
                 # A name that nginx does give to that server.
                 name = "stand-in.invalid" if other.host == HOSTLESS else other.host.replace("*", "stand-in")
                 moved = replace(request, url=request.url.replace(request.host, name, 1))
-                excuse = Excuse(kind, (server.host, other.host, request.host))
+                is_deeper = kind == "wildcard-depth"
+                excuse = Excuse(kind, (other.host,)) if is_deeper else self.excuse("other-host", request, before)
                 for answer, excuses in self.on_server(moved, other):
                     if kind == "outranked" and not self.is_as_specific(answer, before):
                         continue
@@ -162,7 +218,7 @@ class Judge:
         if self.conversion.is_blocked(other.host):
             return None
         if server.host[0] == "*" and len(server.host) < len(other.host):
-            return "wildcard depth"
+            return "wildcard-depth"
         location = self.location_of(before)
         has_no_listener = request.scheme == "https" and not self.has_own_certificate(request, server)
         is_miss = location and (is_unserved(before) or not location.backend or looseness(location, request.path))
@@ -187,12 +243,12 @@ class Judge:
         if not chosen:
             return
         if not chosen.backend:
-            excuse = Excuse("bare path served", (server.host,), request.path)
+            excuse = self.excuse("now-served", request, answers[0])
             as_if_served = self.as_if_below if request.path.endswith("/") else self.as_if_with_slash
             for each in draws:
                 yield from ((answer, (excuse,)) for answer in as_if_served(each))
         if any(map(has_idle_rewrite, server.locations)):
-            excuse = Excuse("idle rewrite", (server.host,))
+            excuse = Excuse("idle-rewrite", (server.host,))
             yield from ((answer, (excuse,)) for answer in self.as_if_not_rewritten(request, server, answers))
         for location, excuse in self.other_locations(server, chosen, unquote(request.path)):
             for each in draws:
@@ -229,14 +285,14 @@ class Judge:
         matching = [location for location in server.locations if matches(location, path)]
         if kind := looseness(chosen, path):
             for location in matching[1:]:
-                yield location, Excuse(kind, (server.host,))
+                yield location, Excuse(kind, (server.host, *server.aliases), chosen.listed)
                 if not looseness(location, path):
                     break
         for location in matching[1:]:
             is_catch_all = location.path == "/" and not location.is_exact
             is_exactly_it = location.is_exact and location.path == path
             if not is_catch_all and (is_exactly_it or not is_plain(chosen) or not is_plain(location)):
-                yield location, Excuse("rank", (server.host,))
+                yield location, Excuse("rank", (server.host,), chosen.listed)
 
     def force(self, request: Request, location: Location) -> Answer:
         number = next(number for number, each in enumerate(self.locations) if each is location)
@@ -245,30 +301,28 @@ class Judge:
 
     def near(self, request: Request, wanted: Answer, got: Answer) -> Excuses | None:
         """What it takes to call two answers the same, if anything can."""
-        hosts = (wanted["got.x-server"], request.host)
-        expected, actual = essence(wanted), essence(got)
+        expected, actual = essence(request, wanted), essence(request, got)
         if expected == actual or (is_unserved(wanted) and is_unserved(got)):
             return ()
         if kind := self.other_refusal(wanted, got):
-            return (Excuse(kind, hosts),)
+            return (self.excuse(kind, request, wanted),)
+        if expected["status"] == "204" and (actual == expected | {"status": "200"} or "location" in actual):
+            return (self.excuse("redirect-headers" if "location" in actual else "cors", request, wanted),)
         if "location" not in expected or "location" not in actual:
             return None
-        excuses = []
-        statuses = (expected["status"], actual["status"])
-        if statuses == ("308", "301"):
-            excuses.append(Excuse("301 for 308", hosts))
-        elif request.method != "GET" and statuses in [("301", "308"), ("302", "307")]:
-            excuses.append(Excuse("status for a POST", hosts))
+        kinds = ["redirect-headers"] * (expected.get(ALLOWED_ORIGIN) != actual.get(ALLOWED_ORIGIN))
+        if (expected["status"], actual["status"]) == ("308", "301"):
+            kinds.append("redirect-status")
         elif expected["status"] != actual["status"]:
             return None
         query = urlsplit(request.url).query
         if request.url.endswith("/") and actual["location"] == expected["location"] + "/":
-            excuses.append(Excuse("closing slash", hosts))
+            kinds.append("closing-slash")
         elif query and actual["location"] == f"{expected['location']}?{query}":
-            excuses.append(Excuse("query", hosts))
+            kinds.append("query")
         elif actual["location"] != expected["location"]:
             return None
-        return tuple(excuses)
+        return tuple(self.excuse(kind, request, wanted) for kind in kinds)
 
     def other_refusal(self, wanted: Answer, got: Answer) -> str | None:
         """Why a request that nginx refused, and that reaches no backend now, may be told something else."""
@@ -277,14 +331,14 @@ class Judge:
             return None
         is_redirect = got["status"] in ("301", "302")
         if not location.backend and is_unserved(got):
-            return "unlisted path"
+            return "unlisted-path"
         if wanted["status"] == "413" and (is_redirect or is_refusal(got)):
-            return "body limit first"
+            return "body-limit"
         if wanted["status"] == "503" and location.ingress["auth-type"] and (is_redirect or is_unserved(got)):
-            return "no passwords"
+            return "passwords"
         if (wanted["status"], got["status"]) == ("503", "429"):
-            return "over a limit"
+            return "limit"
         page = wanted.get("location", "").partition("?")[0]
         if page and (got["status"], got.get("location", "").partition("?")[0]) == (wanted["status"], page):
-            return "sign-in page"
+            return "login"
         return None

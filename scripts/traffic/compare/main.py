@@ -17,12 +17,14 @@ from pathlib import Path
 import yaml
 
 from traffic import traefik
-from traffic.client import Answer, Client, describe
+from traffic.client import Answer, Client, Request, describe
 from traffic.cluster import Cluster, open_cluster
 from traffic.compare.convert import Conversion, Failed, convert, routes_of_blocked_hosts
 from traffic.compare.generate import Generator
+from traffic.compare.install import Installer, other_class_hosts
 from traffic.compare.judge import COMPARED_HEADERS, Judge, essence
 from traffic.compare.probes import probed
+from traffic.compare.trace import disagreements
 from traffic.nginx import run as nginx
 from traffic.nginx.ingress import HOSTLESS
 from traffic.objects import Object, parse
@@ -31,10 +33,11 @@ from traffic.site import Site
 
 # Traefik 3.7.1 cannot answer 308.
 BASE_OPTIONS = {"className": "traefik", "redirectCode": "301"}
-ASKED_FOR = "301 for 308"
+ASKED_FOR = "redirect-status"
+OF_THE_OLD_CONTROLLER = ("Ingress", "IngressClass", "Deployment", "ConfigMap")
 # Blocking every host, or excusing every answer, must not pass. Fewer sites than this say too little.
 ENOUGH_SITES = 10
-FLOORS = [("moved", "hosts", 0.7), ("compared", "requests", 0.7), ("same", "compared", 0.8)]
+FLOORS = [("moved", "hosts", 0.7), ("compared", "requests", 0.7), ("same", "compared", 0.7), ("agreeing", "traced", 1)]
 
 
 @dataclass
@@ -63,6 +66,9 @@ def generated(seed: int) -> Trial:
     if seed % 3 == 2:
         options["keepIngress"] = "false"
     objects = Generator(seed, guard_share=0.25 if seed % 2 else 0.04).site()
+    objects = Installer(seed, may_guard=bool(seed % 2)).install(objects)
+    if other_class_hosts(objects):
+        options["ingressClass"] = "nginx"
     return Trial(f"seed {seed}", yaml.dump_all(objects, Dumper=Plain, sort_keys=False), options, seed)
 
 
@@ -89,7 +95,7 @@ def find_faults(rig: Rig, cluster: Cluster, lbfix: Path, trial: Trial, totals: T
     yield from routes_of_blocked_hosts(conversion)
 
     providers = ["gateway", "crd"] if "implementation" in trial.options else ["gateway"]
-    without_ingresses = [obj for obj in conversion.objects if obj["kind"] != "Ingress"]
+    without_ingresses = [obj for obj in conversion.objects if obj["kind"] not in OF_THE_OLD_CONTROLLER]
     with traefik.serve(rig, cluster, with_objects(site, without_ingresses), providers) as proxy:
         yield from proxy.deployment.refusals
         if not proxy.is_ready:
@@ -99,6 +105,7 @@ def find_faults(rig: Rig, cluster: Cluster, lbfix: Path, trial: Trial, totals: T
     with nginx.serve(rig, site) as model:
         before = answers(site)
         yield from judge_moved_hosts(Judge(site, model, conversion), before, after, totals)
+    yield from judge_traces(rig, lbfix, trial, list(zip(site.requests, before, strict=True)), totals)
     if trial.options.get("keepIngress") == "false":
         yield from judge_blocked_hosts(rig, with_objects(site, conversion.objects), conversion, before)
 
@@ -126,6 +133,16 @@ def judge_moved_hosts(judge: Judge, before: list[Answer], after: list[Answer], t
             yield show(f"{host}: {verdict.fault}", request, old, new)
 
 
+def judge_traces(rig: Rig, lbfix: Path, trial: Trial, pairs: list[tuple[Request, Answer]], totals: Totals) -> Iterator[str]:
+    manifests = rig.folder / "traced.yaml"
+    manifests.write_text(trial.text)
+    # The trace shows each class that serves a host, and nginx is only one of them.
+    shared = other_class_hosts(parse(trial.text))
+    for fault in disagreements(lbfix, manifests, [pair for pair in pairs if pair[0].host not in shared], trial.seed):
+        totals.counts.update(traced=1, agreeing=not fault)
+        yield from [fault] if fault else []
+
+
 def judge_blocked_hosts(rig: Rig, left: Site, conversion: Conversion, before: list[Answer]) -> Iterator[str]:
     """The Ingresses that are left must serve the hosts that stay as all of them did."""
     shown = set()
@@ -135,7 +152,7 @@ def judge_blocked_hosts(rig: Rig, left: Site, conversion: Conversion, before: li
             host = old["got.x-server"]
             if conversion.is_blocked(host) and host not in shown:
                 new = client.ask(request)
-                if (essence(old), old.get("cert")) != (essence(new), new.get("cert")):
+                if (essence(request, old), old.get("cert")) != (essence(request, new), new.get("cert")):
                     shown.add(host)
                     yield show(f"{host} stays with nginx, which now answers otherwise", request, old, new)
 

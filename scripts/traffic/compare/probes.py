@@ -11,6 +11,8 @@ from urllib.parse import urlsplit
 from traffic.certificates import issue
 from traffic.client import Request
 from traffic.compare.generate import PASSWORD, USER
+from traffic.compare.install import ORIGIN
+from traffic.network import BALANCER_ADDRESS
 from traffic.nginx.ingress import HOSTLESS, oldest_first
 from traffic.nginx.servers import Location, Model, Server, build
 from traffic.objects import Object
@@ -56,6 +58,15 @@ def near(location: Location) -> Iterator[str]:
             yield from [text.swapcase(), text.swapcase() + "/x", text[:-1], "/x" + text, text.replace(".", "_")]
 
 
+def oddly_spelt(server: Server, location: Location) -> Iterator[str]:
+    """Each is a path of this location to nginx, and may be another's to a proxy that reads it otherwise."""
+    path = example(location)
+    if stem := path.removesuffix("/"):
+        yield from ["/" + path, "/x/.." + path, stem + "%2Fx", "/x/..%2F" + path[1:]]
+        for other in (example(each).removesuffix("/") for each in server.locations[:4]):
+            yield f"{other}/x/{'..%2F' * (other.count('/') + 1)}{path[1:]}"
+
+
 def for_server(model: Model, server: Server, random: Random) -> Iterator[Request]:
     own = [path for location in server.locations for path in near(location)]
     # The paths of wildcard and hostless rules must not show through.
@@ -79,7 +90,11 @@ def for_server(model: Model, server: Server, random: Random) -> Iterator[Request
             yield from (Request("GET", f"{scheme}://{other.replace('*', 'one')}{path}") for scheme in (usual, rare))
 
     for location in server.locations:
-        yield from past_guards(Request("GET", f"{usual}://{name}{example(location)}"), location)
+        request = Request("GET", f"{usual}://{name}{example(location)}")
+        yield from past_guards(request, location)
+        yield from across_origins(request, location)
+    for path in some([path for location in server.locations for path in oddly_spelt(server, location)], 12, random):
+        yield Request("GET", f"{usual}://{name}{path}")
     with_canary = [example(location) for location in server.locations if location.backend in model.canaries]
     for path in some(with_canary, 3, random):
         yield from to_canary(Request("GET", f"{usual}://{name}{path}"))
@@ -102,7 +117,16 @@ def past_guards(request: Request, location: Location) -> Iterator[Request]:
         variants += [replace(request, method="POST", body=size) for size in (1024, 1025)]
     if any(name.endswith("-source-range") for name in ingress.annotations):
         variants += [replace(variant, source=client) for variant in variants for client in CLIENTS]
+        forwarded = ({"X-Forwarded-For": chain} for chain in [*CLIENTS, "10.1.2.3, 203.0.113.9"])
+        variants += [replace(request, source=BALANCER_ADDRESS, headers=headers) for headers in forwarded]
+        variants.append(replace(request, source="172.16.0.10", headers={"X-Forwarded-For": "10.2.0.1"}))
     return iter(variants)
+
+
+def across_origins(request: Request, location: Location) -> Iterator[Request]:
+    if location.backend and location.ingress.flag("enable-cors"):
+        yield from (replace(request, headers={"Origin": origin}) for origin in (ORIGIN, "https://stranger.example.io"))
+        yield replace(request, method="OPTIONS", headers={"Origin": ORIGIN, "Access-Control-Request-Method": "PUT"})
 
 
 def to_canary(request: Request) -> Iterator[Request]:

@@ -69,7 +69,7 @@ class Writer:
 
     def config(self) -> str:
         servers = [line for server in self.model.servers.values() for line in self.server(server)]
-        return "\n".join([PREAMBLE, *self.certificate_maps(), *self.declarations, *servers, "}"])
+        return "\n".join([PREAMBLE, *real_address(self.model.settings), *self.certificate_maps(), *self.declarations, *servers, "}"])
 
     def file(self, name: str, text: str) -> Path:
         path = self.folder / name.replace("/", "_")
@@ -127,6 +127,7 @@ class Writer:
         if ingress["auth-type"] and not self.password_file(ingress):
             yield "return 503; }"
             return
+        yield from self.cors(ingress)
         yield from redirects(location)
         yield from self.limits(ingress)
         yield from address_lists(ingress)
@@ -134,6 +135,13 @@ class Writer:
             yield from self.logins(ingress, number)
         yield from self.forward(location)
         yield "}"
+
+    def cors(self, ingress: Ingress) -> Iterator[str]:
+        if ingress.flag("enable-cors"):
+            origins = ingress.words("cors-allow-origin")
+            allowed = self.map("$http_origin", dict.fromkeys(origins, "$http_origin"), '""' if origins else "*")
+            is_preflight = self.map(f"$request_method:{allowed}", {"~^OPTIONS:.": "1"}, "0")
+            yield f"add_header Access-Control-Allow-Origin {allowed} always; if ({is_preflight}) {{ return 204; }}"
 
     def password_file(self, ingress: Ingress) -> Path | None:
         name = ingress["auth-secret"]
@@ -227,6 +235,12 @@ class Writer:
         table = " ".join(f"{quote(case)} {result};" for case, result in cases.items())
         self.declarations.append(f"map {source} {name} {{ {table} default {default}; }}")
         return name
+
+
+def real_address(settings: dict[str, str]) -> Iterator[str]:
+    if settings.get("use-forwarded-headers") == "true":
+        yield "real_ip_header X-Forwarded-For; real_ip_recursive on;"
+        yield from (f"set_real_ip_from {each};" for each in settings.get("proxy-real-ip-cidr", "0.0.0.0/0").split(","))
 
 
 def variable(header: str) -> str:

@@ -3,10 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from traffic.nginx.controller import controller_of
 from traffic.objects import Object, key_of, namespace_of
 
 PREFIX = "nginx.ingress.kubernetes.io/"
 HOSTLESS = "*"
+# The annotation for which each setting of the controller is the default.
+DEFAULTS = {name: name for name in ("whitelist-source-range", "denylist-source-range", "ssl-redirect", "proxy-body-size")}
+GLOBAL_LOGIN = {f"global-{name}": name for name in ("auth-url", "auth-signin", "auth-response-headers")}
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,15 @@ class Ingress:
 
 def oldest_first(objects: list[Object]) -> list[Ingress]:
     """On a tie, the last namespace/name comes first. One without a time is yet to be created, and so the youngest."""
-    found = sorted((obj for obj in objects if obj["kind"] == "Ingress"), key=key_of, reverse=True)
+    controller = controller_of(objects)
+    found = sorted((obj for obj in objects if obj["kind"] == "Ingress" and controller.takes(obj)), key=key_of, reverse=True)
     found.sort(key=lambda obj: str(obj["metadata"].get("creationTimestamp") or "9999").replace(" ", "T")[:19])
-    return [Ingress(namespace_of(obj), obj["metadata"].get("annotations") or {}, obj["spec"]) for obj in found]
+    ingresses = [Ingress(namespace_of(obj), obj["metadata"].get("annotations") or {}, obj["spec"]) for obj in found]
+    return [with_defaults(ingress, controller.settings) for ingress in ingresses]
+
+
+def with_defaults(ingress: Ingress, settings: dict[str, str]) -> Ingress:
+    follows_login = not ingress["auth-url"] and ingress.flag("enable-global-auth", default=True)
+    names = DEFAULTS | (GLOBAL_LOGIN if follows_login else {})
+    defaults = {PREFIX + names[key]: value for key, value in settings.items() if key in names}
+    return Ingress(ingress.namespace, defaults | ingress.annotations, ingress.spec)

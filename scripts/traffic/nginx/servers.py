@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from traffic.certificates import Certificate, fallback
+from traffic.nginx.controller import controller_of
 from traffic.nginx.ingress import HOSTLESS, PREFIX, Backend, Ingress, Path, oldest_first
 from traffic.site import Site
 
@@ -17,6 +18,7 @@ class Location:
     ingress: Ingress
     backend: Backend | None  # None answers 404.
     is_implied: bool = False
+    listed: str = "/"  # The path as its Ingress has it.
 
     @property
     def rewrites(self) -> bool:
@@ -50,6 +52,7 @@ class Canary:
 class Model:
     servers: dict[str, Server]
     canaries: dict[Backend, Canary]
+    settings: dict[str, str]
 
 
 def build(site: Site) -> Model:
@@ -75,7 +78,7 @@ def build(site: Site) -> Model:
         server.locations.sort(key=lambda location: (len(location.path), location.path), reverse=True)
         server.locations = split_prefixes(server.locations)
     # Of two servers with one alias, nginx keeps the first.
-    return Model(dict(sorted(servers.items())), canaries)
+    return Model(dict(sorted(servers.items())), canaries, controller_of(site.objects).settings)
 
 
 def find_canary_backends(ingresses: list[Ingress]) -> dict[Backend, Ingress]:
@@ -116,7 +119,7 @@ def choose_certificate(host: str, ingress: Ingress, certificates: list[Certifica
 
 
 def add_location(server: Server, ingress: Ingress, path: Path) -> None:
-    added = Location(path.text, path.is_exact, ingress, path.backend)
+    added = Location(path.text, path.is_exact, ingress, path.backend, listed=path.text)
     # Only the first location with this text is looked at, whatever its type.
     index = next((index for index, location in enumerate(server.locations) if location.path == path.text), None)
     if index is None or server.locations[index].is_exact != path.is_exact:
