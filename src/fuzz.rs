@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::config::set;
 use crate::engine::Moves;
 use crate::k8s::selector::Selector;
-use crate::k8s::target::Pattern;
+use crate::k8s::target::WholeRegex;
 use crate::patch::ini::Ini;
 use crate::patch::istio::{IstioPatch, PatchResult};
 use crate::patch::source::SourceFile;
@@ -151,7 +151,7 @@ pub fn ytt_overlay(text: &str) {
 }
 
 pub fn selector(text: &str) {
-    if let Ok(pattern) = Pattern::try_from(text.to_owned()) {
+    if let Ok(pattern) = WholeRegex::try_from(text.to_owned()) {
         pattern.matches("till");
     }
     let labels = json!({"app": "till", "n": "5"});

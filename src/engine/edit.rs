@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
-use super::tracking::Annotations;
+use super::tracking::AnnotationCopies;
 use super::{Moves, Side, Stream};
 use crate::model::{Code, Finding, Id, Object, Path, Step, code};
 use crate::model::{compact_copy, field, field_mut};
@@ -17,7 +17,7 @@ pub struct Draft {
     pub value: Value,
     pub(super) moves: Moves,
     pub(super) is_removed: bool,
-    host_annotations: Annotations,
+    host_annotations: AnnotationCopies,
     pub(super) reasons: Vec<String>,
 }
 
@@ -105,7 +105,7 @@ impl Draft {
         if !object.is_known_sound() && is_sound(&value) {
             object.mark_sound();
         }
-        let host_annotations = Annotations::of_host(&value);
+        let host_annotations = AnnotationCopies::of_host(&value);
         Self {
             object: object.for_a_while(),
             value,

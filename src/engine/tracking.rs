@@ -26,13 +26,13 @@ pub fn is_host_annotation(key: &str) -> bool {
 
 /// Has the host put a new object in its neighbour's file.
 pub fn file_beside(neighbour: &Object, new: &mut Value) {
-    Annotations::of(&neighbour.peek(), |key| FILE_KEYS.contains(&key)).add_to(new);
+    AnnotationCopies::of(&neighbour.peek(), |key| FILE_KEYS.contains(&key)).add_to(new);
 }
 
 /// Copies of some of an object's annotations.
-pub struct Annotations(Vec<(String, Value)>);
+pub struct AnnotationCopies(Vec<(String, Value)>);
 
-impl Annotations {
+impl AnnotationCopies {
     pub fn of_host(object: &Value) -> Self {
         Self::of(object, is_host_annotation)
     }

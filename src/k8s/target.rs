@@ -17,13 +17,13 @@ pub const NO_NAMESPACE: &str = "_non_namespaceable_";
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 #[schemars(with = "String")]
-pub struct Pattern {
+pub struct WholeRegex {
     pub text: String,
     /// None for a plain word, which needs no compiling.
     regex: Option<Regex>,
 }
 
-impl TryFrom<String> for Pattern {
+impl TryFrom<String> for WholeRegex {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
@@ -40,7 +40,7 @@ impl TryFrom<String> for Pattern {
     }
 }
 
-impl Pattern {
+impl WholeRegex {
     /// One that matches just this text, whatever signs it has.
     pub fn exact(text: String) -> Self {
         Self { text, regex: None }
@@ -61,17 +61,17 @@ impl Pattern {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Target {
-    pub group: Option<Pattern>,
-    pub version: Option<Pattern>,
-    pub kind: Option<Pattern>,
-    pub name: Option<Pattern>,
-    pub namespace: Option<Pattern>,
+    pub group: Option<WholeRegex>,
+    pub version: Option<WholeRegex>,
+    pub kind: Option<WholeRegex>,
+    pub name: Option<WholeRegex>,
+    pub namespace: Option<WholeRegex>,
     pub label_selector: Option<Selector>,
     pub annotation_selector: Option<Selector>,
 }
 
 /// As in kustomize, an empty pattern is no condition.
-fn allows(pattern: &Option<Pattern>, text: &str) -> bool {
+fn allows(pattern: &Option<WholeRegex>, text: &str) -> bool {
     pattern
         .as_ref()
         .is_none_or(|pattern| pattern.text.is_empty() || pattern.matches(text))
@@ -90,7 +90,7 @@ impl Target {
     /// Whether the object would match if it had this type.
     pub fn matches_as(&self, object: &Object, api_version: &str, kind: &str) -> bool {
         let is_given =
-            |pattern: &Option<Pattern>, text: &str| pattern.as_ref().is_some_and(|pattern| pattern.text == text);
+            |pattern: &Option<WholeRegex>, text: &str| pattern.as_ref().is_some_and(|pattern| pattern.text == text);
         let is_reachable = match object.purpose {
             Purpose::Manifest => true,
             Purpose::LocalConfig => is_given(&self.name, object.name()),
@@ -192,8 +192,8 @@ mod tests {
 
     #[test]
     fn patterns_are_anchored() {
-        let pattern = Pattern::try_from("a|b.".to_owned()).unwrap();
+        let pattern = WholeRegex::try_from("a|b.".to_owned()).unwrap();
         assert!(pattern.matches("a") && pattern.matches("bc") && !pattern.matches("ax") && !pattern.matches("xbc"));
-        assert!(Pattern::try_from("a)|(b".to_owned()).is_err());
+        assert!(WholeRegex::try_from("a)|(b".to_owned()).is_err());
     }
 }

@@ -50,7 +50,7 @@ impl<'a> Run<'a> {
     }
 }
 
-pub struct Sources {
+pub struct Gathered {
     /// What no kustomization names is one stream. The rest stands in it as evidence only.
     pub loaded: Loaded,
     pub tree: Tree,
@@ -64,7 +64,7 @@ pub struct Sources {
     pub left_alone: Vec<Finding>,
 }
 
-impl Sources {
+impl Gathered {
     pub fn gather(mut loaded: Loaded, run: &Run) -> Result<Self, Finding> {
         let Run {
             config,

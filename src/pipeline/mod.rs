@@ -17,7 +17,7 @@ use crate::overlay;
 use crate::patch::source::{ReadFile, SourceFile};
 use crate::sources::helm::Charts;
 use crate::traffic::trace::TracedUrl;
-use gather::{Run, Sources};
+use gather::{Gathered, Run};
 
 /// Room for the deepest document that the limits allow, in a debug build too.
 const STACK_BYTES: usize = 32 << 20;
@@ -133,7 +133,7 @@ fn run_here(
 
 fn trace_or_repair(loaded: Loaded, run: &Run) -> Result<Outcome, Finding> {
     let url = run.settings.trace.as_deref().map(TracedUrl::parse).transpose()?;
-    let sources = Sources::gather(loaded, run)?;
+    let sources = Gathered::gather(loaded, run)?;
     match url {
         Some(url) => trace::run(sources, run, &url.request()),
         None => repair::run(sources, run),

@@ -1,6 +1,6 @@
 //! A run that repairs: the plain manifests, then the trees, then the charts, and the verdict on it all.
 
-use super::gather::{Run, Sources};
+use super::gather::{Gathered, Run};
 use crate::config::Config;
 use crate::engine::{Arrival, History, Inventory, Place};
 use crate::input::{File, Loaded};
@@ -12,8 +12,8 @@ use crate::report::{self, Report, Verdict, krm};
 use crate::sources::helm::ChartsSummary;
 use crate::sources::kustomize::Tree;
 
-pub fn run(sources: Sources, run: &Run) -> Result<Outcome, Finding> {
-    let Sources {
+pub fn run(sources: Gathered, run: &Run) -> Result<Outcome, Finding> {
+    let Gathered {
         loaded,
         tree,
         claims,

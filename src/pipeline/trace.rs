@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::gather::{Run, Sources};
+use super::gather::{Gathered, Run};
 use crate::config::Config;
 use crate::engine::{Arrival, History, Place, RunSettings, Stream};
 use crate::input::{File, Loaded};
@@ -16,8 +16,8 @@ use crate::sources::rendering::Rendering;
 use crate::traffic::trace::{self, Fate, StepRole, TraceStep};
 use crate::traffic::{self, Graph};
 
-pub fn run(sources: Sources, run: &Run, request: &Request) -> Result<Outcome, Finding> {
-    let Sources {
+pub fn run(sources: Gathered, run: &Run, request: &Request) -> Result<Outcome, Finding> {
+    let Gathered {
         loaded,
         tree,
         object_count,

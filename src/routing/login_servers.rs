@@ -8,13 +8,14 @@ use crate::data;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-struct Endpoints {
+struct LoginEndpoints {
     product: String,
     original_url: String,
     forwarded: String,
 }
 
-static ALL: LazyLock<Vec<Endpoints>> = LazyLock::new(|| data::load(include_str!("../../overlays/login-servers.yaml")));
+static ALL: LazyLock<Vec<LoginEndpoints>> =
+    LazyLock::new(|| data::load(include_str!("../../overlays/login-servers.yaml")));
 
 /// For the URL of an endpoint that reads X-Original-URL: the product, and the URL of the one that reads X-Forwarded-Uri.
 pub fn forwarded_endpoint(url: &str) -> Option<(&'static str, String)> {

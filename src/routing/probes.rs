@@ -296,7 +296,7 @@ fn paths_near(rule: &Rule, examples: &[String], partners: &[(&Rule, String)]) ->
     paths.push((format!("{example}?q=1"), Edge::Plain));
     let is_regex = matches!(rule.path, PathMatch::Regex(_));
     if !stem.is_empty() {
-        for example in examples.iter().take(1).chain(examples.last()) {
+        for example in [example, &examples[examples.len() - 1], &below(stem, "x")] {
             let swapped = example.chars().map(|c| {
                 if c.is_ascii_uppercase() {
                     c.to_ascii_lowercase()

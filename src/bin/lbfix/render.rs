@@ -10,7 +10,7 @@ use crate::interrupt::Interrupt;
 use crate::progress::Progress;
 use crate::supervise;
 
-type Answer = io::Result<Result<Vec<u8>, String>>;
+type ProgramAnswer = io::Result<Result<Vec<u8>, String>>;
 
 pub struct Programs<'a> {
     /// The program, and the word that makes it build.
@@ -35,7 +35,7 @@ impl<'a> Programs<'a> {
     }
 
     /// Runs `work` on a copy of the files. A signal ends the process once the copy is gone.
-    fn with_copy(&self, files: &[(String, Vec<u8>)], work: impl FnOnce(&Path) -> Answer) -> Answer {
+    fn with_copy(&self, files: &[(String, Vec<u8>)], work: impl FnOnce(&Path) -> ProgramAnswer) -> ProgramAnswer {
         let answer = self.interrupt.defer(|| {
             let copy = private_folder()?;
             for (path, bytes) in files {
@@ -54,7 +54,7 @@ impl<'a> Programs<'a> {
 }
 
 impl Renderer for Programs<'_> {
-    fn kustomize(&self, files: &[(String, Vec<u8>)], folder: &str) -> Answer {
+    fn kustomize(&self, files: &[(String, Vec<u8>)], folder: &str) -> ProgramAnswer {
         let (program, word) = self
             .kustomize
             .as_ref()
@@ -70,7 +70,7 @@ impl Renderer for Programs<'_> {
         })
     }
 
-    fn helm(&self, files: &[(String, Vec<u8>)], values: Option<&[u8]>, arguments: &[String]) -> Answer {
+    fn helm(&self, files: &[(String, Vec<u8>)], values: Option<&[u8]>, arguments: &[String]) -> ProgramAnswer {
         let program = self.helm.as_ref().ok_or_else(|| missing("it is not on PATH"))?;
         self.progress.show("rendering with helm".to_owned());
         let values = [("values.yaml".to_owned(), values.unwrap_or_default().to_vec())];

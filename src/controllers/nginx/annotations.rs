@@ -23,7 +23,7 @@ pub struct AnnotationFacts {
     parameters: BTreeMap<String, Vec<String>>,
     pub front_end: HashSet<String>,
     pub cors: CorsDefaults,
-    validation: Validation,
+    validation: ValidationFacts,
     formats: HashMap<String, ValueFormat>,
     risks: HashMap<String, Vec<String>>,
     suspect_text: String,
@@ -42,7 +42,7 @@ pub struct Purposes {
 
 /// What an annotation or a setting is there for.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Use {
+pub enum KeyPurpose {
     Guards,
     Routes,
     Tunes,
@@ -61,7 +61,7 @@ pub struct CorsDefaults {
 /// The format of each annotation, by what becomes of one that fails it.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Validation {
+struct ValidationFacts {
     drops: HashMap<String, String>,
     closes: HashMap<String, String>,
     ignores: HashMap<String, String>,
@@ -83,17 +83,17 @@ pub fn facts() -> &'static AnnotationFacts {
 }
 
 impl Purposes {
-    pub fn of(&self, name: &str) -> Use {
+    pub fn of(&self, name: &str) -> KeyPurpose {
         let lists = [
-            (&self.guards, Use::Guards),
-            (&self.routing, Use::Routes),
-            (&self.tuning, Use::Tunes),
-            (&self.retired, Use::Retired),
+            (&self.guards, KeyPurpose::Guards),
+            (&self.routing, KeyPurpose::Routes),
+            (&self.tuning, KeyPurpose::Tunes),
+            (&self.retired, KeyPurpose::Retired),
         ];
         lists
             .into_iter()
             .find(|(names, _)| names.contains(name))
-            .map_or(Use::Unknown, |(_, purpose)| purpose)
+            .map_or(KeyPurpose::Unknown, |(_, purpose)| purpose)
     }
 
     /// A known name that is a slip or two away.
@@ -260,7 +260,7 @@ mod tests {
 
     #[test]
     fn each_format_that_is_named_takes_some_values_and_refuses_others() {
-        let Validation { drops, closes, ignores } = &facts().validation;
+        let ValidationFacts { drops, closes, ignores } = &facts().validation;
         let samples = [
             "true",
             "1",

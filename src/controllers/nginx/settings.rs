@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ipnet::IpNet;
 
-use super::annotations::{self, Use, comma_list, is_off};
+use super::annotations::{self, KeyPurpose, comma_list, is_off};
 use super::balancer::{self, BalancerGuard};
 use super::chart::ChartRelease;
 use super::{DEFAULT_CLASS, NGINX_PREFIX, facts};
@@ -194,8 +194,9 @@ impl NginxSettings {
     fn guard_that_differs(&self, other: &Self) -> Option<String> {
         let facts = annotations::facts();
         let on = |settings: &'_ Self, key: &str| settings.value(key).filter(|value| !is_off(value)).map(str::to_owned);
-        let may_guard =
-            |key: &&String| matches!(facts.settings.of(key), Use::Guards | Use::Unknown) || *key == "no-auth-locations";
+        let may_guard = |key: &&String| {
+            matches!(facts.settings.of(key), KeyPurpose::Guards | KeyPurpose::Unknown) || *key == "no-auth-locations"
+        };
         let mut keys = self.values.keys().chain(other.values.keys()).filter(may_guard);
         keys.find(|key| on(self, key) != on(other, key)).cloned()
     }

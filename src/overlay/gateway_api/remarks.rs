@@ -19,18 +19,18 @@ pub struct Remark {
     /// What the inventory counts it under, if it blocks.
     pub cause: Option<String>,
     /// What the check saw, if the remark is its.
-    pub evidence: Option<Box<Evidence>>,
+    pub sighting: Option<Box<Sighting>>,
 }
 
 #[derive(Clone)]
-pub struct Evidence {
+pub struct Sighting {
     pub example: ExampleRequest,
     /// The hosts and the listed paths whose requests showed it.
     pub hosts: BTreeSet<String>,
     pub paths: BTreeSet<String>,
 }
 
-impl Evidence {
+impl Sighting {
     pub fn new(example: ExampleRequest) -> Self {
         Self {
             example,
@@ -53,7 +53,7 @@ impl Remark {
             object: object.clone(),
             problem,
             cause: None,
-            evidence: None,
+            sighting: None,
         }
     }
 

@@ -70,7 +70,7 @@ pub fn about_hosts(cx: &mut Context, hosts: &[HostPlan], shared: &[Remark], has_
                 .entry((place, remark.kind.name, &remark.problem.message))
                 .or_default();
             // Both schemes and each alias may give a host the same remark.
-            if remark.evidence.is_some() || !known.last().is_some_and(|(last, _)| std::ptr::eq(*last, host)) {
+            if remark.sighting.is_some() || !known.last().is_some_and(|(last, _)| std::ptr::eq(*last, host)) {
                 known.push((host, remark));
             }
         }
@@ -102,7 +102,7 @@ pub fn about_hosts(cx: &mut Context, hosts: &[HostPlan], shared: &[Remark], has_
 }
 
 fn is_summed_up(remark: &Remark) -> bool {
-    remark.evidence.is_some() && is_widespread(remark.kind)
+    remark.sighting.is_some() && is_widespread(remark.kind)
 }
 
 fn about_host(cx: &mut Context, host: &HostPlan, has_moved: bool, loses_a_guard: bool) {
@@ -167,10 +167,10 @@ fn of_remarks(remarks: &[HostRemark]) -> Finding {
     let (mut named, mut hosts, mut paths, mut examples) =
         (BTreeSet::new(), BTreeSet::new(), BTreeSet::new(), Vec::new());
     for (host, remark) in remarks {
-        match remark.evidence.as_deref().filter(|_| host.moves()) {
-            Some(evidence) => {
-                named.extend(evidence.hosts.iter().map(String::as_str));
-                hosts.extend(evidence.hosts.iter().cloned());
+        match remark.sighting.as_deref().filter(|_| host.moves()) {
+            Some(sighting) => {
+                named.extend(sighting.hosts.iter().map(String::as_str));
+                hosts.extend(sighting.hosts.iter().cloned());
             }
             None => {
                 named.insert(shown(host.hostname));
@@ -179,13 +179,13 @@ fn of_remarks(remarks: &[HostRemark]) -> Finding {
         }
         paths.extend(
             remark
-                .evidence
+                .sighting
                 .iter()
-                .flat_map(|evidence| evidence.paths.iter().cloned()),
+                .flat_map(|sighting| sighting.paths.iter().cloned()),
         );
-        examples.extend(remark.evidence.iter().map(|evidence| evidence.example.clone()));
+        examples.extend(remark.sighting.iter().map(|sighting| sighting.example.clone()));
     }
-    if first.evidence.is_none() {
+    if first.sighting.is_none() {
         paths = listed_paths(first, &hosts);
     }
     let joint = if first.cause.is_some() { " cannot move:" } else { ":" };

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::k8s::target::{Pattern, Target};
+use crate::k8s::target::{Target, WholeRegex};
 use crate::model::Object;
 
 #[derive(Deserialize, JsonSchema)]
@@ -43,7 +43,7 @@ enum OneOrMany {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(try_from = "Value")]
 #[schemars(with = "OneOrMany")]
-pub struct Patterns(pub Vec<Pattern>);
+pub struct Patterns(pub Vec<WholeRegex>);
 
 impl TryFrom<Value> for Patterns {
     type Error = serde_json::Error;

@@ -2,7 +2,7 @@
 
 use super::entry::Options;
 use crate::engine::Edit;
-use crate::k8s::target::Pattern;
+use crate::k8s::target::WholeRegex;
 use crate::k8s::view::Metadata;
 use crate::k8s::workload::MASTER_ROLE;
 use crate::model::{Finding, Object, Path, Severity, code};
@@ -27,7 +27,7 @@ fn label_path(key: &str) -> Path {
 }
 
 pub fn label(edit: &mut Edit, nodes: &[Object], options: &Options) -> Result<(), Finding> {
-    let is_idle = |pattern: &&Pattern| !options.optional && !nodes.iter().any(|node| pattern.matches(node.name()));
+    let is_idle = |pattern: &&WholeRegex| !options.optional && !nodes.iter().any(|node| pattern.matches(node.name()));
     for (option, patterns) in [
         ("externalNodes", &options.external_nodes),
         ("gceNodes", &options.gce_nodes),

@@ -8,7 +8,7 @@ use crate::k8s::hostnames::{shown, wildcard_covers};
 use crate::k8s::view::Route;
 use crate::model::Problem;
 use crate::overlay::gateway_api::host_plan::{HostPlan, NamePlan, PlannedTls, at_path};
-use crate::overlay::gateway_api::remarks::{Evidence, Remark};
+use crate::overlay::gateway_api::remarks::{Remark, Sighting};
 use crate::routing::kind::{self, RouteKind};
 use crate::routing::probes::{self, Edge};
 use crate::routing::{Answer, Effect, FORWARDED_PROTO, Request, RouteTable, Rule, VirtualHost, compare};
@@ -153,24 +153,24 @@ impl Observer<'_> {
 
         let is_it =
             |known: &&mut Observation| known.remark.kind == kind && known.remark.problem.message == problem.message;
-        if let Some(evidence) = self
+        if let Some(sighting) = self
             .observations
             .iter_mut()
             .find(is_it)
-            .and_then(|known| known.remark.evidence.as_mut())
+            .and_then(|known| known.remark.sighting.as_mut())
         {
-            evidence.add(hostname, path);
+            sighting.add(hostname, path);
             return ControlFlow::Continue(());
         }
-        let mut evidence = Evidence::new(explain::example(kind, request, before, after));
-        evidence.add(hostname, path);
+        let mut sighting = Sighting::new(explain::example(kind, request, before, after));
+        sighting.add(hostname, path);
         let (object, field) =
             match own_rule.filter(|rule| rule.listed_path().is_some() && !explain::is_widespread(kind)) {
                 Some(rule) => (&rule.origin.object, at_path(rule, "").field),
                 None => (&self.host.anchor.object, self.host.anchor.field.clone()),
             };
         let remark = Remark {
-            evidence: Some(Box::new(evidence)),
+            sighting: Some(Box::new(sighting)),
             ..Remark::new(kind, object, problem.at(field))
         };
         self.observations.push(Observation { intruder, remark });

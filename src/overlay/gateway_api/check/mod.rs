@@ -16,11 +16,11 @@ use crate::routing::{RouteTable, kind};
 use answers::Observation;
 pub use explain::is_widespread;
 use read_back::ReadBack;
-use staying::Owners;
+use staying::NameOwners;
 
 /// Writes the hosts that can move. One that is blocked changes what the others need, so they are written anew.
 pub fn write_checked<'t>(writer: &RouteWriter, before: &RouteTable, hosts: &mut [HostPlan<'t>]) -> WrittenObjects<'t> {
-    let mut owners = Owners::new();
+    let mut owners = NameOwners::new();
     for (position, host) in hosts.iter().enumerate() {
         owners.extend(host.names.iter().map(|name| (name.hostname(), position)));
     }

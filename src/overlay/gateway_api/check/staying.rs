@@ -9,11 +9,11 @@ use crate::routing::read::gateway::{self, Attachment};
 use crate::routing::{RouteTable, probes};
 
 /// The position of the host that has each name.
-pub type Owners<'t> = HashMap<&'t str, usize>;
+pub type NameOwners<'t> = HashMap<&'t str, usize>;
 
 /// A new wildcard must not answer for a host that the input's routes guard. Their Gateway may be out of sight, and one
 /// proxy may serve several, so any route counts.
-pub fn keep_guarded_routes(writer: &RouteWriter, owners: &Owners, hosts: &mut [HostPlan]) {
+pub fn keep_guarded_routes(writer: &RouteWriter, owners: &NameOwners, hosts: &mut [HostPlan]) {
     if !owners.keys().any(|name| name.is_empty() || name.starts_with('*')) {
         return;
     }
@@ -48,7 +48,7 @@ pub fn keep_guarded_routes(writer: &RouteWriter, owners: &Owners, hosts: &mut [H
 
 /// With `keepIngress: false` a host leaves the old controller. One that stays there must not lose a certificate or a
 /// canary by that, nor get the requests that the other's guards judged.
-pub fn keep_what_others_need(before: &RouteTable, owners: &Owners, hosts: &mut [HostPlan]) {
+pub fn keep_what_others_need(before: &RouteTable, owners: &NameOwners, hosts: &mut [HostPlan]) {
     // For each host, those that cannot leave before it, with the reason.
     let mut needs = vec![Vec::new(); hosts.len()];
     for (position, host) in hosts.iter().enumerate() {

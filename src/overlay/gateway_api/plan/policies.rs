@@ -1,6 +1,8 @@
 //! Which of a table's policies the emitter can carry. Those that are given up leave the table, so that the check does not
 //! miss them.
 
+use std::sync::Arc;
+
 use foldhash::HashSet;
 
 use crate::model::Problem;
@@ -39,6 +41,7 @@ pub fn settle(options: &Options, emitter: &dyn Emitter, table: &mut RouteTable) 
             }
             check_headers(options, rule, &mut remarks);
             explain_canary(rule, &mut remarks);
+            explain_redirect(rule, &mut remarks);
         }
         all.push(remarks);
     }
@@ -153,4 +156,22 @@ fn explain_canary(rule: &Rule, remarks: &mut Remarks) {
         &canary.origin.object,
         problem.with_severity(Severity::Note),
     );
+}
+
+/// nginx looks at the size of a body before anything else.
+fn explain_redirect(rule: &Rule, remarks: &mut Remarks) {
+    let is_limit = |policy: &&Arc<Policy>| matches!(policy.effect, Effect::BodySize(_)) && policy.effect.is_guard();
+    if let Some(limit) = rule
+        .policies
+        .iter()
+        .find(is_limit)
+        .filter(|_| rule.redirect().is_some())
+    {
+        let problem = Problem::new("its redirect now answers before the 413 for a large body").at(&limit.origin.field);
+        remarks.differ(
+            kind::BODY_LIMIT,
+            &limit.origin.object,
+            problem.with_severity(Severity::Note),
+        );
+    }
 }

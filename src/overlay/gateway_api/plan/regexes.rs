@@ -12,7 +12,7 @@ use crate::overlay::gateway_api::remarks::Remarks;
 use crate::routing::{ClientAddress, Effect, OrderedRules, PathMatch, Rewrite, Rule, kind};
 
 /// A rule with its expression as nginx has it, but for the flag and the anchor.
-type Location<'t> = (&'t str, &'t Rule);
+type RegexLocation<'t> = (&'t str, &'t Rule);
 
 /// None if the host has no regular expression.
 pub fn choose<'t>(
@@ -28,7 +28,7 @@ pub fn choose<'t>(
             None
         }
     };
-    let locations: Vec<Location> = rules.iter().filter_map(location).collect();
+    let locations: Vec<RegexLocation> = rules.iter().filter_map(location).collect();
     locations.first()?;
     // With prefixes, /ADMIN would slip past the guard on /admin to whatever serves the rest.
     let mut served = rules.iter().filter(|rule| rule.forward().is_some());
@@ -74,7 +74,7 @@ fn has_same_guards(one: &Rule, other: &Rule) -> bool {
     one.has_guards_of(other) && other.has_guards_of(one)
 }
 
-fn report_unreached(locations: &[Location], choices: &[PathChoice], remarks: &mut Remarks) {
+fn report_unreached(locations: &[RegexLocation], choices: &[PathChoice], remarks: &mut Remarks) {
     let reached: HashSet<_> = choices
         .iter()
         .map(|choice| (choice.rule.origin.object.id, &choice.rule.origin.field))
@@ -99,7 +99,7 @@ fn report_unreached(locations: &[Location], choices: &[PathChoice], remarks: &mu
 }
 
 /// Without those that no request reaches, and those that no gateway can read.
-fn usable<'t>(mut locations: Vec<Location<'t>>, remarks: &mut Remarks) -> Vec<Location<'t>> {
+fn usable<'t>(mut locations: Vec<RegexLocation<'t>>, remarks: &mut Remarks) -> Vec<RegexLocation<'t>> {
     let mut seen = HashSet::new();
     locations.retain(|(regex, rule)| {
         // An Exact `/a` is open-ended here, so it leaves nothing to the `/a/` of a prefix that is tried after it.
@@ -124,7 +124,7 @@ fn usable<'t>(mut locations: Vec<Location<'t>>, remarks: &mut Remarks) -> Vec<Lo
 }
 
 /// The match for each location. As in nginx, the longer stays the longer.
-fn in_rank(locations: &[Location], has_one_guard: bool) -> Vec<RoutePath> {
+fn in_rank(locations: &[RegexLocation], has_one_guard: bool) -> Vec<RoutePath> {
     let mut paths = Vec::new();
     // The length of the location that is tried next, in nginx and as it is written.
     let mut next = (0, 0);
@@ -181,9 +181,9 @@ fn rewrite(options: &Options, emitter: &dyn Emitter, rule: &Rule, remarks: &mut 
 }
 
 /// Where two regexes are as long as each other, a gateway may try either first. A header match counts as a letter.
-fn check_ties(locations: &[Location], remarks: &mut Remarks) {
-    let mut by_start = HashMap::<(usize, String), &Location>::new();
-    let mut in_order: Vec<(String, &Location)> = locations
+fn check_ties(locations: &[RegexLocation], remarks: &mut Remarks) {
+    let mut by_start = HashMap::<(usize, String), &RegexLocation>::new();
+    let mut in_order: Vec<(String, &RegexLocation)> = locations
         .iter()
         .filter(|(regex, _)| *regex != "/")
         .map(|one| (pattern::literal_start(one.0), one))

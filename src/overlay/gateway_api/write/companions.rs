@@ -20,7 +20,7 @@ pub const API_VERSION: &str = "gateway.networking.k8s.io/v1";
 const GRANT_VERSION: &str = "gateway.networking.k8s.io/v1beta1";
 
 /// The kind and namespace that may refer, and the kind and object that they may refer to. An empty name is any.
-type Grant = (String, String, String, NamespacedName);
+type GrantKey = (String, String, String, NamespacedName);
 
 pub struct Companions<'e> {
     pub names: FreeNames<'e>,
@@ -28,7 +28,7 @@ pub struct Companions<'e> {
     pub objects: BTreeMap<Id, (Object, Vec<Value>)>,
     /// The name of each, by its kind, namespace and `spec`, and the name that it would have without a number.
     extensions: HashMap<((String, String, Value), String), String>,
-    grants: HashSet<Grant>,
+    grants: HashSet<GrantKey>,
     /// Each Service and port name that has a BackendTLSPolicy. An empty name is every port.
     secured: HashSet<(NamespacedName, String)>,
     /// The `issuerRef` of each Secret that a Certificate fills.
@@ -190,7 +190,7 @@ impl<'e> Companions<'e> {
     }
 }
 
-fn grants_of(object: &Object) -> Vec<Grant> {
+fn grants_of(object: &Object) -> Vec<GrantKey> {
     let view = ReferenceGrant::of(object);
     let pairs = view.from().flat_map(|from| view.to().map(move |to| (from, to)));
     let text = |field: Field| field.text().to_owned();

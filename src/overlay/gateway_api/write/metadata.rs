@@ -15,7 +15,7 @@ use crate::overlay::gateway_api::select::ClassGroup;
 use crate::wording::listed_up_to;
 
 /// What becomes of an annotation.
-enum Fate {
+enum AnnotationFate {
     /// It has been read, or has meaning only on an Ingress.
     Stays,
     OnEveryRoute(String),
@@ -23,22 +23,22 @@ enum Fate {
     OnFirstRoute,
 }
 
-fn fate(group: &ClassGroup, key: &str) -> Fate {
+fn fate(group: &ClassGroup, key: &str) -> AnnotationFate {
     let facts = facts::neighbours();
     let is_controllers = [NGINX_PREFIX, group.settings.prefix()].contains(&key.split('/').next().unwrap_or(key))
         || vendor::owner_of(key).is_some();
     if dns::is_annotation(key) {
-        dns::key_on_route(key).map_or(Fate::Stays, Fate::OnEveryRoute)
+        dns::key_on_route(key).map_or(AnnotationFate::Stays, AnnotationFate::OnEveryRoute)
     } else if is_controllers
         || certificates::is_annotation(key)
         || is_host_annotation(key)
         || fits_any(&facts.bookkeeping, key)
     {
-        Fate::Stays
+        AnnotationFate::Stays
     } else if fits_any(&facts.general, key) {
-        Fate::OnEveryRoute(key.to_owned())
+        AnnotationFate::OnEveryRoute(key.to_owned())
     } else {
-        Fate::OnFirstRoute
+        AnnotationFate::OnFirstRoute
     }
 }
 
@@ -60,8 +60,8 @@ pub fn beside(ingress: &Object, name: &str) -> Value {
 
 pub fn of_route(group: &ClassGroup, ingress: &Object, name: &str, is_first: bool) -> Value {
     let carry = |(key, value): (&str, &Value)| match fate(group, key) {
-        Fate::OnEveryRoute(key) => Some((key, value.clone())),
-        Fate::OnFirstRoute if is_first => Some((key.to_owned(), value.clone())),
+        AnnotationFate::OnEveryRoute(key) => Some((key, value.clone())),
+        AnnotationFate::OnFirstRoute if is_first => Some((key.to_owned(), value.clone())),
         _ => None,
     };
     let mut metadata = beside(ingress, name);
@@ -75,7 +75,7 @@ pub fn check(group: &ClassGroup, ingress: &Object) -> Option<Finding> {
     let annotations = Ingress::of(ingress).annotations();
     let unknown: Vec<&str> = annotations
         .keys()
-        .filter(|key| matches!(fate(group, key), Fate::OnFirstRoute))
+        .filter(|key| matches!(fate(group, key), AnnotationFate::OnFirstRoute))
         .collect();
     let message = format!(
         "lbfix does not know {}, and copies what it does not know to the first route",

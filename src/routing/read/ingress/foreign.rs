@@ -1,7 +1,7 @@
 //! Annotations that the reader of the class does not know: another controller's, or nginx's under another prefix.
 
 use super::source::{Behaviour, IngressProxy};
-use crate::controllers::nginx::annotations::{self, Use};
+use crate::controllers::nginx::annotations::{self, KeyPurpose};
 use crate::controllers::nginx::{self, NGINX_PREFIX};
 use crate::controllers::vendor::{self, AnnotationOwner};
 use crate::k8s::view::Ingress;
@@ -64,7 +64,7 @@ pub fn read(proxy: &IngressProxy, ingress: &Object, behaviour: &mut Behaviour, c
 }
 
 fn may_be_own_guard(proxy: &IngressProxy, name: &str) -> bool {
-    !proxy.settings.knows_flags() && annotations::facts().annotations.of(name) == Use::Guards
+    !proxy.settings.knows_flags() && annotations::facts().annotations.of(name) == KeyPurpose::Guards
 }
 
 /// Whether the Ingress is surely served by an ingress-nginx that does not read the annotation.

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::field_spec::FieldSpec;
 use super::index::{Facet, WantedTexts};
 use super::weight::{OF_A_TOUCH, weight};
-use super::{Build, Rewrite, Touch};
-use crate::k8s::target::Pattern;
+use super::{Build, ObjectRewrite, Touch};
+use crate::k8s::target::WholeRegex;
 use crate::k8s::workload::image::Image;
 use crate::model::{Fields, Path};
 use crate::sources::kustomize::document::{At, SourceDocuments};
@@ -39,7 +39,7 @@ pub fn as_map(entry: &Value) -> Value {
 
 pub struct ImagePin {
     entry: Value,
-    name: Option<Pattern>,
+    name: Option<WholeRegex>,
 }
 
 impl ImagePin {
@@ -48,7 +48,7 @@ impl ImagePin {
         Self {
             name: entry["name"]
                 .as_str()
-                .and_then(|name| Pattern::try_from(name.to_owned()).ok()),
+                .and_then(|name| WholeRegex::try_from(name.to_owned()).ok()),
             entry,
         }
     }
@@ -151,7 +151,7 @@ impl Build {
                 .into_iter()
                 .for_each(|(image, path)| path.put(item.edit(), image.into()));
             let after = item.value.clone();
-            item.touches.push(Touch::Image(Rewrite {
+            item.touches.push(Touch::Image(ObjectRewrite {
                 entry: entry.clone(),
                 step: Some(position),
                 before,

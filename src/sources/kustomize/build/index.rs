@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::field_spec::FieldSpec;
 use super::{BuiltObject, image, select};
-use crate::k8s::target::Pattern;
+use crate::k8s::target::WholeRegex;
 use crate::model::Fields;
 
 /// What an item can be looked up by.
@@ -22,7 +22,7 @@ pub enum Facet {
 pub enum WantedTexts<'a> {
     Exact(String),
     Starting(String),
-    Matching(&'a Pattern),
+    Matching(&'a WholeRegex),
 }
 
 /// The positions of the items that have, or once had, each text.
@@ -199,7 +199,7 @@ mod tests {
         for pattern in [
             "a", "a.b", ".", "..b", "a.*", "ab?", "ab+", "ab{0}", "a|b", "(?i)A", r"a\.b", "a.b.", ".*b",
         ] {
-            let pattern = Pattern::try_from(pattern.to_owned()).unwrap();
+            let pattern = WholeRegex::try_from(pattern.to_owned()).unwrap();
             let found: Vec<usize> = texts
                 .find(&WantedTexts::Matching(&pattern))
                 .into_iter()

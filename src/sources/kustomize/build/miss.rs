@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::select::ObjectSelector;
 use super::{Build, image};
 use crate::k8s::apis;
-use crate::k8s::target::Pattern;
+use crate::k8s::target::WholeRegex;
 use crate::k8s::workload::catalog;
 use crate::k8s::workload::image::Image;
 use crate::model::{Fields, ObjectName, Path, group_and_version};
@@ -111,6 +111,6 @@ fn states(stated: &[Option<Value>; 3], api_version: &str) -> bool {
     let (group, version) = group_and_version(api_version);
     stated.iter().zip([api_version, group, version]).all(|(pattern, part)| {
         let pattern = pattern.as_ref().map_or("", Value::text);
-        pattern.is_empty() || Pattern::try_from(pattern.to_owned()).is_ok_and(|pattern| pattern.matches(part))
+        pattern.is_empty() || WholeRegex::try_from(pattern.to_owned()).is_ok_and(|pattern| pattern.matches(part))
     })
 }

@@ -54,13 +54,13 @@ pub struct BuiltObject {
 
 /// An entry that picked an object, and so has to follow it.
 pub enum Touch {
-    Patch(Rewrite, DocumentId),
-    Image(Rewrite),
+    Patch(ObjectRewrite, DocumentId),
+    Image(ObjectRewrite),
     Replicas(At),
     Address(Address),
 }
 
-pub struct Rewrite {
+pub struct ObjectRewrite {
     pub entry: At,
     /// The position of the step, unless it is a base's.
     pub step: Option<usize>,
@@ -88,7 +88,7 @@ impl Touch {
     pub fn places(&self) -> Vec<At> {
         match self {
             Self::Patch(rewrite, body) => vec![rewrite.entry.clone(), At::root(*body)],
-            Self::Image(Rewrite { entry, .. }) | Self::Replicas(entry) => vec![entry.clone()],
+            Self::Image(ObjectRewrite { entry, .. }) | Self::Replicas(entry) => vec![entry.clone()],
             Self::Address(address) => [&address.selector]
                 .into_iter()
                 .chain(address.path.iter().map(|path| &path.0))

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::select::ObjectSelector;
 use super::weight::{OF_A_TOUCH, weight};
-use super::{Build, Rewrite, Touch, operation, strategic};
+use super::{Build, ObjectRewrite, Touch, operation, strategic};
 use crate::k8s::apis;
 use crate::model::Fields;
 use crate::sources::kustomize::document::{At, DocumentId, SourceDocuments};
@@ -45,7 +45,7 @@ impl Build {
             }
             self.index.note([index]);
             let item = &mut self.items[index];
-            let rewrite = Rewrite {
+            let rewrite = ObjectRewrite {
                 entry: at.clone(),
                 step: Some(position),
                 before,

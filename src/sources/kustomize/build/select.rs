@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::index::{Facet, WantedTexts};
 use super::{Build, BuiltObject, facts};
 use crate::k8s::selector::Selector;
-use crate::k8s::target::{NO_NAMESPACE, Pattern};
+use crate::k8s::target::{NO_NAMESPACE, WholeRegex};
 use crate::model::{Fields, group_and_version};
 
 /// What an object is called at one point of a build.
@@ -41,18 +41,18 @@ pub fn namespace(object: &Value) -> &str {
 /// A `target`, a replacement's `select`, `reject` or `source`, or a var's `objref`.
 pub struct ObjectSelector {
     /// Each key that is stated, and its pattern unless that is none.
-    patterns: Vec<(&'static str, Option<Pattern>)>,
+    patterns: Vec<(&'static str, Option<WholeRegex>)>,
     selectors: Vec<(&'static str, Option<Selector>)>,
 }
 
 impl ObjectSelector {
     pub fn new(stated: &Value) -> Self {
-        Self::with(stated, |text| Pattern::try_from(text).ok())
+        Self::with(stated, |text| WholeRegex::try_from(text).ok())
     }
 
     /// A source and an `objref` take no regular expressions.
     pub fn exact(stated: &Value) -> Self {
-        Self::with(stated, |text| Some(Pattern::exact(text)))
+        Self::with(stated, |text| Some(WholeRegex::exact(text)))
     }
 
     /// In a `reject`, the names and the label selectors each reject by themselves.
@@ -72,7 +72,7 @@ impl ObjectSelector {
             .filter(|part| !part.patterns.is_empty() || !part.selectors.is_empty())
     }
 
-    fn with(stated: &Value, pattern: fn(String) -> Option<Pattern>) -> Self {
+    fn with(stated: &Value, pattern: fn(String) -> Option<WholeRegex>) -> Self {
         let text = |key: &str| stated[key].as_str().filter(|text| !text.is_empty()).map(str::to_owned);
         let keys = ["kind", "name", "namespace", "group", "version", "apiVersion"].into_iter();
         let selectors = [("labelSelector", "labels"), ("annotationSelector", "annotations")].into_iter();
@@ -116,7 +116,7 @@ impl ObjectSelector {
     pub fn picks(&self, item: &BuiltObject, knows_all_names: bool) -> bool {
         let object = &*item.value;
         let earlier = || item.earlier.iter().take(if knows_all_names { usize::MAX } else { 1 });
-        let holds = |(key, pattern): &(&str, Option<Pattern>)| {
+        let holds = |(key, pattern): &(&str, Option<WholeRegex>)| {
             pattern.as_ref().is_some_and(|pattern| match *key {
                 "name" => {
                     pattern.matches(object["metadata"]["name"].text())

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::fix::BuiltFix;
 use super::subject::following;
-use crate::k8s::target::Pattern;
+use crate::k8s::target::WholeRegex;
 use crate::model::{Fields, Path, Step};
 use crate::sources::kustomize::BuildGoal;
 use crate::sources::kustomize::build::select::{TYPE_KEYS, part_of_type};
@@ -161,7 +161,7 @@ pub fn retargeted(selector: &Value, objects: &[&Value]) -> Value {
     let mut new = selector.clone();
     for key in TYPE_KEYS.into_iter().filter(|key| !selector[key].text().is_empty()) {
         let needed: BTreeSet<&str> = objects.iter().map(|object| part_of_type(object, key)).collect();
-        let pattern = Pattern::try_from(selector[key].text().to_owned());
+        let pattern = WholeRegex::try_from(selector[key].text().to_owned());
         if pattern.is_ok_and(|pattern| !needed.iter().all(|part| pattern.matches(part))) {
             Path::from(key).put(&mut new, needed.into_iter().collect::<Vec<_>>().join("|").into());
         }

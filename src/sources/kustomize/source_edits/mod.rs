@@ -17,7 +17,7 @@ mod subject;
 
 use std::collections::BTreeMap;
 
-use super::build::{Build, BuiltObject, Rewrite, Touch};
+use super::build::{Build, BuiltObject, ObjectRewrite, Touch};
 use super::document::{At, Author, SourceDocuments, not_among};
 use super::tree::BuildStep;
 use super::{BuildGoal, TreeRun};
@@ -74,7 +74,7 @@ fn edit_steps(
 ) -> Build {
     let items = &goal.old.items;
     // For each step: the items that it touched, and whether no patch touches them later.
-    let mut touched = BTreeMap::<usize, Vec<(usize, &Rewrite, bool)>>::new();
+    let mut touched = BTreeMap::<usize, Vec<(usize, &ObjectRewrite, bool)>>::new();
     for (position, item) in items.iter().enumerate() {
         let mut is_last = true;
         for touch in item.touches.iter().rev() {

@@ -4,14 +4,14 @@ use serde_json::Value;
 
 use super::fix::BuiltFix;
 use crate::model::{ObjectName, same};
-use crate::sources::kustomize::build::{BuiltObject, Rewrite};
+use crate::sources::kustomize::build::{BuiltObject, ObjectRewrite};
 use crate::sources::kustomize::document::{At, Author, SourceDocuments};
 use crate::sources::pipe::FixReasons;
 
 /// An object that a step touched in the old build.
 pub struct TouchedObject<'a> {
     pub item: &'a BuiltObject,
-    pub rewrite: &'a Rewrite,
+    pub rewrite: &'a ObjectRewrite,
     /// What it is in the new build, before the step.
     pub now: &'a Value,
     /// None if the step need only keep finding it.

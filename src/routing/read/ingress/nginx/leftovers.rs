@@ -1,7 +1,7 @@
 //! The annotations of ingress-nginx that no feature has taken.
 
 use super::reader::AnnotationReader;
-use crate::controllers::nginx::annotations::{self, Use, is_off};
+use crate::controllers::nginx::annotations::{self, KeyPurpose, is_off};
 use crate::routing::kind;
 use crate::wording::listed;
 
@@ -12,15 +12,15 @@ pub fn read(reader: &mut AnnotationReader) {
     for (&name, &value) in &leftovers {
         let purpose = facts.annotations.of(name);
         let is_moot = |head: &str| leftovers.contains_key(head) || reader.peek(head).is_none_or(is_off);
-        let is_idle = is_off(value) && matches!(purpose, Use::Guards | Use::Routes);
-        if purpose != Use::Unknown && (is_idle || facts.head_of(name).is_some_and(is_moot)) {
+        let is_idle = is_off(value) && matches!(purpose, KeyPurpose::Guards | KeyPurpose::Routes);
+        if purpose != KeyPurpose::Unknown && (is_idle || facts.head_of(name).is_some_and(is_moot)) {
             continue;
         }
         match purpose {
-            Use::Guards | Use::Routes => reader.unread(name, no_equivalent(name, purpose), ""),
-            Use::Tunes => tuning.push(name),
-            Use::Retired => retired.push(name),
-            Use::Unknown => {
+            KeyPurpose::Guards | KeyPurpose::Routes => reader.unread(name, no_equivalent(name, purpose), ""),
+            KeyPurpose::Tunes => tuning.push(name),
+            KeyPurpose::Retired => retired.push(name),
+            KeyPurpose::Unknown => {
                 let help = facts
                     .annotations
                     .near(name)
@@ -48,10 +48,10 @@ pub fn read(reader: &mut AnnotationReader) {
     }
 }
 
-pub fn no_equivalent(name: &str, purpose: Use) -> String {
+pub fn no_equivalent(name: &str, purpose: KeyPurpose) -> String {
     match purpose {
         _ if name.ends_with("-snippet") => format!("{name} is nginx configuration, which may guard or route anything"),
-        Use::Guards => format!("{name} guards access, and no route can carry it"),
+        KeyPurpose::Guards => format!("{name} guards access, and no route can carry it"),
         _ => format!("{name} changes what requests get, and no route can carry it"),
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
-use crate::controllers::nginx::annotations::{self, Annotations, Use};
+use crate::controllers::nginx::annotations::{self, Annotations, KeyPurpose};
 use crate::controllers::nginx::settings::NginxSettings;
 use crate::engine::Stream;
 use crate::k8s::workload::flags::parse_bool;
@@ -139,7 +139,8 @@ impl<'a> AnnotationReader<'a> {
         self.caveats
             .unread(name, &object, Problem::new(message).at(field).help(help));
         let facts = annotations::facts();
-        let may_guard = facts.annotations.of(name) == Use::Guards || facts.settings.of(name) == Use::Guards;
+        let may_guard =
+            facts.annotations.of(name) == KeyPurpose::Guards || facts.settings.of(name) == KeyPurpose::Guards;
         let text = format!("{name}: {}", self.peek(name).unwrap_or_default());
         self.add(name, Effect::Unread { text, may_guard });
     }

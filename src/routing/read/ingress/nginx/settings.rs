@@ -1,7 +1,7 @@
 //! The keys of the controller's ConfigMap that no feature reads. They hold for all its hosts.
 
 use super::leftovers::no_equivalent;
-use crate::controllers::nginx::annotations::{self, Use, is_off};
+use crate::controllers::nginx::annotations::{self, KeyPurpose, is_off};
 use crate::controllers::nginx::settings::NginxSettings;
 use crate::model::Problem;
 use crate::routing::caveat::Caveats;
@@ -62,20 +62,20 @@ pub fn caveats(settings: &NginxSettings) -> Caveats {
     let (mut front_end, mut tuning) = (Vec::new(), Vec::new());
     for (key, value) in &settings.values {
         let purpose = facts.settings.of(key);
-        let is_idle = is_off(value) && purpose != Use::Tunes;
+        let is_idle = is_off(value) && purpose != KeyPurpose::Tunes;
         if is_idle || READ.contains(&key.as_str()) || facts.head_of(key).is_some() {
             continue;
         }
         let at_key = |message: String| Problem::new(message).at(data.key(key));
         match purpose {
             _ if facts.front_end.contains(key) => front_end.push(key),
-            Use::Guards | Use::Routes => caveats.unread(
+            KeyPurpose::Guards | KeyPurpose::Routes => caveats.unread(
                 key,
                 holder,
                 at_key(format!("the controller's setting {}", no_equivalent(key, purpose))),
             ),
-            Use::Tunes | Use::Retired => tuning.push(key),
-            Use::Unknown => {
+            KeyPurpose::Tunes | KeyPurpose::Retired => tuning.push(key),
+            KeyPurpose::Unknown => {
                 let help = facts.settings.near(key).map(|known| format!("did you mean `{known}`?"));
                 let problem = at_key(format!(
                     "lbfix does not know the controller's setting {key}, which may guard or route"
