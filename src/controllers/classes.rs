@@ -13,7 +13,7 @@ use crate::k8s::kinds;
 use crate::k8s::view::{Ingress, IngressClass, Workload};
 use crate::k8s::workload::flags::{Flags, parse_bool};
 use crate::k8s::workload::{WorkloadSummary, catalog};
-use crate::model::{Fields, OBJECTS_PER_TASK, Object, Path, Purpose};
+use crate::model::{Fields, Id, OBJECTS_PER_TASK, Object, Path, Purpose};
 
 /// An Ingress with its class.
 pub struct ServedIngress {
@@ -69,6 +69,14 @@ impl ServedIngress {
     pub fn is_canary(&self) -> bool {
         self.vendor == Vendor::Nginx && self.written("canary").and_then(parse_bool) == Some(true)
     }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub enum ControllerSign<'s> {
+    Workload(usize),
+    /// The `spec.controller` of an IngressClass.
+    Named(&'s str),
+    Release(Id),
 }
 
 /// The controllers and the classes of the input, however they are installed.
@@ -143,6 +151,36 @@ impl Installations {
         } else {
             serving
         }
+    }
+
+    /// Two Ingresses that have one of these in common are served by one ingress-nginx.
+    pub fn signs_of_nginx<'s>(&self, served: &'s ServedIngress) -> Vec<ControllerSign<'s>> {
+        if served.vendor != Vendor::Nginx || served.class_name().is_empty() {
+            return Vec::new();
+        }
+        // A class that is not in the input may be that of any controller of this name.
+        let has_no_class_field = served.view().class_field().is_null();
+        let workload = served
+            .controller
+            .filter(|_| served.definition.is_some() || has_no_class_field);
+        let string = served
+            .definition
+            .as_ref()
+            .map(|class| IngressClass::of(class).controller().text());
+        let is_its = |release: &&ChartRelease| release.class_name() == served.class_name();
+        let by_annotation =
+            |release: &&ChartRelease| has_no_class_field && release.class_annotation() == served.class_name();
+        let release = self
+            .releases
+            .iter()
+            .find(is_its)
+            .or_else(|| self.releases.iter().find(by_annotation));
+        let signs = [
+            workload.map(ControllerSign::Workload),
+            string.filter(|string| !string.is_empty()).map(ControllerSign::Named),
+            release.map(|release| ControllerSign::Release(release.object.id)),
+        ];
+        signs.into_iter().flatten().collect()
     }
 
     fn resolve(&self, stream: &Stream, ingress: Object) -> ServedIngress {

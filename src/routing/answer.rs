@@ -7,7 +7,7 @@ use std::sync::Arc;
 use ipnet::IpNet;
 
 use super::matching::Condition;
-use super::policy::{ClientAddress, Cors, Effect, Policy, Redirect};
+use super::policy::{ClientAddress, Cors, Effect, Policy, Redirect, Rewrite};
 use super::request::{FORWARDED_PROTO, Request};
 use super::table::{Action, Backend, HostChoice, RouteTable, Rule, RuleSource, Tls, VirtualHost};
 use super::url_path::{self, PathReading, ReadPath, Unreadable};
@@ -165,7 +165,7 @@ impl Seen<'_> {
         let mut rewritten: Option<String> = None;
         for (index, policy) in rule.policies.iter().enumerate() {
             if let Effect::Rewrite(rewrite) = &policy.effect {
-                rewritten = Some(rewrite.apply(rewritten.as_deref().unwrap_or(&self.path.for_rewrites)));
+                rewritten = Some(self.rewrite(rewrite, rewritten.as_deref()));
             } else if let Some(reply) = self.stop(policy) {
                 return (index, reply);
             }
@@ -178,17 +178,23 @@ impl Seen<'_> {
             Action::Forward(forward) => {
                 let picked = forward.overrides.iter().find(|(condition, _)| self.meets(condition));
                 let backends = picked.map_or(&forward.backends[..], |(_, backend)| std::slice::from_ref(backend));
-                let path = rewritten.map_or_else(
-                    || self.path.for_backend.to_string(),
-                    |path| url_path::escape(if path.is_empty() { "/" } else { &path }),
-                );
-                Reply::Forward(backends, path)
+                let path = rewritten.unwrap_or_else(|| self.path.for_backend.to_string());
+                Reply::Forward(backends, if path.is_empty() { "/".to_owned() } else { path })
             }
             Action::Redirect(to) => self.redirect(to),
             Action::Status(status) => Reply::Status(*status),
             Action::Unread(_) => Reply::Unknown,
         };
         (rule.policies.len(), reply)
+    }
+
+    /// `earlier` is what another rewrite has made of the path. Both that and the result are escaped.
+    fn rewrite(&self, rewrite: &Rewrite, earlier: Option<&str>) -> String {
+        if self.reading == PathReading::KeepsReserved && matches!(rewrite, Rewrite::Captures { .. }) {
+            return rewrite.apply(earlier.unwrap_or(&self.path.for_backend));
+        }
+        let decoded = earlier.map(url_path::decode);
+        url_path::escape(&rewrite.apply(decoded.as_deref().unwrap_or(&self.path.for_rewrites)))
     }
 
     /// The policy's own answer, if it gives one.
@@ -273,6 +279,23 @@ impl Seen<'_> {
     }
 }
 
+/// Whether an address list keeps the request's client out, were the request to come that far.
+pub fn keeps_out(list: &Policy, request: &Request) -> bool {
+    let path = ReadPath {
+        for_rules: request.path.into(),
+        for_rewrites: request.path.into(),
+        for_backend: request.path.into(),
+    };
+    Seen {
+        request,
+        path,
+        reading: PathReading::Unstated,
+        drops_forwarded_headers: false,
+    }
+    .stop(list)
+    .is_some()
+}
+
 fn has(ranges: &[IpNet], address: IpAddr) -> bool {
     ranges.iter().any(|range| range.contains(&address))
 }
@@ -288,7 +311,7 @@ fn allows(cors: &Cors, origin: &str) -> bool {
 impl Answer<'_> {
     /// The guards that it came through and that the table cannot judge: logins, limits, and what is not understood.
     pub fn open_questions(&self) -> impl Iterator<Item = &Policy> {
-        let is_open = |effect: &Effect| effect.is_guard() && !matches!(effect, Effect::Allow(..) | Effect::Deny(..));
+        let is_open = |effect: &Effect| effect.is_guard() && !effect.is_address_list();
         self.passed
             .iter()
             .map(|policy| &**policy)

@@ -1,10 +1,12 @@
 //! How two answers to one request differ.
 
-use super::answer::{Answer, Reply};
+use std::sync::Arc;
+
+use super::answer::{self, Answer, Reply};
 use super::kind::{self, RouteKind};
 use super::login_servers;
 use super::matching::PathMatch;
-use super::policy::{ClientAddress, Effect, HeaderChanges};
+use super::policy::{ClientAddress, Effect, HeaderChanges, Policy};
 use super::probes::Edge;
 use super::request::Request;
 use super::table::{Backend, ServerCertificate, Tls};
@@ -12,7 +14,7 @@ use super::url_path;
 
 /// Empty if they are the same, or if one of the tables does not tell. `kind::OPENED` stands alone.
 pub fn differences(request: &Request, edge: Edge, before: &Answer, after: &Answer) -> Vec<RouteKind> {
-    if is_opened(before, after) {
+    if is_opened(request, before, after) {
         return vec![kind::OPENED];
     }
     if matches!(before.reply, Reply::Unknown) || matches!(after.reply, Reply::Unknown) {
@@ -59,18 +61,25 @@ fn is_unserved(answer: &Answer) -> bool {
 }
 
 /// Whether a backend now gets a request that was refused, or gets it without a guard that it had to pass.
-fn is_opened(before: &Answer, after: &Answer) -> bool {
+fn is_opened(request: &Request, before: &Answer, after: &Answer) -> bool {
     let may_be_served = match &after.reply {
         Reply::Forward(..) | Reply::PassedThrough(_) => true,
         Reply::Unknown => after.rule.is_some(),
         _ => false,
     };
     let is_kept = |old: &Effect| after.passed.iter().any(|new| is_same_guard(old, &new.effect));
-    // The request was made for the address lists of one rule, and says nothing of those that it never came to.
+    let would_stop = |policy: &Arc<Policy>| match &policy.effect {
+        list if list.is_address_list() && request.client.is_some() => answer::keeps_out(policy, request),
+        other => other.is_guard() && !is_kept(other),
+    };
+    // Such a request may have been answered before it came to its rule's guards, or have no address for them to judge.
     let has_strayed = matches!(before.reply, Reply::Redirect(..)) || host_name(before) != host_name(after);
     may_be_served
         && (matches!(before.reply, Reply::Refused(..))
-            || (has_strayed && before.rule.is_some_and(|rule| !rule.guards().all(is_kept)))
+            || (has_strayed
+                && before
+                    .rule
+                    .is_some_and(|rule| rule.reached_policies().iter().any(would_stop)))
             || before.open_questions().any(|guard| !is_kept(&guard.effect))
             || (escapes_its_rewrite(after) && !has_same_backend_path(before, after)))
 }
@@ -88,7 +97,8 @@ fn is_same_guard(old: &Effect, new: &Effect) -> bool {
     }
 }
 
-/// A rewrite to `/public/$1` keeps clients below `/public`, unless `..` is resolved only after it.
+/// A rewrite to `/public/$1` keeps clients below `/public`, unless `..` is resolved only after it, or its
+/// expression misses a path that the rule takes.
 fn escapes_its_rewrite(answer: &Answer) -> bool {
     let Reply::Forward(_, path) = &answer.reply else {
         return false;
@@ -96,7 +106,7 @@ fn escapes_its_rewrite(answer: &Answer) -> bool {
     let leaves = |folder: &str| !format!("{}/", url_path::resolve(&url_path::decode(path)).0).starts_with(folder);
     let is_left =
         |effect: &Effect| matches!(effect, Effect::Rewrite(rewrite) if rewrite.confinement().is_some_and(leaves));
-    path.contains("..") && answer.passed.iter().any(|policy| is_left(&policy.effect))
+    answer.passed.iter().any(|policy| is_left(&policy.effect))
 }
 
 fn has_same_backend_path(before: &Answer, after: &Answer) -> bool {
@@ -210,7 +220,9 @@ fn cause(edge: Edge, before: &Answer, after: &Answer) -> RouteKind {
     match (&before.reply, &after.reply, edge) {
         (_, _, Edge::ClosingDot) => kind::CLOSING_DOT,
         (Reply::Preflight, Reply::Redirect(..), _) => kind::REDIRECT_HEADERS,
-        (Reply::Refused(..) | Reply::Status(404), Reply::Status(404), _) if was_unlisted => kind::UNLISTED_PATH,
+        (Reply::Refused(..) | Reply::Status(404) | Reply::Preflight, Reply::Status(404), _) if was_unlisted => {
+            kind::UNLISTED_PATH
+        }
         (_, _, Edge::EncodedSlash) => kind::ENCODED_SLASH,
         (_, _, Edge::Spelling) => kind::PATH_SPELLING,
         (_, Reply::Redirect(..), Edge::ForwardedScheme) => kind::FORWARDED_SCHEME,

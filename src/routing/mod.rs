@@ -4,7 +4,6 @@
 mod answer;
 pub mod caveat;
 pub mod compare;
-mod examples;
 pub mod kind;
 pub mod login_servers;
 mod matching;

@@ -84,6 +84,10 @@ impl Effect {
         }
     }
 
+    pub fn is_address_list(&self) -> bool {
+        matches!(self, Self::Allow(..) | Self::Deny(..))
+    }
+
     pub fn client_address(&self) -> Option<&ClientAddress> {
         match self {
             Self::Allow(_, source) | Self::Deny(_, source) | Self::Rate(_, source) | Self::Connections(_, source) => {

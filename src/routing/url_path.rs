@@ -16,7 +16,7 @@ pub enum PathReading {
     /// backend gets it as it came.
     Decoded,
     /// `//` and `..` are resolved first, and reserved characters stay escaped, so `/a%2F..%2Fb` is one segment. The
-    /// backend gets the resolved path.
+    /// backend gets the resolved path, and a rewrite with captures sees it with its escapes.
     KeepsReserved,
     /// It is not known, so a path that those two read otherwise has no answer.
     Unstated,

@@ -19,7 +19,7 @@ pub struct ChartRelease {
     /// Those that the object itself gives.
     values: Value,
     pub values_field: Path,
-    /// The field that names further values, in files or objects.
+    /// The field that names further values, in files or objects, or patches of what the chart renders.
     pub other_values: Option<Path>,
     namespace: String,
     /// The controller's. None if the input does not tell.
@@ -68,7 +68,10 @@ impl ChartRelease {
             object: release.clone(),
             values: view.values().value().clone(),
             values_field: view.values().path(),
-            other_values: (!view.values_from().list().is_empty()).then(|| view.values_from().path()),
+            other_values: [view.values_from(), view.post_renderers()]
+                .into_iter()
+                .find(|field| !field.list().is_empty())
+                .map(|field| field.path()),
             namespace: view
                 .target_namespace()
                 .as_str()
@@ -90,9 +93,7 @@ impl ChartRelease {
             (source.values().value().clone(), *source.values())
         };
         for (name, value) in source.parameters() {
-            let keys = name.replace(r"\.", "\n");
-            let path = Path(keys.split('.').map(|key| Step::key(&key.replace('\n', "."))).collect());
-            if path.0.len() <= DEEPEST_PARAMETER {
+            if let Some(path) = path_of_parameter(name) {
                 path.put(&mut values, as_helm_sets(value));
             }
         }
@@ -120,6 +121,14 @@ impl ChartRelease {
     pub fn class_name(&self) -> &str {
         self.values()
             .of_controller(&["ingressClassResource", "name"])
+            .as_str()
+            .unwrap_or(DEFAULT_CLASS)
+    }
+
+    /// The value of the class annotation that it serves.
+    pub fn class_annotation(&self) -> &str {
+        self.values()
+            .of_controller(&["ingressClass"])
             .as_str()
             .unwrap_or(DEFAULT_CLASS)
     }
@@ -177,12 +186,28 @@ impl ChartRelease {
     }
 }
 
+/// As `--set` reads `a.b\.c[0]`. None for one that the chart cannot have.
+fn path_of_parameter(name: &str) -> Option<Path> {
+    let mut steps = Vec::new();
+    for part in name.replace(r"\.", "\n").split('.') {
+        let mut pieces = part.split('[');
+        steps.push(Step::key(&pieces.next()?.replace('\n', ".")));
+        for index in pieces {
+            steps.push(Step::Index(index.strip_suffix(']')?.parse::<u8>().ok()?.into()));
+        }
+    }
+    (steps.len() <= DEEPEST_PARAMETER).then_some(Path(steps))
+}
+
 /// The value that `--set` makes of a parameter.
 fn as_helm_sets(parameter: Field) -> Value {
     match parameter.as_str() {
         Some("true") => true.into(),
         Some("false") => false.into(),
-        Some(text) => text.replace(r"\,", ",").into(),
+        Some(text) => match text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
+            Some(items) => items.split(',').collect(),
+            None => text.replace(r"\,", ",").into(),
+        },
         None => parameter.value().clone(),
     }
 }

@@ -28,6 +28,8 @@ pub struct NginxSettings {
     pub values: BTreeMap<String, String>,
     /// None if the controller is not in the input.
     pub flags: Option<Flags>,
+    /// A release's other values may hold more than `flags`.
+    pub has_unseen_flags: bool,
     pub version: Option<Version>,
     /// The value of the class annotation that it serves, if that is known.
     pub class_annotation: Option<String>,
@@ -107,8 +109,7 @@ impl NginxSettings {
         let configs = match controller.config_map(stream) {
             Some(Lookup::Found(config)) => vec![config],
             _ => {
-                let may_be_it =
-                    |config: &&Object| named.is_some_and(|named| named.rsplit('/').next() == Some(config.name()));
+                let may_be_it = |config: &&Object| named.is_some_and(|named| is_named(named, config));
                 installed
                     .config_maps(stream)
                     .iter()
@@ -123,10 +124,9 @@ impl NginxSettings {
             .collect();
         if all.is_empty() {
             let unseen = named.map(|named| {
-                let problem = Problem::new(format!("the controller's ConfigMap {named} is not in the input"));
                 (
                     workload.clone(),
-                    problem.at(controller.container().args()).help("add it to the paths"),
+                    missing_config_map(named).at(controller.container().args()),
                 )
             });
             all.push((
@@ -163,7 +163,8 @@ impl NginxSettings {
     fn of_release(release: &ChartRelease) -> Self {
         let values = release.values();
         let unseen = release.other_values.as_ref().map(|field| {
-            let problem = Problem::new("the controller's settings are not read from the values that this names");
+            let problem =
+                Problem::new("the controller's settings are not read from the values or patches that this names");
             let help = "add the controller's ConfigMap as Helm renders it, or put `controller.config` into the release";
             (release.object.clone(), problem.at(field).help(help))
         });
@@ -186,8 +187,59 @@ impl NginxSettings {
             takes_classless: is_known.then_some(takes_classless),
             inline_headers: ["addHeaders", "proxySetHeaders"].map(|key| values.map(&[key]).pairs().collect()),
             balancer_guards: balancer::of_release(release),
+            has_unseen_flags: unseen.is_some(),
             unseen,
             ..Self::default()
+        }
+    }
+
+    /// A release's own values are not all if a flag names another ConfigMap, or if it has further values. Then there is
+    /// one for each ConfigMap of the input that may be the controller's.
+    fn with_config_maps(
+        mut self,
+        stream: &Stream,
+        installed: &Installations,
+        release: &ChartRelease,
+    ) -> Vec<(Object, Self)> {
+        let named = self.flag("configmap").map(str::to_owned);
+        let may_be_its = |config: &&Object| match &named {
+            Some(named) => is_named(named, config),
+            None => {
+                release.other_values.is_some()
+                    && looks_like_controllers(config)
+                    && stream.are_related(config, &release.object)
+            }
+        };
+        let with_its_values = |config: &Object| {
+            let Self { holder, values, .. } = Self::of_config_map(config);
+            (
+                config.clone(),
+                Self {
+                    holder,
+                    values,
+                    unseen: None,
+                    has_unseen_flags: release.other_values.is_some(),
+                    ..self.clone()
+                },
+            )
+        };
+        let all: Vec<(Object, Self)> = installed
+            .config_maps(stream)
+            .iter()
+            .filter(may_be_its)
+            .map(with_its_values)
+            .collect();
+        if let Some(named) = named.filter(|_| all.is_empty()) {
+            self.unseen = Some((
+                release.object.clone(),
+                missing_config_map(&named).at(&release.values_field),
+            ));
+            self.values.clear();
+        }
+        if all.is_empty() {
+            vec![(release.object.clone(), self)]
+        } else {
+            all
         }
     }
 
@@ -227,9 +279,9 @@ impl NginxSettings {
         self.unseen.is_none()
     }
 
-    /// Whether a flag that `flags` lacks is known to be unset. A release's other values may hold more.
+    /// Whether a flag that `flags` lacks is known to be unset.
     pub fn knows_flags(&self) -> bool {
-        self.flags.is_some() && (self.is_whole() || self.holder.is_none())
+        self.flags.is_some() && !self.has_unseen_flags
     }
 
     pub fn prefix(&self) -> &str {
@@ -301,7 +353,7 @@ fn candidates(stream: &Stream, installed: &Installations, served: &ServedIngress
         .iter()
         .filter(|release| release.class_name() == served.nginx_class());
     for release in releases.filter(|release| stream.are_related(&release.object, ingress)) {
-        all.push((release.object.clone(), NginxSettings::of_release(release)));
+        all.extend(NginxSettings::of_release(release).with_config_maps(stream, installed, release));
     }
     if !all.is_empty() {
         return all;
@@ -310,7 +362,7 @@ fn candidates(stream: &Stream, installed: &Installations, served: &ServedIngress
         controller
             .flags
             .value("configmap")
-            .is_some_and(|named| named.rsplit('/').next() == Some(config.name()))
+            .is_some_and(|named| is_named(named, config))
     };
     for config in installed
         .config_maps(stream)
@@ -334,4 +386,13 @@ pub fn looks_like_controllers(object: &Object) -> bool {
     let has_label = || Metadata::of(object).labels().get("app.kubernetes.io/name").text() == controller::NGINX;
     USUAL_NAMES.iter().any(|name| object.name().ends_with(name))
         || (object.name().ends_with("-controller") && has_label())
+}
+
+/// `flag` is the value of `--configmap`, whose namespace is often a variable.
+fn is_named(flag: &str, config: &Object) -> bool {
+    flag.rsplit('/').next() == Some(config.name())
+}
+
+fn missing_config_map(flag: &str) -> Problem {
+    Problem::new(format!("the controller's ConfigMap {flag} is not in the input")).help("add it to the paths")
 }

@@ -103,6 +103,10 @@ impl<'a> NginxRelease<'a> {
     }
 
     /// The ConfigMaps and Secrets that hold more values.
+    pub fn post_renderers(self) -> Field<'a> {
+        self.key("spec").key("postRenderers")
+    }
+
     pub fn values_from(self) -> Field<'a> {
         self.key("spec").key("valuesFrom")
     }

@@ -1,6 +1,6 @@
 //! Which Ingresses an entry moves, in the groups that one controller merges.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::environments::Environments;
 use super::options::Options;
@@ -87,7 +87,7 @@ pub fn select<'s>(
     }
     let mut selection = Selection::default();
     for (environment, ingresses) in by_environment {
-        let classes: Vec<(Class, Vec<GroupMember>)> = by_class(ingresses)
+        let classes: Vec<(Class, Vec<GroupMember>)> = by_class(installed, ingresses)
             .into_iter()
             .map(|(class, all)| {
                 (
@@ -119,8 +119,14 @@ pub fn select<'s>(
             };
             let Some(first) = moving().next() else { continue };
             // One that states the class leads to its controller most surely.
-            let example = moving()
-                .find(|served| served.class_name() == class.name)
+            let stating = || {
+                own.iter()
+                    .map(|member| member.served)
+                    .filter(|served| !served.class_name().is_empty())
+            };
+            let example = stating()
+                .find(|served| served.is_certain)
+                .or(stating().next())
                 .unwrap_or(first);
             let mut settings = NginxSettings::default();
             let mut served_otherwise = None;
@@ -128,19 +134,27 @@ pub fn select<'s>(
                 settings = NginxSettings::find(cx.stream, installed, example);
                 served_otherwise = find_served_otherwise(cx.stream, installed, example, &settings, own);
             }
+            // Classes of one controller merge, but one of them may still be meant for other clients.
+            let mut names: BTreeSet<&str> = moving()
+                .map(ServedIngress::class_name)
+                .filter(|name| !name.is_empty())
+                .collect();
+            let name = names.first().copied().unwrap_or(class.name);
+            names.extend(
+                chosen
+                    .iter()
+                    .map(|(other, _)| other.name)
+                    .filter(|other| *other != class.name),
+            );
             selection.groups.push(ClassGroup {
-                class: *class,
+                class: Class { name, ..*class },
                 environment,
                 settings: with_options(settings, options),
                 flags: example
                     .controller
                     .map(|position| &installed.controllers[position].flags),
                 first: &first.ingress,
-                rival_classes: chosen
-                    .iter()
-                    .map(|(other, _)| other.name)
-                    .filter(|name| *name != class.name)
-                    .collect(),
+                rival_classes: names.into_iter().filter(|other| *other != name).collect(),
                 served_otherwise,
                 members,
             });
@@ -152,7 +166,12 @@ pub fn select<'s>(
 impl<'s> Selection<'s> {
     fn judge(&mut self, cx: &Context, options: &Options, class: Class, served: &'s ServedIngress) -> GroupMember<'s> {
         let ingress = &served.ingress;
-        let is_in_class = options.ingress_class.as_ref().is_none_or(|name| name == class.name);
+        let own_class = if served.class_name().is_empty() {
+            class.name
+        } else {
+            served.class_name()
+        };
+        let is_in_class = options.ingress_class.as_ref().is_none_or(|name| name == own_class);
         let is_named = is_in_class
             && match &options.target {
                 Some(target) => target.selects(ingress, cx),
@@ -168,6 +187,8 @@ impl<'s> Selection<'s> {
             Some("has a skip annotation")
         } else if !is_named && class.name.is_empty() {
             Some("names no class, and no target names it")
+        } else if !is_in_class {
+            Some("has another class of the same controller")
         } else {
             (!is_named).then_some("is not in the target")
         };
@@ -176,7 +197,10 @@ impl<'s> Selection<'s> {
 }
 
 /// An Ingress with no class that shows signs of ingress-nginx joins the class of that, if there is just one.
-fn by_class(ingresses: Vec<&ServedIngress>) -> Vec<(Class<'_>, Vec<&ServedIngress>)> {
+fn by_class<'s>(
+    installed: &Installations,
+    ingresses: Vec<&'s ServedIngress>,
+) -> Vec<(Class<'s>, Vec<&'s ServedIngress>)> {
     let (with_signs, others): (Vec<_>, Vec<_>) = ingresses
         .into_iter()
         .partition(|served| served.class_name().is_empty() && served.vendor == Vendor::Nginx);
@@ -184,6 +208,7 @@ fn by_class(ingresses: Vec<&ServedIngress>) -> Vec<(Class<'_>, Vec<&ServedIngres
     for served in others {
         by_name.entry(served.class_name()).or_default().push(served);
     }
+    let mut by_name = merge_classes_of_one_controller(installed, by_name);
     if !with_signs.is_empty() {
         let of_nginx: BTreeSet<&str> = by_name
             .iter()
@@ -201,6 +226,27 @@ fn by_class(ingresses: Vec<&ServedIngress>) -> Vec<(Class<'_>, Vec<&ServedIngres
         .into_iter()
         .map(|(name, members)| (class_of(name, &members), members))
         .collect()
+}
+
+type ByClass<'s> = BTreeMap<&'s str, Vec<&'s ServedIngress>>;
+
+/// One ingress-nginx merges all the classes that it serves, so they count as the first of them.
+fn merge_classes_of_one_controller<'s>(installed: &Installations, by_name: ByClass<'s>) -> ByClass<'s> {
+    let mut merged = ByClass::new();
+    let mut first_class = HashMap::new();
+    for (name, members) in by_name {
+        let controllers: Vec<_> = members
+            .iter()
+            .flat_map(|served| installed.signs_of_nginx(served))
+            .collect();
+        let first = controllers
+            .iter()
+            .find_map(|sign| first_class.get(sign).copied())
+            .unwrap_or(name);
+        first_class.extend(controllers.into_iter().map(|sign| (sign, first)));
+        merged.entry(first).or_default().extend(members);
+    }
+    merged
 }
 
 /// Where the vendor is told from names and annotations, one Ingress with a sign of ingress-nginx speaks for its class.

@@ -8,7 +8,7 @@ use super::host_plan::{HostPlan, NamePlan, PlannedRule, RoutePath};
 use super::options::Options;
 use crate::controllers::nginx::NGINX_PREFIX;
 use crate::engine::{Arrival, Context, Inventory, Place, RunSettings, Stream};
-use crate::model::{Purpose, Version};
+use crate::model::{Kind, Purpose, Version};
 use crate::overlay::stream_of;
 use crate::routing::Policy;
 use crate::routing::read::gateway::Implementation;
@@ -23,8 +23,8 @@ impl Emitter for SpoiltEmitter {
         Support::Same
     }
 
-    fn drafts(&self, name: &NamePlan, rule: &PlannedRule) -> Vec<RuleDraft> {
-        let mut drafts = self.0.drafts(name, rule);
+    fn drafts(&self, name: &NamePlan, rule: &PlannedRule, kind: Kind) -> Vec<RuleDraft> {
+        let mut drafts = self.0.drafts(name, rule, kind);
         self.1(&mut drafts);
         drafts
     }

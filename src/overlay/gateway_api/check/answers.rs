@@ -11,10 +11,10 @@ use crate::overlay::gateway_api::host_plan::{HostPlan, NamePlan, PlannedTls, at_
 use crate::overlay::gateway_api::remarks::{Remark, Sighting};
 use crate::routing::kind::{self, RouteKind};
 use crate::routing::probes::{self, Edge};
-use crate::routing::{Answer, Effect, FORWARDED_PROTO, Request, RouteTable, Rule, VirtualHost, compare};
+use crate::routing::{Answer, Effect, FORWARDED_PROTO, HostName, Request, RouteTable, Rule, VirtualHost, compare};
 
 /// A host with no guard is tried with this many rules of the wider hosts.
-const MOST_NEIGHBOURS: usize = 32;
+const MOST_RIVALS: usize = 32;
 
 /// One kind of difference, with the first request that showed it.
 pub struct Observation {
@@ -56,25 +56,27 @@ impl Observer<'_> {
         if !is_reached {
             return;
         }
-        // In nginx an alias may take the name of a wildcard host, and has rules of its own.
-        let closest = self
-            .before
-            .hosts_for(&example)
-            .first()
-            .map(|(_, host)| *host)
-            .filter(|host| host.name != name.host.name);
-        let as_alias = closest.map(|host| VirtualHost {
-            name: name.host.name.clone(),
-            ..host.clone()
-        });
-        let most = if name.guard_count == 0 {
-            MOST_NEIGHBOURS
-        } else {
-            usize::MAX
+        // nginx gives a deeper name, or one that an alias takes too, to another host, whose guards count for it.
+        let names = [Some(example.clone()), probes::deeper_name(&name.host.name)];
+        let as_nginx_has_it = |text: String| {
+            let (_, closest) = *self
+                .before
+                .hosts_for(&text)
+                .first()
+                .filter(|(_, host)| host.name != name.host.name)?;
+            Some(VirtualHost {
+                name: HostName::Exact(text),
+                ..closest.clone()
+            })
         };
-        for host in std::iter::once(name.host).chain(&as_alias) {
-            let neighbours = rules().filter(|rule| !is_own(rule)).take(most);
-            _ = probes::each(host, neighbours, &mut |request, edge| self.ask(name, request, edge));
+        let others: Vec<VirtualHost> = names.into_iter().flatten().filter_map(as_nginx_has_it).collect();
+        let most = if name.guard_count == 0 { MOST_RIVALS } else { usize::MAX };
+        for host in std::iter::once(name.host).chain(&others) {
+            let is_rival =
+                |rule: &&Rule| !std::ptr::eq(host, name.host) || !is_own(rule) || !after.is_new(&rule.origin.object);
+            _ = probes::each(host, rules().filter(is_rival).take(most), &mut |request, edge| {
+                self.ask(name, request, edge)
+            });
         }
     }
 
@@ -117,12 +119,17 @@ impl Observer<'_> {
             .map_or(name.hostname(), |rule| hostname_of(rule, request.host));
         let is_new = after.rule.is_some_and(|rule| self.after.is_new(&rule.origin.object));
         let is_foreign = !self.host.names.iter().any(|own| own.hostname() == answering);
-        // What a filter of the input's own routes does is the user's to know.
+        // In a route that the host has already, a filter that is not understood may be just its guard.
+        let mut guards = after
+            .passed
+            .iter()
+            .map(|policy| &policy.effect)
+            .filter(|effect| effect.is_guard())
+            .peekable();
         let is_unknown = !is_new
-            && after
-                .passed
-                .iter()
-                .any(|policy| matches!(policy.effect, Effect::Unread { .. }));
+            && !is_foreign
+            && guards.peek().is_some()
+            && guards.all(|guard| matches!(guard, Effect::Unread { .. }));
         if is_unknown || !(self.host.moves() || is_new) {
             return ControlFlow::Continue(());
         }

@@ -4,7 +4,7 @@ use crate::model::{ExampleRequest, Problem, Severity};
 use crate::routing::compare::certificate;
 use crate::routing::kind::{self, RouteKind};
 use crate::routing::{Answer, PathMatch, Reply, Request};
-use crate::wording::Command;
+use crate::wording::{Command, listed};
 
 const NO_HARM: &str = "check that it does no harm";
 const NO_CLIENT: &str = "check that no client depends on it";
@@ -125,7 +125,7 @@ pub fn problem(kind: RouteKind, before: &Answer, after: &Answer, answering: &str
             NO_HARM,
         ),
         (kind::UNLISTED_PATH, ..) => note(
-            "a path that no rule takes gets 404, also where an allowlist, a login or a limit had nginx refuse it first",
+            "a path that no rule takes gets 404, also where nginx first refused it or answered a CORS preflight",
             "",
         ),
         (kind::CLIENT_ADDRESS, ..) => warning(
@@ -136,14 +136,30 @@ pub fn problem(kind: RouteKind, before: &Answer, after: &Answer, answering: &str
     }
 }
 
-pub fn example(kind: RouteKind, request: &Request, before: &Answer, after: &Answer) -> ExampleRequest {
-    let told = |answer: &Answer| match certificate(answer).and_then(|certificate| certificate.secret.as_ref()) {
+pub fn example<'t>(kind: RouteKind, request: &Request, before: &Answer<'t>, after: &Answer<'t>) -> ExampleRequest {
+    let told = |answer: &Answer<'t>| match certificate(answer).and_then(|certificate| certificate.secret.as_ref()) {
         Some(secret) if kind == kind::CERTIFICATE => format!("the certificate {secret}"),
+        _ if kind == kind::OPENED && std::ptr::eq(answer, before) => with_address_lists(answer),
         _ => answer.to_string(),
     };
     ExampleRequest {
         request: request.to_string(),
         before: told(before),
         after: told(after),
+    }
+}
+
+/// An answer names only the guards that its request came through and that the table cannot judge.
+fn with_address_lists(answer: &Answer) -> String {
+    let is_said = matches!(answer.reply, Reply::Refused(..)) || answer.open_questions().next().is_some();
+    let policies = answer.rule.iter().flat_map(|rule| rule.reached_policies());
+    let guards: Vec<&str> = policies
+        .filter(|policy| policy.effect.is_guard())
+        .map(|policy| policy.name.as_str())
+        .collect();
+    if is_said || guards.is_empty() {
+        answer.to_string()
+    } else {
+        format!("{answer}, on a path with {}", listed(guards))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::k8s::hostnames::{shown, wider_than};
+use crate::k8s::hostnames::{shown, wider_than, wildcard_covers};
 use crate::overlay::gateway_api::host_plan::HostPlan;
 use crate::overlay::gateway_api::write::RouteWriter;
 use crate::routing::read::gateway::{self, Attachment};
@@ -11,10 +11,17 @@ use crate::routing::{RouteTable, probes};
 /// The position of the host that has each name.
 pub type NameOwners<'t> = HashMap<&'t str, usize>;
 
-/// A new wildcard must not answer for a host that the input's routes guard. Their Gateway may be out of sight, and one
+/// A new wildcard must not answer for a name that the input's routes guard.
+/// Their Gateway may be out of sight, and one
 /// proxy may serve several, so any route counts.
 pub fn keep_guarded_routes(writer: &RouteWriter, owners: &NameOwners, hosts: &mut [HostPlan]) {
-    if !owners.keys().any(|name| name.is_empty() || name.starts_with('*')) {
+    let is_exact = |name: &str| !name.is_empty() && !name.starts_with('*');
+    let wildcards: Vec<(&str, usize)> = owners
+        .iter()
+        .filter(|(name, _)| name.starts_with('*'))
+        .map(|(name, position)| (*name, *position))
+        .collect();
+    if wildcards.is_empty() && !owners.contains_key("") {
         return;
     }
     let routes: Vec<Attachment> = writer
@@ -35,7 +42,18 @@ pub fn keep_guarded_routes(writer: &RouteWriter, owners: &NameOwners, hosts: &mu
         .map(|host| host.name.text())
         .filter(|hostname| !owners.contains_key(hostname))
     {
-        for wide in wider_than(hostname).filter_map(|wider| owners.get(wider.as_str()).copied()) {
+        let wider = wider_than(hostname).filter_map(|wider| owners.get(wider.as_str()).copied());
+        // A narrower wildcard takes the names with more labels, which nginx left to this one.
+        let is_below = |(name, position): &&(&str, usize)| {
+            !hosts[*position].has_routes && (hostname.is_empty() || wildcard_covers(hostname, name))
+        };
+        let narrower = wildcards
+            .iter()
+            .filter(|_| !is_exact(hostname))
+            .filter(is_below)
+            .map(|(_, position)| *position);
+        for wide in wider.chain(narrower).collect::<Vec<_>>() {
+            let hostname = shown(hostname);
             let message = format!("on a Gateway it could answer requests for {hostname}, without that host's guards");
             hosts[wide].block(
                 "a wildcard over a guarded host",

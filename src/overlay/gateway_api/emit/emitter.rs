@@ -2,7 +2,7 @@
 
 use super::rules::RuleDraft;
 use crate::engine::Stream;
-use crate::model::{Finding, Problem};
+use crate::model::{Finding, Kind, Problem};
 use crate::overlay::gateway_api::host_plan::{HostPlan, NamePlan, PlannedRule};
 use crate::routing::Policy;
 use crate::routing::kind::RouteKind;
@@ -22,7 +22,7 @@ pub trait Emitter: Sync {
     fn support(&self, policy: &Policy) -> Support;
 
     /// They stay together and in this order: among equal matches, the first rule counts.
-    fn drafts(&self, name: &NamePlan, rule: &PlannedRule) -> Vec<RuleDraft>;
+    fn drafts(&self, name: &NamePlan, rule: &PlannedRule, kind: Kind) -> Vec<RuleDraft>;
 
     /// Reads back what was written.
     fn reader<'s>(&self, stream: &'s Stream) -> Box<dyn Implementation + 's>;

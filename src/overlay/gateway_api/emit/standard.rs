@@ -9,7 +9,7 @@ use super::rules::{self, RuleDraft};
 use crate::controllers::nginx::pattern;
 use crate::engine::Stream;
 use crate::k8s::names;
-use crate::model::Problem;
+use crate::model::{Kind, Problem};
 use crate::overlay::gateway_api::host_plan::{HostPlan, NamePlan, PlannedRule, at_path};
 use crate::overlay::gateway_api::options::ImplementationName;
 use crate::routing::read::gateway::{Implementation, Standard};
@@ -81,7 +81,7 @@ impl Emitter for StandardEmitter {
         }
     }
 
-    fn drafts(&self, _: &NamePlan, rule: &PlannedRule) -> Vec<RuleDraft> {
+    fn drafts(&self, _: &NamePlan, rule: &PlannedRule, _: Kind) -> Vec<RuleDraft> {
         rules::drafts(
             rule,
             rules::cors_filter(rule)

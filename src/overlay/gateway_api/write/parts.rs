@@ -52,7 +52,7 @@ pub fn of<'t>(emitter: &dyn Emitter, name: &NamePlan<'t>, name_extension: NameEx
             let ingress = rule.ingress();
             let finish = |draft| adapt(draft).finish(kind, |extension| name_extension(ingress, extension));
             let written = WrittenRule {
-                rules: emitter.drafts(name, rule).into_iter().map(finish).collect(),
+                rules: emitter.drafts(name, rule, kind).into_iter().map(finish).collect(),
                 origin: rule.from.listed_path().map(|_| &rule.from.origin.field),
                 is_redirect: rule.redirect().is_some(),
             };

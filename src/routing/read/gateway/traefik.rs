@@ -174,6 +174,7 @@ fn effect(kind: &str, fields: &Value, namespace: &str) -> Option<Option<Effect>>
         }
         "inFlightReq" => Effect::Connections(number(&fields["amount"])?, counted_by()?),
         "buffering" => Effect::BodySize(number(&fields["maxRequestBodyBytes"])?),
+        "compress" | "contentType" | "grpcWeb" | "retry" => return Some(None),
         "encodedCharacters" if fields["allowEncodedSlash"] == true => return Some(None),
         "encodedCharacters" => Effect::RefuseEncodedSlash,
         "headers" if fields.fields().all(|(key, _)| key.starts_with("accessControl")) => Effect::Cors(cors(fields)),

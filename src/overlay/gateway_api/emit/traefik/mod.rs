@@ -9,7 +9,8 @@ use super::emitter::{Emitter, Support};
 use super::rules::{self, Filter, RuleDraft};
 use super::standard::{self, StandardEmitter};
 use crate::engine::Stream;
-use crate::model::{Finding, Problem};
+use crate::k8s::kinds;
+use crate::model::{Finding, Kind, Problem};
 use crate::overlay::gateway_api::host_plan::{HostPlan, NamePlan, PlannedRule, RoutePath};
 use crate::overlay::gateway_api::options::ImplementationName;
 use crate::routing::read::gateway::Implementation;
@@ -40,9 +41,9 @@ impl Emitter for TraefikEmitter {
         own.unwrap_or_else(|| StandardEmitter.support(policy))
     }
 
-    fn drafts(&self, name: &NamePlan, rule: &PlannedRule) -> Vec<RuleDraft> {
+    fn drafts(&self, name: &NamePlan, rule: &PlannedRule, kind: Kind) -> Vec<RuleDraft> {
         if !self.writes_middlewares || rule.redirect().is_some() {
-            let mut drafts = StandardEmitter.drafts(name, rule);
+            let mut drafts = StandardEmitter.drafts(name, rule, kind);
             drafts.extend(escape_from_rewrite(rule).map(RuleDraft::failing));
             return drafts;
         }
@@ -54,7 +55,11 @@ impl Emitter for TraefikEmitter {
             }
         }
         // Traefik drops a rule whose Middleware is broken. Its requests must then fail, and not fall to an open rule.
-        if (name.has_mixed_access || name.has_wider_host) && rule.has(Effect::decides_access) {
+        // In a GRPCRoute the order of rules does not count, so such a rule would take half of them at once.
+        if kind == kinds::HTTP_ROUTE
+            && (name.has_mixed_access || name.has_wider_host)
+            && rule.has(Effect::decides_access)
+        {
             drafts.push(RuleDraft::failing(rule.path.clone()));
         }
         drafts

@@ -2,8 +2,8 @@
 
 use regex_syntax::hir::{Class, Hir, HirKind};
 
-use super::matching::{PathMatch, Pattern, TextMatch};
 use crate::controllers::nginx::pattern;
+use crate::routing::{PathMatch, Pattern, TextMatch};
 
 /// Of one expression.
 const MOST_EXAMPLES: usize = 6;
@@ -33,14 +33,76 @@ pub fn of_text(wanted: &TextMatch) -> Option<String> {
     }
 }
 
+/// Without the flag, so that each letter stays as it is written.
+fn syntax_of(regex: &Pattern) -> Option<Hir> {
+    pattern::syntax(regex.text().strip_prefix("(?i)").unwrap_or(regex.text()))
+}
+
 fn of_pattern(regex: &Pattern) -> Vec<String> {
-    // Without the flag each letter stays as it is written.
-    let text = regex.text().strip_prefix("(?i)").unwrap_or(regex.text());
-    let mut examples = pattern::syntax(text)
-        .map(|syntax| of_syntax(&syntax))
-        .unwrap_or_default();
+    let mut examples = syntax_of(regex).map(|syntax| of_syntax(&syntax)).unwrap_or_default();
     examples.dedup();
     examples.retain(|example| regex.is_match(example) == Some(true));
+    examples
+}
+
+/// Paths with this character, wherever it matters to the match that a proxy sees it escaped: in plain text, in a class
+/// such as `[^:]` or `[a-z ]`, or in a count such as `.{1,8}`.
+pub fn where_an_escape_matters(path: &PathMatch, characters: &[u8]) -> Vec<(String, u8)> {
+    let PathMatch::Regex(regex) = path else {
+        let text = of_path(path).swap_remove(0);
+        return characters
+            .iter()
+            .filter(|byte| text.as_bytes().contains(byte))
+            .map(|byte| (text.clone(), *byte))
+            .collect();
+    };
+    let Some(syntax) = syntax_of(regex) else {
+        return Vec::new();
+    };
+    let with = |&byte: &u8| with_character(&syntax, byte).into_iter().map(move |text| (text, byte));
+    characters
+        .iter()
+        .flat_map(with)
+        .filter(|(text, _)| text.starts_with('/'))
+        .collect()
+}
+
+fn with_character(syntax: &Hir, byte: u8) -> Vec<String> {
+    let has = |syntax: &Hir, byte: u8| matches!(syntax.kind(), HirKind::Class(Class::Bytes(class)) if class.iter().any(|range| (range.start()..=range.end()).contains(&byte)));
+    let plainest = |parts: &[Hir]| {
+        parts
+            .iter()
+            .filter_map(|part| of_syntax(part).into_iter().next())
+            .collect::<String>()
+    };
+    let alone = char::from(byte).to_string();
+    let mut examples = match syntax.kind() {
+        HirKind::Literal(literal) if literal.0.contains(&byte) => of_syntax(syntax),
+        HirKind::Class(_) if has(syntax, byte) != has(syntax, b'%') => vec![alone],
+        HirKind::Capture(group) => with_character(&group.sub, byte),
+        HirKind::Alternation(choices) => choices.iter().flat_map(|choice| with_character(choice, byte)).collect(),
+        HirKind::Repetition(repeat) => match repeat.max {
+            Some(most @ 2..) if has(&repeat.sub, byte) => vec![alone.repeat(LONGEST.min(most as usize))],
+            _ => {
+                let times = |text: &String| (repeat.min.max(1) as usize).min(LONGEST / text.len().max(1));
+                with_character(&repeat.sub, byte)
+                    .iter()
+                    .map(|text| text.repeat(times(text)))
+                    .collect()
+            }
+        },
+        HirKind::Concat(parts) => {
+            let each = parts
+                .iter()
+                .enumerate()
+                .flat_map(|(at, part)| with_character(part, byte).into_iter().map(move |text| (at, text)));
+            each.take(MOST_EXAMPLES)
+                .map(|(at, text)| plainest(&parts[..at]) + &text + &plainest(&parts[at + 1..]))
+                .collect()
+        }
+        _ => Vec::new(),
+    };
+    examples.truncate(MOST_EXAMPLES);
     examples
 }
 

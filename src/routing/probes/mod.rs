@@ -1,0 +1,247 @@
+//! The requests at the edges of a host's rules, where two proxies are most likely to part.
+
+mod examples;
+mod paths;
+mod senders;
+
+use std::ops::ControlFlow;
+
+use foldhash::HashSet;
+
+use super::matching::{Condition, HostName};
+use super::policy::Effect;
+use super::request::{FORWARDED_PROTO, Request};
+use super::table::{Rule, VirtualHost};
+use crate::controllers::nginx::settings::FORWARDED_FOR;
+pub use paths::Edge;
+use paths::{below, is_grpc, partners, paths_near, plain_path};
+use senders::Sender;
+
+/// Each guarded path is tried with this many sets of conditions from other rules.
+const MOST_DEMANDS: usize = 16;
+
+type Visit<'v> = &'v mut dyn FnMut(&Request, Edge) -> ControlFlow<()>;
+
+/// What a request needs to meet some conditions.
+#[derive(Default, PartialEq)]
+struct Demands {
+    method: Option<String>,
+    query: Vec<String>,
+    headers: Vec<(String, String)>,
+}
+
+impl Demands {
+    /// The scheme and the forwarded headers are the sender's business.
+    fn of<'c>(conditions: impl IntoIterator<Item = &'c Condition>) -> Self {
+        let mut demands = Self::default();
+        for condition in conditions {
+            match condition {
+                Condition::Method(wanted) => demands.method = examples::of_text(wanted),
+                Condition::Query(name, wanted) => demands
+                    .query
+                    .extend(examples::of_text(wanted).map(|value| format!("{name}={value}"))),
+                Condition::Header(name, _) if name.eq_ignore_ascii_case(FORWARDED_FOR) => {}
+                Condition::Header(name, wanted) => demands
+                    .headers
+                    .extend(examples::of_text(wanted).map(|value| (name.clone(), value))),
+                Condition::Cookie(name, value) => demands
+                    .headers
+                    .push(("Cookie".to_owned(), format!("other=1; {name}={value}"))),
+                _ => {}
+            }
+        }
+        demands
+    }
+
+    fn header(name: &str, value: &str) -> Self {
+        Self {
+            headers: vec![(name.to_owned(), value.to_owned())],
+            ..Self::default()
+        }
+    }
+}
+
+/// Calls `visit` with each request, the plainest first. `rivals` are the rules of the other table that were not made
+/// from this host's: those of wider hosts, and those that were there before. They must not show through.
+pub fn each<'t>(host: &VirtualHost, rivals: impl Iterator<Item = &'t Rule>, visit: Visit) -> ControlFlow<()> {
+    let (name, usual) = (example_name(&host.name), senders::usual(host));
+    let mut probes = Probes {
+        name: &name,
+        usual: &usual,
+        visit,
+        demands: Vec::new(),
+    };
+    probes.try_own_rules(host)?;
+    probes.try_rivals(rivals)?;
+    // A rule with conditions may outrank one with a longer path.
+    let demands = std::mem::take(&mut probes.demands);
+    for rule in host
+        .rules
+        .iter()
+        .filter(|rule| !demands.is_empty() && rule.guards().next().is_some())
+    {
+        let path = plain_path(rule, &examples::of_path(&rule.path)[0]);
+        demands
+            .iter()
+            .try_for_each(|demands| probes.send(&name, &path, Edge::Plain, demands))?;
+    }
+    ControlFlow::Continue(())
+}
+
+pub fn example_name(name: &HostName) -> String {
+    match name {
+        HostName::Any => "any.invalid".to_owned(),
+        HostName::Exact(text) => text.clone(),
+        HostName::OneLabel(text) | HostName::AnyDepth(text) => text.replacen('*', "any", 1),
+    }
+}
+
+/// Below a wildcard, a name with one label more.
+pub fn deeper_name(name: &HostName) -> Option<String> {
+    matches!(name, HostName::OneLabel(_) | HostName::AnyDepth(_)).then(|| format!("deep.{}", example_name(name)))
+}
+
+struct Probes<'a, 'v> {
+    name: &'a str,
+    usual: &'a [Sender],
+    visit: Visit<'v>,
+    /// Those of the rules that have been tried.
+    demands: Vec<Demands>,
+}
+
+impl Probes<'_, '_> {
+    fn try_own_rules(&mut self, host: &VirtualHost) -> ControlFlow<()> {
+        let (name, none, partners) = (self.name, Demands::default(), partners(host));
+        let (mut seen, mut seen_lists) = (HashSet::default(), HashSet::default());
+        for rule in host.rules.iter() {
+            let examples = examples::of_path(&rule.path);
+            for (path, edge) in paths_near(rule, &examples, &partners) {
+                if seen.insert(path.clone()) {
+                    self.send(name, &path, edge, &none)?;
+                }
+            }
+            let path = &plain_path(rule, &examples[0]);
+            self.try_policies(rule, path)?;
+            for effect in rule
+                .effects()
+                .filter(|effect| seen_lists.insert(std::ptr::from_ref(*effect)))
+            {
+                senders::at_the_edges(effect)
+                    .try_for_each(|sender| self.send_from(&sender, name, path, Edge::Plain, &none))?;
+            }
+            if let Some(deeper) = deeper_name(&host.name) {
+                self.send(&deeper, path, Edge::Plain, &none)?;
+                self.send(&format!("{name}."), path, Edge::ClosingDot, &none)?;
+            }
+        }
+        if host.rules.iter().any(is_grpc) {
+            ControlFlow::Continue(())
+        } else {
+            self.send(name, "/unlisted", Edge::Plain, &none)
+        }
+    }
+
+    /// Each with a request that it takes, from the usual senders and from those whom its own lists let in.
+    fn try_rivals<'t>(&mut self, rivals: impl Iterator<Item = &'t Rule>) -> ControlFlow<()> {
+        let (name, mut last_list) = (self.name, None);
+        for rule in rivals {
+            let (path, demands) = (
+                examples::of_path(&rule.path).swap_remove(0),
+                Demands::of(&rule.conditions),
+            );
+            self.send(name, &path, Edge::Plain, &demands)?;
+            for list in rule.effects().filter(|effect| effect.is_address_list()) {
+                let is_new = last_list.replace(list) != Some(list);
+                let mut all = senders::on_both_sides(list)
+                    .into_iter()
+                    .chain(senders::at_the_edges(list).take_while(|_| is_new));
+                all.try_for_each(|sender| self.send_from(&sender, name, &path, Edge::Plain, &demands))?;
+            }
+            self.remember(demands);
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn try_policies(&mut self, rule: &Rule, path: &str) -> ControlFlow<()> {
+        let name = self.name;
+        for (test, _) in rule.forward().iter().flat_map(|forward| &forward.overrides) {
+            let demands = Demands::of([test]);
+            self.send(name, path, Edge::Plain, &demands)?;
+            self.send(name, &below(path, "x"), Edge::Plain, &demands)?;
+            self.remember(demands);
+        }
+        for effect in rule.effects() {
+            match effect {
+                Effect::Cors(cors) => {
+                    let origin = cors
+                        .origins
+                        .first()
+                        .filter(|origin| *origin != "*")
+                        .map_or("https://*.invalid", String::as_str);
+                    let preflight = Demands {
+                        method: Some("OPTIONS".to_owned()),
+                        ..Demands::header("Origin", &origin.replace('*', "any"))
+                    };
+                    self.send_from(&self.usual[0], name, path, Edge::Plain, &preflight)?;
+                }
+                Effect::RequireHttps(required) if required.believes_forwarded_scheme => {
+                    self.send(
+                        name,
+                        path,
+                        Edge::ForwardedScheme,
+                        &Demands::header(FORWARDED_PROTO, "https"),
+                    )?;
+                }
+                _ => {}
+            }
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn remember(&mut self, demands: Demands) {
+        if demands != Demands::default() && self.demands.len() < MOST_DEMANDS && !self.demands.contains(&demands) {
+            self.demands.push(demands);
+        }
+    }
+
+    fn send(&mut self, host: &str, target: &str, edge: Edge, demands: &Demands) -> ControlFlow<()> {
+        self.usual
+            .iter()
+            .try_for_each(|sender| self.send_from(sender, host, target, edge, demands))
+    }
+
+    /// Over both schemes. `target` may have a query.
+    fn send_from(
+        &mut self,
+        sender: &Sender,
+        host: &str,
+        target: &str,
+        edge: Edge,
+        demands: &Demands,
+    ) -> ControlFlow<()> {
+        let (path, own_query) = target.split_once('?').unwrap_or((target, ""));
+        let query = if demands.query.is_empty() {
+            own_query.to_owned()
+        } else {
+            demands.query.join("&")
+        };
+        let request = Request {
+            method: demands.method.as_deref().unwrap_or("GET"),
+            query: Some(query.as_str()).filter(|query| !query.is_empty()),
+            headers: &[&sender.headers[..], &demands.headers].concat(),
+            client: sender.client,
+            ..Request::get(false, host, path)
+        };
+        (self.visit)(&request, edge)?;
+        if edge == Edge::ForwardedScheme {
+            return ControlFlow::Continue(());
+        }
+        (self.visit)(
+            &Request {
+                is_https: true,
+                ..request
+            },
+            edge,
+        )
+    }
+}
