@@ -448,12 +448,17 @@ impl RouteTable {
     }
 
     /// Takes policies out of the rules, and so out of every answer.
-    pub fn retain_policies(&mut self, is_kept: impl Fn(&RuleSource, &Policy) -> bool) {
+    pub fn retain_policies(&mut self, is_kept: impl Fn(&Rule, &Policy) -> bool) {
         for host in &mut self.hosts {
-            let is_whole = |rule: &Rule| rule.policies.iter().all(|policy| is_kept(&rule.source, policy));
+            let is_whole = |rule: &Rule| rule.policies.iter().all(|policy| is_kept(rule, policy));
             if !host.rules.iter().all(is_whole) {
                 for rule in &mut Arc::make_mut(&mut host.rules).rules {
-                    rule.policies.retain(|policy| is_kept(&rule.source, policy));
+                    rule.policies = rule
+                        .policies
+                        .iter()
+                        .filter(|policy| is_kept(rule, policy))
+                        .cloned()
+                        .collect();
                 }
             }
         }

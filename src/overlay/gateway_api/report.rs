@@ -216,10 +216,12 @@ fn listed_paths(remark: &Remark, hosts: &BTreeSet<String>) -> BTreeSet<String> {
         let entry = HttpPath::new(Path(field.0[..ENTRY_DEPTH].to_vec()).get(remark.object.value()));
         return BTreeSet::from([entry.text_or_root().to_owned()]);
     }
-    let is_of_annotation = field.starts_with(&Ingress::of(&remark.object).annotations().path());
-    let rules = Ingress::of(&remark.object)
+    let ingress = Ingress::of(&remark.object);
+    // The policies of one with a default backend may hold for any path.
+    let is_of_its_paths = field.starts_with(&ingress.annotations().path()) && ingress.default_backend().is_null();
+    let rules = ingress
         .rules()
-        .filter(|rule| is_of_annotation && hosts.contains(shown(rule.host().text())));
+        .filter(|rule| is_of_its_paths && hosts.contains(shown(rule.host().text())));
     rules
         .flat_map(|rule| rule.paths())
         .map(|path| path.text_or_root().to_owned())

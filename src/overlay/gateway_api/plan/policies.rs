@@ -45,9 +45,15 @@ pub fn settle(options: &Options, emitter: &dyn Emitter, table: &mut RouteTable) 
         }
         all.push(remarks);
     }
-    table.retain_policies(|source, policy| {
+    table.retain_policies(|rule, policy| {
         let is_dropped = matches!(policy.effect, Effect::Unread { .. }) && options.drops(&policy.name);
-        !is_dropped && !is_idle_rewrite(source, policy) && !judge.given_up.contains(&std::ptr::from_ref(policy))
+        // X-Forwarded-Prefix follows the rewrite, and goes with it.
+        let mut from_idle = rule
+            .policies
+            .iter()
+            .skip_while(|other| !is_idle_rewrite(&rule.source, other));
+        let is_idle = from_idle.any(|other| std::ptr::eq(&**other, policy));
+        !is_dropped && !is_idle && !judge.given_up.contains(&std::ptr::from_ref(policy))
     });
     all
 }

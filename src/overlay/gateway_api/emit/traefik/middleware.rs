@@ -4,11 +4,15 @@ use serde_json::{Value, json};
 
 use super::addresses::{self, Approach};
 use super::login;
+use crate::controllers::nginx::pattern;
 use crate::model::Problem;
 use crate::overlay::gateway_api::emit::emitter::Support;
 use crate::overlay::gateway_api::emit::rules::{Extension, compact};
+use crate::overlay::gateway_api::host_plan::{PlannedRule, RoutePath};
 use crate::routing::read::gateway::traefik::{MIDDLEWARE, ONE_LABEL};
 use crate::routing::{Cors, Effect, Rate, Rewrite, kind};
+
+const LINE_FEED: &str = r"\n?$";
 
 /// None for what needs no Middleware.
 pub fn support(effect: &Effect) -> Option<Support> {
@@ -82,12 +86,18 @@ pub fn of(effect: &Effect, approach: Approach) -> Option<Extension> {
 }
 
 /// None for one that a standard filter carries.
-pub fn rewrite(rewrite: &Rewrite) -> Option<Extension> {
-    let Rewrite::Captures { pattern, target } = rewrite else {
+pub fn rewrite(rule: &PlannedRule) -> Option<Extension> {
+    let Rewrite::Captures { pattern: regex, target } = rule.rewrite()? else {
         return None;
     };
+    // It must take each path that its rule does, and sees a line feed with its escape.
+    let takes_line_feed = matches!(&rule.path, RoutePath::Regex(text) if text.contains(LINE_FEED));
+    let text = match takes_line_feed {
+        true => pattern::with_closing_line_feed(regex.text()).replace(LINE_FEED, "(?:%0A)?$"),
+        false => regex.text().to_owned(),
+    };
     // It replaces only what it matches.
-    let spec = json!({"regex": format!("{}.*", pattern.text()), "replacement": with_braces(target)});
+    let spec = json!({"regex": format!("{text}.*"), "replacement": with_braces(target)});
     Some(middleware("rewrite", json!({"replacePathRegex": spec})))
 }
 

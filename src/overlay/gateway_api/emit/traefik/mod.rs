@@ -127,7 +127,7 @@ fn filters(name: &NamePlan, rule: &PlannedRule, approach: Approach) -> Vec<Filte
         }
         filters.extend(middleware::of(effect, approach).map(Filter::Extension));
     }
-    filters.extend(rule.rewrite().and_then(middleware::rewrite).map(Filter::Extension));
+    filters.extend(middleware::rewrite(rule).map(Filter::Extension));
     filters.extend(rules::rewrite_filter(rule));
     filters.extend(request.as_ref().and_then(rules::request_filter));
     filters.extend(rules::response_filter(&response));
