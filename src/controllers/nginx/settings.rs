@@ -12,7 +12,7 @@ use crate::controllers::classes::{Installations, ServedIngress};
 use crate::controllers::controller::{self, Controller};
 use crate::engine::{Lookup, Stream};
 use crate::k8s::names::NamespacedName;
-use crate::k8s::view::{ConfigMap, Ingress, IngressClass, Metadata};
+use crate::k8s::view::{ConfigMap, Field, Ingress, IngressClass, Metadata};
 use crate::k8s::workload::flags::{Flags, parse_bool};
 use crate::model::{Object, Path, Problem, Version};
 
@@ -168,6 +168,7 @@ impl NginxSettings {
             let help = "add the controller's ConfigMap as Helm renders it, or put `controller.config` into the release";
             (release.object.clone(), problem.at(field).help(help))
         });
+        let unseen = mistyped_values(release).or(unseen);
         let mut config: BTreeMap<String, String> = values.map(&["config"]).pairs().collect();
         if values.of_controller(&["allowSnippetAnnotations"]).is_true() {
             config
@@ -386,6 +387,24 @@ pub fn looks_like_controllers(object: &Object) -> bool {
     let has_label = || Metadata::of(object).labels().get("app.kubernetes.io/name").text() == controller::NGINX;
     USUAL_NAMES.iter().any(|name| object.name().ends_with(name))
         || (object.name().ends_with("-controller") && has_label())
+}
+
+/// No schema checks a chart's values, and one that is no map would read as empty.
+fn mistyped_values(release: &ChartRelease) -> Option<(Object, Problem)> {
+    let maps: [&[&str]; 3] = [&[], &["config"], &["extraArgs"]];
+    let is_mistyped = |field: &Field| !field.is_null() && !field.value().is_object();
+    let field = maps
+        .into_iter()
+        .map(|keys| release.values().of_controller(keys))
+        .find(is_mistyped)?
+        .path();
+    let problem = Problem::new(format!("the controller's settings are not read, as {field} is no map"));
+    Some((
+        release.object.clone(),
+        problem
+            .at(release.values_field.join(&field.0))
+            .help("correct the value"),
+    ))
 }
 
 /// `flag` is the value of `--configmap`, whose namespace is often a variable.

@@ -6,9 +6,17 @@ use crate::k8s::view::Service;
 use crate::model::{Fields, Problem};
 use crate::overlay::gateway_api::host_plan::{HostPlan, NamePlan, PlannedRule, PlannedTls, at_path};
 use crate::overlay::gateway_api::remarks::Remarks;
-use crate::routing::Backend;
+use crate::routing::{Action, Backend, Rule};
 
 pub fn check(name: &NamePlan, remarks: &mut Remarks) {
+    let has_none = |rule: &&Rule| rule.listed_path().is_some() && matches!(rule.action, Action::Status(_));
+    for rule in name.host.rules.iter().filter(has_none) {
+        remarks.block(
+            "an invalid Ingress",
+            &rule.origin.object,
+            at_path(rule, "a path has no backend").help("give it one"),
+        );
+    }
     let passed = if let PlannedTls::Passthrough(backend) = name.tls {
         Some(backend)
     } else {
