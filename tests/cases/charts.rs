@@ -10,7 +10,7 @@ use std::process::{Command, ExitCode};
 use std::{env, fs};
 
 use crate::support::case::Case;
-use crate::support::report::{labels_fault, report_faults};
+use crate::support::report::preview_faults;
 use crate::support::{self, command};
 
 /// The folder with a file for each render.
@@ -69,14 +69,7 @@ pub fn faults(case: &Case) -> Vec<String> {
         .unwrap();
     }
 
-    let mut faults = report_faults(case, &preview.stderr);
-    faults.extend(labels_fault(case, &preview.stderr));
-    let (expected, got) = (
-        case.file("changes.diff").expect("a chart states its changes"),
-        preview.output(),
-    );
-    faults.extend((got != expected).then(|| format!("changes.diff differs:\n{}", support::diff(expected, &got))));
-    faults
+    preview_faults(case, preview)
 }
 
 /// None unless this program was started as `helm template CHART --values FILE ...`.

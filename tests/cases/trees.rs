@@ -1,8 +1,8 @@
 //! What a kustomize tree requires of a run. tests/hosts/trees has the real kustomize judge the same trees.
 
 use crate::support::case::Case;
-use crate::support::report::{labels_fault, report_faults};
-use crate::support::{self, command};
+use crate::support::command;
+use crate::support::report::preview_faults;
 
 pub fn faults(case: &Case) -> Vec<String> {
     let folder = case.unpack();
@@ -17,19 +17,7 @@ pub fn faults(case: &Case) -> Vec<String> {
             "",
         )
     };
-    let preview = run(&["--diff", "--verbose"]);
-    let mut faults = report_faults(case, &preview.stderr);
-    faults.extend(labels_fault(case, &preview.stderr));
-    let (expected, got) = (
-        case.file("changes.diff").expect("a tree states its changes"),
-        preview.output(),
-    );
-    if got != expected {
-        faults.push(format!(
-            "the changes differ from changes.diff:\n{}",
-            support::diff(expected, &got)
-        ));
-    }
+    let mut faults = preview_faults(case, run(&["--diff", "--verbose"]));
     run(&["--write"]).output();
     let again = run(&["--diff"]).output();
     faults.extend((!again.is_empty()).then(|| format!("a second run changes more:\n{again}")));

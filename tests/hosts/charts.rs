@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use crate::harness::samples::{NEW_INGRESS, OLD_INGRESS, REMOVED_API};
 use crate::support::case::Case;
-use crate::support::report::{labels_fault, report_faults};
+use crate::support::report::preview_faults;
 use crate::support::{self, command};
 use crate::verdict::Verdict;
 use crate::{tools, with_tools};
@@ -70,14 +70,7 @@ fn faults(case: &Case, set: &str, is_pinned: bool) -> Vec<String> {
         command::run(lbfix.env("PATH", tools().join(set).join("bin")), "")
     };
 
-    let preview = run(&["--diff", "--verbose"]);
-    let mut faults = report_faults(case, &preview.stderr);
-    faults.extend(labels_fault(case, &preview.stderr));
-    let (expected, got) = (
-        case.file("changes.diff").expect("a chart states its changes"),
-        preview.output(),
-    );
-    faults.extend((got != expected).then(|| format!("changes.diff differs:\n{}", support::diff(expected, &got))));
+    let mut faults = preview_faults(case, run(&["--diff", "--verbose"]));
     faults.retain(|_| is_pinned);
     run(&["--write"]).output();
     let second = run(&["--diff"]).output();

@@ -1,6 +1,17 @@
 //! What a case requires of a text report.
 
 use super::case::Case;
+use super::command::Run;
+
+/// For a run with `--diff --verbose` on a tree or a chart.
+pub fn preview_faults(case: &Case, preview: Run) -> Vec<String> {
+    let mut faults = report_faults(case, &preview.stderr);
+    faults.extend(labels_fault(case, &preview.stderr));
+    let expected = case.file("changes.diff").expect("the case states its changes");
+    let got = preview.output();
+    faults.extend((got != expected).then(|| format!("changes.diff differs:\n{}", super::diff(expected, &got))));
+    faults
+}
 
 pub fn report_faults(case: &Case, report: &str) -> Vec<String> {
     let missing = case

@@ -136,15 +136,18 @@ pub fn problem(kind: RouteKind, before: &Answer, after: &Answer, answering: &str
     }
 }
 
-pub fn example<'t>(kind: RouteKind, request: &Request, before: &Answer<'t>, after: &Answer<'t>) -> ExampleRequest {
-    let told = |answer: &Answer<'t>| match certificate(answer).and_then(|certificate| certificate.secret.as_ref()) {
+pub fn example(kind: RouteKind, request: &Request, before: &Answer, after: &Answer) -> ExampleRequest {
+    let told = |answer: &Answer| match certificate(answer).and_then(|certificate| certificate.secret.as_ref()) {
         Some(secret) if kind == kind::CERTIFICATE => format!("the certificate {secret}"),
-        _ if kind == kind::OPENED && std::ptr::eq(answer, before) => with_address_lists(answer),
         _ => answer.to_string(),
     };
     ExampleRequest {
         request: request.to_string(),
-        before: told(before),
+        before: if kind == kind::OPENED {
+            with_address_lists(before)
+        } else {
+            told(before)
+        },
         after: told(after),
     }
 }

@@ -100,7 +100,7 @@ fn rewritten(rule: &Rule, path: &str) -> String {
 }
 
 /// One entry of `paths` may have several rules, of which only the redirect to a closing slash answers otherwise.
-pub fn is_of_one_entry(one: &Rule, other: &Rule) -> bool {
+fn is_of_one_entry(one: &Rule, other: &Rule) -> bool {
     let adds_slash = |rule: &Rule| matches!(rule.action, Action::Redirect(_));
     (one.origin.object.id, &one.origin.field, adds_slash(one))
         == (other.origin.object.id, &other.origin.field, adds_slash(other))
