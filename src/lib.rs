@@ -25,6 +25,7 @@
 mod config;
 mod controllers;
 mod data;
+mod deployers;
 mod engine;
 #[cfg(fuzzing)]
 pub mod fuzz;

@@ -18,6 +18,8 @@ pub struct Outcome {
     pub(crate) report_file: Option<PathBuf>,
     pub(crate) report_format: Format,
     files: Vec<(File, Edits)>,
+    /// The name and the text of each.
+    pub(crate) new_files: Vec<(String, String)>,
     is_check: bool,
     is_resource_list: bool,
     /// Freed with the outcome and not before, so that a program about to exit need not free them at all.
@@ -40,6 +42,7 @@ impl Outcome {
             report_file: None,
             report_format,
             files,
+            new_files: Vec::new(),
             is_check,
             is_resource_list,
             objects,
@@ -67,6 +70,11 @@ impl Outcome {
     /// The hops of the request, as text, if the settings asked for a trace. Such a run has no manifests.
     pub fn trace(&self, view: View) -> Option<String> {
         self.report.render_trace(view)
+    }
+
+    /// The hosts of each cluster, if the settings asked for them. Such a run has no manifests.
+    pub fn routes(&self, view: View) -> Option<String> {
+        self.report.render_routes(view)
     }
 
     /// Whether the flags or the config asked only to check.
@@ -106,22 +114,35 @@ impl Outcome {
         }
     }
 
-    /// The name and new bytes of each input that changes. None if the run failed or only checks.
+    /// The name and new bytes of each input that changes, and of each file to create. None if the run failed or only checks.
     pub fn changed_files(&self) -> impl Iterator<Item = (&str, Vec<u8>)> {
-        self.changes().map(|(file, new)| (file.name.as_str(), new))
+        let changed = self.changes().map(|(file, new)| (file.name.as_str(), new));
+        changed.chain(
+            self.created()
+                .map(|(name, text)| (name.as_str(), text.clone().into_bytes())),
+        )
     }
 
     /// The same changes as a patch for `git apply`. Unlike the report, it masks nothing.
     pub fn patch(&self) -> Vec<u8> {
-        let patch = |(file, new): (&File, Vec<u8>)| output::patch(&file.name, &file.encoding.encode(&file.text), &new);
-        self.changes().flat_map(patch).collect()
+        let patch =
+            |(file, new): (&File, Vec<u8>)| output::patch(&file.name, Some(&file.encoding.encode(&file.text)), &new);
+        let created = self
+            .created()
+            .flat_map(|(name, text)| output::patch(name, None, text.as_bytes()));
+        self.changes().flat_map(patch).chain(created).collect()
+    }
+
+    fn is_to_be_written(&self) -> bool {
+        self.report.verdict == Verdict::Passed && !self.is_check
+    }
+
+    fn created(&self) -> impl Iterator<Item = &(String, String)> {
+        self.new_files.iter().filter(|_| self.is_to_be_written())
     }
 
     fn changes(&self) -> impl Iterator<Item = (&File, Vec<u8>)> {
-        let files = self
-            .files
-            .iter()
-            .filter(|_| self.report.verdict == Verdict::Passed && !self.is_check);
+        let files = self.files.iter().filter(|_| self.is_to_be_written());
         let changed = files.filter(|(_, edits)| !edits.is_empty());
         changed.map(|(file, edits)| (file, file.encoding.encode_parts(edits.parts(&file.text)).concat()))
     }

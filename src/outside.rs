@@ -35,6 +35,23 @@ pub trait Files: Sync {
     fn list(&self, _folder: &Path) -> io::Result<Vec<(String, bool)>> {
         Err(io::ErrorKind::Unsupported.into())
     }
+
+    /// Where to look for the deployers of the folders that were given: the root of their Git repository, or else each
+    /// of them. By default only the inputs count.
+    fn roots(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The manifests, kustomizations and templates below a folder of the repository, as paths from there, without
+    /// those that are hidden or ignored.
+    fn files_below(&self, _folder: &str) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The names of the files and folders in the folder of [`Settings::charts`](crate::Settings::charts).
+    fn names_in(&self, _folder: &Path) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 /// Builds with the real programs, to prove a result.
@@ -52,6 +69,12 @@ pub trait Renderer: Sync {
         _values: Option<&[u8]>,
         _arguments: &[String],
     ) -> io::Result<Result<Vec<u8>, String>> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    /// Has Helm fetch one version of a chart from the repository or registry at this URL, into a folder, as
+    /// `NAME-VERSION.tgz`. It is asked for only with [`Settings::pull`](crate::Settings::pull).
+    fn pull(&self, _url: &str, _name: &str, _version: &str, _into: &Path) -> io::Result<()> {
         Err(io::ErrorKind::Unsupported.into())
     }
 

@@ -4,7 +4,7 @@ mod layers;
 mod schema;
 pub mod set;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
@@ -64,6 +64,12 @@ pub struct Settings {
     pub helm_args: Vec<String>,
     /// A URL. The run changes nothing, and only follows a request for it through the inputs.
     pub trace: Option<String>,
+    /// The run changes nothing, and only lists the hosts of each cluster.
+    pub routes: bool,
+    /// With a renderer: the folder with the charts of the releases, each as `NAME-VERSION.tgz` or `NAME-VERSION/`.
+    pub charts: Option<PathBuf>,
+    /// The renderer is asked to fetch the pinned charts that this folder lacks.
+    pub pull: bool,
 }
 
 #[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
@@ -91,6 +97,8 @@ struct Spec {
     skip: Vec<String>,
     /// Files and folders to leave as they are: patterns as in .gitignore, from the working folder.
     exclude: Vec<String>,
+    /// For each cluster, the files and folders that are applied to it, from the working folder.
+    clusters: BTreeMap<String, Vec<String>>,
     /// The least severity that fails the run.
     fail_on: Option<FailOn>,
     /// Change nothing, and fail if anything would change.
@@ -103,6 +111,7 @@ struct Spec {
     overlays: Map<String, Value>,
 }
 
+#[derive(Clone)]
 pub struct Config {
     pub plan: RunSettings,
     pub is_kube_version_assumed: bool,
@@ -111,6 +120,7 @@ pub struct Config {
     pub fail_on: Option<Severity>,
     pub check: bool,
     pub exclude: Exclude,
+    pub clusters: BTreeMap<String, Vec<String>>,
     /// The overlays to run, in order.
     pub steps: Vec<(&'static overlay::Registered, Configured)>,
     pub findings: Vec<Finding>,
@@ -119,6 +129,17 @@ pub struct Config {
 impl Config {
     pub fn new(layers: &Layers, read: ReadFile) -> Result<Self, Finding> {
         Self::checked(layers, read).map_err(|finding| layers.locate(finding))
+    }
+
+    /// The same with only some of its overlays.
+    pub fn with_only(&self, is_wanted: impl Fn(&overlay::Registered) -> bool) -> Self {
+        let mut config = self.clone();
+        config.steps.retain(|(overlay, _)| is_wanted(overlay));
+        config
+    }
+
+    pub fn runs(&self, is_wanted: impl Fn(&overlay::Registered) -> bool) -> bool {
+        self.steps.iter().any(|(overlay, _)| is_wanted(overlay))
     }
 
     fn checked(layers: &Layers, read: ReadFile) -> Result<Self, Finding> {
@@ -179,6 +200,7 @@ impl Config {
             fail_on,
             check: spec.check,
             exclude,
+            clusters: spec.clusters,
             steps,
             findings,
         })

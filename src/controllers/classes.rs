@@ -1,11 +1,12 @@
 //! From an Ingress, through its class, to a controller. The converter, the checks and the trace all ask here.
 
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
 use super::controller::{self, Controller};
-use super::nginx::chart::{ChartRelease, RELEASE_KINDS};
+use super::nginx::chart::ChartRelease;
 use super::nginx::{self, DEFAULT_CLASS, NGINX_PREFIX};
 use super::vendor::{ALB_PREFIX, Vendor};
 use crate::engine::Stream;
@@ -100,7 +101,7 @@ impl Installations {
             .filter(|workload| workload.purpose == Purpose::Manifest);
         Self {
             controllers: controller::all(stream),
-            releases: ChartRelease::among(stream, &stream.of_kinds(&RELEASE_KINDS)),
+            releases: ChartRelease::all(stream),
             defaults: classes
                 .iter()
                 .filter(|class| IngressClass::of(class).is_default())
@@ -123,6 +124,20 @@ impl Installations {
     pub fn services(&self, stream: &Stream) -> &[Object] {
         self.services
             .get_or_init(|| stream.all().filter(|object| object.is(kinds::SERVICE)).collect())
+    }
+
+    /// The names of the classes that the input shows an ingress-nginx for.
+    pub fn nginx_classes(&self) -> BTreeSet<&str> {
+        let mut names: BTreeSet<&str> = self.releases.iter().map(ChartRelease::class_name).collect();
+        for controller in self.controllers.iter().filter(|one| one.is(controller::NGINX)) {
+            let mut served = self
+                .classes
+                .iter()
+                .filter(|class| controller.serves_class(class))
+                .map(Object::name);
+            names.extend(served.next().or(controller.class_name()));
+        }
+        names
     }
 
     pub fn serve(&self, stream: &Stream, ingresses: Vec<Object>) -> Vec<ServedIngress> {
@@ -207,13 +222,14 @@ impl Installations {
         let string = definition
             .as_ref()
             .map_or("", |class| IngressClass::of(class).controller().text());
-        let is_its_release =
-            |release: &ChartRelease| release.class_name() == name && stream.are_related(&release.object, &ingress);
+        let is_its_release = |release: &ChartRelease| {
+            release.serves(Ingress::of(&ingress), name) && stream.are_related(&release.object, &ingress)
+        };
         let (vendor, is_certain) = match (controller, self.is_of_f5(stream, &ingress, name, string)) {
             (Some(_), true) => (Vendor::Other, false),
             (Some(controller), false) => (Vendor::of_product(&controller.product.name), !name.is_empty()),
             (None, true) => (Vendor::F5, true),
-            (None, false) if self.releases.iter().any(is_its_release) => (Vendor::Nginx, true),
+            (None, false) if self.releases.iter().any(is_its_release) => (Vendor::Nginx, !name.is_empty()),
             (None, false) => Vendor::of_class(name, string, &ingress),
         };
         let own_prefix = controller.and_then(|controller| controller.flags.non_empty("annotations-prefix"));

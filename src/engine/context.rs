@@ -13,6 +13,7 @@ use crate::model::{
 };
 
 /// The settings of a run that overlays may ask about.
+#[derive(Clone)]
 pub struct RunSettings {
     pub kube_version: Version,
     pub running: BTreeSet<&'static str>,

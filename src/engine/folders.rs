@@ -34,14 +34,22 @@ fn are_apart(a: &[String], b: &[String]) -> bool {
     let names = &NAMES;
     let are_clusters = above.last().is_some_and(|parent| names.of_clusters.contains(parent))
         && ![own, other].iter().any(|folders| names.shared.contains(&folders[0]));
-    are_clusters || stage(own).zip(stage(other)).is_some_and(|(a, b)| a != b)
+    are_clusters || named_stage(own).zip(named_stage(other)).is_some_and(|(a, b)| a != b)
 }
 
-/// The innermost one that the folders name, by its place in the list.
-fn stage(folders: &[String]) -> Option<usize> {
-    let is_named = |names: &[String], word: &str| names.iter().any(|name| name.eq_ignore_ascii_case(word));
+/// The innermost stage that these folders name, in its first spelling.
+pub fn named_stage(folders: &[String]) -> Option<&'static str> {
+    let is_named = |names: &&Vec<String>, word: &str| names.iter().any(|name| name.eq_ignore_ascii_case(word));
     let mut words = folders.iter().rev().flat_map(|folder| folder.split(['-', '_', '.']));
-    words.find_map(|word| NAMES.stages.iter().position(|names| is_named(names, word)))
+    let names = words.find_map(|word| NAMES.stages.iter().find(|names| is_named(names, word)))?;
+    names.first().map(String::as_str)
+}
+
+/// The innermost of these folders that lies in a folder of clusters, and whether that is sure to hold whole clusters.
+pub fn named_cluster(folders: &[String]) -> Option<(&str, bool)> {
+    let is_one = |pair: &&[String]| NAMES.of_clusters.contains(&pair[0]) && !NAMES.shared.contains(&pair[1]);
+    let pair = folders.windows(2).rev().find(is_one)?;
+    Some((&pair[1], NAMES.of_clusters.first() == Some(&pair[0])))
 }
 
 #[cfg(test)]

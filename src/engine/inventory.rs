@@ -1,7 +1,7 @@
-//! What a move to Gateway API has counted. A run may have many streams, one for each build and render, and its report
+//! What a move to Gateway API has counted. A run may have many streams, one for each cluster and render, and its report
 //! sums them up once.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Default)]
 pub struct Inventory {
@@ -22,6 +22,9 @@ pub struct Inventory {
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct CountedHost {
+    /// Empty in a stream or a chart.
+    pub cluster: String,
+    pub class: String,
     pub hostname: String,
     pub state: HostState,
     /// Of its obstacles.
@@ -31,6 +34,7 @@ pub struct CountedHost {
 /// The worst last.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum HostState {
+    Unexamined,
     Ready,
     Differs,
     Blocked,
@@ -47,10 +51,52 @@ pub struct GatewayMove {
     /// None if someone else keeps the Gateway.
     pub class: Option<String>,
     pub is_gateway_new: bool,
+    /// The cluster that it is for, and whether that is sure to be no other.
+    pub cluster: Option<(String, bool)>,
     pub keeps_ingresses: bool,
 }
 
 impl Inventory {
+    pub fn add_cluster(&mut self, name: &str, is_certain: bool, other: &Self) {
+        let host = |host: &CountedHost| CountedHost {
+            cluster: name.to_owned(),
+            ..host.clone()
+        };
+        let one = |one: &GatewayMove| GatewayMove {
+            cluster: Some((name.to_owned(), is_certain)),
+            ..one.clone()
+        };
+        self.add(&Self {
+            hosts: other.hosts.iter().map(host).collect(),
+            moves: other.moves.iter().map(one).collect(),
+            ..other.clone()
+        });
+    }
+
+    /// By cluster, name and class. A host that several renders have counts once, as the worst of them, and so does one
+    /// that is in an Ingress and in a part that is not examined.
+    pub fn verdicts(&self) -> BTreeMap<(&str, &str, &str), (HostState, BTreeSet<&str>)> {
+        let is_examined = |host: &&CountedHost| host.state != HostState::Unexamined;
+        let examined: BTreeSet<_> = self
+            .hosts
+            .iter()
+            .filter(is_examined)
+            .map(|host| (&host.cluster, &host.hostname))
+            .collect();
+        let mut verdicts = BTreeMap::<_, (HostState, BTreeSet<&str>)>::new();
+        for host in self
+            .hosts
+            .iter()
+            .filter(|host| is_examined(host) || !examined.contains(&(&host.cluster, &host.hostname)))
+        {
+            let key = (host.cluster.as_str(), host.hostname.as_str(), host.class.as_str());
+            let (state, causes) = verdicts.entry(key).or_insert((host.state, BTreeSet::new()));
+            *state = host.state.max(*state);
+            causes.extend(host.causes.iter().map(String::as_str));
+        }
+        verdicts
+    }
+
     /// What both have counts once.
     pub fn add(&mut self, other: &Self) {
         self.is_taken |= other.is_taken;

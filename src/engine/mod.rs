@@ -1,5 +1,6 @@
 //! The objects of a run as one stream, how they are found in it, and the only way to change them.
 
+mod cluster_sources;
 mod context;
 mod edit;
 mod environment;
@@ -13,9 +14,11 @@ mod stream;
 mod task;
 mod tracking;
 
+pub use cluster_sources::{ClusterSources, Hold};
 pub use context::{Context, RunSettings};
 pub use edit::{Draft, Edit, Revision};
 pub use environment::{Environment, Territories};
+pub use folders::{named_cluster, named_stage};
 pub use group::{Group, Viewpoint};
 pub use history::{History, Side};
 pub use inventory::{CountedHost, GatewayMove, HostState, Inventory};

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use super::places::{Place, Places};
-use super::{History, Side};
+use super::{ClusterSources, History, Side};
 use crate::model::Contents;
 use crate::model::{Body, Id, Kind, Object, Purpose};
 
@@ -63,6 +63,8 @@ pub struct Stream {
     is_cluster_scoped: IsClusterScoped,
     /// The kinds that the running overlay declares. A debug build checks each lookup against them.
     pub declared_kinds: Option<&'static [Kind]>,
+    /// None unless the stream is all that one cluster of a repository is given.
+    pub cluster: Option<ClusterSources>,
 }
 
 impl Stream {
@@ -87,6 +89,7 @@ impl Stream {
             live: 0,
             is_cluster_scoped,
             declared_kinds: None,
+            cluster: None,
         };
         let prepare = |(id, arrival)| {
             let object = stream.object(Id(id), arrival);
@@ -153,6 +156,11 @@ impl Stream {
     /// Follows a reference from an object. Of several with the name, the nearest counts.
     pub fn find(&self, from: &Object, kind: Kind, namespace: &str, name: &str) -> Lookup {
         self.check_declared(&[kind]);
+        self.find_unreviewed(from, kind, namespace, name)
+    }
+
+    /// The same for a caller that itself tells of what it cannot read, so that the kind need not be declared.
+    pub fn find_unreviewed(&self, from: &Object, kind: Kind, namespace: &str, name: &str) -> Lookup {
         let group = kind.groups.first().copied().unwrap_or_default();
         let name = self.by_name.get(&self.key(group, kind.name, namespace, name));
         name.map_or(Lookup::Missing, |&name| {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Exclude(Option<Gitignore>);
 
 impl Exclude {

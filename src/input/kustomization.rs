@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::Origin;
-use super::names::{file_name, folder_of, is_inside, joined, normalised};
 use crate::model::Fields;
+use crate::model::file_names::{file_name, folder_of, is_inside, joined, normalised};
 
 pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 

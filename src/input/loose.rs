@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::names::{file_name, normalised};
 use super::{Document, Exclude, File, Input, Loaded, Origin, Slot, unreadable};
 use crate::engine::Arrival;
+use crate::model::file_names::{file_name, normalised};
 use crate::model::loose_file::{self, GCE_CONF};
 use crate::model::{Fields, Finding, Purpose, code};
 use crate::patch::ini::Ini;

@@ -36,6 +36,24 @@ impl Loaded {
             .is_some_and(|origin| origin != Origin::Nearby)
     }
 
+    /// The normalised name of each file that was given or met in a walk, whether or not it holds manifests.
+    pub fn input_names(&self) -> impl Iterator<Item = (&str, Origin)> {
+        let read = self
+            .file_numbers
+            .iter()
+            .map(|(name, &file)| (name.as_str(), self.files[file].origin));
+        let spare = self.spare.iter().map(|(name, spare)| (name.as_str(), spare.origin));
+        read.chain(spare).filter(|(_, origin)| *origin != Origin::Nearby)
+    }
+
+    /// None if the file of this normalised name has not been read as text.
+    pub fn text_of(&self, name: &str) -> Option<SharedText> {
+        let spare = || Some(self.spare.get(name)?.text.as_ref()?.0.clone());
+        self.file_named(name)
+            .map(|file| self.files[file].text.clone())
+            .or_else(spare)
+    }
+
     /// Reads the file if need be, and gives each of its documents an id. `origin` is for one that is no input.
     /// Fails with what is wrong with the file.
     pub fn open(&mut self, name: &str, origin: Origin, read: ReadFile) -> Result<usize, &'static str> {

@@ -92,6 +92,11 @@ pub const ISSUER: Kind = kind("Issuer", &["cert-manager.io"]);
 pub const FLAGGER_CANARY: Kind = kind("Canary", &["flagger.app"]);
 pub const HELM_RELEASE: Kind = kind("HelmRelease", &["helm.toolkit.fluxcd.io"]);
 pub const OCI_REPOSITORY: Kind = kind("OCIRepository", &["source.toolkit.fluxcd.io"]);
+pub const HELM_REPOSITORY: Kind = kind("HelmRepository", &["source.toolkit.fluxcd.io"]);
+pub const FLUX_CHART: Kind = kind("HelmChart", &["source.toolkit.fluxcd.io"]);
+pub const FLUX_KUSTOMIZATION: Kind = kind("Kustomization", &["kustomize.toolkit.fluxcd.io"]);
+pub const RANCHER_CHART: Kind = kind("HelmChart", &["helm.cattle.io"]);
+pub const RANCHER_CHART_CONFIG: Kind = kind("HelmChartConfig", &["helm.cattle.io"]);
 pub const APPLICATION: Kind = kind("Application", &["argoproj.io"]);
 pub const APPLICATION_SET: Kind = kind("ApplicationSet", &["argoproj.io"]);
 

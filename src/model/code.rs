@@ -25,6 +25,9 @@ codes! {
     UNRENDERED_TEMPLATE = "unrendered-template", Error;
     UNWRITABLE = "unwritable", Error;
     AMBIGUOUS_REFERENCE = "ambiguous-reference", Warning;
+    DEPLOYER_CYCLE = "deployer-cycle", Note;
+    DEPLOYER_NOT_FOLLOWED = "deployer-not-followed", Note;
+    DEPLOYER_PATH_MISSING = "deployer-path-missing", Warning;
     DOCUMENT_REPRINTED = "document-reprinted", Warning;
     DUPLICATE_KEY = "duplicate-key", Warning;
     FILES_LEFT_ALONE = "files-left-alone", Note;
@@ -42,6 +45,8 @@ codes! {
     NO_MANIFESTS = "no-manifests", Warning;
     OBJECT_PROTECTED = "object-protected", Warning;
     OVERLAY_NOT_RUN = "overlay-not-run", Note;
+    RELEASE_NOT_RENDERED = "release-not-rendered", Note;
+    RELEASE_VALUES_UNREAD = "release-values-unread", Note;
     TARGET_UNMATCHED = "target-unmatched", Error;
     TYPOGRAPHIC_QUOTES = "typographic-quotes", Warning;
     MISSPELT_KIND = "misspelt-kind", Warning;
@@ -158,6 +163,16 @@ pub const UNFIXED: &[Code] = &[
     NGINX_CANNOT_RUN,
     RBAC_SECRETS_WITHHELD,
     TRAFFIC_CONTROLLER_OUTDATED,
+];
+
+/// These say what lbfix could not see. A listing of the hosts has no others.
+pub const OF_SIGHT: &[Code] = &[
+    DEPLOYER_CYCLE,
+    DEPLOYER_NOT_FOLLOWED,
+    DEPLOYER_PATH_MISSING,
+    KUSTOMIZE_NOT_FOLLOWED,
+    RELEASE_NOT_RENDERED,
+    RELEASE_VALUES_UNREAD,
 ];
 
 /// These sum a run up, so a report ends with them.

@@ -107,6 +107,8 @@ pub struct Details {
 #[derive(Clone, Debug)]
 pub struct AffectedTraffic {
     pub kind: &'static str,
+    /// What the inventory counts it under, if it keeps the hosts in place.
+    pub cause: Option<String>,
     pub hosts: Vec<String>,
     /// As the Ingresses list them. Empty for all of the hosts' paths.
     pub paths: Vec<String>,

@@ -2,6 +2,7 @@
 
 mod body;
 pub mod code;
+pub mod file_names;
 mod finding;
 pub mod header;
 pub mod loose_file;

@@ -12,17 +12,19 @@ pub struct Unexamined {
     pub encrypted_files: usize,
     pub excluded_files: usize,
     pub helm_releases: usize,
-    /// Charts that a kustomization inflates or an Argo CD Application installs.
+    /// Charts that a kustomization inflates, or that anything but a HelmRelease installs.
     pub charts: usize,
     pub remote_bases: usize,
     pub plugins: usize,
-    /// The JSON patches that give Flux or Argo CD patches of their own.
+    /// The paths of deployers that are missing, or in another repository.
+    pub deployed_paths: usize,
+    /// The ApplicationSets with a `templatePatch`.
     pub deployer_patches: usize,
     pub unreadable_files: usize,
 }
 
 impl Unexamined {
-    /// Counts an object that stands for the objects of a chart.
+    /// Counts an object of a stream that stands for the objects of a chart.
     pub fn note(&mut self, object: &Body) {
         match object.header.kind() {
             "HelmRelease" => self.helm_releases += 1,
@@ -40,6 +42,15 @@ impl Unexamined {
         }
     }
 
+    /// Counts a release of a cluster that is not rendered, by the kind of its deployer.
+    pub fn note_release(&mut self, kind: &str) {
+        *if kind == "HelmRelease" {
+            &mut self.helm_releases
+        } else {
+            &mut self.charts
+        } += 1;
+    }
+
     /// Empty if all was examined.
     pub fn describe(&self) -> String {
         let counts = [
@@ -50,7 +61,8 @@ impl Unexamined {
             (self.charts, "", "Helm chart"),
             (self.remote_bases, "", "remote base"),
             (self.plugins, "the work of ", "kustomize plugin"),
-            (self.deployer_patches, "the patches of ", "Flux or Argo CD object"),
+            (self.deployed_paths, "the path of ", "Flux or Argo CD object"),
+            (self.deployer_patches, "the templatePatch of ", "ApplicationSet"),
             (self.unreadable_files, "", "missing or unreadable file"),
         ];
         let met = counts.into_iter().filter(|(count, ..)| *count > 0);

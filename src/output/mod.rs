@@ -4,6 +4,7 @@ mod edits;
 mod job;
 mod list;
 mod loose;
+mod new_file;
 mod object;
 mod patch;
 mod results;
@@ -12,13 +13,16 @@ mod stream;
 use rayon::prelude::*;
 use serde_json::Value;
 
+use crate::engine::History;
 use crate::input::{Document, File, Slot};
 use crate::model::{Finding, OBJECTS_PER_TASK};
 use crate::report::{Change, krm};
 use crate::yaml::Locator;
 use crate::yaml::text::{count_lines, line_break};
 pub use edits::Edits;
+pub use job::helm_source;
 use job::{Done, Replacement, Unlocated, WriteJob};
+pub use new_file::new_file;
 pub use patch::patch;
 pub use results::Results;
 pub use stream::concatenate;
@@ -65,7 +69,7 @@ pub fn write(
             }
             let body = &file.body(document);
             let locator = Locator::new(&file.name, body, document.piece.line);
-            let helm_source = job::helm_source(body);
+            let helm_source = helm_source(body);
             let job = WriteJob {
                 file,
                 document,
@@ -108,6 +112,12 @@ pub fn write(
         written.add_file(&file.text, replacements);
     }
     Ok(written)
+}
+
+/// Only gives each finding its line.
+pub fn locate(files: &[File], histories: &[History], findings: &mut Vec<Finding>) -> Result<(), Finding> {
+    let as_read: Vec<History> = histories.iter().map(History::reverted).collect();
+    write(files, &Results::new(&as_read), findings, &|_| Vec::new()).map(drop)
 }
 
 impl Written {

@@ -2,16 +2,17 @@
 
 use crate::report::diff::hunks;
 
-/// There is no `diff --git` line, so `git apply` takes the paths as relative to the working folder.
-pub fn patch(name: &str, old: &[u8], new: &[u8]) -> Vec<u8> {
+/// There is no `diff --git` line, so `git apply` takes the paths as relative to the working folder. `old` is None for
+/// a new file.
+pub fn patch(name: &str, old: Option<&[u8]>, new: &[u8]) -> Vec<u8> {
     let name = name.trim_start_matches('/');
     let mut patch = format!(
         "--- {}\n+++ {}\n",
-        quoted(&format!("a/{name}")),
+        old.map_or("/dev/null".to_owned(), |_| quoted(&format!("a/{name}"))),
         quoted(&format!("b/{name}"))
     )
     .into_bytes();
-    for hunk in hunks(old, new) {
+    for hunk in hunks(old.unwrap_or_default(), new) {
         patch.extend(hunk.extent.header(1, 1).bytes().chain([b'\n']));
         for (sign, line) in hunk.lines {
             patch.push(sign);

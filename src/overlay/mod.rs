@@ -19,6 +19,7 @@ mod traffic_path;
 mod ytt;
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -78,6 +79,8 @@ pub trait Overlay: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     const IS_MIGRATION: bool = false;
     /// Supplies what the configured overlays' results cannot run without, so those must not be made alone.
     const COMPLETES_OTHERS: bool = false;
+    /// How much of a repository it must see at once.
+    const SCOPE: Scope = Scope::Build;
     /// What other overlays may leave to this one.
     const TASK: Option<Task> = None;
     /// Every kind that it looks up. A mistyped field in one of them is reported.
@@ -91,14 +94,24 @@ pub trait Overlay: DeserializeOwned + JsonSchema + Send + Sync + 'static {
 
     fn run(entries: &[Self], cx: &mut Context);
 
-    /// Sums up a whole run from what its streams counted. In a kustomize tree, `run` is called once for each build.
+    /// Sums up a whole run from what its streams counted. In a repository, `run` is called once for each build or cluster.
     fn conclude(_: &Inventory) -> Vec<Finding> {
         Vec::new()
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scope {
+    /// One build or render is enough.
+    Build,
+    /// It checks a whole cluster, and changes nothing.
+    ChecksCluster,
+    /// It moves the hosts of a whole cluster.
+    MovesHosts,
+}
+
 /// An overlay with its checked entries.
-pub type Configured = Box<dyn Fn(&mut Context) + Send + Sync>;
+pub type Configured = Arc<dyn Fn(&mut Context) + Send + Sync>;
 
 type Configure = fn(&[(Path, Value)], &Loader) -> Result<Configured, Finding>;
 
@@ -109,6 +122,7 @@ pub struct Registered {
     pub runs_user_edits: bool,
     pub is_migration: bool,
     pub completes_others: bool,
+    pub scope: Scope,
     pub task: Option<Task>,
     reads: &'static [Kind],
     pub schema: fn() -> Value,
@@ -131,6 +145,7 @@ const fn register<O: Overlay>() -> Registered {
         runs_user_edits: O::RUNS_USER_EDITS,
         is_migration: O::IS_MIGRATION,
         completes_others: O::COMPLETES_OTHERS,
+        scope: O::SCOPE,
         task: O::TASK,
         reads: O::READS,
         schema: options::schema::<O>,
@@ -149,7 +164,7 @@ fn configure<O: Overlay>(entries: &[(Path, Value)], loader: &Loader) -> Result<C
         })
     };
     let entries: Vec<O> = entries.iter().map(check).collect::<Result<_, _>>()?;
-    Ok(Box::new(move |cx| O::run(&entries, cx)))
+    Ok(Arc::new(move |cx| O::run(&entries, cx)))
 }
 
 /// The names of the kinds that any of the overlays looks up.

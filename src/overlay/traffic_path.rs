@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Overlay;
+use super::{Overlay, Scope};
 use crate::engine::Context;
 use crate::model::Kind;
 use crate::traffic::{self, Graph};
@@ -16,6 +16,7 @@ impl Overlay for Options {
     const NAME: &'static str = "traffic-path";
     const MANUAL: &'static str = include_str!("../../docs/overlays/traffic-path.md");
     const IS_AUTOMATIC: bool = true;
+    const SCOPE: Scope = Scope::ChecksCluster;
     const READS: &'static [Kind] = traffic::READS;
 
     fn run(_: &[Self], cx: &mut Context) {

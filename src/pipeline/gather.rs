@@ -1,4 +1,4 @@
-//! Sorts what was read into plain manifests, kustomize trees and charts.
+//! Sorts what was read into plain manifests, kustomize trees and charts, and finds the clusters that they are for.
 
 use std::collections::HashSet;
 
@@ -6,8 +6,9 @@ use crate::config::{Config, Settings};
 use crate::input::{File, Loaded};
 use crate::model::{Finding, Unexamined};
 use crate::outside::{Files, Renderer};
+use crate::sources::clusters::{self, ClusterSearch, Clusters};
 use crate::sources::helm::{ChartRun, Charts};
-use crate::sources::kustomize::{self, Tree, TreeRun};
+use crate::sources::kustomize::{Tree, TreeLoader, TreeRun};
 
 /// What stays the same throughout a run.
 pub struct Run<'a> {
@@ -19,23 +20,21 @@ pub struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    /// None if no chart is rendered.
+    /// None if no chart is repaired.
     pub fn for_charts(&self) -> Option<ChartRun<'a>> {
-        let Self {
-            config,
-            settings,
-            charts,
-            outside,
-            ..
-        } = *self;
-        let renderer = self.renderer.filter(|renderer| renderer.renders_charts())?;
-        let has_work = !charts.roots.is_empty() || !settings.values.is_empty();
-        has_work.then_some(ChartRun {
-            charts,
-            config,
-            settings,
-            outside,
-            renderer,
+        let has_work = !self.charts.roots.is_empty() || !self.settings.values.is_empty();
+        self.for_releases().filter(|_| has_work)
+    }
+
+    /// None if nothing is rendered.
+    fn for_releases(&self) -> Option<ChartRun<'a>> {
+        Some(ChartRun {
+            charts: self.charts,
+            config: self.config,
+            settings: self.settings,
+            outside: self.outside,
+            renderer: self.renderer.filter(|renderer| renderer.renders_charts())?,
+            without_moves: None,
         })
     }
 
@@ -54,6 +53,7 @@ pub struct Gathered {
     /// What no kustomization names is one stream. The rest stands in it as evidence only.
     pub loaded: Loaded,
     pub tree: Tree,
+    pub clusters: Clusters,
     /// The files and folders that the tree or a release's patches read, and that no chart may therefore change.
     pub claims: HashSet<String>,
     /// How many objects the inputs hold, without those of the files that a kustomization brought in.
@@ -73,7 +73,7 @@ impl Gathered {
             outside,
             ..
         } = *run;
-        let edits_files = settings.in_place || config.check;
+        let edits_files = settings.in_place || config.check || settings.routes;
         let wants_loose_files = config.steps.iter().any(|(overlay, _)| overlay.reads_loose_files());
         loaded.add_loose_files(wants_loose_files, edits_files, &config.exclude, &|path| {
             outside.read(path)
@@ -88,20 +88,29 @@ impl Gathered {
 
         let object_count = loaded.objects.len();
         let mut unexamined = Unexamined::default();
-        for object in &loaded.objects {
-            unexamined.note(&object.body);
-        }
-
         let helm = run.for_charts();
         let edited_charts = if helm.is_some() { &charts.given } else { &HashSet::new() };
-        let mut tree = kustomize::load(
+        let loader = TreeLoader::start(
             &mut loaded,
             outside,
             &config.exclude,
             edits_files,
             edited_charts,
             &mut unexamined,
-        )?;
+        );
+        let search = ClusterSearch {
+            config,
+            settings,
+            charts,
+            outside,
+            helm: run.for_releases(),
+        };
+        let (mut tree, clusters) = clusters::find(loader, &search)?;
+        if !clusters.are_found() {
+            loaded.objects[..object_count]
+                .iter()
+                .for_each(|object| unexamined.note(&object.body));
+        }
         if !edits_files {
             loaded.keep_instructions_off_stdout();
         }
@@ -126,6 +135,7 @@ impl Gathered {
         Ok(Self {
             loaded,
             tree,
+            clusters,
             claims,
             object_count,
             is_resource_list,

@@ -1,6 +1,7 @@
 //! One run: read the config and the inputs, gather the sources, and repair them or trace a request through them.
 
 mod gather;
+mod hosts;
 mod repair;
 mod trace;
 
@@ -117,7 +118,7 @@ fn run_here(
         ),
     };
     if settings.trace.is_none() {
-        outcome.report_file = layers.report_file();
+        outcome.report_file = layers.report_file().filter(|_| !settings.routes);
         outcome.report_format = layers.report_format();
     }
     if outcome.report_file.is_some() {

@@ -1,21 +1,25 @@
-//! A run that repairs: the plain manifests, then the trees, then the charts, and the verdict on it all.
+//! A run that repairs: the plain manifests, the trees, the clusters and the charts, and the verdict on it all.
 
 use super::gather::{Gathered, Run};
+use super::hosts;
 use crate::config::Config;
 use crate::engine::{Arrival, History, Inventory, Place};
 use crate::input::{File, Loaded};
-use crate::model::{Finding, Purpose};
+use crate::model::{Finding, Location, ObjectName, Purpose, code};
 use crate::outcome::Outcome;
 use crate::output::{self, Edits, Results, Written};
-use crate::overlay;
-use crate::report::{self, Report, Verdict, krm};
-use crate::sources::helm::ChartsSummary;
-use crate::sources::kustomize::Tree;
+use crate::overlay::{self, Scope};
+use crate::report::{self, Change, ChangeKind, HostTable, Report, Verdict, diff, krm};
+use crate::sources::clusters::{ClusterRun, NewFileText};
+use crate::sources::helm::{ChartRun, ChartsSummary};
+use crate::sources::kustomize::{Tree, TreeRun};
+use crate::yaml::split::split;
 
 pub fn run(sources: Gathered, run: &Run) -> Result<Outcome, Finding> {
     let Gathered {
         loaded,
         tree,
+        clusters,
         claims,
         object_count,
         is_resource_list,
@@ -32,29 +36,63 @@ pub fn run(sources: Gathered, run: &Run) -> Result<Outcome, Finding> {
     let config = run.config;
     let read_count = objects.len();
 
-    let (mut histories, mut found, mut inventory) = repair_plain(objects, &places, &tree, config);
-    if !tree.is_empty() {
-        found = Some(
-            run.for_tree(&tree, &files)
-                .repair(&mut histories, &mut inventory, found)?,
-        );
-    }
-    findings.extend(left_alone);
-    findings.extend(config.findings.iter().cloned());
-    findings.extend(found.into_iter().flatten());
-    let helm = run.for_charts();
+    let in_clusters = ClusterRun {
+        clusters: &clusters,
+        tree: run.for_tree(&tree, &files),
+    };
+    let of_builds = config.with_only(|overlay| !in_clusters.takes(overlay));
+    let (mut histories, found, mut inventory) = repair_plain(objects, &places, &tree, &of_builds);
+    let in_builds = TreeRun {
+        config: &of_builds,
+        ..in_clusters.tree
+    };
+    let (documents, mut found) = in_builds.repair(&histories, &mut inventory, found)?;
+    let documents = in_clusters.with_plain_fixes(documents, &histories);
+    let mut hosts = hosts::list(&in_clusters, &documents, &histories, run.settings)?;
+    let documents = in_clusters.repair(documents, &histories, &mut inventory, &mut found)?;
+    found.extend(in_builds.write_back(&documents, &mut histories)?);
+    let new_files = in_clusters.new_files(&documents);
+    findings.extend(
+        left_alone
+            .into_iter()
+            .chain(in_clusters.own_findings())
+            .chain(config.findings.iter().cloned())
+            .chain(found),
+    );
+
+    let without_moves = config.with_only(|overlay| overlay.scope != Scope::MovesHosts);
+    let helm = run.for_charts().map(|helm| ChartRun {
+        without_moves: clusters.are_moved.then_some((&without_moves, &clusters.lone_charts)),
+        ..helm
+    });
     // What the overlays counted is summed up once, with the charts.
     if helm.is_none() {
         overlay::conclude(&inventory, &mut findings);
     }
     let mut written = write(&files, &histories, &mut findings, config)?;
 
+    written.changes.extend(new_files.iter().flat_map(changes_in));
     let changes_outside_charts = written.changes.len();
     let mut charts = ChartsSummary::default();
     if let Some(helm) = &helm {
         charts = helm.repair(&mut files, &mut written, &claims)?;
         unexamined.charts += charts.failures.len();
-        charts.join(&mut findings, inventory, read_count > 0, config);
+        charts.join(&mut findings, &mut inventory, read_count > 0, config);
+    }
+    hosts::add_verdicts(&mut hosts, &inventory, run.settings.routes);
+    let hosts = HostTable {
+        clusters: clusters.found(),
+        hosts,
+        is_converted: inventory.converts && !run.settings.routes,
+    };
+    if run.settings.routes {
+        findings.retain(|finding| code::OF_SIGHT.contains(&finding.code));
+        return Ok(Outcome::of_report(Report {
+            unexamined,
+            hosts,
+            is_listing: true,
+            ..Report::new(Verdict::Passed, object_count + charts.objects, Vec::new(), findings)
+        }));
     }
     // A template is no part of a stream, so its changes are made only in place.
     let awaits_write = !run.settings.in_place && written.changes.len() > changes_outside_charts;
@@ -67,19 +105,35 @@ pub fn run(sources: Gathered, run: &Run) -> Result<Outcome, Finding> {
         unexamined,
         is_check: config.check,
         awaits_write,
+        hosts,
         proofs: charts.proofs,
         kube_version: Some(config.plan.kube_version),
         is_kube_version_assumed: config.is_kube_version_assumed,
         ..Report::new(verdict, object_count + charts.objects, written.changes, findings)
     };
-    Ok(Outcome::new(
-        report,
-        files,
-        written.edits,
-        histories,
-        config.check,
-        is_resource_list,
-    ))
+    let mut outcome = Outcome::new(report, files, written.edits, histories, config.check, is_resource_list);
+    outcome.new_files = new_files.into_iter().map(|file| (file.name, file.text)).collect();
+    Ok(outcome)
+}
+
+/// One for each object of a new file.
+fn changes_in(file: &NewFileText) -> impl Iterator<Item = Change> {
+    let pieces = split(&file.text).into_iter().filter(|piece| !piece.body.is_empty());
+    pieces.zip(&file.objects).map(|(piece, (object, reasons))| {
+        let location = Location {
+            file: file.name.clone(),
+            line: piece.line,
+            ..Location::default()
+        };
+        let diff = diff::shown("", &file.text[piece.body], piece.line, piece.line);
+        Change::of_source(
+            ObjectName::of(object),
+            ChangeKind::Added,
+            reasons.clone(),
+            location,
+            diff,
+        )
+    })
 }
 
 /// Runs the overlays on the objects that are in no tree. There are no findings if there are no such objects.

@@ -1,71 +1,149 @@
-//! A run that traces one request: plain manifests, builds and renders become one stream, and each step gets its line.
+//! A run that traces one request, through each cluster or else through one stream of the plain manifests and the charts.
 
 use std::collections::{HashMap, HashSet};
 
 use super::gather::{Gathered, Run};
 use crate::config::Config;
 use crate::engine::{Arrival, History, Place, RunSettings, Stream};
-use crate::input::{File, Loaded};
+use crate::input::Loaded;
 use crate::model::{Finding, Id, Purpose, Severity, code};
 use crate::outcome::Outcome;
-use crate::output::{self, Results};
+use crate::output;
 use crate::overlay;
-use crate::report::{Report, Verdict};
+use crate::report::{self, HostTable, Report, Verdict};
 use crate::routing::Request;
+use crate::sources::clusters::{ClusterRun, StreamUse};
+use crate::sources::kustomize::document::SourceDocuments;
 use crate::sources::rendering::Rendering;
 use crate::traffic::trace::{self, Fate, StepRole, TraceStep};
 use crate::traffic::{self, Graph};
+use crate::wording::listed_up_to;
 
 pub fn run(sources: Gathered, run: &Run, request: &Request) -> Result<Outcome, Finding> {
     let Gathered {
         loaded,
         tree,
+        clusters,
         object_count,
         mut unexamined,
-        mut left_alone,
+        left_alone: mut findings,
         ..
     } = sources;
     let Loaded {
         files, objects, places, ..
     } = loaded;
-    let trees = run.for_tree(&tree, &files);
-    let mut renderings = trees.renderings()?;
-    let mut failures = Vec::new();
-    if let Some(helm) = run.for_charts() {
-        renderings.extend(helm.renderings(&mut failures)?);
-    }
-    unexamined.charts += failures.len();
-    left_alone.extend(failures);
     let trace = TraceRun {
         request,
         config: run.config,
-        files: &files,
-        renderings: &renderings,
     };
+    let (mut steps, as_read) = if clusters.are_checked {
+        let in_clusters = ClusterRun {
+            clusters: &clusters,
+            tree: run.for_tree(&tree, &files),
+        };
+        findings.extend(in_clusters.own_findings());
+        let stream = overlay::stream_of(objects, &places, run.config.namespace.as_deref());
+        (trace.through_clusters(&in_clusters), stream.into_histories())
+    } else {
+        let mut failures = Vec::new();
+        let renderings = run
+            .for_charts()
+            .map(|helm| helm.renderings(&mut failures))
+            .transpose()?;
+        unexamined.charts += failures.len();
+        findings.extend(failures);
+        trace.through_one_stream(objects, places, &renderings.unwrap_or_default())
+    };
+    run.config.plan.drop_skipped(&mut findings, &as_read);
+    report::arrange(&mut findings);
+    let step_count = steps.len();
+    findings.splice(..0, steps.iter().map(|step| step.finding.clone()));
+    output::locate(&files, &as_read, &mut findings)?;
+    steps
+        .iter_mut()
+        .zip(findings.drain(..step_count))
+        .for_each(|(step, located)| step.finding = located);
     Ok(Outcome::of_report(Report {
         unexamined,
-        trace: Some(trace.steps(objects, places)?),
-        ..Report::new(Verdict::Passed, object_count, Vec::new(), left_alone)
+        trace: Some(steps),
+        hosts: HostTable {
+            clusters: clusters.found(),
+            ..HostTable::default()
+        },
+        ..Report::new(Verdict::Passed, object_count, Vec::new(), findings)
     }))
 }
 
 struct TraceRun<'a> {
     request: &'a Request<'a>,
     config: &'a Config,
-    files: &'a [File],
-    renderings: &'a [Rendering<'a>],
 }
 
 impl TraceRun<'_> {
-    /// `objects` and `places` are those of the files.
-    fn steps(&self, mut objects: Vec<Arrival>, mut places: Vec<Place>) -> Result<Vec<TraceStep>, Finding> {
-        // What a kustomization builds from counts only as it is built.
+    /// The clusters that know the host best are shown. If none does, the first speaks for all.
+    fn through_clusters(&self, run: &ClusterRun) -> Vec<TraceStep> {
+        let mut traces: Vec<(_, Vec<String>, Vec<TraceStep>)> = Vec::new();
+        let with_hosts: HashSet<String> = run.clusters.found().into_iter().map(|cluster| cluster.name).collect();
+        run.each_stream(
+            &SourceDocuments::new(&run.tree.tree.documents),
+            StreamUse::Trace,
+            &mut |mut cluster| {
+                let (closeness, mut steps) = self.steps(&mut cluster.stream);
+                let is_own_rule = |step: &TraceStep| {
+                    step.role == StepRole::Hop("rule") && step.finding.id().is_some_and(cluster.is_given)
+                };
+                let rank = (
+                    closeness,
+                    steps.iter().any(is_own_rule),
+                    with_hosts.contains(cluster.name),
+                );
+                steps
+                    .iter_mut()
+                    .for_each(|step| step.finding = (cluster.place)(step.finding.clone()));
+                let words = |steps: &[TraceStep]| -> Vec<_> {
+                    steps
+                        .iter()
+                        .map(|step| (step.finding.id(), step.finding.headline()))
+                        .collect()
+                };
+                match traces
+                    .iter_mut()
+                    .find(|(own, _, known)| *own == rank && (closeness == 0 || words(known) == words(&steps)))
+                {
+                    Some((_, names, _)) => names.push(cluster.name.to_owned()),
+                    None => traces.push((rank, vec![cluster.name.to_owned()], steps)),
+                }
+            },
+        );
+        let best = traces.iter().map(|(rank, ..)| *rank).max();
+        if best.is_none() {
+            return self.steps(&mut overlay::stream_of(Vec::new(), &[], None)).1;
+        }
+        traces.retain(|(rank, ..)| Some(*rank) == best);
+        for (_, names, steps) in traces
+            .iter_mut()
+            .filter(|(rank, ..)| with_hosts.len() > 1 && rank.0 > 0)
+        {
+            for step in steps.iter_mut().filter(|step| step.role == StepRole::Request) {
+                step.finding.message += &format!(", in {}", listed_up_to(4, names.iter()));
+            }
+        }
+        traces.into_iter().flat_map(|(.., steps)| steps).collect()
+    }
+
+    /// `objects` and `places` are those of the files. Also returns their histories.
+    fn through_one_stream(
+        &self,
+        mut objects: Vec<Arrival>,
+        mut places: Vec<Place>,
+        renderings: &[Rendering],
+    ) -> (Vec<TraceStep>, Vec<History>) {
         for object in objects.iter_mut().filter(|object| object.purpose != Purpose::Manifest) {
             object.purpose = Purpose::Instruction;
         }
         let read_count = objects.len();
         let mut origins = Vec::new();
-        for rendering in self.renderings {
+        for rendering in renderings {
             for (position, value) in rendering.objects.iter().enumerate() {
                 objects.push(Arrival {
                     body: value.clone().into(),
@@ -79,42 +157,39 @@ impl TraceRun<'_> {
                 folders: folders.map(str::to_owned).collect(),
             });
         }
-        let Config {
-            plan, steps: overlays, ..
-        } = self.config;
         let mut stream = overlay::stream_of(objects, &places, self.config.namespace.as_deref());
-        // The graph knows only the current APIs.
-        let migrations = overlays.iter().filter(|(overlay, _)| overlay.is_migration);
-        let (mut refusals, _) = overlay::run_all(migrations, plan, &mut stream, &|_, _| false);
-        refusals.retain(|finding| finding.severity == Severity::Error);
-
-        let steps = trace::follow(&Graph::new(&stream, plan.kube_version), plan, self.request);
-        let flaws = flaws(&stream, plan, &steps, refusals);
-        let steps = with_flaws(steps, flaws);
-        let at_source = |mut finding: Finding| {
-            let Some(id) = finding.id() else { return finding };
-            finding.field = stream.history(id).moves.origin(&finding.field);
-            match id.0.checked_sub(read_count).and_then(|index| origins.get(index)) {
-                Some((rendering, position)) => (rendering.place)(*position, finding),
-                None => finding,
+        let (_, mut steps) = self.steps(&mut stream);
+        for step in &mut steps {
+            let origin = step
+                .finding
+                .id()
+                .and_then(|id| origins.get(id.0.checked_sub(read_count)?));
+            if let Some((rendering, position)) = origin {
+                step.finding = (rendering.place)(*position, step.finding.clone());
             }
-        };
-        let (roles, mut findings): (Vec<_>, Vec<_>) = steps
-            .into_iter()
-            .map(|step| (step.role, at_source(step.finding)))
-            .unzip();
-        let as_read: Vec<History> = stream
-            .into_histories()
-            .iter()
-            .take(read_count)
-            .map(History::reverted)
-            .collect();
-        output::write(self.files, &Results::new(&as_read), &mut findings, &|_| Vec::new())?;
-        Ok(roles
-            .into_iter()
-            .zip(findings)
-            .map(|(role, finding)| TraceStep { role, finding })
-            .collect())
+        }
+        let mut histories = stream.into_histories();
+        histories.truncate(read_count);
+        (steps, histories)
+    }
+
+    /// With how closely the stream knows the host.
+    fn steps(&self, stream: &mut Stream) -> (u8, Vec<TraceStep>) {
+        let plan = &self.config.plan;
+        // The graph knows only the current APIs.
+        let migrations = self.config.steps.iter().filter(|(overlay, _)| overlay.is_migration);
+        let (mut refusals, _) = overlay::run_all(migrations, plan, stream, &|_, _| false);
+        refusals.retain(|finding| finding.severity == Severity::Error);
+        let graph = Graph::new(stream, plan.kube_version);
+        let steps = trace::follow(&graph, plan, self.request);
+        let flaws = flaws(stream, plan, &steps, refusals);
+        let mut steps = with_flaws(steps, flaws);
+        for finding in steps.iter_mut().map(|step| &mut step.finding) {
+            if let Some(id) = finding.id() {
+                finding.field = stream.history(id).moves.origin(&finding.field);
+            }
+        }
+        (trace::closeness(&graph, plan, self.request), steps)
     }
 }
 

@@ -56,26 +56,35 @@ pub struct FindingGroup<'r> {
     pub first: &'r Finding,
     pub repeats: Vec<&'r Finding>,
     pub is_in_full: bool,
+    /// If they are together for keeping hosts in place for this cause, whatever each says.
+    pub cause: Option<&'r str>,
 }
 
 /// The gravest come last, and those of one code together.
-pub fn grouped<'r>(findings: impl Iterator<Item = &'r Finding>) -> Vec<FindingGroup<'r>> {
+pub fn grouped<'r>(findings: impl Iterator<Item = &'r Finding>, is_by_cause: bool) -> Vec<FindingGroup<'r>> {
     let mut groups: Vec<FindingGroup> = Vec::new();
     let mut numbers = HashMap::<_, usize>::new();
     // For each code: where it first appears, and how many groups it has.
     let mut codes = HashMap::<_, (usize, usize)>::new();
     for finding in findings {
         let key = (finding.severity.name(), finding.code.name);
-        match numbers.get(&(key, &finding.message, &finding.help)) {
+        let cause = finding
+            .traffic
+            .as_ref()
+            .and_then(|traffic| traffic.cause.as_deref())
+            .filter(|_| is_by_cause);
+        let words = cause.map_or((finding.message.as_str(), finding.help.as_str()), |cause| (cause, ""));
+        match numbers.get(&(key, words)) {
             Some(&number) => groups[number].repeats.push(finding),
             None => {
-                numbers.insert((key, &finding.message, &finding.help), groups.len());
+                numbers.insert((key, words), groups.len());
                 let (_, count) = codes.entry(key).or_insert((groups.len(), 0));
                 *count += 1;
                 groups.push(FindingGroup {
                     first: finding,
                     repeats: Vec::new(),
-                    is_in_full: *count <= MOST_IN_FULL,
+                    is_in_full: *count <= MOST_IN_FULL || cause.is_some(),
+                    cause,
                 });
             }
         }

@@ -15,6 +15,7 @@ struct JsonReport<'r> {
     exit_code: u8,
     summary: Value,
     findings: Value,
+    clusters: Value,
     #[serde(serialize_with = "one_by_one")]
     changes: Vec<&'r Change>,
 }
@@ -44,14 +45,21 @@ pub fn render(report: &Report, view: View) -> String {
         exit_code: report.verdict.exit_code(),
         summary,
         findings: report.shown_findings(view).map(finding).collect(),
+        clusters: report.hosts.as_json(),
         changes: report.shown_changes(view),
     };
     // Only a map with keys that are no strings can fail.
     serde_json::to_string_pretty(&document).unwrap_or_default() + "\n"
 }
 
+/// What `--routes` prints.
+pub fn routes(report: &Report) -> String {
+    let document = json!({"version": VERSION, "clusters": report.hosts.as_json(), "notExamined": report.unexamined});
+    serde_json::to_string_pretty(&document).unwrap_or_default() + "\n"
+}
+
 /// Null for an empty string.
-fn text(text: &str) -> Value {
+pub(super) fn text(text: &str) -> Value {
     if text.is_empty() {
         Value::Null
     } else {
@@ -68,7 +76,7 @@ pub fn object(name: &ObjectName) -> Value {
     })
 }
 
-fn location(location: &Location) -> Value {
+pub(super) fn location(location: &Location) -> Value {
     let known = |number: usize| (number > 0).then_some(number);
     json!({
         "file": text(&location.file),
@@ -78,7 +86,7 @@ fn location(location: &Location) -> Value {
     })
 }
 
-fn texts(all: &[String]) -> Value {
+pub(super) fn texts(all: &[String]) -> Value {
     all.iter().map(|one| text(one)).collect()
 }
 

@@ -16,6 +16,20 @@ pub fn render(report: &Report, view: View) -> String {
     let mut findings: Vec<&Finding> = report.shown_findings(view).collect();
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
     section(&mut out, "Findings", findings.into_iter().map(finding));
+    let table = if view.quiet {
+        Vec::new()
+    } else {
+        report.hosts.as_markdown()
+    };
+    // The table gets no more than half of the comment.
+    let fitting = table.iter().scan(out.len(), |length, line| {
+        Some(*length + line.len()).inspect(|sum| *length = *sum)
+    });
+    let count = fitting.take_while(|length| *length <= LONGEST / 2).count();
+    out.extend(table[..count].iter().map(String::as_str));
+    if count < table.len() {
+        out.push_str("\nThe other hosts did not fit in a comment; `lbfix --routes` lists them all.\n");
+    }
     // What does not fit is left out, and that must not be a removal.
     let mut changes = report.shown_changes(view);
     changes.sort_by_key(|change| change.action != ChangeKind::Removed);
@@ -66,7 +80,7 @@ fn change(change: &Change) -> String {
     format!("<details>\n<summary>{object} {action}, {place}</summary>\n<p>{why}</p>\n\n{diff}\n</details>\n")
 }
 
-fn code(text: &str) -> String {
+pub(super) fn code(text: &str) -> String {
     let entity = |c: char| {
         if "<>&\"`*_[]@|\\".contains(c) {
             format!("&#{};", u32::from(c))

@@ -3,6 +3,7 @@
 mod brief;
 mod change;
 pub mod diff;
+mod hosts;
 mod json;
 pub mod krm;
 mod markdown;
@@ -25,6 +26,7 @@ use crate::secrets::credentials;
 use crate::traffic::trace::{Fate, StepRole, TraceStep};
 use crate::wording::{listed, plural};
 pub use change::{Change, ChangeKind};
+pub use hosts::{FoundCluster, HostTable};
 pub use mask::{Versions, mask_messages};
 pub use proof::Proof;
 
@@ -108,6 +110,9 @@ pub struct Report {
     pub main_file: String,
     /// The steps of a run that traced a request, and did nothing else.
     pub trace: Option<Vec<TraceStep>>,
+    pub hosts: HostTable,
+    /// The run listed the hosts, and did nothing else.
+    pub is_listing: bool,
 }
 
 impl Report {
@@ -128,6 +133,8 @@ impl Report {
             proofs: Vec::new(),
             main_file,
             trace: None,
+            hosts: HostTable::default(),
+            is_listing: false,
         }
     }
 
@@ -149,6 +156,27 @@ impl Report {
 
     pub fn render_trace(&self, view: View) -> Option<String> {
         Some(trace::render(self.trace.as_ref()?, &self.unexamined, view.color))
+    }
+
+    pub fn render_routes(&self, view: View) -> Option<String> {
+        let unexamined = self.unexamined.describe();
+        let closing = match (self.hosts.hosts.is_empty(), unexamined.is_empty()) {
+            (true, true) => "The paths name no host.\n".to_owned(),
+            (true, false) => format!("What was examined names no host. Not examined: {unexamined}.\n"),
+            (false, true) => String::new(),
+            (false, false) => format!("Not examined: {unexamined}.\n"),
+        };
+        let render = || match view.format {
+            Format::Json | Format::Sarif => json::routes(self),
+            Format::Markdown => format!("## Hosts\n{}\n{closing}", self.hosts.as_markdown().concat()),
+            Format::Text => {
+                let mut page = text::Page::new(view.color);
+                self.hosts.write(&mut page);
+                page.wrapped(0, anstyle::Style::new(), closing.trim_end());
+                page.text
+            }
+        };
+        self.is_listing.then(render)
     }
 
     pub fn exit_code(&self) -> u8 {
@@ -214,6 +242,8 @@ impl Report {
         );
         let idle = if self.trace.is_some() {
             "one request traced"
+        } else if self.is_listing {
+            "their hosts listed"
         } else {
             "nothing to change"
         };
@@ -234,7 +264,9 @@ impl Report {
             Some(version) => format!("{counts}. For Kubernetes {}", version.line()),
             None => counts,
         };
-        let counts = counts + &proof::describe(&self.proofs, !self.changes.is_empty(), quote);
+        let counts = counts
+            + &self.hosts.describe_clusters(quote)
+            + &proof::describe(&self.proofs, !self.changes.is_empty(), quote);
         let unexamined = self.unexamined.describe();
         let counts = if unexamined.is_empty() {
             counts

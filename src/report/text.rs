@@ -1,5 +1,6 @@
 //! The report for a terminal, in the manner of a compiler.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
@@ -8,8 +9,8 @@ use unicode_width::UnicodeWidthStr;
 use super::brief::{self, FindingGroup};
 use super::change::why;
 use super::{Change, ChangeKind, Report, Verdict, View, escaped};
-use crate::model::{Finding, Location, Severity};
-use crate::wording::listed_up_to;
+use crate::model::{Finding, Location, Severity, code};
+use crate::wording::{listed_up_to, plural};
 
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const GUTTER: Style = AnsiColor::Blue.on_default().bold();
@@ -47,14 +48,14 @@ fn after_the_diffs(report: &Report, view: View, is_by_file: bool) -> String {
     }
     let mut findings: Vec<&Finding> = report.shown_findings(view).collect();
     findings.sort_by_key(|finding| finding.rank());
-    if view.brief {
-        page.groups(&brief::grouped(findings.into_iter()));
-    } else {
-        for finding in findings {
-            page.finding(finding);
-            page.text.push('\n');
-        }
+    let has_table = !view.quiet && !report.is_listing && !report.hosts.hosts.is_empty();
+    let steps =
+        findings.split_off(findings.partition_point(|finding| !has_table || finding.code != code::ROUTE_CUT_OVER));
+    page.findings(findings, view, has_table);
+    if has_table {
+        report.hosts.write(&mut page);
     }
+    page.findings(steps, view, false);
     if !view.quiet
         || !page.text.is_empty()
         || report.count_changes(ChangeKind::Removed) > 0
@@ -177,6 +178,18 @@ impl Page {
         self.text.push('\n');
     }
 
+    /// Before a table of the hosts, a brief view tells each cause once, and leaves it to the table to say which are ready.
+    fn findings(&mut self, mut findings: Vec<&Finding>, view: View, has_table: bool) {
+        if view.brief {
+            findings.retain(|finding| !has_table || finding.code != code::ROUTE_READY);
+            return self.groups(&brief::grouped(findings.into_iter(), has_table));
+        }
+        for finding in findings {
+            self.finding(finding);
+            self.text.push('\n');
+        }
+    }
+
     fn groups(&mut self, groups: &[FindingGroup]) {
         let whereabouts = |finding: &Finding| finding.location.as_ref().map(place).unwrap_or_default();
         for (
@@ -185,11 +198,25 @@ impl Page {
                 first,
                 repeats,
                 is_in_full,
+                cause,
             },
         ) in groups.iter().enumerate()
         {
             if *is_in_full {
                 self.finding(first);
+                if let Some(cause) = cause.filter(|_| !repeats.is_empty()) {
+                    let hosts: BTreeSet<&String> = repeats
+                        .iter()
+                        .flat_map(|one| &one.traffic)
+                        .flat_map(|traffic| &traffic.hosts)
+                        .collect();
+                    let text = format!(
+                        "{} for the same cause ({cause}), in the table below",
+                        plural(hosts.len(), "more host")
+                    );
+                    self.aside(&margin(first), "also", &text);
+                }
+                let repeats = if cause.is_some() { &[] } else { &repeats[..] };
                 for repeat in repeats.iter().take(NAMED_REPEATS) {
                     let object = repeat
                         .object

@@ -9,7 +9,7 @@ use regex::Regex;
 use serde::Deserialize;
 
 use crate::data;
-use crate::input::names::file_name;
+use crate::model::file_names::file_name;
 
 const MOST_PHRASES: usize = 3;
 const LONGEST_MESSAGE: usize = 200;

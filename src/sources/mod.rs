@@ -1,6 +1,7 @@
 //! What kustomize trees and Helm charts share: sources render objects, and those should become what the pipe gives.
 
 pub mod absence;
+pub mod clusters;
 pub mod complaint;
 pub mod difference;
 pub mod helm;

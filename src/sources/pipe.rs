@@ -82,6 +82,16 @@ impl Piped {
             |overlay: &Registered, id: Id| positions.get(id.0).is_some_and(|&at| is_withheld(overlay, at));
         let (histories, findings, inventory) = run(objects, config, namespace, |_| true, &is_withheld);
 
+        Self::of_histories(&histories, findings, inventory, &positions)
+    }
+
+    /// `positions` has that of each object which the stream started with.
+    pub fn of_histories(
+        histories: &[History],
+        findings: Vec<Finding>,
+        inventory: Inventory,
+        positions: &[usize],
+    ) -> Self {
         let position = |mut id: Id| {
             while let Some((neighbour, _)) = histories[id.0].beside {
                 id = neighbour;

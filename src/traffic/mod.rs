@@ -3,6 +3,8 @@
 mod check;
 mod facts;
 mod graph;
+pub mod hosts;
+mod proxies;
 pub mod trace;
 
 pub use check::all as check_all;

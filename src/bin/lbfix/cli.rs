@@ -1,6 +1,7 @@
 //! The flags, and kustomize's legacy calling convention.
 
 use std::ffi::OsString;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 
 use clap::error::ErrorKind;
@@ -16,6 +17,7 @@ Examples:
   lbfix --write k8s/                        Repair a folder or a kustomize tree in place
   lbfix --write --render chart/             Repair a Helm chart in place, proven with your helm
   lbfix --check k8s/                        Fail in CI if anything would change
+  lbfix --routes .                          List the hosts of each cluster of a repository
   lbfix --trace https://example.com/ k8s/   Show the hops of a request, and where it stops
   lbfix --set daemonset.target.name=edge gateway.yaml
   helm template edge ./chart -n ingress | lbfix -n ingress --set ingress-nginx.version=1.15.1
@@ -51,7 +53,7 @@ pub struct Cli {
     /// Leave these files or folders as they are; a pattern as in .gitignore
     #[arg(long, value_name = "GLOB", help_heading = "What to do")]
     exclude: Vec<String>,
-    /// Fix Helm charts too (with --write, --diff or --check), and prove charts and kustomize trees with helm, kustomize or kubectl from PATH
+    /// Fix Helm charts too (with --write, --diff or --check), render releases, and prove charts and kustomize trees with helm, kustomize or kubectl from PATH
     #[arg(long, help_heading = "What to do")]
     pub render: bool,
     /// Render the chart with this values file too
@@ -66,6 +68,12 @@ pub struct Cli {
         help_heading = "What to do"
     )]
     helm_arg: Vec<String>,
+    /// Take the releases' charts from this folder, each as NAME-VERSION.tgz or NAME-VERSION/
+    #[arg(long, value_name = "DIR", requires = "render", help_heading = "What to do")]
+    charts: Option<PathBuf>,
+    /// First have Helm fetch the pinned charts that are missing, into --charts or a cache
+    #[arg(long, requires = "render", help_heading = "What to do")]
+    pull: bool,
     /// The cluster that the output is for [default: 1.34]
     #[arg(long, value_name = "VERSION", help_heading = "What to do")]
     kube_version: Option<String>,
@@ -85,6 +93,9 @@ pub struct Cli {
     /// Print the hops that a request for this URL takes instead; exit 1 if it stops
     #[arg(long, value_name = "URL", conflicts_with_all = ["write", "diff", "report", "report_format", "set", "enable", "only"], help_heading = "Output")]
     pub trace: Option<String>,
+    /// Print the hosts of each cluster instead, with their paths, backends, TLS and guards
+    #[arg(long, conflicts_with_all = ["write", "check", "diff", "trace", "report"], help_heading = "Output")]
+    pub routes: bool,
     /// The least severity that fails the run [default: error]
     #[arg(long, value_name = "SEVERITY", value_parser = ["error", "warning", "never"], help_heading = "Output")]
     fail_on: Option<String>,
@@ -141,6 +152,14 @@ impl Cli {
             let message = "--write rewrites files, so it needs a PATH; for stdin, redirect the output instead";
             return Err(Self::command().error(ErrorKind::ArgumentConflict, message));
         }
+        if cli.routes && cli.report_format.as_deref() == Some("sarif") {
+            let message = "--routes prints text, json or markdown, as a list of hosts has no findings for SARIF";
+            return Err(Self::command().error(ErrorKind::ArgumentConflict, message));
+        }
+        if let Some(folder) = cli.charts.as_ref().filter(|folder| !cli.pull && !folder.is_dir()) {
+            let message = format!("--charts names {}, which is no folder", folder.display());
+            return Err(Self::command().error(ErrorKind::InvalidValue, message));
+        }
         Ok(cli)
     }
 
@@ -165,9 +184,23 @@ impl Cli {
         settings.values.clone_from(&self.values);
         settings.helm_args.clone_from(&self.helm_arg);
         settings.trace.clone_from(&self.trace);
+        settings.charts = self.charts.clone().or_else(|| self.pull.then(chart_cache));
+        settings.pull = self.pull;
+        settings.routes = self.routes;
         settings.check = self.check;
         settings.preview = self.diff;
         settings.in_place = self.write || self.diff;
         settings
     }
+}
+
+/// One for each working folder, as two repositories may mean different charts by one name.
+fn chart_cache() -> PathBuf {
+    let of_home = || std::env::home_dir().map(|home| home.join(".cache"));
+    let cache = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(of_home);
+    let mut hasher = DefaultHasher::new();
+    std::env::current_dir().unwrap_or_default().hash(&mut hasher);
+    cache
+        .unwrap_or_else(|| ".cache".into())
+        .join(format!("lbfix/charts/{:016x}", hasher.finish()))
 }

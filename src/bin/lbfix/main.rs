@@ -4,6 +4,7 @@ mod chart_files;
 mod cli;
 mod interrupt;
 mod limited;
+mod listing;
 mod progress;
 mod read;
 mod render;
@@ -21,7 +22,7 @@ use clap::error::ErrorKind;
 use clap::{ColorChoice, CommandFactory};
 use cli::Cli;
 use interrupt::Interrupt;
-use lbfix::{Outcome, Renderer, View};
+use lbfix::{Format, Outcome, Renderer, View};
 use progress::Progress;
 use read::InputReader;
 use render::Programs;
@@ -51,7 +52,7 @@ fn main() -> ExitCode {
     let programs = cli.render.then(|| Programs::find(&progress, &interrupt));
     let settings = cli.settings();
     let mut reader = InputReader::new(&progress, &sources, settings.config.clone());
-    let inputs = reader.inputs(&cli.paths, cli.render);
+    let inputs = reader.inputs(&cli.paths, cli.render, settings.charts.as_deref());
     progress.show(format!("checking {} input(s)", inputs.len()));
     let renderer = programs.as_ref().map(|programs| programs as &dyn Renderer);
     let mut outcome = lbfix::run_with(inputs, &settings, &reader, renderer);
@@ -110,8 +111,9 @@ fn help(cli: &Cli) -> Option<String> {
 fn print_result(cli: &Cli, outcome: &Outcome) -> io::Result<()> {
     let mut view = View::default();
     view.color = has_color(cli, &io::stdout());
-    if let Some(trace) = outcome.trace(view) {
-        return print(trace.as_bytes());
+    view.format = outcome.report_format();
+    if let Some(text) = outcome.trace(view).or_else(|| outcome.routes(view)) {
+        return print(text.as_bytes());
     }
     // A host takes empty output as "delete everything", so even a check passes a pipe through.
     let is_pipe = cli.reads_stdin() && !io::stdout().is_terminal();
@@ -162,6 +164,10 @@ fn show_report(cli: &Cli, outcome: &Outcome) {
     }
     view.brief = !cli.verbose;
     view.quiet |= cli.trace.is_some();
+    if cli.routes {
+        // The format is that of the table on stdout.
+        view.format = Format::Text;
+    }
     view.color = has_color(cli, &io::stderr());
     // There is nowhere left to report a failure to write to stderr.
     _ = io::stderr().write_all(outcome.report(view).as_bytes());

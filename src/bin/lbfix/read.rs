@@ -9,6 +9,7 @@ use lbfix::{Files, INPUT_LIMIT, Input, Origin};
 use same_file::Handle;
 
 use crate::limited::{read_file, read_stream};
+use crate::listing::Listings;
 use crate::progress::Progress;
 use crate::repository::Repositories;
 use crate::sources::Sources;
@@ -22,6 +23,9 @@ pub struct InputReader<'a> {
     sources: &'a Sources,
     /// The real paths of the folders that were given.
     walked: Vec<PathBuf>,
+    /// How each of them was spelt.
+    spellings: Vec<PathBuf>,
+    listings: Listings,
     repositories: Repositories,
     config: Option<PathBuf>,
     inputs: Vec<Input>,
@@ -38,7 +42,9 @@ impl<'a> InputReader<'a> {
             progress,
             sources,
             walked: Vec::new(),
-            repositories: Repositories::around(&[]),
+            spellings: Vec::new(),
+            listings: Listings::default(),
+            repositories: Repositories::around(&[], None),
             config,
             inputs: Vec::new(),
             paths: HashMap::new(),
@@ -47,8 +53,8 @@ impl<'a> InputReader<'a> {
         }
     }
 
-    pub fn inputs(&mut self, paths: &[PathBuf], renders: bool) -> Vec<Input> {
-        self.repositories = Repositories::around(paths);
+    pub fn inputs(&mut self, paths: &[PathBuf], renders: bool, charts: Option<&Path>) -> Vec<Input> {
+        self.repositories = Repositories::around(paths, charts);
         if paths.is_empty() {
             self.stdin();
         }
@@ -59,6 +65,10 @@ impl<'a> InputReader<'a> {
                 false => self.file(path, Origin::Named),
             }
         }
+        self.repositories
+            .roots
+            .iter()
+            .for_each(|root| self.listings.add_root(root.clone()));
         self.other_owners(renders);
         std::mem::take(&mut self.inputs)
     }
@@ -90,9 +100,16 @@ impl<'a> InputReader<'a> {
 
     /// Names a file by its real place, relative to the working folder, as `git apply` needs it.
     fn name(&self, real: &Path, otherwise: &Path) -> String {
-        let shown = real
-            .strip_prefix(&self.repositories.working_folder)
-            .unwrap_or(otherwise);
+        let as_given = |(walked, spelt): (&PathBuf, &PathBuf)| Some(spelt.join(real.strip_prefix(walked).ok()?));
+        let shown = match real.strip_prefix(&self.repositories.working_folder) {
+            Ok(inside) => inside.to_owned(),
+            Err(_) => self
+                .walked
+                .iter()
+                .zip(&self.spellings)
+                .find_map(as_given)
+                .unwrap_or(otherwise.to_owned()),
+        };
         shown.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
     }
 
@@ -132,7 +149,9 @@ impl<'a> InputReader<'a> {
     }
 
     fn walk(&mut self, folder: &Path) {
-        let (paths, errors) = walk::entries(folder);
+        let (mut paths, errors) = walk::entries(folder);
+paths.retain(|path| !self.repositories.is_stored(path));
+        self.listings.add_walked(real_path(folder), folder, &paths);
         for path in paths {
             if has_known_name(&path) && path.is_file() {
                 self.file(
@@ -148,7 +167,8 @@ impl<'a> InputReader<'a> {
         for error in errors {
             self.add(folder.display().to_string(), Err(error), Origin::Named);
         }
-        self.walked.extend(fs::canonicalize(folder));
+        self.walked.push(real_path(folder));
+        self.spellings.push(folder.to_owned());
     }
 
     /// What builds an input may lie outside the paths given: a kustomization above it or anywhere in its repository,
@@ -235,6 +255,35 @@ impl Files for InputReader<'_> {
 
     fn leads_out(&self, path: &str) -> bool {
         self.repositories.leads_out(path.as_ref())
+    }
+
+    fn roots(&self) -> Vec<String> {
+        let root_of = |walked: &PathBuf| {
+            let root = self
+                .repositories
+                .root_of(walked)
+                .filter(|root| root.join(".git").exists());
+            let root = root.unwrap_or(walked);
+            self.name(root, root)
+        };
+        self.walked
+            .iter()
+            .map(root_of)
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect()
+    }
+
+    fn files_below(&self, folder: &str) -> Vec<String> {
+        let real = fs::canonicalize(if folder.is_empty() { "." } else { folder });
+        real.map(|real| self.listings.below(&real)).unwrap_or_default()
+    }
+
+    fn names_in(&self, folder: &Path) -> Vec<String> {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        entries
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .collect()
     }
 
     fn is_named(&self, folder: &Path) -> bool {

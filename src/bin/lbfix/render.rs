@@ -1,6 +1,6 @@
 //! Runs the user's kustomize or Helm on a copy, for `--render`.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -86,6 +86,36 @@ impl Renderer for Programs<'_> {
                 supervise::run(&mut command, self.interrupt)
             })
         })
+    }
+
+    fn pull(&self, url: &str, name: &str, version: &str, into: &Path) -> io::Result<()> {
+        let program = self.helm.as_ref().ok_or_else(|| missing("helm is not on PATH"))?;
+        self.progress.show(format!("fetching the chart {name}"));
+        let fetched = self.with_copy(&[], |folder| {
+            let mut command = Command::new(program);
+            command
+                .arg("pull")
+                .arg(format!("--version={version}"))
+                .arg("--destination")
+                .arg(folder);
+            match url.starts_with("oci://") {
+                true => command.arg(format!("{url}/{name}")),
+                false => command.arg(format!("--repo={url}")).arg(name),
+            };
+            let answer = supervise::run(&mut command, self.interrupt)?;
+            let archive = std::fs::read_dir(folder)?.next().filter(|_| answer.is_ok());
+            archive.map_or(Ok(answer), |archive| std::fs::read(archive?.path()).map(Ok))
+        })?;
+        // Helm's words may quote a password of the URL.
+        let bytes = fetched
+            .ok()
+            .filter(|bytes| !bytes.is_empty())
+            .ok_or_else(|| io::Error::other("`helm pull` fails"))?;
+        std::fs::create_dir_all(into)?;
+        let mut archive = tempfile::NamedTempFile::new_in(into)?;
+        archive.write_all(&bytes)?;
+        archive.persist(into.join(format!("{name}-{version}.tgz")))?;
+        Ok(())
     }
 
     fn renders_charts(&self) -> bool {

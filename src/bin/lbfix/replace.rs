@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use tempfile::TempPath;
+use tempfile::{Builder, NamedTempFile, TempPath};
 
 use crate::interrupt::Interrupt;
 use crate::progress::Progress;
@@ -30,7 +30,7 @@ impl WriteFailure {
 }
 
 /// Every new file is on disk beside its original before the first is renamed into place.
-/// The paths are real ones, so a symbolic link stays a link.
+/// The paths are real ones, so a symbolic link stays a link. A file that the run has not read is one to create.
 pub fn all(
     files: &BTreeMap<PathBuf, Vec<u8>>,
     sources: &Sources,
@@ -49,10 +49,12 @@ pub fn all(
         go_on()?;
         progress.show(format!("writing file {} of {}", staged.len() + 1, files.len()));
         let help = "no file was changed; check the free space, and the permissions of the file and its folder";
-        staged.push((
-            path,
-            stage(path, bytes).map_err(|error| WriteFailure::at(path, error, help))?,
-        ));
+        let temporary = if sources.has(path) {
+            stage(path, bytes)
+        } else {
+            stage_new(path, bytes)
+        };
+        staged.push((path, temporary.map_err(|error| WriteFailure::at(path, error, help))?));
     }
     // A file that is not rewritten counts too, as a fix may rest on it.
     if let Some(path) = sources
@@ -67,7 +69,10 @@ pub fn all(
         });
     }
     go_on()?;
-    for (done, (path, temporary)) in staged.into_iter().enumerate() {
+    let (rewritten, new): (Vec<_>, Vec<_>) = staged.into_iter().partition(|(path, _)| sources.has(path));
+    let created = new.len();
+    create_all(new)?;
+    for (done, (path, temporary)) in (created..).zip(rewritten) {
         let help = || {
             format!(
                 "{done} of {} files were rewritten; mend the cause and run again",
@@ -85,6 +90,23 @@ pub fn all(
     Ok(())
 }
 
+/// They come first, so that no kustomization lists a file that is not there. If one cannot be made, none is.
+fn create_all(files: Vec<(&PathBuf, TempPath)>) -> Result<(), WriteFailure> {
+    let mut created = Vec::new();
+    for (path, temporary) in files {
+        if let Err(error) = temporary.persist_noclobber(path) {
+            created.into_iter().for_each(|path| _ = fs::remove_file(path));
+            return Err(WriteFailure::at(
+                path,
+                error.error,
+                "no file was changed; move what has that name, and run lbfix again",
+            ));
+        }
+        created.push(path);
+    }
+    Ok(())
+}
+
 /// Keeps another lbfix from renaming between this one's last look at the file and its own rename.
 /// That takes a moment, so a lock that lasts is another program's. On Windows a lock would also bar that last look.
 fn lock(path: &Path) -> Option<File> {
@@ -98,6 +120,26 @@ fn lock(path: &Path) -> Option<File> {
     Some(file)
 }
 
+fn beside(path: &Path, bytes: &[u8], mut builder: Builder) -> io::Result<NamedTempFile> {
+    let folder = path
+        .parent()
+        .filter(|folder| *folder != Path::new(""))
+        .unwrap_or(Path::new("."));
+    let mut file = builder.prefix(".lbfix-").suffix(".tmp").tempfile_in(folder)?;
+    file.write_all(bytes)?;
+    Ok(file)
+}
+
+/// With the permissions that the umask gives any new file.
+fn stage_new(path: &Path, bytes: &[u8]) -> io::Result<TempPath> {
+    let mut builder = Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    let file = beside(path, bytes, builder)?;
+    file.as_file().sync_all()?;
+    Ok(file.into_temp_path())
+}
+
 fn stage(path: &Path, bytes: &[u8]) -> io::Result<TempPath> {
     let original = fs::metadata(path)?;
     if !original.is_file() {
@@ -108,12 +150,7 @@ fn stage(path: &Path, bytes: &[u8]) -> io::Result<TempPath> {
         return Err(io::Error::other("it is read-only"));
     }
     File::options().write(true).open(path)?;
-    let folder = path.parent().unwrap_or(Path::new("."));
-    let mut file = tempfile::Builder::new()
-        .prefix(".lbfix-")
-        .suffix(".tmp")
-        .tempfile_in(folder)?;
-    file.write_all(bytes)?;
+    let file = beside(path, bytes, Builder::new())?;
     #[cfg(unix)]
     {
         use std::os::unix::fs::MetadataExt;

@@ -6,17 +6,20 @@ use std::path::{Component, Path, PathBuf};
 pub struct Repositories {
     /// By its real path, as are the roots.
     pub working_folder: PathBuf,
-    roots: Vec<PathBuf>,
+    pub roots: Vec<PathBuf>,
     are_all_git: bool,
+    /// The folder of `--charts`, wherever that is.
+    store: Option<PathBuf>,
 }
 
 impl Repositories {
-    pub fn around(paths: &[PathBuf]) -> Self {
+    pub fn around(paths: &[PathBuf], store: Option<&Path>) -> Self {
         let working_folder = fs::canonicalize(".").unwrap_or_default();
         let mut repositories = Self {
             working_folder,
             roots: Vec::new(),
             are_all_git: true,
+store: store.and_then(|folder| fs::canonicalize(folder).ok()),
         };
         for real in paths.iter().filter_map(|path| fs::canonicalize(path).ok()) {
             let folder = if real.is_dir() {
@@ -46,8 +49,16 @@ impl Repositories {
     /// Without Git the repository's root is only a guess, so there `..` may leave it, and only a link may not.
     pub fn leads_out(&self, path: &Path) -> bool {
         let Ok(real) = fs::canonicalize(path) else { return false };
-        let is_inside = self.roots.iter().any(|root| real.starts_with(root));
+        let is_inside = self.roots.iter().chain(&self.store).any(|root| real.starts_with(root));
         !is_inside && (self.are_all_git || real != self.as_written(path))
+    }
+
+    /// Whether it lies in a chart of `--charts`, which is only read. The repository's own charts may be beside those, and
+    /// have no version in their folder's name.
+    pub fn is_stored(&self, path: &Path) -> bool {
+        let has_version = |name: &str| name.split('-').skip(1).any(|part| part.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit()) && part.contains('.'));
+        let chart = |store: &PathBuf| Some(has_version(fs::canonicalize(path).ok()?.strip_prefix(store).ok()?.iter().next()?.to_str()?));
+        self.store.as_ref().and_then(chart) == Some(true)
     }
 
     /// Where the path would lead if it had no links.

@@ -52,6 +52,10 @@ impl Sources {
         self.files().keys().cloned().collect()
     }
 
+    pub fn has(&self, real: &Path) -> bool {
+        self.files().contains_key(real)
+    }
+
     /// Whether the file was named, if it is one of these under any of its names.
     pub fn is_named(&self, path: &Path) -> Option<bool> {
         let files = self.files();

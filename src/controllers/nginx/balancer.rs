@@ -90,7 +90,7 @@ pub fn of_release(release: &ChartRelease) -> Vec<BalancerGuard> {
     }
     let guard = |(field, text): (Path, String)| BalancerGuard {
         object: release.object.clone(),
-        field: release.values_field.join(&field.0),
+        field: release.field_of(&field),
         text,
     };
     found.into_iter().map(guard).collect()

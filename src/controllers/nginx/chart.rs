@@ -1,27 +1,25 @@
-//! The ingress-nginx that a Flux HelmRelease or an Argo CD Application installs from upstream's chart.
+//! The ingress-nginx that a release installs, as far as its values show it.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{DEFAULT_CLASS, facts};
 use crate::controllers::controller::NGINX;
+use crate::deployers::{Release, stand_in};
 use crate::engine::Stream;
-use crate::k8s::kinds;
-use crate::k8s::view::{Application, ApplicationSource, Field, NginxRelease, NginxValues, OciRepository};
+use crate::k8s::view::{Field, Ingress, NginxValues};
 use crate::k8s::workload::flags::{Flag, Flags, parse_bool};
-use crate::model::{Fields, Kind, Object, Path, Step, Version};
+use crate::model::{Fields, Id, Object, Path, Version};
 
-pub const RELEASE_KINDS: [Kind; 3] = [kinds::HELM_RELEASE, kinds::APPLICATION, kinds::APPLICATION_SET];
-/// No value of the chart lies deeper.
-const DEEPEST_PARAMETER: usize = 8;
+/// Bitnami's chart has the values of upstream's `controller` at the top.
+const BITNAMI_CHART: &str = "nginx-ingress-controller";
 
 pub struct ChartRelease {
     pub object: Object,
-    /// Those that the object itself gives.
+    release: Release,
+    /// In the shape of upstream's chart.
     values: Value,
-    pub values_field: Path,
-    /// The field that names further values, in files or objects, or patches of what the chart renders.
+    /// The field that names values which are not read, or patches of what the chart renders.
     pub other_values: Option<Path>,
-    namespace: String,
     /// The controller's. None if the input does not tell.
     pub version: Option<Version>,
     /// None if the input does not show the chart to be upstream's own.
@@ -41,72 +39,64 @@ pub struct ChartPin {
     pub has_webhook: bool,
 }
 
+/// Upstream's chart, or one made from it such as RKE2's.
+pub fn is_controllers(release: &Release) -> bool {
+    release.chart.name.ends_with(NGINX) || release.chart.name == BITNAMI_CHART
+}
+
 impl ChartRelease {
-    /// Those among these objects of the `RELEASE_KINDS`.
-    pub fn among(stream: &Stream, objects: &[Object]) -> Vec<Self> {
-        let mut releases = Vec::new();
-        for object in objects {
-            if object.is(kinds::HELM_RELEASE) {
-                releases.extend(Self::of_flux(stream, object));
-            } else {
-                let sources = Application::of(object)
-                    .sources()
-                    .filter(|source| is_the_chart(source.chart().text()));
-                releases.extend(sources.map(|source| Self::of_argo(object, source)));
-            }
-        }
+    pub fn all(stream: &Stream) -> Vec<Self> {
+        let releases = stand_in::releases(stream).into_iter();
         releases
+            .filter(|(_, release)| is_controllers(release))
+            .map(|(object, release)| Self::of(stream, object, release))
+            .collect()
     }
 
-    fn of_flux(stream: &Stream, release: &Object) -> Option<Self> {
-        let view = NginxRelease::of(release);
-        let pin = pin_of_flux(stream, release);
-        if pin.is_none() && !view.chart().ends_with(NGINX) {
-            return None;
-        }
-        Some(Self {
-            object: release.clone(),
-            values: view.values().value().clone(),
-            values_field: view.values().path(),
-            other_values: [view.values_from(), view.post_renderers()]
-                .into_iter()
-                .find(|field| !field.list().is_empty())
-                .map(|field| field.path()),
-            namespace: view
-                .target_namespace()
-                .as_str()
-                .unwrap_or(release.namespace())
-                .to_owned(),
+    fn of(stream: &Stream, object: Object, release: Release) -> Self {
+        let values = match release.chart.name == BITNAMI_CHART {
+            true => json!({"controller": release.values, "tcp": release.values["tcp"], "udp": release.values["udp"]}),
+            false => release.values.clone(),
+        };
+        let pinned = release
+            .chart
+            .version_field
+            .as_ref()
+            .filter(|_| release.chart.name == NGINX);
+        let pin = pinned.map(|(holder, field)| {
+            let holder = holder.and_then(|number| stream.get(Id(number)));
+            let written = release.chart.version.as_deref().unwrap_or("*");
+            pin(
+                holder.as_ref().unwrap_or(&object),
+                field,
+                written,
+                NginxValues::new(&values),
+            )
+        });
+        let unread = release.unread.iter().map(|problem| &problem.field);
+        let other_values = unread
+            .chain(release.post_renderers.iter().map(|(field, _)| field))
+            .next()
+            .cloned();
+        Self {
+            object,
+            values,
+            other_values,
             version: pin.as_ref().and_then(|pin| pin.release),
             pin,
-        })
+            release,
+        }
     }
 
-    fn of_argo(application: &Object, source: ApplicationSource) -> Self {
-        let (mut values, field) = if source.values().is_null() {
-            // Argo CD reports text that is no YAML itself.
-            (
-                crate::yaml::read(source.values_text().text()).unwrap_or_default(),
-                source.values_text(),
-            )
-        } else {
-            (source.values().value().clone(), *source.values())
-        };
-        for (name, value) in source.parameters() {
-            if let Some(path) = path_of_parameter(name) {
-                path.put(&mut values, as_helm_sets(value));
-            }
-        }
-        let pin = pin(application, source.target_revision(), NginxValues::new(&values));
-        Self {
-            object: application.clone(),
-            values,
-            values_field: field.path(),
-            other_values: (!source.value_files().list().is_empty()).then(|| source.value_files().path()),
-            namespace: Application::of(application).destination_namespace().text().to_owned(),
-            version: pin.release,
-            pin: Some(pin),
-        }
+    /// The field of its object that is closest to one of its values.
+    pub fn field_of(&self, value: &Path) -> Path {
+        let skipped = usize::from(self.release.chart.name == BITNAMI_CHART).min(value.0.len());
+        self.release.field_of(&Path(value.0[skipped..].to_vec()))
+    }
+
+    /// Why some of its values are not read.
+    pub fn why_unread(&self) -> Option<&str> {
+        self.release.unread.first().map(|problem| problem.message.as_str())
     }
 
     pub fn values(&self) -> NginxValues<'_> {
@@ -125,6 +115,19 @@ impl ChartRelease {
             .unwrap_or(DEFAULT_CLASS)
     }
 
+    /// Whether the values give it the Ingresses that name no class.
+    pub fn takes_classless(&self) -> bool {
+        self.is_on(&["watchIngressWithoutClass"])
+            || self.is_on(&["ingressClassResource", "default"])
+            || self.flags().is_on("watch-ingress-without-class") == Some(true)
+    }
+
+    /// Whether it serves this Ingress, as far as the class goes.
+    pub fn serves(&self, ingress: Ingress, class: &str) -> bool {
+        let is_by_annotation = ingress.class_field().is_null() && self.class_annotation() == class;
+        self.class_name() == class || is_by_annotation || (ingress.class().is_none() && self.takes_classless())
+    }
+
     /// The value of the class annotation that it serves.
     pub fn class_annotation(&self) -> &str {
         self.values()
@@ -140,7 +143,7 @@ impl ChartRelease {
         let scope = |key| values.of_controller(&["scope", key]).text();
         if self.is_on(&["scope", "enabled"]) {
             let namespace = if scope("namespace").is_empty() {
-                &self.namespace
+                &self.release.namespace
             } else {
                 scope("namespace")
             };
@@ -186,56 +189,9 @@ impl ChartRelease {
     }
 }
 
-/// As `--set` reads `a.b\.c[0]`. None for one that the chart cannot have.
-fn path_of_parameter(name: &str) -> Option<Path> {
-    let mut steps = Vec::new();
-    for part in name.replace(r"\.", "\n").split('.') {
-        let mut pieces = part.split('[');
-        steps.push(Step::key(&pieces.next()?.replace('\n', ".")));
-        for index in pieces {
-            steps.push(Step::Index(index.strip_suffix(']')?.parse::<u8>().ok()?.into()));
-        }
-    }
-    (steps.len() <= DEEPEST_PARAMETER).then_some(Path(steps))
-}
-
-/// The value that `--set` makes of a parameter.
-fn as_helm_sets(parameter: Field) -> Value {
-    match parameter.as_str() {
-        Some("true") => true.into(),
-        Some("false") => false.into(),
-        Some(text) => match text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
-            Some(items) => items.split(',').collect(),
-            None => text.replace(r"\,", ",").into(),
-        },
-        None => parameter.value().clone(),
-    }
-}
-
-/// By its name, or its path in a registry.
-fn is_the_chart(reference: &str) -> bool {
-    reference.rsplit('/').next() == Some(NGINX)
-}
-
-fn pin_of_flux(stream: &Stream, release: &Object) -> Option<ChartPin> {
-    let view = NginxRelease::of(release);
-    let reference = view.chart_reference();
-    if reference.is_null() {
-        // Flux ignores the version of a chart that it takes from a path.
-        return (view.chart() == NGINX).then(|| pin(release, view.chart_version(), view.values()));
-    }
-    let namespace = reference.namespace().as_str().unwrap_or(release.namespace());
-    let source = stream
-        .find(release, kinds::OCI_REPOSITORY, namespace, reference.name().text())
-        .found()?;
-    let repository = OciRepository::of(&source);
-    is_the_chart(repository.url().text()).then(|| pin(&source, repository.version(), view.values()))
-}
-
-fn pin(object: &Object, version: Field, values: NginxValues) -> ChartPin {
+fn pin(object: &Object, field: &Path, written: &str, values: NginxValues) -> ChartPin {
     let given = |field: Field| (!field.is_null()).then(|| field.value().printed());
-    let written = given(version).unwrap_or_else(|| "*".to_owned());
-    let chart = newest_allowed(&written);
+    let chart = newest_allowed(written);
     let of_chart = chart.and_then(|chart| facts().release_in(chart));
     let has_own_digest =
         !values.image_digest().is_present() && chart.is_some_and(|chart| chart >= facts().chart.digest_since);
@@ -243,8 +199,8 @@ fn pin(object: &Object, version: Field, values: NginxValues) -> ChartPin {
         given(values.image_tag()).map(|tag| tag.parse().ok().filter(|release| facts().line(*release).is_some()));
     ChartPin {
         object: object.clone(),
-        field: version.path(),
-        written,
+        field: field.clone(),
+        written: written.to_owned(),
         release: of_tag.filter(|_| !has_own_digest).unwrap_or(of_chart),
         ignores_tag: has_own_digest && of_tag.is_some_and(|tagged| tagged != of_chart),
         has_webhook: given(values.webhook_enabled()).and_then(|text| parse_bool(&text)) != Some(false),

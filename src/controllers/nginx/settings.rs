@@ -10,6 +10,7 @@ use super::chart::ChartRelease;
 use super::{DEFAULT_CLASS, NGINX_PREFIX, facts};
 use crate::controllers::classes::{Installations, ServedIngress};
 use crate::controllers::controller::{self, Controller};
+use crate::deployers::stand_in;
 use crate::engine::{Lookup, Stream};
 use crate::k8s::names::NamespacedName;
 use crate::k8s::view::{ConfigMap, Field, Ingress, IngressClass, Metadata};
@@ -23,6 +24,8 @@ pub const FORWARDED_FOR: &str = "X-Forwarded-For";
 
 #[derive(Clone, Default)]
 pub struct NginxSettings {
+    /// The workload or the release. None if the controller is not in the input.
+    pub installation: Option<Object>,
     /// The object and field that hold `values`. None if they are not in the input.
     pub holder: Option<(Object, Path)>,
     pub values: BTreeMap<String, String>,
@@ -151,6 +154,7 @@ impl NginxSettings {
                 && controller.class_name() == Some(DEFAULT_CLASS));
         let is_known = takes_classless || (has_class && super::is_v1(controller));
         for (_, settings) in &mut all {
+            settings.installation = Some(workload.clone());
             settings.flags = Some(controller.flags.clone());
             settings.version = controller.version;
             settings.class_annotation = controller.class_name().map(str::to_owned);
@@ -163,8 +167,14 @@ impl NginxSettings {
     fn of_release(release: &ChartRelease) -> Self {
         let values = release.values();
         let unseen = release.other_values.as_ref().map(|field| {
-            let problem =
-                Problem::new("the controller's settings are not read from the values or patches that this names");
+            let problem = Problem::new(
+                match release.why_unread().filter(|_| stand_in::is_resolved(&release.object)) {
+                    Some(why) => format!("not all of the controller's settings are read, as {why}"),
+                    None => {
+                        "the controller's settings are not read from the values or patches that this names".to_owned()
+                    }
+                },
+            );
             let help = "add the controller's ConfigMap as Helm renders it, or put `controller.config` into the release";
             (release.object.clone(), problem.at(field).help(help))
         });
@@ -175,13 +185,11 @@ impl NginxSettings {
                 .entry("allow-snippet-annotations".to_owned())
                 .or_insert("true".to_owned());
         }
-        let takes_classless =
-            release.is_on(&["watchIngressWithoutClass"]) || release.is_on(&["ingressClassResource", "default"]);
-        let flags = release.flags();
-        let takes_classless = takes_classless || flags.is_on("watch-ingress-without-class") == Some(true);
+        let (takes_classless, flags) = (release.takes_classless(), release.flags());
         let is_known = takes_classless || (unseen.is_none() && release.version >= Some(facts().since.ingress_v1));
         Self {
-            holder: Some((release.object.clone(), release.values_field.at("controller.config"))),
+            holder: Some((release.object.clone(), release.field_of(&"controller.config".into()))),
+            installation: Some(release.object.clone()),
             values: config,
             flags: Some(flags),
             version: release.version,
@@ -233,7 +241,7 @@ impl NginxSettings {
         if let Some(named) = named.filter(|_| all.is_empty()) {
             self.unseen = Some((
                 release.object.clone(),
-                missing_config_map(&named).at(&release.values_field),
+                missing_config_map(&named).at(release.field_of(&"controller.extraArgs".into())),
             ));
             self.values.clear();
         }
@@ -352,7 +360,7 @@ fn candidates(stream: &Stream, installed: &Installations, served: &ServedIngress
     let releases = installed
         .releases
         .iter()
-        .filter(|release| release.class_name() == served.nginx_class());
+        .filter(|release| release.serves(served.view(), served.nginx_class()));
     for release in releases.filter(|release| stream.are_related(&release.object, ingress)) {
         all.extend(NginxSettings::of_release(release).with_config_maps(stream, installed, release));
     }
@@ -385,8 +393,11 @@ fn candidates(stream: &Stream, installed: &Installations, served: &ServedIngress
 /// Whether a ConfigMap or a Service is called as upstream calls the controller's.
 pub fn looks_like_controllers(object: &Object) -> bool {
     let has_label = || Metadata::of(object).labels().get("app.kubernetes.io/name").text() == controller::NGINX;
-    USUAL_NAMES.iter().any(|name| object.name().ends_with(name))
-        || (object.name().ends_with("-controller") && has_label())
+    is_called_like_controllers(object.name()) || (object.name().ends_with("-controller") && has_label())
+}
+
+pub fn is_called_like_controllers(name: &str) -> bool {
+    USUAL_NAMES.iter().any(|usual| name.ends_with(usual))
 }
 
 /// No schema checks a chart's values, and one that is no map would read as empty.
@@ -401,9 +412,7 @@ fn mistyped_values(release: &ChartRelease) -> Option<(Object, Problem)> {
     let problem = Problem::new(format!("the controller's settings are not read, as {field} is no map"));
     Some((
         release.object.clone(),
-        problem
-            .at(release.values_field.join(&field.0))
-            .help("correct the value"),
+        problem.at(release.field_of(&field)).help("correct the value"),
     ))
 }
 

@@ -42,10 +42,7 @@ pub use istio::{ComponentSpec, GatewayValues, IstioOperator, K8sOverlay, Overlay
 pub use istio_routing::{
     Destination, DestinationRule, IstioGateway, IstioMatch, IstioRoute, IstioServer, StringMatch, VirtualService,
 };
-pub use neighbours::{
-    Application, ApplicationSource, Certificate, Definition, FlaggerCanary, Issuer, NginxRelease, NginxRollout,
-    NginxValues, OciRepository, Secret, SecretMaker,
-};
+pub use neighbours::{Certificate, Definition, FlaggerCanary, Issuer, NginxRollout, NginxValues, Secret, SecretMaker};
 pub use network::{AddressPool, AlbParameters, NetworkPolicy, PolicyPort, TargetGroupBinding};
 pub use pod::{Container, PodSpec, PodTemplate};
 pub use rbac::{Binding, PolicyRule, Role};

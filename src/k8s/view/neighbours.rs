@@ -1,5 +1,4 @@
-//! What stands around an Ingress: Secrets, cert-manager, the tools that steer it, and ingress-nginx as Flux or Argo CD
-//! installs it.
+//! What stands around an Ingress: Secrets, cert-manager, the tools that steer it, and the values of ingress-nginx's chart.
 
 use super::common::{Metadata, ObjectReference, StringMap};
 use super::field::{Field, views};
@@ -12,14 +11,8 @@ views! {
     /// An Argo Rollout, as far as it routes through ingress-nginx.
     pub struct NginxRollout: of;
     pub struct FlaggerCanary: of;
-    /// A Flux HelmRelease, read as one of ingress-nginx's chart.
-    pub struct NginxRelease: of;
     /// The values of ingress-nginx's chart.
     pub struct NginxValues: new;
-    pub struct OciRepository: of;
-    /// An Argo CD Application or ApplicationSet.
-    pub struct Application: of;
-    pub struct ApplicationSource;
     /// An ExternalSecret or a SealedSecret.
     pub struct SecretMaker: of;
     /// A CustomResourceDefinition.
@@ -91,43 +84,6 @@ impl<'a> FlaggerCanary<'a> {
     }
 }
 
-impl<'a> NginxRelease<'a> {
-    /// The chart's name, or that of the source that is the chart.
-    pub fn chart(self) -> &'a str {
-        let spec = self.key("spec");
-        spec.key("chart")
-            .key("spec")
-            .key("chart")
-            .as_str()
-            .unwrap_or(spec.key("chartRef").key("name").text())
-    }
-
-    /// The ConfigMaps and Secrets that hold more values.
-    pub fn post_renderers(self) -> Field<'a> {
-        self.key("spec").key("postRenderers")
-    }
-
-    pub fn values_from(self) -> Field<'a> {
-        self.key("spec").key("valuesFrom")
-    }
-
-    pub fn target_namespace(self) -> Field<'a> {
-        self.key("spec").key("targetNamespace")
-    }
-
-    pub fn chart_version(self) -> Field<'a> {
-        self.key("spec").key("chart").key("spec").key("version")
-    }
-
-    pub fn chart_reference(self) -> ObjectReference<'a> {
-        ObjectReference(self.key("spec").key("chartRef"))
-    }
-
-    pub fn values(self) -> NginxValues<'a> {
-        NginxValues(self.key("spec").key("values"))
-    }
-}
-
 impl<'a> NginxValues<'a> {
     /// One of the values under `controller`.
     pub fn of_controller(self, keys: &[&'static str]) -> Field<'a> {
@@ -154,70 +110,6 @@ impl<'a> NginxValues<'a> {
 
     pub fn webhook_enabled(self) -> Field<'a> {
         self.key("controller").key("admissionWebhooks").key("enabled")
-    }
-}
-
-impl<'a> OciRepository<'a> {
-    pub fn url(self) -> Field<'a> {
-        self.key("spec").key("url")
-    }
-
-    /// A range wins over a tag.
-    pub fn version(self) -> Field<'a> {
-        let reference = self.key("spec").key("ref");
-        Some(reference.key("semver"))
-            .filter(|range| !range.is_null())
-            .unwrap_or(reference.key("tag"))
-    }
-}
-
-impl<'a> Application<'a> {
-    fn spec(self) -> Field<'a> {
-        let spec = self.key("spec");
-        if spec.key("template").is_present() {
-            spec.key("template").key("spec")
-        } else {
-            spec
-        }
-    }
-
-    pub fn sources(self) -> impl Iterator<Item = ApplicationSource<'a>> {
-        let spec = self.spec();
-        std::iter::once(spec.key("source"))
-            .chain(spec.key("sources").items())
-            .map(ApplicationSource)
-    }
-
-    pub fn destination_namespace(self) -> Field<'a> {
-        self.spec().key("destination").key("namespace")
-    }
-}
-
-impl<'a> ApplicationSource<'a> {
-    pub fn chart(self) -> Field<'a> {
-        self.key("chart")
-    }
-
-    pub fn target_revision(self) -> Field<'a> {
-        self.key("targetRevision")
-    }
-
-    pub fn values(self) -> NginxValues<'a> {
-        NginxValues(self.key("helm").key("valuesObject"))
-    }
-
-    pub fn values_text(self) -> Field<'a> {
-        self.key("helm").key("values")
-    }
-
-    pub fn value_files(self) -> Field<'a> {
-        self.key("helm").key("valueFiles")
-    }
-
-    /// The name and the value of each, as for `helm --set`.
-    pub fn parameters(self) -> impl Iterator<Item = (&'a str, Field<'a>)> {
-        let parameters = self.key("helm").key("parameters").items();
-        parameters.map(|parameter| (parameter.key("name").text(), parameter.key("value")))
     }
 }
 

@@ -3,8 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::engine::{CountedHost, GatewayMove, HostState, Inventory};
-use crate::k8s::hostnames::shown;
+use crate::engine::{GatewayMove, HostState, Inventory};
 use crate::model::{Finding, code};
 use crate::wording::{Command, listed, listed_up_to, plural};
 
@@ -25,6 +24,13 @@ pub fn conclude(inventory: &Inventory) -> Vec<Finding> {
 
 fn several_gateways(inventory: &Inventory) -> Option<Finding> {
     let new: Vec<&GatewayMove> = inventory.moves.iter().filter(|one| one.is_gateway_new).collect();
+    // The classes of one cluster are meant to have one each, and so are clusters that are sure to be apart.
+    let clusters: BTreeSet<_> = new.iter().map(|one| &one.cluster).collect();
+    let is_meant = clusters.iter().all(|cluster| {
+        cluster
+            .as_ref()
+            .is_some_and(|(_, is_certain)| *is_certain || clusters.len() == 1)
+    });
     let names: BTreeSet<String> = new
         .iter()
         .map(|one| format!("{}/{}", one.namespace, one.name))
@@ -35,10 +41,10 @@ fn several_gateways(inventory: &Inventory) -> Option<Finding> {
         listed_up_to(6, names.iter())
     );
     let help = format!(
-        "for those that go to one cluster, write one Gateway and use only {}",
+        "for those that go to one cluster, say so under `clusters` in the config, or write one Gateway and use only {}",
         Command::set("gateway-api.gateway", "NAMESPACE/NAME")
     );
-    (new.len() > 1).then(|| Finding::new(code::ROUTE_GATEWAY, message).help(help))
+    (new.len() > 1 && !is_meant).then(|| Finding::new(code::ROUTE_GATEWAY, message).help(help))
 }
 
 fn passed_over(inventory: &Inventory) -> Option<Finding> {
@@ -64,25 +70,16 @@ fn passed_over(inventory: &Inventory) -> Option<Finding> {
 }
 
 fn count_hosts(inventory: &Inventory) -> Finding {
-    // A host that several builds have counts once, as the worst of them.
-    let mut hosts = BTreeMap::<&str, HostState>::new();
-    let mut by_cause = BTreeMap::<&str, BTreeSet<&str>>::new();
-    for CountedHost {
-        hostname,
-        state,
-        causes,
-    } in &inventory.hosts
-    {
-        hosts.insert(shown(hostname), *state);
-        causes
-            .iter()
-            .for_each(|cause| _ = by_cause.entry(cause).or_default().insert(hostname));
+    let hosts = inventory.verdicts();
+    let mut by_cause = BTreeMap::<&str, usize>::new();
+    for cause in hosts.values().flat_map(|(_, causes)| causes) {
+        *by_cause.entry(cause).or_default() += 1;
     }
     if hosts.is_empty() {
         return Finding::new(code::ROUTE_INVENTORY, "the input has no host to move to Gateway API");
     }
     let converts = inventory.converts;
-    let count = |wanted: HostState| hosts.values().filter(|state| **state == wanted).count();
+    let count = |wanted: HostState| hosts.values().filter(|(state, _)| *state == wanted).count();
     let state = if converts { "converted" } else { "ready" };
     let mut message = format!(
         "{}: {} {state}, {} {state} with differences, {} blocked",
@@ -91,10 +88,10 @@ fn count_hosts(inventory: &Inventory) -> Finding {
         count(HostState::Differs),
         count(HostState::Blocked)
     );
-    let mut causes: Vec<(&str, usize)> = by_cause
-        .into_iter()
-        .map(|(cause, hosts)| (cause, hosts.len()))
-        .collect();
+    if count(HostState::Unexamined) > 0 {
+        message += &format!(", {} not examined", count(HostState::Unexamined));
+    }
+    let mut causes: Vec<(&str, usize)> = by_cause.into_iter().collect();
     causes.sort_by_key(|(_, count)| Reverse(*count));
     if !causes.is_empty() {
         message += &format!(
@@ -102,7 +99,7 @@ fn count_hosts(inventory: &Inventory) -> Finding {
             listed(causes.iter().map(|(cause, count)| format!("{cause} ({count})")))
         );
     }
-    let help = match (converts, count(HostState::Blocked)) {
+    let help = match (converts, count(HostState::Blocked) + count(HostState::Unexamined)) {
         (false, _) => format!(
             "to move them, name a GatewayClass: {}",
             Command::set("gateway-api.className", "NAME")

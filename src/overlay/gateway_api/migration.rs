@@ -11,6 +11,7 @@ use super::options::Options;
 use super::plan::{Planner, policies};
 use super::remarks::Remarks;
 use super::select::ClassGroup;
+use super::unseen::UnseenHosts;
 use super::write::home::GatewayHome;
 use super::write::{self, RouteWriter, WrittenObjects};
 use super::{check, controller, obstacles, report};
@@ -20,8 +21,8 @@ use crate::model::Id;
 use crate::routing::RouteTable;
 use crate::routing::read::ingress::{self, ControllerFacts, Refused};
 
-/// The Ingress class that each Gateway serves, by the option that names it.
-pub type Tenants = HashMap<(Environment, Option<String>), String>;
+/// The Ingress class that each Gateway serves, by its name.
+pub type Tenants = HashMap<(Environment, String), String>;
 
 /// Takes the options and the Gateway's class.
 pub type EmitterFor<'a> = &'a dyn Fn(&Options, &str) -> Box<dyn Emitter>;
@@ -32,6 +33,7 @@ pub struct Migration<'a> {
     pub emitter_for: EmitterFor<'a>,
     pub environments: Environments,
     pub steering: Steering,
+    pub unseen: &'a UnseenHosts,
     pub existing: ExistingIndex,
     pub tenants: &'a mut Tenants,
 }
@@ -40,7 +42,7 @@ impl Migration<'_> {
     pub fn move_group(&mut self, group: &ClassGroup, cx: &mut Context) {
         self.existing.refresh(cx.stream, &self.environments);
         let existing = self.existing.seen_from(cx.stream, group.environment);
-        let home = GatewayHome::find(self.options, group, &existing);
+        let home = GatewayHome::find(self.options, group, &existing, cx.stream.cluster.as_ref());
         let emitter = (self.emitter_for)(self.options, home.class(self.options));
         self.move_with(&*emitter, group, &existing, &home, cx);
     }
@@ -69,6 +71,7 @@ impl Migration<'_> {
             shared: &shared,
         };
         let mut hosts = planner.hosts(&of_policies);
+        hosts.iter_mut().for_each(|host| self.unseen.block(cx.stream, host));
         write::earlier::find(emitter, existing, home, &mut hosts);
         emitter.review(&mut hosts);
         let writer = RouteWriter {
@@ -86,7 +89,7 @@ impl Migration<'_> {
         if has_moved && !self.apply(written, group, cx) {
             return;
         }
-        report::about_hosts(cx, &hosts, &shared_differences, has_moved);
+        report::about_hosts(cx, group.class.name, &hosts, &shared_differences, has_moved);
         if !moving.is_empty() {
             let general = controller::defaults(group, &moving)
                 .into_iter()
@@ -100,7 +103,10 @@ impl Migration<'_> {
         remarks.weigh(self.options, &table.caveats.0);
         controller::add_remarks(group, &mut remarks);
         if self.options.converts() {
-            let tenant = self.tenants.entry((group.environment, self.options.gateway.clone()));
+            let tenant = self.tenants.entry((
+                group.environment,
+                self.options.gateway.clone().unwrap_or(home.name.clone()),
+            ));
             home.check(
                 self.options,
                 group,

@@ -23,11 +23,12 @@ mod report;
 mod select;
 #[cfg(test)]
 mod spoilt;
+mod unseen;
 mod write;
 
 pub use options::Options;
 
-use super::Overlay;
+use super::{Overlay, Scope};
 use crate::controllers::classes::Installations;
 use crate::engine::{Context, Inventory};
 use crate::k8s::kinds;
@@ -37,10 +38,12 @@ use environments::Environments;
 use existing::ExistingIndex;
 use migration::{EmitterFor, Migration, Tenants};
 use neighbours::steering::Steering;
+use unseen::UnseenHosts;
 
 impl Overlay for Options {
     const NAME: &'static str = "gateway-api";
     const MANUAL: &'static str = include_str!("../../../docs/overlays/gateway-api.md");
+    const SCOPE: Scope = Scope::MovesHosts;
     const READS: &'static [Kind] = kinds::workloads_and![
         kinds::INGRESS,
         kinds::INGRESS_CLASS,
@@ -79,7 +82,7 @@ impl Overlay for Options {
 }
 
 fn migrate(entries: &[Options], emitter_for: EmitterFor, cx: &mut Context) {
-    let mut tenants = Tenants::new();
+    let (mut tenants, unseen) = (Tenants::new(), UnseenHosts::of(cx.stream));
     for options in entries {
         let ingresses = cx.stream.of_kinds(&[kinds::INGRESS]);
         let environments = Environments::new(cx.stream, &ingresses);
@@ -88,7 +91,9 @@ fn migrate(entries: &[Options], emitter_for: EmitterFor, cx: &mut Context) {
         let selection = select::select(cx, options, &installed, &served, &environments);
         report::about_selection(cx, options, &selection, &ingresses);
 
+        unseen.report(cx, options, &installed);
         let mut migration = Migration {
+            unseen: &unseen,
             options,
             emitter_for,
             environments,

@@ -49,6 +49,14 @@ pub fn check(cx: &Context, group: &ClassGroup, ingress: &Object, remarks: &mut R
         let problem = Problem::new("its file has two Ingresses of this name").at("metadata.name");
         block("two Ingresses of one name", problem.help("remove or rename one"));
     }
+    if let Some(hold) = cx
+        .stream
+        .cluster
+        .as_ref()
+        .and_then(|sources| sources.holds.get(&ingress.id))
+    {
+        block(hold.cause, hold.problem.clone().at("metadata.name"));
+    }
     if (cx.is_withheld)(ingress.id) {
         let problem = Problem::new("the sources of the Ingress cannot all take its routes");
         let help = "the warning that the fix is not made says why, and `lbfix --explain gateway-api` the ways out";

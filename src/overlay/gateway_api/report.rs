@@ -50,7 +50,7 @@ pub fn about_selection(cx: &mut Context, options: &Options, selection: &Selectio
 }
 
 /// `shared` are the differences that hold for every host.
-pub fn about_hosts(cx: &mut Context, hosts: &[HostPlan], shared: &[Remark], has_moved: bool) {
+pub fn about_hosts(cx: &mut Context, class: &str, hosts: &[HostPlan], shared: &[Remark], has_moved: bool) {
     let loses_a_guard = shared
         .iter()
         .any(|remark| [kind::DROPPED, kind::BALANCER].contains(&remark.kind));
@@ -74,7 +74,7 @@ pub fn about_hosts(cx: &mut Context, hosts: &[HostPlan], shared: &[Remark], has_
                 known.push((host, remark));
             }
         }
-        about_host(cx, host, has_moved, loses_a_guard);
+        about_host(cx, class, host, has_moved, loses_a_guard);
     }
     for mut remarks in alike.into_values() {
         remarks.sort_by_key(|(host, _)| host.hostname);
@@ -89,6 +89,7 @@ pub fn about_hosts(cx: &mut Context, hosts: &[HostPlan], shared: &[Remark], has_
     for remark in shared.iter().filter(|_| !moving.is_empty()) {
         let traffic = AffectedTraffic {
             kind: remark.kind.name,
+            cause: None,
             hosts: moving.clone(),
             paths: Vec::new(),
             examples: Vec::new(),
@@ -105,7 +106,7 @@ fn is_summed_up(remark: &Remark) -> bool {
     remark.sighting.is_some() && is_widespread(remark.kind)
 }
 
-fn about_host(cx: &mut Context, host: &HostPlan, has_moved: bool, loses_a_guard: bool) {
+fn about_host(cx: &mut Context, class: &str, host: &HostPlan, has_moved: bool, loses_a_guard: bool) {
     let state = match (
         host.moves(),
         loses_a_guard || host.remarks.differences.iter().any(Remark::is_warning),
@@ -121,6 +122,8 @@ fn about_host(cx: &mut Context, host: &HostPlan, has_moved: bool, loses_a_guard:
         .filter_map(|remark| remark.cause.clone())
         .collect();
     cx.inventory.hosts.insert(CountedHost {
+        cluster: String::new(),
+        class: class.to_owned(),
         hostname: host.hostname.to_owned(),
         state,
         causes,
@@ -143,6 +146,7 @@ fn about_host(cx: &mut Context, host: &HostPlan, has_moved: bool, loses_a_guard:
     );
     let traffic = AffectedTraffic {
         kind: kind::READY.name,
+        cause: None,
         hosts: names_of(host).collect(),
         paths: Vec::new(),
         examples: Vec::new(),
@@ -199,6 +203,7 @@ fn of_remarks(remarks: &[HostRemark]) -> Finding {
     }
     let traffic = AffectedTraffic {
         kind: first.kind.name,
+        cause: first.cause.clone(),
         hosts: hosts.into_iter().collect(),
         paths: paths.into_iter().collect(),
         examples,

@@ -30,6 +30,8 @@ pub struct ClassGroup<'s> {
     pub members: BTreeMap<Id, GroupMember<'s>>,
     /// The other classes that the entry would put on the same Gateway.
     pub rival_classes: Vec<&'s str>,
+    /// The cluster has ingress-nginx for another class too, so this one's Gateway is named for it.
+    pub is_one_of_several: bool,
     /// A member that is served under other settings than `first`.
     pub served_otherwise: Option<&'s Object>,
 }
@@ -140,12 +142,17 @@ pub fn select<'s>(
                 .filter(|name| !name.is_empty())
                 .collect();
             let name = names.first().copied().unwrap_or(class.name);
-            names.extend(
-                chosen
-                    .iter()
-                    .map(|(other, _)| other.name)
-                    .filter(|other| *other != class.name),
-            );
+            let others = chosen
+                .iter()
+                .map(|(other, _)| other.name)
+                .filter(|other| *other != class.name);
+            let has_own_gateway = cx.stream.cluster.is_some() && options.gateway.is_none();
+            let of_nginx = classes
+                .iter()
+                .filter(|(other, _)| other.vendor == Vendor::Nginx && !other.name.is_empty());
+            let is_one_of_several =
+                has_own_gateway && (chosen.len() > 1 || of_nginx.count() > 1 || installed.nginx_classes().len() > 1);
+            names.extend(others.filter(|_| !has_own_gateway));
             selection.groups.push(ClassGroup {
                 class: Class { name, ..*class },
                 environment,
@@ -155,6 +162,7 @@ pub fn select<'s>(
                     .map(|position| &installed.controllers[position].flags),
                 first: &first.ingress,
                 rival_classes: names.into_iter().filter(|other| *other != name).collect(),
+                is_one_of_several,
                 served_otherwise,
                 members,
             });

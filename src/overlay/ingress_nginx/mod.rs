@@ -13,7 +13,7 @@ use serde::Deserialize;
 
 use super::{Overlay, options};
 use crate::controllers::controller::{self, Controller};
-use crate::controllers::nginx::chart::{ChartRelease, RELEASE_KINDS};
+use crate::controllers::nginx::chart::ChartRelease;
 use crate::controllers::nginx::facts;
 use crate::engine::{Context, Task};
 use crate::k8s::kinds;
@@ -70,8 +70,11 @@ impl Overlay for Options {
             entry.upgrade_all(cx);
         }
         let controllers = controller::named(cx.stream, controller::NGINX);
-        let releases = ChartRelease::among(cx.stream, &cx.editable(&RELEASE_KINDS));
-        let pins: Vec<_> = releases.into_iter().filter_map(|release| release.pin).collect();
+        let releases = ChartRelease::all(cx.stream).into_iter();
+        let pins: Vec<_> = releases
+            .filter(|release| cx.may_edit(&release.object))
+            .filter_map(|release| release.pin)
+            .collect();
         let installs: Vec<Install> = controllers
             .iter()
             .map(Install::of_controller)

@@ -11,6 +11,7 @@ use super::unrendered::autoscalers;
 use crate::model::{Fields, Finding, Path, Severity, Step, code};
 use crate::schema::Schema;
 use crate::sources::pipe::{PipedAddition, PipedChange};
+use crate::wording::Command;
 
 pub fn of(coverage: &Coverage, object: &RenderedObject, change: &PipedChange) -> Vec<Finding> {
     let mut findings = printed_ports(coverage, object, change);
@@ -200,4 +201,20 @@ pub fn shared_gateway(
     let message = "the new Gateway renders only when this Ingress does, and routes in other templates need it too";
     let finding = Finding::new(code::HELM_BEHAVIOUR, message).help("move the Gateway into a template of its own");
     is_shared.then(|| finding.located(coverage.chart.locate_spot(node.spot())))
+}
+
+/// Helm refuses to install an object that another release owns.
+pub fn fixed_gateway(coverage: &Coverage, neighbour: &RenderedObject, addition: &PipedAddition) -> Option<Finding> {
+    let node = node_of(coverage.chart, neighbour, &"kind".into()).filter(|_| addition.value["kind"] == "Gateway")?;
+    let message =
+        "the new Gateway has one name in every release, so the chart can no longer be installed twice in a namespace";
+    let help = format!(
+        "if it is, keep a Gateway outside the chart and use only {}",
+        Command::set("gateway-api.gateway", "NAMESPACE/NAME")
+    );
+    Some(
+        Finding::new(code::HELM_BEHAVIOUR, message)
+            .help(help)
+            .located(coverage.chart.locate_spot(node.spot())),
+    )
 }

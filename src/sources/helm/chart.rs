@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use serde_json::Value;
 
 use super::template::{ROOT, Template};
-use crate::input::names::{file_name, joined};
+use crate::model::file_names::{file_name, joined};
 use crate::model::{Finding, Location};
 use crate::secrets::credentials;
 use crate::yaml::encoding::Encoding;

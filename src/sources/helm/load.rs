@@ -7,13 +7,13 @@ use std::sync::Arc;
 use super::chart::{Chart, ChartFile, METADATA, is_data, is_template, owner_of, path_in};
 use super::program::ValuesFile;
 use super::{ChartRun, find, schemas};
-use crate::input::names::{folder_of, folders_above, joined, normalised};
 use crate::input::{is_encrypted, unreadable};
+use crate::model::file_names::{folder_of, folders_above, joined, normalised};
 use crate::model::{Finding, code};
 use crate::wording::listed_up_to;
 
 /// What Helm itself unpacks at most from a chart's archive.
-const LARGEST: u64 = 100 << 20;
+pub const LARGEST: u64 = 100 << 20;
 
 /// A chart, and the note on what its copy lacks.
 pub type LoadedChart = (Chart, Option<Finding>);
@@ -36,8 +36,20 @@ impl ChartRun<'_> {
             .collect())
     }
 
-    /// `fixed` has the new bytes of some files by their names.
+    /// With the dependencies that `--charts` has. `fixed` has the new bytes of some files by their names.
     pub(super) fn load(&self, folder: &str, fixed: &HashMap<String, Vec<u8>>) -> Result<LoadedChart, Finding> {
+        let (chart, note) = self.load_as_it_is(folder, fixed)?;
+        let stored = self.stored_dependencies(&chart.files);
+        let archive = |(path, bytes): (String, Vec<u8>)| {
+            let mut file = ChartFile::new(path.clone(), joined(folder, &path), String::new(), bytes);
+            file.lock = Some("is a chart from elsewhere");
+            file
+        };
+        let files = chart.files.into_iter().chain(stored.into_iter().map(archive));
+        Ok((Chart::new(folder, files.collect()), note))
+    }
+
+    pub(super) fn load_as_it_is(&self, folder: &str, fixed: &HashMap<String, Vec<u8>>) -> Result<LoadedChart, Finding> {
         let metadata = joined(folder, METADATA);
         let failure = |problem: String, help: &str| {
             Finding::new(code::HELM_FAILED, format!("the chart is not rendered: {problem}"))

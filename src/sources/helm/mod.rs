@@ -32,11 +32,13 @@ mod program;
 mod prove;
 mod references;
 mod refusal;
+mod releases;
 mod render;
 mod renderings;
 mod repair;
 mod schemas;
 mod selector;
+mod store;
 mod template;
 mod template_edits;
 mod trace;
@@ -50,6 +52,7 @@ use super::absence::absence;
 use crate::config::{Config, Settings};
 use crate::engine::Inventory;
 use crate::input::{File, Origin};
+use crate::model::file_names::normalised;
 use crate::model::{Finding, Severity, code};
 use crate::output::{Edits, Written};
 use crate::outside::{Files, Renderer};
@@ -60,14 +63,18 @@ use cluster::Cluster;
 pub use find::Charts;
 use owners::Locks;
 use program::{Helm, Replaced};
+pub use releases::{ReleaseChart, ReleaseObject};
 use repair::Repaired;
 
+#[derive(Clone, Copy)]
 pub struct ChartRun<'a> {
     pub charts: &'a Charts,
     pub config: &'a Config,
     pub settings: &'a Settings,
     pub outside: &'a dyn Files,
     pub renderer: &'a dyn Renderer,
+    /// The config for a chart whose hosts are judged with its cluster, and the folders of the charts that are not such.
+    pub without_moves: Option<(&'a Config, &'a HashSet<String>)>,
 }
 
 /// What the charts add to a report, besides their changes.
@@ -88,7 +95,7 @@ impl ChartsSummary {
     pub fn join(
         &self,
         findings: &mut Vec<Finding>,
-        mut inventory: Inventory,
+        inventory: &mut Inventory,
         has_plain_objects: bool,
         config: &Config,
     ) {
@@ -107,7 +114,7 @@ impl ChartsSummary {
                 .cloned(),
         );
         inventory.add(&self.inventory);
-        overlay::conclude(&inventory, findings);
+        overlay::conclude(inventory, findings);
         findings.retain(|finding| holds(finding) && !config.plan.skipped_codes.contains(finding.code.name));
         report::arrange(findings);
     }
@@ -127,7 +134,11 @@ struct Attempt {
 }
 
 impl ChartRun<'_> {
-    /// It fails if the arguments or the values files do not fit the run.
+    /// Fails if the arguments or the values files do not fit the run.
+    pub fn check_settings(&self) -> Result<(), Finding> {
+        self.helm().map(drop)
+    }
+
     fn helm(&self) -> Result<Helm<'_>, Finding> {
         let helm = Helm {
             renderer: self.renderer,
@@ -256,8 +267,15 @@ impl ChartRun<'_> {
 
     fn attempt(&self, folder: &str, helm: &Helm, plain: &PlainFiles, locks: &Locks) -> Result<Attempt, Finding> {
         let mut attempt = Attempt::default();
+        let in_cluster = self
+            .without_moves
+            .filter(|(_, lone)| !lone.contains(&normalised(folder)));
+        let run = ChartRun {
+            config: in_cluster.map_or(self.config, |(config, _)| config),
+            ..*self
+        };
         match self.with_chart(folder, |loaded| {
-            self.repair_chart(loaded, helm, plain, locks, &mut attempt.left)
+            run.repair_chart(loaded, helm, plain, locks, &mut attempt.left)
         })? {
             Ok(repaired) => attempt.repaired = repaired,
             Err(warning) => attempt.failure = Some(warning),

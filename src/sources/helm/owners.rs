@@ -7,8 +7,8 @@ use super::chart::{Chart, ChartFile, Content};
 use super::repair::Repaired;
 use super::{ChartRun, embedded};
 use crate::engine::Arrival;
-use crate::input::names::{folders_above, normalised};
 use crate::model::Fields;
+use crate::model::file_names::{folders_above, normalised};
 
 /// Why each file, or all below a folder, may not be edited. By normalised name.
 #[derive(Default)]

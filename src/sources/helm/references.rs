@@ -10,8 +10,8 @@ use serde_json::Value;
 use super::chart::{Chart, METADATA, Spot, VALUES};
 use super::edit::TemplateEdit;
 use super::template::{Keyword, Template, TemplateAction};
-use crate::input::names::{folder_of, joined};
 use crate::model::Fields;
+use crate::model::file_names::{folder_of, joined};
 use crate::yaml::{Node, Quoting, Shape};
 
 /// Helpers and variables are followed no further than this.

@@ -7,7 +7,7 @@ use flate2::Compression;
 use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
 
-use crate::input::names::normalised;
+use crate::model::file_names::{is_inside, normalised};
 
 /// Of archives in archives.
 const DEEPEST: usize = 16;
@@ -31,20 +31,20 @@ fn strip(path: &str, bytes: Vec<u8>, room: &mut u64, depth: usize) -> io::Result
     let subchart = own.strip_prefix("charts/").filter(|name| !name.starts_with(['_', '.']));
     match subchart {
         _ if own == "values.schema.json" => Ok(None),
-        Some(name) if name.ends_with(".tgz") => repacked(&bytes, room, depth).map(Some),
+        Some(name) if name.ends_with(".tgz") => packed(&unpacked(&bytes, room, depth)?).map(Some),
         _ => Ok(Some(bytes)),
     }
 }
 
-/// Helm then sees no name that lbfix has not seen, however the old archive spelt it.
-fn repacked(archive: &[u8], room: &mut u64, depth: usize) -> io::Result<Vec<u8>> {
+/// The files of an archive, without the schemas.
+pub fn unpacked(archive: &[u8], room: &mut u64, depth: usize) -> io::Result<Vec<(String, Vec<u8>)>> {
     let mut plain = Vec::new();
     let size = MultiGzDecoder::new(archive).take(*room + 1).read_to_end(&mut plain)? as u64;
     *room = room
         .checked_sub(size)
         .filter(|_| depth < DEEPEST)
         .ok_or(io::ErrorKind::FileTooLarge)?;
-    let mut packed = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::none()));
+    let mut files = Vec::new();
     for entry in tar::Archive::new(&plain[..]).entries()? {
         let mut entry = entry?;
         let name = String::from_utf8_lossy(&entry.path_bytes()).replace('\\', "/");
@@ -54,12 +54,22 @@ fn repacked(archive: &[u8], room: &mut u64, depth: usize) -> io::Result<Vec<u8>>
         };
         let (path, mut bytes) = (normalised(path), Vec::new());
         entry.read_to_end(&mut bytes)?;
-        if let Some(bytes) = strip(&path, bytes, room, depth + 1)? {
-            let mut header = tar::Header::new_gnu();
-            header.set_size(bytes.len() as u64);
-            header.set_mode(0o644);
-            packed.append_data(&mut header, format!("chart/{path}"), &bytes[..])?;
+        if !is_inside(&path, "") {
+            return Err(io::Error::other("a path leads out of the archive"));
         }
+        files.extend(strip(&path, bytes, room, depth + 1)?.map(|bytes| (path, bytes)));
+    }
+    Ok(files)
+}
+
+/// Helm then sees no name that lbfix has not seen, however an older archive spelt it.
+pub fn packed(files: &[(String, Vec<u8>)]) -> io::Result<Vec<u8>> {
+    let mut packed = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::none()));
+    for (path, bytes) in files {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(bytes.len() as u64);
+        header.set_mode(0o644);
+        packed.append_data(&mut header, format!("chart/{path}"), &bytes[..])?;
     }
     packed.into_inner()?.finish()
 }

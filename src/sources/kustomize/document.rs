@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::tree::NewFiles;
 use crate::engine::{Moves, Side};
 use crate::input::kustomize_keys::Spellings;
+use crate::model::file_names::{is_inside, joined};
 use crate::model::{Id, Path, same};
 use crate::sources::pipe::{FixReason, FixReasons};
 
@@ -59,7 +61,7 @@ pub enum DocumentHome {
     Inline { at: At, position: usize },
     /// A map or list that Flux or Argo CD hands to kustomize.
     Part(At),
-    /// Made by this generator, so written nowhere.
+    /// Made by this generator or deployer, so written nowhere.
     Generated(At),
 }
 
@@ -100,12 +102,23 @@ impl Edited {
     }
 }
 
+#[derive(Clone)]
 pub struct Added {
     pub value: Arc<Value>,
     pub side: Side,
     /// The object whose fix adds it, which need not be its neighbour in the file.
     pub author: DocumentId,
+    /// Empty if the stream of plain manifests has added it, and so writes it too.
     pub reasons: FixReasons,
+    /// By which its planner knows it in a build.
+    pub number: Option<usize>,
+}
+
+#[derive(Clone)]
+pub struct NewFile {
+    /// The kustomization that lists it, unless a deployer gathers it.
+    pub listed_in: Option<DocumentId>,
+    pub objects: Vec<Added>,
 }
 
 /// The object on whose behalf an edit is made.
@@ -114,11 +127,14 @@ pub struct Author<'a> {
     pub reasons: &'a FixReasons,
 }
 
+#[derive(Clone)]
 pub struct SourceDocuments<'t> {
     pub read: &'t [SourceDocument],
     pub edits: BTreeMap<DocumentId, Edited>,
     /// The new objects next to each object.
     pub added: BTreeMap<DocumentId, Vec<Added>>,
+    /// By their names.
+    pub new_files: BTreeMap<String, NewFile>,
     /// Who last edited each part of a document that is not the author's own.
     pub authors: BTreeMap<At, DocumentId>,
     /// For an object, a document that it needed to edit and could not.
@@ -131,6 +147,7 @@ impl<'t> SourceDocuments<'t> {
             read,
             edits: BTreeMap::new(),
             added: BTreeMap::new(),
+            new_files: BTreeMap::new(),
             authors: BTreeMap::new(),
             blocked: HashMap::new(),
         }
@@ -167,6 +184,26 @@ impl<'t> SourceDocuments<'t> {
             self.authors.insert(at.clone(), author.source);
         }
         Some(edited)
+    }
+
+    /// The new files that a build in this folder takes in.
+    pub fn new_files_of<'a>(
+        &'a self,
+        folder: &'a str,
+        wanted: &'a NewFiles,
+    ) -> impl Iterator<Item = (&'a String, &'a NewFile)> {
+        let lead = joined(folder, "");
+        let below = self
+            .new_files
+            .range(lead.clone()..)
+            .take_while(move |(name, _)| name.starts_with(&lead));
+        below.filter(move |(name, file)| match wanted {
+            NewFiles::Listed(document) => file.listed_in == Some(*document),
+            NewFiles::Gathered(gathering) => {
+                let (filter, bases) = &**gathering;
+                filter.takes(folder, name) && !bases.iter().any(|base| is_inside(name, base))
+            }
+        })
     }
 
     pub fn add(&mut self, beside: DocumentId, added: Added) {

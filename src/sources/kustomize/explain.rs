@@ -6,7 +6,7 @@ use super::document::{At, DocumentHome, DocumentId};
 use super::refusal::{TreeRefusal, Why};
 use super::tree::KustomizationKind;
 use super::{BuildGoal, TreeRun, findings};
-use crate::input::names::normalised;
+use crate::model::file_names::normalised;
 use crate::model::{Finding, ObjectName, Path, Severity, code};
 use crate::sources::withhold::is_optional;
 use crate::wording::{Command, listed};
@@ -41,7 +41,7 @@ fn finding(refusal: &TreeRefusal, run: &TreeRun, goal: &BuildGoal, owners: &Owne
         .map_or((None, ""), |(overlay, why)| (Some(*overlay), why));
     let message = format!("the {} fix is not made ({need}): {problem}", listed(overlays));
     let by_hand = || match goal.node.role {
-        KustomizationKind::Deployer => "make the change by hand".to_owned(),
+        KustomizationKind::Deployer | KustomizationKind::Manifests => "make the change by hand".to_owned(),
         _ => {
             let build = Command::new("kustomize build").operand(goal.node.folder_argument());
             format!("make the change by hand; to see it, pipe {build} to lbfix")
@@ -66,7 +66,7 @@ fn cause(
     match &refusal.why {
         Why::Unwritable(document) if matches!(documents[document.0].home, DocumentHome::Generated(_)) => (
             Some(At::root(*document)),
-            "a generator makes it, and lbfix does not edit those".to_owned(),
+            "a generator, a template or a variable makes it, and lbfix does not edit those".to_owned(),
             None,
         ),
         Why::Unwritable(document) if run.tree.frozen.contains(&normalised(run.file_of(*document))) => {

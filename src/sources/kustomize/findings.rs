@@ -8,13 +8,13 @@ use super::build::operation::path_in;
 use super::build::{BuiltObject, Touch};
 use super::document::{At, DocumentHome, DocumentId, SourceDocument};
 use super::{BuildGoal, TreeRun};
-use crate::input::names::normalised;
+use crate::model::file_names::normalised;
 use crate::model::{Code, Fields, Finding, ObjectName, Path, code};
 use crate::sources::absence::absence;
 use crate::sources::difference::counterpart;
 
 /// These rest on what a build lacks, which a part that is out of sight may have.
-const OF_ABSENCE: &[Code] = &[
+pub const OF_ABSENCE: &[Code] = &[
     code::RBAC_NO_BINDING,
     code::TRAFFIC_ACCOUNT,
     code::TRAFFIC_BACKEND_SERVICE,
@@ -29,7 +29,7 @@ const OF_ABSENCE: &[Code] = &[
 ];
 
 /// `plain` are the findings of the files that are in no tree, if there are any such files.
-pub fn of_roots(run: &TreeRun, goals: &[BuildGoal], plain: Option<Vec<Finding>>) -> Vec<Finding> {
+pub(super) fn of_roots(run: &TreeRun, goals: &[BuildGoal], plain: Option<Vec<Finding>>) -> Vec<Finding> {
     let of_builds = goals.iter().map(|goal| {
         goal.full
             .findings

@@ -4,22 +4,21 @@
 //! that they come from, and all is built again. An object that then differs from the pipe's result anywhere is
 //! withheld everywhere, and the round is run again without it.
 
-mod build;
-mod document;
+pub(super) mod build;
+pub mod document;
 mod explain;
-mod findings;
+pub(super) mod findings;
 mod goals;
 mod load;
 mod pipe;
-mod prove;
+pub(super) mod prove;
 mod refusal;
 mod repair;
-mod roots;
 mod source_edits;
 mod stale;
-mod tree;
+pub(super) mod tree;
 mod verify;
-mod write_back;
+pub(super) mod write_back;
 
 use super::pipe::Piped;
 use super::rounds::{self, Settled};
@@ -29,13 +28,14 @@ use crate::input::File;
 use crate::model::{Finding, Id, Path, code};
 use crate::outside::{Files, Renderer};
 use build::Build;
-use document::{At, DocumentId};
-pub use load::load;
+use document::{At, DocumentId, SourceDocuments};
+pub use load::{DeployedFolder, TreeLoader};
 use prove::TreeProver;
 use repair::TreeRepair;
 use tree::Kustomization;
 pub use tree::Tree;
 
+#[derive(Clone, Copy)]
 pub struct TreeRun<'a> {
     pub tree: &'a Tree,
     pub config: &'a Config,
@@ -60,23 +60,26 @@ impl BuildGoal<'_> {
     }
 }
 
-impl TreeRun<'_> {
-    fn file_of(&self, document: DocumentId) -> &str {
+impl<'a> TreeRun<'a> {
+    pub(super) fn file_of(&self, document: DocumentId) -> &str {
         tree::file_of(&self.tree.documents, self.files, document)
     }
 
-    fn written_at(&self, at: &At) -> (Id, Path) {
+    pub(super) fn written_at(&self, at: &At) -> (Id, Path) {
         tree::written_at(&self.tree.documents, at)
     }
 
-    /// Records the edits in `histories` and the counts in `inventory`, and returns all findings. `plain` are those of
+    /// Plans the edits of the sources, records the counts in `inventory`, and returns all findings. `plain` are those of
     /// the files that are in no tree.
     pub fn repair(
-        &self,
-        histories: &mut Vec<History>,
+        &'a self,
+        histories: &[History],
         inventory: &mut Inventory,
         plain: Option<Vec<Finding>>,
-    ) -> Result<Vec<Finding>, Finding> {
+    ) -> Result<(SourceDocuments<'a>, Vec<Finding>), Finding> {
+        if self.tree.is_empty() {
+            return Ok((SourceDocuments::new(&self.tree.documents), plain.unwrap_or_default()));
+        }
         let mut repair = TreeRepair {
             run: self,
             goals: self.goals()?,
@@ -101,14 +104,22 @@ impl TreeRun<'_> {
         findings.extend(self.tree.findings.iter().cloned());
         findings.extend(explain::all(&withheld, self, &goals));
         findings.extend(prover.into_iter().flat_map(TreeProver::into_findings));
-        let folded = write_back::folded(self, &documents, histories)?;
-        findings.extend(write_back::all(
+        Ok((documents, findings))
+    }
+
+    /// Records the planned edits in `histories`.
+    pub fn write_back(
+        &self,
+        documents: &SourceDocuments,
+        histories: &mut Vec<History>,
+    ) -> Result<Vec<Finding>, Finding> {
+        let folded = write_back::folded(self, documents, histories)?;
+        Ok(write_back::all(
             self,
-            &documents,
+            documents,
             &folded,
             histories,
             self.tree.edits_files,
-        ));
-        Ok(findings)
+        ))
     }
 }

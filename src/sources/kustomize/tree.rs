@@ -6,14 +6,17 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::document::{At, DocumentHome, DocumentId, SourceDocument};
+use crate::deployers::ManifestFilter;
 use crate::input::File;
-use crate::input::names::normalised;
+use crate::model::file_names::normalised;
 use crate::model::{Finding, Id, Path};
 
 #[derive(Default)]
 pub struct Tree {
     /// The names of the files that a chart reads too.
     pub frozen: HashSet<String>,
+    /// The names of those whose documents the repaired builds read.
+    pub read_files: HashSet<String>,
     pub documents: Vec<SourceDocument>,
     /// Each comes after those that it includes.
     pub nodes: Vec<Kustomization>,
@@ -22,7 +25,7 @@ pub struct Tree {
     pub edits_files: bool,
 }
 
-/// A kustomization, or what Flux or Argo CD lays over a folder.
+/// A kustomization, the one that Flux or Argo CD makes of a folder, or a file of manifests.
 pub struct Kustomization {
     /// For messages: its folder, its file if that is in the working folder, or the object that deploys one.
     pub name: String,
@@ -31,11 +34,18 @@ pub struct Kustomization {
     pub document: DocumentId,
     /// Those of its components are among them, as a component works on all that came before it.
     pub steps: Vec<BuildStep>,
+    /// For each step.
+    pub origins: Vec<StepOrigin>,
+    pub deployer: Option<DeployerEdits>,
     pub needs: Vec<BuildInput>,
     pub role: KustomizationKind,
     /// Among the paths given, and not just found near them.
     pub is_input: bool,
+    /// An object of its build comes from a file among them.
+    pub builds_inputs: bool,
     pub is_included: bool,
+    /// The overlays run on its build. Otherwise it only shows what a cluster is given.
+    pub is_repaired: bool,
     /// Its build has objects that lbfix cannot see.
     pub is_partial: bool,
     /// The folders of the local charts that its build inflates.
@@ -55,20 +65,102 @@ pub enum KustomizationKind {
     Component,
     /// A Flux Kustomization or an Argo CD Application.
     Deployer,
+    /// Manifests that are applied as they are.
+    Manifests,
     /// Builds the configs of transformers, which are never deployed.
     Transformers,
 }
 
+/// The fields of a kustomization, in the order in which kustomize takes them.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Phase {
+    Resources,
+    Generators,
+    Components,
+    StrategicPatches,
+    Patches,
+    Namespace,
+    Prefix,
+    Suffix,
+    Labels,
+    JsonPatches,
+    Replicas,
+    Images,
+    Rest,
+}
+
+#[derive(Clone, Copy)]
+pub struct StepOrigin {
+    pub phase: Phase,
+    /// A deployer has the step from its folder's kustomization, whose own build is the one to edit it.
+    pub is_inherited: bool,
+}
+
+/// What a deployer writes into its folder's kustomization, besides the entries that are steps.
+pub struct DeployerEdits {
+    /// The folder's kustomization. Without one the deployer lists `resources`.
+    pub base: Option<usize>,
+    pub resources: Vec<String>,
+    pub components: Vec<String>,
+    pub stamps: Value,
+    /// The maps in which its entries are written.
+    pub holders: Vec<DocumentId>,
+}
+
+/// Which new files a build takes in.
+#[derive(Clone)]
+pub enum NewFiles {
+    /// Those that this kustomization is made to list.
+    Listed(DocumentId),
+    /// Those of its folder that pass the filter, unless they are below one of these folders with a kustomization.
+    Gathered(Arc<(ManifestFilter, Vec<String>)>),
+}
+
 impl Kustomization {
+    /// Ends a phase: the steps since the last one belong to it.
+    pub fn close(&mut self, phase: Phase) {
+        let is_inherited = false;
+        self.origins
+            .resize(self.steps.len(), StepOrigin { phase, is_inherited });
+    }
+
+    pub fn is_inherited(&self, step: usize) -> bool {
+        self.origins.get(step).is_some_and(|origin| origin.is_inherited)
+    }
+
+    pub fn new_files(&self) -> Option<&NewFiles> {
+        let resources = self.origins.partition_point(|origin| origin.phase == Phase::Resources);
+        match self.steps[..resources].last() {
+            Some(BuildStep::NewFiles(files)) => Some(files),
+            _ => None,
+        }
+    }
+
+    /// The kustomizations that its build reads.
+    pub fn bases(&self) -> impl Iterator<Item = usize> {
+        let folder = |need: &BuildInput| {
+            if let BuildInput::Folder { node, .. } = need {
+                Some(*node)
+            } else {
+                None
+            }
+        };
+        self.needs
+            .iter()
+            .filter_map(folder)
+            .chain(self.deployer.as_ref().and_then(|edits| edits.base))
+    }
+
     /// Its folder as a program takes it.
     pub fn folder_argument(&self) -> &str {
         if self.folder.is_empty() { "." } else { &self.folder }
     }
 
-    /// Whether it has a build of its own.
+    /// Whether it has a build of its own for the overlays.
     pub fn is_built(&self) -> bool {
         match self.role {
-            KustomizationKind::Kustomization | KustomizationKind::Deployer => true,
+            _ if !self.is_repaired => false,
+            KustomizationKind::Kustomization | KustomizationKind::Deployer | KustomizationKind::Manifests => true,
             KustomizationKind::Component => !self.is_included,
             KustomizationKind::Transformers => false,
         }
@@ -76,6 +168,7 @@ impl Kustomization {
 }
 
 /// What a build reads, with the path as the kustomization writes it.
+#[derive(Clone)]
 pub enum BuildInput {
     File { written: String, name: String },
     Folder { written: String, node: usize },
@@ -85,6 +178,8 @@ pub enum BuildInput {
 pub enum BuildStep {
     Object(DocumentId),
     Base(usize),
+    /// The end of the resources, where lbfix may have added some.
+    NewFiles(NewFiles),
     /// A file of `configurations`, which adds to the fields that the other steps change.
     Configuration(DocumentId),
     /// An `openapi` schema of the user's, which decides how lists merge.
@@ -132,6 +227,9 @@ pub struct Generator {
     pub behavior: String,
     /// The files that an overlay edits as text, each with its key.
     pub loose_files: Vec<(DocumentId, String)>,
+    /// The key and the name of each file of a ConfigMap.
+    pub files: Vec<(String, String)>,
+    pub has_hash: bool,
 }
 
 /// One document of a patch.
@@ -167,23 +265,28 @@ pub enum Mark {
 }
 
 impl Tree {
+    /// Whether the overlays have no build to run on.
     pub fn is_empty(&self) -> bool {
-        self.nodes.is_empty()
+        !self.nodes.iter().any(|node| node.is_repaired)
     }
 
     /// The files whose objects or patches it reads, and the folders of the charts whose objects it patches. Nothing
     /// else may change those, as only the tree's own edits are checked against its builds.
     pub fn claims(&self, files: &[File]) -> HashSet<String> {
-        let read = self.documents.iter().filter_map(|document| match document.home {
-            DocumentHome::File { file, .. } => Some(normalised(&files[file].name)),
-            _ => None,
-        });
-        let patched = self
-            .nodes
-            .iter()
+        let repaired = || self.nodes.iter().filter(|node| node.is_repaired);
+        let holders = repaired()
+            .flat_map(|node| &node.deployer)
+            .flat_map(|edits| &edits.holders);
+        let of_deployers = holders.map(|&document| normalised(file_of(&self.documents, files, document)));
+        let patched = repaired()
             .filter(|node| node.has_targets)
             .flat_map(|node| node.charts.iter().cloned());
-        read.chain(patched).collect()
+        self.read_files
+            .iter()
+            .cloned()
+            .chain(of_deployers)
+            .chain(patched)
+            .collect()
     }
 
     /// Keeps these files as they are, as a chart reads them too.

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::TreeRun;
-use super::document::{At, DocumentHome, DocumentId, Edited, SourceDocuments};
+use super::document::{At, DocumentHome, DocumentId, Edited, NewFile, SourceDocuments};
 use crate::engine::History;
 use crate::input::{KustomizationFile, is_list};
 use crate::model::{Fields, Finding, Id, Path, code};
+use crate::output;
 use crate::sources::difference;
 use crate::yaml;
 
@@ -50,6 +51,7 @@ pub fn all(
         .added
         .iter()
         .flat_map(|(document, all)| all.iter().map(move |added| (document, added)))
+        .filter(|(_, added)| !added.reasons.is_empty())
     {
         if let DocumentHome::File { file, id, .. } = documents.read[document.0].home
             && let Some(neighbour) = histories[id.0]
@@ -62,6 +64,18 @@ pub fn all(
         }
     }
     findings
+}
+
+/// In the manner of the file of the first object's author.
+pub fn text_of(run: &TreeRun, new: &NewFile) -> String {
+    let model = new
+        .objects
+        .first()
+        .and_then(|first| match run.tree.documents[first.author.0].home {
+            DocumentHome::File { file, .. } => Some(&*run.files[file].text),
+            _ => None,
+        });
+    output::new_file(new.objects.iter().map(|added| &*added.value), model.unwrap_or_default())
 }
 
 /// The edit of each document, with those of the documents inside it, and without the entries that were removed.

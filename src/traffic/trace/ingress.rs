@@ -1,53 +1,26 @@
 //! The way in through the Ingresses of one class.
 
-use std::collections::BTreeMap;
-
 use super::service::{self, TracedBackend};
 use super::walk::{End, Fate, Followed, Walk};
-use super::{Fit, Way, balancer, per_environment, reply};
+use super::{Fit, Way, balancer, reply};
 use crate::controllers::classes::ServedIngress;
-use crate::controllers::nginx::settings::NginxSettings;
 use crate::controllers::vendor::Vendor;
 use crate::k8s::kinds;
 use crate::k8s::view::{HttpPath, IngressClass, IngressRule, IngressTls};
-use crate::model::{Finding, Id, Object};
-use crate::routing::read::ingress::{self, ControllerFacts, Refused, SSL_REDIRECT};
+use crate::model::{Finding, Object};
+use crate::routing::read::ingress::{self, Refused, SSL_REDIRECT};
 use crate::routing::{Answer, Backend, HostFit, HostName, Provenance, Reply, Request, RouteTable, Rule, RuleSource};
 use crate::traffic::check;
 use crate::traffic::check::backend::MissingPort;
 use crate::traffic::check::ingress::ACTION;
 use crate::traffic::graph::Referent;
+use crate::traffic::proxies::{self, per_environment};
 use crate::wording::listed_up_to;
-
-/// What makes Ingresses share a proxy.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Proxy<'a> {
-    Controller(usize),
-    Class(&'a str),
-    AlbGroup(&'a str),
-    Own(Id),
-}
-
-fn proxy_of(entry: &ServedIngress) -> Proxy<'_> {
-    match (entry.vendor, entry.controller) {
-        (Vendor::Alb, _) => entry
-            .annotation("group.name")
-            .map_or(Proxy::Own(entry.ingress.id), Proxy::AlbGroup),
-        (Vendor::Gce, _) => Proxy::Own(entry.ingress.id),
-        (_, Some(controller)) => Proxy::Controller(controller),
-        (Vendor::Nginx, None) => Proxy::Class(entry.nginx_class()),
-        (_, None) => Proxy::Class(entry.class_name()),
-    }
-}
 
 pub fn ways(start: &Walk) -> Vec<Way> {
     let graph = start.graph;
-    let mut by_proxy = BTreeMap::<Proxy, Vec<&ServedIngress>>::new();
-    for entry in &graph.entries {
-        by_proxy.entry(proxy_of(entry)).or_default().push(entry);
-    }
     let mut ways = Vec::new();
-    for entries in by_proxy.into_values() {
+    for entries in proxies::all(graph) {
         let (concerned, others): (Vec<_>, Vec<_>) =
             entries.into_iter().partition(|entry| may_answer(start.request, entry));
         for mut members in per_environment(graph, &concerned, |entry| &entry.ingress) {
@@ -92,22 +65,7 @@ fn may_answer(request: &Request, entry: &ServedIngress) -> bool {
 }
 
 fn way(start: &Walk, members: &[&ServedIngress]) -> Way {
-    let graph = start.graph;
-    let leader = members
-        .iter()
-        .find(|entry| entry.vendor == Vendor::Nginx)
-        .unwrap_or(&members[0]);
-    let settings = match leader.vendor {
-        Vendor::Nginx => NginxSettings::find(graph.stream, &graph.installed, leader),
-        _ => NginxSettings::default(),
-    };
-    let controller = ControllerFacts {
-        vendor: leader.vendor,
-        is_certain: leader.is_certain,
-        nginx: &settings,
-        flags: graph.controller_of(leader).map(|controller| &controller.flags),
-    };
-    let table = ingress::table(graph.stream, &controller, members, Refused::LeaveOut);
+    let table = proxies::table(start.graph, members, Refused::LeaveOut);
     let answer = table.answer(start.request);
     let traced = TracedIngresses {
         members,

@@ -10,12 +10,14 @@ mod service;
 mod url;
 mod walk;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use super::graph::Graph;
+use super::proxies::per_environment;
+use crate::deployers::stand_in;
 use crate::engine::{Environment, RunSettings};
+use crate::k8s::hostnames::may_be_one;
 use crate::k8s::view::{Route, VirtualService};
-use crate::model::Object;
 use crate::routing::{HostFit, HostName, Request};
 use crate::wording::listed_up_to;
 pub use url::TracedUrl;
@@ -52,10 +54,63 @@ impl Fit {
 /// One way in, followed to its ends.
 type Way = (Fit, Vec<TraceStep>);
 
+fn ways(start: &Walk) -> Vec<Way> {
+    [
+        ingress::ways(start),
+        gateway_api::ways(start),
+        istio::ways(start),
+        unseen_ways(start),
+    ]
+    .concat()
+}
+
+/// Whether anything names the request's host, or else has a rule for any.
+pub fn closeness(graph: &Graph, plan: &RunSettings, request: &Request) -> u8 {
+    match ways(&Walk::new(graph, plan, request)).iter().map(|(fit, _)| *fit).max() {
+        Some(Fit::Host | Fit::Rule) => 2,
+        Some(Fit::Mesh | Fit::CatchAll) => 1,
+        _ => 0,
+    }
+}
+
+/// A part that is not examined and names the host may have any rule for it.
+fn unseen_ways(start: &Walk) -> Vec<Way> {
+    let host = start.request.host;
+    let way = |(object, part): (_, stand_in::UnseenPart)| {
+        let is_it =
+            |name: &str| may_be_one(name, host) || (name.starts_with('*') && fit(start.request, name).is_some());
+        let named = part
+            .hosts
+            .iter()
+            .find(|named| !named.is_mention && is_it(&named.name))?;
+        let steps = start.branch(|walk| {
+            walk.hop(
+                "rule",
+                &object,
+                &named.field,
+                format!("{} names {}", part.title, named.name),
+            );
+            Err(End::leaves(format!("at the rule, as {} {}", part.title, part.why)).help(&part.help))
+        });
+        Some((
+            if named.name.starts_with('*') {
+                Fit::CatchAll
+            } else {
+                Fit::Rule
+            },
+            steps,
+        ))
+    };
+    stand_in::unseen_parts(start.graph.stream)
+        .into_iter()
+        .filter_map(way)
+        .collect()
+}
+
 /// Each way starts with a step that names the request. A redirect to HTTPS is followed.
 pub fn follow(graph: &Graph, plan: &RunSettings, request: &Request) -> Vec<TraceStep> {
     let start = Walk::new(graph, plan, request);
-    let mut ways = [ingress::ways(&start), gateway_api::ways(&start), istio::ways(&start)].concat();
+    let mut ways = ways(&start);
     let best = ways.iter().map(|(fit, _)| *fit).max().filter(|fit| *fit > Fit::None);
     let is_best = |fit: &Fit| Some(*fit) == best;
     // That dev has a rule for the request must not hide that prod has none.
@@ -122,17 +177,4 @@ fn unknown_host(graph: &Graph, request: &Request) -> End {
         [] => end.help("add the manifests that route this host"),
         _ => end.help(format!("the input has rules for {}", listed_up_to(4, hosts.iter()))),
     }
-}
-
-/// The items of each environment, together with those that are in none.
-fn per_environment<'o, T: Copy>(graph: &Graph, items: &[T], object: impl Fn(T) -> &'o Object) -> Vec<Vec<T>> {
-    let mut groups = BTreeMap::<Environment, Vec<T>>::new();
-    for &item in items {
-        groups.entry(graph.environment_of(object(item))).or_default().push(item);
-    }
-    let common = groups.remove(&Environment::COMMON).unwrap_or_default();
-    if groups.is_empty() {
-        return vec![common];
-    }
-    groups.into_values().map(|own| [own, common.clone()].concat()).collect()
 }

@@ -18,6 +18,7 @@ use super::options::Options;
 use super::remarks::Remarks;
 use super::select::ClassGroup;
 use crate::engine::Stream;
+use crate::k8s::hostnames::HostIndex;
 use crate::k8s::names::is_host;
 use crate::k8s::view::Ingress;
 use crate::model::{Id, OBJECTS_PER_TASK, Object, is_placeholder};
@@ -49,6 +50,9 @@ impl<'t> Planner<'_, 't> {
             .map(|names| self.host(names))
             .collect();
         backends::check_tls_agreement(&mut hosts);
+        if self.stream.cluster.is_some() {
+            keep_namesakes(&mut hosts);
+        }
         self.add_ignored(&mut hosts);
         hosts.sort_by_cached_key(|host| (host.anchor.object.id, host.anchor.field.clone()));
         hosts
@@ -160,6 +164,32 @@ impl<'t> Planner<'_, 't> {
                 }
                 host.remarks.weigh(self.options, [&caveat]);
             }
+        }
+    }
+}
+
+/// Two hosts that are one once a variable is filled in would each get the routes for a part of it, and lack the other's
+/// guards.
+fn keep_namesakes(hosts: &mut [HostPlan]) {
+    if !hosts.iter().any(|host| is_placeholder(host.hostname)) {
+        return;
+    }
+    let mut index = HostIndex::default();
+    for host in hosts.iter() {
+        index.insert(host.hostname, host.names.iter().any(|name| name.guard_count > 0));
+    }
+    for host in hosts {
+        let (own, is_guarded) = (host.hostname, host.names.iter().any(|name| name.guard_count > 0));
+        if let Some((other, _)) = index
+            .that_may_be(own)
+            .find(|(other, has_guards)| *other != own && (is_guarded || **has_guards))
+        {
+            let message = format!("it may be the same host as {other}, and one of them has a guard");
+            host.block(
+                "a variable in a host",
+                message,
+                "spell the host in the same way in both Ingresses",
+            );
         }
     }
 }

@@ -216,10 +216,11 @@ impl Gateways<'_> {
     }
 
     fn new_gateway(&self, index: usize, listeners: &[&PlannedListener]) -> Value {
-        let is_alone = self
-            .ingresses
-            .iter()
-            .all(|ingress| ingress.stated_namespace().is_empty() && ingress.namespace() == self.namespace);
+        let is_alone = self.home.controller.is_none()
+            && self
+                .ingresses
+                .iter()
+                .all(|ingress| ingress.stated_namespace().is_empty() && ingress.namespace() == self.namespace);
         let target = dns::common_target(self.ingresses).map(|(key, value)| json!({key: value}));
         let name = numbered(&self.home.name, index);
         json!({

@@ -1,6 +1,9 @@
 //! Which Gateway a class's routes go to.
 
-use super::names::numbered;
+use std::collections::HashSet;
+
+use super::names::{numbered, slug};
+use crate::engine::ClusterSources;
 use crate::k8s::kinds;
 use crate::k8s::names::NamespacedName;
 use crate::k8s::view::{Gateway, Ingress, Route};
@@ -19,16 +22,40 @@ pub struct GatewayHome {
     pub namespace: Option<String>,
     /// The Gateway and those that take the listeners it has no room for, as far as the input has them.
     pub gateways: Vec<Object>,
+    /// The controller beside which a new one goes.
+    pub controller: Option<Object>,
     /// A Gateway of another class that has the name.
     squatter: Option<Object>,
     /// An inventory names no Gateway, so the routes of any count.
     is_any: bool,
 }
 
+/// In a cluster with several classes each has a Gateway named for it, unless its routes have the usual one already.
+fn usual_name(group: &ClassGroup, existing: &Existing, cluster: Option<&ClusterSources>) -> String {
+    let prefix = cluster.map_or("", |cluster| cluster.gateway_prefix);
+    let own: HashSet<NamespacedName> = group
+        .members
+        .values()
+        .map(|member| NamespacedName::of(&member.served.ingress))
+        .collect();
+    let is_its_route = |route: &&Object| own.contains(&NamespacedName::of(route));
+    let mut parents = existing
+        .routes()
+        .filter(is_its_route)
+        .flat_map(|route| Route::of(route).parents());
+    match slug(group.class.name) {
+        _ if cluster.is_none() || parents.any(|parent| parent.name().text() == USUAL_NAME) => USUAL_NAME.to_owned(),
+        class if group.is_one_of_several && !class.is_empty() => format!("{prefix}{class}"),
+        _ => format!("{prefix}{USUAL_NAME}"),
+    }
+}
+
 impl GatewayHome {
-    pub fn find(options: &Options, group: &ClassGroup, existing: &Existing) -> Self {
+    pub fn find(options: &Options, group: &ClassGroup, existing: &Existing, cluster: Option<&ClusterSources>) -> Self {
         let given = options.gateway.as_deref().and_then(NamespacedName::parse);
-        let name = given.as_ref().map_or(USUAL_NAME, |given| &given.name).to_owned();
+        let name = given
+            .as_ref()
+            .map_or_else(|| usual_name(group, existing, cluster), |given| given.name.clone());
         let is_of_class = |gateway: &&Object| {
             options
                 .class_name
@@ -44,8 +71,11 @@ impl GatewayHome {
         let named = || existing.of_kind(kinds::GATEWAY).filter(is_named);
 
         let first = named().find(is_of_class);
+        let home_of = |controller: &Object| Some((controller.clone(), cluster?.gateway_homes.get(&controller.id)?));
+        let (controller, beside_it) = group.settings.installation.as_ref().and_then(home_of).unzip();
         let may_clash = |gateway: &&Object| {
             given.is_some()
+                || beside_it.is_some_and(|namespace| namespace == gateway.namespace())
                 || group
                     .members
                     .values()
@@ -67,11 +97,13 @@ impl GatewayHome {
         let namespace = given
             .as_ref()
             .map(|given| given.namespace.clone())
-            .or(first.map(|first| first.namespace().to_owned()));
+            .or(first.map(|first| first.namespace().to_owned()))
+            .or(beside_it.cloned());
         Self {
             name,
             namespace,
             gateways,
+            controller,
             squatter,
             is_any: !options.converts(),
         }

@@ -76,6 +76,14 @@ impl RouteWriter<'_> {
         ) else {
             return;
         };
+        // In a cluster, some Ingresses are in files that other clusters get too.
+        let has_room = |ingress: &&&Object| {
+            self.stream
+                .cluster
+                .as_ref()
+                .is_some_and(|cluster| cluster.gateway_homes.contains_key(&ingress.id))
+        };
+        let first = ingresses.iter().find(has_room).copied().unwrap_or(first);
         let namespace = self.home.namespace.as_deref().unwrap_or(first.namespace());
 
         let mut listeners = Listeners::of(&self.home.gateways, self.options.only_attaches());
@@ -95,7 +103,10 @@ impl RouteWriter<'_> {
             ingresses: &ingresses,
         };
         written.gateways = gateways.write(companions, &mut written.findings);
-        written.gateway_place = Some((first, namespace.to_owned()));
+        written.gateway_place = Some((
+            self.home.controller.as_ref().unwrap_or(first).clone(),
+            namespace.to_owned(),
+        ));
 
         let own = written
             .gateways
@@ -148,6 +159,7 @@ impl RouteWriter<'_> {
             name: self.home.name.clone(),
             class: self.options.class_name.clone(),
             is_gateway_new: !self.options.only_attaches() && self.home.gateways.is_empty(),
+            cluster: None,
             keeps_ingresses: self.options.keep_ingress,
         }
     }

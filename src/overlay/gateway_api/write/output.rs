@@ -15,8 +15,8 @@ pub struct WrittenObjects<'t> {
     pub(super) ingresses: Vec<&'t Object>,
     pub(super) hostnames: HashSet<&'t str>,
     pub(super) gateways: Vec<WrittenGateway>,
-    /// The Ingress before which a new Gateway goes, and the Gateway's namespace.
-    pub(super) gateway_place: Option<(&'t Object, String)>,
+    /// The controller or the Ingress before which a new Gateway goes, and the Gateway's namespace.
+    pub(super) gateway_place: Option<(Object, String)>,
     /// By their Ingress.
     pub(super) routes: BTreeMap<Id, Vec<(PlannedRoute<'t>, Value)>>,
     /// Each list with the Ingress that it follows.

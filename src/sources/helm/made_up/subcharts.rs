@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::term::Term;
-use crate::input::names::folder_of;
+use crate::model::file_names::folder_of;
 use crate::model::{Fields, Path};
 use crate::sources::helm::chart::{Chart, REQUIREMENTS, VALUES};
 

@@ -1,6 +1,6 @@
 //! What a kustomization builds, worked out from values, with a record of the entries that touched each object.
 //!
-//! This follows kustomize only as far as the overlays can tell: names get no hash, Secrets no values and objects no
+//! This follows kustomize only as far as the overlays can tell: names get no true hash, Secrets no values and objects no
 //! order. Where it cannot follow, the object is marked with that entry, and no fix is made to it.
 
 pub mod facts;
@@ -23,21 +23,29 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::document::{At, DocumentId, SourceDocuments};
-use super::tree::{BuildStep, Generator, Kustomization, Stamp, Tree};
+use super::document::{Added, At, DocumentId, SourceDocuments};
+use super::tree::{BuildStep, Generator, Kustomization, KustomizationKind, Stamp, Tree};
+use crate::deployers::stand_in::HASH;
 use crate::model::{Fields, Path, loose_file};
 use crate::yaml;
 use field_spec::FieldSpec;
 use index::ItemIndex;
 use miss::UnmatchedEntry;
 use select::{Identity, ObjectSelector};
-use weight::{OF_A_TOUCH, OF_AN_ITEM, Room};
+use weight::{MOST_IN_A_BUILD, OF_A_TOUCH, OF_AN_ITEM, Room};
 
 /// One object of a build. Builds of one kustomization have the same items in the same order, added ones apart.
 pub struct BuiltObject {
     /// For an added object, that of its neighbour.
     pub source: DocumentId,
     pub is_added: bool,
+    /// That of an added object, if its planner gave it one.
+    pub number: Option<usize>,
+    /// The bases through which it comes, the innermost first.
+    pub bases: Vec<usize>,
+    /// For a generated ConfigMap: the key and the name of each file, whose text its value lacks.
+    pub files: Vec<(String, String)>,
+    has_hash: bool,
     /// Listed by this kustomization or its components, and not by a base.
     pub is_own: bool,
     /// Null once it is deleted.
@@ -103,6 +111,10 @@ impl BuiltObject {
         Self {
             source,
             is_added,
+            number: None,
+            bases: Vec::new(),
+            files: Vec::new(),
+            has_hash: false,
             is_own: true,
             value,
             touches: Vec::new(),
@@ -111,6 +123,13 @@ impl BuiltObject {
             prefixes: Vec::new(),
             suffixes: Vec::new(),
             holder: None,
+        }
+    }
+
+    fn added(source: DocumentId, added: &Added) -> Self {
+        Self {
+            number: added.number,
+            ..Self::new(source, added.value.clone(), true)
         }
     }
 
@@ -174,6 +193,28 @@ impl Build {
         build
     }
 
+    /// The same, with a mark for the hash in the name of each generated Secret, and in the fields that follow it.
+    pub fn with_hashes(node: &Kustomization, tree: &Tree, documents: &SourceDocuments) -> Self {
+        // Manifests that are applied as they are take no more room than the input does.
+        let room = if node.role == KustomizationKind::Manifests && node.bases().next().is_none() {
+            Room::default()
+        } else {
+            Room::of(MOST_IN_A_BUILD)
+        };
+        let mut build = Self::gathered(node, tree, documents, room);
+        for item in build
+            .items
+            .iter_mut()
+            .filter(|item| item.has_hash && item.value["kind"] == "Secret")
+        {
+            item.remember_name();
+            let name = format!("{}{HASH}", item.value["metadata"]["name"].text());
+            Path::from("metadata.name").put(item.edit(), name.into());
+        }
+        build.finish(documents);
+        build
+    }
+
     fn gathered(node: &Kustomization, tree: &Tree, documents: &SourceDocuments, room: Room) -> Self {
         let mut build = Self {
             room,
@@ -183,7 +224,16 @@ impl Build {
             if build.room.is_spent() {
                 break;
             }
+            let known = build.items.len();
             build.take_step(node, position, tree, documents);
+            if node.is_inherited(position) {
+                build.items[known..].iter_mut().for_each(|item| item.is_own = false);
+            }
+        }
+        for touch in build.items.iter_mut().flat_map(|item| &mut item.touches) {
+            if let Touch::Patch(rewrite, _) | Touch::Image(rewrite) = touch {
+                rewrite.step.take_if(|step| node.is_inherited(*step));
+            }
         }
         build
     }
@@ -231,10 +281,18 @@ impl Build {
                 self.room.take(OF_AN_ITEM + tree.documents[document.0].weight);
                 self.push(BuiltObject::new(*document, documents.value(*document).clone(), false));
                 for added in documents.added.get(document).into_iter().flatten() {
-                    self.push(BuiltObject::new(*document, added.value.clone(), true));
+                    self.push(BuiltObject::added(*document, added));
                 }
             }
-            BuildStep::Base(base) => self.absorb(Self::gathered(&tree.nodes[*base], tree, documents, self.room)),
+            BuildStep::Base(base) => self.absorb(*base, Self::gathered(&tree.nodes[*base], tree, documents, self.room)),
+            BuildStep::NewFiles(wanted) => {
+                for added in documents
+                    .new_files_of(&node.folder, wanted)
+                    .flat_map(|(_, file)| &file.objects)
+                {
+                    self.push(BuiltObject::added(added.author, added));
+                }
+            }
             BuildStep::Configuration(document) => self.configure(*document),
             BuildStep::Schema(at) => self.schema = Some(at.clone()),
             BuildStep::Generate(generator) => self.generate(generator, documents),
@@ -293,8 +351,9 @@ impl Build {
         &self.items[self.originals[position]]
     }
 
-    fn absorb(&mut self, mut base: Self) {
+    fn absorb(&mut self, node: usize, mut base: Self) {
         for item in &mut base.items {
+            item.bases.push(node);
             item.is_own = false;
             for touch in &mut item.touches {
                 if let Touch::Patch(rewrite, _) | Touch::Image(rewrite) = touch {
@@ -346,6 +405,10 @@ impl Build {
             holder = earlier;
         }
         self.push(item);
+        let made = &mut self.items[holder];
+        made.files.retain(|_| generator.behavior != "replace");
+        made.files.extend(generator.files.iter().cloned());
+        made.has_hash = generator.has_hash && (made.has_hash || made.source == generator.document);
         for (document, key) in &generator.loose_files {
             let holder = Some((self.items.len() - holder, key.clone()));
             self.push(BuiltObject {

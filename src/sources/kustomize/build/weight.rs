@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use crate::model::{Finding, code};
+
 use crate::model::Fields;
 
 /// For one build. The overlays and the edits need several more copies of it, and two builds are worked on at once.
@@ -53,4 +55,14 @@ impl Room {
     pub fn is_spent(self) -> bool {
         self.taken > self.most
     }
+}
+
+/// Which build meets which limit first depends on the threads, so the message names neither.
+pub fn too_large() -> Finding {
+    let message = format!(
+        "the built objects take more memory than the limit of {} MiB for one kustomization, or {} MiB for all",
+        MOST_IN_A_BUILD >> 20,
+        MOST_IN_ALL >> 20
+    );
+    Finding::new(code::LIMIT_EXCEEDED, message).help("run lbfix on one part at a time")
 }

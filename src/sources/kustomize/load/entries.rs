@@ -6,13 +6,18 @@ use serde_json::{Value, json};
 
 use super::TreeLoader;
 use super::paths::{Gap, PathTarget, is_remote};
-use crate::input::is_list;
-use crate::input::names::{folder_of, joined, normalised};
+use crate::input::{Origin, is_list};
 use crate::model::Fields;
+use crate::model::file_names::{folder_of, joined, normalised};
 use crate::outside::Files;
 use crate::sources::kustomize::document::{At, DocumentHome, DocumentId};
-use crate::sources::kustomize::tree::{BuildStep, Kustomization, KustomizationKind, Mark, PatchDocument, Stamp};
+use crate::sources::kustomize::tree::{
+    BuildStep, Kustomization, KustomizationKind, Mark, NewFiles, PatchDocument, Phase, Stamp,
+};
 use crate::yaml;
+
+/// The items of a kustomization's list of this name, each with its place.
+type ListedItems<'a> = &'a dyn Fn(&mut TreeLoader, &'static str) -> Vec<(At, Value)>;
 
 impl TreeLoader<'_> {
     pub(super) fn resources(&mut self, node: &mut Kustomization) {
@@ -20,6 +25,10 @@ impl TreeLoader<'_> {
         for (at, entry) in [self.items(&root.at("resources")), self.items(&root.at("bases"))].concat() {
             self.include(node, &at, entry.text());
         }
+        let may_list = node.role == KustomizationKind::Kustomization;
+        node.steps
+            .extend(may_list.then_some(BuildStep::NewFiles(NewFiles::Listed(node.document))));
+        node.close(Phase::Resources);
     }
 
     pub(super) fn include(&mut self, node: &mut Kustomization, at: &At, written: &str) {
@@ -33,6 +42,7 @@ impl TreeLoader<'_> {
                 if self.encrypted_in(file).iter().any(|header| header["kind"] != "Secret") {
                     self.gap(node, at, written, Gap::Encrypted);
                 }
+                node.builds_inputs |= self.loaded.files[file].origin != Origin::Nearby;
                 let objects = self
                     .documents_of(file)
                     .into_iter()
@@ -74,40 +84,8 @@ impl TreeLoader<'_> {
         }
         node.charts.extend(local_charts(&value, &node.folder, self.outside));
         self.plugins(node, "generators");
-        for (at, entry) in self.items(&root.at("components")) {
-            self.include(node, &at, entry.text());
-            node.steps
-                .extend(is_remote(entry.text()).then(|| BuildStep::unknown(at)));
-        }
-
-        for (at, _) in [
-            self.items(&root.at("patchesStrategicMerge")),
-            self.items(&root.at("patches")),
-        ]
-        .concat()
-        {
-            self.patch(node, &at);
-        }
-        node.steps.extend(
-            (node.role == KustomizationKind::Kustomization).then(|| BuildStep::AddedPatches(root.at("patches"))),
-        );
-        node.steps
-            .extend(stamps(&root, &value).into_iter().map(BuildStep::stamp));
-        self.items(&root.at("patchesJson6902"))
-            .iter()
-            .for_each(|(at, _)| self.patch(node, at));
-        node.steps.extend(
-            self.items(&root.at("replicas"))
-                .into_iter()
-                .map(|(at, _)| BuildStep::Replicas(at)),
-        );
-        for list in ["images", "imageTags"] {
-            node.steps.extend(
-                self.items(&root.at(list))
-                    .into_iter()
-                    .map(|(at, _)| BuildStep::Image(at)),
-            );
-        }
+        node.close(Phase::Generators);
+        self.edits(node, &value, &|loader, list| loader.items(&root.at(list)));
         self.replacements(node, &root.at("replacements"));
         self.plugins(node, "transformers");
         self.plugins(node, "validators");
@@ -124,6 +102,45 @@ impl TreeLoader<'_> {
                 fields: None,
             })));
         }
+    }
+
+    /// The part of a kustomization to which a deployer can add. `value` has the fields that are no lists.
+    pub(super) fn edits(&mut self, node: &mut Kustomization, value: &Value, items: ListedItems) {
+        let root = At::root(node.document);
+        for (at, entry) in items(self, "components") {
+            self.include(node, &at, entry.text());
+            node.steps
+                .extend(is_remote(entry.text()).then(|| BuildStep::unknown(at)));
+        }
+        node.close(Phase::Components);
+        items(self, "patchesStrategicMerge")
+            .iter()
+            .for_each(|(at, _)| self.patch(node, at));
+        node.close(Phase::StrategicPatches);
+        items(self, "patches").iter().for_each(|(at, _)| self.patch(node, at));
+        node.steps.extend(
+            (node.role == KustomizationKind::Kustomization).then(|| BuildStep::AddedPatches(root.at("patches"))),
+        );
+        node.close(Phase::Patches);
+        for (phase, stamp) in stamps(&root, value) {
+            node.steps.push(BuildStep::stamp(stamp));
+            node.close(phase);
+        }
+        items(self, "patchesJson6902")
+            .iter()
+            .for_each(|(at, _)| self.patch(node, at));
+        node.close(Phase::JsonPatches);
+        node.steps.extend(
+            items(self, "replicas")
+                .into_iter()
+                .map(|(at, _)| BuildStep::Replicas(at)),
+        );
+        node.close(Phase::Replicas);
+        for list in ["images", "imageTags"] {
+            node.steps
+                .extend(items(self, list).into_iter().map(|(at, _)| BuildStep::Image(at)));
+        }
+        node.close(Phase::Images);
     }
 
     /// The entry is a path, a patch's text, or a map with a `path` or a `patch`. Flux also takes a patch as data.
@@ -241,17 +258,23 @@ pub(super) fn is_inline(entry: &str) -> bool {
     entry.contains('\n') || entry.starts_with('{')
 }
 
-fn stamps(root: &At, value: &Value) -> Vec<Stamp> {
+fn stamps(root: &At, value: &Value) -> Vec<(Phase, Stamp)> {
     const WITH_TEMPLATES: &[&str] = &["labels", "templateLabels"];
     const WITH_SELECTORS: &[&str] = &["labels", "templateLabels", "commonLabels"];
     let text = |key: &str| value[key].as_str().filter(|text| !text.is_empty()).map(str::to_owned);
     let pairs = |pairs: &Value| pairs.fields().next().map(|_| Mark::Pairs(pairs.clone()));
     let mut stamps = Vec::new();
-    let mut add = |mark: Option<Mark>, lists, fields| stamps.extend(mark.map(|mark| Stamp { mark, lists, fields }));
-
-    let namespace = text("namespace").or(text("targetNamespace"));
+    let mut add = |mark: Option<Mark>, lists, fields| {
+        let phase = match mark {
+            Some(Mark::Namespace { .. }) => Phase::Namespace,
+            Some(Mark::Prefix(_)) => Phase::Prefix,
+            Some(Mark::Suffix(_)) => Phase::Suffix,
+            _ => Phase::Labels,
+        };
+        stamps.extend(mark.map(|mark| (phase, Stamp { mark, lists, fields })));
+    };
     add(
-        namespace.map(|name| Mark::Namespace {
+        text("namespace").map(|name| Mark::Namespace {
             name,
             options: Value::Null,
         }),

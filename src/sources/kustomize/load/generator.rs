@@ -17,7 +17,7 @@ impl TreeLoader<'_> {
     pub(super) fn generator(&mut self, node: &mut Kustomization, at: &At, entry: &Value, kind: &str) {
         // A file that is missing here, as a secret one often is, hides values but no object.
         let was_partial = node.is_partial;
-        let (mut data, mut loose_files) = (Map::new(), Vec::new());
+        let (mut data, mut loose_files, mut files) = (Map::new(), Vec::new(), Vec::new());
         let is_open = kind == "ConfigMap";
         for path in entry["envs"].texts().chain(entry["env"].as_str()) {
             let text = self
@@ -43,6 +43,7 @@ impl TreeLoader<'_> {
                 continue;
             };
             loose_files.extend(self.loose_file(&name).map(|document| (document, key.to_owned())));
+            files.push((key.to_owned(), name));
         }
         node.is_partial = was_partial;
 
@@ -67,6 +68,10 @@ impl TreeLoader<'_> {
             document,
             behavior: entry["behavior"].text().to_owned(),
             loose_files,
+            files,
+            has_hash: [shared, &entry["options"]]
+                .iter()
+                .all(|options| options["disableNameSuffixHash"] != true),
         }));
     }
 

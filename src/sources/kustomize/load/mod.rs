@@ -1,8 +1,8 @@
 //! Follows the kustomizations among the inputs, and near them, to everything that they name.
 
-mod deployed_folder;
 mod deployer;
 mod entries;
+mod finish;
 mod generator;
 mod keys;
 mod nearby;
@@ -16,23 +16,24 @@ use serde_json::Value;
 
 use super::build::weight::weight;
 use super::document::{At, DocumentHome, DocumentId, SourceDocument};
-use super::tree::{self, BuildStep, Kustomization, KustomizationKind, Tree};
+use super::tree::{self, BuildStep, Kustomization, KustomizationKind, Phase, Tree};
 use crate::input::kustomize_keys::Spellings;
-use crate::input::names::{folder_of, normalised};
 use crate::input::{Exclude, Loaded, Origin};
-use crate::model::{Fields, Finding, Id, Path, Purpose, Unexamined, code};
+use crate::model::file_names::{folder_of, normalised};
+use crate::model::{Fields, Finding, Id, Path, Unexamined, code};
 use crate::outside::Files;
+pub use deployer::DeployedFolder;
 
 const MAX_HEIGHT: usize = 100;
 /// Over all builds. A few kustomizations that each include the next twice would otherwise never end.
 const MAX_STEPS: usize = 2_000_000;
 
-struct TreeLoader<'a> {
-    loaded: &'a mut Loaded,
+pub struct TreeLoader<'a> {
+    pub loaded: &'a mut Loaded,
     outside: &'a dyn Files,
     exclude: &'a Exclude,
-    unexamined: &'a mut Unexamined,
-    tree: Tree,
+    pub unexamined: &'a mut Unexamined,
+    pub tree: Tree,
     /// By the place of its file. None if it cannot be loaded.
     nodes: HashMap<String, Option<usize>>,
     /// The places of those that are being loaded, each included by the one before.
@@ -41,67 +42,44 @@ struct TreeLoader<'a> {
     /// The documents inside others, so that a config that two kustomizations use is edited once.
     inner_documents: HashMap<(At, Option<usize>), DocumentId>,
     steps: usize,
-    refusal: Option<Finding>,
+    pub refusal: Option<Finding>,
 }
 
-/// Marks the objects that the tree builds as evidence, and the rest that it names as instructions. `charts` are the
-/// folders of those that this run may edit.
-pub fn load(
-    loaded: &mut Loaded,
-    outside: &dyn Files,
-    exclude: &Exclude,
-    edits_files: bool,
-    charts: &HashSet<String>,
-    unexamined: &mut Unexamined,
-) -> Result<Tree, Finding> {
-    let names = nearby::relevant(loaded, outside, edits_files, charts);
-    let mut loader = TreeLoader {
-        loaded,
-        outside,
-        exclude,
-        unexamined,
-        tree: Tree {
-            edits_files,
-            ..Tree::default()
-        },
-        nodes: HashMap::new(),
-        documents: HashMap::new(),
-        inner_documents: HashMap::new(),
-        open: Vec::new(),
-        steps: 0,
-        refusal: None,
-    };
-    names.iter().for_each(|name| _ = loader.kustomization(name));
-    loader.deployers();
-
-    let TreeLoader {
-        loaded,
-        tree,
-        documents,
-        refusal,
-        ..
-    } = loader;
-    documents
-        .keys()
-        .for_each(|id| loaded.objects[id.0].purpose = Purpose::Instruction);
-    for step in tree
-        .nodes
-        .iter()
-        .filter(|node| node.is_built())
-        .flat_map(|node| &node.steps)
-    {
-        if let BuildStep::Object(document) = step
-            && let DocumentHome::File { id, .. } = tree.documents[document.0].home
-        {
-            loaded.objects[id.0].purpose = Purpose::Evidence;
-        }
+impl<'a> TreeLoader<'a> {
+    /// Loads the kustomizations among the inputs, and those that build one. `charts` are the folders of those that this
+    /// run may edit.
+    pub fn start(
+        loaded: &'a mut Loaded,
+        outside: &'a dyn Files,
+        exclude: &'a Exclude,
+        edits_files: bool,
+        charts: &HashSet<String>,
+        unexamined: &'a mut Unexamined,
+    ) -> Self {
+        let names = nearby::relevant(loaded, outside, edits_files, charts);
+        let mut loader = Self {
+            loaded,
+            outside,
+            exclude,
+            unexamined,
+            tree: Tree {
+                edits_files,
+                ..Tree::default()
+            },
+            nodes: HashMap::new(),
+            documents: HashMap::new(),
+            inner_documents: HashMap::new(),
+            open: Vec::new(),
+            steps: 0,
+            refusal: None,
+        };
+        names.iter().for_each(|name| _ = loader.kustomization(name));
+        loader.tree.nodes.iter_mut().for_each(|node| node.is_repaired = true);
+        loader
     }
-    refusal.map_or(Ok(tree), Err)
-}
 
-impl TreeLoader<'_> {
     /// `place` is where its file stands, which may be a link to a file that several folders share.
-    fn kustomization(&mut self, place: &str) -> Option<usize> {
+    pub fn kustomization(&mut self, place: &str) -> Option<usize> {
         if let Some(known) = self.nodes.get(place) {
             return *known;
         }
@@ -149,6 +127,7 @@ impl TreeLoader<'_> {
                     | BuildStep::Unknown(..)
             )
         };
+        node.close(Phase::Rest);
         node.has_targets |= node.steps.iter().any(picks_objects);
         node.size += node.steps.len();
         self.steps += node.size;
@@ -233,7 +212,7 @@ impl TreeLoader<'_> {
         documents
     }
 
-    fn objects_of(&self, file: usize) -> Vec<Id> {
+    pub fn objects_of(&self, file: usize) -> Vec<Id> {
         let mut objects = Vec::new();
         for document in &self.loaded.files[file].documents {
             document
@@ -250,10 +229,14 @@ fn new_node(name: &str, folder: &str, document: DocumentId, role: KustomizationK
         folder: folder.to_owned(),
         document,
         steps: Vec::new(),
+        origins: Vec::new(),
+        deployer: None,
         needs: Vec::new(),
         role,
         is_input,
+        builds_inputs: false,
         is_included: false,
+        is_repaired: false,
         is_partial: false,
         charts: BTreeSet::new(),
         has_targets: false,

@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::entries::local_charts;
 use crate::input::kustomization::key_and_path;
-use crate::input::names::{folder_of, folders_above, joined, normalised};
 use crate::input::{Loaded, Origin, kustomization::FILE_NAMES};
+use crate::model::file_names::{folder_of, folders_above, joined, normalised};
 use crate::outside::Files;
 
 /// The names of the kustomizations to follow. A stream on stdout changes no file, so there those near it do not count.

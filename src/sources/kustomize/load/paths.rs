@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::TreeLoader;
 use crate::input::kustomization::FILE_NAMES;
-use crate::input::names::{is_inside, joined, normalised};
 use crate::input::{Document, Origin, Slot, is_encrypted, is_list};
+use crate::model::file_names::{is_inside, joined, normalised};
 use crate::model::{Fields, Finding, code};
 use crate::secrets::fields::is_ciphertext;
 use crate::sources::kustomize::document::{At, DocumentId};
@@ -176,19 +176,25 @@ impl TreeLoader<'_> {
     }
 
     fn link(&mut self, node: &mut Kustomization, written: &str, inner: usize) -> bool {
-        let included = &mut self.tree.nodes[inner];
-        included.is_included = true;
         node.needs.push(BuildInput::Folder {
             written: written.to_owned(),
             node: inner,
         });
+        node.size += self.tree.nodes[inner].size;
+        self.take_after(node, inner);
+        self.is_within_limits(node)
+    }
+
+    /// What holds for a build holds for one that is made from it.
+    pub(super) fn take_after(&mut self, node: &mut Kustomization, inner: usize) {
+        let included = &mut self.tree.nodes[inner];
+        included.is_included = true;
+        node.builds_inputs |= included.builds_inputs;
         node.is_partial |= included.is_partial;
         node.has_targets |= included.has_targets;
         node.charts.extend(included.charts.iter().cloned());
         node.obstacle = node.obstacle.take().or(included.obstacle.clone());
-        node.size += included.size;
         node.height = node.height.max(included.height + 1);
-        self.is_within_limits(node)
     }
 
     pub(super) fn gap(&mut self, node: &mut Kustomization, at: &At, written: &str, gap: Gap) {

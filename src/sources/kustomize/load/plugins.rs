@@ -60,7 +60,7 @@ impl TreeLoader<'_> {
             let more = match step {
                 BuildStep::Object(document) => Some(vec![document]),
                 BuildStep::Base(base) => self.configs_in(base),
-                BuildStep::AddedPatches(_) => Some(Vec::new()),
+                BuildStep::AddedPatches(_) | BuildStep::NewFiles(_) => Some(Vec::new()),
                 // Only a NamespaceTransformer reads its own metadata.
                 BuildStep::Stamp(_) => configs
                     .iter()

@@ -41,6 +41,7 @@ pub fn carry(goal: &BuildGoal, build: &Build, documents: &mut SourceDocuments) {
             side: addition.side,
             author,
             reasons: addition.reasons.clone(),
+            number: None,
         };
         documents.add(neighbour.source, added);
     }

@@ -55,7 +55,7 @@ pub fn carry(
 /// Where lbfix may add patches: the position of that step, and the list.
 fn end_of_patches(node: &Kustomization) -> Option<(usize, &At)> {
     node.steps.iter().enumerate().find_map(|(position, step)| match step {
-        BuildStep::AddedPatches(list) => Some((position, list)),
+        BuildStep::AddedPatches(list) if !node.is_inherited(position) => Some((position, list)),
         _ => None,
     })
 }

@@ -2,6 +2,7 @@
 
 mod backend;
 mod grant;
+mod hash;
 mod hostname;
 mod parent;
 
@@ -35,7 +36,9 @@ pub fn check_route(graph: &Graph, route: &Object) -> Vec<Finding> {
 pub fn listener(graph: &Graph, gateway: &Object, listener: Listener) -> Vec<Finding> {
     listener
         .certificates()
-        .filter_map(|certificate| grant::of_certificate(graph, gateway, certificate))
+        .filter_map(|certificate| {
+            grant::of_certificate(graph, gateway, certificate).or_else(|| hash::check(graph, gateway, certificate))
+        })
         .collect()
 }
 

@@ -3,6 +3,7 @@
 use super::leftovers::no_equivalent;
 use crate::controllers::nginx::annotations::{self, KeyPurpose, is_off};
 use crate::controllers::nginx::settings::NginxSettings;
+use crate::deployers::stand_in;
 use crate::model::Problem;
 use crate::routing::caveat::Caveats;
 use crate::routing::kind;
@@ -26,6 +27,9 @@ const READ: [&str; 14] = [
     "whitelist-source-range",
 ];
 
+/// What `drop` calls the values of a controller that cannot be read.
+const UNREAD_VALUES: &str = "unread-values";
+
 pub fn caveats(settings: &NginxSettings) -> Caveats {
     let mut caveats = Caveats::default();
     if let Some((object, problem)) = &settings.unseen {
@@ -33,14 +37,15 @@ pub fn caveats(settings: &NginxSettings) -> Caveats {
             "{}, so an allowlist or a login that it has for every host would be lost unnoticed",
             problem.message
         );
-        caveats.note(
-            kind::SETTINGS_UNSEEN,
-            object,
-            Problem {
-                message,
-                ..problem.clone()
-            },
-        );
+        let problem = Problem {
+            message,
+            ..problem.clone()
+        };
+        // The repository shows that there is more, so this is no matter of paths that were not given.
+        match stand_in::is_resolved(object) {
+            true => caveats.unread(UNREAD_VALUES, object, problem),
+            false => caveats.note(kind::SETTINGS_UNSEEN, object, problem),
+        }
     }
     if let Some((rival, key)) = &settings.rival {
         let message = format!(

@@ -1,0 +1,402 @@
+//! The hosts that a release's values name. No chart is modelled: this goes by the words that charts use, so it can say
+//! that a host may be served, and never how.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::release::Release;
+use super::templates::filled_for_release;
+use super::values::is_disabled;
+use crate::data;
+use crate::k8s::hostnames::wider_than;
+use crate::k8s::names::is_host;
+use crate::k8s::view::CLASS_ANNOTATION;
+use crate::model::{Fields, Path, Step, is_placeholder};
+
+/// A host further down than this, outside any block for routing, is one that the application speaks to.
+const DEEPEST_MENTION: usize = 3;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct ValueWords {
+    route_blocks: Vec<String>,
+    route_kinds: Vec<String>,
+    hosts: Vec<String>,
+    urls: Vec<String>,
+    classes: Vec<String>,
+    no_hosts: Vec<String>,
+    inner_domains: Vec<String>,
+}
+
+static WORDS: LazyLock<ValueWords> = LazyLock::new(|| data::load(include_str!("../../overlays/values.yaml")));
+/// A host in the text of a manifest, or in one of Traefik's rules.
+static IN_TEXT: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r#"(?m)^[\s-]*host:[ \t]*([^#\n]+)|Host\(`([^`]+)`"#).ok());
+
+#[derive(Clone, Default, Deserialize, Serialize)]
+pub struct NamedHost {
+    pub name: String,
+    /// Empty if the values do not say.
+    pub class: String,
+    pub paths: Vec<String>,
+    pub annotations: Vec<String>,
+    pub has_tls: bool,
+    /// It is that of a route or the like, and not of an Ingress.
+    pub is_route: bool,
+    /// Nothing shows that it is served. It is not listed, but no host of its name moves.
+    pub is_mention: bool,
+    /// Where it stands in the values.
+    #[serde(skip)]
+    pub field: Path,
+}
+
+/// `skipped` are the keys of the subcharts' values, which count for those.
+pub fn in_release(release: &Release, skipped: &[&str]) -> Vec<NamedHost> {
+    let mut search = Search::new(release);
+    for (key, value) in release
+        .values
+        .fields()
+        .filter(|(key, _)| !skipped.contains(&key.as_str()))
+    {
+        search.outside_blocks(key, value, &Path::default().key(key));
+    }
+    let Search {
+        mut hosts,
+        mentions,
+        has_block_without_host,
+        has_disabled_block,
+        ..
+    } = search;
+    let is_served_nowhere = has_disabled_block && hosts.is_empty() && !has_block_without_host;
+    let has_hosts = !hosts.is_empty();
+    for mut mention in mentions.into_iter().filter(|_| !is_served_nowhere) {
+        let is_near_the_top = mention.field.0.len() == 1 || mention.field.starts_with(&"global".into());
+        mention.is_mention = !(has_block_without_host || (is_near_the_top && !has_hosts));
+        hosts.push(mention);
+    }
+    // A domain with hosts below it is where the chart puts those.
+    let parents: HashSet<String> = hosts.iter().flat_map(|host| wider_than(&host.name)).collect();
+    let is_domain = |host: &NamedHost| host.field.0.last() == Some(&Step::key("domain"));
+    hosts.retain(|host| !(is_domain(host) && parents.contains(&format!("*.{}", host.name))));
+    without_repeats(hosts)
+}
+
+/// For a manifest, or a patch of one.
+pub fn in_manifest(value: &Value) -> Vec<NamedHost> {
+    let release = Release::default();
+    let mut search = Search::new(&release);
+    search.in_block(value, &Path::default(), &NamedHost::default());
+    without_repeats(search.hosts)
+}
+
+pub fn is_route_kind(kind: &str) -> bool {
+    WORDS.route_kinds.iter().any(|known| known == kind)
+}
+
+/// The hosts that the text of a manifest or of its template spells out, each with its line.
+pub fn in_text(text: &str, release: &Release) -> Vec<(usize, NamedHost)> {
+    let condition = text
+        .trim_start()
+        .strip_prefix("{{")
+        .and_then(|rest| rest.split_once("if ")?.1.split_once("}}"));
+    let is_off =
+        condition.is_some_and(|(switch, _)| filled_for_release(&format!("{{{{{switch}}}}}"), release) == "false");
+    if is_off
+        || !WORDS
+            .route_kinds
+            .iter()
+            .any(|kind| text.contains(&format!("kind: {kind}")))
+    {
+        return Vec::new();
+    }
+    let is_route = !text.contains("kind: Ingress") || text.contains("kind: IngressRoute");
+    let (mut line, mut counted) = (1, 0);
+    let found = IN_TEXT.iter().flat_map(|pattern| pattern.captures_iter(text));
+    let host = |found: regex::Captures| {
+        let written = found.get(1).or(found.get(2))?;
+        line += text[counted..written.start()].matches('\n').count();
+        counted = written.start();
+        let name = as_host(written.as_str().trim().trim_matches(['"', '\'']), release)?;
+        Some((
+            line,
+            NamedHost {
+                name,
+                is_route,
+                ..NamedHost::default()
+            },
+        ))
+    };
+    found.filter_map(host).collect()
+}
+
+fn without_repeats(mut hosts: Vec<NamedHost>) -> Vec<NamedHost> {
+    let mut seen = HashSet::new();
+    hosts.retain(|host| {
+        let is_known = !seen.insert((host.name.clone(), None));
+        seen.insert((host.name.clone(), Some((host.class.clone(), host.paths.clone()))))
+            && !(is_known && host.class.is_empty() && host.paths.is_empty())
+    });
+    hosts
+}
+
+/// None for a text that is no public host's name. One that is nothing but an action says too little.
+fn as_host(text: &str, release: &Release) -> Option<String> {
+    let filled = filled_for_release(text, release);
+    let name = filled.split_once("://").map_or(filled.as_str(), |(_, rest)| rest);
+    let name = name.split('/').next()?;
+    let name = if is_placeholder(name) {
+        name.to_owned()
+    } else {
+        name.split(':').next()?.to_lowercase()
+    };
+    let is_action = name.starts_with("{{") && name.ends_with("}}") && !name.contains("}}.");
+    let is_name = name.contains('.') && is_host(&name) && name.ends_with(|c: char| !c.is_ascii_digit());
+    let is_inner = WORDS.inner_domains.iter().any(|domain| name.ends_with(domain));
+    (!is_inner && !is_action && !name.contains('\n') && (is_name || is_placeholder(&name))).then_some(name)
+}
+
+fn is_among(words: &[String], key: &str) -> bool {
+    words.iter().any(|word| word.eq_ignore_ascii_case(key))
+}
+
+/// Such as `host`, `extraHosts` or `server_domain`.
+fn names_hosts(key: &str) -> bool {
+    let key = key.to_lowercase();
+    WORDS.hosts.iter().any(|word| key.ends_with(word))
+}
+
+struct Search<'a> {
+    release: &'a Release,
+    hosts: Vec<NamedHost>,
+    mentions: Vec<NamedHost>,
+    /// A block is switched on and names no host, so the chart takes it from another value.
+    has_block_without_host: bool,
+    has_disabled_block: bool,
+}
+
+impl<'a> Search<'a> {
+    fn new(release: &'a Release) -> Self {
+        Self {
+            release,
+            hosts: Vec::new(),
+            mentions: Vec::new(),
+            has_block_without_host: false,
+            has_disabled_block: false,
+        }
+    }
+
+    fn outside_blocks(&mut self, key: &str, value: &Value, field: &Path) {
+        let lower = key.to_lowercase();
+        let is_ingress = lower.ends_with("ingress")
+            || lower.ends_with("ingresses")
+            || (lower.starts_with("ingress") && !lower.contains("nginx"));
+        let is_route =
+            is_among(&WORDS.route_blocks, key) || (is_route_kind(value["kind"].text()) && value["kind"] != "Ingress");
+        let is_block = is_route || value["kind"] == "Ingress" || (is_ingress && !lower.contains("class"));
+        if is_disabled(value) {
+            self.has_disabled_block |= is_ingress;
+        } else if is_block && (value.is_object() || value.is_array()) {
+            let known = self.hosts.len();
+            self.in_block(
+                value,
+                field,
+                &NamedHost {
+                    is_route,
+                    ..NamedHost::default()
+                },
+            );
+            self.has_block_without_host |= is_ingress && self.hosts.len() == known && value["enabled"] == true;
+        } else if field.0.len() <= DEEPEST_MENTION && (names_hosts(key) || is_among(&WORDS.urls, key)) {
+            let known = self.hosts.len();
+            self.add_all(value, field, &NamedHost::default());
+            let found = self.hosts.split_off(known);
+            if is_ingress {
+                &mut self.hosts
+            } else {
+                &mut self.mentions
+            }
+            .extend(found);
+        } else if let Some(text) = value.as_str().filter(|text| text.contains('\n')) {
+            let at_field = |(_, host)| NamedHost {
+                field: field.clone(),
+                ..host
+            };
+            self.hosts.extend(in_text(text, self.release).into_iter().map(at_field));
+        } else {
+            value
+                .fields()
+                .for_each(|(key, inner)| self.outside_blocks(key, inner, &field.key(key)));
+            value
+                .items_at(field)
+                .for_each(|(field, item)| self.outside_blocks("", item, &field));
+        }
+    }
+
+    /// `outer` has what the maps around it say of their hosts.
+    fn in_block(&mut self, value: &Value, field: &Path, outer: &NamedHost) {
+        // A tunnel's list of hosts is often called `ingress` too.
+        let is_tunnel_rule = value["service"].text().contains("://");
+        if is_disabled(value) || is_tunnel_rule {
+            return;
+        }
+        let (around, known) = (described(value, outer), self.hosts.len());
+        for (key, inner) in value.fields().filter(|(key, _)| !is_among(&WORDS.no_hosts, key)) {
+            if names_hosts(key)
+                || (key == "url" && field.0.last() == Some(&Step::key("ingress")))
+                || (key == "value" && value["path"].text().ends_with("/host"))
+            {
+                self.add_all(inner, &field.key(key), &around);
+            } else if let Some(rule) = inner.as_str().filter(|text| text.contains("Host(")) {
+                let names = IN_TEXT.iter().flat_map(|pattern| pattern.captures_iter(rule));
+                for name in names.filter_map(|found| found.get(2)) {
+                    self.add(name.as_str(), &field.key(key), &around);
+                }
+            } else {
+                self.in_block(inner, &field.key(key), &around);
+            }
+        }
+        value
+            .items_at(field)
+            .for_each(|(field, item)| self.in_block(item, &field, &around));
+        if self.hosts.len() == known {
+            for (field, entry) in value["tls"].items_at(field.at("tls")) {
+                self.add_all(&entry["hosts"], &field.at("hosts"), &around);
+            }
+        }
+    }
+
+    /// A host, a list of hosts or of maps that name one, or a map from or to hosts.
+    fn add_all(&mut self, value: &Value, field: &Path, around: &NamedHost) {
+        match value {
+            Value::String(text) => self.add(text, field, around),
+            Value::Array(items) => {
+                (0..items.len()).for_each(|index| self.add_all(&items[index], &field.index(index), around))
+            }
+            _ if is_disabled(value) => {}
+            _ => {
+                let around = described(value, around);
+                for (key, inner) in value.fields().filter(|(key, _)| !is_among(&WORDS.no_hosts, key)) {
+                    self.add(key, &field.key(key), &described(inner, &around));
+                    self.add_all(inner, &field.key(key), &around);
+                }
+            }
+        }
+    }
+
+    fn add(&mut self, text: &str, field: &Path, around: &NamedHost) {
+        self.hosts.extend(as_host(text, self.release).map(|name| NamedHost {
+            name,
+            field: field.clone(),
+            ..around.clone()
+        }));
+    }
+}
+
+/// With the class, paths, annotations and TLS that this map gives.
+fn described(map: &Value, outer: &NamedHost) -> NamedHost {
+    let annotations = map.get("annotations").unwrap_or(&map["metadata"]["annotations"]);
+    let class = WORDS
+        .classes
+        .iter()
+        .find_map(|key| map[key].as_str().filter(|class| !class.is_empty()));
+    let listed = map
+        .get("paths")
+        .unwrap_or(&map["http"]["paths"])
+        .items()
+        .iter()
+        .chain(map.get("path"));
+    let paths: Vec<String> = listed
+        .filter_map(|path| path.as_str().or(path["path"].as_str()))
+        .map(str::to_owned)
+        .collect();
+    let tls = &map["tls"];
+    NamedHost {
+        class: class
+            .or(annotations[CLASS_ANNOTATION].as_str())
+            .unwrap_or(&outer.class)
+            .to_owned(),
+        paths: if paths.is_empty() { outer.paths.clone() } else { paths },
+        annotations: outer
+            .annotations
+            .iter()
+            .chain(annotations.fields().map(|(key, _)| key))
+            .cloned()
+            .collect(),
+        is_route: outer.is_route,
+        has_tls: outer.has_tls || *tls == true || !tls.items().is_empty() || (tls.is_object() && !is_disabled(tls)),
+        ..NamedHost::default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::values;
+    use super::*;
+
+    /// A mention is in brackets.
+    fn hosts(text: &str) -> String {
+        let mut release = Release::default();
+        (release.name, release.values) = ("shop".to_owned(), values::read(text).unwrap());
+        let shown = |host: NamedHost| {
+            if host.is_mention {
+                format!("[{}]", host.name)
+            } else {
+                host.name
+            }
+        };
+        in_release(&release, &[])
+            .into_iter()
+            .map(shown)
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+
+    #[test]
+    fn the_hosts_of_the_usual_shapes_are_found() {
+        for (text, wanted) in [
+            (
+                "ingress: {enabled: true, hosts: [{host: a.io, paths: [{path: /}]}], tls: [{hosts: [a.io]}]}",
+                "a.io",
+            ),
+            (
+                "ingress: {main: {hosts: [{host: '{{ .Release.Name }}.io'}]}, b: {enabled: false, host: b.io}}",
+                "shop.io",
+            ),
+            (
+                "server: {ingress: {hostname: a.io, extraHosts: [{name: b.io}]}}",
+                "a.io b.io",
+            ),
+            (
+                "expose: {ingress: {hosts: {core: a.io}}}\ningress: {hosts: {b.io: [/]}}",
+                "a.io b.io",
+            ),
+            ("route: {main: {hostnames: ['a.${DOMAIN}']}}", "a.${DOMAIN}"),
+            ("global: {domain: a.io}\nserver: {ingress: {enabled: true}}", "a.io"),
+            (
+                "hostname: a.io\ndatabase: {host: db.io}\ncache: {host: a.b.svc}",
+                "a.io [db.io]",
+            ),
+            (
+                "global: {hosts: {domain: a.io, web: {name: b.a.io}}, ingress: {class: nginx}}",
+                "b.a.io",
+            ),
+            (
+                "extra: [{kind: IngressRoute, spec: {routes: [{match: 'Host(`a.io`)'}]}}]",
+                "a.io",
+            ),
+            (
+                "extra: [\"kind: Ingress\\nspec:\\n  rules:\\n  - host: a.io\\n\"]",
+                "a.io",
+            ),
+            ("host: a.io\ningress: {enabled: false, hosts: [b.io]}", ""),
+            ("grafana: {enabled: false, ingress: {hosts: [a.io]}}", ""),
+            ("tunnel: {ingress: [{hostname: a.io, service: 'https://nginx'}]}", ""),
+        ] {
+            assert_eq!(hosts(text), wanted, "{text}");
+        }
+    }
+}

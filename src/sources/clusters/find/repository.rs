@@ -1,0 +1,146 @@
+//! The files of the repository, and which of them a deployer's path means.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use crate::input::Loaded;
+use crate::model::SharedText;
+use crate::model::file_names::{folder_of, folders_above, is_inside, is_label, joined, normalised};
+use crate::outside::Files;
+use crate::yaml;
+
+/// What `flux bootstrap` calls the repository that it is run from.
+const OWN_SOURCE: &str = "flux-system";
+
+pub struct Repository<'a> {
+    outside: &'a dyn Files,
+    /// By normalised name, each with its text if that has been read.
+    inputs: BTreeMap<String, Option<SharedText>>,
+    roots: Vec<String>,
+    /// The sources that are known to be this repository.
+    own_sources: HashSet<String>,
+}
+
+impl<'a> Repository<'a> {
+    pub fn new(loaded: &Loaded, outside: &'a dyn Files) -> Self {
+        let names = loaded.input_names().filter(|(name, _)| !is_label(name));
+        Self {
+            outside,
+            inputs: names.map(|(name, _)| (name.to_owned(), loaded.text_of(name))).collect(),
+            roots: outside.roots().iter().map(|root| normalised(root)).collect(),
+            own_sources: HashSet::from([String::new(), OWN_SOURCE.to_owned()]),
+        }
+    }
+
+    /// The names of all its files that may matter, inputs or not.
+    pub fn all_files(&self) -> BTreeSet<String> {
+        let found = self.roots.iter().flat_map(|root| self.files_below(root));
+        let canonical = |name: String| {
+            if self.inputs.contains_key(&name) {
+                name
+            } else {
+                normalised(&self.outside.place_of(&name))
+            }
+        };
+        found.map(canonical).chain(self.inputs.keys().cloned()).collect()
+    }
+
+    pub fn files_below(&self, folder: &str) -> Vec<String> {
+        let lead = joined(folder, "");
+        let inputs = self
+            .inputs
+            .range(lead.clone()..)
+            .map(|(name, _)| name)
+            .take_while(|name| name.starts_with(&lead));
+        let others = self
+            .outside
+            .files_below(folder)
+            .into_iter()
+            .map(|path| joined(folder, &path));
+        let names: BTreeSet<String> = inputs
+            .filter(|name| is_inside(name, folder))
+            .cloned()
+            .chain(others)
+            .collect();
+        names.into_iter().collect()
+    }
+
+    /// None for a file that is missing, is no text or lies outside the repository.
+    pub fn text(&self, name: &str) -> Option<String> {
+        if let Some(text) = self.inputs.get(name).and_then(Option::as_ref) {
+            return Some(text.to_string());
+        }
+        let real = self.outside.name_of(name).filter(|_| !self.outside.leads_out(name))?;
+        Some(yaml::decode_file(name, self.outside.read(real.as_ref()).ok()?).ok()?.0)
+    }
+
+    /// Whether it is an input, or lies in a folder that was given.
+    pub fn is_given(&self, name: &str) -> bool {
+        let is_named = |folder: &str| {
+            self.outside
+                .is_named(if folder.is_empty() { "." } else { folder }.as_ref())
+        };
+        self.inputs.contains_key(name)
+            || is_label(name)
+            || (!self.roots.is_empty() && folders_above(name).any(is_named))
+    }
+
+    /// A source is this repository if one of its paths is here. The root is here whichever repository is meant, so that
+    /// counts only for a source that is alone. `paths` are the deployers' files, sources and paths.
+    pub fn learn_sources(&mut self, paths: &[(String, String, String)]) {
+        let sources: HashSet<&String> = paths.iter().map(|(_, source, _)| source).collect();
+        for (file, source, path) in paths.iter() {
+            let path = folder_of(
+                path.split("{{")
+                    .next()
+                    .filter(|head| head.len() < path.len())
+                    .unwrap_or(&joined(path, "")),
+            )
+            .to_owned();
+            let is_here = || {
+                if is_root(&path) {
+                    sources.len() == 1
+                } else {
+                    self.name_at(file, source, &path).is_some()
+                }
+            };
+            if !self.own_sources.contains(source) && is_here() {
+                self.own_sources.insert(source.clone());
+            }
+        }
+    }
+
+    pub fn is_own(&self, source: &str) -> bool {
+        self.own_sources.contains(source)
+    }
+
+    /// The name of the folder or file at a path from the root, for a deployer in this file. An artifact may be made of a
+    /// subfolder, and without Git the root is not known, so each folder above the file is tried, the outermost first.
+    pub fn name_at(&self, file: &str, source: &str, path: &str) -> Option<String> {
+        let path = normalised(path.trim_start_matches('/'));
+        if !is_inside(&path, "") || (path.is_empty() && !self.is_own(source)) {
+            return None;
+        }
+        let mut above: Vec<&str> = folders_above(file).collect();
+        above.retain(|folder| {
+            self.roots.is_empty() || self.roots.iter().any(|root| is_inside(folder, root)) || !folder.starts_with('/')
+        });
+        let roots = self
+            .roots
+            .iter()
+            .map(String::as_str)
+            .filter(|root| root.starts_with('/') || is_inside(file, root));
+        let name_in = |root: &str| {
+            let name = normalised(&joined(root, &path));
+            let folder = folder_of(&normalised(&self.outside.place_of(&joined(&name, "-")))).to_owned();
+            match self.files_below(&folder).is_empty() {
+                false => Some(folder),
+                true => self.text(&name).map(|_| name),
+            }
+        };
+        roots.chain(above.into_iter().rev()).find_map(name_in)
+    }
+}
+
+fn is_root(path: &str) -> bool {
+    normalised(path.trim_start_matches('/')).is_empty()
+}

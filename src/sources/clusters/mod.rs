@@ -1,0 +1,82 @@
+//! What each cluster of a repository is given.
+//!
+//! `find/` follows the entry points through their deployers to parts, each of which is one build or one release, and
+//! sorts those into clusters. `objects` makes one stream of a cluster, for the overlays that must see all of it, and
+//! `carry/` takes what they add and change back to the sources.
+
+mod carry;
+mod find;
+mod findings;
+mod levels;
+mod objects;
+mod part;
+mod run;
+mod site;
+
+use std::collections::HashSet;
+
+pub use find::{ClusterSearch, find};
+pub use objects::StreamUse;
+use part::{Part, Unseen};
+pub use run::{ClusterRun, NewFileText};
+use site::Site;
+
+use crate::report::FoundCluster;
+
+#[derive(Default)]
+pub struct Clusters {
+    all: Vec<Cluster>,
+    parts: Vec<Part>,
+    /// Where each object that a release has looked up is written, by its number.
+    holders: Vec<Site>,
+    /// The checks and the trace take each cluster as a stream. Otherwise there is only the stream of plain manifests.
+    pub are_checked: bool,
+    /// The same for a move to Gateway API.
+    pub are_moved: bool,
+    /// The folders of the charts that nothing else bears on, whose hosts move in their templates.
+    pub lone_charts: HashSet<String>,
+}
+
+#[derive(Default)]
+struct Cluster {
+    name: String,
+    /// The paths of its entry points.
+    entries: Vec<String>,
+    parts: Vec<usize>,
+    /// The parts of no cluster in particular, which it is taken to get too.
+    guests: Vec<usize>,
+    /// If it shows no controller: the parts of each cluster that may be the same one, and has one.
+    lenders: Vec<usize>,
+    /// The hosts that such a cluster serves further paths of.
+    foreign: Vec<Unseen>,
+    /// Its name is that of a whole cluster, and not just of a stage.
+    is_certain: bool,
+    /// It cannot be any other that has hosts.
+    is_apart: bool,
+    /// The config says what it is given.
+    is_stated: bool,
+    is_lone_chart: bool,
+    /// Something of it is in the paths given, or is deployed from there.
+    is_concerned: bool,
+    /// If it is what was left over: the names of the clusters that it may be a part of.
+    may_belong_to: Vec<String>,
+    gateway_prefix: &'static str,
+}
+
+impl Clusters {
+    /// Whether the deployers were followed.
+    pub fn are_found(&self) -> bool {
+        !self.parts.is_empty()
+    }
+
+    /// Those that have a host.
+    pub fn found(&self) -> Vec<FoundCluster> {
+        let has_hosts = |cluster: &&Cluster| cluster.parts.iter().any(|&part| self.parts[part].has_hosts());
+        let found = |cluster: &Cluster| FoundCluster {
+            name: cluster.name.clone(),
+            entries: cluster.entries.clone(),
+            is_stated: cluster.is_stated,
+        };
+        self.all.iter().filter(has_hosts).map(found).collect()
+    }
+}

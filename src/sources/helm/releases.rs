@@ -1,0 +1,244 @@
+//! Renders a release as its deployer would.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::chart::{Chart, ChartFile, METADATA, REQUIREMENTS, VALUES, owner_of};
+use super::cluster::Cluster;
+use super::program::{Helm, Replaced, Scenario, ValuesFile};
+use super::store::ChartFiles;
+use super::{ChartRun, schemas};
+use crate::deployers::{ChartReference, Release, umbrella, values};
+use crate::input::is_list;
+use crate::model::file_names::joined;
+use crate::model::{Fields, Finding, Problem};
+use crate::output::helm_source;
+use crate::sources::complaint;
+use crate::yaml;
+
+/// Of charts that depend on each other by path.
+const DEEPEST: usize = 8;
+
+/// A chart with all of its dependencies that can be had.
+pub struct ReleaseChart {
+    chart: Chart,
+    /// The others by name, each with why. They are left out of the render.
+    pub missing: HashMap<String, Problem>,
+}
+
+/// One object of a release, with the path of its template in the chart if that is known.
+pub type ReleaseObject = (Value, Option<String>);
+
+impl ChartRun<'_> {
+    pub fn chart_of(&self, reference: &ChartReference) -> Result<ReleaseChart, Problem> {
+        let mut files = match &reference.folder {
+            Some(folder) => self.files_in(folder).map_err(as_problem)?,
+            None => self.stored(reference)?,
+        };
+        let missing = self.add_dependencies(&mut files, reference.folder.as_deref(), 0);
+        let paths: Vec<String> = files.iter().map(|(path, _)| path.clone()).collect();
+        let paths: HashSet<&str> = paths.iter().map(String::as_str).collect();
+        let file = |(path, bytes): (String, Vec<u8>)| {
+            ChartFile::new(path.clone(), path.clone(), owner_of(&path, &paths).to_owned(), bytes)
+        };
+        Ok(ReleaseChart {
+            chart: Chart::new("", files.into_iter().map(file).collect()),
+            missing,
+        })
+    }
+
+    pub(super) fn files_in(&self, folder: &str) -> Result<ChartFiles, Finding> {
+        let (chart, _) = self.load_as_it_is(folder, &HashMap::new())?;
+        Ok(chart.files.into_iter().map(|file| (file.path, file.bytes)).collect())
+    }
+
+    /// Adds an archive for each dependency that the chart lacks, and strikes out those that cannot be had. `folder` is
+    /// the chart's own, if it is one of the repository.
+    fn add_dependencies(&self, files: &mut ChartFiles, folder: Option<&str>, depth: usize) -> HashMap<String, Problem> {
+        let mut missing = HashMap::new();
+        for dependency in lacking_dependencies(files.iter().map(|(path, bytes)| (path.as_str(), &bytes[..]))) {
+            let chart = umbrella::chart_of(&dependency, folder.unwrap_or_default());
+            let by_path = chart.folder.as_deref().filter(|inner| {
+                let is_own = dependency["repository"].text().starts_with("file://") && folder.is_some();
+                is_own && depth < DEEPEST && !self.outside.leads_out(inner)
+            });
+            let inner = by_path.map_or_else(|| self.stored(&chart), |inner| self.files_in(inner).map_err(as_problem));
+            let packed = inner.and_then(|mut inner| {
+                if depth < DEEPEST {
+                    self.add_dependencies(&mut inner, by_path, depth + 1);
+                }
+                schemas::packed(&inner).map_err(|error| Problem::new(error.to_string()))
+            });
+            match packed {
+                Ok(bytes) => files.push((archive_path(&chart), bytes)),
+                Err(problem) => drop(missing.insert(chart.name, problem)),
+            }
+        }
+        for (_, bytes) in files
+            .iter_mut()
+            .filter(|(path, _)| !missing.is_empty() && is_list_of_dependencies(path))
+        {
+            let mut list = values::read(&String::from_utf8_lossy(bytes)).unwrap_or_default();
+            if let Some(Value::Array(entries)) = list.get_mut("dependencies") {
+                entries.retain(|entry| !missing.contains_key(entry["name"].text()));
+                *bytes = list.to_string().into_bytes();
+            }
+        }
+        missing
+    }
+
+    /// The archives from `--charts` that a chart lacks, with their paths in it.
+    pub(super) fn stored_dependencies(&self, files: &[ChartFile]) -> ChartFiles {
+        let lacking = lacking_dependencies(files.iter().map(|file| (file.path.as_str(), &file.bytes[..])));
+        let stored = |dependency: &Value| {
+            let chart = umbrella::chart_of(dependency, "");
+            let mut inner = self.stored(&chart).ok()?;
+            self.add_dependencies(&mut inner, None, 1);
+            Some((archive_path(&chart), schemas::packed(&inner).ok()?))
+        };
+        lacking.iter().filter_map(stored).collect()
+    }
+
+    /// `arguments` are the user's, for a chart that no deployer installs.
+    pub fn render_release(
+        &self,
+        release: &Release,
+        chart: &ReleaseChart,
+        arguments: &[String],
+    ) -> Result<Vec<ReleaseObject>, Problem> {
+        let name = format!("--name-template={}", release.name);
+        let is_template = release.name.contains("{{");
+        let helm = Helm {
+            renderer: self.renderer,
+            cluster: Cluster::new(self.config.plan.kube_version),
+            namespace: &release.namespace,
+            arguments: &[
+                if is_template { &[] } else { std::slice::from_ref(&name) },
+                &["--skip-tests".to_owned()],
+                arguments,
+            ]
+            .concat(),
+        };
+        let given = if release.values.is_null() {
+            json!({})
+        } else {
+            release.values.clone()
+        };
+        let scenario = Scenario {
+            values: Some(Arc::new(ValuesFile {
+                name: VALUES.to_owned(),
+                bytes: given.to_string().into_bytes(),
+                made_up: Vec::new(),
+            })),
+            is_offline: false,
+            is_other_release: false,
+        };
+        let rendered = helm
+            .render(&chart.chart, &Replaced::new(), &scenario)
+            .map_err(as_problem)?;
+        let mut text = rendered.map_err(|complaint| {
+            let problem = Problem::new(format!("Helm fails on its chart {}: {complaint}", release.chart.name));
+            let lacking = chart.missing.values().map(|missing| missing.help.as_str()).min();
+            problem.help(lacking.unwrap_or("see whether `helm template` renders it with the release's values"))
+        })?;
+        for (field, edits) in &release.post_renderers {
+            text = self.post_render(text, edits).map_err(|problem| problem.at(field))?;
+        }
+        objects_in(&text)
+    }
+
+    fn post_render(&self, rendered: String, edits: &Value) -> Result<String, Problem> {
+        let as_text = |patch: &Value| {
+            if patch.is_string() {
+                patch.clone()
+            } else {
+                patch.to_string().into()
+            }
+        };
+        // Only these keys, so that no entry names a file or a URL.
+        let entry = |one: &Value| json!({"target": one["target"], "patch": as_text(&one["patch"])});
+        let merges = edits["patchesStrategicMerge"]
+            .items()
+            .iter()
+            .map(|patch| json!({"patch": as_text(patch)}));
+        let listed = |key: &str| edits[key].items().iter().map(entry);
+        let patches: Value = listed("patches")
+            .chain(merges)
+            .chain(listed("patchesJson6902"))
+            .collect();
+        let kustomization = json!({"resources": ["all.yaml"], "patches": patches, "images": edits["images"]});
+        let files = [
+            ("kustomization.yaml", kustomization.to_string()),
+            ("all.yaml", rendered),
+        ];
+        let files = files.map(|(name, text)| (joined("release", name), text.into_bytes()));
+        let failure = |why: String| {
+            Problem::new(format!("kustomize fails on its post-renderer: {why}")).help("correct its patches")
+        };
+        match self.renderer.kustomize(&files, "release") {
+            Ok(Ok(output)) => Ok(String::from_utf8_lossy(&output).into_owned()),
+            Ok(Err(words)) => Err(failure(complaint::of_kustomize(&words, [].iter()))),
+            Err(error) => Err(failure(error.to_string())),
+        }
+    }
+}
+
+fn as_problem(finding: Finding) -> Problem {
+    Problem::new(&finding.message).help(&finding.help)
+}
+
+fn archive_path(chart: &ChartReference) -> String {
+    format!("charts/{}-0.tgz", chart.name.replace(['/', '\\'], "-"))
+}
+
+fn is_list_of_dependencies(path: &str) -> bool {
+    [METADATA, REQUIREMENTS].contains(&path)
+}
+
+/// One entry for each chart that is listed, and is not under charts/.
+fn lacking_dependencies<'f>(files: impl Iterator<Item = (&'f str, &'f [u8])> + Clone) -> Vec<Value> {
+    let lists = files.clone().filter(|(path, _)| is_list_of_dependencies(path));
+    let mut entries = umbrella::dependencies(lists.map(|(_, bytes)| String::from_utf8_lossy(bytes).into_owned()));
+    let mut seen = HashSet::new();
+    entries.retain(|entry| {
+        let name = entry["name"].text();
+        let is_its = |path: &str| {
+            let rest = path
+                .strip_prefix("charts/")
+                .and_then(|inner| inner.strip_prefix(name))
+                .unwrap_or_default();
+            let version = rest.strip_prefix('-').map(|version| version.trim_start_matches('v'));
+            rest.starts_with('/') || version.is_some_and(|version| version.starts_with(|c: char| c.is_ascii_digit()))
+        };
+        seen.insert(name.to_owned()) && !files.clone().any(|(path, _)| is_its(path))
+    });
+    entries
+}
+
+fn objects_in(text: &str) -> Result<Vec<ReleaseObject>, Problem> {
+    let mut objects = Vec::new();
+    for piece in yaml::split::split(text) {
+        let body = &text[piece.body];
+        let unreadable = |_| {
+            Problem::new("its chart renders YAML that lbfix cannot read")
+                .help("pipe `helm template` to lbfix to see where")
+        };
+        let value = yaml::read(body).map_err(unreadable)?;
+        let source = helm_source(body).and_then(|source| source.trim().split_once('/'));
+        let items = if is_list(&value) {
+            value["items"].items().to_vec()
+        } else {
+            vec![value]
+        };
+        let with_template = |object| (object, source.map(|(_, path)| path.to_owned()));
+        objects.extend(
+            items
+                .into_iter()
+                .filter(Fields::is_kubernetes_object)
+                .map(with_template),
+        );
+    }
+    Ok(objects)
+}
