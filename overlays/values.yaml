@@ -10,6 +10,8 @@ hosts: [host, hosts, hostname, hostnames, domain, domains, domainname, fqdn]
 # The keys of an application's own address.
 urls: [url, externalUrl, external_url, baseUrl, base_url, root_url, publicUrl, ingress]
 classes: [className, ingressClassName, ingressClass, class]
+# An item of a list that has one of these describes an Ingress.
+ofAnIngress: [ingressAnnotations, ingressClassName, ingressClass]
 # Below these keys, a name is not one that the block serves.
 noHosts: [annotations, labels, tls, extraTls, secrets, secretName, tlsSecret, filters, parentRefs, backendRefs, backend,
   service, serviceName, destination, paths, path, rewrite, redirect, middlewares, metadata]

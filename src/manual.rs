@@ -6,8 +6,9 @@ use crate::model::code;
 use crate::overlay::{OVERLAYS, named, names_and_codes};
 use crate::wording::did_you_mean;
 
-const FINDINGS: [&str; 10] = [
+const FINDINGS: [&str; 11] = [
     include_str!("../docs/findings/azure.md"),
+    include_str!("../docs/findings/clusters.md"),
     include_str!("../docs/findings/controllers.md"),
     include_str!("../docs/findings/gateways.md"),
     include_str!("../docs/findings/input.md"),

@@ -43,9 +43,14 @@ pub trait Files: Sync {
     }
 
     /// The manifests, kustomizations and templates below a folder of the repository, as paths from there, without
-    /// those that are hidden or ignored.
-    fn files_below(&self, _folder: &str) -> Vec<String> {
+    /// those that Git ignores.
+    fn files_below(&self, _folder: &str, _with_hidden: bool) -> Vec<String> {
         Vec::new()
+    }
+
+    /// Whether Git or Flux would leave out a new file of this name.
+    fn would_ignore(&self, _name: &str) -> bool {
+        false
     }
 
     /// The names of the files and folders in the folder of [`Settings::charts`](crate::Settings::charts).

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use globset::GlobBuilder;
 use serde_json::{Value, json};
 
-use super::{Reach, argo, templates, values};
+use super::{KnownBy, Reach, TargetCluster, argo, templates, values};
+use crate::engine::is_shared_name;
 use crate::model::file_names::{file_name, folder_of, folders_above, joined};
 use crate::model::{Fields, Path, Problem};
 use crate::yaml;
@@ -15,7 +16,8 @@ const MOST_APPLICATIONS: usize = 5000;
 
 #[derive(Default)]
 pub struct Generated {
-    pub applications: Vec<Value>,
+    /// Each with the cluster that it goes to.
+    pub applications: Vec<(Value, Option<TargetCluster>)>,
     /// What lbfix could not follow.
     pub problems: Vec<Problem>,
     /// What it deploys may differ from these Applications.
@@ -47,7 +49,23 @@ pub fn generate(set: &Value, reach: &dyn Reach) -> Generated {
                 &json!({"metadata": template["metadata"], "spec": template["spec"]}),
             );
             fill(&mut application, &parameters);
-            applications.extend(in_each_folder(application, reach));
+            // Only generators side by side are told apart by their labels. One alone may select any clusters.
+            let labels = entry["clusters"]["selector"]["matchLabels"]
+                .fields()
+                .filter(|_| spec["generators"].items().len() > 1);
+            let labels = labels.map(|(_, value)| value.printed()).collect::<Vec<_>>().join("-");
+            for (application, step) in in_each_folder(application, reach) {
+                let is_open = application["spec"]["destination"]
+                    .fields()
+                    .any(|(key, to)| key != "namespace" && to.text().contains("{{"));
+                let guess = step.or(Some(labels.clone())).filter(|name| is_open && !name.is_empty());
+                let guess = guess.map(|name| TargetCluster {
+                    name,
+                    known_by: KnownBy::Guess,
+                });
+                let target = argo::destination(&application["spec"]).or(guess);
+                applications.push((application, target));
+            }
         }
         if applications.len() > MOST_APPLICATIONS {
             applications.truncate(MOST_APPLICATIONS);
@@ -76,26 +94,33 @@ fn fill(value: &mut Value, parameters: &Value) {
     }
 }
 
-/// A path that still has a parameter stands for each folder that it could become.
-fn in_each_folder(application: Value, reach: &dyn Reach) -> Vec<Value> {
+/// A path that still has a parameter stands for each folder that it could become. Each comes with what the parameter is.
+fn in_each_folder(application: Value, reach: &dyn Reach) -> Vec<(Value, Option<String>)> {
     let source = &application["spec"]["source"];
-    let path = source["path"].text();
-    if !path.contains("{{") {
-        return vec![application];
+    let pattern = templates::each_action(source["path"].text(), |_, _| "*".to_owned());
+    if pattern == source["path"].text() {
+        return vec![(application, None)];
     }
-    let pattern = templates::each_action(path, |_, _| "*".to_owned());
     let in_folder = |folder: String| {
+        let steps = pattern
+            .trim_start_matches("./")
+            .trim_matches('/')
+            .split('/')
+            .zip(folder.split('/'));
+        let step = steps.filter(|(wanted, _)| wanted.contains('*')).last()?.1.to_owned();
         let mut copy = application.clone();
         let name = format!("{}-{}", application["metadata"]["name"].text(), file_name(&folder));
         Path::from("metadata.name").put(&mut copy, name.into());
         Path::from("spec.source.path").put(&mut copy, folder.into());
-        copy
+        (!is_shared_name(&step)).then_some((copy, Some(step)))
     };
     let folders = matching(reach, source["repoURL"].text(), &pattern, true);
-    if folders.is_empty() {
-        return vec![application];
+    let found: Vec<_> = folders.into_iter().filter_map(in_folder).collect();
+    if found.is_empty() {
+        vec![(application, None)]
+    } else {
+        found
     }
-    folders.into_iter().map(in_folder).collect()
 }
 
 /// The paths of the repository's folders, or else of its files, that fit a pattern.

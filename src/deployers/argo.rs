@@ -4,14 +4,19 @@ use serde_json::{Value, json};
 
 use super::folder::{FolderOrder, ManifestFilter};
 use super::release::{ChartReference, Release, ValuesHome};
-use super::{Order, Reach, values};
+use super::{KnownBy, Order, Reach, TargetCluster, values};
 use crate::model::file_names::{joined, normalised};
 use crate::model::{Fields, Path, Problem, is_placeholder};
 
+/// And without a user or a password.
+fn without_scheme(url: &str) -> &str {
+    let place = url.rsplit("://").next().unwrap_or(url);
+    place.rsplit('@').next().unwrap_or(place)
+}
+
 /// The spellings of one repository's URL give one text.
 pub fn source(url: &str) -> String {
-    let place = url.rsplit("://").next().unwrap_or(url);
-    let place = place.rsplit('@').next().unwrap_or(place).replace(':', "/");
+    let place = without_scheme(url).replace(':', "/");
     place.trim_end_matches('/').trim_end_matches(".git").to_lowercase()
 }
 
@@ -32,12 +37,19 @@ pub fn paths(spec: &Value) -> Vec<(String, &str)> {
         .collect()
 }
 
-pub fn destination(spec: &Value) -> Option<String> {
+pub fn destination(spec: &Value) -> Option<TargetCluster> {
     let to = &spec["destination"];
-    let name = to["name"].as_str().filter(|name| !name.is_empty()).map(str::to_owned);
-    let name = name.or(to["server"].as_str().map(source))?;
+    let (name, known_by) = match to["name"].as_str().filter(|name| !name.is_empty()) {
+        Some(name) => (name.to_owned(), KnownBy::Name),
+        None => (
+            without_scheme(to["server"].as_str()?)
+                .trim_end_matches('/')
+                .to_lowercase(),
+            KnownBy::Address,
+        ),
+    };
     let is_local = name.is_empty() || name == "in-cluster" || name.starts_with("kubernetes.default");
-    (!is_local && !is_placeholder(&name)).then_some(name)
+    (!is_local && !is_placeholder(&name)).then_some(TargetCluster { name, known_by })
 }
 
 /// `field` is that of the Application's spec.
@@ -81,13 +93,43 @@ impl Application<'_> {
         let path = one["path"].as_str()?;
         let mut of_path = release(ChartReference::called(path));
         let folder = self.reach.name_at(&source(url), path);
+        let (overrides, mut one) = (self.overrides_in(folder.as_deref()), one.clone());
+        values::merge(&mut one, &overrides);
         let is_chart =
             folder.is_some_and(|folder| one["kustomize"].is_null() && of_path.take_chart_in(&folder, self.reach));
-        Some(if is_chart || one["helm"].is_object() {
-            self.install(of_path, one)
+        let mut edits = overrides["kustomize"].fields().map(|(key, _)| key.as_str());
+        let unfollowed = if one["plugin"].is_object() {
+            let problem = Problem::new("a plugin of Argo CD makes its objects").at(field.at("plugin"));
+            Some(problem.help("pipe what the plugin prints to lbfix"))
         } else {
-            Order::Apply(self.folder(field, one, path))
+            let problem = Problem::new("an .argocd-source.yaml in its folder changes its build").at(field.at("path"));
+            edits
+                .any(|key| !["images", "replicas"].contains(&key))
+                .then(|| problem.help("put those settings into the Application"))
+        };
+        Some(if is_chart || one["helm"].is_object() {
+            of_path.unread.extend(unfollowed);
+            self.install(of_path, &one)
+        } else {
+            Order::Apply(FolderOrder {
+                unfollowed,
+                ..self.folder(field, &one, path)
+            })
         })
+    }
+
+    /// What the files in a source's folder lay over it. From `mergeSourceParameters` in reposerver/repository.
+    fn overrides_in(&self, folder: Option<&str>) -> Value {
+        let mut all = json!({});
+        for file in [
+            ".argocd-source.yaml".to_owned(),
+            format!(".argocd-source-{}.yaml", self.name),
+        ] {
+            let text = folder.and_then(|folder| self.reach.text(&joined(folder, &file)));
+            let read = text.and_then(|text| values::read(&text).ok()).filter(Value::is_object);
+            read.inspect(|read| values::merge(&mut all, read));
+        }
+        all
     }
 
     fn folder(&self, field: &Path, one: &Value, path: &str) -> FolderOrder {
@@ -118,6 +160,7 @@ impl Application<'_> {
             default_namespace: self.namespace.map(str::to_owned),
             common_metadata: Value::Null,
             variables: None,
+            unfollowed: None,
         }
     }
 

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::folder::{FolderOrder, ManifestFilter};
 use super::release::{ChartReference, Holder, Release, ValuesHome};
 use super::variables::VariableSource;
-use super::{Reach, values};
+use super::{Reach, TargetCluster, values};
 use crate::k8s::kinds;
 use crate::model::{Fields, Path};
 
@@ -14,12 +14,12 @@ pub fn source(spec: &Value) -> String {
     spec["sourceRef"]["name"].text().to_owned()
 }
 
-pub fn destination(spec: &Value) -> Option<String> {
+pub fn destination(spec: &Value) -> Option<TargetCluster> {
     let config = &spec["kubeConfig"];
     let name = config["secretRef"]["name"]
         .as_str()
         .or(config["configMapRef"]["name"].as_str())?;
-    Some(name.trim_end_matches("-kubeconfig").to_owned())
+    Some(TargetCluster::named(name.trim_end_matches("-kubeconfig")))
 }
 
 pub fn folder(kustomization: &Value) -> FolderOrder {
@@ -51,6 +51,7 @@ pub fn folder(kustomization: &Value) -> FolderOrder {
         always_kustomizes: true,
         default_namespace: None,
         common_metadata: spec["commonMetadata"].clone(),
+        unfollowed: None,
         variables,
     }
 }

@@ -4,8 +4,8 @@ use globset::{Glob, GlobMatcher};
 use serde_json::Value;
 
 use super::variables::VariableSource;
-use crate::model::Path;
 use crate::model::file_names::{folder_of, joined};
+use crate::model::{Path, Problem};
 
 #[derive(Clone, Default)]
 pub struct FolderOrder {
@@ -28,6 +28,8 @@ pub struct FolderOrder {
     pub common_metadata: Value,
     /// None if nothing is substituted. Of two that define a variable, the later wins.
     pub variables: Option<Vec<VariableSource>>,
+    /// What else changes its objects, in a way that lbfix does not follow.
+    pub unfollowed: Option<Problem>,
 }
 
 #[derive(Clone, Default)]

@@ -24,7 +24,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use crate::k8s::kinds;
-use crate::model::{Fields, Header, Kind, Problem};
+use crate::model::{Fields, Header, Kind, Problem, is_placeholder};
 pub use folder::{FolderOrder, ManifestFilter};
 pub use release::{ChartReference, Release, ValuesHome};
 pub use variables::Variables;
@@ -45,6 +45,32 @@ pub enum Order {
     Install(Release),
     /// Something that lbfix cannot follow.
     Unknown(Problem),
+}
+
+/// The cluster that a deployer sends something to.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TargetCluster {
+    pub name: String,
+    pub known_by: KnownBy,
+}
+
+/// Two clusters are surely apart only if both are known by their names, or both by their addresses.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum KnownBy {
+    Name,
+    Address,
+    /// As by the name of a stage, or by the folder that an ApplicationSet has for it.
+    #[default]
+    Guess,
+}
+
+impl TargetCluster {
+    pub fn named(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            known_by: KnownBy::Name,
+        }
+    }
 }
 
 /// What a reader may look up around a deployer.
@@ -74,8 +100,10 @@ pub fn is_deployer(header: &Header) -> bool {
 
 /// Whether a file that has not been parsed may hold a deployer.
 pub fn may_be_in(text: &str) -> bool {
-    let groups = KINDS.iter().flat_map(|kind| kind.groups);
-    text.contains("kind") && groups.into_iter().any(|group| text.contains(group))
+    let has_version = |group: &&str| text.contains(&format!("{group}/v"));
+    KINDS
+        .iter()
+        .any(|kind| text.contains(kind.name) && kind.groups.iter().any(has_version))
 }
 
 /// `namespace` is the one that the object is in. An ApplicationSet gives no orders of its own.
@@ -91,6 +119,27 @@ pub fn orders(object: &Value, namespace: &str, reach: &dyn Reach) -> Vec<Order> 
     }
 }
 
+/// Whether the text of a template may make a deployer that changes what it applies.
+pub fn may_edit_in(text: &str) -> bool {
+    let edits = [
+        "kustomize:",
+        "patches:",
+        "commonMetadata:",
+        "components:",
+        "postBuild:",
+        "plugin:",
+    ];
+    may_be_in(text) && edits.iter().any(|key| text.contains(key))
+}
+
+/// The name and the URL of a source of Flux, if the object is one. The spellings of one URL give one text.
+pub fn source_url(header: &Header, object: impl FnOnce() -> Value) -> Option<(String, String)> {
+    let url = header
+        .is(kinds::GIT_REPOSITORY)
+        .then(|| argo::source(object()["spec"]["url"].text()));
+    Some((header.name().to_owned(), url.filter(|url| !is_placeholder(url))?))
+}
+
 /// The source and the path of each folder that the object names, as it is written.
 pub fn paths(object: &Value) -> Vec<(String, &str)> {
     match object["kind"].text() {
@@ -102,6 +151,6 @@ pub fn paths(object: &Value) -> Vec<(String, &str)> {
 }
 
 /// The cluster that an object deploys to, unless that is the one that it is in.
-pub fn destination(object: &Value) -> Option<String> {
+pub fn destination(object: &Value) -> Option<TargetCluster> {
     argo::destination(&object["spec"]).or_else(|| flux::destination(&object["spec"]))
 }

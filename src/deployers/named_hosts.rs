@@ -11,14 +11,16 @@ use serde_json::Value;
 use super::release::Release;
 use super::templates::filled_for_release;
 use super::values::is_disabled;
-use crate::data;
 use crate::k8s::hostnames::wider_than;
 use crate::k8s::names::is_host;
-use crate::k8s::view::CLASS_ANNOTATION;
+use crate::k8s::view::{CLASS_ANNOTATION, NGINX_PREFIX};
 use crate::model::{Fields, Path, Step, is_placeholder};
+use crate::{data, yaml};
 
 /// A host further down than this, outside any block for routing, is one that the application speaks to.
 const DEEPEST_MENTION: usize = 3;
+
+const ALIASES: &str = "nginx.ingress.kubernetes.io/server-alias";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -28,6 +30,7 @@ struct ValueWords {
     hosts: Vec<String>,
     urls: Vec<String>,
     classes: Vec<String>,
+    of_an_ingress: Vec<String>,
     no_hosts: Vec<String>,
     inner_domains: Vec<String>,
 }
@@ -35,7 +38,7 @@ struct ValueWords {
 static WORDS: LazyLock<ValueWords> = LazyLock::new(|| data::load(include_str!("../../overlays/values.yaml")));
 /// A host in the text of a manifest, or in one of Traefik's rules.
 static IN_TEXT: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r#"(?m)^[\s-]*host:[ \t]*([^#\n]+)|Host\(`([^`]+)`"#).ok());
+    LazyLock::new(|| Regex::new(r#"(?m)(?:^[ \t-]*|[{,][ \t]*)["']?host["']?:[ \t]*([^#,\n]+)|Host\(`([^`]+)`"#).ok());
 
 #[derive(Clone, Default, Deserialize, Serialize)]
 pub struct NamedHost {
@@ -64,6 +67,9 @@ pub fn in_release(release: &Release, skipped: &[&str]) -> Vec<NamedHost> {
     {
         search.outside_blocks(key, value, &Path::default().key(key));
     }
+    for (_, edits) in &release.post_renderers {
+        search.in_patches(edits);
+    }
     let Search {
         mut hosts,
         mentions,
@@ -78,11 +84,42 @@ pub fn in_release(release: &Release, skipped: &[&str]) -> Vec<NamedHost> {
         mention.is_mention = !(has_block_without_host || (is_near_the_top && !has_hosts));
         hosts.push(mention);
     }
+    if has_ingress_annotation(&release.values) {
+        hosts.extend(bare_hosts(&release.values, Path::default(), release));
+    }
     // A domain with hosts below it is where the chart puts those.
     let parents: HashSet<String> = hosts.iter().flat_map(|host| wider_than(&host.name)).collect();
     let is_domain = |host: &NamedHost| host.field.0.last() == Some(&Step::key("domain"));
     hosts.retain(|host| !(is_domain(host) && parents.contains(&format!("*.{}", host.name))));
     without_repeats(hosts)
+}
+
+fn has_ingress_annotation(value: &Value) -> bool {
+    let mut fields = value.fields().filter(|_| !is_disabled(value));
+    fields.any(|(key, inner)| key.starts_with(NGINX_PREFIX) || has_ingress_annotation(inner))
+        || value.items().iter().any(has_ingress_annotation)
+}
+
+/// Every value that is a host's name and nothing else, as a mention. A chart may have any word for its host.
+fn bare_hosts(value: &Value, field: Path, release: &Release) -> Vec<NamedHost> {
+    if let Some(text) = value.as_str() {
+        let name = as_host(text, release).filter(|name| !text.contains(['/', '@']) && !is_placeholder(name));
+        return Vec::from_iter(name.map(|name| NamedHost {
+            name,
+            field,
+            is_mention: true,
+            ..NamedHost::default()
+        }));
+    }
+    let fields = value
+        .fields()
+        .filter(|(key, _)| !is_disabled(value) && !is_among(&WORDS.no_hosts, key));
+    let inner = fields
+        .map(|(key, inner)| (field.key(key), inner))
+        .chain(value.items_at(&field));
+    inner
+        .flat_map(|(field, inner)| bare_hosts(inner, field, release))
+        .collect()
 }
 
 /// For a manifest, or a patch of one.
@@ -105,15 +142,15 @@ pub fn in_text(text: &str, release: &Release) -> Vec<(usize, NamedHost)> {
         .and_then(|rest| rest.split_once("if ")?.1.split_once("}}"));
     let is_off =
         condition.is_some_and(|(switch, _)| filled_for_release(&format!("{{{{{switch}}}}}"), release) == "false");
-    if is_off
-        || !WORDS
-            .route_kinds
+    let has_kind = |kind: &str| {
+        ["", "'", "\""]
             .iter()
-            .any(|kind| text.contains(&format!("kind: {kind}")))
-    {
+            .any(|quote| text.contains(&format!("kind: {quote}{kind}")))
+    };
+    if is_off || !WORDS.route_kinds.iter().any(|kind| has_kind(kind)) {
         return Vec::new();
     }
-    let is_route = !text.contains("kind: Ingress") || text.contains("kind: IngressRoute");
+    let is_route = !has_kind("Ingress") || has_kind("IngressRoute");
     let (mut line, mut counted) = (1, 0);
     let found = IN_TEXT.iter().flat_map(|pattern| pattern.captures_iter(text));
     let host = |found: regex::Captures| {
@@ -146,8 +183,9 @@ fn without_repeats(mut hosts: Vec<NamedHost>) -> Vec<NamedHost> {
 /// None for a text that is no public host's name. One that is nothing but an action says too little.
 fn as_host(text: &str, release: &Release) -> Option<String> {
     let filled = filled_for_release(text, release);
+    // A URL may have a password before its host.
     let name = filled.split_once("://").map_or(filled.as_str(), |(_, rest)| rest);
-    let name = name.split('/').next()?;
+    let name = name.rsplit('@').next()?.split(['/', '?']).next()?;
     let name = if is_placeholder(name) {
         name.to_owned()
     } else {
@@ -196,9 +234,18 @@ impl<'a> Search<'a> {
             || (lower.starts_with("ingress") && !lower.contains("nginx"));
         let is_route =
             is_among(&WORDS.route_blocks, key) || (is_route_kind(value["kind"].text()) && value["kind"] != "Ingress");
-        let is_block = is_route || value["kind"] == "Ingress" || (is_ingress && !lower.contains("class"));
+        // As in a list of sites, each with its host and its `ingressAnnotations`.
+        let is_site = key.is_empty() && value.fields().any(|(key, _)| is_among(&WORDS.of_an_ingress, key));
+        let is_block = is_route || is_site || value["kind"] == "Ingress" || (is_ingress && !lower.contains("class"));
         if is_disabled(value) {
             self.has_disabled_block |= is_ingress;
+            // Some charts give each of their Ingresses a switch of its own.
+            for (key, inner) in value
+                .fields()
+                .filter(|(_, inner)| is_ingress && inner["enabled"] == true)
+            {
+                self.in_block(inner, &field.key(key), &NamedHost::default());
+            }
         } else if is_block && (value.is_object() || value.is_array()) {
             let known = self.hosts.len();
             self.in_block(
@@ -236,6 +283,21 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// Those of a post-renderer, each of which is a text or a map.
+    fn in_patches(&mut self, edits: &Value) {
+        for entry in edits.fields().flat_map(|(_, list)| list.items()) {
+            let written = entry.get("patch").unwrap_or(entry);
+            let read = written.as_str().and_then(|text| yaml::read(text).ok());
+            let patch = read.as_ref().unwrap_or(written);
+            if [patch, &entry["target"]]
+                .iter()
+                .any(|header| is_route_kind(header["kind"].text()))
+            {
+                self.in_block(patch, &Path::default(), &NamedHost::default());
+            }
+        }
+    }
+
     /// `outer` has what the maps around it say of their hosts.
     fn in_block(&mut self, value: &Value, field: &Path, outer: &NamedHost) {
         // A tunnel's list of hosts is often called `ingress` too.
@@ -262,6 +324,11 @@ impl<'a> Search<'a> {
         value
             .items_at(field)
             .for_each(|(field, item)| self.in_block(item, &field, &around));
+        for holder in [Path::from("annotations"), Path::from("metadata.annotations")] {
+            for alias in holder.get(value)[ALIASES].text().split(',') {
+                self.add(alias.trim(), &field.join(&holder.0).key(ALIASES), &around);
+            }
+        }
         if self.hosts.len() == known {
             for (field, entry) in value["tls"].items_at(field.at("tls")) {
                 self.add_all(&entry["hosts"], &field.at("hosts"), &around);
@@ -308,7 +375,8 @@ fn described(map: &Value, outer: &NamedHost) -> NamedHost {
         .unwrap_or(&map["http"]["paths"])
         .items()
         .iter()
-        .chain(map.get("path"));
+        // That of a JSON patch is a field's.
+        .chain(map.get("path").filter(|_| map["op"].is_null()));
     let paths: Vec<String> = listed
         .filter_map(|path| path.as_str().or(path["path"].as_str()))
         .map(str::to_owned)
@@ -393,6 +461,24 @@ mod tests {
                 "a.io",
             ),
             ("host: a.io\ningress: {enabled: false, hosts: [b.io]}", ""),
+            (
+                "ingress: {enabled: false, admin: {enabled: true, hosts: [b.io]}}",
+                "b.io",
+            ),
+            (
+                "ingress: {host: a.io, annotations: {nginx.ingress.kubernetes.io/server-alias: 'b.io, c.io'}}",
+                "a.io b.io c.io",
+            ),
+            (
+                "site: a.io\nannotations: {nginx.ingress.kubernetes.io/auth-type: basic}",
+                "[a.io]",
+            ),
+            ("sites: [{host: a.io, ingressAnnotations: {}}]", "a.io"),
+            ("url: 'postgres://app:pass/word@${DB}/x'", "${DB}"),
+            (
+                "extra: \"{kind: 'Ingress',\\n spec: {rules: [{host: 'a.io', http: {}}]}}\"",
+                "a.io",
+            ),
             ("grafana: {enabled: false, ingress: {hosts: [a.io]}}", ""),
             ("tunnel: {ingress: [{hostname: a.io, service: 'https://nginx'}]}", ""),
         ] {

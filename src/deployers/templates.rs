@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use regex::Regex;
 use serde_json::{Value, json};
 
 use super::release::Release;
@@ -12,12 +12,26 @@ static ACTION: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"(?s)\{\{-
 /// A longer value is not filled in, so that a few actions cannot fill the memory.
 const LONGEST_VALUE: usize = 4096;
 
+/// Each stretch of plain text, with the words and the whole text of the action after it. The last has an empty one.
+pub fn pieces(text: &str) -> Vec<(&str, &str, &str)> {
+    let (mut all, mut start) = (Vec::new(), 0);
+    for found in ACTION.iter().flat_map(|action| action.captures_iter(text)) {
+        let (whole, [words]) = found.extract();
+        let end = found.get(0).map_or(start, |whole| whole.end());
+        all.push((&text[start..end - whole.len()], words, whole));
+        start = end;
+    }
+    all.push((&text[start..], "", ""));
+    all
+}
+
 /// Replaces each action by what `replace` makes of its words and of its whole text.
-pub fn each_action(text: &str, mut replace: impl FnMut(&str, &str) -> String) -> String {
-    let replaced = ACTION
-        .as_ref()
-        .map(|action| action.replace_all(text, |found: &Captures| replace(&found[1], &found[0])));
-    replaced.map_or_else(|| text.to_owned(), Into::into)
+pub fn each_action(text: &str, replace: impl Fn(&str, &str) -> String) -> String {
+    let filled = |(plain, words, whole): (&str, &str, &str)| match whole {
+        "" => plain.to_owned(),
+        _ => plain.to_owned() + &replace(words, whole),
+    };
+    pieces(text).into_iter().map(filled).collect()
 }
 
 /// An action that cannot be worked out stays as it is.
@@ -48,6 +62,15 @@ pub fn printed(words: &str, scope: &Value) -> Option<String> {
         text = match function {
             "quote" | "squote" | "toString" | "trim" => text,
             "lower" => text.map(|text| text.to_lowercase()),
+            "replace" => {
+                let (old, new) = argument.split_once("\" ")?;
+                let (old, new) = (
+                    old.strip_prefix('"').filter(|old| !old.is_empty())?,
+                    operand(new.trim(), scope)?,
+                );
+                text.filter(|text| text.len() * new.len() <= LONGEST_VALUE)
+                    .map(|text| text.replace(old, &new))
+            }
             "normalize" => text.map(|text| as_name(&text)),
             "default" => text
                 .filter(|text| !text.is_empty())
@@ -95,6 +118,7 @@ mod tests {
         let scope = json!({"a": {"b": "X_y", "list": ["p", "q"]}, "flat.key": 1});
         let text = r#"{{a.b}} {{- .a.b | normalize }} {{ index .a.list 1 }} {{a.list[0]}} {{flat.key}} {{ .c | default "d" }}"#;
         assert_eq!(filled(text, &scope), "X_y x-y q p 1 d");
+        assert_eq!(filled(r#"{{ .a.b | replace "_" "-" }}"#, &scope), "X-y");
         assert_eq!(
             filled("{{ .c }} {{ .a }} {{ upper .a.b }}", &scope),
             "{{ .c }} {{ .a }} {{ upper .a.b }}"

@@ -45,7 +45,14 @@ impl Variables {
                     Some((_, found)) => variables.define(&found["data"]),
                     None => drop(variables.unread.insert(format!("ConfigMap {name}"))),
                 },
-                VariableSource::Secret(name) => drop(variables.unread.insert(format!("Secret {name}"))),
+                VariableSource::Secret(name) => {
+                    if let Some((_, found)) = reach.object(kinds::SECRET, namespace, name) {
+                        let is_replaced =
+                            |key: &String| ["data", "stringData"].iter().any(|map| found[map].get(key).is_some());
+                        variables.known.retain(|key, _| !is_replaced(key));
+                    }
+                    variables.unread.insert(format!("Secret {name}"));
+                }
             }
         }
         variables

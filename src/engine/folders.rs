@@ -47,9 +47,14 @@ pub fn named_stage(folders: &[String]) -> Option<&'static str> {
 
 /// The innermost of these folders that lies in a folder of clusters, and whether that is sure to hold whole clusters.
 pub fn named_cluster(folders: &[String]) -> Option<(&str, bool)> {
-    let is_one = |pair: &&[String]| NAMES.of_clusters.contains(&pair[0]) && !NAMES.shared.contains(&pair[1]);
+    let is_one = |pair: &&[String]| NAMES.of_clusters.contains(&pair[0]) && !is_shared_name(&pair[1]);
     let pair = folders.windows(2).rev().find(is_one)?;
     Some((&pair[1], NAMES.of_clusters.first() == Some(&pair[0])))
+}
+
+/// Whether a folder beside those of the clusters is for all of them.
+pub fn is_shared_name(folder: &str) -> bool {
+    NAMES.shared.iter().any(|shared| shared == folder)
 }
 
 #[cfg(test)]

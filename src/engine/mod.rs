@@ -18,7 +18,7 @@ pub use cluster_sources::{ClusterSources, Hold};
 pub use context::{Context, RunSettings};
 pub use edit::{Draft, Edit, Revision};
 pub use environment::{Environment, Territories};
-pub use folders::{named_cluster, named_stage};
+pub use folders::{is_shared_name, named_cluster, named_stage};
 pub use group::{Group, Viewpoint};
 pub use history::{History, Side};
 pub use inventory::{CountedHost, GatewayMove, HostState, Inventory};

@@ -91,6 +91,7 @@ pub const CLUSTER_ISSUER: Kind = kind("ClusterIssuer", &["cert-manager.io"]);
 pub const ISSUER: Kind = kind("Issuer", &["cert-manager.io"]);
 pub const FLAGGER_CANARY: Kind = kind("Canary", &["flagger.app"]);
 pub const HELM_RELEASE: Kind = kind("HelmRelease", &["helm.toolkit.fluxcd.io"]);
+pub const GIT_REPOSITORY: Kind = kind("GitRepository", &["source.toolkit.fluxcd.io"]);
 pub const OCI_REPOSITORY: Kind = kind("OCIRepository", &["source.toolkit.fluxcd.io"]);
 pub const HELM_REPOSITORY: Kind = kind("HelmRepository", &["source.toolkit.fluxcd.io"]);
 pub const FLUX_CHART: Kind = kind("HelmChart", &["source.toolkit.fluxcd.io"]);

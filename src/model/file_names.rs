@@ -22,6 +22,7 @@ pub fn folder_of(name: &str) -> &str {
 pub fn folders_above(name: &str) -> impl Iterator<Item = &str> {
     name.rmatch_indices('/')
         .map(|(end, _)| &name[..end])
+        .filter(|folder| !folder.is_empty())
         .chain((!name.starts_with('/') && !name.starts_with("../")).then_some(""))
 }
 

@@ -18,7 +18,7 @@ pub struct Unexamined {
     pub plugins: usize,
     /// The paths of deployers that are missing, or in another repository.
     pub deployed_paths: usize,
-    /// The ApplicationSets with a `templatePatch`.
+    /// The ApplicationSets with a `templatePatch`, and the Applications with a plugin or an `.argocd-source.yaml`.
     pub deployer_patches: usize,
     pub unreadable_files: usize,
 }
@@ -62,7 +62,7 @@ impl Unexamined {
             (self.remote_bases, "", "remote base"),
             (self.plugins, "the work of ", "kustomize plugin"),
             (self.deployed_paths, "the path of ", "Flux or Argo CD object"),
-            (self.deployer_patches, "the templatePatch of ", "ApplicationSet"),
+            (self.deployer_patches, "the changes made by ", "Argo CD object"),
             (self.unreadable_files, "", "missing or unreadable file"),
         ];
         let met = counts.into_iter().filter(|(count, ..)| *count > 0);

@@ -7,11 +7,11 @@ use crate::read::has_known_name;
 use crate::walk;
 
 /// Besides those of manifests.
-const TEMPLATE_SUFFIXES: [&str; 4] = ["gotmpl", "j2", "tmpl", "tpl"];
+const TEMPLATE_SUFFIXES: [&str; 6] = ["gotmpl", "j2", "jsonnet", "libsonnet", "tmpl", "tpl"];
 
-/// By real paths.
+/// By real paths. Each folder has its files without those that are hidden, and with them.
 #[derive(Default)]
-pub struct Listings(Vec<(PathBuf, OnceLock<Vec<PathBuf>>)>);
+pub struct Listings(Vec<(PathBuf, [OnceLock<Vec<PathBuf>>; 2])>);
 
 fn may_matter(path: &Path) -> bool {
     let is_template = path
@@ -28,20 +28,20 @@ impl Listings {
             .filter(|path| may_matter(path))
             .filter_map(|path| path.strip_prefix(folder).ok());
         let files: Vec<PathBuf> = inside.map(|path| real.join(path)).collect();
-        self.0.push((real, files.into()));
+        self.0.push((real, [files.into(), OnceLock::new()]));
     }
 
     pub fn add_root(&mut self, real: PathBuf) {
-        self.0.push((real, OnceLock::new()));
+        self.0.push((real, Default::default()));
     }
 
     /// As paths from the folder, with `/` between folders. Nothing, if it is in none of those that were added.
-    pub fn below(&self, real: &Path) -> Vec<String> {
+    pub fn below(&self, real: &Path, with_hidden: bool) -> Vec<String> {
         let Some((root, files)) = self.0.iter().find(|(root, _)| real.starts_with(root)) else {
             return Vec::new();
         };
-        let files = files.get_or_init(|| {
-            walk::entries(root)
+        let files = files[usize::from(with_hidden)].get_or_init(|| {
+            walk::entries(root, with_hidden)
                 .0
                 .into_iter()
                 .filter(|path| may_matter(path))

@@ -149,8 +149,8 @@ impl<'a> InputReader<'a> {
     }
 
     fn walk(&mut self, folder: &Path) {
-        let (mut paths, errors) = walk::entries(folder);
-paths.retain(|path| !self.repositories.is_stored(path));
+        let (mut paths, errors) = walk::entries(folder, false);
+        paths.retain(|path| !self.repositories.is_stored(path));
         self.listings.add_walked(real_path(folder), folder, &paths);
         for path in paths {
             if has_known_name(&path) && path.is_file() {
@@ -274,9 +274,17 @@ impl Files for InputReader<'_> {
             .collect()
     }
 
-    fn files_below(&self, folder: &str) -> Vec<String> {
+    fn would_ignore(&self, name: &str) -> bool {
+        let path = real_folder_of(name.as_ref()).join(Path::new(name).file_name().unwrap_or_default());
+        self.repositories
+            .root_of(&path)
+            .is_some_and(|root| walk::is_ignored(&path, root))
+    }
+
+    fn files_below(&self, folder: &str, with_hidden: bool) -> Vec<String> {
         let real = fs::canonicalize(if folder.is_empty() { "." } else { folder });
-        real.map(|real| self.listings.below(&real)).unwrap_or_default()
+        real.map(|real| self.listings.below(&real, with_hidden))
+            .unwrap_or_default()
     }
 
     fn names_in(&self, folder: &Path) -> Vec<String> {

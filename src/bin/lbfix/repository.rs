@@ -19,7 +19,7 @@ impl Repositories {
             working_folder,
             roots: Vec::new(),
             are_all_git: true,
-store: store.and_then(|folder| fs::canonicalize(folder).ok()),
+            store: store.and_then(|folder| fs::canonicalize(folder).ok()),
         };
         for real in paths.iter().filter_map(|path| fs::canonicalize(path).ok()) {
             let folder = if real.is_dir() {
@@ -56,8 +56,22 @@ store: store.and_then(|folder| fs::canonicalize(folder).ok()),
     /// Whether it lies in a chart of `--charts`, which is only read. The repository's own charts may be beside those, and
     /// have no version in their folder's name.
     pub fn is_stored(&self, path: &Path) -> bool {
-        let has_version = |name: &str| name.split('-').skip(1).any(|part| part.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit()) && part.contains('.'));
-        let chart = |store: &PathBuf| Some(has_version(fs::canonicalize(path).ok()?.strip_prefix(store).ok()?.iter().next()?.to_str()?));
+        let has_version = |name: &str| {
+            name.split('-').skip(1).any(|part| {
+                part.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit()) && part.contains('.')
+            })
+        };
+        let chart = |store: &PathBuf| {
+            Some(has_version(
+                fs::canonicalize(path)
+                    .ok()?
+                    .strip_prefix(store)
+                    .ok()?
+                    .iter()
+                    .next()?
+                    .to_str()?,
+            ))
+        };
         self.store.as_ref().and_then(chart) == Some(true)
     }
 

@@ -14,9 +14,9 @@ use crate::model::Object;
 pub use admission::{may_serve, refused_path};
 pub use releases::*;
 
+pub use crate::k8s::view::NGINX_PREFIX;
+
 pub const DEFAULT_CLASS: &str = "nginx";
-/// Of its annotations, unless `--annotations-prefix` gives another.
-pub const NGINX_PREFIX: &str = "nginx.ingress.kubernetes.io";
 
 pub fn has_annotation(ingress: &Object) -> bool {
     Ingress::of(ingress)

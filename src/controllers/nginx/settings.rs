@@ -357,10 +357,13 @@ fn candidates(stream: &Stream, installed: &Installations, served: &ServedIngress
     for controller in installed.nginx_controllers_for(stream, served) {
         all.extend(NginxSettings::of_controller(stream, installed, controller));
     }
+    let is_taker = |release: &ChartRelease| release.takes_classless() && stream.are_related(&release.object, ingress);
+    let has_taker = served.view().class().is_none() && installed.releases.iter().any(is_taker);
     let releases = installed
         .releases
         .iter()
-        .filter(|release| release.serves(served.view(), served.nginx_class()));
+        .filter(|release| release.serves(served.view(), served.nginx_class()))
+        .filter(|release| !has_taker || release.takes_classless());
     for release in releases.filter(|release| stream.are_related(&release.object, ingress)) {
         all.extend(NginxSettings::of_release(release).with_config_maps(stream, installed, release));
     }

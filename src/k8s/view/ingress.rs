@@ -3,6 +3,8 @@
 use super::common::{Metadata, ObjectReference, StringMap};
 use super::field::{Field, views};
 
+/// Of ingress-nginx's annotations, unless `--annotations-prefix` gives another.
+pub const NGINX_PREFIX: &str = "nginx.ingress.kubernetes.io";
 pub const CLASS_ANNOTATION: &str = "kubernetes.io/ingress.class";
 
 views! {

@@ -37,6 +37,7 @@ pub use gateway::{
 };
 pub use ingress::{
     BackendPort, CLASS_ANNOTATION, HttpPath, Ingress, IngressBackend, IngressClass, IngressRule, IngressTls,
+    NGINX_PREFIX,
 };
 pub use istio::{ComponentSpec, GatewayValues, IstioOperator, K8sOverlay, OverlayPatch};
 pub use istio_routing::{

@@ -80,6 +80,10 @@ impl Clusters {
             .collect();
         let parts = self.parts.iter().filter(|part| entries.contains(&part.entry));
         let place = |(site, finding): &(Site, Finding)| placer.place(site, &finding.field, finding.clone());
-        parts.flat_map(|part| &part.findings).map(place).collect()
+        parts
+            .flat_map(|part| &part.findings)
+            .map(place)
+            .chain(self.findings.clone())
+            .collect()
     }
 }

@@ -21,6 +21,8 @@ use part::{Part, Unseen};
 pub use run::{ClusterRun, NewFileText};
 use site::Site;
 
+use crate::deployers::KnownBy;
+use crate::model::Finding;
 use crate::report::FoundCluster;
 
 #[derive(Default)]
@@ -29,6 +31,8 @@ pub struct Clusters {
     parts: Vec<Part>,
     /// Where each object that a release has looked up is written, by its number.
     holders: Vec<Site>,
+    /// What is wrong with the config's clusters.
+    findings: Vec<Finding>,
     /// The checks and the trace take each cluster as a stream. Otherwise there is only the stream of plain manifests.
     pub are_checked: bool,
     /// The same for a move to Gateway API.
@@ -49,8 +53,7 @@ struct Cluster {
     lenders: Vec<usize>,
     /// The hosts that such a cluster serves further paths of.
     foreign: Vec<Unseen>,
-    /// Its name is that of a whole cluster, and not just of a stage.
-    is_certain: bool,
+    known_by: KnownBy,
     /// It cannot be any other that has hosts.
     is_apart: bool,
     /// The config says what it is given.

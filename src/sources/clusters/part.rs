@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::site::Site;
 use crate::deployers::named_hosts::NamedHost;
 use crate::deployers::stand_in::UnseenPart;
-use crate::deployers::{Release, ValuesHome, Variables};
+use crate::deployers::{Release, TargetCluster, ValuesHome, Variables};
 use crate::engine::Hold;
 use crate::model::file_names::joined;
 use crate::model::{Fields, Finding, Path, Step, group_and_version};
@@ -25,7 +25,7 @@ pub struct Part {
     /// The part that holds its deployer, and the document of that if it has one.
     pub parent: Option<(usize, Option<DocumentId>)>,
     /// The cluster that a deployer sends it to, unless it goes where its entry point does.
-    pub destination: Option<String>,
+    pub destination: Option<TargetCluster>,
     /// It is among the paths given, or something that deploys it is.
     pub is_given: bool,
     pub content: PartContent,

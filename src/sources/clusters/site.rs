@@ -4,8 +4,6 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use crate::deployers::{application_set, helmfile};
 use crate::model::{Finding, Location, Path};
 use crate::sources::difference::counterpart;
@@ -117,7 +115,7 @@ impl<'a> Placer<'a> {
             yaml::split::split(text).into_iter().map(document).collect()
         };
         parse(&text)
-            .or_else(|| parse(&helmfile::as_yaml(&text, &Value::Null).0))
+            .or_else(|| parse(&helmfile::as_yaml(&text)))
             .unwrap_or_default()
     }
 }

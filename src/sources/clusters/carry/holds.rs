@@ -71,6 +71,17 @@ fn hold_on(clusters: &Clusters, ingress: &ClusterObject, levels: &Levels) -> Opt
             "pipe what kustomize builds to lbfix",
         ));
     }
+    if ingress.header.namespace().contains("{{") {
+        let message = format!(
+            "{} puts its Ingress into a namespace that lbfix cannot work out",
+            part.name
+        );
+        return Some(Hold::new(
+            "a namespace that is a template",
+            message,
+            "state the namespace in the Ingress",
+        ));
+    }
     if ingress.value.to_string().contains(HASH) {
         let message = "its Ingress names a generated Secret, whose hash kustomize follows into an Ingress and not into a Gateway or a policy";
         return Some(Hold::new(
@@ -97,5 +108,6 @@ fn gateway_namespace(object: &ClusterObject, levels: &Levels, builds: &[PartBuil
         .as_str()
         .filter(|_| item.value["kind"] == kinds::HELM_RELEASE.name);
     let namespace = level.namespace().or(of_flux).unwrap_or(object.header.namespace());
-    (!namespace.is_empty() || object.header.is(kinds::INGRESS)).then(|| namespace.to_owned())
+    ((!namespace.is_empty() || object.header.is(kinds::INGRESS)) && !namespace.contains("{{"))
+        .then(|| namespace.to_owned())
 }

@@ -116,7 +116,7 @@ impl<'a> Carrier<'a, '_> {
         let free = (1..=MOST_NUMBERED_NAMES)
             .map(name)
             .find(|name| self.run.outside.read(name.as_ref()).is_err());
-        free.filter(|name| !self.run.config.exclude.has(name))
+        free.filter(|name| !self.run.config.exclude.has(name) && !self.run.outside.would_ignore(name))
     }
 }
 

@@ -1,6 +1,6 @@
 //! What may be applied to a cluster with nothing of the repository deploying it.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use rayon::prelude::*;
 
@@ -95,7 +95,7 @@ impl Deployers {
         }
         candidates.extend((0..loader.loaded.files.len()).filter(|&file| loader.loaded.files[file].joins_stream));
 
-        let (mut files, mut paths) = (BTreeMap::new(), Vec::new());
+        let (mut files, mut paths, mut urls) = (BTreeMap::new(), Vec::new(), HashMap::<_, HashSet<_>>::new());
         for file in candidates {
             let name = normalised(&loader.loaded.files[file].name);
             for body in loader
@@ -103,7 +103,9 @@ impl Deployers {
                 .into_iter()
                 .map(|id| &loader.loaded.objects[id.0].body)
             {
-                if deployers::is_deployer(&body.header) {
+                if let Some((source, url)) = deployers::source_url(&body.header, || body.peek().into_owned()) {
+                    urls.entry(source).or_default().insert(url);
+                } else if deployers::is_deployer(&body.header) {
                     files.insert(name.clone(), Vec::new());
                     let object = body.peek();
                     paths.extend(
@@ -114,7 +116,7 @@ impl Deployers {
                 }
             }
         }
-        repository.learn_sources(&paths);
+        repository.learn_sources(&paths, &urls);
         for (file, source, path) in paths {
             let folder = repository.name_at(&file, &source, &path);
             files.entry(file).or_default().extend(folder);

@@ -5,28 +5,24 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::ClusterSearch;
 use super::entries::{EntryKind, EntryPoint};
-use super::group::{self, Followed, StartedEntry};
+use super::group::Followed;
 use super::install::PendingRelease;
 use super::known::{Around, KnownObjects};
+use super::label::{self, StartedEntry};
 use super::repository::Repository;
-use super::{ClusterSearch, out_of_sight};
 use crate::controllers::controller::NGINX;
 use crate::controllers::nginx::settings::is_called_like_controllers;
-use crate::deployers::{self, FolderOrder, Order, Variables, application_set, helmfile, named_hosts};
+use crate::deployers::{self, FolderOrder, Order, TargetCluster, Variables, application_set, helmfile, named_hosts};
 use crate::engine::Hold;
-use crate::input::Origin;
 use crate::k8s::kinds;
 use crate::k8s::workload::WorkloadSummary;
-use crate::model::file_names::{file_name, normalised};
 use crate::model::{Fields, Finding, Header, ObjectName, Problem, Severity, code};
 use crate::sources::clusters::part::{FolderPart, Part, PartContent};
 use crate::sources::clusters::site::Site;
-use crate::sources::kustomize::build::Build;
-use crate::sources::kustomize::build::weight::{MOST_IN_ALL, too_large};
-use crate::sources::kustomize::document::{DocumentId, SourceDocuments};
-use crate::sources::kustomize::tree::{self, BuildInput};
-use crate::sources::kustomize::{DeployedFolder, TreeLoader};
+use crate::sources::kustomize::TreeLoader;
+use crate::sources::kustomize::document::DocumentId;
 
 /// Of deployers that deploy deployers.
 const DEEPEST: usize = 32;
@@ -42,7 +38,7 @@ pub struct Deployer {
     pub file: String,
     pub source: Option<DocumentId>,
     /// None for the cluster that it is in itself.
-    pub destination: Option<String>,
+    pub destination: Option<TargetCluster>,
     /// Why what it deploys may differ from what lbfix makes of it.
     pub doubt: Option<Hold>,
 }
@@ -77,12 +73,15 @@ pub struct Follower<'a> {
     /// For each file, kustomization's folder and chart's folder that is deployed, the entry points that lead to it.
     reached: HashMap<String, HashSet<usize>>,
     /// The deployers that each entry point has met in each cluster.
-    met: HashSet<(usize, Option<String>, ObjectName)>,
+    met: HashSet<(usize, Option<TargetCluster>, ObjectName)>,
     ready: VecDeque<Deployer>,
     /// They lack a ConfigMap, or install a release. Their controllers try again until all else is there.
     waiting: VecDeque<Deployer>,
     pub releases: Vec<PendingRelease>,
-    weight: usize,
+    /// Why a folder that no deployer has led to may yet be deployed, and changed on the way.
+    pub hidden_deployer: Option<Hold>,
+    /// Of all the builds so far.
+    pub weight: usize,
 }
 
 impl<'a> Follower<'a> {
@@ -92,7 +91,7 @@ impl<'a> Follower<'a> {
         search: &'a ClusterSearch,
         entries: Vec<EntryPoint>,
     ) -> Self {
-        let entries = group::labelled(entries, search.config);
+        let entries = label::labelled(entries, search.config);
         Self {
             loader,
             repository,
@@ -106,11 +105,17 @@ impl<'a> Follower<'a> {
             ready: VecDeque::new(),
             waiting: VecDeque::new(),
             releases: Vec::new(),
+            hidden_deployer: None,
             weight: 0,
         }
     }
 
-    pub fn finish(self) -> (TreeLoader<'a>, Followed) {
+    pub fn finish(mut self) -> (TreeLoader<'a>, Followed) {
+        for part in self.parts.iter_mut().filter(|part| part.parent.is_none()) {
+            if let PartContent::Folder(folder) = &mut part.content {
+                folder.doubt.clone_from(&self.hidden_deployer);
+            }
+        }
         let followed = Followed {
             entries: self.entries,
             parts: self.parts,
@@ -179,11 +184,7 @@ impl<'a> Follower<'a> {
             EntryKind::Chart(folder) => return self.install_by_hand(Some(folder), &point.path, part),
             EntryKind::Values => return self.install_by_hand(None, &point.path, part),
             EntryKind::Unread => {
-                let is_excluded = self.search.config.exclude.has(&point.path);
-                let text = self.repository.text(&point.path).unwrap_or_default();
-                return self.parts[part]
-                    .unseen
-                    .extend(out_of_sight::of_file(&point.path, &text, is_excluded));
+                return self.look_into_unread(&point.path, part, None);
             }
         };
         if let Some(node) = node {
@@ -247,9 +248,9 @@ impl<'a> Follower<'a> {
             "the templatePatch of {} may change what is deployed",
             ObjectName::of(&set.object)
         );
-        for application in generated.applications {
+        for (application, destination) in generated.applications {
             self.ready.push_back(Deployer {
-                destination: deployers::destination(&application),
+                destination,
                 object: Arc::new(application),
                 site: Site::Template(Box::new(set.site.clone())),
                 doubt: generated
@@ -260,7 +261,7 @@ impl<'a> Follower<'a> {
         }
     }
 
-    fn variables(&self, order: &FolderOrder, deployer: &Deployer) -> Option<Variables> {
+    pub fn variables(&self, order: &FolderOrder, deployer: &Deployer) -> Option<Variables> {
         let sources = order.variables.as_ref()?;
         Some(Variables::of(sources, deployer.namespace(), &self.around(deployer)))
     }
@@ -288,7 +289,7 @@ impl<'a> Follower<'a> {
         }
     }
 
-    fn is_given(&self, deployer: &Deployer) -> bool {
+    pub fn is_given(&self, deployer: &Deployer) -> bool {
         self.parts[deployer.part].is_given || self.repository.is_given(&deployer.file)
     }
 
@@ -319,131 +320,6 @@ impl<'a> Follower<'a> {
             .entry(path.to_owned())
             .or_default()
             .insert(self.parts[part].entry);
-    }
-
-    fn apply(&mut self, order: &FolderOrder, deployer: &Deployer) {
-        let is_by_name = deployer.object.is_null();
-        let folder = if is_by_name {
-            Some(order.path.clone())
-        } else {
-            self.repository.name_at(&deployer.file, &order.source, &order.path)
-        };
-        let Some(folder) = folder else {
-            return self.report_missing(order, deployer);
-        };
-        let name = if is_by_name {
-            folder.clone()
-        } else {
-            ObjectName::of(&deployer.object).to_string()
-        };
-        let repository = self.repository;
-        let deployed = DeployedFolder {
-            name: &name,
-            folder: &folder,
-            files: &|| repository.files_below(&folder),
-            order,
-            edits: order.edits_field.get(&deployer.object),
-            written: deployer.site.built(&order.edits_field),
-        };
-        let Some(node) = self.loader.deployed_folder(&deployed) else {
-            return;
-        };
-        let part = self.add_part(name, deployer);
-        let entry = self.parts[part].entry;
-        self.entries[entry].deploys_folders = true;
-        let nodes = &self.loader.tree.nodes;
-        let files = nodes[node].needs.iter().filter_map(|need| {
-            if let BuildInput::File { name, .. } = need {
-                Some(name.clone())
-            } else {
-                None
-            }
-        });
-        let paths: Vec<String> = nodes[node]
-            .bases()
-            .map(|base| nodes[base].folder.clone())
-            .chain(files)
-            .collect();
-        paths.iter().for_each(|path| self.reach(path, part));
-        let folder = FolderPart {
-            node,
-            default_namespace: order.default_namespace.clone(),
-            common_metadata: order.common_metadata.clone(),
-            variables: self.variables(order, deployer),
-            doubt: deployer.doubt.clone(),
-            ..FolderPart::default()
-        };
-        self.build(part, folder);
-    }
-
-    fn report_missing(&mut self, order: &FolderOrder, deployer: &Deployer) {
-        let (code, problem) = if self.repository.is_own(&order.source) && !order.path.contains(['$', '{']) {
-            let problem = Problem::new(format!(
-                "its path {} is not in the repository, or has no manifests",
-                order.path
-            ));
-            (
-                code::DEPLOYER_PATH_MISSING,
-                problem.help("correct the path; if a script makes the folder, run that first"),
-            )
-        } else {
-            let problem = Problem::new("what it deploys is not in this repository, and is not examined");
-            (
-                code::DEPLOYER_NOT_FOLLOWED,
-                problem.help("if that serves a host, give lbfix a checkout of it as a path too"),
-            )
-        };
-        self.loader.unexamined.deployed_paths += usize::from(self.is_given(deployer));
-        self.report(deployer, code, problem.at(&order.path_field));
-    }
-
-    fn build(&mut self, part: usize, mut folder: FolderPart) {
-        let tree = &self.loader.tree;
-        let node = &tree.nodes[folder.node];
-        let build = Build::with_hashes(node, tree, &SourceDocuments::new(&tree.documents));
-        self.weight += build.weight(tree);
-        if build.room.is_spent() || self.weight > MOST_IN_ALL {
-            self.loader.refusal.get_or_insert_with(too_large);
-        }
-        if self.loader.refusal.is_some() {
-            return;
-        }
-        for (key, name) in build.items.iter().flat_map(|item| &item.files) {
-            let may_be_read = key.ends_with(".yaml") || key.ends_with(".yml") || !file_name(key).contains('.');
-            folder.texts.extend(
-                may_be_read
-                    .then(|| self.repository.text(name))
-                    .flatten()
-                    .map(|text| (name.clone(), text)),
-            );
-        }
-        if node.is_partial {
-            self.look_past_gaps(part, &mut folder, &build);
-        }
-        for item in build
-            .items
-            .into_iter()
-            .filter(|item| item.value.is_object() && !item.is_loose_file())
-        {
-            let (value, source) = (folder.deployed(&item), item.source);
-            let file = normalised(tree::file_of(
-                &self.loader.tree.documents,
-                &self.loader.loaded.files,
-                source,
-            ));
-            let is_input = self
-                .loader
-                .loaded
-                .file_named(&file)
-                .is_some_and(|file| self.loader.loaded.files[file].origin != Origin::Nearby);
-            self.entries[self.parts[part].entry].has_inputs |= is_input;
-            let holder = Deployer {
-                source: Some(source),
-                ..Deployer::of_file(Site::Built(Arc::new(item)), &file, part)
-            };
-            self.take_in(value, holder);
-        }
-        self.parts[part].content = PartContent::Folder(Box::new(folder));
     }
 
     /// Notes what one object of a part is to the clusters. `holder` says where it is.

@@ -3,13 +3,14 @@
 //! The config, a deployer's destination or the names of the folders give each a label. Two that would give a cluster
 //! one Ingress twice are told apart by the folders in which they differ.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::ClusterSearch;
-use super::entries::{EntryKind, EntryPoint};
+use super::entries::EntryKind;
+use super::label::{Grounds, StartedEntry, common_length, stated};
 use crate::config::Config;
-use crate::engine::{named_cluster, named_stage};
-use crate::model::file_names::{folder_of, is_inside, normalised};
+use crate::deployers::TargetCluster;
+use crate::model::file_names::{folder_of, is_inside};
 use crate::sources::clusters::part::Part;
 use crate::sources::clusters::site::Site;
 use crate::sources::clusters::{Cluster, Clusters};
@@ -18,130 +19,12 @@ use crate::sources::kustomize::Tree;
 /// How often a cluster is split again.
 const MOST_SPLITS: usize = 6;
 
-pub struct StartedEntry {
-    pub point: EntryPoint,
-    /// Several if the config gives it to several clusters.
-    pub labels: Vec<String>,
-    pub grounds: Grounds,
-    /// None if it was not started.
-    pub part: Option<usize>,
-    /// It holds a Flux Kustomization, an Application or a helmfile.
-    pub deploys: bool,
-    pub deploys_folders: bool,
-    /// It leads to an object of the paths given.
-    pub has_inputs: bool,
-}
-
-/// What a label rests on, the weakest first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Grounds {
-    /// As in `ingress-prod.yaml`.
-    FileName,
-    /// Two such may be namespaces of one cluster.
-    Stage,
-    Cluster,
-    Config,
-}
-
 pub struct Followed {
     pub entries: Vec<StartedEntry>,
     pub parts: Vec<Part>,
     /// The entry points that deploy each path.
     pub reached: HashMap<String, HashSet<usize>>,
     pub holders: Vec<Site>,
-}
-
-impl EntryPoint {
-    /// What a deployer would name to deploy it.
-    pub fn deployed_path(&self) -> &str {
-        if let EntryKind::Chart(folder) = &self.kind {
-            folder
-        } else {
-            &self.path
-        }
-    }
-
-    /// The folders that lead to it, and the name of its file without the suffix.
-    fn steps(&self) -> (Vec<String>, Option<String>) {
-        let mut steps: Vec<String> = self
-            .path
-            .split('/')
-            .filter(|step| !step.is_empty())
-            .map(str::to_owned)
-            .collect();
-        let is_folder =
-            matches!(self.kind, EntryKind::Kustomization(_)) || self.kind == EntryKind::Chart(self.path.clone());
-        let file = steps.pop_if(|_| !is_folder);
-        let stem = |file: String| {
-            file.trim_end_matches(".gotmpl")
-                .rsplit_once('.')
-                .map_or(file.clone(), |(stem, _)| stem.to_owned())
-        };
-        (steps, file.map(stem))
-    }
-
-    fn all_steps(&self) -> Vec<String> {
-        let (folders, stem) = self.steps();
-        folders.into_iter().chain(stem).collect()
-    }
-}
-
-fn common_length(a: &[String], b: &[String]) -> usize {
-    a.iter().zip(b).take_while(|(a, b)| a == b).count()
-}
-
-/// The clusters that the config gives a path or a destination to.
-fn stated(config: &Config, fits: impl Fn(&str) -> bool) -> Vec<String> {
-    let has_it = |paths: &Vec<String>| paths.iter().any(|path| fits(&normalised(path)));
-    config
-        .clusters
-        .iter()
-        .filter(|(_, paths)| has_it(paths))
-        .map(|(name, _)| name.clone())
-        .collect()
-}
-
-pub fn labelled(points: Vec<EntryPoint>, config: &Config) -> Vec<StartedEntry> {
-    // The folders that lead to the repository say nothing of its clusters.
-    let first = points.first().map(|point| point.steps().0).unwrap_or_default();
-    let common = points
-        .iter()
-        .map(|point| common_length(&first, &point.steps().0))
-        .min()
-        .unwrap_or(0);
-    let label = |point: EntryPoint| {
-        let (folders, stem) = point.steps();
-        // A helmfile or a deployer's file may be all of a cluster, as in clusters/prod.yaml.
-        let named = if point.kind == EntryKind::Helmfile {
-            point.all_steps()
-        } else {
-            folders.clone()
-        };
-        let last_word = stem
-            .as_ref()
-            .and_then(|stem| stem.rsplit(['-', '_', '.']).next())
-            .map(str::to_owned);
-        let of_cluster = named_cluster(&named)
-            .map(|(name, is_sure)| (name, if is_sure { Grounds::Cluster } else { Grounds::Stage }));
-        let guess = of_cluster
-            .or(named_stage(&folders[common..]).map(|stage| (stage, Grounds::Stage)))
-            .or(named_stage(last_word.as_slice()).map(|stage| (stage, Grounds::FileName)));
-        let (labels, grounds) = match (stated(config, |path| is_inside(&point.path, path)), guess) {
-            (labels, _) if !labels.is_empty() => (labels, Grounds::Config),
-            (_, Some((label, grounds))) => (vec![label.to_owned()], grounds),
-            (_, None) => (Vec::new(), Grounds::FileName),
-        };
-        StartedEntry {
-            point,
-            labels,
-            grounds,
-            part: None,
-            deploys: false,
-            deploys_folders: false,
-            has_inputs: false,
-        }
-    };
-    points.into_iter().map(label).collect()
 }
 
 /// What one entry point gives one cluster.
@@ -173,7 +56,7 @@ pub fn into_clusters(followed: Followed, tree: &Tree, search: &ClusterSearch) ->
         followed: &followed,
         shares: Vec::new(),
     };
-    grouping.share_out(search.config);
+    grouping.share_out(search.config, tree);
     let may_move_alone = search.helm.is_some() && search.settings.trace.is_none();
     let lone_charts = if may_move_alone {
         grouping.set_lone_charts_apart()
@@ -231,7 +114,34 @@ impl Grouping<'_> {
         dropped
     }
 
-    fn share_out(&mut self, config: &Config) {
+    /// For each part, the clusters that the config gives its folder or its destination to, or else those of its deployer.
+    fn stated_parts(&self, config: &Config, tree: &Tree) -> Vec<Vec<String>> {
+        let mut all: Vec<Vec<String>> = Vec::new();
+        for part in &self.followed.parts {
+            let built = part.folder().map(|folder| &tree.nodes[folder.node].folder);
+            let folder = built.or(part.release().and_then(|own| own.release.chart.folder.as_ref()));
+            let entry = &self.followed.entries[part.entry];
+            let by_folder = folder.filter(|_| part.parent.is_some() && entry.grounds != Grounds::Config);
+            let mut labels = stated(config, |path| {
+                part.destination.as_ref().is_some_and(|to| to.name == path)
+            });
+            if labels.is_empty() {
+                labels = stated(config, |path| by_folder.is_some_and(|folder| is_inside(folder, path)));
+            }
+            let parent = part
+                .parent
+                .map(|(parent, _)| parent)
+                .filter(|&parent| self.followed.parts[parent].destination == part.destination);
+            all.push(
+                parent
+                    .filter(|_| labels.is_empty())
+                    .map_or(labels, |parent| all[parent].clone()),
+            );
+        }
+        all
+    }
+
+    fn share_out(&mut self, config: &Config, tree: &Tree) {
         let Followed {
             entries,
             parts,
@@ -239,7 +149,8 @@ impl Grouping<'_> {
             ..
         } = self.followed;
         let dropped = self.dropped();
-        let mut by_target = BTreeMap::<(usize, Option<&str>), Vec<usize>>::new();
+        let mut by_target = BTreeMap::<(usize, Option<&TargetCluster>, &[String]), Vec<usize>>::new();
+        let stated_parts = self.stated_parts(config, tree);
         for (number, part) in parts
             .iter()
             .enumerate()
@@ -252,7 +163,7 @@ impl Grouping<'_> {
                 .is_some_and(|all| all.contains(&part.entry));
             if !(applies_itself && part.parent.is_none() && part.folder().is_some()) {
                 by_target
-                    .entry((part.entry, part.destination.as_deref()))
+                    .entry((part.entry, part.destination.as_ref(), &stated_parts[number]))
                     .or_default()
                     .push(number);
             }
@@ -272,13 +183,13 @@ impl Grouping<'_> {
             .any(|entry| entry.deploys_folders && entry.point.kind != EntryKind::Helmfile);
         let root_folders: HashSet<&str> = roots.iter().map(|entry| folder_of(&entry.point.path)).collect();
         let root_labels: HashSet<&String> = roots.iter().flat_map(|entry| &entry.labels).collect();
-        for ((number, destination), parts) in by_target {
+        for ((number, destination, stated), parts) in by_target {
             let entry = &entries[number];
             let is_with_a_root = (entry.point.kind == EntryKind::Manifests
                 && root_folders.contains(folder_of(&entry.point.path)))
                 || (entry.grounds == Grounds::Cluster && entry.labels.iter().any(|label| root_labels.contains(label)));
             let is_left_out = match entry.deploys {
-                _ if entry.grounds == Grounds::Config => false,
+                _ if entry.grounds == Grounds::Config || !stated.is_empty() => false,
                 _ if !config.clusters.is_empty() && destination.is_none() => true,
                 true => entry.point.is_within_another && entry.point.kind != EntryKind::Helmfile,
                 false => {
@@ -287,9 +198,9 @@ impl Grouping<'_> {
                         || (has_deployed_folders && !is_with_a_root)
                 }
             };
-            let (labels, grounds) = match destination.map(|name| (name, stated(config, |path| path == name))) {
-                Some((name, labels)) if labels.is_empty() => (vec![name.to_owned()], Grounds::Cluster),
-                Some((_, labels)) => (labels, Grounds::Config),
+            let (labels, grounds) = match destination {
+                _ if !stated.is_empty() => (stated.to_vec(), Grounds::Config),
+                Some(to) => (vec![to.name.clone()], Grounds::of(to.known_by)),
                 None => (entry.labels.clone(), entry.grounds),
             };
             let standing = if is_left_out {
@@ -456,14 +367,17 @@ impl Grouping<'_> {
             let with_hosts = shares
                 .iter()
                 .filter(|share| self.has_hosts(share) || self.has_controller(share));
+            let paths = with_hosts.map(|share| entries[share.entry].point.path.as_str());
+            let paths: BTreeSet<&str> = paths.map(|path| if path.is_empty() { "." } else { path }).collect();
             Cluster {
                 name,
-                entries: with_hosts
-                    .map(|share| entries[share.entry].point.path.clone())
-                    .collect(),
+                entries: paths.into_iter().map(str::to_owned).collect(),
                 parts: shares.iter().flat_map(|share| &share.parts).copied().collect(),
                 guests: self.guests(key, shares, &by_key),
-                is_certain: grounds >= Some(Grounds::Cluster) && key.standing == Standing::Deployed,
+                known_by: grounds
+                    .filter(|_| key.standing == Standing::Deployed)
+                    .map(Grounds::known_by)
+                    .unwrap_or_default(),
                 is_stated: grounds == Some(Grounds::Config),
                 is_lone_chart: key.standing == Standing::LoneChart,
                 is_concerned: shares.iter().flat_map(|share| self.parts(share)).any(is_concerned),
@@ -501,7 +415,8 @@ impl Grouping<'_> {
                 .parts(share)
                 .flat_map(|part| &part.identities)
                 .any(|identity| identities.contains(identity));
-            !has_the_same && !(is_remote && self.followed.entries[share.entry].deploys)
+            let is_for_the_hub = is_remote && self.followed.entries[share.entry].deploys;
+            !has_the_same && !is_for_the_hub
         };
         wider
             .chain(only)

@@ -1,6 +1,6 @@
 //! The releases that the deployers ask for: rendered if that can be done, and otherwise read for their hosts.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -9,7 +9,8 @@ use super::follow::{Deployer, Follower};
 use crate::controllers::controller::NGINX;
 use crate::controllers::nginx::chart::is_controllers;
 use crate::deployers::stand_in::UnseenPart;
-use crate::deployers::{ChartReference, Release, named_hosts, umbrella};
+use crate::deployers::{self, ChartReference, Release, named_hosts, umbrella};
+use crate::engine::Hold;
 use crate::model::file_names::{file_name, folder_of, joined};
 use crate::model::{Fields, Path, Problem, Severity, code};
 use crate::overlay::Scope;
@@ -173,16 +174,19 @@ impl Follower<'_> {
             is_by_hand: origin != ReleaseOrigin::Deployer,
             stands_for_controller: false,
         };
+        let keys: Vec<&str> = subcharts.iter().map(|subchart| subchart.key.as_str()).collect();
         let missing = match attempt {
             Ok((objects, missing)) => {
                 self.take_rendered(part, &mut content, objects, &deployer);
+                let unseen = self.left_out_of_render(&content, &keys);
+                self.parts[part].unseen.extend(unseen);
                 Ok(missing)
             }
             Err(problem) => {
                 if origin == ReleaseOrigin::Deployer && depth == 0 && self.parts[part].is_given {
                     self.loader.unexamined.note_release(deployer.object["kind"].text());
                 }
-                let keys: Vec<&str> = subcharts.iter().map(|subchart| subchart.key.as_str()).collect();
+                self.look_for_deployers(&content.release, &deployer);
                 let unseen = self.unrendered(&content, &keys, origin, problem.as_ref());
                 if let Some(problem) = problem.clone().filter(|_| !by_hand) {
                     self.report_unrendered(&content.release, &deployer, problem, &unseen);
@@ -287,12 +291,7 @@ impl Follower<'_> {
             .iter()
             .map(|host| content.site_of_value(&host.field, &self.known.sites))
             .collect();
-        for name in release
-            .chart
-            .folder
-            .iter()
-            .flat_map(|folder| self.repository.files_below(&joined(folder, "templates")))
-        {
+        for name in self.templates_of(release) {
             for (line, host) in named_hosts::in_text(&self.repository.text(&name).unwrap_or_default(), release) {
                 if !hosts.iter().any(|known| known.name == host.name && !known.is_mention) {
                     hosts.push(host);
@@ -324,6 +323,61 @@ impl Follower<'_> {
         Unseen { part, sites }
     }
 
+    /// The values that were not read may switch on what the others describe.
+    fn left_out_of_render(&self, content: &ReleasePart, subcharts: &[&str]) -> Option<Unseen> {
+        let unread = content.release.unread.first()?;
+        let routes = content
+            .objects
+            .iter()
+            .filter(|(object, _)| named_hosts::is_route_kind(object["kind"].text()));
+        let rendered: HashSet<String> = routes
+            .flat_map(|(object, _)| named_hosts::in_manifest(object))
+            .map(|host| host.name)
+            .collect();
+        let Unseen { mut part, sites } = self.unrendered(content, subcharts, ReleaseOrigin::Deployer, None);
+        let others = part
+            .hosts
+            .into_iter()
+            .zip(sites)
+            .filter(|(host, _)| !rendered.contains(&host.name));
+        let sites: Vec<Site>;
+        (part.hosts, sites) = others.unzip();
+        part.why = "is rendered without some of its values".to_owned();
+        part.cause = "values that are not read".to_owned();
+        part.help.clone_from(&unread.help);
+        (!sites.is_empty()).then_some(Unseen { part, sites })
+    }
+
+    /// An app of apps is often a chart. Only a render shows which folders it deploys.
+    fn look_for_deployers(&mut self, release: &Release, deployer: &Deployer) {
+        let repository = self.repository;
+        let texts = self
+            .templates_of(release)
+            .filter_map(|name| Some((repository.text(&name)?, name)));
+        let found: Vec<(String, String)> = texts.filter(|(text, _)| deployers::may_be_in(text)).collect();
+        let Some((_, first)) = found.first() else { return };
+        let help = "add --render";
+        let problem = Problem::new(format!(
+            "what {first} deploys is not followed, as its chart is not rendered"
+        ));
+        self.report(
+            deployer,
+            code::DEPLOYER_NOT_FOLLOWED,
+            problem.at(&release.field).help(help),
+        );
+        if let Some((_, name)) = found.iter().find(|(text, _)| deployers::may_edit_in(text)) {
+            let message = format!("{name} is not rendered, and may deploy its Ingress with changes");
+            self.hidden_deployer
+                .get_or_insert(Hold::new("a deployer in a chart", message, help));
+        }
+    }
+
+    fn templates_of(&self, release: &Release) -> impl Iterator<Item = String> + use<> {
+        let folder = release.chart.folder.as_ref();
+        let names = folder.map(|folder| self.repository.files_below(&joined(folder, "templates")));
+        names.into_iter().flatten()
+    }
+
     fn report_unrendered(&mut self, release: &Release, deployer: &Deployer, problem: Problem, unseen: &Unseen) {
         let has_hosts = unseen.part.hosts.iter().any(|host| !host.is_mention) && self.search.is_about_hosts();
         let field = if problem.field.is_root() {
@@ -335,7 +389,11 @@ impl Follower<'_> {
             .at(field)
             .help(problem.help);
         // A move has a warning of its own for those hosts.
-let severity = if has_hosts && (self.search.settings.routes || !self.search.moves_hosts()) { Severity::Warning } else { Severity::Note };
+        let severity = if has_hosts && (self.search.settings.routes || !self.search.moves_hosts()) {
+            Severity::Warning
+        } else {
+            Severity::Note
+        };
         // The summary counts the others.
         if has_hosts || is_controllers(release) || self.search.settings.routes || release.chart.folder.is_some() {
             self.report(deployer, code::RELEASE_NOT_RENDERED, problem.with_severity(severity));

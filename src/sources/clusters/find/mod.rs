@@ -1,10 +1,12 @@
 //! From the inputs to the clusters.
 
+mod apply;
 mod entries;
 mod follow;
 mod group;
 mod install;
 mod known;
+mod label;
 mod neighbours;
 mod out_of_sight;
 mod repository;
@@ -62,6 +64,7 @@ pub fn find(mut loader: TreeLoader, search: &ClusterSearch) -> Result<(Tree, Clu
     follower.follow_all();
     let (loader, followed) = follower.finish();
     let mut clusters = group::into_clusters(followed, &loader.tree, search);
+    clusters.findings = label::unknown_members(search.config, &repository, &clusters.parts);
     neighbours::relate(&mut clusters);
     clusters.are_checked = is_repository && is_deployed;
     clusters.are_moved = is_repository;

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use crate::deployers::KnownBy;
 use crate::deployers::named_hosts::NamedHost;
 use crate::deployers::stand_in::UnseenPart;
 use crate::sources::clusters::part::{Part, Unseen};
@@ -36,10 +37,9 @@ impl<'a> Outline<'a> {
 
     fn may_be(&self, other: &Self) -> bool {
         let (own, theirs) = (self.cluster, other.cluster);
-        !std::ptr::eq(own, theirs)
-            && !(own.is_certain && theirs.is_certain)
-            && !(own.is_lone_chart || theirs.is_lone_chart)
-            && self.identities.is_disjoint(&other.identities)
+        let are_certain = own.known_by == theirs.known_by && own.known_by != KnownBy::Guess;
+        let are_apart = are_certain || own.is_lone_chart || theirs.is_lone_chart;
+        !std::ptr::eq(own, theirs) && !are_apart && self.identities.is_disjoint(&other.identities)
     }
 
     /// What the other may add to one of its hosts. With the same paths, it would be refused in the same cluster.

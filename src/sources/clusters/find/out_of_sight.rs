@@ -2,6 +2,7 @@
 //! remote base, and the hosts in a file that is not read.
 
 use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
@@ -9,17 +10,18 @@ use super::follow::{Deployer, Follower};
 use super::install::{PendingRelease, ReleaseOrigin};
 use crate::controllers::nginx::settings::is_called_like_controllers;
 use crate::deployers::stand_in::UnseenPart;
-use crate::deployers::{Release, inflated, named_hosts};
+use crate::deployers::{self, Release, inflated, named_hosts};
 use crate::k8s::kinds;
 use crate::model::file_names::{joined, normalised};
-use crate::model::{Fields, Problem};
-use crate::sources::clusters::part::{FolderPart, Unseen};
+use crate::model::{Fields, Header, Problem};
+use crate::sources::clusters::part::{FolderPart, Unseen, with_namespace};
 use crate::sources::clusters::site::Site;
 use crate::sources::kustomize::build::{Build, Touch, operation};
 use crate::sources::kustomize::document::At;
 use crate::sources::kustomize::tree::{self, BuildInput, BuildStep, Mark, PatchDocument, Tree};
+use crate::yaml;
 
-pub fn of_file(name: &str, text: &str, is_excluded: bool) -> Option<Unseen> {
+fn of_file(name: &str, text: &str, is_excluded: bool) -> Option<Unseen> {
     let (sites, mut hosts): (Vec<Site>, Vec<_>) = named_hosts::in_text(text, &Release::default())
         .into_iter()
         .map(|(line, host)| (Site::Line(name.to_owned(), line), host))
@@ -72,7 +74,7 @@ impl Follower<'_> {
                 None
             }
         });
-        let stamped = steps().filter_map(|step| {
+        let mut stamped = steps().filter_map(|step| {
             if let Some(Mark::Namespace { name, .. }) = step.mark() {
                 Some(name.as_str())
             } else {
@@ -80,7 +82,7 @@ impl Follower<'_> {
             }
         });
         let namespace = stamped
-            .last()
+            .next_back()
             .or(folder.default_namespace.as_deref())
             .unwrap_or("default")
             .to_owned();
@@ -107,7 +109,7 @@ impl Follower<'_> {
             }
         }
 
-        let mut read = HashSet::new();
+        let (mut read, mut unread) = (HashSet::new(), Vec::new());
         for node in nodes.iter().map(|&node| &tree.nodes[node]) {
             let file = normalised(tree::file_of(&tree.documents, &self.loader.loaded.files, node.document));
             let (kustomization, at) = (&tree.documents[node.document.0].value, At::root(node.document));
@@ -143,8 +145,43 @@ impl Follower<'_> {
             {
                 let text = self.repository.text(&name).unwrap_or_default();
                 if !read.contains(&name) || text.contains("\nsops:") {
-                    self.parts[part].unseen.extend(of_file(&name, &text, false));
+                    unread.push(name);
                 }
+            }
+        }
+        for name in unread {
+            self.look_into_unread(&name, part, Some((folder, &namespace)));
+        }
+    }
+
+    /// SOPS may leave most of a release or a ConfigMap readable. `build` is the one that lists the file, with its
+    /// namespace.
+    pub fn look_into_unread(&mut self, name: &str, part: usize, mut build: Option<(&mut FolderPart, &str)>) {
+        let text = self.repository.text(name).unwrap_or_default();
+        let is_excluded = build.is_none() && self.search.config.exclude.has(name);
+        self.parts[part].unseen.extend(of_file(name, &text, is_excluded));
+        let documents = yaml::split::split(&text).into_iter().filter(|_| !is_excluded);
+        let objects = documents.filter_map(|piece| yaml::read(&text[piece.body]).ok());
+        for mut object in objects.filter(|object| object["sops"].is_object()) {
+            if let Some((folder, namespace)) = &build {
+                object = folder
+                    .variables
+                    .as_ref()
+                    .and_then(|all| all.apply(&object))
+                    .unwrap_or(object);
+                object = with_namespace(&object, namespace).unwrap_or(object);
+            }
+            let (header, site) = (Header::of(&object), Site::Line(name.to_owned(), 0));
+            if deployers::is_deployer(&header) {
+                self.take_in(Arc::new(object), Deployer::of_file(site, name, part));
+            } else if let Some((folder, _)) = &mut build
+                && header.is(kinds::CONFIG_MAP)
+                && is_called_like_controllers(header.name())
+            {
+                self.parts[part]
+                    .controller_namespaces
+                    .push(header.namespace().to_owned());
+                folder.glimpses.push((object, site));
             }
         }
     }

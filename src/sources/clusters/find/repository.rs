@@ -1,10 +1,10 @@
 //! The files of the repository, and which of them a deployer's path means.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use crate::input::Loaded;
 use crate::model::SharedText;
-use crate::model::file_names::{folder_of, folders_above, is_inside, is_label, joined, normalised};
+use crate::model::file_names::{file_name, folder_of, folders_above, is_inside, is_label, joined, normalised};
 use crate::outside::Files;
 use crate::yaml;
 
@@ -18,6 +18,8 @@ pub struct Repository<'a> {
     roots: Vec<String>,
     /// The sources that are known to be this repository.
     own_sources: HashSet<String>,
+    /// Those that are known to be another.
+    other_sources: HashSet<String>,
 }
 
 impl<'a> Repository<'a> {
@@ -27,13 +29,21 @@ impl<'a> Repository<'a> {
             outside,
             inputs: names.map(|(name, _)| (name.to_owned(), loaded.text_of(name))).collect(),
             roots: outside.roots().iter().map(|root| normalised(root)).collect(),
+            other_sources: HashSet::new(),
             own_sources: HashSet::from([String::new(), OWN_SOURCE.to_owned()]),
         }
     }
 
     /// The names of all its files that may matter, inputs or not.
     pub fn all_files(&self) -> BTreeSet<String> {
-        let found = self.roots.iter().flat_map(|root| self.files_below(root));
+        let below = |root: &String| {
+            self.outside
+                .files_below(root, false)
+                .into_iter()
+                .map(|path| joined(root, &path))
+                .collect::<Vec<_>>()
+        };
+        let found = self.roots.iter().flat_map(below);
         let canonical = |name: String| {
             if self.inputs.contains_key(&name) {
                 name
@@ -44,6 +54,7 @@ impl<'a> Repository<'a> {
         found.map(canonical).chain(self.inputs.keys().cloned()).collect()
     }
 
+    /// As a deployer finds them, in hidden folders too.
     pub fn files_below(&self, folder: &str) -> Vec<String> {
         let lead = joined(folder, "");
         let inputs = self
@@ -53,9 +64,13 @@ impl<'a> Repository<'a> {
             .take_while(|name| name.starts_with(&lead));
         let others = self
             .outside
-            .files_below(folder)
+            .files_below(folder, true)
             .into_iter()
-            .map(|path| joined(folder, &path));
+            .map(|path| joined(folder, &path))
+            // Most hidden files are the settings of some tool.
+            .filter(|name| {
+                !file_name(name).starts_with('.') || self.text(name).is_some_and(|text| text.contains("apiVersion"))
+            });
         let names: BTreeSet<String> = inputs
             .filter(|name| is_inside(name, folder))
             .cloned()
@@ -85,8 +100,13 @@ impl<'a> Repository<'a> {
     }
 
     /// A source is this repository if one of its paths is here. The root is here whichever repository is meant, so that
-    /// counts only for a source that is alone. `paths` are the deployers' files, sources and paths.
-    pub fn learn_sources(&mut self, paths: &[(String, String, String)]) {
+    /// counts only for a source that is alone. `paths` are the deployers' files, sources and paths, and `urls` has those of
+    /// Flux's sources by name.
+    pub fn learn_sources(&mut self, paths: &[(String, String, String)], urls: &HashMap<String, HashSet<String>>) {
+        if let Some(own) = urls.get(OWN_SOURCE) {
+            let others = urls.iter().filter(|(_, theirs)| theirs.is_disjoint(own));
+            self.other_sources = others.map(|(name, _)| name.clone()).collect();
+        }
         let sources: HashSet<&String> = paths.iter().map(|(_, source, _)| source).collect();
         for (file, source, path) in paths.iter() {
             let path = folder_of(
@@ -103,7 +123,7 @@ impl<'a> Repository<'a> {
                     self.name_at(file, source, &path).is_some()
                 }
             };
-            if !self.own_sources.contains(source) && is_here() {
+            if !self.own_sources.contains(source) && !self.other_sources.contains(source) && is_here() {
                 self.own_sources.insert(source.clone());
             }
         }
@@ -124,11 +144,17 @@ impl<'a> Repository<'a> {
         above.retain(|folder| {
             self.roots.is_empty() || self.roots.iter().any(|root| is_inside(folder, root)) || !folder.starts_with('/')
         });
-        let roots = self
+        // Of several checkouts, the innermost that holds the file is its own.
+        let own = self
             .roots
             .iter()
-            .map(String::as_str)
-            .filter(|root| root.starts_with('/') || is_inside(file, root));
+            .filter(|root| is_inside(file, root))
+            .max()
+            .or(self.roots.iter().find(|root| root.starts_with('/')));
+        let checkouts = self
+            .roots
+            .iter()
+            .filter(|root| Some(*root) != own && source != OWN_SOURCE);
         let name_in = |root: &str| {
             let name = normalised(&joined(root, &path));
             let folder = folder_of(&normalised(&self.outside.place_of(&joined(&name, "-")))).to_owned();
@@ -137,7 +163,9 @@ impl<'a> Repository<'a> {
                 true => self.text(&name).map(|_| name),
             }
         };
-        roots.chain(above.into_iter().rev()).find_map(name_in)
+        let here = own.map(String::as_str).into_iter().chain(above.into_iter().rev());
+        let here = here.filter(|_| !self.other_sources.contains(source));
+        here.chain(checkouts.map(String::as_str)).find_map(name_in)
     }
 }
 

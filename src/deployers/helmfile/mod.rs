@@ -1,10 +1,14 @@
 //! A helmfile's releases. helmfile itself is never run, as its templates may start any program.
 
+mod template;
+
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
 use super::folder::{FolderOrder, ManifestFilter};
 use super::release::{ChartReference, Release, ValuesHome};
-use super::{Order, Reach, templates, values};
+use super::{Order, Reach, TargetCluster, templates, values};
 use crate::model::file_names::{file_name, folder_of, joined, normalised};
 use crate::model::{Fields, Path, Problem, Severity};
 
@@ -17,12 +21,11 @@ const PATCHES: [&str; 5] = [
     "postRenderer",
     "dependencies",
 ];
-const CONTROL_WORDS: [&str; 7] = ["if", "else", "end", "range", "with", "define", "/*"];
 
 /// One release in one environment.
 pub struct Entry {
     /// The environment or the context that it goes to, if the file names one.
-    pub cluster: Option<String>,
+    pub cluster: Option<TargetCluster>,
     /// A folder of manifests has its name as its path, and no source.
     pub order: Order,
 }
@@ -35,29 +38,9 @@ pub fn is_one(name: &str, text: &str) -> bool {
     !has_line("kind:") && (lists_charts || (is_named_so && has_line("helmfiles:")))
 }
 
-/// The text as YAML with the same lines, and whether that is all that it can become. An action that cannot be worked out
-/// becomes a placeholder, and both branches of a condition stay.
-pub fn as_yaml(text: &str, scope: &Value) -> (String, bool) {
-    let mut is_exact = true;
-    let filled = templates::each_action(text, |words, whole| {
-        if let Some(printed) = templates::printed(words.trim_matches('`').trim_matches(['{', '}', ' ']), scope) {
-            return printed;
-        }
-        let lines = "\n".repeat(whole.matches('\n').count());
-        let first = words.split_whitespace().next().unwrap_or_default();
-        let is_silent = CONTROL_WORDS.iter().any(|word| first.starts_with(word)) || words.contains(":=");
-        // These put in whole lines.
-        let is_block = words.contains("indent ") || words.contains("toYaml");
-        is_exact &= !(is_silent || is_block) || first.starts_with("/*");
-        if is_silent || is_block {
-            return lines;
-        }
-        let name = words
-            .rsplit(|c: char| !c.is_alphanumeric() && c != '_')
-            .find(|word| !word.is_empty());
-        format!("$({}){lines}", name.unwrap_or_default())
-    });
-    (filled, is_exact)
+/// With the same lines, so that a value can be found in it.
+pub fn as_yaml(text: &str) -> String {
+    template::fill(text, &Value::Null).yaml
 }
 
 pub fn entries(name: &str, reach: &dyn Reach) -> Vec<Entry> {
@@ -79,8 +62,6 @@ pub fn entries(name: &str, reach: &dyn Reach) -> Vec<Entry> {
         .fields()
         .map(|(name, _)| name.as_str())
         .collect();
-    // Beside others, the default is mostly there to be inherited from.
-    environments.retain(|name| *name != DEFAULT_ENVIRONMENT);
     if environments.is_empty() {
         environments.push(DEFAULT_ENVIRONMENT);
     }
@@ -101,7 +82,7 @@ impl Helmfile<'_> {
     }
 
     fn read(&self, name: &str, scope: &Value) -> Result<Value, &'static str> {
-        values::read(&as_yaml(&self.reach.text(name).ok_or("cannot be read")?, scope).0)
+        values::read(&template::fill(&self.reach.text(name).ok_or("cannot be read")?, scope).yaml)
     }
 
     /// With its `bases`.
@@ -133,8 +114,18 @@ impl Helmfile<'_> {
             Path::from(field).put(&mut scope, given.clone());
         }
         let state = self.state(&scope).unwrap_or_else(|_| outline.clone());
+        let bases = state["bases"].texts().map(|path| self.beside(path));
+        let texts = bases
+            .chain([self.name.to_owned()])
+            .filter_map(|name| self.reach.text(&name));
+        let doubted: HashSet<Option<usize>> = texts
+            .flat_map(|text| template::fill(&text, &scope).doubted_releases())
+            .collect();
+        let is_alone = outline["environments"]
+            .fields()
+            .all(|(name, _)| name == DEFAULT_ENVIRONMENT);
         let mut entries = Vec::new();
-        for (field, listed) in state["releases"].items_at("releases") {
+        for (position, (field, listed)) in state["releases"].items_at("releases").enumerate() {
             let item = inherited(listed, &state);
             let condition = item["condition"]
                 .as_str()
@@ -144,13 +135,19 @@ impl Helmfile<'_> {
             }
             let contexts =
                 [&item, settings, &state["helmDefaults"], &state].map(|holder| holder["kubeContext"].as_str());
-            let named = Some(environment).filter(|name| *name != DEFAULT_ENVIRONMENT);
+            let named = Some(environment).filter(|_| !is_alone);
+            let mut order = self.order(field.clone(), &item, &state, scope.clone());
+            if let Order::Install(release) = &mut order
+                && (doubted.contains(&None) || doubted.contains(&Some(position)))
+            {
+                release.unread.push(partly_read(self.name).at(field));
+            }
             entries.push(Entry {
                 cluster: contexts[0]
                     .or(named)
                     .or(contexts.into_iter().flatten().next())
-                    .map(str::to_owned),
-                order: self.order(field, &item, &state, scope.clone()),
+                    .map(TargetCluster::named),
+                order,
             });
         }
         entries
@@ -202,6 +199,13 @@ impl Helmfile<'_> {
                 .unwrap_or_else(|| values::as_helm_sets(&setting["value"]));
             release.set(field, setting["name"].text(), value);
         }
+        for (field, setting) in item["setString"].items_at(field.at("setString")) {
+            let value = setting
+                .get("values")
+                .cloned()
+                .unwrap_or_else(|| setting["value"].printed().into());
+            release.set(field, setting["name"].text(), value);
+        }
         for key in PATCHES.into_iter().filter(|key| !item[key].is_null()) {
             let problem = Problem::new(format!("lbfix does not follow its {key}")).at(field.at(key));
             release
@@ -216,20 +220,20 @@ impl Helmfile<'_> {
         let Some(text) = self.reach.text(&name).filter(|_| name.ends_with(".gotmpl")) else {
             return release.add_file(field, &name, false, self.reach);
         };
-        let (text, is_exact) = as_yaml(&text, scope);
-        let read = values::read(&text);
-        if !is_exact || read.is_err() {
-            let problem = Problem::new(format!(
-                "{name} is a template, of which lbfix reads only the plain parts"
-            ));
-            release.unread.push(
-                problem
-                    .at(&field)
-                    .help("add what `helmfile build --embed-values` prints to the paths"),
-            );
+        let filled = template::fill(&text, scope);
+        let read = values::read(&filled.yaml);
+        if !filled.doubts.is_empty() || read.is_err() {
+            release.unread.push(partly_read(&name).at(&field));
         }
         release.add(field, ValuesHome::File(name), read.unwrap_or_default());
     }
+}
+
+fn partly_read(name: &str) -> Problem {
+    Problem::new(format!(
+        "{name} is a template, of which lbfix reads only the plain parts"
+    ))
+    .help("add what `helmfile build --embed-values` prints to the paths")
 }
 
 /// With what it takes from the file's `templates`. The lists of values add up.
