@@ -101,6 +101,21 @@ def trees(bench: Bench) -> None:
     row(f"{sizes[1]:,}", *large.cells(), f"{ratio:.1f}", bench.verdict(ratio <= MOST_TREE_GROWTH))
 
 
+def releases(bench: Bench) -> None:
+    table("Releases", "Releases", "Time", "Peak memory", "Growth", f"At most {MOST_TREE_GROWTH}")
+    sizes, jobs = [bench.size(3_000) // 10, bench.size(3_000)], []
+    for size in sizes:
+        for name, text in shapes.fleet(size):
+            (bench.folder / f"fleet-{size}" / name).parent.mkdir(parents=True, exist_ok=True)
+            bench.save(f"fleet-{size}/{name}", [text])
+        command = [bench.lbfix, "--routes", "--enable", "gateway-api", str(bench.folder / f"fleet-{size}")]
+        jobs.append(Job(command, bench.save("nothing.in", []), f"cluster prod: {size:,} hosts"))
+    small, large = bench.measure(jobs)
+    ratio = large.seconds / small.seconds
+    row(f"{sizes[0]:,}", *small.cells(), "", "")
+    row(f"{sizes[1]:,}", *large.cells(), f"{ratio:.1f}", bench.verdict(ratio <= MOST_TREE_GROWTH))
+
+
 def limits(bench: Bench) -> None:
     depth, documents = bench.size(100_000_000), bench.size(10_000)
     refused = {

@@ -72,6 +72,33 @@ patches:
         yield f"{number}/prod/kustomization.yaml", overlay
 
 
+def fleet(count: int) -> Iterator[tuple[str, str]]:
+    """The files of one cluster, in which each release has a Flux Kustomization of its own."""
+    build = """\
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: NAME, namespace: flux-system}
+spec:
+  path: ./apps/NAME
+  sourceRef: {kind: GitRepository, name: flux-system}
+  targetNamespace: NAME
+  postBuild: {substitute: {DOMAIN: example.com}}
+"""
+    release = """\
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: NAME}
+spec:
+  chart: {spec: {chart: site, version: 1.0.0}}
+  values:
+    ingress: {className: nginx, hosts: [{host: "NAME.${DOMAIN}", paths: [{path: /}]}]}
+"""
+    for name in (f"app-{number}" for number in range(count)):
+        yield f"clusters/prod/{name}.yaml", build.replace("NAME", name)
+        yield f"apps/{name}/kustomization.yaml", "resources: [release.yaml]\n"
+        yield f"apps/{name}/release.yaml", release.replace("NAME", name)
+
+
 def ingress_with_paths(count: int) -> Iterator[str]:
     yield "apiVersion: networking.k8s.io/v1beta1\nkind: Ingress\nmetadata:\n  name: shop\n"
     yield "spec:\n  rules:\n  - http:\n      paths:\n"

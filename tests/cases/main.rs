@@ -1,7 +1,8 @@
-//! Runs the binary on the cases in testdata/cases, trees, charts and traces, each as a test of its own.
+//! Runs the binary on the cases in testdata/cases, trees, charts, clusters and traces, each as a test of its own.
 
 mod charts;
 mod checks;
+mod clusters;
 mod lists;
 mod own;
 #[path = "../support/mod.rs"]
@@ -55,6 +56,9 @@ fn main() -> ExitCode {
     Case::charts()
         .into_iter()
         .for_each(|case| add(format!("charts/{}", case.name), case, charts::faults));
+    Case::clusters()
+        .into_iter()
+        .for_each(|case| add(format!("clusters/{}", case.name), case, clusters::faults));
     Case::traces()
         .into_iter()
         .for_each(|case| add(format!("traces/{}", case.name), case, traces::faults));

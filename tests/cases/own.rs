@@ -19,11 +19,12 @@ pub fn every_finding_code_has_a_case() {
         .into_iter()
         .chain(Case::trees())
         .chain(Case::charts())
+        .chain(Case::clusters())
         .collect();
     let labels = cases.iter().flat_map(Case::findings);
     let produced: BTreeSet<&str> = labels.filter_map(|label| label.split(['[', ']']).nth(1)).collect();
-    // It takes a renderer, which tests/cli/render.rs supplies.
-    let of_render = include_str!("../cli/render.rs");
+    // It takes a renderer, which these tests supply.
+    let of_render = [include_str!("../cli/render.rs"), include_str!("../hosts/clusters.rs")].concat();
     let is_tested = |code: &&str| produced.contains(code) || of_render.contains(&format!("[{code}]\")"));
     let untested: Vec<&str> = codes.into_iter().filter(|code| !is_tested(code)).collect();
     assert!(untested.is_empty(), "no case produces {untested:?}");

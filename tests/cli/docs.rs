@@ -22,6 +22,7 @@ fn each_symptom_in_the_readme_has_a_command_that_answers_it() {
         (example("cluster-upgrade"), "+  defaultBackend:"),
         (stream(&[CONTROLLER, ROLE]), "endpointslices"),
         (example("cluster-upgrade"), "+  defaultBackend:"),
+        (example("leave-ingress-nginx"), "cluster default: "),
         (example("leave-ingress-nginx"), "[route-inventory]"),
         (example("why-is-it-503"), "[traffic-selector]"),
     ];

@@ -143,7 +143,7 @@ fn a_kustomization_is_read_as_kustomize_reads_it_or_is_named() {
 }
 
 #[test]
-fn patches_that_a_patch_gives_to_flux_follow_or_are_warned_of() {
+fn patches_that_a_patch_gives_to_flux_follow() {
     let flux = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: shop}\nspec:\n";
     let with_patch = |patch: &str| {
         let sandbox = with_overlay("");
@@ -160,12 +160,13 @@ fn patches_that_a_patch_gives_to_flux_follow_or_are_warned_of() {
     sandbox.run("lbfix --write --fail-on warning .").exits(0);
     assert_eq!(sandbox.read("cluster/more.yaml"), merged.replace("v1beta1", "v1"));
 
-    let sandbox = with_patch("- {op: add, path: /spec/patches, value: []}\n");
-    sandbox
-        .run("lbfix --write .")
-        .exits(0)
-        .says("warning[kustomize-not-followed]")
-        .says("the patches of 1 Flux");
+    let added = format!(
+        "- op: add\n  path: /spec/patches\n{}",
+        indented(&OLD_TARGET.replace("patches:", "value:"))
+    );
+    let sandbox = with_patch(&added);
+    sandbox.run("lbfix --write --fail-on warning .").exits(0);
+    assert_eq!(sandbox.read("cluster/more.yaml"), added.replace("v1beta1", "v1"));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The command as users meet it: every test runs the built binary.
 #![cfg(unix)]
 
+mod clusters;
 mod config;
 mod diff;
 mod docs;

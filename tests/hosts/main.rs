@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod charts;
+mod clusters;
 mod deployers;
 mod docs;
 #[path = "../cli/harness/mod.rs"]

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use super::command::{self, Run};
 
-const DIRECTIVES: [&str; 16] = [
+const DIRECTIVES: [&str; 21] = [
     "args",
     "exit",
     "findings",
@@ -26,6 +26,11 @@ const DIRECTIVES: [&str; 16] = [
     "fixed",
     "pinned",
     "unselected",
+    "cluster",
+    "moves",
+    "stays",
+    "either",
+    "paths",
 ];
 
 pub struct Case {
@@ -57,6 +62,11 @@ impl Case {
     /// testdata/charts/README.md describes them.
     pub fn charts() -> Vec<Self> {
         Self::under("testdata/charts")
+    }
+
+    /// testdata/clusters/README.md describes them.
+    pub fn clusters() -> Vec<Self> {
+        Self::under("testdata/clusters")
     }
 
     /// testdata/traces/README.md describes them.

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use crate::support::case::Case;
 
+pub const DEPLOYER: &str = "clusters/live/apps.yaml";
 const OBJECTS: &str = include_str!("objects.yaml");
 
 /// For each object of objects.yaml: its type and name, merge patches for it, and operations on it.
@@ -233,13 +234,65 @@ fn kustomization(rng: &mut Rng, name: &str, resource: &str) -> String {
     )
 }
 
-pub fn tree(seed: u64) -> (Case, String) {
-    let rng = &mut Rng::with_seed(seed);
-    let args = if rng.bool() {
+fn args(rng: &mut Rng) -> &'static str {
+    if rng.bool() {
         "args: --set ingress-nginx.version=1.15.1\n"
     } else {
         ""
-    };
+    }
+}
+
+/// A Flux Kustomization with settings of its own, over an overlay, a base or a plain folder.
+pub fn deployed_tree(seed: u64) -> (Case, String) {
+    let rng = &mut Rng::with_seed(seed);
+    let layers = [("base", "objects.yaml"), ("prod", "../base")];
+    let layers = &layers[..rng.usize(..=2)];
+    let mut spec = json!({
+        "interval": "10m",
+        "prune": true,
+        "sourceRef": {"kind": "GitRepository", "name": "flux-system"},
+        "path": layers.last().map_or("base", |(name, _)| name),
+    });
+    let guard = json!({"annotations": {"nginx.ingress.kubernetes.io/whitelist-source-range": "10.0.0.0/8"}});
+    let settings = [
+        ("targetNamespace", json!("live")),
+        ("namePrefix", json!("live-")),
+        ("nameSuffix", json!("-v3")),
+        ("commonMetadata", guard),
+        (
+            "images",
+            json!([{"name": "registry.k8s.io/ingress-nginx/controller", "newTag": "v1.10.1"}]),
+        ),
+    ];
+    for (key, value) in settings {
+        if rng.usize(..3) == 0 {
+            spec[key] = value;
+        }
+    }
+    let mut patched = json!({});
+    (0..rng.usize(..5)).for_each(|_| patch(rng, &mut patched));
+    spec["patches"] = patched.get("patches").cloned().unwrap_or(json!([]));
+    let object = json!({
+        "apiVersion": "kustomize.toolkit.fluxcd.io/v1",
+        "kind": "Kustomization",
+        "metadata": {"name": "apps", "namespace": "flux-system"},
+        "spec": spec,
+    });
+    let deployer = serde_yaml::to_string(&object).unwrap();
+    let layers: String = layers
+        .iter()
+        .map(|(name, resource)| kustomization(rng, name, resource))
+        .collect();
+    let text = format!(
+        "{}-- {DEPLOYER} --\n{deployer}{layers}-- base/objects.yaml --\n{OBJECTS}",
+        args(rng)
+    );
+    (Case::parse(&format!("seed {seed}"), &text), text)
+}
+
+pub fn tree(seed: u64) -> (Case, String) {
+    let rng = &mut Rng::with_seed(seed);
+    let args = args(rng);
     let layers = [
         ("base", "objects.yaml"),
         ("dev", "../base"),

@@ -21,7 +21,7 @@ fn build(root: &Path, folder: &Path) -> Option<String> {
         .map(|run| run.stdout)
 }
 
-/// The kustomization that Flux or Argo CD would make, for the forms that the trees use.
+/// Stands in for Argo CD, and for an old Flux, in the forms that the trees use.
 fn wrapper(case: &Case, object: &Value) -> Option<Value> {
     let (path, settings) = match kind(object) {
         "Kustomization" => (object["spec"]["path"].as_str()?, &object["spec"]),
@@ -66,6 +66,10 @@ fn builds(case: &Case, root: &Path) -> BTreeMap<String, Option<String>> {
             builds.insert(name.clone(), built);
         } else if contents.contains("fluxcd.io") || contents.contains("argoproj.io") {
             let object = yaml::documents(&std::fs::read_to_string(root.join(name)).unwrap()).remove(0);
+            if kind(&object) == "Kustomization" && object["spec"]["patchesJson6902"].is_null() {
+                builds.insert(name.clone(), super::flux::build(root, &object));
+                continue;
+            }
             let Some(wrapper) = wrapper(case, &object) else {
                 continue;
             };

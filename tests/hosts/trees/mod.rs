@@ -1,5 +1,6 @@
 //! `--write` on kustomize trees, with and without `--render`.
 
+mod flux;
 mod generate;
 mod judge;
 

@@ -1,0 +1,1 @@
+"""What the real deployers give each cluster of a repository, before and after lbfix."""
