@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use globset::GlobBuilder;
 use serde_json::{Value, json};
 
-use super::{KnownBy, Reach, TargetCluster, argo, templates, values};
+use super::{DeployerReach, KnownBy, TargetCluster, argo, templates, values};
 use crate::engine::is_shared_name;
 use crate::model::file_names::{file_name, folder_of, folders_above, joined};
 use crate::model::{Fields, Path, Problem};
@@ -29,9 +29,9 @@ pub fn field_in_set(field: &Path) -> Path {
     Path::from("spec.template").join(&field.0)
 }
 
-pub fn generate(set: &Value, reach: &dyn Reach) -> Generated {
+pub fn generate(set: &Value, reach: &dyn DeployerReach) -> Generated {
     let spec = &set["spec"];
-    let mut generator = Generator {
+    let mut generator = SetGenerator {
         reach,
         has_go_templates: spec["goTemplate"] == true,
         problems: Vec::new(),
@@ -95,7 +95,7 @@ fn fill(value: &mut Value, parameters: &Value) {
 }
 
 /// A path that still has a parameter stands for each folder that it could become. Each comes with what the parameter is.
-fn in_each_folder(application: Value, reach: &dyn Reach) -> Vec<(Value, Option<String>)> {
+fn in_each_folder(application: Value, reach: &dyn DeployerReach) -> Vec<(Value, Option<String>)> {
     let source = &application["spec"]["source"];
     let pattern = templates::each_action(source["path"].text(), |_, _| "*".to_owned());
     if pattern == source["path"].text() {
@@ -124,7 +124,7 @@ fn in_each_folder(application: Value, reach: &dyn Reach) -> Vec<(Value, Option<S
 }
 
 /// The paths of the repository's folders, or else of its files, that fit a pattern.
-fn matching(reach: &dyn Reach, url: &str, pattern: &str, wants_folders: bool) -> BTreeSet<String> {
+fn matching(reach: &dyn DeployerReach, url: &str, pattern: &str, wants_folders: bool) -> BTreeSet<String> {
     let pattern = pattern.trim_start_matches("./").trim_matches('/');
     let start = folder_of(pattern.split(['*', '?', '[', '{']).next().unwrap_or_default());
     let glob = GlobBuilder::new(pattern).literal_separator(wants_folders).build();
@@ -148,13 +148,13 @@ fn matching(reach: &dyn Reach, url: &str, pattern: &str, wants_folders: bool) ->
     paths
 }
 
-struct Generator<'a> {
-    reach: &'a dyn Reach,
+struct SetGenerator<'a> {
+    reach: &'a dyn DeployerReach,
     has_go_templates: bool,
     problems: Vec<Problem>,
 }
 
-impl Generator<'_> {
+impl SetGenerator<'_> {
     /// A map of them for each Application.
     fn parameters(&mut self, field: &Path, entry: &Value) -> Vec<Value> {
         let Some((kind, options)) = entry.fields().find(|(key, _)| *key != "selector") else {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::folder::{FolderOrder, ManifestFilter};
 use super::release::{ChartReference, Release, ValuesHome};
-use super::{KnownBy, Order, Reach, TargetCluster, values};
+use super::{DeployerReach, KnownBy, Order, TargetCluster, values};
 use crate::model::file_names::{joined, normalised};
 use crate::model::{Fields, Path, Problem, is_placeholder};
 
@@ -53,7 +53,7 @@ pub fn destination(spec: &Value) -> Option<TargetCluster> {
 }
 
 /// `field` is that of the Application's spec.
-pub fn orders(object: &Value, field: &Path, reach: &dyn Reach) -> Vec<Order> {
+pub fn orders(object: &Value, field: &Path, reach: &dyn DeployerReach) -> Vec<Order> {
     let spec = field.get(object);
     let application = Application {
         name: object["metadata"]["name"].text(),
@@ -71,7 +71,7 @@ struct Application<'a> {
     name: &'a str,
     namespace: Option<&'a str>,
     sources: Vec<(Path, &'a Value)>,
-    reach: &'a dyn Reach,
+    reach: &'a dyn DeployerReach,
 }
 
 impl Application<'_> {

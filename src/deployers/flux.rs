@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::folder::{FolderOrder, ManifestFilter};
 use super::release::{ChartReference, Holder, Release, ValuesHome};
 use super::variables::VariableSource;
-use super::{Reach, TargetCluster, values};
+use super::{DeployerReach, TargetCluster, values};
 use crate::k8s::kinds;
 use crate::model::{Fields, Path};
 
@@ -57,7 +57,7 @@ pub fn folder(kustomization: &Value) -> FolderOrder {
 }
 
 /// The order of the values is that of `ChartValuesFromReferences` in fluxcd/pkg, chartutil/values.go.
-pub fn release(object: &Value, own_namespace: &str, reach: &dyn Reach) -> Release {
+pub fn release(object: &Value, own_namespace: &str, reach: &dyn DeployerReach) -> Release {
     let (spec, own_name) = (&object["spec"], object["metadata"]["name"].text());
     let target = spec["targetNamespace"].as_str().filter(|target| !target.is_empty());
     let name = match (spec["releaseName"].as_str(), target) {
@@ -99,7 +99,7 @@ pub fn release(object: &Value, own_namespace: &str, reach: &dyn Reach) -> Releas
     release
 }
 
-fn add_chart(release: &mut Release, spec: &Value, namespace: &str, reach: &dyn Reach) {
+fn add_chart(release: &mut Release, spec: &Value, namespace: &str, reach: &dyn DeployerReach) {
     let reference = &spec["chartRef"];
     if reference.is_null() {
         let template = ChartTemplate {
@@ -141,7 +141,7 @@ struct ChartTemplate<'a> {
 }
 
 impl ChartTemplate<'_> {
-    fn add_to(&self, release: &mut Release, reach: &dyn Reach) {
+    fn add_to(&self, release: &mut Release, reach: &dyn DeployerReach) {
         let (chart, from) = (self.spec["chart"].text(), &self.spec["sourceRef"]);
         release.chart = ChartReference::called(chart);
         // Flux ignores the version of a chart that it takes from a path.

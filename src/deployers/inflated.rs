@@ -2,13 +2,13 @@
 
 use serde_json::Value;
 
-use super::Reach;
+use super::DeployerReach;
 use super::release::{ChartReference, Release, ValuesHome};
 use crate::model::Fields;
 use crate::model::file_names::{joined, normalised};
 
 /// `folder` is the kustomization's, and `namespace` that of the objects which state none.
-pub fn releases(kustomization: &Value, folder: &str, namespace: &str, reach: &dyn Reach) -> Vec<Release> {
+pub fn releases(kustomization: &Value, folder: &str, namespace: &str, reach: &dyn DeployerReach) -> Vec<Release> {
     let beside = |path: &str| normalised(&joined(folder, path));
     let home = kustomization["helmGlobals"]["chartHome"].as_str().unwrap_or("charts");
     let mut releases = Vec::new();

@@ -74,7 +74,7 @@ impl TargetCluster {
 }
 
 /// What a reader may look up around a deployer.
-pub trait Reach {
+pub trait DeployerReach {
     /// An object of the same cluster, with the caller's number for it.
     fn object(&self, kind: Kind, namespace: &str, name: &str) -> Option<(usize, Cow<'_, Value>)>;
 
@@ -107,7 +107,7 @@ pub fn may_be_in(text: &str) -> bool {
 }
 
 /// `namespace` is the one that the object is in. An ApplicationSet gives no orders of its own.
-pub fn orders(object: &Value, namespace: &str, reach: &dyn Reach) -> Vec<Order> {
+pub fn orders(object: &Value, namespace: &str, reach: &dyn DeployerReach) -> Vec<Order> {
     match object["kind"].text() {
         "Kustomization" => vec![Order::Apply(flux::folder(object))],
         "HelmRelease" => vec![Order::Install(flux::release(object, namespace, reach))],

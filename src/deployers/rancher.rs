@@ -3,12 +3,12 @@
 use serde_json::Value;
 
 use super::release::{ChartReference, Holder, Release, ValuesHome};
-use super::{Reach, values};
+use super::{DeployerReach, values};
 use crate::k8s::kinds;
 use crate::model::{Fields, Path};
 
 /// A HelmChartConfig adds to the HelmChart of its name. It is a release by itself if the distribution ships that one.
-pub fn release(object: &Value, namespace: &str, reach: &dyn Reach) -> Option<Release> {
+pub fn release(object: &Value, namespace: &str, reach: &dyn DeployerReach) -> Option<Release> {
     let (spec, name) = (&object["spec"], object["metadata"]["name"].text());
     let is_config = object["kind"] == kinds::RANCHER_CHART_CONFIG.name;
     if is_config && reach.object(kinds::RANCHER_CHART, namespace, name).is_some() {
@@ -35,7 +35,7 @@ pub fn release(object: &Value, namespace: &str, reach: &dyn Reach) -> Option<Rel
 }
 
 /// `number` is that of the object with this spec, unless it is the release's own.
-fn add_values(release: &mut Release, spec: &Value, number: Option<usize>, namespace: &str, reach: &dyn Reach) {
+fn add_values(release: &mut Release, spec: &Value, number: Option<usize>, namespace: &str, reach: &dyn DeployerReach) {
     let home = |field: &'static str, own| number.map_or(own, |number| ValuesHome::Object(number, field.into()));
     let text = spec["valuesContent"].text();
     release.add_text(

@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
-use super::{Reach, values};
+use super::{DeployerReach, values};
 use crate::k8s::kinds;
 use crate::model::file_names::{file_name, joined};
 use crate::model::{Fields, Path, Problem, Severity};
@@ -103,7 +103,7 @@ impl Release {
     }
 
     /// Makes it a release of the chart in this folder, if there is one, whose defaults then come first.
-    pub fn take_chart_in(&mut self, folder: &str, reach: &dyn Reach) -> bool {
+    pub fn take_chart_in(&mut self, folder: &str, reach: &dyn DeployerReach) -> bool {
         let Some(metadata) = reach.text(&joined(folder, "Chart.yaml")) else {
             return false;
         };
@@ -144,7 +144,7 @@ impl Release {
         }
     }
 
-    pub fn add_file(&mut self, field: Path, name: &str, is_optional: bool, reach: &dyn Reach) {
+    pub fn add_file(&mut self, field: Path, name: &str, is_optional: bool, reach: &dyn DeployerReach) {
         match reach.text(name) {
             Some(text) => self.add_text(field, ValuesHome::File(name.to_owned()), name, &text),
             None if is_optional => {}
@@ -153,7 +153,7 @@ impl Release {
     }
 
     /// The text of a key of a ConfigMap or a Secret, and its home. It notes one that it cannot read.
-    pub fn text_in(&mut self, field: &Path, holder: Holder, reach: &dyn Reach) -> Option<(String, ValuesHome)> {
+    pub fn text_in(&mut self, field: &Path, holder: Holder, reach: &dyn DeployerReach) -> Option<(String, ValuesHome)> {
         let kind = if holder.kind == "Secret" {
             kinds::SECRET
         } else {
@@ -249,7 +249,7 @@ impl Release {
     }
 
     /// What a subchart is given: the values under its key, and the global ones.
-    pub fn of_subchart(&self, key: &str, chart: ChartReference, reach: &dyn Reach) -> Self {
+    pub fn of_subchart(&self, key: &str, chart: ChartReference, reach: &dyn DeployerReach) -> Self {
         let mut inner = Self::new(&self.name, &self.namespace, self.field.clone(), chart);
         if let Some(folder) = inner.chart.folder.take() {
             inner.take_chart_in(&folder, reach);

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::named_hosts::{self, NamedHost};
 use super::release::{ChartReference, Release, ValuesHome};
-use super::{KINDS, Order, Reach, argo, orders, umbrella};
+use super::{DeployerReach, KINDS, Order, argo, orders, umbrella};
 use crate::engine::Stream;
 use crate::k8s::kinds;
 use crate::model::{Fields, Kind, Object, Path, Problem, Purpose, Step};
@@ -177,7 +177,7 @@ impl InStream<'_> {
     }
 }
 
-impl Reach for InStream<'_> {
+impl DeployerReach for InStream<'_> {
     fn object(&self, kind: Kind, namespace: &str, name: &str) -> Option<(usize, Cow<'_, Value>)> {
         let found = self.stream.find_unreviewed(self.from, kind, namespace, name).found()?;
         Some((found.id.0, Cow::Owned(found.peek().into_owned())))

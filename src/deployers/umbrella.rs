@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::release::{ChartReference, Release};
-use super::{Reach, values};
+use super::{DeployerReach, values};
 use crate::model::Fields;
 use crate::model::file_names::{joined, normalised};
 
@@ -39,7 +39,7 @@ pub fn chart_of(dependency: &Value, folder: &str) -> ChartReference {
     }
 }
 
-pub fn subcharts(release: &Release, reach: &dyn Reach) -> Vec<Subchart> {
+pub fn subcharts(release: &Release, reach: &dyn DeployerReach) -> Vec<Subchart> {
     let subchart = |key: &str, chart, is_on: bool| Subchart {
         key: key.to_owned(),
         release: is_on.then(|| release.of_subchart(key, chart, reach)),

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-use super::{Reach, values};
+use super::{DeployerReach, values};
 use crate::k8s::kinds;
 use crate::model::Fields;
 
@@ -36,7 +36,7 @@ pub struct Variables {
 
 impl Variables {
     /// `namespace` is that of the Kustomization.
-    pub fn of(sources: &[VariableSource], namespace: &str, reach: &dyn Reach) -> Self {
+    pub fn of(sources: &[VariableSource], namespace: &str, reach: &dyn DeployerReach) -> Self {
         let mut variables = Self::default();
         for source in sources {
             match source {

@@ -1,5 +1,7 @@
 //! The table of the clusters and their hosts.
 
+use std::collections::HashSet;
+
 use anstyle::{AnsiColor, Style};
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
@@ -57,6 +59,21 @@ fn class_of(host: &ListedHost) -> String {
         ("Ingress" | "", class) => format!("class {class}"),
         (kind, gateway) => format!("{kind} on {gateway}"),
     }
+}
+
+/// As the inventory counts: a name counts once for each class of Ingress that serves it.
+fn count(hosts: &[ListedHost]) -> usize {
+    let of_one_name = |rows: &[ListedHost]| {
+        let of_ingresses = rows
+            .iter()
+            .filter(|host| matches!(host.kind.as_str(), "Ingress" | "") && !host.class.is_empty());
+        of_ingresses
+            .map(|host| &host.class)
+            .collect::<HashSet<_>>()
+            .len()
+            .max(1)
+    };
+    hosts.chunk_by(|a, b| a.name == b.name).map(of_one_name).sum()
 }
 
 fn describe(path: &ListedPath) -> String {
@@ -135,12 +152,10 @@ impl HostTable {
     pub fn write(&self, page: &mut Page) {
         for (cluster, hosts) in self.by_cluster() {
             let from = cluster.map(|cluster| format!(", from {}", listed_up_to(MOST_ENTRIES, cluster.entries.iter())));
-            let mut names: Vec<&String> = hosts.iter().map(|host| &host.name).collect();
-            names.dedup();
             let title = format!(
                 "cluster {}: {}{}",
                 hosts[0].cluster,
-                plural(names.len(), "host"),
+                plural(count(hosts), "host"),
                 from.unwrap_or_default()
             );
             page.wrapped(0, BOLD, &title);

@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 
 use super::folder::{FolderOrder, ManifestFilter};
 use super::release::{ChartReference, Release, ValuesHome};
-use super::{Order, Reach, TargetCluster, templates, values};
+use super::{DeployerReach, Order, TargetCluster, templates, values};
 use crate::model::file_names::{file_name, folder_of, joined, normalised};
-use crate::model::{Fields, Path, Problem, Severity};
+use crate::model::{Fields, Path, Problem, Severity, is_placeholder};
 
 const DEFAULT_ENVIRONMENT: &str = "default";
 /// They change what the chart renders.
@@ -23,7 +23,7 @@ const PATCHES: [&str; 5] = [
 ];
 
 /// One release in one environment.
-pub struct Entry {
+pub struct HelmfileRelease {
     /// The environment or the context that it goes to, if the file names one.
     pub cluster: Option<TargetCluster>,
     /// A folder of manifests has its name as its path, and no source.
@@ -43,8 +43,8 @@ pub fn as_yaml(text: &str) -> String {
     template::fill(text, &Value::Null).yaml
 }
 
-pub fn entries(name: &str, reach: &dyn Reach) -> Vec<Entry> {
-    let entry = |order| Entry { cluster: None, order };
+pub fn entries(name: &str, reach: &dyn DeployerReach) -> Vec<HelmfileRelease> {
+    let entry = |order| HelmfileRelease { cluster: None, order };
     let helmfile = Helmfile { name, reach };
     let outline = match helmfile.state(&json!({})) {
         Ok(outline) => outline,
@@ -73,7 +73,7 @@ pub fn entries(name: &str, reach: &dyn Reach) -> Vec<Entry> {
 
 struct Helmfile<'a> {
     name: &'a str,
-    reach: &'a dyn Reach,
+    reach: &'a dyn DeployerReach,
 }
 
 impl Helmfile<'_> {
@@ -98,7 +98,7 @@ impl Helmfile<'_> {
         Ok(state)
     }
 
-    fn entries_in(&self, environment: &str, outline: &Value) -> Vec<Entry> {
+    fn entries_in(&self, environment: &str, outline: &Value) -> Vec<HelmfileRelease> {
         let settings = &outline["environments"][environment];
         let mut scope = json!({"Environment": {"Name": environment}});
         let mut given = json!({});
@@ -142,7 +142,7 @@ impl Helmfile<'_> {
             {
                 release.unread.push(partly_read(self.name).at(field));
             }
-            entries.push(Entry {
+            entries.push(HelmfileRelease {
                 cluster: contexts[0]
                     .or(named)
                     .or(contexts.into_iter().flatten().next())
@@ -154,8 +154,9 @@ impl Helmfile<'_> {
     }
 
     fn order(&self, field: Path, item: &Value, state: &Value, mut scope: Value) -> Order {
-        let (name, namespace) = (item["name"].text(), item["namespace"].as_str().unwrap_or("default"));
         // A release's own fields may use its name, which was a placeholder when the file was read.
+        let name = item["name"].text();
+        let namespace = &item["namespace"].as_str().unwrap_or("default").replace("$(Name)", name);
         let own = |text: &str| text.replace("$(Name)", name).replace("$(Namespace)", namespace);
         let written = own(item["chart"].text());
         let mut chart = ChartReference::called(&written).pinned(&item["version"], (None, field.at("version")));
@@ -181,16 +182,27 @@ impl Helmfile<'_> {
         }
 
         Path::from("Release").put(&mut scope, json!({"Name": name, "Namespace": namespace}));
+        let handler = item["missingFileHandler"]
+            .as_str()
+            .or(state["missingFileHandler"].as_str());
+        let may_lack = |path: &str| {
+            handler.is_some_and(|handler| handler != "Error")
+                && !is_placeholder(path)
+                && self.reach.text(&self.beside(path)).is_none()
+        };
         for list in ["valuesTemplate", "values"] {
             for (field, given) in item[list].items_at(field.key(list)) {
                 match given.as_str() {
+                    Some(path) if may_lack(&own(path)) => {}
                     Some(path) => self.add_file(&mut release, field, &own(path), &scope),
                     None => release.add(field, ValuesHome::InPlace, given.clone()),
                 }
             }
         }
         for (field, path) in item["secrets"].items_at(field.at("secrets")) {
-            release.note_missing(field, &own(path.text()));
+            if !may_lack(&own(path.text())) {
+                release.note_missing(field, &own(path.text()));
+            }
         }
         for (field, setting) in item["set"].items_at(field.at("set")) {
             let value = setting

@@ -12,7 +12,7 @@ use crate::sources::kustomize::tree::{BuildStep, Kustomization, Mark, NewFiles, 
 
 /// A folder whose new files a part takes in.
 #[derive(Clone)]
-pub struct Level<'a> {
+pub struct FileLevel<'a> {
     pub part: usize,
     pub folder: String,
     /// The kustomization that must list them.
@@ -25,7 +25,7 @@ pub struct Level<'a> {
     pub is_exclusive: bool,
 }
 
-impl Level<'_> {
+impl FileLevel<'_> {
     pub fn namespace(&self) -> Option<&str> {
         self.marks.iter().rev().find_map(|mark| {
             if let Mark::Namespace { name, .. } = mark {
@@ -113,7 +113,7 @@ impl<'a> Levels<'a> {
     }
 
     /// Those where a file may be created, the innermost first. With no item, only the part's own.
-    pub fn of(&self, part: usize, item: Option<&BuiltObject>) -> Vec<Level<'a>> {
+    pub fn of(&self, part: usize, item: Option<&BuiltObject>) -> Vec<FileLevel<'a>> {
         let nodes = self.nodes(part, item);
         let position_of = |touch: &Touch| {
             let own = touch
@@ -146,7 +146,7 @@ impl<'a> Levels<'a> {
                     )
                 }
             };
-            Some(Level {
+            Some(FileLevel {
                 part,
                 folder,
                 listed_in,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::carry::{Carrier, ClusterGoal, ClusterRefusal, Patched, holds};
+use super::carry::{Carrier, ClusterGoal, ClusterRefusal, PatchTargets, holds};
 use super::levels::Levels;
 use super::objects::{ClusterObject, ObjectSource, StreamUse};
 use super::site::Placer;
@@ -150,7 +150,7 @@ impl<'a> ClusterRun<'a> {
             return Ok(before);
         }
         let (builds, levels) = (clusters.builds(run, &before), Levels::new(clusters, run));
-        let patched = Patched::of(&builds);
+        let patched = PatchTargets::of(&builds);
         let start = |cluster: &'a Cluster| {
             let objects = if cluster.is_lone_chart {
                 Vec::new()

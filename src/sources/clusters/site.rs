@@ -44,11 +44,11 @@ impl Site {
 }
 
 /// The documents of a file, each with its first line.
-type ReadFile = Vec<(usize, LineIndex, Parsed)>;
+type ParsedFile = Vec<(usize, LineIndex, Parsed)>;
 
 pub struct Placer<'a> {
     run: &'a TreeRun<'a>,
-    files: RefCell<HashMap<String, ReadFile>>,
+    files: RefCell<HashMap<String, ParsedFile>>,
 }
 
 impl<'a> Placer<'a> {
@@ -100,10 +100,10 @@ impl<'a> Placer<'a> {
         })
     }
 
-    fn read(&self, name: &str) -> ReadFile {
+    fn read(&self, name: &str) -> ParsedFile {
         let bytes = self.run.outside.read(name.as_ref()).unwrap_or_default();
         let (text, _) = yaml::decode_file(name, bytes).unwrap_or_default();
-        let parse = |text: &str| -> Option<ReadFile> {
+        let parse = |text: &str| -> Option<ParsedFile> {
             let document = |piece: yaml::split::Piece| {
                 let body = &text[piece.body];
                 Some((

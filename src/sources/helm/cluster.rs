@@ -12,13 +12,13 @@ use crate::schema;
 
 static QUESTION: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r#"(APIVersions\.Has\s+")([\w.]+/\w+)""#).ok());
 
-pub struct Cluster {
+pub struct TargetApis {
     pub version: Version,
     /// As `.Capabilities.APIVersions` lists them: each group and version, alone and with each of its kinds.
     pub served: BTreeSet<String>,
 }
 
-impl Cluster {
+impl TargetApis {
     pub fn new(version: Version) -> Self {
         let stable = schema::built_in_kinds().filter(|(api, kind)| !apis::is_prerelease(api) && !apis::is_listed(kind));
         let listed = apis::served(version).map(|(api, kind)| (api.to_owned(), kind));
@@ -51,7 +51,7 @@ mod tests {
 
     #[test]
     fn serves_what_its_release_does() {
-        let serves = |minor, api| Cluster::new(Version::kubernetes(minor)).served.contains(api);
+        let serves = |minor, api| TargetApis::new(Version::kubernetes(minor)).served.contains(api);
         assert!(serves(34, "networking.k8s.io/v1/Ingress") && serves(34, "v1/Service") && serves(34, "batch/v1/Job"));
         assert!(!serves(34, "extensions/v1beta1") && !serves(34, "policy/v1beta1/PodSecurityPolicy"));
         assert!(
@@ -63,7 +63,7 @@ mod tests {
 
     #[test]
     fn only_a_question_for_a_missing_built_in_version_is_changed() {
-        let cluster = Cluster::new(Version::kubernetes(34));
+        let cluster = TargetApis::new(Version::kubernetes(34));
         let asked = |api: &str| {
             let question = format!("{{{{ if .Capabilities.APIVersions.Has \"{api}\" }}}}");
             cluster.with_true_answers(question.as_bytes()) != question.as_bytes()

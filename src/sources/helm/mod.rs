@@ -59,7 +59,7 @@ use crate::outside::{Files, Renderer};
 use crate::overlay;
 use crate::report::{self, Proof};
 use chart::Chart;
-use cluster::Cluster;
+use cluster::TargetApis;
 pub use find::Charts;
 use owners::Locks;
 use program::{Helm, Replaced};
@@ -142,7 +142,7 @@ impl ChartRun<'_> {
     fn helm(&self) -> Result<Helm<'_>, Finding> {
         let helm = Helm {
             renderer: self.renderer,
-            cluster: Cluster::new(self.config.plan.kube_version),
+            cluster: TargetApis::new(self.config.plan.kube_version),
             namespace: self.config.namespace.as_deref().unwrap_or("default"),
             arguments: &self.settings.helm_args,
         };

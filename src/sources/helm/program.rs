@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::chart::{Chart, first_document};
-use super::cluster::Cluster;
+use super::cluster::TargetApis;
 use crate::model::{Finding, code};
 use crate::outside::{Renderer, is_at_limit};
 use crate::sources::complaint;
@@ -73,7 +73,7 @@ pub type Replaced = BTreeMap<String, Vec<u8>>;
 
 pub struct Helm<'a> {
     pub renderer: &'a dyn Renderer,
-    pub cluster: Cluster,
+    pub cluster: TargetApis,
     pub namespace: &'a str,
     pub arguments: &'a [String],
 }

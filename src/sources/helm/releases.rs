@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::chart::{Chart, ChartFile, METADATA, REQUIREMENTS, VALUES, owner_of};
-use super::cluster::Cluster;
+use super::cluster::TargetApis;
 use super::program::{Helm, Replaced, Scenario, ValuesFile};
 use super::store::ChartFiles;
 use super::{ChartRun, schemas};
@@ -112,7 +112,7 @@ impl ChartRun<'_> {
         let is_template = release.name.contains("{{");
         let helm = Helm {
             renderer: self.renderer,
-            cluster: Cluster::new(self.config.plan.kube_version),
+            cluster: TargetApis::new(self.config.plan.kube_version),
             namespace: &release.namespace,
             arguments: &[
                 if is_template { &[] } else { std::slice::from_ref(&name) },

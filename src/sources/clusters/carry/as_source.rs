@@ -13,7 +13,7 @@ use crate::sources::kustomize::tree::Mark;
 
 /// How the routes of one cluster spell their texts.
 #[derive(Default)]
-pub struct Spellings<'a> {
+pub struct VariableSpellings<'a> {
     /// For each text that comes of a variable, how it is written.
     written: HashMap<&'a str, BTreeSet<&'a str>>,
     /// For each variable that lbfix cannot fill in, the objects from which each part that has it takes it.
@@ -49,7 +49,7 @@ fn unread_by(folder: &FolderPart) -> Option<&BTreeSet<String>> {
     folder.variables.as_ref().map(|variables| &variables.unread)
 }
 
-impl<'a> Spellings<'a> {
+impl<'a> VariableSpellings<'a> {
     pub fn of(clusters: &'a Clusters, objects: &'a [ClusterObject]) -> Self {
         let mut spellings = Self::default();
         for object in objects.iter().filter(|object| object.is_route()) {

@@ -27,9 +27,9 @@ use crate::model::{Fields, Finding, ObjectName};
 use crate::sources::kustomize::TreeRun;
 use crate::sources::kustomize::document::{Added, At, Author, DocumentId, NewFile, SourceDocuments};
 use crate::sources::pipe::{Piped, PipedAddition, PipedChange};
-use as_source::Spellings;
-pub use patched::Patched;
-use places::{Candidate, Destination};
+use as_source::VariableSpellings;
+pub use patched::PatchTargets;
+use places::{Destination, Placement};
 
 /// One cluster: what it is given today, and what it should be given.
 pub struct ClusterGoal<'a> {
@@ -53,7 +53,7 @@ pub struct Carrier<'a, 't> {
     /// The sources with the fixes of the other overlays, and the parts as they build from those.
     pub before: &'a SourceDocuments<'t>,
     pub builds: &'a [PartBuild],
-    pub patched: &'a Patched,
+    pub patched: &'a PatchTargets,
     pub histories: &'a [History],
     pub goals: &'a [ClusterGoal<'a>],
 }
@@ -63,7 +63,7 @@ struct Wish<'a> {
     cluster: usize,
     addition: &'a PipedAddition,
     /// The next to try is the last.
-    candidates: Vec<Candidate>,
+    candidates: Vec<Placement>,
     /// What was wrong with the last place.
     failure: Option<String>,
 }
@@ -100,10 +100,10 @@ impl<'a, 't> Carrier<'a, 't> {
         if self.goals.iter().all(|goal| goal.wanted.is_idle()) {
             return Ok(Ok((self.before.clone(), Vec::new())));
         }
-        let spellings: Vec<Spellings> = self
+        let spellings: Vec<VariableSpellings> = self
             .goals
             .iter()
-            .map(|goal| Spellings::of(self.clusters, &goal.objects))
+            .map(|goal| VariableSpellings::of(self.clusters, &goal.objects))
             .collect();
         let mut wishes = self.wishes(&spellings);
         let (changed, mut refusals) = self.with_changes(&spellings);
@@ -152,7 +152,7 @@ impl<'a, 't> Carrier<'a, 't> {
         self.goals.iter().enumerate().flat_map(of_goal)
     }
 
-    fn wishes(&self, spellings: &[Spellings]) -> Vec<Wish<'a>> {
+    fn wishes(&self, spellings: &[VariableSpellings]) -> Vec<Wish<'a>> {
         let mut wishes = Vec::new();
         for (cluster, goal) in self
             .goals
@@ -236,7 +236,7 @@ impl<'a, 't> Carrier<'a, 't> {
     }
 
     /// The sources with each changed object edited where it is written.
-    fn with_changes(&self, spellings: &[Spellings]) -> (SourceDocuments<'t>, Vec<ClusterRefusal>) {
+    fn with_changes(&self, spellings: &[VariableSpellings]) -> (SourceDocuments<'t>, Vec<ClusterRefusal>) {
         let (mut documents, mut refusals) = (self.before.clone(), Vec::new());
         documents.blocked.clear();
         let removals = self.changes().filter(|(.., change)| change.after.is_null());

@@ -14,14 +14,14 @@ use crate::sources::kustomize::tree::{BuildStep, Tree};
 use crate::sources::pipe::PipedAddition;
 
 /// What the patches of all the builds apply to.
-pub struct Patched {
+pub struct PatchTargets {
     /// The objects that any entry picks.
     objects: HashSet<DocumentId>,
     /// By the body of each patch.
     targets: HashMap<DocumentId, HashSet<DocumentId>>,
 }
 
-impl Patched {
+impl PatchTargets {
     pub fn of(builds: &[PartBuild]) -> Self {
         let (mut objects, mut targets) = (HashSet::new(), HashMap::<_, HashSet<_>>::new());
         for item in builds.iter().flat_map(|part| &part.build.items) {

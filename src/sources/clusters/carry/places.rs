@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-use super::as_source::{Setting, Spellings};
+use super::as_source::{Setting, VariableSpellings};
 use super::{Carrier, is_gateway};
 use crate::k8s::kinds;
 use crate::model::file_names::joined;
 use crate::model::{Fields, same};
-use crate::sources::clusters::levels::Level;
+use crate::sources::clusters::levels::FileLevel;
 use crate::sources::clusters::objects::ClusterObject;
 use crate::sources::kustomize::build::BuiltObject;
 use crate::sources::kustomize::document::DocumentId;
@@ -24,7 +24,7 @@ pub enum Destination {
     NewFile(String, Option<DocumentId>),
 }
 
-pub struct Candidate {
+pub struct Placement {
     pub destination: Destination,
     /// As it is written there.
     pub value: Value,
@@ -34,7 +34,7 @@ pub struct Candidate {
 
 impl<'a> Carrier<'a, '_> {
     /// Those of the cluster's parts that leave a new object as it is written.
-    pub(super) fn spare_levels(&self, cluster: usize) -> Vec<Level<'a>> {
+    pub(super) fn spare_levels(&self, cluster: usize) -> Vec<FileLevel<'a>> {
         let parts = self.clusters.all[cluster]
             .parts
             .iter()
@@ -51,9 +51,9 @@ impl<'a> Carrier<'a, '_> {
         &self,
         anchor: &ClusterObject,
         wanted: &Value,
-        spare: &[Level<'a>],
-        spellings: &Spellings,
-    ) -> Vec<Candidate> {
+        spare: &[FileLevel<'a>],
+        spellings: &VariableSpellings,
+    ) -> Vec<Placement> {
         let Some((part, item)) = self.levels.written(anchor, self.builds) else {
             return Vec::new();
         };
@@ -66,14 +66,14 @@ impl<'a> Carrier<'a, '_> {
                 is_beside: matches!(destination, Destination::Beside(_))
                     && same(&anchor.value["metadata"]["namespace"], &wanted["metadata"]["namespace"]),
             };
-            Some(Candidate {
+            Some(Placement {
                 value: spellings.added(wanted, &setting)?,
                 destination,
                 neighbour: item.source,
             })
         };
         let stem = file_stem(wanted, source);
-        let in_file = |level: &Level| {
+        let in_file = |level: &FileLevel| {
             candidate(
                 Destination::NewFile(self.free_name(&level.folder, &stem)?, level.listed_in),
                 level.part,

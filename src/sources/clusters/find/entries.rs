@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::ClusterSearch;
-use super::repository::Repository;
+use super::repository::RepositoryFiles;
 use crate::deployers::{self, helmfile, values};
 use crate::input::{KustomizationFile, Origin};
 use crate::model::file_names::{file_name, folder_of, folders_above, joined, normalised};
@@ -58,7 +58,7 @@ fn is_manifest_file(loader: &TreeLoader, name: &str) -> bool {
 }
 
 impl Deployers {
-    pub fn find(loader: &mut TreeLoader, repository: &mut Repository, search: &ClusterSearch) -> Self {
+    pub fn find(loader: &mut TreeLoader, repository: &mut RepositoryFiles, search: &ClusterSearch) -> Self {
         let all_files = repository.all_files();
         let chart_folders: HashSet<&str> = all_files
             .iter()
@@ -146,7 +146,7 @@ impl Deployers {
 
 pub fn all(
     loader: &mut TreeLoader,
-    repository: &Repository,
+    repository: &RepositoryFiles,
     deployers: &Deployers,
     search: &ClusterSearch,
 ) -> Vec<EntryPoint> {
@@ -230,7 +230,7 @@ fn kind_of(
     name: &str,
     is_beside: bool,
     loader: &TreeLoader,
-    repository: &Repository,
+    repository: &RepositoryFiles,
     deployers: &Deployers,
     search: &ClusterSearch,
 ) -> Option<EntryKind> {
@@ -259,7 +259,7 @@ fn kind_of(
 }
 
 /// The values files with which a chart is installed by hand, or else its folder.
-fn chart_entries(folder: &str, repository: &Repository, search: &ClusterSearch) -> Vec<String> {
+fn chart_entries(folder: &str, repository: &RepositoryFiles, search: &ClusterSearch) -> Vec<String> {
     let metadata = repository
         .text(&joined(folder, "Chart.yaml"))
         .and_then(|text| values::read(&text).ok());

@@ -7,11 +7,11 @@ use serde_json::Value;
 
 use super::ClusterSearch;
 use super::entries::{EntryKind, EntryPoint};
-use super::group::Followed;
+use super::group::FollowedEntries;
 use super::install::PendingRelease;
 use super::known::{Around, KnownObjects};
 use super::label::{self, StartedEntry};
-use super::repository::Repository;
+use super::repository::RepositoryFiles;
 use crate::controllers::controller::NGINX;
 use crate::controllers::nginx::settings::is_called_like_controllers;
 use crate::deployers::{self, FolderOrder, Order, TargetCluster, Variables, application_set, helmfile, named_hosts};
@@ -64,7 +64,7 @@ impl Deployer {
 
 pub struct Follower<'a> {
     pub loader: TreeLoader<'a>,
-    pub repository: &'a Repository<'a>,
+    pub repository: &'a RepositoryFiles<'a>,
     pub search: &'a ClusterSearch<'a>,
     pub parts: Vec<Part>,
     pub known: KnownObjects,
@@ -87,7 +87,7 @@ pub struct Follower<'a> {
 impl<'a> Follower<'a> {
     pub fn new(
         loader: TreeLoader<'a>,
-        repository: &'a Repository,
+        repository: &'a RepositoryFiles,
         search: &'a ClusterSearch,
         entries: Vec<EntryPoint>,
     ) -> Self {
@@ -110,13 +110,13 @@ impl<'a> Follower<'a> {
         }
     }
 
-    pub fn finish(mut self) -> (TreeLoader<'a>, Followed) {
+    pub fn finish(mut self) -> (TreeLoader<'a>, FollowedEntries) {
         for part in self.parts.iter_mut().filter(|part| part.parent.is_none()) {
             if let PartContent::Folder(folder) = &mut part.content {
                 folder.doubt.clone_from(&self.hidden_deployer);
             }
         }
-        let followed = Followed {
+        let followed = FollowedEntries {
             entries: self.entries,
             parts: self.parts,
             reached: self.reached,

@@ -19,7 +19,7 @@ use crate::sources::kustomize::Tree;
 /// How often a cluster is split again.
 const MOST_SPLITS: usize = 6;
 
-pub struct Followed {
+pub struct FollowedEntries {
     pub entries: Vec<StartedEntry>,
     pub parts: Vec<Part>,
     /// The entry points that deploy each path.
@@ -29,7 +29,7 @@ pub struct Followed {
 
 /// What one entry point gives one cluster.
 #[derive(Clone)]
-struct Share {
+struct EntryShare {
     entry: usize,
     parts: Vec<usize>,
     key: ClusterKey,
@@ -51,7 +51,7 @@ enum Standing {
     LoneChart,
 }
 
-pub fn into_clusters(followed: Followed, tree: &Tree, search: &ClusterSearch) -> Clusters {
+pub fn into_clusters(followed: FollowedEntries, tree: &Tree, search: &ClusterSearch) -> Clusters {
     let mut grouping = Grouping {
         followed: &followed,
         shares: Vec::new(),
@@ -80,20 +80,20 @@ pub fn into_clusters(followed: Followed, tree: &Tree, search: &ClusterSearch) ->
 }
 
 struct Grouping<'a> {
-    followed: &'a Followed,
-    shares: Vec<Share>,
+    followed: &'a FollowedEntries,
+    shares: Vec<EntryShare>,
 }
 
 impl Grouping<'_> {
-    fn parts<'s>(&'s self, share: &'s Share) -> impl Iterator<Item = &'s Part> {
+    fn parts<'s>(&'s self, share: &'s EntryShare) -> impl Iterator<Item = &'s Part> {
         share.parts.iter().map(|&part| &self.followed.parts[part])
     }
 
-    fn has_hosts(&self, share: &Share) -> bool {
+    fn has_hosts(&self, share: &EntryShare) -> bool {
         self.parts(share).any(Part::has_hosts)
     }
 
-    fn has_controller(&self, share: &Share) -> bool {
+    fn has_controller(&self, share: &EntryShare) -> bool {
         self.parts(share).any(|part| !part.controller_namespaces.is_empty())
     }
 
@@ -142,7 +142,7 @@ impl Grouping<'_> {
     }
 
     fn share_out(&mut self, config: &Config, tree: &Tree) {
-        let Followed {
+        let FollowedEntries {
             entries,
             parts,
             reached,
@@ -208,7 +208,7 @@ impl Grouping<'_> {
             } else {
                 Standing::Deployed
             };
-            let mut share = Share {
+            let mut share = EntryShare {
                 entry: number,
                 parts,
                 key: ClusterKey {
@@ -233,7 +233,7 @@ impl Grouping<'_> {
 
     /// A chart that no deployer installs is judged by itself, unless a controller or one of its hosts is elsewhere too.
     fn set_lone_charts_apart(&mut self) -> HashSet<String> {
-        let path_of = |share: &Share| self.followed.entries[share.entry].point.deployed_path();
+        let path_of = |share: &EntryShare| self.followed.entries[share.entry].point.deployed_path();
         let mut namers = HashMap::<&str, HashSet<&str>>::new();
         let mut with_controller = HashSet::new();
         for share in &self.shares {
@@ -262,11 +262,11 @@ impl Grouping<'_> {
 
     /// Returns whether any cluster had something twice.
     fn split(&mut self) -> bool {
-        let steps = |share: &Share| self.followed.entries[share.entry].point.all_steps();
-        let can_split = |share: &Share| {
+        let steps = |share: &EntryShare| self.followed.entries[share.entry].point.all_steps();
+        let can_split = |share: &EntryShare| {
             share.grounds != Grounds::Config && self.followed.parts[share.parts[0]].destination.is_none()
         };
-        let mut bearers = HashMap::<(&ClusterKey, &String), &Share>::new();
+        let mut bearers = HashMap::<(&ClusterKey, &String), &EntryShare>::new();
         // The folders and files that are each for a cluster of their own.
         let mut apart = HashSet::<(ClusterKey, Vec<String>)>::new();
         for share in self.shares.iter().filter(|share| can_split(share)) {
@@ -282,7 +282,7 @@ impl Grouping<'_> {
                 }
             }
         }
-        let name_for = |share: &Share| {
+        let name_for = |share: &EntryShare| {
             let steps = steps(share);
             let length =
                 (1..=steps.len()).find(|&length| apart.contains(&(share.key.clone(), steps[..length].to_vec())));
@@ -335,7 +335,7 @@ impl Grouping<'_> {
     /// Those that have anything to do with the paths given.
     fn clusters(&self, tree: &Tree) -> Vec<Cluster> {
         let entries = &self.followed.entries;
-        let mut by_key = BTreeMap::<&ClusterKey, Vec<&Share>>::new();
+        let mut by_key = BTreeMap::<&ClusterKey, Vec<&EntryShare>>::new();
         self.shares
             .iter()
             .for_each(|share| by_key.entry(&share.key).or_default().push(share));
@@ -344,7 +344,7 @@ impl Grouping<'_> {
                 && !key.label.is_empty()
                 && shares.iter().any(|share| self.has_hosts(share))
         });
-        let cluster = |(key, shares): (&&ClusterKey, &Vec<&Share>)| {
+        let cluster = |(key, shares): (&&ClusterKey, &Vec<&EntryShare>)| {
             let grounds = shares
                 .iter()
                 .map(|share| share.grounds)
@@ -389,8 +389,13 @@ impl Grouping<'_> {
     }
 
     /// The parts with a shorter label, as infra/ beside apps/prod, unless they have what the cluster has itself.
-    fn guests(&self, key: &ClusterKey, own: &[&Share], all: &BTreeMap<&ClusterKey, Vec<&Share>>) -> Vec<usize> {
-        let is_sent = |share: &&Share| self.followed.parts[share.parts[0]].destination.is_some();
+    fn guests(
+        &self,
+        key: &ClusterKey,
+        own: &[&EntryShare],
+        all: &BTreeMap<&ClusterKey, Vec<&EntryShare>>,
+    ) -> Vec<usize> {
+        let is_sent = |share: &&EntryShare| self.followed.parts[share.parts[0]].destination.is_some();
         // What goes to the cluster of Argo CD itself does not go to those that it deploys to.
         let is_remote = own.iter().any(is_sent);
         let identities: HashSet<&String> = own
@@ -410,7 +415,7 @@ impl Grouping<'_> {
         let only = deployed
             .next()
             .filter(|_| key.standing == Standing::LeftOut && deployed.next().is_none());
-        let fits = |share: &&&Share| {
+        let fits = |share: &&&EntryShare| {
             let has_the_same = self
                 .parts(share)
                 .flat_map(|part| &part.identities)

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::repository::Repository;
-use crate::deployers::Reach;
+use super::repository::RepositoryFiles;
+use crate::deployers::DeployerReach;
 use crate::k8s::kinds;
 use crate::model::{Header, Kind};
 use crate::sources::clusters::part::Part;
@@ -51,7 +51,7 @@ pub struct Around<'a> {
     pub parts: &'a [Part],
     /// For each entry point, the names of the clusters that it is taken to be for.
     pub labels: &'a [Vec<String>],
-    pub repository: &'a Repository<'a>,
+    pub repository: &'a RepositoryFiles<'a>,
     /// The part and the file that hold it.
     pub part: usize,
     pub file: &'a str,
@@ -72,7 +72,7 @@ impl Around<'_> {
     }
 }
 
-impl Reach for Around<'_> {
+impl DeployerReach for Around<'_> {
     fn object(&self, kind: Kind, namespace: &str, name: &str) -> Option<(usize, Cow<'_, Value>)> {
         let key = (KINDS.iter().position(|known| *known == kind)?, name.to_owned());
         let ranked = |&number: &usize| {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::entries::{EntryKind, EntryPoint};
-use super::repository::Repository;
+use super::repository::RepositoryFiles;
 use crate::config::Config;
 use crate::deployers::KnownBy;
 use crate::engine::{named_cluster, named_stage};
@@ -150,7 +150,7 @@ pub fn labelled(points: Vec<EntryPoint>, config: &Config) -> Vec<StartedEntry> {
 }
 
 /// A misspelt member would leave its part out of the cluster.
-pub fn unknown_members(config: &Config, repository: &Repository, parts: &[Part]) -> Vec<Finding> {
+pub fn unknown_members(config: &Config, repository: &RepositoryFiles, parts: &[Part]) -> Vec<Finding> {
     let destinations: HashSet<&str> = parts
         .iter()
         .filter_map(|part| Some(part.destination.as_ref()?.name.as_str()))

@@ -10,6 +10,7 @@ mod label;
 mod neighbours;
 mod out_of_sight;
 mod repository;
+mod unrendered;
 
 use super::Clusters;
 use crate::config::{Config, Settings};
@@ -21,7 +22,7 @@ use crate::sources::helm::{ChartRun, Charts};
 use crate::sources::kustomize::{Tree, TreeLoader};
 use entries::Deployers;
 use follow::Follower;
-use repository::Repository;
+use repository::RepositoryFiles;
 
 pub struct ClusterSearch<'a> {
     pub config: &'a Config,
@@ -52,7 +53,7 @@ pub fn find(mut loader: TreeLoader, search: &ClusterSearch) -> Result<(Tree, Clu
     if !is_repository && !search.settings.routes {
         return Ok((loader.finish(&[])?, Clusters::default()));
     }
-    let mut repository = Repository::new(loader.loaded, search.outside);
+    let mut repository = RepositoryFiles::new(loader.loaded, search.outside);
     let deployers = Deployers::find(&mut loader, &mut repository, search);
     let is_deployed = !deployers.is_empty() || !loader.tree.is_empty() || !search.config.clusters.is_empty();
     if !is_deployed && !search.moves_hosts() && !search.settings.routes {

@@ -12,7 +12,7 @@ use crate::sources::clusters::{Cluster, Clusters};
 /// Of the clusters that name one host, or have a controller, so many are compared with the others.
 const MOST_COMPARED: usize = 32;
 
-struct Outline<'a> {
+struct ClusterOutline<'a> {
     cluster: &'a Cluster,
     identities: HashSet<&'a String>,
     /// Each with where it is written, and whether its paths are known.
@@ -20,7 +20,7 @@ struct Outline<'a> {
     has_controller: bool,
 }
 
-impl<'a> Outline<'a> {
+impl<'a> ClusterOutline<'a> {
     fn of(cluster: &'a Cluster, parts: &'a [Part]) -> Self {
         let own = || cluster.parts.iter().map(|&part| &parts[part]);
         let mut hosts = BTreeMap::<_, Vec<_>>::new();
@@ -69,26 +69,26 @@ impl<'a> Outline<'a> {
 /// Gives each cluster what it takes from the others, and then drops those that the paths given have no part in.
 pub fn relate(clusters: &mut Clusters) {
     let Clusters { all, parts, .. } = clusters;
-    let outlines: Vec<Outline> = all.iter().map(|cluster| Outline::of(cluster, parts)).collect();
-    let mut namers = HashMap::<&str, Vec<&Outline>>::new();
+    let outlines: Vec<ClusterOutline> = all.iter().map(|cluster| ClusterOutline::of(cluster, parts)).collect();
+    let mut namers = HashMap::<&str, Vec<&ClusterOutline>>::new();
     for outline in &outlines {
         outline
             .hosts
             .keys()
             .for_each(|name| namers.entry(name).or_default().push(outline));
     }
-    let with_controller: Vec<&Outline> = outlines
+    let with_controller: Vec<&ClusterOutline> = outlines
         .iter()
         .filter(|outline| outline.has_controller)
         .take(MOST_COMPARED)
         .collect();
     let has_hosts = |cluster: &Cluster| cluster.parts.iter().any(|&part| parts[part].has_hosts());
-    let with_hosts: Vec<&Outline> = outlines
+    let with_hosts: Vec<&ClusterOutline> = outlines
         .iter()
         .filter(|one| has_hosts(one.cluster))
         .take(MOST_COMPARED)
         .collect();
-    let relations = |outline: &Outline| {
+    let relations = |outline: &ClusterOutline| {
         let cluster = outline.cluster;
         let additions = |name: &&str| {
             namers[name]
@@ -104,7 +104,7 @@ pub fn relate(clusters: &mut Clusters) {
         let lenders = with_controller
             .iter()
             .filter(|other| !has_one && !cluster.is_stated && outline.may_be(other));
-        let is_left_over = |one: &Outline| !one.cluster.gateway_prefix.is_empty();
+        let is_left_over = |one: &ClusterOutline| !one.cluster.gateway_prefix.is_empty();
         let owners = with_hosts
             .iter()
             .filter(|other| is_left_over(outline) && !is_left_over(other) && outline.may_be(other));

@@ -11,7 +11,7 @@ use crate::yaml;
 /// What `flux bootstrap` calls the repository that it is run from.
 const OWN_SOURCE: &str = "flux-system";
 
-pub struct Repository<'a> {
+pub struct RepositoryFiles<'a> {
     outside: &'a dyn Files,
     /// By normalised name, each with its text if that has been read.
     inputs: BTreeMap<String, Option<SharedText>>,
@@ -22,7 +22,7 @@ pub struct Repository<'a> {
     other_sources: HashSet<String>,
 }
 
-impl<'a> Repository<'a> {
+impl<'a> RepositoryFiles<'a> {
     pub fn new(loaded: &Loaded, outside: &'a dyn Files) -> Self {
         let names = loaded.input_names().filter(|(name, _)| !is_label(name));
         Self {

@@ -55,7 +55,7 @@ impl<'c> Flow<'c> {
         for (file, template) in chart.templates().filter(|(file, _)| chart.files[*file].is_rendered()) {
             let (values, conditions) = subcharts.place_of(&chart.files[file].owner);
             (walk.manifest, walk.values) = (file, values);
-            let mut scope = Scope::new(file, template, Term::Unknown, conditions.into());
+            let mut scope = TemplateScope::new(file, template, Term::Unknown, conditions.into());
             walk.branch(ROOT, &mut scope);
         }
         walk.flow
@@ -72,7 +72,7 @@ struct FlowWalk<'c> {
 }
 
 /// The state within one template or helper.
-struct Scope<'c> {
+struct TemplateScope<'c> {
     file: usize,
     template: &'c Template,
     dot: Term,
@@ -87,7 +87,7 @@ struct Scope<'c> {
     output: Vec<Term>,
 }
 
-impl<'c> Scope<'c> {
+impl<'c> TemplateScope<'c> {
     fn new(file: usize, template: &'c Template, dot: Term, conditions: Conditions) -> Self {
         let (variables, inherited) = (vec![("$", dot.clone())], conditions.len());
         Self {
@@ -131,7 +131,7 @@ impl<'c> Scope<'c> {
 }
 
 impl<'c> FlowWalk<'c> {
-    fn branch(&mut self, number: usize, scope: &mut Scope<'c>) {
+    fn branch(&mut self, number: usize, scope: &mut TemplateScope<'c>) {
         let Template {
             actions,
             branches,
@@ -165,7 +165,7 @@ impl<'c> FlowWalk<'c> {
     }
 
     /// Takes the number of a block's first action, and returns that of its `end`.
-    fn block(&mut self, mut number: usize, scope: &mut Scope<'c>) -> usize {
+    fn block(&mut self, mut number: usize, scope: &mut TemplateScope<'c>) -> usize {
         let Template { actions, branches, .. } = scope.template;
         let (dot, conditions, variables) = (scope.dot.clone(), scope.conditions.clone(), scope.variables.len());
         while actions[number].role == ActionRole::Open {
@@ -205,7 +205,7 @@ impl<'c> FlowWalk<'c> {
     }
 
     /// An action that prints or assigns.
-    fn simple(&mut self, action: &'c TemplateAction, scope: &mut Scope<'c>) {
+    fn simple(&mut self, action: &'c TemplateAction, scope: &mut TemplateScope<'c>) {
         let (template, key) = (scope.template, scope.key_for(action));
         let statement = template.statement(action);
         let term = self.of_statement(&statement, key, scope);
@@ -240,7 +240,7 @@ impl<'c> FlowWalk<'c> {
         }
     }
 
-    fn note(&mut self, term: Term, usage: Use, key: Option<&'c str>, scope: &Scope) {
+    fn note(&mut self, term: Term, usage: Use, key: Option<&'c str>, scope: &TemplateScope) {
         if matches!(term, Term::Value(_) | Term::Key(_) | Term::Call(..)) {
             self.flow.events.push(ActionRun {
                 conditions: scope.conditions.clone(),
@@ -251,14 +251,14 @@ impl<'c> FlowWalk<'c> {
         }
     }
 
-    fn of_statement(&mut self, statement: &Statement<'c>, key: Option<&'c str>, scope: &Scope<'c>) -> Term {
+    fn of_statement(&mut self, statement: &Statement<'c>, key: Option<&'c str>, scope: &TemplateScope<'c>) -> Term {
         statement
             .expression
             .as_ref()
             .map_or(Term::Unknown, |expression| self.term(expression, key, scope))
     }
 
-    fn term(&mut self, expression: &Expression<'c>, key: Option<&'c str>, scope: &Scope<'c>) -> Term {
+    fn term(&mut self, expression: &Expression<'c>, key: Option<&'c str>, scope: &TemplateScope<'c>) -> Term {
         match expression {
             Expression::Literal(value) => Term::Literal(value.clone()),
             Expression::Chain(chain) => {
@@ -309,7 +309,7 @@ impl<'c> FlowWalk<'c> {
     }
 
     /// Stands for the first thing that it prints.
-    fn helper(&mut self, name: &str, dot: Option<&Term>, key: Option<&'c str>, caller: &Scope<'c>) -> Term {
+    fn helper(&mut self, name: &str, dot: Option<&Term>, key: Option<&'c str>, caller: &TemplateScope<'c>) -> Term {
         let chart = self.chart;
         let define = chart
             .defines(name)
@@ -318,13 +318,13 @@ impl<'c> FlowWalk<'c> {
         let Some((file, template, branch)) = define.filter(|_| caller.depth < DEEPEST) else {
             return Term::Unknown;
         };
-        let own = Scope::new(
+        let own = TemplateScope::new(
             file,
             template,
             dot.cloned().unwrap_or(Term::Unknown),
             caller.conditions.clone(),
         );
-        let mut scope = Scope {
+        let mut scope = TemplateScope {
             depth: caller.depth + 1,
             key,
             ..own

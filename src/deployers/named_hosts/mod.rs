@@ -1,6 +1,8 @@
 //! The hosts that a release's values name. No chart is modelled: this goes by the words that charts use, so it can say
 //! that a host may be served, and never how.
 
+mod search;
+
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
@@ -11,16 +13,12 @@ use serde_json::Value;
 use super::release::Release;
 use super::templates::filled_for_release;
 use super::values::is_disabled;
+use crate::data;
 use crate::k8s::hostnames::wider_than;
 use crate::k8s::names::is_host;
-use crate::k8s::view::{CLASS_ANNOTATION, NGINX_PREFIX};
+use crate::k8s::view::NGINX_PREFIX;
 use crate::model::{Fields, Path, Step, is_placeholder};
-use crate::{data, yaml};
-
-/// A host further down than this, outside any block for routing, is one that the application speaks to.
-const DEEPEST_MENTION: usize = 3;
-
-const ALIASES: &str = "nginx.ingress.kubernetes.io/server-alias";
+use search::Search;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -35,7 +33,7 @@ struct ValueWords {
     inner_domains: Vec<String>,
 }
 
-static WORDS: LazyLock<ValueWords> = LazyLock::new(|| data::load(include_str!("../../overlays/values.yaml")));
+static WORDS: LazyLock<ValueWords> = LazyLock::new(|| data::load(include_str!("../../../overlays/values.yaml")));
 /// A host in the text of a manifest, or in one of Traefik's rules.
 static IN_TEXT: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r#"(?m)(?:^[ \t-]*|[{,][ \t]*)["']?host["']?:[ \t]*([^#,\n]+)|Host\(`([^`]+)`"#).ok());
@@ -142,11 +140,8 @@ pub fn in_text(text: &str, release: &Release) -> Vec<(usize, NamedHost)> {
         .and_then(|rest| rest.split_once("if ")?.1.split_once("}}"));
     let is_off =
         condition.is_some_and(|(switch, _)| filled_for_release(&format!("{{{{{switch}}}}}"), release) == "false");
-    let has_kind = |kind: &str| {
-        ["", "'", "\""]
-            .iter()
-            .any(|quote| text.contains(&format!("kind: {quote}{kind}")))
-    };
+    let leads = ["kind: ", "kind: '", "kind: \"", "\"kind\": \""];
+    let has_kind = |kind: &str| leads.iter().any(|lead| text.contains(&format!("{lead}{kind}")));
     if is_off || !WORDS.route_kinds.iter().any(|kind| has_kind(kind)) {
         return Vec::new();
     }
@@ -199,205 +194,6 @@ fn as_host(text: &str, release: &Release) -> Option<String> {
 
 fn is_among(words: &[String], key: &str) -> bool {
     words.iter().any(|word| word.eq_ignore_ascii_case(key))
-}
-
-/// Such as `host`, `extraHosts` or `server_domain`.
-fn names_hosts(key: &str) -> bool {
-    let key = key.to_lowercase();
-    WORDS.hosts.iter().any(|word| key.ends_with(word))
-}
-
-struct Search<'a> {
-    release: &'a Release,
-    hosts: Vec<NamedHost>,
-    mentions: Vec<NamedHost>,
-    /// A block is switched on and names no host, so the chart takes it from another value.
-    has_block_without_host: bool,
-    has_disabled_block: bool,
-}
-
-impl<'a> Search<'a> {
-    fn new(release: &'a Release) -> Self {
-        Self {
-            release,
-            hosts: Vec::new(),
-            mentions: Vec::new(),
-            has_block_without_host: false,
-            has_disabled_block: false,
-        }
-    }
-
-    fn outside_blocks(&mut self, key: &str, value: &Value, field: &Path) {
-        let lower = key.to_lowercase();
-        let is_ingress = lower.ends_with("ingress")
-            || lower.ends_with("ingresses")
-            || (lower.starts_with("ingress") && !lower.contains("nginx"));
-        let is_route =
-            is_among(&WORDS.route_blocks, key) || (is_route_kind(value["kind"].text()) && value["kind"] != "Ingress");
-        // As in a list of sites, each with its host and its `ingressAnnotations`.
-        let is_site = key.is_empty() && value.fields().any(|(key, _)| is_among(&WORDS.of_an_ingress, key));
-        let is_block = is_route || is_site || value["kind"] == "Ingress" || (is_ingress && !lower.contains("class"));
-        if is_disabled(value) {
-            self.has_disabled_block |= is_ingress;
-            // Some charts give each of their Ingresses a switch of its own.
-            for (key, inner) in value
-                .fields()
-                .filter(|(_, inner)| is_ingress && inner["enabled"] == true)
-            {
-                self.in_block(inner, &field.key(key), &NamedHost::default());
-            }
-        } else if is_block && (value.is_object() || value.is_array()) {
-            let known = self.hosts.len();
-            self.in_block(
-                value,
-                field,
-                &NamedHost {
-                    is_route,
-                    ..NamedHost::default()
-                },
-            );
-            self.has_block_without_host |= is_ingress && self.hosts.len() == known && value["enabled"] == true;
-        } else if field.0.len() <= DEEPEST_MENTION && (names_hosts(key) || is_among(&WORDS.urls, key)) {
-            let known = self.hosts.len();
-            self.add_all(value, field, &NamedHost::default());
-            let found = self.hosts.split_off(known);
-            if is_ingress {
-                &mut self.hosts
-            } else {
-                &mut self.mentions
-            }
-            .extend(found);
-        } else if let Some(text) = value.as_str().filter(|text| text.contains('\n')) {
-            let at_field = |(_, host)| NamedHost {
-                field: field.clone(),
-                ..host
-            };
-            self.hosts.extend(in_text(text, self.release).into_iter().map(at_field));
-        } else {
-            value
-                .fields()
-                .for_each(|(key, inner)| self.outside_blocks(key, inner, &field.key(key)));
-            value
-                .items_at(field)
-                .for_each(|(field, item)| self.outside_blocks("", item, &field));
-        }
-    }
-
-    /// Those of a post-renderer, each of which is a text or a map.
-    fn in_patches(&mut self, edits: &Value) {
-        for entry in edits.fields().flat_map(|(_, list)| list.items()) {
-            let written = entry.get("patch").unwrap_or(entry);
-            let read = written.as_str().and_then(|text| yaml::read(text).ok());
-            let patch = read.as_ref().unwrap_or(written);
-            if [patch, &entry["target"]]
-                .iter()
-                .any(|header| is_route_kind(header["kind"].text()))
-            {
-                self.in_block(patch, &Path::default(), &NamedHost::default());
-            }
-        }
-    }
-
-    /// `outer` has what the maps around it say of their hosts.
-    fn in_block(&mut self, value: &Value, field: &Path, outer: &NamedHost) {
-        // A tunnel's list of hosts is often called `ingress` too.
-        let is_tunnel_rule = value["service"].text().contains("://");
-        if is_disabled(value) || is_tunnel_rule {
-            return;
-        }
-        let (around, known) = (described(value, outer), self.hosts.len());
-        for (key, inner) in value.fields().filter(|(key, _)| !is_among(&WORDS.no_hosts, key)) {
-            if names_hosts(key)
-                || (key == "url" && field.0.last() == Some(&Step::key("ingress")))
-                || (key == "value" && value["path"].text().ends_with("/host"))
-            {
-                self.add_all(inner, &field.key(key), &around);
-            } else if let Some(rule) = inner.as_str().filter(|text| text.contains("Host(")) {
-                let names = IN_TEXT.iter().flat_map(|pattern| pattern.captures_iter(rule));
-                for name in names.filter_map(|found| found.get(2)) {
-                    self.add(name.as_str(), &field.key(key), &around);
-                }
-            } else {
-                self.in_block(inner, &field.key(key), &around);
-            }
-        }
-        value
-            .items_at(field)
-            .for_each(|(field, item)| self.in_block(item, &field, &around));
-        for holder in [Path::from("annotations"), Path::from("metadata.annotations")] {
-            for alias in holder.get(value)[ALIASES].text().split(',') {
-                self.add(alias.trim(), &field.join(&holder.0).key(ALIASES), &around);
-            }
-        }
-        if self.hosts.len() == known {
-            for (field, entry) in value["tls"].items_at(field.at("tls")) {
-                self.add_all(&entry["hosts"], &field.at("hosts"), &around);
-            }
-        }
-    }
-
-    /// A host, a list of hosts or of maps that name one, or a map from or to hosts.
-    fn add_all(&mut self, value: &Value, field: &Path, around: &NamedHost) {
-        match value {
-            Value::String(text) => self.add(text, field, around),
-            Value::Array(items) => {
-                (0..items.len()).for_each(|index| self.add_all(&items[index], &field.index(index), around))
-            }
-            _ if is_disabled(value) => {}
-            _ => {
-                let around = described(value, around);
-                for (key, inner) in value.fields().filter(|(key, _)| !is_among(&WORDS.no_hosts, key)) {
-                    self.add(key, &field.key(key), &described(inner, &around));
-                    self.add_all(inner, &field.key(key), &around);
-                }
-            }
-        }
-    }
-
-    fn add(&mut self, text: &str, field: &Path, around: &NamedHost) {
-        self.hosts.extend(as_host(text, self.release).map(|name| NamedHost {
-            name,
-            field: field.clone(),
-            ..around.clone()
-        }));
-    }
-}
-
-/// With the class, paths, annotations and TLS that this map gives.
-fn described(map: &Value, outer: &NamedHost) -> NamedHost {
-    let annotations = map.get("annotations").unwrap_or(&map["metadata"]["annotations"]);
-    let class = WORDS
-        .classes
-        .iter()
-        .find_map(|key| map[key].as_str().filter(|class| !class.is_empty()));
-    let listed = map
-        .get("paths")
-        .unwrap_or(&map["http"]["paths"])
-        .items()
-        .iter()
-        // That of a JSON patch is a field's.
-        .chain(map.get("path").filter(|_| map["op"].is_null()));
-    let paths: Vec<String> = listed
-        .filter_map(|path| path.as_str().or(path["path"].as_str()))
-        .map(str::to_owned)
-        .collect();
-    let tls = &map["tls"];
-    NamedHost {
-        class: class
-            .or(annotations[CLASS_ANNOTATION].as_str())
-            .unwrap_or(&outer.class)
-            .to_owned(),
-        paths: if paths.is_empty() { outer.paths.clone() } else { paths },
-        annotations: outer
-            .annotations
-            .iter()
-            .chain(annotations.fields().map(|(key, _)| key))
-            .cloned()
-            .collect(),
-        is_route: outer.is_route,
-        has_tls: outer.has_tls || *tls == true || !tls.items().is_empty() || (tls.is_object() && !is_disabled(tls)),
-        ..NamedHost::default()
-    }
 }
 
 #[cfg(test)]
@@ -472,6 +268,12 @@ mod tests {
             (
                 "site: a.io\nannotations: {nginx.ingress.kubernetes.io/auth-type: basic}",
                 "[a.io]",
+            ),
+            (
+                r#"extra: '{"kind": "Ingress",
+
+                "host": "a.io",}'"#,
+                "a.io",
             ),
             ("sites: [{host: a.io, ingressAnnotations: {}}]", "a.io"),
             ("url: 'postgres://app:pass/word@${DB}/x'", "${DB}"),
