@@ -109,7 +109,7 @@ def releases(bench: Bench) -> None:
             (bench.folder / f"fleet-{size}" / name).parent.mkdir(parents=True, exist_ok=True)
             bench.save(f"fleet-{size}/{name}", [text])
         command = [bench.lbfix, "--routes", "--enable", "gateway-api", str(bench.folder / f"fleet-{size}")]
-        jobs.append(Job(command, bench.save("nothing.in", []), f"cluster prod: {size:,} hosts"))
+        jobs.append(Job(command, bench.save("nothing.in", []), f"cluster prod: {size} hosts"))
     small, large = bench.measure(jobs)
     ratio = large.seconds / small.seconds
     row(f"{sizes[0]:,}", *small.cells(), "", "")
