@@ -112,7 +112,7 @@ impl Application<'_> {
             self.install(of_path, &one)
         } else {
             Order::Apply(FolderOrder {
-                unfollowed,
+                unfollowed: unfollowed.map(Box::new),
                 ..self.folder(field, &one, path)
             })
         })

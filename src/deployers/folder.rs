@@ -29,7 +29,7 @@ pub struct FolderOrder {
     /// None if nothing is substituted. Of two that define a variable, the later wins.
     pub variables: Option<Vec<VariableSource>>,
     /// What else changes its objects, in a way that lbfix does not follow.
-    pub unfollowed: Option<Problem>,
+    pub unfollowed: Option<Box<Problem>>,
 }
 
 #[derive(Clone, Default)]

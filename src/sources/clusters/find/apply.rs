@@ -61,7 +61,7 @@ impl Follower<'_> {
             .chain(files)
             .collect();
         paths.iter().for_each(|path| self.reach(path, part));
-        let unfollowed = order.unfollowed.clone().map(|problem| {
+        let unfollowed = order.unfollowed.as_deref().cloned().map(|problem| {
             let message = format!("for {}, {}", self.parts[part].name, problem.message);
             let hold = Hold::new("a build that cannot be followed", message, &problem.help);
             self.loader.unexamined.deployer_patches += usize::from(self.is_given(deployer));
