@@ -1,5 +1,6 @@
 """How time grows with the input, and what it costs to refuse input beyond a limit."""
 
+from collections.abc import Callable, Iterable
 from itertools import chain
 
 import crowds
@@ -86,34 +87,41 @@ def tenfold(bench: Bench, name: str, sizes: list[int], jobs: list[Job]) -> None:
     row(name, f"{sizes[1]:,}", *large.cells(), f"{ratio:.1f}", bench.verdict(is_met))
 
 
-def trees(bench: Bench) -> None:
-    table("Kustomize trees", "Kustomizations", "Time", "Peak memory", "Growth", f"At most {MOST_TREE_GROWTH}")
+def tenfold_folder(
+    bench: Bench,
+    title: str,
+    unit: str,
+    files: Callable[[int], Iterable[tuple[str, str]]],
+    flags: list[str],
+    proof: Callable[[int], tuple[str, int]],
+) -> None:
+    """`proof` gives the text that shows the work was done at a size, and how often it is printed."""
+    table(title, unit, "Time", "Peak memory", "Growth", f"At most {MOST_TREE_GROWTH}")
     sizes, jobs = [bench.size(3_000) // 10, bench.size(3_000)], []
     for size in sizes:
-        for name, text in shapes.kustomizations(size):
-            (bench.folder / f"tree-{size}" / name).parent.mkdir(parents=True, exist_ok=True)
-            bench.save(f"tree-{size}/{name}", [text])
-        command = [bench.lbfix, "--diff", str(bench.folder / f"tree-{size}")]
-        jobs.append(Job(command, bench.save("nothing.in", []), "backend/service/name", times=size // 2))
+        folder = f"{unit.lower()}-{size}"
+        for name, text in files(size):
+            (bench.folder / folder / name).parent.mkdir(parents=True, exist_ok=True)
+            bench.save(f"{folder}/{name}", [text])
+        text, times = proof(size)
+        command = [bench.lbfix, *flags, str(bench.folder / folder)]
+        jobs.append(Job(command, bench.save("nothing.in", []), text, times=times))
     small, large = bench.measure(jobs)
     ratio = large.seconds / small.seconds
     row(f"{sizes[0]:,}", *small.cells(), "", "")
     row(f"{sizes[1]:,}", *large.cells(), f"{ratio:.1f}", bench.verdict(ratio <= MOST_TREE_GROWTH))
+
+
+def trees(bench: Bench) -> None:
+    def proof(size: int) -> tuple[str, int]:
+        return "backend/service/name", size // 2
+
+    tenfold_folder(bench, "Kustomize trees", "Kustomizations", shapes.kustomizations, ["--diff"], proof)
 
 
 def releases(bench: Bench) -> None:
-    table("Releases", "Releases", "Time", "Peak memory", "Growth", f"At most {MOST_TREE_GROWTH}")
-    sizes, jobs = [bench.size(3_000) // 10, bench.size(3_000)], []
-    for size in sizes:
-        for name, text in shapes.fleet(size):
-            (bench.folder / f"fleet-{size}" / name).parent.mkdir(parents=True, exist_ok=True)
-            bench.save(f"fleet-{size}/{name}", [text])
-        command = [bench.lbfix, "--routes", "--enable", "gateway-api", str(bench.folder / f"fleet-{size}")]
-        jobs.append(Job(command, bench.save("nothing.in", []), f"cluster prod: {size} hosts"))
-    small, large = bench.measure(jobs)
-    ratio = large.seconds / small.seconds
-    row(f"{sizes[0]:,}", *small.cells(), "", "")
-    row(f"{sizes[1]:,}", *large.cells(), f"{ratio:.1f}", bench.verdict(ratio <= MOST_TREE_GROWTH))
+    flags = ["--routes", "--enable", "gateway-api"]
+    tenfold_folder(bench, "Releases", "Releases", shapes.fleet, flags, lambda size: (f"cluster prod: {size} hosts", 1))
 
 
 def limits(bench: Bench) -> None:

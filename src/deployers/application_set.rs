@@ -42,6 +42,11 @@ pub fn generate(set: &Value, reach: &dyn DeployerReach) -> Generated {
         let own = entry.fields().map(|(_, options)| &options["template"]);
         own.filter(|own| own.is_object())
             .for_each(|own| values::merge(&mut template, own));
+        // Only generators side by side are told apart by their labels. One alone may select any clusters.
+        let labels = entry["clusters"]["selector"]["matchLabels"]
+            .fields()
+            .filter(|_| spec["generators"].items().len() > 1);
+        let labels = labels.map(|(_, value)| value.printed()).collect::<Vec<_>>().join("-");
         for parameters in generator.parameters(&field, entry) {
             let mut application = json!({"apiVersion": set["apiVersion"], "kind": "Application"});
             values::merge(
@@ -49,11 +54,6 @@ pub fn generate(set: &Value, reach: &dyn DeployerReach) -> Generated {
                 &json!({"metadata": template["metadata"], "spec": template["spec"]}),
             );
             fill(&mut application, &parameters);
-            // Only generators side by side are told apart by their labels. One alone may select any clusters.
-            let labels = entry["clusters"]["selector"]["matchLabels"]
-                .fields()
-                .filter(|_| spec["generators"].items().len() > 1);
-            let labels = labels.map(|(_, value)| value.printed()).collect::<Vec<_>>().join("-");
             for (application, step) in in_each_folder(application, reach) {
                 let is_open = application["spec"]["destination"]
                     .fields()

@@ -4,7 +4,7 @@ use globset::{Glob, GlobMatcher};
 use serde_json::Value;
 
 use super::variables::VariableSource;
-use crate::model::file_names::{folder_of, joined};
+use crate::model::file_names::{folder_of, is_yaml, joined};
 use crate::model::{Path, Problem};
 
 #[derive(Clone, Default)]
@@ -65,8 +65,7 @@ impl ManifestFilter {
         let Some(path) = name.strip_prefix(&joined(folder, "")) else {
             return false;
         };
-        let is_manifest =
-            path.ends_with(".yaml") || path.ends_with(".yml") || (self.takes_json && path.ends_with(".json"));
+        let is_manifest = is_yaml(path) || (self.takes_json && path.ends_with(".json"));
         is_manifest
             && (self.is_recursive || folder_of(path).is_empty())
             && self.include.as_ref().is_none_or(|glob| glob.is_match(path))

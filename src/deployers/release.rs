@@ -243,6 +243,12 @@ impl Release {
         })
     }
 
+    /// The first field that gives it something beyond its values: more that are not read, or a post-renderer.
+    pub fn field_beyond_values(&self) -> Option<&Path> {
+        let unread = self.unread.first().map(|problem| &problem.field);
+        unread.or(self.post_renderers.first().map(|(field, _)| field))
+    }
+
     /// The closest field of its own document.
     pub fn field_of(&self, path: &Path) -> Path {
         self.place_of(path).map_or(self.field.clone(), |place| place.field)

@@ -80,9 +80,8 @@ pub fn as_object(release: &Release) -> Value {
 
 /// The field of the release's own document that a field of that object means, unless it is among the values.
 pub fn field_at(field: &Path, release: &Release) -> Path {
-    let mut unread = release.unread.iter().map(|problem| &problem.field);
-    let first = unread.next().or(release.post_renderers.first().map(|(field, _)| field));
-    first
+    release
+        .field_beyond_values()
         .filter(|_| *field == "unread".into())
         .unwrap_or(&release.field)
         .clone()

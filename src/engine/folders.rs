@@ -7,6 +7,7 @@ use serde::Deserialize;
 use super::Stream;
 use crate::data;
 use crate::model::Object;
+use crate::model::file_names::common_length;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -26,7 +27,7 @@ impl Stream {
 
 /// Each is the folders that lead to a file.
 fn are_apart(a: &[String], b: &[String]) -> bool {
-    let common = a.iter().zip(b).take_while(|(a, b)| a == b).count();
+    let common = common_length(a, b);
     let ((above, own), other) = (a.split_at(common), &b[common..]);
     if own.is_empty() || other.is_empty() {
         return false;

@@ -26,6 +26,20 @@ pub fn folders_above(name: &str) -> impl Iterator<Item = &str> {
         .chain((!name.starts_with('/') && !name.starts_with("../")).then_some(""))
 }
 
+/// A folder as a program takes it.
+pub fn as_path(folder: &str) -> &str {
+    if folder.is_empty() { "." } else { folder }
+}
+
+/// How many folders two paths start with alike.
+pub fn common_length(a: &[String], b: &[String]) -> usize {
+    a.iter().zip(b).take_while(|(a, b)| a == b).count()
+}
+
+pub fn is_yaml(name: &str) -> bool {
+    name.ends_with(".yaml") || name.ends_with(".yml")
+}
+
 pub fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }

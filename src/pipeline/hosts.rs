@@ -60,10 +60,7 @@ pub fn add_verdicts(hosts: &mut Vec<ListedHost>, inventory: &Inventory, keeps_al
     for ((cluster, name, class), verdict) in inventory.verdicts() {
         by_name.entry((cluster, name)).or_default().push((class, verdict));
     }
-    for host in hosts
-        .iter_mut()
-        .filter(|host| matches!(host.kind.as_str(), "Ingress" | ""))
-    {
+    for host in hosts.iter_mut().filter(|host| host.may_be_of_an_ingress()) {
         // A stream and a chart that moves by itself are counted in no cluster.
         let counted = [host.cluster.as_str(), ""]
             .into_iter()

@@ -66,7 +66,7 @@ fn count(hosts: &[ListedHost]) -> usize {
     let of_one_name = |rows: &[ListedHost]| {
         let of_ingresses = rows
             .iter()
-            .filter(|host| matches!(host.kind.as_str(), "Ingress" | "") && !host.class.is_empty());
+            .filter(|host| host.may_be_of_an_ingress() && !host.class.is_empty());
         of_ingresses
             .map(|host| &host.class)
             .collect::<HashSet<_>>()

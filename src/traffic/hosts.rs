@@ -69,6 +69,11 @@ impl ListedHost {
         }
     }
 
+    /// What is not examined may be one too.
+    pub fn may_be_of_an_ingress(&self) -> bool {
+        self.kind.is_empty() || self.kind == kinds::INGRESS.name
+    }
+
     pub fn shown_name(&self) -> &str {
         shown(&self.name)
     }

@@ -246,7 +246,7 @@ impl Files for InputReader<'_> {
     }
 
     fn place_of(&self, path: &str) -> String {
-        let place = real_folder_of(path.as_ref()).join(Path::new(path).file_name().unwrap_or_default());
+        let place = real_place_of(path.as_ref());
         self.names
             .get(&place)
             .cloned()
@@ -275,7 +275,7 @@ impl Files for InputReader<'_> {
     }
 
     fn would_ignore(&self, name: &str) -> bool {
-        let path = real_folder_of(name.as_ref()).join(Path::new(name).file_name().unwrap_or_default());
+        let path = real_place_of(name.as_ref());
         self.repositories
             .root_of(&path)
             .is_some_and(|root| walk::is_ignored(&path, root))
@@ -297,6 +297,11 @@ impl Files for InputReader<'_> {
     fn is_named(&self, folder: &Path) -> bool {
         self.walked.contains(&real_path(folder))
     }
+}
+
+/// The file itself may be a link, or not be there.
+fn real_place_of(path: &Path) -> PathBuf {
+    real_folder_of(path).join(path.file_name().unwrap_or_default())
 }
 
 fn real_folder_of(path: &Path) -> PathBuf {

@@ -73,11 +73,7 @@ impl ChartRelease {
                 NginxValues::new(&values),
             )
         });
-        let unread = release.unread.iter().map(|problem| &problem.field);
-        let other_values = unread
-            .chain(release.post_renderers.iter().map(|(field, _)| field))
-            .next()
-            .cloned();
+        let other_values = release.field_beyond_values().cloned();
         Self {
             object,
             values,

@@ -36,11 +36,11 @@ impl UnseenHosts {
     pub fn block(&self, stream: &Stream, host: &mut HostPlan) {
         for name in host.names.iter().map(|name| name.hostname()).collect::<Vec<_>>() {
             let is_below = |(other, _): &(&str, _)| name.is_empty() || wildcard_covers(name, other);
-            let below = self
-                .index
-                .all()
-                .filter(|_| name.is_empty() || name.starts_with('*'))
-                .filter(is_below);
+            let takes_others = name.is_empty() || name.starts_with('*');
+            let below = takes_others
+                .then(|| self.index.all().filter(is_below))
+                .into_iter()
+                .flatten();
             let is_related = |(_, (part, _)): &(&str, &(usize, usize))| {
                 stream.are_related(&self.parts[*part].0, &host.anchor.object)
             };

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::Clusters;
 use super::objects::{ClusterObject, ObjectSource, PartBuild, is_input};
-use crate::model::file_names::{folder_of, folders_above, normalised};
+use crate::model::file_names::{as_path, folder_of, folders_above, normalised};
 use crate::sources::kustomize::TreeRun;
 use crate::sources::kustomize::build::{BuiltObject, Touch};
 use crate::sources::kustomize::document::{DocumentHome, DocumentId};
@@ -27,13 +27,7 @@ pub struct FileLevel<'a> {
 
 impl FileLevel<'_> {
     pub fn namespace(&self) -> Option<&str> {
-        self.marks.iter().rev().find_map(|mark| {
-            if let Mark::Namespace { name, .. } = mark {
-                Some(name.as_str())
-            } else {
-                None
-            }
-        })
+        self.marks.iter().rev().find_map(|mark| mark.namespace())
     }
 
     pub fn renames(&self) -> bool {
@@ -54,18 +48,12 @@ impl<'a> Levels<'a> {
     pub fn new(clusters: &'a Clusters, run: &'a TreeRun<'a>) -> Self {
         let mut takers = HashMap::<&str, HashSet<usize>>::new();
         for (number, cluster) in clusters.all.iter().enumerate() {
-            let mut pending: Vec<usize> = cluster
+            let roots = cluster
                 .parts
                 .iter()
-                .filter_map(|&part| Some(clusters.parts[part].folder()?.node))
-                .collect();
-            let mut seen = HashSet::new();
-            while let Some(node) = pending.pop() {
-                if !seen.insert(node) {
-                    continue;
-                }
+                .filter_map(|&part| Some(clusters.parts[part].folder()?.node));
+            for node in run.tree.nodes_below(roots) {
                 let node = &run.tree.nodes[node];
-                pending.extend(node.bases());
                 if node.new_files().is_some() {
                     takers.entry(&node.folder).or_default().insert(number);
                 }
@@ -170,11 +158,7 @@ impl<'a> Levels<'a> {
     }
 
     fn is_given(&self, folder: &str) -> bool {
-        let is_named = |folder: &str| {
-            self.run
-                .outside
-                .is_named(if folder.is_empty() { "." } else { folder }.as_ref())
-        };
+        let is_named = |folder: &str| self.run.outside.is_named(as_path(folder).as_ref());
         is_named(folder) || folders_above(folder).any(is_named)
     }
 }

@@ -3,9 +3,8 @@
 use std::collections::HashSet;
 
 use super::chart::{METADATA, REQUIREMENTS};
-use super::load::as_path;
 use crate::input::{Exclude, Input, Loaded, Origin};
-use crate::model::file_names::{file_name, folder_of, is_inside, joined, normalised};
+use crate::model::file_names::{as_path, file_name, folder_of, is_inside, joined, normalised};
 use crate::model::{Finding, code};
 use crate::wording::{Command, listed_up_to};
 

@@ -8,7 +8,7 @@ use super::chart::{Chart, ChartFile, METADATA, is_data, is_template, owner_of, p
 use super::program::ValuesFile;
 use super::{ChartRun, find, schemas};
 use crate::input::{is_encrypted, unreadable};
-use crate::model::file_names::{folder_of, folders_above, joined, normalised};
+use crate::model::file_names::{as_path, folder_of, folders_above, joined, normalised};
 use crate::model::{Finding, code};
 use crate::wording::listed_up_to;
 
@@ -151,10 +151,6 @@ impl ChartRun<'_> {
         }
         Ok(all)
     }
-}
-
-pub fn as_path(folder: &str) -> &str {
-    if folder.is_empty() { "." } else { folder }
 }
 
 /// Whether the render would lack objects or values without it. `path` is below its own chart.

@@ -52,7 +52,7 @@ use super::absence::absence;
 use crate::config::{Config, Settings};
 use crate::engine::Inventory;
 use crate::input::{File, Origin};
-use crate::model::file_names::normalised;
+use crate::model::file_names::{as_path, normalised};
 use crate::model::{Finding, Severity, code};
 use crate::output::{Edits, Written};
 use crate::outside::{Files, Renderer};
@@ -300,7 +300,7 @@ impl ChartRun<'_> {
     /// The warning for a chart that fails. One that the user named ends the run instead.
     fn pass_over(&self, folder: &str, mut error: Finding) -> Result<Finding, Finding> {
         let has_values = !self.settings.values.is_empty() && self.charts.outermost() == [folder];
-        if has_values || self.outside.is_named(load::as_path(folder).as_ref()) {
+        if has_values || self.outside.is_named(as_path(folder).as_ref()) {
             return Err(error);
         }
         error.code = code::HELM_FAILED;

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::document::{At, DocumentHome, DocumentId, SourceDocument};
 use crate::deployers::ManifestFilter;
 use crate::input::File;
-use crate::model::file_names::normalised;
+use crate::model::file_names::{as_path, normalised};
 use crate::model::{Finding, Id, Path};
 
 #[derive(Default)]
@@ -151,9 +151,17 @@ impl Kustomization {
             .chain(self.deployer.as_ref().and_then(|edits| edits.base))
     }
 
+    /// The names of the files that it lists itself.
+    pub fn files(&self) -> impl Iterator<Item = &String> {
+        self.needs.iter().filter_map(|need| match need {
+            BuildInput::File { name, .. } => Some(name),
+            BuildInput::Folder { .. } => None,
+        })
+    }
+
     /// Its folder as a program takes it.
     pub fn folder_argument(&self) -> &str {
-        if self.folder.is_empty() { "." } else { &self.folder }
+        as_path(&self.folder)
     }
 
     /// Whether it has a build of its own for the overlays.
@@ -264,7 +272,27 @@ pub enum Mark {
     Pairs(Value),
 }
 
+impl Mark {
+    pub fn namespace(&self) -> Option<&str> {
+        match self {
+            Self::Namespace { name, .. } => Some(name),
+            _ => None,
+        }
+    }
+}
+
 impl Tree {
+    /// These nodes and all that they include.
+    pub fn nodes_below(&self, roots: impl IntoIterator<Item = usize>) -> BTreeSet<usize> {
+        let (mut all, mut pending) = (BTreeSet::new(), Vec::from_iter(roots));
+        while let Some(node) = pending.pop() {
+            if all.insert(node) {
+                pending.extend(self.nodes[node].bases());
+            }
+        }
+        all
+    }
+
     /// Whether the overlays have no build to run on.
     pub fn is_empty(&self) -> bool {
         !self.nodes.iter().any(|node| node.is_repaired)

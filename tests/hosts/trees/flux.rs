@@ -6,7 +6,7 @@ use std::process::Command;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use super::{generate, judge};
+use super::{generate, judge, totals_without_faults, with_seed};
 use crate::support::object::items;
 use crate::support::{self, command, yaml};
 
@@ -77,28 +77,11 @@ fn generated_deployments_are_read_and_fixed_as_flux_builds_them() {
         verdict
             .faults
             .extend((got != wanted).then(|| format!("the hosts are {got}, and Flux gives {wanted}")));
-        let shown = text.split("-- base/objects.yaml").next().unwrap();
-        verdict
-            .faults
-            .iter_mut()
-            .for_each(|fault| *fault = format!("seed {seed}: {fault}\n{shown}"));
-        Some(verdict)
+        Some(with_seed(verdict, seed, &text))
     };
     let count = support::number_from_env("LBFIX_SEEDS", 60);
     let verdicts: Vec<_> = (0..count).into_par_iter().filter_map(judged).collect();
-    let (needed, fixed) = verdicts
-        .iter()
-        .fold((0, 0), |sum, one| (sum.0 + one.needed, sum.1 + one.fixed));
-    support::note(&format!(
-        "Flux builds {} trees; {needed} builds need a fix, {fixed} are fully fixed",
-        verdicts.len()
-    ));
-    support::assert_no_faults(
-        &verdicts
-            .iter()
-            .flat_map(|verdict| verdict.faults.clone())
-            .collect::<Vec<_>>(),
-    );
+    let [_, needed, fixed] = totals_without_faults(&verdicts);
     assert!(
         verdicts.len() as u64 * 3 > count * 2 && fixed * 10 > needed * 8,
         "{fixed} of {needed} fixed"

@@ -45,28 +45,23 @@ fn every_tree_keeps_the_promise() {
     support::assert_no_faults(&runs.into_par_iter().flat_map(faults_of).collect::<Vec<_>>());
 }
 
-/// `LBFIX_SEEDS` sets how many.
-#[test]
-#[ignore = "needs the real kustomize: scripts/test-real"]
-fn generated_trees_keep_the_promise() {
-    let judged = |seed| {
-        let (case, text) = generate::tree(seed);
-        let mut verdict = judge::verdict(&case, &[]);
-        let kustomizations = text.split("-- base/objects.yaml").next().unwrap();
-        verdict
-            .faults
-            .iter_mut()
-            .for_each(|fault| *fault = format!("seed {seed}: {fault}\n{kustomizations}"));
-        verdict
-    };
-    let verdicts: Vec<Verdict> = (0..support::number_from_env("LBFIX_SEEDS", 60))
-        .into_par_iter()
-        .map(judged)
-        .collect();
+/// Adds what it takes to repeat a generated tree to each of its faults.
+fn with_seed(mut verdict: Verdict, seed: u64, tree: &str) -> Verdict {
+    let kustomizations = tree.split("-- base/objects.yaml").next().unwrap();
+    verdict
+        .faults
+        .iter_mut()
+        .for_each(|fault| *fault = format!("seed {seed}: {fault}\n{kustomizations}"));
+    verdict
+}
+
+/// Fails on any fault. Returns how many builds there are, need a fix, and are fully fixed.
+fn totals_without_faults(verdicts: &[Verdict]) -> [usize; 3] {
     let sum = |count: fn(&Verdict) -> usize| verdicts.iter().map(count).sum::<usize>();
     let (builds, needed, fixed) = (sum(|one| one.builds), sum(|one| one.needed), sum(|one| one.fixed));
     support::note(&format!(
-        "{builds} builds, {needed} need a fix, {fixed} are fully fixed"
+        "{} trees: {builds} builds, {needed} need a fix, {fixed} are fully fixed",
+        verdicts.len()
     ));
     support::assert_no_faults(
         &verdicts
@@ -74,6 +69,22 @@ fn generated_trees_keep_the_promise() {
             .flat_map(|verdict| verdict.faults.clone())
             .collect::<Vec<_>>(),
     );
+    [builds, needed, fixed]
+}
+
+/// `LBFIX_SEEDS` sets how many.
+#[test]
+#[ignore = "needs the real kustomize: scripts/test-real"]
+fn generated_trees_keep_the_promise() {
+    let judged = |seed| {
+        let (case, text) = generate::tree(seed);
+        with_seed(judge::verdict(&case, &[]), seed, &text)
+    };
+    let verdicts: Vec<Verdict> = (0..support::number_from_env("LBFIX_SEEDS", 60))
+        .into_par_iter()
+        .map(judged)
+        .collect();
+    let [builds, needed, fixed] = totals_without_faults(&verdicts);
     assert!(
         builds > verdicts.len() * 3 && fixed * 10 > needed * 9,
         "{builds} builds, {fixed} of {needed} fixed"

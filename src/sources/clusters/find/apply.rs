@@ -6,7 +6,7 @@ use super::follow::{Deployer, Follower};
 use crate::deployers::FolderOrder;
 use crate::engine::Hold;
 use crate::input::Origin;
-use crate::model::file_names::{file_name, normalised};
+use crate::model::file_names::{file_name, is_yaml, normalised};
 use crate::model::{ObjectName, Problem, code};
 use crate::sources::clusters::part::{FolderPart, PartContent};
 use crate::sources::clusters::site::Site;
@@ -14,7 +14,7 @@ use crate::sources::kustomize::DeployedFolder;
 use crate::sources::kustomize::build::Build;
 use crate::sources::kustomize::build::weight::{MOST_IN_ALL, too_large};
 use crate::sources::kustomize::document::SourceDocuments;
-use crate::sources::kustomize::tree::{self, BuildInput};
+use crate::sources::kustomize::tree;
 
 impl Follower<'_> {
     pub fn apply(&mut self, order: &FolderOrder, deployer: &Deployer) {
@@ -48,17 +48,10 @@ impl Follower<'_> {
         let entry = self.parts[part].entry;
         self.entries[entry].deploys_folders = true;
         let nodes = &self.loader.tree.nodes;
-        let files = nodes[node].needs.iter().filter_map(|need| {
-            if let BuildInput::File { name, .. } = need {
-                Some(name.clone())
-            } else {
-                None
-            }
-        });
         let paths: Vec<String> = nodes[node]
             .bases()
             .map(|base| nodes[base].folder.clone())
-            .chain(files)
+            .chain(nodes[node].files().cloned())
             .collect();
         paths.iter().for_each(|path| self.reach(path, part));
         let unfollowed = order.unfollowed.as_deref().cloned().map(|problem| {
@@ -112,7 +105,7 @@ impl Follower<'_> {
             return;
         }
         for (key, name) in build.items.iter().flat_map(|item| &item.files) {
-            let may_be_read = key.ends_with(".yaml") || key.ends_with(".yml") || !file_name(key).contains('.');
+            let may_be_read = is_yaml(key) || !file_name(key).contains('.');
             folder.texts.extend(
                 may_be_read
                     .then(|| self.repository.text(name))

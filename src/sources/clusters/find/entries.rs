@@ -8,10 +8,10 @@ use super::ClusterSearch;
 use super::repository::RepositoryFiles;
 use crate::deployers::{self, helmfile, values};
 use crate::input::{KustomizationFile, Origin};
-use crate::model::file_names::{file_name, folder_of, folders_above, joined, normalised};
+use crate::model::file_names::{file_name, folder_of, folders_above, is_yaml, joined, normalised};
 use crate::model::{Id, Purpose};
 use crate::sources::kustomize::TreeLoader;
-use crate::sources::kustomize::tree::{BuildInput, KustomizationKind};
+use crate::sources::kustomize::tree::KustomizationKind;
 
 #[derive(Clone)]
 pub struct EntryPoint {
@@ -44,10 +44,6 @@ pub struct Deployers {
     files: BTreeMap<String, Vec<String>>,
     helmfiles: BTreeSet<String>,
     all_files: BTreeSet<String>,
-}
-
-fn is_yaml(name: &str) -> bool {
-    name.ends_with(".yaml") || name.ends_with(".yml")
 }
 
 fn is_manifest_file(loader: &TreeLoader, name: &str) -> bool {
@@ -166,13 +162,7 @@ pub fn all(
     let mut found = Vec::new();
     let mut listed = HashSet::new();
     for (number, node) in loader.tree.nodes.iter().enumerate() {
-        listed.extend(node.needs.iter().filter_map(|need| {
-            if let BuildInput::File { name, .. } = need {
-                Some(name)
-            } else {
-                None
-            }
-        }));
+        listed.extend(node.files());
         if !node.is_included && node.role != KustomizationKind::Transformers {
             found.push((node.folder.clone(), EntryKind::Kustomization(number), node.is_input));
         }

@@ -344,11 +344,10 @@ impl<'a> Follower<'a> {
         part.has_routes |= is_route;
         if header.is(kinds::INGRESS) {
             let hosts = named_hosts::in_manifest(&value).into_iter();
-            part.hosts.extend(
-                hosts
-                    .map(|host| (holder.site.at(&host.field), host))
-                    .map(|(site, host)| (host, site)),
-            );
+            part.hosts.extend(hosts.map(|host| {
+                let site = holder.site.at(&host.field);
+                (host, site)
+            }));
         }
         if deployers::is_deployer(&header) {
             let destination = deployers::destination(&value);

@@ -7,10 +7,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::ClusterSearch;
 use super::entries::EntryKind;
-use super::label::{Grounds, StartedEntry, common_length, stated};
+use super::label::{Grounds, StartedEntry, stated};
 use crate::config::Config;
 use crate::deployers::TargetCluster;
-use crate::model::file_names::{folder_of, is_inside};
+use crate::model::file_names::{as_path, common_length, folder_of, is_inside};
 use crate::sources::clusters::part::Part;
 use crate::sources::clusters::site::Site;
 use crate::sources::clusters::{Cluster, Clusters};
@@ -367,8 +367,9 @@ impl Grouping<'_> {
             let with_hosts = shares
                 .iter()
                 .filter(|share| self.has_hosts(share) || self.has_controller(share));
-            let paths = with_hosts.map(|share| entries[share.entry].point.path.as_str());
-            let paths: BTreeSet<&str> = paths.map(|path| if path.is_empty() { "." } else { path }).collect();
+            let paths: BTreeSet<&str> = with_hosts
+                .map(|share| as_path(&entries[share.entry].point.path))
+                .collect();
             Cluster {
                 name,
                 entries: paths.into_iter().map(str::to_owned).collect(),

@@ -7,7 +7,7 @@ use super::repository::RepositoryFiles;
 use crate::config::Config;
 use crate::deployers::KnownBy;
 use crate::engine::{named_cluster, named_stage};
-use crate::model::file_names::{is_inside, normalised};
+use crate::model::file_names::{common_length, is_inside, normalised};
 use crate::model::{Finding, code};
 use crate::sources::clusters::part::Part;
 
@@ -89,10 +89,6 @@ impl EntryPoint {
         let (folders, stem) = self.steps();
         folders.into_iter().chain(stem).collect()
     }
-}
-
-pub fn common_length(a: &[String], b: &[String]) -> usize {
-    a.iter().zip(b).take_while(|(a, b)| a == b).count()
 }
 
 /// The clusters that the config gives a path or a destination to.

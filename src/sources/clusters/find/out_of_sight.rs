@@ -1,7 +1,7 @@
 //! What the repository shows of objects that lbfix cannot build: the charts that kustomize inflates, the patches of a
 //! remote base, and the hosts in a file that is not read.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -16,9 +16,9 @@ use crate::model::file_names::{joined, normalised};
 use crate::model::{Fields, Header, Problem};
 use crate::sources::clusters::part::{FolderPart, Unseen, with_namespace};
 use crate::sources::clusters::site::Site;
-use crate::sources::kustomize::build::{Build, Touch, operation};
+use crate::sources::kustomize::build::{Build, BuiltObject, operation};
 use crate::sources::kustomize::document::At;
-use crate::sources::kustomize::tree::{self, BuildInput, BuildStep, Mark, PatchDocument, Tree};
+use crate::sources::kustomize::tree::{self, BuildStep, PatchDocument, Tree};
 use crate::yaml;
 
 fn of_file(name: &str, text: &str, is_excluded: bool) -> Option<Unseen> {
@@ -41,31 +41,11 @@ fn of_file(name: &str, text: &str, is_excluded: bool) -> Option<Unseen> {
     (!sites.is_empty()).then_some(Unseen { part, sites })
 }
 
-/// A node and all that it includes.
-fn nodes_below(tree: &Tree, root: usize) -> BTreeSet<usize> {
-    let (mut all, mut pending) = (BTreeSet::new(), vec![root]);
-    while let Some(node) = pending.pop() {
-        if all.insert(node) {
-            pending.extend(tree.nodes[node].bases());
-        }
-    }
-    all
-}
-
 impl Follower<'_> {
     pub fn look_past_gaps(&mut self, part: usize, folder: &mut FolderPart, build: &Build) {
         let tree = &self.loader.tree;
-        let nodes = nodes_below(tree, folder.node);
-        let touches = build.items.iter().flat_map(|item| &item.touches);
-        let mut met: HashSet<_> = touches
-            .filter_map(|touch| {
-                if let Touch::Patch(_, body) = touch {
-                    Some(*body)
-                } else {
-                    None
-                }
-            })
-            .collect();
+        let nodes = tree.nodes_below([folder.node]);
+        let mut met: HashSet<_> = build.items.iter().flat_map(BuiltObject::patches).collect();
         let steps = || nodes.iter().flat_map(|&node| &tree.nodes[node].steps);
         let patches = steps().filter_map(|step| {
             if let BuildStep::Patch(patch) = step {
@@ -74,13 +54,7 @@ impl Follower<'_> {
                 None
             }
         });
-        let mut stamped = steps().filter_map(|step| {
-            if let Some(Mark::Namespace { name, .. }) = step.mark() {
-                Some(name.as_str())
-            } else {
-                None
-            }
-        });
+        let mut stamped = steps().filter_map(|step| step.mark()?.namespace());
         let namespace = stamped
             .next_back()
             .or(folder.default_namespace.as_deref())
@@ -123,13 +97,7 @@ impl Follower<'_> {
                 pending.origin = ReleaseOrigin::Inflated;
                 self.releases.push(pending);
             }
-            read.extend(node.needs.iter().filter_map(|need| {
-                if let BuildInput::File { name, .. } = need {
-                    Some(name)
-                } else {
-                    None
-                }
-            }));
+            read.extend(node.files());
             // A file that is encrypted, or is a template, has no documents in the build.
             let listed = ["resources", "bases"]
                 .into_iter()

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use crate::input::Loaded;
 use crate::model::SharedText;
-use crate::model::file_names::{file_name, folder_of, folders_above, is_inside, is_label, joined, normalised};
+use crate::model::file_names::{as_path, file_name, folder_of, folders_above, is_inside, is_label, joined, normalised};
 use crate::outside::Files;
 use crate::yaml;
 
@@ -90,10 +90,7 @@ impl<'a> RepositoryFiles<'a> {
 
     /// Whether it is an input, or lies in a folder that was given.
     pub fn is_given(&self, name: &str) -> bool {
-        let is_named = |folder: &str| {
-            self.outside
-                .is_named(if folder.is_empty() { "." } else { folder }.as_ref())
-        };
+        let is_named = |folder: &str| self.outside.is_named(as_path(folder).as_ref());
         self.inputs.contains_key(name)
             || is_label(name)
             || (!self.roots.is_empty() && folders_above(name).any(is_named))

@@ -133,6 +133,14 @@ impl BuiltObject {
         }
     }
 
+    /// The body of each patch that has met it.
+    pub fn patches(&self) -> impl Iterator<Item = DocumentId> {
+        self.touches.iter().filter_map(|touch| match touch {
+            Touch::Patch(_, body) => Some(*body),
+            _ => None,
+        })
+    }
+
     pub fn is_loose_file(&self) -> bool {
         self.holder.is_some()
     }

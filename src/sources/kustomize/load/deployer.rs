@@ -12,7 +12,7 @@ use crate::input::{KustomizationFile, Origin};
 use crate::model::file_names::{folder_of, joined};
 use crate::model::{Fields, Path};
 use crate::sources::kustomize::build::operation::pointer;
-use crate::sources::kustomize::build::{BuiltObject, Touch, image};
+use crate::sources::kustomize::build::{BuiltObject, image};
 use crate::sources::kustomize::document::{At, DocumentHome, DocumentId};
 use crate::sources::kustomize::tree::{
     BuildStep, DeployerEdits, Kustomization, KustomizationKind, NewFiles, Phase, StepOrigin,
@@ -133,15 +133,8 @@ impl TreeLoader<'_> {
         let Some((item, field)) = deployed.written.as_ref().filter(|_| !entries.is_empty()) else {
             return entries;
         };
-        let patches = item.touches.iter().filter_map(|touch| {
-            if let Touch::Patch(_, body) = touch {
-                Some(*body)
-            } else {
-                None
-            }
-        });
         let mut candidates = Vec::new();
-        for document in [item.source].into_iter().chain(patches) {
+        for document in [item.source].into_iter().chain(item.patches()) {
             let value = self.value(document);
             for (holder, inner) in items_in(&value, field, list) {
                 candidates.push((

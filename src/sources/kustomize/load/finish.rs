@@ -6,7 +6,7 @@ use super::TreeLoader;
 use crate::model::file_names::normalised;
 use crate::model::{Finding, Purpose};
 use crate::sources::kustomize::document::{DocumentHome, DocumentId};
-use crate::sources::kustomize::tree::{self, BuildInput, BuildStep, Kustomization, KustomizationKind, Tree};
+use crate::sources::kustomize::tree::{self, BuildStep, Kustomization, KustomizationKind, Tree};
 
 fn objects(node: &Kustomization) -> impl Iterator<Item = DocumentId> {
     let object = |step: &BuildStep| {
@@ -25,14 +25,7 @@ impl TreeLoader<'_> {
         self.choose_repaired(deployed);
         let mut read = HashSet::new();
         for node in self.tree.nodes.iter().filter(|node| node.is_repaired) {
-            let file = |need: &BuildInput| {
-                if let BuildInput::File { name, .. } = need {
-                    Some(name.clone())
-                } else {
-                    None
-                }
-            };
-            read.extend(node.needs.iter().filter_map(file));
+            read.extend(node.files().cloned());
             let own = tree::file_of(&self.tree.documents, &self.loaded.files, node.document);
             read.extend(node.deployer.is_none().then(|| normalised(own)));
         }
