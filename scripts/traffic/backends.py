@@ -11,29 +11,77 @@ from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from threading import Thread
 from typing import Any
+from urllib.parse import quote, urlsplit
 
 from traffic import grpc
 from traffic.certificates import Certificate, fallback
 from traffic.network import AUTH_ADDRESS, POD_ADDRESS
 
 TLS_HANDSHAKE = b"\x16"
-AUTH_STATUS = {"good": 200, "forbidden": 403, "broken": 500}
+AUTH_STATUS = {"good": 200, "nameless": 200, "forbidden": 403, "broken": 500}
+OAUTH2_PROXY = "/oauth2/auth"
+AUTHELIA = ("/api/verify", "/api/authz/")
+AUTHELIA_FOR_ENVOY = "/api/authz/ext-authz"
+AUTHELIA_PORTAL = "https://login.example.io/"
 
 # From a request's target, its headers in lower case and its body's size, to a status and headers.
 Reply = Callable[[str, dict[str, str], int], tuple[int, dict[str, str]]]
 
 
 def echo(backend: str, via: str, target: str, headers: dict[str, str], size: int) -> tuple[int, dict[str, str]]:
+    if target.startswith((OAUTH2_PROXY, *AUTHELIA)):  # An authentication server may be reached as any Service is.
+        return authenticate(target, headers, size)
     time.sleep(float(headers.get("x-hold", 0)))
     seen = {"backend": backend, "path": target, "via": via, "body": str(size)}
     seen |= {f"sent.{name}": value for name, value in headers.items()}
-    return 200, {"x-echo": json.dumps(seen)}
+    name, _, value = headers.get("x-answer-with", "").partition("=")
+    return 200, {"x-echo": json.dumps(seen)} | ({name.lower(): value} if name else {})
 
 
-def authenticate(_target: str, headers: dict[str, str], _size: int) -> tuple[int, dict[str, str]]:
-    token = headers.get("authorization", "").removeprefix("Bearer ")
-    status = AUTH_STATUS.get(token or headers.get("cookie", "").removeprefix("session="), 401)
-    return status, {"X-User": "alice", "X-Role": "admin"} if status == 200 else {}
+def authenticate(target: str, headers: dict[str, str], _size: int) -> tuple[int, dict[str, str]]:
+    token = headers.get("authorization", "").removeprefix("Bearer ") or headers.get("cookie", "").removeprefix("session=")
+    status = AUTH_STATUS.get(token, 401)
+    granted = {"X-Role": "admin", "X-Seen-Host": headers.get("x-forwarded-host", "none")} if status == 200 else {}
+    if token == "good":
+        granted |= dict.fromkeys(("X-User", "X-Auth-Request-User", "Remote-User"), "alice")
+    if target.startswith(AUTHELIA):
+        return as_authelia(target, headers, status, granted)
+    return 202 if status == 200 and target.startswith(OAUTH2_PROXY) else status, granted
+
+
+def as_authelia(target: str, headers: dict[str, str], status: int, granted: dict[str, str]) -> tuple[int, dict[str, str]]:
+    """Its rules let anyone see /public, nobody /private, and users the rest."""
+    url = original_url(target, headers)
+    if not url:
+        return 400, {}
+    if urlsplit(url).path.startswith("/public"):
+        return 200, {}
+    if urlsplit(url).path.startswith("/private"):
+        return 403, {}
+    if status != 401:
+        return status, granted
+    # nginx could not pass a redirect on.
+    is_for_nginx = target in ("/api/verify", "/api/authz/auth-request")
+    is_browser = any(kind in headers.get("accept", "") for kind in ("text/html", "*/*"))
+    return 302 if is_browser and not is_for_nginx else 401, {"Location": f"{AUTHELIA_PORTAL}?rd={quote(url, safe='')}"}
+
+
+def original_url(target: str, headers: dict[str, str]) -> str | None:
+    """Each of Authelia's endpoints learns it in its own way."""
+    scheme = headers.get("x-forwarded-proto")
+    if target.startswith(AUTHELIA_FOR_ENVOY):
+        return f"{scheme}://{headers['host']}{target.removeprefix(AUTHELIA_FOR_ENVOY)}" if scheme else None
+    host = headers.get("x-forwarded-host")
+    forwarded = f"{scheme}://{host}{headers.get('x-forwarded-uri', '/')}" if scheme and host else None
+    match urlsplit(target).path:
+        case "/api/authz/auth-request":
+            return headers.get("x-original-url") if "x-original-method" in headers else None
+        case "/api/authz/forward-auth":
+            return forwarded if "x-forwarded-method" in headers else None
+        case "/api/verify":
+            return headers.get("x-original-url") or forwarded
+        case _:
+            return None
 
 
 def serve_http1(reply: Reply, connection: socket.socket) -> None:
@@ -62,7 +110,7 @@ def serve_http1(reply: Reply, connection: socket.socket) -> None:
                 self.send_header(name, value)
             self.end_headers()
 
-        do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_OPTIONS = do_GET
+        do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_OPTIONS = do_PROPFIND = do_GET
 
     server: Any = None  # The handler never looks at its server.
     Handler(connection, connection.getpeername(), server)
@@ -89,6 +137,7 @@ class Backends:
         self.folder = folder
         self.ports: dict[str, int] = {}
         self.auth_ports: set[int] = set()
+        self.external: dict[int, str] = {}
         self.contexts: dict[Certificate, ssl.SSLContext] = {}
         self.tls = self.context(fallback())
         self.tls.sni_callback = self.choose_certificate
@@ -102,6 +151,12 @@ class Backends:
     def start_auth_server(self, port: int) -> None:
         if port not in self.auth_ports:
             self.auth_ports.add(listen(AUTH_ADDRESS, port, partial(serve_http1, authenticate)))
+
+    def start_external(self, port: int, backend: str) -> None:
+        """The echo for an ExternalName Service, which a proxy dials at the Service's own port."""
+        if port not in self.external:
+            listen(POD_ADDRESS, port, lambda connection: self.serve_echo(self.external[port], connection))
+        self.external[port] = backend
 
     def present(self, certificates: list[Certificate]) -> None:
         self.contexts = {certificate: self.context(certificate) for certificate in certificates}

@@ -1,9 +1,11 @@
-"""Self-signed certificates, and the objects that hold them."""
+"""Self-signed certificates, those that they sign for clients, and the objects that hold them."""
 
 import ssl
 import subprocess
+import tempfile
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 from traffic.objects import Object, make
 
@@ -28,15 +30,30 @@ class Certificate:
         ]
 
 
+def create(subject: str, *options: str) -> tuple[str, str]:
+    """A key and its certificate."""
+    command = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
+    command += ["-keyout", "-", "-days", "2", "-subj", subject, *options]
+    both = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    cut = both.index("-----BEGIN CERTIFICATE")
+    return both[:cut], both[cut:]
+
+
 @cache
 def issue(secret: str, *hosts: str) -> Certificate:
     namespace, name = secret.split("/")
-    command = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
-    command += ["-keyout", "-", "-days", "2", "-subj", f"/OU={namespace}/O={name}"]
-    command += ["-addext", "subjectAltName=DNS:" + ",DNS:".join(hosts)]
-    both = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    cut = both.index("-----BEGIN CERTIFICATE")
-    return Certificate(secret, hosts, both[:cut], both[cut:])
+    names = ["-addext", "subjectAltName=DNS:" + ",DNS:".join(hosts)] if hosts else []
+    return Certificate(secret, hosts, *create(f"/OU={namespace}/O={name}", *names))
+
+
+def present_as_client(context: ssl.SSLContext, authority: Certificate) -> None:
+    """Gives the context a certificate for CN=alice."""
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "pair.pem"
+        file.write_text(authority.key + authority.pem)
+        uses = ["-addext", "basicConstraints=CA:FALSE", "-addext", "extendedKeyUsage=clientAuth"]
+        file.write_text("".join(create("/CN=alice", "-CA", str(file), "-CAkey", str(file), *uses)))
+        context.load_cert_chain(file)
 
 
 def fallback() -> Certificate:

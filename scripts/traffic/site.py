@@ -44,6 +44,10 @@ def read_request(method: str, url: str, words: list[str]) -> Request:
                 request.headers[name] = value
             case ["from", "=", address]:
                 request.source = address
+            case ["client", "=", secret]:
+                request.client = secret
+            case ["sni", "=", name]:
+                request.server_name = name
             case ["body", "=", size]:
                 request.body = int(size)
             case ["burst", "=", count]:

@@ -7,6 +7,8 @@ from traffic.objects import Object, key_of
 CLASS = "nginx"
 USUAL_STRING = "k8s.io/ingress-nginx"
 USUAL_CONFIG_MAP = "ingress-nginx/ingress-nginx-controller"
+# A site without the ConfigMap does not say what its controller allows, so its snippets are taken to work.
+UNKNOWN_SETTINGS = {"allow-snippet-annotations": "true", "annotations-risk-level": "Critical"}
 
 
 @dataclass
@@ -17,6 +19,13 @@ class Controller:
     def takes(self, ingress: Object) -> bool:
         name = ingress["spec"].get("ingressClassName")
         return self.flags is None or name == CLASS or (not name and "watch-ingress-without-class" in self.flags)
+
+
+def is_on(value: str | None, default: bool = False) -> bool:
+    """As Go reads a boolean."""
+    if value in ("1", "t", "T", "true", "True", "TRUE"):
+        return True
+    return default and value not in ("0", "f", "F", "false", "False", "FALSE")
 
 
 def flags_of(deployment: Object) -> dict[str, str]:
@@ -32,4 +41,4 @@ def controller_of(objects: list[Object]) -> Controller:
     flags = serving[0] if serving else None
     name = (flags or {}).get("configmap", USUAL_CONFIG_MAP)
     config = next((obj for obj in objects if obj["kind"] == "ConfigMap" and key_of(obj) == name), {})
-    return Controller(config.get("data") or {}, flags)
+    return Controller((config.get("data") or {}) if config else UNKNOWN_SETTINGS, flags)

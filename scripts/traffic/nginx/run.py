@@ -10,6 +10,7 @@ from pathlib import Path
 from traffic.client import Client, Request
 from traffic.nginx.config import Writer
 from traffic.nginx.servers import Model, build
+from traffic.nginx.syntax import Malformed
 from traffic.rig import Rig, running, wait_until
 from traffic.site import Site
 
@@ -28,7 +29,10 @@ def serve(rig: Rig, site: Site) -> Iterator[Model]:
     folder = rig.folder / "nginx"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
-    (folder / "nginx.conf").write_text(Writer(rig, folder, site, model).config())
+    try:
+        (folder / "nginx.conf").write_text(Writer(rig, folder, site, model).config())
+    except Malformed as error:
+        raise Unserved(str(error)) from error
     command = [str(NGINX), "-p", str(folder), "-c", "nginx.conf", "-e", "stderr", "-g", "error_log stderr emerg;"]
     probe = Request("GET", "http://ready.invalid/")
     with running(command, {"PATH": os.environ["PATH"]}, folder / "log") as process:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from traffic.certificates import Certificate, fallback
-from traffic.nginx.controller import controller_of
+from traffic.nginx.controller import controller_of, is_on
 from traffic.nginx.ingress import HOSTLESS, PREFIX, Backend, Ingress, Path, oldest_first
 from traffic.site import Site
 
@@ -30,12 +30,23 @@ class Location:
 
 
 @dataclass
+class ClientCheck:
+    """How a host checks client certificates."""
+
+    authority: Certificate
+    ingress: Ingress
+
+
+@dataclass
 class Server:
     host: str
     locations: list[Location]
     aliases: list[str] = field(default_factory=list)
     certificate: Certificate | None = None
     www: str | None = None  # The name that redirects here.
+    snippet: str = ""
+    client_check: ClientCheck | None = None
+    is_shut: bool = False  # An Ingress names an authority that the controller cannot use.
 
     @property
     def is_regex(self) -> bool:
@@ -58,18 +69,23 @@ class Model:
 def build(site: Site) -> Model:
     ingresses = oldest_first(site.objects)
     primaries = [ingress for ingress in ingresses if not ingress.flag("canary")]
+    settings = controller_of(site.objects).settings
     canary_backends = find_canary_backends(ingresses)
     servers = create_servers(primaries)
     for ingress in primaries:
         for host in ingress.hosts():
             server = servers[host]
             server.aliases = server.aliases or ingress.words("server-alias")
+            server.snippet = server.snippet or ingress["server-snippet"]
             if not server.certificate and ingress.spec.get("tls"):
                 server.certificate = choose_certificate(host, ingress, site.certificates)
     for ingress in ingresses:
         for path in ingress.paths():
+            server = servers.get(path.host, servers[HOSTLESS])
+            if ingress["auth-tls-secret"]:
+                check_clients(server, ingress, site.certificates, settings)
             if path.backend not in canary_backends:
-                add_location(servers.get(path.host, servers[HOSTLESS]), ingress, path)
+                add_location(server, ingress, path)
     canaries = join_canaries(ingresses, servers, canary_backends)
     for server in servers.values():
         server.aliases = [alias for alias in server.aliases if alias not in servers]
@@ -78,7 +94,7 @@ def build(site: Site) -> Model:
         server.locations.sort(key=lambda location: (len(location.path), location.path), reverse=True)
         server.locations = split_prefixes(server.locations)
     # Of two servers with one alias, nginx keeps the first.
-    return Model(dict(sorted(servers.items())), canaries, controller_of(site.objects).settings)
+    return Model(dict(sorted(servers.items())), canaries, settings)
 
 
 def find_canary_backends(ingresses: list[Ingress]) -> dict[Backend, Ingress]:
@@ -116,6 +132,16 @@ def choose_certificate(host: str, ingress: Ingress, certificates: list[Certifica
         if certificate and certificate.covers(host):
             return certificate
     return fallback()
+
+
+def check_clients(server: Server, ingress: Ingress, certificates: list[Certificate], settings: dict[str, str]) -> None:
+    secret = ingress["auth-tls-secret"]
+    authority = next((each for each in certificates if each.secret == secret), None)
+    may_read = secret.startswith(f"{ingress.namespace}/") or is_on(settings.get("allow-cross-namespace-resources"))
+    if authority and may_read:
+        server.client_check = server.client_check or ClientCheck(authority, ingress)
+    else:
+        server.is_shut = True
 
 
 def add_location(server: Server, ingress: Ingress, path: Path) -> None:
