@@ -5,7 +5,8 @@ import hashlib
 from random import Random
 
 from traffic.nginx.ingress import PREFIX
-from traffic.nginx.servers import build
+from traffic.nginx.servers import Server, build
+from traffic.nginx.syntax import parse
 from traffic.objects import Object, make
 from traffic.site import Site
 
@@ -23,6 +24,40 @@ CAPTURES = [("@/?(.*)", "/$1"), ("@(.*)", "$1"), ("@(/|$)(.*)", "/inner$1$2"), (
 CAPTURES += [("@/(en|de)/(.*)", "/$2/$1"), ("@/(.+)", "/$1"), ("/(.*)", "/$1"), ("/(.*)", "/inner/$1")]
 REGEXES = ["@", "@/.*", "@/[0-9]+", "@/[0-9]+$", "@/(en|de)", "@$", "@(/|$)(.*)", r"/.*\.png$", "@/?$", "/.*"]
 USER, PASSWORD = "alice", "sesame"
+LOGIN_SERVER = "http://login.auth.svc.cluster.local:4180"
+HEADER_LINES = [
+    'more_set_headers "X-Frame-Options: DENY";',
+    "more_set_headers 'Cache-Control: no-store, max-age=0';",
+    "more_clear_headers X-Powered-By;",
+    "proxy_hide_header X-Powered-By;",
+    "add_header X-Frame-Options SAMEORIGIN always;",
+    'add_header Cache-Control "public";',
+    "proxy_set_header X-Team shop;",
+    'proxy_set_header X-Team "";',
+    'more_set_input_headers "X-Team: 100% ours";',
+]
+# Here too @ is a stem.
+LOCATIONS = ["@", "@", "@/private", "@/private/", "= @", "= @/metrics", "^~ @", "^~ @/private", "~* ^@", "~* ^@/(en|de)"]
+LOCATIONS += ["~ ^@/[0-9]+$", "~* @/private", r"~ /\.git", r"~* \.(env|bak)$"]
+REFUSALS = ["deny all;", "deny all;", "return 403;", "return 404;", "deny all;\n  return 403;"]
+ANSWERS = ['return 200 "ok";', "return 301 https://new.example.io/landing;", "return 302 /start/here;"]
+PATH_REDIRECTS = ["rewrite ^@$ /start/here permanent;", "rewrite ^@/old$ https://new.example.io/landing redirect;"]
+PATH_REDIRECTS += ["rewrite ^@/old/(.*)$ https://new.example.io/$1 permanent;", "rewrite ^/$ @ redirect;"]
+HOST_REDIRECTS = ["return 301 https://new.example.io$request_uri;", "return 302 $scheme://new.example.io$request_uri;"]
+HOST_REDIRECTS += ["rewrite ^ https://new.example.io$request_uri? permanent;"]
+HOST_REDIRECTS += ["rewrite ^/(.*)$ https://new.example.io/$1 permanent;"]
+METHOD_TESTS = ["= DELETE", "= POST", "!= GET", "!~ ^(GET|HEAD|POST)$", '~* "^(put|delete)$"']
+BLOCK_SETTINGS = [
+    {"block-cidrs": "10.1.0.0/16, 172.16.0.9"},
+    {"block-user-agents": "BadBot,~*crawler"},
+    {"block-user-agents": '~^curl/7, "Old Browser"', "block-cidrs": "10.1.2.0/24"},
+    {"block-referers": r"https://spam.example.io/,~*\.casino\.example"},
+]
+
+
+def block_settings(random: Random) -> dict[str, str]:
+    """For the controller's ConfigMap. Mostly none, since they touch every host."""
+    return random.choice(BLOCK_SETTINGS) if random.random() < 0.1 else {}
 
 
 class Generator:
@@ -42,6 +77,9 @@ class Generator:
             for _ in range(self.random.choice([1, 1, 2, 2, 3])):
                 also = [self.random.choice(hosts)] * self.chance(0.12)
                 ingresses += self.first_that_nginx_accepts(ingresses, list(dict.fromkeys([host, *also])))
+        # Real sites have more ordinary hosts than these draws give, and a neighbour's guard must not reach them.
+        for host in self.random.sample([host for host in HOSTS if host not in hosts], 3):
+            ingresses.append(self.ordinary(host))
         ingresses += [self.canary(primary) for primary in ingresses if self.chance(0.12)]
         if self.chance(0.15):
             namespace = self.random.choice(NAMESPACES)
@@ -54,7 +92,7 @@ class Generator:
         while True:
             candidate = self.primary(hosts)
             servers = build(Site([*others, candidate])).servers.values()
-            if all(len({(each.path, each.is_exact) for each in s.locations}) == len(s.locations) for s in servers):
+            if not any(map(has_a_location_twice, servers)):
                 return [candidate]
 
     def ingress(self, namespace: str, annotations: dict[str, str], spec: Object) -> Object:
@@ -72,6 +110,11 @@ class Generator:
         annotations |= self.extras(hosts[0])
         if self.chance(self.guard_share):
             annotations |= self.guard()
+        # Most snippets, like guards, move only with an implementation.
+        if self.chance(0.02 + self.guard_share / 3):
+            for _ in range(self.random.choice([1, 1, 2])):
+                name, text = self.snippet(hosts, annotations, paths)
+                annotations.setdefault(name, text + "\n")
         rules = [({"host": host} if host else {}) | {"http": {"paths": paths}} for host in hosts]
         spec: Object = {"rules": rules}
         if (named := [host for host in hosts if host]) and self.chance(0.4):
@@ -80,9 +123,15 @@ class Generator:
             spec["defaultBackend"] = self.backend()
         return self.ingress(self.random.choice(NAMESPACES), annotations, spec)
 
+    def ordinary(self, host: str) -> Object:
+        spec: Object = {"rules": [{"host": host, "http": {"paths": self.plain_paths([self.random.choice(STEMS)])}}]}
+        if self.chance(0.4):
+            spec["tls"] = self.tls([host], {})
+        return self.ingress(self.random.choice(NAMESPACES), {}, spec)
+
     def routing(self) -> tuple[dict[str, str], list[Object]]:
         stems = self.random.sample(STEMS, self.random.randint(1, 3))
-        kinds = {"plain": 58, "many": 4, "idiom": 11, "captures": 4, "regex": 7, "fixed": 6, "redirect": 10}
+        kinds = {"plain": 58, "many": 4, "idiom": 11, "captures": 4, "regex": 7, "fixed": 6, "redirect": 8, "url": 2}
         match self.random.choices(list(kinds), list(kinds.values()))[0]:
             case "many":
                 return {}, self.plain_paths([f"/v1/item{number}" for number in range(self.random.randint(15, 36))])
@@ -97,6 +146,13 @@ class Generator:
                 return {"use-regex": "true"}, self.regex_paths(texts)
             case "fixed":
                 return {"rewrite-target": self.random.choice(["/", "/", "/inner", stems[0]])}, self.plain_paths(stems)
+            case "url" if self.chance(0.5):
+                target = self.random.choice(["https://new.example.io", "https://new.example.io/landing"])
+                return {"rewrite-target": target}, self.plain_paths(stems[:1])
+            case "url":
+                shape, target = self.random.choice([*IDIOMS, ("/(.*)", "/$1")])
+                annotations = {"rewrite-target": f"https://new.example.io{target}"}
+                return annotations, self.regex_paths([shape.replace("@", stems[0])])
             case "redirect":
                 name = self.random.choice(["permanent-redirect", "temporal-redirect"])
                 urls = ["https://new.example.io", "https://new.example.io/landing", "http://new.example.io:8080/to/"]
@@ -132,15 +188,45 @@ class Generator:
             (0.06, "upstream-vhost", self.random.choice(["inner.example.io"] * 4 + ["inner.example.io:8080"])),
             (0.02, "x-forwarded-prefix", "/outer"),
             (0.08, "proxy-read-timeout", "120"),
-            (0.01, "configuration-snippet", "add_header X-Frame-Options DENY;"),
+            (self.guard_share / 12, "affinity", "cookie"),
+            (self.guard_share / 20, "backend-protocol", "HTTPS"),
         ]
         if host and not host.startswith("*"):
             aliases = [f"old.{host}", f"old.{host}, older.{host}", self.random.choice(HOSTS)]
             choices += [(0.07, "from-to-www-redirect", "true"), (0.07, "server-alias", self.random.choice(aliases))]
         return {name: value for share, name, value in choices if self.chance(share)}
 
+    def snippet(self, hosts: list[str], annotations: dict[str, str], paths: list[Object]) -> tuple[str, str]:
+        """An annotation's name and value. It is mostly about a path of its own Ingress."""
+        choose = self.random.choice
+        stem = choose([stem for stem in STEMS if any(path["path"].startswith(stem) for path in paths)] * 20 + STEMS)
+        either = choose(["configuration-snippet", "configuration-snippet", "server-snippet"])
+        kinds = {"headers": 30, "refusals": 30, "answer": 8, "host": 12, "path": 8, "method": 10, "unknown": 2}
+        match self.random.choices(list(kinds), list(kinds.values()))[0]:
+            case "headers":
+                return either, "\n".join(self.random.sample(HEADER_LINES, self.random.randint(1, 3)))
+            case "refusals":
+                matches = [each.replace("@", stem) for each in self.random.sample(LOCATIONS, choose([1, 1, 2]))]
+                return "server-snippet", "\n".join(f"location {each} {{\n  {choose(REFUSALS)}\n}}" for each in matches)
+            case "answer":
+                where = choose(["= /robots.txt", "/healthz", f"= {stem}/old", f"^~ {stem}/old"])
+                return "server-snippet", f"location {where} {{\n  {choose(ANSWERS)}\n}}"
+            case "host":
+                aliases = annotations.get("server-alias", "").replace(",", " ").split()
+                name = choose([host.replace("*", "one") for host in hosts if host] + aliases or HOSTS)
+                test, redirect = choose([f"= {name}", f"= '{name}'", f'!= "{name}"', None]), choose(HOST_REDIRECTS)
+                return either, f"if ($host {test}) {{\n  {redirect}\n}}" if test else redirect
+            case "path":
+                return either, choose(PATH_REDIRECTS).replace("@", stem)
+            case "method" if self.chance(0.3):
+                return "configuration-snippet", f"limit_except {choose(['GET', 'GET POST'])} {{\n  deny all;\n}}"
+            case "method":
+                return either, f"if ($request_method {choose(METHOD_TESTS)}) {{\n  return {choose([403, 405])};\n}}"
+            case _:  # Half of it could move, and the half that guards could not.
+                return either, f"{HEADER_LINES[0]}\nif ($arg_q) {{\n  return 403;\n}}"
+
     def guard(self) -> dict[str, str]:
-        login = {"auth-url": "http://login.auth.svc.cluster.local:4180/verify"}
+        login = {"auth-url": f"{LOGIN_SERVER}/verify"}
         password = {"auth-type": "basic", "auth-secret": "users", "auth-realm": "Staff only"}
         guards = [
             {"whitelist-source-range": "10.0.0.0/8"},
@@ -150,7 +236,10 @@ class Generator:
             password,
             password | {"whitelist-source-range": "10.0.0.0/8"},
             password | {"auth-secret": "missing"},
+            password | {"auth-secret": "nginx-users"},
             login,
+            login | {"auth-snippet": "proxy_set_header X-Forwarded-Host $http_host;", "auth-response-headers": "X-User"},
+            {"auth-url": f"{LOGIN_SERVER}{self.random.choice(['/oauth2/auth', '/api/authz/auth-request'])}"},
             login | {"auth-response-headers": "X-User"},
             login | {"auth-signin": "https://login.example.io/start"},
             {"proxy-body-size": "1k"},
@@ -196,17 +285,32 @@ class Generator:
         )
 
 
+def has_a_location_twice(server: Server) -> bool:
+    own = [(each.path, each.is_exact) for each in server.locations]
+    added = [each.words for each in parse(server.snippet) if each.name == "location"]
+    locations = own + [(words[-1], words[0] == "=") for words in added if words[0][0] != "~"]
+    return len(set(locations)) < len(locations)
+
+
 def neighbours(ingresses: list[Object]) -> list[Object]:
     services = set()
     with_users = set()
+    has_login = False
     for ingress in ingresses:
         namespace, spec = ingress["metadata"]["namespace"], ingress["spec"]
         backends = [path["backend"] for rule in spec.get("rules", []) for path in rule["http"]["paths"]]
         backends += [spec["defaultBackend"]] if "defaultBackend" in spec else []
         services |= {(backend["service"]["name"], namespace) for backend in backends}
-        if PREFIX + "auth-secret" in ingress["metadata"].get("annotations", {}):
+        annotations = ingress["metadata"].get("annotations", {})
+        if PREFIX + "auth-secret" in annotations:
             with_users.add(namespace)
+        has_login |= PREFIX + "auth-url" in annotations
     ports = [{"name": name, "port": number} for name, number in PORTS.items()]
-    users = {"auth": f"{USER}:{{SHA}}{base64.b64encode(hashlib.sha1(PASSWORD.encode()).digest()).decode()}\n"}
     objects = [make("v1", "Service", name, namespace, spec={"ports": ports}) for name, namespace in sorted(services)]
-    return objects + [make("v1", "Secret", "users", namespace, stringData=users) for namespace in sorted(with_users)]
+    objects += [make("v1", "Service", "login", "auth", spec={"ports": [{"port": 4180}]})] * has_login
+    users = f"{USER}:{{SHA}}{base64.b64encode(hashlib.sha1(PASSWORD.encode()).digest()).decode()}\n"
+    for namespace in sorted(with_users):
+        # Envoy Gateway reads only .htpasswd.
+        objects.append(make("v1", "Secret", "users", namespace, stringData={"auth": users, ".htpasswd": users}))
+        objects.append(make("v1", "Secret", "nginx-users", namespace, stringData={"auth": users}))
+    return objects
