@@ -1,16 +1,17 @@
 """A real API server from scripts/kube-sandbox, and a client for it."""
 
+import argparse
 import json
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from http.client import HTTPSConnection, RemoteDisconnected
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from traffic.client import HTTP1
-from traffic.crds import definitions
+from traffic.crds import definitions, read
 from traffic.limits import breaches
 from traffic.objects import Object, group_of, make, namespace_of, parse
 
@@ -65,11 +66,11 @@ class Cluster:
         except Refused:
             return False
 
-    def apply(self, obj: Object) -> None:
+    def apply(self, obj: Object, is_dry: bool = False) -> None:
         if self.has_stand_ins and (broken := list(breaches(obj))):
             raise Refused("; ".join(broken))
         metadata = {key: value for key, value in obj["metadata"].items() if key not in SERVER_OWNED}
-        query = "?fieldManager=sandbox&force=true&fieldValidation=Strict"
+        query = "?fieldManager=sandbox&force=true&fieldValidation=Strict" + "&dryRun=All" * is_dry
         self.call("PATCH", self.path(obj) + query, obj | {"metadata": metadata})
 
     def define(self, crds: list[Object]) -> None:
@@ -95,8 +96,8 @@ class Cluster:
 
 
 @contextmanager
-def open_cluster(folder: Path, real_crds: Path | None) -> Iterator[Cluster]:
-    crds = definitions(real_crds)
+def open_cluster(folder: Path, real_crds: Path | None, more_crds: Path | None = None) -> Iterator[Cluster]:
+    crds = definitions(real_crds) + (read(more_crds) if more_crds else [])
     subprocess.run([KUBE_SANDBOX, "start", folder], check=True, stdout=subprocess.DEVNULL)
     try:
         cluster = Cluster(folder / "kubeconfig", has_stand_ins=not real_crds)
@@ -104,3 +105,10 @@ def open_cluster(folder: Path, real_crds: Path | None) -> Iterator[Cluster]:
         yield cluster
     finally:
         subprocess.run([KUBE_SANDBOX, "stop", folder], check=True)
+
+
+def cluster_for(folder: Path, options: argparse.Namespace) -> AbstractContextManager[Cluster | None]:
+    """Envoy needs none, unless there are real CRDs to check its objects against."""
+    if options.proxy == "traefik":
+        return open_cluster(folder, options.crds)
+    return open_cluster(folder, options.crds, options.envoy_crds) if options.crds or options.envoy_crds else nullcontext()

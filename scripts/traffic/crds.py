@@ -1,5 +1,7 @@
-"""The CRDs that Traefik watches: stand-ins, or Gateway API's own from a folder."""
+"""The CRDs of the API server: stand-ins, or Gateway API's and Envoy Gateway's own from folders."""
 
+import argparse
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -18,17 +20,30 @@ TRAEFIK_KINDS = (
     "TLSStore",
     "TraefikService",
 )
+# Not in the standard channel of Gateway API 1.5.1.
+EXPERIMENTAL = ("TCPRoute", "UDPRoute")
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    for option, variable, text in [
+        ("--crds", "LBFIX_GATEWAY_CRDS", "Gateway API's CRDs; else ${}, else stand-ins"),
+        ("--envoy-crds", "LBFIX_ENVOY_GATEWAY_CRDS", "Envoy Gateway's CRDs, to check objects against; else ${}"),
+    ]:
+        default = os.environ.get(variable) or None
+        parser.add_argument(option, type=Path, metavar="FOLDER", default=default, help=text.format(variable))
 
 
 def definitions(folder: Path | None) -> list[Object]:
     traefik = [stand_in(TRAEFIK_GROUP, ["v1alpha1"], kind, f"{kind.lower()}s", node()) for kind in TRAEFIK_KINDS]
-    if not folder:
-        return traefik + list(gateway_stand_ins())
+    return traefik + (read(folder) if folder else list(gateway_stand_ins()))
+
+
+def read(folder: Path) -> list[Object]:
     objects = [obj for path in sorted(folder.glob("*.yaml")) for obj in parse(path.read_text())]
     real = [obj for obj in objects if obj["kind"] == "CustomResourceDefinition"]
     if not real:
         raise SystemExit(f"no CRDs in {folder}")
-    return traefik + real
+    return real
 
 
 def gateway_stand_ins() -> Iterator[Object]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from traffic.backends import Backends
 from traffic.cluster import Cluster, Refused
+from traffic.crds import EXPERIMENTAL
 from traffic.network import POD_ADDRESS
 from traffic.objects import GATEWAY_GROUP, TRAEFIK_GROUP, Object, group_of, key_of, make, namespace_of, title
 
@@ -24,7 +25,7 @@ def surroundings(objects: list[Object], ingress_controller: str, backends: Backe
     for obj in objects:
         added.append(make("v1", "Namespace", namespace_of(obj)))
         spec = obj.get("spec") or {}
-        if obj["kind"] == "Service":
+        if obj["kind"] == "Service" and "externalName" not in spec:
             added.append(endpoints(obj, backends))
         elif obj["kind"] == "Gateway" and (name := spec.get("gatewayClassName")):
             controller = {"controllerName": "traefik.io/gateway-controller"}
@@ -52,7 +53,8 @@ def deployed(cluster: Cluster, objects: list[Object]) -> Iterator[Deployment]:
     deployment = Deployment()
     with ExitStack() as cleanup:
         for obj in sorted(objects, key=lambda obj: obj["kind"] != "Namespace"):
-            if not cluster.serves(obj) and group_of(obj) not in (GATEWAY_GROUP, TRAEFIK_GROUP):
+            is_needed = group_of(obj) in (GATEWAY_GROUP, TRAEFIK_GROUP) and obj["kind"] not in EXPERIMENTAL
+            if not cluster.serves(obj) and not is_needed:
                 deployment.skipped.append(title(obj))
                 continue
             try:

@@ -34,7 +34,7 @@ class Network:
         self.add_address(POD_ADDRESS)
         self.add_address(AUTH_ADDRESS)
         self.hosts = folder / "hosts"
-        self.name_auth_server([])
+        self.name({})
         subprocess.run(["mount", "--bind", self.hosts, "/etc/hosts"], check=True)
 
     def add_address(self, address: str) -> None:
@@ -43,5 +43,6 @@ class Network:
             value = struct.pack("HH4s", socket.AF_INET, 0, socket.inet_aton(address))
             configure(SIOCSIFADDR, f"lo:{len(self.addresses)}", value)
 
-    def name_auth_server(self, names: list[str]) -> None:
-        self.hosts.write_text("127.0.0.1 localhost\n" + "".join(f"{AUTH_ADDRESS} {name}\n" for name in names))
+    def name(self, addresses: dict[str, str]) -> None:
+        lines = [f"{address} {name}\n" for name, address in ({"localhost": "127.0.0.1"} | addresses).items()]
+        self.hosts.write_text("".join(lines))

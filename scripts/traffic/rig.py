@@ -1,4 +1,4 @@
-"""What surrounds either proxy: a folder, the network and the backends."""
+"""What surrounds every proxy: a folder, the network and the backends."""
 
 import subprocess
 import tempfile
@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from traffic.backends import Backends
-from traffic.network import Network
+from traffic.network import AUTH_ADDRESS, POD_ADDRESS, Network
+from traffic.objects import Object, key_of
 from traffic.site import Site
 
 
@@ -21,10 +22,21 @@ class Rig:
     def prepare(self, site: Site) -> None:
         for request in site.requests:
             self.network.add_address(request.source)
-        self.network.name_auth_server([host for host, _ in site.auth_servers])
+        names = {host: AUTH_ADDRESS for host, _ in site.auth_servers}
+        for service in (obj for obj in site.objects if obj["kind"] == "Service" and "externalName" in obj["spec"]):
+            names.setdefault(service["spec"]["externalName"].removesuffix("."), POD_ADDRESS)
+            for port in service["spec"].get("ports", []):
+                self.backends.start_external(dialled(port), f"{key_of(service)}:{port['port']}")
+        self.network.name(names)
         for _, port in site.auth_servers:
             self.backends.start_auth_server(port)
         self.backends.present(site.certificates)
+
+
+def dialled(port: Object) -> int:
+    """The port at an ExternalName's target."""
+    target = port.get("targetPort")
+    return int(target if isinstance(target, int) else port["port"])
 
 
 @contextmanager

@@ -1,23 +1,25 @@
-"""Sends real requests through real Traefik, which reads its routes from a real API server.
+"""Sends real requests through real Traefik or real Envoy.
 
     scripts/traffic-sandbox [OPTION]... MANIFESTS REQUESTS [MANIFESTS REQUESTS]...
 
-The pairs share one API server, and each gets a fresh Traefik. The sandbox adds what a cluster would have: Namespaces,
-classes, and an echo server behind every Service port. testdata/traffic/README.md describes a REQUESTS file.
+Each pair gets a fresh proxy. Traefik reads its routes from a real API server, which the pairs share. Envoy gets them
+from scripts/traffic/envoy, and an API server only checks them against real CRDs. The sandbox adds what a cluster would
+have: Namespaces, classes, and an echo server behind every Service port. testdata/traffic/README.md describes a
+REQUESTS file, and scripts/traffic/amendments.py the file of --amend.
 The exit code is 1 if an answer differs or an object is refused.
 """
 
 import argparse
-import os
 import sys
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from traffic import traefik
+from traffic import amendments, crds, traefik
 from traffic.client import Client, Request, describe
-from traffic.cluster import Cluster, open_cluster
+from traffic.cluster import Cluster, cluster_for
 from traffic.deploy import conditions
+from traffic.envoy import run as envoy
 from traffic.nginx import run as nginx
 from traffic.objects import GATEWAY_GROUP, group_of, parse, title
 from traffic.rig import Rig, open_rig
@@ -34,9 +36,10 @@ class Tally:
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("traffic-sandbox", usage=__doc__)
     add = parser.add_argument
+    add("--proxy", choices=["traefik", "envoy"], default="traefik")
+    add("--amend", type=Path, metavar="FILE", help="the hosts that stay on their Ingresses, and answers that differ")
     add("--provider", action="append", choices=traefik.PROVIDERS, help="repeatable; the default is gateway")
-    real_crds = os.environ.get("LBFIX_GATEWAY_CRDS") or None
-    add("--crds", type=Path, default=real_crds, help="Gateway API's CRDs; else $LBFIX_GATEWAY_CRDS, else stand-ins")
+    crds.add_options(parser)
     add("--as", dest="account", metavar="NAMESPACE/ACCOUNT", help="run Traefik with this ServiceAccount's token")
     add("--accept-301", action="store_true", help="let 301 count for 308, which Traefik before 3.7.6 cannot answer")
     add("--oracle", action="store_true", help="ask nginx, set up from the Ingresses as ingress-nginx would set it up")
@@ -86,19 +89,40 @@ def run_on_traefik(rig: Rig, cluster: Cluster, site: Site, options: argparse.Nam
             print("     traefik:", line[:300])
 
 
+def run_on_envoy(rig: Rig, cluster: Cluster | None, site: Site, tally: Tally) -> None:
+    faults = list(envoy.refusals(cluster, site.objects))
+    try:
+        with envoy.serve(rig, site) as notes:
+            for note in notes:
+                print("    ", note)
+            tally.passed += count_passes(site, accept_301=False)
+    except envoy.Unserved as error:
+        faults.append(str(error))
+    for fault in faults:
+        print("FAIL", fault)
+    tally.faults += len(faults)
+
+
 def main() -> int:
     options = arguments()
     pairs = zip(options.files[::2], options.files[1::2], strict=True)
-    sites = [(manifests, read_site(parse(manifests.read_text()), asked.read_text())) for manifests, asked in pairs]
-    tally = Tally(asked=sum(len(site.requests) for _, site in sites))
-    with open_rig() as rig, nullcontext() if options.oracle else open_cluster(rig.folder, options.crds) as cluster:
-        for manifests, site in sites:
+    amended = amendments.read(options.amend.read_text() if options.amend else "")
+    tally = Tally()
+    with open_rig() as rig, nullcontext() if options.oracle else cluster_for(rig.folder, options) as cluster:
+        for manifests, asked in pairs:
             print(f"== {manifests}")
-            if cluster:
+            site = read_site(parse(manifests.read_text()), asked.read_text())
+            for fault in amendments.amend(site, amended.get(asked.resolve().parent.name, [])):
+                print("FAIL", fault)
+                tally.faults += 1
+            tally.asked += len(site.requests)
+            if options.oracle:
+                with nginx.serve(rig, site):
+                    tally.passed += count_passes(site, options.accept_301)
+            elif cluster and options.proxy == "traefik":
                 run_on_traefik(rig, cluster, site, options, tally)
-                continue
-            with nginx.serve(rig, site):
-                tally.passed += count_passes(site, options.accept_301)
+            else:
+                run_on_envoy(rig, cluster, site, tally)
     print(f"{tally.passed} of {tally.asked} requests")
     return int(tally.faults > 0 or tally.passed < tally.asked)
 

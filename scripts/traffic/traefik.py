@@ -40,7 +40,10 @@ class Traefik:
 
 
 def settings(providers: list[str]) -> Object:
-    options = {"nginx": {"httpEntryPoint": "http", "httpsEntryPoint": "https"}}
+    options: Object = {
+        "nginx": {"httpEntryPoint": "http", "httpsEntryPoint": "https"},
+        "crd": {"allowExternalNameServices": True},
+    }
     enabled = {PROVIDERS[name]: options.get(name, {}) for name in providers}
     return {
         "global": {"checkNewVersion": False, "sendAnonymousUsage": False},

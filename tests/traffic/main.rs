@@ -1,6 +1,8 @@
-//! Real requests through Traefik and nginx, each run in a network namespace of its own. `scripts/test-real` runs these.
+//! Real requests through Traefik, Envoy and nginx, each run in a network namespace of its own.
+//! `scripts/test-real` runs these.
 
 mod access;
+mod envoy;
 mod gateway_api;
 mod limits;
 mod oracle;
