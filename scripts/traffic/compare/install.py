@@ -3,6 +3,7 @@
 from copy import deepcopy
 from random import Random
 
+from traffic.compare.generate import block_settings
 from traffic.network import BALANCERS
 from traffic.nginx.controller import CLASS
 from traffic.nginx.ingress import PREFIX
@@ -52,6 +53,8 @@ class Installer:
         settings = LENIENT | ({"ssl-redirect": "false"} if self.chance(0.2) else {})
         if self.may_guard and self.chance(0.4):
             settings |= self.random.choice(GUARDS)
+        if self.may_guard:
+            settings |= block_settings(self.random)
         if self.chance(0.5):
             settings |= {"use-forwarded-headers": "true", "proxy-real-ip-cidr": BALANCERS}
         return settings

@@ -1,7 +1,7 @@
 """Decides whether a finding explains the difference between two answers.
 
 A finding never excuses a host. Each kind of difference says which other answer it would lead to, nginx is asked for
-that answer, and Traefik must have given exactly it.
+that answer, and the gateway must have given exactly it.
 """
 
 import posixpath
@@ -13,15 +13,20 @@ from urllib.parse import unquote, urlsplit
 from traffic.client import Answer, Client, Request
 from traffic.compare.convert import Conversion
 from traffic.compare.excuses import Excuse
+from traffic.compare.refusals import FAILED_HANDSHAKES, Place, is_unserved, other_refusal
 from traffic.nginx.config import numbered
 from traffic.nginx.ingress import HOSTLESS
 from traffic.nginx.servers import Location, Model, Server
 from traffic.site import Site
 
-COMPARED = ("status", "backend", "path", "body", "via", "location", "split")
-COMPARED_HEADERS = ("sent.host", "sent.x-forwarded-prefix", "sent.x-user", "sent.authorization")
+COMPARED = ("status", "backend", "path", "body", "via", "location", "split", "text", "cookie")
+HSTS = "got.strict-transport-security"
+SNIPPET_HEADERS = ("got.x-frame-options", "got.x-powered-by", "got.cache-control")
+COMPARED_HEADERS = ("sent.host", "sent.x-forwarded-prefix", "sent.x-user", "sent.authorization", "sent.x-team")
+COMPARED_HEADERS_BACK = (HSTS, *SNIPPET_HEADERS)
 ALLOWED_ORIGIN = "got.access-control-allow-origin"
-REFUSALS = ("401", "403", "413", "429", "500", "503")
+# The statuses for which add_header works without `always`.
+ADDED_FOR = ("200", "201", "204", "206", "301", "302", "303", "304", "307", "308")
 # What may follow a stem in a path that a prefix can stand for.
 ENDINGS = ["(/|$)(.*)", "/(.*)", "/.*", "/?(.*)", "(.*)", "/(.+)", "$", "/?$"]
 IDIOM = re.compile(rf"(?P<stem>[-\w/.]*?)({'|'.join(map(re.escape, ENDINGS))})?")
@@ -37,19 +42,11 @@ class Verdict:
 
 
 def essence(request: Request, answer: Answer) -> Answer:
-    keys = COMPARED + COMPARED_HEADERS + (ALLOWED_ORIGIN,) * ("Origin" in request.headers)
+    keys = COMPARED + COMPARED_HEADERS + COMPARED_HEADERS_BACK + (ALLOWED_ORIGIN,) * ("Origin" in request.headers)
     facts = {key: value for key, value in answer.items() if key in keys}
     if "split" in facts:  # One request of many may go to either side.
         facts.pop("backend", None)
     return facts
-
-
-def is_refusal(answer: Answer) -> bool:
-    return answer["status"] in REFUSALS or "rd=" in answer.get("location", "")
-
-
-def is_unserved(answer: Answer) -> bool:
-    return answer["status"] in ("404", "ConnectionRefusedError") and "backend" not in answer
 
 
 def matches(location: Location, path: str) -> bool:
@@ -104,7 +101,9 @@ def without_paths(answer: Answer) -> Answer:
 class Judge:
     """Needs nginx to be running on the site."""
 
-    def __init__(self, site: Site, model: Model, conversion: Conversion) -> None:
+    def __init__(self, site: Site, model: Model, conversion: Conversion, proxy: str, has_implementation: bool) -> None:
+        self.is_envoy = proxy == "envoy"
+        self.has_implementation = has_implementation
         self.site = site
         self.model = model
         self.conversion = conversion
@@ -116,6 +115,9 @@ class Judge:
 
     def location_of(self, answer: Answer) -> Location | None:
         return self.locations[int(answer["got.x-location"])] if "got.x-location" in answer else None
+
+    def place_of(self, answer: Answer) -> Place:
+        return Place(self.server_of(answer), self.location_of(answer), self.model.settings)
 
     def excuse(self, kind: str, request: Request, answer: Answer) -> Excuse:
         """For the host and the path that gave this answer in nginx."""
@@ -131,10 +133,18 @@ class Judge:
             verdict = self.compare(as_root, self.force(as_root, location), after)
             if not verdict.fault:
                 return self.with_excuse(verdict, self.excuse("empty-rewrite", request, before))
-        if is_refusal(before) and "backend" in after:
+        if self.place_of(before).refused(before) and "backend" in after:
             return Verdict(fault="served what nginx refused")
+        if after["status"] in FAILED_HANDSHAKES and self.lacks_certificate(request, before):
+            return self.with_excuse(Verdict(), Excuse("client-certificate", (before["got.x-server"], request.host)))
+        if after["status"] in FAILED_HANDSHAKES and self.is_envoy and request.scheme == "https":
+            after = {"status": "ConnectionRefusedError"}  # So Envoy treats a name that no listener has.
         verdict = self.compare(request, before, after)
-        if verdict.fault and "%2F" in request.path:
+        if verdict.fault and "%2F" in request.path and self.is_envoy and "location" in after:
+            unescaped = with_path(request, resolved(request.path.replace("%2F", "/")))
+            if (after["status"], after["location"]) == ("307", unescaped.url):
+                return self.with_excuse(Verdict(), self.excuse("encoded-slash", request, before))
+        if verdict.fault and "%2F" in request.path and not self.is_envoy:
             verdict = self.as_one_segment(request, after)
             # What another host answers is named once, however the path is spelt.
             is_named = any(excuse.kind == "other-host" for excuse in verdict.excuses)
@@ -144,6 +154,11 @@ class Judge:
             verdict = self.judge(plain, self.client.ask(plain), after)
             return self.with_excuse(verdict, self.excuse("path-spelling", request, before))
         return verdict
+
+    def lacks_certificate(self, request: Request, before: Answer) -> bool:
+        """nginx may come to another refusal, or to a redirect, before it says so."""
+        check = self.server_of(before).client_check
+        return bool(check and request.scheme == "https" and request.client != check.authority.secret and "backend" not in before)
 
     def with_excuse(self, verdict: Verdict, excuse: Excuse) -> Verdict:
         if not verdict.fault and self.unreported((excuse,)):
@@ -156,7 +171,7 @@ class Judge:
             return Verdict()
         plain = with_path(request, request.path.replace("%2F", "~"))
         before = self.client.ask(plain)
-        if is_refusal(before) and "backend" in after:
+        if self.place_of(before).refused(before) and "backend" in after:
             return Verdict(fault="served what nginx refused")
         return self.compare(plain, before, after, view=without_paths)
 
@@ -221,6 +236,8 @@ class Judge:
             return "wildcard-depth"
         location = self.location_of(before)
         has_no_listener = request.scheme == "https" and not self.has_own_certificate(request, server)
+        if self.is_envoy:  # It never leaves the virtual host that it has chosen.
+            return "falls through" if has_no_listener else None
         is_miss = location and (is_unserved(before) or not location.backend or looseness(location, request.path))
         return "falls through" if is_miss or has_no_listener else "outranked"
 
@@ -302,43 +319,65 @@ class Judge:
     def near(self, request: Request, wanted: Answer, got: Answer) -> Excuses | None:
         """What it takes to call two answers the same, if anything can."""
         expected, actual = essence(request, wanted), essence(request, got)
+        if not self.promises_hsts(request, wanted):
+            expected.pop(HSTS, None)
+            actual.pop(HSTS, None)
+        if "text" not in expected:  # A proxy words its own refusals.
+            actual.pop("text", None)
         if expected == actual or (is_unserved(wanted) and is_unserved(got)):
             return ()
-        if kind := self.other_refusal(wanted, got):
-            return (self.excuse(kind, request, wanted),)
-        if expected["status"] == "204" and (actual == expected | {"status": "200"} or "location" in actual):
-            return (self.excuse("redirect-headers" if "location" in actual else "cors", request, wanted),)
-        if "location" not in expected or "location" not in actual:
-            return None
-        kinds = ["redirect-headers"] * (expected.get(ALLOWED_ORIGIN) != actual.get(ALLOWED_ORIGIN))
-        if (expected["status"], actual["status"]) == ("308", "301"):
-            kinds.append("redirect-status")
-        elif expected["status"] != actual["status"]:
-            return None
-        query = urlsplit(request.url).query
-        if request.url.endswith("/") and actual["location"] == expected["location"] + "/":
-            kinds.append("closing-slash")
-        elif query and actual["location"] == f"{expected['location']}?{query}":
-            kinds.append("query")
-        elif actual["location"] != expected["location"]:
-            return None
-        return tuple(self.excuse(kind, request, wanted) for kind in kinds)
+        place = self.place_of(wanted)
+        kinds = list(other_refusal(request, place, wanted, got, self.is_envoy))
+        kinds += ["timeout"] * is_about_patience(request, wanted, got)
+        if kinds:
+            excuses = [self.excuse(kind, request, wanted) for kind in kinds]
+            return (next((each for each in excuses if each.is_reported(self.conversion)), excuses[0]),)
+        if expected["status"] == "204" and "location" in actual:
+            return (self.excuse("redirect-headers", request, wanted),)
+        if (expected["status"], actual["status"]) == ("204", "200") and "backend" not in actual:
+            is_allowed = self.allows_alike(request, expected.get(ALLOWED_ORIGIN), actual.get(ALLOWED_ORIGIN))
+            return (self.excuse("cors", request, wanted),) if is_allowed else None
+        found = [
+            self.kind_of(request, place, key, expected, actual)
+            for key in expected | actual
+            if expected.get(key) != actual.get(key)
+        ]
+        return None if None in found else tuple(self.excuse(kind, request, wanted) for kind in filter(None, found))
 
-    def other_refusal(self, wanted: Answer, got: Answer) -> str | None:
-        """Why a request that nginx refused, and that reaches no backend now, may be told something else."""
-        location = self.location_of(wanted)
-        if not location or not is_refusal(wanted) or "backend" in got:
+    def promises_hsts(self, request: Request, wanted: Answer) -> bool:
+        is_secure = request.scheme == "https" and self.has_own_certificate(request, self.server_of(wanted))
+        return self.has_implementation and is_secure and "backend" in wanted
+
+    def allows_alike(self, request: Request, old: str | None, new: str | None) -> bool:
+        """Envoy answers `*` with the origin that asked."""
+        return old == new or (self.is_envoy and (old, new) == ("*", request.headers.get("Origin")))
+
+    def kind_of(self, request: Request, place: Place, key: str, expected: Answer, actual: Answer) -> str | None:
+        """The kind that predicts the new value of one fact."""
+        old, new = expected.get(key), actual.get(key)
+        is_redirect = "location" in expected and "location" in actual
+        if key == "status":
+            return "redirect-status" if (old, new) == ("308", "301") and not self.is_envoy else None
+        if key == "location":
+            query = urlsplit(request.url).query
+            if request.url.endswith("/") and new == f"{old}/":
+                return "closing-slash"
+            return "query" if query and new == f"{old}?{query}" else None
+        if key == "cookie":
+            return "affinity" if old and not new else None
+        if key == ALLOWED_ORIGIN:
+            return "redirect-headers" if is_redirect else "cors" if self.allows_alike(request, old, new) else None
+        if key not in SNIPPET_HEADERS:
             return None
-        is_redirect = got["status"] in ("301", "302")
-        if not location.backend and is_unserved(got):
-            return "unlisted-path"
-        if wanted["status"] == "413" and (is_redirect or is_refusal(got)):
-            return "body-limit"
-        if wanted["status"] == "503" and location.ingress["auth-type"] and (is_redirect or is_unserved(got)):
-            return "passwords"
-        if (wanted["status"], got["status"]) == ("503", "429"):
-            return "limit"
-        page = wanted.get("location", "").partition("?")[0]
-        if page and (got["status"], got.get("location", "").partition("?")[0]) == (wanted["status"], page):
-            return "login"
-        return None
+        if not new:  # Only an answer that the proxy gives itself may lose a header.
+            return None if "backend" in actual else "redirect-headers" if is_redirect else "headers"
+        snippets = place.server.snippet + (place.location.ingress["configuration-snippet"] if place.location else "")
+        is_added = re.search(rf"add_header\s+{key.removeprefix('got.')}\s+.?{re.escape(new)}", snippets, re.IGNORECASE)
+        return "headers" if is_added and not old and expected["status"] not in ADDED_FOR else None
+
+
+def is_about_patience(request: Request, wanted: Answer, got: Answer) -> bool:
+    """A slow backend is given up on by one proxy and not by the other, or with another status."""
+    gave_up = [answer["status"] in ("408", "504") for answer in (wanted, got)]
+    served = ["backend" in answer for answer in (wanted, got)]
+    return "X-Hold" in request.headers and any(gave_up) and sum(gave_up) + sum(served) == 2

@@ -1,13 +1,13 @@
-"""Sends the same requests to nginx, set up from Ingresses, and to Traefik on what lbfix made of them.
+"""Sends the same requests to nginx, set up from Ingresses, and to Traefik or Envoy on what lbfix made of them.
 
     scripts/traffic-compare --lbfix PROGRAM --seeds 0..20          generated sites
     scripts/traffic-compare --lbfix PROGRAM [--set NAME=VALUE]... FILE...   Ingresses of your own, with their Services
 
+--proxy envoy sends them to Envoy, set up by scripts/traffic/envoy, in place of Traefik.
 The exit code is 1 if an answer differs and no finding names that difference.
 """
 
 import argparse
-import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -16,15 +16,16 @@ from pathlib import Path
 
 import yaml
 
-from traffic import traefik
+from traffic import crds, traefik
 from traffic.client import Answer, Client, Request, describe
-from traffic.cluster import Cluster, open_cluster
+from traffic.cluster import Cluster, cluster_for
 from traffic.compare.convert import Conversion, Failed, convert, routes_of_blocked_hosts
 from traffic.compare.generate import Generator
 from traffic.compare.install import Installer, other_class_hosts
-from traffic.compare.judge import COMPARED_HEADERS, Judge, essence
+from traffic.compare.judge import COMPARED_HEADERS, COMPARED_HEADERS_BACK, Judge, essence
 from traffic.compare.probes import probed
 from traffic.compare.trace import disagreements
+from traffic.envoy import run as envoy
 from traffic.nginx import run as nginx
 from traffic.nginx.ingress import HOSTLESS
 from traffic.objects import Object, parse
@@ -32,7 +33,8 @@ from traffic.rig import Rig, open_rig
 from traffic.site import Site
 
 # Traefik 3.7.1 cannot answer 308.
-BASE_OPTIONS = {"className": "traefik", "redirectCode": "301"}
+BASE_OPTIONS = {"traefik": {"className": "traefik", "redirectCode": "301"}, "envoy": {"className": "eg"}}
+IMPLEMENTATIONS = {"traefik": "traefik", "envoy": "envoy-gateway"}
 ASKED_FOR = "redirect-status"
 OF_THE_OLD_CONTROLLER = ("Ingress", "IngressClass", "Deployment", "ConfigMap")
 # Blocking every host, or excusing every answer, must not pass. Fewer sites than this say too little.
@@ -44,6 +46,7 @@ FLOORS = [("moved", "hosts", 0.7), ("compared", "requests", 0.7), ("same", "comp
 class Trial:
     name: str
     text: str
+    proxy: str
     options: dict[str, str]
     seed: int = 0
 
@@ -59,17 +62,17 @@ class Plain(yaml.SafeDumper):
         return True
 
 
-def generated(seed: int) -> Trial:
-    options = dict(BASE_OPTIONS)
+def generated(seed: int, proxy: str) -> Trial:
+    options = dict(BASE_OPTIONS[proxy])
     if seed % 2:
-        options["implementation"] = "traefik"
+        options["implementation"] = IMPLEMENTATIONS[proxy]
     if seed % 3 == 2:
         options["keepIngress"] = "false"
     objects = Generator(seed, guard_share=0.25 if seed % 2 else 0.04).site()
     objects = Installer(seed, may_guard=bool(seed % 2)).install(objects)
     if other_class_hosts(objects):
         options["ingressClass"] = "nginx"
-    return Trial(f"seed {seed}", yaml.dump_all(objects, Dumper=Plain, sort_keys=False), options, seed)
+    return Trial(f"seed {seed}", yaml.dump_all(objects, Dumper=Plain, sort_keys=False), proxy, options, seed)
 
 
 def answers(site: Site) -> list[Answer]:
@@ -82,29 +85,36 @@ def with_objects(site: Site, objects: list[Object]) -> Site:
 
 
 def show(what: str, request: object, before: Answer, after: Answer) -> str:
-    more = tuple(key for key in (*COMPARED_HEADERS, "via", "body") if before.get(key, "") != after.get(key, ""))
-    more = more if "backend" in before and "backend" in after else ()
+    keys = (*COMPARED_HEADERS, *COMPARED_HEADERS_BACK, "via", "body", "text", "cookie")
+    more = tuple(key for key in keys if before.get(key) != after.get(key) and before["status"] == after["status"])
     return f"{what}\n       {request}\n       before: {describe(before, more)}\n       after:  {describe(after, more)}"
 
 
-def find_faults(rig: Rig, cluster: Cluster, lbfix: Path, trial: Trial, totals: Totals) -> Iterator[str]:
+def find_faults(rig: Rig, cluster: Cluster | None, lbfix: Path, trial: Trial, totals: Totals) -> Iterator[str]:
     site = probed(parse(trial.text), trial.seed)
     conversion = convert(lbfix, trial.options, trial.text)
     if convert(lbfix, trial.options, conversion.text).text != conversion.text:
         yield "a second run changes the output"
     yield from routes_of_blocked_hosts(conversion)
 
-    providers = ["gateway", "crd"] if "implementation" in trial.options else ["gateway"]
-    without_ingresses = [obj for obj in conversion.objects if obj["kind"] not in OF_THE_OLD_CONTROLLER]
-    with traefik.serve(rig, cluster, with_objects(site, without_ingresses), providers) as proxy:
-        yield from proxy.deployment.refusals
-        if not proxy.is_ready:
-            raise Failed(f"Traefik did not become ready: {proxy.errors()}")
-        after = answers(site)
+    has_implementation = "implementation" in trial.options
+    moved = with_objects(site, [obj for obj in conversion.objects if obj["kind"] not in OF_THE_OLD_CONTROLLER])
+    if cluster and trial.proxy == "traefik":
+        with traefik.serve(rig, cluster, moved, ["gateway", "crd"] if has_implementation else ["gateway"]) as proxy:
+            yield from proxy.deployment.refusals
+            if not proxy.is_ready:
+                raise Failed(f"Traefik did not become ready: {proxy.errors()}")
+            after = answers(site)
+    else:
+        yield from envoy.refusals(cluster, moved.objects)
+        with envoy.serve(rig, moved) as notes:
+            # A policy that does nothing may be a lost guard that no request comes near.
+            yield from (note for note in notes if "has no effect" in note)
+            after = answers(site)
 
     with nginx.serve(rig, site) as model:
         before = answers(site)
-        yield from judge_moved_hosts(Judge(site, model, conversion), before, after, totals)
+        yield from judge_moved_hosts(Judge(site, model, conversion, trial.proxy, has_implementation), before, after, totals)
     yield from judge_traces(rig, lbfix, trial, list(zip(site.requests, before, strict=True)), totals)
     if trial.options.get("keepIngress") == "false":
         yield from judge_blocked_hosts(rig, with_objects(site, conversion.objects), conversion, before)
@@ -115,8 +125,6 @@ def judge_moved_hosts(judge: Judge, before: list[Answer], after: list[Answer], t
         is_moved = not judge.conversion.is_blocked(server.host)
         if server.host != HOSTLESS or any(location.backend for location in server.locations):
             totals.counts.update(hosts=1, moved=is_moved)
-        if is_moved and any(location.ingress["configuration-snippet"] for location in server.locations):
-            yield f"{server.host} moved without its snippet"
     shown = set()
     for request, old, new in zip(judge.site.requests, before, after, strict=True):
         totals.counts["requests"] += 1
@@ -166,11 +174,11 @@ def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("traffic-compare", usage=__doc__)
     add = parser.add_argument
     add("--lbfix", type=Path, required=True, metavar="PROGRAM")
+    add("--proxy", choices=BASE_OPTIONS, default="traefik")
     add("--seeds", type=seeds, default=range(0), metavar="FIRST[..END]")
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="an option of gateway-api, for the files")
     add("--keep", type=Path, metavar="FOLDER", help="write the input of each site that has a fault there")
-    real_crds = os.environ.get("LBFIX_GATEWAY_CRDS") or None
-    add("--crds", type=Path, default=real_crds, help="Gateway API's CRDs; else $LBFIX_GATEWAY_CRDS, else stand-ins")
+    crds.add_options(parser)
     add("files", nargs="*", type=Path)
     options = parser.parse_args()
     if not options.seeds and not options.files:
@@ -180,16 +188,16 @@ def arguments() -> argparse.Namespace:
 
 def main() -> int:
     options = arguments()
-    settings = BASE_OPTIONS | dict(setting.split("=", 1) for setting in options.set)
-    trials = [Trial(str(path), path.read_text(), settings) for path in options.files]
-    trials += map(generated, options.seeds)
+    settings = BASE_OPTIONS[options.proxy] | dict(setting.split("=", 1) for setting in options.set)
+    trials = [Trial(str(path), path.read_text(), options.proxy, settings) for path in options.files]
+    trials += [generated(seed, options.proxy) for seed in options.seeds]
     totals = Totals()
     failed = False
-    with open_rig() as rig, open_cluster(rig.folder, options.crds) as cluster:
+    with open_rig() as rig, cluster_for(rig.folder, options) as cluster:
         for trial in trials:
             try:
                 faults = list(find_faults(rig, cluster, options.lbfix, trial, totals))
-            except (Failed, nginx.Unserved) as error:
+            except (Failed, nginx.Unserved, envoy.Unserved) as error:
                 faults = [str(error)]
             print("==", trial.name, *(f"{name}={value}" for name, value in trial.options.items()))
             for fault in faults:
