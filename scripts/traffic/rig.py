@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from traffic.backends import Backends
-from traffic.network import AUTH_ADDRESS, POD_ADDRESS, Network
+from traffic.network import AUTH_ADDRESS, POD_ADDRESS, PROXY_ADDRESS, Network
 from traffic.objects import Object, key_of
 from traffic.site import Site
 
@@ -27,7 +27,10 @@ class Rig:
             names.setdefault(service["spec"]["externalName"].removesuffix("."), POD_ADDRESS)
             for port in service["spec"].get("ports", []):
                 self.backends.start_external(dialled(port), f"{key_of(service)}:{port['port']}")
-        self.network.name(names)
+        # A login may be asked at one of the site's own hosts.
+        routes = (obj for obj in site.objects if obj["kind"] == "HTTPRoute")
+        own = {host: PROXY_ADDRESS for route in routes for host in route["spec"].get("hostnames", []) if host[0] != "*"}
+        self.network.name(own | names)
         for _, port in site.auth_servers:
             self.backends.start_auth_server(port)
         self.backends.present(site.certificates)

@@ -74,7 +74,9 @@ def serve(
         config, kubeconfig, log = (rig.folder / f"traefik.{suffix}" for suffix in ("yaml", "kubeconfig", "log"))
         config.write_text(json.dumps(settings(providers)))
         kubeconfig.write_text(cluster.kubeconfig(account))
-        environment = {"PATH": os.environ["PATH"], "KUBECONFIG": str(kubeconfig)}
+        trusted = rig.folder / "trusted.pem"  # As if a public authority had signed them.
+        trusted.write_text("".join(certificate.pem for certificate in site.certificates))
+        environment = {"PATH": os.environ["PATH"], "KUBECONFIG": str(kubeconfig), "SSL_CERT_FILE": str(trusted)}
         with running(["traefik", f"--configFile={config}"], environment, log) as process:
             wait_until(lambda: serves_all(providers) or "is forbidden" in log.read_text(), process, START_SECONDS)
             is_ready = wait_until(lambda: serves_all(providers), process, SECONDS_AFTER_DENIAL)

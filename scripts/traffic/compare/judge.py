@@ -89,7 +89,8 @@ def with_path(request: Request, path: str) -> Request:
 
 
 def resolved(path: str) -> str:
-    """Without `//` and `..`."""
+    """Without `//` and `..`, and with no letter or dot encoded."""
+    path = re.sub(r"%\w\w", lambda code: plain if re.fullmatch(r"[-\w.~]", plain := unquote(code[0])) else code[0], path)
     return posixpath.normpath("/" + path.lstrip("/")).rstrip("/") + "/" * path.endswith("/") or "/"
 
 
@@ -127,13 +128,19 @@ class Judge:
 
     def judge(self, request: Request, before: Answer, after: Answer) -> Verdict:
         location = self.location_of(before)
-        if before["status"] == "500" and location and is_rewritten_to_nothing(location, request.path):
+        is_refused = self.place_of(before).refused(before)
+        read = resolved(unquote(request.path))
+        if before["status"] == "500" and location and is_rewritten_to_nothing(location, read):
             # nginx failed before it came to any guard. The path with a slash is rewritten to /, and does come to them.
-            as_root = with_path(request, request.path + "/")
-            verdict = self.compare(as_root, self.force(as_root, location), after)
+            as_root = with_path(request, read + "/")
+            rooted = self.force(as_root, location)
+            # Envoy leaves a path as it is if nothing would be left of it.
+            is_kept = self.is_envoy and after.get("path") == with_path(request, read).target
+            verdict = self.compare(as_root, rooted, after | {"path": rooted.get("path", "")} if is_kept else after)
             if not verdict.fault:
                 return self.with_excuse(verdict, self.excuse("empty-rewrite", request, before))
-        if self.place_of(before).refused(before) and "backend" in after:
+            is_refused = "backend" not in rooted
+        if is_refused and "backend" in after:
             return Verdict(fault="served what nginx refused")
         if after["status"] in FAILED_HANDSHAKES and self.lacks_certificate(request, before):
             return self.with_excuse(Verdict(), Excuse("client-certificate", (before["got.x-server"], request.host)))
@@ -179,6 +186,8 @@ class Judge:
         server, after = self.server_of(before), view(after)
         if is_unserved(before) and is_unserved(after) and before.get("cert", "default") == "default":
             return Verdict()
+        if is_unserved(after) and server.host == HOSTLESS and not any(each.backend for each in server.locations):
+            return Verdict()  # No Ingress has the name, though a block list may have refused it.
         if self.near(request, view(before), after) == () and before.get("cert") == after.get("cert"):
             return Verdict()
         explanations = [
@@ -191,7 +200,11 @@ class Judge:
             if is_unserved(after):
                 explanations.append(no_certificate)
             if before["cert"] != after.get("cert"):
-                explanations = [excuses + no_certificate for excuses in explanations]
+                # Envoy picks a wildcard's certificate, like its routes, at any depth.
+                explanations = [
+                    excuses if self.is_envoy and "wildcard-depth" in (each.kind for each in excuses) else excuses + no_certificate
+                    for excuses in explanations
+                ]
         elif before.get("cert") != after.get("cert"):
             rivals = [each.secret for each in self.site.certificates if each.covers(request.host)]
             if after.get("cert") not in rivals:
@@ -329,6 +342,11 @@ class Judge:
         place = self.place_of(wanted)
         kinds = list(other_refusal(request, place, wanted, got, self.is_envoy))
         kinds += ["timeout"] * is_about_patience(request, wanted, got)
+        if place.refused(wanted) and not place.location and "location" in got:
+            # The redirect that a client gets whom no block list names.
+            kinds += ["refusal-status"] * (self.client.ask(Request("GET", request.url)).get("location") == got["location"])
+        if wanted["status"] == "204" and is_unserved(got) and not place.lists(request.path):
+            kinds += ["cors", "unlisted-path"]
         if kinds:
             excuses = [self.excuse(kind, request, wanted) for kind in kinds]
             return (next((each for each in excuses if each.is_reported(self.conversion)), excuses[0]),)
@@ -365,6 +383,9 @@ class Judge:
             return "query" if query and new == f"{old}?{query}" else None
         if key == "cookie":
             return "affinity" if old and not new else None
+        if key == "sent.x-user":  # On Envoy, only a whole listener can drop what a client claims.
+            is_granted = any("X-User" in each.ingress.words("auth-response-headers") for each in self.locations)
+            return "login" if self.is_envoy and is_granted and not new and old == request.headers.get("X-User") else None
         if key == ALLOWED_ORIGIN:
             return "redirect-headers" if is_redirect else "cors" if self.allows_alike(request, old, new) else None
         if key not in SNIPPET_HEADERS:

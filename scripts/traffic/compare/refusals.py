@@ -1,5 +1,6 @@
 """Which kinds of finding predict that a request, which reaches no backend, is now refused in another way."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from ipaddress import ip_address, ip_network
@@ -25,6 +26,12 @@ def is_unserved(answer: Answer) -> bool:
     return answer["status"] in ("404", "ConnectionRefusedError") and "backend" not in answer
 
 
+def takes(location: Location, server: Server, path: str) -> bool:
+    if server.is_regex:
+        return bool(re.match(location.path, path, re.IGNORECASE))
+    return path == location.path if location.is_exact else path.startswith(location.path)
+
+
 @dataclass
 class Place:
     """Where nginx answered."""
@@ -40,10 +47,19 @@ class Place:
             return not self.location or bool(self.location.backend and "backend" not in answer)
         return is_refusal(answer)
 
+    def lists(self, path: str) -> bool:
+        """A block list refuses before nginx has chosen a location."""
+        if self.location:
+            return bool(self.location.backend)
+        return any(each.backend and takes(each, self.server, path) for each in self.server.locations)
+
     def has_login(self) -> bool:
         locations = [self.location] if self.location else self.server.locations
         is_general = "global-auth-url" in self.settings
         return is_general or any(each.ingress["auth-url"] or each.ingress["auth-type"] for each in locations)
+
+    def has_login_server(self) -> bool:
+        return "global-auth-url" in self.settings or bool(self.location and self.location.ingress["auth-url"])
 
     def is_shut_out(self, request: Request) -> bool:
         """By one of the controller's own lists."""
@@ -68,7 +84,7 @@ def other_refusal(request: Request, place: Place, wanted: Answer, got: Answer, i
         return
     location = place.location
     is_redirect = "location" in got
-    if location and not location.backend and is_unserved(got):
+    if is_unserved(got) and not place.lists(request.path):
         yield "unlisted-path"
     if wanted["status"] == "413" and (is_redirect or is_refusal(got)):
         yield "body-limit"
@@ -80,7 +96,13 @@ def other_refusal(request: Request, place: Place, wanted: Answer, got: Answer, i
     page = wanted.get("location", "").partition("?")[0]
     if page and (got["status"], got.get("location", "").partition("?")[0]) == (wanted["status"], page):
         yield "login"
-    if is_envoy and not is_sign_in(wanted) and (got["status"] == "401" or is_sign_in(got)) and place.has_login():
+    if wanted["status"] == got["status"] == "401" and is_sign_in(got) and place.has_login():
+        yield "login"  # nginx kept the server's Location from the client.
+    is_from_login = got["status"] in ("401", "500") or is_sign_in(got)
+    if is_envoy and wanted["status"] in ("403", "404", "405") and is_from_login and place.has_login():
+        yield "guard-order"
+    has_passwords = wanted["status"] == "401" and location and location.ingress["auth-type"]
+    if is_envoy and has_passwords and got["status"] in ("403", "500") and place.has_login_server():
         yield "guard-order"
     is_upgraded = request.scheme == "http" and got.get("location") == request.url.replace("http", "https", 1)
     if got["status"] != wanted["status"] and (is_refusal(got) or is_upgraded):

@@ -122,6 +122,8 @@ class JudgeTest(unittest.TestCase):
         self.assertIsNone(self.fault("/admin", root, named, source=STAFF))
         self.assertEqual(self.fault("/admin", root, [], source=STAFF), "no finding names it: empty-rewrite")
         self.assertEqual(self.fault("/admin", root, named), "served what nginx refused")
+        self.assert_needs("empty-rewrite", get("/admin", STAFF), root | {"path": "/admin"})
+        self.assert_inexcusable(get("/admin"), root | {"path": "/admin"})
 
     def test_a_refusal_may_become_another_refusal_and_nothing_else(self) -> None:
         for path in ["/admin/x", "/hidden"]:

@@ -33,6 +33,11 @@ def manager_settings(spec: Object, chain: Chain) -> Object:
         "common_http_protocol_options": {"headers_with_underscores_action": underscores},
         "strip_trailing_host_dot": headers.get("host", {}).get("stripTrailingHostDot", False),
     }
+    if (certificate := headers.get("xForwardedClientCert", {})).get("mode") == "SanitizeSet":
+        settings["forward_client_cert_details"] = "SANITIZE_SET"
+        settings["set_current_client_cert_details"] = {
+            detail.lower(): True for detail in certificate.get("certDetailsToAdd", [])
+        }
     if "earlyRequestHeaders" in headers:
         message = "http.early_header_mutation.header_mutation.v3.HeaderMutation"
         early = extension("early", message, mutations=mutations(headers["earlyRequestHeaders"]))

@@ -87,6 +87,7 @@ MODELLED = {
         TARGETS,
         "headers.withUnderscoresAction headers.host.stripTrailingHostDot proxyProtocol.optional tls.alpnProtocols",
         under("headers.earlyRequestHeaders", f"{NEW_HEADERS} remove"),
+        "headers.xForwardedClientCert.mode=Sanitize|SanitizeSet headers.xForwardedClientCert.certDetailsToAdd",
         under("headers.lateResponseHeaders", f"{NEW_HEADERS} remove"),
         under("clientIPDetection", "xForwardedFor.trustedCIDRs xForwardedFor.numTrustedHops"),
         under("clientIPDetection.customHeader", "name failClosed"),
