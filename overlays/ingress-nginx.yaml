@@ -112,6 +112,7 @@ since:
   ingressV1: "1.0"
   classByName: 1.0.1
   snippetsOff: "1.9"
+  hstsForAYear: 1.9.5
   strictDefaults: "1.12"
 dotsInStrictPaths: [{from: 1.12.6, before: "1.13"}, {from: 1.13.2}]
 

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::config::set;
+use crate::controllers::nginx::syntax;
 use crate::engine::Moves;
 use crate::k8s::selector::Selector;
 use crate::k8s::target::WholeRegex;
@@ -182,5 +183,37 @@ pub fn gce_conf(text: &str) {
     assert_eq!(
         (reread.get("local-zone"), reread.get("api-endpoint")),
         (Some("b"), None)
+    );
+}
+
+/// A snippet that nginx's syntax takes is still taken with a comment and a directive after it.
+pub fn snippet(text: &str) {
+    if let Ok(directives) = syntax::parse(text) {
+        let longer =
+            syntax::parse(&format!("{text}\n# }}\nreturn 403;")).expect("the snippet ended between directives");
+        assert_eq!(longer[..longer.len() - 1], directives);
+    }
+    let annotations = json!({
+        "nginx.ingress.kubernetes.io/configuration-snippet": text,
+        "nginx.ingress.kubernetes.io/server-snippet": text,
+    });
+    let ingress = json!({
+        "apiVersion": "networking.k8s.io/v1",
+        "kind": "Ingress",
+        "metadata": {"name": "till", "annotations": annotations},
+        "spec": {"ingressClassName": "nginx", "rules": [{"host": "till.example.com"}]},
+    });
+    let settings = Settings {
+        set: ["className=eg", "implementation=envoy-gateway"]
+            .map(|option| format!("gateway-api.{option}"))
+            .into(),
+        only: vec!["gateway-api".to_owned()],
+        ..Settings::default()
+    };
+    let input = Input::new("ingress.json", Ok(ingress.to_string().into()), Origin::Named);
+    assert!(
+        !crate::run(vec![input], &settings, &|_| Ok(Vec::new()))
+            .report(View::default())
+            .is_empty()
     );
 }

@@ -54,6 +54,12 @@ spec:
     - path:
         type: PathPrefix
         value: /
+    filters:
+    - type: ResponseHeaderModifier
+      responseHeaderModifier:
+        set:
+        - name: Strict-Transport-Security
+          value: max-age=31536000; includeSubDomains
     backendRefs:
     - name: web
       port: 80
@@ -130,6 +136,11 @@ spec:
         path:
           type: ReplacePrefixMatch
           replacePrefixMatch: /
+    - type: ResponseHeaderModifier
+      responseHeaderModifier:
+        set:
+        - name: Strict-Transport-Security
+          value: max-age=31536000; includeSubDomains
     backendRefs:
     - name: api
       port: 8080

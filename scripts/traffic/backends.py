@@ -70,7 +70,8 @@ def original_url(target: str, headers: dict[str, str]) -> str | None:
     """Each of Authelia's endpoints learns it in its own way."""
     scheme = headers.get("x-forwarded-proto")
     if target.startswith(AUTHELIA_FOR_ENVOY):
-        return f"{scheme}://{headers['host']}{target.removeprefix(AUTHELIA_FOR_ENVOY)}" if scheme else None
+        # Its route ends in a wildcard, which gets the request's whole path.
+        return f"{scheme}://{headers['host']}{target.removeprefix(AUTHELIA_FOR_ENVOY + '/')}" if scheme else None
     host = headers.get("x-forwarded-host")
     forwarded = f"{scheme}://{host}{headers.get('x-forwarded-uri', '/')}" if scheme and host else None
     match urlsplit(target).path:

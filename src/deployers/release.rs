@@ -1,10 +1,10 @@
 //! A Helm release, whoever installs it.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
 use super::{DeployerReach, values};
 use crate::k8s::kinds;
+use crate::k8s::view::Secret;
 use crate::model::file_names::{file_name, joined};
 use crate::model::{Fields, Path, Problem, Severity};
 
@@ -166,10 +166,9 @@ impl Release {
                 if let Some(text) = object["stringData"][holder.key].as_str() {
                     return Some((text.to_owned(), place("stringData")));
                 }
-                let text = object["data"][holder.key].as_str()?;
                 let text = match kind == kinds::SECRET {
-                    true => String::from_utf8(BASE64_STANDARD.decode(text).ok()?).ok()?,
-                    false => text.to_owned(),
+                    true => Secret::new(&object).text_of(holder.key)?,
+                    false => object["data"][holder.key].as_str()?.to_owned(),
                 };
                 Some((text, place("data")))
             });

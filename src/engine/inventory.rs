@@ -29,6 +29,8 @@ pub struct CountedHost {
     pub state: HostState,
     /// Of its obstacles.
     pub causes: BTreeSet<String>,
+    /// If it is blocked, the values of `implementation` with which it would move.
+    pub moves_on: BTreeSet<&'static str>,
 }
 
 /// The worst last.

@@ -26,6 +26,15 @@ impl NamespacedName {
         Self::new(object.namespace(), object.name())
     }
 
+    /// The Service that has this name in the cluster's DNS, as in `web.shop.svc.cluster.local`.
+    pub fn of_service_host(host: &str) -> Option<Self> {
+        let mut labels = host.split('.');
+        let (name, namespace) = (labels.next()?, labels.next()?);
+        let is_in_cluster =
+            labels.next() == Some("svc") && (host.ends_with(".svc") || host.trim_end_matches('.').ends_with(".local"));
+        is_in_cluster.then(|| Self::new(namespace, name))
+    }
+
     pub fn parse(text: &str) -> Option<Self> {
         text.split_once('/').map(|(namespace, name)| Self::new(namespace, name))
     }

@@ -111,6 +111,7 @@ codes! {
     ROUTE_DEFAULTS = "route-defaults", Note;
     ROUTE_GATEWAY = "route-gateway", Warning;
     ROUTE_HOST_DIFFERS = "route-host-differs", Warning;
+    ROUTE_IMPLEMENTATION = "route-implementation", Note;
     ROUTE_INVENTORY = "route-inventory", Note;
     ROUTE_OTHER_ANNOTATIONS = "route-other-annotations", Note;
     ROUTE_PATH_DIFFERS = "route-path-differs", Warning;

@@ -2,17 +2,20 @@
 
 use std::fmt;
 use std::net::IpAddr;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use ipnet::IpNet;
 
 use super::matching::Condition;
-use super::policy::{ClientAddress, Cors, Effect, Policy, Redirect, Rewrite};
+use super::policy::{ClientAddress, Cors, Effect, FixedAnswer, Policy, Redirect, Requests, Rewrite};
 use super::request::{FORWARDED_PROTO, Request};
 use super::table::{Action, Backend, HostChoice, RouteTable, Rule, RuleSource, Tls, VirtualHost};
 use super::url_path::{self, PathReading, ReadPath, Unreadable};
 use crate::controllers::nginx::settings::FORWARDED_FOR;
 use crate::wording::listed;
+
+/// What a proxy answers that reads `%2F` only once the client has spelt it as a slash.
+static TO_PLAIN_SLASHES: LazyLock<Redirect> = LazyLock::new(|| Redirect::to_path(307, ""));
 
 pub struct Answer<'t> {
     /// That of the rule; or, without one, the closest host.
@@ -30,6 +33,8 @@ pub enum Reply<'t> {
     NoListener,
     Status(u16),
     Refused(u16, &'t Policy),
+    /// The proxy answers itself, and it is no refusal.
+    Fixed(&'t FixedAnswer),
     Preflight,
     Redirect(&'t Redirect, String),
     /// With the path that they get.
@@ -79,6 +84,10 @@ impl RouteTable {
         let path = match self.manner.paths.read(request.path) {
             Ok(path) => path,
             Err(Unreadable::AboveRoot) => return without_rule(Reply::Status(400)),
+            Err(Unreadable::Redirected(path)) => {
+                let location = format!("{}://{}{path}", request.scheme(), request.host);
+                return without_rule(Reply::Redirect(&TO_PLAIN_SLASHES, location));
+            }
             Err(Unreadable::Unstated) => return without_rule(Reply::Unknown),
         };
         let trusted = self.manner.trusted_proxies.as_deref();
@@ -109,6 +118,9 @@ impl RouteTable {
                 }
                 true
             });
+            if choice == HostChoice::ClosestOfScheme && host.rules.iter().any(|rule| seen.has_scheme_of(rule)) {
+                break;
+            }
         }
         if chosen.is_empty() {
             return without_rule(Reply::Status(404));
@@ -144,6 +156,23 @@ impl Seen<'_> {
             && rule.path.takes(&self.path.for_rules) != Some(false)
     }
 
+    fn has_scheme_of(&self, rule: &Rule) -> bool {
+        let mut schemes = rule.conditions.iter().filter(|one| matches!(one, Condition::Scheme(_)));
+        schemes.all(|scheme| self.meets(scheme))
+    }
+
+    fn is_among(&self, requests: &Requests) -> bool {
+        let has_method = |methods: &[String]| methods.iter().any(|method| method == self.request.method);
+        match requests {
+            Requests::All => true,
+            Requests::WithMethod(methods) => has_method(methods),
+            Requests::WithOtherMethod(methods) => !has_method(methods),
+            Requests::WithHeader(name, patterns) => self
+                .header(name)
+                .is_some_and(|value| patterns.iter().any(|pattern| pattern.is_match(value) == Some(true))),
+        }
+    }
+
     fn meets(&self, condition: &Condition) -> bool {
         let request = self.request;
         match condition {
@@ -171,11 +200,13 @@ impl Seen<'_> {
             }
         }
         let reply = match &rule.action {
-            // nginx fails on a rewrite to nothing, where others ask for the root.
+            // nginx fails on a rewrite to nothing, where Traefik asks for the root.
             Action::Forward(_) if rewritten.as_deref() == Some("") && self.reading == PathReading::Decoded => {
                 Reply::Status(500)
             }
             Action::Forward(forward) => {
+                // Envoy leaves such a path as it is.
+                rewritten.take_if(|path| path.is_empty() && self.reading == PathReading::Normalized);
                 let picked = forward.overrides.iter().find(|(condition, _)| self.meets(condition));
                 let backends = picked.map_or(&forward.backends[..], |(_, backend)| std::slice::from_ref(backend));
                 let path = rewritten.unwrap_or_else(|| self.path.for_backend.to_string());
@@ -190,7 +221,11 @@ impl Seen<'_> {
 
     /// `earlier` is what another rewrite has made of the path. Both that and the result are escaped.
     fn rewrite(&self, rewrite: &Rewrite, earlier: Option<&str>) -> String {
-        if self.reading == PathReading::KeepsReserved && matches!(rewrite, Rewrite::Captures { .. }) {
+        let sees_escapes = match self.reading {
+            PathReading::KeepsReserved => matches!(rewrite, Rewrite::Captures { .. }),
+            other => other == PathReading::Normalized,
+        };
+        if sees_escapes {
             return rewrite.apply(earlier.unwrap_or(&self.path.for_backend));
         }
         let decoded = earlier.map(url_path::decode);
@@ -207,6 +242,8 @@ impl Seen<'_> {
             Effect::RefuseEncodedSlash => refused(400, request.path.contains("%2F") || request.path.contains("%2f")),
             Effect::Allow(ranges, source) => refused(403, request.client.is_some() && !is_in(ranges, source)),
             Effect::Deny(ranges, source) => refused(403, is_in(ranges, source)),
+            Effect::Fixed(answer) if policy.effect.is_guard() => refused(answer.status, self.is_among(&answer.to)),
+            Effect::Fixed(answer) => self.is_among(&answer.to).then_some(Reply::Fixed(answer)),
             Effect::Cors(cors) => {
                 (request.method == "OPTIONS" && allows(cors, request.header("Origin")?)).then_some(Reply::Preflight)
             }
@@ -279,8 +316,8 @@ impl Seen<'_> {
     }
 }
 
-/// Whether an address list keeps the request's client out, were the request to come that far.
-pub fn keeps_out(list: &Policy, request: &Request) -> bool {
+/// Whether a foreseeable guard keeps the request out, were it to come that far.
+pub fn keeps_out(guard: &Policy, request: &Request) -> bool {
     let path = ReadPath {
         for_rules: request.path.into(),
         for_rewrites: request.path.into(),
@@ -292,7 +329,7 @@ pub fn keeps_out(list: &Policy, request: &Request) -> bool {
         reading: PathReading::Unstated,
         drops_forwarded_headers: false,
     }
-    .stop(list)
+    .stop(guard)
     .is_some()
 }
 
@@ -311,7 +348,10 @@ fn allows(cors: &Cors, origin: &str) -> bool {
 impl Answer<'_> {
     /// The guards that it came through and that the table cannot judge: logins, limits, and what is not understood.
     pub fn open_questions(&self) -> impl Iterator<Item = &Policy> {
-        let is_open = |effect: &Effect| effect.is_guard() && !effect.is_address_list();
+        let is_open = |effect: &Effect| match effect {
+            Effect::ClientCertificate(_) => self.tls.is_some(),
+            _ => effect.is_guard() && !effect.is_foreseeable(),
+        };
         self.passed
             .iter()
             .map(|policy| &**policy)
@@ -322,13 +362,19 @@ impl Answer<'_> {
 /// As in `GET / got ...`.
 impl fmt::Display for Answer<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = |backend: &Backend| match backend.port {
-            Some(port) => format!("{}:{port}", backend.service),
-            None => backend.service.to_string(),
+        let name = |backend: &Backend| {
+            let name = backend
+                .external_name
+                .clone()
+                .unwrap_or_else(|| backend.service.to_string());
+            backend
+                .port
+                .map_or_else(|| name.clone(), |port| format!("{name}:{port}"))
         };
         match &self.reply {
             Reply::NoListener => write!(out, "no connection"),
             Reply::Status(status) | Reply::Refused(status, _) => write!(out, "{status}"),
+            Reply::Fixed(answer) => write!(out, "{} from the proxy itself", answer.status),
             Reply::Preflight => write!(out, "the answer to a CORS preflight"),
             Reply::Redirect(to, location) => write!(out, "{} to {location}", to.status),
             Reply::Forward(backends, path) => {

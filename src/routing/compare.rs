@@ -3,14 +3,17 @@
 use std::sync::Arc;
 
 use super::answer::{self, Answer, Reply};
+use super::headers::HeaderChanges;
 use super::kind::{self, RouteKind};
 use super::login_servers;
 use super::matching::PathMatch;
-use super::policy::{ClientAddress, Effect, HeaderChanges, Policy};
+use super::policy::{CertificateDemand, ClientAddress, Effect, Policy};
 use super::probes::Edge;
 use super::request::Request;
-use super::table::{Backend, ServerCertificate, Tls};
+use super::table::{Backend, RuleSource, ServerCertificate, Tls};
 use super::url_path;
+
+pub const HSTS: &str = "Strict-Transport-Security";
 
 /// Empty if they are the same, or if one of the tables does not tell. `kind::OPENED` stands alone.
 pub fn differences(request: &Request, edge: Edge, before: &Answer, after: &Answer) -> Vec<RouteKind> {
@@ -31,9 +34,13 @@ pub fn differences(request: &Request, edge: Edge, before: &Answer, after: &Answe
     }
     let mut kinds = Vec::new();
     if let (Some(old), Some(new)) = (certificate(before), certificate(after))
-        && let (Some(had), Some(has)) = (&old.secret, &new.secret)
-        && had != has
-        && !new.alternatives.contains(had)
+        && let Some(has) = &new.secret
+        && old
+            .secret
+            .as_ref()
+            .map_or(matches!(before.tls, Some(Tls::Fallback(_))), |had| {
+                had != has && !new.alternatives.contains(had)
+            })
         && !is_unserved(before)
     {
         kinds.push(kind::CERTIFICATE);
@@ -41,6 +48,10 @@ pub fn differences(request: &Request, edge: Edge, before: &Answer, after: &Answe
     match same_reply(request, before, after) {
         Some(slight) => kinds.extend(slight),
         None => kinds.push(cause(edge, before, after)),
+    }
+    // Another host may answer all of its oddly spelt paths, and that does not say how they are read.
+    if edge == Edge::Spelling && kinds.contains(&kind::OTHER_HOST) {
+        kinds.push(kind::PATH_SPELLING);
     }
     kinds
 }
@@ -57,7 +68,10 @@ fn host_name<'t>(answer: &Answer<'t>) -> Option<&'t str> {
 }
 
 fn is_unserved(answer: &Answer) -> bool {
-    matches!(answer.reply, Reply::NoListener | Reply::Status(404))
+    matches!(
+        answer.reply,
+        Reply::NoListener | Reply::Status(404) | Reply::Refused(404, _)
+    )
 }
 
 /// Whether a backend now gets a request that was refused, or gets it without a guard that it had to pass.
@@ -70,6 +84,8 @@ fn is_opened(request: &Request, before: &Answer, after: &Answer) -> bool {
     let is_kept = |old: &Effect| after.passed.iter().any(|new| is_same_guard(old, &new.effect));
     let would_stop = |policy: &Arc<Policy>| match &policy.effect {
         list if list.is_address_list() && request.client.is_some() => answer::keeps_out(policy, request),
+        fixed @ Effect::Fixed(_) => fixed.is_guard() && answer::keeps_out(policy, request),
+        Effect::ClientCertificate(_) if !request.is_https => false,
         other => other.is_guard() && !is_kept(other),
     };
     // Such a request may have been answered before it came to its rule's guards, or have no address for them to judge.
@@ -88,10 +104,14 @@ fn is_same_guard(old: &Effect, new: &Effect) -> bool {
     match (old, new) {
         (Effect::Passwords(old), Effect::Passwords(new)) => old.secret == new.secret,
         (Effect::Login(old), Effect::Login(new)) => {
-            login_servers::ask_the_same(&old.url, &new.url)
-                && old.headers.iter().all(|header| new.headers.contains(header))
+            login_servers::ask_the_same(old, new) && old.headers.iter().all(|header| new.headers.contains(header))
         }
-        (Effect::Rate(old, _), Effect::Rate(new, _)) => old == new,
+        (Effect::ClientCertificate(old), Effect::ClientCertificate(new)) => {
+            old.demand == new.demand && (old.authority == new.authority || old.demand == CertificateDemand::Unverified)
+        }
+        (Effect::Rate(old, _), Effect::Rate(new, _)) => {
+            (old.requests, old.seconds) == (new.requests, new.seconds) && new.burst <= old.burst
+        }
         (Effect::Connections(old, _), Effect::Connections(new, _)) => old == new,
         _ => old == new,
     }
@@ -125,10 +145,9 @@ fn same_reply(request: &Request, before: &Answer, after: &Answer) -> Option<Vec<
     match (&before.reply, &after.reply) {
         _ if is_unserved(before) && is_unserved(after) => same(before.open_questions().next().is_none()),
         (Reply::Status(old) | Reply::Refused(old, _), Reply::Status(new) | Reply::Refused(new, _)) => same(old == new),
+        (Reply::Fixed(old), Reply::Fixed(new)) => same((old.status, &old.body) == (new.status, &new.body)),
         (Reply::Preflight, Reply::Preflight) => same(true),
-        (Reply::PassedThrough(old), Reply::PassedThrough(new)) => {
-            same((&old.service, old.port) == (&new.service, new.port))
-        }
+        (Reply::PassedThrough(old), Reply::PassedThrough(new)) => same(old.is_same_as(new)),
         (Reply::Forward(old, old_path), Reply::Forward(new, new_path)) => {
             same(old_path == new_path && same_shares(old, new) && has_same_policies(before, after))
         }
@@ -162,9 +181,7 @@ fn same_shares(old: &[Backend], new: &[Backend]) -> bool {
     let used = |backend: &&Backend| backend.weight > 0;
     let total = |backends: &[Backend]| backends.iter().map(|backend| u64::from(backend.weight)).sum::<u64>();
     let is_same = |(a, b): (&Backend, &Backend)| {
-        a.service == b.service
-            && a.port == b.port
-            && u64::from(a.weight) * total(new) == u64::from(b.weight) * total(old)
+        a.is_same_as(b) && u64::from(a.weight) * total(new) == u64::from(b.weight) * total(old)
     };
     old.iter().filter(used).count() == new.iter().filter(used).count()
         && old.iter().filter(used).zip(new.iter().filter(used)).all(is_same)
@@ -179,18 +196,30 @@ fn has_same_policies(before: &Answer, after: &Answer) -> bool {
     let is_compared = |effect: &&Effect| {
         matches!(
             effect,
-            Effect::Cors(_) | Effect::UpstreamHost(_) | Effect::BodySize(_) | Effect::BackendTls(_)
+            Effect::Cors(_)
+                | Effect::UpstreamHost(_)
+                | Effect::BodySize(_)
+                | Effect::BackendTls(_)
+                | Effect::UnverifiedTls
         )
     };
     let (old_request, old_response) = HeaderChanges::of(old());
-    let (new_request, new_response) = HeaderChanges::of(new());
+    let (new_request, mut new_response) = HeaderChanges::of(new());
+    // A table does not hold the controller's own.
+    if !old_response.set.iter().any(|(name, _)| name.eq_ignore_ascii_case(HSTS)) {
+        new_response.set.retain(|(name, _)| name != HSTS);
+    }
     old()
         .filter(is_compared)
         .all(|effect| new().any(|other| other == effect))
         && after
             .open_questions()
             .all(|guard| old().any(|other| is_same_guard(other, &guard.effect)))
-        && old_request.set == new_request.set
+        && old_request.values().eq(new_request.values())
+        && old_request
+            .remove
+            .iter()
+            .all(|old| new_request.remove.iter().any(|new| new.eq_ignore_ascii_case(old)))
         && old_response == new_response
 }
 
@@ -204,9 +233,9 @@ fn cause(edge: Edge, before: &Answer, after: &Answer) -> RouteKind {
             .client_address()
             .is_some_and(|source| *source != ClientAddress::Peer)
     };
-    let was_unlisted = before
-        .rule
-        .is_some_and(|rule| rule.forward().is_none() && rule.listed_path().is_none());
+    let was_unlisted = before.rule.is_some_and(|rule| {
+        rule.forward().is_none() && rule.source != RuleSource::Snippet && rule.listed_path().is_none()
+    });
     if is_other_host {
         let is_wildcard = |answer: &Answer| answer.host.is_some_and(|host| host.name.text().starts_with('*'));
         let was_wider = before.host.is_none_or(|host| host.name.text().is_empty())
@@ -220,14 +249,24 @@ fn cause(edge: Edge, before: &Answer, after: &Answer) -> RouteKind {
     match (&before.reply, &after.reply, edge) {
         (_, _, Edge::ClosingDot) => kind::CLOSING_DOT,
         (Reply::Preflight, Reply::Redirect(..), _) => kind::REDIRECT_HEADERS,
-        (Reply::Refused(..) | Reply::Status(404) | Reply::Preflight, Reply::Status(404), _) if was_unlisted => {
-            kind::UNLISTED_PATH
-        }
+        (
+            Reply::Refused(..) | Reply::Status(404) | Reply::Preflight,
+            Reply::Status(404) | Reply::Refused(404, _),
+            _,
+        ) if was_unlisted => kind::UNLISTED_PATH,
         (_, _, Edge::EncodedSlash) => kind::ENCODED_SLASH,
         (_, _, Edge::Spelling) => kind::PATH_SPELLING,
         (_, Reply::Redirect(..), Edge::ForwardedScheme) => kind::FORWARDED_SCHEME,
         (_, Reply::Refused(403, _), _) if before.passed.iter().any(|policy| is_forwarded(&policy.effect)) => {
             kind::CLIENT_ADDRESS
+        }
+        (Reply::Refused(..), Reply::Redirect(..) | Reply::Refused(..) | Reply::Status(_) | Reply::Preflight, _) => {
+            kind::REFUSAL_STATUS
+        }
+        (Reply::Redirect(to, _), Reply::Refused(_, by), _)
+            if to.only_goes_to_https() && by.effect.is_address_list() =>
+        {
+            kind::GUARD_ORDER
         }
         (_, _, Edge::LetterCase) => kind::LETTER_CASE,
         (_, _, Edge::OpenEnd) => kind::OPEN_END,

@@ -60,6 +60,13 @@ kinds! {
     BODY_LIMIT = "body-limit", ROUTE_POLICY_DIFFERS;
     CORS = "cors", ROUTE_POLICY_DIFFERS;
     CANARY_SHARE = "canary-share", ROUTE_POLICY_DIFFERS;
+    CLIENT_CERTIFICATE = "client-certificate", ROUTE_POLICY_DIFFERS;
+    REFUSAL_STATUS = "refusal-status", ROUTE_POLICY_DIFFERS;
+    GUARD_ORDER = "guard-order", ROUTE_POLICY_DIFFERS;
+    HEADERS = "headers", ROUTE_POLICY_DIFFERS;
+    TIMEOUT = "timeout", ROUTE_POLICY_DIFFERS;
+    AFFINITY = "affinity", ROUTE_POLICY_DIFFERS;
+    IMPLEMENTATION = "implementation", ROUTE_IMPLEMENTATION;
     NOT_CARRIED = "not-carried", ROUTE_POLICY_DIFFERS;
     DROPPED = "dropped", ROUTE_POLICY_DIFFERS;
     NO_EFFECT = "no-effect", ROUTE_POLICY_DIFFERS;

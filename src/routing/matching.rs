@@ -112,6 +112,10 @@ impl PathMatch {
         })
     }
 
+    pub fn ignores_case(&self) -> bool {
+        matches!(self, Self::Regex(pattern) if pattern.text().contains("(?i"))
+    }
+
     /// The text that every path which it takes starts with, but for letter case.
     pub fn start(&self) -> &str {
         match self {
@@ -196,6 +200,11 @@ impl Pattern {
         Self::parse(&format!("(?i)^{text}"), true)
     }
 
+    /// In nginx's dialect. It may match anywhere in a text, unless it has anchors of its own.
+    pub fn of_pcre(text: &str) -> Self {
+        Self::parse(text, true)
+    }
+
     fn parse(text: &str, is_pcre: bool) -> Self {
         let (flags, body) = text.strip_prefix("(?i)").map_or(("", text), |body| ("(?i)", body));
         let looks_back = |body: &str| [r"\b", r"\B", r"\A"].iter().any(|mark| body.contains(mark));
@@ -246,7 +255,7 @@ impl Pattern {
         } = &*self.0;
         let compile = || match is_pcre {
             true if !pattern::is_portable(self.as_listed()) => None,
-            true => shared(&pattern::with_closing_line_feed(rest)),
+            true => shared(&pattern::with_closing_line_feed(rest, pattern::LINE_FEED)),
             false => shared(rest),
         };
         compiled.get_or_init(compile).as_deref()

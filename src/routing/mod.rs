@@ -4,6 +4,7 @@
 mod answer;
 pub mod caveat;
 pub mod compare;
+mod headers;
 pub mod kind;
 pub mod login_servers;
 mod matching;
@@ -15,8 +16,9 @@ mod table;
 mod url_path;
 
 pub use answer::{Answer, Reply};
+pub use headers::HeaderChanges;
 pub use matching::{Condition, HostFit, HostName, PathMatch, Pattern, TextMatch};
 pub use policy::*;
-pub use request::{FORWARDED_PROTO, Request, is_header_name};
+pub use request::{FORWARDED_PROTO, METHODS, Request, is_header_name};
 pub use table::*;
 pub use url_path::PathReading;

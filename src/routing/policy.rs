@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ipnet::IpNet;
 use serde::Serialize;
 
+use super::headers::HeaderChanges;
 use super::matching::Pattern;
 use super::table::Provenance;
 use crate::k8s::names::NamespacedName;
@@ -42,6 +43,9 @@ pub enum Effect {
     Deny(Vec<IpNet>, ClientAddress),
     Passwords(Passwords),
     Login(Login),
+    /// It holds over HTTPS alone.
+    ClientCertificate(ClientCertificate),
+    Fixed(FixedAnswer),
     /// For each client address, as are the connections.
     Rate(Rate, ClientAddress),
     Connections(u32, ClientAddress),
@@ -58,6 +62,12 @@ pub enum Effect {
     /// The backend is spoken to in HTTP/2.
     Grpc,
     BackendTls(BackendTls),
+    /// The backend is spoken to in TLS, whatever its certificate.
+    UnverifiedTls,
+    Timeouts(Timeouts),
+    /// How many of the backend's pods are tried in all.
+    Tries(u32),
+    Affinity(Affinity),
     /// It is not understood. The text tells one such from another.
     Unread {
         text: String,
@@ -79,9 +89,24 @@ impl Effect {
     pub fn decides_access(&self) -> bool {
         match self {
             Self::Closed | Self::Allow(..) | Self::Deny(..) | Self::Passwords(_) | Self::Login(_) => true,
+            Self::ClientCertificate(_) => true,
+            Self::Fixed(answer) => answer.status >= 400,
             Self::Unread { may_guard, .. } => *may_guard,
             _ => false,
         }
+    }
+
+    /// Whether a table can tell whom it refuses.
+    pub fn is_foreseeable(&self) -> bool {
+        self.is_address_list() || matches!(self, Self::Fixed(_))
+    }
+
+    /// Whether no request gets past it.
+    pub fn answers_all(&self) -> bool {
+        matches!(
+            self,
+            Self::Redirect(_) | Self::Fixed(FixedAnswer { to: Requests::All, .. })
+        )
     }
 
     pub fn is_address_list(&self) -> bool {
@@ -124,13 +149,106 @@ pub struct Passwords {
     pub is_one_file: bool,
 }
 
-/// Another server is asked whether to let each request in.
+/// The proxy answers some requests itself.
 #[derive(Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FixedAnswer {
+    pub to: Requests,
+    pub status: u16,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub body: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub content_type: Option<String>,
+}
+
+impl FixedAnswer {
+    pub fn new(to: Requests, status: u16) -> Self {
+        Self {
+            to,
+            status,
+            body: None,
+            content_type: None,
+        }
+    }
+}
+
+#[derive(Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Requests {
+    All,
+    WithMethod(Vec<String>),
+    WithOtherMethod(Vec<String>),
+    /// Any one of the expressions matches somewhere in the header's value.
+    WithHeader(String, Vec<Pattern>),
+}
+
+#[derive(Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ClientCertificate {
+    /// The Secret with the `ca.crt` that must have signed it.
+    pub authority: NamespacedName,
+    pub demand: CertificateDemand,
+    /// The backend gets the certificate itself, and not only its names.
+    pub is_passed_on: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum CertificateDemand {
+    Required,
+    VerifiedIfGiven,
+    /// The backend judges it.
+    Unverified,
+}
+
+/// In seconds. The last two are for a silence, and not for the whole exchange.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+pub struct Timeouts {
+    pub connect: u32,
+    pub read: u32,
+    pub send: u32,
+}
+
+/// What keeps a client with one of the backend's pods.
+#[derive(Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Affinity {
+    /// One that the proxy sets.
+    Session(SessionCookie),
+    Address,
+    Header(String),
+    Cookie(String),
+    Parameter(String),
+}
+
+#[derive(Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SessionCookie {
+    pub name: String,
+    /// None ends with the browser's session.
+    pub seconds: Option<u32>,
+    pub path: String,
+    pub domain: Option<String>,
+    pub same_site: Option<String>,
+    pub is_secure: bool,
+}
+
+/// Another server is asked whether to let each request in.
+#[derive(Clone, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Login {
     pub url: String,
+    /// The Service that the URL names, if it names one.
+    #[serde(skip)]
+    pub service: Option<NamespacedName>,
     /// Where a client goes that gets 401.
     pub sign_in: Option<String>,
+    /// The sign-in page's parameter for the URL to return to, unless it is `rd`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub return_parameter: Option<String>,
+    /// The headers such as X-Forwarded-Host in which the server has asked to be told the request.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub told_in: Vec<String>,
     /// The headers of its answer that the backend gets, and that a client cannot send itself.
     pub headers: Vec<String>,
 }
@@ -227,41 +345,6 @@ impl Rewrite {
             },
             Self::Captures { pattern, target } => pattern.expand(path, target).unwrap_or_else(|| path.to_owned()),
         }
-    }
-}
-
-#[derive(Clone, Default, PartialEq, Serialize)]
-pub struct HeaderChanges {
-    pub set: Vec<(String, String)>,
-    pub remove: Vec<String>,
-}
-
-impl HeaderChanges {
-    /// What comes later wins.
-    pub fn add(&mut self, later: &Self) {
-        for (name, value) in &later.set {
-            self.set.retain(|(earlier, _)| !earlier.eq_ignore_ascii_case(name));
-            self.set.push((name.clone(), value.clone()));
-        }
-        for name in &later.remove {
-            let mut known = self.remove.iter().chain(self.set.iter().map(|(set, _)| set));
-            if !known.any(|known| known.eq_ignore_ascii_case(name)) {
-                self.remove.push(name.clone());
-            }
-        }
-    }
-
-    /// All that these effects do to requests, and to answers.
-    pub fn of<'a>(effects: impl Iterator<Item = &'a Effect>) -> (Self, Self) {
-        let (mut request, mut response) = (Self::default(), Self::default());
-        for effect in effects {
-            match effect {
-                Effect::RequestHeaders(changes) => request.add(changes),
-                Effect::ResponseHeaders(changes) => response.add(changes),
-                _ => {}
-            }
-        }
-        (request, response)
     }
 }
 

@@ -4,6 +4,10 @@ use std::fmt;
 use std::net::IpAddr;
 
 pub const FORWARDED_PROTO: &str = "X-Forwarded-Proto";
+/// Those that a route can name.
+pub const METHODS: [&str; 9] = [
+    "GET", "HEAD", "POST", "PUT", "DELETE", "CONNECT", "OPTIONS", "TRACE", "PATCH",
+];
 
 #[derive(Clone, Copy)]
 pub struct Request<'a> {

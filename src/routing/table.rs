@@ -7,11 +7,11 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use ipnet::IpNet;
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::caveat::{Caveat, Caveats};
 use super::matching::{Condition, HostFit, HostName, PathMatch};
-use super::policy::{Effect, Policy, Redirect};
+use super::policy::{Effect, FixedAnswer, Policy, Redirect};
 use super::url_path::PathReading;
 use crate::k8s::names::NamespacedName;
 use crate::k8s::view::{Service, ServicePort};
@@ -67,11 +67,13 @@ impl Manner {
 }
 
 /// Whose rules count, where several hosts take a request's name.
-#[derive(Clone, Copy, PartialEq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum HostChoice {
     /// Only those of the closest, as in nginx.
     Closest,
+    /// Only those of the closest that has any rule for the request's scheme, as in Envoy.
+    ClosestOfScheme,
     /// Those of the closest that has a rule for the request, as Gateway API has it.
     ClosestWithRule,
     /// All of them, by rank alone.
@@ -194,6 +196,8 @@ pub enum RuleSource {
     LastResort,
     /// An annotation or a setting of this name asks for it.
     Setting(&'static str),
+    /// A snippet has it. It stands before the rules of the paths that it takes requests from.
+    Snippet,
 }
 
 impl Rule {
@@ -223,32 +227,32 @@ impl Rule {
 
     /// The redirect that answers every request.
     pub fn redirect(&self) -> Option<&Redirect> {
-        let of_policy = self.effects().find_map(|effect| {
-            if let Effect::Redirect(to) = effect {
-                Some(to)
-            } else {
-                None
-            }
-        });
-        of_policy.or(if let Action::Redirect(to) = &self.action {
-            Some(to)
-        } else {
-            None
-        })
+        match (self.effects().find(|effect| effect.answers_all()), &self.action) {
+            (Some(Effect::Redirect(to)), _) | (None, Action::Redirect(to)) => Some(to),
+            _ => None,
+        }
     }
 
-    /// Where requests go, unless they are all redirected.
+    /// The answer that every request gets.
+    pub fn fixed_answer(&self) -> Option<&FixedAnswer> {
+        match self.effects().find(|effect| effect.answers_all())? {
+            Effect::Fixed(answer) => Some(answer),
+            _ => None,
+        }
+    }
+
+    /// Where requests go, unless the proxy answers them all itself.
     pub fn forward(&self) -> Option<&Forward> {
         match &self.action {
-            Action::Forward(forward) if self.redirect().is_none() => Some(forward),
+            Action::Forward(forward) if !self.effects().any(Effect::answers_all) => Some(forward),
             _ => None,
         }
     }
 
     /// The policies that a request can get as far as.
     pub fn reached_policies(&self) -> &[Arc<Policy>] {
-        let redirect = self.effects().position(|effect| matches!(effect, Effect::Redirect(_)));
-        &self.policies[..redirect.map_or(self.policies.len(), |at| at + 1)]
+        let last = self.effects().position(Effect::answers_all);
+        &self.policies[..last.map_or(self.policies.len(), |at| at + 1)]
     }
 
     pub fn guards(&self) -> impl Iterator<Item = &Effect> {
@@ -303,6 +307,9 @@ pub struct Backend {
     pub service: NamespacedName,
     /// None if the input does not show the number.
     pub port: Option<i64>,
+    /// The name in DNS that requests go to, for an ExternalName or a backend outside the cluster.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub external_name: Option<String>,
     pub weight: u32,
     /// The Service, if the reader looked for it and the input has it.
     #[serde(skip)]
@@ -311,6 +318,11 @@ pub struct Backend {
 }
 
 impl Backend {
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let is_one_name = self.external_name.is_some() && self.external_name == other.external_name;
+        self.port == other.port && (self.service == other.service || is_one_name)
+    }
+
     fn service_port(&self) -> Option<ServicePort<'_>> {
         Service::of(self.found.as_ref()?)
             .ports()
@@ -452,14 +464,19 @@ impl RouteTable {
         for host in &mut self.hosts {
             let is_whole = |rule: &Rule| rule.policies.iter().all(|policy| is_kept(rule, policy));
             if !host.rules.iter().all(is_whole) {
-                for rule in &mut Arc::make_mut(&mut host.rules).rules {
-                    rule.policies = rule
+                let thinned = host.rules.iter().map(|rule| Rule {
+                    policies: rule
                         .policies
                         .iter()
                         .filter(|policy| is_kept(rule, policy))
                         .cloned()
-                        .collect();
-                }
+                        .collect(),
+                    ..rule.clone()
+                });
+                // A snippet's rule is nothing without its answer.
+                let has_answer =
+                    |rule: &Rule| rule.source != RuleSource::Snippet || rule.effects().any(Effect::answers_all);
+                host.rules = Arc::new(OrderedRules::new(thinned.filter(has_answer).collect()));
             }
         }
     }

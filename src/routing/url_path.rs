@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// What a proxy escapes when it writes a path anew.
 const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'%').add(b'?').add(b'#');
 const RESERVED: &[u8] = b":/?#[]@!$&'()*+,;=%";
 
-#[derive(Clone, Copy, PartialEq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum PathReading {
     /// Rules see the path with every escape decoded and then `//` and `..` resolved, so `/a%2F..%2Fb` is `/b`. The
@@ -18,7 +18,10 @@ pub enum PathReading {
     /// `//` and `..` are resolved first, and reserved characters stay escaped, so `/a%2F..%2Fb` is one segment. The
     /// backend gets the resolved path, and a rewrite with captures sees it with its escapes.
     KeepsReserved,
-    /// It is not known, so a path that those two read otherwise has no answer.
+    /// As Envoy is set up: `//` and `..` are resolved, and only letters, digits and `-._~` are decoded. Rules, rewrites
+    /// and the backend all get that. `%2F` is answered with a redirect to the path with a slash in its place.
+    Normalized,
+    /// It is not known, so a path that those read otherwise has no answer.
     Unstated,
 }
 
@@ -33,6 +36,8 @@ pub struct ReadPath<'a> {
 pub enum Unreadable {
     /// It climbs above the root, and gets 400.
     AboveRoot,
+    /// The client is sent to this path.
+    Redirected(String),
     Unstated,
 }
 
@@ -60,11 +65,22 @@ impl PathReading {
                 })
             }
             Self::KeepsReserved => {
-                let is_unreserved = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~".contains(&byte);
                 let (resolved, _) = resolve(&decode_only(path, is_unreserved));
                 Ok(ReadPath {
                     for_rules: decode_only(&resolved, |byte| !RESERVED.contains(&byte)).into(),
                     for_rewrites: decode(&resolved).into_owned().into(),
+                    for_backend: resolved.into(),
+                })
+            }
+            Self::Normalized => {
+                let with_slashes = decode_only(path, |byte| byte == b'/');
+                let (resolved, _) = resolve(&decode_only(&with_slashes, is_unreserved));
+                if with_slashes != path {
+                    return Err(Unreadable::Redirected(resolved));
+                }
+                Ok(ReadPath {
+                    for_rules: resolved.clone().into(),
+                    for_rewrites: resolved.clone().into(),
                     for_backend: resolved.into(),
                 })
             }
@@ -79,6 +95,10 @@ impl PathReading {
             }
         }
     }
+}
+
+fn is_unreserved(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"-._~".contains(&byte)
 }
 
 pub fn decode(path: &str) -> Cow<'_, str> {

@@ -172,26 +172,18 @@ fn of_routes(graph: &Graph) -> Vec<ListedHost> {
                 parent.name().text()
             );
             let found = || (graph.gateway_of(route, parent), Vec::new());
-            let attachment = Attachment {
-                route,
-                hostname: "",
-                is_https: None,
-            };
             by_gateway
                 .entry((name, graph.environment_of(route)))
                 .or_insert_with(found)
                 .1
-                .push(attachment);
+                .push(Attachment::anywhere(route));
         }
     }
     let mut hosts = Vec::new();
     for ((name, _), (gateway, attachments)) in &by_gateway {
-        let class = gateway
-            .as_ref()
-            .map_or("", |gateway| Gateway::of(gateway).class_name().text());
         let table = gateway::table_of(
             graph.stream,
-            &*gateway::implementation(graph.stream, class),
+            &*gateway::implementation_of(graph.stream, gateway.as_ref()),
             attachments,
         );
         for mut host in of_rules(&table, name) {

@@ -42,6 +42,7 @@ pub fn traces_give_the_answers_of_nginx() {
             };
             let value = |key: &str| rest.iter().find_map(|word| word.strip_prefix(key));
             let wanted = match (*status, value("backend="), value("split=")) {
+                ("200", Some(""), _) => Answer::Fixed,
                 ("200", Some(backend), _) => Answer::Backends(vec![backend.to_owned()]),
                 ("200", _, Some(split)) => Answer::Backends(
                     split
@@ -58,7 +59,10 @@ pub fn traces_give_the_answers_of_nginx() {
                 backends.sort();
             }
             asked += 1;
-            faults.extend((got != wanted).then(|| format!("{}: {line}\nthe trace gives {got:?}", case.display())));
+            let is_its_service =
+                |service| value("backend=").is_some_and(|backend| backend.starts_with(&format!("{service}:")));
+            let agrees = got == wanted || matches!(&got, Answer::Outside(service) if is_its_service(service));
+            faults.extend((!agrees).then(|| format!("{}: {line}\nthe trace gives {got:?}", case.display())));
         }
     }
     support::note(&format!("{asked} requests"));

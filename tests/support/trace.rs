@@ -10,6 +10,10 @@ pub enum Answer {
     Backends(Vec<String>),
     Redirect,
     NotFound,
+    /// The proxy gives it itself.
+    Fixed,
+    /// `NAMESPACE/SERVICE` of an ExternalName, whose port the trace does not follow.
+    Outside(String),
 }
 
 pub fn answer(manifests: &Path, url: &str) -> Answer {
@@ -21,8 +25,12 @@ pub fn answer(manifests: &Path, url: &str) -> Answer {
         Some(format!("{service}:{}", rest.split(' ').next()?))
     };
     let backends: Vec<String> = first.lines().filter_map(backend).collect();
-    if first.contains("\n  answered ") {
+    if first.contains("by the proxy itself") {
+        Answer::Fixed
+    } else if first.contains("\n  answered ") {
         Answer::Redirect
+    } else if let Some((start, _)) = first.split_once(": an alias of ") {
+        Answer::Outside(start.rsplit(' ').next().unwrap().to_owned())
     } else if run.code == Some(1) && first.contains("404") {
         Answer::NotFound
     } else {

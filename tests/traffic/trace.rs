@@ -60,7 +60,7 @@ fn traefik_and_the_trace_name_the_same_backend() {
         let line = |url: String| match trace::answer(&manifests, &url) {
             Answer::Backends(backends) => format!("GET {url} -> 200 backend={}\n", backends.join(",")),
             Answer::NotFound => format!("GET {url} -> 404\n"),
-            Answer::Redirect => panic!("no seeded site redirects"),
+            other => panic!("no seeded site gives {other:?}"),
         };
         fs::write(&requests, urls.map(line).collect::<String>()).unwrap();
         script.args([manifests, requests]);

@@ -46,6 +46,7 @@ pub fn admit(stream: &Stream, settings: &NginxSettings, ingress: &Object) -> Adm
     }
     let dropped = Annotations::of(ingress, settings)
         .why_dropped()
+        .or_else(|| by_snippets(settings, ingress))
         .or_else(|| by_spec(settings, view));
     dropped.map_or(by_class, Admission::Dropped)
 }
@@ -111,6 +112,23 @@ fn by_class(settings: &NginxSettings, view: Ingress) -> Admission {
         }
         None => Admission::WithoutClass,
     }
+}
+
+/// Without the webhook, the Ingress is served and its snippets are left out.
+fn by_snippets(settings: &NginxSettings, ingress: &Object) -> Option<Problem> {
+    settings
+        .flag("validating-webhook")
+        .filter(|_| settings.forbids_snippets())?;
+    let annotations = Annotations::of(ingress, settings);
+    let name = annotations.given.keys().find(|name| name.ends_with("-snippet"))?;
+    let problem = Problem::new(format!(
+        "its admission webhook refuses {name} without allow-snippet-annotations"
+    ));
+    Some(
+        problem
+            .at(annotations.field(name))
+            .help("remove the annotation, or allow snippets in the controller's settings"),
+    )
 }
 
 fn by_spec(settings: &NginxSettings, view: Ingress) -> Option<Problem> {

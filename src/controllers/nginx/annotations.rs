@@ -15,6 +15,9 @@ use crate::k8s::view::Ingress;
 use crate::k8s::workload::flags::parse_bool;
 use crate::model::{Fields, Object, Path, Problem, is_filled_in_later};
 
+/// The variables that stand for the request's host.
+pub const OWN_HOST: [&str; 3] = ["$host", "$http_host", "$best_http_host"];
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct AnnotationFacts {
@@ -149,6 +152,25 @@ pub fn address_list(text: &str) -> Option<Vec<IpNet>> {
             .or_else(|| text.parse::<IpAddr>().ok().map(IpNet::from))
     };
     text.split(',').map(|entry| range(entry.trim())).collect()
+}
+
+/// nginx's sizes: a number, with `k`, `m` or `g` for the powers of 1024.
+pub fn bytes(text: &str) -> Option<u64> {
+    let text = text.to_lowercase();
+    let with_unit = [('k', 10), ('m', 20), ('g', 30)]
+        .into_iter()
+        .find_map(|(unit, shift)| Some((text.strip_suffix(unit)?, shift)));
+    let (digits, shift) = with_unit.unwrap_or((&text, 0));
+    digits.parse::<u32>().ok().map(|number| u64::from(number) << shift)
+}
+
+/// Whether nginx would fill something in. `${DOMAIN}`, in capitals, is for an earlier step such as Flux.
+pub fn has_variable(text: &str) -> bool {
+    let is_placeholder = |rest: &str| {
+        let name = rest.strip_prefix('{').and_then(|rest| rest.split_once('}'));
+        name.is_some_and(|(name, _)| name.starts_with(|c: char| c.is_ascii_uppercase()))
+    };
+    !text.split('$').skip(1).all(is_placeholder)
 }
 
 pub fn comma_list(text: &str) -> impl Iterator<Item = &str> {

@@ -16,9 +16,29 @@ pub struct BalancerGuard {
     pub field: Path,
     /// The setting with its value, as in `loadBalancerSourceRanges 10.0.0.0/8`.
     pub text: String,
+    /// The annotation that says the same on another Service, if there is one.
+    pub annotation: Option<(String, String)>,
 }
 
+impl BalancerGuard {
+    fn new(object: &Object, field: Path, text: &str) -> Self {
+        Self {
+            object: object.clone(),
+            field,
+            text: text.to_owned(),
+            annotation: None,
+        }
+    }
+}
+
+/// Cloud providers read it in place of an empty `loadBalancerSourceRanges`.
+const SOURCE_RANGES: &str = "service.beta.kubernetes.io/load-balancer-source-ranges";
+
 pub fn of_workload(stream: &Stream, installed: &Installations, workload: &Object) -> Vec<BalancerGuard> {
+    of_services(services_of(stream, installed, workload).iter())
+}
+
+pub fn services_of(stream: &Stream, installed: &Installations, workload: &Object) -> Vec<Object> {
     let labels = &WorkloadSummary::of(workload).pod_labels;
     let is_in_front = |service: &&Object| {
         service.namespace() == workload.namespace() && stream.are_related(service, workload) && {
@@ -26,7 +46,7 @@ pub fn of_workload(stream: &Stream, installed: &Installations, workload: &Object
             view.selects_pods() && labels.satisfy(view.selector().value())
         }
     };
-    of_services(installed.services(stream).iter().filter(is_in_front))
+    installed.services(stream).iter().filter(is_in_front).cloned().collect()
 }
 
 /// For a controller that is not in the input. `namespace` is that of its ConfigMap, if the input has that.
@@ -54,21 +74,14 @@ fn of_services<'a>(services: impl Iterator<Item = &'a Object>) -> Vec<BalancerGu
             continue;
         }
         is_exposed = true;
-        for (field, text) in restrictions(view.source_ranges(), view.annotations()) {
-            guards.push(BalancerGuard {
-                object: service.clone(),
-                field,
-                text,
-            });
-        }
+        guards.extend(restrictions(service, view.source_ranges(), view.annotations()));
     }
     if let Some(service) = inner.filter(|_| !is_exposed) {
-        let field = Service::of(service).service_type().path();
-        guards.push(BalancerGuard {
-            object: service.clone(),
-            field,
-            text: "type ClusterIP".to_owned(),
-        });
+        guards.push(BalancerGuard::new(
+            service,
+            Service::of(service).service_type().path(),
+            "type ClusterIP",
+        ));
     }
     guards
 }
@@ -77,33 +90,41 @@ pub fn of_release(release: &ChartRelease) -> Vec<BalancerGuard> {
     let values = release.values();
     let of_service = |key| values.of_controller(&["service", key]);
     let mut found = restrictions(
+        &release.object,
         of_service("loadBalancerSourceRanges"),
         values.map(&["service", "annotations"]),
     );
     if of_service("type").text() == "ClusterIP" && of_service("externalIPs").list().is_empty() {
-        found.push((of_service("type").path(), "type ClusterIP".to_owned()));
+        found.push(BalancerGuard::new(
+            &release.object,
+            of_service("type").path(),
+            "type ClusterIP",
+        ));
     }
     // The chart can make a second, internal Service, and leave the first out.
     let is_external_off = *values.of_controller(&["service", "external", "enabled"]).value() == false;
     if is_external_off && release.is_on(&["service", "internal", "enabled"]) {
-        found.push((of_service("internal").path(), "only an internal balancer".to_owned()));
+        found.push(BalancerGuard::new(
+            &release.object,
+            of_service("internal").path(),
+            "only an internal balancer",
+        ));
     }
-    let guard = |(field, text): (Path, String)| BalancerGuard {
-        object: release.object.clone(),
-        field: release.field_of(&field),
-        text,
-    };
-    found.into_iter().map(guard).collect()
+    found
+        .iter_mut()
+        .for_each(|guard| guard.field = release.field_of(&guard.field));
+    found
 }
 
-fn restrictions(source_ranges: Field, annotations: StringMap) -> Vec<(Path, String)> {
+fn restrictions(object: &Object, source_ranges: Field, annotations: StringMap) -> Vec<BalancerGuard> {
     let mut found = Vec::new();
     let ranges: Vec<&str> = source_ranges.texts().collect();
     if !ranges.is_empty() && !ranges.contains(&"0.0.0.0/0") {
-        found.push((
-            source_ranges.path(),
-            format!("loadBalancerSourceRanges {}", listed_up_to(4, ranges.iter())),
-        ));
+        let text = format!("loadBalancerSourceRanges {}", listed_up_to(4, ranges.iter()));
+        found.push(BalancerGuard {
+            annotation: Some((SOURCE_RANGES.to_owned(), ranges.join(","))),
+            ..BalancerGuard::new(object, source_ranges.path(), &text)
+        });
     }
     for (key, value) in annotations.entries() {
         let value = value.printed();
@@ -115,7 +136,11 @@ fn restrictions(source_ranges: Field, annotations: StringMap) -> Vec<(Path, Stri
             }
         };
         if annotations::facts().balancer_guards.get(key).is_some_and(restricts) {
-            found.push((annotations.path().key(key), format!("{key}={value}")));
+            let guard = BalancerGuard::new(object, annotations.path().key(key), &format!("{key}={value}"));
+            found.push(BalancerGuard {
+                annotation: Some((key.to_owned(), value)),
+                ..guard
+            });
         }
     }
     found

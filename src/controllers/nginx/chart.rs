@@ -156,14 +156,6 @@ impl ChartRelease {
         if let Some(is_on) = values.of_controller(&["enableAnnotationValidations"]).value().as_bool() {
             flags.push(("enable-annotation-validation".to_owned(), is_on.to_string()));
         }
-        for protocol in ["tcp", "udp"] {
-            if values.forwarded_ports(protocol).keys().next().is_some() {
-                flags.push((
-                    format!("{protocol}-services-configmap"),
-                    format!("that `{protocol}` fills"),
-                ));
-            }
-        }
         let mut flags: Vec<Flag> = flags
             .into_iter()
             .map(|(name, value)| Flag {

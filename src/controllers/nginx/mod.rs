@@ -5,8 +5,10 @@ pub mod annotations;
 pub mod balancer;
 pub mod chart;
 pub mod pattern;
+pub mod ports;
 mod releases;
 pub mod settings;
+pub mod syntax;
 
 use super::controller::{self, Controller};
 use crate::k8s::view::Ingress;

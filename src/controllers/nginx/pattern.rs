@@ -33,6 +33,9 @@ const SIMPLE_ENDINGS: [&str; 25] = [
 ];
 /// A match's value holds 1024 characters, and needs a few for its anchor.
 const LONGEST: usize = 1000;
+/// An optional line feed, to a proxy that decodes the path and to one that does not.
+pub const LINE_FEED: &str = r"\n?";
+pub const ESCAPED_LINE_FEED: &str = "(?:%0[aA])?";
 
 /// The plain text of a path that has one of those endings: `/a` for `/a(/|$)(.*)`.
 pub fn simple_start(text: &str) -> Option<String> {
@@ -90,13 +93,18 @@ pub fn syntax(regex: &str) -> Option<Hir> {
 }
 
 /// In PCRE `$` also matches before a line feed that ends the path, and this says so to RE2: `/a$` gives `/a\n?$`.
-pub fn with_closing_line_feed(regex: &str) -> String {
+pub fn with_closing_line_feed(regex: &str, line_feed: &str) -> String {
     let mut text = regex.to_owned();
     let ends: Vec<usize> = marks(regex).filter(|(_, c, _)| *c == '$').map(|(at, ..)| at).collect();
     for at in ends.into_iter().rev() {
-        text.insert_str(at, r"\n?");
+        text.insert_str(at, line_feed);
     }
     text
+}
+
+/// One that takes just this text. A hyphen needs no escape outside a class.
+pub fn escaped(text: &str) -> String {
+    regex::escape(text).replace(r"\-", "-")
 }
 
 /// Each character outside a class or an escape, with the number of groups that are open after it.
@@ -183,7 +191,7 @@ mod tests {
     #[test]
     fn only_what_both_engines_read_alike_is_portable() {
         assert!(is_portable(r"/a/(en|de)/\d{2}$") && is_portable(r"/a/\w{32}"));
-        assert_eq!(with_closing_line_feed(r"/a[$]\$(/|$)"), r"/a[$]\$(/|\n?$)");
+        assert_eq!(with_closing_line_feed(r"/a[$]\$(/|$)", LINE_FEED), r"/a[$]\$(/|\n?$)");
         for regex in ["/(?!admin).*", r"/(a)\1", "/a*+b", "/(a"] {
             assert!(!is_portable(regex), "{regex}");
         }

@@ -117,6 +117,7 @@ pub struct Since {
     pub ingress_v1: Version,
     pub class_by_name: Version,
     pub snippets_off: Version,
+    pub hsts_for_a_year: Version,
     pub strict_defaults: Version,
 }
 

@@ -7,6 +7,7 @@ use ipnet::IpNet;
 use super::annotations::{self, KeyPurpose, comma_list, is_off};
 use super::balancer::{self, BalancerGuard};
 use super::chart::ChartRelease;
+use super::ports::ForwardedPorts;
 use super::{DEFAULT_CLASS, NGINX_PREFIX, facts};
 use crate::controllers::classes::{Installations, ServedIngress};
 use crate::controllers::controller::{self, Controller};
@@ -42,6 +43,7 @@ pub struct NginxSettings {
     pub inline_headers: [Vec<(String, String)>; 2],
     pub default_certificate: Option<NamespacedName>,
     pub balancer_guards: Vec<BalancerGuard>,
+    pub ports: ForwardedPorts,
     /// Settings that the controller has and the input lacks, at the object that points to them.
     pub unseen: Option<(Object, Problem)>,
     /// Another holder of settings that may be this controller's, with a guard in which it differs.
@@ -160,6 +162,7 @@ impl NginxSettings {
             settings.class_annotation = controller.class_name().map(str::to_owned);
             settings.takes_classless = is_known.then_some(takes_classless);
             settings.balancer_guards = balancer::of_workload(stream, installed, workload);
+            settings.ports = ForwardedPorts::of_controller(stream, installed, controller);
         }
         all
     }
@@ -196,6 +199,7 @@ impl NginxSettings {
             takes_classless: is_known.then_some(takes_classless),
             inline_headers: ["addHeaders", "proxySetHeaders"].map(|key| values.map(&[key]).pairs().collect()),
             balancer_guards: balancer::of_release(release),
+            ports: ForwardedPorts::of_release(release),
             has_unseen_flags: unseen.is_some(),
             unseen,
             ..Self::default()
@@ -320,6 +324,44 @@ impl NginxSettings {
         &RISKS[allowed.map_or(0, |index| index + 1)..]
     }
 
+    /// Whether it is known to leave snippets out. An unknown release is taken to allow them, so that no guard is missed.
+    pub fn forbids_snippets(&self) -> bool {
+        let by_default = self.is_whole() && self.version >= Some(facts().since.snippets_off);
+        self.switch("allow-snippet-annotations")
+            .map_or(by_default, |is_allowed| !is_allowed)
+    }
+
+    /// Whether it is known to refuse an annotation that names a Secret in another namespace.
+    pub fn forbids_other_namespaces(&self) -> bool {
+        let by_default = self.is_whole() && self.version >= Some(facts().since.strict_defaults);
+        self.switch("allow-cross-namespace-resources")
+            .map_or(by_default, |is_allowed| !is_allowed)
+    }
+
+    /// The value of Strict-Transport-Security, if it sends that.
+    pub fn hsts(&self) -> Option<String> {
+        let days = if self
+            .version
+            .is_none_or(|version| version >= facts().since.hsts_for_a_year)
+        {
+            365
+        } else {
+            182
+        };
+        let age = self
+            .value("hsts-max-age")
+            .and_then(|text| text.parse::<u64>().ok())
+            .unwrap_or(days * 86_400);
+        let option = |key, usual, text| if self.switch(key).unwrap_or(usual) { text } else { "" };
+        let (below, preload) = (
+            option("hsts-include-subdomains", true, "; includeSubDomains"),
+            option("hsts-preload", false, "; preload"),
+        );
+        self.switch("hsts")
+            .unwrap_or(true)
+            .then(|| format!("max-age={age}{below}{preload}"))
+    }
+
     /// The status of the redirects to HTTPS and to or from www.
     pub fn redirect_status(&self) -> u16 {
         let given = self.value("http-redirect-code").and_then(|text| text.parse().ok());
@@ -420,7 +462,7 @@ fn mistyped_values(release: &ChartRelease) -> Option<(Object, Problem)> {
 }
 
 /// `flag` is the value of `--configmap`, whose namespace is often a variable.
-fn is_named(flag: &str, config: &Object) -> bool {
+pub(super) fn is_named(flag: &str, config: &Object) -> bool {
     flag.rsplit('/').next() == Some(config.name())
 }
 

@@ -93,6 +93,10 @@ impl<'a> Route<'a> {
 }
 
 impl<'a> RouteRule<'a> {
+    pub fn name(self) -> Field<'a> {
+        self.key("name")
+    }
+
     pub fn matches(self) -> impl Iterator<Item = RouteMatch<'a>> {
         self.key("matches").items().map(RouteMatch)
     }
@@ -179,6 +183,17 @@ impl<'a> TargetedPolicy<'a> {
     }
 
     pub fn targets(self) -> impl Iterator<Item = ObjectReference<'a>> {
-        self.key("spec").key("targetRefs").items().map(ObjectReference)
+        let lone = Some(self.key("spec").key("targetRef")).filter(|target| !target.is_null());
+        self.key("spec")
+            .key("targetRefs")
+            .items()
+            .chain(lone)
+            .map(ObjectReference)
+    }
+
+    /// Envoy Gateway's: the kind that each selects, and by which labels.
+    pub fn selectors(self) -> impl Iterator<Item = (&'a str, LabelSelector<'a>)> {
+        let selectors = self.key("spec").key("targetSelectors").items();
+        selectors.map(|selector| (selector.key("kind").text(), LabelSelector(selector)))
     }
 }

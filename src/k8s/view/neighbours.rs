@@ -1,10 +1,12 @@
 //! What stands around an Ingress: Secrets, cert-manager, the tools that steer it, and the values of ingress-nginx's chart.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+
 use super::common::{Metadata, ObjectReference, StringMap};
 use super::field::{Field, views};
 
 views! {
-    pub struct Secret: of;
+    pub struct Secret: of, new;
     pub struct Certificate: of;
     /// An Issuer or a ClusterIssuer.
     pub struct Issuer: of;
@@ -20,6 +22,15 @@ views! {
 }
 
 impl<'a> Secret<'a> {
+    /// None if it lacks the key, or if its `data` there is no text in Base64.
+    pub fn text_of(self, key: &str) -> Option<String> {
+        let decoded = || String::from_utf8(BASE64_STANDARD.decode(self.key("data").value()[key].as_str()?).ok()?).ok();
+        self.key("stringData").value()[key]
+            .as_str()
+            .map(str::to_owned)
+            .or_else(decoded)
+    }
+
     pub fn keys(self) -> impl Iterator<Item = &'a str> {
         StringMap(self.key("data"))
             .keys()

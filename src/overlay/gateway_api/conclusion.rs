@@ -3,8 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::emit::WITH_OWN_OBJECTS;
 use crate::engine::{GatewayMove, HostState, Inventory};
 use crate::model::{Finding, code};
+use crate::routing::read::gateway::profile::Profile;
 use crate::wording::{Command, listed, listed_up_to, plural};
 
 pub fn conclude(inventory: &Inventory) -> Vec<Finding> {
@@ -15,6 +17,7 @@ pub fn conclude(inventory: &Inventory) -> Vec<Finding> {
         .into_iter()
         .chain(passed_over(inventory))
         .collect();
+    findings.extend(count_gains(inventory));
     findings.push(count_hosts(inventory));
     if let Some(first) = inventory.moves.iter().min_by_key(|one| one.hostname.is_empty()) {
         findings.extend(cut_over(first, inventory));
@@ -67,6 +70,29 @@ fn passed_over(inventory: &Inventory) -> Option<Finding> {
         Command::set("gateway-api.ingressClass", first)
     };
     Some(Finding::new(code::ROUTE_INVENTORY, message).help(format!("to take them in, add {flag}")))
+}
+
+/// How many blocked hosts each implementation's own objects would move.
+fn count_gains(inventory: &Inventory) -> Option<Finding> {
+    let count = |name: &str| {
+        let moving = inventory.hosts.iter().filter(|host| host.moves_on.contains(name));
+        moving
+            .map(|host| (&host.cluster, &host.class, &host.hostname))
+            .collect::<BTreeSet<_>>()
+            .len()
+    };
+    let counts = WITH_OWN_OBJECTS.map(|name| (name, count(name)));
+    let (best, _) = counts
+        .into_iter()
+        .filter(|(_, count)| *count > 0)
+        .min_by_key(|(_, count)| Reverse(*count))?;
+    let each = counts.map(|(name, count)| format!("{} on {}", plural(count, "more host"), Profile::called(name).title));
+    let message = format!("the implementation's own objects would move {}", listed(each));
+    let help = format!(
+        "if it serves the class, name it, as in {}",
+        Command::set("gateway-api.implementation", best)
+    );
+    Some(Finding::new(code::ROUTE_INVENTORY, message).help(help))
 }
 
 fn count_hosts(inventory: &Inventory) -> Finding {

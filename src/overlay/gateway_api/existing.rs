@@ -1,18 +1,17 @@
 //! The objects of Gateway API and its neighbours that the input has, from an earlier run or from the user's hand.
 
-use super::emit::EXTENSION;
+use super::emit::EXTENSIONS;
 use super::environments::{ByEnvironment, Environments};
 use crate::engine::{Environment, Stream};
 use crate::k8s::kinds;
 use crate::model::{Kind, Object, Purpose};
 
 pub const ROUTES: [Kind; 3] = [kinds::HTTP_ROUTE, kinds::GRPC_ROUTE, kinds::TLS_ROUTE];
-const OTHERS: [Kind; 5] = [
+const OTHERS: [Kind; 4] = [
     kinds::GATEWAY,
     kinds::REFERENCE_GRANT,
     kinds::BACKEND_TLS_POLICY,
     kinds::CERTIFICATE,
-    EXTENSION,
 ];
 
 /// Those of all environments.
@@ -26,7 +25,13 @@ impl ExistingIndex {
     /// Takes in what has been added since the last call.
     pub fn refresh(&mut self, stream: &Stream, environments: &Environments) {
         let is_whole = |object: &Object| !matches!(object.purpose, Purpose::Fragment | Purpose::Instruction);
-        let is_wanted = |object: &Object| ROUTES.iter().chain(&OTHERS).any(|&kind| object.is(kind));
+        let is_wanted = |object: &Object| {
+            ROUTES
+                .iter()
+                .chain(&OTHERS)
+                .chain(&EXTENSIONS)
+                .any(|&kind| object.is(kind))
+        };
         for object in stream
             .added_since(&mut self.mark)
             .filter(|object| is_wanted(object) && is_whole(object))
@@ -63,6 +68,8 @@ impl Existing {
 
     /// The implementations' own objects.
     pub fn extensions(&self) -> impl Iterator<Item = &Object> {
-        self.of_kind(EXTENSION)
+        self.0
+            .iter()
+            .filter(|object| EXTENSIONS.iter().any(|&kind| object.is(kind)))
     }
 }

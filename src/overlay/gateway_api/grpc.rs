@@ -33,7 +33,7 @@ pub fn route_kind(name: &NamePlan, rules: &[PlannedRule]) -> Kind {
         let needs_http = rule.has(|effect| {
             matches!(
                 effect,
-                Effect::BackendTls(_) | Effect::Cors(_) | Effect::UpstreamHost(_)
+                Effect::BackendTls(_) | Effect::Cors(_) | Effect::UpstreamHost(_) | Effect::Fixed(_)
             )
         });
         is_spoken(rule)
@@ -51,7 +51,10 @@ pub fn check_http_routes(name: &NamePlan, remarks: &mut Remarks) {
     let lists = [&name.http, &name.https]
         .into_iter()
         .filter(|rules| route_kind(name, rules) == kinds::HTTP_ROUTE);
-    let is_plain_text = |rule: &&PlannedRule| is_spoken(rule) && rule.backend_tls().is_none();
+    let is_plain_text = |rule: &&PlannedRule| {
+        // An implementation's own kind of backend says how it is spoken to.
+        is_spoken(rule) && rule.backend_tls().is_none() && !rule.has(|effect| *effect == Effect::UnverifiedTls)
+    };
     for rule in lists.flatten().filter(is_plain_text) {
         if let Some(backend) = rule
             .backends()

@@ -1,9 +1,13 @@
 //! The rules that each host needs, in the terms of Gateway API. It holds no YAML, and points into the table.
 
+use std::sync::Arc;
+
+use super::emit::rules::Extension;
 use super::remarks::Remarks;
 use crate::model::{Object, Problem};
 use crate::routing::{
-    Backend, BackendTls, Effect, Forward, Provenance, Redirect, Rewrite, Rule, ServerCertificate, VirtualHost,
+    Backend, BackendTls, Effect, FixedAnswer, Forward, Provenance, Redirect, Rewrite, Rule, ServerCertificate,
+    VirtualHost,
 };
 
 /// What moves whole or not at all: a host of the Ingresses, with its other names.
@@ -51,6 +55,8 @@ pub struct NamePlan<'t> {
     pub has_mixed_access: bool,
     /// A wildcard or a rule with no host takes the name too.
     pub has_wider_host: bool,
+    /// A policy of its HTTPS listener, which it then shares with no other name.
+    pub listener_policy: Option<Extension>,
 }
 
 impl<'t> NamePlan<'t> {
@@ -88,6 +94,8 @@ pub struct PlannedRule<'t> {
     pub action: PlannedAction<'t>,
     /// The table's rule, with the policies.
     pub from: &'t Rule,
+    /// The value of Strict-Transport-Security, if the rule is to set it.
+    pub hsts: Option<Arc<str>>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -106,6 +114,7 @@ impl RoutePath {
 #[derive(Clone)]
 pub enum PlannedAction<'t> {
     Redirect(Redirect),
+    Fixed(FixedAnswer),
     /// The rewrite stands for that of the table's rule.
     Forward(&'t Forward, Option<Rewrite>),
 }
@@ -149,6 +158,16 @@ impl<'t> PlannedRule<'t> {
                 None
             }
         })
+    }
+
+    pub fn forwards(&self) -> bool {
+        matches!(self.action, PlannedAction::Forward(..))
+    }
+
+    /// The effects that hold on the way to a backend.
+    pub fn effects(&self) -> impl Iterator<Item = &'t Effect> + use<'t> {
+        let forwards = self.forwards();
+        self.from.effects().filter(move |_| forwards)
     }
 
     pub fn has(&self, is_wanted: impl Fn(&Effect) -> bool) -> bool {

@@ -1,15 +1,16 @@
 //! The steps that move the Ingresses of one class: read, plan, write and check, apply, report.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use super::emit::Emitter;
+use super::emit::{Emitter, EmitterInput, WITH_OWN_OBJECTS};
 use super::environments::Environments;
 use super::existing::{Existing, ExistingIndex};
 use super::host_plan::HostPlan;
+use super::implementation::{self, ImplementationChoice};
 use super::neighbours::steering::Steering;
 use super::options::Options;
 use super::plan::{Planner, policies};
-use super::remarks::Remarks;
+use super::remarks::{Remark, Remarks};
 use super::select::ClassGroup;
 use super::unseen::UnseenHosts;
 use super::write::home::GatewayHome;
@@ -19,13 +20,13 @@ use crate::controllers::classes::ServedIngress;
 use crate::engine::{Context, Environment};
 use crate::model::Id;
 use crate::routing::RouteTable;
+use crate::routing::read::gateway::profile::Profile;
 use crate::routing::read::ingress::{self, ControllerFacts, Refused};
 
 /// The Ingress class that each Gateway serves, by its name.
 pub type Tenants = HashMap<(Environment, String), String>;
 
-/// Takes the options and the Gateway's class.
-pub type EmitterFor<'a> = &'a dyn Fn(&Options, &str) -> Box<dyn Emitter>;
+pub type EmitterFor<'a> = &'a dyn Fn(&EmitterInput) -> Box<dyn Emitter>;
 
 /// One entry of the config at work.
 pub struct Migration<'a> {
@@ -38,70 +39,152 @@ pub struct Migration<'a> {
     pub tenants: &'a mut Tenants,
 }
 
+/// Where one class's routes go, whatever the implementation.
+struct MoveSite<'a> {
+    group: &'a ClassGroup<'a>,
+    existing: &'a Existing,
+    home: &'a GatewayHome,
+}
+
+/// What the move comes to on one implementation.
+struct CheckedMove<'t> {
+    emitter: Box<dyn Emitter>,
+    hosts: Vec<HostPlan<'t>>,
+    written: WrittenObjects<'t>,
+    /// Those that hold for every host.
+    differences: Vec<Remark>,
+}
+
 impl Migration<'_> {
     pub fn move_group(&mut self, group: &ClassGroup, cx: &mut Context) {
-        self.existing.refresh(cx.stream, &self.environments);
-        let existing = self.existing.seen_from(cx.stream, group.environment);
-        let home = GatewayHome::find(self.options, group, &existing, cx.stream.cluster.as_ref());
-        let emitter = (self.emitter_for)(self.options, home.class(self.options));
-        self.move_with(&*emitter, group, &existing, &home, cx);
-    }
-
-    fn move_with(
-        &mut self,
-        emitter: &dyn Emitter,
-        group: &ClassGroup,
-        existing: &Existing,
-        home: &GatewayHome,
-        cx: &mut Context,
-    ) {
         let options = self.options;
-        let mut table = read(cx, group);
-        let of_policies = policies::settle(options, emitter, &mut table);
-        let mut shared = self.remarks_for_all(group, &table, home);
-        let shared_differences = std::mem::take(&mut shared.differences);
-        let planner = Planner {
-            stream: cx.stream,
-            options,
-            emitter,
-            group,
-            environments: &self.environments,
-            table: &table,
-            of_ingresses: &self.remarks_by_ingress(cx, group, &table),
-            shared: &shared,
-        };
-        let mut hosts = planner.hosts(&of_policies);
-        hosts.iter_mut().for_each(|host| self.unseen.block(cx.stream, host));
-        write::earlier::find(emitter, existing, home, &mut hosts);
-        emitter.review(&mut hosts);
-        let writer = RouteWriter {
-            stream: cx.stream,
-            options,
-            emitter,
-            group,
-            existing,
-            home,
-        };
-        let written = check::write_checked(&writer, &table, &mut hosts);
+        self.existing.refresh(cx.stream, &self.environments);
+        let existing = &self.existing.seen_from(cx.stream, group.environment);
+        let home = &GatewayHome::find(options, group, existing, cx.stream.cluster.as_ref());
+        let site = MoveSite { group, existing, home };
+        let mut shared = self.check_home(group, home);
+        let choice = implementation::choose(cx.stream, options, group, home.class(options), &mut shared);
 
+        let mut table = read(cx, group);
+        let CheckedMove {
+            emitter,
+            hosts,
+            written,
+            differences,
+        } = self.work_out(cx, &site, choice, shared.clone(), &mut table);
+        let others = if choice.is_named {
+            Vec::new()
+        } else {
+            self.try_own_objects(cx, &site, &shared, &hosts)
+        };
         let moving: Vec<&HostPlan> = hosts.iter().filter(|host| host.moves()).collect();
         let has_moved = options.converts() && !moving.is_empty();
         if has_moved && !self.apply(written, group, cx) {
             return;
         }
-        report::about_hosts(cx, group.class.name, &hosts, &shared_differences, has_moved);
+        report::about_hosts(cx, group.class.name, &hosts, &differences, has_moved, &others);
         if !moving.is_empty() {
-            let general = controller::defaults(group, &moving)
+            let general = controller::defaults(group, &*emitter, &moving)
                 .into_iter()
                 .chain(emitter.general_findings(&moving));
             general.for_each(|finding| cx.report(finding));
         }
     }
 
-    fn remarks_for_all(&mut self, group: &ClassGroup, table: &RouteTable, home: &GatewayHome) -> Remarks {
+    /// Plans, writes and checks, and changes nothing. `shared` holds for every host.
+    fn work_out<'t>(
+        &self,
+        cx: &Context,
+        site: &MoveSite,
+        choice: ImplementationChoice,
+        mut shared: Remarks,
+        table: &'t mut RouteTable,
+    ) -> CheckedMove<'t> {
+        let (options, stream, &MoveSite { group, existing, home }) = (self.options, &*cx.stream, site);
+        let own = (self.emitter_for)(&EmitterInput {
+            profile: choice.profile,
+            is_named: choice.is_named,
+            options,
+            stream,
+            table,
+            settings: group.is_nginx().then_some(&group.settings),
+            home,
+            existing,
+        });
+        let emitter = &*own;
+        let of_policies = policies::settle(options, emitter, table);
+        let table = &*table;
+        shared.weigh(options, &table.caveats.0);
+        controller::add_remarks(group, emitter, &mut shared);
+        let differences = std::mem::take(&mut shared.differences);
+        let planner = Planner {
+            stream,
+            options,
+            emitter,
+            group,
+            environments: &self.environments,
+            table,
+            of_ingresses: &self.remarks_by_ingress(cx, group, table),
+            shared: &shared,
+        };
+        let mut hosts = planner.hosts(&of_policies);
+        hosts.iter_mut().for_each(|host| self.unseen.block(stream, host));
+        write::earlier::find(emitter, existing, home, &mut hosts);
+        emitter.review(&mut hosts);
+        let writer = RouteWriter {
+            stream,
+            options,
+            emitter,
+            group,
+            existing,
+            home,
+        };
+        let written = check::write_checked(&writer, table, &mut hosts);
+        CheckedMove {
+            emitter: own,
+            hosts,
+            written,
+            differences,
+        }
+    }
+
+    /// For each implementation whose own objects lbfix can write, the hosts that would move with those.
+    fn try_own_objects(
+        &self,
+        cx: &Context,
+        site: &MoveSite,
+        shared: &Remarks,
+        hosts: &[HostPlan],
+    ) -> Vec<(&'static str, HashSet<String>)> {
+        let try_one = |name: &'static str| {
+            let (choice, mut table) = (
+                ImplementationChoice {
+                    profile: Profile::called(name),
+                    is_named: true,
+                },
+                read(cx, site.group),
+            );
+            let tried = self.work_out(cx, site, choice, shared.clone(), &mut table);
+            (
+                name,
+                tried
+                    .hosts
+                    .iter()
+                    .filter(|host| host.moves())
+                    .map(|host| host.hostname.to_owned())
+                    .collect(),
+            )
+        };
+        let is_worth_it = hosts.iter().any(|host| host.is_asked_for && !host.moves());
+        WITH_OWN_OBJECTS
+            .into_iter()
+            .filter(|_| is_worth_it)
+            .map(try_one)
+            .collect()
+    }
+
+    fn check_home(&mut self, group: &ClassGroup, home: &GatewayHome) -> Remarks {
         let mut remarks = Remarks::default();
-        remarks.weigh(self.options, &table.caveats.0);
-        controller::add_remarks(group, &mut remarks);
         if self.options.converts() {
             let tenant = self.tenants.entry((
                 group.environment,

@@ -13,6 +13,7 @@ mod existing;
 mod facts;
 mod grpc;
 mod host_plan;
+mod implementation;
 mod migration;
 mod neighbours;
 mod obstacles;
@@ -34,6 +35,7 @@ use crate::engine::{Context, Inventory};
 use crate::k8s::kinds;
 use crate::model::{Finding, Kind};
 use crate::patch::source::Loader;
+use crate::routing::read::gateway::{envoy, traefik};
 use environments::Environments;
 use existing::ExistingIndex;
 use migration::{EmitterFor, Migration, Tenants};
@@ -65,7 +67,15 @@ impl Overlay for Options {
         kinds::OCI_REPOSITORY,
         kinds::APPLICATION,
         kinds::APPLICATION_SET,
-        emit::EXTENSION
+        kinds::GATEWAY_CLASS,
+        traefik::MIDDLEWARE,
+        traefik::SERVICE,
+        traefik::TRANSPORT,
+        envoy::SECURITY_POLICY,
+        envoy::TRAFFIC_POLICY,
+        envoy::CLIENT_POLICY,
+        envoy::ROUTE_FILTER,
+        envoy::BACKEND
     ];
 
     fn prepare(&mut self, _: &Loader) -> Result<(), Finding> {

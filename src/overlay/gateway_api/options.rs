@@ -1,14 +1,14 @@
 //! The overlay's options.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::controllers::nginx::NGINX_PREFIX;
 use crate::k8s::names::{self, NamespacedName};
 use crate::k8s::target::Target;
-use crate::model::{Finding, Path, is_placeholder};
+use crate::model::{Fields, Finding, Path, is_placeholder};
 use crate::overlay::options;
-use crate::wording::Command;
+use crate::routing::read::gateway::profile::{Feature, Profile};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -33,25 +33,28 @@ pub struct Options {
     /// Annotations, and keys of the controller's ConfigMap, that may be lost. A final * is any suffix.
     #[serde(default)]
     drop: Vec<String>,
-    /// Carry what the standard cannot in this implementation's own objects.
+    /// What serves the class. On envoy-gateway and traefik, its own objects then carry what the standard cannot.
     pub implementation: Option<ImplementationName>,
     /// The Secret that ingress-nginx serves to hosts with none of their own, as NAMESPACE/NAME.
     pub default_certificate: Option<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
 pub enum ImplementationName {
+    EnvoyGateway,
     Traefik,
+    Istio,
+    Cilium,
+    NginxGatewayFabric,
+    Kgateway,
+    Gke,
+    Aws,
 }
 
 impl ImplementationName {
-    /// The help where standard Gateway API falls short.
-    pub fn hint() -> String {
-        format!(
-            "on Traefik, add {}",
-            Command::set("gateway-api.implementation", "traefik")
-        )
+    pub fn profile(self) -> &'static Profile {
+        Profile::called(serde_json::json!(self).text())
     }
 }
 
@@ -110,10 +113,11 @@ impl Options {
     }
 
     /// The nearest status that the implementation has. One without 308 has only 301 and 302.
-    pub fn status_for(&self, wanted: u16) -> u16 {
+    pub fn status_for(&self, profile: &Profile, wanted: u16) -> u16 {
+        let has_few = self.redirect_code == 301 || !profile.has(Feature::RedirectStatus);
         match wanted {
-            308 => self.redirect_code,
-            303 | 307 if self.redirect_code == 301 => 302,
+            308 if has_few => 301,
+            303 | 307 if has_few => 302,
             _ => wanted,
         }
     }

@@ -1,6 +1,6 @@
 //! What the overlay says of each host, and what it counts for the conclusion.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::check::is_widespread;
 use super::existing::ROUTES;
@@ -14,7 +14,7 @@ use crate::k8s::kinds;
 use crate::k8s::target::Target;
 use crate::k8s::view::{HttpPath, Ingress};
 use crate::model::{AffectedTraffic, Finding, Object, Path, Problem};
-use crate::routing::kind;
+use crate::routing::kind::{self, RouteKind};
 use crate::wording::listed;
 
 /// A remark that holds for more hosts is repeated, so that each is named.
@@ -50,7 +50,15 @@ pub fn about_selection(cx: &mut Context, options: &Options, selection: &Selectio
 }
 
 /// `shared` are the differences that hold for every host.
-pub fn about_hosts(cx: &mut Context, class: &str, hosts: &[HostPlan], shared: &[Remark], has_moved: bool) {
+/// `others` are implementations, each with the hosts that it would move.
+pub fn about_hosts(
+    cx: &mut Context,
+    class: &str,
+    hosts: &[HostPlan],
+    shared: &[Remark],
+    has_moved: bool,
+    others: &[(&'static str, HashSet<String>)],
+) {
     let loses_a_guard = shared
         .iter()
         .any(|remark| [kind::DROPPED, kind::BALANCER].contains(&remark.kind));
@@ -74,7 +82,17 @@ pub fn about_hosts(cx: &mut Context, class: &str, hosts: &[HostPlan], shared: &[
                 known.push((host, remark));
             }
         }
-        about_host(cx, class, host, has_moved, loses_a_guard);
+        let moves_on = others
+            .iter()
+            .filter(|(_, moving)| !host.moves() && moving.contains(host.hostname));
+        about_host(
+            cx,
+            class,
+            host,
+            has_moved,
+            loses_a_guard,
+            moves_on.map(|(name, _)| *name).collect(),
+        );
     }
     for mut remarks in alike.into_values() {
         remarks.sort_by_key(|(host, _)| host.hostname);
@@ -85,15 +103,9 @@ pub fn about_hosts(cx: &mut Context, class: &str, hosts: &[HostPlan], shared: &[
         };
         remarks.chunks(most).for_each(|some| cx.report(of_remarks(some)));
     }
-    let moving: Vec<String> = hosts.iter().filter(|host| host.moves()).flat_map(names_of).collect();
-    for remark in shared.iter().filter(|_| !moving.is_empty()) {
-        let traffic = AffectedTraffic {
-            kind: remark.kind.name,
-            cause: None,
-            hosts: moving.clone(),
-            paths: Vec::new(),
-            examples: Vec::new(),
-        };
+    let moving = || hosts.iter().filter(|host| host.moves());
+    for remark in shared.iter().filter(|_| moving().next().is_some()) {
+        let traffic = traffic_of(remark.kind, moving());
         cx.report(finding(
             remark,
             format!("every host: {}", remark.problem.message),
@@ -103,10 +115,17 @@ pub fn about_hosts(cx: &mut Context, class: &str, hosts: &[HostPlan], shared: &[
 }
 
 fn is_summed_up(remark: &Remark) -> bool {
-    remark.sighting.is_some() && is_widespread(remark.kind)
+    (remark.sighting.is_some() && is_widespread(remark.kind)) || remark.kind == kind::IMPLEMENTATION
 }
 
-fn about_host(cx: &mut Context, class: &str, host: &HostPlan, has_moved: bool, loses_a_guard: bool) {
+fn about_host(
+    cx: &mut Context,
+    class: &str,
+    host: &HostPlan,
+    has_moved: bool,
+    loses_a_guard: bool,
+    moves_on: BTreeSet<&'static str>,
+) {
     let state = match (
         host.moves(),
         loses_a_guard || host.remarks.differences.iter().any(Remark::is_warning),
@@ -127,6 +146,7 @@ fn about_host(cx: &mut Context, class: &str, host: &HostPlan, has_moved: bool, l
         hostname: host.hostname.to_owned(),
         state,
         causes,
+        moves_on,
     });
     let verb = match (host.has_routes, has_moved) {
         _ if !host.moves() => return,
@@ -144,18 +164,23 @@ fn about_host(cx: &mut Context, class: &str, host: &HostPlan, has_moved: bool, l
         &host.anchor.object,
         Problem::default().at(&host.anchor.field),
     );
-    let traffic = AffectedTraffic {
-        kind: kind::READY.name,
-        cause: None,
-        hosts: names_of(host).collect(),
-        paths: Vec::new(),
-        examples: Vec::new(),
-    };
+    let traffic = traffic_of(kind::READY, [host].into_iter());
     cx.report(finding(
         &remark,
         format!("{} {verb}{differences}", shown(host.hostname)),
         traffic,
     ));
+}
+
+/// All that of these hosts.
+pub fn traffic_of<'a>(kind: RouteKind, hosts: impl Iterator<Item = &'a HostPlan<'a>>) -> AffectedTraffic {
+    AffectedTraffic {
+        kind: kind.name,
+        cause: None,
+        hosts: hosts.flat_map(names_of).collect(),
+        paths: Vec::new(),
+        examples: Vec::new(),
+    }
 }
 
 fn names_of(host: &HostPlan) -> impl Iterator<Item = String> {

@@ -2,21 +2,30 @@
 
 use serde_json::{Value, json};
 
-use super::emit::rules::{Filter, RuleDraft};
-use super::emit::{self, Emitter, Support};
+use super::emit::rules::{Extension, Filter, RuleDraft};
+use super::emit::{self, Emitter, EmitterInput, Support};
 use super::host_plan::{HostPlan, NamePlan, PlannedRule, RoutePath};
-use super::options::Options;
 use crate::controllers::nginx::NGINX_PREFIX;
-use crate::engine::{Arrival, Context, Inventory, Place, RunSettings, Stream};
-use crate::model::{Kind, Purpose, Version};
+use crate::engine::{Arrival, Context, Inventory, Place, RunSettings};
+use crate::model::{Kind, Problem, Purpose, Version};
 use crate::overlay::stream_of;
-use crate::routing::Policy;
-use crate::routing::read::gateway::Implementation;
+use crate::routing::read::gateway::profile::Profile;
+use crate::routing::{Backend, Policy};
 
 type Spoil = fn(&mut Vec<RuleDraft>);
 
+/// Takes the policies of a route, a listener or a Gateway.
+type SpoilPolicies = fn(&mut Vec<Extension>);
+
 /// It claims to carry everything, and knows nothing of names that clash.
-struct SpoiltEmitter(Box<dyn Emitter>, Spoil);
+struct SpoiltEmitter(Box<dyn Emitter>, Spoil, SpoilPolicies);
+
+impl SpoiltEmitter {
+    fn spoilt(&self, mut policies: Vec<Extension>) -> Vec<Extension> {
+        self.2(&mut policies);
+        policies
+    }
+}
 
 impl Emitter for SpoiltEmitter {
     fn support(&self, _: &Policy) -> Support {
@@ -29,8 +38,24 @@ impl Emitter for SpoiltEmitter {
         drafts
     }
 
-    fn reader<'s>(&self, stream: &'s Stream) -> Box<dyn Implementation + 's> {
-        self.0.reader(stream)
+    fn route_policies(&self, rule: &PlannedRule) -> Vec<Extension> {
+        self.spoilt(self.0.route_policies(rule))
+    }
+
+    fn listener_policy(&self, name: &NamePlan) -> Option<Extension> {
+        self.spoilt(Vec::from_iter(self.0.listener_policy(name))).pop()
+    }
+
+    fn gateway_policies(&self, is_new: bool) -> Vec<Extension> {
+        self.spoilt(self.0.gateway_policies(is_new))
+    }
+
+    fn profile(&self) -> &'static Profile {
+        self.0.profile()
+    }
+
+    fn external_name_fault(&self, _: &Backend) -> Option<Problem> {
+        None
     }
 
     fn review(&self, _: &mut [HostPlan]) {}
@@ -53,7 +78,7 @@ fn ingress(name: &str, path: &str, annotations: &[(&str, &str)]) -> Value {
 }
 
 /// The kinds of the findings that have an example request, and whether a route was written.
-fn convert(options: &Value, objects: &[Value], spoil: Option<Spoil>) -> (Vec<&'static str>, bool) {
+fn convert(options: &Value, objects: &[Value], spoil: Option<(Spoil, SpoilPolicies)>) -> (Vec<&'static str>, bool) {
     let arrival = |value: &Value| Arrival {
         body: value.clone().into(),
         purpose: Purpose::Manifest,
@@ -81,9 +106,9 @@ fn convert(options: &Value, objects: &[Value], spoil: Option<Spoil>) -> (Vec<&'s
         is_sound: |_| true,
         is_withheld: &|_| false,
     };
-    let emitter_for = |options: &Options, class: &str| match spoil {
-        Some(spoil) => Box::new(SpoiltEmitter(emit::emitter(options, class), spoil)),
-        None => emit::emitter(options, class),
+    let emitter_for = |input: &EmitterInput| match spoil {
+        Some((rules, policies)) => Box::new(SpoiltEmitter(emit::emitter(input), rules, policies)),
+        None => emit::emitter(input),
     };
     super::migrate(
         &[serde_json::from_value(options.clone()).unwrap()],
@@ -102,6 +127,16 @@ fn convert(options: &Value, objects: &[Value], spoil: Option<Spoil>) -> (Vec<&'s
 
 #[track_caller]
 fn assert_caught(options: &Value, objects: &[Value], kind: &str, spoil: Spoil) {
+    assert_both_caught(options, objects, kind, (spoil, |_| {}));
+}
+
+#[track_caller]
+fn assert_opened_on_envoy(objects: &[Value], spoil: SpoilPolicies) {
+    assert_both_caught(&envoy(), objects, "opened", (|_| {}, spoil));
+}
+
+#[track_caller]
+fn assert_both_caught(options: &Value, objects: &[Value], kind: &str, spoil: (Spoil, SpoilPolicies)) {
     let (sound, is_written) = convert(options, objects, None);
     assert!(
         is_written && !sound.contains(&kind),
@@ -132,6 +167,26 @@ fn set_in_middleware(drafts: &mut [RuleDraft], purpose: &str, field: &str, value
 
 fn traefik() -> Value {
     json!({"className": "traefik", "implementation": "traefik"})
+}
+
+fn envoy() -> Value {
+    json!({"className": "eg", "implementation": "envoy-gateway"})
+}
+
+fn settings(data: Value) -> Value {
+    json!({
+        "apiVersion": "v1",
+        "kind": "ConfigMap",
+        "metadata": {"name": "ingress-nginx-controller", "namespace": "ingress-nginx"},
+        "data": data,
+    })
+}
+
+fn forget(policies: &mut [Extension], key: &str) {
+    policies
+        .iter_mut()
+        .filter_map(|policy| policy.spec.as_object_mut())
+        .for_each(|spec| _ = spec.remove(key));
 }
 
 fn beside_an_open_path(guard: &[(&str, &str)]) -> Vec<Value> {
@@ -171,12 +226,10 @@ fn a_guard_that_takes_too_few_paths_blocks_the_host() {
 #[test]
 fn a_list_that_judges_the_balancer_blocks_the_host() {
     let mut objects = beside_an_open_path(&[STAFF]);
-    objects.push(json!({
-        "apiVersion": "v1",
-        "kind": "ConfigMap",
-        "metadata": {"name": "ingress-nginx-controller", "namespace": "ingress-nginx"},
-        "data": {"use-forwarded-headers": "true", "proxy-real-ip-cidr": "10.255.0.0/24"},
-    }));
+    objects.push(settings(
+        json!({"use-forwarded-headers": "true", "proxy-real-ip-cidr": "10.255.0.0/24"}),
+    ));
+    assert_opened_on_envoy(&objects, |policies| forget(policies, "clientIPDetection"));
     assert_caught(&traefik(), &objects, "opened", |drafts| {
         set_in_middleware(drafts, "allowlist", "/ipAllowList/ipStrategy", json!({}))
     });
@@ -223,7 +276,7 @@ fn a_standard_route_that_passes_over_a_guard_blocks_the_host() {
     let (kinds, is_written) = convert(
         &json!({"className": "edge"}),
         &beside_an_open_path(&[STAFF]),
-        Some(|_| {}),
+        Some((|_| {}, |_| {})),
     );
     assert_eq!((kinds, is_written), (vec!["opened"], false));
 }
@@ -233,7 +286,7 @@ fn a_standard_route_that_answers_otherwise_is_named() {
     let options = json!({"className": "edge"});
     let rewritten = [ingress("shop/web", "/api(/|$)(.*)", &[("rewrite-target", "/$2")])];
     assert_caught(&options, &rewritten, "other-answer", |drafts| {
-        drafts[0].backends[0]["port"] = 81.into()
+        drafts[0].backends[0].reference["port"] = 81.into()
     });
     assert_caught(&options, &rewritten, "other-answer", |drafts| drafts[0].filters.clear());
     let with_cors = [ingress("shop/web", "/", &[("enable-cors", "true")])];
@@ -243,4 +296,67 @@ fn a_standard_route_that_answers_otherwise_is_named() {
         ingress("shop/next", "/", &[("canary", "true"), ("canary-by-header", "X-Next")]),
     ];
     assert_caught(&options, &with_canary, "other-answer", |drafts| _ = drafts.remove(0));
+}
+
+#[test]
+fn a_policy_that_envoy_gateway_lacks_blocks_the_host() {
+    let login = [
+        ("auth-url", "http://login.auth.svc/verify"),
+        ("auth-response-headers", "X-User"),
+        ("limit-rps", "5"),
+        STAFF,
+    ];
+    let objects = beside_an_open_path(&login);
+    assert_opened_on_envoy(&objects, |policies| forget(policies, "authorization"));
+    assert_opened_on_envoy(&objects, |policies| forget(policies, "extAuth"));
+    assert_opened_on_envoy(&objects, |policies| forget(policies, "rateLimit"));
+    // A client's own X-User would then reach the backend.
+    assert_opened_on_envoy(&objects, |policies| forget(policies, "headers"));
+
+    let mut with_certificates = [ingress("shop/web", "/", &[("auth-tls-secret", "shop/clients")])];
+    with_certificates[0]["spec"]["tls"] = json!([{"hosts": ["shop.example.com"], "secretName": "shop-tls"}]);
+    assert_opened_on_envoy(&with_certificates, |policies| forget(policies, "tls"));
+}
+
+#[test]
+fn a_routes_policy_that_replaces_the_gateways_list_blocks_the_host() {
+    let mut objects = beside_an_open_path(&[("auth-url", "http://login.auth.svc/verify")]);
+    objects.push(settings(json!({"whitelist-source-range": "10.0.0.0/8"})));
+    assert_opened_on_envoy(&objects, |policies| {
+        if policies.iter().any(|policy| policy.guards) {
+            forget(policies, "authorization");
+        }
+    });
+}
+
+#[test]
+fn a_refusal_that_takes_too_few_requests_blocks_the_host() {
+    let by_method = [ingress(
+        "shop/web",
+        "/",
+        &[("configuration-snippet", "limit_except GET { deny all; }")],
+    )];
+    let by_agent = [
+        ingress("shop/web", "/", &[]),
+        settings(json!({"block-user-agents": "~*badbot"})),
+    ];
+    let by_path = [ingress(
+        "shop/web",
+        "/",
+        &[("server-snippet", "location /admin { deny all; }")],
+    )];
+    for options in [envoy(), traefik()] {
+        assert_caught(&options, &by_method, "opened", |drafts| {
+            drafts.retain(|draft| !draft.backends.is_empty());
+            drafts[0].variants.clear();
+        });
+        assert_caught(&options, &by_agent, "opened", |drafts| {
+            drafts.retain(|draft| !draft.backends.is_empty())
+        });
+        assert_caught(&options, &by_path, "opened", |drafts| {
+            for draft in drafts.iter_mut().filter(|draft| draft.backends.is_empty()) {
+                draft.path = RoutePath::Prefix("/admin".to_owned());
+            }
+        });
+    }
 }

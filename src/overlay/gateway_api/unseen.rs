@@ -77,6 +77,7 @@ impl UnseenHosts {
                 class: host.class.clone(),
                 hostname: host.name.clone(),
                 state: HostState::Unexamined,
+                moves_on: Default::default(),
                 causes: [part.cause.clone()].into(),
             }));
             let mut names: Vec<String> = hosts.iter().map(|host| host.name.clone()).collect();

@@ -1,6 +1,6 @@
 //! Texts that a match takes, to make requests of.
 
-use regex_syntax::hir::{Class, Hir, HirKind};
+use regex_syntax::hir::{Class, ClassBytes, Hir, HirKind};
 
 use crate::controllers::nginx::pattern;
 use crate::routing::{PathMatch, Pattern, TextMatch};
@@ -17,7 +17,17 @@ pub fn of_path(path: &PathMatch) -> Vec<String> {
         PathMatch::Exact(text) | PathMatch::Prefix(text) | PathMatch::StartsWith(text) => vec![text.clone()],
         PathMatch::Regex(regex) => {
             let mut examples = of_pattern(regex);
-            examples.retain(|example| example.starts_with('/') && !example.contains("//"));
+            // `/.` is no path that a rule sees.
+            examples
+                .iter_mut()
+                .filter(|example| example.ends_with("/.") || example.ends_with("/.."))
+                .for_each(|example| example.push('x'));
+            examples.retain(|example| {
+                example.starts_with('/')
+                    && !example.contains("//")
+                    && !example.contains("/./")
+                    && !example.contains("/../")
+            });
             if examples.is_empty() {
                 examples.push(format!("/{}", regex.start().trim_start_matches('/')));
             }
@@ -63,12 +73,32 @@ pub fn where_an_escape_matters(path: &PathMatch, characters: &[u8]) -> Vec<(Stri
     characters
         .iter()
         .flat_map(with)
-        .filter(|(text, _)| text.starts_with('/'))
+        .map(|(text, byte)| {
+            (
+                if text.starts_with('/') {
+                    text
+                } else {
+                    format!("/{text}")
+                },
+                byte,
+            )
+        })
         .collect()
 }
 
+/// The parser makes a class of characters, and not of bytes, out of `(a|b)`.
+fn class_of(syntax: &Hir) -> Option<ClassBytes> {
+    match syntax.kind() {
+        HirKind::Class(Class::Bytes(class)) => Some(class.clone()),
+        HirKind::Class(Class::Unicode(class)) => class.to_byte_class(),
+        _ => None,
+    }
+}
+
 fn with_character(syntax: &Hir, byte: u8) -> Vec<String> {
-    let has = |syntax: &Hir, byte: u8| matches!(syntax.kind(), HirKind::Class(Class::Bytes(class)) if class.iter().any(|range| (range.start()..=range.end()).contains(&byte)));
+    let has = |syntax: &Hir, byte: u8| {
+        class_of(syntax).is_some_and(|class| class.iter().any(|range| (range.start()..=range.end()).contains(&byte)))
+    };
     let plainest = |parts: &[Hir]| {
         parts
             .iter()
@@ -109,9 +139,10 @@ fn with_character(syntax: &Hir, byte: u8) -> Vec<String> {
 /// Each alternative and each optional part is in one example at least, as far as there is room.
 fn of_syntax(syntax: &Hir) -> Vec<String> {
     let mut examples = match syntax.kind() {
-        HirKind::Empty | HirKind::Look(_) | HirKind::Class(Class::Unicode(_)) => vec![String::new()],
+        HirKind::Empty | HirKind::Look(_) => vec![String::new()],
         HirKind::Literal(literal) => vec![String::from_utf8_lossy(&literal.0).into_owned()],
-        HirKind::Class(Class::Bytes(class)) => {
+        HirKind::Class(_) => {
+            let class = class_of(syntax).unwrap_or_else(ClassBytes::empty);
             let has = |byte: &&u8| class.iter().any(|range| (range.start()..=range.end()).contains(byte));
             // A dot in a path is nearly always meant for itself.
             let is_dot = class.iter().map(|range| range.len()).sum::<usize>() >= 255;

@@ -8,8 +8,8 @@ use std::ops::ControlFlow;
 
 use foldhash::HashSet;
 
-use super::matching::{Condition, HostName};
-use super::policy::Effect;
+use super::matching::{Condition, HostName, TextMatch};
+use super::policy::{Effect, Requests};
 use super::request::{FORWARDED_PROTO, Request};
 use super::table::{Rule, VirtualHost};
 use crate::controllers::nginx::settings::FORWARDED_FOR;
@@ -19,11 +19,13 @@ use senders::Sender;
 
 /// Each guarded path is tried with this many sets of conditions from other rules.
 const MOST_DEMANDS: usize = 16;
+/// Of the values of a header that a rule refuses, this many are tried.
+const MOST_REFUSED_VALUES: usize = 8;
 
 type Visit<'v> = &'v mut dyn FnMut(&Request, Edge) -> ControlFlow<()>;
 
 /// What a request needs to meet some conditions.
-#[derive(Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 struct Demands {
     method: Option<String>,
     query: Vec<String>,
@@ -53,6 +55,31 @@ impl Demands {
         demands
     }
 
+    /// For requests on both sides of a fixed answer.
+    fn around(requests: &Requests) -> Vec<Self> {
+        let with_method = |method: &str| Self {
+            method: Some(method.to_owned()),
+            ..Self::default()
+        };
+        match requests {
+            Requests::All => Vec::new(),
+            Requests::WithMethod(methods) | Requests::WithOtherMethod(methods) => methods
+                .iter()
+                .map(String::as_str)
+                .chain(["POST", "PROPFIND"])
+                .map(with_method)
+                .collect(),
+            Requests::WithHeader(name, patterns) => {
+                let sample = patterns
+                    .iter()
+                    .step_by(patterns.len().div_ceil(MOST_REFUSED_VALUES).max(1));
+                let values = sample.filter_map(|pattern| examples::of_text(&TextMatch::Regex(pattern.clone())));
+                let near = |value: String| [value.to_uppercase(), format!("x {value} x"), value];
+                values.flat_map(near).map(|value| Self::header(name, &value)).collect()
+            }
+        }
+    }
+
     fn header(name: &str, value: &str) -> Self {
         Self {
             headers: vec![(name.to_owned(), value.to_owned())],
@@ -75,10 +102,15 @@ pub fn each<'t>(host: &VirtualHost, rivals: impl Iterator<Item = &'t Rule>, visi
     probes.try_rivals(rivals)?;
     // A rule with conditions may outrank one with a longer path.
     let demands = std::mem::take(&mut probes.demands);
+    let has_refusals = host
+        .rules
+        .iter()
+        .flat_map(Rule::effects)
+        .any(|effect| matches!(effect, Effect::Fixed(_)));
     for rule in host
         .rules
         .iter()
-        .filter(|rule| !demands.is_empty() && rule.guards().next().is_some())
+        .filter(|rule| !demands.is_empty() && (has_refusals || rule.guards().next().is_some()))
     {
         let path = plain_path(rule, &examples::of_path(&rule.path)[0]);
         demands
@@ -115,9 +147,25 @@ impl Probes<'_, '_> {
         let (mut seen, mut seen_lists) = (HashSet::default(), HashSet::default());
         for rule in host.rules.iter() {
             let examples = examples::of_path(&rule.path);
+            let of_answer = |effect: &Effect| {
+                if let Effect::Fixed(answer) = effect {
+                    Demands::around(&answer.to)
+                } else {
+                    Vec::new()
+                }
+            };
+            let methods: Vec<Demands> = rule
+                .effects()
+                .flat_map(of_answer)
+                .filter(|demands| demands.method.is_some())
+                .collect();
             for (path, edge) in paths_near(rule, &examples, &partners) {
                 if seen.insert(path.clone()) {
                     self.send(name, &path, edge, &none)?;
+                    // A match by method may outrank the other rule.
+                    for demands in methods.iter().filter(|_| edge == Edge::Overlap) {
+                        self.send(name, &path, edge, demands)?;
+                    }
                 }
             }
             let path = &plain_path(rule, &examples[0]);
@@ -183,6 +231,18 @@ impl Probes<'_, '_> {
                         ..Demands::header("Origin", &origin.replace('*', "any"))
                     };
                     self.send_from(&self.usual[0], name, path, Edge::Plain, &preflight)?;
+                }
+                Effect::Fixed(answer) => {
+                    for demands in Demands::around(&answer.to) {
+                        self.send(name, path, Edge::Plain, &demands)?;
+                        // A canary's match must not outrank the refusal.
+                        for (test, _) in rule.forward().iter().flat_map(|forward| &forward.overrides) {
+                            let mut both = demands.clone();
+                            both.headers.extend(Demands::of([test]).headers);
+                            self.send(name, path, Edge::Plain, &both)?;
+                        }
+                        self.remember(demands);
+                    }
                 }
                 Effect::RequireHttps(required) if required.believes_forwarded_scheme => {
                     self.send(

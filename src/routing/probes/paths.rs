@@ -1,12 +1,12 @@
 //! The paths at the edges of one rule.
 
 use super::examples;
-use crate::routing::{Effect, PathMatch, Rule, VirtualHost};
+use crate::routing::{Effect, PathMatch, Rule, RuleSource, VirtualHost};
 
 /// Each rule is paired with a rule of this many other sets of guards, and on a regex host with this many other paths.
 const MOST_PAIRS: usize = 8;
-/// One proxy decodes these before it matches or rewrites, and another does not.
-const ESCAPED: &[u8] = b" :@!$&'()*+,;=?#[]";
+/// One proxy decodes these before it matches or rewrites, and another does not. The last stands for all beyond ASCII.
+const ESCAPED: &[u8] = b" :@!$&'()*+,;=?#[]\"<>\\^`{|}\t\r\n\0\xC3";
 
 /// What a request is there to try.
 #[derive(Clone, Copy, PartialEq)]
@@ -59,7 +59,14 @@ pub fn partners<'t>(host: &'t VirtualHost) -> Vec<(&'t Rule, String)> {
         }
     }
     let is_wide_regex = |rule: &&Rule| matches!(&rule.path, PathMatch::Regex(regex) if regex.start().len() <= 1 && regex.as_listed() != "/");
-    let wide = host.rules.iter().filter(is_wide_regex).take(MOST_PAIRS);
+    let is_of_a_snippet = |rule: &&Rule| rule.source == RuleSource::Snippet;
+    let wide = host
+        .rules
+        .iter()
+        .filter(|rule| !is_of_a_snippet(rule))
+        .filter(is_wide_regex)
+        .take(MOST_PAIRS);
+    let wide = wide.chain(host.rules.iter().filter(is_of_a_snippet));
     let with_example = |rule: &'t Rule| {
         (
             rule,
@@ -122,12 +129,22 @@ pub fn paths_near(rule: &Rule, examples: &[String], partners: &[(&Rule, String)]
         paths.push((below(stem, "..%2Fx"), Edge::EncodedSlash));
     }
     if is_regex {
+        // A prefix for `/a/(.+)` takes `/a` and `/a/` too.
+        let start = rule.path.start().trim_end_matches('/');
+        paths.extend(
+            [start.to_owned(), below(start, "")]
+                .into_iter()
+                .filter(|path| path.starts_with('/'))
+                .map(|path| (path, Edge::Plain)),
+        );
         paths.extend(
             examples
                 .iter()
                 .map(|example| (example.replace('.', "_"), Edge::RegexDot)),
         );
-        paths.extend(examples.iter().map(|example| (format!("{example}%0A"), Edge::Spelling)));
+        let with_line_feeds =
+            |example| ["%0A", "%0a"].map(|line_feed| (format!("{example}{line_feed}"), Edge::Spelling));
+        paths.extend(examples.iter().flat_map(with_line_feeds));
     }
     for (path, byte) in examples::where_an_escape_matters(&rule.path, ESCAPED) {
         // A space has no other spelling.
@@ -149,7 +166,7 @@ pub fn paths_near(rule: &Rule, examples: &[String], partners: &[(&Rule, String)]
             below(stem, &format!("x/{}{theirs}", "..%2F".repeat(depth))),
             Edge::EncodedSlash,
         ));
-        if is_regex && matches!(other.path, PathMatch::Regex(_)) {
+        if (is_regex || other.source == RuleSource::Snippet) && matches!(other.path, PathMatch::Regex(_)) {
             paths.push((below(stem, theirs), Edge::Overlap));
         }
     }

@@ -189,6 +189,7 @@ fn action(holder: &Object, route: IstioRoute) -> Action {
                 .and_then(|weight| weight.try_into().ok())
                 .unwrap_or(0)
         },
+        external_name: None,
         found: None,
         origin: Provenance::new(holder, to),
     };

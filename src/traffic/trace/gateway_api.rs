@@ -7,10 +7,10 @@ use super::service::{self, TracedBackend};
 use super::walk::{End, Followed, Walk};
 use super::{Fit, Way, balancer, fit, per_environment, reply};
 use crate::k8s::kinds;
-use crate::k8s::view::{Gateway, GatewayClass, Listener, ObjectReference, Route, RouteMatch, RouteRule};
+use crate::k8s::view::{Gateway, Listener, ObjectReference, Route, RouteMatch, RouteRule};
 use crate::model::{Id, Object};
 use crate::routing::read::gateway::attach::{admitting, is_gateway, is_service};
-use crate::routing::read::gateway::{self, Attachment, Implementation, Standard, path_of};
+use crate::routing::read::gateway::{self, Attachment, Implementation, Standard, path_of, profile::Profile};
 use crate::routing::{Action, Answer, Condition, Effect, HostFit, Reply, Request, RouteTable, Rule};
 use crate::traffic::check::gateway_api as check;
 use crate::traffic::graph::Referent;
@@ -31,14 +31,20 @@ struct LinkedRoutes<'a> {
 }
 
 impl<'a> LinkedRoutes<'a> {
-    /// `hostname` is that of the listener.
-    fn new(walk: &Walk, implementation: &dyn Implementation, links: Vec<ParentLink<'a>>, hostname: &str) -> Self {
+    /// `listener` is with its Gateway, if the input has that.
+    fn new(
+        walk: &Walk,
+        implementation: &dyn Implementation,
+        links: Vec<ParentLink<'a>>,
+        listener: Option<(&Object, Listener)>,
+    ) -> Self {
         let attachments: Vec<Attachment> = links
             .iter()
             .map(|link| Attachment {
-                route: link.route,
-                hostname,
+                hostname: listener.map_or("", |(_, listener)| listener.hostname().text()),
                 is_https: None,
+                listener: listener.map(|(gateway, listener)| (gateway, listener.name().text())),
+                route: link.route,
             })
             .collect();
         Self {
@@ -108,7 +114,10 @@ pub fn ways(start: &Walk) -> Vec<Way> {
 }
 
 fn through_unseen(start: &Walk, links: Vec<ParentLink>) -> Option<Way> {
-    let (routes, request) = (LinkedRoutes::new(start, &Standard, links, ""), start.request);
+    let (routes, request) = (
+        LinkedRoutes::new(start, &Standard(Profile::unknown()), links, None),
+        start.request,
+    );
     if routes.is_for_plain_http(request) {
         return None;
     }
@@ -130,7 +139,7 @@ fn through_unseen(start: &Walk, links: Vec<ParentLink>) -> Option<Way> {
 
 fn through_gateway(start: &Walk, gateway: &Object, links: Vec<ParentLink>) -> Way {
     let (graph, request) = (start.graph, start.request);
-    let implementation = implementation_of(start, gateway);
+    let implementation = gateway::implementation_of(start.graph.stream, Some(gateway));
     let routes_on = |listener: Listener| {
         let is_attached = |link: &ParentLink| {
             let admitting = admitting(graph.stream, gateway, link.route, link.parent);
@@ -140,7 +149,7 @@ fn through_gateway(start: &Walk, gateway: &Object, links: Vec<ParentLink>) -> Wa
             start,
             &*implementation,
             links.iter().copied().filter(is_attached).collect(),
-            listener.hostname().text(),
+            Some((gateway, listener)),
         )
     };
     let listeners: Vec<_> = listeners(request, gateway)
@@ -150,7 +159,7 @@ fn through_gateway(start: &Walk, gateway: &Object, links: Vec<ParentLink>) -> Wa
     let answering = listeners.iter().find(|(_, routes)| routes.has_answer(request));
     let chosen = answering.or(listeners.first());
     // The route that its author expects to answer, attached or not.
-    let all = LinkedRoutes::new(start, &*implementation, links.clone(), "");
+    let all = LinkedRoutes::new(start, &*implementation, links.clone(), None);
     let expected = all.answering(request).filter(|_| !all.is_for_plain_http(request));
     // A listener for many hosts, with no route for this one, is no sign that the request is meant to come here.
     let of_listener = chosen.and_then(|(listener, _)| fit(request, listener.hostname().text()));
@@ -179,17 +188,6 @@ fn through_gateway(start: &Walk, gateway: &Object, links: Vec<ParentLink>) -> Wa
         take(walk, routes)
     });
     (Fit::of(host, answering.is_some()), steps)
-}
-
-fn implementation_of<'a>(walk: &Walk<'a>, gateway: &Object) -> Box<dyn Implementation + 'a> {
-    let (stream, name) = (walk.graph.stream, Gateway::of(gateway).class_name().text());
-    let class = stream.find_near(gateway, kinds::GATEWAY_CLASS, name).found();
-    gateway::implementation(
-        stream,
-        class
-            .as_ref()
-            .map_or(name, |class| GatewayClass::of(class).controller_name().text()),
-    )
 }
 
 fn enter(walk: &mut Walk, gateway: &Object, implementation: &dyn Implementation) -> Followed {

@@ -220,6 +220,7 @@ impl<'a> TracedIngresses<'a> {
         let Some((listed, path)) = paths_of(entry).find(|(_, path)| path.path() == rule.origin.field) else {
             let text = match rule.source {
                 RuleSource::Setting(name) => name,
+                RuleSource::Snippet => "a path of its snippet",
                 _ if entry.view().default_backend().is_null() => "no path takes the request",
                 _ => "its default backend",
             };

@@ -39,6 +39,7 @@ pub fn backends<'t>(walk: &mut Walk, answer: &Answer<'t>) -> Result<&'t [Backend
                 .help("start the rewrite-target with a /")
         }
         Reply::Status(status) => End::stops(format!("at the rule, with {status}")),
+        Reply::Fixed(fixed) => End::new(Fate::Answered, format!("by the proxy itself, with {}", fixed.status)),
         Reply::Preflight => End::new(Fate::Answered, "as a CORS preflight"),
         Reply::NoListener => End::stops("at the listener: none takes the request"),
         Reply::Unknown => End::leaves(match answer.rule {
@@ -69,6 +70,7 @@ fn remark_on_policies(walk: &mut Walk, answer: &Answer) {
             (Effect::Rewrite(_), Reply::Forward(_, path)) if path != walk.request.path => {
                 format!("the backend gets the path {path}")
             }
+            (Effect::ClientCertificate(_), _) if !walk.request.is_https => continue,
             (effect, _) if goes_on && effect.decides_access() => format!("{name} may refuse the request"),
             _ => continue,
         };

@@ -1,6 +1,7 @@
 //! Asks both tables at the edges of one host's rules.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 use super::explain;
 use super::read_back::ReadBack;
@@ -11,7 +12,9 @@ use crate::overlay::gateway_api::host_plan::{HostPlan, NamePlan, PlannedTls, at_
 use crate::overlay::gateway_api::remarks::{Remark, Sighting};
 use crate::routing::kind::{self, RouteKind};
 use crate::routing::probes::{self, Edge};
-use crate::routing::{Answer, Effect, FORWARDED_PROTO, HostName, Request, RouteTable, Rule, VirtualHost, compare};
+use crate::routing::{
+    Answer, Effect, FORWARDED_PROTO, HostName, Policy, Request, RouteTable, Rule, VirtualHost, compare,
+};
 
 /// A host with no guard is tried with this many rules of the wider hosts.
 const MOST_RIVALS: usize = 32;
@@ -133,8 +136,19 @@ impl Observer<'_> {
         if is_unknown || !(self.host.moves() || is_new) {
             return ControlFlow::Continue(());
         }
-        if is_foreign && kind != kind::OPENED && kind != kind::CERTIFICATE {
+        if is_foreign && ![kind::OPENED, kind::CERTIFICATE, kind::PATH_SPELLING].contains(&kind) {
             kind = kind::OTHER_HOST;
+        }
+        // A snippet is carried whole or not at all, and not with some of its requests gone astray.
+        let is_own_answer = |policy: &Arc<Policy>| match policy.effect {
+            Effect::Redirect(_) => policy.name.ends_with("-snippet"),
+            ref other => matches!(other, Effect::Fixed(_)),
+        };
+        let is_of_snippet = |rule: &Rule| rule.policies.iter().any(is_own_answer);
+        let is_astray =
+            matches!(kind, kind::RANK | kind::OTHER_ANSWER) && is_new && name.host.rules.iter().any(is_of_snippet);
+        if is_astray {
+            kind = kind::BLOCKED;
         }
         let intruder = (is_foreign && is_new).then(|| answering.to_owned());
         let problem = match (kind, &intruder) {
@@ -143,9 +157,15 @@ impl Observer<'_> {
                 shown(name.hostname())
             ))
             .help("name its hosts one by one, or move it to a Gateway of its own"),
+            (kind::OPENED, None) if !is_new || after.open_questions().any(|guard| matches!(guard.effect, Effect::Unread { .. })) => {
+                Problem::new("its routes would serve a request that a guard kept out")
+                    .help("the input has routes or policies for it that lack the guard; bring them up to date, or delete them and run lbfix again")
+            }
             (kind::OPENED, None) => {
                 Problem::new("its routes would serve a request that a guard kept out").help("move this host by hand")
             }
+            (kind::BLOCKED, _) => Problem::new("its routes cannot rank its own answers among its paths as nginx did")
+                .help("change the snippet so that it shares no path with an Ingress, or move this host by hand"),
             _ => explain::problem(kind, before, after, shown(answering)),
         };
         let own_rule = before

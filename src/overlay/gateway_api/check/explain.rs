@@ -17,9 +17,11 @@ pub fn is_widespread(kind: RouteKind) -> bool {
         kind::CLOSING_SLASH,
         kind::ENCODED_SLASH,
         kind::FORWARDED_SCHEME,
+        kind::GUARD_ORDER,
         kind::NO_HTTPS,
         kind::OTHER_HOST,
         kind::PATH_SPELLING,
+        kind::REFUSAL_STATUS,
         kind::REDIRECT_HEADERS,
         kind::REDIRECT_STATUS,
         kind::UNLISTED_PATH,
@@ -27,14 +29,17 @@ pub fn is_widespread(kind: RouteKind) -> bool {
     .contains(&kind)
 }
 
-/// These lie in how a name or a path is read, so they hold for paths that the check did not try.
+/// These lie in how a request is read or answered, so they hold for paths that the check did not try.
 pub fn is_of_any_path(kind: RouteKind) -> bool {
     [
         kind::CLOSING_DOT,
         kind::ENCODED_SLASH,
+        kind::GUARD_ORDER,
         kind::NO_HTTPS,
         kind::OTHER_HOST,
         kind::PATH_SPELLING,
+        kind::QUERY,
+        kind::REFUSAL_STATUS,
         kind::WILDCARD_DEPTH,
     ]
     .contains(&kind)
@@ -115,13 +120,25 @@ pub fn problem(kind: RouteKind, before: &Answer, after: &Answer, answering: &str
             "a path with `%2F` is now refused where it could pass a guard or leave a rewrite's target",
             NO_CLIENT,
         ),
+        (kind::ENCODED_SLASH, _, Reply::Redirect(..)) if after.rule.is_none() => note(
+            "a path with `%2F` is now redirected to the one with a slash, so that it passes no guard",
+            "for clients that need `%2F`, as those of GitLab do, set `path.escapedSlashesAction` in a ClientTrafficPolicy of a listener whose hosts guard all their paths alike",
+        ),
+        (kind::REFUSAL_STATUS, _, Reply::Redirect(..)) => {
+            note("a request that was refused at once is now redirected first", "")
+        }
+        (kind::REFUSAL_STATUS, ..) => note("a request that was refused now gets another answer from the proxy", ""),
+        (kind::GUARD_ORDER, ..) => note(
+            "a client that an address list refuses is no longer redirected to HTTPS first",
+            "",
+        ),
         (kind::ENCODED_SLASH, ..) => note("`%2F` in a path is no longer read as a slash", ""),
         (kind::NOW_SERVED, ..) => warning(
             "a request that got 404 is now answered, like those for the paths around it",
             NO_HARM,
         ),
         (kind::EMPTY_REWRITE, ..) => warning(
-            "where its rewrite is empty nginx answered 500, and the route asks for /",
+            "where its rewrite is empty nginx answered 500, and now the backend is asked",
             NO_HARM,
         ),
         (kind::UNLISTED_PATH, ..) => note(

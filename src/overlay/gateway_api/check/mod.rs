@@ -39,11 +39,11 @@ pub fn write_checked<'t>(writer: &RouteWriter, before: &RouteTable, hosts: &mut 
         let observe = |host: &HostPlan| answers::observe(before, &after, host);
         let observed: Vec<Vec<Observation>> = hosts.par_iter().with_max_len(OBJECTS_PER_TASK).map(observe).collect();
 
-        let is_safe = observed.iter().flatten().all(|seen| seen.remark.kind != kind::OPENED);
+        let is_safe = observed.iter().flatten().all(|seen| !stops(&seen.remark));
         for (position, observations) in observed.into_iter().enumerate() {
             for Observation { intruder, remark } in observations {
                 let intruder = intruder.and_then(|hostname| owners.get(hostname.as_str()).copied());
-                if remark.kind == kind::OPENED {
+                if stops(&remark) {
                     block(&mut hosts[intruder.unwrap_or(position)], intruder.is_some(), remark);
                 } else if is_safe {
                     let owner = intruder.filter(|_| !hosts[position].moves()).unwrap_or(position);
@@ -67,10 +67,16 @@ pub fn write_checked<'t>(writer: &RouteWriter, before: &RouteTable, hosts: &mut 
     }
 }
 
+fn stops(remark: &Remark) -> bool {
+    [kind::OPENED, kind::BLOCKED].contains(&remark.kind)
+}
+
 fn block(host: &mut HostPlan, is_intruder: bool, mut remark: Remark) {
     remark.cause = Some(
         if is_intruder {
             "a wildcard over a guarded host"
+        } else if remark.kind == kind::BLOCKED {
+            "a snippet's rank"
         } else {
             "a guard that would not hold"
         }

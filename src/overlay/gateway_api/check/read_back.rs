@@ -53,7 +53,7 @@ impl ReadBack {
         let stream = Stream::new(objects, &[Place::default()], None, schema::is_cluster_scoped);
         let mut table = gateway::table(
             &stream,
-            &*writer.emitter.reader(&stream),
+            &*gateway::implementation(&stream, writer.emitter.profile()),
             &stream.of_kinds(&[kinds::GATEWAY]),
         );
         // A finding asks for the implementation to trust the proxies that the controller does.

@@ -24,16 +24,12 @@ pub fn keep_guarded_routes(writer: &RouteWriter, owners: &NameOwners, hosts: &mu
     if wildcards.is_empty() && !owners.contains_key("") {
         return;
     }
-    let routes: Vec<Attachment> = writer
-        .existing
-        .routes()
-        .map(|route| Attachment {
-            route,
-            hostname: "",
-            is_https: None,
-        })
-        .collect();
-    let table = gateway::table_of(writer.stream, &*writer.emitter.reader(writer.stream), &routes);
+    let routes: Vec<Attachment> = writer.existing.routes().map(Attachment::anywhere).collect();
+    let table = gateway::table_of(
+        writer.stream,
+        &*gateway::implementation(writer.stream, writer.emitter.profile()),
+        &routes,
+    );
     let guarded = table
         .hosts()
         .iter()

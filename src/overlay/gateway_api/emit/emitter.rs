@@ -1,12 +1,11 @@
 //! What an emitter must know of its implementation.
 
-use super::rules::RuleDraft;
-use crate::engine::Stream;
+use super::rules::{Extension, RuleDraft};
 use crate::model::{Finding, Kind, Problem};
 use crate::overlay::gateway_api::host_plan::{HostPlan, NamePlan, PlannedRule};
-use crate::routing::Policy;
 use crate::routing::kind::RouteKind;
-use crate::routing::read::gateway::Implementation;
+use crate::routing::read::gateway::profile::Profile;
+use crate::routing::{Backend, Policy};
 
 /// How far a policy can be carried.
 pub enum Support {
@@ -18,14 +17,52 @@ pub enum Support {
     Lacks(Problem),
 }
 
+impl Support {
+    pub fn differs(kind: RouteKind, message: impl Into<String>, help: &str) -> Self {
+        Self::Differs(kind, Problem::new(message).help(help))
+    }
+
+    pub fn lacks(message: impl Into<String>, help: &str) -> Self {
+        Self::Lacks(Problem::new(message).help(help))
+    }
+}
+
 pub trait Emitter: Sync {
+    /// That of the implementation which will serve the routes, and as which they are read back.
+    fn profile(&self) -> &'static Profile;
+
     fn support(&self, policy: &Policy) -> Support;
 
     /// They stay together and in this order: among equal matches, the first rule counts.
     fn drafts(&self, name: &NamePlan, rule: &PlannedRule, kind: Kind) -> Vec<RuleDraft>;
 
-    /// Reads back what was written.
-    fn reader<'s>(&self, stream: &'s Stream) -> Box<dyn Implementation + 's>;
+    /// Those that are attached to the rule's route. Rules with other guards get another route.
+    fn route_policies(&self, _rule: &PlannedRule) -> Vec<Extension> {
+        Vec::new()
+    }
+
+    /// That of the name's HTTPS listener.
+    fn listener_policy(&self, _name: &NamePlan) -> Option<Extension> {
+        None
+    }
+
+    /// Those that a Gateway must be given. `is_new` is false for one that the input has.
+    fn gateway_policies(&self, _is_new: bool) -> Vec<Extension> {
+        Vec::new()
+    }
+
+    /// What stands in the way of an ExternalName Service.
+    fn external_name_fault(&self, backend: &Backend) -> Option<Problem>;
+
+    /// Whether a rule can answer 404 where a wider one would otherwise serve.
+    fn closes_gaps(&self) -> bool {
+        false
+    }
+
+    /// Whether it carries this key of the controller's ConfigMap, which no table holds. `hsts` stands for that header.
+    fn carries_setting(&self, _key: &str) -> bool {
+        false
+    }
 
     /// Adds the faults of the implementation that a table does not hold.
     fn review(&self, hosts: &mut [HostPlan]);
@@ -35,8 +72,8 @@ pub trait Emitter: Sync {
         Vec::new()
     }
 
-    /// What it needs before it takes the routes.
-    fn needs(&self, _has_extensions: bool) -> Vec<&'static str> {
+    /// What it needs before it takes the routes, and objects of these kinds.
+    fn needs(&self, _kinds: &[&str]) -> Vec<&'static str> {
         Vec::new()
     }
 

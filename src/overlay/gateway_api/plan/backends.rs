@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::k8s::view::Service;
 use crate::model::{Fields, Problem};
+use crate::overlay::gateway_api::emit::Emitter;
 use crate::overlay::gateway_api::host_plan::{HostPlan, NamePlan, PlannedRule, PlannedTls, at_path};
 use crate::overlay::gateway_api::remarks::Remarks;
 use crate::routing::{Action, Backend, Rule};
 
-pub fn check(name: &NamePlan, remarks: &mut Remarks) {
+pub fn check(emitter: &dyn Emitter, name: &NamePlan, remarks: &mut Remarks) {
     let has_none = |rule: &&Rule| rule.listed_path().is_some() && matches!(rule.action, Action::Status(_));
     for rule in name.host.rules.iter().filter(has_none) {
         remarks.block(
@@ -23,7 +23,21 @@ pub fn check(name: &NamePlan, remarks: &mut Remarks) {
         None
     };
     for backend in name.rules().flat_map(PlannedRule::backends).chain(passed) {
-        if let Some((cause, problem)) = fault(backend) {
+        // A TLSRoute names its Service itself.
+        let of_passed = || {
+            Problem::new(format!(
+                "Service {} is an ExternalName, which a TLSRoute need not take",
+                backend.service
+            ))
+        };
+        let external = backend.external_name.as_ref().and_then(|_| match passed.is_some() {
+            true => Some(of_passed().help("use a Service with an EndpointSlice")),
+            false => emitter.external_name_fault(backend),
+        });
+        if let Some((cause, problem)) = external
+            .map(|problem| ("an ExternalName Service", problem))
+            .or_else(|| fault(backend))
+        {
             remarks.block(cause, &backend.origin.object, problem.at(&backend.origin.field));
         }
     }
@@ -36,15 +50,6 @@ fn fault(backend: &Backend) -> Option<(&'static str, Problem)> {
             "a backend that is no Service",
             Problem::new("a backend is no Service").help("write this route by hand"),
         ));
-    }
-    if backend
-        .found
-        .as_ref()
-        .is_some_and(|found| Service::of(found).is_external_name())
-    {
-        let message = format!("Service {service} is an ExternalName, which implementations need not take as a backend");
-        let help = "use the implementation's own kind of backend, or a Service with an EndpointSlice";
-        return Some(("an ExternalName Service", Problem::new(message).help(help)));
     }
     if backend.port.is_some_and(|number| (1..=65535).contains(&number)) {
         return None;

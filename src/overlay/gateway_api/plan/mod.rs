@@ -2,6 +2,8 @@
 
 mod answers;
 mod backends;
+mod dialect;
+mod features;
 mod names;
 mod plain;
 pub mod policies;
@@ -94,6 +96,12 @@ impl<'t> Planner<'_, 't> {
             emitter: self.emitter,
             table: self.table,
             is_nginx: self.group.is_nginx(),
+            hsts: self
+                .group
+                .settings
+                .hsts()
+                .filter(|_| self.group.is_nginx() && self.emitter.carries_setting("hsts"))
+                .map(Into::into),
         };
         names
             .iter()
@@ -104,6 +112,7 @@ impl<'t> Planner<'_, 't> {
             .iter()
             .map(|(name, _)| planner.plan(name, &mut host.remarks))
             .collect();
+        features::check(self.emitter.profile(), self.options.converts(), &mut host);
         host
     }
 

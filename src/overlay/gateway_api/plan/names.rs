@@ -1,15 +1,20 @@
 //! One name of a host: where its TLS ends, and its rules for each scheme.
 
-use super::{answers, backends, plain, regexes};
+use std::sync::Arc;
+
+use super::answers::AnswerPlanner;
+use super::{backends, dialect, plain, regexes};
 use crate::controllers::nginx::settings::FORWARDED_FOR;
+use crate::k8s::kinds;
 use crate::model::Problem;
-use crate::overlay::gateway_api::emit::Emitter;
+use crate::overlay::gateway_api::emit::{Emitter, refusals};
 use crate::overlay::gateway_api::grpc;
-use crate::overlay::gateway_api::host_plan::{NamePlan, PlannedAction, PlannedTls};
+use crate::overlay::gateway_api::host_plan::{NamePlan, PlannedAction, PlannedTls, at_path};
 use crate::overlay::gateway_api::options::Options;
 use crate::overlay::gateway_api::remarks::Remarks;
+use crate::overlay::gateway_api::write::{MOST_MATCHES, MOST_RULES};
 use crate::routing::{
-    ClientAddress, Condition, Effect, FORWARDED_PROTO, RouteTable, Rule, Tls, VirtualHost, kind, probes,
+    ClientAddress, Condition, Effect, FORWARDED_PROTO, Requests, RouteTable, Rule, Tls, VirtualHost, kind, probes,
 };
 use crate::wording::Command;
 
@@ -21,6 +26,7 @@ pub struct NamePlanner<'a, 't> {
     pub emitter: &'a dyn Emitter,
     pub table: &'t RouteTable,
     pub is_nginx: bool,
+    pub hsts: Option<Arc<str>>,
 }
 
 impl<'t> NamePlanner<'_, 't> {
@@ -30,24 +36,55 @@ impl<'t> NamePlanner<'_, 't> {
             .unwrap_or_else(|| plain::choose(&host.rules, self.is_nginx, remarks));
         let tls = self.tls(host, remarks);
         let has_https = matches!(tls, PlannedTls::Terminate(_) | PlannedTls::InFront);
-        let name = NamePlan {
+        let answers = AnswerPlanner {
+            options,
+            emitter: self.emitter,
+            hsts: self.hsts.clone().filter(|_| matches!(tls, PlannedTls::Terminate(_))),
+        };
+        let mut rules = |is_https| {
+            let mut rules = answers.rules(&host.rules, &choices, is_https);
+            dialect::fit(self.emitter, &mut rules, remarks);
+            rules
+        };
+        let mut name = NamePlan {
             host,
             tls,
-            http: answers::rules(options, &host.rules, &choices, false),
-            https: if has_https {
-                answers::rules(options, &host.rules, &choices, true)
-            } else {
-                Vec::new()
-            },
+            http: rules(false),
+            https: if has_https { rules(true) } else { Vec::new() },
+            listener_policy: None,
             guard_count: count_guards(host),
             has_mixed_access: has_mixed_access(host),
             has_wider_host: self.table.hosts_for(&probes::example_name(&host.name)).len() > 1,
         };
-        backends::check(&name, remarks);
+        name.listener_policy = self.emitter.listener_policy(&name);
+        backends::check(self.emitter, &name, remarks);
+        self.check_refusals(&name, remarks);
         grpc::check_http_routes(&name, remarks);
         check_canary_headers(&name, remarks);
         explain_passthrough(&name, remarks);
         name
+    }
+
+    /// Each multiplies the matches of its path, which must stay in one route.
+    fn check_refusals(&self, name: &NamePlan, remarks: &mut Remarks) {
+        for rule in name.rules().filter(|rule| refusals::of(rule).next().is_some()) {
+            let drafts = self.emitter.drafts(name, rule, kinds::HTTP_ROUTE);
+            let counts = || drafts.iter().map(|draft| draft.each_variant().count());
+            if drafts.len() > MOST_RULES
+                || counts().sum::<usize>() > MOST_MATCHES
+                || counts().any(|count| count > MOST_MATCHES / 2)
+            {
+                let problem = at_path(
+                    rule.from,
+                    "with its canary and its refusals, one path needs more matches than a route takes",
+                );
+                remarks.block(
+                    "too many matches",
+                    rule.ingress(),
+                    problem.help("refuse fewer methods or headers"),
+                );
+            }
+        }
     }
 
     fn tls(&self, host: &'t VirtualHost, remarks: &mut Remarks) -> PlannedTls<'t> {
@@ -125,11 +162,18 @@ fn check_canary_headers(name: &NamePlan, remarks: &mut Remarks) {
             (FORWARDED_PROTO, matches!(name.tls, PlannedTls::InFront)),
             (FORWARDED_FOR, is_forwarded),
         ];
-        for (header, _) in needed.into_iter().filter(|(_, is_needed)| *is_needed) {
+        let refused = refusals::of(rule).filter_map(|answer| {
+            if let Requests::WithHeader(name, _) = &answer.to {
+                Some((name.as_str(), true))
+            } else {
+                None
+            }
+        });
+        for (header, _) in needed.into_iter().chain(refused).filter(|(_, is_needed)| *is_needed) {
             let tests_it = |(test, _): &&(Condition, _)| matches!(test, Condition::Header(own, _) if own.eq_ignore_ascii_case(header));
             if let Some((_, canary)) = forward.overrides.iter().find(tests_it) {
                 let problem = Problem::new(format!(
-                    "its canary goes by {header}, which its route must match for the balancer in front"
+                    "its canary goes by {header}, which its route must match for a balancer or a guard"
                 ));
                 remarks.block(
                     "canary-by-header",

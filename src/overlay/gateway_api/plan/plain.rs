@@ -2,7 +2,7 @@
 
 use super::prefixes::{self, PathChoice, is_of_a_path};
 use crate::controllers::nginx::pattern;
-use crate::model::is_placeholder;
+use crate::model::{Problem, is_placeholder};
 use crate::overlay::gateway_api::host_plan::at_path;
 use crate::overlay::gateway_api::remarks::Remarks;
 use crate::routing::{OrderedRules, Rule, kind};
@@ -13,7 +13,18 @@ pub fn choose<'t>(rules: &'t OrderedRules, is_nginx: bool, remarks: &mut Remarks
         .iter()
         .filter(|rule| is_of_a_path(rule))
         .map(|rule| rule.path.start());
-    prefixes::choose(rules, starts).unwrap_or_default()
+    prefixes::choose(rules, starts).unwrap_or_else(|| {
+        if let Some((policy, _)) = rules.iter().find_map(prefixes::rewrite_of) {
+            let problem =
+                Problem::new("its redirect takes the path apart in a way that no route's can").at(&policy.origin.field);
+            remarks.block(
+                &policy.name,
+                &policy.origin.object,
+                problem.help("keep the path whole, or give a fixed one"),
+            );
+        }
+        Vec::new()
+    })
 }
 
 fn check(rule: &Rule, is_nginx: bool, remarks: &mut Remarks) {

@@ -26,9 +26,12 @@ pub fn settle(options: &Options, emitter: &dyn Emitter, table: &mut RouteTable) 
     for host in table.hosts() {
         let (mut remarks, mut seen) = (Remarks::default(), HashSet::default());
         for rule in host.rules.iter() {
-            // Of a rule that reaches no backend, a route has only the redirect.
-            let is_written =
-                |policy: &&Policy| rule.forward().is_some() || matches!(policy.effect, Effect::Redirect(_));
+            // Of a rule that reaches no backend, a route has only the answer, and its listener the certificate.
+            let is_written = |policy: &&Policy| match policy.effect {
+                Effect::ClientCertificate(_) => true,
+                Effect::ResponseHeaders(_) if rule.fixed_answer().is_some_and(|answer| answer.status < 400) => true,
+                _ => rule.forward().is_some() || policy.effect.answers_all(),
+            };
             for policy in rule
                 .reached_policies()
                 .iter()
@@ -42,6 +45,7 @@ pub fn settle(options: &Options, emitter: &dyn Emitter, table: &mut RouteTable) 
             check_headers(options, rule, &mut remarks);
             explain_canary(rule, &mut remarks);
             explain_redirect(rule, &mut remarks);
+            explain_refusal(rule, &mut remarks);
         }
         all.push(remarks);
     }
@@ -109,27 +113,37 @@ fn is_idle_rewrite(source: &RuleSource, policy: &Policy) -> bool {
     matches!((source, &policy.effect), (RuleSource::Listed(path), Effect::Rewrite(Rewrite::Captures { target, .. })) if path == target)
 }
 
-/// The controller's and the Ingress's own share one filter.
+/// The controller's and the Ingress's own share one filter, in which an emitter may need a few places too.
 fn check_headers(options: &Options, rule: &Rule, remarks: &mut Remarks) {
-    let setting = || {
+    const FOR_THE_EMITTER: [usize; 2] = [4, 1];
+    let is_for_headers =
+        |policy: &&Arc<Policy>| matches!(policy.effect, Effect::RequestHeaders(_) | Effect::ResponseHeaders(_));
+    let kept = || {
         rule.policies
             .iter()
-            .filter(|policy| matches!(&policy.effect, Effect::ResponseHeaders(changes) if !changes.set.is_empty()))
+            .filter(is_for_headers)
+            .filter(|policy| !options.drops(&policy.name))
     };
-    let kept = || setting().filter(|policy| !options.drops(&policy.name));
-    if let Some(last) = kept().nth(1)
-        && HeaderChanges::of(kept().map(|policy| &policy.effect)).1.set.len() > MOST_HEADERS
-    {
+    let Some(last) = kept().next_back().filter(|_| rule.forward().is_some()) else {
+        return;
+    };
+    let (request, response) = HeaderChanges::of(kept().map(|policy| &policy.effect));
+    let lists = [
+        request.set.len(),
+        request.remove.len() + FOR_THE_EMITTER[0],
+        response.set.len() + FOR_THE_EMITTER[1],
+        response.appended.len(),
+        response.remove.len(),
+    ];
+    if lists.into_iter().any(|count| count > MOST_HEADERS) {
         let problem = Problem::new(format!(
-            "with those of {}, its answers get more headers than a filter takes",
+            "with those of {}, it changes more headers than a filter takes",
             last.name
         ));
         remarks.block(
             &last.name,
             &last.origin.object,
-            problem
-                .at(&last.origin.field)
-                .help(format!("set {MOST_HEADERS} at most")),
+            problem.at(&last.origin.field).help("leave some to the backend"),
         );
     }
 }
@@ -178,6 +192,24 @@ fn explain_redirect(rule: &Rule, remarks: &mut Remarks) {
             kind::BODY_LIMIT,
             &limit.origin.object,
             problem.with_severity(Severity::Note),
+        );
+    }
+}
+
+fn explain_refusal(rule: &Rule, remarks: &mut Remarks) {
+    let is_refusal = |policy: &&Arc<Policy>| matches!(policy.effect, Effect::Fixed(_)) && policy.effect.is_guard();
+    let has_headers = rule
+        .effects()
+        .any(|effect| matches!(effect, Effect::ResponseHeaders(_)));
+    if let Some(refusal) = rule.policies.iter().find(is_refusal).filter(|_| has_headers) {
+        let problem = Problem::new(format!(
+            "the refusals of {} no longer have the headers of its other answers",
+            refusal.name
+        ));
+        remarks.differ(
+            kind::HEADERS,
+            &refusal.origin.object,
+            problem.at(&refusal.origin.field).with_severity(Severity::Note),
         );
     }
 }

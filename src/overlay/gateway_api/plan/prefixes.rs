@@ -6,7 +6,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::overlay::gateway_api::host_plan::RoutePath;
-use crate::routing::{Action, Effect, OrderedRules, Rewrite, Rule, RuleSource};
+use crate::routing::{Action, Effect, OrderedRules, Policy, Redirect, Rewrite, Rule, RuleSource};
 
 /// Stands for any segment. No valid path has it.
 const ANY_SEGMENT: &str = "/\u{1}";
@@ -21,7 +21,7 @@ pub struct PathChoice<'t> {
 
 /// The rules that come from paths, and not from annotations for the whole host.
 pub fn is_of_a_path(rule: &Rule) -> bool {
-    !matches!(rule.source, RuleSource::Setting(_))
+    !matches!(rule.source, RuleSource::Setting(_) | RuleSource::Snippet)
 }
 
 /// `/a/b` gives `/a/b`, `/a` and the empty text.
@@ -45,7 +45,7 @@ pub fn choose<'t>(
             let Some(rule) = rules.first_for(&probe, is_of_a_path).filter(|_| !probe.is_empty()) else {
                 continue;
             };
-            let result = rewritten(rule, &probe);
+            let result = rewrite_of(rule).map_or_else(|| probe.clone(), |(_, rewrite)| rewrite.apply(&probe));
             let gives_the_same = |above: &PathChoice| {
                 is_of_one_entry(above.rule, rule)
                     && above
@@ -85,18 +85,16 @@ pub fn choose<'t>(
     Some(choices)
 }
 
-/// The path that the backend gets.
-fn rewritten(rule: &Rule, path: &str) -> String {
-    let rewrite = rule.effects().find_map(|effect| {
-        if let Effect::Rewrite(rewrite) = effect {
-            Some(rewrite)
-        } else {
-            None
-        }
-    });
-    rewrite
-        .filter(|_| rule.forward().is_some())
-        .map_or_else(|| path.to_owned(), |rewrite| rewrite.apply(path))
+/// The one for the backend, or for a redirect that takes the path apart, with its policy.
+pub fn rewrite_of(rule: &Rule) -> Option<(&Policy, &Rewrite)> {
+    rule.reached_policies().iter().find_map(|policy| match &policy.effect {
+        Effect::Rewrite(rewrite) if rule.forward().is_some() => Some((&**policy, rewrite)),
+        Effect::Redirect(Redirect {
+            path: Some(rewrite @ Rewrite::Captures { .. }),
+            ..
+        }) => Some((&**policy, rewrite)),
+        _ => None,
+    })
 }
 
 /// One entry of `paths` may have several rules, of which only the redirect to a closing slash answers otherwise.

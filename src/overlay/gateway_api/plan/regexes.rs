@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::dialect::{self, LEAD};
 use super::prefixes::{self, PathChoice};
 use crate::controllers::nginx::pattern;
 use crate::model::{Problem, Severity};
@@ -9,6 +10,7 @@ use crate::overlay::gateway_api::emit::{Emitter, Support};
 use crate::overlay::gateway_api::host_plan::{RoutePath, at_path};
 use crate::overlay::gateway_api::options::Options;
 use crate::overlay::gateway_api::remarks::Remarks;
+use crate::routing::read::gateway::profile::Profile;
 use crate::routing::{ClientAddress, Effect, OrderedRules, PathMatch, Rewrite, Rule, kind};
 
 /// A rule with its expression as nginx has it, but for the flag and the anchor.
@@ -28,10 +30,17 @@ pub fn choose<'t>(
             None
         }
     };
-    let locations: Vec<RegexLocation> = rules.iter().filter_map(location).collect();
+    let locations: Vec<RegexLocation> = rules
+        .iter()
+        .filter(|rule| prefixes::is_of_a_path(rule))
+        .filter_map(location)
+        .collect();
     locations.first()?;
     // With prefixes, /ADMIN would slip past the guard on /admin to whatever serves the rest.
-    let mut served = rules.iter().filter(|rule| rule.forward().is_some());
+    let mut served = locations
+        .iter()
+        .map(|(_, rule)| *rule)
+        .filter(|rule| rule.forward().is_some() || rule.fixed_answer().is_some());
     let has_one_guard = served
         .next()
         .is_none_or(|first| served.all(|other| has_same_guards(first, other)));
@@ -50,7 +59,7 @@ pub fn choose<'t>(
         check_ties(&locations, remarks);
     }
     let locations = usable(locations, remarks);
-    let paths = in_rank(&locations, has_one_guard);
+    let paths = in_rank(emitter.profile(), &locations, has_one_guard);
     let choice = |((_, rule), path)| PathChoice {
         path,
         rule,
@@ -58,11 +67,19 @@ pub fn choose<'t>(
     };
     let choices: Vec<PathChoice> = locations.into_iter().zip(paths).map(choice).collect();
     if let Some(PathChoice { rule, .. }) = choices.iter().find(|choice| matches!(choice.path, RoutePath::Regex(_))) {
-        let message = "its paths become regular expressions, whose dialect and rank are the implementation's; nginx tried the longest first";
+        let profile = emitter.profile();
+        let problem = match profile.is_known() {
+            true => Problem::new(format!(
+                "its paths become regular expressions, written for the rank that {} gives them; of two as long, either may win",
+                profile.title
+            ))
+            .with_severity(Severity::Note),
+            false => Problem::new("its paths become regular expressions, whose dialect and rank are the implementation's; nginx tried the longest first"),
+        };
         remarks.differ(
             kind::RANK,
             &rule.origin.object,
-            Problem::new(message)
+            problem
                 .at("spec.rules")
                 .help("test the requests that two of the paths match"),
         );
@@ -124,7 +141,7 @@ fn usable<'t>(mut locations: Vec<RegexLocation<'t>>, remarks: &mut Remarks) -> V
 }
 
 /// The match for each location. As in nginx, the longer stays the longer.
-fn in_rank(locations: &[RegexLocation], has_one_guard: bool) -> Vec<RoutePath> {
+fn in_rank(profile: &Profile, locations: &[RegexLocation], has_one_guard: bool) -> Vec<RoutePath> {
     let mut paths = Vec::new();
     // The length of the location that is tried next, in nginx and as it is written.
     let mut next = (0, 0);
@@ -133,16 +150,14 @@ fn in_rank(locations: &[RegexLocation], has_one_guard: bool) -> Vec<RoutePath> {
             paths.push(RoutePath::any());
             continue;
         }
-        // Otherwise `/admin%0A` would miss the guard on `/admin$`, and fall to an open path.
         let needs_line_feed = !has_one_guard && rule.guards().next().is_some();
         let body = if needs_line_feed {
-            pattern::with_closing_line_feed(regex)
+            dialect::with_line_feed(profile, regex)
         } else {
             (*regex).to_owned()
         };
         let mut text = format!("(?i)^{body}.*");
-        // A lead of three letters leaves room for header matches, which count as one each.
-        while text.len() < next.1 + regex.len().saturating_sub(next.0).min(3) {
+        while text.len() < next.1 + regex.len().saturating_sub(next.0).min(LEAD) {
             text += ".*";
         }
         next = (regex.len(), text.len());
@@ -153,12 +168,7 @@ fn in_rank(locations: &[RegexLocation], has_one_guard: bool) -> Vec<RoutePath> {
 }
 
 fn rewrite(options: &Options, emitter: &dyn Emitter, rule: &Rule, remarks: &mut Remarks) -> Option<Rewrite> {
-    rule.forward()?;
-    let policy = rule
-        .policies
-        .iter()
-        .find(|policy| matches!(policy.effect, Effect::Rewrite(_)))?;
-    let Effect::Rewrite(whole @ Rewrite::Captures { pattern: regex, target }) = &policy.effect else {
+    let (policy, whole @ Rewrite::Captures { pattern: regex, target }) = prefixes::rewrite_of(rule)? else {
         return None;
     };
     let fixed = pattern::expand(target, |_| None);
@@ -166,6 +176,18 @@ fn rewrite(options: &Options, emitter: &dyn Emitter, rule: &Rule, remarks: &mut 
         return Some(Rewrite::Full(fixed));
     }
     if pattern::is_identity(regex.as_listed(), target) {
+        return None;
+    }
+    if rule.forward().is_none() {
+        let problem = at_path(
+            rule,
+            format!("its redirect to {target} has captures, which no route's redirect has on this host"),
+        );
+        remarks.block(
+            &policy.name,
+            &rule.origin.object,
+            problem.help("give the redirect a host of its own, or a fixed URL"),
+        );
         return None;
     }
     let Support::Lacks(problem) = emitter.support(policy) else {

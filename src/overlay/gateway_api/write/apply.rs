@@ -14,6 +14,7 @@ pub fn apply(
     vendor: Vendor,
     edit: &mut Edit,
 ) -> Result<(), Finding> {
+    let mut beside = written.gateway_place.clone().map(|(first, _)| (first, Side::Before));
     for gateway in written.gateways {
         match (gateway.change, &written.gateway_place) {
             (GatewayChange::Add, Some((first, _))) => {
@@ -32,6 +33,7 @@ pub fn apply(
                 },
                 _,
             ) => {
+                beside = Some((gateway.clone(), Side::After));
                 let draft = edit.draft(&gateway).because("more routes attach to it");
                 if !listeners.is_empty() {
                     draft.list(Gateway::of(&gateway).listener_list())?.extend(listeners);
@@ -41,7 +43,25 @@ pub fn apply(
             _ => {}
         }
     }
+    if let Some((neighbour, side)) = beside {
+        for value in written.of_gateway {
+            edit.add(
+                value,
+                side,
+                &neighbour,
+                Some("does at the Gateway what the controller does".to_owned()),
+            );
+        }
+    }
     for ingress in written.ingresses {
+        for value in written.policies.remove(&ingress.id).unwrap_or_default() {
+            edit.add(
+                value,
+                Side::Before,
+                ingress,
+                Some(format!("holds for the routes of {ingress}")),
+            );
+        }
         let mut own = written.routes.remove(&ingress.id).unwrap_or_default().into_iter();
         if !keeps_ingresses {
             if !replace::is_spent(ingress, &written.hostnames, vendor) {

@@ -9,9 +9,9 @@ use super::names::{FreeNames, with_suffix};
 use crate::k8s::kinds::{self, GATEWAY_GROUP};
 use crate::k8s::names::NamespacedName;
 use crate::k8s::view::{Certificate, Field, ReferenceGrant, TargetedPolicy};
-use crate::model::{Id, Kind, Object};
+use crate::model::{Fields, Id, Kind, Object};
+use crate::overlay::gateway_api::emit::Emitter;
 use crate::overlay::gateway_api::emit::rules::{Extension, compact};
-use crate::overlay::gateway_api::emit::{EXTENSION, Emitter};
 use crate::overlay::gateway_api::existing::Existing;
 use crate::routing::{Backend, BackendTls};
 
@@ -26,6 +26,12 @@ pub struct Companions<'e> {
     pub names: FreeNames<'e>,
     /// By the Ingress that they follow.
     pub objects: BTreeMap<Id, (Object, Vec<Value>)>,
+    /// By the Ingress whose routes they are attached to. They come first, as a route is open until its policy is there.
+    pub policies: BTreeMap<Id, Vec<Value>>,
+    /// Those that go with the Gateway.
+    pub of_gateway: Vec<Value>,
+    /// The kind, namespace and `spec` of each policy of the input.
+    attached: HashSet<(String, String, Value)>,
     /// The name of each, by its kind, namespace and `spec`, and the name that it would have without a number.
     extensions: HashMap<((String, String, Value), String), String>,
     grants: HashSet<GrantKey>,
@@ -37,17 +43,19 @@ pub struct Companions<'e> {
 
 impl<'e> Companions<'e> {
     pub fn besides(emitter: &'e dyn Emitter, existing: &Existing) -> Self {
-        let extension = |object: &Object| {
-            let key = (
+        let key = |object: &Object| {
+            (
                 object.kind().to_owned(),
                 object.namespace().to_owned(),
                 object["spec"].clone(),
-            );
+            )
+        };
+        let extension = |object: &Object| {
             let unnumbered = object
                 .name()
                 .trim_end_matches(|c: char| c.is_ascii_digit())
                 .trim_end_matches('-');
-            ((key, unnumbered.to_owned()), object.name().to_owned())
+            ((key(object), unnumbered.to_owned()), object.name().to_owned())
         };
         let renewal = |object: &Object| {
             let view = Certificate::of(object);
@@ -69,6 +77,9 @@ impl<'e> Companions<'e> {
         Self {
             names: FreeNames::besides(emitter, existing.all()),
             objects: BTreeMap::new(),
+            policies: BTreeMap::new(),
+            of_gateway: Vec::new(),
+            attached: existing.extensions().map(key).collect(),
             extensions: existing.extensions().map(extension).collect(),
             grants: existing.of_kind(kinds::REFERENCE_GRANT).flat_map(grants_of).collect(),
             secured,
@@ -101,10 +112,16 @@ impl<'e> Companions<'e> {
 
     /// Returns its name. Two Ingresses with equal settings get one each, as they may be deployed apart.
     pub fn extension(&mut self, ingress: &Object, extension: &Extension) -> String {
+        let mut spec = extension.spec.clone();
+        if let Some((pointer, inner)) = &extension.inner
+            && let Some(name) = spec.pointer_mut(pointer)
+        {
+            *name = self.extension(ingress, inner).into();
+        }
         let key = (
             extension.kind.name.to_owned(),
             ingress.namespace().to_owned(),
-            extension.spec.clone(),
+            spec.clone(),
         );
         let wanted = with_suffix(ingress.name(), &format!("-{}", extension.purpose));
         if let Some(name) = self.extensions.get(&(key.clone(), wanted.clone())) {
@@ -113,12 +130,64 @@ impl<'e> Companions<'e> {
         let name = self.add(
             ingress,
             ingress.namespace(),
-            (extension.api_version, extension.kind),
+            (&extension.api_version(), extension.kind),
             &wanted,
-            extension.spec.clone(),
+            spec,
         );
         self.extensions.insert((key, wanted), name.clone());
         name
+    }
+
+    /// Attaches a policy to some of an Ingress's routes.
+    pub fn route_policy(&mut self, ingress: &Object, policy: &Extension, targets: Vec<Value>) {
+        let wanted = with_suffix(ingress.name(), &format!("-{}", policy.purpose));
+        let object = self.policy(ingress, (ingress.namespace(), &wanted), policy, targets, |name| {
+            metadata::beside(ingress, name)
+        });
+        self.policies.entry(ingress.id).or_default().extend(object);
+    }
+
+    /// Attaches a policy to a Gateway or to one of its listeners. A ReferenceGrant goes with `ingress`.
+    pub fn gateway_policy(
+        &mut self,
+        ingress: &Object,
+        gateway: &Value,
+        namespace: &str,
+        listener: Option<&str>,
+        policy: &Extension,
+    ) {
+        let name = gateway["metadata"]["name"].text();
+        let target = compact(
+            json!({"group": GATEWAY_GROUP, "kind": kinds::GATEWAY.name, "name": name, "sectionName": listener}),
+        );
+        let wanted = with_suffix(name, &format!("-{}", listener.unwrap_or(&policy.purpose)));
+        let object = self.policy(ingress, (namespace, &wanted), policy, vec![target], |name| {
+            metadata::beside_gateway(gateway, name)
+        });
+        self.of_gateway.extend(object);
+    }
+
+    /// None if the input has it.
+    fn policy(
+        &mut self,
+        ingress: &Object,
+        (namespace, wanted): (&str, &str),
+        policy: &Extension,
+        targets: Vec<Value>,
+        metadata: impl Fn(&str) -> Value,
+    ) -> Option<Value> {
+        if let Some((kind, referent)) = &policy.referent {
+            self.grant(ingress, (policy.kind, namespace), *kind, referent);
+        }
+        let mut spec = json!({"targetRefs": targets});
+        policy.spec.fields().for_each(|(key, value)| spec[key] = value.clone());
+        let is_new = self
+            .attached
+            .insert((policy.kind.name.to_owned(), namespace.to_owned(), spec.clone()));
+        let name = is_new.then(|| self.names.take(policy.kind.name, namespace, wanted))?;
+        Some(
+            json!({"apiVersion": policy.api_version(), "kind": policy.kind.name, "metadata": metadata(&name), "spec": spec}),
+        )
     }
 
     /// Lets objects of a kind in one namespace refer to just this object in another.
@@ -141,7 +210,7 @@ impl<'e> Companions<'e> {
             return;
         }
         let spec = json!({
-            "from": [{"group": GATEWAY_GROUP, "kind": from_kind.name, "namespace": from_namespace}],
+            "from": [{"group": from_kind.groups[0], "kind": from_kind.name, "namespace": from_namespace}],
             "to": [{"group": "", "kind": to_kind.name, "name": to.name}],
         });
         self.add(
@@ -171,11 +240,14 @@ impl<'e> Companions<'e> {
         );
     }
 
-    pub fn has_extensions(&self) -> bool {
-        self.objects
+    /// The kind of each.
+    pub fn kinds(&self) -> Vec<&str> {
+        let all = self
+            .objects
             .values()
             .flat_map(|(_, objects)| objects)
-            .any(|object| object["kind"] == EXTENSION.name)
+            .chain(&self.of_gateway);
+        all.map(|object| object["kind"].text()).collect()
     }
 
     pub fn certificate(&mut self, ingress: &Object, secret: &NamespacedName, spec: Value) {

@@ -10,8 +10,10 @@ use crate::k8s::hostnames::shown;
 use crate::k8s::view::Route;
 use crate::model::{Fields, Object, Problem};
 use crate::overlay::gateway_api::emit::Emitter;
+use crate::overlay::gateway_api::emit::rules::is_within;
 use crate::overlay::gateway_api::existing::Existing;
 use crate::overlay::gateway_api::host_plan::HostPlan;
+use crate::routing::compare::HSTS;
 
 /// The routes of one hostname.
 struct EarlierRoutes<'a> {
@@ -61,7 +63,7 @@ fn compare(emitter: &dyn Emitter, by_hostname: &HashMap<&str, EarlierRoutes>, ho
         // An extension's name does not matter, and null fits anything.
         for part in parts::of(emitter, name, &mut |_, _| Value::Null) {
             let is_written = |rule: &&Value| {
-                let routes = by_hostname.get(name.hostname());
+                let (routes, rule) = (by_hostname.get(name.hostname()), &without_tuning(rule));
                 let mut candidates = paths(rule).filter_map(|path| routes?.by_path.get(path)).flatten();
                 candidates.any(|(route, theirs)| {
                     route.is(part.kind) && route.namespace() == part.ingress.namespace() && is_within(rule, theirs)
@@ -86,14 +88,21 @@ fn compare(emitter: &dyn Emitter, by_hostname: &HashMap<&str, EarlierRoutes>, ho
     host.has_routes = true;
 }
 
-/// Theirs may have more: the server's defaults, or the user's additions.
-fn is_within(ours: &Value, theirs: &Value) -> bool {
-    match ours {
-        Value::Null => true,
-        Value::Object(fields) => fields.iter().all(|(key, value)| is_within(value, &theirs[key])),
-        Value::Array(items) => items
-            .iter()
-            .all(|item| theirs.items().iter().any(|other| is_within(item, other))),
-        _ => ours == theirs,
+/// A route serves without these, so it is no other route for lacking them.
+fn without_tuning(rule: &Value) -> Value {
+    let mut rule = rule.clone();
+    rule["timeouts"] = Value::Null;
+    for filter in rule["filters"].as_array_mut().into_iter().flatten() {
+        let headers = &mut filter["responseHeaderModifier"];
+        if let Some(set) = headers.get_mut("set").and_then(Value::as_array_mut) {
+            set.retain(|header| header["name"] != HSTS);
+        }
     }
+    let has_headers = |changes: &Value| changes.fields().any(|(_, list)| !list.items().is_empty());
+    if let Some(filters) = rule["filters"].as_array_mut() {
+        filters.retain(|filter| {
+            filter["type"] != "ResponseHeaderModifier" || has_headers(&filter["responseHeaderModifier"])
+        });
+    }
+    rule
 }

@@ -1,6 +1,6 @@
 //! Writes the Gateway, or adds listeners to it; or, where someone else keeps it, says which listeners it needs.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde_json::{Value, json};
 
@@ -9,14 +9,18 @@ use super::home::GatewayHome;
 use super::listeners::{ListenerProtocol, Listeners, PlannedListener};
 use super::names::numbered;
 use super::routes::PlannedRoute;
+use crate::controllers::nginx::balancer::BalancerGuard;
 use crate::k8s::kinds;
 use crate::k8s::view::{self, Gateway};
-use crate::model::{Finding, Object, Path, Purpose, code};
-use crate::overlay::Overlay;
+use crate::model::{Finding, Object, Path, code};
 use crate::overlay::gateway_api::emit::rules::compact;
 use crate::overlay::gateway_api::neighbours::dns;
 use crate::overlay::gateway_api::options::Options;
+use crate::routing::read::gateway::profile::{Feature, Profile};
 use crate::wording::listed;
+
+/// Of `infrastructure`.
+const MOST_ANNOTATIONS: usize = 8;
 
 pub struct Gateways<'a> {
     pub options: &'a Options,
@@ -25,6 +29,10 @@ pub struct Gateways<'a> {
     pub listeners: &'a Listeners,
     /// Those that move, in input order. There is one at least.
     pub ingresses: &'a [&'a Object],
+    pub profile: &'a Profile,
+    pub balancer_guards: &'a [BalancerGuard],
+    /// For the controller's TCP and UDP ports. The first Gateway gets them.
+    pub port_listeners: Vec<Value>,
 }
 
 pub struct WrittenGateway {
@@ -65,7 +73,7 @@ impl Gateways<'_> {
         // Gateway in sight or not. But by a port, a wildcard reaches into other hosts' listeners.
         let is_wide = route.hostnames.is_empty() || route.hostnames.iter().any(|hostname| hostname.starts_with('*'));
         let has_names = listeners.iter().all(|listener| listener.position.is_some());
-        let by_port = self.options.only_attaches() && !(is_wide && has_names);
+        let by_port = self.options.only_attaches() && !(is_wide && has_names) && self.profile.has(Feature::ParentPort);
         let mut parents = Vec::new();
         for listener in listeners {
             let one = if by_port {
@@ -119,8 +127,7 @@ impl Gateways<'_> {
     }
 
     fn may_write(&self, found: Option<&Object>) -> bool {
-        !self.options.only_attaches()
-            && found.is_none_or(|gateway| gateway.purpose == Purpose::Manifest && !gateway.skips(Options::NAME))
+        GatewayHome::may_write(self.options, found)
     }
 
     pub fn write(&self, companions: &mut Companions, findings: &mut Vec<Finding>) -> Vec<WrittenGateway> {
@@ -134,7 +141,7 @@ impl Gateways<'_> {
             let found = self.home.gateways.get(index);
             let expected = found.map_or_else(
                 || self.new_gateway(index, &listeners),
-                |gateway| self.as_expected(gateway, &listeners),
+                |gateway| self.as_expected(index, gateway, &listeners),
             );
             if !self.may_write(found) {
                 findings.extend(self.ask(found, &listeners));
@@ -158,7 +165,7 @@ impl Gateways<'_> {
             };
             let (limited, free): (Vec<_>, Vec<_>) = listeners.into_iter().partition(is_limited);
             findings.extend(self.ask(found, &limited));
-            let (listeners, opened) = (self.new_listeners(&free), self.to_open(free.into_iter()));
+            let (listeners, opened) = (self.new_listeners(index, &free), self.to_open(free.into_iter()));
             WrittenGateway {
                 expected,
                 change: GatewayChange::Extend {
@@ -199,11 +206,12 @@ impl Gateways<'_> {
         }))
     }
 
-    fn new_listeners(&self, listeners: &[&PlannedListener]) -> Vec<Value> {
+    fn new_listeners(&self, gateway: usize, listeners: &[&PlannedListener]) -> Vec<Value> {
         listeners
             .iter()
             .filter(|one| one.position.is_none())
             .map(|one| self.listener(one))
+            .chain(self.port_listeners.iter().filter(|_| gateway == 0).cloned())
             .collect()
     }
 
@@ -223,17 +231,26 @@ impl Gateways<'_> {
                 .all(|ingress| ingress.stated_namespace().is_empty() && ingress.namespace() == self.namespace);
         let target = dns::common_target(self.ingresses).map(|(key, value)| json!({key: value}));
         let name = numbered(&self.home.name, index);
+        let guards = self.balancer_guards.iter().filter_map(|guard| guard.annotation.clone());
+        let guards: BTreeMap<String, String> = guards
+            .filter(|_| self.profile.has_own_service)
+            .take(MOST_ANNOTATIONS)
+            .collect();
         json!({
             "apiVersion": API_VERSION,
             "kind": kinds::GATEWAY.name,
             "metadata": compact(json!({"name": name, "namespace": (!is_alone).then_some(self.namespace), "annotations": target})),
-            "spec": {"gatewayClassName": self.options.class_name, "listeners": self.new_listeners(listeners)},
+            "spec": compact(json!({
+                "gatewayClassName": self.options.class_name,
+                "infrastructure": (!guards.is_empty()).then(|| json!({"annotations": guards})),
+                "listeners": self.new_listeners(index, listeners),
+            })),
         })
     }
 
     /// A guard must not rest on a keeper's doing what is asked: a listener that admits the route for `/` and not that
     /// for `/admin` would serve `/admin` unguarded. So such a listener is taken as it is.
-    fn as_expected(&self, gateway: &Object, listeners: &[&PlannedListener]) -> Value {
+    fn as_expected(&self, index: usize, gateway: &Object, listeners: &[&PlannedListener]) -> Value {
         let is_ours = self.may_write(Some(gateway));
         let will_open = |listener: &&PlannedListener| {
             !listener.must_admit_all
@@ -248,7 +265,7 @@ impl Gateways<'_> {
             .list()
             .iter()
             .cloned()
-            .chain(self.new_listeners(listeners))
+            .chain(self.new_listeners(index, listeners))
             .collect();
         list.path().put(&mut value, all);
         for field in self.to_open(listeners.iter().copied().filter(will_open)) {
@@ -314,6 +331,9 @@ impl Gateways<'_> {
             listener.protocol.name(),
             self.port_of(listener)
         );
+        if !self.profile.has(Feature::ParentPort) {
+            need += &format!(" called {}", listener.name);
+        }
         if !listener.hostname.is_empty() {
             need += &format!(" for {}", listener.hostname);
         }

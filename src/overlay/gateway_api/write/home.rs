@@ -7,7 +7,8 @@ use crate::engine::ClusterSources;
 use crate::k8s::kinds;
 use crate::k8s::names::NamespacedName;
 use crate::k8s::view::{Gateway, Ingress, Route};
-use crate::model::{Object, Problem};
+use crate::model::{Object, Problem, Purpose};
+use crate::overlay::Overlay;
 use crate::overlay::gateway_api::existing::Existing;
 use crate::overlay::gateway_api::options::Options;
 use crate::overlay::gateway_api::remarks::Remarks;
@@ -143,6 +144,12 @@ impl GatewayHome {
                 .unwrap_or_default();
             remarks.block("several classes", ingress, Problem::new(message).at(field).help(help));
         }
+    }
+
+    /// Whether lbfix writes the Gateway, or adds to this one.
+    pub fn may_write(options: &Options, found: Option<&Object>) -> bool {
+        !options.only_attaches()
+            && found.is_none_or(|gateway| gateway.purpose == Purpose::Manifest && !gateway.skips(Options::NAME))
     }
 
     /// Empty if neither the options nor the input show it.

@@ -10,7 +10,7 @@ use crate::model::Object;
 use crate::overlay::gateway_api::host_plan::{NamePlan, PlannedTls};
 use crate::routing::ServerCertificate;
 
-const MOST_LISTENERS: usize = 64;
+pub const MOST_LISTENERS: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum ListenerProtocol {
@@ -139,7 +139,9 @@ impl Listeners {
         let hostname = name.hostname();
         let tls = match &name.tls {
             PlannedTls::None | PlannedTls::InFront => None,
-            PlannedTls::Terminate(certificate) => Some(self.terminating(hostname, certificate)),
+            PlannedTls::Terminate(certificate) => {
+                Some(self.terminating(hostname, certificate, name.listener_policy.is_some()))
+            }
             PlannedTls::Passthrough(..) => Some(
                 self.narrowest(ListenerProtocol::Passthrough, hostname)
                     .unwrap_or_else(|| self.add_secure(ListenerProtocol::Passthrough, hostname, None)),
@@ -157,8 +159,8 @@ impl Listeners {
         and_wider(hostname).find_map(|taker| self.secure.get(&(protocol, taker)).copied())
     }
 
-    fn terminating(&mut self, hostname: &str, certificate: &ServerCertificate) -> usize {
-        let covers = certificate.covers.as_str();
+    fn terminating(&mut self, hostname: &str, certificate: &ServerCertificate, stands_alone: bool) -> usize {
+        let covers = if stands_alone { hostname } else { &certificate.covers };
         let Some(index) = self.narrowest(ListenerProtocol::Https, hostname) else {
             return self.add_secure(ListenerProtocol::Https, covers, Some(certificate));
         };

@@ -58,6 +58,11 @@ pub fn beside(ingress: &Object, name: &str) -> Value {
     compact(json!({"name": name, "namespace": namespace, "labels": labels}))
 }
 
+/// It states a namespace if the Gateway does.
+pub fn beside_gateway(gateway: &Value, name: &str) -> Value {
+    compact(json!({"name": name, "namespace": gateway["metadata"]["namespace"]}))
+}
+
 pub fn of_route(group: &ClassGroup, ingress: &Object, name: &str, is_first: bool) -> Value {
     let carry = |(key, value): (&str, &Value)| match fate(group, key) {
         AnnotationFate::OnEveryRoute(key) => Some((key, value.clone())),

@@ -10,6 +10,8 @@ mod metadata;
 mod names;
 mod output;
 mod parts;
+mod policies;
+mod ports;
 mod renewal;
 mod replace;
 mod routes;
@@ -34,7 +36,9 @@ use gateway::{GatewayChange, Gateways};
 use home::GatewayHome;
 use listeners::Listeners;
 pub use output::WrittenObjects;
+use policies::GatewayTargets;
 use routes::{Gatherer, PlannedRoute};
+pub use routes::{MOST_MATCHES, MOST_RULES};
 
 pub struct RouteWriter<'a> {
     pub stream: &'a Stream,
@@ -58,6 +62,7 @@ impl RouteWriter<'_> {
         self.add_hosts(&new, &mut companions, &mut written);
         written.inventory.renews_certificates =
             renewal::keep_up(self.stream, &written.ingresses, &mut companions, &mut written.findings);
+        (written.policies, written.of_gateway) = (companions.policies, companions.of_gateway);
         written.companions = companions.objects.into_values().collect();
         written
     }
@@ -88,14 +93,20 @@ impl RouteWriter<'_> {
 
         let mut listeners = Listeners::of(&self.home.gateways, self.options.only_attaches());
         let mut gatherer = Gatherer::default();
-        for (name, choice) in names.iter().zip(listeners.choose(&names)) {
+        let choices = listeners.choose(&names);
+        for (name, &choice) in names.iter().zip(&choices) {
             let parts = parts::of(self.emitter, name, &mut |ingress, extension| {
                 companions.extension(ingress, extension).into()
             });
             gatherer.add(self.emitter, name, parts, choice, &mut listeners);
             reach_backends(name, companions);
         }
+        let taken = listeners.all.iter().filter(|listener| listener.gateway == 0).count();
+        let ports = ports::plan(self, taken, &mut written.findings);
         let gateways = Gateways {
+            profile: self.emitter.profile(),
+            balancer_guards: &self.group.settings.balancer_guards,
+            port_listeners: ports.iter().map(|port| port.listener()).collect(),
             options: self.options,
             home: self.home,
             namespace,
@@ -103,6 +114,19 @@ impl RouteWriter<'_> {
             ingresses: &ingresses,
         };
         written.gateways = gateways.write(companions, &mut written.findings);
+        let targets = GatewayTargets {
+            gateways: &written.gateways,
+            namespace,
+            listeners: &listeners,
+        };
+        targets.attach_to_gateways(self.emitter, first, companions);
+        names
+            .iter()
+            .zip(choices)
+            .for_each(|(name, choice)| targets.attach_to_listener(name, choice, companions));
+        ports
+            .iter()
+            .for_each(|port| port.write(first, &written.gateways[0].expected, namespace, companions));
         written.gateway_place = Some((
             self.home.controller.as_ref().unwrap_or(first).clone(),
             namespace.to_owned(),
@@ -124,12 +148,10 @@ impl RouteWriter<'_> {
         }
         written.findings.extend(self.check_namespaces(&ingresses, namespace));
         written.inventory.moves.insert(self.describe(example, namespace));
-        written
-            .inventory
-            .needs
-            .extend(self.emitter.needs(companions.has_extensions()));
+        written.inventory.needs.extend(self.emitter.needs(&companions.kinds()));
 
         for (id, routes) in gatherer.finish(&mut companions.names) {
+            policies::attach_to_routes(&routes, companions);
             let with_object = |(index, route): (usize, PlannedRoute<'t>)| {
                 let object = self.route(&route, index == 0, &gateways);
                 (route, object)

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::model::Object;
-use crate::overlay::gateway_api::emit::{EXTENSION, Emitter};
+use crate::overlay::gateway_api::emit::{EXTENSIONS, Emitter};
 
 const LONGEST: usize = 253;
 
@@ -32,7 +32,7 @@ impl<'e> FreeNames<'e> {
     }
 
     fn key(&self, kind: &str, namespace: &str, name: &str) -> ObjectKey {
-        let key = if kind == EXTENSION.name {
+        let key = if EXTENSIONS.iter().any(|own| own.name == kind) {
             self.emitter.extension_key(namespace, name)
         } else {
             format!("{namespace}/{name}")
@@ -82,12 +82,13 @@ pub fn slug(hostname: &str) -> String {
 mod tests {
     use super::*;
     use crate::k8s::names::is_dns_subdomain;
-    use crate::overlay::gateway_api::emit;
+    use crate::overlay::gateway_api::emit::StandardEmitter;
+    use crate::routing::read::gateway::profile::Profile;
 
     #[test]
     fn names_stay_apart_and_valid_at_the_longest() {
-        let emitter = emit::emitter(&serde_json::from_str("{}").unwrap(), "");
-        let (mut names, long) = (FreeNames::besides(&*emitter, &[]), format!("{}.bb", "a".repeat(250)));
+        let emitter = StandardEmitter(Profile::unknown());
+        let (mut names, long) = (FreeNames::besides(&emitter, &[]), format!("{}.bb", "a".repeat(250)));
         let taken: Vec<String> = (0..3).map(|_| names.take("HTTPRoute", "shop", &long)).collect();
         assert_eq!(taken.iter().collect::<HashSet<_>>().len(), 3);
         assert!(taken.iter().all(|name| is_dns_subdomain(name)), "{taken:?}");

@@ -19,6 +19,10 @@ pub struct WrittenObjects<'t> {
     pub(super) gateway_place: Option<(Object, String)>,
     /// By their Ingress.
     pub(super) routes: BTreeMap<Id, Vec<(PlannedRoute<'t>, Value)>>,
+    /// Those of the routes, by their Ingress.
+    pub(super) policies: BTreeMap<Id, Vec<Value>>,
+    /// The Gateway's policies, and the routes of its TCP and UDP ports.
+    pub(super) of_gateway: Vec<Value>,
     /// Each list with the Ingress that it follows.
     pub(super) companions: Vec<(Object, Vec<Value>)>,
     pub(super) findings: Vec<Finding>,
@@ -28,21 +32,34 @@ pub struct WrittenObjects<'t> {
 impl WrittenObjects<'_> {
     /// Each with its namespace. Empty if no host needs a new route.
     pub fn gateways(&self) -> impl Iterator<Item = (&Value, &str)> {
-        let namespace = self.gateway_place.as_ref().map_or("", |(_, namespace)| namespace);
-        self.gateways.iter().map(move |gateway| (&gateway.expected, namespace))
+        self.gateways
+            .iter()
+            .map(|gateway| (&gateway.expected, self.gateway_namespace()))
+    }
+
+    fn gateway_namespace(&self) -> &str {
+        self.gateway_place.as_ref().map_or("", |(_, namespace)| namespace)
     }
 
     /// The routes and their companions, each with the namespace that it has unless it states another.
-    pub fn others(&self) -> impl Iterator<Item = (&Value, &str)> {
+    pub fn others<'s>(&'s self) -> impl Iterator<Item = (&'s Value, &'s str)> {
         let routes = self
             .routes
             .values()
             .flatten()
             .map(|(route, value)| (value, route.ingress.namespace()));
-        routes.chain(
-            self.companions
-                .iter()
-                .flat_map(|(ingress, values)| values.iter().map(|value| (value, ingress.namespace()))),
-        )
+        let of_ingress = |ingress: &&'s Object| {
+            let (own, namespace) = (self.policies.get(&ingress.id), ingress.namespace());
+            own.into_iter().flatten().map(move |value| (value, namespace))
+        };
+        let of_gateway = self.of_gateway.iter().map(|value| (value, self.gateway_namespace()));
+        routes
+            .chain(self.ingresses.iter().flat_map(of_ingress))
+            .chain(of_gateway)
+            .chain(
+                self.companions
+                    .iter()
+                    .flat_map(|(ingress, values)| values.iter().map(|value| (value, ingress.namespace()))),
+            )
     }
 }

@@ -1,5 +1,5 @@
-//! Divides a name's rules by Ingress and by listener. A route can stand in only one namespace, and all its rules hold on
-//! all its listeners.
+//! Divides a name's rules by Ingress, by listener and by guard. A route can stand in only one namespace, and all its rules
+//! hold on all its listeners and under all its policies.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -29,6 +29,7 @@ pub struct WrittenRule<'t> {
     /// The entry of `paths` that it comes from.
     pub origin: Option<&'t Path>,
     pub is_redirect: bool,
+    pub is_forward: bool,
 }
 
 pub struct RoutePart<'t> {
@@ -36,7 +37,12 @@ pub struct RoutePart<'t> {
     pub kind: Kind,
     pub listens: Listens,
     pub written: Vec<WrittenRule<'t>>,
+    /// Those that are attached to its route.
+    pub policies: Vec<Extension>,
 }
+
+/// The Ingress, and the policies that guard the rules. A policy guards all its route's rules, redirects too.
+type PartKey = (Id, String);
 
 impl RoutePart<'_> {
     pub fn rules(&self) -> impl Iterator<Item = &Value> {
@@ -47,7 +53,7 @@ impl RoutePart<'_> {
 pub fn of<'t>(emitter: &dyn Emitter, name: &NamePlan<'t>, name_extension: NameExtension) -> Vec<RoutePart<'t>> {
     let mut write = |rules: &[PlannedRule<'t>], listens, adapt: fn(RuleDraft) -> RuleDraft| {
         let kind = grpc::route_kind(name, rules);
-        let mut parts = BTreeMap::<Id, RoutePart>::new();
+        let mut parts = BTreeMap::<PartKey, RoutePart>::new();
         for rule in rules {
             let ingress = rule.ingress();
             let finish = |draft| adapt(draft).finish(kind, |extension| name_extension(ingress, extension));
@@ -55,14 +61,27 @@ pub fn of<'t>(emitter: &dyn Emitter, name: &NamePlan<'t>, name_extension: NameEx
                 rules: emitter.drafts(name, rule, kind).into_iter().map(finish).collect(),
                 origin: rule.from.listed_path().map(|_| &rule.from.origin.field),
                 is_redirect: rule.redirect().is_some(),
+                is_forward: rule.forwards(),
             };
             let new = || RoutePart {
                 ingress,
                 kind,
                 listens,
                 written: Vec::new(),
+                policies: Vec::new(),
             };
-            parts.entry(ingress.id).or_insert_with(new).written.push(written);
+            let policies = emitter.route_policies(rule);
+            let guards = policies
+                .iter()
+                .filter(|policy| policy.guards)
+                .map(|policy| policy.spec.to_string())
+                .collect();
+            let part = parts.entry((ingress.id, guards)).or_insert_with(new);
+            part.written.push(written);
+            // The Ingress's rules that forward have the same others, and to the rest those do no harm.
+            if policies.len() > part.policies.len() {
+                part.policies = policies;
+            }
         }
         parts
     };
@@ -71,8 +90,8 @@ pub fn of<'t>(emitter: &dyn Emitter, name: &NamePlan<'t>, name_extension: NameEx
     match name.tls {
         PlannedTls::InFront => {
             let forwarded = write(&name.https, Listens::Http, RuleDraft::for_forwarded_https);
-            for (secure, forwarded) in std::mem::take(&mut secure).into_values().zip(forwarded.into_values()) {
-                add_forwarded(&mut plain, &secure, forwarded);
+            for ((key, secure), forwarded) in std::mem::take(&mut secure).into_iter().zip(forwarded.into_values()) {
+                add_forwarded(&mut plain, key, &secure, forwarded);
             }
         }
         PlannedTls::Passthrough(backend) => {
@@ -82,10 +101,12 @@ pub fn of<'t>(emitter: &dyn Emitter, name: &NamePlan<'t>, name_extension: NameEx
                 rules,
                 origin: None,
                 is_redirect: false,
+                is_forward: true,
             }];
             secure.insert(
-                ingress.id,
+                (ingress.id, String::new()),
                 RoutePart {
+                    policies: Vec::new(),
                     ingress,
                     kind: kinds::TLS_ROUTE,
                     listens: Listens::Tls,
@@ -96,10 +117,9 @@ pub fn of<'t>(emitter: &dyn Emitter, name: &NamePlan<'t>, name_extension: NameEx
         PlannedTls::None | PlannedTls::Terminate(_) => {}
     }
     for (id, part) in &mut secure {
-        if plain
-            .get(id)
-            .is_some_and(|other| other.kind == part.kind && other.rules().eq(part.rules()))
-        {
+        if plain.get(id).is_some_and(|other| {
+            other.kind == part.kind && other.policies == part.policies && other.rules().eq(part.rules())
+        }) {
             plain.remove(id);
             part.listens = Listens::Both;
         }
@@ -109,14 +129,18 @@ pub fn of<'t>(emitter: &dyn Emitter, name: &NamePlan<'t>, name_extension: NameEx
 
 /// `forwarded` has the rules of `secure`, each with a match for X-Forwarded-Proto. Adds those that do not answer as
 /// plain HTTP does anyway.
-fn add_forwarded<'t>(plain: &mut BTreeMap<Id, RoutePart<'t>>, secure: &RoutePart, mut forwarded: RoutePart<'t>) {
-    let id = secure.ingress.id;
-    let earlier = plain.remove(&id).map(|part| part.written).unwrap_or_default();
+fn add_forwarded<'t>(
+    plain: &mut BTreeMap<PartKey, RoutePart<'t>>,
+    key: PartKey,
+    secure: &RoutePart,
+    mut forwarded: RoutePart<'t>,
+) {
+    let earlier = plain.remove(&key).map(|part| part.written).unwrap_or_default();
     let known: HashSet<&Vec<Value>> = earlier.iter().map(|written| &written.rules).collect();
     let mut unmatched = secure.written.iter();
     forwarded
         .written
         .retain(|_| unmatched.next().is_some_and(|rule| !known.contains(&rule.rules)));
     forwarded.written.extend(earlier);
-    plain.insert(id, forwarded);
+    plain.insert(key, forwarded);
 }

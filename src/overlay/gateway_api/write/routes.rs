@@ -7,11 +7,14 @@ use serde_json::Value;
 use super::listeners::{ListenerChoice, Listeners};
 use super::names::{FreeNames, slug, with_suffix};
 use super::parts::{Listens, RoutePart, WrittenRule};
-use crate::model::{Id, Kind, Object};
+use crate::model::{Fields, Id, Kind, Object};
 use crate::overlay::gateway_api::emit::Emitter;
+use crate::overlay::gateway_api::emit::rules::Extension;
 use crate::overlay::gateway_api::host_plan::{NamePlan, PlannedTls};
 
-const MOST_RULES: usize = 16;
+pub const MOST_RULES: usize = 16;
+/// Of a route. A rule takes half as many.
+pub const MOST_MATCHES: usize = 128;
 const MOST_HOSTNAMES: usize = 16;
 
 #[derive(Clone)]
@@ -26,6 +29,7 @@ pub struct PlannedRoute<'t> {
     pub takes_any_listener: bool,
     pub hostnames: Vec<&'t str>,
     pub written: Vec<WrittenRule<'t>>,
+    pub policies: Vec<Extension>,
     /// The end of its name, which tells it from the Ingress's main route.
     role: &'static str,
 }
@@ -47,6 +51,7 @@ struct Likeness {
     /// The hostname, if it shares with none.
     alone: Option<String>,
     rules: Vec<Value>,
+    policies: Vec<Value>,
 }
 
 #[derive(Default)]
@@ -73,6 +78,7 @@ impl<'t> Gatherer<'t> {
             .all(|two| two[0].ingress.namespace() == two[1].ingress.namespace());
         let takes_any_listener = is_exact
             && has_one_namespace
+            && name.listener_policy.is_none()
             && (matches!(name.tls, PlannedTls::None) || parts.iter().all(|part| part.listens == Listens::Both));
         let alone = (hostname.is_empty() || name.has_mixed_access).then(|| hostname.to_owned());
         let gateway = listeners.all[choice.http].gateway;
@@ -82,6 +88,7 @@ impl<'t> Gatherer<'t> {
             kind,
             listens,
             written,
+            policies,
         } in parts
         {
             let own = (listens != Listens::Tls)
@@ -104,6 +111,7 @@ impl<'t> Gatherer<'t> {
                 takes_any_listener,
                 alone: alone.clone(),
                 rules,
+                policies: policies.iter().map(|policy| policy.spec.clone()).collect(),
             };
             let open = self
                 .open
@@ -113,6 +121,7 @@ impl<'t> Gatherer<'t> {
             let index = open.unwrap_or_else(|| {
                 let role = match (written.iter().all(|written| written.is_redirect), listens, choice.tls) {
                     (true, ..) => "-redirect",
+                    _ if !written.iter().any(|written| written.is_forward) => "-own-answers",
                     (false, Listens::Http, Some(_)) => "-http",
                     _ => "",
                 };
@@ -126,6 +135,7 @@ impl<'t> Gatherer<'t> {
                     takes_any_listener,
                     hostnames,
                     written,
+                    policies,
                     role,
                 });
                 self.open.insert(likeness, self.routes.len() - 1);
@@ -182,13 +192,18 @@ impl<'t> Gatherer<'t> {
 
 fn split(mut route: PlannedRoute) -> Vec<PlannedRoute> {
     let mut routes: Vec<PlannedRoute> = Vec::new();
-    let mut room = 0;
+    let (mut rules, mut matches) = (0, 0);
     for written in std::mem::take(&mut route.written) {
-        if written.rules.len() > room {
+        let own_matches: usize = written
+            .rules
+            .iter()
+            .map(|rule| rule["matches"].items().len().max(1))
+            .sum();
+        if routes.is_empty() || rules + written.rules.len() > MOST_RULES || matches + own_matches > MOST_MATCHES {
             routes.push(route.clone());
-            room = MOST_RULES;
+            (rules, matches) = (0, 0);
         }
-        room = room.saturating_sub(written.rules.len());
+        (rules, matches) = (rules + written.rules.len(), matches + own_matches);
         routes
             .last_mut()
             .into_iter()

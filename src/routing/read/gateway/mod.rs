@@ -1,14 +1,15 @@
 //! The routes of Gateway API as a table. The API leaves much to the implementation, which an [`Implementation`] says.
 
 pub mod attach;
+pub mod envoy;
 mod filters;
+pub mod profile;
 mod standard;
 pub mod traefik;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use crate::controllers::vendor::has_word;
 use crate::engine::Stream;
 use crate::k8s::hostnames::{wider_than, wildcard_covers};
 use crate::k8s::kinds;
@@ -22,40 +23,66 @@ use crate::routing::{
     Rank, RouteTable, Rule, RuleSource, ServerCertificate, TextMatch, Tls, VirtualHost,
 };
 use attach::ListenerIndex;
+use profile::{Anchoring, Profile};
 pub use standard::Standard;
 
 /// What one implementation makes of routes.
 pub trait Implementation: Sync {
-    fn manner(&self) -> Manner;
+    fn profile(&self) -> &'static Profile;
+
+    fn manner(&self) -> Manner {
+        Manner::new(self.profile().hosts, self.profile().paths)
+    }
 
     /// The controller that serves Gateways from its own pods. Most make a proxy and a balancer for each Gateway.
     fn own_controller(&self) -> Option<&'static str> {
         None
     }
 
-    fn regex(&self, text: &str) -> Pattern;
-
     /// An empty service or method is any.
-    fn grpc_path(&self, service: &str, method: &str) -> PathMatch;
+    fn grpc_path(&self, service: &str, method: &str) -> PathMatch {
+        match (service, method) {
+            (_, "") => PathMatch::Prefix(format!("/{service}")),
+            ("", _) => PathMatch::Regex(Pattern::whole(&format!("/[^/]+/{}", regex::escape(method)))),
+            _ => PathMatch::Exact(format!("/{service}/{method}")),
+        }
+    }
 
     fn rank(&self, place: &MatchPlace) -> Rank;
 
     /// The status of a rule that has no backend.
-    fn without_backend(&self) -> u16;
+    fn without_backend(&self) -> u16 {
+        500
+    }
 
     /// What a filter does that names an object of the implementation's own. None if that is not known.
     fn extension(&self, _route: &Object, _reference: ObjectReference) -> Option<Vec<Effect>> {
         None
     }
+
+    /// What its own policies do that are attached to the rule, its route, its listener or its Gateway.
+    fn attached(&self, _attachment: &Attachment, _rule: RouteRule) -> Vec<Arc<Policy>> {
+        Vec::new()
+    }
+
+    /// Where a backend of its own kind leads, and how it is spoken to. `backend` is what the reference itself says.
+    fn own_backend(&self, _reference: ObjectReference, _backend: &Backend) -> Option<(Backend, Option<Effect>)> {
+        None
+    }
 }
 
-/// For the name of a GatewayClass, or that of its controller.
-pub fn implementation<'s>(stream: &'s Stream, name: &str) -> Box<dyn Implementation + 's> {
-    if has_word(name, traefik::NAME) {
-        Box::new(traefik::Traefik::new(stream))
-    } else {
-        Box::new(Standard)
+pub fn implementation<'s>(stream: &'s Stream, profile: &'static Profile) -> Box<dyn Implementation + 's> {
+    match profile.name.as_str() {
+        traefik::NAME => Box::new(traefik::Traefik::new(stream)),
+        envoy::NAME => Box::new(envoy::EnvoyGateway::new(stream)),
+        _ => Box::new(Standard(profile)),
     }
+}
+
+/// That of the Gateway's class.
+pub fn implementation_of<'s>(stream: &'s Stream, gateway: Option<&Object>) -> Box<dyn Implementation + 's> {
+    let of_class = |gateway| Profile::of_class(stream, gateway, Gateway::of(gateway).class_name().text()).0;
+    implementation(stream, gateway.map_or(Profile::unknown(), of_class))
 }
 
 /// All that an implementation may rank a match by.
@@ -89,6 +116,19 @@ pub struct Attachment<'a> {
     pub hostname: &'a str,
     /// None if it holds for both schemes.
     pub is_https: Option<bool>,
+    /// The Gateway and the listener's name, if they are known.
+    pub listener: Option<(&'a Object, &'a str)>,
+}
+
+impl<'a> Attachment<'a> {
+    pub fn anywhere(route: &'a Object) -> Self {
+        Self {
+            route,
+            hostname: "",
+            is_https: None,
+            listener: None,
+        }
+    }
 }
 
 /// The table of these Gateways, taken as one proxy, with every route of the stream that they admit.
@@ -117,6 +157,7 @@ pub fn table(stream: &Stream, implementation: &dyn Implementation, gateways: &[O
                         route,
                         hostname,
                         is_https: Some(listener.protocol().text() == "HTTPS"),
+                        listener: Some((index.gateway, listener.name().text())),
                     });
                 } else if let Some(backend) = Route::of(route).each_rule().flat_map(RouteRule::backends).next() {
                     let passed = Tls::PassedThrough(Box::new(backend_of(route, backend)));
@@ -195,9 +236,14 @@ fn rules_by_hostname(
 ) -> BTreeMap<String, Vec<Rule>> {
     // Of equal ranks the older route wins, then the first by name.
     let mut attachments: Vec<&Attachment> = attachments.iter().collect();
-    attachments.sort_by_cached_key(|Attachment { route, .. }| {
+    attachments.sort_by_cached_key(|attachment @ Attachment { route, .. }| {
         let created = Metadata::of(route).creation_timestamp().as_str();
-        (created.is_none(), created, route.namespace(), route.name())
+        // A client picks the listener by its server name, so of a route's listeners the one with fewest guards counts.
+        let guards = Route::of(route)
+            .each_rule()
+            .next()
+            .map(|rule| implementation.attached(attachment, rule).len());
+        (created.is_none(), created, route.namespace(), route.name(), guards)
     });
     let reader = RouteReader {
         implementation,
@@ -250,6 +296,7 @@ impl RouteReader<'_> {
         let (view, is_grpc) = (Route::of(route), route.is(kinds::GRPC_ROUTE));
         let mut rules = Vec::new();
         for listed in view.each_rule() {
+            let attached = self.implementation.attached(attachment, listed);
             let all_matches = listed
                 .matches()
                 .map(Some)
@@ -263,7 +310,12 @@ impl RouteReader<'_> {
                     rules_from_here,
                 };
                 let (mut policies, redirect) = filters::read(self.implementation, route, listed, place.path().1);
-                let action = redirect.map_or_else(|| self.action(route, listed), Action::Redirect);
+                if !attached.is_empty() {
+                    // They judge a request before any filter but that for CORS.
+                    policies.splice(..0, attached.iter().cloned());
+                    policies.sort_by_key(|policy| !matches!(policy.effect, Effect::Cors(_)));
+                }
+                let action = redirect.map_or_else(|| self.action(route, listed, &mut policies), Action::Redirect);
                 if let Action::Forward(forward) = &action {
                     policies.extend(
                         self.backend_tls
@@ -298,15 +350,26 @@ impl RouteReader<'_> {
                 self.implementation.grpc_path(service, method)
             }
             (_, ("Exact", path)) => PathMatch::Exact(path.to_owned()),
-            (_, ("RegularExpression", regex)) => PathMatch::Regex(self.implementation.regex(regex)),
+            (_, ("RegularExpression", regex)) => match &self.implementation.profile().regex_form {
+                Some(form) if !form.takes(regex) => PathMatch::Exact(String::new()),
+                _ => PathMatch::Regex(self.regex(regex)),
+            },
             (_, (_, prefix)) => PathMatch::Prefix(prefix.to_owned()),
+        }
+    }
+
+    fn regex(&self, text: &str) -> Pattern {
+        match self.implementation.profile().anchoring {
+            Anchoring::Whole => Pattern::whole(text),
+            Anchoring::Start => Pattern::new(&format!("^{}", text.trim_start_matches('^'))),
+            Anchoring::None => Pattern::new(text),
         }
     }
 
     fn conditions(&self, matched: Option<RouteMatch>) -> Vec<Condition> {
         let Some(matched) = matched else { return Vec::new() };
         let wanted = |one: ValueMatch| match one.match_type().text() {
-            "RegularExpression" => TextMatch::Regex(self.implementation.regex(one.wanted().text())),
+            "RegularExpression" => TextMatch::Regex(self.regex(one.wanted().text())),
             _ => TextMatch::Exact(one.wanted().text().to_owned()),
         };
         let method = matched
@@ -322,8 +385,18 @@ impl RouteReader<'_> {
         method.into_iter().chain(headers).chain(parameters).collect()
     }
 
-    fn action(&self, route: &Object, rule: RouteRule) -> Action {
-        let backends: Vec<Backend> = rule.backends().map(|backend| backend_of(route, backend)).collect();
+    /// Adds to `policies` how a backend of the implementation's own kind is spoken to.
+    fn action(&self, route: &Object, rule: RouteRule, policies: &mut Vec<Arc<Policy>>) -> Action {
+        let read = |reference| {
+            let stated = backend_of(route, reference);
+            let (backend, effect) = self
+                .implementation
+                .own_backend(reference, &stated)
+                .unwrap_or((stated, None));
+            policies.extend(effect.map(|effect| Policy::new("its backend", effect, backend.origin.clone())));
+            backend
+        };
+        let backends: Vec<Backend> = rule.backends().map(read).collect();
         if backends.iter().all(|backend| backend.weight == 0) {
             return Action::Status(self.implementation.without_backend());
         }
@@ -341,6 +414,7 @@ fn backend_of(route: &Object, to: ObjectReference) -> Backend {
             .value()
             .as_u64()
             .map_or(1, |weight| u32::try_from(weight).unwrap_or(u32::MAX)),
+        external_name: None,
         found: None,
         origin: Provenance::new(route, to),
     }

@@ -1,39 +1,25 @@
-//! What Gateway API itself says, for an implementation that lbfix does not know.
+//! An implementation that has no objects of its own in a table: what Gateway API says, and what its profile adds.
 
+use super::profile::{PathOrder, Profile};
 use super::{Implementation, MatchPlace};
-use crate::routing::{HostChoice, Manner, PathMatch, PathReading, Pattern, Rank};
+use crate::routing::Rank;
 
-pub struct Standard;
+pub struct Standard(pub &'static Profile);
 
 impl Implementation for Standard {
-    fn manner(&self) -> Manner {
-        Manner::new(HostChoice::ClosestWithRule, PathReading::Unstated)
+    fn profile(&self) -> &'static Profile {
+        self.0
     }
 
-    /// The API leaves the anchoring open. Those built on Envoy match the whole text.
-    fn regex(&self, text: &str) -> Pattern {
-        Pattern::whole(text)
-    }
-
-    fn grpc_path(&self, service: &str, method: &str) -> PathMatch {
-        match (service, method) {
-            (_, "") => PathMatch::Prefix(format!("/{service}")),
-            ("", _) => PathMatch::Regex(Pattern::whole(&format!("/[^/]+/{}", regex::escape(method)))),
-            _ => PathMatch::Exact(format!("/{service}/{method}")),
-        }
-    }
-
-    /// Exact, then the longest path, a method, the most headers, the most query parameters.
+    /// The path, then a method, the most headers, the most query parameters.
     fn rank(&self, place: &MatchPlace) -> Rank {
         let Some(matched) = place.matched else {
-            return [i64::from(!place.is_grpc), 0, 0, 0];
+            return [if place.is_grpc { 0 } else { path_rank(self.0, place) }, 0, 0, 0];
         };
-        let (path_type, path) = place.path();
         let (service, method) = matched.grpc_method();
-        let (of_path, of_method) = match path_type {
-            _ if place.is_grpc => (service.len() as i64, method.len() as i64),
-            "Exact" => (i64::MAX, matched.method().as_str().is_some().into()),
-            _ => (path.len() as i64, matched.method().as_str().is_some().into()),
+        let (of_path, of_method) = match place.is_grpc {
+            true => (service.len() as i64, method.len() as i64),
+            false => (path_rank(self.0, place), matched.method().as_str().is_some().into()),
         };
         [
             of_path,
@@ -42,8 +28,17 @@ impl Implementation for Standard {
             matched.query_parameters().count() as i64,
         ]
     }
+}
 
-    fn without_backend(&self) -> u16 {
-        500
+pub fn path_rank(profile: &Profile, place: &MatchPlace) -> i64 {
+    /// Longer than any path.
+    const AHEAD: i64 = 1 << 32;
+    let (path_type, path) = place.path();
+    let length = path.len() as i64;
+    match (path_type, profile.rank) {
+        ("Exact", _) => 2 * AHEAD + length,
+        ("RegularExpression", PathOrder::RegexInOrder) => AHEAD,
+        ("RegularExpression", PathOrder::RegexFirst) | ("PathPrefix", PathOrder::PrefixFirst) => AHEAD + length,
+        _ => length,
     }
 }

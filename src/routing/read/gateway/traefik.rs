@@ -5,7 +5,8 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::filters::{number, texts};
+use super::filters::{number, texts, whole_path_regex};
+use super::profile::Profile;
 use super::{Implementation, MatchPlace};
 use crate::controllers::controller;
 use crate::controllers::nginx::annotations::address_list;
@@ -15,20 +16,23 @@ use crate::k8s::names::NamespacedName;
 use crate::k8s::view::ObjectReference;
 use crate::model::{Fields, Kind, Object};
 use crate::routing::{
-    ClientAddress, Cors, Effect, HostChoice, Login, Manner, Passwords, PathMatch, PathReading, Pattern, Rank, Rate,
-    Rewrite,
+    Backend, ClientAddress, Cors, Effect, FixedAnswer, HeaderChanges, Login, Manner, Passwords, PathMatch, Pattern,
+    Rank, Rate, Requests, Rewrite,
 };
 
-/// The word that its class or its controller has in its name.
 pub const NAME: &str = "traefik";
 pub const MIDDLEWARE: Kind = kind("Middleware", &["traefik.io"]);
+pub const SERVICE: Kind = kind("TraefikService", &["traefik.io"]);
+pub const TRANSPORT: Kind = kind("ServersTransport", &["traefik.io"]);
+/// Traefik takes no empty list of addresses, and no client has this one.
+pub const NOBODY: &str = "0.0.0.0/32";
 /// What stands for the wildcard of an origin, in a regular expression.
 pub const ONE_LABEL: &str = "[A-Za-z0-9-]+";
 
 pub struct Traefik<'s> {
     stream: &'s Stream,
-    /// By their joined names.
-    middlewares: HashMap<String, Vec<Object>>,
+    /// Its own, by their kinds and joined names.
+    objects: HashMap<(String, String), Vec<Object>>,
 }
 
 /// Traefik knows an object by its namespace and name with hyphens between their words, so `mall/admin-web` and
@@ -42,31 +46,39 @@ pub fn joined_name(namespace: &str, name: &str) -> String {
 
 impl<'s> Traefik<'s> {
     pub fn new(stream: &'s Stream) -> Self {
-        let mut middlewares = HashMap::<_, Vec<_>>::new();
-        for middleware in stream.matching(|object| object.is(MIDDLEWARE)) {
-            middlewares
-                .entry(joined_name(middleware.namespace(), middleware.name()))
-                .or_default()
-                .push(middleware);
+        let mut objects = HashMap::<_, Vec<_>>::new();
+        for object in stream.matching(|object| [MIDDLEWARE, SERVICE, TRANSPORT].iter().any(|&kind| object.is(kind))) {
+            let key = (object.kind().to_owned(), joined_name(object.namespace(), object.name()));
+            objects.entry(key).or_default().push(object);
         }
-        Self { stream, middlewares }
+        Self { stream, objects }
+    }
+
+    /// None as well if two have one joined name, as either may count.
+    fn find(&self, from: &Object, kind: Kind, name: &str) -> Option<&Object> {
+        let all = self
+            .objects
+            .get(&(kind.name.to_owned(), joined_name(from.namespace(), name)))?;
+        let mut related = all.iter().filter(|object| self.stream.are_related(object, from));
+        let first = related.next()?;
+        related.all(|other| other["spec"] == first["spec"]).then_some(first)
     }
 }
 
 impl Implementation for Traefik<'_> {
+    fn profile(&self) -> &'static Profile {
+        Profile::called(NAME)
+    }
+
     fn manner(&self) -> Manner {
         Manner {
             wildcards_take_closing_dot: false,
-            ..Manner::new(HostChoice::ByRank, PathReading::KeepsReserved)
+            ..Manner::new(self.profile().hosts, self.profile().paths)
         }
     }
 
     fn own_controller(&self) -> Option<&'static str> {
         Some(controller::TRAEFIK)
-    }
-
-    fn regex(&self, text: &str) -> Pattern {
-        Pattern::new(text)
     }
 
     fn grpc_path(&self, service: &str, method: &str) -> PathMatch {
@@ -102,22 +114,40 @@ impl Implementation for Traefik<'_> {
     }
 
     fn extension(&self, route: &Object, reference: ObjectReference) -> Option<Vec<Effect>> {
-        let all = self
-            .middlewares
-            .get(&joined_name(route.namespace(), reference.name().text()))?;
-        let mut related = all
-            .iter()
-            .filter(|middleware| self.stream.are_related(middleware, route));
-        let middleware = related.next().filter(|_| reference.kind().text() == MIDDLEWARE.name)?;
-        // Of two with one joined name, either may count.
-        if related.any(|other| other["spec"] != middleware["spec"]) {
-            return None;
-        }
+        let middleware = self
+            .find(route, MIDDLEWARE, reference.name().text())
+            .filter(|_| reference.kind().text() == MIDDLEWARE.name)?;
         let mut effects = Vec::new();
         for (kind, fields) in middleware["spec"].fields() {
             effects.extend(effect(kind, fields, middleware.namespace())?);
         }
         Some(effects)
+    }
+
+    /// A TraefikService that stands for one Service.
+    fn own_backend(&self, reference: ObjectReference, backend: &Backend) -> Option<(Backend, Option<Effect>)> {
+        let is_own = reference.kind().text() == SERVICE.name && reference.namespace().is_null();
+        let own = self
+            .find(&backend.origin.object, SERVICE, reference.name().text())
+            .filter(|_| is_own)?;
+        let [service] = own["spec"]["weighted"]["services"].items() else {
+            return None;
+        };
+        if service["kind"] == SERVICE.name {
+            return None;
+        }
+        let transport = self.find(own, TRANSPORT, service["serversTransport"].text());
+        let is_unverified =
+            service["scheme"] == "https" && transport.is_some_and(|found| found["spec"]["insecureSkipVerify"] == true);
+        let backend = Backend {
+            service: NamespacedName::new(
+                service["namespace"].as_str().unwrap_or(own.namespace()),
+                service["name"].text(),
+            ),
+            port: service["port"].as_i64(),
+            ..backend.clone()
+        };
+        Some((backend, is_unverified.then_some(Effect::UnverifiedTls)))
     }
 }
 
@@ -145,6 +175,9 @@ fn effect(kind: &str, fields: &Value, namespace: &str) -> Option<Option<Effect>>
     let text = |key: &str| fields[key].as_str().map(str::to_owned);
     let counted_by = || client_address(&fields["sourceCriterion"]["ipStrategy"]);
     Some(Some(match kind {
+        "ipAllowList" if texts(&fields["sourceRange"]) == [NOBODY] && !fields["rejectStatusCode"].is_null() => {
+            Effect::Fixed(FixedAnswer::new(Requests::All, number(&fields["rejectStatusCode"])?))
+        }
         "ipAllowList" => Effect::Allow(
             address_list(&texts(&fields["sourceRange"]).join(","))?,
             client_address(&fields["ipStrategy"])?,
@@ -158,6 +191,7 @@ fn effect(kind: &str, fields: &Value, namespace: &str) -> Option<Option<Effect>>
             url: text("address")?,
             sign_in: text("authSigninURL"),
             headers: texts(&fields["authResponseHeaders"]),
+            ..Login::default()
         }),
         "rateLimit" => {
             let seconds = match fields["period"].as_str().unwrap_or("1s") {
@@ -178,15 +212,22 @@ fn effect(kind: &str, fields: &Value, namespace: &str) -> Option<Option<Effect>>
         "encodedCharacters" if fields["allowEncodedSlash"] == true => return Some(None),
         "encodedCharacters" => Effect::RefuseEncodedSlash,
         "headers" if fields.fields().all(|(key, _)| key.starts_with("accessControl")) => Effect::Cors(cors(fields)),
-        // It replaces only what it matches, which for these is the whole path.
-        "replacePathRegex" => {
-            let regex = text("regex")
-                .filter(|regex| regex.trim_start_matches("(?i)").starts_with('^') && regex.ends_with(".*"))?;
-            Effect::Rewrite(Rewrite::Captures {
-                pattern: Pattern::new(&regex),
-                target: text("replacement")?.replace(['{', '}'], ""),
-            })
+        "headers"
+            if fields
+                .fields()
+                .all(|(key, set)| key == "customRequestHeaders" && set.fields().all(|(_, value)| value == "")) =>
+        {
+            Effect::RequestHeaders(HeaderChanges::removing(
+                fields["customRequestHeaders"]
+                    .fields()
+                    .map(|(name, _)| name.clone())
+                    .collect(),
+            ))
         }
+        "replacePathRegex" => Effect::Rewrite(Rewrite::Captures {
+            pattern: whole_path_regex(fields["regex"].text())?,
+            target: text("replacement")?.replace(['{', '}'], ""),
+        }),
         _ => return None,
     }))
 }

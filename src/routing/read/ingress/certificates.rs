@@ -25,6 +25,8 @@ pub struct Certificates<'a> {
     covering: HashSet<(String, NamespacedName)>,
     /// For each host, the one that its own Ingresses give it.
     own: HashMap<String, ServerCertificate>,
+    /// The hosts that list each alias. One gets its requests, and any may give it a certificate.
+    by_alias: HashMap<String, Vec<String>>,
 }
 
 impl<'a> Certificates<'a> {
@@ -34,6 +36,7 @@ impl<'a> Certificates<'a> {
             listings: HashMap::new(),
             covering: HashSet::new(),
             own: HashMap::new(),
+            by_alias: HashMap::new(),
         };
         for ingress in sources.iter().map(|source| &source.ingress) {
             for tls in Ingress::of(ingress).tls() {
@@ -51,6 +54,13 @@ impl<'a> Certificates<'a> {
             }
         }
         for server in &mut servers.all {
+            for alias in server.primaries().flat_map(|source| &source.behaviour.aliases) {
+                certificates
+                    .by_alias
+                    .entry(alias.clone())
+                    .or_default()
+                    .push(server.hostname.clone());
+            }
             if let Some(own) = certificates.of_server(server) {
                 certificates.own.insert(server.hostname.clone(), own);
             }
@@ -134,7 +144,7 @@ impl<'a> Certificates<'a> {
         }
     }
 
-    /// The certificate of one of a host's names, and the host that lends it, if it is a wildcard's.
+    /// The certificate of one of a host's names, and the host that lends it, if it is another's.
     pub fn for_name(&self, host: &str, name: &str) -> Option<(ServerCertificate, Option<String>)> {
         if let Some(own) = self.own.get(host).and_then(|own| {
             if name == host {
@@ -144,6 +154,12 @@ impl<'a> Certificates<'a> {
             }
         }) {
             return Some((own, None));
+        }
+        let mut others = self.by_alias.get(name).into_iter().flatten().filter(|_| name != host);
+        if let Some(lent) =
+            others.find_map(|other| Some((self.stretched(self.own.get(other)?, name)?, Some(other.clone()))))
+        {
+            return Some(lent);
         }
         let lender = wildcard_for(name).filter(|_| self.proxy.is_nginx())?;
         Some((self.own.get(&lender)?.clone(), Some(lender)))

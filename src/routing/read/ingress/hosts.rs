@@ -34,7 +34,8 @@ pub fn all(proxy: &IngressProxy, sources: &[Rc<ReadIngress>], mut servers: Serve
         let first = hosts.len();
         let mut caveats = server.caveats.clone();
         let mut lenders = server.lenders.clone();
-        // The rules differ by whether the name has a certificate.
+        // The rules differ by whether the name has a certificate, and seldom by more.
+        let go_by_name = nginx::rules::go_by_name(server);
         let mut rules: [Option<Arc<OrderedRules>>; 2] = [None, None];
 
         let aliases = others.aliases.iter().map(|alias| (HostName::of_any_depth(alias), None));
@@ -57,13 +58,23 @@ pub fn all(proxy: &IngressProxy, sources: &[Rc<ReadIngress>], mut servers: Serve
                 None => {
                     tls = nginx::passthrough::read(proxy, server, name.text(), &mut caveats).unwrap_or(tls);
                     let mut repeated = Caveats::default();
-                    let caveats = if hosts.len() == first {
+                    let caveats = if hosts.len() == first || go_by_name {
                         &mut caveats
                     } else {
                         &mut repeated
                     };
-                    let make = || Arc::new(OrderedRules::new(rules_of(proxy, server, has_certificate, caveats)));
-                    rules[usize::from(has_certificate)].get_or_insert_with(make).clone()
+                    let make = || {
+                        Arc::new(OrderedRules::new(rules_of(
+                            proxy,
+                            server,
+                            name.text(),
+                            has_certificate,
+                            caveats,
+                        )))
+                    };
+                    let known = &mut rules[usize::from(has_certificate)];
+                    known.take_if(|_| go_by_name);
+                    known.get_or_insert_with(make).clone()
                 }
             };
             let other_name_of = (hosts.len() > first).then(|| server.hostname.clone());
@@ -100,9 +111,15 @@ fn without_certificate(proxy: &IngressProxy, default: ServerCertificate) -> Tls 
     }
 }
 
-fn rules_of(proxy: &IngressProxy, server: &Server, has_certificate: bool, caveats: &mut Caveats) -> Vec<Rule> {
+fn rules_of(
+    proxy: &IngressProxy,
+    server: &Server,
+    name: &str,
+    has_certificate: bool,
+    caveats: &mut Caveats,
+) -> Vec<Rule> {
     match proxy.vendor {
-        Vendor::Nginx => nginx::rules::all(proxy, server, has_certificate, caveats),
+        Vendor::Nginx => nginx::rules::all(proxy, server, name, has_certificate, caveats),
         Vendor::Traefik => traefik::rules(proxy, server, caveats),
         Vendor::Alb => alb::rules(server),
         Vendor::Gce | Vendor::F5 | Vendor::Other => api::rules(proxy, server, caveats),
@@ -117,12 +134,20 @@ fn to_host(proxy: &IngressProxy, server: &Server, origin: &Provenance) -> Rule {
         drops_closing_slash: true,
         ..Redirect::default()
     };
-    Rule::new(
-        PathMatch::any(),
-        Action::Redirect(redirect),
-        origin.clone(),
-        RuleSource::Setting("from-to-www-redirect"),
-    )
+    let guards = server
+        .primaries()
+        .take(1)
+        .flat_map(|source| &source.behaviour.server_guards);
+    Rule {
+        // Its own server asks for no client certificate.
+        policies: guards.filter(|guard| guard.effect.is_foreseeable()).cloned().collect(),
+        ..Rule::new(
+            PathMatch::any(),
+            Action::Redirect(redirect),
+            origin.clone(),
+            RuleSource::Setting("from-to-www-redirect"),
+        )
+    }
 }
 
 /// For each server. A name that is a host of its own is no alias, and of two servers the first by name keeps it.

@@ -28,6 +28,8 @@ use crate::k8s::workload::flags::Flags;
 use crate::routing::caveat::{Caveat, Caveats, Weight};
 use crate::routing::{HostChoice, Manner, PathReading, RouteTable};
 pub use alb::SSL_REDIRECT;
+pub use nginx::settings::is_left_to_the_gateway;
+pub use nginx::upstream;
 use servers::Servers;
 use source::{Behaviour, IngressProxy, ReadIngress};
 

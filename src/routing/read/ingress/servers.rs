@@ -29,13 +29,22 @@ impl Upstream {
 pub fn resolve(proxy: &IngressProxy, ingress: &Object, backend: IngressBackend) -> Backend {
     let Upstream(service, written) = Upstream::of(ingress, backend);
     let found = proxy.stream.find_near(ingress, kinds::SERVICE, &service.name).found();
-    let port = found
-        .as_ref()
-        .and_then(|found| Service::of(found).port_called(&written));
-    let number = port.map_or(backend.service().port().number(), |port| port.port());
+    let view = found.as_ref().map(Service::of);
+    let port = view.and_then(|view| view.port_called(&written));
+    let mut number = port.map_or(backend.service().port().number(), |port| port.port());
+    // No kube-proxy stands before an ExternalName, so nginx itself dials the target port.
+    if proxy.is_nginx() && view.is_some_and(Service::is_external_name) {
+        number = port
+            .map(|port| port.target_port())
+            .filter(|target| target.value().is_u64())
+            .unwrap_or(number);
+    }
     Backend {
         service,
         port: number.value().as_i64(),
+        external_name: view
+            .filter(|view| view.is_external_name())
+            .map(|view| view.external_name().text().trim_end_matches('.').to_owned()),
         weight: 1,
         origin: Provenance::new(ingress, backend),
         found,

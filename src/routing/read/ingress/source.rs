@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::nginx::snippets::Snippet;
 use crate::controllers::nginx::settings::NginxSettings;
 use crate::controllers::vendor::Vendor;
 use crate::engine::Stream;
@@ -49,6 +50,11 @@ impl ReadIngress {
 pub struct Behaviour {
     /// In the order in which nginx applies them. Not each holds for every path.
     pub policies: Vec<Arc<Policy>>,
+    /// They hold for its whole host, before any rule.
+    pub server_guards: Vec<Arc<Policy>>,
+    pub server_snippet: Option<Snippet>,
+    /// What it does to all paths is among the policies too.
+    pub location_snippet: Option<Snippet>,
     /// The redirect to HTTPS holds for a host with no certificate too.
     pub forces_https: bool,
     pub app_root: Option<(String, Provenance)>,
@@ -68,7 +74,17 @@ impl Behaviour {
     }
 
     pub fn guards(&self) -> impl Iterator<Item = &Effect> {
-        self.effects().filter(|effect| effect.is_guard())
+        let others = self
+            .server_guards
+            .iter()
+            .chain(self.snippets().flat_map(Snippet::policies));
+        self.effects()
+            .chain(others.map(|policy| &policy.effect))
+            .filter(|effect| effect.is_guard())
+    }
+
+    pub fn snippets(&self) -> impl Iterator<Item = &Snippet> {
+        self.server_snippet.iter().chain(&self.location_snippet)
     }
 
     pub fn is_guarded(&self) -> bool {

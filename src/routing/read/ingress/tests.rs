@@ -15,7 +15,7 @@ metadata:
   namespace: shop
   annotations:
     nginx.ingress.kubernetes.io/allowlist-source-range: 10.0.0.0/8
-    nginx.ingress.kubernetes.io/auth-tls-secret: shop/clients
+    nginx.ingress.kubernetes.io/enable-modsecurity: 'true'
 spec:
   rules:
   - host: shop.example.com
@@ -45,12 +45,12 @@ fn a_table_prints_with_the_field_behind_each_part_and_with_what_is_not_understoo
     let at_annotation = |name: &str| at(&format!("metadata.annotations[\"nginx.ingress.kubernetes.io/{name}\"]"));
     let backend =
         json!({"service": "shop/web", "port": 80, "weight": 1, "origin": at("spec.rules[0].http.paths[0].backend")});
-    let unread = json!({"unread": {"text": "auth-tls-secret: shop/clients", "mayGuard": true}});
+    let unread = json!({"unread": {"text": "enable-modsecurity: true", "mayGuard": true}});
     let rule = json!({
         "path": {"prefix": "/"},
         "policies": [
             {"name": "allowlist-source-range", "effect": {"allow": [["10.0.0.0/8"], "peer"]}, "origin": at_annotation("allowlist-source-range")},
-            {"name": "auth-tls-secret", "effect": unread, "origin": at_annotation("auth-tls-secret")},
+            {"name": "enable-modsecurity", "effect": unread, "origin": at_annotation("enable-modsecurity")},
         ],
         "action": {"forward": {"backends": [backend]}},
         "origin": at("spec.rules[0].http.paths[0]"),
@@ -71,5 +71,8 @@ fn an_answer_depends_on_the_client_and_names_the_guards_that_it_cannot_judge() {
         table.answer(&request).to_string()
     };
     assert_eq!(from("192.0.2.1"), "403");
-    assert_eq!(from("10.0.0.1"), "/a%2Fb from shop/web:80 if auth-tls-secret let it in");
+    assert_eq!(
+        from("10.0.0.1"),
+        "/a%2Fb from shop/web:80 if enable-modsecurity let it in"
+    );
 }

@@ -92,6 +92,18 @@ fn is_gateway(value: &Value) -> bool {
     value["kind"] == kinds::GATEWAY.name
 }
 
+/// The name of the Gateway that it is, or that it is a policy or a port of.
+fn gateway_of(value: &Value) -> Option<&Value> {
+    let target = &value["spec"]["targetRefs"][0];
+    match value["kind"].text() {
+        _ if is_gateway(value) => Some(&value["metadata"]["name"]),
+        kind if kind == kinds::TCP_ROUTE.name || kind == kinds::UDP_ROUTE.name => {
+            Some(&value["spec"]["parentRefs"][0]["name"])
+        }
+        _ => is_gateway(target).then(|| &target["name"]),
+    }
+}
+
 /// The edited sources with the findings of their proof, or why there are none.
 pub type Carried<'a> = Result<(SourceDocuments<'a>, Vec<Finding>), Vec<ClusterRefusal>>;
 
@@ -193,7 +205,7 @@ impl<'a, 't> Carrier<'a, 't> {
         ClusterRefusal {
             cluster: wish.cluster,
             object: wish.addition.beside,
-            is_about_gateway: is_gateway(&wish.addition.value),
+            is_about_gateway: gateway_of(&wish.addition.value).is_some(),
             hold,
         }
     }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::as_source::{Setting, VariableSpellings};
-use super::{Carrier, is_gateway};
+use super::{Carrier, gateway_of};
 use crate::k8s::kinds;
 use crate::model::file_names::joined;
 use crate::model::{Fields, same};
@@ -46,7 +46,7 @@ impl<'a> Carrier<'a, '_> {
             .collect()
     }
 
-    /// A Gateway gets a file of its own. Anything else stands beside its Ingress, unless an overlay changes that.
+    /// A Gateway and its policies get a file of their own. Anything else stands beside its Ingress, unless an overlay changes that.
     pub(super) fn candidates(
         &self,
         anchor: &ClusterObject,
@@ -86,16 +86,16 @@ impl<'a> Carrier<'a, '_> {
             .then(|| candidate(Destination::Beside(item.source), part, &self.levels.marks(part, item)))
             .flatten();
 
-        let mut levels = self.levels.of(part, Some(item));
-        if is_gateway(wanted) && anchor.header.is(kinds::INGRESS) {
+        let (mut levels, goes_with_gateway) = (self.levels.of(part, Some(item)), gateway_of(wanted).is_some());
+        if goes_with_gateway && anchor.header.is(kinds::INGRESS) {
             levels.reverse();
-        } else if !is_gateway(wanted) {
+        } else if !goes_with_gateway {
             // Beside the last patch of the Ingress; and a base's own build must not get the routes of another.
             levels.sort_by_key(|level| !level.is_final);
         }
         let own_files = levels.iter().filter_map(in_file);
         let other_files = spare.iter().filter_map(in_file);
-        if is_gateway(wanted) {
+        if goes_with_gateway && !anchor.header.is(kinds::GATEWAY) {
             own_files.chain(other_files).chain(beside).collect()
         } else {
             beside.into_iter().chain(own_files).chain(other_files).collect()
@@ -141,11 +141,11 @@ fn file_stem(wanted: &Value, neighbour: &Value) -> String {
             .join("-")
     };
     let stem = match (
-        words(&wanted["metadata"]["name"]),
+        words(gateway_of(wanted).unwrap_or(&wanted["metadata"]["name"])),
         words(&neighbour["metadata"]["name"]),
     ) {
-        (name, _) if is_gateway(wanted) && name.contains("gateway") => name,
-        (name, _) if is_gateway(wanted) => format!("{name}-gateway"),
+        (name, _) if gateway_of(wanted).is_some() && name.contains("gateway") => name,
+        (name, _) if gateway_of(wanted).is_some() => format!("{name}-gateway"),
         (_, name) if neighbour["kind"] == kinds::INGRESS.name => format!("{name}-route"),
         (name, _) => name,
     };

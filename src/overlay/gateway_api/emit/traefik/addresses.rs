@@ -12,6 +12,7 @@ use crate::model::Problem;
 use crate::overlay::gateway_api::emit::emitter::Support;
 use crate::overlay::gateway_api::emit::rules::{compact, header_regex};
 use crate::overlay::gateway_api::host_plan::PlannedRule;
+use crate::routing::read::gateway::traefik::NOBODY;
 use crate::routing::{ClientAddress, Effect, kind};
 use crate::wording::{Command, listed_up_to};
 
@@ -23,8 +24,6 @@ const PRIVATE: [&str; 5] = [
     "192.168.0.0/16",
     "fc00::/7",
 ];
-/// Traefik takes no empty list, and no client has this address.
-const NOBODY: &str = "0.0.0.0/32";
 
 /// How a request reaches Traefik.
 #[derive(Clone, Copy)]

@@ -8,7 +8,7 @@ use crate::model::{Finding, Problem, code};
 use crate::overlay::gateway_api::grpc;
 use crate::overlay::gateway_api::host_plan::{HostPlan, NamePlan, PlannedRule, PlannedTls};
 use crate::routing::read::gateway::traefik::joined_name;
-use crate::routing::{Backend, kind};
+use crate::routing::{Backend, Effect, kind};
 use crate::wording::Command;
 
 pub fn review(hosts: &mut [HostPlan]) {
@@ -102,7 +102,7 @@ fn port_fault(rule: &PlannedRule, backend: &Backend) -> Option<Problem> {
     let (port, is_grpc) = (backend.port?, grpc::is_spoken(rule));
     let looks_secure = port == 443 || backend.port_name().is_some_and(|name| name.starts_with("https"));
     let consequence = match backend.app_protocol().map(str::to_lowercase).as_deref() {
-        _ if rule.backend_tls().is_some() => return None,
+        _ if rule.backend_tls().is_some() || rule.has(|effect| *effect == Effect::UnverifiedTls) => return None,
         None if looks_secure && !is_grpc => "for its name or number Traefik speaks TLS to it",
         Some("https" | "kubernetes.io/wss") => "for its appProtocol Traefik speaks TLS to it",
         None | Some("http" | "kubernetes.io/h2c" | "kubernetes.io/ws") => return None,

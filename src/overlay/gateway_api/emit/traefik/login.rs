@@ -2,20 +2,17 @@
 
 use serde_json::{Value, json};
 
+use crate::controllers::nginx::annotations::{OWN_HOST, has_variable};
 use crate::model::Problem;
 use crate::overlay::gateway_api::emit::emitter::Support;
 use crate::overlay::gateway_api::emit::rules::compact;
+use crate::routing::login_servers::LoginUrl;
 use crate::routing::{HeaderChanges, Login, Passwords, kind, login_servers};
 
 /// nginx tells a login server the request in these. Traefik passes on what the client has put there.
-const CLAIMED_URL: [&str; 3] = ["X-Original-URL", "X-Original-URI", "X-Original-Method"];
+pub const CLAIMED_URL: [&str; 3] = ["X-Original-URL", "X-Original-URI", "X-Original-Method"];
 /// A browser fills the scheme and the host in as nginx did.
-const OWN_HOST: [&str; 4] = [
-    "https://$host/",
-    "https://$http_host/",
-    "$scheme://$host/",
-    "$scheme://$http_host/",
-];
+const OWN_SCHEMES: [&str; 4] = ["http", "https", "$scheme", "$pass_access_scheme"];
 
 pub fn password_support(passwords: &Passwords) -> Support {
     if !passwords.is_one_file {
@@ -40,20 +37,20 @@ pub fn basic_auth(passwords: &Passwords) -> Value {
 pub fn support(login: &Login) -> Support {
     let lacks = |message: &str, help: &str| Support::Lacks(Problem::new(message).help(help));
     let replacement = login_servers::forwarded_endpoint(&login.url);
-    if !login.url.starts_with("http") || login.url.contains('$') {
+    if !login.url.starts_with("http") || has_variable(&login.url) {
         return lacks(
             "the URL of its authentication server has a variable, which Traefik does not fill in",
             "give the URL of the server's Service",
         );
     }
-    if replacement.is_none() && login_servers::is_for_nginx(&login.url) {
+    if replacement.is_none() && LoginUrl::of(&login.url).is_for_nginx() {
         let message = "the endpoint of its authentication server is for nginx, and may need X-Original-URL, which Traefik does not send";
         return lacks(
             message,
             "give an endpoint that reads X-Forwarded-Host and X-Forwarded-Uri",
         );
     }
-    if sign_in_page(login).is_some_and(|page| page.contains('$')) {
+    if sign_in_page(login).is_some_and(|page| has_variable(&page)) {
         return lacks(
             "its auth-signin has a variable, which Traefik does not fill in",
             "give a fixed URL",
@@ -95,17 +92,19 @@ fn sign_in_page(login: &Login) -> Option<String> {
     let url = login.sign_in.as_deref()?;
     let page = url
         .split_once('?')
-        .filter(|(_, query)| query.contains('$'))
+        .filter(|(_, query)| has_variable(query))
         .map_or(url, |(page, _)| page);
-    let relative = OWN_HOST.iter().find_map(|start| page.strip_prefix(start));
-    Some(relative.map_or_else(|| page.to_owned(), |path| format!("/{path}")))
+    let parts = LoginUrl::of(page);
+    let is_own = OWN_SCHEMES.contains(&parts.scheme) && OWN_HOST.contains(&parts.host);
+    Some(if is_own {
+        parts.path_and_query()
+    } else {
+        page.to_owned()
+    })
 }
 
 /// So that a client cannot have the server judge another URL than the one it asks for.
 pub fn without_claimed_url(mut changes: HeaderChanges) -> HeaderChanges {
-    changes.add(&HeaderChanges {
-        set: Vec::new(),
-        remove: CLAIMED_URL.map(str::to_owned).into(),
-    });
+    changes.add(&HeaderChanges::removing(CLAIMED_URL.map(str::to_owned).into()));
     changes
 }

@@ -4,19 +4,15 @@ use serde_json::{Value, json};
 
 use super::addresses::{self, Approach};
 use super::login;
-use crate::controllers::nginx::pattern;
-use crate::model::Problem;
 use crate::overlay::gateway_api::emit::emitter::Support;
-use crate::overlay::gateway_api::emit::rules::{Extension, compact};
-use crate::overlay::gateway_api::host_plan::{PlannedRule, RoutePath};
-use crate::routing::read::gateway::traefik::{MIDDLEWARE, ONE_LABEL};
-use crate::routing::{Cors, Effect, Rate, Rewrite, kind};
-
-const LINE_FEED: &str = r"\n?$";
+use crate::overlay::gateway_api::emit::rules::{self, Extension, compact};
+use crate::overlay::gateway_api::host_plan::PlannedRule;
+use crate::routing::read::gateway::traefik::{MIDDLEWARE, NOBODY, ONE_LABEL};
+use crate::routing::{Cors, Effect, FixedAnswer, Policy, Rate, kind};
 
 /// None for what needs no Middleware.
-pub fn support(effect: &Effect) -> Option<Support> {
-    let differs = |kind, message: &str, help: &str| Support::Differs(kind, Problem::new(message).help(help));
+pub fn support(Policy { name, effect, .. }: &Policy) -> Option<Support> {
+    let differs = |kind, message: &str, help: &str| Support::differs(kind, message, help);
     Some(match effect {
         Effect::Allow(..) | Effect::Deny(..) => addresses::support(effect),
         Effect::Passwords(passwords) => login::password_support(passwords),
@@ -38,7 +34,18 @@ pub fn support(effect: &Effect) -> Option<Support> {
              and names the allowed methods and headers only in a preflight",
             "browsers take either",
         ),
-        Effect::Rewrite(_) => Support::Same,
+        Effect::Fixed(FixedAnswer { status: ..400, .. }) => Support::lacks(
+            format!("Traefik has no Middleware that gives a fixed answer, as {name} does"),
+            "serve it from a backend",
+        ),
+        Effect::Fixed(FixedAnswer { body: Some(_), .. }) => {
+            differs(kind::REFUSAL_STATUS, "its refusal has Traefik's own text", "")
+        }
+        Effect::ClientCertificate(_) => Support::lacks(
+            "Traefik cannot ask for client certificates on one listener of a Gateway",
+            "give the host an IngressRoute with a TLSOption",
+        ),
+        Effect::Rewrite(_) | Effect::Fixed(_) | Effect::Tries(_) => Support::Same,
         _ => return None,
     })
 }
@@ -75,6 +82,7 @@ pub fn of(effect: &Effect, approach: Approach) -> Option<Extension> {
             )
         }
         Effect::BodySize(bytes) => ("body-limit", json!({"buffering": {"maxRequestBodyBytes": bytes}})),
+        Effect::Tries(tries @ 2..) => ("retry", json!({"retry": {"attempts": tries}})),
         Effect::Cors(cors) => ("cors", cors_headers(cors)),
         _ => return None,
     };
@@ -87,18 +95,21 @@ pub fn of(effect: &Effect, approach: Approach) -> Option<Extension> {
 
 /// None for one that a standard filter carries.
 pub fn rewrite(rule: &PlannedRule) -> Option<Extension> {
-    let Rewrite::Captures { pattern: regex, target } = rule.rewrite()? else {
-        return None;
-    };
-    // It must take each path that its rule does, and sees a line feed with its escape.
-    let takes_line_feed = matches!(&rule.path, RoutePath::Regex(text) if text.contains(LINE_FEED));
-    let text = match takes_line_feed {
-        true => pattern::with_closing_line_feed(regex.text()).replace(LINE_FEED, "(?:%0A)?$"),
-        false => regex.text().to_owned(),
-    };
-    // It replaces only what it matches.
-    let spec = json!({"regex": format!("{text}.*"), "replacement": with_braces(target)});
+    let (regex, target) = rules::captures(rule)?;
+    let spec = json!({"regex": regex, "replacement": with_braces(target)});
     Some(middleware("rewrite", json!({"replacePathRegex": spec})))
+}
+
+/// An empty value takes a header away.
+pub fn without_claimed_url() -> Extension {
+    let headers: Value = login::CLAIMED_URL.into_iter().map(|name| (name, "")).collect();
+    middleware("claimed-url", json!({"headers": {"customRequestHeaders": headers}}))
+}
+
+/// A list that has nobody on it.
+pub fn refusal(answer: &FixedAnswer) -> Extension {
+    let list = json!({"sourceRange": [NOBODY], "rejectStatusCode": answer.status});
+    middleware(&answer.status.to_string(), json!({"ipAllowList": list}))
 }
 
 /// It refuses each encoded character that is not allowed by name.
@@ -119,12 +130,7 @@ pub fn refuse_encoded_slash() -> Extension {
 }
 
 fn middleware(purpose: &str, spec: Value) -> Extension {
-    Extension {
-        kind: MIDDLEWARE,
-        api_version: "traefik.io/v1alpha1",
-        purpose: purpose.to_owned(),
-        spec,
-    }
+    Extension::new(MIDDLEWARE, purpose, spec)
 }
 
 fn cors_headers(cors: &Cors) -> Value {

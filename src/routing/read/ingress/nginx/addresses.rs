@@ -1,4 +1,5 @@
-//! Address lists: `allowlist-source-range`, its older name `whitelist-source-range`, and `denylist-source-range`.
+//! Address lists: `allowlist-source-range`, its older name `whitelist-source-range`, `denylist-source-range`, and the
+//! controller's `block-cidrs`.
 
 use ipnet::IpNet;
 
@@ -10,9 +11,12 @@ use crate::routing::{ClientAddress, Effect};
 const ALLOW: &str = "allowlist-source-range";
 const WHITE: &str = "whitelist-source-range";
 const DENY: &str = "denylist-source-range";
+const BLOCK: &str = "block-cidrs";
 
 pub fn read(reader: &mut AnnotationReader) {
-    if let Some(ranges) = list(reader, DENY) {
+    let denied = list(reader, DENY);
+    let has_denylist = denied.is_some();
+    if let Some(ranges) = denied {
         let source = client_address(reader);
         reader.add(DENY, Effect::Deny(ranges, source));
     }
@@ -20,9 +24,31 @@ pub fn read(reader: &mut AnnotationReader) {
     let has_new = reader.peek(ALLOW).is_some() || (reader.as_written(ALLOW).is_some() && reader.peek(WHITE).is_none());
     let (name, other) = if has_new { (ALLOW, WHITE) } else { (WHITE, ALLOW) };
     reader.take(other);
-    if let Some(ranges) = list(reader, name).filter(|ranges| !is_everyone(ranges)) {
-        let source = client_address(reader);
-        reader.add(name, Effect::Allow(ranges, source));
+    match list(reader, name) {
+        Some(ranges) if !is_everyone(&ranges) => {
+            let source = client_address(reader);
+            reader.add(name, Effect::Allow(ranges, source));
+        }
+        // A location inherits `block-cidrs` only if it has no list of its own.
+        None if !has_denylist => blocked(reader),
+        _ => {}
+    }
+}
+
+fn blocked(reader: &mut AnnotationReader) {
+    let Some(text) = reader.settings.value(BLOCK) else {
+        return;
+    };
+    match address_list(&comma_list(text).collect::<Vec<_>>().join(",")) {
+        Some(ranges) => {
+            let source = client_address(reader);
+            reader.add(BLOCK, Effect::Deny(ranges, source));
+        }
+        None => reader.unread(
+            BLOCK,
+            format!("{BLOCK} has an entry that is no address or range"),
+            "correct it",
+        ),
     }
 }
 

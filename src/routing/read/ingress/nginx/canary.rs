@@ -10,8 +10,9 @@ use crate::wording::listed_up_to;
 const HEAVIEST: u32 = 1_000_000;
 const LONGEST_VALUE: usize = 4000;
 /// ingress-nginx reads these on a canary too.
-const OWN: [&str; 5] = [
+const OWN: [&str; 6] = [
     "affinity",
+    "auth-tls",
     "load-balance",
     "service-upstream",
     "session-cookie",

@@ -5,7 +5,7 @@ use crate::controllers::nginx::annotations::{self, comma_list};
 use crate::model::is_placeholder;
 use crate::routing::{Cors, Effect, kind};
 
-const NAME: &str = "enable-cors";
+pub const NAME: &str = "enable-cors";
 const ORIGINS: &str = "cors-allow-origin";
 /// No route takes half as many.
 const MOST_READ: usize = 128;

@@ -8,25 +8,20 @@ use crate::k8s::names::NamespacedName;
 use crate::k8s::view::ConfigMap;
 use crate::routing::{Effect, HeaderChanges};
 
-const CUSTOM: &str = "custom-headers";
+pub const CUSTOM: &str = "custom-headers";
+pub const OF_CONTROLLER: [&str; 2] = ["add-headers", "proxy-set-headers"];
 const ALLOWED: &str = "global-allowed-response-headers";
 
 pub fn read(reader: &mut AnnotationReader) {
     let [response, request] = reader.settings.inline_headers.clone();
-    of_controller(reader, "add-headers", response, Effect::ResponseHeaders);
-    of_controller(reader, "proxy-set-headers", request, Effect::RequestHeaders);
+    of_controller(reader, OF_CONTROLLER[0], response, Effect::ResponseHeaders);
+    of_controller(reader, OF_CONTROLLER[1], request, Effect::RequestHeaders);
     custom(reader);
     let remove: Vec<String> = comma_list(reader.settings.value("hide-headers").unwrap_or_default())
         .map(str::to_owned)
         .collect();
     if !remove.is_empty() {
-        reader.add(
-            "hide-headers",
-            Effect::ResponseHeaders(HeaderChanges {
-                set: Vec::new(),
-                remove,
-            }),
-        );
+        reader.add("hide-headers", Effect::ResponseHeaders(HeaderChanges::hiding(remove)));
     }
 }
 
@@ -44,13 +39,7 @@ fn of_controller(
     if set.iter().any(|(_, value)| value.contains('$')) {
         reader.unread(name, format!("a header of {name} has a variable"), "");
     } else if !set.is_empty() {
-        reader.add(
-            name,
-            effect(HeaderChanges {
-                set,
-                remove: Vec::new(),
-            }),
-        );
+        reader.add(name, effect(HeaderChanges::setting(set)));
     }
 }
 
@@ -73,13 +62,7 @@ fn custom(reader: &mut AnnotationReader) {
         let reason = format!("{header} of {CUSTOM} is not among the controller's {ALLOWED}");
         return reader.closed(CUSTOM, reason, "allow the header there, or remove the annotation");
     }
-    reader.add(
-        CUSTOM,
-        Effect::ResponseHeaders(HeaderChanges {
-            set,
-            remove: Vec::new(),
-        }),
-    );
+    reader.add(CUSTOM, Effect::ResponseHeaders(HeaderChanges::setting(set)));
 }
 
 fn from_config_map(reader: &mut AnnotationReader, name: &str, reference: &str) -> Option<Vec<(String, String)>> {

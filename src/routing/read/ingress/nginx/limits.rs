@@ -2,6 +2,7 @@
 
 use super::addresses::client_address;
 use super::reader::AnnotationReader;
+use crate::controllers::nginx::annotations::bytes;
 use crate::routing::{Effect, Rate, kind};
 
 const BODY: &str = "proxy-body-size";
@@ -59,14 +60,4 @@ pub fn read(reader: &mut AnnotationReader) {
             );
         }
     }
-}
-
-/// nginx's sizes: a number, with `k`, `m` or `g` for the powers of 1024.
-fn bytes(text: &str) -> Option<u64> {
-    let text = text.to_lowercase();
-    let with_unit = [('k', 10), ('m', 20), ('g', 30)]
-        .into_iter()
-        .find_map(|(unit, shift)| Some((text.strip_suffix(unit)?, shift)));
-    let (digits, shift) = with_unit.unwrap_or((&text, 0));
-    digits.parse::<u32>().ok().map(|number| u64::from(number) << shift)
 }

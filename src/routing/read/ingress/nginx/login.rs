@@ -1,14 +1,17 @@
 //! Logins: `auth-type` with its passwords, `auth-url` or the controller's `global-auth-url`, and `satisfy`.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::reader::AnnotationReader;
-use crate::controllers::nginx::annotations::comma_list;
+use super::snippets;
+use crate::controllers::nginx::annotations::{OWN_HOST, comma_list};
 use crate::k8s::kinds;
 use crate::k8s::names::NamespacedName;
 use crate::k8s::view::Secret;
 use crate::model::is_filled_in_later;
-use crate::routing::{Effect, Login, Passwords};
+use crate::routing::login_servers::LoginUrl;
+use crate::routing::{Effect, Login, Passwords, Policy};
 
 const TYPE: &str = "auth-type";
 /// The key of the Secret that has the htpasswd lines.
@@ -20,7 +23,7 @@ pub fn read(reader: &mut AnnotationReader) {
     let checks = reader
         .behaviour
         .effects()
-        .filter(|effect| effect.decides_access())
+        .filter(|effect| effect.decides_access() && !matches!(effect, Effect::Fixed(_)))
         .count();
     if reader.take("satisfy") == Some("any") && checks > 1 {
         reader.unread(
@@ -99,12 +102,9 @@ fn login_server(reader: &mut AnnotationReader) {
         .map(str::to_owned)
         .collect();
     let method = Some(option("auth-method")).filter(|(_, method)| *method != Some("GET"));
-    let others = [
-        option("auth-snippet"),
-        option("auth-request-redirect"),
-        option("auth-proxy-set-headers"),
-    ];
-    option("auth-signin-redirect-param");
+    let others = [option("auth-request-redirect"), option("auth-proxy-set-headers")];
+    let (snippet_name, snippet) = option("auth-snippet");
+    let return_parameter = option("auth-signin-redirect-param").1.map(str::to_owned);
     option("auth-always-set-cookie");
 
     let has_host = url
@@ -113,11 +113,17 @@ fn login_server(reader: &mut AnnotationReader) {
     if is_own && !has_host && !is_filled_in_later(url) {
         return reader.closed(&name, format!("{name} has no scheme or no host"), "give the whole URL");
     }
+    let told_in = snippet
+        .map(|text| snippets::told_to_login(reader, &snippet_name, text))
+        .unwrap_or_default();
     reader.add(
         &name,
         Effect::Login(Login {
             url: url.to_owned(),
+            service: service_of(reader, LoginUrl::of(url).host),
             sign_in,
+            return_parameter,
+            told_in,
             headers,
         }),
     );
@@ -127,5 +133,37 @@ fn login_server(reader: &mut AnnotationReader) {
             format!("{other} changes what the authentication server is asked"),
             "",
         );
+    }
+}
+
+/// `login.auth` may as well be a name outside the cluster, so it counts only if the input has that Service.
+fn service_of(reader: &AnnotationReader, host: &str) -> Option<NamespacedName> {
+    NamespacedName::of_service_host(host).or_else(|| {
+        let (name, namespace) = host.split_once('.').unwrap_or((host, reader.ingress.namespace()));
+        let found = reader
+            .stream
+            .find(reader.ingress, kinds::SERVICE, namespace, name)
+            .found();
+        found.map(|_| NamespacedName::new(namespace, name))
+    })
+}
+
+/// Whether it asks a server at the request's own host.
+pub fn is_on_own_host(effect: &Effect) -> bool {
+    matches!(effect, Effect::Login(login) if OWN_HOST.contains(&LoginUrl::of(&login.url).host))
+}
+
+/// With that host filled in, if it is one name.
+pub fn for_host(policy: &Arc<Policy>, name: &str) -> Arc<Policy> {
+    match &policy.effect {
+        Effect::Login(login) if is_on_own_host(&policy.effect) && !name.is_empty() && !name.starts_with('*') => {
+            let url = login.url.replacen(LoginUrl::of(&login.url).host, name, 1);
+            Policy::new(
+                &policy.name,
+                Effect::Login(Login { url, ..login.clone() }),
+                policy.origin.clone(),
+            )
+        }
+        _ => policy.clone(),
     }
 }

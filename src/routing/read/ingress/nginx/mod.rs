@@ -2,7 +2,9 @@
 //! would do. They follow the packages of the same name under internal/ingress/annotations.
 
 mod addresses;
+mod blocks;
 mod canary;
+pub mod client_certificates;
 mod cors;
 mod headers;
 mod leftovers;
@@ -16,6 +18,8 @@ mod redirect;
 mod rewrite;
 pub mod rules;
 pub mod settings;
+pub mod snippets;
+pub mod upstream;
 
 use super::source::{Behaviour, IngressProxy};
 use crate::model::Object;
@@ -26,20 +30,25 @@ use reader::AnnotationReader;
 /// before any guard.
 const FEATURES: &[fn(&mut AnnotationReader)] = &[
     names::read,
+    blocks::read,
+    client_certificates::read,
     headers::read,
     cors::read,
+    snippets::read,
     redirect::read,
     limits::read,
     addresses::read,
     login::read,
     rewrite::read,
     protocol::read,
+    upstream::read,
 ];
 
 pub fn behaviour(proxy: &IngressProxy, ingress: &Object) -> (Behaviour, Caveats) {
     let mut reader = AnnotationReader::new(proxy, ingress);
     canary::read(&mut reader);
     if reader.behaviour.canary.is_none() {
+        snippets::leave_out_forbidden(&mut reader);
         FEATURES.iter().for_each(|read| read(&mut reader));
     }
     leftovers::read(&mut reader);

@@ -37,6 +37,10 @@ fn verified(reader: &mut AnnotationReader, given: &str) {
     let secret = reader.take(SECRET);
     reader.take("proxy-ssl-server-name");
     reader.take("proxy-ssl-verify-depth");
+    // Without a Secret it reads none of the others.
+    if secret.is_none() && !is_verified {
+        return reader.add(NAME, Effect::UnverifiedTls);
+    }
     if secret.is_some_and(|secret| !secret.contains('/')) {
         return reader.closed(
             SECRET,

@@ -44,8 +44,7 @@ impl<'a> AnnotationReader<'a> {
         reader.untaken.retain(|_, value| !value.is_empty());
         for name in ignored {
             reader.unreadable(name);
-            reader.untaken.remove(name);
-            reader.annotations.given.remove(name);
+            reader.forget(name);
         }
         if let Some(name) = closing {
             reader.closed(
@@ -55,6 +54,12 @@ impl<'a> AnnotationReader<'a> {
             );
         }
         reader
+    }
+
+    /// It then counts as absent.
+    pub fn forget(&mut self, name: &str) {
+        self.untaken.remove(name);
+        self.annotations.given.remove(name);
     }
 
     /// With its white space, and even if it is empty.

@@ -1,8 +1,10 @@
 //! Redirects: to a fixed URL, to HTTPS, and from `/` to the application's root.
 
 use super::reader::AnnotationReader;
+use super::rewrite::is_path_with_captures;
+use crate::controllers::nginx::annotations::OWN_HOST;
 use crate::controllers::nginx::pattern;
-use crate::routing::{Effect, Redirect, RequireHttps, Rewrite, kind};
+use crate::routing::{Effect, Pattern, Redirect, RequireHttps, Rewrite, kind};
 
 const TEMPORAL: &str = "temporal-redirect";
 const PERMANENT: &str = "permanent-redirect";
@@ -57,23 +59,56 @@ fn fixed(reader: &mut AnnotationReader, name: &str, usual: u16, highest: u16) ->
     let given = reader.number(&format!("{name}-code"));
     let status = given.filter(|status| (300..=highest).contains(status)).unwrap_or(usual);
 
-    // It is taken apart as text, so that nginx's variables stay where they are.
+    Some(to_url(status, url, None))
+}
+
+/// The URL is taken apart as text, and a variable that stands for no whole part of the request stays where it is.
+/// `rewritten` is the expression of a `rewrite`, which has captures and keeps the request's query.
+pub fn to_url(status: u16, url: &str, rewritten: Option<&Pattern>) -> Redirect {
     let (address, query) = url.split_once('?').unwrap_or((url, ""));
+    let kept = ["$request_uri", "$uri$is_args$args"]
+        .iter()
+        .find_map(|end| address.strip_suffix(end));
+    let keeps_query = query.is_empty() && (kept.is_some() || (rewritten.is_some() && !url.ends_with('?')));
     let mut redirect = Redirect {
-        query: Some(query.to_owned()),
-        ..Redirect::to_path(status, address)
+        status,
+        query: (!keeps_query).then(|| query.to_owned()),
+        ..Redirect::default()
     };
-    if let Some((scheme, rest)) = address.split_once("://") {
-        let (authority, path) = rest.find('/').map_or((rest, "/"), |slash| rest.split_at(slash));
+
+    let mut path = kept.unwrap_or(address);
+    if let Some((scheme, rest)) = path.split_once("://") {
+        let capture = rest.find("$1").filter(|_| rewritten.is_some());
+        let (authority, rest) = rest.split_at(rest.find('/').into_iter().chain(capture).min().unwrap_or(rest.len()));
         let with_port = authority
             .rsplit_once(':')
             .and_then(|(host, port)| Some((host, port.parse().ok()?)));
-        redirect.scheme = Some(scheme.to_owned());
-        redirect.hostname = Some(with_port.map_or(authority, |(host, _)| host).to_lowercase());
+        let hostname = with_port.map_or(authority, |(host, _)| host);
+        redirect.scheme = (scheme != "$scheme").then(|| scheme.to_owned());
+        redirect.hostname = match hostname {
+            _ if OWN_HOST.contains(&hostname) => None,
+            _ if hostname.contains("${") => Some(hostname.to_owned()),
+            _ => Some(hostname.to_lowercase()),
+        };
         redirect.port = with_port.map(|(_, port)| port);
-        redirect.path = Some(Rewrite::Full(path.to_owned()));
+        path = rest;
     }
-    Some(redirect)
+    let captures = |pattern: &Pattern, target: String| {
+        Some(Rewrite::Captures {
+            pattern: pattern.clone(),
+            target,
+        })
+    };
+    redirect.path = match rewritten {
+        _ if kept.is_some() && path.is_empty() => None,
+        _ if kept.is_some() && is_path_with_captures(path) && !path.contains('$') => {
+            captures(&Pattern::new("^(.*)"), format!("{path}$1"))
+        }
+        _ if kept.is_some() => Some(Rewrite::Full(format!("{path}$request_uri"))),
+        Some(pattern) if path.contains('$') && is_path_with_captures(path) => captures(pattern, path.to_owned()),
+        _ => Some(Rewrite::Full(if path.is_empty() { "/" } else { path }.to_owned())),
+    };
+    redirect
 }
 
 /// From `redirect_to_https` in rootfs/etc/nginx/lua/lua_ingress.lua.

@@ -3,7 +3,7 @@
 use super::reader::AnnotationReader;
 use crate::controllers::nginx::annotations;
 use crate::k8s::names;
-use crate::routing::{Effect, HeaderChanges, Policy};
+use crate::routing::{Effect, HeaderChanges, Policy, kind};
 
 const TARGET: &str = "rewrite-target";
 const PREFIX: &str = "x-forwarded-prefix";
@@ -13,20 +13,25 @@ pub fn read(reader: &mut AnnotationReader) {
     reader.behaviour.uses_regex = reader.flag("use-regex") == Some(true);
     let prefix = reader.take(PREFIX);
     if let Some(target) = reader.take(TARGET) {
-        if is_path_with_captures(target) {
+        if is_path_with_captures(target) || (is_url(target) && is_valid(target)) {
             reader.behaviour.rewrite_target = Some((target.to_owned(), reader.origin(TARGET)));
         } else {
-            reader.behaviour.uses_regex |= annotations::facts().has_format("pathWithCaptures", target);
-            reader.unread(TARGET, "rewrite-target is a URL, or has a query or a variable", "");
+            reader.behaviour.uses_regex |= is_valid(target);
+            reader.unread(TARGET, "rewrite-target has a query or a variable", "");
+        }
+        if is_url(target) && target.ends_with("$request_uri") {
+            reader.note(
+                kind::QUERY,
+                TARGET,
+                "its redirect had the query twice, and now has it once",
+                "",
+            );
         }
         match prefix {
             Some(prefix) if prefix.contains('$') => reader.unread(PREFIX, "x-forwarded-prefix has a variable", ""),
             Some(prefix) => {
                 let set = vec![("X-Forwarded-Prefix".to_owned(), prefix.to_owned())];
-                let effect = Effect::RequestHeaders(HeaderChanges {
-                    set,
-                    remove: Vec::new(),
-                });
+                let effect = Effect::RequestHeaders(HeaderChanges::setting(set));
                 reader.behaviour.forwarded_prefix = Some(Policy::new(PREFIX, effect, reader.origin(PREFIX)));
             }
             None => {}
@@ -44,7 +49,18 @@ pub fn read(reader: &mut AnnotationReader) {
     }
 }
 
-fn is_path_with_captures(target: &str) -> bool {
+fn is_valid(target: &str) -> bool {
+    annotations::facts().has_format("pathWithCaptures", target) || target.contains("${")
+}
+
+/// nginx answers a rewrite to such a target with a redirect.
+pub fn is_url(target: &str) -> bool {
+    ["http://", "https://", "$scheme"]
+        .iter()
+        .any(|start| target.starts_with(start))
+}
+
+pub fn is_path_with_captures(target: &str) -> bool {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "/._~:-$".contains(c);
     let has_only_captures = target
         .split('$')

@@ -5,14 +5,35 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::snippets::placement::{self, SnippetPlacer};
+use super::{client_certificates, login, redirect, rewrite};
 use crate::routing::caveat::Caveats;
 use crate::routing::read::ingress::api::contest_equal_prefixes;
 use crate::routing::read::ingress::servers::{Server, ServerPath};
 use crate::routing::read::ingress::source::IngressProxy;
 use crate::routing::{Action, Effect, PathMatch, Pattern, Policy, Provenance, Redirect, Rewrite, Rule, RuleSource};
 
-pub fn all(proxy: &IngressProxy, server: &Server, has_certificate: bool, caveats: &mut Caveats) -> Vec<Rule> {
-    let maker = RuleMaker { proxy, has_certificate };
+/// Whether [`all`] depends on more of a name than whether it has a certificate.
+pub fn go_by_name(server: &Server) -> bool {
+    placement::goes_by_name(server)
+        || server
+            .primaries()
+            .any(|source| source.behaviour.effects().any(login::is_on_own_host))
+}
+
+/// `name` is one of the server's.
+pub fn all(
+    proxy: &IngressProxy,
+    server: &Server,
+    name: &str,
+    has_certificate: bool,
+    caveats: &mut Caveats,
+) -> Vec<Rule> {
+    let maker = RuleMaker {
+        proxy,
+        name,
+        has_certificate,
+    };
     // One such path makes a regular expression of every path of its host.
     let is_regex_host = server
         .paths
@@ -24,7 +45,21 @@ pub fn all(proxy: &IngressProxy, server: &Server, has_certificate: bool, caveats
         contest_equal_prefixes(server, caveats);
         maker.as_written(server)
     };
+    let guards = client_certificates::server_guards(server, caveats);
+    let mut snippets = SnippetPlacer {
+        server,
+        name,
+        is_regex_host,
+        caveats,
+    };
+    snippets.add_of_server(&mut rules);
+    snippets.add_of_locations(&mut rules);
+    snippets.check_request_headers(&rules);
     rules.splice(..0, app_root(server));
+    snippets.add_server_steps(&mut rules);
+    rules
+        .iter_mut()
+        .for_each(|rule| _ = rule.policies.splice(..0, guards.iter().cloned()));
     rules
 }
 
@@ -65,6 +100,7 @@ fn app_root(server: &Server) -> Option<Rule> {
 
 struct RuleMaker<'a> {
     proxy: &'a IngressProxy<'a>,
+    name: &'a str,
     has_certificate: bool,
 }
 
@@ -114,7 +150,13 @@ impl RuleMaker<'_> {
             .map(|path| path.text.as_str())
             .collect();
         let mut paths: Vec<&ServerPath> = server.paths.iter().collect();
-        paths.sort_by_key(|path| Reverse((path.text.len(), &path.text)));
+        // Every server starts with a `/`, whose place a listed prefix takes.
+        paths.sort_by_key(|path| {
+            (
+                Reverse((path.text.len(), &path.text)),
+                path.is_exact && path.text == "/",
+            )
+        });
         let mut rules = Vec::new();
         for path in paths {
             // A plain prefix leaves the path itself to an Exact one of the same text.
@@ -132,7 +174,25 @@ impl RuleMaker<'_> {
     fn regex_rule(&self, path: &ServerPath, regex: &str) -> Rule {
         let pattern = Pattern::of_location(regex);
         let mut rule = self.rule(path, PathMatch::Regex(pattern.clone()));
-        if let Some((target, origin)) = stated_target(path).filter(|(target, _)| target != regex) {
+        let stated = stated_target(path).filter(|(target, _)| target != regex);
+        if let Some((url, origin)) = stated.filter(|(target, _)| rewrite::is_url(target)) {
+            // It is the last of the location's own answers, which all come before the redirect to HTTPS and the guards.
+            let is_earlier = |policy: &&Arc<Policy>| {
+                matches!(
+                    policy.effect,
+                    Effect::RequestHeaders(_)
+                        | Effect::ResponseHeaders(_)
+                        | Effect::Cors(_)
+                        | Effect::Fixed(_)
+                        | Effect::Redirect(_)
+                        | Effect::Closed
+                )
+            };
+            let redirect = Effect::Redirect(redirect::to_url(302, url, Some(&pattern)));
+            let at = rule.policies.iter().take_while(is_earlier).count();
+            rule.policies
+                .insert(at, Policy::new("rewrite-target", redirect, origin.clone()));
+        } else if let Some((target, origin)) = stated {
             let rewrite = Rewrite::Captures {
                 pattern,
                 target: target.clone(),
@@ -147,7 +207,7 @@ impl RuleMaker<'_> {
     fn rule(&self, path: &ServerPath, matched: PathMatch) -> Rule {
         let (settings, behaviour) = (self.proxy.settings, path.behaviour());
         let holds_here = |policy: &&Arc<Policy>| match policy.effect {
-            Effect::Redirect(_) => !path.is_catch_all,
+            Effect::Redirect(_) => !path.is_catch_all || policy.name.ends_with("-snippet"),
             Effect::RequireHttps(_) => {
                 (self.has_certificate || behaviour.forces_https)
                     && !path.is_catch_all
@@ -157,7 +217,12 @@ impl RuleMaker<'_> {
             _ => true,
         };
         Rule {
-            policies: behaviour.policies.iter().filter(holds_here).cloned().collect(),
+            policies: behaviour
+                .policies
+                .iter()
+                .filter(holds_here)
+                .map(|policy| login::for_host(policy, self.name))
+                .collect(),
             ..path.rule(matched)
         }
     }

@@ -7,12 +7,17 @@ use crate::deployers::stand_in;
 use crate::model::Problem;
 use crate::routing::caveat::Caveats;
 use crate::routing::kind;
-use crate::wording::listed_up_to;
 
 /// Those that a feature reads, and `app-root`, which has no effect there.
-const READ: [&str; 14] = [
+const READ: [&str; 21] = [
     "add-headers",
+    "allow-cross-namespace-resources",
+    "allow-snippet-annotations",
+    "annotations-risk-level",
     "app-root",
+    "block-cidrs",
+    "block-referers",
+    "block-user-agents",
     "denylist-source-range",
     "force-ssl-redirect",
     "global-auth-url",
@@ -24,6 +29,7 @@ const READ: [&str; 14] = [
     "proxy-body-size",
     "proxy-set-headers",
     "ssl-redirect",
+    "upstream-hash-by",
     "whitelist-source-range",
 ];
 
@@ -64,22 +70,22 @@ pub fn caveats(settings: &NginxSettings) -> Caveats {
     };
 
     let facts = annotations::facts();
-    let (mut front_end, mut tuning) = (Vec::new(), Vec::new());
-    for (key, value) in &settings.values {
+    for key in settings
+        .values
+        .iter()
+        .filter(|(key, value)| is_unread(key, value))
+        .map(|(key, _)| key)
+    {
         let purpose = facts.settings.of(key);
-        let is_idle = is_off(value) && purpose != KeyPurpose::Tunes;
-        if is_idle || READ.contains(&key.as_str()) || facts.head_of(key).is_some() {
-            continue;
-        }
         let at_key = |message: String| Problem::new(message).at(data.key(key));
         match purpose {
-            _ if facts.front_end.contains(key) => front_end.push(key),
+            _ if facts.front_end.contains(key) => {}
             KeyPurpose::Guards | KeyPurpose::Routes => caveats.unread(
                 key,
                 holder,
                 at_key(format!("the controller's setting {}", no_equivalent(key, purpose))),
             ),
-            KeyPurpose::Tunes | KeyPurpose::Retired => tuning.push(key),
+            KeyPurpose::Tunes | KeyPurpose::Retired => {}
             KeyPurpose::Unknown => {
                 let help = facts.settings.near(key).map(|known| format!("did you mean `{known}`?"));
                 let problem = at_key(format!(
@@ -89,27 +95,18 @@ pub fn caveats(settings: &NginxSettings) -> Caveats {
             }
         }
     }
-    let mut lost = |keys: &[&String], consequence: &str, help: &str| {
-        let Some(first) = keys.first() else { return };
-        let message = format!(
-            "nothing is carried for {}, {consequence}",
-            listed_up_to(12, keys.iter())
-        );
-        caveats.note(
-            kind::NOT_CARRIED,
-            holder,
-            Problem::new(message).at(data.key(first)).help(help),
-        );
-    };
-    lost(
-        &front_end,
-        "so behind a balancer the client's address and scheme are lost, and redirects to HTTPS may loop",
-        "set the implementation to trust the balancer before the cut-over",
-    );
-    lost(
-        &tuning,
-        "so the implementation's defaults apply",
-        "if a value matters, set it there",
-    );
     caveats
+}
+
+fn is_unread(key: &str, value: &str) -> bool {
+    let facts = annotations::facts();
+    let is_idle = is_off(value) && facts.settings.of(key) != KeyPurpose::Tunes;
+    !is_idle && !READ.contains(&key) && facts.head_of(key).is_none()
+}
+
+/// Whether it only tunes, or says what stands in front of the controller. No table holds such a setting.
+pub fn is_left_to_the_gateway(key: &str, value: &str) -> bool {
+    let facts = annotations::facts();
+    let only_tunes = matches!(facts.settings.of(key), KeyPurpose::Tunes | KeyPurpose::Retired);
+    is_unread(key, value) && (only_tunes || facts.front_end.contains(key))
 }

@@ -1,0 +1,43 @@
+apiVersion: v1
+kind: Service
+metadata: {name: login, namespace: auth}
+spec: {ports: [{port: 4180}]}
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  name: web
+  namespace: shop
+  annotations:
+    nginx.ingress.kubernetes.io/auth-url: http://login.auth.svc.cluster.local:4180/verify
+    nginx.ingress.kubernetes.io/auth-response-headers: X-User, X-Role
+spec:
+  ingressClassName: nginx
+  rules:
+    - host: shop.example.com
+      http:
+        paths:
+          - {path: /, pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  name: open
+  namespace: shop
+spec:
+  ingressClassName: nginx
+  rules:
+    - host: open.example.com
+      http:
+        paths:
+          - {path: /, pathType: Prefix, backend: {service: {name: open, port: {number: 80}}}}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: web, namespace: shop}
+spec: {ports: [{port: 80}]}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: open, namespace: shop}
+spec: {ports: [{port: 80}]}
