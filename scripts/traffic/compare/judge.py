@@ -393,8 +393,10 @@ class Judge:
         if not new:  # Only an answer that the proxy gives itself may lose a header.
             return None if "backend" in actual else "redirect-headers" if is_redirect else "headers"
         snippets = place.server.snippet + (place.location.ingress["configuration-snippet"] if place.location else "")
-        is_added = re.search(rf"add_header\s+{key.removeprefix('got.')}\s+.?{re.escape(new)}", snippets, re.IGNORECASE)
-        return "headers" if is_added and not old and expected["status"] not in ADDED_FOR else None
+        added = new.removeprefix(f"{old}, ")
+        is_added = re.search(rf"add_header\s+{key.removeprefix('got.')}\s+.?{re.escape(added)}", snippets, re.IGNORECASE)
+        keeps_the_rest = not old or added != new
+        return "headers" if is_added and keeps_the_rest and expected["status"] not in ADDED_FOR else None
 
 
 def is_about_patience(request: Request, wanted: Answer, got: Answer) -> bool:

@@ -15,6 +15,7 @@ use crate::k8s::target::Target;
 use crate::k8s::view::{HttpPath, Ingress};
 use crate::model::{AffectedTraffic, Finding, Object, Path, Problem};
 use crate::routing::kind::{self, RouteKind};
+use crate::routing::{Rule, RuleSource};
 use crate::wording::listed;
 
 /// A remark that holds for more hosts is repeated, so that each is named.
@@ -216,6 +217,16 @@ fn of_remarks(remarks: &[HostRemark]) -> Finding {
     }
     if first.sighting.is_none() {
         paths = listed_paths(first, &hosts);
+        // Without the Secret, nginx closes the paths that no rule has too.
+        let has_unlisted =
+            |rule: &Rule| rule.source == RuleSource::Unlisted && rule.origin.object.id == first.object.id;
+        let mut names = remarks.iter().flat_map(|(host, _)| &host.names);
+        if first.kind == kind::PASSWORDS
+            && !paths.is_empty()
+            && names.any(|name| name.host.rules.iter().any(has_unlisted))
+        {
+            paths.insert("/".to_owned());
+        }
     }
     let joint = if first.cause.is_some() { " cannot move:" } else { ":" };
     let mut message = format!("{}{joint} {}", listed(named), first.problem.message);
@@ -239,7 +250,10 @@ fn of_remarks(remarks: &[HostRemark]) -> Finding {
 /// The path that a remark points into; or, for one about an annotation, all that its Ingress lists for these hosts.
 fn listed_paths(remark: &Remark, hosts: &BTreeSet<String>) -> BTreeSet<String> {
     let field = &remark.problem.field;
-    if !remark.object.is(kinds::INGRESS) {
+    let is_for_whole_host = ["/server-snippet", "/auth-tls-secret"]
+        .iter()
+        .any(|name| field.to_string().contains(name));
+    if !remark.object.is(kinds::INGRESS) || is_for_whole_host {
         return BTreeSet::new();
     }
     if field.0.len() > ENTRY_DEPTH {

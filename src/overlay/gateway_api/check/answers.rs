@@ -85,7 +85,20 @@ impl Observer<'_> {
 
     fn ask(&mut self, name: &NamePlan, request: &Request, edge: Edge) -> ControlFlow<()> {
         let (headers, mut arriving) = (with_forwarded_scheme(name, request), *request);
+        let before = self.before.answer(request);
         if let Some(headers) = &headers {
+            // A client may also come past the balancer, to the HTTPS listener of a wider host.
+            for after in self
+                .after
+                .table
+                .possible_answers(request)
+                .iter()
+                .filter(|after| after.rule.is_some())
+            {
+                for kind in compare::differences(request, edge, &before, after) {
+                    self.record(name, kind, request, &before, after)?;
+                }
+            }
             let trusted = self.after.table.manner.trusted_proxies.as_deref();
             if trusted
                 .zip(request.client)
@@ -99,7 +112,6 @@ impl Observer<'_> {
                 ..arriving
             };
         }
-        let before = self.before.answer(request);
         for after in self.after.table.possible_answers(&arriving) {
             for kind in compare::differences(&arriving, edge, &before, &after) {
                 self.record(name, kind, request, &before, &after)?;

@@ -197,13 +197,13 @@ fn explain_redirect(rule: &Rule, remarks: &mut Remarks) {
 }
 
 fn explain_refusal(rule: &Rule, remarks: &mut Remarks) {
-    let is_refusal = |policy: &&Arc<Policy>| matches!(policy.effect, Effect::Fixed(_)) && policy.effect.is_guard();
+    let is_refusal = |policy: &&Arc<Policy>| policy.effect.decides_access();
     let has_headers = rule
         .effects()
         .any(|effect| matches!(effect, Effect::ResponseHeaders(_)));
     if let Some(refusal) = rule.policies.iter().find(is_refusal).filter(|_| has_headers) {
         let problem = Problem::new(format!(
-            "the refusals of {} no longer have the headers of its other answers",
+            "the refusals of {} may lack the headers of its other answers",
             refusal.name
         ));
         remarks.differ(

@@ -150,13 +150,9 @@ impl RuleMaker<'_> {
             .map(|path| path.text.as_str())
             .collect();
         let mut paths: Vec<&ServerPath> = server.paths.iter().collect();
-        // Every server starts with a `/`, whose place a listed prefix takes.
-        paths.sort_by_key(|path| {
-            (
-                Reverse((path.text.len(), &path.text)),
-                path.is_exact && path.text == "/",
-            )
-        });
+        // Every server starts with a `/`, if only for its 404, and as expressions that one takes all from an Exact `/`.
+        paths.retain(|path| !(path.is_exact && path.text == "/"));
+        paths.sort_by_key(|path| Reverse((path.text.len(), &path.text)));
         let mut rules = Vec::new();
         for path in paths {
             // A plain prefix leaves the path itself to an Exact one of the same text.
