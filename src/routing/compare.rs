@@ -257,7 +257,9 @@ fn cause(edge: Edge, before: &Answer, after: &Answer) -> RouteKind {
         (_, _, Edge::EncodedSlash) => kind::ENCODED_SLASH,
         (_, _, Edge::Spelling) => kind::PATH_SPELLING,
         (_, Reply::Redirect(..), Edge::ForwardedScheme) => kind::FORWARDED_SCHEME,
-        (_, Reply::Refused(403, _), _) if before.passed.iter().any(|policy| is_forwarded(&policy.effect)) => {
+        (_, Reply::Refused(403, by), _)
+            if by.effect.is_address_list() && before.passed.iter().any(|policy| is_forwarded(&policy.effect)) =>
+        {
             kind::CLIENT_ADDRESS
         }
         (Reply::Refused(..), Reply::Redirect(..) | Reply::Refused(..) | Reply::Status(_) | Reply::Preflight, _) => {

@@ -160,7 +160,19 @@ class Judge:
             plain = with_path(request, resolved(request.path))
             verdict = self.judge(plain, self.client.ask(plain), after)
             return self.with_excuse(verdict, self.excuse("path-spelling", request, before))
-        return verdict
+        return (self.as_deeper_name(request, before, after) if verdict.fault else None) or verdict
+
+    def as_deeper_name(self, request: Request, before: Answer, after: Answer) -> Verdict | None:
+        """A wildcard that now takes the name may rewrite the path to nothing, which no answer of nginx shows."""
+        for other in self.model.servers.values():
+            if self.shows_through(other, request, before) == "wildcard-depth":
+                moved = replace(request, url=request.url.replace(request.host, other.host.replace("*", "stand-in"), 1))
+                theirs = self.client.ask(moved)
+                if theirs["status"] == "500":
+                    same_name = {key: value.replace(request.host, moved.host) for key, value in after.items()}
+                    verdict = self.judge(moved, theirs, same_name | {key: theirs[key] for key in ["cert"] if key in theirs})
+                    return self.with_excuse(verdict, Excuse("wildcard-depth", (other.host,)))
+        return None
 
     def lacks_certificate(self, request: Request, before: Answer) -> bool:
         """nginx may come to another refusal, or to a redirect, before it says so."""

@@ -13,7 +13,8 @@ use crate::overlay::gateway_api::remarks::{Remark, Sighting};
 use crate::routing::kind::{self, RouteKind};
 use crate::routing::probes::{self, Edge};
 use crate::routing::{
-    Answer, Effect, FORWARDED_PROTO, HostName, Policy, Request, RouteTable, Rule, VirtualHost, compare,
+    Answer, Effect, FORWARDED_PROTO, HostName, PathMatch, Policy, Reply, Request, RouteTable, Rule, VirtualHost,
+    compare,
 };
 
 /// A host with no guard is tried with this many rules of the wider hosts.
@@ -157,8 +158,12 @@ impl Observer<'_> {
             ref other => matches!(other, Effect::Fixed(_)),
         };
         let is_of_snippet = |rule: &Rule| rule.policies.iter().any(is_own_answer);
-        let is_astray =
-            matches!(kind, kind::RANK | kind::OTHER_ANSWER) && is_new && name.host.rules.iter().any(is_of_snippet);
+        let is_taken_away = matches!((&before.reply, &after.reply), (Reply::Forward(..), Reply::Refused(_, by)) if matches!(by.effect, Effect::Fixed(_)))
+            && after.rule.is_some_and(|rule| matches!(rule.path, PathMatch::Regex(_)))
+            && ![kind::OTHER_HOST, kind::PATH_SPELLING, kind::ENCODED_SLASH].contains(&kind);
+        let is_astray = (is_taken_away || matches!(kind, kind::RANK | kind::OTHER_ANSWER))
+            && is_new
+            && name.host.rules.iter().any(is_of_snippet);
         if is_astray {
             kind = kind::BLOCKED;
         }

@@ -41,8 +41,7 @@ pub fn fit(emitter: &dyn Emitter, rules: &mut [PlannedRule], remarks: &mut Remar
     match profile.rank {
         PathOrder::PrefixFirst => rules.iter_mut().for_each(|rule| spell_as_regex(profile, rule, remarks)),
         PathOrder::RegexInOrder => check_order(profile, rules, remarks),
-        PathOrder::RegexFirst => spell_those_that_beat_snippets(profile, rules, remarks),
-        PathOrder::Length => {}
+        PathOrder::RegexFirst | PathOrder::Length => spell_those_that_beat_snippets(profile, rules, remarks),
     }
     lengthen_those_of_snippets(profile, rules);
     for rule in rules {
@@ -102,7 +101,7 @@ fn keep_root_slash(emitter: &dyn Emitter, rule: &mut PlannedRule, remarks: &mut 
     }
 }
 
-/// In nginx a longer prefix beats a snippet's, which here is an expression and so beats every prefix.
+/// In nginx a longer prefix beats a snippet's, which here is an expression and so may beat that prefix.
 fn spell_those_that_beat_snippets(profile: &Profile, rules: &mut [PlannedRule], remarks: &mut Remarks) {
     let is_of_a_snippet = |rule: &&PlannedRule| rule.from.source == RuleSource::Snippet && regex_of(rule).is_some();
     let of_snippets: Vec<PlannedRule> = rules.iter().filter(is_of_a_snippet).cloned().collect();

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::reader::AnnotationReader;
-use super::snippets;
+use super::{rewrite, snippets};
 use crate::controllers::nginx::annotations::{OWN_HOST, comma_list};
 use crate::k8s::kinds;
 use crate::k8s::names::NamespacedName;
@@ -65,6 +65,18 @@ fn passwords(reader: &mut AnnotationReader) {
     }
     let found = reader.stream.find_near(ingress, kinds::SECRET, &secret.name).found();
     let keys: BTreeSet<&str> = found.iter().flat_map(|found| Secret::of(found).keys()).collect();
+    let answers_itself = reader.behaviour.effects().any(Effect::answers_all)
+        || reader.peek("rewrite-target").is_some_and(rewrite::is_url);
+    if answers_itself && found.is_none() {
+        let message = format!(
+            "nginx answers before it asks for a password, but with 503 if the Secret {secret} is missing, which is not in the input"
+        );
+        return reader.unread(
+            TYPE,
+            message,
+            "remove the annotations for passwords, or add the Secret to the input",
+        );
+    }
     if !is_map && !keys.is_empty() && !keys.contains(PASSWORDS_KEY) {
         return reader.closed(
             "auth-secret",

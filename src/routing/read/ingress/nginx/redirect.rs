@@ -4,6 +4,7 @@ use super::reader::AnnotationReader;
 use super::rewrite::is_path_with_captures;
 use crate::controllers::nginx::annotations::OWN_HOST;
 use crate::controllers::nginx::pattern;
+use crate::routing::kind::RouteKind;
 use crate::routing::{Effect, Pattern, Redirect, RequireHttps, Rewrite, kind};
 
 const TEMPORAL: &str = "temporal-redirect";
@@ -62,6 +63,33 @@ fn fixed(reader: &mut AnnotationReader, name: &str, usual: u16, highest: u16) ->
     Some(to_url(status, url, None))
 }
 
+/// That of a `rewrite` which keeps the path. Unlike `return`, it decodes the path.
+pub fn whole_path() -> Rewrite {
+    Rewrite::Captures {
+        pattern: Pattern::of_location("/(.*)"),
+        target: "/$1".to_owned(),
+    }
+}
+
+/// How a route's redirect differs from a `rewrite` to this URL. The text goes on after the annotation's name.
+pub fn rewrite_notes(url: &str) -> Vec<(RouteKind, &'static str)> {
+    let mut notes = Vec::new();
+    // nginx puts the query after a `$request_uri` that has it already.
+    if url.ends_with("$request_uri") {
+        notes.push((
+            kind::QUERY,
+            "redirected with the query twice, and now does with it once",
+        ));
+    }
+    if url.contains("$request_uri") {
+        notes.push((
+            kind::PATH_SPELLING,
+            "kept `//` and `..` in the path of its redirect, which may now be resolved",
+        ));
+    }
+    notes
+}
+
 /// The URL is taken apart as text, and a variable that stands for no whole part of the request stays where it is.
 /// `rewritten` is the expression of a `rewrite`, which has captures and keeps the request's query.
 pub fn to_url(status: u16, url: &str, rewritten: Option<&Pattern>) -> Redirect {
@@ -100,7 +128,7 @@ pub fn to_url(status: u16, url: &str, rewritten: Option<&Pattern>) -> Redirect {
         })
     };
     redirect.path = match rewritten {
-        _ if kept.is_some() && path.is_empty() => None,
+        _ if kept.is_some() && path.is_empty() => rewritten.map(|_| whole_path()),
         _ if kept.is_some() && is_path_with_captures(path) && !path.contains('$') => {
             captures(&Pattern::new("^(.*)"), format!("{path}$1"))
         }

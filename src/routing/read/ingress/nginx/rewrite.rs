@@ -1,9 +1,10 @@
 //! What the backend is told of the URL: `rewrite-target`, `use-regex`, `x-forwarded-prefix` and `upstream-vhost`.
 
 use super::reader::AnnotationReader;
+use super::redirect::rewrite_notes;
 use crate::controllers::nginx::annotations;
 use crate::k8s::names;
-use crate::routing::{Effect, HeaderChanges, Policy, kind};
+use crate::routing::{Effect, HeaderChanges, Policy};
 
 const TARGET: &str = "rewrite-target";
 const PREFIX: &str = "x-forwarded-prefix";
@@ -19,13 +20,10 @@ pub fn read(reader: &mut AnnotationReader) {
             reader.behaviour.uses_regex |= is_valid(target);
             reader.unread(TARGET, "rewrite-target has a query or a variable", "");
         }
-        if is_url(target) && target.ends_with("$request_uri") {
-            reader.note(
-                kind::QUERY,
-                TARGET,
-                "its redirect had the query twice, and now has it once",
-                "",
-            );
+        if is_url(target) {
+            for (kind, text) in rewrite_notes(target) {
+                reader.note(kind, TARGET, format!("{TARGET} {text}"), "");
+            }
         }
         match prefix {
             Some(prefix) if prefix.contains('$') => reader.unread(PREFIX, "x-forwarded-prefix has a variable", ""),

@@ -5,7 +5,7 @@ use crate::controllers::nginx::pattern;
 use crate::controllers::nginx::syntax::{Directive, LineFault};
 use crate::model::is_placeholder;
 use crate::routing::kind::{self, RouteKind};
-use crate::routing::read::ingress::nginx::redirect::to_url;
+use crate::routing::read::ingress::nginx::redirect::{rewrite_notes, to_url, whole_path};
 use crate::routing::read::ingress::nginx::rewrite::is_url;
 use crate::routing::{Effect, FixedAnswer, METHODS, PathMatch, Pattern, Redirect, Requests, Rewrite, TextMatch};
 
@@ -20,7 +20,7 @@ pub struct SnippetAnswer {
     pub path: Option<PathMatch>,
     pub effect: Effect,
     /// How it differs from what nginx does. The text goes on after the snippet's name.
-    pub note: Option<(RouteKind, &'static str)>,
+    pub notes: Vec<(RouteKind, &'static str)>,
 }
 
 pub struct HostTest {
@@ -39,14 +39,6 @@ impl HostTest {
     }
 }
 
-/// A redirect that keeps the path as nginx has decoded it.
-fn whole_path() -> Rewrite {
-    Rewrite::Captures {
-        pattern: Pattern::of_location("/(.*)"),
-        target: "/$1".to_owned(),
-    }
-}
-
 /// Whether it is a redirect that takes the path apart.
 pub fn has_captures(effect: &Effect) -> bool {
     matches!(effect, Effect::Redirect(Redirect { path: Some(rewrite @ Rewrite::Captures { .. }), .. }) if *rewrite != whole_path())
@@ -57,7 +49,7 @@ fn for_all(effect: Effect) -> SnippetAnswer {
         host: None,
         path: None,
         effect,
-        note: None,
+        notes: Vec::new(),
     }
 }
 
@@ -67,10 +59,10 @@ pub fn plain(directive: &Directive) -> Result<SnippetAnswer, LineFault> {
     let fixed = |status: u16, body: Option<&str>| match status {
         _ if body.is_some_and(has_variable) => Err(directive.fault("has a variable in its text")),
         444 => Ok(SnippetAnswer {
-            note: Some((
+            notes: vec![(
                 kind::REFUSAL_STATUS,
                 "closed the connection of a request that it refused, which now gets 403",
-            )),
+            )],
             ..for_all(Effect::Fixed(FixedAnswer::new(Requests::All, 403)))
         }),
         200..=299 | 400..=599 => Ok(for_all(Effect::Fixed(FixedAnswer {
@@ -139,11 +131,7 @@ fn rewrite(directive: &Directive, regex: &str, url: &str, status: u16) -> Result
     }
     Ok(SnippetAnswer {
         path,
-        // nginx puts the query after a `$request_uri` that has it already.
-        note: url.ends_with("$request_uri").then_some((
-            kind::QUERY,
-            "redirected with the query twice, and now does with it once",
-        )),
+        notes: rewrite_notes(url),
         ..for_all(effect)
     })
 }

@@ -114,8 +114,12 @@ impl Snippet {
     }
 
     fn add_note(&mut self, answer: &SnippetAnswer) {
-        self.notes
-            .extend(answer.note.map(|(kind, text)| (kind, format!("{} {text}", self.name))));
+        self.notes.extend(
+            answer
+                .notes
+                .iter()
+                .map(|(kind, text)| (*kind, format!("{} {text}", self.name))),
+        );
     }
 
     fn add_step(&mut self, at: usize, answer: SnippetAnswer) {

@@ -166,6 +166,8 @@ impl<'a> SnippetPlacer<'a> {
         prefixes.sort_by_key(|(beats_regexes, rule)| (*beats_regexes && has_regexes, rule.path.start().len()));
         for (beats_regexes, rule) in prefixes {
             let text = rule.path.start().to_owned();
+            // A longer one takes its requests, even if it then loses them to an expression.
+            let is_below = |other: &SnippetLocation| matches!(&other.path, PathMatch::StartsWith(own) if !other.beats_regexes && own.len() > text.len() && own.starts_with(&text));
             let is_longer = |other: &Rule| prefix_of(other).is_some_and(|own| own.len() > text.len());
             if !(beats_regexes && has_regexes) {
                 let at = first_prefix
@@ -174,9 +176,10 @@ impl<'a> SnippetPlacer<'a> {
                         .take_while(|other| is_longer(other))
                         .count();
                 rules.insert(at, rule);
-            } else if rules
-                .iter()
-                .any(|other| is_longer(other) && other.path.start().starts_with(&text))
+            } else if snippet.locations.iter().any(is_below)
+                || rules
+                    .iter()
+                    .any(|other| is_longer(other) && other.path.start().starts_with(&text))
             {
                 self.give_up(
                     snippet,
