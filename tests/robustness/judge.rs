@@ -62,6 +62,8 @@ impl<'a> Judge<'a> {
             "istio-overlay-failed" | "istio-overlay-unmatched" => mentions(object::kind(object)),
             "target-unmatched" => mentions(object::kind(object)) || damage.pointer.starts_with("/functionConfig/"),
             "daemonset-autoscaler" => mentions("`tag`") && damage.pointer == "/spec/tag",
+            // Any text is a port's name. The forwarded port that it no longer leads to is reported.
+            "route-policy-differs" => mentions("balancer has that port") && damage.pointer.ends_with("/targetPort"),
             _ => false,
         }
     }

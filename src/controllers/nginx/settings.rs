@@ -445,16 +445,29 @@ pub fn is_called_like_controllers(name: &str) -> bool {
     USUAL_NAMES.iter().any(|usual| name.ends_with(usual))
 }
 
-/// No schema checks a chart's values, and one that is no map would read as empty.
+/// No schema checks a chart's values, and one of the wrong type would read as empty.
 fn mistyped_values(release: &ChartRelease) -> Option<(Object, Problem)> {
-    let maps: [&[&str]; 3] = [&[], &["config"], &["extraArgs"]];
-    let is_mistyped = |field: &Field| !field.is_null() && !field.value().is_object();
-    let field = maps
-        .into_iter()
-        .map(|keys| release.values().of_controller(keys))
-        .find(is_mistyped)?
-        .path();
-    let problem = Problem::new(format!("the controller's settings are not read, as {field} is no map"));
+    let values = release.values();
+    let maps: [&[&str]; 5] = [
+        &[],
+        &["config"],
+        &["extraArgs"],
+        &["service"],
+        &["service", "annotations"],
+    ];
+    let ports = ["tcp", "udp"].map(|key| *values.forwarded_ports(key));
+    let mut maps = maps.into_iter().map(|keys| values.of_controller(keys)).chain(ports);
+    let no_map = maps.find(|field| !field.is_null() && !field.value().is_object());
+    let is_no_list = |field: &Field| match field.value().as_array() {
+        Some(items) => !items.iter().all(|item| item.is_string()),
+        None => !field.is_null(),
+    };
+    let no_list = Some(values.of_controller(&["service", "loadBalancerSourceRanges"])).filter(is_no_list);
+    let (field, needed) = no_map.zip(Some("map")).or(no_list.zip(Some("list of strings")))?;
+    let field = field.path();
+    let problem = Problem::new(format!(
+        "the controller's settings are not read, as {field} is no {needed}"
+    ));
     Some((
         release.object.clone(),
         problem.at(release.field_of(&field)).help("correct the value"),

@@ -31,10 +31,12 @@ impl<'a> Secret<'a> {
             .or_else(decoded)
     }
 
+    /// Those that have a value.
     pub fn keys(self) -> impl Iterator<Item = &'a str> {
-        StringMap(self.key("data"))
-            .keys()
-            .chain(StringMap(self.key("stringData")).keys())
+        let entries = ["data", "stringData"]
+            .into_iter()
+            .flat_map(move |map| StringMap(self.key(map)).entries());
+        entries.filter(|(_, value)| !value.is_null()).map(|(key, _)| key)
     }
 }
 
