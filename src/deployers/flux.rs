@@ -148,6 +148,12 @@ impl ChartTemplate<'_> {
         if chart.contains('/') || matches!(from["kind"].text(), "GitRepository" | "Bucket") {
             if let Some(folder) = reach.name_at(&source(self.spec), chart) {
                 release.take_chart_in(&folder, reach);
+                let field = if self.at.0.is_none() {
+                    self.at.1.at("chart")
+                } else {
+                    "spec.chartRef".into()
+                };
+                release.chart.follows_version = Some(field).filter(|_| self.spec["reconcileStrategy"] != "Revision");
             }
         } else {
             let pin = (self.at.0, self.at.1.at("version"));

@@ -27,6 +27,7 @@ use crate::k8s::kinds;
 use crate::model::{Fields, Header, Kind, Problem, is_placeholder};
 pub use folder::{FolderOrder, ManifestFilter};
 pub use release::{ChartReference, Release, ValuesHome};
+pub use templates::filled_for_release;
 pub use variables::Variables;
 
 /// The kinds whose objects deploy others.

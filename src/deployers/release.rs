@@ -36,6 +36,8 @@ pub struct ChartReference {
     /// The field that gives the version, in the object of this number or in the release's own. None if the chart comes
     /// from a path, or the input does not show from where.
     pub version_field: Option<(Option<usize>, Path)>,
+    /// If its deployer takes a chart of this repository anew only when the version changes: the field that names it.
+    pub follows_version: Option<Path>,
 }
 
 #[derive(Clone)]
@@ -48,13 +50,22 @@ struct ValuesLayer {
     values: Value,
 }
 
+impl ValuesLayer {
+    /// How many steps of a path it has.
+    fn depth_of(&self, path: &Path) -> usize {
+        path.steps_in(self.start.get(&self.values))
+    }
+}
+
 /// Where some values are written.
 #[derive(Clone, PartialEq)]
 pub enum ValuesHome {
     /// As a map, at their field.
     InPlace,
-    /// As text or a parameter, at their field.
+    /// As text, at their field.
     Text,
+    /// As a parameter, at their field.
+    Parameter,
     File(String),
     /// At this field of the object of this number.
     Object(usize, Path),
@@ -191,7 +202,7 @@ impl Release {
         path.put(&mut self.values, value);
         self.layers.push(ValuesLayer {
             field,
-            home: ValuesHome::Text,
+            home: ValuesHome::Parameter,
             start: Path::default(),
             values: alone,
         });
@@ -212,14 +223,7 @@ impl Release {
 
     /// Where a value is written: in the last of the layers that have most of its path.
     pub fn place_of(&self, path: &Path) -> Option<ValuePlace<'_>> {
-        let depth = |layer: &&ValuesLayer| {
-            let mut value = layer.start.get(&layer.values);
-            path.0
-                .iter()
-                .take_while(|step| step.get(value).inspect(|inner| value = inner).is_some())
-                .count()
-        };
-        let layer = self.layers.iter().max_by_key(depth)?;
+        let layer = self.layers.iter().max_by_key(|layer| layer.depth_of(path))?;
         let inner = layer.start.join(&path.0);
         Some(ValuePlace {
             field: match layer.home {
@@ -231,10 +235,21 @@ impl Release {
         })
     }
 
+    /// The field and the home of the map of values in which more can be written beside this one.
+    pub fn map_with(&self, path: &Path) -> Option<(&Path, &ValuesHome)> {
+        let maps = self.layers.iter().filter(|layer| layer.home != ValuesHome::Parameter);
+        let layer = maps.max_by_key(|layer| layer.depth_of(path))?;
+        Some((&layer.field, &layer.home))
+    }
+
+    pub fn homes(&self) -> impl Iterator<Item = &ValuesHome> {
+        self.layers.iter().map(|layer| &layer.home)
+    }
+
     /// The names of the files that it has values from.
     pub fn files(&self) -> impl Iterator<Item = &str> {
-        self.layers.iter().filter_map(|layer| {
-            if let ValuesHome::File(name) = &layer.home {
+        self.homes().filter_map(|home| {
+            if let ValuesHome::File(name) = home {
                 Some(name.as_str())
             } else {
                 None

@@ -35,7 +35,7 @@ pub fn chart_of(dependency: &Value, folder: &str) -> ChartReference {
         version: Some(dependency["version"].printed()).filter(|_| !dependency["version"].is_null()),
         repository: Some(repository.to_owned()).filter(|url| url.contains("://") && !url.starts_with("file://")),
         folder: Some(own_folder),
-        version_field: None,
+        ..ChartReference::default()
     }
 }
 

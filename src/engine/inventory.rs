@@ -17,7 +17,22 @@ pub struct Inventory {
     pub needs: BTreeSet<&'static str>,
     /// The guards of the old controller's balancer, which the new one must be given.
     pub balancer_guards: BTreeSet<String>,
-    pub renews_certificates: bool,
+    pub renewal: Renewal,
+    pub has_external_dns: bool,
+    /// The files of a repository that send traffic to the old controller's Service.
+    pub pointers: BTreeSet<String>,
+    /// The names that external-dns gives that Service.
+    pub controller_names: BTreeSet<String>,
+}
+
+/// Of the hosts' certificates, by cert-manager. The worst last.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Renewal {
+    #[default]
+    None,
+    GoesOn,
+    /// An issuer answers its challenges through an Ingress, or is not in the input.
+    MayNeedIngress,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,6 +67,8 @@ pub struct GatewayMove {
     pub name: String,
     /// None if someone else keeps the Gateway.
     pub class: Option<String>,
+    /// The input has the GatewayClass, so its implementation is installed.
+    pub is_class_there: bool,
     pub is_gateway_new: bool,
     /// The cluster that it is for, and whether that is sure to be no other.
     pub cluster: Option<(String, bool)>,
@@ -108,6 +125,9 @@ impl Inventory {
         self.moves.extend(other.moves.iter().cloned());
         self.needs.extend(&other.needs);
         self.balancer_guards.extend(other.balancer_guards.iter().cloned());
-        self.renews_certificates |= other.renews_certificates;
+        self.renewal = self.renewal.max(other.renewal);
+        self.has_external_dns |= other.has_external_dns;
+        self.pointers.extend(other.pointers.iter().cloned());
+        self.controller_names.extend(other.controller_names.iter().cloned());
     }
 }

@@ -14,14 +14,14 @@ mod stream;
 mod task;
 mod tracking;
 
-pub use cluster_sources::{ClusterSources, Hold};
+pub use cluster_sources::{ClusterSources, Hold, UNREAD_VALUES};
 pub use context::{Context, RunSettings};
 pub use edit::{Draft, Edit, Revision};
 pub use environment::{Environment, Territories};
 pub use folders::{is_shared_name, named_cluster, named_stage};
 pub use group::{Group, Viewpoint};
 pub use history::{History, Side};
-pub use inventory::{CountedHost, GatewayMove, HostState, Inventory};
+pub use inventory::{CountedHost, GatewayMove, HostState, Inventory, Renewal};
 pub use moves::Moves;
 pub use places::Place;
 pub use stream::{Arrival, Lookup, Stream};

@@ -75,6 +75,16 @@ impl Input {
         self.origin
     }
 
+    /// A copy, with these bytes if there are any.
+    pub(crate) fn with_bytes(&self, bytes: Option<&[u8]>) -> Self {
+        let contents = match (bytes, &self.contents) {
+            (Some(bytes), _) => Ok(bytes.to_vec()),
+            (None, Ok(own)) => Ok(own.clone()),
+            (None, Err(error)) => Err(error.kind().into()),
+        };
+        Self::new(&self.name, contents, self.origin)
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.contents.as_ref().map_or(0, Vec::len)
     }

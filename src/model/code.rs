@@ -112,6 +112,7 @@ codes! {
     ROUTE_GATEWAY = "route-gateway", Warning;
     ROUTE_HOST_DIFFERS = "route-host-differs", Warning;
     ROUTE_IMPLEMENTATION = "route-implementation", Note;
+    ROUTE_INGRESS_KEPT = "route-ingress-kept", Warning;
     ROUTE_INVENTORY = "route-inventory", Note;
     ROUTE_OTHER_ANNOTATIONS = "route-other-annotations", Note;
     ROUTE_PATH_DIFFERS = "route-path-differs", Warning;

@@ -125,6 +125,12 @@ impl Path {
         self.0.iter().try_fold(root, |value, step| step.get(value))
     }
 
+    /// How many of its steps a value has.
+    pub fn steps_in(&self, mut value: &Value) -> usize {
+        let is_there = |step: &&Step| step.get(value).inspect(|inner| value = inner).is_some();
+        self.0.iter().take_while(is_there).count()
+    }
+
     pub fn find_mut<'v>(&self, root: &'v mut Value) -> Option<&'v mut Value> {
         self.0.iter().try_fold(root, |value, step| step.get_mut(value))
     }

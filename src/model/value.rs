@@ -44,6 +44,16 @@ pub fn same(a: &Value, b: &Value) -> bool {
     }
 }
 
+/// Visits every string in a value, but not the keys.
+pub fn each_text<'v>(value: &'v Value, visit: &mut impl FnMut(&'v str)) {
+    match value {
+        Value::String(text) => visit(text),
+        Value::Array(items) => items.iter().for_each(|item| each_text(item, visit)),
+        Value::Object(fields) => fields.values().for_each(|field| each_text(field, visit)),
+        _ => {}
+    }
+}
+
 /// A copy with no room to spare. The clone of a small map has room for several more keys.
 pub fn compact_copy(value: &Value) -> Value {
     match value {

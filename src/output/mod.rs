@@ -14,10 +14,11 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::engine::History;
-use crate::input::{Document, File, Slot};
+use crate::input::{Document, File, Origin, Slot};
 use crate::model::{Finding, OBJECTS_PER_TASK};
 use crate::report::{Change, krm};
 use crate::yaml::Locator;
+use crate::yaml::encoding::Encoding;
 use crate::yaml::text::{count_lines, line_break};
 pub use edits::Edits;
 pub use job::helm_source;
@@ -138,5 +139,20 @@ impl Written {
             edits.0.push(edit);
         }
         self.edits.push(edits);
+    }
+}
+
+impl Written {
+    /// For a file that is no manifest, and so is not yet among the `files`.
+    pub fn add_text(&mut self, files: &mut Vec<File>, name: String, (old, encoding): (&str, Encoding), new: String) {
+        files.push(File {
+            name,
+            text: old.to_owned().into(),
+            encoding,
+            origin: Origin::ChartTemplate,
+            joins_stream: false,
+            documents: Vec::new(),
+        });
+        self.edits.push(Edits::whole(old.len(), new));
     }
 }

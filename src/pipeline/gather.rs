@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
+use super::Reading;
 use crate::config::{Config, Settings};
-use crate::input::{File, Loaded};
+use crate::input::{File, Input, Loaded};
 use crate::model::{Finding, Unexamined};
 use crate::outside::{Files, Renderer};
 use crate::sources::clusters::{self, ClusterSearch, Clusters};
-use crate::sources::helm::{ChartRun, Charts};
+use crate::sources::helm::{ChartRun, Charts, ReleaseRenders};
 use crate::sources::kustomize::{Tree, TreeLoader, TreeRun};
 
 /// What stays the same throughout a run.
@@ -17,6 +18,10 @@ pub struct Run<'a> {
     pub charts: &'a Charts,
     pub outside: &'a dyn Files,
     pub renderer: Option<&'a dyn Renderer>,
+    pub renders: &'a ReleaseRenders,
+    /// Empty unless the run may have to read them again.
+    pub inputs: &'a [Input],
+    pub reading: &'a Reading,
 }
 
 impl<'a> Run<'a> {
@@ -27,14 +32,14 @@ impl<'a> Run<'a> {
     }
 
     /// None if nothing is rendered.
-    fn for_releases(&self) -> Option<ChartRun<'a>> {
+    pub fn for_releases(&self) -> Option<ChartRun<'a>> {
         Some(ChartRun {
             charts: self.charts,
             config: self.config,
             settings: self.settings,
             outside: self.outside,
             renderer: self.renderer.filter(|renderer| renderer.renders_charts())?,
-            without_moves: None,
+            renders: self.renders,
         })
     }
 

@@ -3,20 +3,22 @@
 mod gather;
 mod hosts;
 mod repair;
+mod reread;
+mod source_changes;
 mod trace;
 
 use std::path::Path;
 use std::{io, panic, thread};
 
 use crate::config::{self, Config, FunctionConfig, Layers, Settings};
-use crate::input::{self, Input, Loaded};
+use crate::input::{self, Exclude, Input, Loaded};
 use crate::k8s::inspection::Inspection;
 use crate::model::{Finding, code};
 use crate::outcome::Outcome;
 use crate::outside::{Files, Renderer};
-use crate::overlay;
+use crate::overlay::{self, Scope};
 use crate::patch::source::{ReadFile, SourceFile};
-use crate::sources::helm::Charts;
+use crate::sources::helm::{Charts, ReleaseRenders};
 use crate::traffic::trace::TracedUrl;
 use gather::{Gathered, Run};
 
@@ -63,30 +65,30 @@ fn on_own_threads(work: impl FnOnce() -> Outcome + Send) -> io::Result<Outcome> 
     })
 }
 
-fn run_here(
-    mut inputs: Vec<Input>,
-    settings: &Settings,
-    files: &dyn Files,
-    renderer: Option<&dyn Renderer>,
-) -> Outcome {
+fn run_here(inputs: Vec<Input>, settings: &Settings, files: &dyn Files, renderer: Option<&dyn Renderer>) -> Outcome {
     let read = &|path: &Path| files.read(path);
     let config_file = settings.config.as_ref().map(|path| path.display().to_string());
     let main_file = config_file.or_else(|| Some(inputs.first()?.name().to_owned()));
     let source = settings.config.as_ref().map(|path| SourceFile::read(path, read));
     // An excluded file may be broken, and the last layer of the config comes with the inputs.
     let (first_layers, _) = Layers::gather(settings, None, source.as_ref());
-    let inspection = Inspection::of(overlay::kinds_read(config::planned_overlays(&first_layers)));
-    let exclude = first_layers.exclude();
-    let charts = Charts::among(&inputs, &exclude);
-    if renderer.is_some_and(Renderer::renders_charts) {
-        charts.take_own_files(&mut inputs, &exclude);
-    }
-    let loaded = input::load(
-        inputs,
-        &exclude,
-        &|name| settings.in_place && files.leads_out(name),
-        &inspection,
-    );
+    let reading = Reading {
+        inspection: Inspection::of(overlay::kinds_read(config::planned_overlays(&first_layers))),
+        exclude: first_layers.exclude(),
+        renders_charts: renderer.is_some_and(Renderer::renders_charts),
+        in_place: settings.in_place,
+    };
+    let charts = Charts::among(&inputs, &reading.exclude);
+    let may_reread = reading.renders_charts
+        && config::planned_overlays(&first_layers)
+            .into_iter()
+            .any(|overlay| overlay.scope == Scope::MovesHosts);
+    let copies: Vec<Input> = inputs
+        .iter()
+        .filter(|_| may_reread)
+        .map(|input| input.with_bytes(None))
+        .collect();
+    let loaded = load(inputs, &reading, &charts, files);
     let host = loaded
         .as_ref()
         .ok()
@@ -106,6 +108,9 @@ fn run_here(
                 charts: &charts,
                 outside: files,
                 renderer,
+                renders: &ReleaseRenders::default(),
+                inputs: &copies,
+                reading: &reading,
             };
             trace_or_repair(loaded, &run).unwrap_or_else(|finding| Outcome::refused(vec![finding]))
         }
@@ -130,6 +135,22 @@ fn run_here(
         outcome.report.main_file = main_file;
     }
     outcome
+}
+
+/// How the inputs are read, which is settled before the config is whole.
+pub struct Reading {
+    inspection: Inspection,
+    exclude: Exclude,
+    renders_charts: bool,
+    in_place: bool,
+}
+
+fn load(mut inputs: Vec<Input>, reading: &Reading, charts: &Charts, files: &dyn Files) -> Result<Loaded, Vec<Finding>> {
+    if reading.renders_charts {
+        charts.take_own_files(&mut inputs, &reading.exclude);
+    }
+    let is_foreign = |name: &str| reading.in_place && files.leads_out(name);
+    input::load(inputs, &reading.exclude, &is_foreign, &reading.inspection)
 }
 
 fn trace_or_repair(loaded: Loaded, run: &Run) -> Result<Outcome, Finding> {

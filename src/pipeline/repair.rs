@@ -1,26 +1,28 @@
 //! A run that repairs: the plain manifests, the trees, the clusters and the charts, and the verdict on it all.
 
+use std::collections::BTreeMap;
+
 use super::gather::{Gathered, Run};
-use super::hosts;
+use super::source_changes::{changes_in, changes_of_other};
+use super::{hosts, reread};
 use crate::config::Config;
 use crate::engine::{Arrival, History, Inventory, Place};
 use crate::input::{File, Loaded};
-use crate::model::{Finding, Location, ObjectName, Purpose, code};
+use crate::model::{Finding, Purpose, code};
 use crate::outcome::Outcome;
 use crate::output::{self, Edits, Results, Written};
 use crate::overlay::{self, Scope};
-use crate::report::{self, Change, ChangeKind, HostTable, Report, Verdict, diff, krm};
-use crate::sources::clusters::{ClusterRun, NewFileText};
+use crate::report::{self, HostTable, Report, Verdict, krm};
+use crate::sources::clusters::{CarriedSources, ClusterRun, NewFileText, Reread};
 use crate::sources::helm::{ChartRun, ChartsSummary};
 use crate::sources::kustomize::{Tree, TreeRun};
-use crate::yaml::split::split;
 
 pub fn run(sources: Gathered, run: &Run) -> Result<Outcome, Finding> {
     let Gathered {
         loaded,
         tree,
         clusters,
-        claims,
+        mut claims,
         object_count,
         is_resource_list,
         mut unexamined,
@@ -49,9 +51,13 @@ pub fn run(sources: Gathered, run: &Run) -> Result<Outcome, Finding> {
     let (documents, mut found) = in_builds.repair(&histories, &mut inventory, found)?;
     let documents = in_clusters.with_plain_fixes(documents, &histories);
     let mut hosts = hosts::list(&in_clusters, &documents, &histories, run.settings)?;
-    let documents = in_clusters.repair(documents, &histories, &mut inventory, &mut found)?;
+    let reread = |edited: &BTreeMap<String, Vec<u8>>| reread::clusters_with(run, edited);
+    let for_releases = run.for_releases().map(|helm| (helm, &reread as Reread));
+    let CarriedSources {
+        documents, other_files, ..
+    } = in_clusters.repair(documents, for_releases, &histories, &mut inventory, &mut found)?;
     found.extend(in_builds.write_back(&documents, &mut histories)?);
-    let new_files = in_clusters.new_files(&documents);
+    let mut new_files = in_clusters.new_files(&documents);
     findings.extend(
         left_alone
             .into_iter()
@@ -62,7 +68,7 @@ pub fn run(sources: Gathered, run: &Run) -> Result<Outcome, Finding> {
 
     let without_moves = config.with_only(|overlay| overlay.scope != Scope::MovesHosts);
     let helm = run.for_charts().map(|helm| ChartRun {
-        without_moves: clusters.are_moved.then_some((&without_moves, &clusters.lone_charts)),
+        config: &without_moves,
         ..helm
     });
     // What the overlays counted is summed up once, with the charts.
@@ -71,13 +77,29 @@ pub fn run(sources: Gathered, run: &Run) -> Result<Outcome, Finding> {
     }
     let mut written = write(&files, &histories, &mut findings, config)?;
 
-    written.changes.extend(new_files.iter().flat_map(changes_in));
+    written.changes.extend(
+        new_files
+            .iter()
+            .flat_map(|file| changes_in(&file.name, &file.text, &file.objects)),
+    );
+    written.changes.extend(other_files.0.iter().flat_map(changes_of_other));
+    claims.extend(other_files.0.keys().cloned());
     let changes_outside_charts = written.changes.len();
     let mut charts = ChartsSummary::default();
     if let Some(helm) = &helm {
         charts = helm.repair(&mut files, &mut written, &claims)?;
         unexamined.charts += charts.failures.len();
         charts.join(&mut findings, &mut inventory, read_count > 0, config);
+    }
+    for (name, file) in other_files.0 {
+        match file.old {
+            Some((old, encoding)) => written.add_text(&mut files, name, (&old, encoding), file.text),
+            None => new_files.push(NewFileText {
+                name,
+                text: file.text,
+                objects: file.objects,
+            }),
+        }
     }
     hosts::add_verdicts(&mut hosts, &inventory, run.settings.routes);
     let hosts = HostTable {
@@ -114,26 +136,6 @@ pub fn run(sources: Gathered, run: &Run) -> Result<Outcome, Finding> {
     let mut outcome = Outcome::new(report, files, written.edits, histories, config.check, is_resource_list);
     outcome.new_files = new_files.into_iter().map(|file| (file.name, file.text)).collect();
     Ok(outcome)
-}
-
-/// One for each object of a new file.
-fn changes_in(file: &NewFileText) -> impl Iterator<Item = Change> {
-    let pieces = split(&file.text).into_iter().filter(|piece| !piece.body.is_empty());
-    pieces.zip(&file.objects).map(|(piece, (object, reasons))| {
-        let location = Location {
-            file: file.name.clone(),
-            line: piece.line,
-            ..Location::default()
-        };
-        let diff = diff::shown("", &file.text[piece.body], piece.line, piece.line);
-        Change::of_source(
-            ObjectName::of(object),
-            ChangeKind::Added,
-            reasons.clone(),
-            location,
-            diff,
-        )
-    })
 }
 
 /// Runs the overlays on the objects that are in no tree. There are no findings if there are no such objects.

@@ -6,6 +6,8 @@ pub mod complaint;
 pub mod difference;
 pub mod helm;
 pub mod kustomize;
+mod namespace;
+mod noise;
 pub mod pipe;
 pub mod rendering;
 mod rounds;

@@ -132,6 +132,7 @@ fn beside(path: &Path, bytes: &[u8], mut builder: Builder) -> io::Result<NamedTe
 
 /// With the permissions that the umask gives any new file.
 fn stage_new(path: &Path, bytes: &[u8]) -> io::Result<TempPath> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
     let mut builder = Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));

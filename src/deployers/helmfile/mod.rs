@@ -11,6 +11,8 @@ use super::release::{ChartReference, Release, ValuesHome};
 use super::{DeployerReach, Order, TargetCluster, templates, values};
 use crate::model::file_names::{file_name, folder_of, joined, normalised};
 use crate::model::{Fields, Path, Problem, Severity, is_placeholder};
+use crate::yaml;
+use crate::yaml::text::{indentation, line_break};
 
 const DEFAULT_ENVIRONMENT: &str = "default";
 /// They change what the chart renders.
@@ -41,6 +43,30 @@ pub fn is_one(name: &str, text: &str) -> bool {
 /// With the same lines, so that a value can be found in it.
 pub fn as_yaml(text: &str) -> String {
     template::fill(text, &Value::Null).yaml
+}
+
+/// The text with one more release: the manifests in a folder beside it. That comes first, where no condition is open.
+pub fn with_folder(name: &str, text: &str, folder: &str, namespace: &str, environment: Option<&str>) -> Option<String> {
+    let mut lines: Vec<String> = text.split_inclusive('\n').map(str::to_owned).collect();
+    let key = lines
+        .iter()
+        .rposition(|line| line.split('#').next().map(str::trim_end) == Some("releases:"))?;
+    let first = lines[key..].iter().find(|line| line.trim_start().starts_with('-'))?;
+    let indent = &first[..indentation(first)];
+    let release = yaml::print(&json!([{"name": folder, "namespace": namespace, "chart": format!("./{folder}")}]));
+    let mut new: Vec<String> = release.lines().map(|line| format!("{indent}{line}")).collect();
+    if let Some(environment) = environment {
+        // Since helmfile 1 nothing else is a template.
+        let is_template = name.ends_with(".gotmpl");
+        new.insert(
+            0,
+            is_template.then(|| format!("{{{{- if eq .Environment.Name {} }}}}", Value::from(environment)))?,
+        );
+        new.push("{{- end }}".to_owned());
+    }
+    let newline = line_break(text).unwrap_or("\n");
+    lines.insert(key + 1, new.join(newline) + newline);
+    Some(lines.concat())
 }
 
 pub fn entries(name: &str, reach: &dyn DeployerReach) -> Vec<HelmfileRelease> {

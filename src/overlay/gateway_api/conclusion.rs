@@ -1,8 +1,9 @@
-//! The findings with which a report ends: the count of hosts, and the steps of the cut-over.
+//! The findings with which a report ends: the count of hosts, and then the steps of the cut-over.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::cut_over;
 use super::emit::WITH_OWN_OBJECTS;
 use crate::engine::{GatewayMove, HostState, Inventory};
 use crate::model::{Finding, code};
@@ -20,7 +21,7 @@ pub fn conclude(inventory: &Inventory) -> Vec<Finding> {
     findings.extend(count_gains(inventory));
     findings.push(count_hosts(inventory));
     if let Some(first) = inventory.moves.iter().min_by_key(|one| one.hostname.is_empty()) {
-        findings.extend(cut_over(first, inventory));
+        findings.extend(cut_over::steps(first, inventory));
     }
     findings
 }
@@ -134,79 +135,4 @@ fn count_hosts(inventory: &Inventory) -> Finding {
         (true, _) => "keep the old controller until the blocked hosts have moved too".to_owned(),
     };
     Finding::new(code::ROUTE_INVENTORY, message).help(help)
-}
-
-fn cut_over(example: &GatewayMove, inventory: &Inventory) -> Vec<Finding> {
-    let mut steps = vec![prepare(example, inventory)];
-    if !inventory.balancer_guards.is_empty() {
-        let message = format!(
-            "give the Gateway's Service the guards of the old controller's: {}",
-            listed(&inventory.balancer_guards)
-        );
-        steps.push((
-            message,
-            "without them, the next step opens every host at the new address".to_owned(),
-        ));
-    }
-
-    let wait = Command::new("kubectl wait --for=condition=Programmed gateways.gateway.networking.k8s.io")
-        .operand(&example.name)
-        .option("-n", &example.namespace);
-    let apply = if example.keeps_ingresses {
-        "apply the manifests; the Ingresses go on serving"
-    } else {
-        "apply the manifests without pruning, as the old Ingresses must serve until DNS has moved"
-    };
-    steps.push((apply.to_owned(), wait.to_string()));
-
-    let scheme = if example.is_https { "https" } else { "http" };
-    let hostname = if example.hostname.is_empty() {
-        "example.com".to_owned()
-    } else {
-        example.hostname.replace('*', "any")
-    };
-    let curl = Command::new("curl -i --connect-to ::ADDRESS:").operand(&format!("{scheme}://{hostname}/"));
-    steps.push((
-        "try each host at the Gateway's address, and each guard from a client that it must refuse".to_owned(),
-        curl.to_string(),
-    ));
-
-    let has_certificates = inventory.renews_certificates;
-    if has_certificates {
-        let help =
-            "an HTTP-01 issuer needs a `gatewayHTTPRoute` solver, and cert-manager its Gateway API support turned on";
-        steps.push(("have cert-manager renew without an Ingress".to_owned(), help.to_owned()));
-    }
-    let help = "for external-dns, add its `gateway-httproute` source only now, and then remove the `ingress` one";
-    steps.push((
-        "point DNS at the Gateway; pointing it back undoes the move".to_owned(),
-        help.to_owned(),
-    ));
-    let help = if has_certificates {
-        "add `--cascade=orphan` to `kubectl delete`, or their Certificates go with them"
-    } else {
-        ""
-    };
-    steps.push((
-        "when the old controller's log is quiet, delete the Ingresses of the moved hosts".to_owned(),
-        help.to_owned(),
-    ));
-
-    let step = |(index, (message, help)): (usize, (String, String))| {
-        Finding::new(code::ROUTE_CUT_OVER, format!("{}. {message}", index + 1)).help(help)
-    };
-    steps.into_iter().enumerate().map(step).collect()
-}
-
-fn prepare(example: &GatewayMove, inventory: &Inventory) -> (String, String) {
-    let message = match &example.class {
-        Some(class) => format!(
-            "install Gateway API's standard CRDs, 1.5 or later, and the implementation of the GatewayClass {class}"
-        ),
-        None => format!(
-            "have the Gateway {}/{} take the routes",
-            example.namespace, example.name
-        ),
-    };
-    (message, Vec::from_iter(inventory.needs.iter().copied()).join("; "))
 }

@@ -212,7 +212,7 @@ impl Migration<'_> {
                 self.options,
                 table.object_caveats.get(&ingress.id).into_iter().flat_map(|own| &own.0),
             );
-            obstacles::check(cx, group, ingress, &mut remarks);
+            obstacles::check(cx, self.options, group, ingress, &mut remarks);
             self.steering.check(cx.stream, ingress, &mut remarks);
             (ingress.id, remarks)
         };

@@ -7,6 +7,7 @@
 mod check;
 mod conclusion;
 mod controller;
+mod cut_over;
 mod emit;
 mod environments;
 mod existing;

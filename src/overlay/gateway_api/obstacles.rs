@@ -1,5 +1,6 @@
 //! What keeps an Ingress in place, whatever its annotations are.
 
+use super::options::Options;
 use super::remarks::Remarks;
 use super::select::ClassGroup;
 use crate::controllers::vendor::Vendor;
@@ -11,7 +12,7 @@ use crate::schema;
 
 const API_VERSION: &str = "networking.k8s.io/v1";
 
-pub fn check(cx: &Context, group: &ClassGroup, ingress: &Object, remarks: &mut Remarks) {
+pub fn check(cx: &Context, options: &Options, group: &ClassGroup, ingress: &Object, remarks: &mut Remarks) {
     let mut block = |cause: &str, problem: Problem| remarks.block(cause, ingress, problem);
     let is_in_spec = |stray: &&Problem| stray.field.starts_with(&"spec".into());
     if ingress.api_version() != API_VERSION {
@@ -49,18 +50,9 @@ pub fn check(cx: &Context, group: &ClassGroup, ingress: &Object, remarks: &mut R
         let problem = Problem::new("its file has two Ingresses of this name").at("metadata.name");
         block("two Ingresses of one name", problem.help("remove or rename one"));
     }
-    if let Some(hold) = cx
-        .stream
-        .cluster
-        .as_ref()
-        .and_then(|sources| sources.holds.get(&ingress.id))
-    {
-        block(hold.cause, hold.problem.clone().at("metadata.name"));
-    }
     if (cx.is_withheld)(ingress.id) {
-        let problem = Problem::new("the sources of the Ingress cannot all take its routes");
-        let help = "the warning that the fix is not made says why, and `lbfix --explain gateway-api` the ways out";
-        block("its source", problem.help(help));
+        let problem = Problem::new("the API server would refuse one of its routes, as another finding says");
+        block("a route that is invalid", problem.help("report a bug"));
     }
     if group.class.vendor == Vendor::Alb {
         let field = Ingress::of(ingress)
@@ -72,5 +64,17 @@ pub fn check(cx: &Context, group: &ClassGroup, ingress: &Object, remarks: &mut R
             "AWS's controller",
             problem.help("use the converter that comes with that controller"),
         );
+    }
+    if let Some(hold) = cx
+        .stream
+        .cluster
+        .as_ref()
+        .and_then(|sources| sources.holds.get(&ingress.id))
+    {
+        let problem = hold.problem.clone().at("metadata.name");
+        match hold.may_be_dropped {
+            true => remarks.lose(options, hold.cause, ingress, problem),
+            false => remarks.block(hold.cause, ingress, problem),
+        }
     }
 }

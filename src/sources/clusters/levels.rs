@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::Clusters;
 use super::objects::{ClusterObject, ObjectSource, PartBuild, is_input};
+use super::part::Part;
 use crate::model::file_names::{as_path, folder_of, folders_above, normalised};
 use crate::sources::kustomize::TreeRun;
 use crate::sources::kustomize::build::{BuiltObject, Touch};
@@ -31,9 +32,37 @@ impl FileLevel<'_> {
     }
 
     pub fn renames(&self) -> bool {
-        self.marks
-            .iter()
-            .any(|mark| matches!(mark, Mark::Prefix(_) | Mark::Suffix(_)))
+        Affixes::of(&self.marks) != Affixes::default()
+    }
+}
+
+/// What a build puts around every name.
+#[derive(Clone, Default, PartialEq)]
+pub struct Affixes {
+    pub prefix: String,
+    pub suffix: String,
+}
+
+impl Affixes {
+    pub fn of(marks: &[&Mark]) -> Self {
+        let mut affixes = Self::default();
+        for mark in marks {
+            match mark {
+                Mark::Prefix(prefix) => affixes.prefix.insert_str(0, prefix),
+                Mark::Suffix(suffix) => affixes.suffix += suffix,
+                Mark::Namespace { .. } | Mark::Pairs(_) => {}
+            }
+        }
+        affixes
+    }
+
+    /// The name as the build could give it. That of `shop-v2` with `-access` after it is `shop-access-v2`.
+    pub fn around(&self, name: &str) -> String {
+        let name = name.strip_prefix(&self.prefix).unwrap_or(name);
+        let bare = name
+            .rsplit_once(&self.suffix)
+            .map_or(name.to_owned(), |(start, end)| format!("{start}{end}"));
+        format!("{}{bare}{}", self.prefix, self.suffix)
     }
 }
 
@@ -100,6 +129,25 @@ impl<'a> Levels<'a> {
         self.marks_of(&self.nodes(part, Some(item)))
     }
 
+    /// Those that no file beside the object can escape.
+    pub fn affixes(&self, object: &ClusterObject, builds: &[PartBuild]) -> Affixes {
+        let nodes = self.written(object, builds).map(|(part, _)| self.nodes(part, None));
+        Affixes::of(&self.marks_of(&nodes.unwrap_or_default()))
+    }
+
+    /// Those of the folders that the deployer of a release applies with it.
+    pub fn of_other_sources(&self, release: usize) -> Vec<FileLevel<'a>> {
+        let own = &self.clusters.parts[release];
+        let is_sibling = |(_, part): &(usize, &Part)| {
+            part.folder().is_some()
+                && part.parent == own.parent
+                && part.destination == own.destination
+                && part.deployer == own.deployer
+        };
+        let siblings = self.clusters.parts.iter().enumerate().filter(is_sibling);
+        siblings.flat_map(|(part, _)| self.of(part, None)).collect()
+    }
+
     /// Those where a file may be created, the innermost first. With no item, only the part's own.
     pub fn of(&self, part: usize, item: Option<&BuiltObject>) -> Vec<FileLevel<'a>> {
         let nodes = self.nodes(part, item);
@@ -155,6 +203,10 @@ impl<'a> Levels<'a> {
             &node.steps[node.origins.partition_point(|origin| origin.phase == Phase::Resources)..]
         };
         nodes.iter().flat_map(later).filter_map(BuildStep::mark).collect()
+    }
+
+    pub fn is_in_given_folder(&self, name: &str) -> bool {
+        self.is_given(folder_of(&normalised(name)))
     }
 
     fn is_given(&self, folder: &str) -> bool {

@@ -10,19 +10,24 @@ mod findings;
 mod levels;
 mod objects;
 mod part;
+mod pointers;
+mod rerender;
 mod run;
+mod sight;
 mod site;
 
-use std::collections::HashSet;
+use serde_json::Value;
 
+pub use carry::{CarriedSources, OtherFile};
 pub use find::{ClusterSearch, find};
 pub use objects::StreamUse;
 use part::{Part, Unseen};
 pub use run::{ClusterRun, NewFileText};
+pub use sight::{ClusterSight, Reread};
 use site::Site;
 
-use crate::deployers::KnownBy;
-use crate::model::Finding;
+use crate::deployers::{KnownBy, ValuesHome, Variables};
+use crate::model::{Finding, Path};
 use crate::report::FoundCluster;
 
 #[derive(Default)]
@@ -37,8 +42,6 @@ pub struct Clusters {
     pub are_checked: bool,
     /// The same for a move to Gateway API.
     pub are_moved: bool,
-    /// The folders of the charts that nothing else bears on, whose hosts move in their templates.
-    pub lone_charts: HashSet<String>,
 }
 
 #[derive(Default)]
@@ -70,6 +73,50 @@ impl Clusters {
     /// Whether the deployers were followed.
     pub fn are_found(&self) -> bool {
         !self.parts.is_empty()
+    }
+
+    /// What Flux fills in: in a build, or in the object that declares a release.
+    fn variables_of(&self, part: usize) -> Option<&Variables> {
+        let own = &self.parts[part];
+        let holder = own
+            .parent
+            .filter(|_| own.release().is_some())
+            .map_or(own, |(parent, _)| &self.parts[parent]);
+        holder.folder()?.variables.as_ref()
+    }
+
+    /// What a release has its values from, before any variable is filled in.
+    fn written_values(&self, part: usize) -> Vec<Value> {
+        let own = &self.parts[part];
+        let Some((release, (parent, _))) = own.release().zip(own.parent) else {
+            return Vec::new();
+        };
+        let holder = |home: &ValuesHome| {
+            if let ValuesHome::Object(number, _) = home {
+                Some(&self.holders[*number])
+            } else {
+                None
+            }
+        };
+        let sites = release.release.homes().filter_map(holder).chain([&release.site]);
+        let mut written = Vec::new();
+        for (item, _) in sites.filter_map(|site| site.built(&Path::default())) {
+            let texts = item
+                .files
+                .iter()
+                .filter_map(|(_, name)| self.parts[parent].folder()?.texts.get(name));
+            written.extend(texts.map(|text| text.as_str().into()).chain([(*item.value).clone()]));
+        }
+        written
+    }
+
+    /// How many releases the chart in this folder has, in all the clusters.
+    fn installations_of(&self, folder: &str) -> usize {
+        let parts = self.all.iter().flat_map(|cluster| &cluster.parts);
+        let releases = parts.filter_map(|&part| self.parts[part].release());
+        releases
+            .filter(|own| own.release.chart.folder.as_deref() == Some(folder))
+            .count()
     }
 
     /// Those that have a host.

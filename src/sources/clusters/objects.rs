@@ -71,6 +71,15 @@ impl ClusterObject<'_> {
         }
     }
 
+    /// Its position among its release's objects.
+    pub fn rendered(&self) -> Option<usize> {
+        if let ObjectSource::Rendered(position) = self.source {
+            Some(position)
+        } else {
+            None
+        }
+    }
+
     /// The overlays may change what is a manifest, and so ask to have it written.
     fn purpose(&self, usage: StreamUse) -> Purpose {
         let is_ingress = self.header.is(kinds::INGRESS);

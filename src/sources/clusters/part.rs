@@ -1,7 +1,7 @@
 //! One thing that is applied to a cluster: a build, or a release.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
@@ -11,11 +11,12 @@ use crate::deployers::stand_in::UnseenPart;
 use crate::deployers::{Release, TargetCluster, ValuesHome, Variables};
 use crate::engine::Hold;
 use crate::model::file_names::joined;
-use crate::model::{Fields, Finding, Path, Step, group_and_version};
-use crate::schema;
-use crate::sources::helm::ReleaseObject;
+use crate::model::{Fields, Finding, Path};
+use crate::sources::helm::{ReleaseChart, ReleaseObject};
 use crate::sources::kustomize::build::BuiltObject;
 use crate::sources::kustomize::document::DocumentId;
+use crate::sources::namespace::with_namespace;
+use crate::sources::noise::Noise;
 
 #[derive(Default)]
 pub struct Part {
@@ -24,6 +25,10 @@ pub struct Part {
     pub entry: usize,
     /// The part that holds its deployer, and the document of that if it has one.
     pub parent: Option<(usize, Option<DocumentId>)>,
+    /// The name of that deployer, as an ApplicationSet's document stands for many.
+    pub deployer: String,
+    /// Why what that deploys may differ from what lbfix makes of it.
+    pub doubt: Option<Hold>,
     /// The cluster that a deployer sends it to, unless it goes where its entry point does.
     pub destination: Option<TargetCluster>,
     /// It is among the paths given, or something that deploys it is.
@@ -46,7 +51,7 @@ pub enum PartContent {
     #[default]
     Nothing,
     Folder(Box<FolderPart>),
-    Release(Box<ReleasePart>),
+    Release(Arc<ReleasePart>),
 }
 
 /// What is not examined, and where each of its hosts is written.
@@ -66,19 +71,20 @@ pub struct FolderPart {
     pub texts: HashMap<String, String>,
     /// What its patches show of the objects of a remote base or a chart.
     pub glimpses: Vec<(Value, Site)>,
-    /// Why none of its hosts can move.
-    pub doubt: Option<Hold>,
 }
 
 pub struct ReleasePart {
     pub release: Release,
     /// That of the object or file which declares it.
     pub site: Site,
-    pub objects: Vec<ReleaseObject>,
+    /// None if it is not rendered.
+    pub chart: Option<Arc<ReleaseChart>>,
+    pub objects: Arc<[ReleaseObject]>,
     /// No deployer installs it.
     pub is_by_hand: bool,
     /// It installs ingress-nginx, and only its values show how.
     pub stands_for_controller: bool,
+    pub noise: OnceLock<Noise>,
 }
 
 impl Part {
@@ -111,18 +117,6 @@ impl Part {
     pub fn has_hosts(&self) -> bool {
         self.has_routes || self.named_hosts().any(|(host, ..)| !host.is_mention)
     }
-}
-
-/// Gives an object that states no namespace this one, unless it is in none.
-pub fn with_namespace(object: &Value, namespace: &str) -> Option<Value> {
-    let (group, _) = group_and_version(object["apiVersion"].text());
-    let lacks_one =
-        object["metadata"]["namespace"].text().is_empty() && !schema::is_cluster_scoped(group, object["kind"].text());
-    lacks_one.then(|| {
-        let mut placed = object.clone();
-        Path::from("metadata.namespace").put(&mut placed, namespace.into());
-        placed
-    })
 }
 
 impl FolderPart {
@@ -171,29 +165,27 @@ impl ReleasePart {
             return self.declaration();
         };
         match place.home {
-            ValuesHome::InPlace | ValuesHome::Text => self.site.at(place.field),
+            ValuesHome::InPlace | ValuesHome::Text | ValuesHome::Parameter => self.site.at(place.field),
             ValuesHome::File(name) => Site::File(name.clone()).at(place.inner),
             ValuesHome::Object(number, field) => {
                 let holder = &holders[*number];
-                let files = holder.built(field).map_or(&[][..], |(item, _)| &item.files);
-                match files.iter().rfind(|(key, _)| field.0.last() == Some(&Step::key(key))) {
-                    Some((_, name)) => Site::File(name.clone()).at(place.inner),
+                match holder.built(field).and_then(|(item, _)| item.file_at(field)) {
+                    Some(name) => Site::File(name.to_owned()).at(place.inner),
                     None => holder.at(field),
                 }
             }
         }
     }
 
-    /// The template of one of its objects, if the repository has that.
+    /// The path in the chart of an object's template, if the repository has that.
+    pub fn own_template(&self, position: usize) -> Option<&str> {
+        let path = self.objects[position].1.as_deref();
+        path.filter(|path| self.release.chart.folder.is_some() && !path.starts_with("charts/"))
+    }
+
     pub fn site_of_object(&self, position: usize) -> Site {
-        let template = self
-            .release
-            .chart
-            .folder
-            .as_ref()
-            .zip(self.objects[position].1.as_ref());
-        let own = template.filter(|(_, path)| !path.starts_with("charts/"));
-        own.map_or_else(
+        let template = self.release.chart.folder.as_ref().zip(self.own_template(position));
+        template.map_or_else(
             || self.declaration(),
             |(folder, path)| Site::Line(joined(folder, path), 0),
         )

@@ -1,14 +1,18 @@
 //! Runs the overlays that must see a whole cluster, on the sources as the other overlays have left them.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::carry::{Carrier, ClusterGoal, ClusterRefusal, PatchTargets, holds};
+use super::carry::holds::SourceSurvey;
+use super::carry::{
+    self, CarriedSources, Carrier, ClusterGoal, ClusterRefusal, PatchTargets, Restraint, VariableSpellings,
+};
 use super::levels::Levels;
 use super::objects::{ClusterObject, ObjectSource, StreamUse};
+use super::sight::Reread;
 use super::site::Placer;
 use super::{Cluster, Clusters};
 use crate::config::Config;
@@ -18,6 +22,7 @@ use crate::model::{Code, Finding, Id, code};
 use crate::overlay::{self, Scope};
 use crate::report;
 use crate::sources::absence::absence;
+use crate::sources::helm::ChartRun;
 use crate::sources::kustomize::document::{Added, DocumentHome, DocumentId, Edited, NewFile, SourceDocuments};
 use crate::sources::kustomize::findings::OF_ABSENCE;
 use crate::sources::kustomize::{TreeRun, write_back};
@@ -137,47 +142,56 @@ impl<'a> ClusterRun<'a> {
     pub fn repair(
         &'a self,
         before: SourceDocuments<'a>,
+        helm: Option<(ChartRun, Reread)>,
         histories: &[History],
         inventory: &mut Inventory,
         findings: &mut Vec<Finding>,
-    ) -> Result<SourceDocuments<'a>, Finding> {
+    ) -> Result<CarriedSources<'a>, Finding> {
         let (clusters, run) = (self.clusters, &self.tree);
         let completes_access = clusters.are_checked && lacks_access(findings);
         let config = run
             .config
             .with_only(|overlay| self.takes(overlay) || (completes_access && overlay.completes_others));
         if config.steps.is_empty() {
-            return Ok(before);
+            return Ok(CarriedSources::unchanged(before));
         }
         let (builds, levels) = (clusters.builds(run, &before), Levels::new(clusters, run));
         let patched = PatchTargets::of(&builds);
+        let survey = SourceSurvey {
+            clusters,
+            levels: &levels,
+            builds: &builds,
+            helm: helm.as_ref().map(|(helm, _)| helm),
+        };
+        let wanted = |cluster: &Cluster, goal: &mut ClusterGoal, restraints: &Restraints| {
+            goal.wanted = self.pipe(cluster, &goal.objects, &config, restraints);
+            carry::adapt(goal, clusters, &patched, &levels, &builds);
+        };
         let start = |cluster: &'a Cluster| {
-            let objects = if cluster.is_lone_chart {
-                Vec::new()
-            } else {
-                clusters.objects(cluster, &builds, run, StreamUse::Overlays)
-            };
             let moves = config.runs(|overlay| overlay.scope == Scope::MovesHosts);
-            let sources = if moves {
-                holds::of_cluster(clusters, cluster, &objects, &levels, &builds)
-            } else {
-                ClusterSources::default()
+            let objects = clusters.objects(cluster, &builds, run, StreamUse::Overlays);
+            let mut goal = ClusterGoal {
+                spellings: VariableSpellings::of(clusters, &objects),
+                objects,
+                wanted: Piped::default(),
             };
             let restraints = Restraints {
-                sources,
+                sources: moves.then(|| survey.of_cluster(cluster, &goal)).unwrap_or_default(),
                 ..Restraints::default()
             };
-            let wanted = self.pipe(cluster, &objects, &config, &restraints);
-            (ClusterGoal { objects, wanted }, restraints)
+            wanted(cluster, &mut goal, &restraints);
+            (goal, restraints)
         };
+        let sight_before = OnceLock::new();
         let (mut goals, mut restraints): (Vec<ClusterGoal>, Vec<Restraints>) =
             clusters.all.par_iter().map(start).unzip();
         for round in 1..=2 * MOST_ROUNDS {
-            goals.iter_mut().for_each(|goal| patched.split_changes(goal));
             let carrier = Carrier {
                 patched: &patched,
                 clusters,
                 run,
+                helm,
+                sight_before: &sight_before,
                 levels: &levels,
                 before: &before,
                 builds: &builds,
@@ -185,10 +199,10 @@ impl<'a> ClusterRun<'a> {
                 goals: &goals,
             };
             let refusals = match carrier.carry()? {
-                Ok((documents, unproven)) => {
+                Ok(mut carried) => {
                     self.report(&goals, completes_access, inventory, findings);
-                    findings.extend(unproven);
-                    return Ok(documents);
+                    findings.append(&mut carried.findings);
+                    return Ok(carried);
                 }
                 Err(refusals) => refusals,
             };
@@ -197,16 +211,10 @@ impl<'a> ClusterRun<'a> {
                 restraints[refusal.cluster].tighten(&goals[refusal.cluster], &refusal, round >= MOST_ROUNDS);
             }
             for number in tightened {
-                goals[number].wanted = self.pipe(
-                    &clusters.all[number],
-                    &goals[number].objects,
-                    &config,
-                    &restraints[number],
-                );
+                wanted(&clusters.all[number], &mut goals[number], &restraints[number]);
             }
         }
-        let message = "the edits for a cluster do not build as intended, so nothing was written";
-        Err(Finding::new(code::UNWRITABLE, message).help("report a bug"))
+        Err(carry::unwritable())
     }
 
     fn pipe(&self, cluster: &Cluster, objects: &[ClusterObject], config: &Config, restraints: &Restraints) -> Piped {
@@ -254,6 +262,9 @@ impl<'a> ClusterRun<'a> {
         let (placer, mut known) = (Placer::new(run), HashMap::new());
         for (cluster, goal) in clusters.all.iter().zip(goals) {
             inventory.add_cluster(&cluster.name, cluster.is_apart, &goal.wanted.inventory);
+            if !goal.wanted.inventory.moves.is_empty() {
+                clusters.note_pointers(cluster, &goal.objects, run, inventory);
+            }
             for (position, finding) in &goal.wanted.findings {
                 let object = position.map(|position| &goal.objects[position]);
                 if absence(finding).is_some_and(|absence| !everywhere.contains(&absence))
@@ -363,24 +374,26 @@ impl Restraints {
     /// `holds_all` stops every fix that is still made in the cluster.
     fn tighten(&mut self, goal: &ClusterGoal, refusal: &ClusterRefusal, holds_all: bool) {
         let is_ingress = |position: usize| goal.objects[position].header.is(kinds::INGRESS);
+        let (hold, is_about_gateway) = match &refusal.restraint {
+            Restraint::Hold(hold) => (hold, false),
+            Restraint::NoGateway(hold) => (hold, true),
+            Restraint::Keep(why) => return drop(self.sources.kept.insert(Id(refusal.object), why.clone())),
+        };
         // A Gateway that cannot go beside the controller goes beside an Ingress.
-        if refusal.is_about_gateway
+        if is_about_gateway
             && !is_ingress(refusal.object)
             && self.sources.gateway_homes.remove(&Id(refusal.object)).is_some()
         {
             return;
         }
-        let positions: Vec<usize> = if refusal.is_about_gateway || holds_all {
+        let positions: Vec<usize> = if is_about_gateway || holds_all {
             goal.wanted.touched().collect()
         } else {
             vec![refusal.object]
         };
         for position in positions {
             if is_ingress(position) {
-                self.sources
-                    .holds
-                    .entry(Id(position))
-                    .or_insert_with(|| refusal.hold.clone());
+                self.sources.holds.entry(Id(position)).or_insert_with(|| hold.clone());
             } else {
                 self.frozen.insert(position);
             }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::deployers::{application_set, helmfile};
+use crate::model::file_names::normalised;
 use crate::model::{Finding, Location, Path};
 use crate::sources::difference::counterpart;
 use crate::sources::kustomize::build::BuiltObject;
@@ -31,6 +32,15 @@ pub enum Site {
 impl Site {
     pub fn at(&self, field: impl Into<Path>) -> Self {
         Self::Field(Box::new(self.clone()), field.into())
+    }
+
+    pub fn file(&self, run: &TreeRun) -> String {
+        match self {
+            Self::Built(item) => normalised(run.file_of(item.source)),
+            Self::Document(at) => normalised(run.file_of(at.document)),
+            Self::File(name) | Self::Line(name, _) => name.clone(),
+            Self::Template(inner) | Self::Field(inner, _) => inner.file(run),
+        }
     }
 
     /// The built object in which a field of it is written, and that field there.

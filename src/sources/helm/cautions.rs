@@ -10,8 +10,7 @@ use super::template_edits::{TemplateNode, lone_to_yaml, node_of, port_line, vers
 use super::unrendered::autoscalers;
 use crate::model::{Fields, Finding, Path, Severity, Step, code};
 use crate::schema::Schema;
-use crate::sources::pipe::{PipedAddition, PipedChange};
-use crate::wording::Command;
+use crate::sources::pipe::PipedChange;
 
 pub fn of(coverage: &Coverage, object: &RenderedObject, change: &PipedChange) -> Vec<Finding> {
     let mut findings = printed_ports(coverage, object, change);
@@ -184,37 +183,4 @@ fn old_clusters(coverage: &Coverage, object: &RenderedObject, change: &PipedChan
     let finding = Finding::new(code::HELM_BEHAVIOUR, message).with_severity(Severity::Note);
     let finding = finding.help("remove the branches for older clusters, or give them the old fields");
     at_field(coverage, object, &field, finding).filter(|_| asks_cluster && object.value["apiVersion"] != version)
-}
-
-/// One Gateway serves the routes of all Ingresses, and stands under the conditions of the first.
-pub fn shared_gateway(
-    coverage: &Coverage,
-    objects: &[RenderedObject],
-    all: &[PipedAddition],
-    addition: &PipedAddition,
-) -> Option<Finding> {
-    let neighbour = Some(&objects[addition.beside]).filter(|_| addition.value["kind"] == "Gateway")?;
-    let node = node_of(coverage.chart, neighbour, &"kind".into()).filter(|node| node.branch() != ROOT)?;
-    let is_shared = all
-        .iter()
-        .any(|other| other.value["kind"] == "HTTPRoute" && objects[other.beside].source != neighbour.source);
-    let message = "the new Gateway renders only when this Ingress does, and routes in other templates need it too";
-    let finding = Finding::new(code::HELM_BEHAVIOUR, message).help("move the Gateway into a template of its own");
-    is_shared.then(|| finding.located(coverage.chart.locate_spot(node.spot())))
-}
-
-/// Helm refuses to install an object that another release owns.
-pub fn fixed_gateway(coverage: &Coverage, neighbour: &RenderedObject, addition: &PipedAddition) -> Option<Finding> {
-    let node = node_of(coverage.chart, neighbour, &"kind".into()).filter(|_| addition.value["kind"] == "Gateway")?;
-    let message =
-        "the new Gateway has one name in every release, so the chart can no longer be installed twice in a namespace";
-    let help = format!(
-        "if it is, keep a Gateway outside the chart and use only {}",
-        Command::set("gateway-api.gateway", "NAMESPACE/NAME")
-    );
-    Some(
-        Finding::new(code::HELM_BEHAVIOUR, message)
-            .help(help)
-            .located(coverage.chart.locate_spot(node.spot())),
-    )
 }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::{Captures, Regex};
 
-use crate::k8s::apis;
+use crate::k8s::{apis, kinds};
 use crate::model::Version;
 use crate::schema;
 
@@ -27,6 +27,14 @@ impl TargetApis {
             .flat_map(|(api, kind)| [format!("{api}/{kind}"), api])
             .collect();
         Self { version, served }
+    }
+
+    /// A cluster that gets routes has their CRDs, and some charts choose a route's version by those.
+    pub fn with_gateway_api(mut self) -> Self {
+        let api = "gateway.networking.k8s.io/v1";
+        let kinds = [kinds::GATEWAY, kinds::HTTP_ROUTE, kinds::GRPC_ROUTE].map(|kind| format!("{api}/{}", kind.name));
+        self.served.extend(kinds.into_iter().chain([api.to_owned()]));
+        self
     }
 
     /// `helm template` claims every version that was ever built in, and no flag takes one away. So a template's

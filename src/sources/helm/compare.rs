@@ -1,18 +1,13 @@
 //! Renders an edited chart, and compares its objects with those that are wanted.
 
-use std::collections::HashSet;
-
 use serde_json::Value;
 
 use super::chart::Chart;
 use super::goal::RenderGoal;
 use super::program::{Helm, Replaced};
 use super::render::Render;
-use crate::model::{Fields, Finding, Path, same};
-use crate::sources::difference::between;
-
-/// The fields, by kind, that a chart fills at random or from the clock.
-type Noise = HashSet<(String, Path)>;
+use crate::model::{Finding, same};
+use crate::sources::noise::Noise;
 
 pub struct Mismatch {
     /// Each with the position that it was wanted for.
@@ -47,12 +42,12 @@ pub fn compare(
     cancel(&mut wanted, &mut got);
     if !got.is_empty() {
         let again: Result<_, Finding> = render(&Replaced::new());
-        let noise = noise(&goal.old.values(), &again?.unwrap_or_default());
+        let noise = Noise::between(&goal.old.values(), &again?.unwrap_or_default());
         wanted
             .iter_mut()
             .map(|(_, value)| value)
             .chain(&mut got)
-            .for_each(|value| silence(value, &noise));
+            .for_each(|value| noise.silence(value));
         cancel(&mut wanted, &mut got);
     }
     Ok(Ok(Mismatch {
@@ -69,26 +64,4 @@ fn cancel(wanted: &mut Vec<(usize, Value)>, got: &mut Vec<Value>) {
             .map(|at| got.remove(at))
             .is_none()
     });
-}
-
-fn noise(one: &[Value], other: &[Value]) -> Noise {
-    let pairs = one
-        .iter()
-        .zip(other)
-        .filter(|(a, b)| one.len() == other.len() && a["kind"] == b["kind"]);
-    pairs
-        .flat_map(|(a, b)| {
-            between(a, b)
-                .into_iter()
-                .map(|(_, path)| (a["kind"].text().to_owned(), path))
-        })
-        .collect()
-}
-
-fn silence(value: &mut Value, noise: &Noise) {
-    for (kind, path) in noise {
-        if let Some(field) = (value["kind"] == *kind).then(|| path.find_mut(value)).flatten() {
-            *field = Value::Null;
-        }
-    }
 }

@@ -94,14 +94,6 @@ pub fn of_renders(coverage: &Coverage, goals: &[RenderGoal]) -> Vec<Finding> {
                 findings.push(about(chart, goal, object, class::kept()));
             }
         }
-        for addition in &wanted.additions {
-            let finding = cautions::shared_gateway(coverage, &goal.old.objects, &wanted.additions, addition);
-            let neighbour = &goal.old.objects[addition.beside];
-            let all = finding
-                .into_iter()
-                .chain(cautions::fixed_gateway(coverage, neighbour, addition));
-            findings.extend(all.map(|finding| about(chart, goal, neighbour, finding)));
-        }
         for (&position, change) in &wanted.changes {
             let object = &goal.old.objects[position];
             findings.extend(

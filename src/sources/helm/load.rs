@@ -89,20 +89,19 @@ impl ChartRun<'_> {
             };
             let bytes = fixed.get(name).cloned().map_or_else(read, Ok)?;
             room = room.checked_sub(bytes.len() as u64).ok_or_else(too_large)?;
-            let bytes = schemas::stripped(path, bytes, &mut room).map_err(|error| match error.kind() {
-                io::ErrorKind::FileTooLarge => too_large(),
-                _ => failure(
-                    format!("{name} is no archive that can be read"),
-                    "run `helm dependency build` again",
-                ),
-            })?;
-            if let Some(bytes) = bytes {
-                let mut file = ChartFile::new(path.clone(), name.clone(), owner.to_owned(), bytes);
-                let is_excluded = |name: &str| self.config.exclude.has(&normalised(name));
-                file.is_excluded = is_excluded(name) || is_excluded(&joined(folder, path));
-                file.lock = self.lock(folder, &file, *is_linked);
-                files.push(file);
-            }
+            let (shown_as, bytes) =
+                schemas::set_aside(path, bytes, &mut room, 0).map_err(|error| match error.kind() {
+                    io::ErrorKind::FileTooLarge => too_large(),
+                    _ => failure(
+                        format!("{name} is no archive that can be read"),
+                        "run `helm dependency build` again",
+                    ),
+                })?;
+            let mut file = ChartFile::new(shown_as, name.clone(), owner.to_owned(), bytes);
+            let is_excluded = |name: &str| self.config.exclude.has(&normalised(name));
+            file.is_excluded = is_excluded(name) || is_excluded(&joined(folder, path));
+            file.lock = self.lock(folder, &file, *is_linked);
+            files.push(file);
         }
         let note = outside.first().map(|first| {
             let names = listed_up_to(3, outside.iter());

@@ -32,10 +32,12 @@ mod program;
 mod prove;
 mod references;
 mod refusal;
+mod release_chart;
 mod releases;
 mod render;
 mod renderings;
 mod repair;
+pub mod route_template;
 mod schemas;
 mod selector;
 mod store;
@@ -51,8 +53,8 @@ use rayon::prelude::*;
 use super::absence::absence;
 use crate::config::{Config, Settings};
 use crate::engine::Inventory;
-use crate::input::{File, Origin};
-use crate::model::file_names::{as_path, normalised};
+use crate::input::File;
+use crate::model::file_names::as_path;
 use crate::model::{Finding, Severity, code};
 use crate::output::{Edits, Written};
 use crate::outside::{Files, Renderer};
@@ -62,8 +64,10 @@ use chart::Chart;
 use cluster::TargetApis;
 pub use find::Charts;
 use owners::Locks;
-use program::{Helm, Replaced};
-pub use releases::{ReleaseChart, ReleaseObject};
+use program::Helm;
+pub use program::{OTHER_RELEASE, Replaced};
+pub use release_chart::ReleaseChart;
+pub use releases::{ReleaseObject, ReleaseRenders, RenderTerms};
 use repair::Repaired;
 
 #[derive(Clone, Copy)]
@@ -73,8 +77,7 @@ pub struct ChartRun<'a> {
     pub settings: &'a Settings,
     pub outside: &'a dyn Files,
     pub renderer: &'a dyn Renderer,
-    /// The config for a chart whose hosts are judged with its cluster, and the folders of the charts that are not such.
-    pub without_moves: Option<(&'a Config, &'a HashSet<String>)>,
+    pub renders: &'a ReleaseRenders,
 }
 
 /// What the charts add to a report, besides their changes.
@@ -204,17 +207,7 @@ impl ChartRun<'_> {
             for (number, new) in repaired.texts {
                 let file = &chart.files[number];
                 if taken.insert(file.name.clone()) {
-                    let (name, text, encoding) = (file.name.clone(), file.text().to_owned().into(), file.encoding);
-                    let (origin, documents) = (Origin::ChartTemplate, Vec::new());
-                    files.push(File {
-                        name,
-                        text,
-                        encoding,
-                        origin,
-                        joins_stream: false,
-                        documents,
-                    });
-                    written.edits.push(Edits::whole(file.text().len(), new));
+                    written.add_text(files, file.name.clone(), (file.text(), file.encoding), new);
                 }
             }
             summary.findings.push(repaired.findings);
@@ -267,15 +260,8 @@ impl ChartRun<'_> {
 
     fn attempt(&self, folder: &str, helm: &Helm, plain: &PlainFiles, locks: &Locks) -> Result<Attempt, Finding> {
         let mut attempt = Attempt::default();
-        let in_cluster = self
-            .without_moves
-            .filter(|(_, lone)| !lone.contains(&normalised(folder)));
-        let run = ChartRun {
-            config: in_cluster.map_or(self.config, |(config, _)| config),
-            ..*self
-        };
         match self.with_chart(folder, |loaded| {
-            run.repair_chart(loaded, helm, plain, locks, &mut attempt.left)
+            self.repair_chart(loaded, helm, plain, locks, &mut attempt.left)
         })? {
             Ok(repaired) => attempt.repaired = repaired,
             Err(warning) => attempt.failure = Some(warning),

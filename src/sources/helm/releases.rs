@@ -1,13 +1,14 @@
 //! Renders a release as its deployer would.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use serde_json::{Value, json};
 
-use super::chart::{Chart, ChartFile, METADATA, REQUIREMENTS, VALUES, owner_of};
+use super::chart::{ChartFile, METADATA, REQUIREMENTS, VALUES};
 use super::cluster::TargetApis;
 use super::program::{Helm, Replaced, Scenario, ValuesFile};
+use super::release_chart::ReleaseChart;
 use super::store::ChartFiles;
 use super::{ChartRun, schemas};
 use crate::deployers::{ChartReference, Release, umbrella, values};
@@ -16,20 +17,31 @@ use crate::model::file_names::joined;
 use crate::model::{Fields, Finding, Problem};
 use crate::output::helm_source;
 use crate::sources::complaint;
+use crate::sources::namespace::with_namespace;
 use crate::yaml;
 
 /// Of charts that depend on each other by path.
 const DEEPEST: usize = 8;
 
-/// A chart with all of its dependencies that can be had.
-pub struct ReleaseChart {
-    chart: Chart,
-    /// The others by name, each with why. They are left out of the render.
-    pub missing: HashMap<String, Problem>,
-}
-
 /// One object of a release, with the path of its template in the chart if that is known.
 pub type ReleaseObject = (Value, Option<String>);
+
+pub type ReleaseRender = Result<Arc<[ReleaseObject]>, Problem>;
+
+/// The chart's digest, all else that Helm is told, and whether it checks the schemas.
+type RenderKey = (u64, String, bool);
+
+/// So that each distinct release is rendered once.
+#[derive(Default)]
+pub struct ReleaseRenders(Mutex<HashMap<RenderKey, Arc<OnceLock<ReleaseRender>>>>);
+
+#[derive(Clone, Copy, Default)]
+pub struct RenderTerms {
+    /// No deployer installs it, so the user's arguments count.
+    pub is_by_hand: bool,
+    /// lbfix has written some of the values.
+    pub checks_schemas: bool,
+}
 
 impl ChartRun<'_> {
     pub fn chart_of(&self, reference: &ChartReference) -> Result<ReleaseChart, Problem> {
@@ -38,15 +50,7 @@ impl ChartRun<'_> {
             None => self.stored(reference)?,
         };
         let missing = self.add_dependencies(&mut files, reference.folder.as_deref(), 0);
-        let paths: Vec<String> = files.iter().map(|(path, _)| path.clone()).collect();
-        let paths: HashSet<&str> = paths.iter().map(String::as_str).collect();
-        let file = |(path, bytes): (String, Vec<u8>)| {
-            ChartFile::new(path.clone(), path.clone(), owner_of(&path, &paths).to_owned(), bytes)
-        };
-        Ok(ReleaseChart {
-            chart: Chart::new("", files.into_iter().map(file).collect()),
-            missing,
-        })
+        Ok(ReleaseChart::new(files, missing))
     }
 
     pub(super) fn files_in(&self, folder: &str) -> Result<ChartFiles, Finding> {
@@ -101,18 +105,50 @@ impl ChartRun<'_> {
         lacking.iter().filter_map(stored).collect()
     }
 
-    /// `arguments` are the user's, for a chart that no deployer installs.
-    pub fn render_release(
-        &self,
-        release: &Release,
-        chart: &ReleaseChart,
-        arguments: &[String],
-    ) -> Result<Vec<ReleaseObject>, Problem> {
+    pub fn render_release(&self, release: &Release, chart: &ReleaseChart, terms: RenderTerms) -> ReleaseRender {
+        let patches: Vec<&Value> = release.post_renderers.iter().map(|(_, edits)| edits).collect();
+        let mut told = json!([
+            release.name,
+            release.namespace,
+            release.values,
+            patches,
+            terms.is_by_hand
+        ]);
+        told.sort_all_objects();
+        let slot = |checks_schemas: bool| {
+            let mut renders = self.renders.0.lock().unwrap_or_else(PoisonError::into_inner);
+            renders
+                .entry((chart.digest, told.to_string(), checks_schemas))
+                .or_default()
+                .clone()
+        };
+        let checks_schemas = terms.checks_schemas && chart.has_schemas();
+        let terms = RenderTerms {
+            checks_schemas,
+            ..terms
+        };
+        let render = slot(checks_schemas)
+            .get_or_init(|| self.render_anew(release, chart, terms))
+            .clone();
+        if checks_schemas && render.is_ok() {
+            _ = slot(false).set(render.clone());
+        }
+        render
+    }
+
+    pub fn render_anew(&self, release: &Release, chart: &ReleaseChart, terms: RenderTerms) -> ReleaseRender {
+        let checked = terms.checks_schemas.then(|| chart.with_schemas()).transpose();
+        let checked = checked.map_err(|_| Problem::new("a values.schema.json of its chart cannot be read"))?;
+        let arguments = if terms.is_by_hand {
+            &self.settings.helm_args[..]
+        } else {
+            &[]
+        };
         let name = format!("--name-template={}", release.name);
         let is_template = release.name.contains("{{");
         let helm = Helm {
             renderer: self.renderer,
-            cluster: TargetApis::new(self.config.plan.kube_version),
+            cluster: TargetApis::new(self.config.plan.kube_version).with_gateway_api(),
             namespace: &release.namespace,
             arguments: &[
                 if is_template { &[] } else { std::slice::from_ref(&name) },
@@ -136,7 +172,7 @@ impl ChartRun<'_> {
             is_other_release: false,
         };
         let rendered = helm
-            .render(&chart.chart, &Replaced::new(), &scenario)
+            .render(&checked.as_ref().unwrap_or(chart).chart, &Replaced::new(), &scenario)
             .map_err(as_problem)?;
         let mut text = rendered.map_err(|complaint| {
             let problem = Problem::new(format!("Helm fails on its chart {}: {complaint}", release.chart.name));
@@ -146,7 +182,9 @@ impl ChartRun<'_> {
         for (field, edits) in &release.post_renderers {
             text = self.post_render(text, edits).map_err(|problem| problem.at(field))?;
         }
-        objects_in(&text)
+        let placed =
+            |(value, template): ReleaseObject| (with_namespace(&value, &release.namespace).unwrap_or(value), template);
+        Ok(objects_in(&text)?.into_iter().map(placed).collect())
     }
 
     fn post_render(&self, rendered: String, edits: &Value) -> Result<String, Problem> {

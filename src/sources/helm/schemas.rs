@@ -1,16 +1,31 @@
-//! Keeps every `values.schema.json` from Helm, which fetches what a schema refers to. A schema only checks values,
-//! so a render is the same without it.
+//! Helm fetches what a `values.schema.json` refers to, so each is set aside under another name. A schema only checks
+//! values, and a render is the same without it. Values that lbfix writes are checked, with no reference that leads out.
 
 use std::io::{self, Read};
 
 use flate2::Compression;
 use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
+use serde_json::Value;
 
+use super::load::LARGEST;
 use crate::model::file_names::{is_inside, normalised};
 
 /// Of archives in archives.
 const DEEPEST: usize = 16;
+const SCHEMA: &str = "values.schema.json";
+const SET_ASIDE: &str = ".set-aside";
+/// Helm has these in its binary.
+const DRAFTS: [&str; 5] = [
+    "http://json-schema.org/draft-04/schema#",
+    "http://json-schema.org/draft-06/schema#",
+    "http://json-schema.org/draft-07/schema#",
+    "https://json-schema.org/draft/2019-09/schema",
+    "https://json-schema.org/draft/2020-12/schema",
+];
+
+/// By its path in a chart.
+type PathAndBytes = (String, Vec<u8>);
 
 /// The path of a file below its innermost subchart.
 fn in_own_chart(mut path: &str) -> &str {
@@ -20,24 +35,60 @@ fn in_own_chart(mut path: &str) -> &str {
     path
 }
 
-/// What Helm may be handed of a chart's file: None for a schema, and an archive packed again without those in it.
-/// `room` is the number of bytes that may still be unpacked.
-pub fn stripped(path: &str, bytes: Vec<u8>, room: &mut u64) -> io::Result<Option<Vec<u8>>> {
-    strip(path, bytes, room, 0)
+pub fn is_subchart_archive(path: &str) -> bool {
+    let name = in_own_chart(path).strip_prefix("charts/");
+    name.is_some_and(|name| !name.starts_with(['_', '.']) && name.ends_with(".tgz"))
 }
 
-fn strip(path: &str, bytes: Vec<u8>, room: &mut u64, depth: usize) -> io::Result<Option<Vec<u8>>> {
-    let own = in_own_chart(path);
-    let subchart = own.strip_prefix("charts/").filter(|name| !name.starts_with(['_', '.']));
-    match subchart {
-        _ if own == "values.schema.json" => Ok(None),
-        Some(name) if name.ends_with(".tgz") => packed(&unpacked(&bytes, room, depth)?).map(Some),
-        _ => Ok(Some(bytes)),
+/// What Helm may be handed of a chart's file: a schema under another name, and an archive packed again with those in it
+/// renamed. `room` is the number of bytes that may still be unpacked.
+pub fn set_aside(path: &str, bytes: Vec<u8>, room: &mut u64, depth: usize) -> io::Result<PathAndBytes> {
+    Ok(match in_own_chart(path) {
+        SCHEMA => (format!("{path}{SET_ASIDE}"), bytes),
+        _ if is_subchart_archive(path) => (path.to_owned(), packed(&unpacked(&bytes, room, depth)?)?),
+        _ => (path.to_owned(), bytes),
+    })
+}
+
+/// None if it is no schema that was set aside.
+pub fn name_when_restored(path: &str) -> Option<&str> {
+    path.strip_suffix(SET_ASIDE).filter(|path| in_own_chart(path) == SCHEMA)
+}
+
+/// The reverse, for a render that checks the values.
+pub fn restored(path: &str, bytes: &[u8]) -> io::Result<PathAndBytes> {
+    if let Some(schema) = name_when_restored(path) {
+        let mut value = serde_json::from_slice(bytes)?;
+        drop_outer_references(&mut value);
+        return Ok((schema.to_owned(), value.to_string().into_bytes()));
+    }
+    if !is_subchart_archive(path) {
+        return Ok((path.to_owned(), bytes.to_vec()));
+    }
+    let inner = unpacked(bytes, &mut { LARGEST }, 0)?;
+    let inner: io::Result<Vec<_>> = inner.iter().map(|(path, bytes)| restored(path, bytes)).collect();
+    Ok((path.to_owned(), packed(&inner?)?))
+}
+
+fn drop_outer_references(schema: &mut Value) {
+    match schema {
+        Value::Object(fields) => {
+            fields.retain(|key, value| match (key.as_str(), value.as_str()) {
+                ("$ref" | "$dynamicRef" | "$recursiveRef", Some(target)) => target.starts_with('#'),
+                ("$schema", Some(draft)) => DRAFTS.contains(&draft),
+                // With an address of its own, a reference within the schema could mean that address.
+                ("$id" | "id", Some(_)) => false,
+                _ => true,
+            });
+            fields.values_mut().for_each(drop_outer_references);
+        }
+        Value::Array(items) => items.iter_mut().for_each(drop_outer_references),
+        _ => {}
     }
 }
 
-/// The files of an archive, without the schemas.
-pub fn unpacked(archive: &[u8], room: &mut u64, depth: usize) -> io::Result<Vec<(String, Vec<u8>)>> {
+/// The files of an archive, with the schemas set aside.
+pub fn unpacked(archive: &[u8], room: &mut u64, depth: usize) -> io::Result<Vec<PathAndBytes>> {
     let mut plain = Vec::new();
     let size = MultiGzDecoder::new(archive).take(*room + 1).read_to_end(&mut plain)? as u64;
     *room = room
@@ -57,13 +108,13 @@ pub fn unpacked(archive: &[u8], room: &mut u64, depth: usize) -> io::Result<Vec<
         if !is_inside(&path, "") {
             return Err(io::Error::other("a path leads out of the archive"));
         }
-        files.extend(strip(&path, bytes, room, depth + 1)?.map(|bytes| (path, bytes)));
+        files.push(set_aside(&path, bytes, room, depth + 1)?);
     }
     Ok(files)
 }
 
 /// Helm then sees no name that lbfix has not seen, however an older archive spelt it.
-pub fn packed(files: &[(String, Vec<u8>)]) -> io::Result<Vec<u8>> {
+pub fn packed(files: &[PathAndBytes]) -> io::Result<Vec<u8>> {
     let mut packed = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::none()));
     for (path, bytes) in files {
         let mut header = tar::Header::new_gnu();
@@ -89,21 +140,24 @@ mod tests {
     }
 
     #[test]
-    fn a_schema_goes_from_an_archive_in_an_archive() {
-        let inner = archive(&[("b/Chart.yaml", b"KEPT"), ("b\\values.schema.json", b"REMOTE")]);
-        let outer = archive(&[("a/charts/b.tgz", &inner), ("a/charts/c/values.schema.json", b"REMOTE")]);
-        let result = stripped("charts/a.tgz", outer.clone(), &mut 100_000).unwrap().unwrap();
-        let text = String::from_utf8_lossy(&result);
-        assert!(text.contains("KEPT") && !text.contains("REMOTE"));
-        assert_eq!(
-            stripped("charts/a.tgz", outer, &mut 1000).unwrap_err().kind(),
-            io::ErrorKind::FileTooLarge
-        );
+    fn a_schema_is_set_aside_in_an_archive_in_an_archive() {
+        let schema = br##"{"$ref": "https://example.com/REMOTE", "not": {"$ref": "#/LOCAL"}}"##;
+        let inner = archive(&[("b/Chart.yaml", b"KEPT"), ("b\\values.schema.json", schema)]);
+        let outer = archive(&[("a/charts/b.tgz", &inner), ("a/charts/c/values.schema.json", schema)]);
+        let (path, aside) = set_aside("charts/a.tgz", outer.clone(), &mut 100_000, 0).unwrap();
+        let text = String::from_utf8_lossy(&aside);
+        assert!(text.contains("KEPT") && !text.contains("values.schema.json\0"));
+
+        let text = String::from_utf8_lossy(&restored(&path, &aside).unwrap().1).into_owned();
+        assert_eq!(text.matches("values.schema.json\0").count(), 2);
+        assert!(text.contains("LOCAL") && !text.contains("REMOTE"));
+        let error = set_aside("charts/a.tgz", outer, &mut 1000, 0).unwrap_err();
+        assert_eq!(error.kind(), io::ErrorKind::FileTooLarge);
     }
 
     #[test]
     fn only_a_charts_own_schema_is_one() {
-        let is_kept = |path| stripped(path, Vec::new(), &mut 0).unwrap().is_some();
+        let is_kept = |path| set_aside(path, Vec::new(), &mut 0, 0).unwrap().0 == path;
         assert!(is_kept("files/values.schema.json") && !is_kept("charts/a/values.schema.json"));
     }
 }

@@ -85,15 +85,18 @@ pub fn spec(ingress: &Object, tls: IngressTls) -> Result<Option<Value>, Finding>
     Ok(Some(spec))
 }
 
-/// Warns of an issuer that answers challenges only through an Ingress. `reference` is an `issuerRef`.
-pub fn check_issuer(stream: &Stream, ingress: &Object, reference: &Value) -> Option<Finding> {
+pub fn find_issuer(stream: &Stream, ingress: &Object, reference: &Value) -> Option<Object> {
     let name = reference["name"].text();
     let is_it = |issuer: &Object| issuer.name() == name && stream.are_related(issuer, ingress);
-    let issuer = match reference["kind"].as_str().unwrap_or("Issuer") {
-        "ClusterIssuer" => stream.of_kinds(&[kinds::CLUSTER_ISSUER]).into_iter().find(is_it)?,
-        _ => stream.find_near(ingress, kinds::ISSUER, name).found()?,
-    };
-    let solver = Issuer::of(&issuer).lone_ingress_solver()?;
+    match reference["kind"].as_str().unwrap_or("Issuer") {
+        "ClusterIssuer" => stream.of_kinds(&[kinds::CLUSTER_ISSUER]).into_iter().find(is_it),
+        _ => stream.find_near(ingress, kinds::ISSUER, name).found(),
+    }
+}
+
+/// Warns of an issuer that answers challenges only through an Ingress. `reference` is an `issuerRef`.
+pub fn check_issuer(issuer: &Object) -> Option<Finding> {
+    let solver = Issuer::of(issuer).lone_ingress_solver()?;
     let message = "it answers HTTP-01 challenges through an Ingress, so renewal fails once DNS leads to the Gateway";
     let help = "at the cut-over, give it a `gatewayHTTPRoute` solver that names the Gateway";
     Some(issuer.finding(code::ROUTE_CERTIFICATE, solver, message).help(help))

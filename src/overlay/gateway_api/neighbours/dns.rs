@@ -20,6 +20,10 @@ pub fn is_annotation(key: &str) -> bool {
     split(key).is_some()
 }
 
+pub fn is_used_by(ingress: &Object) -> bool {
+    Ingress::of(ingress).annotations().keys().any(is_annotation)
+}
+
 /// What a route calls one of its annotations, if it is read there.
 pub fn key_on_route(key: &str) -> Option<String> {
     match split(key)? {

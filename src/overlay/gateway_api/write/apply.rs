@@ -63,7 +63,7 @@ pub fn apply(
             );
         }
         let mut own = written.routes.remove(&ingress.id).unwrap_or_default().into_iter();
-        if !keeps_ingresses {
+        if !keeps_ingresses && !written.kept.contains(&ingress.id) {
             if !replace::is_spent(ingress, &written.hostnames, vendor) {
                 replace::cut_moved_rules(ingress, &written.hostnames, edit)?;
             } else if let Some((route, value)) = own.next() {

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::home::GatewayHome;
 use super::parts;
+use super::redirect::SharedRedirect;
 use crate::k8s::hostnames::shown;
 use crate::k8s::view::Route;
 use crate::model::{Fields, Object, Problem};
@@ -40,10 +41,11 @@ pub fn find(emitter: &dyn Emitter, existing: &Existing, home: &GatewayHome, host
             }
         }
     }
+    let redirect = SharedRedirect::earlier(existing, home);
     hosts
         .iter_mut()
         .filter(|host| host.moves())
-        .for_each(|host| compare(emitter, &by_hostname, host));
+        .for_each(|host| compare(emitter, &by_hostname, redirect.as_ref(), host));
 }
 
 fn paths(rule: &Value) -> impl Iterator<Item = &str> {
@@ -54,14 +56,21 @@ fn paths(rule: &Value) -> impl Iterator<Item = &str> {
         .chain(matches.is_empty().then_some("/"))
 }
 
-fn compare(emitter: &dyn Emitter, by_hostname: &HashMap<&str, EarlierRoutes>, host: &mut HostPlan) {
+fn compare(
+    emitter: &dyn Emitter,
+    by_hostname: &HashMap<&str, EarlierRoutes>,
+    redirect: Option<&SharedRedirect>,
+    host: &mut HostPlan,
+) {
     let found = host.names.iter().find_map(|name| by_hostname.get(name.hostname()));
     let Some(EarlierRoutes { first, .. }) = found else {
         return;
     };
     for name in &host.names {
         // An extension's name does not matter, and null fits anything.
-        for part in parts::of(emitter, name, &mut |_, _| Value::Null) {
+        let mut parts = parts::of(emitter, name, &mut |_, _| Value::Null);
+        redirect.and_then(|redirect| redirect.take_from(name, &mut parts));
+        for part in parts {
             let is_written = |rule: &&Value| {
                 let (routes, rule) = (by_hostname.get(name.hostname()), &without_tuning(rule));
                 let mut candidates = paths(rule).filter_map(|path| routes?.by_path.get(path)).flatten();

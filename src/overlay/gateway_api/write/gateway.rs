@@ -10,6 +10,7 @@ use super::listeners::{ListenerProtocol, Listeners, PlannedListener};
 use super::names::numbered;
 use super::routes::PlannedRoute;
 use crate::controllers::nginx::balancer::BalancerGuard;
+use crate::engine::ClusterSources;
 use crate::k8s::kinds;
 use crate::k8s::view::{self, Gateway};
 use crate::model::{Finding, Object, Path, code};
@@ -29,6 +30,7 @@ pub struct Gateways<'a> {
     pub listeners: &'a Listeners,
     /// Those that move, in input order. There is one at least.
     pub ingresses: &'a [&'a Object],
+    pub cluster: Option<&'a ClusterSources>,
     pub profile: &'a Profile,
     pub balancer_guards: &'a [BalancerGuard],
     /// For the controller's TCP and UDP ports. The first Gateway gets them.
@@ -73,7 +75,12 @@ impl Gateways<'_> {
         // Gateway in sight or not. But by a port, a wildcard reaches into other hosts' listeners.
         let is_wide = route.hostnames.is_empty() || route.hostnames.iter().any(|hostname| hostname.starts_with('*'));
         let has_names = listeners.iter().all(|listener| listener.position.is_some());
-        let by_port = self.options.only_attaches() && !(is_wide && has_names) && self.profile.has(Feature::ParentPort);
+        let is_templated = !is_wide
+            && self
+                .cluster
+                .is_some_and(|cluster| cluster.templated.contains(&route.ingress.id));
+        let by_port = (is_templated || (self.options.only_attaches() && !(is_wide && has_names)))
+            && self.profile.has(Feature::ParentPort);
         let mut parents = Vec::new();
         for listener in listeners {
             let one = if by_port {

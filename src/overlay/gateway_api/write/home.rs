@@ -33,7 +33,7 @@ pub struct GatewayHome {
 
 /// In a cluster with several classes each has a Gateway named for it, unless its routes have the usual one already.
 fn usual_name(group: &ClassGroup, existing: &Existing, cluster: Option<&ClusterSources>) -> String {
-    let prefix = cluster.map_or("", |cluster| cluster.gateway_prefix);
+    let (prefix, suffix) = cluster.map_or(("", ""), |cluster| (&cluster.gateway_prefix, &cluster.gateway_suffix));
     let own: HashSet<NamespacedName> = group
         .members
         .values()
@@ -46,8 +46,8 @@ fn usual_name(group: &ClassGroup, existing: &Existing, cluster: Option<&ClusterS
         .flat_map(|route| Route::of(route).parents());
     match slug(group.class.name) {
         _ if cluster.is_none() || parents.any(|parent| parent.name().text() == USUAL_NAME) => USUAL_NAME.to_owned(),
-        class if group.is_one_of_several && !class.is_empty() => format!("{prefix}{class}"),
-        _ => format!("{prefix}{USUAL_NAME}"),
+        class if group.is_one_of_several && !class.is_empty() => format!("{prefix}{class}{suffix}"),
+        _ => format!("{prefix}{USUAL_NAME}{suffix}"),
     }
 }
 

@@ -3,7 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::names::{numbered, slug, with_suffix};
-use crate::k8s::hostnames::wider_than;
+use super::wildcards::WildcardSecrets;
+use crate::engine::ClusterSources;
+use crate::k8s::hostnames::{wider_than, wildcard_for};
 use crate::k8s::names::NamespacedName;
 use crate::k8s::view::{Gateway, Listener};
 use crate::model::Object;
@@ -58,7 +60,10 @@ pub struct ListenerChoice {
 }
 
 pub struct Listeners {
+    /// A listener is named for its host as that is written, so that clusters can share a Gateway's file.
+    written_hosts: HashMap<String, String>,
     pub all: Vec<PlannedListener>,
+    pub wildcards: WildcardSecrets,
     /// Someone else keeps the Gateway, so any listener that takes a name will do, whatever its certificate.
     only_attaches: bool,
     /// For each Gateway, the names of its listeners.
@@ -68,10 +73,12 @@ pub struct Listeners {
 }
 
 impl Listeners {
-    pub fn of(gateways: &[Object], only_attaches: bool) -> Self {
+    pub fn of(gateways: &[Object], only_attaches: bool, cluster: Option<&ClusterSources>) -> Self {
         let names = vec![HashSet::new(); gateways.len().max(1)];
         let mut listeners = Self {
+            written_hosts: cluster.map(|cluster| cluster.written_hosts.clone()).unwrap_or_default(),
             all: Vec::new(),
+            wildcards: WildcardSecrets::new(),
             only_attaches,
             names,
             secure: HashMap::new(),
@@ -120,7 +127,7 @@ impl Listeners {
     pub fn choose(&mut self, names: &[&NamePlan]) -> Vec<ListenerChoice> {
         // A wildcard's listener takes its names from a wider one, so those on the default certificate choose last.
         let rank = |name: &NamePlan| match &name.tls {
-            PlannedTls::Terminate(certificate) if certificate.covers != name.hostname() => {
+            PlannedTls::Terminate(certificate) if self.covered_by(certificate) != name.hostname() => {
                 (1 + u8::from(certificate.covers.is_empty()), name.hostname().len())
             }
             _ => (0, 0),
@@ -155,12 +162,24 @@ impl Listeners {
         }
     }
 
+    /// The widest name for which it is known to be valid.
+    fn covered_by(&self, certificate: &ServerCertificate) -> String {
+        let known = certificate.secret.clone().zip(wildcard_for(&certificate.covers));
+        known
+            .filter(|known| self.wildcards.contains(known))
+            .map_or(certificate.covers.clone(), |(_, wildcard)| wildcard)
+    }
+
     fn narrowest(&self, protocol: ListenerProtocol, hostname: &str) -> Option<usize> {
         and_wider(hostname).find_map(|taker| self.secure.get(&(protocol, taker)).copied())
     }
 
     fn terminating(&mut self, hostname: &str, certificate: &ServerCertificate, stands_alone: bool) -> usize {
-        let covers = if stands_alone { hostname } else { &certificate.covers };
+        let covers = &if stands_alone {
+            hostname.to_owned()
+        } else {
+            self.covered_by(certificate)
+        };
         let Some(index) = self.narrowest(ListenerProtocol::Https, hostname) else {
             return self.add_secure(ListenerProtocol::Https, covers, Some(certificate));
         };
@@ -172,7 +191,7 @@ impl Listeners {
         let is_theirs = self.only_attaches && found.position.is_some();
         if is_theirs
             || found.hostname == hostname
-            || (found.hostname == covers && (has_secret || certificate.secret.is_none()))
+            || (found.hostname == *covers && (has_secret || certificate.secret.is_none()))
         {
             return index;
         }
@@ -205,7 +224,8 @@ impl Listeners {
         hostname: &str,
         certificate: Option<&ServerCertificate>,
     ) -> usize {
-        let wanted = with_suffix(&format!("{}-{}", protocol.name().to_lowercase(), slug(hostname)), "");
+        let written = self.written_hosts.get(hostname).map_or(hostname, String::as_str);
+        let wanted = with_suffix(&format!("{}-{}", protocol.name().to_lowercase(), slug(written)), "");
         let mut candidates = (0..).map(|index| numbered(&wanted, index));
         let name = candidates
             .find(|name| self.names[gateway].insert(name.clone()))

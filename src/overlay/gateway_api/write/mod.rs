@@ -12,9 +12,11 @@ mod output;
 mod parts;
 mod policies;
 mod ports;
+mod redirect;
 mod renewal;
 mod replace;
 mod routes;
+mod wildcards;
 
 use serde_json::{Value, json};
 
@@ -34,9 +36,11 @@ pub use apply::apply;
 use companions::{API_VERSION, Companions};
 use gateway::{GatewayChange, Gateways};
 use home::GatewayHome;
-use listeners::Listeners;
+use listeners::{ListenerChoice, Listeners};
+use names::with_suffix;
 pub use output::WrittenObjects;
 use policies::GatewayTargets;
+use redirect::SharedRedirect;
 use routes::{Gatherer, PlannedRoute};
 pub use routes::{MOST_MATCHES, MOST_RULES};
 
@@ -60,8 +64,12 @@ impl RouteWriter<'_> {
         };
         let new: Vec<&HostPlan> = hosts.iter().copied().filter(|host| !host.has_routes).collect();
         self.add_hosts(&new, &mut companions, &mut written);
-        written.inventory.renews_certificates =
+        written.inventory.renewal =
             renewal::keep_up(self.stream, &written.ingresses, &mut companions, &mut written.findings);
+        written.inventory.has_external_dns = written.ingresses.iter().any(|ingress| dns::is_used_by(ingress));
+        if !self.options.keep_ingress {
+            written.kept = replace::must_stay(self.stream, self.group, &written.ingresses, &mut written.findings);
+        }
         (written.policies, written.of_gateway) = (companions.policies, companions.of_gateway);
         written.companions = companions.objects.into_values().collect();
         written
@@ -91,19 +99,18 @@ impl RouteWriter<'_> {
         let first = ingresses.iter().find(has_room).copied().unwrap_or(first);
         let namespace = self.home.namespace.as_deref().unwrap_or(first.namespace());
 
-        let mut listeners = Listeners::of(&self.home.gateways, self.options.only_attaches());
-        let mut gatherer = Gatherer::default();
+        let mut listeners = Listeners::of(
+            &self.home.gateways,
+            self.options.only_attaches(),
+            self.stream.cluster.as_ref(),
+        );
+        listeners.wildcards = wildcards::of_secrets(self.group, self.existing);
         let choices = listeners.choose(&names);
-        for (name, &choice) in names.iter().zip(&choices) {
-            let parts = parts::of(self.emitter, name, &mut |ingress, extension| {
-                companions.extension(ingress, extension).into()
-            });
-            gatherer.add(self.emitter, name, parts, choice, &mut listeners);
-            reach_backends(name, companions);
-        }
+        let (gatherer, redirect) = self.gather(&names, &choices, &mut listeners, companions);
         let taken = listeners.all.iter().filter(|listener| listener.gateway == 0).count();
         let ports = ports::plan(self, taken, &mut written.findings);
         let gateways = Gateways {
+            cluster: self.stream.cluster.as_ref(),
             profile: self.emitter.profile(),
             balancer_guards: &self.group.settings.balancer_guards,
             port_listeners: ports.iter().map(|port| port.listener()).collect(),
@@ -122,11 +129,19 @@ impl RouteWriter<'_> {
         targets.attach_to_gateways(self.emitter, first, companions);
         names
             .iter()
-            .zip(choices)
-            .for_each(|(name, choice)| targets.attach_to_listener(name, choice, companions));
+            .zip(&choices)
+            .for_each(|(name, &choice)| targets.attach_to_listener(name, choice, companions));
         ports
             .iter()
             .for_each(|port| port.write(first, &written.gateways[0].expected, namespace, companions));
+        if let Some((redirect, choice)) = redirect.filter(|redirect| redirect.is_new).zip(choices.first()) {
+            let gateway = &written.gateways[0].expected;
+            let wanted = with_suffix(&self.home.name, "-redirect");
+            let name = companions.names.take(kinds::HTTP_ROUTE.name, namespace, &wanted);
+            companions
+                .of_gateway
+                .push(redirect.route(gateway, &listeners.all[choice.http].name, &name));
+        }
         written.gateway_place = Some((
             self.home.controller.as_ref().unwrap_or(first).clone(),
             namespace.to_owned(),
@@ -162,6 +177,39 @@ impl RouteWriter<'_> {
         }
     }
 
+    /// The routes of the names, and the redirect that they share.
+    fn gather<'t>(
+        &self,
+        names: &[&NamePlan<'t>],
+        choices: &[ListenerChoice],
+        listeners: &mut Listeners,
+        companions: &mut Companions,
+    ) -> (Gatherer<'t>, Option<SharedRedirect>) {
+        let mut with_parts = Vec::new();
+        for &name in names {
+            let mut name_extension = |ingress: &Object, extension: &_| companions.extension(ingress, extension).into();
+            with_parts.push((name, parts::of(self.emitter, name, &mut name_extension)));
+            reach_backends(name, companions);
+        }
+        let is_new = !self.options.only_attaches() && self.home.gateways.is_empty();
+        let redirect = match is_new {
+            true => SharedRedirect::of(&with_parts).filter(|_| listeners.gateway_count() == 1),
+            false => SharedRedirect::earlier(self.existing, self.home),
+        };
+        let mut gatherer = Gatherer::default();
+        for ((name, mut parts), &choice) in with_parts.into_iter().zip(choices) {
+            let listener = &mut listeners.all[choice.http];
+            let shared = redirect.as_ref().filter(|_| listener.gateway == 0);
+            // cert-manager's routes for its challenges come from there.
+            let namespace = shared.and_then(|redirect| redirect.take_from(name, &mut parts));
+            listener
+                .namespaces
+                .extend(namespace.filter(|_| is_new).map(str::to_owned));
+            gatherer.add(self.emitter, name, parts, choice, listeners);
+        }
+        (gatherer, redirect)
+    }
+
     fn route(&self, route: &PlannedRoute, is_first: bool, gateways: &Gateways) -> Value {
         let rules: Vec<&Value> = route.written.iter().flat_map(|written| &written.rules).collect();
         json!({
@@ -180,6 +228,11 @@ impl RouteWriter<'_> {
             namespace: namespace.to_owned(),
             name: self.home.name.clone(),
             class: self.options.class_name.clone(),
+            is_class_there: self
+                .stream
+                .of_kinds(&[kinds::GATEWAY_CLASS])
+                .iter()
+                .any(|class| Some(class.name()) == self.options.class_name.as_deref()),
             is_gateway_new: !self.options.only_attaches() && self.home.gateways.is_empty(),
             cluster: None,
             keeps_ingresses: self.options.keep_ingress,

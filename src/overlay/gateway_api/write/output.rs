@@ -13,6 +13,8 @@ use crate::model::{Finding, Id, Object};
 pub struct WrittenObjects<'t> {
     /// Those that name the hosts, in input order.
     pub(super) ingresses: Vec<&'t Object>,
+    /// Those that stay as they are, even with `keepIngress: false`.
+    pub(super) kept: HashSet<Id>,
     pub(super) hostnames: HashSet<&'t str>,
     pub(super) gateways: Vec<WrittenGateway>,
     /// The controller or the Ingress before which a new Gateway goes, and the Gateway's namespace.

@@ -3,21 +3,20 @@
 use std::collections::HashSet;
 
 use super::companions::Companions;
-use crate::engine::Stream;
+use crate::engine::{Renewal, Stream};
 use crate::k8s::names::NamespacedName;
 use crate::k8s::view::Ingress;
 use crate::model::{Finding, Object};
 use crate::overlay::gateway_api::neighbours::certificates;
 
 /// Every entry of `tls` counts, also one that no listener gets: the backend may mount its Secret.
-/// Returns whether cert-manager renews any.
 pub fn keep_up(
     stream: &Stream,
     ingresses: &[&Object],
     companions: &mut Companions,
     findings: &mut Vec<Finding>,
-) -> bool {
-    let mut checked = HashSet::new();
+) -> Renewal {
+    let (mut checked, mut renewal) = (HashSet::new(), Renewal::None);
     for ingress in ingresses {
         for tls in Ingress::of(ingress)
             .tls()
@@ -40,9 +39,16 @@ pub fn keep_up(
                 ingress.namespace()
             };
             if checked.insert((issuer.clone(), scope)) {
-                findings.extend(certificates::check_issuer(stream, ingress, issuer));
+                let found = certificates::find_issuer(stream, ingress, issuer);
+                let fault = found.as_ref().and_then(certificates::check_issuer);
+                renewal = renewal.max(if found.is_some() && fault.is_none() {
+                    Renewal::GoesOn
+                } else {
+                    Renewal::MayNeedIngress
+                });
+                findings.extend(fault);
             }
         }
     }
-    !checked.is_empty()
+    renewal
 }

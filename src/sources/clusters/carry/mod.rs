@@ -1,39 +1,55 @@
 //! Takes what the overlays make of each cluster back to the sources.
 //!
-//! Each new object has a list of places. All are put into their first, and every part is built again. One that some
-//! cluster then gets otherwise than it wants moves on to its next place. One that has none left is refused, and the
-//! overlays run again without it. So a mistake in choosing a place leaves a host where it is, and cannot give a cluster a
-//! wrong route.
+//! A release's chart may make its routes (`release/`). Each other new object has a list of places. All are put into their
+//! first, and every part is built and rendered again. What some cluster then gets otherwise than it wants is ruled out, and
+//! the next is tried. An object that has no place left is refused, and the overlays run again without it. So a mistake in
+//! choosing a place leaves a host where it is, and cannot give a cluster a wrong route.
 
+mod adapt;
 mod as_source;
+mod changes;
+mod draft;
 pub mod holds;
+mod other_files;
 mod patched;
 mod places;
 mod prove;
+mod release;
+mod rename;
+mod reread;
+mod spellings;
 mod verify;
+mod wishes;
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::OnceLock;
 
 use serde_json::Value;
 
 use super::Clusters;
 use super::levels::Levels;
 use super::objects::{ClusterObject, PartBuild};
+use super::sight::{ClusterSight, Reread};
 use crate::engine::{History, Hold};
 use crate::k8s::kinds;
-use crate::model::file_names::file_name;
-use crate::model::{Fields, Finding, ObjectName};
+use crate::model::{Fields, Finding, Problem, code};
+use crate::sources::helm::ChartRun;
 use crate::sources::kustomize::TreeRun;
-use crate::sources::kustomize::document::{Added, At, Author, DocumentId, NewFile, SourceDocuments};
-use crate::sources::pipe::{Piped, PipedAddition, PipedChange};
-use as_source::VariableSpellings;
+use crate::sources::kustomize::document::{DocumentId, SourceDocuments};
+use crate::sources::pipe::Piped;
+pub use adapt::adapt;
+use draft::SourcesDraft;
+pub use other_files::{OtherFile, OtherFiles};
 pub use patched::PatchTargets;
-use places::{Destination, Placement};
+use places::Destination;
+use release::{ReleaseStep, Way};
+pub use spellings::VariableSpellings;
+use wishes::Wish;
 
 /// One cluster: what it is given today, and what it should be given.
 pub struct ClusterGoal<'a> {
     pub objects: Vec<ClusterObject<'a>>,
+    pub spellings: VariableSpellings,
     pub wanted: Piped,
 }
 
@@ -42,49 +58,74 @@ pub struct ClusterRefusal {
     pub cluster: usize,
     /// The position of the object that is to change, or beside which one is to be added.
     pub object: usize,
-    pub is_about_gateway: bool,
-    pub hold: Hold,
+    pub restraint: Restraint,
+}
+
+pub enum Restraint {
+    /// The object's hosts stay.
+    Hold(Hold),
+    /// All hosts stay, unless the Gateway can go beside another object.
+    NoGateway(Hold),
+    /// The Ingress's hosts move, and it stays as it is.
+    Keep(Problem),
 }
 
 pub struct Carrier<'a, 't> {
     pub clusters: &'a Clusters,
     pub run: &'a TreeRun<'a>,
+    /// None if nothing is rendered.
+    pub helm: Option<(ChartRun<'a>, Reread<'a>)>,
     pub levels: &'a Levels<'a>,
     /// The sources with the fixes of the other overlays, and the parts as they build from those.
     pub before: &'a SourceDocuments<'t>,
     pub builds: &'a [PartBuild],
+    /// The same, as it is rendered.
+    pub sight_before: &'a OnceLock<Vec<ClusterSight>>,
     pub patched: &'a PatchTargets,
     pub histories: &'a [History],
     pub goals: &'a [ClusterGoal<'a>],
 }
 
-/// An object that a cluster wants.
-struct Wish<'a> {
-    cluster: usize,
-    addition: &'a PipedAddition,
-    /// The next to try is the last.
-    candidates: Vec<Placement>,
-    /// What was wrong with the last place.
-    failure: Option<String>,
-}
-
-/// The edits for one choice of places.
-struct SourcesDraft<'a> {
-    documents: SourceDocuments<'a>,
-    /// For each wish, the number of the object that is written for it. Wishes for the same in one place share one.
-    numbers: Vec<usize>,
-}
-
-/// What is wrong with the builds of a draft, each with why.
+/// What is wrong with a draft.
 #[derive(Default)]
 struct Failures {
+    /// By the number of the object that is written, each with why.
     additions: HashMap<usize, String>,
     changes: HashMap<DocumentId, String>,
+    /// Positions among the releases' steps.
+    steps: HashSet<usize>,
 }
 
 impl Failures {
     fn is_empty(&self) -> bool {
-        self.additions.is_empty() && self.changes.is_empty()
+        self.additions.is_empty() && self.changes.is_empty() && self.steps.is_empty()
+    }
+}
+
+/// What has been tried, and has failed.
+#[derive(Default)]
+struct RuledOut {
+    /// By cluster and addition, the latest last, each with why.
+    places: HashMap<(usize, usize), Vec<(Destination, String)>>,
+    /// With the cluster and the position of an Ingress.
+    ways: HashSet<(usize, usize, Way)>,
+}
+
+impl RuledOut {
+    /// Returns whether there was anything to rule out.
+    fn add(&mut self, failures: &Failures, draft: &SourcesDraft, wishes: &[Wish], steps: &[ReleaseStep]) -> bool {
+        let mut has_more = !failures.steps.is_empty();
+        for (wish, number) in wishes.iter().zip(&draft.numbers) {
+            if let Some(why) = failures.additions.get(number) {
+                let tried = self.places.entry((wish.cluster, wish.addition)).or_default();
+                tried.push((wish.placement.destination.clone(), why.clone()));
+                has_more = true;
+            }
+        }
+        let failed = failures.steps.iter().map(|&step| &steps[step]);
+        self.ways
+            .extend(failed.map(|step| (step.cluster, step.first_ingress, step.way)));
+        has_more
     }
 }
 
@@ -92,290 +133,99 @@ fn is_gateway(value: &Value) -> bool {
     value["kind"] == kinds::GATEWAY.name
 }
 
-/// The name of the Gateway that it is, or that it is a policy or a port of.
+/// The name of the Gateway that it is, or that it is a policy, a port or the one redirect of.
 fn gateway_of(value: &Value) -> Option<&Value> {
-    let target = &value["spec"]["targetRefs"][0];
-    match value["kind"].text() {
-        _ if is_gateway(value) => Some(&value["metadata"]["name"]),
-        kind if kind == kinds::TCP_ROUTE.name || kind == kinds::UDP_ROUTE.name => {
-            Some(&value["spec"]["parentRefs"][0]["name"])
-        }
-        _ => is_gateway(target).then(|| &target["name"]),
+    let (spec, kind) = (&value["spec"], value["kind"].text());
+    let is_redirect_of_all = kind == kinds::HTTP_ROUTE.name
+        && spec["hostnames"].is_null()
+        && spec["parentRefs"][0]["name"]
+            .as_str()
+            .is_some_and(|name| value["metadata"]["name"].text().starts_with(name))
+        && !release::forwards(value);
+    if is_gateway(value) {
+        Some(&value["metadata"]["name"])
+    } else if is_redirect_of_all || kind == kinds::TCP_ROUTE.name || kind == kinds::UDP_ROUTE.name {
+        Some(&spec["parentRefs"][0]["name"])
+    } else {
+        Some(&spec["targetRefs"][0])
+            .filter(|target| is_gateway(target))
+            .map(|target| &target["name"])
     }
 }
 
-/// The edited sources with the findings of their proof, or why there are none.
-pub type Carried<'a> = Result<(SourceDocuments<'a>, Vec<Finding>), Vec<ClusterRefusal>>;
+/// The edited sources, and the findings of their proof.
+pub struct CarriedSources<'a> {
+    pub documents: SourceDocuments<'a>,
+    pub other_files: OtherFiles,
+    pub findings: Vec<Finding>,
+}
 
-impl<'a, 't> Carrier<'a, 't> {
-    pub fn carry(&self) -> Result<Carried<'t>, Finding> {
-        if self.goals.iter().all(|goal| goal.wanted.is_idle()) {
-            return Ok(Ok((self.before.clone(), Vec::new())));
+impl<'a> CarriedSources<'a> {
+    pub fn unchanged(documents: SourceDocuments<'a>) -> Self {
+        Self {
+            documents,
+            other_files: OtherFiles::default(),
+            findings: Vec::new(),
         }
-        let spellings: Vec<VariableSpellings> = self
-            .goals
-            .iter()
-            .map(|goal| VariableSpellings::of(self.clusters, &goal.objects))
-            .collect();
-        let mut wishes = self.wishes(&spellings);
-        let (changed, mut refusals) = self.with_changes(&spellings);
+    }
+}
+
+pub fn unwritable() -> Finding {
+    let message = "the edits for a cluster do not build as intended, so nothing was written";
+    Finding::new(code::UNWRITABLE, message).help("report a bug")
+}
+
+impl<'t> Carrier<'_, 't> {
+    pub fn carry(&self) -> Result<Result<CarriedSources<'t>, Vec<ClusterRefusal>>, Finding> {
+        if self.goals.iter().all(|goal| goal.wanted.is_idle()) {
+            return Ok(Ok(CarriedSources::unchanged(self.before.clone())));
+        }
+        let (changed, mut refusals) = self.with_changes();
         refusals.extend(self.clashing_gateways());
+        let mut ruled_out = RuledOut::default();
         loop {
-            refusals.extend(
-                wishes
-                    .iter()
-                    .filter(|wish| wish.candidates.is_empty())
-                    .map(|wish| self.refusal_of(wish)),
-            );
+            let steps = self.release_steps(&ruled_out, &mut refusals);
+            let wishes = self.wishes(&steps, &ruled_out, &mut refusals);
             if !refusals.is_empty() {
                 return Ok(Err(refusals));
             }
-            let draft = self.draft(changed.clone(), &wishes);
-            let builds = self.clusters.builds(self.run, &draft.documents);
-            let mut failures = self.verify(&draft, &wishes, &builds);
+            let mut failures = Failures::default();
+            let draft = self.draft(changed.clone(), &steps, &wishes, &mut failures);
+            let mut findings = self.try_out(&draft, &steps, &wishes, &mut failures)?;
             if failures.is_empty() {
-                let findings = self.prove(&draft, &builds, &mut failures)?;
-                if failures.is_empty() {
-                    return Ok(Ok((draft.documents, findings)));
-                }
+                findings.extend(self.findings_of(&steps));
+                return Ok(Ok(CarriedSources {
+                    documents: draft.documents,
+                    other_files: draft.other_files,
+                    findings,
+                }));
             }
-            for (wish, number) in wishes.iter_mut().zip(&draft.numbers) {
-                if let Some(why) = failures.additions.get(number) {
-                    wish.candidates.pop();
-                    wish.failure = Some(why.clone());
-                }
-            }
-            for (cluster, position, _) in self.changes() {
-                let why = self.goals[cluster].objects[position]
-                    .item()
-                    .and_then(|item| failures.changes.get(&item.source));
-                refusals.extend(why.map(|why| refusal_to_change(cluster, position, why)));
+            draft.blame_editors(&mut failures);
+            refusals.extend(self.refusals_to_change(&failures));
+            if !ruled_out.add(&failures, &draft, &wishes, &steps) && refusals.is_empty() {
+                return Err(unwritable());
             }
         }
     }
 
-    fn changes(&self) -> impl Iterator<Item = (usize, usize, &'a PipedChange)> {
-        let of_goal = |(cluster, goal): (usize, &'a ClusterGoal)| {
-            goal.wanted
-                .changes
-                .iter()
-                .map(move |(position, change)| (cluster, *position, change))
-        };
-        self.goals.iter().enumerate().flat_map(of_goal)
-    }
-
-    fn wishes(&self, spellings: &[VariableSpellings]) -> Vec<Wish<'a>> {
-        let mut wishes = Vec::new();
-        for (cluster, goal) in self
-            .goals
-            .iter()
-            .enumerate()
-            .filter(|(_, goal)| !goal.wanted.additions.is_empty())
-        {
-            let spare = self.spare_levels(cluster);
-            for addition in &goal.wanted.additions {
-                let mut candidates = self.candidates(
-                    &goal.objects[addition.beside],
-                    &addition.value,
-                    &spare,
-                    &spellings[cluster],
-                );
-                candidates.reverse();
-                wishes.push(Wish {
-                    cluster,
-                    addition,
-                    candidates,
-                    failure: None,
-                });
-            }
+    /// The quick checks come first. Returns the findings about what cannot be proven.
+    fn try_out(
+        &self,
+        draft: &SourcesDraft,
+        steps: &[ReleaseStep],
+        wishes: &[Wish],
+        failures: &mut Failures,
+    ) -> Result<Vec<Finding>, Finding> {
+        let builds = self.clusters.builds(self.run, &draft.documents);
+        if failures.is_empty() {
+            self.verify(draft, wishes, &builds, failures);
         }
-        wishes
-    }
-
-    fn refusal_of(&self, wish: &Wish) -> ClusterRefusal {
-        let name = ObjectName::of(&wish.addition.value);
-        let hold = match &wish.failure {
-            Some(why) => Hold::new(
-                "no place for a new object",
-                format!("wherever lbfix could write its {name}, {why}"),
-                "give each cluster a kustomization of its own with no namePrefix, or write the Gateway by hand and name it in `gateway`",
-            ),
-            None => holds::unwritable(&format!("its {name}")),
-        };
-        ClusterRefusal {
-            cluster: wish.cluster,
-            object: wish.addition.beside,
-            is_about_gateway: gateway_of(&wish.addition.value).is_some(),
-            hold,
+        if failures.is_empty() {
+            self.reread(draft, steps, wishes, failures)?;
+        }
+        match failures.is_empty() {
+            true => self.prove(draft, &builds, failures),
+            false => Ok(Vec::new()),
         }
     }
-
-    /// What was left over may be a part of another cluster, which must not get two Gateways of one name.
-    fn clashing_gateways(&self) -> Vec<ClusterRefusal> {
-        let mut taken = HashSet::new();
-        for (cluster, goal) in self.clusters.all.iter().zip(self.goals) {
-            let own = goal
-                .objects
-                .iter()
-                .filter(|object| !object.is_guest)
-                .map(|object| &*object.value);
-            let gateways = own
-                .chain(goal.wanted.additions.iter().map(|addition| &addition.value))
-                .filter(|value| is_gateway(value));
-            taken.extend(gateways.map(|value| (&cluster.name, ObjectName::of(value))));
-        }
-        let mut refusals = Vec::new();
-        for (number, (cluster, goal)) in self.clusters.all.iter().zip(self.goals).enumerate() {
-            for addition in &goal.wanted.additions {
-                let name = ObjectName::of(&addition.value);
-                if let Some(other) = cluster
-                    .may_belong_to
-                    .iter()
-                    .find(|other| taken.contains(&(other, name.clone())))
-                {
-                    let message = format!("it may be deployed to the cluster {other}, which has a {name} of its own");
-                    let help = "say under `clusters` in the config which paths go to which cluster";
-                    refusals.push(ClusterRefusal {
-                        cluster: number,
-                        object: addition.beside,
-                        is_about_gateway: true,
-                        hold: Hold::new("two clusters that may be one", message, help),
-                    });
-                }
-            }
-        }
-        refusals
-    }
-
-    /// The sources with each changed object edited where it is written.
-    fn with_changes(&self, spellings: &[VariableSpellings]) -> (SourceDocuments<'t>, Vec<ClusterRefusal>) {
-        let (mut documents, mut refusals) = (self.before.clone(), Vec::new());
-        documents.blocked.clear();
-        let removals = self.changes().filter(|(.., change)| change.after.is_null());
-        let removed: HashSet<DocumentId> = removals
-            .filter_map(|(cluster, position, _)| Some(self.goals[cluster].objects[position].item()?.source))
-            .collect();
-        for (cluster, position, change) in self.changes() {
-            let object = &self.goals[cluster].objects[position];
-            let Some(item) = object
-                .item()
-                .filter(|item| !item.is_added && self.levels.is_writable(item.source))
-            else {
-                refusals.push(refusal_to_change(
-                    cluster,
-                    position,
-                    "its file is outside the paths given, ignored or left alone",
-                ));
-                continue;
-            };
-            let author = Author {
-                source: item.source,
-                reasons: &change.reasons,
-            };
-            if change.after.is_null()
-                && !self
-                    .patched
-                    .remove_patches(item, &removed, &author, self.run.tree, &mut documents)
-            {
-                refusals.push(refusal_to_change(
-                    cluster,
-                    position,
-                    "a replacement, a health check or a patch that may not change names it",
-                ));
-                continue;
-            }
-            let source = self.before.value(item.source);
-            let variables = self.clusters.parts[object.part]
-                .folder()
-                .and_then(|folder| folder.variables.as_ref());
-            let new = spellings[cluster].changed(&change.after, &object.value, source, variables);
-            // The hints count from the object as it was read.
-            let is_as_read = !self.before.edits.contains_key(&item.source);
-            if let Some(edited) = documents
-                .set(&At::root(item.source), new, &author)
-                .filter(|_| is_as_read)
-            {
-                edited.moves = change.moves.clone();
-            }
-        }
-        (documents, refusals)
-    }
-
-    fn draft(&self, mut documents: SourceDocuments<'t>, wishes: &[Wish]) -> SourcesDraft<'t> {
-        let mut written = HashMap::<(&Destination, String), usize>::new();
-        let mut numbers = Vec::new();
-        for (wish, candidate) in wishes.iter().filter_map(|wish| Some((wish, wish.candidates.last()?))) {
-            let next = written.len();
-            numbers.push(
-                *written
-                    .entry((&candidate.destination, candidate.value.to_string()))
-                    .or_insert(next),
-            );
-            if written.len() == next {
-                continue;
-            }
-            let added = Added {
-                value: Arc::new(candidate.value.clone()),
-                side: wish.addition.side,
-                author: candidate.neighbour,
-                reasons: wish.addition.reasons.clone(),
-                number: Some(next),
-            };
-            match &candidate.destination {
-                Destination::Beside(document) => documents.add(*document, added),
-                Destination::NewFile(name, listed_in) => add_to_new_file(&mut documents, name, *listed_in, added),
-            }
-        }
-        SourcesDraft { documents, numbers }
-    }
-}
-
-fn refusal_to_change(cluster: usize, object: usize, why: &str) -> ClusterRefusal {
-    ClusterRefusal {
-        cluster,
-        object,
-        is_about_gateway: false,
-        hold: Hold::new(
-            "an Ingress that cannot be replaced",
-            format!("the Ingress cannot give way to its routes, as {why}"),
-            "leave `keepIngress` on, and remove the Ingress by hand after the cut-over",
-        ),
-    }
-}
-
-fn add_to_new_file(documents: &mut SourceDocuments, name: &str, listed_in: Option<DocumentId>, added: Added) {
-    if let Some(kustomization) = listed_in.filter(|_| !documents.new_files.contains_key(name)) {
-        let list = At::root(kustomization).at("resources");
-        let listed = documents.get(&list).items();
-        let lead = if listed.last().is_some_and(|last| last.text().starts_with("./")) {
-            "./"
-        } else {
-            ""
-        };
-        let reasons = added
-            .reasons
-            .iter()
-            .take(1)
-            .map(|(overlay, _)| (*overlay, format!("lists {}", file_name(name))))
-            .collect();
-        let author = Author {
-            source: added.author,
-            reasons: &reasons,
-        };
-        documents.set(
-            &list.index(listed.len()),
-            format!("{lead}{}", file_name(name)).into(),
-            &author,
-        );
-    }
-    let empty = || NewFile {
-        listed_in,
-        objects: Vec::new(),
-    };
-    documents
-        .new_files
-        .entry(name.to_owned())
-        .or_insert_with(empty)
-        .objects
-        .push(added);
 }

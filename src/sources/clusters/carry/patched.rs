@@ -1,17 +1,13 @@
-//! An Ingress that routes replace, and that something patches. No patch of it fits a route, so it cannot turn into one
-//! where it stands. It is removed with its patches, and each cluster gets its own routes.
+//! The patches of an Ingress that routes replace, which go with it.
 
 use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::ClusterGoal;
-use crate::engine::{Moves, Side};
 use crate::sources::clusters::objects::PartBuild;
 use crate::sources::kustomize::build::{BuiltObject, Touch};
 use crate::sources::kustomize::document::{At, Author, DocumentId, SourceDocuments};
 use crate::sources::kustomize::tree::{BuildStep, Tree};
-use crate::sources::pipe::PipedAddition;
 
 /// What the patches of all the builds apply to.
 pub struct PatchTargets {
@@ -35,29 +31,9 @@ impl PatchTargets {
         Self { objects, targets }
     }
 
-    /// Makes a removal and an addition of each such change.
-    pub fn split_changes(&self, goal: &mut ClusterGoal) {
-        for (&position, change) in &mut goal.wanted.changes {
-            let object = &goal.objects[position];
-            let is_patched = object.item().is_some_and(|item| self.objects.contains(&item.source));
-            if is_patched && !change.after.is_null() && change.after["kind"] != object.value["kind"] {
-                change.moves = Moves::default();
-                let addition = PipedAddition {
-                    value: change.after.take(),
-                    beside: position,
-                    side: Side::After,
-                    reasons: change.reasons.clone(),
-                };
-                let later = goal
-                    .wanted
-                    .additions
-                    .iter()
-                    .position(|other| other.beside == position && other.side == Side::After);
-                goal.wanted
-                    .additions
-                    .insert(later.unwrap_or(goal.wanted.additions.len()), addition);
-            }
-        }
+    /// Whether anything patches it, in any build.
+    pub fn has(&self, item: &BuiltObject) -> bool {
+        self.objects.contains(&item.source)
     }
 
     /// Removes the patches of an object that apply to nothing but the `removed` ones. Returns whether nothing is left

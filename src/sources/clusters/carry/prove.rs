@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::verify::is_as_wanted;
+use super::verify::{documents_of, is_as_wanted};
 use super::{Carrier, Failures, SourcesDraft};
 use crate::model::{Finding, ObjectName, same};
 use crate::outside::Renderer;
@@ -81,8 +81,9 @@ impl Carrier<'_, '_> {
                 return Ok(PartVerdict::Unproven(unproven(run, node, &reason, COMPARE_YOURSELF)));
             }
         };
-        let disproved =
-            |why: String| PartVerdict::Disproved(changed.iter().map(|(item, _)| item.source).collect(), why);
+        let disproved = |why: String| {
+            PartVerdict::Disproved(changed.iter().flat_map(|(item, _)| documents_of(item)).collect(), why)
+        };
         let after = match texts[1].copy(node).build(run, renderer, old)? {
             Ok(objects) => objects,
             Err(complaint) => {

@@ -4,9 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
+use super::places::Destination;
 use super::{Carrier, Failures, SourcesDraft, Wish};
-use crate::model::{Fields, ObjectName, Path, same};
+use crate::deployers;
+use crate::k8s::kinds;
+use crate::model::{Fields, Header, ObjectName, Path, same};
 use crate::sources::clusters::objects::{ObjectSource, PartBuild};
+use crate::sources::kustomize::build::{BuiltObject, Touch};
 use crate::sources::kustomize::document::DocumentId;
 
 /// A build may give an object further labels and annotations.
@@ -24,12 +28,14 @@ pub fn is_as_wanted(built: &Value, wanted: &Value) -> bool {
 }
 
 impl Carrier<'_, '_> {
-    pub(super) fn verify(&self, draft: &SourcesDraft, wishes: &[Wish], builds: &[PartBuild]) -> Failures {
-        let mut failures = Failures::default();
+    pub(super) fn verify(&self, draft: &SourcesDraft, wishes: &[Wish], builds: &[PartBuild], failures: &mut Failures) {
+        let with_values: HashSet<DocumentId> = draft.release_edits.iter().filter_map(|edit| edit.document).collect();
         // For each cluster, what it has yet to get, each with the number of the object that is written for it.
         let mut due = vec![HashMap::new(); self.goals.len()];
         for (wish, &number) in wishes.iter().zip(&draft.numbers) {
-            due[wish.cluster].insert(ObjectName::of(&wish.addition.value), (&wish.addition.value, number));
+            if !matches!(wish.placement.destination, Destination::Release(..)) {
+                due[wish.cluster].insert(ObjectName::of(&wish.value), (&wish.value, number));
+            }
         }
         for (number, (cluster, mut due)) in self.clusters.all.iter().zip(due).enumerate() {
             let changes = self.wanted_changes(number);
@@ -56,7 +62,7 @@ impl Carrier<'_, '_> {
                     };
                     failures.additions.entry(written).or_insert(why);
                 }
-                self.verify_others(part, new, &changes, &cluster.name, &mut failures);
+                self.verify_others(part, new, &changes, &with_values, &cluster.name, failures);
             }
             for (name, (_, written)) in due {
                 failures
@@ -65,7 +71,6 @@ impl Carrier<'_, '_> {
                     .or_insert_with(|| format!("the cluster {} would not get its {name}", cluster.name));
             }
         }
-        failures
     }
 
     /// What each changed object of a cluster is to become, by its name and what it is now.
@@ -82,12 +87,13 @@ impl Carrier<'_, '_> {
             .collect()
     }
 
-    /// The objects that the part had before.
+    /// The objects that the part had before. Those whose values change are judged by what they deploy.
     fn verify_others(
         &self,
         part: usize,
         new: &PartBuild,
         changes: &HashMap<ObjectName, (&Value, &Value)>,
+        with_values: &HashSet<DocumentId>,
         cluster: &str,
         failures: &mut Failures,
     ) {
@@ -102,17 +108,21 @@ impl Carrier<'_, '_> {
         let mut breaks = new.build.room.is_spent() || new.build.faults.iter().any(|at| !known.contains(at));
         let mut changed = Vec::new();
         for ((item, value), before) in kept.zip(&old.values) {
+            let edited: Vec<DocumentId> = documents_of(item).filter(|own| with_values.contains(own)).collect();
+            if !edited.is_empty() {
+                changed.extend(edited);
+                let header = Header::of(value);
+                if deployers::is_deployer(&header) || header.is(kinds::CONFIG_MAP) {
+                    continue;
+                }
+            }
             let wanted = changes
                 .get(&ObjectName::of(before))
                 .filter(|(now, _)| **now == **before)
                 .map(|(_, after)| *after);
             changed.extend(wanted.map(|_| item.source));
             if !wanted.map_or_else(|| value == before, |wanted| is_as_wanted(value, wanted)) {
-                let is_edited = self.changes().any(|(cluster, position, _)| {
-                    self.goals[cluster].objects[position]
-                        .item()
-                        .is_some_and(|own| own.source == item.source)
-                });
+                let is_edited = self.changes().any(|one| one.item.source == item.source);
                 failures.changes.extend(is_edited.then(|| {
                     (
                         item.source,
@@ -127,6 +137,18 @@ impl Carrier<'_, '_> {
             failures.blame_part(new, changed, &why);
         }
     }
+}
+
+/// Its own, and its patches.
+pub fn documents_of(item: &BuiltObject) -> impl Iterator<Item = DocumentId> {
+    let body = |touch: &Touch| {
+        if let Touch::Patch(_, body) = touch {
+            Some(*body)
+        } else {
+            None
+        }
+    };
+    [item.source].into_iter().chain(item.touches.iter().filter_map(body))
 }
 
 impl Failures {

@@ -61,12 +61,12 @@ impl Follower<'_> {
             self.report(deployer, code::DEPLOYER_NOT_FOLLOWED, problem);
             hold
         });
+        self.parts[part].doubt = deployer.doubt.clone().or(unfollowed);
         let folder = FolderPart {
             node,
             default_namespace: order.default_namespace.clone(),
             common_metadata: order.common_metadata.clone(),
             variables: self.variables(order, deployer),
-            doubt: deployer.doubt.clone().or(unfollowed),
             ..FolderPart::default()
         };
         self.build(part, folder);

@@ -19,7 +19,7 @@ use crate::engine::Hold;
 use crate::k8s::kinds;
 use crate::k8s::workload::WorkloadSummary;
 use crate::model::{Fields, Finding, Header, ObjectName, Problem, Severity, code};
-use crate::sources::clusters::part::{FolderPart, Part, PartContent};
+use crate::sources::clusters::part::{FolderPart, Part};
 use crate::sources::clusters::site::Site;
 use crate::sources::kustomize::TreeLoader;
 use crate::sources::kustomize::document::DocumentId;
@@ -111,10 +111,12 @@ impl<'a> Follower<'a> {
     }
 
     pub fn finish(mut self) -> (TreeLoader<'a>, FollowedEntries) {
-        for part in self.parts.iter_mut().filter(|part| part.parent.is_none()) {
-            if let PartContent::Folder(folder) = &mut part.content {
-                folder.doubt.clone_from(&self.hidden_deployer);
-            }
+        for part in self
+            .parts
+            .iter_mut()
+            .filter(|part| part.parent.is_none() && part.folder().is_some())
+        {
+            part.doubt.clone_from(&self.hidden_deployer);
         }
         let followed = FollowedEntries {
             entries: self.entries,
@@ -308,6 +310,8 @@ impl<'a> Follower<'a> {
             name,
             entry: parent.entry,
             parent: Some((deployer.part, deployer.source)),
+            deployer: deployer.object["metadata"]["name"].text().to_owned(),
+            doubt: deployer.doubt.clone(),
             destination: deployer.destination.clone().or(parent.destination.clone()),
             is_given: self.is_given(deployer),
             ..Part::default()

@@ -58,11 +58,9 @@ pub fn into_clusters(followed: FollowedEntries, tree: &Tree, search: &ClusterSea
     };
     grouping.share_out(search.config, tree);
     let may_move_alone = search.helm.is_some() && search.settings.trace.is_none();
-    let lone_charts = if may_move_alone {
-        grouping.set_lone_charts_apart()
-    } else {
-        HashSet::new()
-    };
+    if may_move_alone {
+        grouping.set_lone_charts_apart();
+    }
     for _ in 0..MOST_SPLITS {
         if !grouping.split() {
             break;
@@ -72,7 +70,6 @@ pub fn into_clusters(followed: FollowedEntries, tree: &Tree, search: &ClusterSea
     let all = grouping.clusters(tree);
     Clusters {
         all,
-        lone_charts,
         parts: followed.parts,
         holders: followed.holders,
         ..Clusters::default()
@@ -232,7 +229,7 @@ impl Grouping<'_> {
     }
 
     /// A chart that no deployer installs is judged by itself, unless a controller or one of its hosts is elsewhere too.
-    fn set_lone_charts_apart(&mut self) -> HashSet<String> {
+    fn set_lone_charts_apart(&mut self) {
         let path_of = |share: &EntryShare| self.followed.entries[share.entry].point.deployed_path();
         let mut namers = HashMap::<&str, HashSet<&str>>::new();
         let mut with_controller = HashSet::new();
@@ -246,18 +243,21 @@ impl Grouping<'_> {
             }
             with_controller.extend(self.has_controller(share).then(|| path_of(share)));
         }
+        let has_several = namers.values().flatten().collect::<HashSet<_>>().len() > 1;
         let entangled: HashSet<&str> = namers.into_values().filter(|paths| paths.len() > 1).flatten().collect();
-        let mut lone = HashSet::new();
         for share in &mut self.shares {
             let entry = &self.followed.entries[share.entry];
             let folder = entry.point.deployed_path();
             let is_alone = !entangled.contains(folder) && with_controller.iter().all(|other| *other == folder);
             if matches!(entry.point.kind, EntryKind::Chart(_)) && !entry.deploys && is_alone {
                 share.key.standing = Standing::LoneChart;
-                lone.insert(folder.to_owned());
+                // Each gets a Gateway of its own.
+                let steps = folder
+                    .split('/')
+                    .filter(|name| has_several && !["", "charts"].contains(name));
+                share.key.label.splice(0..0, steps.map(str::to_owned));
             }
         }
-        lone
     }
 
     /// Returns whether any cluster had something twice.

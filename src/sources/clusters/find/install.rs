@@ -1,7 +1,7 @@
 //! The releases that the deployers ask for: rendered if that can be done, and otherwise read for their hosts.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
@@ -12,9 +12,9 @@ use crate::deployers::{ChartReference, Release, umbrella};
 use crate::model::file_names::{file_name, folder_of, joined};
 use crate::model::{Fields, Path, Problem, code};
 use crate::overlay::Scope;
-use crate::sources::clusters::part::{PartContent, ReleasePart, with_namespace};
+use crate::sources::clusters::part::{PartContent, ReleasePart};
 use crate::sources::clusters::site::Site;
-use crate::sources::helm::{ReleaseChart, ReleaseObject};
+use crate::sources::helm::{ReleaseChart, ReleaseObject, RenderTerms};
 use crate::wording::plural;
 
 /// Of subcharts in subcharts.
@@ -37,8 +37,8 @@ pub enum ReleaseOrigin {
     Inflated,
 }
 
-/// Its objects, and the dependencies that are left out of them. The error is None if no render was asked for.
-type RenderAttempt = Result<(Vec<ReleaseObject>, HashMap<String, Problem>), Option<Problem>>;
+/// Its objects and its chart. The error is None if no render was asked for.
+type RenderAttempt = Result<(Arc<[ReleaseObject]>, Arc<ReleaseChart>), Option<Problem>>;
 
 impl PendingRelease {
     pub fn new(release: Release, deployer: Deployer) -> Self {
@@ -119,13 +119,15 @@ impl Follower<'_> {
         };
         let is_rendered =
             |one: &PendingRelease| matches!(one.origin, ReleaseOrigin::Deployer | ReleaseOrigin::OwnChart);
-        let mut charts = HashMap::<_, Result<ReleaseChart, Problem>>::new();
+        let mut charts = HashMap::<_, Result<Arc<ReleaseChart>, Problem>>::new();
         for chart in pending
             .iter()
             .filter(|one| is_rendered(one))
             .map(|one| &one.release.chart)
         {
-            charts.entry(key_of(chart)).or_insert_with(|| helm.chart_of(chart));
+            charts
+                .entry(key_of(chart))
+                .or_insert_with(|| helm.chart_of(chart).map(Arc::new));
         }
         let render = |one: &PendingRelease| -> RenderAttempt {
             let chart = charts
@@ -136,15 +138,11 @@ impl Follower<'_> {
             if one.release.unread.iter().any(|problem| problem.severity.is_some()) {
                 return Err(Some(Problem::new("its values are broken").help("correct them")));
             }
-            let arguments = if one.origin == ReleaseOrigin::OwnChart {
-                &search.settings.helm_args[..]
-            } else {
-                &[]
+            let terms = RenderTerms {
+                is_by_hand: one.origin == ReleaseOrigin::OwnChart,
+                checks_schemas: false,
             };
-            Ok((
-                helm.render_release(&one.release, chart, arguments)?,
-                chart.missing.clone(),
-            ))
+            Ok((helm.render_release(&one.release, chart, terms)?, chart.clone()))
         };
         pending.par_iter().map(render).collect()
     }
@@ -168,17 +166,20 @@ impl Follower<'_> {
         let mut content = ReleasePart {
             release,
             site: deployer.site.clone(),
-            objects: Vec::new(),
+            chart: None,
+            objects: Arc::default(),
             is_by_hand: origin != ReleaseOrigin::Deployer,
             stands_for_controller: false,
+            noise: OnceLock::new(),
         };
         let keys: Vec<&str> = subcharts.iter().map(|subchart| subchart.key.as_str()).collect();
         let missing = match attempt {
-            Ok((objects, missing)) => {
-                self.take_rendered(part, &mut content, objects, &deployer);
+            Ok((objects, chart)) => {
+                (content.objects, content.chart) = (objects, Some(chart.clone()));
+                self.take_rendered(part, &content, &deployer);
                 let unseen = self.left_out_of_render(&content, &keys);
                 self.parts[part].unseen.extend(unseen);
-                Ok(missing)
+                Ok(chart.missing.clone())
             }
             Err(problem) => {
                 if origin == ReleaseOrigin::Deployer && depth == 0 && self.parts[part].is_given {
@@ -225,7 +226,7 @@ impl Follower<'_> {
         for problem in broken.into_iter().cloned().chain(first) {
             self.report(&deployer, code::RELEASE_VALUES_UNREAD, problem);
         }
-        self.parts[part].content = PartContent::Release(Box::new(content));
+        self.parts[part].content = PartContent::Release(Arc::new(content));
 
         for release in subcharts
             .into_iter()
@@ -255,20 +256,7 @@ impl Follower<'_> {
         }
     }
 
-    fn take_rendered(
-        &mut self,
-        part: usize,
-        content: &mut ReleasePart,
-        objects: Vec<ReleaseObject>,
-        deployer: &Deployer,
-    ) {
-        let placed = |(value, template): ReleaseObject| {
-            (
-                with_namespace(&value, &content.release.namespace).unwrap_or(value),
-                template,
-            )
-        };
-        content.objects = objects.into_iter().map(placed).collect();
+    fn take_rendered(&mut self, part: usize, content: &ReleasePart, deployer: &Deployer) {
         for (position, (value, _)) in content.objects.iter().enumerate() {
             let holder = Deployer::of_file(content.site_of_object(position), &deployer.file, part);
             self.take_in(Arc::new(value.clone()), holder);

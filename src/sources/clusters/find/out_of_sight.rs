@@ -14,11 +14,12 @@ use crate::deployers::{self, Release, inflated, named_hosts};
 use crate::k8s::kinds;
 use crate::model::file_names::{joined, normalised};
 use crate::model::{Fields, Header, Problem};
-use crate::sources::clusters::part::{FolderPart, Unseen, with_namespace};
+use crate::sources::clusters::part::{FolderPart, Unseen};
 use crate::sources::clusters::site::Site;
 use crate::sources::kustomize::build::{Build, BuiltObject, operation};
 use crate::sources::kustomize::document::At;
 use crate::sources::kustomize::tree::{self, BuildStep, PatchDocument, Tree};
+use crate::sources::namespace::with_namespace;
 use crate::yaml;
 
 fn of_file(name: &str, text: &str, is_excluded: bool) -> Option<Unseen> {

@@ -4,15 +4,13 @@ use super::node::TemplateNode;
 use super::{Attempted, Replay};
 use crate::engine::Side;
 use crate::model::{Fields, ObjectName, Path};
-use crate::sources::helm::chart::Spot;
 use crate::sources::helm::edit::{Obstacle, TemplateEdit};
-use crate::sources::helm::template::{ActionRole, Keyword, ROOT};
+use crate::sources::helm::template::{Keyword, ROOT};
 use crate::yaml::text::{is_blank, is_comment};
 
 impl<'a> Replay<'a> {
     pub(super) fn add_object(&mut self, side: Side) -> Attempted {
         let (anchor, keys) = self.top_keys()?;
-        self.check_shape_is_steady(anchor)?;
         let newline = anchor.newline();
         let entries = self
             .after
@@ -41,36 +39,6 @@ impl<'a> Replay<'a> {
             }
         });
         Ok(())
-    }
-
-    /// Routes are written from an Ingress as it rendered, and would not follow its loops and branches.
-    fn check_shape_is_steady(&self, anchor: TemplateNode) -> Attempted {
-        let Some(spec) = self
-            .node(&"spec".into())
-            .ok()
-            .filter(|_| self.object.value["kind"] == "Ingress")
-        else {
-            return Ok(());
-        };
-        let inner = spec
-            .template
-            .actions_in(spec.item().at..spec.end().unwrap_or(spec.template.text.len()));
-        match inner
-            .iter()
-            .find(|action| action.role == ActionRole::Open || spec.template.indenter(action).is_some())
-        {
-            Some(action) if self.after["kind"] != "IngressClass" => {
-                let spot = Spot {
-                    file: anchor.file,
-                    at: action.range.start,
-                };
-                Err(Obstacle::new(
-                    spot,
-                    "its rules depend on values here, and a new object would freeze them",
-                ))
-            }
-            _ => Ok(()),
-        }
     }
 
     pub(super) fn remove_object(&mut self) -> Attempted {

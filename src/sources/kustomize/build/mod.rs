@@ -26,7 +26,7 @@ use serde_json::{Value, json};
 use super::document::{Added, At, DocumentId, SourceDocuments};
 use super::tree::{BuildStep, Generator, Kustomization, KustomizationKind, Stamp, Tree};
 use crate::deployers::stand_in::HASH;
-use crate::model::{Fields, Path, loose_file};
+use crate::model::{Fields, Path, Step, loose_file};
 use crate::yaml;
 use field_spec::FieldSpec;
 use index::ItemIndex;
@@ -107,6 +107,15 @@ impl Touch {
 }
 
 impl BuiltObject {
+    /// The name of the file that a generator puts at this field.
+    pub fn file_at(&self, field: &Path) -> Option<&str> {
+        let file = self
+            .files
+            .iter()
+            .rfind(|(key, _)| field.0.last() == Some(&Step::key(key)));
+        file.map(|(_, name)| name.as_str())
+    }
+
     fn new(source: DocumentId, value: Arc<Value>, is_added: bool) -> Self {
         Self {
             source,

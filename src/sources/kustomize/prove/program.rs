@@ -70,6 +70,26 @@ impl<'a> SourceTexts<'a> {
                 .any(is_edited)
     }
 
+    /// The bytes of each file that differs from what was read, or is new.
+    pub fn changed_files(&self) -> BTreeMap<String, Vec<u8>> {
+        let edited = self
+            .run
+            .files
+            .iter()
+            .zip(&self.edits)
+            .filter(|(_, edits)| !edits.is_empty());
+        let edited = edited.map(|(file, edits)| {
+            (
+                file.name.clone(),
+                file.encoding.encode_parts(edits.parts(&file.text)).concat(),
+            )
+        });
+        let new = self.documents.new_files.iter();
+        edited
+            .chain(new.map(|(name, file)| (name.clone(), write_back::text_of(self.run, file).into_bytes())))
+            .collect()
+    }
+
     pub fn copy(&self, node: &Kustomization) -> BuildCopy {
         let (run, layout) = (self.run, CopyLayout::of(node, self.run, self.documents));
         let contents = |name: &String| match (self.files.get(name), self.documents.new_files.get(name)) {

@@ -4,6 +4,7 @@ use super::leftovers::no_equivalent;
 use crate::controllers::nginx::annotations::{self, KeyPurpose, is_off};
 use crate::controllers::nginx::settings::NginxSettings;
 use crate::deployers::stand_in;
+use crate::engine::UNREAD_VALUES;
 use crate::model::Problem;
 use crate::routing::caveat::Caveats;
 use crate::routing::kind;
@@ -34,7 +35,6 @@ const READ: [&str; 21] = [
 ];
 
 /// What `drop` calls the values of a controller that cannot be read.
-const UNREAD_VALUES: &str = "unread-values";
 
 pub fn caveats(settings: &NginxSettings) -> Caveats {
     let mut caveats = Caveats::default();

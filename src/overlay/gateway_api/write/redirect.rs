@@ -1,0 +1,99 @@
+//! One route with no hostname that sends HTTP to HTTPS, in place of one for each host.
+
+use std::collections::HashSet;
+
+use serde_json::{Value, json};
+
+use super::companions::API_VERSION;
+use super::home::GatewayHome;
+use super::metadata;
+use super::parts::{Listens, RoutePart};
+use crate::k8s::kinds;
+use crate::k8s::view::Route;
+use crate::model::{Fields, Object};
+use crate::overlay::gateway_api::existing::Existing;
+use crate::overlay::gateway_api::host_plan::{NamePlan, RoutePath};
+
+pub struct SharedRedirect {
+    pub rule: Value,
+    /// The input's Gateway does not have it yet.
+    pub is_new: bool,
+}
+
+/// Whether it redirects every request to the same host and path over HTTPS.
+fn is_to_https(rule: &Value) -> bool {
+    let [filter] = rule["filters"].items() else {
+        return false;
+    };
+    let to = &filter["requestRedirect"];
+    rule["matches"].is_null() && to["scheme"] == "https" && to["hostname"].is_null() && to["path"].is_null()
+}
+
+/// The rule with which a name answers all of HTTP, if that is such a redirect.
+fn only_rule<'p>(parts: &'p [RoutePart]) -> Option<(&'p Value, &'p Object)> {
+    let mut on_http = parts.iter().filter(|part| part.listens != Listens::Tls);
+    let part = on_http
+        .next()
+        .filter(|part| part.policies.is_empty() && on_http.next().is_none())?;
+    let [rule] = part.rules().collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    (part.listens == Listens::Http && is_to_https(rule)).then_some((rule, part.ingress))
+}
+
+impl SharedRedirect {
+    /// The one that the input has on the Gateway's listener for HTTP.
+    pub fn earlier(existing: &Existing, home: &GatewayHome) -> Option<Self> {
+        let is_for_all = |route: &&Object| {
+            let view = Route::of(route);
+            let is_on_http = view
+                .parents()
+                .any(|parent| parent.value()["sectionName"] == "http" || parent.value()["port"] == 80);
+            home.is_parent_of(route) && is_on_http && view.hostnames().list().is_empty()
+        };
+        let rule_of = |route: &Object| match route["spec"]["rules"].items() {
+            [rule] if is_to_https(rule) => Some(rule.clone()),
+            _ => None,
+        };
+        let rule = existing
+            .of_kind(kinds::HTTP_ROUTE)
+            .filter(is_for_all)
+            .find_map(rule_of)?;
+        Some(Self { rule, is_new: false })
+    }
+
+    /// For a new Gateway, if several Ingresses redirect alike. It would also take what the rules of any other host leave, so
+    /// those must leave nothing.
+    pub fn of(names: &[(&NamePlan, Vec<RoutePart>)]) -> Option<Self> {
+        let redirects = || names.iter().filter_map(|(_, parts)| only_rule(parts));
+        let (rule, _) = redirects().next()?;
+        let ingresses: HashSet<_> = redirects()
+            .filter(|(other, _)| other == &rule)
+            .map(|(_, ingress)| ingress.id)
+            .collect();
+        let leaves_nothing =
+            |name: &NamePlan| !name.hostname().is_empty() && name.http.iter().any(|rule| rule.path == RoutePath::any());
+        (ingresses.len() > 1 && names.iter().all(|(name, _)| leaves_nothing(name))).then(|| Self {
+            rule: rule.clone(),
+            is_new: true,
+        })
+    }
+
+    /// Takes out the part that it stands for, and returns that one's namespace. A wildcard keeps its own, which other
+    /// routes must not come between.
+    pub fn take_from<'t>(&self, name: &NamePlan, parts: &mut Vec<RoutePart<'t>>) -> Option<&'t str> {
+        only_rule(parts)
+            .filter(|(rule, _)| **rule == self.rule && !name.has_wider_host && !name.hostname().starts_with('*'))?;
+        let position = parts.iter().position(|part| part.listens == Listens::Http)?;
+        Some(parts.remove(position).ingress.namespace())
+    }
+
+    pub fn route(&self, gateway: &Value, listener: &str, name: &str) -> Value {
+        json!({
+            "apiVersion": API_VERSION,
+            "kind": kinds::HTTP_ROUTE.name,
+            "metadata": metadata::beside_gateway(gateway, name),
+            "spec": {"parentRefs": [{"name": gateway["metadata"]["name"], "sectionName": listener}], "rules": [self.rule]},
+        })
+    }
+}
