@@ -17,3 +17,6 @@ noHosts: [annotations, labels, tls, extraTls, secrets, secretName, tlsSecret, fi
   service, serviceName, destination, paths, path, rewrite, redirect, middlewares, metadata]
 # Names that end so are inside the cluster.
 innerDomains: [.svc, .cluster.local]
+# A value that cannot be read may bear on routing if its path has one of these. Any other is rendered as a placeholder.
+steering: [ingress, route, annotation, enabled, domain, hostname, hosts, tls, nameoverride, controller.config, controller.extraargs, controller.service,
+  controller.scope, controller.addheaders, controller.proxysetheaders, controller.allowsnippet, controller.watch, tcp., udp.]

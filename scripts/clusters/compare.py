@@ -19,6 +19,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from fnmatch import fnmatch
+from itertools import pairwise
 from pathlib import Path
 
 from clusters.deployed import Cluster, damage, deploy
@@ -28,7 +29,7 @@ from clusters.routes import Comparison, Options
 Directives = dict[str, list[str]]
 
 OUTCOMES = ("moves", "stays", "either")
-DIRECTIVES = {"cluster", "args", "paths", "findings", "stderr", "hidden", *OUTCOMES}
+DIRECTIVES = {"cluster", "args", "paths", "findings", "stderr", "hidden", "writes", "has", *OUTCOMES}
 REMOTE = "remote/"
 TABLE = "hosts.txt"
 
@@ -101,7 +102,9 @@ def faults(binary: str, directives: Directives, files: dict[str, str], scratch: 
         )
 
     original, original_charts = contents(root), contents(charts)
-    table = lbfix("--routes", "--report-format", "json")
+    own = shlex.split(" ".join(directives["args"]))
+    values = [f"--values={name}" for flag, name in pairwise(own) if flag == "--values"]
+    table = lbfix("--routes", "--report-format", "json", *values)
     if table.returncode:
         yield f"--routes exits with {table.returncode}: {table.stderr.strip()[:300]}"
         return
@@ -113,7 +116,7 @@ def faults(binary: str, directives: Directives, files: dict[str, str], scratch: 
     if contents(root) != original:
         yield "--routes changes files"
 
-    args = ["--write", "--only", "gateway-api", "--fail-on", "never", *shlex.split(" ".join(directives["args"]))]
+    args = ["--write", "--only", "gateway-api", "--fail-on", "never", *own]
     done = lbfix(*args)
     if done.returncode:
         yield f"exit {done.returncode}: {done.stderr.strip()[:300]}"
@@ -126,6 +129,12 @@ def faults(binary: str, directives: Directives, files: dict[str, str], scratch: 
     yield from (f"stderr lacks {text!r}" for text in directives["stderr"] if text.lower() not in done.stderr.lower())
     yield from (f"stderr shows {text!r}" for text in directives["hidden"] if text in done.stderr)
     written = contents(root)
+    changed = sorted(str(path.relative_to(root)) for path, text in written.items() if original.get(path) != text)
+    if directives["writes"] and changed != sorted(" ".join(directives["writes"]).split()):
+        yield f"it writes {' '.join(changed)}"
+    for name, _, wanted in (line.partition(" ") for line in directives["has"]):
+        if wanted.encode() not in written.get(root / name, b""):
+            yield f"{name} lacks {wanted!r}"
     for path, text in original.items():
         comments = re.findall(rb"(?:^|\s)(# .*)", text)
         yield from (

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::folder::{FolderOrder, ManifestFilter};
-use super::release::{ChartReference, Holder, Release, ValuesHome};
+use super::release::{ChartReference, Holder, Release, UNREAD, ValuesHome};
 use super::variables::VariableSource;
-use super::{DeployerReach, TargetCluster, values};
+use super::{DeployerReach, TargetCluster, named_hosts, values};
 use crate::k8s::kinds;
 use crate::model::{Fields, Path};
 
@@ -72,6 +72,7 @@ pub fn release(object: &Value, own_namespace: &str, reach: &dyn DeployerReach) -
         ChartReference::default(),
     );
     add_chart(&mut release, spec, own_namespace, reach);
+    release.creates_namespace = target.is_some() && spec["install"]["createNamespace"] == true;
 
     let mut parameters = Vec::new();
     for (field, from) in spec["valuesFrom"].items_at("spec.valuesFrom") {
@@ -81,11 +82,11 @@ pub fn release(object: &Value, own_namespace: &str, reach: &dyn DeployerReach) -
             name: from["name"].text(),
             key: from["valuesKey"].as_str().unwrap_or("values.yaml"),
         };
-        let title = format!("{} of the {} {}", holder.key, holder.kind, holder.name);
-        match (release.text_in(&field, holder, reach), from["targetPath"].as_str()) {
+        match (Release::text_in(&holder, reach), from["targetPath"].as_str()) {
             (Some((text, _)), Some(path)) => parameters.push((field, path, text)),
-            (Some((text, home)), None) => release.add_text(field, home, &title, &text),
-            (None, _) => {}
+            (Some((text, home)), None) => release.add_text(field, home, &holder.title(), &text),
+            (None, Some(path)) if !named_hosts::may_steer(path) => parameters.push((field, path, UNREAD.to_owned())),
+            (None, _) => release.note_missing(field, &holder.title()),
         }
     }
     release.add("spec.values".into(), ValuesHome::InPlace, spec["values"].clone());

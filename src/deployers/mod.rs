@@ -11,6 +11,7 @@ mod folder;
 pub mod helmfile;
 pub mod inflated;
 pub mod named_hosts;
+pub mod project;
 mod rancher;
 mod release;
 pub mod stand_in;

@@ -57,8 +57,9 @@ fn add_values(release: &mut Release, spec: &Value, number: Option<usize>, namesp
                 name: secret["name"].text(),
                 key,
             };
-            if let Some((text, home)) = release.text_in(&field, holder, reach) {
-                release.add_text(field.clone(), home, key, &text);
+            match Release::text_in(&holder, reach) {
+                Some((text, home)) => release.add_text(field.clone(), home, key, &text),
+                None => release.note_missing(field.clone(), &holder.title()),
             }
         }
     }

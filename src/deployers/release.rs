@@ -8,6 +8,9 @@ use crate::k8s::view::Secret;
 use crate::model::file_names::{file_name, joined};
 use crate::model::{Fields, Path, Problem, Severity};
 
+/// Stands for a single value that cannot be read, so that a render shows where it goes.
+pub const UNREAD: &str = "$(unread)";
+
 #[derive(Clone, Default)]
 pub struct Release {
     pub name: String,
@@ -22,6 +25,8 @@ pub struct Release {
     pub unread: Vec<Problem>,
     /// Each is a kustomization over what the chart renders, with its field.
     pub post_renderers: Vec<(Path, Value)>,
+    /// Flux has Helm create its namespace.
+    pub creates_namespace: bool,
 }
 
 #[derive(Clone, Default)]
@@ -163,33 +168,23 @@ impl Release {
         }
     }
 
-    /// The text of a key of a ConfigMap or a Secret, and its home. It notes one that it cannot read.
-    pub fn text_in(&mut self, field: &Path, holder: Holder, reach: &dyn DeployerReach) -> Option<(String, ValuesHome)> {
+    /// The text of a key of a ConfigMap or a Secret, and its home. None if it cannot be read.
+    pub fn text_in(holder: &Holder, reach: &dyn DeployerReach) -> Option<(String, ValuesHome)> {
         let kind = if holder.kind == "Secret" {
             kinds::SECRET
         } else {
             kinds::CONFIG_MAP
         };
-        let found = reach
-            .object(kind, holder.namespace, holder.name)
-            .and_then(|(number, object)| {
-                let place = |map: &'static str| ValuesHome::Object(number, Path::from(map).key(holder.key));
-                if let Some(text) = object["stringData"][holder.key].as_str() {
-                    return Some((text.to_owned(), place("stringData")));
-                }
-                let text = match kind == kinds::SECRET {
-                    true => Secret::new(&object).text_of(holder.key)?,
-                    false => object["data"][holder.key].as_str()?.to_owned(),
-                };
-                Some((text, place("data")))
-            });
-        if found.is_none() {
-            self.note_missing(
-                field.clone(),
-                &format!("{} of the {} {}", holder.key, kind.name, holder.name),
-            );
+        let (number, object) = reach.object(kind, holder.namespace, holder.name)?;
+        let place = |map: &'static str| ValuesHome::Object(number, Path::from(map).key(holder.key));
+        if let Some(text) = object["stringData"][holder.key].as_str() {
+            return Some((text.to_owned(), place("stringData")));
         }
-        found
+        let text = match kind == kinds::SECRET {
+            true => Secret::new(&object).text_of(holder.key)?,
+            false => object["data"][holder.key].as_str()?.to_owned(),
+        };
+        Some((text, place("data")))
     }
 
     /// As `--set` does.
@@ -294,4 +289,10 @@ pub struct Holder<'a> {
     pub namespace: &'a str,
     pub name: &'a str,
     pub key: &'a str,
+}
+
+impl Holder<'_> {
+    pub fn title(&self) -> String {
+        format!("{} of the {} {}", self.key, self.kind, self.name)
+    }
 }

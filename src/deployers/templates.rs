@@ -1,4 +1,4 @@
-//! The little of Go's templates that can be filled in without running one: a field, piped through a few functions.
+//! The little of Go's templates that can be filled in without running one: fields, and a few functions of texts.
 
 use std::sync::LazyLock;
 
@@ -7,10 +7,13 @@ use serde_json::{Value, json};
 
 use super::release::Release;
 use crate::model::Fields;
+use crate::model::file_names::file_name;
 
 static ACTION: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"(?s)\{\{-?\s*(.*?)\s*-?\}\}").ok());
 /// A longer value is not filled in, so that a few actions cannot fill the memory.
 const LONGEST_VALUE: usize = 4096;
+/// Of parentheses.
+const DEEPEST: usize = 16;
 
 /// Each stretch of plain text, with the words and the whole text of the action after it. The last has an empty one.
 pub fn pieces(text: &str) -> Vec<(&str, &str, &str)> {
@@ -55,40 +58,74 @@ pub fn filled_for_release(text: &str, release: &Release) -> String {
 
 /// What an action prints, apart from any quotes.
 pub fn printed(words: &str, scope: &Value) -> Option<String> {
-    let mut stages = words.split('|').map(str::trim);
-    let mut text = operand(stages.next()?, scope);
-    for stage in stages {
-        let (function, argument) = stage.split_once(' ').unwrap_or((stage, ""));
-        text = match function {
-            "quote" | "squote" | "toString" | "trim" => text,
-            "lower" => text.map(|text| text.to_lowercase()),
-            "replace" => {
-                let (old, new) = argument.split_once("\" ")?;
-                let (old, new) = (
-                    old.strip_prefix('"').filter(|old| !old.is_empty())?,
-                    operand(new.trim(), scope)?,
-                );
-                text.filter(|text| text.len() * new.len() <= LONGEST_VALUE)
-                    .map(|text| text.replace(old, &new))
-            }
-            "normalize" => text.map(|text| as_name(&text)),
-            "default" => text
-                .filter(|text| !text.is_empty())
-                .or_else(|| operand(argument, scope)),
-            _ => None,
-        };
-    }
-    text.filter(|text| text.len() <= LONGEST_VALUE)
+    pipeline(words, scope, 0).flatten()
 }
 
-/// A string, a field such as `.a.b`, `a.b[0]` as Argo CD's own templates have it, or `index .a 0`.
-fn operand(words: &str, scope: &Value) -> Option<String> {
-    if let Some(text) = words.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-        return Some(text.to_owned());
+/// None if it cannot be worked out, and inside that, None for a field that is not there.
+type Worked = Option<Option<String>>;
+
+fn pipeline(words: &str, scope: &Value, depth: usize) -> Worked {
+    let mut piped = None;
+    for stage in split_outside(words, |c| c == '|').filter(|_| depth < DEEPEST) {
+        let words: Vec<&str> = split_outside(stage, char::is_whitespace).collect();
+        let operand = |word: &&str| match word.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) {
+            Some(inner) => pipeline(inner, scope, depth + 1),
+            None => Some(string_in(word).or_else(|| field(word, scope))),
+        };
+        let text = match (&words[..], piped) {
+            (["index", ..], None) => field(&words[1..].join(" "), scope),
+            (["dig", keys @ .., default, "."], None) => field(&keys.join(" "), scope).or(operand(default)?),
+            ([only], None) => operand(only)?,
+            ([function, rest @ ..], piped) => {
+                let operands: Option<Vec<_>> = rest.iter().map(operand).chain(piped.map(Some)).collect();
+                call(function, operands?)?
+            }
+            ([], _) => return None,
+        };
+        piped = Some(text.filter(|text| text.len() <= LONGEST_VALUE));
     }
-    let field = words
-        .strip_prefix("index ")
-        .or(Some(words).filter(|words| !words.contains(' ')))?;
+    piped
+}
+
+fn call(function: &str, mut operands: Vec<Option<String>>) -> Worked {
+    let last = operands.pop()?;
+    Some(match (function, &operands[..]) {
+        ("quote" | "squote" | "toString" | "trim", []) => last,
+        ("lower", []) => last.map(|text| text.to_lowercase()),
+        ("normalize", []) => last.map(|text| as_name(&text)),
+        ("base", []) => last.map(|text| file_name(&text).to_owned()),
+        ("default", [default]) => last.filter(|text| !text.is_empty()).or(default.clone()),
+        ("trimPrefix", [Some(start)]) => last.map(|text| text.strip_prefix(start).unwrap_or(&text).to_owned()),
+        ("trimSuffix", [Some(end)]) => last.map(|text| text.strip_suffix(end).unwrap_or(&text).to_owned()),
+        ("replace", [Some(old), Some(new)]) if !old.is_empty() => Some(
+            last.filter(|text| text.len() * new.len() <= LONGEST_VALUE)?
+                .replace(old, new),
+        ),
+        _ => return None,
+    })
+}
+
+/// The pieces that are not blank, with no cut inside quotes or parentheses.
+fn split_outside(text: &str, is_cut: fn(char) -> bool) -> impl Iterator<Item = &str> {
+    let (mut depth, mut is_quoted) = (0_usize, false);
+    let cuts = move |c: char| {
+        match c {
+            '"' => is_quoted = !is_quoted,
+            '(' if !is_quoted => depth += 1,
+            ')' if !is_quoted => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        is_cut(c) && depth == 0 && !is_quoted
+    };
+    text.split(cuts).map(str::trim).filter(|piece| !piece.is_empty())
+}
+
+fn string_in(word: &str) -> Option<String> {
+    Some(word.strip_prefix('"')?.strip_suffix('"')?.to_owned())
+}
+
+/// Such as `.a.b`, `a.b[0]` as Argo CD's own templates have it, or the operands of `index .a 0`.
+fn field(field: &str, scope: &Value) -> Option<String> {
     let mut steps = field
         .split(['$', '.', '[', ']', ' ', '"'])
         .filter(|step| !step.is_empty());
@@ -119,6 +156,9 @@ mod tests {
         let text = r#"{{a.b}} {{- .a.b | normalize }} {{ index .a.list 1 }} {{a.list[0]}} {{flat.key}} {{ .c | default "d" }}"#;
         assert_eq!(filled(text, &scope), "X_y x-y q p 1 d");
         assert_eq!(filled(r#"{{ .a.b | replace "_" "-" }}"#, &scope), "X-y");
+        let calls =
+            r#"{{ default .a.b (dig "c" "" .) }} {{ default "d" (dig "a" "b" "" .) }} {{ upper .c | default "e" }}"#;
+        assert_eq!(filled(calls, &scope), r#"X_y X_y {{ upper .c | default "e" }}"#);
         assert_eq!(
             filled("{{ .c }} {{ .a }} {{ upper .a.b }}", &scope),
             "{{ .c }} {{ .a }} {{ upper .a.b }}"

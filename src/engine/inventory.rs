@@ -70,6 +70,8 @@ pub struct GatewayMove {
     /// The input has the GatewayClass, so its implementation is installed.
     pub is_class_there: bool,
     pub is_gateway_new: bool,
+    /// It is written beside the old controller.
+    pub is_with_controller: bool,
     /// The cluster that it is for, and whether that is sure to be no other.
     pub cluster: Option<(String, bool)>,
     pub keeps_ingresses: bool,

@@ -99,6 +99,7 @@ pub const FLUX_KUSTOMIZATION: Kind = kind("Kustomization", &["kustomize.toolkit.
 pub const RANCHER_CHART: Kind = kind("HelmChart", &["helm.cattle.io"]);
 pub const RANCHER_CHART_CONFIG: Kind = kind("HelmChartConfig", &["helm.cattle.io"]);
 pub const APPLICATION: Kind = kind("Application", &["argoproj.io"]);
+pub const APP_PROJECT: Kind = kind("AppProject", &["argoproj.io"]);
 pub const APPLICATION_SET: Kind = kind("ApplicationSet", &["argoproj.io"]);
 
 pub const CLUSTER_ROLE: Kind = kind("ClusterRole", RBAC);

@@ -226,7 +226,10 @@ fn has_same_policies(before: &Answer, after: &Answer) -> bool {
 /// Why two replies are not alike.
 fn cause(edge: Edge, before: &Answer, after: &Answer) -> RouteKind {
     let name = |answer: &Answer| host_name(answer).map(str::len);
-    let is_other_host = after.rule.is_some() && host_name(before) != host_name(after);
+    // One redirect with no host may stand for those of many.
+    let is_shared = host_name(after) == Some("")
+        && matches!((&before.reply, &after.reply), (Reply::Redirect(..), Reply::Redirect(to, _)) if to.hostname.is_none());
+    let is_other_host = after.rule.is_some() && host_name(before) != host_name(after) && !is_shared;
     let is_regex = |answer: &Answer| answer.rule.is_some_and(|rule| matches!(rule.path, PathMatch::Regex(_)));
     let is_forwarded = |effect: &Effect| {
         effect

@@ -156,7 +156,7 @@ fn a_patch_creates_the_files_that_write_does() {
     assert!(written.read("k8s/shop/gateway.yaml").contains("kind: Gateway"));
     assert_eq!(
         written.read("k8s/shop/kustomization.yaml"),
-        "resources:\n- ingress.yaml\n- gateway.yaml\n"
+        "resources:\n- ingress.yaml\n- gateway.yaml\n- httproute.yaml\n"
     );
     assert_eq!(patched.files(), written.files());
 }

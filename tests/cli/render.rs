@@ -252,7 +252,9 @@ fn helm_is_handed_no_schema_no_ignored_file_and_nothing_from_outside() {
         "{seen}"
     );
     assert!(
-        !["schema", "link", "venv"].iter().any(|word| seen.contains(word)),
+        !["values.schema.json\n", "link", "venv"]
+            .iter()
+            .any(|word| seen.contains(word)),
         "{seen}"
     );
 

@@ -147,5 +147,5 @@ fn a_chart_of_the_store_is_only_read_and_one_that_fails_holds_up_only_itself() {
         .run("lbfix --write --render --charts store --set gateway-api.className=edge .")
         .exits(0)
         .says("Not examined: the charts and values of 1 HelmRelease");
-    assert!(sandbox.read("apps/blog.yaml").contains("kind: HTTPRoute"));
+    assert!(sandbox.read("apps/blog-httproute.yaml").contains("kind: HTTPRoute"));
 }

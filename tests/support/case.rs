@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use super::command::{self, Run};
 
-const DIRECTIVES: [&str; 21] = [
+const DIRECTIVES: [&str; 23] = [
     "args",
     "exit",
     "findings",
@@ -31,6 +31,8 @@ const DIRECTIVES: [&str; 21] = [
     "stays",
     "either",
     "paths",
+    "writes",
+    "has",
 ];
 
 pub struct Case {

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use lbfix::Renderer;
 
@@ -16,6 +17,8 @@ pub struct Programs<'a> {
     /// The program, and the word that makes it build.
     kustomize: Option<(PathBuf, &'static str)>,
     helm: Option<PathBuf>,
+    /// How many Helm has begun.
+    renders: AtomicUsize,
     progress: &'a Progress,
     interrupt: &'a Interrupt,
 }
@@ -29,6 +32,7 @@ impl<'a> Programs<'a> {
         Self {
             kustomize,
             helm: which::which("helm").ok(),
+            renders: AtomicUsize::new(0),
             progress,
             interrupt,
         }
@@ -72,7 +76,8 @@ impl Renderer for Programs<'_> {
 
     fn helm(&self, files: &[(String, Vec<u8>)], values: Option<&[u8]>, arguments: &[String]) -> ProgramAnswer {
         let program = self.helm.as_ref().ok_or_else(|| missing("it is not on PATH"))?;
-        self.progress.show("rendering with helm".to_owned());
+        let number = 1 + self.renders.fetch_add(1, Ordering::Relaxed);
+        self.progress.show(format!("rendering with helm, render {number}"));
         let values = [("values.yaml".to_owned(), values.unwrap_or_default().to_vec())];
         self.with_copy(files, |chart| {
             self.with_copy(&values, |beside| {

@@ -31,6 +31,7 @@ struct ValueWords {
     of_an_ingress: Vec<String>,
     no_hosts: Vec<String>,
     inner_domains: Vec<String>,
+    steering: Vec<String>,
 }
 
 static WORDS: LazyLock<ValueWords> = LazyLock::new(|| data::load(include_str!("../../../overlays/values.yaml")));
@@ -90,6 +91,12 @@ pub fn in_release(release: &Release, skipped: &[&str]) -> Vec<NamedHost> {
     let is_domain = |host: &NamedHost| host.field.0.last() == Some(&Step::key("domain"));
     hosts.retain(|host| !(is_domain(host) && parents.contains(&format!("*.{}", host.name))));
     without_repeats(hosts)
+}
+
+/// Whether the value at this path may bear on an Ingress, or on how its controller routes.
+pub fn may_steer(path: &str) -> bool {
+    let path = path.to_lowercase();
+    WORDS.steering.iter().any(|word| path.contains(word))
 }
 
 fn has_ingress_annotation(value: &Value) -> bool {

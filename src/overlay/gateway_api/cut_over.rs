@@ -113,8 +113,11 @@ fn remove_ingresses(example: &GatewayMove, inventory: &Inventory) -> Step {
     let in_files = (example.keeps_ingresses && example.cluster.is_some())
         .then(|| format!("run again with {}", Command::set("gateway-api.keepIngress", "false")));
     let orphans = "add `--cascade=orphan` to `kubectl delete`, or their Certificates go with them";
+    let gateway = (example.is_gateway_new && example.is_with_controller)
+        .then(|| "keep the Gateway's file when you remove the controller beside it".to_owned());
     let help = in_files
         .into_iter()
+        .chain(gateway)
         .chain((inventory.renewal > Renewal::None).then(|| orphans.to_owned()));
     let message = "when the old controller's log is quiet, delete the Ingresses of the moved hosts";
     (message.to_owned(), help.collect::<Vec<_>>().join("; "))

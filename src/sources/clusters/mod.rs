@@ -21,7 +21,7 @@ use serde_json::Value;
 pub use carry::{CarriedSources, OtherFile};
 pub use find::{ClusterSearch, find};
 pub use objects::StreamUse;
-use part::{Part, Unseen};
+use part::{Part, ReleasePart, Unseen};
 pub use run::{ClusterRun, NewFileText};
 pub use sight::{ClusterSight, Reread};
 use site::Site;
@@ -110,13 +110,14 @@ impl Clusters {
         written
     }
 
-    /// How many releases the chart in this folder has, in all the clusters.
-    fn installations_of(&self, folder: &str) -> usize {
+    /// Whether its chart is the repository's own, and no other release in any cluster has it.
+    fn is_installed_once(&self, release: &ReleasePart) -> bool {
         let parts = self.all.iter().flat_map(|cluster| &cluster.parts);
         let releases = parts.filter_map(|&part| self.parts[part].release());
-        releases
-            .filter(|own| own.release.chart.folder.as_deref() == Some(folder))
-            .count()
+        let folder = &release.release.chart.folder;
+        !release.is_by_hand
+            && folder.is_some()
+            && releases.filter(|other| other.release.chart.folder == *folder).count() == 1
     }
 
     /// Those that have a host.

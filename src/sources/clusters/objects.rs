@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::part::Unseen;
+use super::part::{Part, Unseen};
 use super::site::Site;
 use super::{Cluster, Clusters};
 use crate::deployers::{self, stand_in};
@@ -81,9 +81,16 @@ impl ClusterObject<'_> {
     }
 
     /// The overlays may change what is a manifest, and so ask to have it written.
-    fn purpose(&self, usage: StreamUse) -> Purpose {
+    fn purpose(&self, part: &Part, usage: StreamUse) -> Purpose {
+        let is_plain = || {
+            let own = part
+                .release()
+                .zip(self.rendered())
+                .filter(|_| self.header.is(kinds::GATEWAY));
+            own.is_some_and(|(release, position)| release.plain_template(position).is_some())
+        };
         let is_ingress = self.header.is(kinds::INGRESS);
-        let is_fixed = self.is_guest || !self.is_given || (self.item().is_none() && !is_ingress);
+        let is_fixed = self.is_guest || !self.is_given || (self.item().is_none() && !is_ingress && !is_plain());
         let is_edited = is_ingress
             || [kinds::GATEWAY, kinds::ROLE, kinds::CLUSTER_ROLE]
                 .iter()
@@ -272,7 +279,7 @@ impl Clusters {
             purpose: if frozen.contains(&position) {
                 Purpose::Evidence
             } else {
-                object.purpose(usage)
+                object.purpose(&self.parts[object.part], usage)
             },
             place: place_of(object),
         };

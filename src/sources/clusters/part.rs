@@ -27,6 +27,8 @@ pub struct Part {
     pub parent: Option<(usize, Option<DocumentId>)>,
     /// The name of that deployer, as an ApplicationSet's document stands for many.
     pub deployer: String,
+    /// Its AppProject, if that is an Application.
+    pub project: Option<String>,
     /// Why what that deploys may differ from what lbfix makes of it.
     pub doubt: Option<Hold>,
     /// The cluster that a deployer sends it to, unless it goes where its entry point does.
@@ -181,6 +183,12 @@ impl ReleasePart {
     pub fn own_template(&self, position: usize) -> Option<&str> {
         let path = self.objects[position].1.as_deref();
         path.filter(|path| self.release.chart.folder.is_some() && !path.starts_with("charts/"))
+    }
+
+    /// The path and the text of that template, if it has no actions.
+    pub fn plain_template(&self, position: usize) -> Option<(&str, &str)> {
+        let (own, mut templates) = (self.own_template(position)?, self.chart.as_ref()?.own_templates());
+        templates.find(|(path, text)| *path == own && !text.contains("{{"))
     }
 
     pub fn site_of_object(&self, position: usize) -> Site {

@@ -30,6 +30,7 @@ use crate::sources::pipe::{FixReasons, Piped};
 
 /// Each round builds everything, so a long chain of refusals is cut short.
 const MOST_ROUNDS: usize = 12;
+const MOST_GATEWAY_HOMES: usize = 4;
 /// What one build lacks for a controller's access, and another of its cluster may have.
 const OF_SPLIT_ACCESS: [Code; 2] = [code::RBAC_NO_BINDING, code::RBAC_UNKNOWN_ROLE];
 
@@ -63,6 +64,8 @@ struct Restraints {
     sources: ClusterSources,
     /// The positions of the objects that may not change.
     frozen: HashSet<usize>,
+    /// The positions of those beside which no Gateway can go, each with the round that showed it.
+    left_by_gateway: HashMap<usize, usize>,
 }
 
 impl<'a> ClusterRun<'a> {
@@ -197,6 +200,7 @@ impl<'a> ClusterRun<'a> {
                 builds: &builds,
                 histories,
                 goals: &goals,
+                projects: carry::projects::among(&goals),
             };
             let refusals = match carrier.carry()? {
                 Ok(mut carried) => {
@@ -208,7 +212,7 @@ impl<'a> ClusterRun<'a> {
             };
             let tightened: HashSet<usize> = refusals.iter().map(|refusal| refusal.cluster).collect();
             for refusal in refusals {
-                restraints[refusal.cluster].tighten(&goals[refusal.cluster], &refusal, round >= MOST_ROUNDS);
+                restraints[refusal.cluster].tighten(&goals[refusal.cluster], &refusal, round);
             }
             for number in tightened {
                 wanted(&clusters.all[number], &mut goals[number], &restraints[number]);
@@ -371,22 +375,26 @@ fn add_builds(first: &mut Finding, repeat: &Finding) {
 }
 
 impl Restraints {
-    /// `holds_all` stops every fix that is still made in the cluster.
-    fn tighten(&mut self, goal: &ClusterGoal, refusal: &ClusterRefusal, holds_all: bool) {
+    /// A late round stops every fix that is still made in the cluster.
+    fn tighten(&mut self, goal: &ClusterGoal, refusal: &ClusterRefusal, round: usize) {
         let is_ingress = |position: usize| goal.objects[position].header.is(kinds::INGRESS);
         let (hold, is_about_gateway) = match &refusal.restraint {
             Restraint::Hold(hold) => (hold, false),
             Restraint::NoGateway(hold) => (hold, true),
-            Restraint::Keep(why) => return drop(self.sources.kept.insert(Id(refusal.object), why.clone())),
+            Restraint::Keep(why) if is_ingress(refusal.object) => {
+                return drop(self.sources.kept.insert(Id(refusal.object), why.clone()));
+            }
+            Restraint::Keep(_) => return self.frozen.extend([refusal.object]),
         };
-        // A Gateway that cannot go beside the controller goes beside an Ingress.
-        if is_about_gateway
-            && !is_ingress(refusal.object)
-            && self.sources.gateway_homes.remove(&Id(refusal.object)).is_some()
-        {
+        // A Gateway that cannot go beside the controller goes beside an Ingress, and then beside the next.
+        let has_next = || !is_ingress(refusal.object) || self.left_by_gateway.len() < MOST_GATEWAY_HOMES;
+        if is_about_gateway && has_next() && self.sources.gateway_homes.remove(&Id(refusal.object)).is_some() {
+            self.left_by_gateway.insert(refusal.object, round);
+        }
+        if is_about_gateway && self.left_by_gateway.get(&refusal.object) == Some(&round) {
             return;
         }
-        let positions: Vec<usize> = if is_about_gateway || holds_all {
+        let positions: Vec<usize> = if is_about_gateway || round >= MOST_ROUNDS {
             goal.wanted.touched().collect()
         } else {
             vec![refusal.object]

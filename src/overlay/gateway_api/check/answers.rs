@@ -10,6 +10,7 @@ use crate::k8s::view::Route;
 use crate::model::Problem;
 use crate::overlay::gateway_api::host_plan::{HostPlan, NamePlan, PlannedTls, at_path};
 use crate::overlay::gateway_api::remarks::{Remark, Sighting};
+use crate::overlay::gateway_api::write::redirect;
 use crate::routing::kind::{self, RouteKind};
 use crate::routing::probes::{self, Edge};
 use crate::routing::{
@@ -52,7 +53,9 @@ impl Observer<'_> {
         let rules = || taking.iter().flat_map(|(_, host)| host.rules.iter());
         let is_own = |rule: &Rule| hostname_of(rule, &example) == name.hostname();
         let is_reached = match (self.host.moves(), self.host.has_routes) {
-            (false, _) => rules().any(|rule| after.is_new(&rule.origin.object)),
+            (false, _) => {
+                rules().any(|rule| after.is_new(&rule.origin.object) && !redirect::is_shared(&rule.origin.object))
+            }
             // Its routes may be on a Gateway that the input lacks.
             (true, true) => rules().any(is_own),
             (true, false) => true,
@@ -134,7 +137,9 @@ impl Observer<'_> {
             .rule
             .map_or(name.hostname(), |rule| hostname_of(rule, request.host));
         let is_new = after.rule.is_some_and(|rule| self.after.is_new(&rule.origin.object));
-        let is_foreign = !self.host.names.iter().any(|own| own.hostname() == answering);
+        let is_shared_redirect =
+            self.host.moves() && after.rule.is_some_and(|rule| redirect::is_shared(&rule.origin.object));
+        let is_foreign = !is_shared_redirect && !self.host.names.iter().any(|own| own.hostname() == answering);
         // In a route that the host has already, a filter that is not understood may be just its guard.
         let mut guards = after
             .passed

@@ -11,6 +11,7 @@ use crate::overlay::gateway_api::emit::{Emitter, MOST_HEADERS, Support};
 use crate::overlay::gateway_api::host_plan::at_path;
 use crate::overlay::gateway_api::options::Options;
 use crate::overlay::gateway_api::remarks::Remarks;
+use crate::routing::read::ingress::nginx::blocks;
 use crate::routing::{
     Condition, Effect, HeaderChanges, Policy, Rewrite, RouteTable, Rule, RuleSource, TextMatch, kind,
 };
@@ -89,7 +90,13 @@ impl PolicyJudge<'_> {
             return;
         }
         let (object, field) = (&policy.origin.object, &policy.origin.field);
-        let is_given_up = match self.emitter.support(policy) {
+        let support = match self.options.drops(&policy.name) && blocks::is_setting(&policy.name) {
+            true => Support::Lacks(Problem::new(
+                "it would take a further rule for each path of every route",
+            )),
+            false => self.emitter.support(policy),
+        };
+        let is_given_up = match support {
             Support::Same => false,
             Support::Differs(kind, problem) => {
                 remarks.differ(kind, object, problem.at(field));

@@ -12,7 +12,7 @@ mod output;
 mod parts;
 mod policies;
 mod ports;
-mod redirect;
+pub mod redirect;
 mod renewal;
 mod replace;
 mod routes;
@@ -234,6 +234,7 @@ impl RouteWriter<'_> {
                 .iter()
                 .any(|class| Some(class.name()) == self.options.class_name.as_deref()),
             is_gateway_new: !self.options.only_attaches() && self.home.gateways.is_empty(),
+            is_with_controller: self.home.controller.is_some(),
             cluster: None,
             keeps_ingresses: self.options.keep_ingress,
         }

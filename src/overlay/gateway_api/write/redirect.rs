@@ -29,6 +29,11 @@ fn is_to_https(rule: &Value) -> bool {
     rule["matches"].is_null() && to["scheme"] == "https" && to["hostname"].is_null() && to["path"].is_null()
 }
 
+pub fn is_shared(route: &Object) -> bool {
+    let view = Route::of(route);
+    view.hostnames().list().is_empty() && matches!(view.rules().list(), [rule] if is_to_https(rule))
+}
+
 /// The rule with which a name answers all of HTTP, if that is such a redirect.
 fn only_rule<'p>(parts: &'p [RoutePart]) -> Option<(&'p Value, &'p Object)> {
     let mut on_http = parts.iter().filter(|part| part.listens != Listens::Tls);
@@ -44,21 +49,15 @@ fn only_rule<'p>(parts: &'p [RoutePart]) -> Option<(&'p Value, &'p Object)> {
 impl SharedRedirect {
     /// The one that the input has on the Gateway's listener for HTTP.
     pub fn earlier(existing: &Existing, home: &GatewayHome) -> Option<Self> {
-        let is_for_all = |route: &&Object| {
-            let view = Route::of(route);
-            let is_on_http = view
-                .parents()
-                .any(|parent| parent.value()["sectionName"] == "http" || parent.value()["port"] == 80);
-            home.is_parent_of(route) && is_on_http && view.hostnames().list().is_empty()
+        let is_on_http = |route: &&Object| {
+            let mut parents = Route::of(route).parents().map(|parent| parent.value());
+            home.is_parent_of(route) && parents.any(|parent| parent["sectionName"] == "http" || parent["port"] == 80)
         };
-        let rule_of = |route: &Object| match route["spec"]["rules"].items() {
-            [rule] if is_to_https(rule) => Some(rule.clone()),
-            _ => None,
-        };
-        let rule = existing
+        let route = existing
             .of_kind(kinds::HTTP_ROUTE)
-            .filter(is_for_all)
-            .find_map(rule_of)?;
+            .filter(|route| is_shared(route))
+            .find(is_on_http)?;
+        let rule = route["spec"]["rules"][0].clone();
         Some(Self { rule, is_new: false })
     }
 

@@ -7,7 +7,7 @@ mod canaries;
 mod certificates;
 mod foreign;
 mod hosts;
-mod nginx;
+pub mod nginx;
 mod servers;
 mod source;
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Carrier, ClusterGoal, ClusterRefusal, Failures, Restraint};
-use crate::engine::Hold;
+use crate::model::Problem;
 use crate::sources::kustomize::build::BuiltObject;
 use crate::sources::kustomize::document::{At, Author, DocumentId, SourceDocuments};
 use crate::sources::pipe::PipedChange;
@@ -17,14 +17,11 @@ pub struct ManifestChange<'a> {
 
 impl ManifestChange<'_> {
     fn refused(&self, why: &str) -> ClusterRefusal {
+        let problem = Problem::new(format!("it cannot give way to its routes, as {why}")).help("remove it by hand");
         ClusterRefusal {
             cluster: self.cluster,
             object: self.position,
-            restraint: Restraint::Hold(Hold::new(
-                "an Ingress that cannot be replaced",
-                format!("the Ingress cannot give way to its routes, as {why}"),
-                "leave `keepIngress` on, and remove the Ingress by hand after the cut-over",
-            )),
+            restraint: Restraint::Keep(problem),
         }
     }
 }

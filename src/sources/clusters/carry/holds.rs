@@ -156,9 +156,12 @@ impl SourceSurvey<'_> {
     fn gateway_namespace(&self, object: &ClusterObject) -> Option<String> {
         let own = object.header.namespace();
         let release = self.clusters.parts[object.part].release();
-        if release.is_some_and(|release| !release.is_by_hand && matches!(release.site, Site::File(_))) {
-            return Some(own.to_owned());
-        }
+        let of_helmfile = |release: &ReleasePart| !release.is_by_hand && matches!(release.site, Site::File(_));
+        let has_room = release.is_some_and(|release| of_helmfile(release) || self.clusters.is_installed_once(release));
+        self.namespace_in_build(object).or(has_room.then(|| own.to_owned()))
+    }
+
+    fn namespace_in_build(&self, object: &ClusterObject) -> Option<String> {
         let (part, item) = self.levels.written(object, self.builds)?;
         let affixes = self.levels.affixes(object, self.builds);
         let mut levels = self.levels.of(part, Some(item)).into_iter();
@@ -167,7 +170,7 @@ impl SourceSurvey<'_> {
         let of_flux = item.value["metadata"]["namespace"]
             .as_str()
             .filter(|_| item.value["kind"] == kinds::HELM_RELEASE.name);
-        let namespace = level.namespace().or(of_flux).unwrap_or(own);
+        let namespace = level.namespace().or(of_flux).unwrap_or(object.header.namespace());
         ((!namespace.is_empty() || object.header.is(kinds::INGRESS)) && !namespace.contains("{{"))
             .then(|| namespace.to_owned())
     }

@@ -7,12 +7,14 @@
 
 mod adapt;
 mod as_source;
+mod cautions;
 mod changes;
 mod draft;
 pub mod holds;
 mod other_files;
 mod patched;
 mod places;
+pub mod projects;
 mod prove;
 mod release;
 mod rename;
@@ -66,7 +68,7 @@ pub enum Restraint {
     Hold(Hold),
     /// All hosts stay, unless the Gateway can go beside another object.
     NoGateway(Hold),
-    /// The Ingress's hosts move, and it stays as it is.
+    /// The object stays as it is. If it is an Ingress, its hosts still move.
     Keep(Problem),
 }
 
@@ -84,6 +86,7 @@ pub struct Carrier<'a, 't> {
     pub patched: &'a PatchTargets,
     pub histories: &'a [History],
     pub goals: &'a [ClusterGoal<'a>],
+    pub projects: projects::Projects<'a>,
 }
 
 /// What is wrong with a draft.
@@ -107,7 +110,7 @@ impl Failures {
 struct RuledOut {
     /// By cluster and addition, the latest last, each with why.
     places: HashMap<(usize, usize), Vec<(Destination, String)>>,
-    /// With the cluster and the position of an Ingress.
+    /// With the cluster and the position of an object.
     ways: HashSet<(usize, usize, Way)>,
 }
 
@@ -116,7 +119,13 @@ impl RuledOut {
     fn add(&mut self, failures: &Failures, draft: &SourcesDraft, wishes: &[Wish], steps: &[ReleaseStep]) -> bool {
         let mut has_more = !failures.steps.is_empty();
         for (wish, number) in wishes.iter().zip(&draft.numbers) {
-            if let Some(why) = failures.additions.get(number) {
+            // A step that fails takes along what else its release was to get.
+            let is_with_a_step = |&step: &usize| matches!(wish.placement.destination, Destination::Release(part, _) if part == steps[step].part);
+            if let Some(why) = failures
+                .additions
+                .get(number)
+                .filter(|_| !failures.steps.iter().any(is_with_a_step))
+            {
                 let tried = self.places.entry((wish.cluster, wish.addition)).or_default();
                 tried.push((wish.placement.destination.clone(), why.clone()));
                 has_more = true;
@@ -124,7 +133,7 @@ impl RuledOut {
         }
         let failed = failures.steps.iter().map(|&step| &steps[step]);
         self.ways
-            .extend(failed.map(|step| (step.cluster, step.first_ingress, step.way)));
+            .extend(failed.map(|step| (step.cluster, step.position, step.way)));
         has_more
     }
 }
@@ -193,7 +202,7 @@ impl<'t> Carrier<'_, 't> {
             let draft = self.draft(changed.clone(), &steps, &wishes, &mut failures);
             let mut findings = self.try_out(&draft, &steps, &wishes, &mut failures)?;
             if failures.is_empty() {
-                findings.extend(self.findings_of(&steps));
+                findings.extend(self.cautions(&draft, &wishes));
                 return Ok(Ok(CarriedSources {
                     documents: draft.documents,
                     other_files: draft.other_files,

@@ -16,6 +16,8 @@ use crate::sources::kustomize::tree::Mark;
 
 /// Of the other parts of a cluster, so many are tried for an object that fits nowhere near its Ingress.
 const MOST_SPARE_LEVELS: usize = 3;
+/// So many objects of a namespace are asked for their folders.
+const MOST_NEIGHBOURS: usize = 20;
 const MOST_NUMBERED_NAMES: usize = 100;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -29,6 +31,8 @@ pub enum Destination {
 
 pub struct Placement {
     pub destination: Destination,
+    /// The part that would deploy it.
+    pub part: usize,
     /// As it is written there.
     pub value: Value,
     /// The document whose manner a new file takes.
@@ -65,13 +69,52 @@ impl<'a> Carrier<'a, '_> {
     ) -> impl Iterator<Item = Placement> {
         let goal = &self.goals[cluster];
         let anchor = &goal.objects[beside];
-        let spare = spare.iter().cloned().map(Candidate::File).collect();
+        let in_its_namespace = self.levels_in_namespace(cluster, anchor, wanted).into_iter();
+        let spare = in_its_namespace
+            .chain(spare.iter().cloned())
+            .map(Candidate::File)
+            .collect();
         let candidates = match anchor.item() {
             Some(item) => self.near_manifest(anchor, item, wanted, goal.wanted.changes.contains_key(&beside), spare),
             None => self.near_release(cluster, anchor, wanted, spare),
         };
         let placement = move |candidate| self.placement(candidate, cluster, anchor, wanted);
         candidates.into_iter().filter_map(placement)
+    }
+
+    /// For an object that the builds near its Ingress may put into the wrong namespace. A grant goes with what it is for.
+    fn levels_in_namespace(&self, cluster: usize, anchor: &ClusterObject, wanted: &Value) -> Vec<FileLevel<'a>> {
+        let (goal, namespace) = (&self.goals[cluster], wanted["metadata"]["namespace"].text());
+        if anchor.item().is_some() && anchor.header.namespace() == namespace {
+            return Vec::new();
+        }
+        let is_granted = |object: &&ClusterObject| {
+            let name = object.value["spec"]["secretName"]
+                .as_str()
+                .unwrap_or(object.header.name());
+            wanted["spec"]["to"][0]["name"] == name
+        };
+        let there = || {
+            goal.objects
+                .iter()
+                .filter(|object| !object.is_guest && object.header.namespace() == namespace)
+        };
+        let granted = there()
+            .filter(|_| wanted["kind"] == kinds::REFERENCE_GRANT.name)
+            .filter(is_granted);
+        let level = |object: &ClusterObject| {
+            let (part, item) = self.levels.written(object, self.builds)?;
+            self.levels
+                .of(part, Some(item))
+                .into_iter()
+                .find(|level| level.is_exclusive && !level.renames())
+        };
+        granted
+            .chain(there())
+            .take(MOST_NEIGHBOURS)
+            .filter_map(level)
+            .take(MOST_SPARE_LEVELS)
+            .collect()
     }
 
     /// A new file is named for what it holds. But what goes with an object that changes stands beside that.
@@ -167,6 +210,7 @@ impl<'a> Carrier<'a, '_> {
             Some(Placement {
                 value: self.goals[cluster].spellings.added(wanted, &setting)?,
                 destination,
+                part,
                 neighbour: Some(neighbour),
             })
         };
@@ -195,6 +239,7 @@ impl<'a> Carrier<'a, '_> {
             Candidate::Release(place) => Some(Placement {
                 value: self.as_written_in(&place, cluster, anchor.part, wanted)?,
                 destination: Destination::Release(anchor.part, place),
+                part: anchor.part,
                 neighbour: None,
             }),
         }
@@ -223,8 +268,12 @@ impl<'a> Carrier<'a, '_> {
                 format!("{name}-gateway")
             }];
         }
+        let kind = as_stem(wanted["kind"].text());
+        if wanted["metadata"]["namespace"].text() != anchor.header.namespace() {
+            return vec![format!("{}-{kind}", as_stem(wanted["metadata"]["name"].text()))];
+        }
         if let Some(release) = self.clusters.parts[anchor.part].release() {
-            let (name, kind) = (as_stem(&release.release.name), as_stem(wanted["kind"].text()));
+            let name = as_stem(&release.release.name);
             let is_its_own = folder.rsplit('/').take(2).any(|step| as_stem(step) == name);
             return is_its_own
                 .then(|| kind.clone())

@@ -65,6 +65,9 @@ impl Carrier<'_, '_> {
                 .chain(own().map(|(wish, _)| &wish.value))
                 .map(rename::key_of)
                 .collect();
+            losses
+                .iter()
+                .for_each(|(value, _)| _ = names.remove(&rename::key_of(value)));
             for (_, editor) in gains.iter().filter(|(value, _)| !names.insert(rename::key_of(value))) {
                 failures.blame(*editor, "another object has that name");
             }

@@ -51,7 +51,16 @@ impl<'a> Carrier<'a, '_> {
                     .get(&(cluster, addition))
                     .map_or(&[][..], Vec::as_slice);
                 let is_new = |placement: &Placement| tried.iter().all(|(failed, _)| *failed != placement.destination);
-                let placement = self.placements(cluster, wanted.beside, &value, &spare).find(is_new);
+                let mut project = None;
+                let is_admitted = |placement: &Placement| {
+                    let against = self.project_against(placement.part, &value);
+                    project = project.or(against);
+                    against.is_none()
+                };
+                let placement = self
+                    .placements(cluster, wanted.beside, &value, &spare)
+                    .filter(is_new)
+                    .find(is_admitted);
                 match placement {
                     Some(placement) => wishes.push(Wish {
                         cluster,
@@ -59,7 +68,10 @@ impl<'a> Carrier<'a, '_> {
                         value,
                         placement,
                     }),
-                    None => refusals.push(self.refusal_of(cluster, wanted, tried.last().map(|(_, why)| why))),
+                    None => refusals.push(match project {
+                        Some(project) => refusal_by_project(cluster, wanted, project),
+                        None => self.refusal_of(cluster, wanted, tried.last().map(|(_, why)| why)),
+                    }),
                 }
             }
         }
@@ -74,7 +86,7 @@ impl<'a> Carrier<'a, '_> {
             "write the Gateway yourself, and give {} in place of className",
             Command::set("gateway-api.gateway", "NAMESPACE/NAME")
         );
-        let (message, help) = match (failure, part.release()) {
+        let (message, help) = match (failure, part.release().filter(|_| self.run.tree.edits_files)) {
             (Some(why), _) => (
                 format!("wherever lbfix could write its {name}, {why}"),
                 "give each cluster a kustomization or a values file of its own",
@@ -137,6 +149,22 @@ impl<'a> Carrier<'a, '_> {
         }
         refusals
     }
+}
+
+fn refusal_by_project(cluster: usize, addition: &PipedAddition, project: &str) -> ClusterRefusal {
+    let message = format!(
+        "the AppProject {project} does not admit its {}",
+        ObjectName::of(&addition.value)
+    );
+    hold(
+        cluster,
+        addition,
+        Hold::new(
+            "an AppProject",
+            message,
+            "add that kind and that namespace to the project",
+        ),
+    )
 }
 
 fn hold(cluster: usize, addition: &PipedAddition, hold: Hold) -> ClusterRefusal {

@@ -311,6 +311,7 @@ impl<'a> Follower<'a> {
             entry: parent.entry,
             parent: Some((deployer.part, deployer.source)),
             deployer: deployer.object["metadata"]["name"].text().to_owned(),
+            project: deployers::project::project_of(&deployer.object),
             doubt: deployer.doubt.clone(),
             destination: deployer.destination.clone().or(parent.destination.clone()),
             is_given: self.is_given(deployer),

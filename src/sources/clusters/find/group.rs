@@ -156,9 +156,11 @@ impl Grouping<'_> {
             // One that applies itself has its objects in another of its parts.
             let entry = &entries[part.entry];
             let applies_itself = reached
-                .get(&entry.point.path)
+                .get(entry.point.deployed_path())
                 .is_some_and(|all| all.contains(&part.entry));
-            if !(applies_itself && part.parent.is_none() && part.folder().is_some()) {
+            let is_by_hand =
+                (part.parent.is_none() && part.folder().is_some()) || part.release().is_some_and(|own| own.is_by_hand);
+            if !(applies_itself && is_by_hand) {
                 by_target
                     .entry((part.entry, part.destination.as_ref(), &stated_parts[number]))
                     .or_default()

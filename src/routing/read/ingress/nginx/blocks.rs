@@ -5,8 +5,15 @@ use crate::controllers::nginx::annotations::comma_list;
 use crate::controllers::nginx::{pattern, syntax};
 use crate::routing::{Effect, FixedAnswer, Pattern, Policy, Requests};
 
-pub fn read(reader: &mut AnnotationReader) {
-    for (name, header) in [("block-user-agents", "User-Agent"), ("block-referers", "Referer")] {
+/// Each with the header that it judges.
+const SETTINGS: [(&str, &str); 2] = [("block-user-agents", "User-Agent"), ("block-referers", "Referer")];
+
+pub fn is_setting(name: &str) -> bool {
+    SETTINGS.iter().any(|(own, _)| *own == name)
+}
+
+pub(super) fn read(reader: &mut AnnotationReader) {
+    for (name, header) in SETTINGS {
         let Some(text) = reader.settings.value(name) else {
             continue;
         };

@@ -2,7 +2,7 @@
 //! would do. They follow the packages of the same name under internal/ingress/annotations.
 
 mod addresses;
-mod blocks;
+pub mod blocks;
 mod canary;
 pub mod client_certificates;
 mod cors;

@@ -5,6 +5,7 @@
 
 mod behaviour;
 mod block;
+mod gateway;
 mod places;
 mod render_change;
 mod route_values;
@@ -13,7 +14,7 @@ mod template;
 mod values_edit;
 mod values_text;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -23,9 +24,8 @@ use super::rename::Renames;
 use super::{Carrier, ClusterGoal, ClusterRefusal, RuledOut};
 use crate::deployers::Release;
 use crate::k8s::kinds;
-use crate::model::{Finding, Path, code};
+use crate::model::Path;
 use crate::sources::clusters::part::ReleasePart;
-use crate::sources::clusters::site::Placer;
 use crate::sources::helm::{ChartRun, ReleaseChart, Replaced};
 use crate::sources::pipe::FixReasons;
 pub use behaviour::forwards;
@@ -42,6 +42,8 @@ pub enum Way {
     Template,
     /// One of the ways to switch an Ingress off.
     Switch(usize),
+    /// More of them for a Gateway of the chart.
+    Listeners,
 }
 
 /// What one way changes in the sources.
@@ -55,8 +57,9 @@ struct ReleaseEdits {
 /// One way that a render has proven, for some of a release's Ingresses.
 pub struct ReleaseStep {
     pub cluster: usize,
-    part: usize,
-    pub first_ingress: usize,
+    pub part: usize,
+    /// That of the first object that it is for.
+    pub position: usize,
     pub way: Way,
     edits: ReleaseEdits,
     reasons: FixReasons,
@@ -76,7 +79,6 @@ struct MovingIngress<'a> {
     block: IngressBlock,
     /// Each with its position.
     additions: Vec<(usize, &'a Value)>,
-    overlay: &'static str,
 }
 
 /// A release as the steps so far have left it.
@@ -113,11 +115,11 @@ impl<'a> ReleaseTrial<'a, '_> {
     fn attempt(
         &mut self,
         (way, why): (Way, &str),
-        first: &MovingIngress,
+        position: usize,
         edits: ReleaseEdits,
         judge: impl FnOnce(&RenderChange) -> Option<Fulfilled>,
     ) -> bool {
-        let is_open = !self.ruled_out.ways.contains(&(self.cluster, first.position, way));
+        let is_open = !self.ruled_out.ways.contains(&(self.cluster, position, way));
         let Some(state) = (is_open && self.carrier.may_write(self.part, &edits))
             .then(|| self.with(&edits))
             .flatten()
@@ -125,17 +127,27 @@ impl<'a> ReleaseTrial<'a, '_> {
             return false;
         };
         let change = RenderChange::between(&self.state.objects, &state.objects, &|| self.original.noise(self.helm));
-        let Some(Fulfilled { taken, renames }) = judge(&change) else {
+        let is_admitted = change
+            .gained
+            .iter()
+            .all(|object| self.carrier.project_against(self.part, object).is_none());
+        let Some(Fulfilled { taken, renames }) = judge(&change).filter(|_| is_admitted) else {
             return false;
         };
         self.state = state;
         self.steps.push(ReleaseStep {
             cluster: self.cluster,
             part: self.part,
-            first_ingress: first.position,
+            position,
             way,
             edits,
-            reasons: vec![(first.overlay, why.to_owned())],
+            reasons: Vec::from_iter(
+                self.goal()
+                    .wanted
+                    .reasons(position)
+                    .first()
+                    .map(|(overlay, _)| (*overlay, why.to_owned())),
+            ),
             change,
             taken,
             renames,
@@ -165,21 +177,20 @@ impl<'a> ReleaseTrial<'a, '_> {
 impl<'a> Carrier<'a, '_> {
     /// `refusals` gets the Ingresses that cannot be switched off.
     pub(super) fn release_steps(&self, ruled_out: &RuledOut, refusals: &mut Vec<ClusterRefusal>) -> Vec<ReleaseStep> {
-        let mut moving = BTreeMap::<(usize, usize), Vec<MovingIngress>>::new();
+        let mut touched = BTreeMap::<(usize, usize), BTreeSet<usize>>::new();
         for (cluster, goal) in self.goals.iter().enumerate() {
-            let mut touched: Vec<usize> = goal.wanted.touched().collect();
-            touched.sort_unstable();
-            touched.dedup();
-            for position in touched {
-                if let Some(ingress) = self.moving_ingress(goal, position) {
-                    moving
-                        .entry((cluster, goal.objects[position].part))
-                        .or_default()
-                        .push(ingress);
-                }
+            for position in goal
+                .wanted
+                .touched()
+                .filter(|&position| goal.objects[position].rendered().is_some())
+            {
+                touched
+                    .entry((cluster, goal.objects[position].part))
+                    .or_default()
+                    .insert(position);
             }
         }
-        let plan = |((cluster, part), ingresses): ((usize, usize), Vec<MovingIngress>)| {
+        let plan = |((cluster, part), positions): ((usize, usize), BTreeSet<usize>)| {
             let (original, (helm, _)) = self.clusters.parts[part].release().zip(self.helm.as_ref())?;
             let mut trial = ReleaseTrial {
                 carrier: self,
@@ -195,10 +206,19 @@ impl<'a> Carrier<'a, '_> {
                 },
                 steps: Vec::new(),
             };
-            let refusals = trial.move_all(&ingresses);
+            let goal = trial.goal();
+            let ingresses: Vec<_> = positions
+                .iter()
+                .filter_map(|&position| self.moving_ingress(goal, position))
+                .collect();
+            let mut refusals = trial.move_all(&ingresses);
+            let gateways = positions
+                .into_iter()
+                .filter(|&position| goal.objects[position].header.is(kinds::GATEWAY));
+            refusals.extend(gateways.filter_map(|position| trial.extend_gateway(position)));
             Some((trial.steps, refusals))
         };
-        let (steps, refused): (Vec<_>, Vec<_>) = moving.into_par_iter().filter_map(plan).unzip();
+        let (steps, refused): (Vec<_>, Vec<_>) = touched.into_par_iter().filter_map(plan).unzip();
         refusals.extend(refused.into_iter().flatten());
         steps.into_iter().flatten().collect()
     }
@@ -218,30 +238,7 @@ impl<'a> Carrier<'a, '_> {
             template: release.own_template(object.rendered()?),
             block: IngressBlock::of(&object.value, &release.release),
             additions: own.map(|(number, addition)| (number, &addition.value)).collect(),
-            overlay: goal.wanted.reasons(position).first()?.0,
         })
-    }
-
-    /// Flux takes a chart from Git anew only when its version changes.
-    pub(super) fn findings_of(&self, steps: &[ReleaseStep]) -> Vec<Finding> {
-        let placer = Placer::new(self.run);
-        let finding = |step: &ReleaseStep| {
-            let release = self.clusters.parts[step.part]
-                .release()
-                .filter(|_| !step.edits.files.is_empty())?;
-            let field = release.release.chart.follows_version.as_ref()?;
-            let message =
-                "its chart has a new or changed template, which Flux takes only when the chart's version changes";
-            let help = "raise `version` in Chart.yaml, or set `reconcileStrategy: Revision`";
-            let finding = Finding::new(code::HELM_BEHAVIOUR, message).help(help);
-            Some(placer.place(&release.site, field, finding))
-        };
-        let mut last = None;
-        steps
-            .iter()
-            .filter(|step| !step.edits.files.is_empty() && last.replace(step.part) != Some(step.part))
-            .filter_map(finding)
-            .collect()
     }
 }
 

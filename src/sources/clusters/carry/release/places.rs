@@ -10,7 +10,6 @@ use super::block::IngressBlock;
 use super::route_values::KNOWN;
 use super::values_edit::ValuesEdit;
 use crate::deployers::helmfile;
-use crate::k8s::kinds;
 use crate::model::file_names::{file_name, folder_of, joined};
 use crate::model::{Fields, Path};
 use crate::sources::clusters::carry::draft::{Editor, ReleaseEdit, SourcesDraft};
@@ -42,10 +41,7 @@ impl Carrier<'_, '_> {
         anchor: &ClusterObject,
         wanted: &Value,
     ) -> Vec<ReleasePlace> {
-        // The release of the controller is about to go.
-        let release = self.clusters.parts[anchor.part]
-            .release()
-            .filter(|_| anchor.header.is(kinds::INGRESS));
+        let release = self.clusters.parts[anchor.part].release();
         let Some((release, chart)) = release.and_then(|release| Some((release, release.chart.as_ref()?))) else {
             return Vec::new();
         };
@@ -64,10 +60,8 @@ impl Carrier<'_, '_> {
             }
         }
         let folder = release.release.chart.folder.as_ref();
-        let is_installed_once =
-            !release.is_by_hand && folder.is_some_and(|folder| self.clusters.installations_of(folder) == 1);
         let name = folder
-            .filter(|_| is_installed_once)
+            .filter(|_| self.clusters.is_installed_once(release))
             .and_then(|folder| self.free_name(&joined(folder, "templates"), wanted, anchor));
         let template = name
             .filter(|name| self.may_write_file(name))

@@ -12,7 +12,7 @@ use super::{Fulfilled, MovingIngress, ReleaseEdits, ReleaseTrial, RenderChange, 
 use crate::data;
 use crate::deployers::{self, values};
 use crate::k8s::kinds;
-use crate::model::{Fields, Path, each_text};
+use crate::model::{Fields, Path, Step, each_text};
 use crate::sources::clusters::carry::{is_gateway, rename};
 
 const ID: &str = "$id";
@@ -33,6 +33,8 @@ struct RouteShape {
     field: String,
     #[serde(default)]
     mentions: String,
+    lacks: Option<String>,
+    name_key: Option<String>,
     #[serde(default)]
     matches_only_paths: bool,
     values: Value,
@@ -67,7 +69,7 @@ impl RouteShape {
             "$hostnames": hostnames,
             "$parentRef": parents[0],
             "$parentRefs": parents,
-            "$rules": rules,
+            "$rules": rules.iter().map(without_default_match).collect::<Value>(),
             "$rulesWithoutBackends": rules.iter().map(without_backends).collect::<Value>(),
             "$matches": matches,
             "$filters": rules.first()?["filters"],
@@ -81,6 +83,16 @@ impl RouteShape {
                 .filter(|(_, value)| !value.is_null())
                 .collect(),
         )
+    }
+}
+
+fn without_default_match(rule: &Value) -> Value {
+    let mut short = rule.clone();
+    Path::from("matches").remove(&mut short);
+    if matches_of(&short) == matches_of(rule) {
+        short
+    } else {
+        rule.clone()
     }
 }
 
@@ -100,6 +112,7 @@ struct ShapedRoute<'a> {
     value: &'a Value,
     field: Path,
     anchor: &'a Path,
+    has_policy: bool,
 }
 
 impl ReleaseTrial<'_, '_> {
@@ -110,6 +123,7 @@ impl ReleaseTrial<'_, '_> {
             [kinds::HTTP_ROUTE.name, &format!(".{}", shape.key()), &shape.mentions]
                 .iter()
                 .all(|words| chart.mentions(words))
+                && !shape.lacks.as_ref().is_some_and(|words| chart.mentions(words))
         };
         let mut shapes = KNOWN.routes.iter().enumerate().filter(|(_, shape)| is_known(shape));
         shapes.any(|(number, shape)| {
@@ -122,7 +136,9 @@ impl ReleaseTrial<'_, '_> {
             let plain = (!spelt.is_empty()).then(HashMap::new);
             [spelt].into_iter().chain(plain).any(|spelt| {
                 let edits = edits_for(shape, &routes, &spelt);
-                edits.is_some_and(|edits| self.attempt(way, ingresses[0], edits, |change| judge(change, &routes)))
+                edits.is_some_and(|edits| {
+                    self.attempt(way, ingresses[0].position, edits, |change| judge(change, &routes))
+                })
             })
         })
     }
@@ -130,6 +146,15 @@ impl ReleaseTrial<'_, '_> {
     /// All the routes that do more than redirect, and as many of the others as the chart takes.
     fn routes_for<'i>(&self, shape: &RouteShape, ingresses: &[&'i MovingIngress]) -> Option<Vec<ShapedRoute<'i>>> {
         let (parent, _) = ingresses.first()?.block.field.as_ref()?.split_last()?;
+        let mut others = parent.key(shape.key()).get(&self.state.release.values).fields();
+        // The routes that the release has already would no longer keep their names.
+        if shape
+            .name_key
+            .as_ref()
+            .is_some_and(|key| others.any(|(_, other)| !values::is_disabled(other) && other[key].is_null()))
+        {
+            return None;
+        }
         let mut routes: Vec<ShapedRoute> = Vec::new();
         for ingress in ingresses {
             let own = ingress
@@ -149,6 +174,7 @@ impl ReleaseTrial<'_, '_> {
                         value,
                         field,
                         anchor: &ingress.block.anchor,
+                        has_policy: ingress.additions.iter().any(|(_, other)| targets(other, value)),
                     }),
                     None if is_redirect(value) => {}
                     None => return None,
@@ -219,11 +245,16 @@ fn edits_for(shape: &RouteShape, routes: &[ShapedRoute], spelt: &HashMap<String,
         let hostnames = route.value["spec"]["hostnames"]
             .texts()
             .map(|name| spelt.get(name).map_or(name, String::as_str));
-        Some(ValuesEdit::set(
-            route.anchor,
-            route.field.clone(),
-            shape.filled(route.value, hostnames.collect())?,
-        ))
+        let mut values = shape.filled(route.value, hostnames.collect())?;
+        if let Some((key, Step::Key(id))) = shape
+            .name_key
+            .as_ref()
+            .zip(route.field.0.last())
+            .filter(|_| routes.len() > 1 || route.has_policy)
+        {
+            Path::default().key(key).put(&mut values, id.as_ref().into());
+        }
+        Some(ValuesEdit::set(route.anchor, route.field.clone(), values))
     };
     Some(ReleaseEdits {
         values: routes.iter().map(edit).collect::<Option<_>>()?,

@@ -34,7 +34,7 @@ impl ReleaseTrial<'_, '_> {
         let is_off = spent.is_empty()
             || self.switches(&spent).into_iter().enumerate().any(|(number, edits)| {
                 let way = (Way::Switch(number), "routes replace the Ingress");
-                edits.is_some_and(|edits| self.attempt(way, spent[0], edits, judge))
+                edits.is_some_and(|edits| self.attempt(way, spent[0].position, edits, judge))
             });
         if !is_off {
             let why = "no value that lbfix can write takes it away and leaves all else in the render as it is";

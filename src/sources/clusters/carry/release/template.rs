@@ -36,7 +36,7 @@ impl ReleaseTrial<'_, '_> {
         };
         self.attempt(
             (Way::Template, "makes routes from the values of the Ingress"),
-            ingress,
+            ingress.position,
             edits,
             judge,
         );
