@@ -6,7 +6,7 @@ mod support;
 
 use std::path::{Path, PathBuf};
 
-use support::command;
+use support::{command, outdated};
 
 fn examples() -> Vec<PathBuf> {
     let mut folders = support::entries(&support::repository().join("examples"));
@@ -69,21 +69,13 @@ fn faults(folder: &Path) -> Vec<String> {
         .collect()
 }
 
-fn outdated(path: &Path, got: &str) -> Option<String> {
-    if std::env::var_os("LBFIX_UPDATE").is_some() {
-        std::fs::write(path, got).unwrap();
-    }
-    let expected = support::read(path);
-    let diff = (expected != got).then(|| support::diff(&expected, got))?;
-    Some(format!(
-        "{} is out of date; scripts/renew-examples rewrites it:\n{diff}",
-        path.display()
-    ))
-}
-
 #[test]
 fn each_command_prints_the_output_and_report_beside_it() {
-    support::assert_no_faults(&examples().iter().flat_map(|folder| faults(folder)).collect::<Vec<_>>());
+    // The one that needs Helm is run with the real programs.
+    let streams = examples()
+        .into_iter()
+        .filter(|folder| !folder.ends_with("flux-repository"));
+    support::assert_no_faults(&streams.flat_map(|folder| faults(&folder)).collect::<Vec<_>>());
 }
 
 #[test]

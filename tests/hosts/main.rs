@@ -11,6 +11,7 @@ mod helm;
 mod kpt;
 mod kustomize;
 mod owners;
+mod releases;
 #[path = "../support/mod.rs"]
 mod support;
 mod terminal;

@@ -63,3 +63,16 @@ pub fn number_from_env(name: &str, default: u64) -> u64 {
 pub fn note(text: &str) {
     eprintln!("{text}");
 }
+
+/// Says so if a file of an example is not what a command has printed. With LBFIX_UPDATE it is rewritten first.
+pub fn outdated(path: &Path, got: &str) -> Option<String> {
+    if std::env::var_os("LBFIX_UPDATE").is_some() {
+        std::fs::write(path, got).unwrap();
+    }
+    let expected = read(path);
+    let diff = (expected != got).then(|| diff(&expected, got))?;
+    Some(format!(
+        "{} is out of date; scripts/renew-examples rewrites it:\n{diff}",
+        path.display()
+    ))
+}

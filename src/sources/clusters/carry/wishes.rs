@@ -95,6 +95,12 @@ impl<'a> Carrier<'a, '_> {
                 "no deployer installs its chart, and a Gateway for other hosts too cannot go into that".to_owned(),
                 "",
             ),
+            (None, Some(release)) if release.is_by_hand && name.namespace != release.release.namespace => (
+                format!(
+                    "no deployer installs its chart, so lbfix does not know the namespace that its {name} must name"
+                ),
+                "write that object yourself, and give the release's namespace with --namespace",
+            ),
             (None, Some(release)) if release.is_by_hand => (
                 format!(
                     "no deployer installs its chart, and lbfix can write no template that makes its {name} under every release name"

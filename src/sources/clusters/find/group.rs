@@ -230,7 +230,8 @@ impl Grouping<'_> {
         }
     }
 
-    /// A chart that no deployer installs is judged by itself, unless a controller or one of its hosts is elsewhere too.
+    /// A chart that no deployer installs is judged by itself, unless one of its hosts is elsewhere too. Beside a controller and
+    /// deployers it is rather something that those leave out.
     fn set_lone_charts_apart(&mut self) {
         let path_of = |share: &EntryShare| self.followed.entries[share.entry].point.deployed_path();
         let mut namers = HashMap::<&str, HashSet<&str>>::new();
@@ -246,11 +247,17 @@ impl Grouping<'_> {
             with_controller.extend(self.has_controller(share).then(|| path_of(share)));
         }
         let has_several = namers.values().flatten().collect::<HashSet<_>>().len() > 1;
+        let has_deployers = self
+            .followed
+            .parts
+            .iter()
+            .any(|part| part.release().map_or(part.parent.is_some(), |own| !own.is_by_hand));
         let entangled: HashSet<&str> = namers.into_values().filter(|paths| paths.len() > 1).flatten().collect();
         for share in &mut self.shares {
             let entry = &self.followed.entries[share.entry];
             let folder = entry.point.deployed_path();
-            let is_alone = !entangled.contains(folder) && with_controller.iter().all(|other| *other == folder);
+            let is_alone =
+                !entangled.contains(folder) && (!has_deployers || with_controller.iter().all(|other| *other == folder));
             if matches!(entry.point.kind, EntryKind::Chart(_)) && !entry.deploys && is_alone {
                 share.key.standing = Standing::LoneChart;
                 // Each gets a Gateway of its own.

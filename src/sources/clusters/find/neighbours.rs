@@ -101,9 +101,11 @@ pub fn relate(clusters: &mut Clusters) {
                 .guests
                 .iter()
                 .any(|&part| !parts[part].controller_namespaces.is_empty());
-        let lenders = with_controller
-            .iter()
-            .filter(|other| !has_one && !cluster.is_stated && outline.may_be(other));
+        let lenders = with_controller.iter().filter(|other| {
+            !has_one
+                && !cluster.is_stated
+                && (cluster.is_lone_chart || other.cluster.is_lone_chart || outline.may_be(other))
+        });
         let is_left_over = |one: &ClusterOutline| !one.cluster.gateway_prefix.is_empty();
         let owners = with_hosts
             .iter()

@@ -10,6 +10,7 @@ const RULES: &str = "spec.rules";
 const HOST: &str = "spec.rules.-";
 const PATHS: &str = "spec.rules.-.http.paths";
 const PATH: &str = "spec.rules.-.http.paths.-";
+const SERVICE: &str = "backend.service.name";
 
 /// An `if`, `with` or `range` that is being copied, or the whole file.
 #[derive(Default)]
@@ -181,6 +182,14 @@ impl LineConverter<'_> {
         Some(found)
     }
 
+    /// The text of a field that has conditions within its line.
+    fn as_it_stands(&self, dash: usize, field: &str) -> Option<String> {
+        let field = format!("{PATH}.{field}");
+        let lines: Vec<usize> = self.items_at(self.template.outline.descendants(dash), &field).collect();
+        let [only] = lines[..] else { return None };
+        (self.branch(only) == self.branch(dash)).then(|| self.template.text[self.value(only)].trim().to_owned())
+    }
+
     fn route(&self, dash: usize) -> Option<String> {
         let (template, outline) = (self.template, &self.template.outline);
         let mut hosts = self.items_at(outline.descendants(dash), "spec.rules.-.host");
@@ -203,7 +212,10 @@ impl LineConverter<'_> {
 
     fn rule(&self, dash: usize) -> Option<String> {
         let path = self.only_value(dash, &["path"])?.unwrap_or(string("/"));
-        let service = self.only_value(dash, &["backend.service.name"])??;
+        let service = match self.only_value(dash, &[SERVICE]) {
+            Some(pipeline) => as_text(&pipeline?),
+            None => self.as_it_stands(dash, SERVICE)?,
+        };
         let port = self.only_value(dash, &["backend.service.port.number", "backend.service.port.name"])??;
         let port = match self.only_value(dash, &["backend.service.port.name"])? {
             Some(_) => format!(
@@ -222,7 +234,7 @@ impl LineConverter<'_> {
             }
             _ => string("PathPrefix"),
         };
-        let [kind, path, service, port] = [kind, path, service, port].map(|pipeline| as_text(&pipeline));
+        let [kind, path, port] = [kind, path, port].map(|pipeline| as_text(&pipeline));
         Some(format!(
             "    - matches:
         - path:

@@ -54,7 +54,11 @@ impl Carrier<'_, '_> {
                     .as_ref()
                     .is_none_or(|(helm, _)| release.follows_its_name(helm))
             };
-            if (is_of_gateway && !self.clusters.all[cluster].is_lone_chart) || (names_the_release && follows_its_name())
+            // Its namespace is a guess, which an object in another one would have to name.
+            let is_elsewhere = wanted["metadata"]["namespace"] != release.release.namespace;
+            if is_elsewhere
+                || (is_of_gateway && !self.clusters.all[cluster].is_lone_chart)
+                || (names_the_release && follows_its_name())
             {
                 return Vec::new();
             }

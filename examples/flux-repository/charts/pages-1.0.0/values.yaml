@@ -1,0 +1,5 @@
+ingress:
+  enabled: false
+  annotations: {}
+httpRoute:
+  enabled: false

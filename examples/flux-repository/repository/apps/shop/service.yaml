@@ -1,0 +1,10 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: shop
+  namespace: web
+spec:
+  selector:
+    app: shop
+  ports:
+    - port: 80

@@ -1,0 +1,2 @@
+resources:
+  - helmrelease.yaml

@@ -1,0 +1,4 @@
+resources:
+  - certificate.yaml
+  - ingress-nginx.yaml
+  - tunnel.yaml
