@@ -20,6 +20,7 @@ pub struct Outcome {
     files: Vec<(File, Edits)>,
     /// The name and the text of each.
     pub(crate) new_files: Vec<(String, String)>,
+    pub(crate) emptied: Vec<String>,
     is_check: bool,
     is_resource_list: bool,
     /// Freed with the outcome and not before, so that a program about to exit need not free them at all.
@@ -43,6 +44,7 @@ impl Outcome {
             report_format,
             files,
             new_files: Vec::new(),
+            emptied: Vec::new(),
             is_check,
             is_resource_list,
             objects,
@@ -123,13 +125,23 @@ impl Outcome {
         )
     }
 
+    /// The names of those of [`Self::changed_files`] that are left with no object, and that nothing lists any more. They may be deleted.
+    pub fn emptied_files(&self) -> impl Iterator<Item = &str> {
+        self.emptied
+            .iter()
+            .filter(|_| self.is_to_be_written())
+            .map(String::as_str)
+    }
+
     /// The same changes as a patch for `git apply`. Unlike the report, it masks nothing.
     pub fn patch(&self) -> Vec<u8> {
-        let patch =
-            |(file, new): (&File, Vec<u8>)| output::patch(&file.name, Some(&file.encoding.encode(&file.text)), &new);
+        let patch = |(file, new): (&File, Vec<u8>)| {
+            let new = Some(&new[..]).filter(|_| !self.emptied.contains(&file.name));
+            output::patch(&file.name, Some(&file.encoding.encode(&file.text)), new)
+        };
         let created = self
             .created()
-            .flat_map(|(name, text)| output::patch(name, None, text.as_bytes()));
+            .flat_map(|(name, text)| output::patch(name, None, Some(text.as_bytes())));
         self.changes().flat_map(patch).chain(created).collect()
     }
 

@@ -142,8 +142,18 @@ def faults(binary: str, directives: Directives, files: dict[str, str], scratch: 
         )
     if contents(charts) != original_charts:
         yield "a chart from another repository is changed"
-    if lbfix(*args).returncode or contents(root) != written:
+    again = lbfix(*args)
+    if again.returncode or contents(root) != written:
         yield "a second run is not a no-op"
+    if again.stderr.count("[route-blocked]") > done.stderr.count("[route-blocked]"):
+        yield "a second run blocks more hosts"
+
+    args += ["--set", "gateway-api.keepIngress=false"]
+    if lbfix(*args).returncode:
+        yield "the cut-over fails"
+    for name, cluster in deploy(root, charts, clusters).items():
+        found = cluster_faults(before[name], cluster, Options.given(args), outcomes(directives, name))
+        yield from (f"{name}, after the cut-over: {fault}" for fault in found)
 
 
 def run_case(binary: str, path: Path) -> list[str]:

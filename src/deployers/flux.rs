@@ -72,6 +72,7 @@ pub fn release(object: &Value, own_namespace: &str, reach: &dyn DeployerReach) -
         ChartReference::default(),
     );
     add_chart(&mut release, spec, own_namespace, reach);
+    release.common_metadata = spec["commonMetadata"].clone();
     release.creates_namespace = target.is_some() && spec["install"]["createNamespace"] == true;
 
     let mut parameters = Vec::new();

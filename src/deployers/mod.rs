@@ -10,6 +10,7 @@ mod flux;
 mod folder;
 pub mod helmfile;
 pub mod inflated;
+pub mod lingering;
 pub mod named_hosts;
 pub mod project;
 mod rancher;

@@ -25,6 +25,8 @@ pub struct Release {
     pub unread: Vec<Problem>,
     /// Each is a kustomization over what the chart renders, with its field.
     pub post_renderers: Vec<(Path, Value)>,
+    /// The labels and annotations that Flux gives every object.
+    pub common_metadata: Value,
     /// Flux has Helm create its namespace.
     pub creates_namespace: bool,
 }

@@ -18,6 +18,8 @@ pub struct ClusterSources {
     pub gateway_suffix: String,
     /// The Ingresses that cannot be taken away or changed, each with why.
     pub kept: HashMap<Id, Problem>,
+    /// Those that may stay in the cluster when they leave the files, each with why. Those with the same reason go together.
+    pub lingering: HashMap<Id, String>,
     /// The Ingresses whose routes may come from a template, which cannot know the listener of a host that is added later.
     pub templated: HashSet<Id>,
     /// For each host that comes of a variable, how it is written. Clusters that share a file have the same.

@@ -3,16 +3,16 @@
 use crate::report::diff::hunks;
 
 /// There is no `diff --git` line, so `git apply` takes the paths as relative to the working folder. `old` is None for
-/// a new file.
-pub fn patch(name: &str, old: Option<&[u8]>, new: &[u8]) -> Vec<u8> {
+/// a new file, and `new` for one that is deleted.
+pub fn patch(name: &str, old: Option<&[u8]>, new: Option<&[u8]>) -> Vec<u8> {
     let name = name.trim_start_matches('/');
     let mut patch = format!(
         "--- {}\n+++ {}\n",
         old.map_or("/dev/null".to_owned(), |_| quoted(&format!("a/{name}"))),
-        quoted(&format!("b/{name}"))
+        new.map_or("/dev/null".to_owned(), |_| quoted(&format!("b/{name}")))
     )
     .into_bytes();
-    for hunk in hunks(old.unwrap_or_default(), new) {
+    for hunk in hunks(old.unwrap_or_default(), new.unwrap_or_default()) {
         patch.extend(hunk.extent.header(1, 1).bytes().chain([b'\n']));
         for (sign, line) in hunk.lines {
             patch.push(sign);

@@ -54,7 +54,10 @@ pub fn run(sources: Gathered, run: &Run) -> Result<Outcome, Finding> {
     let reread = |edited: &BTreeMap<String, Vec<u8>>| reread::clusters_with(run, edited);
     let for_releases = run.for_releases().map(|helm| (helm, &reread as Reread));
     let CarriedSources {
-        documents, other_files, ..
+        documents,
+        other_files,
+        emptied,
+        ..
     } = in_clusters.repair(documents, for_releases, &histories, &mut inventory, &mut found)?;
     found.extend(in_builds.write_back(&documents, &mut histories)?);
     let mut new_files = in_clusters.new_files(&documents);
@@ -135,6 +138,7 @@ pub fn run(sources: Gathered, run: &Run) -> Result<Outcome, Finding> {
     };
     let mut outcome = Outcome::new(report, files, written.edits, histories, config.check, is_resource_list);
     outcome.new_files = new_files.into_iter().map(|file| (file.name, file.text)).collect();
+    outcome.emptied = emptied;
     Ok(outcome)
 }
 

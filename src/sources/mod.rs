@@ -3,10 +3,10 @@
 pub mod absence;
 pub mod clusters;
 pub mod complaint;
+mod deployed;
 pub mod difference;
 pub mod helm;
 pub mod kustomize;
-mod namespace;
 mod noise;
 pub mod pipe;
 pub mod rendering;

@@ -32,7 +32,7 @@ fn a_host_that_is_added_later_gets_its_route_under_the_same_guard() {
     let sandbox = moved_scaffold(&values(&["a.example.com"], &guard));
     sandbox.write("more.yaml", values(&["a.example.com", "b.example.com"], &guard));
     let render = sandbox.run(RENDER).exits(0);
-    let name = "any-shop-b-example-com";
+    let name = "any-shop-b.example.com";
     let (route, policy) = (render.object("HTTPRoute", name), render.object("SecurityPolicy", name));
     assert_eq!(route["spec"]["rules"][0]["backendRefs"][0]["name"], "any-shop");
     assert_eq!(
@@ -56,13 +56,14 @@ fn values_that_would_leave_a_route_open_fail_the_render() {
             "annotations: {nginx.ingress.kubernetes.io/auth-url: 'https://a.example.com'}".to_owned(),
             "auth-url",
         ),
+        (format!("annotations: {{{ALLOWLIST}: null}}"), ALLOWLIST),
         ("className: internal".to_owned(), "ingressClassName"),
     ] {
         sandbox.write("more.yaml", format!("ingress: {{{more}}}"));
         sandbox
             .run(RENDER)
             .fails(1)
-            .says(&format!("{key} that its routes do not carry"));
+            .says(&format!("{key} than its routes carry"));
     }
     sandbox.write("more.yaml", "ingress: {annotations: {example.com/team: shop}}");
     sandbox.run(RENDER).exits(0);
@@ -73,7 +74,7 @@ fn values_that_would_leave_a_route_open_fail_the_render() {
 fn a_second_ingress_that_is_switched_on_fails_the_render() {
     let sandbox = with_tools("clients", &[]);
     let second = "git init -q; helm create shop
-        sed 's/if .Values.ingress.enabled/if .Values.admin/' shop/templates/ingress.yaml > shop/templates/ingress-admin.yaml";
+        sed 's/if .Values.ingress.enabled/if .Values.admin/' shop/templates/ingress.yaml > shop/templates/ingress.admin.yaml";
     sandbox.run(second).exits(0);
     sandbox.write("shop/values-prod.yaml", values(&["a.example.com"], ""));
     sandbox.run(&format!("{MOVE} .")).exits(0);
@@ -83,7 +84,7 @@ fn a_second_ingress_that_is_switched_on_fails_the_render() {
     sandbox
         .run(RENDER)
         .fails(1)
-        .says("ingress-admin.yaml makes an Ingress that has no routes");
+        .says("ingress.admin.yaml makes an Ingress that has no routes");
 }
 
 /// The charts from elsewhere are in `../remote`.
@@ -112,8 +113,8 @@ fn a_password_made_at_random_is_no_change() {
 #[ignore = "needs Helm and kustomize"]
 fn each_distinct_release_is_rendered_once() {
     let sandbox = repository("release-has-its-values-as-text");
-    let counting = "mkdir ../bin; printf '#!/bin/sh\\necho >> %s/../renders\\nexec %s \"$@\"\\n' \"$PWD\" \"$(command -v helm)\" > ../bin/helm
-        chmod +x ../bin/helm; PATH=$PWD/../bin:$PATH";
+    let counting = "mkdir ../counting; printf '#!/bin/sh\\necho >> %s/../renders\\nexec %s \"$@\"\\n' \"$PWD\" \"$(command -v helm)\" > ../counting/helm
+        chmod +x ../counting/helm; PATH=$PWD/../counting:$PATH";
     sandbox.run(&format!("{counting} {MOVE} --charts ../remote .")).exits(0);
     assert_eq!(
         sandbox.read("../renders").len(),
@@ -126,7 +127,7 @@ fn each_distinct_release_is_rendered_once() {
 #[ignore = "needs Helm"]
 fn a_gateway_in_a_template_gains_the_listener_of_a_host_that_moves_later() {
     let sandbox = repository("release-umbrella-charts");
-    // Nothing but the charts can take a file then.
+    // The Applications lie outside the paths, so nothing but the charts can take a file.
     let run = format!("{MOVE} --charts ../remote apps");
     let photos = sandbox.read("apps/photos/values.yaml");
     sandbox.write("apps/photos/values.yaml", "board: {}\n");
@@ -185,4 +186,53 @@ fn the_example_of_a_flux_repository_is_true() {
     let outdated = |name: &str| support::outdated(&folder.join(name), &sandbox.read(name));
     let files = ["routes.txt", "move.diff", "report.txt", "cut-over.diff"];
     support::assert_no_faults(&files.into_iter().filter_map(outdated).collect::<Vec<_>>());
+}
+
+#[test]
+#[ignore = "needs Helm"]
+fn a_host_that_is_added_later_gets_its_listener_from_the_next_run() {
+    let with_tls = |hosts: &[&str]| {
+        format!(
+            "{}  tls: [{{secretName: shop-tls, hosts: {hosts:?}}}]\n",
+            values(hosts, "")
+        )
+    };
+    let (one, two) = (
+        with_tls(&["a.example.com"]),
+        with_tls(&["a.example.com", "b.example.com"]),
+    );
+    let sandbox = moved_scaffold(&one);
+    let written = sandbox.read("shop/values-prod.yaml");
+    let (start, _) = one.split_once("  tls:").unwrap();
+    let (_, rest) = written
+        .split_once("\ngateway")
+        .filter(|_| written.starts_with(start))
+        .unwrap();
+    sandbox.write("shop/values-prod.yaml", format!("{two}gateway{rest}"));
+    sandbox.run(&format!("{MOVE} .; echo > more.yaml")).exits(0);
+    let gateway = sandbox.run(RENDER).exits(0).object("Gateway", "any-gateway");
+    assert_eq!(gateway["spec"]["listeners"][2]["hostname"], "b.example.com");
+}
+
+#[test]
+#[ignore = "needs Helm"]
+fn no_route_goes_past_what_other_values_put_in_front_of_the_backend() {
+    const NAME: &str = "                name: {{ include \"shop.fullname\" $ }}\n";
+    const BACKEND: &str = "            backend:\n";
+    let printed = format!(
+        "{BACKEND}              {{{{- with $.Values.proxy }}}}\n              {{{{- toYaml . | nindent 14 }}}}\n              {{{{- end }}}}\n"
+    );
+    let assigned = format!(
+        "{{{{- $name := \"shop\" }}}}{{{{ if $.Values.proxy }}}}{{{{ $name = \"proxy\" }}}}{{{{ end }}}}\n{}",
+        "                name: {{ $name }}\n"
+    );
+    for (old, new) in [(BACKEND, printed), (NAME, assigned)] {
+        let sandbox = with_tools("clients", &[]);
+        sandbox.run("git init -q; helm create shop").exits(0);
+        let template = sandbox.read("shop/templates/ingress.yaml");
+        assert!(template.contains(old));
+        sandbox.write("shop/templates/ingress.yaml", template.replace(old, &new));
+        sandbox.write("shop/values-prod.yaml", values(&["a.example.com"], ""));
+        sandbox.run(&format!("{MOVE} .")).exits(0).says("can write no template");
+    }
 }

@@ -68,6 +68,10 @@ fn main() -> ExitCode {
         if let Err(failure) = interrupt.defer(|| replace::all(&files, &sources, &interrupt, &progress)) {
             outcome.fail(&failure.message, &failure.help);
         }
+        // One that cannot be deleted does no harm.
+        outcome
+            .emptied_files()
+            .for_each(|name| _ = std::fs::remove_file(reader.path_of(name)));
     }
     drop(progress);
     if let Err(error) = print_result(&cli, &outcome) {

@@ -24,6 +24,9 @@ const PATCHES: [&str; 5] = [
     "dependencies",
 ];
 
+/// Those of Helm's that do the same.
+const VALUE_FLAGS: [&str; 4] = ["--post-renderer", "--set", "--values", "-f"];
+
 /// One release in one environment.
 pub struct HelmfileRelease {
     /// The environment or the context that it goes to, if the file names one.
@@ -244,8 +247,24 @@ impl Helmfile<'_> {
                 .unwrap_or_else(|| setting["value"].printed().into());
             release.set(field, setting["name"].text(), value);
         }
-        for key in PATCHES.into_iter().filter(|key| !item[key].is_null()) {
-            let problem = Problem::new(format!("lbfix does not follow its {key}")).at(field.at(key));
+        let own_patches = PATCHES
+            .into_iter()
+            .filter(|key| !item[key].is_null())
+            .map(|key| (key, field.at(key)));
+        let defaults = &state["helmDefaults"];
+        let has_flags = defaults["args"]
+            .texts()
+            .any(|argument| VALUE_FLAGS.iter().any(|flag| argument.starts_with(flag)));
+        let of_all = [
+            ("postRenderer", !defaults["postRenderer"].is_null()),
+            ("args", has_flags),
+        ];
+        let of_all = of_all
+            .into_iter()
+            .filter(|(_, is_there)| *is_there)
+            .map(|(key, _)| (key, Path::from("helmDefaults").at(key)));
+        for (key, field) in own_patches.chain(of_all) {
+            let problem = Problem::new(format!("lbfix does not follow its {key}")).at(field);
             release
                 .unread
                 .push(problem.help("add what `helmfile template` prints to the paths"));

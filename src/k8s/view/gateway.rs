@@ -1,7 +1,10 @@
 //! Gateway API.
 
+use serde_json::{Value, json};
+
 use super::common::{LabelSelector, ObjectReference};
 use super::field::{Field, views};
+use crate::model::Fields;
 
 views! {
     pub struct GatewayClass: of;
@@ -89,6 +92,14 @@ impl<'a> Route<'a> {
 
     pub fn each_rule(self) -> impl Iterator<Item = RouteRule<'a>> {
         self.rules().items().map(RouteRule)
+    }
+}
+
+/// Those of a rule of an HTTPRoute, or else the one that the API server gives it.
+pub fn matches_of(rule: &Value) -> Vec<Value> {
+    match rule["matches"].items() {
+        [] => vec![json!({"path": {"type": "PathPrefix", "value": "/"}})],
+        own => own.to_vec(),
     }
 }
 

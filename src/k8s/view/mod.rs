@@ -34,6 +34,7 @@ pub use common::{ConfigMap, LabelSelector, Metadata, ObjectReference, StringMap}
 pub use field::Field;
 pub use gateway::{
     Gateway, GatewayClass, Listener, ReferenceGrant, Route, RouteMatch, RouteRule, TargetedPolicy, ValueMatch,
+    matches_of,
 };
 pub use ingress::{
     BackendPort, CLASS_ANNOTATION, HttpPath, Ingress, IngressBackend, IngressClass, IngressRule, IngressTls,

@@ -138,6 +138,7 @@ impl Migration<'_> {
             group,
             existing,
             home,
+            unseen: self.unseen,
         };
         let written = check::write_checked(&writer, table, &mut hosts);
         CheckedMove {

@@ -63,6 +63,17 @@ impl UnseenHosts {
         }
     }
 
+    /// One of their wildcards that takes this name, and its part.
+    pub fn wildcard_over(&self, name: &str) -> Option<(&str, &UnseenPart)> {
+        let mut wildcards = self
+            .index
+            .all()
+            .filter(|(other, _)| other.starts_with('*') && wildcard_covers(other, name));
+        wildcards
+            .next()
+            .map(|(wildcard, &(part, _))| (wildcard, &self.parts[part].1))
+    }
+
     pub fn report(&self, cx: &mut Context, options: &Options, installed: &Installations) {
         for (object, part) in self.parts.iter().filter(|_| options.target.is_none()) {
             let listed = part.hosts.iter().filter(|host| !host.is_mention && !host.is_route);

@@ -15,6 +15,7 @@ use crate::input::{Origin, purpose_by_itself};
 use crate::k8s::kinds;
 use crate::model::{Header, Kind, ObjectName, Purpose};
 use crate::overlay;
+use crate::sources::helm::route_template::OBJECTS_PATH;
 use crate::sources::kustomize::build::{Build, BuiltObject};
 use crate::sources::kustomize::document::{DocumentHome, DocumentId, SourceDocuments};
 use crate::sources::kustomize::{TreeRun, findings};
@@ -87,7 +88,9 @@ impl ClusterObject<'_> {
                 .release()
                 .zip(self.rendered())
                 .filter(|_| self.header.is(kinds::GATEWAY));
-            own.is_some_and(|(release, position)| release.plain_template(position).is_some())
+            own.is_some_and(|(release, position)| {
+                release.plain_template(position).is_some() || release.own_template(position) == Some(OBJECTS_PATH)
+            })
         };
         let is_ingress = self.header.is(kinds::INGRESS);
         let is_fixed = self.is_guest || !self.is_given || (self.item().is_none() && !is_ingress && !is_plain());

@@ -11,11 +11,11 @@ use crate::deployers::stand_in::UnseenPart;
 use crate::deployers::{Release, TargetCluster, ValuesHome, Variables};
 use crate::engine::Hold;
 use crate::model::file_names::joined;
-use crate::model::{Fields, Finding, Path};
+use crate::model::{Finding, Path};
+use crate::sources::deployed::{add_common_metadata, with_namespace};
 use crate::sources::helm::{ReleaseChart, ReleaseObject};
 use crate::sources::kustomize::build::BuiltObject;
 use crate::sources::kustomize::document::DocumentId;
-use crate::sources::namespace::with_namespace;
 use crate::sources::noise::Noise;
 
 #[derive(Default)]
@@ -29,6 +29,8 @@ pub struct Part {
     pub deployer: String,
     /// Its AppProject, if that is an Application.
     pub project: Option<String>,
+    /// Why that leaves in the cluster what is taken out of the files.
+    pub lingering: Option<&'static str>,
     /// Why what that deploys may differ from what lbfix makes of it.
     pub doubt: Option<Hold>,
     /// The cluster that a deployer sends it to, unless it goes where its entry point does.
@@ -140,13 +142,8 @@ impl FolderPart {
         if let Some(filled) = self.variables.as_ref().and_then(|variables| variables.apply(&value)) {
             value = Arc::new(filled);
         }
-        for (map, pairs) in self.common_metadata.fields() {
-            for (key, text) in pairs.fields() {
-                Path::from("metadata")
-                    .key(map)
-                    .key(key)
-                    .put(Arc::make_mut(&mut value), text.clone());
-            }
+        if self.common_metadata.is_object() {
+            add_common_metadata(Arc::make_mut(&mut value), &self.common_metadata);
         }
         let placed = self
             .default_namespace

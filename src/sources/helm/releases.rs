@@ -17,7 +17,7 @@ use crate::model::file_names::joined;
 use crate::model::{Fields, Finding, Problem};
 use crate::output::helm_source;
 use crate::sources::complaint;
-use crate::sources::namespace::with_namespace;
+use crate::sources::deployed::{add_common_metadata, with_namespace};
 use crate::yaml;
 
 /// Of charts that depend on each other by path.
@@ -111,6 +111,7 @@ impl ChartRun<'_> {
             release.name,
             release.namespace,
             release.values,
+            release.common_metadata,
             patches,
             terms.is_by_hand
         ]);
@@ -182,8 +183,10 @@ impl ChartRun<'_> {
         for (field, edits) in &release.post_renderers {
             text = self.post_render(text, edits).map_err(|problem| problem.at(field))?;
         }
-        let placed =
-            |(value, template): ReleaseObject| (with_namespace(&value, &release.namespace).unwrap_or(value), template);
+        let placed = |(mut value, template): ReleaseObject| {
+            add_common_metadata(&mut value, &release.common_metadata);
+            (with_namespace(&value, &release.namespace).unwrap_or(value), template)
+        };
         Ok(objects_in(&text)?.into_iter().map(placed).collect())
     }
 

@@ -8,8 +8,8 @@ use super::home::GatewayHome;
 use super::parts;
 use super::redirect::SharedRedirect;
 use crate::k8s::hostnames::shown;
-use crate::k8s::view::Route;
-use crate::model::{Fields, Object, Problem};
+use crate::k8s::view::{Route, matches_of};
+use crate::model::{Fields, Object, Path, Problem};
 use crate::overlay::gateway_api::emit::Emitter;
 use crate::overlay::gateway_api::emit::rules::is_within;
 use crate::overlay::gateway_api::existing::Existing;
@@ -75,7 +75,9 @@ fn compare(
                 let (routes, rule) = (by_hostname.get(name.hostname()), &without_tuning(rule));
                 let mut candidates = paths(rule).filter_map(|path| routes?.by_path.get(path)).flatten();
                 candidates.any(|(route, theirs)| {
-                    route.is(part.kind) && route.namespace() == part.ingress.namespace() && is_within(rule, theirs)
+                    route.is(part.kind)
+                        && route.namespace() == part.ingress.namespace()
+                        && is_within(rule, &with_matches(theirs))
                 })
             };
             if let Some(path) = part
@@ -95,6 +97,12 @@ fn compare(
         }
     }
     host.has_routes = true;
+}
+
+fn with_matches(rule: &Value) -> Value {
+    let mut whole = rule.clone();
+    Path::from("matches").put(&mut whole, matches_of(rule).into());
+    whole
 }
 
 /// A route serves without these, so it is no other route for lacking them.

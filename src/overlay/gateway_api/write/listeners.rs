@@ -123,6 +123,11 @@ impl Listeners {
         self.names.len()
     }
 
+    pub fn lack_one_for(&self, name: &NamePlan) -> bool {
+        matches!(name.tls, PlannedTls::Terminate(_))
+            && self.narrowest(ListenerProtocol::Https, name.hostname()).is_none()
+    }
+
     /// One choice for each name.
     pub fn choose(&mut self, names: &[&NamePlan]) -> Vec<ListenerChoice> {
         // A wildcard's listener takes its names from a wider one, so those on the default certificate choose last.

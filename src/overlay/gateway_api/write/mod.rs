@@ -5,6 +5,7 @@ mod companions;
 pub mod earlier;
 mod gateway;
 pub mod home;
+mod kept;
 mod listeners;
 mod metadata;
 mod names;
@@ -28,6 +29,7 @@ use super::host_plan::{HostPlan, NamePlan, PlannedTls};
 use super::neighbours::dns;
 use super::options::Options;
 use super::select::ClassGroup;
+use super::unseen::UnseenHosts;
 use crate::engine::{GatewayMove, Stream};
 use crate::k8s::kinds;
 use crate::model::{Finding, Object, code};
@@ -51,6 +53,7 @@ pub struct RouteWriter<'a> {
     pub group: &'a ClassGroup<'a>,
     pub existing: &'a Existing,
     pub home: &'a GatewayHome,
+    pub unseen: &'a UnseenHosts,
 }
 
 impl RouteWriter<'_> {
@@ -62,13 +65,22 @@ impl RouteWriter<'_> {
             hostnames: hosts.iter().map(|host| host.hostname).collect(),
             ..WrittenObjects::default()
         };
-        let new: Vec<&HostPlan> = hosts.iter().copied().filter(|host| !host.has_routes).collect();
+        // A template gives a host its routes before the Gateway has a listener for it.
+        let listeners = Listeners::of(&self.home.gateways, true, None);
+        let lacks_listener = |host: &HostPlan| {
+            !self.home.gateways.is_empty() && host.names.iter().any(|name| listeners.lack_one_for(name))
+        };
+        let new: Vec<&HostPlan> = hosts
+            .iter()
+            .copied()
+            .filter(|host| !host.has_routes || lacks_listener(host))
+            .collect();
         self.add_hosts(&new, &mut companions, &mut written);
         written.inventory.renewal =
             renewal::keep_up(self.stream, &written.ingresses, &mut companions, &mut written.findings);
         written.inventory.has_external_dns = written.ingresses.iter().any(|ingress| dns::is_used_by(ingress));
         if !self.options.keep_ingress {
-            written.kept = replace::must_stay(self.stream, self.group, &written.ingresses, &mut written.findings);
+            written.kept = self.kept(hosts, &written.ingresses, &mut written.findings);
         }
         (written.policies, written.of_gateway) = (companions.policies, companions.of_gateway);
         written.companions = companions.objects.into_values().collect();
@@ -78,11 +90,7 @@ impl RouteWriter<'_> {
     fn add_hosts<'t>(&self, hosts: &[&HostPlan<'t>], companions: &mut Companions, written: &mut WrittenObjects<'t>) {
         let mut ingresses = ingresses_of(hosts.iter().copied());
         ingresses.retain(|ingress| !self.group.member(ingress).served.is_canary());
-        let names: Vec<&NamePlan> = hosts
-            .iter()
-            .flat_map(|host| &host.names)
-            .filter(|name| name.serves())
-            .collect();
+        let names: Vec<&NamePlan> = served_names(hosts).map(|(_, name)| name).collect();
         let (Some(&first), Some(example)) = (
             ingresses.first(),
             names.iter().min_by_key(|name| name.hostname().is_empty()),
@@ -106,7 +114,7 @@ impl RouteWriter<'_> {
         );
         listeners.wildcards = wildcards::of_secrets(self.group, self.existing);
         let choices = listeners.choose(&names);
-        let (gatherer, redirect) = self.gather(&names, &choices, &mut listeners, companions);
+        let (gatherer, redirect) = self.gather(hosts, &choices, &mut listeners, companions);
         let taken = listeners.all.iter().filter(|listener| listener.gateway == 0).count();
         let ports = ports::plan(self, taken, &mut written.findings);
         let gateways = Gateways {
@@ -180,13 +188,22 @@ impl RouteWriter<'_> {
     /// The routes of the names, and the redirect that they share.
     fn gather<'t>(
         &self,
-        names: &[&NamePlan<'t>],
+        hosts: &[&HostPlan<'t>],
         choices: &[ListenerChoice],
         listeners: &mut Listeners,
         companions: &mut Companions,
     ) -> (Gatherer<'t>, Option<SharedRedirect>) {
         let mut with_parts = Vec::new();
-        for &name in names {
+        for ((host, name), choice) in served_names(hosts).zip(choices) {
+            if host.has_routes {
+                let namespaces = host.origins.iter().map(|origin| origin.object.namespace().to_owned());
+                choice
+                    .tls
+                    .into_iter()
+                    .for_each(|index| listeners.all[index].namespaces.extend(namespaces.clone()));
+                with_parts.push((name, Vec::new()));
+                continue;
+            }
             let mut name_extension = |ingress: &Object, extension: &_| companions.extension(ingress, extension).into();
             with_parts.push((name, parts::of(self.emitter, name, &mut name_extension)));
             reach_backends(name, companions);
@@ -253,6 +270,13 @@ impl RouteWriter<'_> {
         );
         Some(ingress.finding(code::ROUTE_GATEWAY, "metadata", message).help(help))
     }
+}
+
+fn served_names<'h, 't>(hosts: &[&'h HostPlan<'t>]) -> impl Iterator<Item = (&'h HostPlan<'t>, &'h NamePlan<'t>)> {
+    let names = hosts
+        .iter()
+        .flat_map(|&host| host.names.iter().map(move |name| (host, name)));
+    names.filter(|(_, name)| name.serves())
 }
 
 /// In input order.

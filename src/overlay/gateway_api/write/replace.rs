@@ -6,72 +6,14 @@ use serde_json::Value;
 
 use super::routes::PlannedRoute;
 use crate::controllers::vendor::Vendor;
-use crate::engine::{Edit, Stream};
-use crate::k8s::hostnames::wider_than;
+use crate::engine::Edit;
 use crate::k8s::view::Ingress;
-use crate::model::{Finding, Id, Object, Path, code};
-use crate::overlay::gateway_api::select::ClassGroup;
+use crate::model::{Finding, Object, Path};
 
 /// Whether all that the Ingress serves has moved. `moved` has the hostnames.
 pub fn is_spent(ingress: &Object, moved: &HashSet<&str>, vendor: Vendor) -> bool {
     let view = Ingress::of(ingress);
     view.rules().all(|rule| moved.contains(rule.host().text())) && (!vendor.has_catch_all(view) || moved.contains(""))
-}
-
-/// The Ingresses that their sources cannot take away, and those that must then stay with them: if the one that guards
-/// `/admin` went and the one for `/` stayed, nginx would serve `/admin` unguarded.
-pub fn must_stay(
-    stream: &Stream,
-    group: &ClassGroup,
-    ingresses: &[&Object],
-    findings: &mut Vec<Finding>,
-) -> HashSet<Id> {
-    let mut pending = Vec::new();
-    for ingress in ingresses {
-        if let Some(why) = stream
-            .cluster
-            .as_ref()
-            .and_then(|cluster| cluster.kept.get(&ingress.id))
-        {
-            findings.push(
-                why.clone()
-                    .at("metadata.name")
-                    .into_finding(code::ROUTE_INGRESS_KEPT, ingress),
-            );
-            pending.push(*ingress);
-        }
-    }
-    let mut kept: HashSet<Id> = pending.iter().map(|ingress| ingress.id).collect();
-    while let Some(ingress) = pending.pop() {
-        let view = Ingress::of(ingress);
-        let hosts: Vec<&str> = view
-            .rules()
-            .map(|rule| rule.host().text())
-            .chain(group.class.vendor.has_catch_all(view).then_some(""))
-            .collect();
-        let is_taken =
-            |name: &str| hosts.contains(&name) || wider_than(name).any(|wider| hosts.contains(&wider.as_str()));
-        let has_aliases = |one: &Object| {
-            Ingress::of(one)
-                .annotations()
-                .keys()
-                .any(|key| key.ends_with("/server-alias"))
-        };
-        for other in ingresses {
-            let shares = has_aliases(ingress)
-                || has_aliases(other)
-                || Ingress::of(other).rules().any(|rule| is_taken(rule.host().text()));
-            if shares && kept.insert(other.id) {
-                let message = format!(
-                    "it stays, as {ingress} does, which could otherwise answer for its paths on the old controller"
-                );
-                let finding = other.finding(code::ROUTE_INGRESS_KEPT, "metadata.name", message);
-                findings.push(finding.help("remove them together"));
-                pending.push(other);
-            }
-        }
-    }
-    kept
 }
 
 /// The comments of each path and host follow it.

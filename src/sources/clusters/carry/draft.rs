@@ -15,6 +15,7 @@ use crate::sources::kustomize::document::{Added, At, Author, DocumentId, NewFile
 pub struct SourcesDraft<'a> {
     pub documents: SourceDocuments<'a>,
     pub other_files: OtherFiles,
+    pub emptied: Vec<String>,
     /// For each wish, the number of the object that is written for it. Wishes for the same in one place share one.
     pub numbers: Vec<usize>,
     /// The edits that only a render shows.
@@ -73,6 +74,7 @@ impl<'t> Carrier<'_, 't> {
         let mut draft = SourcesDraft {
             documents,
             other_files: OtherFiles::default(),
+            emptied: Vec::new(),
             numbers: Vec::new(),
             release_edits: Vec::new(),
         };
@@ -90,6 +92,7 @@ impl<'t> Carrier<'_, 't> {
                 failures.blame(Editor::Addition(next), "the file could not be edited line by line");
             }
         }
+        draft.emptied = self.unlist_emptied(&mut draft.documents);
         draft
     }
 

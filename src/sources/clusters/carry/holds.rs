@@ -1,10 +1,11 @@
 //! What the sources of a cluster rule out before any overlay runs, and where they have room for a Gateway.
 
 use super::ClusterGoal;
+use crate::deployers::lingering;
 use crate::deployers::stand_in::HASH;
 use crate::engine::{ClusterSources, Hold};
 use crate::k8s::kinds;
-use crate::model::Id;
+use crate::model::{Id, ObjectName};
 use crate::sources::clusters::levels::{Affixes, Levels};
 use crate::sources::clusters::objects::{ClusterObject, ObjectSource, PartBuild};
 use crate::sources::clusters::part::{Part, ReleasePart};
@@ -48,6 +49,12 @@ impl SourceSurvey<'_> {
                 .zip(object.rendered())
                 .and_then(|(release, position)| release.own_template(position));
             sources.templated.extend(template.map(|_| Id(position)));
+            sources.lingering.extend(
+                is_ingress
+                    .then(|| self.why_it_lingers(object))
+                    .flatten()
+                    .map(|why| (Id(position), why)),
+            );
             let is_workload = kinds::WORKLOADS.iter().any(|&kind| object.header.is(kind));
             let may_be_controller = matches!(object.source, ObjectSource::Release)
                 || (is_workload && !self.clusters.parts[object.part].controller_namespaces.is_empty());
@@ -79,6 +86,27 @@ impl SourceSurvey<'_> {
         sources.gateway_prefix = of_lone_chart.unwrap_or(chosen.prefix + cluster.gateway_prefix);
         sources.gateway_suffix = chosen.suffix;
         sources
+    }
+
+    fn why_it_lingers(&self, ingress: &ClusterObject) -> Option<String> {
+        let part = &self.clusters.parts[ingress.part];
+        let awaits_version = |own: &ReleasePart| {
+            own.release.chart.follows_version.is_some()
+                && ingress
+                    .rendered()
+                    .is_some_and(|position| own.own_template(position).is_some())
+        };
+        match part.lingering {
+            _ if lingering::asks_to_stay(&ingress.value) => {
+                Some(format!("{} asks not to be deleted", ObjectName::from(&ingress.header)))
+            }
+            Some(why) => Some(format!("the deployer of {} {why}", part.name)),
+            None if part.parent.is_none() => Some("nothing of the repository prunes it".to_owned()),
+            None => part
+                .release()
+                .filter(|own| awaits_version(own))
+                .map(|_| format!("{} changes only with its chart's version", part.name)),
+        }
     }
 
     fn hold_on(&self, ingress: &ClusterObject) -> Option<Hold> {

@@ -10,6 +10,7 @@ mod as_source;
 mod cautions;
 mod changes;
 mod draft;
+mod emptied;
 pub mod holds;
 mod other_files;
 mod patched;
@@ -119,13 +120,8 @@ impl RuledOut {
     fn add(&mut self, failures: &Failures, draft: &SourcesDraft, wishes: &[Wish], steps: &[ReleaseStep]) -> bool {
         let mut has_more = !failures.steps.is_empty();
         for (wish, number) in wishes.iter().zip(&draft.numbers) {
-            // A step that fails takes along what else its release was to get.
-            let is_with_a_step = |&step: &usize| matches!(wish.placement.destination, Destination::Release(part, _) if part == steps[step].part);
-            if let Some(why) = failures
-                .additions
-                .get(number)
-                .filter(|_| !failures.steps.iter().any(is_with_a_step))
-            {
+            // A step that fails takes along what else goes into its build or its release.
+            if let Some(why) = failures.additions.get(number).filter(|_| failures.steps.is_empty()) {
                 let tried = self.places.entry((wish.cluster, wish.addition)).or_default();
                 tried.push((wish.placement.destination.clone(), why.clone()));
                 has_more = true;
@@ -166,6 +162,8 @@ fn gateway_of(value: &Value) -> Option<&Value> {
 pub struct CarriedSources<'a> {
     pub documents: SourceDocuments<'a>,
     pub other_files: OtherFiles,
+    /// The names of the files that nothing is left in, and that nothing lists any more.
+    pub emptied: Vec<String>,
     pub findings: Vec<Finding>,
 }
 
@@ -174,6 +172,7 @@ impl<'a> CarriedSources<'a> {
         Self {
             documents,
             other_files: OtherFiles::default(),
+            emptied: Vec::new(),
             findings: Vec::new(),
         }
     }
@@ -206,6 +205,7 @@ impl<'t> Carrier<'_, 't> {
                 return Ok(Ok(CarriedSources {
                     documents: draft.documents,
                     other_files: draft.other_files,
+                    emptied: draft.emptied,
                     findings,
                 }));
             }

@@ -76,6 +76,7 @@ impl Carrier<'_, '_> {
 
             let [old, new] = [before, &after].map(|all| parts_of(all, &cluster.name));
             for (part, change) in changes(helm, &old, &new) {
+                let (fails, change) = (change.is_none(), change.unwrap_or_default());
                 let stray_gains = change
                     .gained
                     .iter()
@@ -86,7 +87,7 @@ impl Carrier<'_, '_> {
                     .lost
                     .iter()
                     .filter(|value| !take(&mut losses, value, is_same_object));
-                if stray_losses.count() > 0 || !strays.is_empty() {
+                if stray_losses.count() > 0 || fails || !strays.is_empty() {
                     let why = format!(
                         "in the cluster {}, {} would render otherwise than it must",
                         cluster.name, part.name
@@ -152,8 +153,12 @@ fn parts_of<'a>(clusters: &'a [ClusterSight], name: &str) -> NamedParts<'a> {
     own.flat_map(|cluster| &cluster.parts).map(named).collect()
 }
 
-/// Of the releases, and of the parts that are new. The builds are verified apart from this.
-fn changes<'a>(helm: &ChartRun, old: &NamedParts<'a>, new: &NamedParts<'a>) -> Vec<(&'a PartSight, RenderChange)> {
+/// Of the releases, and of the parts that are new; None for one that no longer renders. The builds are verified apart from this.
+fn changes<'a>(
+    helm: &ChartRun,
+    old: &NamedParts<'a>,
+    new: &NamedParts<'a>,
+) -> Vec<(&'a PartSight, Option<RenderChange>)> {
     let mut keys: Vec<&(&str, usize)> = old.keys().chain(new.keys()).collect();
     keys.sort_unstable();
     keys.dedup();
@@ -162,7 +167,7 @@ fn changes<'a>(helm: &ChartRun, old: &NamedParts<'a>, new: &NamedParts<'a>) -> V
         let part = new.or(old)?;
         let [was, is] = [old, new].map(|part| part.map_or(&[][..], |part| &part.objects));
         let Some(before) = old.and_then(|old| old.release.as_ref()) else {
-            return old.is_none().then(|| (part, RenderChange::gain_of(is)));
+            return old.is_none().then(|| (part, Some(RenderChange::gain_of(is))));
         };
         // Nothing shows what new values do to a release that is not rendered, and Helm checks them against a schema.
         let is_sound = |now: &&PartSight| {
@@ -171,10 +176,11 @@ fn changes<'a>(helm: &ChartRun, old: &NamedParts<'a>, new: &NamedParts<'a>) -> V
                     || now.render(helm, &now.release, now.chart.as_deref()).is_some()
             })
         };
-        Some(match new.filter(is_sound) {
-            Some(_) => (part, RenderChange::between(was, is, &|| before.noise(helm))),
-            None => (part, RenderChange::of_failure()),
-        })
+        Some((
+            part,
+            new.filter(is_sound)
+                .map(|_| RenderChange::between(was, is, &|| before.noise(helm))),
+        ))
     };
     keys.into_par_iter().filter_map(change).collect()
 }

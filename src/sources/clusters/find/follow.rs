@@ -14,7 +14,9 @@ use super::label::{self, StartedEntry};
 use super::repository::RepositoryFiles;
 use crate::controllers::controller::NGINX;
 use crate::controllers::nginx::settings::is_called_like_controllers;
-use crate::deployers::{self, FolderOrder, Order, TargetCluster, Variables, application_set, helmfile, named_hosts};
+use crate::deployers::{
+    self, FolderOrder, Order, TargetCluster, Variables, application_set, helmfile, lingering, named_hosts,
+};
 use crate::engine::Hold;
 use crate::k8s::kinds;
 use crate::k8s::workload::WorkloadSummary;
@@ -312,6 +314,8 @@ impl<'a> Follower<'a> {
             parent: Some((deployer.part, deployer.source)),
             deployer: deployer.object["metadata"]["name"].text().to_owned(),
             project: deployers::project::project_of(&deployer.object),
+            lingering: lingering::under(&deployer.object)
+                .or(parent.lingering.filter(|why| *why == lingering::SUSPENDED)),
             doubt: deployer.doubt.clone(),
             destination: deployer.destination.clone().or(parent.destination.clone()),
             is_given: self.is_given(deployer),

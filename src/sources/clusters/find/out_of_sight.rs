@@ -16,10 +16,10 @@ use crate::model::file_names::{joined, normalised};
 use crate::model::{Fields, Header, Problem};
 use crate::sources::clusters::part::{FolderPart, Unseen};
 use crate::sources::clusters::site::Site;
+use crate::sources::deployed::with_namespace;
 use crate::sources::kustomize::build::{Build, BuiltObject, operation};
 use crate::sources::kustomize::document::At;
 use crate::sources::kustomize::tree::{self, BuildStep, PatchDocument, Tree};
-use crate::sources::namespace::with_namespace;
 use crate::yaml;
 
 fn of_file(name: &str, text: &str, is_excluded: bool) -> Option<Unseen> {

@@ -10,13 +10,14 @@ An HTTPRoute for each host of <FILE>. Under <KEY> the values have:
 */}}
 {{- $routes := .Values.<KEY> | default dict }}
 {{- if $routes.parentRefs }}
-{{- $routeNeeds := list }}
+{{- $routeIngresses := list }}
 <BODY>
-{{- /* A route knows nothing of an Ingress's annotations, so a new guard there would leave it open. */}}
-{{- range $routeNeeds }}
-{{- range $key, $value := . }}
-{{- if and (regexMatch "<STEERING>|^Error$" $key) $value (ne (toString $value) (get ($routes.carries | default dict) $key | toString)) }}
-{{- fail (printf "the Ingress has a %s that its routes do not carry: give them the same under <KEY>, and copy it to <KEY>.carries" $key) }}
+{{- /* A route knows nothing of an Ingress's annotations, so a change of a guard there could leave it open. */}}
+{{- $carries := $routes.carries | default dict }}
+{{- range $has := $routeIngresses }}
+{{- range $key := concat (keys $has) (keys $carries) }}
+{{- if and (regexMatch "<STEERING>|^Error$" $key) (ne (get $has $key | default "" | toString) (get $carries $key | toString)) }}
+{{- fail (printf "the Ingress has another %s than its routes carry: give them the same under <KEY>, and put it into <KEY>.carries" $key) }}
 {{- end }}
 {{- end }}
 {{- end }}

@@ -10,7 +10,15 @@ const RULES: &str = "spec.rules";
 const HOST: &str = "spec.rules.-";
 const PATHS: &str = "spec.rules.-.http.paths";
 const PATH: &str = "spec.rules.-.http.paths.-";
-const SERVICE: &str = "backend.service.name";
+const CHANGE_IN_PLACE: [&str; 7] = [
+    "set",
+    "unset",
+    "merge",
+    "mergeOverwrite",
+    "mustMerge",
+    "mustMergeOverwrite",
+    "include",
+];
 
 /// An `if`, `with` or `range` that is being copied, or the whole file.
 #[derive(Default)]
@@ -55,8 +63,8 @@ fn copy(template: &Template, action: &TemplateAction, open: &mut Vec<OpenBlock>)
     }
     let block = open.last_mut()?;
     block.text += &format!("{{{{- {} }}}}\n", &template.text[action.body.clone()]);
-    // `$_ := set ...` changes a map in place.
-    block.is_needed |= matches!(words[..], [_, "=", ..] | ["$_", ..] | ["break" | "continue"]);
+    let changes_a_map = action.role == ActionRole::Silent && words.iter().any(|word| CHANGE_IN_PLACE.contains(word));
+    block.is_needed |= changes_a_map || matches!(words[..], [_, "=", ..] | ["break" | "continue"]);
     if action.role == ActionRole::End {
         let (inner, outer) = (open.pop()?, open.last_mut()?);
         if inner.is_needed {
@@ -118,22 +126,17 @@ impl LineConverter<'_> {
         let field = self.field(number);
         let (parent, _) = field.rsplit_once('.').unwrap_or_default();
         let whole = self.item(number).at..self.end_of_line(self.item(number).last);
-        let label = |range| {
-            Some(format!(
-                "$_ := merge $routeLabels {}",
-                expression::entries(self.template, range)?
-            ))
-        };
-        let need = |map: String| format!("$routeNeeds = append $routeNeeds {map}");
-        let annotation = |range| expression::entries(self.template, range).map(need);
+        let entries = |range| expression::entries(self.template, range);
+        let label = |range| Some(format!("$_ := merge $routeLabels {}", entries(range)?));
+        let need = |map: String| format!("$_ := mergeOverwrite $routeHas {map}");
+        let annotation = |range| entries(range).map(need);
+        // A helper that indents itself may go on to other fields.
+        let is_free = self.item(number).column.is_none();
         let action = match (parent, field.as_str()) {
-            (_, "metadata") if !self.has_value(number) => {
-                let start = [
-                    "$routeIngress := \"\"",
-                    "$routeNamespace := $.Release.Namespace",
-                    "$routeLabels := dict",
-                ];
-                return Some(start.map(|action| format!("{{{{- {action} }}}}\n")).concat());
+            (_, "metadata") if !self.has_value(number) => return Some(include_str!("metadata.tpl").to_owned()),
+            ("metadata.labels", _) if is_free => {
+                let fields = need(r#"(pick $routeLabels "Error") (default dict $routeLabels.annotations)"#.to_owned());
+                return Some(format!("{{{{- {} }}}}\n{{{{- {fields} }}}}\n", label(whole)?));
             }
             (_, "metadata.name") => format!("$routeIngress = {}", self.scalar(number)?),
             (_, "metadata.namespace") => format!("$routeNamespace = {}", self.scalar(number)?),
@@ -148,7 +151,10 @@ impl LineConverter<'_> {
             (_, PATH) => return self.rule(number),
             (_, "spec.defaultBackend" | "spec.backend" | "spec.*") => self.refusal(number)?,
             (RULES | PATHS, _) => self.refusal(number)?,
-            (_, "*" | "metadata" | "metadata.*" | "spec.rules.-.*" | "spec.rules.-.http.*") => return None,
+            (_, "*" | "metadata" | "metadata.*") => return None,
+            _ if is_free || (field.starts_with(HOST) && (field.ends_with('*') || field.ends_with(".resource"))) => {
+                return None;
+            }
             (_, "spec" | RULES | "spec.rules.-.http" | PATHS) if self.has_value(number) => return None,
             _ => return Some(String::new()),
         };
@@ -163,37 +169,46 @@ impl LineConverter<'_> {
         is_conditional.then(|| format!("fail {message}"))
     }
 
-    /// The one value that the fields below a dash give, whichever of their conditions hold. The inner option is None if
-    /// there is no such field.
-    fn only_value(&self, dash: usize, fields: &[&str]) -> Option<Option<String>> {
-        let (template, mut found) = (self.template, None);
-        for field in fields.iter().map(|field| format!("{}.{field}", self.field(dash))) {
-            for number in self.items_at(template.outline.descendants(dash), &field) {
-                let (mut value, dot) = (self.scalar(number)?, template.dot_of(self.branch(number)));
-                if dot != template.dot_of(self.branch(dash)) {
-                    let is_its_own = template.branches[dot].keyword == Keyword::With && value == ".";
-                    value = is_its_own.then(|| template.condition(dot).to_owned())?;
-                }
-                if *found.get_or_insert_with(|| value.clone()) != value {
-                    return None;
-                }
-            }
-        }
-        Some(found)
+    /// The lines of these fields below a dash. None if a variable is set on the way to one, as the route reads it at the dash.
+    fn lines_of(&self, dash: usize, fields: &[&str]) -> Option<Vec<usize>> {
+        let (template, own) = (self.template, self.field(dash));
+        let is_one = |number: &usize| {
+            fields
+                .iter()
+                .any(|field| self.field(*number) == format!("{own}.{field}"))
+        };
+        let lines: Vec<usize> = template.outline.descendants(dash).filter(is_one).collect();
+        let way = self.item(dash).at..lines.last().map_or(0, |&last| self.item(last).at);
+        let sets_one =
+            |action: &TemplateAction| action.role == ActionRole::Silent && !template.words(action).is_empty();
+        (!template.actions_in(way).iter().any(sets_one)).then_some(lines)
     }
 
-    /// The text of a field that has conditions within its line.
-    fn as_it_stands(&self, dash: usize, field: &str) -> Option<String> {
-        let field = format!("{PATH}.{field}");
-        let lines: Vec<usize> = self.items_at(self.template.outline.descendants(dash), &field).collect();
-        let [only] = lines[..] else { return None };
-        (self.branch(only) == self.branch(dash)).then(|| self.template.text[self.value(only)].trim().to_owned())
+    /// The pipeline that all these lines have, whichever of their conditions hold.
+    fn only_value(&self, dash: usize, lines: &[usize]) -> Option<String> {
+        let template = self.template;
+        let value = |&number: &usize| {
+            let (value, dot) = (self.scalar(number)?, template.dot_of(self.branch(number)));
+            let is_dot_of_with = template.branches[dot].keyword == Keyword::With && value == ".";
+            match dot == template.dot_of(self.branch(dash)) {
+                true => Some(value),
+                false => is_dot_of_with.then(|| template.condition(dot).to_owned()),
+            }
+        };
+        let first = value(lines.first()?)?;
+        lines
+            .iter()
+            .all(|line| value(line).as_ref() == Some(&first))
+            .then_some(first)
     }
 
     fn route(&self, dash: usize) -> Option<String> {
         let (template, outline) = (self.template, &self.template.outline);
-        let mut hosts = self.items_at(outline.descendants(dash), "spec.rules.-.host");
-        let host = hosts.next().filter(|&host| self.branch(host) == self.branch(dash))?;
+        let hosts = self.lines_of(dash, &["host"])?;
+        let host = hosts
+            .into_iter()
+            .next()
+            .filter(|&host| self.branch(host) == self.branch(dash))?;
         let rules = self.branch(self.item(dash).parent?);
         let is_loop =
             |branch: usize| template.branches[branch].keyword == Keyword::Range && !template.is_within(rules, branch);
@@ -201,7 +216,7 @@ impl LineConverter<'_> {
             && !template.around(self.branch(dash)).any(is_loop);
         let name = match is_alone {
             true => "$routeIngress",
-            false => r#"printf "%s-%s" $routeIngress ($routeHost | replace "*" "any" | replace "." "-")"#,
+            false => r#"printf "%s-%s" $routeIngress (required "a route needs a host" $routeHost | replace "*" "any")"#,
         };
         Some(
             include_str!("route.tpl")
@@ -211,22 +226,26 @@ impl LineConverter<'_> {
     }
 
     fn rule(&self, dash: usize) -> Option<String> {
-        let path = self.only_value(dash, &["path"])?.unwrap_or(string("/"));
-        let service = match self.only_value(dash, &[SERVICE]) {
-            Some(pipeline) => as_text(&pipeline?),
-            None => self.as_it_stands(dash, SERVICE)?,
+        let or = |field: &str, default: &str| match self.lines_of(dash, &[field])?.as_slice() {
+            [] => Some(string(default)),
+            lines => self.only_value(dash, lines),
         };
-        let port = self.only_value(dash, &["backend.service.port.number", "backend.service.port.name"])??;
-        let port = match self.only_value(dash, &["backend.service.port.name"])? {
-            Some(_) => format!(
+        let service = match self.lines_of(dash, &["backend.service.name"])?[..] {
+            // It may have conditions within its line.
+            [only] if self.branch(only) == self.branch(dash) => self.template.text[self.value(only)].trim().to_owned(),
+            ref lines => as_text(&self.only_value(dash, lines)?),
+        };
+        let (named, numbered) = ("backend.service.port.name", "backend.service.port.number");
+        let mut port = self.only_value(dash, &self.lines_of(dash, &[named, numbered])?)?;
+        if !self.lines_of(dash, &[named])?.is_empty() {
+            port = format!(
                 "get ($routes.ports | default dict) (toString {0}) | default {0}",
                 operand(&port)
-            ),
-            None => port,
-        };
-        let kind = match self.only_value(dash, &["pathType"])? {
-            Some(written) if written == string("Exact") => string("Exact"),
-            Some(written) if as_text(&written).starts_with("{{") => {
+            );
+        }
+        let kind = match or("pathType", "Prefix")? {
+            written if written == string("Exact") => written,
+            written if as_text(&written).starts_with("{{") => {
                 format!(
                     r#"eq (toString {}) "Exact" | ternary "Exact" "PathPrefix""#,
                     operand(&written)
@@ -234,6 +253,7 @@ impl LineConverter<'_> {
             }
             _ => string("PathPrefix"),
         };
+        let path = or("path", "/")?;
         let [kind, path, port] = [kind, path, port].map(|pipeline| as_text(&pipeline));
         Some(format!(
             "    - matches:

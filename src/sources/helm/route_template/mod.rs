@@ -8,7 +8,7 @@ mod expression;
 mod lines;
 
 use super::template::Template;
-use crate::model::file_names::{file_name, folder_of, joined};
+use crate::model::file_names::{file_name, folder_of, is_yaml, joined};
 
 /// Words in the keys of the annotations that may route or guard, and in that of the class.
 pub const STEERING: [&str; 2] = ["ingress", "nginx"];
@@ -26,7 +26,7 @@ pub const OBJECTS_TEMPLATE: &str = "\
 {{- end }}
 ";
 
-/// A template of a chart that has an Ingress.
+/// A template of a chart that has an Ingress, or may have.
 #[derive(Clone, Copy)]
 pub struct IngressTemplate<'a> {
     pub path: &'a str,
@@ -34,20 +34,17 @@ pub struct IngressTemplate<'a> {
 }
 
 impl<'a> IngressTemplate<'a> {
+    /// Any that may print one, as through a helper.
     pub fn of((path, text): (&'a str, &'a str)) -> Option<Self> {
-        let is_kind = |line: &str| {
-            line.strip_prefix("kind:")
-                .is_some_and(|kind| kind.trim().trim_matches('"') == "Ingress")
-        };
-        (text.lines().any(is_kind) && !file_name(path).starts_with('_')).then_some(Self { path, text })
+        let is_own = text.contains("$routes := .Values.") || path == OBJECTS_PATH;
+        let is_manifest = is_yaml(path) && !file_name(path).starts_with('_') && !path.contains("/tests/");
+        let names_one = text.contains("Ingress") || file_name(path).contains("ingress");
+        (is_manifest && names_one && !is_own).then_some(Self { path, text })
     }
 
     fn stem(&self) -> &str {
-        self.path
-            .trim_start_matches("templates/")
-            .split('.')
-            .next()
-            .unwrap_or_default()
+        let path = self.path.trim_start_matches("templates/");
+        path.rsplit_once('.').map_or(path, |(stem, _)| stem)
     }
 
     /// That of its routes' values.
@@ -74,7 +71,7 @@ impl<'a> IngressTemplate<'a> {
     /// None if it has a form that is not known. `others` are the chart's other templates with an Ingress.
     pub fn routes(&self, others: &[Self]) -> Option<String> {
         let template = Template::new(self.text.replace("\r\n", "\n")).filter(|_| !self.text.contains("$route"))?;
-        let body = lines::converted(&template)?;
+        let body = lines::converted(&template).filter(|_| others.iter().all(|other| other.key() != self.key()))?;
         let text = include_str!("file.tpl")
             .replace("<KEY>", &self.key())
             .replace("<FILE>", &file_name(self.path).replace("*/", ""))
@@ -89,18 +86,10 @@ impl<'a> IngressTemplate<'a> {
 
     /// A second Ingress may guard a path of the same host, which the first one's route would then serve.
     fn demand_for_routes(&self) -> String {
-        let (key, path) = (
-            self.key(),
-            expression::string(self.path.trim_start_matches("templates")),
-        );
-        let message = expression::string(&format!(
-            "{} makes an Ingress that has no routes, so another route may serve its paths: set {key}",
-            file_name(self.path)
-        ));
-        format!(
-            "{{{{- if and (not (.Values.{key}).parentRefs) (include (print .Template.BasePath {path}) . | regexMatch \"kind: .?Ingress\\\\b\") }}}}\n\
-             {{{{- fail {message} }}}}\n{{{{- end }}}}\n"
-        )
+        let path = expression::string(self.path.trim_start_matches("templates"));
+        include_str!("other.tpl")
+            .replace("<KEY>", &self.key())
+            .replace("<PATH>", &path)
     }
 
     /// Its own text, under a condition that its routes do not have.

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use crate::k8s::kinds;
+use crate::k8s::view::matches_of;
 use crate::model::{Fields, Path};
 
 const GROUP: &str = "gateway.networking.k8s.io";
@@ -43,14 +44,6 @@ pub fn without_targets(policy: &Value) -> Value {
     let mut spec = policy["spec"].clone();
     Path::from("targetRefs").remove(&mut spec);
     json!({"apiVersion": policy["apiVersion"], "kind": policy["kind"], "spec": spec})
-}
-
-/// With the one that the API server gives a rule that has none.
-pub fn matches_of(rule: &Value) -> Vec<Value> {
-    match rule["matches"].items() {
-        [] => vec![json!({"path": {"type": "PathPrefix", "value": "/"}})],
-        own => own.to_vec(),
-    }
 }
 
 /// Whether the routes that a chart makes have every annotation of those that are wanted.

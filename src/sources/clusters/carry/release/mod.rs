@@ -57,7 +57,7 @@ struct ReleaseEdits {
 /// One way that a render has proven, for some of a release's Ingresses.
 pub struct ReleaseStep {
     pub cluster: usize,
-    pub part: usize,
+    part: usize,
     /// That of the first object that it is for.
     pub position: usize,
     pub way: Way,
@@ -249,11 +249,13 @@ impl ReleaseTrial<'_, '_> {
         for ingress in ingresses {
             by_block.entry(ingress.block.field.as_ref()).or_default().push(ingress);
         }
-        for group in by_block.values() {
-            if !self.try_route_values(group) {
-                group.iter().for_each(|ingress| self.try_template(ingress));
-            }
-        }
+        let without_values: Vec<_> = by_block
+            .values()
+            .filter(|group| !self.try_route_values(group))
+            .flatten()
+            .copied()
+            .collect();
+        self.try_templates(&without_values);
         by_block.values().flat_map(|group| self.switch_off(group)).collect()
     }
 }

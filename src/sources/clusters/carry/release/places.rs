@@ -23,7 +23,7 @@ use crate::sources::helm::route_template::{OBJECTS, OBJECTS_PATH, OBJECTS_TEMPLA
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum ReleasePlace {
     /// A new file of this name among the templates of a chart that is installed once.
-    Template(String),
+    ChartFile(String),
     /// The list of whole objects under this key of the values, beside this field.
     Values(String, Path),
     /// A new file in a folder that becomes a further release, in this environment or in all.
@@ -69,7 +69,7 @@ impl Carrier<'_, '_> {
             .and_then(|folder| self.free_name(&joined(folder, "templates"), wanted, anchor));
         let template = name
             .filter(|name| self.may_write_file(name))
-            .map(ReleasePlace::Template);
+            .map(ReleasePlace::ChartFile);
 
         let beside_host = IngressBlock::of(&anchor.value, &release.release).anchor;
         let of_chart = KNOWN
@@ -185,7 +185,7 @@ impl Carrier<'_, '_> {
                 }
                 return self.write_edits(&edits, (wish.cluster, part), (editor, reasons), draft);
             }
-            ReleasePlace::Template(file) => (file, joined(folder_of(folder_of(file)), "values.yaml")),
+            ReleasePlace::ChartFile(file) => (file, joined(folder_of(folder_of(file)), "values.yaml")),
             ReleasePlace::Helmfile {
                 helmfile,
                 file,

@@ -55,12 +55,4 @@ impl RenderChange {
             lost: Vec::new(),
         }
     }
-
-    /// It loses something that no one wants it to.
-    pub fn of_failure() -> Self {
-        Self {
-            gained: Vec::new(),
-            lost: vec![Value::Null],
-        }
-    }
 }

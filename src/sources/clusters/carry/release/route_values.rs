@@ -6,12 +6,13 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::behaviour::{self, RouteBehaviour, is_redirect, is_route, matches_of, targets};
+use super::behaviour::{self, RouteBehaviour, is_redirect, is_route, targets};
 use super::values_edit::ValuesEdit;
 use super::{Fulfilled, MovingIngress, ReleaseEdits, ReleaseTrial, RenderChange, Way};
 use crate::data;
 use crate::deployers::{self, values};
 use crate::k8s::kinds;
+use crate::k8s::view::matches_of;
 use crate::model::{Fields, Path, Step, each_text};
 use crate::sources::clusters::carry::{is_gateway, rename};
 

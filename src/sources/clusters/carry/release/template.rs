@@ -6,6 +6,7 @@ use super::behaviour::{self, RouteBehaviour, forwards, is_route, targets, withou
 use super::route_values::qualified_parents;
 use super::values_edit::ValuesEdit;
 use super::{Fulfilled, MovingIngress, ReleaseEdits, ReleaseTrial, RenderChange, Way};
+use crate::k8s::view::matches_of;
 use crate::model::{Fields, Path};
 use crate::sources::clusters::carry::gateway_of;
 use crate::sources::helm::route_template::{CLASS, IngressTemplate, STEERING};
@@ -14,17 +15,23 @@ use crate::sources::helm::route_template::{CLASS, IngressTemplate, STEERING};
 const OF_A_LISTENER: &str = "/auth-tls-";
 
 impl ReleaseTrial<'_, '_> {
-    pub(super) fn try_template(&mut self, ingress: &MovingIngress) {
-        let own = &ingress.additions;
-        let is_of_hosts = |value: &Value| is_route(value) && gateway_of(value).is_none();
-        let is_made = |value: &Value| {
-            is_of_hosts(value) || own.iter().any(|(_, route)| is_of_hosts(route) && targets(value, route))
-        };
-        let (taken, wanted): (Vec<usize>, Vec<&Value>) =
-            own.iter().copied().filter(|(_, value)| is_made(value)).unzip();
-        let Some(edits) = self.edits_for_template(ingress, &wanted) else {
-            return;
-        };
+    /// All go together, as each template demands routes for the chart's other Ingresses.
+    pub(super) fn try_templates(&mut self, ingresses: &[&MovingIngress]) {
+        let (mut edits, mut taken, mut wanted) = (ReleaseEdits::default(), Vec::new(), Vec::new());
+        for ingress in ingresses.iter().filter(|ingress| ingress.template.is_some()) {
+            let own = &ingress.additions;
+            let is_of_hosts = |value: &Value| is_route(value) && gateway_of(value).is_none();
+            let is_made = |value: &Value| {
+                is_of_hosts(value) || own.iter().any(|(_, route)| is_of_hosts(route) && targets(value, route))
+            };
+            let (numbers, values): (Vec<usize>, Vec<&Value>) =
+                own.iter().copied().filter(|(_, value)| is_made(value)).unzip();
+            if !values.is_empty() && self.add_template(ingress, &values, &mut edits).is_none() {
+                return;
+            }
+            taken.extend(numbers);
+            wanted.extend(values);
+        }
         let judge = |change: &RenderChange| {
             let made = RouteBehaviour::of(&Vec::from_iter(&change.gained))?;
             let is_right =
@@ -34,12 +41,14 @@ impl ReleaseTrial<'_, '_> {
                 ..Fulfilled::default()
             })
         };
-        self.attempt(
-            (Way::Template, "makes routes from the values of the Ingress"),
-            ingress.position,
-            edits,
-            judge,
-        );
+        if let Some(first) = ingresses.first().filter(|_| !wanted.is_empty()) {
+            self.attempt(
+                (Way::Template, "makes routes from the values of the Ingress"),
+                first.position,
+                edits,
+                judge,
+            );
+        }
     }
 
     /// That of an Ingress, if it is one of the repository's own.
@@ -57,13 +66,12 @@ impl ReleaseTrial<'_, '_> {
             .any(|(_, text)| own.has_routes_in(text))
     }
 
-    fn edits_for_template(&self, ingress: &MovingIngress, wanted: &[&Value]) -> Option<ReleaseEdits> {
+    fn add_template(&self, ingress: &MovingIngress, wanted: &[&Value], edits: &mut ReleaseEdits) -> Option<()> {
         let (own, chart) = (self.template_of(ingress)?, &self.state.chart);
         let field = Path::default().key(&own.key());
         let mut values =
             values_for(ingress.value, wanted).filter(|_| field.get(&self.state.release.values).is_null())?;
         self.carrier.follow_release_name(self.cluster, self.part, &mut values);
-        let mut edits = ReleaseEdits::default();
         edits.values.push(ValuesEdit::set(&ingress.block.anchor, field, values));
         if !self.has_route_template(&own) {
             let others: Vec<_> = chart
@@ -75,7 +83,7 @@ impl ReleaseTrial<'_, '_> {
             let path = paths.find(|path| chart.own_templates().all(|(taken, _)| taken != path))?;
             edits.files.insert(path, own.routes(&others)?);
         }
-        Some(edits)
+        Some(())
     }
 }
 
@@ -140,7 +148,7 @@ fn named_ports(ingress: &Value, routes: &[&Value]) -> Map<String, Value> {
             let is_at_path = |one: &Value| {
                 one["path"]["value"].text().trim_end_matches('/') == path["path"].text().trim_end_matches('/')
             };
-            rule["backendRefs"][0]["name"] == service["name"] && behaviour::matches_of(rule).iter().any(is_at_path)
+            rule["backendRefs"][0]["name"] == service["name"] && matches_of(rule).iter().any(is_at_path)
         };
         Some((
             service["port"]["name"].as_str()?.to_owned(),

@@ -1,4 +1,4 @@
-//! The namespace that a deployer gives the objects which state none.
+//! What a deployer writes into the objects that it applies.
 
 use serde_json::Value;
 
@@ -15,4 +15,13 @@ pub fn with_namespace(object: &Value, namespace: &str) -> Option<Value> {
         Path::from("metadata.namespace").put(&mut placed, namespace.into());
         placed
     })
+}
+
+/// `common` is Flux's `commonMetadata`.
+pub fn add_common_metadata(object: &mut Value, common: &Value) {
+    for (map, pairs) in common.fields() {
+        for (key, text) in pairs.fields() {
+            Path::from("metadata").key(map).key(key).put(object, text.clone());
+        }
+    }
 }

@@ -1,0 +1,5 @@
+{{- $routeIngress := "" }}
+{{- $routeNamespace := $.Release.Namespace }}
+{{- $routeLabels := dict }}
+{{- $routeHas := dict }}
+{{- $routeIngresses = append $routeIngresses $routeHas }}
