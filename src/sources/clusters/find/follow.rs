@@ -76,6 +76,8 @@ pub struct Follower<'a> {
     reached: HashMap<String, HashSet<usize>>,
     /// The deployers that each entry point has met in each cluster.
     met: HashSet<(usize, Option<TargetCluster>, ObjectName)>,
+    /// The same for the Applications of sets, each by its name and what it deploys where.
+    generated: HashSet<(usize, Option<TargetCluster>, String)>,
     ready: VecDeque<Deployer>,
     /// They lack a ConfigMap, or install a release. Their controllers try again until all else is there.
     waiting: VecDeque<Deployer>,
@@ -104,6 +106,7 @@ impl<'a> Follower<'a> {
             entries,
             reached: HashMap::new(),
             met: HashSet::new(),
+            generated: HashSet::new(),
             ready: VecDeque::new(),
             waiting: VecDeque::new(),
             releases: Vec::new(),
@@ -252,7 +255,14 @@ impl<'a> Follower<'a> {
             "the templatePatch of {} may change what is deployed",
             ObjectName::of(&set.object)
         );
+        let holder = &self.parts[set.part];
         for (application, destination) in generated.applications {
+            // A chart that is installed by hand and then deploys itself has its sets twice, in two namespaces.
+            let order = format!("{} {}", application["metadata"]["name"], application["spec"]);
+            let cluster = destination.clone().or(holder.destination.clone());
+            if !generated.is_patched && !self.generated.insert((holder.entry, cluster, order)) {
+                continue;
+            }
             self.ready.push_back(Deployer {
                 destination,
                 object: Arc::new(application),

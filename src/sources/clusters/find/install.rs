@@ -154,6 +154,11 @@ impl Follower<'_> {
             origin,
         } = pending;
         let part = self.add_part(format!("the release {}/{}", release.namespace, release.name), &deployer);
+        // Its hosts may be written in the given paths though its deployer is not.
+        let own_chart = release.chart.folder.as_ref().map(|folder| joined(folder, "Chart.yaml"));
+        let is_given = |name: &str| self.repository.is_given(name);
+        let has_given_source = release.files().chain(own_chart.as_deref()).any(is_given);
+        self.parts[part].is_given |= has_given_source && self.search.is_about_hosts();
         let by_hand = matches!(origin, ReleaseOrigin::OwnChart | ReleaseOrigin::ValuesAlone) && depth == 0;
         for path in release
             .files()

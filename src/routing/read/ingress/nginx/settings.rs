@@ -1,6 +1,7 @@
 //! The keys of the controller's ConfigMap that no feature reads. They hold for all its hosts.
 
 use super::leftovers::no_equivalent;
+use super::snippets;
 use crate::controllers::nginx::annotations::{self, KeyPurpose, is_off};
 use crate::controllers::nginx::settings::NginxSettings;
 use crate::deployers::stand_in;
@@ -70,13 +71,8 @@ pub fn caveats(settings: &NginxSettings) -> Caveats {
     };
 
     let facts = annotations::facts();
-    for key in settings
-        .values
-        .iter()
-        .filter(|(key, value)| is_unread(key, value))
-        .map(|(key, _)| key)
-    {
-        let purpose = facts.settings.of(key);
+    for (key, value) in settings.values.iter().filter(|(key, value)| is_unread(key, value)) {
+        let purpose = purpose(key, value);
         let at_key = |message: String| Problem::new(message).at(data.key(key));
         match purpose {
             _ if facts.front_end.contains(key) => {}
@@ -98,6 +94,13 @@ pub fn caveats(settings: &NginxSettings) -> Caveats {
     caveats
 }
 
+fn purpose(key: &str, value: &str) -> KeyPurpose {
+    if key == "http-snippet" && snippets::only_tunes(value) {
+        return KeyPurpose::Tunes;
+    }
+    annotations::facts().settings.of(key)
+}
+
 fn is_unread(key: &str, value: &str) -> bool {
     let facts = annotations::facts();
     let is_idle = is_off(value) && facts.settings.of(key) != KeyPurpose::Tunes;
@@ -107,6 +110,6 @@ fn is_unread(key: &str, value: &str) -> bool {
 /// Whether it only tunes, or says what stands in front of the controller. No table holds such a setting.
 pub fn is_left_to_the_gateway(key: &str, value: &str) -> bool {
     let facts = annotations::facts();
-    let only_tunes = matches!(facts.settings.of(key), KeyPurpose::Tunes | KeyPurpose::Retired);
+    let only_tunes = matches!(purpose(key, value), KeyPurpose::Tunes | KeyPurpose::Retired);
     is_unread(key, value) && (only_tunes || facts.front_end.contains(key))
 }

@@ -4,14 +4,32 @@ use std::sync::Arc;
 
 use super::answers::{self, HostTest, SnippetAnswer};
 use super::headers::SnippetHeaders;
-use crate::controllers::nginx::syntax::{Directive, LineFault};
+use crate::controllers::nginx::syntax::{self, Directive, LineFault};
 use crate::routing::kind::{self, RouteKind};
 use crate::routing::{Effect, FixedAnswer, HeaderChanges, PathMatch, Policy, Provenance, Requests};
 
 /// They change nothing that a client or a backend depends on.
 const HARMLESS: [&str; 4] = ["access_log", "log_not_found", "resolver", "server_tokens"];
+/// They prepare a cache or a log, and do nothing until another directive switches it on.
+const PREPARATIONS: [&str; 6] = [
+    "log_format",
+    "proxy_cache_key",
+    "proxy_cache_lock",
+    "proxy_cache_path",
+    "proxy_cache_use_stale",
+    "proxy_cache_valid",
+];
 /// Each becomes a rule of every name of its host.
 const MOST_ANSWERS: usize = 64;
+
+/// Whether a snippet of the controller's, which holds for all its hosts, changes no answer.
+pub fn only_tunes(snippet: &str) -> bool {
+    let tunes = |directive: &Directive| {
+        let name = directive.name.as_str();
+        directive.block.is_none() && (HARMLESS.contains(&name) || PREPARATIONS.contains(&name))
+    };
+    syntax::parse(snippet).is_ok_and(|directives| directives.iter().all(tunes))
+}
 
 /// Where ingress-nginx pastes it.
 #[derive(Clone, Copy, PartialEq)]

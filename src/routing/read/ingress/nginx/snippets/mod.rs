@@ -9,8 +9,8 @@ pub mod placement;
 use super::reader::AnnotationReader;
 use crate::controllers::nginx::syntax::{self, Directive, LineFault};
 use crate::routing::kind;
-pub use idioms::Snippet;
 use idioms::SnippetLevel;
+pub use idioms::{Snippet, only_tunes};
 
 const OF_LOCATION: &str = "configuration-snippet";
 const OF_SERVER: &str = "server-snippet";
