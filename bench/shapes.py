@@ -91,7 +91,7 @@ metadata: {name: NAME}
 spec:
   chart: {spec: {chart: site, version: 1.0.0}}
   values:
-    ingress: {className: nginx, hosts: [{host: "NAME.${DOMAIN}", paths: [{path: /}]}]}
+    ingress: {className: nginx, hosts: [{host: "NAME.${DOMAIN}", paths: [{path: /, pathType: Prefix}]}]}
 """
     for name in (f"app-{number}" for number in range(count)):
         yield f"clusters/prod/{name}.yaml", build.replace("NAME", name)
