@@ -179,7 +179,11 @@ impl<'a> ClusterRun<'a> {
                 wanted: Piped::default(),
             };
             let restraints = Restraints {
-                sources: moves.then(|| survey.of_cluster(cluster, &goal)).unwrap_or_default(),
+                sources: if moves {
+                    survey.of_cluster(cluster, &goal)
+                } else {
+                    ClusterSources::default()
+                },
                 ..Restraints::default()
             };
             wanted(cluster, &mut goal, &restraints);

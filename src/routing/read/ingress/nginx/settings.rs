@@ -35,8 +35,6 @@ const READ: [&str; 21] = [
     "whitelist-source-range",
 ];
 
-/// What `drop` calls the values of a controller that cannot be read.
-
 pub fn caveats(settings: &NginxSettings) -> Caveats {
     let mut caveats = Caveats::default();
     if let Some((object, problem)) = &settings.unseen {
