@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::places::Destination;
 use super::wishes::Wish;
 use super::{Carrier, SourcesDraft};
 use crate::k8s::kinds;
@@ -49,9 +48,7 @@ impl Carrier<'_, '_> {
 
     /// On a new cluster Flux would fail on the new objects, and never reach the HelmRelease that makes their namespace.
     fn of_late_namespaces(&self, wishes: &[Wish], placer: &Placer) -> Vec<Finding> {
-        let built = wishes
-            .iter()
-            .filter(|wish| !matches!(wish.placement.destination, Destination::Release(..)));
+        let built = wishes.iter().filter(|wish| wish.is_built());
         let anchors: BTreeSet<(usize, usize)> = built
             .map(|wish| (wish.cluster, self.addition_of(wish).beside))
             .collect();

@@ -9,7 +9,6 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use super::draft::{Editor, ReleaseEdit, SourcesDraft};
-use super::places::Destination;
 use super::release::{ReleaseStep, RenderChange};
 use super::verify::is_as_wanted;
 use super::wishes::Wish;
@@ -59,7 +58,6 @@ impl Carrier<'_, '_> {
                     .zip(&draft.numbers)
                     .filter(|(wish, _)| wish.cluster == number)
             };
-            let is_unbuilt = |wish: &Wish| matches!(wish.placement.destination, Destination::Release(..));
             let others = self.goals[number].objects.iter().map(|object| &*object.value);
             let mut names: HashSet<_> = others
                 .chain(own().map(|(wish, _)| &wish.value))
@@ -71,7 +69,7 @@ impl Carrier<'_, '_> {
             for (_, editor) in gains.iter().filter(|(value, _)| !names.insert(rename::key_of(value))) {
                 failures.blame(*editor, "another object has that name");
             }
-            let unbuilt = own().filter(|(wish, _)| is_unbuilt(wish));
+            let unbuilt = own().filter(|(wish, _)| !wish.is_built());
             gains.extend(unbuilt.map(|(wish, number)| (&wish.value, Editor::Addition(*number))));
 
             let [old, new] = [before, &after].map(|all| parts_of(all, &cluster.name));

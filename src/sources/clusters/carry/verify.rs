@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::places::Destination;
 use super::{Carrier, Failures, SourcesDraft, Wish};
 use crate::deployers;
 use crate::k8s::kinds;
@@ -33,7 +32,7 @@ impl Carrier<'_, '_> {
         // For each cluster, what it has yet to get, each with the number of the object that is written for it.
         let mut due = vec![HashMap::new(); self.goals.len()];
         for (wish, &number) in wishes.iter().zip(&draft.numbers) {
-            if !matches!(wish.placement.destination, Destination::Release(..)) {
+            if wish.is_built() {
                 due[wish.cluster].insert(ObjectName::of(&wish.value), (&wish.value, number));
             }
         }

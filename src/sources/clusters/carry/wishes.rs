@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::places::Placement;
+use super::places::{Destination, Placement};
 use super::release::ReleaseStep;
 use super::{Carrier, ClusterRefusal, Restraint, RuledOut, gateway_of, holds, is_gateway, rename};
 use crate::engine::Hold;
@@ -19,6 +19,13 @@ pub struct Wish {
     /// As the cluster must get it.
     pub value: Value,
     pub placement: Placement,
+}
+
+impl Wish {
+    /// Whether a build shows it. Only a render shows what goes into a release.
+    pub fn is_built(&self) -> bool {
+        !matches!(self.placement.destination, Destination::Release(..))
+    }
 }
 
 impl<'a> Carrier<'a, '_> {

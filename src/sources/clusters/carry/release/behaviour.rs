@@ -4,11 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use crate::k8s::kinds;
+use crate::k8s::kinds::{self, GATEWAY_GROUP};
 use crate::k8s::view::matches_of;
 use crate::model::{Fields, Path};
-
-const GROUP: &str = "gateway.networking.k8s.io";
 
 /// For each host on some listeners under some policies: its matches in order, each with what its rule does.
 #[derive(PartialEq)]
@@ -62,7 +60,7 @@ impl RouteBehaviour {
         let is_current = |route: &&Value| {
             ["v1", "v1beta1"]
                 .iter()
-                .any(|version| route["apiVersion"] == format!("{GROUP}/{version}"))
+                .any(|version| route["apiVersion"] == format!("{GATEWAY_GROUP}/{version}"))
         };
         let is_attached = |policy: &&Value| routes.iter().any(|route| targets(policy, route));
         if !routes.iter().all(is_current) || !policies.iter().all(is_attached) {
@@ -77,7 +75,7 @@ impl RouteBehaviour {
                     .filter(|policy| targets(policy, route))
                     .map(|policy| without_targets(policy)),
             );
-            let defaults = json!({"group": GROUP, "kind": kinds::GATEWAY.name, "namespace": namespace});
+            let defaults = json!({"group": GATEWAY_GROUP, "kind": kinds::GATEWAY.name, "namespace": namespace});
             let parents = sorted(
                 spec["parentRefs"]
                     .items()
@@ -134,7 +132,8 @@ mod tests {
     use crate::yaml;
 
     fn route(name: &str, spec: &str) -> Value {
-        let head = format!("apiVersion: {GROUP}/v1\nkind: HTTPRoute\nmetadata: {{name: {name}, namespace: web}}");
+        let head =
+            format!("apiVersion: {GATEWAY_GROUP}/v1\nkind: HTTPRoute\nmetadata: {{name: {name}, namespace: web}}");
         yaml::read(&format!("{head}\nspec: {{parentRefs: [{{name: edge}}], {spec}}}")).unwrap()
     }
 
