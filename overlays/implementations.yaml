@@ -43,7 +43,7 @@
   paths: keepsReserved
   anchoring: none
   rank: length
-  lacks: [cors]
+  lacks: [cors, listenerSet]
   ports: {TCP: gateway.networking.k8s.io/v1alpha2}
 
 # `getURIRank` in pilot/pkg/config/kube/gateway/conversion.go, and pilot/pkg/networking/core/route/route.go.

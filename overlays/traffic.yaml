@@ -28,6 +28,37 @@ proxyProtocol:
 # From controller/service.go of MetalLB.
 metallbPrefixes: [metallb.io, metallb.universe.tf]
 
+# They have external-dns give a Service's balancer these names.
+hostnameAnnotations: [external-dns.alpha.kubernetes.io/hostname, external-dns.kubernetes.io/hostname]
+
+# Objects that may guard requests, by their groups, from each project's CRDs. Where no table has read one, `--against`
+# tells that it has changed.
+guardKinds:
+  cloud.google.com: [BackendConfig]
+  configuration.konghq.com: [KongClusterPlugin, KongPlugin]
+  gateway.envoyproxy.io: [EnvoyExtensionPolicy, EnvoyPatchPolicy, SecurityPolicy]
+  gateway.k8s.aws: [ListenerRuleConfiguration, LoadBalancerConfiguration]
+  gateway.kgateway.dev: [TrafficPolicy]
+  gateway.nginx.org: [AuthenticationFilter, SnippetsFilter]
+  k8s.nginx.org: [Policy]
+  kuadrant.io: [AuthPolicy, RateLimitPolicy]
+  networking.gke.io: [GCPBackendPolicy]
+  networking.istio.io: [EnvoyFilter]
+  security.istio.io: [AuthorizationPolicy, RequestAuthentication]
+
+# A custom object that names a host may route it, unless it is of one of these groups.
+groupsWithoutRouters:
+  - "*cert-manager.io"
+  - "*.lbfix.dev"
+  - "*.toolkit.fluxcd.io"
+  - argoproj.io
+  - external-secrets.io
+  - externaldns.k8s.io
+  - monitoring.coreos.com
+  - networking.gke.io
+  - networking.k8s.io
+  - "*.istio.io"
+
 # An annotation with one of these in its key has a tool copy the Secret to other namespaces.
 replicators: [reflector., replicator., kubed.appscode.com/sync]
 # An Ingress or Gateway with one of these has cert-manager make its Secrets.
@@ -47,8 +78,17 @@ removedApis:
   - {versions: [gateway.networking.k8s.io/v1alpha2], kinds: [Gateway, GatewayClass, HTTPRoute], since: Gateway API 0.8, instead: gateway.networking.k8s.io/v1, effect: its requests get 404}
   - {versions: [gateway.networking.k8s.io/v1alpha2], kinds: [GRPCRoute], since: Gateway API 1.2, instead: gateway.networking.k8s.io/v1, effect: its requests get 404}
   - {versions: [gateway.networking.k8s.io/v1alpha2], kinds: [ReferenceGrant], since: Gateway API 1.2, instead: gateway.networking.k8s.io/v1beta1, effect: the routes that rely on it answer 500}
+  - {versions: [gateway.networking.k8s.io/v1alpha2], kinds: [BackendTLSPolicy], since: Gateway API 1.1, instead: gateway.networking.k8s.io/v1, effect: the backend is spoken to without TLS}
+  # With `experimental`, only the standard CRDs lack it.
+  - {versions: [gateway.networking.k8s.io/v1alpha3], kinds: [BackendTLSPolicy], experimental: true, since: the standard CRDs of Gateway API 1.5, instead: gateway.networking.k8s.io/v1, effect: the backend is spoken to without TLS}
+  - {versions: [gateway.networking.k8s.io/v1alpha2, gateway.networking.k8s.io/v1alpha3], kinds: [TLSRoute], experimental: true, since: the standard CRDs of Gateway API 1.5, instead: gateway.networking.k8s.io/v1, effect: its connections fail}
   - {versions: [cert-manager.io/v1alpha2, cert-manager.io/v1alpha3, cert-manager.io/v1beta1], since: cert-manager 1.6, instead: cert-manager.io/v1, effect: no certificate is issued}
   - {versions: [certmanager.k8s.io/v1alpha1], since: cert-manager 0.11, instead: cert-manager.io/v1, effect: no certificate is issued}
+
+# Kinds that people write under a group which has no such kind. From the CRDs of Gateway API and of Envoy Gateway.
+misplacedKinds:
+  - {group: gateway.envoyproxy.io, kinds: [BackendTLSPolicy, Gateway, GatewayClass, GRPCRoute, HTTPRoute, ListenerSet, TLSRoute], instead: gateway.networking.k8s.io/v1}
+  - {group: gateway.networking.k8s.io, kinds: [BackendTrafficPolicy, ClientTrafficPolicy, EnvoyProxy, HTTPRouteFilter, SecurityPolicy], instead: gateway.envoyproxy.io/v1alpha1}
 
 # The API groups that Traefik's releases read, from pkg/provider/kubernetes/crd/client.go.
 traefikGroups:

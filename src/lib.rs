@@ -55,3 +55,4 @@ pub use outcome::Outcome;
 pub use outside::{Files, Renderer};
 pub use pipeline::{run, run_with};
 pub use report::{Format, View};
+pub use traffic::live::{Probe, ProbeAnswer, ProbeScope};

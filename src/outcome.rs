@@ -10,7 +10,9 @@ use crate::engine::History;
 use crate::input::File;
 use crate::model::{Finding, code};
 use crate::output::{self, Edits};
-use crate::report::{Format, Report, Verdict, View};
+use crate::report::{Comparison, Format, Report, Verdict, View};
+use crate::traffic::changes::{self, State};
+use crate::traffic::live::{self, Probe, ProbeAnswer, ProbeScope};
 
 /// The repaired text and the report of one run.
 pub struct Outcome {
@@ -64,7 +66,7 @@ impl Outcome {
         std::mem::take(&mut self.objects).into_par_iter().for_each(drop);
     }
 
-    /// 0, or 1 if a finding or `check` fails the run or a traced request stops, or 2 if it could not be carried out.
+    /// 0, or 1 if a finding or `check` fails the run or a traced request stops or a comparison finds a difference, or 2 if it could not be carried out.
     pub fn exit_code(&self) -> u8 {
         self.report.exit_code()
     }
@@ -74,9 +76,57 @@ impl Outcome {
         self.report.render_trace(view)
     }
 
-    /// The hosts of each cluster, if the settings asked for them. Such a run has no manifests.
+    /// The hosts of each cluster, if the settings asked for them; or else what [`Self::compare_with`] or a probe has
+    /// found. Such a run has no manifests.
     pub fn routes(&self, view: View) -> Option<String> {
         self.report.render_routes(view)
+    }
+
+    /// Works out what changes for traffic from the old run's manifests to this one's. Both need [`Settings::compare`].
+    ///
+    /// [`Settings::compare`]: crate::Settings::compare
+    pub fn compare_with(&mut self, old: Self) {
+        let (report, old) = (&mut self.report, old.report);
+        if old.verdict == Verdict::Refused {
+            report.verdict = Verdict::Refused;
+            let in_old = |mut finding: Finding| {
+                finding.message.insert_str(0, "in the old state: ");
+                finding
+            };
+            return report.findings.extend(old.findings.into_iter().map(in_old));
+        }
+        let [before, after] = [&old, &*report].map(|report| State {
+            surveys: &report.surveys,
+            hosts: &report.hosts.hosts,
+        });
+        report.comparison = Some(Comparison::Changes(changes::between(before, after)));
+    }
+
+    /// The requests to send to the old proxy and to the new, for a run with [`Settings::probe`](crate::Settings::probe).
+    /// There are none if the run has failed, or fails here as the scope leaves a rule untried.
+    pub fn plan_probes(&mut self, scope: &ProbeScope) -> Vec<Probe> {
+        let report = &mut self.report;
+        match live::plan(&report.surveys, &report.hosts.hosts, scope) {
+            _ if report.verdict == Verdict::Refused => Vec::new(),
+            Ok(plan) => {
+                let probes = plan.probes.clone();
+                report.comparison = Some(Comparison::Probes(plan));
+                probes
+            }
+            Err(message) => {
+                let help = "choose the hosts with --probe-host, and the cap with --probe-limit";
+                report.findings.push(Finding::new(code::BAD_CONFIG, message).help(help));
+                report.verdict = Verdict::Refused;
+                Vec::new()
+            }
+        }
+    }
+
+    /// Takes what the old proxy and the new one answered to each of those requests, in their order.
+    pub fn judge_probes(&mut self, answers: &[[ProbeAnswer; 2]]) {
+        if let Some(Comparison::Probes(plan)) = &mut self.report.comparison {
+            plan.results = Some(live::judge(&plan.probes, answers));
+        }
     }
 
     /// Whether the flags or the config asked only to check.

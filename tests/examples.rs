@@ -1,4 +1,4 @@
-//! Keeps examples/ true: each README's command must print the output.yaml and report.txt, or the trace.txt, beside it.
+//! Keeps examples/ true: each README's command must print the output.yaml and report.txt beside it, or the file that it names.
 //!
 //! scripts/renew-examples rewrites those files.
 
@@ -15,53 +15,61 @@ fn examples() -> Vec<PathBuf> {
     folders
 }
 
-/// The arguments of the first `lbfix` command in one of the README's `sh` blocks, and the file on its stdin.
-fn command_in(readme: &str) -> Option<(Vec<String>, Option<String>)> {
+#[derive(Default)]
+struct Line {
+    args: Vec<String>,
+    stdin: Option<String>,
+    stdout: Option<String>,
+}
+
+/// The first `lbfix` command in one of the README's `sh` blocks.
+fn command_in(readme: &str) -> Option<Line> {
     let joined = readme.replace("\\\n", " ");
     let blocks = joined
         .split("```sh\n")
         .skip(1)
         .filter_map(|rest| rest.split("```").next());
-    let line = blocks
+    let text = blocks
         .flat_map(str::lines)
         .find_map(|line| line.strip_prefix("lbfix "))?;
-    let (mut words, mut args, mut stdin) = (shlex::split(line)?.into_iter(), Vec::new(), None);
+    let (mut words, mut line) = (shlex::split(text)?.into_iter(), Line::default());
     while let Some(word) = words.next() {
         match word.as_str() {
-            "<" => stdin = words.next(),
-            ">" | "2>" => _ = words.next(),
-            _ => args.push(word),
+            "<" => line.stdin = words.next(),
+            ">" => line.stdout = words.next(),
+            "2>" => _ = words.next(),
+            _ => line.args.push(word),
         }
     }
-    Some((args, stdin))
+    Some(line)
 }
 
 fn faults(folder: &Path) -> Vec<String> {
-    let Some((args, stdin)) = command_in(&support::read(folder.join("README.md"))) else {
+    let readme = support::read(folder.join("README.md"));
+    let Some(line) = command_in(&readme) else {
         return vec![format!(
             "{}: README.md has no lbfix command in an sh block",
             folder.display()
         )];
     };
-    let is_trace = args.iter().any(|arg| arg == "--trace");
     let run = command::run(
-        command::lbfix().args(args),
-        &stdin.map(support::read).unwrap_or_default(),
+        command::lbfix().args(line.args),
+        &line.stdin.map(support::read).unwrap_or_default(),
     );
-    // The story of a trace is a request that stops.
-    if run.code != Some(is_trace.into()) {
+    if run.code != Some(readme.contains(", and exits 1.").into()) {
         return vec![format!("{}: exit {:?}:\n{}", folder.display(), run.code, run.stderr)];
     }
-    assert_ne!(
-        run.stdout,
-        support::read(folder.join("input.yaml")),
-        "{} shows no change",
-        folder.display()
-    );
-
-    let printed = match is_trace {
-        true => vec![("trace.txt", run.stdout + &run.stderr)],
-        false => vec![("output.yaml", run.stdout), ("report.txt", run.stderr)],
+    let printed = match line.stdout.as_deref().filter(|name| !name.ends_with(".yaml")) {
+        Some(name) => vec![(name, run.stdout + &run.stderr)],
+        None => {
+            assert_ne!(
+                run.stdout,
+                support::read(folder.join("input.yaml")),
+                "{} shows no change",
+                folder.display()
+            );
+            vec![("output.yaml", run.stdout), ("report.txt", run.stderr)]
+        }
     };
     printed
         .into_iter()
@@ -95,7 +103,7 @@ fn the_picture_in_the_readme_is_the_coloured_report_of_its_command() {
     const PICTURE: &str = "examples/cluster-upgrade/report.svg";
     let readme = support::read("README.md");
     assert!(readme.contains(&format!("]({PICTURE})")));
-    let (args, _) = command_in(&readme).unwrap();
+    let args = command_in(&readme).unwrap().args;
     let run = command::run(command::lbfix().args(args).args(["--color", "always"]), "");
     assert!(run.is_ok() && run.stderr.contains('\u{1b}'), "{}", run.stderr);
     // The bright half of the palette reads better on black.

@@ -5,6 +5,7 @@ mod schema;
 pub mod set;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::net::IpAddr;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
@@ -52,7 +53,7 @@ pub struct Settings {
     pub check: bool,
     /// The file that the caller should write the report to.
     pub report: Option<String>,
-    /// `text`, `json`, `markdown` or `sarif`.
+    /// `text`, `json`, `markdown`, `sarif` or `html`.
     pub report_format: Option<String>,
     /// The caller will show the changes and not apply them, so the report says "would".
     pub preview: bool,
@@ -64,8 +65,18 @@ pub struct Settings {
     pub helm_args: Vec<String>,
     /// A URL. The run changes nothing, and only follows a request for it through the inputs.
     pub trace: Option<String>,
+    /// The method of the traced request, unless it is GET.
+    pub method: Option<String>,
+    /// Its headers, each as `Name: value`.
+    pub headers: Vec<String>,
+    /// The address that it comes from.
+    pub client: Option<IpAddr>,
     /// The run changes nothing, and only lists the hosts of each cluster.
     pub routes: bool,
+    /// With `routes`: the outcome is to be compared with that of another run.
+    pub compare: bool,
+    /// With `routes`: the outcome is to plan the requests for two running proxies. The caller sends them.
+    pub probe: bool,
     /// With a renderer: the folder with the charts of the releases, each as `NAME-VERSION.tgz` or `NAME-VERSION/`.
     pub charts: Option<PathBuf>,
     /// The renderer is asked to fetch the pinned charts that this folder lacks.

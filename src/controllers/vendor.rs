@@ -13,6 +13,8 @@ use crate::k8s::workload::catalog;
 use crate::model::Object;
 
 pub const ALB_PREFIX: &str = "alb.ingress.kubernetes.io";
+/// The `spec.controller` of Cilium's IngressClass.
+const CILIUM: &str = "cilium.io/ingress-controller";
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Vendor {
@@ -21,6 +23,7 @@ pub enum Vendor {
     Traefik,
     Alb,
     Gce,
+    Cilium,
     Other,
 }
 
@@ -60,6 +63,9 @@ impl Vendor {
         if is_for("gce") {
             return (Self::Gce, false);
         }
+        if string == CILIUM || (string.is_empty() && name == "cilium") {
+            return (Self::Cilium, !string.is_empty());
+        }
         if !string.is_empty() && !string.starts_with("k8s.io/") {
             return (Self::Other, true);
         }
@@ -90,13 +96,17 @@ impl Vendor {
             Self::Traefik => controller::TRAEFIK,
             Self::Alb => "AWS's controller",
             Self::Gce => controller::GCE,
-            Self::F5 | Self::Other => "the Ingress API",
+            Self::Cilium => "Cilium",
+            Self::F5 => "F5's NGINX controller",
+            Self::Other => "the Ingress API",
         }
     }
 
     /// Whether the default backend takes unknown hosts. For some only that of an Ingress without rules does.
     pub fn has_catch_all(self, ingress: Ingress) -> bool {
         !ingress.default_backend().is_null()
+            // It makes a server for each rule's host, and no other.
+            && (self != Self::F5 || ingress.rules().next().is_none())
             && (ingress.rules().next().is_none() || !matches!(self, Self::Nginx | Self::Traefik))
     }
 }

@@ -60,9 +60,6 @@ pub enum HostState {
 /// Routes were written for a Gateway.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct GatewayMove {
-    /// One of the hosts, to try.
-    pub hostname: String,
-    pub is_https: bool,
     pub namespace: String,
     pub name: String,
     /// None if someone else keeps the Gateway.

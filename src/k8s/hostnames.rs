@@ -1,6 +1,6 @@
 //! Host names with a wildcard, which an Ingress takes for one label and Gateway API for any number.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::model::is_placeholder;
 
@@ -60,6 +60,34 @@ pub fn may_be_one(a: &str, b: &str) -> bool {
         fits && !other.is_empty() && has_text(head, tail) && has_text(other_head, other_tail)
     };
     a == b || could_be(own_a, own_b) || could_be(own_b, own_a)
+}
+
+/// Finds what may take a request for a host, without a look at all the rest.
+pub struct Takers<T>(HashMap<String, Vec<T>>);
+
+impl<T> Default for Takers<T> {
+    fn default() -> Self {
+        Self(HashMap::new())
+    }
+}
+
+impl<T: Copy + Ord> Takers<T> {
+    /// An empty hostname takes any host, and so may one that is filled in later.
+    pub fn insert(&mut self, hostname: &str, taker: T) {
+        let key = if hostname == "*" || is_placeholder(hostname) {
+            ""
+        } else {
+            hostname
+        };
+        self.0.entry(key.to_ascii_lowercase()).or_default().push(taker);
+    }
+
+    /// In order, and without repeats.
+    pub fn of(&self, host: &str) -> BTreeSet<T> {
+        let host = host.trim_end_matches('.').to_ascii_lowercase();
+        let keys = wider_than(&host).chain([host.clone()]);
+        keys.filter_map(|key| self.0.get(&key)).flatten().copied().collect()
+    }
 }
 
 /// Finds the names that may be a given one, without a look at all the others.

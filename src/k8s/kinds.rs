@@ -72,6 +72,7 @@ pub const GATEWAY: Kind = kind("Gateway", &[GATEWAY_GROUP]);
 pub const GATEWAY_CLASS: Kind = kind("GatewayClass", &[GATEWAY_GROUP]);
 pub const GRPC_ROUTE: Kind = kind("GRPCRoute", &[GATEWAY_GROUP]);
 pub const HTTP_ROUTE: Kind = kind("HTTPRoute", &[GATEWAY_GROUP]);
+pub const LISTENER_SET: Kind = kind("ListenerSet", &[GATEWAY_GROUP]);
 pub const REFERENCE_GRANT: Kind = kind("ReferenceGrant", &[GATEWAY_GROUP]);
 pub const TCP_ROUTE: Kind = kind("TCPRoute", &[GATEWAY_GROUP]);
 pub const TLS_ROUTE: Kind = kind("TLSRoute", &[GATEWAY_GROUP]);
@@ -81,6 +82,9 @@ pub const ISTIO_GROUP: &str = "networking.istio.io";
 pub const DESTINATION_RULE: Kind = kind("DestinationRule", &[ISTIO_GROUP]);
 pub const ISTIO_GATEWAY: Kind = kind("Gateway", &[ISTIO_GROUP]);
 pub const VIRTUAL_SERVICE: Kind = kind("VirtualService", &[ISTIO_GROUP]);
+
+pub const TRAEFIK_GROUPS: &[&str] = &["traefik.io", "traefik.containo.us"];
+pub const INGRESS_ROUTE: Kind = kind("IngressRoute", TRAEFIK_GROUPS);
 
 pub const ADDRESS_POOL: Kind = kind("IPAddressPool", &["metallb.io"]);
 pub const ALB_PARAMETERS: Kind = kind("IngressClassParams", &["elbv2.k8s.aws"]);

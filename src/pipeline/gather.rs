@@ -22,6 +22,8 @@ pub struct Run<'a> {
     /// Empty unless the run may have to read them again.
     pub inputs: &'a [Input],
     pub reading: &'a Reading,
+    /// The hosts are listed, each path with the way of a request.
+    pub wants_ways: bool,
 }
 
 impl<'a> Run<'a> {

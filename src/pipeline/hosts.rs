@@ -2,26 +2,35 @@
 
 use std::collections::HashMap;
 
-use crate::config::Settings;
-use crate::engine::{History, Inventory};
-use crate::model::Finding;
+use super::gather::Run;
+use crate::config::Config;
+use crate::engine::{History, Inventory, Stream};
+use crate::k8s::kinds;
+use crate::model::{Finding, Unexamined};
 use crate::output;
 use crate::overlay::{self, Scope};
+use crate::routing::read::ingress::Refused;
 use crate::sources::clusters::{ClusterRun, StreamUse};
 use crate::sources::kustomize::document::SourceDocuments;
 use crate::traffic::Graph;
-use crate::traffic::hosts::{self, ListedHost};
+use crate::traffic::hosts::{ListedHost, Listing};
+use crate::traffic::proxies::{Proxies, Proxy};
+use crate::traffic::survey::Survey;
+use crate::traffic::trace::Tracer;
 
-/// As they are before any of them moves. Empty unless the run is about them.
+/// As they are before any of them moves. Empty unless the run is about them; the surveys too.
 pub fn list(
     run: &ClusterRun,
     documents: &SourceDocuments,
     histories: &[History],
-    settings: &Settings,
-) -> Result<Vec<ListedHost>, Finding> {
-    let (config, mut all) = (run.tree.config, Vec::new());
-    if !settings.routes && !config.runs(|overlay| overlay.scope == Scope::MovesHosts && run.takes(overlay)) {
-        return Ok(all);
+    whole: &Run,
+    unexamined: &Unexamined,
+) -> Result<(Vec<ListedHost>, Vec<Survey>), Finding> {
+    let (config, settings) = (run.tree.config, whole.settings);
+    let (mut all, mut surveys) = (Vec::new(), Vec::new());
+    let moves = config.runs(|overlay| overlay.scope == Scope::MovesHosts && run.takes(overlay));
+    if !settings.routes && !moves {
+        return Ok((all, surveys));
     }
     // In a stream the hosts have moved already.
     let as_read = SourceDocuments::new(documents.read);
@@ -31,13 +40,21 @@ pub fn list(
         &mut |mut cluster| {
             let migrations = config.steps.iter().filter(|(overlay, _)| overlay.is_migration);
             overlay::run_all(migrations, &config.plan, &mut cluster.stream, &|_, _| false);
-            for mut host in hosts::list(&Graph::new(&cluster.stream, config.plan.kube_version)) {
+            let (hosts, mut tables) = hosts_and_tables(&cluster.stream, config, whole, unexamined);
+            if settings.probe {
+                tables = before_and_after_the_move(&mut cluster.stream, config);
+            }
+            let count = all.len();
+            for mut host in hosts {
                 if host.places.iter().filter_map(Finding::id).any(cluster.is_given) {
                     cluster.name.clone_into(&mut host.cluster);
                     host.all_places()
                         .for_each(|place| *place = (cluster.place)(place.clone()));
                     all.push(host);
                 }
+            }
+            if settings.compare || settings.probe {
+                surveys.push(Survey::new(cluster.name, &cluster.stream, tables, &all[count..]));
             }
         },
     );
@@ -51,7 +68,52 @@ pub fn list(
         .flat_map(ListedHost::all_places)
         .zip(places)
         .for_each(|(place, located)| *place = located);
-    Ok(all)
+    Ok((all, surveys))
+}
+
+/// There are tables only if the run is to be compared with another.
+fn hosts_and_tables(
+    stream: &Stream,
+    config: &Config,
+    run: &Run,
+    unexamined: &Unexamined,
+) -> (Vec<ListedHost>, Vec<Proxy>) {
+    let graph = Graph::new(stream, config.plan.kube_version);
+    let served = run.wants_ways.then(|| Proxies::new(&graph, Refused::LeaveOut));
+    let tracer = served.as_ref().map(|proxies| Tracer {
+        graph: &graph,
+        proxies,
+        plan: &config.plan,
+        unexamined,
+    });
+    let listing = Listing {
+        graph: &graph,
+        proxies: &Proxies::new(&graph, Refused::Doubt),
+        tracer: tracer.as_ref(),
+    };
+    let hosts = listing.hosts();
+    let tables = served
+        .filter(|_| run.settings.compare)
+        .map(|served| served.into_tables(&graph));
+    (hosts, tables.unwrap_or_default())
+}
+
+/// The proxies of the Ingresses as they are, and the others with what the run's conversion would add to them.
+fn before_and_after_the_move(stream: &mut Stream, config: &Config) -> Vec<Proxy> {
+    let tables = |stream: &Stream, are_of_ingresses: bool| {
+        let graph = Graph::new(stream, config.plan.kube_version);
+        let mut all = Proxies::new(&graph, Refused::LeaveOut).into_tables(&graph);
+        all.retain(|proxy| (proxy.kind == kinds::INGRESS.name) == are_of_ingresses);
+        all
+    };
+    let mut all = tables(stream, true);
+    let moves = config
+        .steps
+        .iter()
+        .filter(|(overlay, _)| overlay.scope == Scope::MovesHosts);
+    overlay::run_all(moves, &config.plan, stream, &|_, _| false);
+    all.extend(tables(stream, false));
+    all
 }
 
 /// Unless it `keeps_all`, the hosts that the move is not about are dropped.

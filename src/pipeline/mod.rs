@@ -11,15 +11,16 @@ use std::path::Path;
 use std::{io, panic, thread};
 
 use crate::config::{self, Config, FunctionConfig, Layers, Settings};
-use crate::input::{self, Exclude, Input, Loaded};
+use crate::input::{self, Exclude, Input, Loaded, Origin};
 use crate::k8s::inspection::Inspection;
 use crate::model::{Finding, code};
 use crate::outcome::Outcome;
 use crate::outside::{Files, Renderer};
 use crate::overlay::{self, Scope};
 use crate::patch::source::{ReadFile, SourceFile};
+use crate::report::{Format, HostTable, Verdict};
 use crate::sources::helm::{Charts, ReleaseRenders};
-use crate::traffic::trace::TracedUrl;
+use crate::traffic::trace::TracedRequest;
 use gather::{Gathered, Run};
 
 /// Room for the deepest document that the limits allow, in a debug build too.
@@ -83,9 +84,9 @@ fn run_here(inputs: Vec<Input>, settings: &Settings, files: &dyn Files, renderer
         && config::planned_overlays(&first_layers)
             .into_iter()
             .any(|overlay| overlay.scope == Scope::MovesHosts);
-    let copies: Vec<Input> = inputs
+    let mut copies: Vec<Input> = inputs
         .iter()
-        .filter(|_| may_reread)
+        .filter(|_| may_reread || first_layers.report_format() == Format::Html)
         .map(|input| input.with_bytes(None))
         .collect();
     let loaded = load(inputs, &reading, &charts, files);
@@ -100,6 +101,15 @@ fn run_here(inputs: Vec<Input>, settings: &Settings, files: &dyn Files, renderer
             line: document.piece.line,
         });
     let (layers, gathered) = Layers::gather(settings, host, source.as_ref());
+    let lacks_hosts = layers.report_format() == Format::Html && !settings.routes && settings.trace.is_none();
+    if let Some((file, ..)) = loaded
+        .as_ref()
+        .ok()
+        .and_then(Loaded::resource_list)
+        .filter(|_| lacks_hosts)
+    {
+        copies = vec![Input::new(&file.name, Ok(file.text.as_bytes().to_vec()), Origin::Named)];
+    }
     let mut outcome = match (gathered.and_then(|()| Config::new(&layers, read)), loaded) {
         (Ok(config), Ok(loaded)) => {
             let run = Run {
@@ -111,6 +121,7 @@ fn run_here(inputs: Vec<Input>, settings: &Settings, files: &dyn Files, renderer
                 renders: &ReleaseRenders::default(),
                 inputs: &copies,
                 reading: &reading,
+                wants_ways: settings.compare || (settings.routes && layers.report_format() == Format::Html),
             };
             trace_or_repair(loaded, &run).unwrap_or_else(|finding| Outcome::refused(vec![finding]))
         }
@@ -122,8 +133,22 @@ fn run_here(inputs: Vec<Input>, settings: &Settings, files: &dyn Files, renderer
                 .collect(),
         ),
     };
+    if lacks_hosts && outcome.report.verdict != Verdict::Refused {
+        // A listing looks further than a repair, and the format of a report must not change what is repaired.
+        let for_listing = Settings {
+            routes: true,
+            ..settings.clone()
+        };
+        outcome.report.hosts = HostTable {
+            is_converted: outcome.report.hosts.is_converted,
+            ..run_here(copies, &for_listing, files, renderer).report.hosts
+        };
+    }
     if settings.trace.is_none() {
         outcome.report_file = layers.report_file().filter(|_| !settings.routes);
+    }
+    // The config's format is that of its reports, and a trace is none.
+    if settings.trace.is_none() || settings.report_format.is_some() {
         outcome.report_format = layers.report_format();
     }
     if outcome.report_file.is_some() {
@@ -154,10 +179,25 @@ fn load(mut inputs: Vec<Input>, reading: &Reading, charts: &Charts, files: &dyn 
 }
 
 fn trace_or_repair(loaded: Loaded, run: &Run) -> Result<Outcome, Finding> {
-    let url = run.settings.trace.as_deref().map(TracedUrl::parse).transpose()?;
+    let traced = run
+        .settings
+        .trace
+        .as_deref()
+        .map(|url| traced_request(url, run.settings));
+    let traced = traced.transpose()?;
     let sources = Gathered::gather(loaded, run)?;
-    match url {
-        Some(url) => trace::run(sources, run, &url.request()),
+    match traced {
+        Some(traced) => trace::run(sources, run, &traced.request()),
         None => repair::run(sources, run),
     }
+}
+
+fn traced_request(url: &str, settings: &Settings) -> Result<TracedRequest, Finding> {
+    let request = TracedRequest::parse(url)?
+        .with_method(settings.method.as_deref().unwrap_or("GET"))?
+        .with_client(settings.client);
+    settings
+        .headers
+        .iter()
+        .try_fold(request, |request, line| request.with_header(line))
 }

@@ -50,7 +50,7 @@ pub fn run(sources: Gathered, run: &Run) -> Result<Outcome, Finding> {
     };
     let (documents, mut found) = in_builds.repair(&histories, &mut inventory, found)?;
     let documents = in_clusters.with_plain_fixes(documents, &histories);
-    let mut hosts = hosts::list(&in_clusters, &documents, &histories, run.settings)?;
+    let (mut hosts, surveys) = hosts::list(&in_clusters, &documents, &histories, run, &unexamined)?;
     let reread = |edited: &BTreeMap<String, Vec<u8>>| reread::clusters_with(run, edited);
     let for_releases = run.for_releases().map(|helm| (helm, &reread as Reread));
     let CarriedSources {
@@ -115,6 +115,7 @@ pub fn run(sources: Gathered, run: &Run) -> Result<Outcome, Finding> {
         return Ok(Outcome::of_report(Report {
             unexamined,
             hosts,
+            surveys,
             is_listing: true,
             ..Report::new(Verdict::Passed, object_count + charts.objects, Vec::new(), findings)
         }));

@@ -6,16 +6,18 @@ use super::gather::{Gathered, Run};
 use crate::config::Config;
 use crate::engine::{Arrival, History, Place, RunSettings, Stream};
 use crate::input::Loaded;
-use crate::model::{Finding, Id, Purpose, Severity, code};
+use crate::model::{Finding, Id, Purpose, Severity, Unexamined, code};
 use crate::outcome::Outcome;
 use crate::output;
 use crate::overlay;
 use crate::report::{self, HostTable, Report, Verdict};
 use crate::routing::Request;
+use crate::routing::read::ingress::Refused;
 use crate::sources::clusters::{ClusterRun, StreamUse};
 use crate::sources::kustomize::document::SourceDocuments;
 use crate::sources::rendering::Rendering;
-use crate::traffic::trace::{self, Fate, StepRole, TraceStep};
+use crate::traffic::proxies::Proxies;
+use crate::traffic::trace::{Fate, StepRole, Trace, TraceStep, Tracer, each_way, wording};
 use crate::traffic::{self, Graph};
 use crate::wording::listed_up_to;
 
@@ -32,9 +34,10 @@ pub fn run(sources: Gathered, run: &Run, request: &Request) -> Result<Outcome, F
     let Loaded {
         files, objects, places, ..
     } = loaded;
-    let trace = TraceRun {
+    let trace = |unexamined| TraceRun {
         request,
         config: run.config,
+        unexamined,
     };
     let (mut steps, as_read) = if clusters.are_checked {
         let in_clusters = ClusterRun {
@@ -43,7 +46,10 @@ pub fn run(sources: Gathered, run: &Run, request: &Request) -> Result<Outcome, F
         };
         findings.extend(in_clusters.own_findings());
         let stream = overlay::stream_of(objects, &places, run.config.namespace.as_deref());
-        (trace.through_clusters(&in_clusters), stream.into_histories())
+        (
+            trace(unexamined.clone()).through_clusters(&in_clusters),
+            stream.into_histories(),
+        )
     } else {
         let mut failures = Vec::new();
         let renderings = run
@@ -52,7 +58,7 @@ pub fn run(sources: Gathered, run: &Run, request: &Request) -> Result<Outcome, F
             .transpose()?;
         unexamined.charts += failures.len();
         findings.extend(failures);
-        trace.through_one_stream(objects, places, &renderings.unwrap_or_default())
+        trace(unexamined.clone()).through_one_stream(objects, places, &renderings.unwrap_or_default())
     };
     run.config.plan.drop_skipped(&mut findings, &as_read);
     report::arrange(&mut findings);
@@ -77,6 +83,7 @@ pub fn run(sources: Gathered, run: &Run, request: &Request) -> Result<Outcome, F
 struct TraceRun<'a> {
     request: &'a Request<'a>,
     config: &'a Config,
+    unexamined: Unexamined,
 }
 
 impl TraceRun<'_> {
@@ -100,15 +107,9 @@ impl TraceRun<'_> {
                 steps
                     .iter_mut()
                     .for_each(|step| step.finding = (cluster.place)(step.finding.clone()));
-                let words = |steps: &[TraceStep]| -> Vec<_> {
-                    steps
-                        .iter()
-                        .map(|step| (step.finding.id(), step.finding.headline()))
-                        .collect()
-                };
                 match traces
                     .iter_mut()
-                    .find(|(own, _, known)| *own == rank && (closeness == 0 || words(known) == words(&steps)))
+                    .find(|(own, _, known)| *own == rank && (closeness == 0 || wording(known) == wording(&steps)))
                 {
                     Some((_, names, _)) => names.push(cluster.name.to_owned()),
                     None => traces.push((rank, vec![cluster.name.to_owned()], steps)),
@@ -181,7 +182,13 @@ impl TraceRun<'_> {
         let (mut refusals, _) = overlay::run_all(migrations, plan, stream, &|_, _| false);
         refusals.retain(|finding| finding.severity == Severity::Error);
         let graph = Graph::new(stream, plan.kube_version);
-        let steps = trace::follow(&graph, plan, self.request);
+        let tracer = Tracer {
+            graph: &graph,
+            proxies: &Proxies::new(&graph, Refused::LeaveOut),
+            plan,
+            unexamined: &self.unexamined,
+        };
+        let Trace { closeness, steps } = tracer.follow(self.request);
         let flaws = flaws(stream, plan, &steps, refusals);
         let mut steps = with_flaws(steps, flaws);
         for finding in steps.iter_mut().map(|step| &mut step.finding) {
@@ -189,7 +196,7 @@ impl TraceRun<'_> {
                 finding.field = stream.history(id).moves.origin(&finding.field);
             }
         }
-        (trace::closeness(&graph, plan, self.request), steps)
+        (closeness, steps)
     }
 }
 
@@ -212,17 +219,14 @@ fn flaws(stream: &Stream, plan: &RunSettings, steps: &[TraceStep], refusals: Vec
 /// Each flaw follows the first hop of its object, and an error ends the way there. An object of a misspelt kind is no
 /// hop, and may be the one that a way misses.
 fn with_flaws(steps: Vec<TraceStep>, flaws: Vec<Finding>) -> Vec<TraceStep> {
-    let fault = |finding| TraceStep {
-        role: StepRole::Fault,
-        finding,
-    };
+    let fault = |finding| TraceStep::new(StepRole::Fault, finding);
     let (misspelt, others): (Vec<_>, Vec<_>) = flaws.into_iter().partition(|flaw| flaw.code == code::MISSPELT_KIND);
     let mut by_object = HashMap::<Option<Id>, Vec<Finding>>::new();
     for flaw in others.into_iter().filter(|flaw| flaw.id().is_some()) {
         by_object.entry(flaw.id()).or_default().push(flaw);
     }
     let mut all = Vec::new();
-    for way in steps.chunk_by(|_, next| next.role != StepRole::Request) {
+    for way in each_way(&steps) {
         let mut met = HashSet::new();
         for step in way {
             all.push(step.clone());
@@ -233,10 +237,7 @@ fn with_flaws(steps: Vec<TraceStep>, flaws: Vec<Finding>) -> Vec<TraceStep> {
             all.extend(own.iter().cloned().map(fault));
             if matches!(step.role, StepRole::Hop(_)) && own.iter().any(|flaw| flaw.severity == Severity::Error) {
                 let finding = Finding::new(code::STEP, "at this object, as the API server refuses it");
-                all.push(TraceStep {
-                    role: StepRole::End(Fate::Stops),
-                    finding,
-                });
+                all.push(TraceStep::new(StepRole::End(Fate::Stops), finding));
                 break;
             }
         }

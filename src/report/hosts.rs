@@ -46,16 +46,17 @@ fn place(finding: &Finding) -> Option<String> {
 }
 
 /// Without repeats.
-fn places(host: &ListedHost) -> Vec<String> {
+pub fn places(host: &ListedHost) -> Vec<String> {
     let mut all: Vec<String> = host.places.iter().filter_map(place).collect();
     all.dedup();
     all
 }
 
-fn class_of(host: &ListedHost) -> String {
+pub fn class_of(host: &ListedHost) -> String {
     match (host.kind.as_str(), host.class.as_str()) {
         ("Ingress", "") => "no class".to_owned(),
-        ("", "") => String::new(),
+        (kind, "") => kind.to_owned(),
+        ("IngressRoute", class) => format!("IngressRoute of class {class}"),
         ("Ingress" | "", class) => format!("class {class}"),
         (kind, gateway) => format!("{kind} on {gateway}"),
     }
@@ -117,7 +118,7 @@ impl HostTable {
     }
 
     /// The state with its causes.
-    fn verdict(&self, host: &ListedHost) -> Option<String> {
+    pub(super) fn verdict(&self, host: &ListedHost) -> Option<String> {
         let causes = host
             .verdict
             .iter()

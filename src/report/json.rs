@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{Change, ChangeKind, Report, View, brief, escaped};
 use crate::model::{ExampleRequest, Finding, Location, ObjectName, Severity, Version};
 
-const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 1;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -48,14 +48,17 @@ pub fn render(report: &Report, view: View) -> String {
         clusters: report.hosts.as_json(),
         changes: report.shown_changes(view),
     };
+    printed(&document)
+}
+
+pub(super) fn printed(document: &impl Serialize) -> String {
     // Only a map with keys that are no strings can fail.
-    serde_json::to_string_pretty(&document).unwrap_or_default() + "\n"
+    serde_json::to_string_pretty(document).unwrap_or_default() + "\n"
 }
 
 /// What `--routes` prints.
 pub fn routes(report: &Report) -> String {
-    let document = json!({"version": VERSION, "clusters": report.hosts.as_json(), "notExamined": report.unexamined});
-    serde_json::to_string_pretty(&document).unwrap_or_default() + "\n"
+    printed(&json!({"version": VERSION, "clusters": report.hosts.as_json(), "notExamined": report.unexamined}))
 }
 
 /// Null for an empty string.
@@ -90,11 +93,11 @@ pub(super) fn texts(all: &[String]) -> Value {
     all.iter().map(|one| text(one)).collect()
 }
 
-fn example(example: &ExampleRequest) -> Value {
+pub(super) fn example(example: &ExampleRequest) -> Value {
     json!({"request": text(&example.request), "before": text(&example.before), "after": text(&example.after)})
 }
 
-fn finding(finding: &Finding) -> Value {
+pub(super) fn finding(finding: &Finding) -> Value {
     let traffic = finding.traffic.as_deref();
     json!({
         "code": finding.code.name,
@@ -113,7 +116,7 @@ fn finding(finding: &Finding) -> Value {
     })
 }
 
-fn change(change: &Change) -> Value {
+pub(super) fn change(change: &Change) -> Value {
     let reasons = change
         .reasons
         .iter()

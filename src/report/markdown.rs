@@ -9,7 +9,7 @@ use super::{Change, ChangeKind, Report, View, brief, escaped};
 use crate::model::Finding;
 
 /// GitHub refuses a comment of more than 65,536 characters.
-const LONGEST: usize = 60_000;
+pub(super) const LONGEST: usize = 60_000;
 
 pub fn render(report: &Report, view: View) -> String {
     let mut out = format!("## lbfix\n\n{}.\n", report.summary(code));

@@ -4,14 +4,17 @@ mod brief;
 mod change;
 pub mod diff;
 mod hosts;
+mod html;
 mod json;
 pub mod krm;
 mod markdown;
 mod mask;
+mod probes;
 mod proof;
 mod sarif;
 mod text;
 mod trace;
+mod traffic_changes;
 
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashSet};
@@ -23,6 +26,9 @@ use serde::Deserialize;
 
 use crate::model::{Finding, Location, Severity, Unexamined, Version, code};
 use crate::secrets::credentials;
+use crate::traffic::changes::TrafficChanges;
+use crate::traffic::live::ProbePlan;
+use crate::traffic::survey::Survey;
 use crate::traffic::trace::{Fate, StepRole, TraceStep};
 use crate::wording::{listed, plural};
 pub use change::{Change, ChangeKind};
@@ -44,6 +50,8 @@ pub enum Format {
     Markdown,
     /// For code scanning.
     Sarif,
+    /// One page for a browser.
+    Html,
 }
 
 /// How a report is shown.
@@ -91,6 +99,13 @@ impl Verdict {
     }
 }
 
+pub enum Comparison {
+    /// With an earlier state of the manifests.
+    Changes(TrafficChanges),
+    /// Of two running proxies.
+    Probes(ProbePlan),
+}
+
 pub struct Report {
     pub verdict: Verdict,
     pub objects: usize,
@@ -111,6 +126,10 @@ pub struct Report {
     /// The steps of a run that traced a request, and did nothing else.
     pub trace: Option<Vec<TraceStep>>,
     pub hosts: HostTable,
+    /// One for each cluster, if the settings ask for them.
+    pub surveys: Vec<Survey>,
+    /// What the listing was used for, in place of being shown.
+    pub comparison: Option<Comparison>,
     /// The run listed the hosts, and did nothing else.
     pub is_listing: bool,
 }
@@ -134,6 +153,8 @@ impl Report {
             main_file,
             trace: None,
             hosts: HostTable::default(),
+            surveys: Vec::new(),
+            comparison: None,
             is_listing: false,
         }
     }
@@ -144,6 +165,7 @@ impl Report {
             Format::Json => json::render(self, view),
             Format::Markdown => markdown::render(self, view),
             Format::Sarif => sarif::render(self, view),
+            Format::Html => html::render(self, view),
         }
     }
 
@@ -155,10 +177,22 @@ impl Report {
     }
 
     pub fn render_trace(&self, view: View) -> Option<String> {
-        Some(trace::render(self.trace.as_ref()?, &self.unexamined, view.color))
+        let steps = self.trace.as_ref()?;
+        Some(match view.format {
+            Format::Json => trace::as_json(self, steps),
+            _ => trace::render(steps, &self.unexamined, view.color),
+        })
     }
 
     pub fn render_routes(&self, view: View) -> Option<String> {
+        (self.is_listing && self.verdict != Verdict::Refused).then(|| match &self.comparison {
+            Some(Comparison::Changes(changes)) => traffic_changes::render(self, changes, view),
+            Some(Comparison::Probes(plan)) => probes::render(self, plan, view),
+            None => self.render_hosts(view),
+        })
+    }
+
+    fn render_hosts(&self, view: View) -> String {
         let unexamined = self.unexamined.describe();
         let closing = match (self.hosts.hosts.is_empty(), unexamined.is_empty()) {
             (true, true) => "The paths name no host.\n".to_owned(),
@@ -166,8 +200,9 @@ impl Report {
             (false, true) => String::new(),
             (false, false) => format!("Not examined: {unexamined}.\n"),
         };
-        let render = || match view.format {
+        match view.format {
             Format::Json | Format::Sarif => json::routes(self),
+            Format::Html => html::render(self, view),
             Format::Markdown => format!("## Hosts\n{}\n{closing}", self.hosts.as_markdown().concat()),
             Format::Text => {
                 let mut page = text::Page::new(view.color);
@@ -175,8 +210,7 @@ impl Report {
                 page.wrapped(0, anstyle::Style::new(), closing.trim_end());
                 page.text
             }
-        };
-        self.is_listing.then(render)
+        }
     }
 
     pub fn exit_code(&self) -> u8 {
@@ -185,7 +219,12 @@ impl Report {
             .iter()
             .flatten()
             .any(|step| step.role == StepRole::End(Fate::Stops));
-        self.verdict.exit_code().max(stops.into())
+        let of_comparison = match &self.comparison {
+            Some(Comparison::Changes(changes)) => changes.counted().next().is_some().into(),
+            Some(Comparison::Probes(plan)) => plan.exit_code(),
+            None => stops.into(),
+        };
+        self.verdict.exit_code().max(of_comparison)
     }
 
     fn shown_findings(&self, view: View) -> impl Iterator<Item = &Finding> {
@@ -242,6 +281,8 @@ impl Report {
         );
         let idle = if self.trace.is_some() {
             "one request traced"
+        } else if matches!(self.comparison, Some(Comparison::Changes(_))) {
+            "their traffic compared"
         } else if self.is_listing {
             "their hosts listed"
         } else {

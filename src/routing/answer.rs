@@ -183,6 +183,10 @@ impl Seen<'_> {
             Condition::Header(name, wanted) => self.header(name).is_some_and(|value| wanted.takes(value)),
             Condition::Cookie(name, wanted) => request.cookie(name) == Some(wanted),
             Condition::Query(name, wanted) => request.parameter(name).is_some_and(|value| wanted.takes(value)),
+            // A request from no stated address may be from any.
+            _ if request.client.is_none() && condition.client_ranges().is_some() => true,
+            Condition::Client(ranges) => request.client.is_some_and(|peer| has(ranges, peer)),
+            Condition::Not(inner) => !self.meets(inner),
         }
     }
 
@@ -222,7 +226,7 @@ impl Seen<'_> {
     /// `earlier` is what another rewrite has made of the path. Both that and the result are escaped.
     fn rewrite(&self, rewrite: &Rewrite, earlier: Option<&str>) -> String {
         let sees_escapes = match self.reading {
-            PathReading::KeepsReserved => matches!(rewrite, Rewrite::Captures { .. }),
+            PathReading::KeepsReserved => matches!(rewrite, Rewrite::Captures { .. } | Rewrite::Matches { .. }),
             other => other == PathReading::Normalized,
         };
         if sees_escapes {
@@ -252,6 +256,11 @@ impl Seen<'_> {
                 (!is_secure).then(|| self.redirect(&required.redirect))
             }
             Effect::Redirect(to) => Some(self.redirect(to)),
+            Effect::RedirectUrl(pattern, target, to) => {
+                let url = request.url();
+                let location = pattern.replace_all(&url, target).filter(|location| *location != url)?;
+                Some(Reply::Redirect(to, location))
+            }
             _ => None,
         }
     }
@@ -296,8 +305,10 @@ impl Seen<'_> {
         };
         let scheme = to.scheme.as_deref().unwrap_or(own_scheme);
         let mut location = format!("{scheme}://{}", to.hostname.as_deref().unwrap_or(request.host));
+        let kept_port = request.stated_port.filter(|_| to.scheme.is_none());
         if let Some(port) = to
             .port
+            .or(kept_port)
             .filter(|port| !matches!((scheme, port), ("http", 80) | ("https", 443)))
         {
             location += &format!(":{port}");
@@ -346,6 +357,13 @@ fn allows(cors: &Cors, origin: &str) -> bool {
 }
 
 impl Answer<'_> {
+    pub fn is_unserved(&self) -> bool {
+        matches!(
+            self.reply,
+            Reply::NoListener | Reply::Status(404) | Reply::Refused(404, _)
+        )
+    }
+
     /// The guards that it came through and that the table cannot judge: logins, limits, and what is not understood.
     pub fn open_questions(&self) -> impl Iterator<Item = &Policy> {
         let is_open = |effect: &Effect| match effect {
@@ -362,15 +380,6 @@ impl Answer<'_> {
 /// As in `GET / got ...`.
 impl fmt::Display for Answer<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = |backend: &Backend| {
-            let name = backend
-                .external_name
-                .clone()
-                .unwrap_or_else(|| backend.service.to_string());
-            backend
-                .port
-                .map_or_else(|| name.clone(), |port| format!("{name}:{port}"))
-        };
         match &self.reply {
             Reply::NoListener => write!(out, "no connection"),
             Reply::Status(status) | Reply::Refused(status, _) => write!(out, "{status}"),
@@ -379,10 +388,13 @@ impl fmt::Display for Answer<'_> {
             Reply::Redirect(to, location) => write!(out, "{} to {location}", to.status),
             Reply::Forward(backends, path) => {
                 let used = backends.iter().filter(|backend| backend.weight > 0);
-                write!(out, "{path} from {}", listed(used.map(name)))
+                write!(out, "{path} from {}", listed(used))
             }
-            Reply::PassedThrough(backend) => write!(out, "the TLS of {}", name(backend)),
-            Reply::Unknown => write!(out, "an answer that lbfix cannot tell"),
+            Reply::PassedThrough(backend) => write!(out, "the TLS of {backend}"),
+            Reply::Unknown => match self.rule.map(|rule| &rule.action) {
+                Some(Action::Unread(what)) => write!(out, "an answer from {what}"),
+                _ => write!(out, "an answer that lbfix cannot tell"),
+            },
         }?;
         let guards: Vec<&str> = self.open_questions().map(|policy| policy.name.as_str()).collect();
         if guards.is_empty() {

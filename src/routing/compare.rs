@@ -29,7 +29,7 @@ pub fn differences(request: &Request, edge: Edge, before: &Answer, after: &Answe
     if request.is_https
         && (matches!(after.tls, None | Some(Tls::NoListener)) || (had_no_certificate && after.rule.is_none()))
     {
-        let had_https = !matches!(before.tls, None | Some(Tls::NoListener | Tls::Unknown)) && !is_unserved(before);
+        let had_https = !matches!(before.tls, None | Some(Tls::NoListener | Tls::Unknown)) && !before.is_unserved();
         return if had_https { vec![kind::NO_HTTPS] } else { Vec::new() };
     }
     let mut kinds = Vec::new();
@@ -41,7 +41,7 @@ pub fn differences(request: &Request, edge: Edge, before: &Answer, after: &Answe
             .map_or(matches!(before.tls, Some(Tls::Fallback(_))), |had| {
                 had != has && !new.alternatives.contains(had)
             })
-        && !is_unserved(before)
+        && !before.is_unserved()
     {
         kinds.push(kind::CERTIFICATE);
     }
@@ -67,15 +67,8 @@ fn host_name<'t>(answer: &Answer<'t>) -> Option<&'t str> {
     answer.host.map(|host| host.name.text())
 }
 
-fn is_unserved(answer: &Answer) -> bool {
-    matches!(
-        answer.reply,
-        Reply::NoListener | Reply::Status(404) | Reply::Refused(404, _)
-    )
-}
-
 /// Whether a backend now gets a request that was refused, or gets it without a guard that it had to pass.
-fn is_opened(request: &Request, before: &Answer, after: &Answer) -> bool {
+pub fn is_opened(request: &Request, before: &Answer, after: &Answer) -> bool {
     let may_be_served = match &after.reply {
         Reply::Forward(..) | Reply::PassedThrough(_) => true,
         Reply::Unknown => after.rule.is_some(),
@@ -100,7 +93,7 @@ fn is_opened(request: &Request, before: &Answer, after: &Answer) -> bool {
             || (escapes_its_rewrite(after) && !has_same_backend_path(before, after)))
 }
 
-fn is_same_guard(old: &Effect, new: &Effect) -> bool {
+pub fn is_same_guard(old: &Effect, new: &Effect) -> bool {
     match (old, new) {
         (Effect::Passwords(old), Effect::Passwords(new)) => old.secret == new.secret,
         (Effect::Login(old), Effect::Login(new)) => {
@@ -143,7 +136,7 @@ fn has_same_backend_path(before: &Answer, after: &Answer) -> bool {
 fn same_reply(request: &Request, before: &Answer, after: &Answer) -> Option<Vec<RouteKind>> {
     let same = |is_same: bool| is_same.then(Vec::new);
     match (&before.reply, &after.reply) {
-        _ if is_unserved(before) && is_unserved(after) => same(before.open_questions().next().is_none()),
+        _ if before.is_unserved() && after.is_unserved() => same(before.open_questions().next().is_none()),
         (Reply::Status(old) | Reply::Refused(old, _), Reply::Status(new) | Reply::Refused(new, _)) => same(old == new),
         (Reply::Fixed(old), Reply::Fixed(new)) => same((old.status, &old.body) == (new.status, &new.body)),
         (Reply::Preflight, Reply::Preflight) => same(true),

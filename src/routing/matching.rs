@@ -3,6 +3,7 @@
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use foldhash::HashMap;
+use ipnet::IpNet;
 use regex::bytes::{Regex, RegexBuilder};
 use serde::{Serialize, Serializer};
 
@@ -155,9 +156,21 @@ pub enum Condition {
     Header(String, TextMatch),
     Cookie(String, String),
     Query(String, TextMatch),
+    /// The peer's address is among these.
+    Client(Vec<IpNet>),
+    Not(Box<Condition>),
 }
 
 impl Condition {
+    /// The addresses that it asks for, or rules out.
+    pub fn client_ranges(&self) -> Option<&[IpNet]> {
+        match self {
+            Self::Client(ranges) => Some(ranges),
+            Self::Not(inner) => inner.client_ranges(),
+            _ => None,
+        }
+    }
+
     pub fn over(is_https: bool) -> Self {
         Self::Scheme(TextMatch::Exact(if is_https { "https" } else { "http" }.to_owned()))
     }
@@ -277,6 +290,12 @@ impl Pattern {
             Some(regex) => Some(regex.is_match(rest)),
             None => (!self.0.is_pcre).then_some(false),
         }
+    }
+
+    /// As Go's `ReplaceAllString`: what does not match stays. None if nothing matches.
+    pub fn replace_all(&self, text: &str, target: &str) -> Option<String> {
+        let regex = shared(self.text()).filter(|regex| regex.is_match(text.as_bytes()))?;
+        Some(String::from_utf8_lossy(&regex.replace_all(text.as_bytes(), target.as_bytes())).into_owned())
     }
 
     /// The target with each `$1` filled in, if the text matches.

@@ -15,10 +15,10 @@ mod request;
 mod table;
 mod url_path;
 
-pub use answer::{Answer, Reply};
+pub use answer::{Answer, Reply, keeps_out};
 pub use headers::HeaderChanges;
 pub use matching::{Condition, HostFit, HostName, PathMatch, Pattern, TextMatch};
 pub use policy::*;
 pub use request::{FORWARDED_PROTO, METHODS, Request, is_header_name};
 pub use table::*;
-pub use url_path::PathReading;
+pub use url_path::{PathReading, decode};

@@ -54,6 +54,8 @@ pub enum Effect {
     RequireHttps(RequireHttps),
     /// It answers in place of the rule's action.
     Redirect(Redirect),
+    /// A request whose whole URL fits the expression is sent to what the text makes of that. The redirect has the status.
+    RedirectUrl(Pattern, String, Redirect),
     Rewrite(Rewrite),
     /// The Host header that the backend gets.
     UpstreamHost(String),
@@ -303,6 +305,14 @@ impl Redirect {
         }
     }
 
+    pub fn to_https(status: u16) -> Self {
+        Self {
+            status,
+            scheme: Some("https".to_owned()),
+            ..Self::default()
+        }
+    }
+
     pub fn only_goes_to_https(&self) -> bool {
         self.scheme.as_deref() == Some("https") && self.hostname.is_none() && self.path.is_none()
     }
@@ -322,13 +332,18 @@ pub enum Rewrite {
         pattern: Pattern,
         target: String,
     },
+    /// The same, where only what the pattern matches is replaced.
+    Matches {
+        pattern: Pattern,
+        target: String,
+    },
 }
 
 impl Rewrite {
     /// The folder that every result is in, unless that is the root: `/public` for `/public/$1`.
     pub fn confinement(&self) -> Option<&str> {
         let start = match self {
-            Self::Full(_) => "",
+            Self::Full(_) | Self::Matches { .. } => "",
             Self::Prefix { to, .. } => to,
             Self::Captures { target, .. } => target.split('$').next().unwrap_or_default(),
         };
@@ -344,6 +359,7 @@ impl Rewrite {
                 rest => format!("{}{rest}", to.trim_end_matches('/')),
             },
             Self::Captures { pattern, target } => pattern.expand(path, target).unwrap_or_else(|| path.to_owned()),
+            Self::Matches { pattern, target } => pattern.replace_all(path, target).unwrap_or_else(|| path.to_owned()),
         }
     }
 }

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::net::IpAddr;
 
+use crate::secrets::credentials::is_header_for_one;
+
 pub const FORWARDED_PROTO: &str = "X-Forwarded-Proto";
 /// Those that a route can name.
 pub const METHODS: [&str; 9] = [
@@ -14,6 +16,8 @@ pub struct Request<'a> {
     pub method: &'a str,
     pub is_https: bool,
     pub host: &'a str,
+    /// The name that TLS asks for, if that is not the host.
+    pub server_name: Option<&'a str>,
     pub stated_port: Option<u16>,
     /// As it is sent, escapes and all.
     pub path: &'a str,
@@ -29,6 +33,7 @@ impl<'a> Request<'a> {
             method: "GET",
             is_https,
             host,
+            server_name: None,
             stated_port: None,
             path,
             query: None,
@@ -43,6 +48,17 @@ impl<'a> Request<'a> {
 
     pub fn port(&self) -> i64 {
         self.stated_port.unwrap_or(if self.is_https { 443 } else { 80 }).into()
+    }
+
+    /// The path with its query.
+    pub fn target(&self) -> String {
+        let query = self.query.map(|query| format!("?{query}")).unwrap_or_default();
+        format!("{}{query}", self.path)
+    }
+
+    pub fn url(&self) -> String {
+        let port = self.stated_port.map(|port| format!(":{port}")).unwrap_or_default();
+        format!("{}://{}{port}{}", self.scheme(), self.host, self.target())
     }
 
     pub fn header(&self, name: &str) -> Option<&'a str> {
@@ -73,18 +89,15 @@ impl<'a> Request<'a> {
 
 impl fmt::Display for Request<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{} {}://{}", self.method, self.scheme(), self.host)?;
-        if let Some(port) = self.stated_port {
-            write!(out, ":{port}")?;
-        }
-        write!(out, "{}", self.path)?;
-        if let Some(query) = self.query {
-            write!(out, "?{query}")?;
+        write!(out, "{} {}", self.method, self.url())?;
+        if let Some(name) = self.server_name {
+            write!(out, " on a connection to {name}")?;
         }
         if let Some(client) = self.client {
             write!(out, " from {client}")?;
         }
         for (index, (name, value)) in self.headers.iter().enumerate() {
+            let value = if is_header_for_one(name) { "***" } else { value };
             write!(out, " {} {name}: {value}", if index == 0 { "with" } else { "and" })?;
         }
         Ok(())

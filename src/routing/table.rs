@@ -3,6 +3,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::fmt;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -221,6 +222,12 @@ impl Rule {
         }
     }
 
+    /// As its object has it, or else the start of what it takes.
+    pub fn shown_path(&self) -> &str {
+        let texts = [self.listed_path().unwrap_or_default(), self.path.start(), "/"];
+        texts.into_iter().find(|text| !text.is_empty()).unwrap_or_default()
+    }
+
     pub fn effects(&self) -> impl Iterator<Item = &Effect> {
         self.policies.iter().map(|policy| &policy.effect)
     }
@@ -310,6 +317,9 @@ pub struct Backend {
     /// The name in DNS that requests go to, for an ExternalName or a backend outside the cluster.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub external_name: Option<String>,
+    /// The part of the Service's pods that Istio picks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subset: Option<String>,
     pub weight: u32,
     /// The Service, if the reader looked for it and the input has it.
     #[serde(skip)]
@@ -317,10 +327,35 @@ pub struct Backend {
     pub origin: Provenance,
 }
 
+impl fmt::Display for Backend {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.external_name {
+            Some(name) => write!(out, "{name}")?,
+            None => write!(out, "{}", self.service)?,
+        }
+        self.port.map_or(Ok(()), |port| write!(out, ":{port}"))?;
+        self.subset
+            .as_ref()
+            .map_or(Ok(()), |name| write!(out, " (subset {name})"))
+    }
+}
+
 impl Backend {
+    pub fn new(service: NamespacedName, port: Option<i64>, weight: u32, origin: Provenance) -> Self {
+        Self {
+            service,
+            port,
+            external_name: None,
+            subset: None,
+            weight,
+            found: None,
+            origin,
+        }
+    }
+
     pub fn is_same_as(&self, other: &Self) -> bool {
         let is_one_name = self.external_name.is_some() && self.external_name == other.external_name;
-        self.port == other.port && (self.service == other.service || is_one_name)
+        self.port == other.port && self.subset == other.subset && (self.service == other.service || is_one_name)
     }
 
     fn service_port(&self) -> Option<ServicePort<'_>> {

@@ -9,7 +9,7 @@ use regex::Regex;
 pub const MASK: &str = "***";
 
 /// The one group of each is the credential. Unicode's classes would take megabytes to compile.
-const PATTERNS: [&str; 8] = [
+const PATTERNS: [&str; 9] = [
     // https://user:pass@host, and https://token@host
     r#"://([^[:space:]/"]+)@"#,
     // The same with a slash in the password. After digits it may as well be a port and a path, unless a host follows.
@@ -22,6 +22,8 @@ const PATTERNS: [&str; 8] = [
     r#"([[:word:]-]{16,})@[[:word:]-]+\.[[:word:].-]+[:/][[:word:]]"#,
     r#"[?&;][[:word:].-]*(?i-u:token|key|secret|passw|pwd|sig|auth|credential)[[:word:].-]*=([^[:space:]&"'$][^[:space:]&"']*)"#,
     r#"(?i-u:authorization)["':= ]+(?i-u:bearer|basic|token) +([^[:space:]"'$][^[:space:]"']*)"#,
+    // A header that one of Traefik's rules asks for.
+    r#"Headers?(?:Regexp)?\(`[[:word:]-]*(?i-u:token|key|secret|passw|pwd|sig|auth|credential)[[:word:]-]*`, *`([^`]+)`"#,
 ];
 
 static CREDENTIAL: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -32,13 +34,24 @@ static CREDENTIAL: LazyLock<Option<Regex>> = LazyLock::new(|| {
 /// The key of a snippet, or a JSON patch's path to one.
 static SNIPPET: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r#"nippets?["'\\]*[ \t]*(?::|,|\r?$)"#).ok());
 
+/// Whether a header of this name is likely to hold one.
+pub fn is_header_for_one(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    ["auth", "credential", "key", "passw", "secret", "signature", "token"]
+        .iter()
+        .any(|word| name.contains(word))
+}
+
 /// In any text, such as a message. In order.
 pub fn in_text(text: &str) -> Vec<Range<usize>> {
     let has_parameter = || {
         text.lines()
             .any(|line| line.find(['?', '&', ';']).is_some_and(|at| line[at..].contains('=')))
     };
-    let may_have_any = text.contains('@') || text.contains("rization") || text.contains("RIZATION") || has_parameter();
+    let may_have_any = ["@", "rization", "RIZATION", "`, `", "`,`"]
+        .iter()
+        .any(|mark| text.contains(mark))
+        || has_parameter();
     // Most runs never need the patterns.
     let found = may_have_any
         .then(|| CREDENTIAL.as_ref())

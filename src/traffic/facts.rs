@@ -1,5 +1,6 @@
 //! The data of overlays/traffic.yaml.
 
+use std::collections::BTreeMap;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
@@ -14,10 +15,14 @@ use crate::model::Version;
 pub struct TrafficFacts {
     pub proxy_protocol: ProxyProtocol,
     pub metallb_prefixes: Vec<String>,
+    pub hostname_annotations: Vec<String>,
+    pub guard_kinds: BTreeMap<String, Vec<String>>,
+    pub groups_without_routers: Vec<String>,
     pub replicators: Vec<String>,
     pub issuer_annotations: Vec<String>,
     pub kubernetes: Kubernetes,
     pub removed_apis: Vec<RemovedApi>,
+    pub misplaced_kinds: Vec<MisplacedKinds>,
     pub traefik_groups: Vec<TraefikGroup>,
 }
 
@@ -56,6 +61,17 @@ pub struct RemovedApi {
     pub since: String,
     pub instead: String,
     pub effect: String,
+    /// Gateway API's experimental CRDs still serve it.
+    #[serde(default)]
+    pub experimental: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct MisplacedKinds {
+    pub group: String,
+    pub kinds: Vec<String>,
+    pub instead: String,
 }
 
 #[derive(Deserialize)]

@@ -1,22 +1,24 @@
 //! Every host of a stream, with its paths, backends, certificate and guards.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use super::graph::Graph;
-use super::proxies::{self, per_environment};
+use super::proxies::ingress::IngressProxy;
+use super::proxies::{Proxies, gateways, istio};
+use super::trace::{StepRole, TraceStep, Tracer};
 use crate::controllers::nginx::NGINX_PREFIX;
 use crate::controllers::nginx::annotations::{self, KeyPurpose};
-use crate::deployers::named_hosts::{self, NamedHost};
-use crate::deployers::stand_in;
+use crate::deployers::named_hosts::NamedHost;
 use crate::engine::HostState;
 use crate::k8s::hostnames::{hostnames_meet, shown};
 use crate::k8s::kinds;
-use crate::k8s::view::{Gateway, Ingress, Listener, Route, VirtualService};
-use crate::model::{Finding, Object, Path, Purpose, code};
-use crate::routing::read::gateway::{self, Attachment};
-use crate::routing::read::ingress::Refused;
-use crate::routing::read::istio::{self, IstioListener};
-use crate::routing::{Action, Backend, Provenance, RouteTable, Rule, RuleSource, ServerCertificate, Tls, VirtualHost};
+use crate::k8s::view::Ingress;
+use crate::model::{Finding, Object, Path, code};
+use crate::routing::read::gateway::Attachment;
+use crate::routing::read::gateway::listeners::{HeldListener, Listeners};
+use crate::routing::{
+    Action, Backend, Provenance, Request, RouteTable, Rule, RuleSource, ServerCertificate, Tls, VirtualHost, probes,
+};
 
 #[derive(Clone)]
 pub struct ListedHost {
@@ -47,6 +49,8 @@ pub struct ListedPath {
     pub backends: Vec<String>,
     pub guards: Vec<String>,
     pub place: Option<Finding>,
+    /// The trace of a request that it takes. Empty unless the run asks for it.
+    pub way: Vec<TraceStep>,
 }
 
 fn place(object: &Object, field: &Path) -> Finding {
@@ -78,205 +82,181 @@ impl ListedHost {
         shown(&self.name)
     }
 
-    /// Its own places, and then those of its paths.
+    /// Its own places, and then those of its paths and their ways.
     pub fn all_places(&mut self) -> impl Iterator<Item = &mut Finding> {
-        self.places
-            .iter_mut()
-            .chain(self.paths.iter_mut().filter_map(|path| path.place.as_mut()))
+        let of_paths = self.paths.iter_mut().flat_map(|path| {
+            let of_way = path.way.iter_mut().map(|step| &mut step.finding);
+            path.place.iter_mut().chain(of_way)
+        });
+        self.places.iter_mut().chain(of_paths)
     }
 }
 
-/// In the order of their names.
-pub fn list(graph: &Graph) -> Vec<ListedHost> {
-    let mut hosts = [
-        of_ingresses(graph),
-        of_routes(graph),
-        of_istio(graph),
-        of_other_kinds(graph),
-    ]
-    .concat();
-    for (object, part) in stand_in::unseen_parts(graph.stream) {
-        let why = format!("{} {}", part.title, part.why);
-        hosts.extend(
-            part.hosts
-                .iter()
-                .filter(|host| !host.is_mention)
-                .map(|host| unexamined(&object, host, &why)),
-        );
-    }
-    hosts.sort_by(|a, b| (&a.name, a.kind.is_empty()).cmp(&(&b.name, b.kind.is_empty())));
-    hosts
+pub struct Listing<'a> {
+    pub graph: &'a Graph<'a>,
+    pub proxies: &'a Proxies<'a>,
+    /// With one, each path gets its way.
+    pub tracer: Option<&'a Tracer<'a>>,
 }
 
-fn of_ingresses(graph: &Graph) -> Vec<ListedHost> {
-    let mut hosts = Vec::new();
-    for members in proxies::all(graph).flat_map(|entries| per_environment(graph, &entries, |entry| &entry.ingress)) {
-        let table = proxies::table(graph, &members, Refused::Doubt);
-        let classes: BTreeMap<_, _> = members
+impl Listing<'_> {
+    /// In the order of their names.
+    pub fn hosts(&self) -> Vec<ListedHost> {
+        let (graph, proxies) = (self.graph, self.proxies);
+        let mut hosts: Vec<ListedHost> = proxies
+            .ingresses
             .iter()
-            .map(|entry| (entry.ingress.id, entry.class_name()))
+            .flat_map(|one| self.of_ingresses(one))
             .collect();
-        let mut origins: &[Provenance] = &[];
+        for group in gateways::groups(graph) {
+            // A route that is not attached is listed too, and its way shows that.
+            let attachments: Vec<Attachment> = group.routes().map(Attachment::anywhere).collect();
+            let table = proxies.readers.of(graph, group.gateway.as_ref()).table_of(&attachments);
+            let listeners = group.gateway.as_ref().map(|gateway| graph.listeners_of(gateway));
+            let tls = |host: &VirtualHost| certificate_on(listeners.as_ref()?, host.name.text());
+            hosts.extend(self.of_rules(&table, &group.name, tls));
+        }
+        for group in istio::groups(graph) {
+            let (table, served) = (
+                istio::table_on_port(graph, &group.bindings, None, 443),
+                group.table(graph),
+            );
+            let tls = |host: &VirtualHost| certificate_of(served.hosts_for(host.name.text()).first()?.1);
+            hosts.extend(self.of_rules(&table, &group.name, tls));
+        }
+        for proxy in &proxies.traefiks {
+            hosts.extend(self.of_rules(&proxy.table, proxy.class, certificate_of));
+        }
+        for balancer in &proxies.balancers {
+            hosts.extend(self.of_rules(&balancer.table(), "", |_| None));
+        }
+        for (object, part) in &proxies.unread.parts {
+            let why = format!("{} {}", part.title, part.why);
+            hosts.extend(part.hosts.iter().map(|host| unexamined(object, host, &why)));
+        }
+        hosts.sort_by(|a, b| (&a.name, a.kind.is_empty()).cmp(&(&b.name, b.kind.is_empty())));
+        hosts
+    }
+
+    fn of_ingresses(&self, proxy: &IngressProxy) -> Vec<ListedHost> {
+        let (table, kind) = (&proxy.table, kinds::INGRESS.name);
+        let class_of = |ingress| proxy.entry_of(ingress).class_name();
+        let (mut hosts, mut origins): (_, &[Provenance]) = (Vec::new(), &[]);
         for host in table.hosts() {
-            origins = if host.other_name_of.is_none() {
-                &host.origins
-            } else {
-                origins
-            };
-            let class = origins
-                .iter()
-                .map(|origin| classes[&origin.object.id])
-                .find(|class| !class.is_empty());
-            hosts.push(listed(host, kinds::INGRESS.name, class.unwrap_or_default(), origins));
+            if host.other_name_of.is_none() {
+                origins = &host.origins;
+            }
+            let mut classes = origins.iter().map(|origin| class_of(&origin.object));
+            let class = classes.find(|class| !class.is_empty()).unwrap_or_default();
+            hosts.push(self.listed(host, (kind, class), origins, certificate_of(host)));
         }
         for caveat in &table.ignored {
-            let hosts_of = Ingress::of(&caveat.object)
-                .rules()
-                .map(|rule| (rule.host().text(), rule.path()));
-            for (name, field) in hosts_of.filter(|(name, _)| {
-                table
+            for rule in Ingress::of(&caveat.object).rules() {
+                let name = rule.host().text();
+                if table
                     .hosts_for(name)
                     .first()
-                    .is_none_or(|(_, host)| host.name.text() != *name)
-            }) {
-                let mut host = ListedHost::new(
-                    name,
-                    kinds::INGRESS.name,
-                    classes[&caveat.object.id],
-                    vec![place(&caveat.object, &field)],
-                );
-                host.why_unexamined = Some(caveat.problem.message.clone());
-                hosts.push(host);
+                    .is_none_or(|(_, host)| host.name.text() != name)
+                {
+                    let places = vec![place(&caveat.object, &rule.path())];
+                    hosts.push(ListedHost {
+                        why_unexamined: Some(caveat.problem.message.clone()),
+                        ..ListedHost::new(name, kind, class_of(&caveat.object), places)
+                    });
+                }
             }
         }
+        hosts
     }
-    hosts
-}
 
-fn of_routes(graph: &Graph) -> Vec<ListedHost> {
-    let mut by_gateway = BTreeMap::<_, (Option<Object>, Vec<Attachment>)>::new();
-    let has_hosts = |route: &&Object| {
-        [kinds::HTTP_ROUTE, kinds::GRPC_ROUTE, kinds::TLS_ROUTE]
-            .iter()
-            .any(|&kind| route.is(kind))
-    };
-    for route in graph.routes.iter().filter(has_hosts) {
+    /// For a table whose hosts may not say where they are named.
+    fn of_rules(
+        &self,
+        table: &RouteTable,
+        class: &str,
+        tls: impl Fn(&VirtualHost) -> Option<String>,
+    ) -> Vec<ListedHost> {
+        let of_host = |host: &VirtualHost| {
+            let mut seen = HashSet::new();
+            let rules = host.rules.iter().filter(|rule| seen.insert(rule.origin.object.id));
+            let origin = |rule: &Rule| match &rule.origin.object {
+                service if service.is(kinds::VIRTUAL_SERVICE) => Provenance::new(service, "spec.hosts"),
+                route if route.group() == kinds::GATEWAY_GROUP => Provenance::new(route, "spec.hostnames"),
+                _ => host.origins.first().unwrap_or(&rule.origin).clone(),
+            };
+            let origins: Vec<Provenance> = rules.map(origin).collect();
+            Some(self.listed(host, (origins.first()?.object.kind(), class), &origins, tls(host)))
+        };
+        table.hosts().iter().filter_map(of_host).collect()
+    }
+
+    fn listed(
+        &self,
+        host: &VirtualHost,
+        (kind, class): (&str, &str),
+        origins: &[Provenance],
+        tls: Option<String>,
+    ) -> ListedHost {
+        let mut paths: Vec<ListedPath> = Vec::new();
         let mut seen = HashSet::new();
-        let parents = Route::of(route)
-            .parents()
-            .filter(|parent| gateway::attach::is_gateway(*parent));
-        for parent in parents.filter(|parent| seen.insert(parent.name().text())) {
-            let name = format!(
-                "{}/{}",
-                parent.namespace().as_str().unwrap_or(route.namespace()),
-                parent.name().text()
-            );
-            let found = || (graph.gateway_of(route, parent), Vec::new());
-            by_gateway
-                .entry((name, graph.environment_of(route)))
-                .or_insert_with(found)
-                .1
-                .push(Attachment::anywhere(route));
+        // What no listed path takes is shown only if a backend or a redirect answers it.
+        let is_shown =
+            |rule: &&Rule| matches!(rule.source, RuleSource::Listed(_)) || !matches!(rule.action, Action::Status(_));
+        for rule in host.rules.iter().filter(is_shown) {
+            let mut path = listed_path(rule);
+            if seen.insert((path.path.clone(), path.backends.clone(), path.guards.clone())) {
+                if let Some(tracer) = self.tracer {
+                    let is_https = tls.is_some() && !rule.redirect().is_some_and(|to| to.only_goes_to_https());
+                    let way = |request: &Request| tracer.through(request, &rule.origin.object);
+                    // A rule may be meant for one scheme alone, and then the other leads to no listener.
+                    let reaches_it = |way: &Vec<TraceStep>| way.iter().any(|step| step.role == StepRole::Hop("rule"));
+                    let over = |is_https| probes::with_example(host, rule, is_https, way);
+                    let first = over(is_https);
+                    path.way = match reaches_it(&first) {
+                        true => first,
+                        false => Some(over(!is_https)).filter(reaches_it).unwrap_or(first),
+                    };
+                }
+                paths.push(path);
+            }
+        }
+        paths.sort_by(|a, b| a.path.cmp(&b.path));
+        let places = origins.iter().map(|origin| place(&origin.object, &origin.field));
+        ListedHost {
+            main_name: host.main_name().to_owned(),
+            tls: tls.unwrap_or_default(),
+            paths,
+            ..ListedHost::new(host.name.text(), kind, class, places.collect())
         }
     }
-    let mut hosts = Vec::new();
-    for ((name, _), (gateway, attachments)) in &by_gateway {
-        let table = gateway::table_of(
-            graph.stream,
-            &*gateway::implementation_of(graph.stream, gateway.as_ref()),
-            attachments,
-        );
-        for mut host in of_rules(&table, name) {
-            host.tls = gateway
-                .as_ref()
-                .map(|gateway| certificate_on(gateway, &host.name))
-                .unwrap_or_default();
-            hosts.push(host);
-        }
-    }
-    hosts
 }
 
-fn certificate_on(gateway: &Object, hostname: &str) -> String {
-    let takes_it = |listener: &Listener| {
+fn certificate_on(listeners: &Listeners, hostname: &str) -> Option<String> {
+    let takes_it = |HeldListener { listener, .. }: &HeldListener| {
         matches!(listener.protocol().text(), "HTTPS" | "TLS") && hostnames_meet(listener.hostname().text(), hostname)
     };
-    let listener = Gateway::of(gateway)
-        .listeners()
+    let HeldListener { holder, listener } = listeners
+        .all()
         .filter(takes_it)
-        .max_by_key(|listener| listener.hostname().text() == hostname);
-    let secret = |listener: Listener| match listener.certificates().next() {
+        .max_by_key(|held| held.listener.hostname().text() == hostname)?;
+    Some(match listener.certificates().next() {
         Some(secret) => format!(
             "{}/{}",
-            secret.namespace().as_str().unwrap_or(gateway.namespace()),
+            secret.namespace().as_str().unwrap_or(holder.namespace()),
             secret.name().text()
         ),
         None => "passthrough".to_owned(),
-    };
-    listener.map(secret).unwrap_or_default()
+    })
 }
 
-/// Those that are bound to a gateway.
-fn of_istio(graph: &Graph) -> Vec<ListedHost> {
-    let mut by_gateway = BTreeMap::<&str, Vec<&Object>>::new();
-    for service in &graph.virtual_services {
-        for name in VirtualService::of(service)
-            .gateways()
-            .texts()
-            .filter(|name| *name != "mesh")
-        {
-            by_gateway.entry(name).or_default().push(service);
-        }
+fn certificate_of(host: &VirtualHost) -> Option<String> {
+    let secret = |certificate: &ServerCertificate| certificate.secret.as_ref().map(ToString::to_string);
+    match &host.tls {
+        Tls::Terminated(certificate) => secret(certificate).or(Some("default".to_owned())),
+        Tls::Fallback(certificate) => secret(certificate),
+        Tls::PassedThrough(_) => Some("passthrough".to_owned()),
+        Tls::Unknown | Tls::NoListener => None,
     }
-    let of_gateway = |(name, services): (&str, Vec<&Object>)| {
-        let listener = IstioListener {
-            port: 443,
-            is_own_gateway: &|_, other| other == name,
-            find_delegate: &|_, _| None,
-        };
-        of_rules(&istio::table(&listener, &services), name)
-    };
-    by_gateway.into_iter().flat_map(of_gateway).collect()
-}
-
-/// For a table whose hosts do not say where they are named.
-fn of_rules(table: &RouteTable, class: &str) -> Vec<ListedHost> {
-    let of_host = |host: &VirtualHost| {
-        let mut seen = HashSet::new();
-        let objects = host
-            .rules
-            .iter()
-            .map(|rule| &rule.origin.object)
-            .filter(|object| seen.insert(object.id));
-        let field = |object: &Object| {
-            if object.is(kinds::VIRTUAL_SERVICE) {
-                "spec.hosts"
-            } else {
-                "spec.hostnames"
-            }
-        };
-        let origins: Vec<Provenance> = objects.map(|object| Provenance::new(object, field(object))).collect();
-        Some(listed(host, origins.first()?.object.kind(), class, &origins))
-    };
-    table.hosts().iter().filter_map(of_host).collect()
-}
-
-/// The routers that lbfix has no reader for.
-fn of_other_kinds(graph: &Graph) -> Vec<ListedHost> {
-    let is_read = |object: &Object| {
-        object.is(kinds::INGRESS) || object.is(kinds::VIRTUAL_SERVICE) || object.group() == kinds::GATEWAY_GROUP
-    };
-    let others = graph.stream.matching(|object| {
-        object.purpose == Purpose::Manifest && named_hosts::is_route_kind(object.kind()) && !is_read(object)
-    });
-    let of_object = |object: &Object| {
-        let why = format!("lbfix reads only the host of {object}");
-        named_hosts::in_manifest(object.value())
-            .iter()
-            .map(|host| unexamined(object, host, &why))
-            .collect::<Vec<_>>()
-    };
-    others.iter().flat_map(of_object).collect()
 }
 
 fn unexamined(object: &Object, named: &NamedHost, why: &str) -> ListedHost {
@@ -298,6 +278,7 @@ fn unexamined(object: &Object, named: &NamedHost, why: &str) -> ListedHost {
         backends: Vec::new(),
         guards: guards.clone(),
         place: None,
+        way: Vec::new(),
     };
     ListedHost {
         tls: if named.has_tls { "yes" } else { "" }.to_owned(),
@@ -307,48 +288,10 @@ fn unexamined(object: &Object, named: &NamedHost, why: &str) -> ListedHost {
     }
 }
 
-fn listed(host: &VirtualHost, kind: &str, class: &str, origins: &[Provenance]) -> ListedHost {
-    let secret = |certificate: &ServerCertificate| {
-        certificate
-            .secret
-            .as_ref()
-            .map_or("default".to_owned(), ToString::to_string)
-    };
-    let mut paths: Vec<ListedPath> = Vec::new();
-    let mut seen = HashSet::new();
-    // What no listed path takes is shown only if a backend or a redirect answers it.
-    let is_shown =
-        |rule: &&Rule| matches!(rule.source, RuleSource::Listed(_)) || !matches!(rule.action, Action::Status(_));
-    for path in host.rules.iter().filter(is_shown).map(listed_path) {
-        if seen.insert((path.path.clone(), path.backends.clone(), path.guards.clone())) {
-            paths.push(path);
-        }
-    }
-    paths.sort_by(|a, b| a.path.cmp(&b.path));
-    ListedHost {
-        main_name: host.main_name().to_owned(),
-        tls: match &host.tls {
-            Tls::Terminated(certificate) => secret(certificate),
-            Tls::Fallback(certificate) if certificate.secret.is_some() => secret(certificate),
-            Tls::PassedThrough(_) => "passthrough".to_owned(),
-            Tls::Fallback(_) | Tls::Unknown | Tls::NoListener => String::new(),
-        },
-        paths,
-        ..ListedHost::new(
-            host.name.text(),
-            kind,
-            class,
-            origins
-                .iter()
-                .map(|origin| place(&origin.object, &origin.field))
-                .collect(),
-        )
-    }
-}
-
 fn listed_path(rule: &Rule) -> ListedPath {
     let backend = |backend: &Backend| match (backend.service.name.as_str(), backend.port) {
         ("", _) => "no Service".to_owned(),
+        (name, _) if name.contains('.') || backend.subset.is_some() => backend.to_string(),
         (_, Some(port)) => format!("{}:{port}", backend.service),
         (_, None) => backend.service.to_string(),
     };
@@ -372,16 +315,10 @@ fn listed_path(rule: &Rule) -> ListedPath {
         .collect();
     guards.dedup();
     ListedPath {
-        path: rule
-            .listed_path()
-            .filter(|path| !path.is_empty())
-            .unwrap_or(match rule.path.start() {
-                "" => "/",
-                start => start,
-            })
-            .to_owned(),
+        path: rule.shown_path().to_owned(),
         backends,
         guards,
         place: Some(place(&rule.origin.object, &rule.origin.field)),
+        way: Vec::new(),
     }
 }

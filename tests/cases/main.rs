@@ -8,6 +8,7 @@ mod own;
 #[path = "../support/mod.rs"]
 mod support;
 mod traces;
+mod traffic;
 mod trees;
 
 use std::process::ExitCode;
@@ -15,7 +16,12 @@ use std::process::ExitCode;
 use libtest_mimic::{Arguments, Trial};
 use support::case::Case;
 
-const OWN_TESTS: [(&str, fn()); 5] = [
+const OWN_TESTS: [(&str, fn()); 7] = [
+    (
+        "what_stops_a_rule_is_a_finding",
+        traffic::what_stops_a_rule_is_a_finding,
+    ),
+    ("no_conversion_loses_a_guard", traffic::no_conversion_loses_a_guard),
     (
         "traces_give_the_answers_of_nginx",
         traces::traces_give_the_answers_of_nginx,

@@ -13,7 +13,7 @@ fn commands_run() {
     assert!(count > 0);
 }
 
-/// The row for charts needs Helm, and docs/helm.md runs that command.
+/// The row for charts needs Helm, and docs/helm.md runs that command. A probe is sent only in tests/traffic.
 #[test]
 fn each_symptom_in_the_readme_has_a_command_that_answers_it() {
     let example = |name: &str| pages::named(&format!("examples/{name}/input.yaml")).text;
@@ -24,17 +24,21 @@ fn each_symptom_in_the_readme_has_a_command_that_answers_it() {
         (example("cluster-upgrade"), "+  defaultBackend:"),
         (example("leave-ingress-nginx"), "cluster default: "),
         (example("leave-ingress-nginx"), "[route-inventory]"),
+        (example("prove-the-cut-over"), "GET https://admin.example.com/"),
+        (example("why-is-it-503"), "shop.example.com/cart appears"),
         (example("why-is-it-503"), "[traffic-selector]"),
     ];
     let readme = pages::named("README.md").text;
     let row = Regex::new(r"(?m)^\| [^|]+ \| `(lbfix [^`]+)` \|").unwrap();
-    let all = row
-        .captures_iter(&readme)
-        .map(|found| found[1].replace("NAME", "istio-ingressgateway"));
+    let all = row.captures_iter(&readme).map(|found| {
+        found[1]
+            .replace("NAME", "istio-ingressgateway")
+            .replace("--probe", "--dry-run --probe")
+    });
     let commands: Vec<String> = all.filter(|command| !command.contains("--render")).collect();
     assert_eq!(commands.len(), answers.len());
     for (command, (input, answer)) in commands.iter().zip(answers) {
-        Sandbox::with(&[("k8s/app.yaml", &input)])
+        Sandbox::with(&[("k8s/app.yaml", &input), ("../main/k8s/app.yaml", ROLE)])
             .run(&format!("{command} -v >&2"))
             .says(answer);
     }

@@ -36,8 +36,8 @@ fn the_output_of_every_example_is_accepted() {
     let folders = support::entries(&support::repository().join("examples"))
         .into_iter()
         .filter(|path| path.is_dir());
-    // A trace writes no manifests, and the move of a repository writes a diff.
-    let fixes = folders.filter(|folder| !["trace.txt", "move.diff"].iter().any(|name| folder.join(name).exists()));
+    // The others print something else than manifests.
+    let fixes = folders.filter(|folder| folder.join("output.yaml").exists());
     let outputs = fixes.map(|folder| (folder.display().to_string(), support::read(folder.join("output.yaml"))));
     assert_accepted(&outputs.collect::<Vec<_>>(), &[]);
 }

@@ -87,3 +87,31 @@ fn the_workflow_fails_with_both_reports_until_the_fix_is_in() {
         "{summary}{results:?}"
     );
 }
+
+#[test]
+#[ignore = "needs actionlint"]
+fn the_traffic_workflow_fails_with_a_comment_if_traffic_changes() {
+    const TRAFFIC: &str = ".github/workflows/traffic.yaml";
+    let workflow = recipe(TRAFFIC);
+    let [old, new] = ["old", "new"].map(|name| pages::named(&format!("examples/pull-request/{name}.yaml")).text);
+    let sandbox = with_tools(
+        "linters",
+        &[
+            (TRAFFIC, &workflow),
+            ("old/k8s/app.yaml", &old),
+            ("new/k8s/app.yaml", &new),
+        ],
+    );
+    sandbox.run(&format!("actionlint {TRAFFIC}")).exits(0);
+
+    let steps = &documents(&workflow)[0]["jobs"]["compare"]["steps"];
+    let [compare, summarise] = [3, 4].map(|index| steps[index]["run"].as_str().unwrap());
+    for (manifests, code, words) in [(&new, 1, "**loses a guard**"), (&old, 0, "No change to traffic")] {
+        sandbox.write("new/k8s/app.yaml", manifests);
+        sandbox.run(compare).exits(code);
+        sandbox
+            .run(&format!("GITHUB_STEP_SUMMARY=summary{code}\n{summarise}"))
+            .exits(0);
+        assert!(sandbox.read(&format!("summary{code}")).contains(words));
+    }
+}

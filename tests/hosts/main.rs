@@ -1,4 +1,4 @@
-//! lbfix inside the real kustomize, kubectl, kpt, Helm, helmfile and Flux. `scripts/test-real` installs them and runs these tests.
+//! lbfix inside the real kustomize, kubectl, kpt, Helm, helmfile and Flux, and its report in Chromium. `scripts/test-real` installs them and runs these tests.
 #![cfg(unix)]
 
 mod charts;
@@ -11,6 +11,7 @@ mod helm;
 mod kpt;
 mod kustomize;
 mod owners;
+mod page;
 mod releases;
 #[path = "../support/mod.rs"]
 mod support;

@@ -6,6 +6,7 @@ mod envoy;
 mod gateway_api;
 mod limits;
 mod oracle;
+mod probe;
 mod sandbox;
 #[path = "../support/mod.rs"]
 mod support;

@@ -1,4 +1,4 @@
-//! `--trace` names the backend that real Traefik sends the request to, on seeded Ingresses and HTTPRoutes.
+//! `--trace` names the backend that real Traefik sends the request to, on seeded Ingresses, HTTPRoutes and IngressRoutes.
 
 use std::collections::HashSet;
 use std::fs;
@@ -36,14 +36,10 @@ const ASKED_PATHS: [&str; 9] = [
 fn traefik_and_the_trace_name_the_same_backend() {
     let folder = tempfile::tempdir().unwrap();
     let mut script = sandbox::script("traffic-sandbox");
-    script.args(["--provider", "gateway", "--provider", "ingress"]);
-    for seed in 0..support::number_from_env("LBFIX_SEEDS", 8) {
+    script.args(["--provider", "gateway", "--provider", "ingress", "--provider", "crd"]);
+    for seed in 0..support::number_from_env("LBFIX_SEEDS", 12) {
         let mut rng = Rng::with_seed(seed);
-        let objects = if seed % 2 == 0 {
-            ingresses(&mut rng)
-        } else {
-            routes(&mut rng)
-        };
+        let objects = [ingresses, routes, ingress_routes][seed as usize % 3](&mut rng);
         let [manifests, requests] = ["yaml", "requests"].map(|suffix| folder.path().join(format!("{seed}.{suffix}")));
         fs::write(
             &manifests,
@@ -158,5 +154,46 @@ fn routes(rng: &mut Rng) -> Vec<Value> {
             json!({"parentRefs": [{"name": "front", "namespace": "edge"}], "hostnames": hostnames, "rules": rules});
         objects.push(object("HTTPRoute", "shop", &format!("site-{index}"), spec));
     }
+    objects
+}
+
+fn ingress_routes(rng: &mut Rng) -> Vec<Value> {
+    let hosts = [
+        "Host(`shop.example.com`)",
+        "(Host(`shop.example.com`) || Host(`api.shop.example.com`))",
+        r"HostRegexp(`^[a-z]+\.shop\.example\.com$`)",
+        "!Host(`eu.shop.example.com`)",
+    ];
+    let (mut objects, mut rules, mut priorities) = (Vec::new(), Vec::new(), HashSet::new());
+    for host in some_of(rng, &hosts, 2) {
+        for path in some_of(rng, &PATHS, 2) {
+            let of_path = match rng.usize(..8) {
+                0 => format!("Path(`{path}`)"),
+                1 => format!("PathRegexp(`(?i)^{path}`)"),
+                2 => format!("PathPrefix(`{path}`) && !PathPrefix(`/api/v1`)"),
+                3 => format!("(Path(`{path}`) || Query(`page`, `2`))"),
+                4 => format!(
+                    "PathPrefix(`{path}`) && Method(`{}`)",
+                    rng.choice(["GET", "POST"]).unwrap()
+                ),
+                _ => format!("PathPrefix(`{path}`)"),
+            };
+            let (rule, stated) = (
+                format!("{host} && {of_path}"),
+                (rng.usize(..4) == 0).then(|| rng.usize(1..150)),
+            );
+            // Traefik does not say which of two rules of one priority wins.
+            if priorities.insert(stated.unwrap_or(rule.len())) {
+                let services = json!([{"name": service(&mut objects), "port": 80}]);
+                rules.push(
+                    json!({"kind": "Rule", "match": rule, "priority": stated.unwrap_or(0), "services": services}),
+                );
+            }
+        }
+    }
+    objects.push(json!({
+        "apiVersion": "traefik.io/v1alpha1", "kind": "IngressRoute", "metadata": {"name": "site", "namespace": "shop"},
+        "spec": {"routes": rules},
+    }));
     objects
 }

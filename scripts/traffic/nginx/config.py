@@ -80,8 +80,8 @@ def name_pattern(host: str) -> str:
     return quote(rf"~^[\w-]+{re.escape(host[1:])}$") if host.startswith("*.") else host
 
 
-def listen(flags: str = "") -> str:
-    return f"listen {PROXY_ADDRESS}:80 {flags}; listen {PROXY_ADDRESS}:443 ssl {flags};"
+def listen(address: str, flags: str = "") -> str:
+    return f"listen {address}:80 {flags}; listen {address}:443 ssl {flags};"
 
 
 def numbered(model: Model) -> list[Location]:
@@ -89,8 +89,9 @@ def numbered(model: Model) -> list[Location]:
 
 
 class Writer:
-    def __init__(self, rig: Rig, folder: Path, site: Site, model: Model) -> None:
+    def __init__(self, rig: Rig, folder: Path, site: Site, model: Model, address: str) -> None:
         self.rig = rig
+        self.own_address = address
         self.folder = folder
         self.model = model
         self.objects = {title(obj): obj for obj in site.objects}
@@ -133,10 +134,10 @@ class Writer:
         opening = f'more_set_headers "X-Server: {server.host}"; {" ".join(refuse_blocked(self.model.settings))}'
         if server.www:
             redirect = f"return 308 $scheme://{server.host}$without_closing_slash;"
-            yield f"server {{ {listen()} server_name {server.www}; {opening} {redirect} }}"
+            yield f"server {{ {listen(self.own_address)} server_name {server.www}; {opening} {redirect} }}"
         names = " ".join(["_" if server.host == HOSTLESS else name_pattern(server.host), *server.aliases])
         opening += " return 403;" * server.is_shut
-        yield f"server {{ {listen('default_server' if server.host == HOSTLESS else '')} server_name {names}; {opening}"
+        yield f"server {{ {listen(self.own_address, 'default_server' if server.host == HOSTLESS else '')} server_name {names}; {opening}"
         if server.client_check:
             yield from self.check_clients(server.client_check)
         yield server.snippet
@@ -152,7 +153,7 @@ class Writer:
             yield from self.forced(server, location, opening)
 
     def forced(self, server: Server, location: Location, opening: str) -> Iterator[str]:
-        yield f"server {{ {listen()} server_name l{self.numbers[id(location)]}.forced; {opening}"
+        yield f"server {{ {listen(self.own_address)} server_name l{self.numbers[id(location)]}.forced; {opening}"
         if server.client_check and verification(server.client_check) == "on":
             yield "if ($ssl_client_verify ~ ^(NONE|FAILED)) { return 400; }"
         outside_locations = render([each for each in parse(server.snippet) if each.name != "location"])
@@ -201,7 +202,7 @@ class Writer:
         url = urlsplit(ingress["auth-url"])
         host = url.hostname or ""
         is_own = "$" in host or (host in self.model.servers and host not in self.auth_servers)
-        address = f"{PROXY_ADDRESS if is_own else AUTH_ADDRESS}:{url.port or PORTS[url.scheme]}"
+        address = f"{self.own_address if is_own else AUTH_ADDRESS}:{url.port or PORTS[url.scheme]}"
         yield "internal; client_max_body_size 0; proxy_pass_request_body off;"
         yield f"proxy_ssl_server_name on; proxy_ssl_name {host};"
         if method := ingress["auth-method"]:

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::net::IpAddr;
 use std::path::PathBuf;
 
 use clap::error::ErrorKind;
@@ -9,6 +10,9 @@ use clap::{ColorChoice, CommandFactory, Parser};
 use clap_complete::Shell;
 use lbfix::Settings;
 
+use crate::probe::ProbeFlags;
+
+const FORMATS: [&str; 5] = ["text", "json", "markdown", "sarif", "html"];
 const EXAMPLES: &str = "\
 An overlay is one of the built-in repairs or checks; --list names them.
 
@@ -19,13 +23,15 @@ Examples:
   lbfix --check k8s/                        Fail in CI if anything would change
   lbfix --routes .                          List the hosts of each cluster of a repository
   lbfix --trace https://example.com/ k8s/   Show the hops of a request, and where it stops
+  lbfix --routes --against ../main .        Show what a change does to traffic
+  lbfix --probe 192.0.2.1,192.0.2.2 .       Send the same requests to the old proxy and the new
   lbfix --set daemonset.target.name=edge gateway.yaml
   helm template edge ./chart -n ingress | lbfix -n ingress --set ingress-nginx.version=1.15.1
 
 Exit codes:
   0  No finding reaches --fail-on
-  1  A finding reaches it, --check found changes or a fix that is left, or a traced request stops; nothing is written
-  2  Bad usage, config or YAML, or an I/O error; nothing is written";
+  1  A finding reaches it, --check found changes or a fix that is left, a traced request stops, or traffic differs; nothing is written
+  2  Bad usage, config or YAML, an I/O error, or a probed address that does not answer; nothing is written";
 
 /// Repairs the Kubernetes manifests that bring traffic into a cluster, changing only the lines that must change
 #[derive(Parser)]
@@ -91,7 +97,7 @@ pub struct Cli {
     #[arg(long, help_heading = "Output")]
     pub diff: bool,
     /// Print the hops that a request for this URL takes instead; exit 1 if it stops
-    #[arg(long, value_name = "URL", conflicts_with_all = ["write", "diff", "report", "report_format", "set", "enable", "only"], help_heading = "Output")]
+    #[arg(long, value_name = "URL", conflicts_with_all = ["write", "diff", "report", "set", "enable", "only"], help_heading = "Output")]
     pub trace: Option<String>,
     /// Print the hosts of each cluster instead, with their paths, backends, TLS and guards
     #[arg(long, conflicts_with_all = ["write", "check", "diff", "trace", "report"], help_heading = "Output")]
@@ -103,7 +109,7 @@ pub struct Cli {
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     report: Option<String>,
     /// The format of the report [default: text]
-    #[arg(long, value_name = "FORMAT", value_parser = ["text", "json", "markdown", "sarif"], help_heading = "Output")]
+    #[arg(long, value_name = "FORMAT", value_parser = FORMATS, help_heading = "Output")]
     report_format: Option<String>,
     /// Report warnings, errors and removed objects only
     #[arg(short, long, help_heading = "Output")]
@@ -114,6 +120,22 @@ pub struct Cli {
     /// Colour the report; auto honours NO_COLOR
     #[arg(long, value_name = "WHEN", default_value = "auto", num_args = 0..=1, default_missing_value = "always", help_heading = "Output")]
     pub color: ColorChoice,
+
+    /// The traced request's method [default: GET]
+    #[arg(long, requires = "trace", help_heading = "Traffic")]
+    method: Option<String>,
+    /// A header of the traced request, as in 'X-Beta: yes'
+    #[arg(long, value_name = "NAME: VALUE", requires = "trace", help_heading = "Traffic")]
+    header: Vec<String>,
+    /// The address that the traced request comes from
+    #[arg(long, value_name = "ADDRESS", requires = "trace", help_heading = "Traffic")]
+    client: Option<IpAddr>,
+
+    /// With --routes: print what changes for traffic from this checkout or render to PATH; exit 1 if anything does
+    #[arg(long, value_name = "OLD", requires = "routes", conflicts_with_all = ["set", "enable", "only"], help_heading = "Traffic")]
+    pub against: Option<PathBuf>,
+    #[command(flatten)]
+    pub probe: ProbeFlags,
 
     /// List the overlays and finding codes
     #[arg(long, help_heading = "Help")]
@@ -152,8 +174,17 @@ impl Cli {
             let message = "--write rewrites files, so it needs a PATH; for stdin, redirect the output instead";
             return Err(Self::command().error(ErrorKind::ArgumentConflict, message));
         }
-        if cli.routes && cli.report_format.as_deref() == Some("sarif") {
-            let message = "--routes prints text, json or markdown, as a list of hosts has no findings for SARIF";
+        let (flag, formats) = cli.formats();
+        if cli
+            .report_format
+            .as_ref()
+            .is_some_and(|asked| !formats.contains(&asked.as_str()))
+        {
+            let message = format!("{flag} prints only these formats: {}", formats.join(", "));
+            return Err(Self::command().error(ErrorKind::ArgumentConflict, message));
+        }
+        if cli.against.is_some() && cli.paths.len() != 1 {
+            let message = "--against compares two states, so it needs one PATH: `lbfix --routes --against OLD NEW`";
             return Err(Self::command().error(ErrorKind::ArgumentConflict, message));
         }
         if let Some(folder) = cli.charts.as_ref().filter(|folder| !cli.pull && !folder.is_dir()) {
@@ -161,6 +192,22 @@ impl Cli {
             return Err(Self::command().error(ErrorKind::InvalidValue, message));
         }
         Ok(cli)
+    }
+
+    /// The flag that decides what the run prints, and the formats that this has.
+    fn formats(&self) -> (&'static str, &'static [&'static str]) {
+        match (&self.trace, &self.probe.proxies, &self.against) {
+            (Some(_), ..) => ("--trace", &["text", "json"]),
+            (_, Some(_), _) => ("--probe", &["text", "json"]),
+            (.., Some(_)) => ("--against", &["text", "json", "markdown"]),
+            _ if self.routes => ("--routes", &["text", "json", "markdown", "html"]),
+            _ => ("", &FORMATS),
+        }
+    }
+
+    /// Whether stdout gets something else than manifests.
+    pub fn only_looks(&self) -> bool {
+        self.routes || self.trace.is_some() || self.probe.proxies.is_some()
     }
 
     pub fn reads_stdin(&self) -> bool {
@@ -184,9 +231,14 @@ impl Cli {
         settings.values.clone_from(&self.values);
         settings.helm_args.clone_from(&self.helm_arg);
         settings.trace.clone_from(&self.trace);
+        settings.method.clone_from(&self.method);
+        settings.headers.clone_from(&self.header);
+        settings.client = self.client;
         settings.charts = self.charts.clone().or_else(|| self.pull.then(chart_cache));
         settings.pull = self.pull;
-        settings.routes = self.routes;
+        settings.probe = self.probe.proxies.is_some();
+        settings.compare = self.against.is_some();
+        settings.routes = self.routes || settings.probe;
         settings.check = self.check;
         settings.preview = self.diff;
         settings.in_place = self.write || self.diff;

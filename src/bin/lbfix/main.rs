@@ -1,10 +1,12 @@
 //! The command: reads and writes files and streams, and picks the exit code.
 
+mod against;
 mod chart_files;
 mod cli;
 mod interrupt;
 mod limited;
 mod listing;
+mod probe;
 mod progress;
 mod read;
 mod render;
@@ -16,13 +18,14 @@ mod supervise;
 mod walk;
 
 use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::{ColorChoice, CommandFactory};
 use cli::Cli;
 use interrupt::Interrupt;
-use lbfix::{Format, Outcome, Renderer, View};
+use lbfix::{Format, Outcome, Renderer, Settings, View};
 use progress::Progress;
 use read::InputReader;
 use render::Programs;
@@ -52,10 +55,18 @@ fn main() -> ExitCode {
     let programs = cli.render.then(|| Programs::find(&progress, &interrupt));
     let settings = cli.settings();
     let mut reader = InputReader::new(&progress, &sources, settings.config.clone());
-    let inputs = reader.inputs(&cli.paths, cli.render, settings.charts.as_deref());
-    progress.show(format!("checking {} input(s)", inputs.len()));
     let renderer = programs.as_ref().map(|programs| programs as &dyn Renderer);
-    let mut outcome = lbfix::run_with(inputs, &settings, &reader, renderer);
+    let mut outcome = match &cli.against {
+        Some(old) => {
+            let run = |path: PathBuf, settings: &Settings| {
+                InputReader::new(&progress, &sources, settings.config.clone()).run(&[path], settings, renderer)
+            };
+            against::compare([old, &cli.paths[0]], &settings, run)
+                .unwrap_or_else(|error| Cli::command().error(ErrorKind::Io, error).exit())
+        }
+        None => reader.run(&cli.paths, &settings, renderer),
+    };
+    probe::run(&cli.probe, &mut outcome, &progress, cli.quiet);
 
     // The report goes first: if it cannot be written the run fails, and a failed run writes nothing.
     save_report(&cli, &mut outcome, &sources);
@@ -116,6 +127,7 @@ fn print_result(cli: &Cli, outcome: &Outcome) -> io::Result<()> {
     let mut view = View::default();
     view.color = has_color(cli, &io::stdout());
     view.format = outcome.report_format();
+    view.brief = !cli.verbose;
     if let Some(text) = outcome.trace(view).or_else(|| outcome.routes(view)) {
         return print(text.as_bytes());
     }
@@ -167,9 +179,9 @@ fn show_report(cli: &Cli, outcome: &Outcome) {
         None => (view.format, view.quiet) = (outcome.report_format(), cli.quiet),
     }
     view.brief = !cli.verbose;
-    view.quiet |= cli.trace.is_some();
-    if cli.routes {
-        // The format is that of the table on stdout.
+    view.quiet |= cli.trace.is_some() || cli.probe.proxies.is_some();
+    if cli.only_looks() {
+        // The format is that of what stdout gets.
         view.format = Format::Text;
     }
     view.color = has_color(cli, &io::stderr());

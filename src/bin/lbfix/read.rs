@@ -5,7 +5,7 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use lbfix::{Files, INPUT_LIMIT, Input, Origin};
+use lbfix::{Files, INPUT_LIMIT, Input, Origin, Outcome, Renderer, Settings};
 use same_file::Handle;
 
 use crate::limited::{read_file, read_stream};
@@ -53,7 +53,14 @@ impl<'a> InputReader<'a> {
         }
     }
 
-    pub fn inputs(&mut self, paths: &[PathBuf], renders: bool, charts: Option<&Path>) -> Vec<Input> {
+    /// Reads the paths, and runs lbfix on them.
+    pub fn run(&mut self, paths: &[PathBuf], settings: &Settings, renderer: Option<&dyn Renderer>) -> Outcome {
+        let inputs = self.inputs(paths, renderer.is_some(), settings.charts.as_deref());
+        self.progress.show(format!("checking {} input(s)", inputs.len()));
+        lbfix::run_with(inputs, settings, self, renderer)
+    }
+
+    fn inputs(&mut self, paths: &[PathBuf], renders: bool, charts: Option<&Path>) -> Vec<Input> {
         self.repositories = Repositories::around(paths, charts);
         if paths.is_empty() {
             self.stdin();

@@ -16,6 +16,7 @@ use crate::read::has_known_name;
 use crate::sources::Sources;
 
 const SUMMARY: &str = r"(\d+ objects? read,|stopped by \d+ errors?)";
+const START_OF_PAGE: &str = "<!doctype html>\n<!-- A report of lbfix -->";
 const END_BYTES: u16 = 4096;
 
 /// `lbfix --report app.yaml` is an easy slip, and must not cost the manifest.
@@ -33,9 +34,10 @@ pub fn save(path: &Path, report: impl FnOnce(&mut dyn Write) -> io::Result<()>, 
 fn reason_to_keep(path: &Path, sources: &Sources) -> io::Result<Option<&'static str>> {
     let is_stdin = Handle::stdin().is_ok_and(|stdin| Handle::from_path(path).is_ok_and(|file| file == stdin));
     let is_named = if is_stdin { Some(true) } else { sources.is_named(path) };
-    // A text report shows at its ends what it is, so a large one need not be read beside the run's own memory.
+    // A text report or a page shows at its ends what it is, so a large one need not be read beside the run's own memory.
+    let is_long_report = |ends: &str| is_text_report(ends) || ends.starts_with(START_OF_PAGE);
     if is_named != Some(true)
-        && read_ends(path, END_BYTES).is_ok_and(|ends| is_text_report(&String::from_utf8_lossy(&ends)))
+        && read_ends(path, END_BYTES).is_ok_and(|ends| is_long_report(&String::from_utf8_lossy(&ends)))
     {
         return Ok(None);
     }

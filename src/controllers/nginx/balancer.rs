@@ -5,7 +5,7 @@ use super::chart::ChartRelease;
 use super::settings::looks_like_controllers;
 use crate::controllers::classes::Installations;
 use crate::engine::Stream;
-use crate::k8s::view::{Field, Service, StringMap};
+use crate::k8s::view::{Field, Gateway, Service, StringMap};
 use crate::k8s::workload::WorkloadSummary;
 use crate::model::{Fields, Object, Path};
 use crate::wording::listed_up_to;
@@ -64,7 +64,12 @@ pub fn of_lookalikes(
     of_services(installed.services(stream).iter().filter(may_be_its))
 }
 
-fn of_services<'a>(services: impl Iterator<Item = &'a Object>) -> Vec<BalancerGuard> {
+/// Those that a Gateway asks for on the Service that is made for it.
+pub fn of_gateway(gateway: &Object) -> Vec<BalancerGuard> {
+    annotated(gateway, Gateway::of(gateway).service_annotations())
+}
+
+pub fn of_services<'a>(services: impl Iterator<Item = &'a Object>) -> Vec<BalancerGuard> {
     let mut guards = Vec::new();
     let (mut is_exposed, mut inner) = (false, None);
     for service in services {
@@ -126,6 +131,12 @@ fn restrictions(object: &Object, source_ranges: Field, annotations: StringMap) -
             ..BalancerGuard::new(object, source_ranges.path(), &text)
         });
     }
+    found.extend(annotated(object, annotations));
+    found
+}
+
+fn annotated(object: &Object, annotations: StringMap) -> Vec<BalancerGuard> {
+    let mut found = Vec::new();
     for (key, value) in annotations.entries() {
         let value = value.printed();
         let restricts = |wanted: &String| {

@@ -135,6 +135,12 @@ pub fn in_manifest(value: &Value) -> Vec<NamedHost> {
     without_repeats(search.hosts)
 }
 
+/// The hosts that one of Traefik's rules spells out.
+pub fn in_traefik_rule(text: &str) -> impl Iterator<Item = &str> {
+    let found = IN_TEXT.iter().flat_map(|pattern| pattern.captures_iter(text));
+    found.filter_map(|found| Some(found.get(2)?.as_str()))
+}
+
 pub fn is_route_kind(kind: &str) -> bool {
     WORDS.route_kinds.iter().any(|known| known == kind)
 }

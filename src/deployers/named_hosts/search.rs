@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{IN_TEXT, NamedHost, WORDS, as_host, in_text, is_among, is_route_kind};
+use super::{NamedHost, WORDS, as_host, in_text, in_traefik_rule, is_among, is_route_kind};
 use crate::deployers::Release;
 use crate::deployers::values::is_disabled;
 use crate::k8s::view::CLASS_ANNOTATION;
@@ -126,9 +126,8 @@ impl<'a> Search<'a> {
             {
                 self.add_all(inner, &field.key(key), &around);
             } else if let Some(rule) = inner.as_str().filter(|text| text.contains("Host(")) {
-                let names = IN_TEXT.iter().flat_map(|pattern| pattern.captures_iter(rule));
-                for name in names.filter_map(|found| found.get(2)) {
-                    self.add(name.as_str(), &field.key(key), &around);
+                for name in in_traefik_rule(rule) {
+                    self.add(name, &field.key(key), &around);
                 }
             } else {
                 self.in_block(inner, &field.key(key), &around);

@@ -142,6 +142,11 @@ impl<'a> ObjectReference<'a> {
         self.key("port")
     }
 
+    pub fn weight_or(self, usual: u32) -> u32 {
+        let stated = self.weight().value().as_u64();
+        stated.map_or(usual, |weight| u32::try_from(weight).unwrap_or(u32::MAX))
+    }
+
     pub fn weight(self) -> Field<'a> {
         self.key("weight")
     }

@@ -2,12 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::common::{LabelSelector, ObjectReference};
+use super::common::{LabelSelector, ObjectReference, StringMap};
 use super::field::{Field, views};
 use crate::model::Fields;
 
 views! {
     pub struct GatewayClass: of;
+    /// A Gateway, or a ListenerSet, which has listeners of the same form.
     pub struct Gateway: of;
     pub struct Listener;
     /// An HTTPRoute, or a route of any other protocol.
@@ -33,8 +34,27 @@ impl<'a> Gateway<'a> {
         self.key("spec").key("gatewayClassName")
     }
 
+    pub fn service_annotations(self) -> StringMap<'a> {
+        StringMap(self.key("spec").key("infrastructure").key("annotations"))
+    }
+
+    /// The Gateway of a ListenerSet.
+    pub fn parent(self) -> ObjectReference<'a> {
+        ObjectReference(self.key("spec").key("parentRef"))
+    }
+
+    /// Whose ListenerSets it takes: `None`, which is the default, `Same`, `All` or `Selector`.
+    pub fn allowed_sets(self) -> (Field<'a>, LabelSelector<'a>) {
+        let namespaces = self.key("spec").key("allowedListeners").key("namespaces");
+        (namespaces.key("from"), LabelSelector(namespaces.key("selector")))
+    }
+
     pub fn listener_list(self) -> Field<'a> {
         self.key("spec").key("listeners")
+    }
+
+    pub fn listener(self, position: usize) -> Listener<'a> {
+        Listener(self.listener_list().item(position))
     }
 
     pub fn listeners(self) -> impl Iterator<Item = Listener<'a>> {
@@ -114,6 +134,13 @@ impl<'a> RouteRule<'a> {
 
     pub fn filters(self) -> impl Iterator<Item = RouteFilter<'a>> {
         self.key("filters").items().map(RouteFilter)
+    }
+
+    /// The fields of a redirect that changes the scheme to HTTPS, and neither the host nor the path.
+    pub fn redirect_to_https(self) -> Option<ObjectReference<'a>> {
+        let mut redirects = self.filters().map(|filter| filter.key("requestRedirect"));
+        let redirect = redirects.find(|redirect| redirect.key("scheme").text() == "https")?;
+        (redirect.key("hostname").is_null() && redirect.key("path").is_null()).then_some(ObjectReference(redirect))
     }
 
     pub fn backends(self) -> impl Iterator<Item = ObjectReference<'a>> {

@@ -12,7 +12,7 @@ views! {
     pub struct IstioMatch;
     /// One of `exact`, `prefix` and `regex`.
     pub struct StringMatch: new;
-    /// An item of a route's `route`.
+    /// An item of a route's `route`, or a mirror.
     pub struct Destination;
     pub struct DestinationRule: of;
     pub struct Subset;
@@ -49,8 +49,12 @@ impl<'a> IstioServer<'a> {
         self.key("tls").key("httpsRedirect")
     }
 
+    pub fn tls_mode(self) -> Field<'a> {
+        self.key("tls").key("mode")
+    }
+
     pub fn passes_tls_through(self) -> bool {
-        self.key("tls").key("mode").text().ends_with("PASSTHROUGH")
+        self.tls_mode().text().ends_with("PASSTHROUGH")
     }
 }
 
@@ -61,6 +65,10 @@ impl<'a> VirtualService<'a> {
 
     pub fn gateways(self) -> Field<'a> {
         self.key("spec").key("gateways")
+    }
+
+    pub fn export_to(self) -> Field<'a> {
+        self.key("spec").key("exportTo")
     }
 
     pub fn http(self) -> impl Iterator<Item = IstioRoute<'a>> {
@@ -89,6 +97,12 @@ impl<'a> IstioRoute<'a> {
 
     pub fn destinations(self) -> impl Iterator<Item = Destination<'a>> {
         self.key("route").items().map(Destination)
+    }
+
+    /// Where copies of its requests go.
+    pub fn mirrors(self) -> impl Iterator<Item = Destination<'a>> {
+        let lone = Some(self.key("mirror")).filter(|mirror| !mirror.is_null());
+        self.key("mirrors").items().chain(lone).map(Destination)
     }
 
     pub fn delegate(self) -> ObjectReference<'a> {
@@ -129,6 +143,18 @@ impl<'a> IstioMatch<'a> {
         StringMap(self.key("headers"))
     }
 
+    pub fn without_headers(self) -> StringMap<'a> {
+        StringMap(self.key("withoutHeaders"))
+    }
+
+    pub fn source_labels(self) -> StringMap<'a> {
+        StringMap(self.key("sourceLabels"))
+    }
+
+    pub fn source_namespace(self) -> Field<'a> {
+        self.key("sourceNamespace")
+    }
+
     pub fn query_parameters(self) -> StringMap<'a> {
         StringMap(self.key("queryParams"))
     }
@@ -161,16 +187,25 @@ impl<'a> StringMatch<'a> {
 }
 
 impl<'a> Destination<'a> {
+    /// A lone `mirror` has its fields in place.
+    fn fields(self) -> Field<'a> {
+        if self.key("host").is_present() {
+            self.0
+        } else {
+            self.key("destination")
+        }
+    }
+
     pub fn host(self) -> Field<'a> {
-        self.key("destination").key("host")
+        self.fields().key("host")
     }
 
     pub fn subset(self) -> Field<'a> {
-        self.key("destination").key("subset")
+        self.fields().key("subset")
     }
 
     pub fn port(self) -> Field<'a> {
-        self.key("destination").key("port").key("number")
+        self.fields().key("port").key("number")
     }
 
     pub fn weight(self) -> Field<'a> {

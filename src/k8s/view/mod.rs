@@ -26,6 +26,7 @@ mod network;
 mod pod;
 mod rbac;
 mod service;
+mod traefik;
 mod webhook;
 mod workload;
 
@@ -49,5 +50,6 @@ pub use network::{AddressPool, AlbParameters, NetworkPolicy, PolicyPort, TargetG
 pub use pod::{Container, PodSpec, PodTemplate};
 pub use rbac::{Binding, PolicyRule, Role};
 pub use service::{Endpoints, Service, ServicePort};
+pub use traefik::{IngressRoute, TraefikRule, TraefikService};
 pub use webhook::{Webhook, WebhookConfiguration, WebhookRule};
 pub use workload::{BudgetSpec, Strategy, Workload};

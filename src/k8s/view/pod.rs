@@ -175,6 +175,10 @@ impl<'a> Container<'a> {
         SecurityContext(self.key("securityContext"))
     }
 
+    pub fn readiness_path(self) -> Field<'a> {
+        self.key("readinessProbe").key("httpGet").key("path")
+    }
+
     pub fn env(self) -> impl DoubleEndedIterator<Item = EnvVar<'a>> {
         self.env_list().items().map(EnvVar)
     }

@@ -20,7 +20,7 @@ pub fn conclude(inventory: &Inventory) -> Vec<Finding> {
         .collect();
     findings.extend(count_gains(inventory));
     findings.push(count_hosts(inventory));
-    if let Some(first) = inventory.moves.iter().min_by_key(|one| one.hostname.is_empty()) {
+    if let Some(first) = inventory.moves.first() {
         findings.extend(cut_over::steps(first, inventory));
     }
     findings

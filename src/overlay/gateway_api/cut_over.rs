@@ -12,7 +12,7 @@ pub fn steps(example: &GatewayMove, inventory: &Inventory) -> Vec<Finding> {
         prepare(example, inventory),
         guard_balancer(inventory),
         Some(apply(example)),
-        Some(try_hosts(example)),
+        Some(probe()),
         renew(inventory),
         Some(move_dns(example, inventory)),
         repoint(inventory),
@@ -63,16 +63,11 @@ fn apply(example: &GatewayMove) -> Step {
     (message.to_owned(), wait.to_string())
 }
 
-fn try_hosts(example: &GatewayMove) -> Step {
-    let scheme = if example.is_https { "https" } else { "http" };
-    let hostname = if example.hostname.is_empty() {
-        "example.com".to_owned()
-    } else {
-        example.hostname.replace('*', "any")
-    };
-    let curl = Command::new("curl -i --connect-to ::ADDRESS:").operand(&format!("{scheme}://{hostname}/"));
-    let message = "try each host at the Gateway's address, and each guard from a client that it must refuse";
-    (message.to_owned(), curl.to_string())
+fn probe() -> Step {
+    let message =
+        "prove that the Gateway answers as the old controller does, also from a client that the guards must refuse";
+    let help = "lbfix --probe OLD_ADDRESS,NEW_ADDRESS, with the paths and options of this run";
+    (message.to_owned(), help.to_owned())
 }
 
 fn renew(inventory: &Inventory) -> Option<Step> {

@@ -249,6 +249,7 @@ impl Migration<'_> {
 
 fn read(cx: &Context, group: &ClassGroup) -> RouteTable {
     let facts = ControllerFacts {
+        traefik: None,
         vendor: group.class.vendor,
         is_certain: group.class.is_certain,
         nginx: &group.settings,

@@ -9,12 +9,12 @@ use std::ops::ControlFlow;
 use foldhash::HashSet;
 
 use super::matching::{Condition, HostName, TextMatch};
-use super::policy::{Effect, Requests};
+use super::policy::{ClientAddress, Effect, Requests};
 use super::request::{FORWARDED_PROTO, Request};
 use super::table::{Rule, VirtualHost};
 use crate::controllers::nginx::settings::FORWARDED_FOR;
-pub use paths::Edge;
-use paths::{below, is_grpc, partners, paths_near, plain_path};
+pub use paths::{Edge, is_grpc};
+use paths::{below, partners, paths_near, plain_path};
 use senders::Sender;
 
 /// Each guarded path is tried with this many sets of conditions from other rules.
@@ -27,6 +27,8 @@ type Visit<'v> = &'v mut dyn FnMut(&Request, Edge) -> ControlFlow<()>;
 /// What a request needs to meet some conditions.
 #[derive(Clone, Default, PartialEq)]
 struct Demands {
+    /// For a rule that asks for its host by an expression.
+    host: Option<String>,
     method: Option<String>,
     query: Vec<String>,
     headers: Vec<(String, String)>,
@@ -38,6 +40,7 @@ impl Demands {
         let mut demands = Self::default();
         for condition in conditions {
             match condition {
+                Condition::Host(wanted) => demands.host = examples::of_text(wanted),
                 Condition::Method(wanted) => demands.method = examples::of_text(wanted),
                 Condition::Query(name, wanted) => demands
                     .query
@@ -118,6 +121,25 @@ pub fn each<'t>(host: &VirtualHost, rivals: impl Iterator<Item = &'t Rule>, visi
             .try_for_each(|demands| probes.send(&name, &path, Edge::Plain, demands))?;
     }
     ControlFlow::Continue(())
+}
+
+/// Calls `visit` with the plainest request that the rule takes, over HTTPS if it may.
+pub fn with_example<T>(host: &VirtualHost, rule: &Rule, has_tls: bool, visit: impl FnOnce(&Request) -> T) -> T {
+    let (demands, path) = (
+        Demands::of(&rule.conditions),
+        plain_path(rule, &examples::of_path(&rule.path)[0]),
+    );
+    let is_for = |is_https| rule.conditions.contains(&Condition::over(is_https));
+    let (name, query) = (
+        demands.host.unwrap_or_else(|| example_name(&host.name)),
+        demands.query.join("&"),
+    );
+    visit(&Request {
+        method: demands.method.as_deref().unwrap_or("GET"),
+        query: Some(query.as_str()).filter(|query| !query.is_empty()),
+        headers: &demands.headers,
+        ..Request::get(is_for(true) || (has_tls && !is_for(false)), &name, &path)
+    })
 }
 
 pub fn example_name(name: &HostName) -> String {
@@ -205,6 +227,13 @@ impl Probes<'_, '_> {
                     .chain(senders::at_the_edges(list).take_while(|_| is_new));
                 all.try_for_each(|sender| self.send_from(&sender, name, &path, Edge::Plain, &demands))?;
             }
+            for ranges in rule.conditions.iter().filter_map(Condition::client_ranges) {
+                let list = Effect::Allow(ranges.to_vec(), ClientAddress::Peer);
+                let mut all = senders::on_both_sides(&list)
+                    .into_iter()
+                    .chain(senders::at_the_edges(&list));
+                all.try_for_each(|sender| self.send_from(&sender, name, &path, Edge::Plain, &demands))?;
+            }
             self.remember(demands);
         }
         ControlFlow::Continue(())
@@ -290,7 +319,7 @@ impl Probes<'_, '_> {
             query: Some(query.as_str()).filter(|query| !query.is_empty()),
             headers: &[&sender.headers[..], &demands.headers].concat(),
             client: sender.client,
-            ..Request::get(false, host, path)
+            ..Request::get(false, demands.host.as_deref().unwrap_or(host), path)
         };
         (self.visit)(&request, edge)?;
         if edge == Edge::ForwardedScheme {

@@ -78,7 +78,7 @@ pub fn on_both_sides(effect: &Effect) -> Vec<Sender> {
     senders
 }
 
-/// The first and the last address of each range, and those just outside.
+/// The first and the last address of each range, and those just outside. No client has 0.0.0.0.
 pub fn at_the_edges(effect: &Effect) -> impl Iterator<Item = Sender> {
     let ranges = ranges_of(effect);
     let edges = |range: &IpNet| {
@@ -89,7 +89,8 @@ pub fn at_the_edges(effect: &Effect) -> impl Iterator<Item = Sender> {
         .iter()
         .step_by(ranges.len().div_ceil(MOST_RANGES).max(1))
         .flat_map(edges)
-        .flatten();
+        .flatten()
+        .filter(|client| !client.is_unspecified());
     clients.filter_map(|client| Some(sender(effect.client_address()?, &[client])))
 }
 

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use crate::k8s::names::NamespacedName;
 use crate::k8s::view::{Destination, IstioMatch, IstioRoute, ObjectReference, StringMatch, VirtualService};
-use crate::model::{Fields, Object};
+use crate::k8s::workload::WorkloadSummary;
+use crate::model::{Fields, Object, is_placeholder};
 use crate::routing::{
     Action, Backend, Condition, Effect, Forward, HostChoice, HostName, Manner, PathMatch, PathReading, Pattern, Policy,
     Provenance, Redirect, Rewrite, RouteTable, Rule, RuleSource, TextMatch, VirtualHost,
@@ -13,6 +14,8 @@ use crate::routing::{
 /// What the routes need to know of their surroundings.
 pub struct IstioListener<'a> {
     pub port: i64,
+    /// The gateway's workload, if the input has that.
+    pub pods: Option<&'a Object>,
     /// Whether an item of a match's `gateways` means the gateway that this VirtualService is bound to here.
     pub is_own_gateway: &'a dyn Fn(&Object, &str) -> bool,
     /// The VirtualService that another one delegates to.
@@ -24,10 +27,7 @@ pub fn table(listener: &IstioListener, services: &[&Object]) -> RouteTable {
     for service in services {
         let mut rules = listener.rules(service, service);
         // Where several merge, Istio puts the routes that take everything last. What follows one is never reached.
-        if let Some(last) = rules
-            .iter()
-            .position(|rule| rule.path.start().len() <= 1 && takes_all(rule))
-        {
+        if let Some(last) = rules.iter().position(takes_all) {
             rules.truncate(last + 1);
             rules[last].rank[0] = -1;
         }
@@ -38,12 +38,19 @@ pub fn table(listener: &IstioListener, services: &[&Object]) -> RouteTable {
     let hosts = by_host
         .into_iter()
         .map(|(host, rules)| VirtualHost::new(HostName::of_any_depth(host), rules));
-    RouteTable::new(Manner::new(HostChoice::Closest, PathReading::Unstated), hosts.collect())
+    RouteTable::new(manner(), hosts.collect())
+}
+
+pub fn manner() -> Manner {
+    Manner::new(HostChoice::Closest, PathReading::Unstated)
 }
 
 fn takes_all(rule: &Rule) -> bool {
-    let takes_any =
-        |path: &PathMatch| matches!(path, PathMatch::Prefix(text) | PathMatch::StartsWith(text) if text == "/");
+    let takes_any = |path: &PathMatch| match path {
+        PathMatch::Prefix(text) | PathMatch::StartsWith(text) => text == "/",
+        PathMatch::Regex(regex) => *regex == Pattern::whole(".*"),
+        PathMatch::Exact(_) => false,
+    };
     takes_any(&rule.path)
         && rule
             .conditions
@@ -85,9 +92,20 @@ impl IstioListener<'_> {
 
     fn holds_here(&self, root: &Object, matched: IstioMatch) -> bool {
         matched.port().value().as_i64().is_none_or(|wanted| wanted == self.port)
-            && (matched.gateways().list().is_empty()
-                || matched.gateways().texts().any(|name| (self.is_own_gateway)(root, name)))
+            && match matched.gateways().list() {
+                [] => self.pods.is_none_or(|pods| is_source(pods, matched)),
+                _ => matched.gateways().texts().any(|name| (self.is_own_gateway)(root, name)),
+            }
     }
+}
+
+/// Whether a match that names no gateways holds in these pods. From `sourceMatchHTTP` in pilot/pkg/networking/core/route.
+pub fn is_source(pods: &Object, matched: IstioMatch) -> bool {
+    let namespaces = [matched.source_namespace().text(), pods.namespace()];
+    WorkloadSummary::of(pods)
+        .pod_labels
+        .satisfy(matched.source_labels().value())
+        && (namespaces[0] == namespaces[1] || namespaces.iter().any(|one| one.is_empty() || is_placeholder(one)))
 }
 
 fn rule(holder: &Object, route: IstioRoute, matched: Option<IstioMatch>) -> Rule {
@@ -142,6 +160,12 @@ fn conditions(matched: IstioMatch) -> Vec<Condition> {
             .entries()
             .map(|(name, value)| Condition::Header(name.to_owned(), wanted(value))),
     );
+    for (name, value) in matched.without_headers().entries() {
+        conditions.push(Condition::Not(Box::new(Condition::Header(
+            name.to_owned(),
+            wanted(value),
+        ))));
+    }
     conditions.extend(
         matched
             .query_parameters()
@@ -168,6 +192,7 @@ fn action(holder: &Object, route: IstioRoute) -> Action {
             status: status(&fields["redirectCode"], 301),
             scheme: text("scheme"),
             hostname: text("authority"),
+            port: fields["port"].as_u64().and_then(|port| port.try_into().ok()),
             path: text("uri").map(Rewrite::Full),
             ..Redirect::default()
         });
@@ -177,21 +202,20 @@ fn action(holder: &Object, route: IstioRoute) -> Action {
     }
     // A lone destination gets all, whatever its weight.
     let is_alone = route.destinations().count() == 1;
-    let backend = |to: Destination| Backend {
-        service: NamespacedName::new(holder.namespace(), to.host().text()),
-        port: to.port().value().as_i64(),
-        weight: if is_alone {
-            1
-        } else {
-            to.weight()
-                .value()
-                .as_u64()
-                .and_then(|weight| weight.try_into().ok())
-                .unwrap_or(0)
-        },
-        external_name: None,
-        found: None,
-        origin: Provenance::new(holder, to),
+    let backend = |to: Destination| {
+        let host = to.host().text();
+        let in_full = NamespacedName::of_service_host(host);
+        let weight = to.weight().value().as_u64().and_then(|weight| weight.try_into().ok());
+        Backend {
+            external_name: (in_full.is_none() && host.contains('.')).then(|| host.to_owned()),
+            subset: to.subset().as_str().map(str::to_owned),
+            ..Backend::new(
+                in_full.unwrap_or_else(|| NamespacedName::new(holder.namespace(), host)),
+                to.port().value().as_i64(),
+                if is_alone { 1 } else { weight.unwrap_or(0) },
+                Provenance::new(holder, to),
+            )
+        }
     };
     Action::Forward(Forward::to(route.destinations().map(backend).collect()))
 }

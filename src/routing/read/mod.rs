@@ -3,3 +3,4 @@
 pub mod gateway;
 pub mod ingress;
 pub mod istio;
+pub mod traefik;

@@ -10,6 +10,7 @@ pub mod gateway_api;
 pub mod ingress;
 pub mod istio;
 pub mod service;
+pub mod traefik;
 pub mod version;
 
 use rayon::prelude::*;
@@ -23,9 +24,11 @@ pub fn all(graph: &Graph) -> Vec<Finding> {
     findings.extend(each(&graph.workloads, |workload| service::workload(graph, workload)));
     findings.extend(each(&graph.entries, |entry| ingress::check_whole(graph, entry)));
     findings.extend(ingress::classes(graph));
-    findings.extend(each(&graph.gateways, |gateway| {
-        gateway_api::check_gateway(graph, gateway)
-    }));
+    findings.extend(ingress::tables(graph));
+    for holders in [&graph.gateways, &graph.listener_sets] {
+        findings.extend(each(holders, |holder| gateway_api::check_listeners(graph, holder)));
+    }
+    findings.extend(each(&graph.ingress_routes, |route| traefik::check_whole(graph, route)));
     findings.extend(each(&graph.routes, |route| gateway_api::check_route(graph, route)));
     findings.extend(each(&graph.istio_gateways, |gateway| {
         istio::check_gateway(graph, gateway)

@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use super::{Graph, Referent};
 use crate::engine::{Group, Stream};
-use crate::k8s::hostnames::wildcard_covers;
+use crate::k8s::hostnames::{hostnames_meet, wildcard_covers};
 use crate::k8s::kinds;
-use crate::k8s::view::{DestinationRule, IstioGateway};
+use crate::k8s::view::{DestinationRule, IstioGateway, IstioServer, VirtualService};
 use crate::k8s::workload::pods::label_key;
 use crate::k8s::workload::{WorkloadSummary, catalog};
 use crate::model::{Fields, Id, Object, is_placeholder};
@@ -90,7 +90,56 @@ pub fn service_target<'a>(from: &'a Object, host: &'a str) -> Option<Referent<'a
     })
 }
 
+/// Each with the namespace of the VirtualServices that may use it.
+pub fn server_hosts<'a>(server: IstioServer<'a>) -> impl Iterator<Item = (&'a str, &'a str)> {
+    server
+        .hosts()
+        .texts()
+        .map(|host| host.split_once('/').unwrap_or(("*", host)))
+}
+
 impl Graph<'_> {
+    /// The Gateway that an item of `gateways` names.
+    pub fn istio_gateway_of(&self, service: &Object, reference: &str) -> Option<Object> {
+        self.find(gateway_target(service, reference)?).found()
+    }
+
+    /// Whether the server takes this host from a VirtualService in that namespace.
+    pub fn server_takes(&self, gateway: &Object, server: IstioServer, service: &Object, host: &str) -> bool {
+        let allows = |namespace: &str| {
+            let wanted = match namespace {
+                "." => self.stream.namespace_of(gateway),
+                "*" => None,
+                stated => Some(stated).filter(|stated| !is_placeholder(stated)),
+            };
+            wanted
+                .zip(self.stream.namespace_of(service))
+                .is_none_or(|(wanted, own)| wanted == own)
+        };
+        server_hosts(server).any(|(namespace, own)| hostnames_meet(own, host) && allows(namespace))
+    }
+
+    /// The Gateway's pods, if the VirtualService is not exported to their namespace. From `VirtualServicesForGateway` in
+    /// pilot/pkg/model/push_context.go.
+    pub fn pods_that_cannot_see(&self, gateway: &Object, service: &Object) -> Option<Object> {
+        let exported = VirtualService::of(service).export_to();
+        let sees = |pods: &Object| {
+            let there = self.stream.namespace_of(pods);
+            exported.texts().any(|namespace| {
+                let namespace = if namespace == "." {
+                    self.stream.namespace_of(service)
+                } else {
+                    Some(namespace)
+                };
+                namespace
+                    .zip(there)
+                    .is_none_or(|(to, there)| to == "*" || to == there || is_placeholder(to))
+            })
+        };
+        let pods = || self.istio_pods_of(gateway);
+        (!exported.list().is_empty() && !pods().any(|one| sees(&one))).then(|| pods().next())?
+    }
+
     /// The workloads that a Gateway selects. Its selector reaches into every namespace.
     pub fn selected_by<'a>(&'a self, gateway: &'a Object) -> impl Iterator<Item = Object> + 'a {
         let PodsByLabel(groups) = self

@@ -4,10 +4,13 @@
 //! one must not itself use rayon, as `Stream::of_kinds` does: the thread could take up a job that waits for the index.
 
 mod accounts;
+mod addresses;
 mod claims;
 mod classes;
 mod grants;
+mod hosts;
 mod istio;
+mod listeners;
 mod names;
 mod pods;
 mod secrets;
@@ -20,8 +23,10 @@ use crate::k8s::balancer::{Balancers, Targets};
 use crate::k8s::kinds;
 use crate::k8s::workload::pods::Pods;
 use crate::model::{Kind, Object, Purpose, Version};
+use crate::routing::read::gateway::profile::Profile;
+pub use addresses::{asked_addresses, metallb_annotation};
 pub use grants::Permission;
-pub use istio::{gateway_target, service_target};
+pub use istio::{gateway_target, server_hosts, service_target};
 pub use names::{NearMiss, Referent};
 
 pub const READS: &[Kind] = kinds::workloads_and![
@@ -42,8 +47,10 @@ pub const READS: &[Kind] = kinds::workloads_and![
     kinds::HTTP_ROUTE,
     kinds::INGRESS,
     kinds::INGRESS_CLASS,
+    kinds::INGRESS_ROUTE,
     kinds::ISTIO_GATEWAY,
     kinds::ISTIO_OPERATOR,
+    kinds::LISTENER_SET,
     kinds::NAMESPACE,
     kinds::NETWORK_POLICY,
     kinds::OCI_REPOSITORY,
@@ -75,7 +82,9 @@ pub struct Graph<'s> {
     pub installed: Installations,
     pub entries: Vec<ServedIngress>,
     pub gateways: Vec<Object>,
+    pub listener_sets: Vec<Object>,
     pub routes: Vec<Object>,
+    pub ingress_routes: Vec<Object>,
     pub istio_gateways: Vec<Object>,
     pub virtual_services: Vec<Object>,
     pub services: Vec<Object>,
@@ -87,6 +96,8 @@ pub struct Graph<'s> {
     /// The CustomResourceDefinitions.
     pub definitions: Vec<Object>,
     pub istio_operators: Vec<Object>,
+    /// GKE's.
+    pub health_check_policies: Vec<Object>,
     pub has_endpoints: bool,
     pub pods: Pods,
     territories: Territories,
@@ -98,7 +109,12 @@ pub struct Graph<'s> {
     secrets: secrets::TlsSecrets,
 
     accounts: OnceLock<accounts::Accounts>,
+    addresses: OnceLock<addresses::AskedAddresses>,
     balancers: OnceLock<Balancers>,
+    entrances: OnceLock<pods::Entrances>,
+    hosts: OnceLock<hosts::ByHost>,
+    listeners: OnceLock<listeners::ByGateway>,
+    likely_profile: OnceLock<&'static Profile>,
     fronts: OnceLock<pods::Fronts>,
     gateway_names: OnceLock<names::NameIndex>,
     istio_gateway_names: OnceLock<names::NameIndex>,
@@ -132,6 +148,7 @@ impl<'s> Graph<'s> {
         let workloads = nodes(kinds::WORKLOADS);
         let gateways = nodes(&[kinds::GATEWAY]);
         let routes = nodes(&ROUTES);
+        let ingress_routes = nodes(&[kinds::INGRESS_ROUTE]);
         let istio_gateways = nodes(&[kinds::ISTIO_GATEWAY]);
         let virtual_services = nodes(&[kinds::VIRTUAL_SERVICE]);
         let all = [
@@ -140,6 +157,7 @@ impl<'s> Graph<'s> {
             &workloads,
             &gateways,
             &routes,
+            &ingress_routes,
             &istio_gateways,
             &virtual_services,
         ];
@@ -158,7 +176,9 @@ impl<'s> Graph<'s> {
             installed,
             entries,
             gateways,
+            listener_sets: nodes(&[kinds::LISTENER_SET]),
             routes,
+            ingress_routes,
             istio_gateways,
             virtual_services,
             services,
@@ -168,6 +188,7 @@ impl<'s> Graph<'s> {
             address_pools: stream.of_kinds(&[kinds::ADDRESS_POOL]),
             definitions: stream.matching(kinds::is_definition),
             istio_operators: stream.of_kinds(&[kinds::ISTIO_OPERATOR]),
+            health_check_policies: stream.matching(|object| object.kind() == "HealthCheckPolicy"),
             has_endpoints: !stream.of_kinds(&[kinds::ENDPOINTS]).is_empty(),
             pods,
             territories,
@@ -177,7 +198,12 @@ impl<'s> Graph<'s> {
             rules: istio::Rules::new(stream),
             secrets: secrets::TlsSecrets::new(stream),
             accounts: OnceLock::new(),
+            addresses: OnceLock::new(),
             balancers: OnceLock::new(),
+            entrances: OnceLock::new(),
+            hosts: OnceLock::new(),
+            listeners: OnceLock::new(),
+            likely_profile: OnceLock::new(),
             fronts: OnceLock::new(),
             gateway_names: OnceLock::new(),
             istio_gateway_names: OnceLock::new(),

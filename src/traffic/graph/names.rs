@@ -6,14 +6,15 @@ use std::sync::OnceLock;
 use super::{Graph, service_target};
 use crate::engine::{Group, Lookup, Stream};
 use crate::k8s::kinds;
-use crate::k8s::view::{IstioRoute, ObjectReference, Route, RouteRule, VirtualService};
+use crate::k8s::view::{IngressRoute, IstioRoute, ObjectReference, Route, RouteRule, TraefikRule, VirtualService};
 use crate::model::{Kind, Object, is_placeholder};
-use crate::routing::read::gateway::attach;
 use crate::routing::read::gateway::attach::is_service;
 use crate::wording::NearMisses;
 
 /// The longest name that a Service can have.
 const LONGEST_NAME: usize = 63;
+/// In the name of a Service, these say nothing about which it is.
+const SERVICE_WORDS: [&str; 3] = ["service", "srv", "svc"];
 
 /// What a reference names.
 #[derive(Clone, Copy)]
@@ -98,10 +99,6 @@ impl Graph<'_> {
         }
     }
 
-    pub fn gateway_of(&self, route: &Object, parent: ObjectReference) -> Option<Object> {
-        attach::is_gateway(parent).then(|| self.find(Referent::of(route, kinds::GATEWAY, parent)).found())?
-    }
-
     /// The target's namespace, unless that is only assumed or is filled in later.
     pub fn namespace_in<'t>(&self, target: Referent<'t>) -> Option<&'t str> {
         match target.stated_namespace {
@@ -119,7 +116,8 @@ impl Graph<'_> {
             let is_elsewhere = self.namespace_in(target).is_some() && self.stream.namespace_of(&only).is_some();
             return (is_elsewhere && self.is_spare(&only)).then_some(NearMiss::Elsewhere(only));
         }
-        self.affixed(target).or_else(|| self.slip(target)).map(NearMiss::Named)
+        let similar = self.affixed(target).or_else(|| self.without_kind_words(target));
+        similar.or_else(|| self.slip(target)).map(NearMiss::Named)
     }
 
     /// The one object with the target's kind and name, in whatever namespace.
@@ -152,6 +150,18 @@ impl Graph<'_> {
         None
     }
 
+    /// As `shop` for `service-shop`.
+    fn without_kind_words(&self, target: Referent) -> Option<String> {
+        let words: Vec<&str> = target
+            .name
+            .split('-')
+            .filter(|word| !SERVICE_WORDS.contains(word))
+            .collect();
+        let name = words.join("-");
+        let found = self.find(Referent { name: &name, ..target }).found()?;
+        (target.kind == kinds::SERVICE && self.is_spare(&found)).then_some(name)
+    }
+
     fn slip(&self, target: Referent) -> Option<String> {
         let (names, objects) = self.names_of(target.kind)?;
         let slips = names.slips.get_or_init(|| {
@@ -182,7 +192,7 @@ impl Graph<'_> {
         !(object.is(kinds::SERVICE) && self.is_routed_to(object))
     }
 
-    /// Whether an Ingress, a route or a VirtualService names the Service.
+    /// Whether an Ingress or a route of any kind names the Service.
     pub fn is_routed_to(&self, service: &Object) -> bool {
         let routed = self.routed.get_or_init(|| {
             Routed(
@@ -212,6 +222,10 @@ impl Graph<'_> {
             let destinations = VirtualService::of(service).routes().flat_map(IstioRoute::destinations);
             destinations.filter_map(|destination| service_target(service, destination.host().text()))
         });
-        of_ingresses.chain(of_routes).chain(of_istio)
+        let of_traefik = self.ingress_routes.iter().flat_map(|route| {
+            let services = IngressRoute::of(route).rules().flat_map(TraefikRule::services);
+            services.map(|service| Referent::of(route, kinds::SERVICE, service))
+        });
+        of_ingresses.chain(of_routes).chain(of_istio).chain(of_traefik)
     }
 }

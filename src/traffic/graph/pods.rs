@@ -54,6 +54,9 @@ pub struct Fronts {
     reached: HashSet<Id>,
 }
 
+/// For each workload, the Services that lead to it from outside the cluster.
+pub struct Entrances(HashMap<Id, Vec<Object>>);
+
 /// What a selector that picks nothing may have been meant to pick.
 pub struct NearPods {
     pub by_own_labels: LabelIndex,
@@ -75,6 +78,23 @@ fn stem(object: &Object) -> (String, String) {
 impl Graph<'_> {
     pub fn behind(&self, service: &Object) -> Arc<SelectedPods> {
         self.pods.behind(self.stream, service)
+    }
+
+    pub fn entrances_of(&self, workload: &Object) -> &[Object] {
+        let Entrances(all) = self.entrances.get_or_init(|| {
+            let mut all = HashMap::<_, Vec<_>>::new();
+            for service in self
+                .services
+                .iter()
+                .filter(|one| service::ServiceSummary::of(one).is_exposed)
+            {
+                for workload in &self.behind(service).workloads {
+                    all.entry(workload.id).or_default().push(service.clone());
+                }
+            }
+            Entrances(all)
+        });
+        all.get(&workload.id).map_or(&[], Vec::as_slice)
     }
 
     pub fn has_policies(&self) -> bool {

@@ -8,43 +8,29 @@ use crate::controllers::vendor::Vendor;
 use crate::k8s::kinds;
 use crate::k8s::view::{HttpPath, IngressClass, IngressRule, IngressTls};
 use crate::model::{Finding, Object};
-use crate::routing::read::ingress::{self, Refused, SSL_REDIRECT};
-use crate::routing::{Answer, Backend, HostFit, HostName, Provenance, Reply, Request, RouteTable, Rule, RuleSource};
+use crate::routing::read::ingress::SSL_REDIRECT;
+use crate::routing::{
+    Answer, Backend, HostFit, HostName, Provenance, Reply, Request, RouteTable, Rule, RuleSource, VirtualHost,
+};
 use crate::traffic::check;
 use crate::traffic::check::backend::MissingPort;
 use crate::traffic::check::ingress::ACTION;
 use crate::traffic::graph::Referent;
-use crate::traffic::proxies::{self, per_environment};
+use crate::traffic::proxies::ingress::IngressProxy;
 use crate::wording::listed_up_to;
 
 pub fn ways(start: &Walk) -> Vec<Way> {
-    let graph = start.graph;
-    let mut ways = Vec::new();
-    for entries in proxies::all(graph) {
-        let (concerned, others): (Vec<_>, Vec<_>) =
-            entries.into_iter().partition(|entry| may_answer(start.request, entry));
-        for mut members in per_environment(graph, &concerned, |entry| &entry.ingress) {
-            let Some(first) = members.first().copied() else {
-                continue;
-            };
-            // If none is for the request's scheme, something in front may redirect or end TLS.
-            let listens = |entry: &&ServedIngress| ingress::may_listen(entry, start.request.is_https);
-            if members
-                .iter()
-                .any(|entry| listens(entry) && rule_for(start.request, entry).is_some())
-            {
-                members.retain(listens);
-            }
-            // Another host's Ingress may lend a certificate or a canary.
-            members.extend(
-                others
-                    .iter()
-                    .filter(|other| graph.are_together(&first.ingress, &other.ingress)),
-            );
-            ways.push(way(start, &members));
-        }
-    }
-    ways
+    let proxies = start.proxies.ingresses_for(start.request.host);
+    proxies.map(|proxy| way(start, proxy)).collect()
+}
+
+/// If no Ingress with the host is for the request's scheme, something in front may redirect or end TLS.
+fn table_for<'p>(proxy: &'p IngressProxy, request: &Request) -> &'p RouteTable {
+    let closest = |table: &RouteTable| table.hosts_for(request.host).first().map(|(fit, _)| *fit);
+    let listening = proxy.by_scheme[usize::from(request.is_https)].as_ref();
+    listening
+        .filter(|table| closest(table) >= closest(&proxy.table))
+        .unwrap_or(&proxy.table)
 }
 
 /// The rule that names the request's host most closely, whatever its controller makes of a wildcard.
@@ -57,19 +43,12 @@ fn rule_for<'a>(request: &Request, entry: &'a ServedIngress) -> Option<(HostFit,
         .min_by_key(|(fit, _)| std::cmp::Reverse(*fit))
 }
 
-fn may_answer(request: &Request, entry: &ServedIngress) -> bool {
-    let has_other_names = ["server-alias", "from-to-www-redirect"]
-        .iter()
-        .any(|name| entry.annotation(name).is_some());
-    has_other_names || rule_for(request, entry).is_some() || !entry.view().default_backend().is_null()
-}
-
-fn way(start: &Walk, members: &[&ServedIngress]) -> Way {
-    let table = proxies::table(start.graph, members, Refused::LeaveOut);
+fn way(start: &Walk, proxy: &IngressProxy) -> Way {
+    let table = table_for(proxy, start.request);
     let answer = table.answer(start.request);
     let traced = TracedIngresses {
-        members,
-        table: &table,
+        proxy,
+        table,
         answer: &answer,
     };
 
@@ -78,29 +57,50 @@ fn way(start: &Walk, members: &[&ServedIngress]) -> Way {
         .ignored(start.request)
         .filter(|(fit, _)| reply::is_not_found(&answer) && Some(*fit) >= host_fit)
     {
-        return (
+        return Way::new(
             Fit::of(Some(fit), false),
             start.branch(|walk| traced.not_served(walk, entry)),
         );
     }
-    (
-        Fit::of(host_fit, !reply::is_not_found(&answer)),
-        start.branch(|walk| traced.follow(walk)),
-    )
+    let rank = answer.rule.map(|rule| rule.rank[0]);
+    Way {
+        priority: rank.filter(|_| proxy.leader.vendor == Vendor::Traefik),
+        ..Way::new(
+            Fit::of(host_fit, !reply::is_not_found(&answer)),
+            start.branch(|walk| traced.follow(walk)),
+        )
+    }
 }
 
 struct TracedIngresses<'a> {
-    members: &'a [&'a ServedIngress],
+    proxy: &'a IngressProxy<'a>,
     table: &'a RouteTable,
     answer: &'a Answer<'a>,
 }
 
 impl<'a> TracedIngresses<'a> {
     fn entry_of(&self, ingress: &Object) -> &'a ServedIngress {
-        self.members
+        self.proxy.entry_of(ingress)
+    }
+
+    /// Where Ingresses name the answer's host, or the one of which that is another name.
+    fn origins(&self) -> &'a [Provenance] {
+        let name = self.answer.host.map_or("", VirtualHost::main_name);
+        let mut hosts = self.table.hosts_for(name).into_iter();
+        let main = hosts.find(|(_, host)| host.name.text() == name);
+        main.map_or(&[], |(_, host)| &host.origins)
+    }
+
+    /// Those Ingresses.
+    fn entries(&self) -> Vec<&'a ServedIngress> {
+        let mut entries: Vec<_> = self
+            .origins()
             .iter()
-            .find(|entry| entry.ingress.id == ingress.id)
-            .unwrap_or(&self.members[0])
+            .map(|origin| self.entry_of(&origin.object))
+            .collect();
+        entries.sort_by_key(|entry| entry.ingress.id);
+        entries.dedup_by_key(|entry| entry.ingress.id);
+        entries
     }
 
     /// An Ingress with a rule for the host, of which the controller takes no notice.
@@ -128,28 +128,18 @@ impl<'a> TracedIngresses<'a> {
                 .paths()
                 .flat_map(|path| check::ingress::path(walk.graph, entry, path)),
         )?;
-        Err(End::stops(format!(
-            "at the rule: {}, so the request gets 404",
-            caveat.problem.message
-        ))
-        .help(&caveat.problem.help))
+        Err(End::not_found(&format!("at the rule: {}", caveat.problem.message)).help(&caveat.problem.help))
     }
 
     fn follow(&self, walk: &mut Walk) -> Followed {
         let answer = self.answer;
-        let main_name = answer.host.map(|host| host.main_name());
-        let main = self
-            .table
-            .hosts()
-            .iter()
-            .find(|host| Some(host.name.text()) == main_name);
-        let of_host = main.and_then(|main| main.origins.first());
+        let of_host = self.origins().first();
         let origin = match (&answer.reply, answer.rule) {
             (Reply::PassedThrough(backend), _) => Some(&backend.origin),
             (_, Some(rule)) if !reply::is_not_found(answer) => Some(&rule.origin),
             _ => of_host,
         };
-        let entry = origin.map_or(self.members[0], |origin| self.entry_of(&origin.object));
+        let entry = origin.map_or(self.proxy.leader, |origin| self.entry_of(&origin.object));
         enter(walk, entry)?;
         if reply::is_not_found(answer) {
             return Err(self.no_rule(walk, entry, of_host));
@@ -165,7 +155,7 @@ impl<'a> TracedIngresses<'a> {
         if let [primary, canary] = backends {
             let (weight, total) = (canary.weight, primary.weight + canary.weight);
             let entry = self.entry_of(&canary.origin.object);
-            let text = format!("its canary, with the weight {weight} of {total}; headers and cookies are not sent");
+            let text = format!("its canary, with the weight {weight} of {total}");
             walk.remark_on(&entry.ingress, entry.annotation_path("canary"), text);
         }
         walk.fork(reply::with_weights(backends), |walk, backend| {
@@ -191,13 +181,19 @@ impl<'a> TracedIngresses<'a> {
             .view()
             .paths()
             .flat_map(|path| check::ingress::path(walk.graph, entry, path));
-        if let Err(end) = walk.judge(refusals) {
+        let is_near = |path: &HttpPath| walk.request.path.starts_with(path.text_or_root());
+        let misses = entry
+            .view()
+            .paths()
+            .filter(is_near)
+            .flat_map(|path| check::ingress::near_path(entry, path));
+        if let Err(end) = walk.judge(refusals.chain(misses).collect::<Vec<_>>()) {
             return end;
         }
         let host = self.answer.host.map(|host| host.main_name());
         let rules = self
-            .members
-            .iter()
+            .entries()
+            .into_iter()
             .flat_map(|entry| entry.view().rules())
             .filter(|rule| Some(rule.host().text()) == host);
         let describe = |path: HttpPath| {
@@ -212,7 +208,7 @@ impl<'a> TracedIngresses<'a> {
             [] => "add a path".to_owned(),
             _ => format!("add a path; the host has {}", listed_up_to(8, paths.iter())),
         };
-        End::stops("at the rule: no path takes the request, so it gets 404").help(help)
+        End::not_found("at the rule: no path takes the request").help(help)
     }
 
     fn take(&self, walk: &mut Walk, entry: &ServedIngress, rule: &Rule) -> Followed {
@@ -249,19 +245,11 @@ impl<'a> TracedIngresses<'a> {
                 && other.text_or_root() == path.text_or_root()
                 && other.is_exact() == path.is_exact()
         };
-        let is_served = |other: &ServedIngress| {
-            self.table
-                .ignored
-                .iter()
-                .all(|caveat| caveat.object.id != other.ingress.id)
-        };
         let mut others = self
-            .members
-            .iter()
+            .entries()
+            .into_iter()
             .filter(|other| other.ingress.id != entry.ingress.id && !other.is_canary());
-        if let Some((rival, (_, other))) =
-            others.find_map(|other| Some((other, paths_of(other).find(is_same).filter(|_| is_served(other))?)))
-        {
+        if let Some((rival, (_, other))) = others.find_map(|other| Some((other, paths_of(other).find(is_same)?))) {
             walk.remark_on(
                 &rival.ingress,
                 other,
@@ -278,6 +266,16 @@ impl<'a> TracedIngresses<'a> {
         )?;
         let is_here = |finding: &Finding| finding.field == path.url_path().path();
         walk.judge(check::ingress::rewrites(entry).into_iter().filter(is_here))?;
+        let of_table = self
+            .answer
+            .host
+            .map(|host| check::ingress::rule_in_table(graph, self.proxy, host, rule));
+        // Over plain HTTP the first redirect is as it is meant to be.
+        walk.judge(
+            of_table
+                .filter(|_| !matches!(self.answer.reply, Reply::Redirect(..)))
+                .unwrap_or_default(),
+        )?;
         let takes_request = |host: &str| HostName::of_any_depth(host).fit(walk.request.host).is_some();
         let is_for_host = |tls: &IngressTls| {
             tls.hosts()

@@ -8,16 +8,14 @@ use serde_json::Value;
 use super::service::{self, TracedBackend};
 use super::walk::{End, Fate, Followed, Walk};
 use super::{Fit, Way, balancer, fit, per_environment, reply};
-use crate::k8s::kinds;
 use crate::k8s::view::{
-    Destination, DestinationRule, Field, IstioGateway, IstioRoute, IstioServer, ObjectReference, ServicePort,
-    VirtualService,
+    Destination, DestinationRule, Field, IstioGateway, IstioRoute, IstioServer, ServicePort, VirtualService,
 };
 use crate::model::{Fields, Id, Object};
-use crate::routing::read::istio::{self, IstioListener};
 use crate::routing::{Action, Answer, HostFit, Request, RouteTable};
 use crate::traffic::check::istio as check;
-use crate::traffic::graph::{Referent, gateway_target, service_target};
+use crate::traffic::graph::{gateway_target, server_hosts, service_target};
+use crate::traffic::proxies::istio::{Binding, is_secure, table_on_port};
 use crate::wording::listed_up_to;
 
 /// A VirtualService with the request's host, and one item of its `gateways`.
@@ -31,13 +29,9 @@ struct GatewayLink<'a> {
 
 pub fn ways(start: &Walk) -> Vec<Way> {
     let graph = start.graph;
-    let mut present: BTreeMap<Id, Vec<GatewayLink>> = graph
-        .istio_gateways
-        .iter()
-        .map(|gateway| (gateway.id, Vec::new()))
-        .collect();
+    let mut present = BTreeMap::<Id, Vec<GatewayLink>>::new();
     let mut absent = BTreeMap::<_, Vec<GatewayLink>>::new();
-    for service in &graph.virtual_services {
+    for service in graph.virtual_services_for(start.request.host) {
         let view = VirtualService::of(service);
         let Some(host) = view.hosts().texts().filter_map(|host| fit(start.request, host)).max() else {
             continue;
@@ -80,7 +74,7 @@ pub fn ways(start: &Walk) -> Vec<Way> {
 
 /// `gateway` is None for the sidecars.
 fn through_unseen(start: &Walk, gateway: Option<&str>, links: &[GatewayLink]) -> Option<Way> {
-    let table = table(start, links, start.request.port());
+    let table = table(start, links, None, start.request.port());
     let answer = table.answer(start.request);
     let link = answering(links, &answer).or(links.iter().copied().max_by_key(|link| link.host))?;
     let steps = start.branch(|walk| {
@@ -107,9 +101,9 @@ fn through_unseen(start: &Walk, gateway: Option<&str>, links: &[GatewayLink]) ->
                 return Err(end.help("name the Gateway in `gateways`"));
             }
         }
-        take(walk, link, &answer)
+        take(walk, link, &answer, None)
     });
-    Some((
+    Some(Way::new(
         if gateway.is_some() {
             Fit::of(Some(link.host), has_answer(&answer))
         } else {
@@ -119,13 +113,9 @@ fn through_unseen(start: &Walk, gateway: Option<&str>, links: &[GatewayLink]) ->
     ))
 }
 
-/// Each host of the server that takes the request, with the namespace of the VirtualServices that may use it.
-fn hosts_of<'a>(request: &Request, server: IstioServer<'a>) -> impl Iterator<Item = (HostFit, &'a str)> {
-    let hosts = server
-        .hosts()
-        .texts()
-        .map(|host| host.split_once('/').unwrap_or(("*", host)));
-    hosts.filter_map(|(namespace, host)| Some((fit(request, host)?, namespace)))
+/// How closely the server's hosts take the request's.
+fn closest_host(request: &Request, server: IstioServer) -> Option<HostFit> {
+    server_hosts(server).filter_map(|(_, host)| fit(request, host)).max()
 }
 
 fn through_gateway(start: &Walk, gateway: &Object, links: &[GatewayLink]) -> Way {
@@ -134,25 +124,16 @@ fn through_gateway(start: &Walk, gateway: &Object, links: &[GatewayLink]) -> Way
     let entrance = balancer::entrance(start, pods.as_ref()).map(|(_, port)| port);
     let server = server(request, gateway, entrance);
     let is_allowed = |link: &GatewayLink| {
-        let namespaces = server.into_iter().flat_map(|server| hosts_of(request, server));
-        namespaces.map(|(_, namespace)| namespace).any(|namespace| {
-            let wanted = if namespace == "." {
-                graph.stream.namespace_of(gateway)
-            } else {
-                Some(namespace).filter(|name| *name != "*")
-            };
-            wanted
-                .zip(graph.stream.namespace_of(link.service))
-                .is_none_or(|(wanted, own)| wanted == own)
-        })
+        server.is_some_and(|server| graph.server_takes(gateway, server, link.service, request.host))
+            && graph.pods_that_cannot_see(gateway, link.service).is_none()
     };
     let (allowed, barred): (Vec<GatewayLink>, Vec<GatewayLink>) = links.iter().copied().partition(is_allowed);
     let port = server
         .and_then(|server| server.port().value().as_i64())
         .unwrap_or_default();
-    let table = table(start, &allowed, port);
+    let table = table(start, &allowed, pods.as_ref(), port);
     let answer = table.answer(request);
-    let of_server = server.and_then(|server| hosts_of(request, server).map(|(fit, _)| fit).max());
+    let of_server = server.and_then(|server| closest_host(request, server));
     let host = links
         .iter()
         .map(|link| link.host)
@@ -181,33 +162,23 @@ fn through_gateway(start: &Walk, gateway: &Object, links: &[GatewayLink]) -> Way
             answering(&allowed, &answer).or(allowed.iter().copied().max_by_key(|link| link.host)),
             barred.first(),
         ) {
-            (Some(link), _) => take(walk, link, &answer),
+            (Some(link), _) => take(walk, link, &answer, Some(port)),
             (None, Some(link)) => {
-                walk.hop(
-                    "rule",
-                    link.service,
-                    link.reference,
-                    "is in a namespace that the server's hosts do not allow",
-                );
-                Err(End::stops("at the rule: it is not bound, so the request gets 404")
-                    .help("write the server's host as `*/HOST`"))
+                walk.hop("rule", link.service, link.reference, "names this Gateway");
+                walk.judge(check::bindings(graph, link.service))?;
+                Err(End::not_found(
+                    "at the rule: this server does not take the VirtualService",
+                ))
             }
-            (None, None) => Err(End::stops(
-                "at the rule: no VirtualService is bound for this host, so the request gets 404",
-            )),
+            (None, None) => Err(End::not_found("at the rule: no VirtualService is bound for this host")),
         }
     });
-    (Fit::of(host, has_answer(&answer)), steps)
+    Way::new(Fit::of(host, has_answer(&answer)), steps)
 }
 
 /// The one with the closest host. `entrance` is the port of the gateway's Service. Without that, the balancer may map
 /// the usual port to any other.
 fn server<'g>(request: &Request, gateway: &'g Object, entrance: Option<ServicePort>) -> Option<IstioServer<'g>> {
-    let protocols: &[&str] = if request.is_https {
-        &["HTTPS", "TLS"]
-    } else {
-        &["HTTP", "HTTP2", "GRPC"]
-    };
     let rank = |server: IstioServer| {
         let own = server.port().value();
         let has_the_port = match entrance {
@@ -215,8 +186,8 @@ fn server<'g>(request: &Request, gateway: &'g Object, entrance: Option<ServicePo
             None => *own == request.port(),
         };
         let may_be_mapped = entrance.is_none() && request.stated_port.is_none();
-        let is_open = protocols.contains(&server.protocol().text().to_uppercase().as_str());
-        let closest = hosts_of(request, server).map(|(fit, _)| fit).max()?;
+        let is_open = is_secure(server) == Some(request.is_https);
+        let closest = closest_host(request, server)?;
         (is_open && (has_the_port || may_be_mapped)).then_some(Reverse((has_the_port, closest)))
     };
     let ranked = IstioGateway::of(gateway)
@@ -247,6 +218,9 @@ fn no_rule(walk: &mut Walk, link: GatewayLink) -> End {
         "spec.http",
         format!("no route for {}", walk.request.path),
     );
+    if let Err(end) = walk.judge(check::bindings(walk.graph, link.service)) {
+        return end;
+    }
     let all: Vec<String> = view
         .http()
         .flat_map(IstioRoute::matches)
@@ -256,30 +230,12 @@ fn no_rule(walk: &mut Walk, link: GatewayLink) -> End {
         [] => "add an `http` route".to_owned(),
         _ => format!("add a route; it has {}", listed_up_to(8, all.iter())),
     };
-    End::stops("at the rule: no route takes the request, so it gets 404").help(help)
+    End::not_found("at the rule: no route takes the request").help(help)
 }
 
-fn table(walk: &Walk, links: &[GatewayLink], port: i64) -> RouteTable {
-    let is_own_gateway = |service: &Object, text: &str| {
-        let name = |text| gateway_target(service, text).map(|target| (target.namespace(), target.name));
-        links
-            .iter()
-            .any(|link| link.service.id == service.id && link.reference.as_str().and_then(name) == name(text))
-    };
-    let find_delegate = |holder: &Object, to: ObjectReference| {
-        walk.graph
-            .find(Referent::of(holder, kinds::VIRTUAL_SERVICE, to))
-            .found()
-    };
-    let services: Vec<&Object> = links.iter().map(|link| link.service).collect();
-    istio::table(
-        &IstioListener {
-            port,
-            is_own_gateway: &is_own_gateway,
-            find_delegate: &find_delegate,
-        },
-        &services,
-    )
+fn table(walk: &Walk, links: &[GatewayLink], pods: Option<&Object>, port: i64) -> RouteTable {
+    let bindings: Vec<Binding> = links.iter().map(|link| (link.service, link.reference)).collect();
+    table_on_port(walk.graph, &bindings, pods, port)
 }
 
 /// The link whose VirtualService has the answer's route, or delegates to the one that has.
@@ -314,7 +270,8 @@ fn describe(by: &Value) -> String {
     }
 }
 
-fn take(walk: &mut Walk, link: GatewayLink, answer: &Answer) -> Followed {
+/// `port` is the server's, if the input has that.
+fn take(walk: &mut Walk, link: GatewayLink, answer: &Answer, port: Option<i64>) -> Followed {
     if reply::is_not_found(answer) && answer.rule.is_none() {
         return Err(no_rule(walk, link));
     }
@@ -348,11 +305,11 @@ fn take(walk: &mut Walk, link: GatewayLink, answer: &Answer) -> Followed {
     walk.fork(reply::with_weights(backends), |walk, backend| {
         let mut destinations = VirtualService::of(holder).http().flat_map(IstioRoute::destinations);
         let destination = destinations.find(|destination| destination.path() == backend.origin.field);
-        destination.map_or(Ok(()), |destination| to_destination(walk, holder, destination))
+        destination.map_or(Ok(()), |destination| to_destination(walk, holder, destination, port))
     })
 }
 
-fn to_destination(walk: &mut Walk, holder: &Object, destination: Destination) -> Followed {
+fn to_destination(walk: &mut Walk, holder: &Object, destination: Destination, listener_port: Option<i64>) -> Followed {
     let host = destination.host().text();
     walk.judge_backend(check::destination(walk.graph, holder, destination))?;
     let target = service_target(holder, host).ok_or_else(|| {
@@ -360,7 +317,10 @@ fn to_destination(walk: &mut Walk, holder: &Object, destination: Destination) ->
             "for {host}, which is no Service's name in full; without a ServiceEntry it gets 503"
         ))
     })?;
-    let backend = TracedBackend::new(target, destination.port().value());
+    let backend = TracedBackend {
+        listener_port,
+        ..TracedBackend::new(target, destination.port().value())
+    };
     let Some(name) = destination.subset().as_str() else {
         return service::follow(walk, &backend);
     };

@@ -4,24 +4,23 @@
 mod balancer;
 mod gateway_api;
 mod ingress;
+mod ingress_route;
 mod istio;
 mod reply;
+mod request;
 mod service;
-mod url;
+mod unread;
 mod walk;
 
 use std::collections::HashSet;
 
 use super::graph::Graph;
-use super::proxies::per_environment;
-use crate::deployers::stand_in;
+use super::proxies::{Proxies, per_environment};
 use crate::engine::{Environment, RunSettings};
-use crate::k8s::hostnames::may_be_one;
-use crate::k8s::view::{Route, VirtualService};
+use crate::model::{Id, Object, Unexamined};
 use crate::routing::{HostFit, HostName, Request};
-use crate::wording::listed_up_to;
-pub use url::TracedUrl;
-use walk::{End, Walk};
+pub use request::TracedRequest;
+use walk::Walk;
 pub use walk::{Fate, StepRole, TraceStep};
 
 /// How well a way in fits the request. The input does not show where DNS leads, so all of the best are followed.
@@ -34,6 +33,8 @@ enum Fit {
     Mesh,
     /// It has a rule for any host.
     CatchAll,
+    /// It is a balancer that has the name in DNS, and may be that of a proxy which lbfix does not know.
+    Balancer,
     /// It has the host, but no rule for the request.
     Host,
     Rule,
@@ -52,91 +53,138 @@ impl Fit {
 }
 
 /// One way in, followed to its ends.
-type Way = (Fit, Vec<TraceStep>);
-
-fn ways(start: &Walk) -> Vec<Way> {
-    [
-        ingress::ways(start),
-        gateway_api::ways(start),
-        istio::ways(start),
-        unseen_ways(start),
-    ]
-    .concat()
+struct Way {
+    fit: Fit,
+    steps: Vec<TraceStep>,
+    /// That of its rule, if Traefik serves it. There the rules of Ingresses and IngressRoutes compete.
+    priority: Option<i64>,
 }
 
-/// Whether anything names the request's host, or else has a rule for any.
-pub fn closeness(graph: &Graph, plan: &RunSettings, request: &Request) -> u8 {
-    match ways(&Walk::new(graph, plan, request)).iter().map(|(fit, _)| *fit).max() {
-        Some(Fit::Host | Fit::Rule) => 2,
-        Some(Fit::Mesh | Fit::CatchAll) => 1,
-        _ => 0,
+impl Way {
+    fn new(fit: Fit, steps: Vec<TraceStep>) -> Self {
+        Self {
+            fit,
+            steps,
+            priority: None,
+        }
     }
 }
 
-/// A part that is not examined and names the host may have any rule for it.
-fn unseen_ways(start: &Walk) -> Vec<Way> {
-    let host = start.request.host;
-    let way = |(object, part): (_, stand_in::UnseenPart)| {
-        let is_it =
-            |name: &str| may_be_one(name, host) || (name.starts_with('*') && fit(start.request, name).is_some());
-        let named = part
-            .hosts
-            .iter()
-            .find(|named| !named.is_mention && is_it(&named.name))?;
-        let steps = start.branch(|walk| {
-            walk.hop(
-                "rule",
-                &object,
-                &named.field,
-                format!("{} names {}", part.title, named.name),
-            );
-            Err(End::leaves(format!("at the rule, as {} {}", part.title, part.why)).help(&part.help))
-        });
-        Some((
-            if named.name.starts_with('*') {
-                Fit::CatchAll
-            } else {
-                Fit::Rule
-            },
-            steps,
-        ))
-    };
-    stand_in::unseen_parts(start.graph.stream)
-        .into_iter()
-        .filter_map(way)
+pub fn each_way(steps: &[TraceStep]) -> impl Iterator<Item = &[TraceStep]> {
+    steps.chunk_by(|_, next| next.role != StepRole::Request)
+}
+
+/// Two traces are the same if these are.
+pub fn wording(steps: &[TraceStep]) -> Vec<(Option<Id>, String)> {
+    steps
+        .iter()
+        .map(|step| (step.finding.id(), step.finding.headline()))
         .collect()
 }
 
-/// Each way starts with a step that names the request. A redirect to HTTPS is followed.
-pub fn follow(graph: &Graph, plan: &RunSettings, request: &Request) -> Vec<TraceStep> {
-    let start = Walk::new(graph, plan, request);
-    let mut ways = ways(&start);
-    let best = ways.iter().map(|(fit, _)| *fit).max().filter(|fit| *fit > Fit::None);
-    let is_best = |fit: &Fit| Some(*fit) == best;
-    // That dev has a rule for the request must not hide that prod has none.
-    let served: HashSet<Environment> = ways
-        .iter()
-        .filter(|(fit, _)| is_best(fit))
-        .map(|(_, steps)| environment_of(graph, steps))
-        .collect();
-    let is_unserved = |own| own != Environment::COMMON && !served.contains(&own);
-    ways.retain(|(fit, steps)| is_best(fit) || (*fit == Fit::Host && is_unserved(environment_of(graph, steps))));
-    let mut steps: Vec<TraceStep> = ways.into_iter().flat_map(|(_, steps)| steps).collect();
-    if steps.is_empty() {
-        steps = start.branch(|_| Err(unknown_host(graph, request)));
-    }
-    if !request.is_https && steps.iter().any(|step| step.role == StepRole::End(Fate::SentToHttps)) {
-        steps.extend(follow(
-            graph,
-            plan,
-            &Request {
+pub struct Trace {
+    /// 2 if anything names the request's host, or else 1 if anything has a rule for any host.
+    pub closeness: u8,
+    /// Each way starts with a step that names the request.
+    pub steps: Vec<TraceStep>,
+}
+
+pub struct Tracer<'a> {
+    pub graph: &'a Graph<'a>,
+    pub proxies: &'a Proxies<'a>,
+    pub plan: &'a RunSettings,
+    /// What may have rules that the graph lacks.
+    pub unexamined: &'a Unexamined,
+}
+
+impl Tracer<'_> {
+    /// A redirect to HTTPS is followed.
+    pub fn follow(&self, request: &Request) -> Trace {
+        let mut trace = self.follow_once(request);
+        let to_https = trace
+            .steps
+            .iter()
+            .find(|step| step.role == StepRole::End(Fate::SentToHttps));
+        if let Some(end) = to_https.filter(|_| !request.is_https) {
+            let location = end
+                .redirect
+                .as_deref()
+                .and_then(|location| location.parse::<http::Uri>().ok());
+            let again = Request {
                 is_https: true,
-                stated_port: None,
+                stated_port: location.and_then(|location| location.port_u16()),
                 ..*request
-            },
-        ));
+            };
+            trace.steps.extend(self.follow_once(&again).steps);
+        }
+        trace
     }
-    steps
+
+    /// Of the ways that the request may take, those through this object's rule, if there are any.
+    pub fn through(&self, request: &Request, object: &Object) -> Vec<TraceStep> {
+        let steps = self.follow_once(request).steps;
+        let is_through = |way: &&[TraceStep]| way.iter().any(|step| step.finding.id() == Some(object.id));
+        let own = each_way(&steps).find(is_through).map(<[_]>::to_vec);
+        own.unwrap_or(steps)
+    }
+
+    fn follow_once(&self, request: &Request) -> Trace {
+        let start = Walk::new(self.graph, self.proxies, self.plan, request);
+        let routers = [
+            ingress::ways,
+            ingress_route::ways,
+            gateway_api::ways,
+            istio::ways,
+            balancer::ways,
+            unread::ways,
+        ];
+        let mut ways: Vec<Way> = routers.into_iter().flat_map(|ways| ways(&start)).collect();
+        let best = |ways: &[Way]| ways.iter().map(|way| way.fit).max().unwrap_or(Fit::None);
+        if best(&ways) < Fit::Balancer {
+            ways.extend(unread::mentions(&start));
+        }
+        let best = best(&ways);
+        let unexamined = self.unexamined.describe();
+        if best == Fit::None || (best == Fit::AnyHost && !unexamined.is_empty()) {
+            return Trace {
+                closeness: 0,
+                steps: unread::without_rule(&start, &unexamined),
+            };
+        }
+        self.keep_best(&mut ways, best);
+        Trace {
+            closeness: u8::from(best > Fit::AnyHost) + u8::from(best > Fit::CatchAll),
+            steps: ways.into_iter().flat_map(|way| way.steps).collect(),
+        }
+    }
+
+    fn keep_best(&self, ways: &mut Vec<Way>, best: Fit) {
+        let environment = |way: &Way| environment_of(self.graph, &way.steps);
+        // That dev has a rule for the request must not hide that prod has none.
+        let served: HashSet<Environment> = ways.iter().filter(|way| way.fit == best).map(environment).collect();
+        let is_unserved = |own| own != Environment::COMMON && !served.contains(&own);
+        // What is in no environment is in the table of each.
+        let mut seen = HashSet::new();
+        ways.retain(|way| {
+            (way.fit == best || (way.fit == Fit::Host && is_unserved(environment(way))))
+                && seen.insert(wording(&way.steps))
+        });
+        if let [first, second] = ways.iter().filter(|way| way.priority.is_some()).collect::<Vec<_>>()[..]
+            && environment(first) == environment(second)
+            && kind_of_rule(first) != kind_of_rule(second)
+        {
+            let highest = first.priority.max(second.priority);
+            ways.retain(|way| way.priority.is_none() || way.priority == highest);
+        }
+    }
+}
+
+fn rule_of(steps: &[TraceStep]) -> Option<&TraceStep> {
+    steps.iter().find(|step| step.role == StepRole::Hop("rule"))
+}
+
+fn kind_of_rule(way: &Way) -> Option<&str> {
+    Some(&rule_of(&way.steps)?.finding.object.as_ref()?.1.kind)
 }
 
 /// How closely a host takes the request's, where a wildcard stands for any number of labels.
@@ -146,35 +194,6 @@ fn fit(request: &Request, host: &str) -> Option<HostFit> {
 
 /// That of the way's rule.
 fn environment_of(graph: &Graph, steps: &[TraceStep]) -> Environment {
-    let rule = steps.iter().find(|step| step.role == StepRole::Hop("rule"));
-    let object = rule.and_then(|step| graph.stream.get(step.finding.id()?));
+    let object = rule_of(steps).and_then(|step| graph.stream.get(step.finding.id()?));
     object.map_or(Environment::COMMON, |object| graph.environment_of(&object))
-}
-
-fn unknown_host(graph: &Graph, request: &Request) -> End {
-    let of_ingresses = graph
-        .entries
-        .iter()
-        .flat_map(|entry| entry.view().rules())
-        .map(|rule| rule.host().text());
-    let of_routes = graph
-        .routes
-        .iter()
-        .flat_map(|route| Route::of(route).hostnames().texts());
-    let of_istio = graph
-        .virtual_services
-        .iter()
-        .flat_map(|service| VirtualService::of(service).hosts().texts());
-    let mut hosts: Vec<&str> = of_ingresses
-        .chain(of_routes)
-        .chain(of_istio)
-        .filter(|host| !host.is_empty())
-        .collect();
-    hosts.sort_by_cached_key(|host| (strsim::levenshtein(host, request.host), *host));
-    hosts.dedup();
-    let end = End::stops("no Ingress, HTTPRoute or VirtualService in the input has a rule for it, so it gets 404");
-    match hosts[..] {
-        [] => end.help("add the manifests that route this host"),
-        _ => end.help(format!("the input has rules for {}", listed_up_to(4, hosts.iter()))),
-    }
 }

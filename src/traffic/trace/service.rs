@@ -18,8 +18,10 @@ const MOST_WORKLOADS: usize = 8;
 
 pub struct TracedBackend<'a> {
     pub target: Referent<'a>,
-    /// A name or a number. Null for the Service's only port, or else the request's.
+    /// A name or a number. Null for the Service's only port, or else the listener's.
     pub port: &'a Value,
+    /// None if it is the request's.
+    pub listener_port: Option<i64>,
     /// Whether the proxy takes a `targetPort` for the port too.
     pub takes_target_port: bool,
     /// The labels that its pods must have besides, as for a subset of Istio.
@@ -31,6 +33,7 @@ impl<'a> TracedBackend<'a> {
         Self {
             target,
             port,
+            listener_port: None,
             takes_target_port: false,
             labels: &Value::Null,
         }
@@ -80,7 +83,7 @@ fn find(walk: &mut Walk, backend: &TracedBackend) -> Result<Object, End> {
 fn to_pods(walk: &mut Walk, service: &Object, backend: &TracedBackend) -> Followed {
     let graph = walk.graph;
     let view = Service::of(service);
-    let Some(index) = port_index(view, backend, walk.request.port()) else {
+    let Some(index) = port_index(view, backend, backend.listener_port.unwrap_or(walk.request.port())) else {
         walk.hop(HOP, service, view.port_list(), "no such port");
         let ports: Vec<String> = view.ports().map(|port| port.port().value().printed()).collect();
         let is_unknown = [backend.port.printed()]
@@ -144,13 +147,13 @@ fn to_pods(walk: &mut Walk, service: &Object, backend: &TracedBackend) -> Follow
     Err(End::new(Fate::Arrives, "at the pods, as far as the input shows"))
 }
 
-fn port_index(service: Service, backend: &TracedBackend, request_port: i64) -> Option<usize> {
+fn port_index(service: Service, backend: &TracedBackend, listener_port: i64) -> Option<usize> {
     // A name or a number may be there once for each protocol.
     let position =
         |is_it: &dyn Fn(ServicePort) -> bool| service.ports().position(|port| port.protocol() == "TCP" && is_it(port));
     let wanted = backend.port;
     if wanted.is_null() {
-        return position(&|port| service.port_list().list().len() == 1 || *port.port().value() == request_port);
+        return position(&|port| service.port_list().list().len() == 1 || *port.port().value() == listener_port);
     }
     position(&|port| port.port().value() == wanted || port.name().value() == wanted)
         .or_else(|| position(&|port| backend.takes_target_port && port.target_port().value() == wanted))

@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use crate::engine::{Lookup, RunSettings};
 use crate::model::{Code, Finding, Id, Object, Path, Severity, code};
-use crate::routing::Request;
+use crate::routing::{Provenance, Request};
 use crate::traffic::check;
 use crate::traffic::graph::{Graph, Referent};
+use crate::traffic::proxies::Proxies;
 
 /// With these faults the request still arrives, or may.
 const PASSABLE: [Code; 6] = [
@@ -20,14 +21,26 @@ const PASSABLE: [Code; 6] = [
 /// The overlay whose findings these are, by the name that skips it.
 const CHECKS: &str = "traffic-path";
 
-#[derive(Clone, Copy, PartialEq)]
+/// The worst last.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fate {
-    Arrives,
     /// The proxy answers by itself, as it is meant to.
     Answered,
     SentToHttps,
+    Arrives,
     Leaves,
     Stops,
+}
+
+impl Fate {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Arrives => "arrives",
+            Self::Answered | Self::SentToHttps => "answered",
+            Self::Leaves => "leaves",
+            Self::Stops => "stops",
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -37,6 +50,8 @@ pub enum StepRole {
     Hop(&'static str),
     /// Tells more of the hop before it.
     Remark,
+    /// A guard of the hop before it, which the request may have to pass.
+    Guard,
     /// What a check found at the hop before it.
     Fault,
     End(Fate),
@@ -47,9 +62,22 @@ pub enum StepRole {
 pub struct TraceStep {
     pub role: StepRole,
     pub finding: Finding,
+    /// At an end, what the proxy itself answers, if that is sure.
+    pub status: Option<u16>,
+    /// At an end, where a redirect leads.
+    pub redirect: Option<String>,
 }
 
 impl TraceStep {
+    pub fn new(role: StepRole, finding: Finding) -> Self {
+        Self {
+            role,
+            finding,
+            status: None,
+            redirect: None,
+        }
+    }
+
     /// Whether it ends a way short of the pods and of an answer.
     pub fn falls_short(&self) -> bool {
         matches!(self.role, StepRole::End(Fate::Leaves | Fate::Stops))
@@ -61,6 +89,8 @@ pub struct End {
     fate: Fate,
     text: String,
     help: String,
+    status: Option<u16>,
+    redirect: Option<String>,
 }
 
 /// `Ok` if the way has forked, and each branch has its own end.
@@ -72,6 +102,8 @@ impl End {
             fate,
             text: text.into(),
             help: String::new(),
+            status: None,
+            redirect: None,
         }
     }
 
@@ -91,6 +123,25 @@ impl End {
         Self::new(Fate::SentToHttps, "with a redirect to HTTPS, which is followed below")
     }
 
+    /// `place` is as in `at the rule: no path takes the request`.
+    pub fn not_found(place: &str) -> Self {
+        Self::stops(format!("{place}, so it gets 404")).status(404)
+    }
+
+    pub fn status(self, status: u16) -> Self {
+        Self {
+            status: Some(status),
+            ..self
+        }
+    }
+
+    pub fn redirect(self, status: u16, location: &str) -> Self {
+        Self {
+            redirect: Some(location.to_owned()),
+            ..self.status(status)
+        }
+    }
+
     pub fn help(self, help: impl Into<String>) -> Self {
         Self {
             help: help.into(),
@@ -101,6 +152,7 @@ impl End {
 
 pub struct Walk<'a> {
     pub graph: &'a Graph<'a>,
+    pub proxies: &'a Proxies<'a>,
     pub request: &'a Request<'a>,
     plan: &'a RunSettings,
     steps: Vec<TraceStep>,
@@ -109,9 +161,10 @@ pub struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(graph: &'a Graph, plan: &'a RunSettings, request: &'a Request) -> Self {
+    pub fn new(graph: &'a Graph, proxies: &'a Proxies, plan: &'a RunSettings, request: &'a Request) -> Self {
         Self {
             graph,
+            proxies,
             request,
             plan,
             steps: Vec::new(),
@@ -122,7 +175,7 @@ impl<'a> Walk<'a> {
 
     /// The steps of a way of its own.
     pub fn branch(&self, follow: impl FnOnce(&mut Self) -> Followed) -> Vec<TraceStep> {
-        let mut walk = Self::new(self.graph, self.plan, self.request);
+        let mut walk = Self::new(self.graph, self.proxies, self.plan, self.request);
         walk.push(StepRole::Request, Finding::new(code::STEP, self.request.to_string()));
         let outcome = follow(&mut walk);
         walk.finish(outcome);
@@ -151,8 +204,15 @@ impl<'a> Walk<'a> {
     }
 
     fn finish(&mut self, outcome: Followed) {
-        if let Err(End { fate, text, help }) = outcome {
-            self.push(StepRole::End(fate), Finding::new(code::STEP, text).help(help));
+        if let Err(end) = outcome {
+            self.steps.push(TraceStep {
+                status: end.status,
+                redirect: end.redirect,
+                ..TraceStep::new(
+                    StepRole::End(end.fate),
+                    Finding::new(code::STEP, end.text).help(end.help),
+                )
+            });
         }
     }
 
@@ -160,7 +220,7 @@ impl<'a> Walk<'a> {
         if let StepRole::Hop(name) = role {
             self.last_hop = name;
         }
-        self.steps.push(TraceStep { role, finding });
+        self.steps.push(TraceStep::new(role, finding));
     }
 
     /// `text` follows the name of the object.
@@ -192,6 +252,10 @@ impl<'a> Walk<'a> {
 
     pub fn remark_on(&mut self, object: &Object, field: impl Into<Path>, text: impl Into<String>) {
         self.push(StepRole::Remark, object.finding(code::STEP, field, text));
+    }
+
+    pub fn guard(&mut self, origin: &Provenance, text: String) {
+        self.push(StepRole::Guard, origin.object.finding(code::STEP, &origin.field, text));
     }
 
     /// Shows findings that do not lie on this way, or that cannot stop it.

@@ -7,7 +7,8 @@ use crate::k8s::kinds;
 use crate::model::{Id, Object, Path, Purpose};
 use crate::overlay::gateway_api::write::{RouteWriter, WrittenObjects};
 use crate::routing::RouteTable;
-use crate::routing::read::gateway;
+use crate::routing::read::gateway::RouteReader;
+use crate::routing::read::gateway::listeners::Listeners;
 use crate::schema;
 
 pub struct ReadBack {
@@ -51,11 +52,13 @@ impl ReadBack {
         );
 
         let stream = Stream::new(objects, &[Place::default()], None, schema::is_cluster_scoped);
-        let mut table = gateway::table(
-            &stream,
-            &*gateway::implementation(&stream, writer.emitter.profile()),
-            &stream.of_kinds(&[kinds::GATEWAY]),
-        );
+        let gateways: Vec<Listeners> = stream
+            .of_kinds(&[kinds::GATEWAY])
+            .iter()
+            .map(|gateway| Listeners::of(&stream, gateway, Vec::new()))
+            .collect();
+        let routes = stream.of_kinds(&[kinds::HTTP_ROUTE, kinds::GRPC_ROUTE, kinds::TLS_ROUTE]);
+        let mut table = RouteReader::new(&stream, writer.emitter.profile()).table(&gateways, &routes);
         // A finding asks for the implementation to trust the proxies that the controller does.
         table.manner.trusted_proxies = writer
             .group

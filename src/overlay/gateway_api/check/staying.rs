@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::k8s::hostnames::{shown, wider_than, wildcard_covers};
 use crate::overlay::gateway_api::host_plan::HostPlan;
 use crate::overlay::gateway_api::write::RouteWriter;
-use crate::routing::read::gateway::{self, Attachment};
+use crate::routing::read::gateway::{Attachment, RouteReader};
 use crate::routing::{RouteTable, probes};
 
 /// The position of the host that has each name.
@@ -25,11 +25,7 @@ pub fn keep_guarded_routes(writer: &RouteWriter, owners: &NameOwners, hosts: &mu
         return;
     }
     let routes: Vec<Attachment> = writer.existing.routes().map(Attachment::anywhere).collect();
-    let table = gateway::table_of(
-        writer.stream,
-        &*gateway::implementation(writer.stream, writer.emitter.profile()),
-        &routes,
-    );
+    let table = RouteReader::new(writer.stream, writer.emitter.profile()).table_of(&routes);
     let guarded = table
         .hosts()
         .iter()

@@ -19,14 +19,15 @@ use crate::model::Kind;
 use crate::routing::RouteTable;
 use crate::routing::read::gateway::profile::Profile;
 use crate::routing::read::gateway::{envoy as of_envoy, traefik as of_traefik};
+use crate::routing::read::traefik as traefik_kinds;
 
 /// The implementations whose own objects lbfix can write.
 pub const WITH_OWN_OBJECTS: [&str; 2] = [of_envoy::NAME, of_traefik::NAME];
 /// The kinds of those objects.
 pub const EXTENSIONS: [Kind; 8] = [
-    of_traefik::MIDDLEWARE,
-    of_traefik::SERVICE,
-    of_traefik::TRANSPORT,
+    traefik_kinds::MIDDLEWARE,
+    traefik_kinds::SERVICE,
+    traefik_kinds::TRANSPORT,
     of_envoy::SECURITY_POLICY,
     of_envoy::TRAFFIC_POLICY,
     of_envoy::CLIENT_POLICY,

@@ -261,7 +261,7 @@ fn path_change(rewrite: &Rewrite) -> Option<Value> {
     match rewrite {
         Rewrite::Full(path) => Some(json!({"type": "ReplaceFullPath", "replaceFullPath": path})),
         Rewrite::Prefix { to, .. } => Some(json!({"type": "ReplacePrefixMatch", "replacePrefixMatch": to})),
-        Rewrite::Captures { .. } => None,
+        Rewrite::Captures { .. } | Rewrite::Matches { .. } => None,
     }
 }
 

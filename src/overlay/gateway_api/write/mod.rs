@@ -25,7 +25,7 @@ use super::emit::Emitter;
 use super::emit::rules::compact;
 use super::existing::Existing;
 use super::grpc;
-use super::host_plan::{HostPlan, NamePlan, PlannedTls};
+use super::host_plan::{HostPlan, NamePlan};
 use super::neighbours::dns;
 use super::options::Options;
 use super::select::ClassGroup;
@@ -91,10 +91,7 @@ impl RouteWriter<'_> {
         let mut ingresses = ingresses_of(hosts.iter().copied());
         ingresses.retain(|ingress| !self.group.member(ingress).served.is_canary());
         let names: Vec<&NamePlan> = served_names(hosts).map(|(_, name)| name).collect();
-        let (Some(&first), Some(example)) = (
-            ingresses.first(),
-            names.iter().min_by_key(|name| name.hostname().is_empty()),
-        ) else {
+        let Some(&first) = ingresses.first().filter(|_| !names.is_empty()) else {
             return;
         };
         // In a cluster, some Ingresses are in files that other clusters get too.
@@ -170,7 +167,7 @@ impl RouteWriter<'_> {
             );
         }
         written.findings.extend(self.check_namespaces(&ingresses, namespace));
-        written.inventory.moves.insert(self.describe(example, namespace));
+        written.inventory.moves.insert(self.describe(namespace));
         written.inventory.needs.extend(self.emitter.needs(&companions.kinds()));
 
         for (id, routes) in gatherer.finish(&mut companions.names) {
@@ -238,10 +235,8 @@ impl RouteWriter<'_> {
     }
 
     /// For the steps of the cut-over.
-    fn describe(&self, example: &NamePlan, namespace: &str) -> GatewayMove {
+    fn describe(&self, namespace: &str) -> GatewayMove {
         GatewayMove {
-            hostname: example.hostname().to_owned(),
-            is_https: !matches!(example.tls, PlannedTls::None),
             namespace: namespace.to_owned(),
             name: self.home.name.clone(),
             class: self.options.class_name.clone(),

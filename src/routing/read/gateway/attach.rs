@@ -1,15 +1,15 @@
 //! From a route of Gateway API to the listeners that admit it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
 use crate::engine::Stream;
-use crate::k8s::hostnames::{hostnames_meet, wider_than};
+use crate::k8s::hostnames::{Takers, hostnames_meet};
 use crate::k8s::kinds;
 use crate::k8s::selector::Selector;
-use crate::k8s::view::{Field, Gateway, Listener, Metadata, ObjectReference, Route};
-use crate::model::{Object, is_placeholder};
+use crate::k8s::view::{Field, Gateway, LabelSelector, Listener, Metadata, ObjectReference, Route};
+use crate::model::{Kind, Object, is_placeholder};
 
 /// Why a Gateway takes no route. Each but the first two has a listener that got as far as any.
 pub enum NotAdmitted<'a> {
@@ -20,12 +20,22 @@ pub enum NotAdmitted<'a> {
     Hostname(Box<Listener<'a>>),
 }
 
-pub fn is_gateway(parent: ObjectReference) -> bool {
-    parent.kind().as_str().is_none_or(|kind| kind == kinds::GATEWAY.name)
-        && parent
-            .group()
-            .as_str()
-            .is_none_or(|group| group == kinds::GATEWAY_GROUP)
+/// A Gateway or a ListenerSet. None for a parent that has no listeners, such as a Service of a mesh.
+pub fn parent_kind(parent: ObjectReference) -> Option<Kind> {
+    let is_of_the_api = parent
+        .group()
+        .as_str()
+        .is_none_or(|group| group == kinds::GATEWAY_GROUP);
+    let stated = parent.kind().as_str().unwrap_or(kinds::GATEWAY.name);
+    [kinds::GATEWAY, kinds::LISTENER_SET]
+        .into_iter()
+        .find(|kind| is_of_the_api && kind.name == stated)
+}
+
+/// Whether the Gateway takes the ListenerSet, or may.
+pub fn allows_set(stream: &Stream, gateway: &Object, set: &Object) -> bool {
+    let (from, selector) = Gateway::of(gateway).allowed_sets();
+    !matches!(from.text(), "" | "None") && takes_namespace(stream, gateway, (from, selector), set)
 }
 
 pub fn is_service(backend: ObjectReference) -> bool {
@@ -72,7 +82,10 @@ pub fn admitting_among<'g>(
     narrow(&|listener| fits(parent.port(), listener.port()), |_| NotAdmitted::Port)?;
     narrow(&|listener| takes_kind(listener, route.kind()), NotAdmitted::Kind)?;
     narrow(
-        &|listener| takes_namespace(stream, gateway, listener, route),
+        &|listener| {
+            let allowed = (listener.allowed_namespaces(), listener.namespace_selector());
+            takes_namespace(stream, gateway, allowed, route)
+        },
         NotAdmitted::Namespace,
     )?;
     narrow(
@@ -82,19 +95,24 @@ pub fn admitting_among<'g>(
     Ok(listeners)
 }
 
-fn takes_namespace(stream: &Stream, gateway: &Object, listener: Listener, route: &Object) -> bool {
+fn takes_namespace(
+    stream: &Stream,
+    gateway: &Object,
+    (from, selector): (Field, LabelSelector),
+    route: &Object,
+) -> bool {
     let Some(namespace) = stream.namespace_of(route) else {
         return true;
     };
-    match listener.allowed_namespaces().text() {
+    match from.text() {
         "" | "Same" => stream.namespace_of(gateway).is_none_or(|own| own == namespace),
-        "Selector" => is_selected(stream, listener, route, namespace),
+        "Selector" => is_selected(stream, selector, route, namespace),
         _ => true,
     }
 }
 
-fn is_selected(stream: &Stream, listener: Listener, route: &Object, namespace: &str) -> bool {
-    let selector = Selector::from_api(listener.namespace_selector());
+fn is_selected(stream: &Stream, selector: LabelSelector, route: &Object, namespace: &str) -> bool {
+    let selector = Selector::from_api(selector);
     let (selector, mut labels) = match stream.find_near(route, kinds::NAMESPACE, namespace).found() {
         Some(object) => (
             selector,
@@ -137,45 +155,33 @@ fn takes_a_hostname(listener: Listener, route: Route) -> bool {
             .any(|hostname| hostnames_meet(hostname, listener.hostname().text()))
 }
 
-/// A Gateway's listeners by their hostnames, so that a route need not ask each of thousands.
+/// The listeners of a Gateway or a ListenerSet by their hostnames, so that a route need not ask each of thousands.
 pub struct ListenerIndex<'g> {
-    pub gateway: &'g Object,
-    /// One whose hostname is filled in later stands under the empty one.
-    by_hostname: HashMap<&'g str, Vec<Listener<'g>>>,
+    pub holder: &'g Object,
+    positions: Takers<usize>,
 }
 
 impl<'g> ListenerIndex<'g> {
-    pub fn of(gateway: &'g Object) -> Self {
-        let mut by_hostname = HashMap::<_, Vec<_>>::new();
-        for listener in Gateway::of(gateway).listeners() {
-            let hostname = Some(listener.hostname().text()).filter(|hostname| !is_placeholder(hostname));
-            by_hostname
-                .entry(hostname.unwrap_or_default())
-                .or_default()
-                .push(listener);
+    pub fn of(holder: &'g Object) -> Self {
+        let mut positions = Takers::default();
+        for listener in Gateway::of(holder).listeners() {
+            positions.insert(listener.hostname().text(), listener.position());
         }
-        Self { gateway, by_hostname }
+        Self { holder, positions }
     }
 
     /// Those that may take one of the route's hostnames.
     pub fn candidates(&self, route: Route) -> Vec<Listener<'g>> {
+        let view = Gateway::of(self.holder);
         let hostnames = route.hostnames();
         if hostnames.list().is_empty()
             || hostnames
                 .texts()
                 .any(|hostname| hostname.starts_with('*') || is_placeholder(hostname))
         {
-            return Gateway::of(self.gateway).listeners().collect();
+            return view.listeners().collect();
         }
-        let takers: BTreeSet<String> = hostnames
-            .texts()
-            .flat_map(|hostname| wider_than(hostname).chain([hostname.to_owned()]))
-            .collect();
-        takers
-            .iter()
-            .filter_map(|taker| self.by_hostname.get(taker.as_str()))
-            .flatten()
-            .copied()
-            .collect()
+        let positions: BTreeSet<usize> = hostnames.texts().flat_map(|name| self.positions.of(name)).collect();
+        positions.into_iter().map(|position| view.listener(position)).collect()
     }
 }

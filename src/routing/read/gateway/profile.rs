@@ -111,6 +111,7 @@ pub enum Feature {
     GrpcRoute,
     TlsRoute,
     BackendTls,
+    ListenerSet,
 }
 
 static ALL: LazyLock<Vec<Profile>> =
@@ -186,6 +187,7 @@ impl fmt::Display for Feature {
             Self::GrpcRoute => "a GRPCRoute",
             Self::TlsRoute => "a TLSRoute",
             Self::BackendTls => "a BackendTLSPolicy",
+            Self::ListenerSet => "a ListenerSet",
         })
     }
 }

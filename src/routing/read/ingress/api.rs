@@ -1,5 +1,6 @@
 //! A host's rules as the Ingress API has them: the longest path wins, and Exact over Prefix. ingress-gce does the same,
-//! but for its own reading of ImplementationSpecific.
+//! but for its own reading of ImplementationSpecific. To Cilium such a path is an expression for the whole path, which it
+//! tries before any prefix (operator/pkg/model/ingestion/ingress.go). F5's prefixes go letter by letter, as nginx's do.
 
 use std::collections::HashMap;
 
@@ -7,7 +8,7 @@ use super::servers::{self, Server, ServerPath};
 use super::source::IngressProxy;
 use crate::controllers::vendor::Vendor;
 use crate::routing::caveat::Caveats;
-use crate::routing::{PathMatch, Rule, RuleSource, kind};
+use crate::routing::{PathMatch, Pattern, Rule, RuleSource, kind};
 
 const HELP: &str = "give it the pathType Prefix or Exact";
 
@@ -17,7 +18,14 @@ pub fn rules(proxy: &IngressProxy, server: &Server, caveats: &mut Caveats) -> Ve
         let text = path.text.clone();
         let matched = match text.strip_suffix('*').filter(|stem| stem.ends_with('/')) {
             _ if path.is_exact => PathMatch::Exact(text),
+            _ if proxy.vendor == Vendor::F5 && proxy.is_certain && !doubt_pattern(path, caveats) => {
+                PathMatch::StartsWith(text)
+            }
             _ if !is_implementation_specific(path) => PathMatch::Prefix(text),
+            _ if proxy.vendor == Vendor::Cilium => match doubt_pattern(path, caveats) {
+                true => PathMatch::Regex(Pattern::whole(&text)),
+                false => PathMatch::Exact(text),
+            },
             Some(stem) if proxy.vendor == Vendor::Gce => PathMatch::StartsWith(stem.to_owned()),
             None if proxy.vendor == Vendor::Gce => PathMatch::Exact(text),
             _ => {
@@ -33,7 +41,11 @@ pub fn rules(proxy: &IngressProxy, server: &Server, caveats: &mut Caveats) -> Ve
                 PathMatch::Prefix(text)
             }
         };
-        let length = matched.start().trim_end_matches('/').len() as i64;
+        let length = match &matched {
+            PathMatch::Exact(_) if proxy.vendor == Vendor::Cilium => i64::MAX,
+            PathMatch::Regex(regex) => i64::from(u32::MAX) + regex.text().len() as i64,
+            _ => matched.start().trim_end_matches('/').len() as i64,
+        };
         let rank = [
             path.listed.is_some().into(),
             length,

@@ -1,11 +1,12 @@
 //! Annotations that the reader of the class does not know: another controller's, or nginx's under another prefix.
 
 use super::source::{Behaviour, IngressProxy};
+use super::traefik;
 use crate::controllers::nginx::annotations::{self, KeyPurpose};
 use crate::controllers::nginx::{self, NGINX_PREFIX};
 use crate::controllers::vendor::{self, AnnotationOwner};
 use crate::k8s::view::Ingress;
-use crate::model::{Object, Problem, Severity};
+use crate::model::{Fields, Object, Problem, Severity};
 use crate::routing::caveat::Caveats;
 use crate::routing::{Effect, Policy, Provenance, kind};
 use crate::wording::listed_up_to;
@@ -19,6 +20,10 @@ pub fn read(proxy: &IngressProxy, ingress: &Object, behaviour: &mut Behaviour, c
     for key in annotations.keys() {
         let (prefix, name) = key.split_once('/').unwrap_or((key, ""));
         if proxy.is_nginx() && prefix == proxy.settings.prefix() {
+            continue;
+        }
+        if let Some(policies) = traefik::annotation(proxy, ingress, key) {
+            behaviour.policies.extend(policies);
             continue;
         }
         let owner = vendor::owner_of(key);
@@ -44,7 +49,7 @@ pub fn read(proxy: &IngressProxy, ingress: &Object, behaviour: &mut Behaviour, c
         let field = annotations.path().key(key);
         caveats.unread(key, ingress, Problem::new(message).at(&field));
         let effect = Effect::Unread {
-            text: key.to_owned(),
+            text: format!("{key}={}", annotations.value()[key].printed()),
             may_guard: true,
         };
         behaviour

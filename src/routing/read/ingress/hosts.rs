@@ -122,7 +122,7 @@ fn rules_of(
         Vendor::Nginx => nginx::rules::all(proxy, server, name, has_certificate, caveats),
         Vendor::Traefik => traefik::rules(proxy, server, caveats),
         Vendor::Alb => alb::rules(server),
-        Vendor::Gce | Vendor::F5 | Vendor::Other => api::rules(proxy, server, caveats),
+        Vendor::Cilium | Vendor::Gce | Vendor::F5 | Vendor::Other => api::rules(proxy, server, caveats),
     }
 }
 

@@ -26,6 +26,7 @@ use crate::engine::Stream;
 use crate::k8s::ingress::by_age;
 use crate::k8s::workload::flags::Flags;
 use crate::routing::caveat::{Caveat, Caveats, Weight};
+use crate::routing::read::traefik::TraefikObjects;
 use crate::routing::{HostChoice, Manner, PathReading, RouteTable};
 pub use alb::SSL_REDIRECT;
 pub use nginx::settings::is_left_to_the_gateway;
@@ -49,6 +50,8 @@ pub struct ControllerFacts<'a> {
     /// Empty for any other vendor.
     pub nginx: &'a NginxSettings,
     pub flags: Option<&'a Flags>,
+    /// With these, Traefik's annotations are read. A conversion cannot carry them, and leaves them unread.
+    pub traefik: Option<&'a TraefikObjects<'a>>,
 }
 
 pub fn table(
@@ -63,6 +66,7 @@ pub fn table(
         is_certain: controller.is_certain,
         settings: controller.nginx,
         flags: controller.flags,
+        traefik: controller.traefik,
     };
     let mut object_caveats = HashMap::default();
     let (mut sources, mut ignored) = (Vec::new(), Vec::new());
@@ -130,7 +134,7 @@ fn manner(vendor: Vendor) -> Manner {
         Vendor::Nginx | Vendor::F5 => Manner::new(HostChoice::Closest, PathReading::Decoded),
         Vendor::Traefik => Manner::new(HostChoice::ByRank, PathReading::KeepsReserved),
         Vendor::Alb => Manner::new(HostChoice::ByRank, PathReading::Unstated),
-        Vendor::Gce | Vendor::Other => Manner::new(HostChoice::Closest, PathReading::Unstated),
+        Vendor::Cilium | Vendor::Gce | Vendor::Other => Manner::new(HostChoice::Closest, PathReading::Unstated),
     }
 }
 

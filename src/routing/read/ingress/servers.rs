@@ -42,6 +42,7 @@ pub fn resolve(proxy: &IngressProxy, ingress: &Object, backend: IngressBackend) 
     Backend {
         service,
         port: number.value().as_i64(),
+        subset: None,
         external_name: view
             .filter(|view| view.is_external_name())
             .map(|view| view.external_name().text().trim_end_matches('.').to_owned()),

@@ -9,6 +9,7 @@ use crate::engine::Stream;
 use crate::k8s::ingress::created;
 use crate::k8s::workload::flags::Flags;
 use crate::model::Object;
+use crate::routing::read::traefik::TraefikObjects;
 use crate::routing::{Condition, Effect, Policy, Provenance};
 
 /// The controller whose table is read.
@@ -18,6 +19,7 @@ pub struct IngressProxy<'a> {
     pub is_certain: bool,
     pub settings: &'a NginxSettings,
     pub flags: Option<&'a Flags>,
+    pub traefik: Option<&'a TraefikObjects<'a>>,
 }
 
 impl IngressProxy<'_> {

@@ -31,6 +31,7 @@ fn read_table() -> RouteTable {
     let stream = Stream::new(vec![arrival], &[Place::default()], None, |_, _| false);
     let served = Installations::of(&stream).serve(&stream, stream.of_kinds(&[kinds::INGRESS]));
     let controller = ControllerFacts {
+        traefik: None,
         vendor: Vendor::Nginx,
         is_certain: true,
         nginx: &NginxSettings::default(),

@@ -1,21 +1,40 @@
 //! A host's rules as Traefik 3.7 makes them of Ingresses. Its prefixes go letter by letter, and the router whose rule
 //! is the longest text wins. From `loadRouter` in pkg/provider/kubernetes/ingress/kubernetes.go.
 
+use std::sync::Arc;
+
 use super::api::{doubt_pattern, last_resort};
 use super::servers::{Server, ServerPath};
 use super::source::IngressProxy;
 use crate::k8s::view::Ingress;
+use crate::model::Object;
 use crate::routing::caveat::Caveats;
-use crate::routing::{PathMatch, Pattern, Rule};
+use crate::routing::read::traefik::ingress_routes::is_secure;
+use crate::routing::{PathMatch, Pattern, Policy, Provenance, Rule};
 
 const ENTRY_POINTS: &str = "traefik.ingress.kubernetes.io/router.entrypoints";
 const MATCHER: &str = "traefik.ingress.kubernetes.io/router.pathmatcher";
+const MIDDLEWARES: &str = "traefik.ingress.kubernetes.io/router.middlewares";
 const PRIORITY: &str = "traefik.ingress.kubernetes.io/router.priority";
+const RESOLVER: &str = "traefik.ingress.kubernetes.io/router.tls.certresolver";
+const TLS: &str = "traefik.ingress.kubernetes.io/router.tls";
 
 pub fn may_listen(ingress: Ingress, is_https: bool) -> bool {
-    // The names that Traefik's chart gives them.
-    let other = if is_https { "web" } else { "websecure" };
-    ingress.annotations().get(ENTRY_POINTS).text().trim() != other
+    is_secure(ingress.annotations().get(ENTRY_POINTS).text().trim()) != Some(!is_https)
+}
+
+/// The policies that one of Traefik's annotations stands for. None if it is not read.
+pub fn annotation(proxy: &IngressProxy, ingress: &Object, key: &str) -> Option<Vec<Arc<Policy>>> {
+    let objects = proxy.traefik?;
+    if key != MIDDLEWARES {
+        return [ENTRY_POINTS, MATCHER, PRIORITY, RESOLVER, TLS]
+            .contains(&key)
+            .then(Vec::new);
+    }
+    let names = Ingress::of(ingress).annotations().get(MIDDLEWARES);
+    let origin = Provenance::new(ingress, names);
+    let each = names.text().split(',').map(str::trim).filter(|name| !name.is_empty());
+    Some(each.flat_map(|name| objects.policies(&origin, "", name)).collect())
 }
 
 pub fn rules(proxy: &IngressProxy, server: &Server, caveats: &mut Caveats) -> Vec<Rule> {

@@ -4,6 +4,7 @@ mod external_ips;
 mod local_policy;
 mod metallb;
 mod proxy_protocol;
+mod shared_address;
 
 use super::found;
 use crate::k8s::service::ServiceSummary;
@@ -17,6 +18,7 @@ pub fn check(graph: &Graph, service: &Object) -> Vec<Finding> {
     }
     found([
         metallb::check(graph, service),
+        shared_address::check(graph, service),
         proxy_protocol::check(graph, service),
         local_policy::check(graph, service),
         external_ips::check(graph, service),

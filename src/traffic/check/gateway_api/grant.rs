@@ -4,7 +4,8 @@ use super::outcome;
 use crate::k8s::kinds;
 use crate::k8s::view::{ObjectReference, Route};
 use crate::model::{Finding, Kind, Object, Severity, code};
-use crate::traffic::graph::{Graph, Permission};
+use crate::routing::read::gateway::attach::is_service;
+use crate::traffic::graph::{Graph, Permission, Referent};
 
 pub fn of_backend(graph: &Graph, route: &Object, backend: ObjectReference) -> Option<Finding> {
     // A route whose parents are all Services is one of a mesh, and needs no grant.
@@ -38,6 +39,12 @@ fn check(graph: &Graph, from: &Object, reference: ObjectReference, default: Kind
     );
     let (lack, help, severity) = match graph.permission(from, reference, kind) {
         Permission::Given => return None,
+        // Whoever makes a namespace and what is in it would make its grants too.
+        Permission::Unseen if has_with_its_namespace(graph, from, reference, default) => (
+            "the input makes both, but no ReferenceGrant there, so".to_owned(),
+            format!("add a ReferenceGrant in {namespace}, {terms}"),
+            Severity::Warning,
+        ),
         Permission::Unseen => (
             "the input has no ReferenceGrant there; without one".to_owned(),
             format!("unless the cluster has one, add a ReferenceGrant in {namespace}, {terms}"),
@@ -55,4 +62,17 @@ fn check(graph: &Graph, from: &Object, reference: ObjectReference, default: Kind
             .help(help)
             .with_severity(severity),
     )
+}
+
+fn has_with_its_namespace(graph: &Graph, from: &Object, reference: ObjectReference, kind: Kind) -> bool {
+    let has = |target| {
+        graph
+            .find(target)
+            .found()
+            .is_some_and(|found| graph.are_together(from, &found))
+    };
+    kind == kinds::SERVICE
+        && is_service(reference)
+        && has(Referent::of(from, kind, reference))
+        && has(Referent::beside(from, kinds::NAMESPACE, reference.namespace().text()))
 }

@@ -13,7 +13,7 @@ pub fn check(graph: &Graph, route: &Object) -> Option<Vec<Finding>> {
     for parent in view.parents() {
         // A parent that the input lacks may take any, and one that refuses the route has a finding of its own.
         let gateway = graph
-            .gateway_of(route, parent)
+            .holder_of(route, parent)
             .filter(|gateway| graph.are_together(route, gateway))?;
         let listeners = admitting(graph.stream, &gateway, route, parent).ok()?;
         served.extend(listeners.iter().map(|listener| listener.hostname().text().to_owned()));

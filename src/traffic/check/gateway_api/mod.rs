@@ -3,20 +3,28 @@
 mod backend;
 mod grant;
 mod hash;
+mod health_check;
 mod hostname;
+mod listener;
 mod parent;
+mod rule;
 
 use super::found;
 use crate::k8s::kinds;
-use crate::k8s::view::{Gateway, Listener, ObjectReference, Route};
+use crate::k8s::view::{Gateway, Listener, ObjectReference, Route, RouteMatch};
 use crate::model::{Finding, Object};
 use crate::traffic::graph::Graph;
 
-pub fn check_gateway(graph: &Graph, gateway: &Object) -> Vec<Finding> {
-    Gateway::of(gateway)
+/// `holder` is a Gateway or a ListenerSet.
+pub fn check_listeners(graph: &Graph, holder: &Object) -> Vec<Finding> {
+    let of_each = Gateway::of(holder)
         .listeners()
-        .flat_map(|one| listener(graph, gateway, one))
-        .collect()
+        .flat_map(|one| listener(graph, holder, one));
+    listener_set(graph, holder).into_iter().chain(of_each).collect()
+}
+
+pub fn listener_set(graph: &Graph, holder: &Object) -> Vec<Finding> {
+    found([listener::refused_set(graph, holder)])
 }
 
 pub fn check_route(graph: &Graph, route: &Object) -> Vec<Finding> {
@@ -24,6 +32,11 @@ pub fn check_route(graph: &Graph, route: &Object) -> Vec<Finding> {
     let mut findings: Vec<Finding> = view.parents().flat_map(|one| parent(graph, route, one)).collect();
     findings.extend(hostname::check(graph, route).unwrap_or_default());
     for rule in view.each_rule() {
+        findings.extend(found([
+            rule::without_backend(route, rule),
+            rule::redirect_loop(graph, route, rule),
+        ]));
+        findings.extend(rule.matches().flat_map(|one| matched(graph, route, one)));
         findings.extend(rule.backends().flat_map(|one| backend(graph, route, one)));
         findings.extend(
             rule.filters()
@@ -33,13 +46,25 @@ pub fn check_route(graph: &Graph, route: &Object) -> Vec<Finding> {
     findings
 }
 
-pub fn listener(graph: &Graph, gateway: &Object, listener: Listener) -> Vec<Finding> {
-    listener
-        .certificates()
-        .filter_map(|certificate| {
-            grant::of_certificate(graph, gateway, certificate).or_else(|| hash::check(graph, gateway, certificate))
-        })
-        .collect()
+pub fn listener(graph: &Graph, holder: &Object, listener: Listener) -> Vec<Finding> {
+    let mut findings = found([
+        listener::conflict(graph, holder, listener),
+        listener::without_entry_point(graph, holder, listener),
+    ]);
+    findings.extend(listener.certificates().filter_map(|certificate| {
+        grant::of_certificate(graph, holder, certificate).or_else(|| hash::check(graph, holder, certificate))
+    }));
+    findings
+}
+
+pub fn matched(graph: &Graph, route: &Object, matched: RouteMatch) -> Vec<Finding> {
+    found([rule::host_header(graph, route, matched)])
+}
+
+/// Those of its parents, as far as the input has them.
+fn gateways_of<'a>(graph: &'a Graph, route: &'a Object) -> impl Iterator<Item = Option<Object>> + 'a {
+    let parents = Route::of(route).parents();
+    parents.map(move |parent| graph.gateway_behind(&graph.holder_of(route, parent)?))
 }
 
 pub fn parent(graph: &Graph, route: &Object, parent: ObjectReference) -> Vec<Finding> {
@@ -50,6 +75,7 @@ pub fn backend(graph: &Graph, route: &Object, backend: ObjectReference) -> Vec<F
     found([
         grant::of_backend(graph, route, backend),
         backend::check(graph, route, backend),
+        health_check::check(graph, route, backend),
     ])
 }
 

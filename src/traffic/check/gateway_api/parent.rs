@@ -2,19 +2,14 @@
 
 use super::outcome;
 use crate::engine::Lookup;
-use crate::k8s::kinds;
 use crate::k8s::view::{Field, Gateway, Listener, ObjectReference, Route};
 use crate::model::{Fields, Finding, Object, Problem, Severity, code};
-use crate::routing::read::gateway::attach::admitting;
-use crate::routing::read::gateway::attach::{NotAdmitted, is_gateway};
+use crate::routing::read::gateway::attach::{NotAdmitted, admitting, parent_kind};
 use crate::traffic::graph::{Graph, NearMiss, Referent};
 use crate::wording::listed_up_to;
 
 pub fn check(graph: &Graph, route: &Object, parent: ObjectReference) -> Option<Finding> {
-    if !is_gateway(parent) {
-        return None;
-    }
-    let target = Referent::of(route, kinds::GATEWAY, parent);
+    let target = Referent::of(route, parent_kind(parent)?, parent);
     let mut problem = match graph.find(target) {
         Lookup::Found(gateway) => refused(graph, route, parent, &gateway)?,
         Lookup::Missing => misnamed(graph, target, parent)?.at(parent.name()),
@@ -132,6 +127,6 @@ fn refused<'g>(graph: &Graph, route: &Object, parent: ObjectReference, gateway: 
 
 fn may_attach(graph: &Graph, route: &Object, parent: ObjectReference) -> bool {
     graph
-        .gateway_of(route, parent)
+        .holder_of(route, parent)
         .is_none_or(|gateway| admitting(graph.stream, &gateway, route, parent).is_ok())
 }

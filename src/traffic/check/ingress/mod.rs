@@ -6,20 +6,28 @@ mod backend;
 pub mod class;
 mod duplicate;
 mod gce;
+mod idle;
+mod loops;
 mod other_nginx;
 mod outdated;
 mod rewrite;
 mod strict_path;
 mod tls_secret;
+mod unserved;
 
 use super::found;
 use crate::controllers::classes::ServedIngress;
 use crate::controllers::controller::Controller;
+use crate::controllers::nginx;
+use crate::controllers::vendor::Vendor;
 use crate::engine::Lookup;
 use crate::k8s::kinds;
 use crate::k8s::view::{HttpPath, IngressBackend, IngressTls};
 use crate::model::Finding;
+use crate::routing::read::ingress::Refused;
+use crate::routing::{Rule, VirtualHost};
 use crate::traffic::graph::{Graph, Referent};
+use crate::traffic::proxies::ingress::{self, IngressProxy};
 
 /// AWS's controller takes a backend with this port name from an annotation, not from a Service.
 pub const ACTION: &str = "use-annotation";
@@ -48,11 +56,53 @@ pub fn check_whole(graph: &Graph, entry: &ServedIngress) -> Vec<Finding> {
     findings.extend(view.tls().flat_map(|one| tls(graph, entry, one)));
     for rule in view.rules() {
         findings.extend(rule.paths().flat_map(|one| path(graph, entry, one)));
+        findings.extend(rule.paths().flat_map(|one| near_path(entry, one)));
         findings.extend(rule.paths().filter_map(|one| duplicate::check(graph, entry, rule, one)));
     }
     findings.extend(rewrites(entry));
+    findings.extend(idle::default_backend(entry));
     findings.extend(view.backends().flat_map(|one| backend(graph, entry, one)));
     findings
+}
+
+/// What only the whole table of an ingress-nginx shows. It is made only where an Ingress may have such a fault.
+pub fn tables(graph: &Graph) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for members in ingress::groups(graph) {
+        let may_be_at_fault = |entry: &&ServedIngress| {
+            entry.vendor == Vendor::Nginx && (entry.controller.is_some() || nginx::has_annotation(&entry.ingress))
+        };
+        if !members.iter().any(may_be_at_fault) {
+            continue;
+        }
+        let proxy = IngressProxy::new(graph, None, &members, Refused::LeaveOut);
+        findings.extend(
+            proxy
+                .table
+                .ignored
+                .iter()
+                .filter_map(|caveat| unserved::ignored(graph, &proxy, caveat)),
+        );
+        for host in proxy.table.hosts() {
+            for rule in host.rules.iter() {
+                findings.extend(rule_in_table(graph, &proxy, host, rule));
+                findings.extend(unserved::closed(rule));
+            }
+        }
+    }
+    findings
+}
+
+pub fn rule_in_table(graph: &Graph, proxy: &IngressProxy, host: &VirtualHost, rule: &Rule) -> Vec<Finding> {
+    found([
+        loops::to_https(graph, proxy, rule),
+        loops::to_sign_in(proxy, host, rule),
+    ])
+}
+
+/// Why a path misses the requests that it seems to take.
+pub fn near_path(entry: &ServedIngress, path: HttpPath) -> Vec<Finding> {
+    found([idle::whole_path(entry, path)])
 }
 
 pub fn controller(graph: &Graph, controller: &Controller) -> Vec<Finding> {

@@ -1,5 +1,6 @@
 //! From an Istio Gateway, through a VirtualService, to a Service.
 
+mod binding;
 mod credential;
 mod destination;
 mod gateway_reference;
@@ -32,6 +33,12 @@ pub fn check_virtual_service(graph: &Graph, service: &Object) -> Vec<Finding> {
             .flat_map(IstioRoute::destinations)
             .flat_map(|one| destination(graph, service, one)),
     );
+    findings.extend(
+        view.http()
+            .flat_map(IstioRoute::mirrors)
+            .filter_map(|one| subset::of_mirror(graph, service, one)),
+    );
+    findings.extend(binding::check(graph, service));
     findings
 }
 
@@ -45,6 +52,10 @@ pub fn server(graph: &Graph, gateway: &Object, server: IstioServer) -> Vec<Findi
 
 pub fn reference(graph: &Graph, service: &Object, reference: Field) -> Vec<Finding> {
     found([gateway_reference::check(graph, service, reference)])
+}
+
+pub fn bindings(graph: &Graph, service: &Object) -> Vec<Finding> {
+    binding::check(graph, service)
 }
 
 pub fn destination(graph: &Graph, service: &Object, destination: Destination) -> Vec<Finding> {

@@ -6,6 +6,14 @@ use crate::traffic::graph::Graph;
 use crate::wording::listed_up_to;
 
 pub fn check(graph: &Graph, service: &Object, destination: Destination) -> Option<Finding> {
+    missing(graph, service, destination, "those requests get 503")
+}
+
+pub fn of_mirror(graph: &Graph, service: &Object, mirror: Destination) -> Option<Finding> {
+    missing(graph, service, mirror, "no request is mirrored")
+}
+
+fn missing(graph: &Graph, service: &Object, destination: Destination, outcome: &str) -> Option<Finding> {
     let wanted = destination
         .subset()
         .as_str()
@@ -22,8 +30,7 @@ pub fn check(graph: &Graph, service: &Object, destination: Destination) -> Optio
     {
         return None;
     }
-    let message =
-        format!("it routes to the subset {wanted} of {host}, which {rule} does not define, so those requests get 503");
+    let message = format!("it routes to the subset {wanted} of {host}, which {rule} does not define, so {outcome}");
     let defined: Vec<&str> = DestinationRule::of(rule)
         .subsets()
         .map(|subset| subset.name().text())

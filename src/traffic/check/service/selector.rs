@@ -1,8 +1,9 @@
 //! A selector that picks no pods, while the input has some that it nearly fits.
 
+use crate::k8s::service::{Port, ServiceSummary};
 use crate::k8s::view::{Service, StringMap};
 use crate::k8s::workload::WorkloadSummary;
-use crate::model::{Fields, Finding, Object, code};
+use crate::model::{Fields, Finding, Object, code, is_placeholder};
 use crate::traffic::graph::Graph;
 use crate::wording::listed;
 
@@ -25,7 +26,8 @@ pub fn check(graph: &Graph, service: &Object) -> Option<Finding> {
     }
     let (cause, help) = label_on_workload_only(graph, service, selector)
         .or_else(|| misspelt_value(graph, service, selector))
-        .or_else(|| other_key(graph, service, selector))?;
+        .or_else(|| other_key(graph, service, selector))
+        .or_else(|| other_value(graph, service, selector))?;
     let message = format!("its selector picks no pods, so its requests get 503: {cause}");
     Some(service.finding(code::TRAFFIC_SELECTOR, selector, message).help(help))
 }
@@ -83,4 +85,33 @@ fn other_key(graph: &Graph, service: &Object, selector: StringMap) -> Option<Sel
             );
             Some((cause, format!("write `{}` for `{key}`", own.key)))
         })
+}
+
+/// A workload with the Service's name and port, which no Service selects, and whose pods differ in one value.
+fn other_value(graph: &Graph, service: &Object, selector: StringMap) -> Option<SelectorMiss> {
+    let is_idle = |workload: &Object| graph.are_together(service, workload) && !graph.is_behind_a_service(workload);
+    graph.like_named(service).filter(is_idle).find_map(|workload| {
+        let summary = WorkloadSummary::of(&workload);
+        let mut lacking = selector
+            .entries()
+            .filter(|(key, value)| !summary.pod_labels.contains(key, value));
+        let (key, value) = lacking.next().filter(|_| lacking.next().is_none())?;
+        let own = &summary.pod_labels.iter().find(|label| *label.key == *key)?.value;
+        let is_its_port = |port: &Port| {
+            port.target_number
+                .is_some_and(|number| summary.port_numbers.contains(&number))
+                || port
+                    .target
+                    .as_ref()
+                    .is_some_and(|name| summary.named_ports.contains(name))
+        };
+        let value = value
+            .as_str()
+            .filter(|value| !is_placeholder(value) && !is_placeholder(own))?;
+        ServiceSummary::of(service).ports.iter().any(is_its_port).then(|| {
+            let cause =
+                format!("it has {key}: {value}, while those of {workload}, which no Service selects, have {own}");
+            (cause, format!("did you mean `{key}: {own}`?"))
+        })
+    })
 }

@@ -1,7 +1,7 @@
 //! A version that Gateway API or cert-manager no longer serves.
 
 use crate::k8s::view::Definition;
-use crate::model::{Finding, Object, code, group_and_version};
+use crate::model::{Finding, Object, Severity, code, group_and_version};
 use crate::traffic::facts::{RemovedApi, facts};
 use crate::traffic::graph::Graph;
 
@@ -15,7 +15,11 @@ pub fn check(graph: &Graph, object: &Object) -> Option<Finding> {
                 .is_none_or(|kinds| kinds.iter().any(|kind| kind == object.kind()))
     };
     let RemovedApi {
-        since, instead, effect, ..
+        since,
+        instead,
+        effect,
+        experimental,
+        ..
     } = facts().removed_apis.iter().find(covers)?;
     let (group, version) = group_and_version(api_version);
     let serves_it = |definition: &Object| {
@@ -36,6 +40,11 @@ pub fn check(graph: &Graph, object: &Object) -> Option<Finding> {
     Some(
         object
             .finding(code::TRAFFIC_API_VERSION, "apiVersion", message)
-            .help(help),
+            .help(help)
+            .with_severity(if *experimental {
+                Severity::Note
+            } else {
+                Severity::Warning
+            }),
     )
 }

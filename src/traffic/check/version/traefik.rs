@@ -1,6 +1,6 @@
 //! One of Traefik's kinds in the API group that the Traefik of the input does not read.
 
-use crate::controllers::controller::{self, Controller};
+use crate::controllers::controller::Controller;
 use crate::model::{Finding, Object, code};
 use crate::traffic::facts::facts;
 use crate::traffic::graph::Graph;
@@ -10,8 +10,7 @@ pub fn check(graph: &Graph, object: &Object) -> Option<Finding> {
         .traefik_groups
         .iter()
         .find(|group| group.name == object.group())?;
-    let is_its = |one: &&Controller| one.is(controller::TRAEFIK) && graph.are_together(object, &one.workload);
-    let traefiks = || graph.installed.controllers.iter().filter(is_its);
+    let traefiks = || graph.traefiks_for(object);
     let ignores_it = |one: &Controller| one.version.is_some_and(|version| !group.read_by.contains(version));
     let traefik = traefiks().next().filter(|_| traefiks().all(ignores_it))?;
     let message = format!(

@@ -12,7 +12,7 @@ use crate::model::Problem;
 use crate::overlay::gateway_api::emit::emitter::Support;
 use crate::overlay::gateway_api::emit::rules::{compact, header_regex};
 use crate::overlay::gateway_api::host_plan::PlannedRule;
-use crate::routing::read::gateway::traefik::NOBODY;
+use crate::routing::read::traefik::NOBODY;
 use crate::routing::{ClientAddress, Effect, kind};
 use crate::wording::{Command, listed_up_to};
 

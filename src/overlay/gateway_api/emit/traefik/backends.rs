@@ -7,7 +7,7 @@ use crate::overlay::gateway_api::emit::emitter::Support;
 use crate::overlay::gateway_api::emit::rules::{Extension, compact, compact_or_null};
 use crate::overlay::gateway_api::grpc;
 use crate::overlay::gateway_api::host_plan::{HostPlan, PlannedRule, at_path};
-use crate::routing::read::gateway::traefik::{SERVICE, TRANSPORT};
+use crate::routing::read::traefik::{SERVICE, TRANSPORT};
 use crate::routing::{Affinity, Backend, Effect, Policy, SessionCookie, Timeouts, kind};
 
 /// nginx's usual wait for an answer, in seconds. Traefik waits without limit, which keeps any wait that is no shorter.

@@ -7,7 +7,7 @@ use crate::k8s::view::Ingress;
 use crate::model::{Finding, Problem, code};
 use crate::overlay::gateway_api::grpc;
 use crate::overlay::gateway_api::host_plan::{HostPlan, NamePlan, PlannedRule, PlannedTls};
-use crate::routing::read::gateway::traefik::joined_name;
+use crate::routing::read::traefik::joined_name;
 use crate::routing::{Backend, Effect, kind};
 use crate::wording::Command;
 

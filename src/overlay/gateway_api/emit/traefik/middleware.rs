@@ -7,7 +7,7 @@ use super::login;
 use crate::overlay::gateway_api::emit::emitter::Support;
 use crate::overlay::gateway_api::emit::rules::{self, Extension, compact};
 use crate::overlay::gateway_api::host_plan::PlannedRule;
-use crate::routing::read::gateway::traefik::{MIDDLEWARE, NOBODY, ONE_LABEL};
+use crate::routing::read::traefik::{MIDDLEWARE, NOBODY, ONE_LABEL};
 use crate::routing::{Cors, Effect, FixedAnswer, Policy, Rate, kind};
 
 /// None for what needs no Middleware.

@@ -15,8 +15,8 @@ use crate::k8s::kinds;
 use crate::model::{Finding, Kind, Problem};
 use crate::overlay::gateway_api::host_plan::{HostPlan, NamePlan, PlannedAction, PlannedRule, RoutePath};
 use crate::routing::read::gateway::profile::Profile;
-use crate::routing::read::gateway::traefik::{MIDDLEWARE, SERVICE, joined_name};
 use crate::routing::read::ingress::upstream;
+use crate::routing::read::traefik::{MIDDLEWARE, SERVICE, joined_name};
 use crate::routing::{Backend, Effect, FixedAnswer, Policy, Rewrite, Timeouts};
 use addresses::Approach;
 

@@ -12,7 +12,7 @@ use crate::engine::{Arrival, Place, Stream};
 use crate::k8s::kinds;
 use crate::k8s::view::TargetedPolicy;
 use crate::model::{Fields, Object, Purpose};
-use crate::routing::read::gateway::{Attachment, table_of};
+use crate::routing::read::gateway::{Attachment, Implementation, RouteReader};
 use crate::schema;
 
 const LISTS: [(&str, &str, &str); 4] = [
@@ -157,7 +157,7 @@ fn compare_listener(stream: &Stream, listener: &Value, place: &str, tally: &mut 
                 ..Attachment::anywhere(route)
             })
             .collect();
-        let table = table_of(stream, &reader, &attachments);
+        let table = RouteReader::new(stream, reader.profile()).table_of(&attachments);
         // Those come from a filter that lbfix does not read.
         if listener["routes"]
             .items()

@@ -40,7 +40,7 @@ pub fn read(reader: &mut AnnotationReader) {
     };
     let found = reader
         .stream
-        .find(ingress, kinds::SECRET, &authority.namespace, &authority.name)
+        .find_unreviewed(ingress, kinds::SECRET, &authority.namespace, &authority.name)
         .found();
     let keys: Vec<&str> = found.iter().flat_map(|found| Secret::of(found).keys()).collect();
     if !keys.is_empty() && !keys.contains(&"ca.crt") {

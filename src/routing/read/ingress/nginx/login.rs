@@ -63,7 +63,10 @@ fn passwords(reader: &mut AnnotationReader) {
             "",
         );
     }
-    let found = reader.stream.find_near(ingress, kinds::SECRET, &secret.name).found();
+    let found = reader
+        .stream
+        .find_unreviewed(ingress, kinds::SECRET, ingress.namespace(), &secret.name)
+        .found();
     let keys: BTreeSet<&str> = found.iter().flat_map(|found| Secret::of(found).keys()).collect();
     let answers_itself = reader.behaviour.effects().any(Effect::answers_all)
         || reader.peek("rewrite-target").is_some_and(rewrite::is_url);
