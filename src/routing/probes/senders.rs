@@ -61,13 +61,11 @@ pub fn on_both_sides(effect: &Effect) -> Vec<Sender> {
     let Some(source) = effect.client_address() else {
         return Vec::new();
     };
-    let clients: Vec<IpAddr> = [STRANGER]
-        .into_iter()
-        .chain(ranges_of(effect).first().map(within))
-        .collect();
+    let member = ranges_of(effect).first().map(within).filter(is_possible);
+    let clients: Vec<IpAddr> = [STRANGER].into_iter().chain(member).collect();
     let mut senders: Vec<Sender> = clients.iter().map(|client| sender(source, &[*client])).collect();
     match (source, &clients[..]) {
-        (ClientAddress::Peer, [_]) => senders.clear(),
+        (ClientAddress::Peer, _) if ranges_of(effect).is_empty() => senders.clear(),
         (ClientAddress::Peer, _) => {}
         (_, &[stranger, member]) => {
             senders.extend([member, stranger].map(|client| sender(&ClientAddress::Peer, &[client])));
@@ -78,7 +76,7 @@ pub fn on_both_sides(effect: &Effect) -> Vec<Sender> {
     senders
 }
 
-/// The first and the last address of each range, and those just outside. No client has 0.0.0.0.
+/// The first and the last address of each range, and those just outside.
 pub fn at_the_edges(effect: &Effect) -> impl Iterator<Item = Sender> {
     let ranges = ranges_of(effect);
     let edges = |range: &IpNet| {
@@ -90,7 +88,7 @@ pub fn at_the_edges(effect: &Effect) -> impl Iterator<Item = Sender> {
         .step_by(ranges.len().div_ceil(MOST_RANGES).max(1))
         .flat_map(edges)
         .flatten()
-        .filter(|client| !client.is_unspecified());
+        .filter(is_possible);
     clients.filter_map(|client| Some(sender(effect.client_address()?, &[client])))
 }
 
@@ -116,6 +114,11 @@ fn sender(source: &ClientAddress, chain: &[IpAddr]) -> Sender {
         client: Some(balancer),
         headers: vec![(header.to_owned(), addresses.join(", "))],
     }
+}
+
+/// No client has 0.0.0.0.
+fn is_possible(client: &IpAddr) -> bool {
+    !client.is_unspecified()
 }
 
 fn within(range: &IpNet) -> IpAddr {

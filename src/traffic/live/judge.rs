@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::forecast::Expected;
-use super::{Probe, ProbeAnswer};
+use super::{Probe, ProbeAnswer, location};
 use crate::k8s::hostnames::wildcard_for;
 use crate::routing::kind::{self, RouteKind};
 use crate::secrets::credentials::is_header_for_one;
@@ -179,25 +179,13 @@ impl Exchange<'_> {
         }
     }
 
-    /// As a browser reads it.
     fn location(&self, answer: &ProbeAnswer) -> Option<String> {
         let written = header(answer, "location").filter(|_| is_redirect(answer))?;
-        let own = if self.probe.is_https { "https" } else { "http" };
-        let (scheme, rest) = match written.split_once("://") {
-            Some((scheme @ ("http" | "https"), rest)) => (scheme, rest.to_owned()),
-            _ if written.starts_with('/') && !written.starts_with("//") => {
-                (own, format!("{}{written}", self.probe.host))
-            }
-            _ => return Some(written),
-        };
-        let (authority, path) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
-        let host = authority
-            .strip_suffix(if scheme == "https" { ":443" } else { ":80" })
-            .unwrap_or(authority);
-        Some(format!(
-            "{scheme}://{host}{}{path}",
-            if path.starts_with('/') { "" } else { "/" }
-        ))
+        Some(self.resolved(&written))
+    }
+
+    fn resolved(&self, written: &str) -> String {
+        location::resolved(written, self.probe.is_https, &self.probe.host)
     }
 
     /// Whether the old proxy's answer is a refusal, and the new one's is none.
@@ -239,7 +227,7 @@ impl Exchange<'_> {
             Expected::Status(444) => status(answer).is_none_or(|status| status == 444),
             Expected::Status(wanted) => status(answer) == Some(*wanted),
             Expected::Redirect(wanted, location) => {
-                status(answer) == Some(*wanted) && self.location(answer).as_ref() == Some(location)
+                status(answer) == Some(*wanted) && self.location(answer) == Some(self.resolved(location))
             }
             Expected::Preflight => status(answer).is_some_and(|status| status < 300),
             Expected::Any => true,

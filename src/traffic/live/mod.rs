@@ -2,6 +2,7 @@
 
 mod forecast;
 mod judge;
+mod location;
 mod plan;
 
 use std::collections::BTreeMap;
