@@ -1,5 +1,8 @@
 # Annotations that give an Ingress its meaning for another controller. From those controllers' manuals.
 # A final * is any suffix.
+# One of them is taken for a guard if its name, after the prefix, has one of these words.
+guardWords: [allow, auth, blacklist, block, cidr, client-cert, conditions, deny, filter, jwt, limit, middlewares, mutual, plugins, polic,
+  security-group, snippet, source-range, ssl-redirect, tls.options, verify, waf, whitelist]
 owners:
   - {name: "F5's NGINX controller", annotations: [nginx.org/*, nginx.com/*, appprotect.f5.com/*, custom.nginx.org/*], sharesClassName: true}
   - {name: "AWS's controller", annotations: [alb.ingress.kubernetes.io/*]}

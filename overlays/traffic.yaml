@@ -31,20 +31,39 @@ metallbPrefixes: [metallb.io, metallb.universe.tf]
 # They have external-dns give a Service's balancer these names.
 hostnameAnnotations: [external-dns.alpha.kubernetes.io/hostname, external-dns.kubernetes.io/hostname]
 
-# Objects that may guard requests, by their groups, from each project's CRDs. Where no table has read one, `--against`
-# tells that it has changed.
+# What may guard requests, by group and kind, from each project's CRDs. Where no table has read it, `--against` tells that
+# it has changed. That is the `whole` object, or some `fields`; a `loosening` field lets more in when it appears.
 guardKinds:
-  cloud.google.com: [BackendConfig]
-  configuration.konghq.com: [KongClusterPlugin, KongPlugin]
-  gateway.envoyproxy.io: [EnvoyExtensionPolicy, EnvoyPatchPolicy, SecurityPolicy]
-  gateway.k8s.aws: [ListenerRuleConfiguration, LoadBalancerConfiguration]
-  gateway.kgateway.dev: [TrafficPolicy]
-  gateway.nginx.org: [AuthenticationFilter, SnippetsFilter]
-  k8s.nginx.org: [Policy]
-  kuadrant.io: [AuthPolicy, RateLimitPolicy]
-  networking.gke.io: [GCPBackendPolicy]
-  networking.istio.io: [EnvoyFilter]
-  security.istio.io: [AuthorizationPolicy, RequestAuthentication]
+  "":
+    ConfigMap: {loosening: [/data/no-auth-locations]}
+  cloud.google.com: {BackendConfig: {whole: true}}
+  configuration.konghq.com: {KongClusterPlugin: {whole: true}, KongPlugin: {whole: true}}
+  elbv2.k8s.aws:
+    IngressClassParams: {fields: [/spec/inboundCIDRs, /spec/scheme]}
+  gateway.envoyproxy.io:
+    ClientTrafficPolicy: {fields: [/spec/tls/clientValidation]}
+    EnvoyExtensionPolicy: {whole: true}
+    EnvoyPatchPolicy: {whole: true}
+    EnvoyProxy:
+      fields: [/spec/provider/kubernetes/envoyService/annotations, /spec/provider/kubernetes/envoyService/loadBalancerClass,
+        /spec/provider/kubernetes/envoyService/loadBalancerSourceRanges, /spec/provider/kubernetes/envoyService/type]
+    SecurityPolicy: {whole: true}
+  gateway.k8s.aws: {ListenerRuleConfiguration: {whole: true}, LoadBalancerConfiguration: {whole: true}}
+  gateway.kgateway.dev: {TrafficPolicy: {whole: true}}
+  gateway.networking.k8s.io:
+    Gateway: {fields: [/spec/infrastructure/parametersRef, /spec/tls/frontend]}
+  gateway.nginx.org: {AuthenticationFilter: {whole: true}, SnippetsFilter: {whole: true}}
+  k8s.nginx.org: {Policy: {whole: true}}
+  kuadrant.io: {AuthPolicy: {whole: true}, RateLimitPolicy: {whole: true}}
+  networking.gke.io: {GCPBackendPolicy: {whole: true}}
+  networking.istio.io: {EnvoyFilter: {whole: true}}
+  security.istio.io:
+    AuthorizationPolicy: {whole: true, loosening: [/metadata/annotations/istio.io~1dry-run]}
+    RequestAuthentication: {whole: true}
+  traefik.io:
+    IngressRouteTCP: {fields: [/spec/entryPoints, /spec/routes]}
+    MiddlewareTCP: {fields: [/spec/ipAllowList, /spec/ipWhiteList]}
+    TLSOption: {fields: [/spec/clientAuth]}
 
 # A custom object that names a host may route it, unless it is of one of these groups.
 groupsWithoutRouters:

@@ -127,14 +127,23 @@ pub struct AnnotationOwner {
     pub shares_class_name: bool,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct OtherAnnotations {
+    guard_words: Vec<String>,
+    owners: Vec<AnnotationOwner>,
+}
+
+static FACTS: LazyLock<OtherAnnotations> =
+    LazyLock::new(|| data::load(include_str!("../../overlays/other-annotations.yaml")));
+
+/// Whether the name of another controller's annotation tells of a guard.
+pub fn sounds_like_guard(key: &str) -> bool {
+    let name = key.rsplit('/').next().unwrap_or(key);
+    FACTS.guard_words.iter().any(|word| name.contains(word))
+}
+
 /// The controller, other than ingress-nginx, that an annotation is for.
 pub fn owner_of(key: &str) -> Option<&'static AnnotationOwner> {
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct AnnotationOwners {
-        owners: Vec<AnnotationOwner>,
-    }
-    static FACTS: LazyLock<AnnotationOwners> =
-        LazyLock::new(|| data::load(include_str!("../../overlays/other-annotations.yaml")));
     FACTS.owners.iter().find(|owner| fits_any(&owner.annotations, key))
 }

@@ -43,7 +43,7 @@ impl Shown<'_> {
         }: &Subject,
     ) -> String {
         let cluster = if self.names_clusters {
-            format!(", in {cluster}")
+            format!(" (cluster {cluster})")
         } else {
             String::new()
         };

@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use crate::data;
 use crate::k8s::workload::catalog::Releases;
+use crate::model::Object;
 use crate::model::Version;
 
 #[derive(Deserialize)]
@@ -16,7 +17,7 @@ pub struct TrafficFacts {
     pub proxy_protocol: ProxyProtocol,
     pub metallb_prefixes: Vec<String>,
     pub hostname_annotations: Vec<String>,
-    pub guard_kinds: BTreeMap<String, Vec<String>>,
+    guard_kinds: BTreeMap<String, BTreeMap<String, GuardKind>>,
     pub groups_without_routers: Vec<String>,
     pub replicators: Vec<String>,
     pub issuer_annotations: Vec<String>,
@@ -85,4 +86,19 @@ pub struct TraefikGroup {
 pub fn facts() -> &'static TrafficFacts {
     static FACTS: LazyLock<TrafficFacts> = LazyLock::new(|| data::load(include_str!("../../overlays/traffic.yaml")));
     &FACTS
+}
+
+/// What of an object may guard requests. The fields are JSON pointers.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct GuardKind {
+    pub whole: bool,
+    pub fields: Vec<String>,
+    pub loosening: Vec<String>,
+}
+
+impl TrafficFacts {
+    pub fn guard_kind(&self, object: &Object) -> Option<&GuardKind> {
+        self.guard_kinds.get(object.group())?.get(object.kind())
+    }
 }

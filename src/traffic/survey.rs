@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::changes::balancers::HostlessBalancers;
 use super::changes::unread_guards::UnreadGuards;
 use super::hosts::ListedHost;
 use super::proxies::Proxy;
@@ -12,6 +13,7 @@ use crate::routing::{Answer, HostFit, Request, VirtualHost};
 pub struct Survey {
     pub cluster: String,
     pub unread_guards: UnreadGuards,
+    pub hostless_balancers: HostlessBalancers,
     proxies: Vec<Proxy>,
     by_host: Takers<usize>,
     /// The names of the hosts that the given paths have. The rest of the cluster is only their surroundings.
@@ -35,6 +37,7 @@ impl Survey {
         Self {
             cluster: cluster.to_owned(),
             unread_guards: UnreadGuards::new(stream, &proxies),
+            hostless_balancers: HostlessBalancers::new(stream, &proxies),
             proxies,
             by_host,
             given: listed.iter().map(|host| host.name.clone()).collect(),

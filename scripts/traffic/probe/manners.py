@@ -25,6 +25,8 @@ spec:
     - {path: {value: /admin}, headers: [{name: Authorization, value: Bearer made-up}]}
     - {path: {value: /keys}, headers: [{name: X-Api-Key, value: made-up}]}
     - {path: {value: /beta}, headers: [{name: Cookie, value: session=made-up}]}
+    - {path: {value: /edge}, headers: [{name: X-Origin-Verify, value: made-up}]}
+    - {path: {value: /door}, queryParams: [{name: word, value: made-up}]}
     - {path: {value: /hook}, queryParams: [{name: token, value: made-up}]}
     backendRefs: [{name: web, port: 80}]
 """
@@ -77,7 +79,8 @@ def faults(lbfix: Path) -> Iterator[str]:
 
     with socket.create_server(("127.0.0.1", 0)) as mute:
         silent = f"127.0.0.1:{mute.getsockname()[1]}"
-        for pair in (f"{old.address},127.0.0.1:9", "127.0.0.1:9,127.0.0.2:9", f"{old.address},{silent}", f"{old.address},{old.address}"):
+        itself = (old.address, f"{old.address}:9", f"[::ffff:127.0.0.1]:{old.server_port}")
+        for pair in ("127.0.0.1:9,127.0.0.2:9", *(f"{old.address},{other}" for other in ("127.0.0.1:9", silent, *itself))):
             run = probe(lbfix, pair, MANIFESTS, "--probe-timeout=1")
             if run.returncode != 2 or run.stdout:
                 yield f"{pair} gives exit {run.returncode}:\n{run.stdout}{run.stderr}"

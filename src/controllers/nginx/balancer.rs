@@ -1,9 +1,11 @@
 //! What keeps clients away from the controller before any Ingress is asked: the guards of its own Service.
 
-use super::annotations::{self, is_off};
+use ipnet::IpNet;
+
+use super::annotations::{self, address_list, is_off};
 use super::chart::ChartRelease;
 use super::settings::looks_like_controllers;
-use crate::controllers::classes::Installations;
+use crate::controllers::classes::{Installations, ServedIngress};
 use crate::engine::Stream;
 use crate::k8s::view::{Field, Gateway, Service, StringMap};
 use crate::k8s::workload::WorkloadSummary;
@@ -28,6 +30,19 @@ impl BalancerGuard {
             text: text.to_owned(),
             annotation: None,
         }
+    }
+
+    /// Whether it keeps out every client that the other does.
+    pub fn is_as_strict_as(&self, other: &Self) -> bool {
+        match (self.ranges(), other.ranges()) {
+            (Some(own), Some(theirs)) => own.iter().all(|range| theirs.iter().any(|wider| wider.contains(range))),
+            _ => self.text == other.text && self.annotation == other.annotation,
+        }
+    }
+
+    fn ranges(&self) -> Option<Vec<IpNet>> {
+        let (_, list) = self.annotation.as_ref().filter(|(key, _)| key == SOURCE_RANGES)?;
+        address_list(list)
     }
 }
 
@@ -67,6 +82,12 @@ pub fn of_lookalikes(
 /// Those that a Gateway asks for on the Service that is made for it.
 pub fn of_gateway(gateway: &Object) -> Vec<BalancerGuard> {
     annotated(gateway, Gateway::of(gateway).service_annotations())
+}
+
+/// AWS's controller makes an internal balancer, unless the Ingress asks for another.
+pub fn of_alb(served: &ServedIngress) -> Vec<BalancerGuard> {
+    let guard = || BalancerGuard::new(&served.ingress, served.annotation_path("scheme"), "the scheme internal");
+    Vec::from_iter((served.annotation("scheme") != Some("internet-facing")).then(guard))
 }
 
 pub fn of_services<'a>(services: impl Iterator<Item = &'a Object>) -> Vec<BalancerGuard> {

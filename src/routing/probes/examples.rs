@@ -7,6 +7,8 @@ use crate::routing::{PathMatch, Pattern, TextMatch};
 
 /// Of one expression.
 const MOST_EXAMPLES: usize = 6;
+/// Of the choices in the expression of a guarded rule.
+const MOST_CHOICES: usize = 64;
 const LONGEST: usize = 1024;
 /// What stands for a class, by preference.
 const USUAL: &[u8] = b"x1aX-/";
@@ -34,6 +36,56 @@ pub fn of_path(path: &PathMatch) -> Vec<String> {
             examples
         }
     }
+}
+
+/// One for each choice of an expression such as `\.(env|sql|bak)$`, as any of them may be lost alone.
+pub fn of_each_choice(path: &PathMatch) -> Vec<String> {
+    let PathMatch::Regex(regex) = path else {
+        return Vec::new();
+    };
+    let texts = syntax_of(regex)
+        .map(|syntax| with_each_choice(&syntax))
+        .unwrap_or_default();
+    let as_path = |text: String| {
+        if text.starts_with('/') {
+            text
+        } else {
+            format!("/x{text}")
+        }
+    };
+    let paths = texts.into_iter().map(as_path);
+    paths.filter(|path| regex.is_match(path) == Some(true)).collect()
+}
+
+fn with_each_choice(syntax: &Hir) -> Vec<String> {
+    let of_choice = |choice| Some(with_each_choice(choice)).filter(|inner| !inner.is_empty());
+    match syntax.kind() {
+        HirKind::Capture(group) => with_each_choice(&group.sub),
+        HirKind::Repetition(repeat) => with_each_choice(&repeat.sub),
+        HirKind::Alternation(choices) => choices
+            .iter()
+            .flat_map(|choice| of_choice(choice).unwrap_or_else(|| vec![plainest(std::slice::from_ref(choice))]))
+            .take(MOST_CHOICES)
+            .collect(),
+        HirKind::Concat(parts) => in_context(parts, with_each_choice, MOST_CHOICES),
+        _ => Vec::new(),
+    }
+}
+
+fn plainest(parts: &[Hir]) -> String {
+    parts
+        .iter()
+        .filter_map(|part| of_syntax(part).into_iter().next())
+        .collect()
+}
+
+/// Each text of each part, between the plainest texts of the others.
+fn in_context(parts: &[Hir], texts_of: impl Fn(&Hir) -> Vec<String>, most: usize) -> Vec<String> {
+    let each = parts.iter().enumerate();
+    each.flat_map(|(at, part)| texts_of(part).into_iter().map(move |text| (at, text)))
+        .take(most)
+        .map(|(at, text)| plainest(&parts[..at]) + &text + &plainest(&parts[at + 1..]))
+        .collect()
 }
 
 pub fn of_text(wanted: &TextMatch) -> Option<String> {
@@ -99,12 +151,6 @@ fn with_character(syntax: &Hir, byte: u8) -> Vec<String> {
     let has = |syntax: &Hir, byte: u8| {
         class_of(syntax).is_some_and(|class| class.iter().any(|range| (range.start()..=range.end()).contains(&byte)))
     };
-    let plainest = |parts: &[Hir]| {
-        parts
-            .iter()
-            .filter_map(|part| of_syntax(part).into_iter().next())
-            .collect::<String>()
-    };
     let alone = char::from(byte).to_string();
     let mut examples = match syntax.kind() {
         HirKind::Literal(literal) if literal.0.contains(&byte) => of_syntax(syntax),
@@ -121,15 +167,7 @@ fn with_character(syntax: &Hir, byte: u8) -> Vec<String> {
                     .collect()
             }
         },
-        HirKind::Concat(parts) => {
-            let each = parts
-                .iter()
-                .enumerate()
-                .flat_map(|(at, part)| with_character(part, byte).into_iter().map(move |text| (at, text)));
-            each.take(MOST_EXAMPLES)
-                .map(|(at, text)| plainest(&parts[..at]) + &text + &plainest(&parts[at + 1..]))
-                .collect()
-        }
+        HirKind::Concat(parts) => in_context(parts, |part| with_character(part, byte), MOST_EXAMPLES),
         _ => Vec::new(),
     };
     examples.truncate(MOST_EXAMPLES);

@@ -192,6 +192,7 @@ impl Probes<'_, '_> {
             }
             let path = &plain_path(rule, &examples[0]);
             self.try_policies(rule, path)?;
+            self.try_exceptions(rule, path)?;
             for effect in rule
                 .effects()
                 .filter(|effect| seen_lists.insert(std::ptr::from_ref(*effect)))
@@ -235,6 +236,22 @@ impl Probes<'_, '_> {
                 all.try_for_each(|sender| self.send_from(&sender, name, &path, Edge::Plain, &demands))?;
             }
             self.remember(demands);
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// The requests that a rule leaves out by name, as with ``!PathPrefix(`/admin`)``.
+    fn try_exceptions(&mut self, rule: &Rule, path: &str) -> ControlFlow<()> {
+        for condition in &rule.conditions {
+            let Condition::Not(exception) = condition else { continue };
+            let paths = match &**exception {
+                Condition::Path(own) => [examples::of_path(own), examples::of_each_choice(own)].concat(),
+                _ => vec![path.to_owned()],
+            };
+            let demands = Demands::of(rule.conditions.iter().chain([&**exception]));
+            for path in paths {
+                self.send(self.name, &path, Edge::Plain, &demands)?;
+            }
         }
         ControlFlow::Continue(())
     }

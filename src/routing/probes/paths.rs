@@ -128,6 +128,13 @@ pub fn paths_near(rule: &Rule, examples: &[String], partners: &[(&Rule, String)]
         paths.push((format!("{stem}%2Fx"), Edge::EncodedSlash));
         paths.push((below(stem, "..%2Fx"), Edge::EncodedSlash));
     }
+    if rule.guards().next().is_some() {
+        paths.extend(
+            examples::of_each_choice(&rule.path)
+                .into_iter()
+                .map(|path| (path, Edge::Plain)),
+        );
+    }
     if is_regex {
         // A prefix for `/a/(.+)` takes `/a` and `/a/` too.
         let start = rule.path.start().trim_end_matches('/');

@@ -197,6 +197,10 @@ fn action(holder: &Object, route: IstioRoute) -> Action {
             ..Redirect::default()
         });
     }
+    let abort = &route.value()["fault"]["abort"];
+    if abort["percentage"]["value"].as_f64() == Some(100.0) {
+        return Action::Status(status(&abort["httpStatus"], 503));
+    }
     if !route.direct_response().is_null() {
         return Action::Status(status(&route.direct_response().value()["status"], 200));
     }

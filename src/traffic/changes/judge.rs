@@ -2,7 +2,7 @@
 
 use super::ChangeKind;
 use crate::routing::compare::{certificate, is_opened, is_same_guard};
-use crate::routing::{Answer, Backend, Effect, Policy, Reply, Request, Tls, decode};
+use crate::routing::{Answer, Backend, ClientAddress, Effect, Policy, Reply, Request, Tls, decode};
 use crate::traffic::survey::Handling;
 
 /// What becomes of a request, whatever the details.
@@ -46,6 +46,20 @@ fn has_own_certificate(answer: &Answer) -> bool {
     matches!(answer.tls, Some(Tls::Terminated(_) | Tls::PassedThrough(_)))
 }
 
+/// None without TLS to the backend, and otherwise whether its certificate is verified.
+fn backend_tls(answer: &Answer) -> Option<bool> {
+    let is_verified = |effect: &Effect| match effect {
+        Effect::BackendTls(_) => Some(true),
+        Effect::UnverifiedTls => Some(false),
+        _ => None,
+    };
+    answer
+        .passed
+        .iter()
+        .filter_map(|policy| is_verified(&policy.effect))
+        .max()
+}
+
 /// Where one side has no proxy for the host.
 pub fn alone(request: &Request, one: &Handling, kind: ChangeKind) -> Option<ChangeKind> {
     is_served(request, one).then_some(kind)
@@ -59,6 +73,9 @@ pub fn between(request: &Request, old: &Handling, new: &Handling) -> Option<Chan
     let is_one_proxy = old.proxy.is_same_as(new.proxy);
     if is_opened(request, before, after) {
         return Some(of_lost_guard(before, after));
+    }
+    if is_one_proxy && judges_another_address(before, after) {
+        return Some(ChangeKind::MayLoseGuard);
     }
     let (was_served, is_still_served) = (is_served(request, old), is_served(request, new));
     // A default certificate that somebody has chosen is there to be used.
@@ -78,7 +95,7 @@ pub fn between(request: &Request, old: &Handling, new: &Handling) -> Option<Chan
             None
         }
         (Course::ToHttps, Course::Passed) => Some(ChangeKind::LosesTls),
-        (Course::Unserved, Course::Passed) if was_for_other_clients(request, old) => Some(ChangeKind::LosesGuard),
+        (Course::Unserved, Course::Passed) if was_kept_out(request, old) => Some(ChangeKind::LosesGuard),
         // Whatever certificate the proxy had, it was not this host's.
         _ if request.is_https && was_served && !is_still_served && is_served_at_all(request, new) => {
             Some(if is_one_proxy {
@@ -89,12 +106,15 @@ pub fn between(request: &Request, old: &Handling, new: &Handling) -> Option<Chan
         }
         (Course::Refused, Course::Unserved) | (Course::Unserved, Course::Refused) => None,
         _ if !was_served && !is_still_served => None,
+        (Course::Refused, Course::ToHttps) | (Course::ToHttps, Course::Refused) => Some(ChangeKind::Slight),
         _ if !was_served => Some(ChangeKind::Appears),
         _ if !is_still_served => Some(ChangeKind::Vanishes),
+        (Course::Passed, Course::Passed) if is_one_proxy && backend_tls(after) < backend_tls(before) => {
+            Some(ChangeKind::LosesTls)
+        }
         (Course::Passed, Course::Passed) => when_both_pass(before, after),
         (Course::Passed, Course::Refused) => Some(ChangeKind::GainsGuard),
         (Course::Refused, Course::Refused) => None,
-        (Course::Refused, Course::ToHttps) | (Course::ToHttps, Course::Refused) => Some(ChangeKind::Slight),
         _ => when_one_answers(before, after, is_one_proxy),
     }
 }
@@ -108,14 +128,27 @@ fn is_served_at_all(request: &Request, one: &Handling) -> bool {
     })
 }
 
-/// Whether the request found no rule only because of its address.
-fn was_for_other_clients(request: &Request, old: &Handling) -> bool {
+/// Whether a rule refused the request, or it found no rule only because of its address.
+fn was_kept_out(request: &Request, old: &Handling) -> bool {
+    if matches!(old.answer.reply, Reply::Status(401 | 403)) {
+        return true;
+    }
     let from_any = Request {
         client: None,
         ..*request
     };
     let rule = old.proxy.table_for(request.is_https).answer(&from_any).rule;
     rule.is_some_and(|rule| rule.conditions.iter().any(|one| one.client_ranges().is_some()))
+}
+
+/// Whether an address list now takes the client's address from a header, or from another, which a client may write.
+fn judges_another_address(before: &Answer, after: &Answer) -> bool {
+    let [old, new] = [before, after].map(|answer| {
+        let mut effects = answer.rule?.effects();
+        effects.find(|effect| effect.is_address_list())?.client_address()
+    });
+    old.zip(new)
+        .is_some_and(|(old, new)| old != new && *new != ClientAddress::Peer)
 }
 
 /// The guards of the first that the second does not have as they are.
@@ -146,6 +179,10 @@ fn of_lost_guard(before: &Answer, after: &Answer) -> ChangeKind {
 }
 
 fn when_both_pass(before: &Answer, after: &Answer) -> Option<ChangeKind> {
+    // Such as `satisfy: any`, or a snippet with `allow all`.
+    if before.passed.iter().any(|policy| policy.effect.is_guard()) && lacking(after, before).any(is_unread) {
+        return Some(ChangeKind::MayLoseGuard);
+    }
     let is_same = match (&before.reply, &after.reply) {
         (Reply::Forward(old, old_path), Reply::Forward(new, new_path)) if have_same_shares(old, new) => {
             if decode(old_path) != decode(new_path) {
@@ -194,6 +231,7 @@ fn when_one_answers(before: &Answer, after: &Answer, is_one_proxy: bool) -> Opti
     };
     match (&before.reply, &after.reply) {
         _ if before.to_string() == after.to_string() => None,
+        (Reply::Redirect(old, was), Reply::Redirect(new, now)) if (old.status, was) == (new.status, now) => None,
         // Proxies have their own statuses, and their own ways with a query and a closing slash.
         (Reply::Redirect(_, old), Reply::Redirect(_, new)) if !is_one_proxy && page(old) == page(new) => {
             Some(ChangeKind::Slight)

@@ -41,6 +41,16 @@ fn outcome(way: &[TraceStep]) -> String {
     }
 }
 
+/// Where its Service leads: the workloads with their ports, or the name of which it is an alias.
+fn destinations(way: &[TraceStep]) -> BTreeSet<String> {
+    let destination = |step: &TraceStep| match step.role {
+        StepRole::Hop("workload") => Some(step.finding.headline()),
+        StepRole::Hop("service") if step.finding.field == "spec.externalName".into() => Some(step.finding.headline()),
+        _ => None,
+    };
+    way.iter().filter_map(destination).collect()
+}
+
 fn compare_ways(name: &str, old: &[&ListedHost], new: &[&ListedHost], found: &mut Found) {
     let mut earlier = HashMap::<_, Vec<_>>::new();
     for path in paths(old).filter(|path| !path.way.is_empty()) {
@@ -54,6 +64,18 @@ fn compare_ways(name: &str, old: &[&ListedHost], new: &[&ListedHost], found: &mu
         let has_stopped = before.iter().any(|way| ends_as(way, Fate::Stops));
         let (stops, arrives) = (ends_as(&path.way, Fate::Stops), ends_as(&path.way, Fate::Arrives));
         let has_lost_its_pods = !arrives && all_did(Fate::Arrives) && ends_as(&path.way, Fate::Leaves);
+        let now = destinations(&path.way);
+        let has_moved = |way: &&Vec<TraceStep>| {
+            let earlier = destinations(way);
+            !earlier.is_empty() && !now.is_empty() && earlier != now
+        };
+        if before.iter().all(has_moved) {
+            found.add(ChangeKind::OtherBackend, name, &path.path, || ExampleRequest {
+                request: request.finding.message.clone(),
+                before: listed(destinations(before[0])),
+                after: listed(&now),
+            });
+        }
         let kind = match (stops, has_stopped) {
             (true, false) => ChangeKind::Breaks,
             (false, _) if has_lost_its_pods => ChangeKind::Breaks,

@@ -1,6 +1,8 @@
 //! What a change to the manifests does to traffic: the requests at the edges of each rule, of the old and of the new,
 //! are put to the proxies of both.
 
+pub mod balancers;
+mod entrances;
 mod judge;
 mod listed;
 mod requests;
@@ -167,6 +169,13 @@ impl Found {
 fn cluster_pairs<'a>(old: State<'a>, new: State<'a>) -> Vec<[&'a str; 2]> {
     let [old, new] = [old, new].map(|state| {
         let mut hosts = BTreeMap::<&str, BTreeSet<&str>>::new();
+        // One with no host may hold the guards of hosts that are elsewhere.
+        hosts.extend(
+            state
+                .surveys
+                .iter()
+                .map(|survey| (survey.cluster.as_str(), BTreeSet::new())),
+        );
         for host in state.hosts {
             hosts.entry(&host.cluster).or_default().insert(&host.name);
         }
@@ -178,7 +187,7 @@ fn cluster_pairs<'a>(old: State<'a>, new: State<'a>) -> Vec<[&'a str; 2]> {
         let shared = |at: &usize| old[gone[*at]].intersection(hosts).count();
         let likest = (0..gone.len())
             .max_by_key(shared)
-            .filter(|at| shared(at) > 0 && !old.contains_key(name));
+            .filter(|at| (shared(at) > 0 || (old.len(), new.len()) == (1, 1)) && !old.contains_key(name));
         pairs.push([likest.map_or(name, |at| gone.remove(at)), name]);
     }
     pairs.extend(gone.into_iter().map(|name| [name, name]));
@@ -192,6 +201,7 @@ pub fn between(old: State, new: State) -> TrafficChanges {
         requests::compare(&old, &new, &mut found);
         listed::compare(&old, &new, &mut found);
         unread_guards::compare(&old, &new, &mut found);
+        balancers::compare(&old, &new, &mut found);
         found.drop_slight_differences();
         changes.host_count += old.hosts.keys().chain(new.hosts.keys()).collect::<BTreeSet<_>>().len();
         for (limit, host) in found.limits {

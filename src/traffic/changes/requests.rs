@@ -2,14 +2,13 @@
 
 use std::ops::ControlFlow;
 
-use super::{ChangeKind, Found, Side, judge};
+use super::entrances::Entrances;
+use super::{ChangeKind, Found, Side, balancers, judge};
 use crate::controllers::nginx::settings::FORWARDED_FOR;
 use crate::model::ExampleRequest;
 use crate::routing::probes::{self, Edge};
 use crate::routing::{Request, Tls, VirtualHost};
-use crate::traffic::proxies::Proxy;
 use crate::traffic::survey::Handling;
-use crate::wording::listed;
 
 /// What one proxy did, and what one does.
 type Pair<'a> = (Option<&'a Handling<'a>>, Option<&'a Handling<'a>>);
@@ -81,7 +80,11 @@ impl Comparison<'_> {
         self.found.add(kind, name, path_of(kind, (old, new)), || {
             let (before, mut after) = (answer(old), answer(new));
             if before == after {
-                after += ", with other settings";
+                after += if kind == ChangeKind::LosesTls {
+                    ", with weaker or no TLS to that"
+                } else {
+                    ", with other settings"
+                };
             }
             let request = request.to_string();
             ExampleRequest { request, before, after }
@@ -90,40 +93,32 @@ impl Comparison<'_> {
 
     fn compare_proxies(&mut self, request: &Request, old: &Handling, new: &Handling) {
         let (name, before, after) = (self.host.name.text(), old.proxy, new.proxy);
-        let mut add = |kind, describe: &dyn Fn(&Proxy) -> String| {
-            self.found.add(kind, name, "", || ExampleRequest {
-                request: request.to_string(),
-                before: describe(before),
-                after: describe(after),
-            });
+        let mut add = |kind, [before, after]: [String; 2]| {
+            let request = request.to_string();
+            self.found
+                .add(kind, name, "", || ExampleRequest { request, before, after });
         };
         if new.answer.is_unserved() || old.answer.is_unserved() {
             return;
         }
         if before.kind == after.kind && !before.is_same_as(after) {
-            add(ChangeKind::OtherProxy, &Proxy::title);
+            add(ChangeKind::OtherProxy, [before.title(), after.title()]);
+        } else if let (Some(had), Some(has)) = (Entrances::of(old), Entrances::of(new))
+            && has.has_more_than(&had)
+        {
+            add(ChangeKind::OtherProxy, [had.describe(), has.describe()]);
         }
-        let (had, has) = (
-            before.balancer_guards.as_deref().unwrap_or_default(),
-            after.balancer_guards.as_deref(),
-        );
-        let guards = |proxy: &Proxy| match proxy.balancer_guards.as_deref().unwrap_or_default() {
-            [] => "a balancer with no guard".to_owned(),
-            all => format!("a balancer with {}", listed(all)),
-        };
+        let [had, has] = [before, after].map(|proxy| proxy.balancer_guards.as_deref().unwrap_or_default());
         let mut limit = None;
-        match has {
-            _ if had.iter().all(|guard| has.is_some_and(|has| has.contains(guard))) => {}
-            Some([]) => add(ChangeKind::LosesGuard, &guards),
-            Some(_) => add(ChangeKind::MayLoseGuard, &guards),
-            None if before.is_same_as(after) => add(ChangeKind::LosesGuard, &guards),
-            None => {
+        match balancers::loss(had, has) {
+            None => {}
+            Some(_) if after.balancer_guards.is_none() && !before.is_same_as(after) => {
+                let (title, balancer) = (before.title(), balancers::describe(had));
                 limit = Some(format!(
-                    "{} was behind {}, and the new balancer is not in the input",
-                    before.title(),
-                    guards(before)
-                ))
+                    "{title} was behind {balancer}, and the new balancer is not in the input"
+                ));
             }
+            Some(kind) => add(kind, [had, has].map(balancers::describe)),
         }
         if !after.is_in_input && !before.is_same_as(after) {
             limit = Some(format!(

@@ -6,8 +6,8 @@ use crate::k8s::kinds;
 use crate::routing::compare::{self, HSTS};
 use crate::routing::kind::{self, RouteKind};
 use crate::routing::probes::Edge;
-use crate::routing::{Answer, Effect, HeaderChanges, HostName, Reply, Request, Tls};
-use crate::traffic::survey::Survey;
+use crate::routing::{Answer, Effect, HeaderChanges, HostFit, HostName, Reply, Request, Tls};
+use crate::traffic::survey::{Handling, Survey};
 
 #[derive(Clone, PartialEq)]
 pub enum Expected {
@@ -32,6 +32,8 @@ pub struct Forecast {
     pub loses_sign_in: bool,
     pub asks_for_certificate: bool,
     pub has_no_listener: [bool; 2],
+    /// The proxy itself may answer with a redirect.
+    pub redirects: [bool; 2],
     /// The old proxy has a rule for it.
     pub was_served: bool,
     /// The response headers that a rule sets or removes, in lower case.
@@ -63,13 +65,15 @@ fn login(answer: &Answer) -> Option<bool> {
 }
 
 /// Whether a conversion would go ahead with this difference and name it. One that loses a listed path it would not.
-fn is_named(kind: RouteKind, edge: Edge, before: &Answer, after: &Answer) -> bool {
+fn is_named(kind: RouteKind, edge: Edge, before: &Answer, after: &Answer, has_own_rule: bool) -> bool {
     let is_listed = before.host.is_some_and(|host| matches!(host.name, HostName::Exact(_)))
         && before.rule.is_some_and(|rule| rule.listed_path().is_some());
     match kind {
         kind::OPENED | kind::OTHER_ANSWER | kind::CERTIFICATE => false,
         kind::NO_HTTPS => !matches!(before.tls, Some(Tls::Terminated(_) | Tls::PassedThrough(_))),
-        _ => !(edge == Edge::Plain && is_listed && (after.is_unserved() || kind == kind::OTHER_HOST)),
+        _ => {
+            !(edge == Edge::Plain && is_listed && (after.is_unserved() || (kind == kind::OTHER_HOST && !has_own_rule)))
+        }
     }
 }
 
@@ -89,9 +93,11 @@ impl Forecast {
             for answer in all.iter().map(|one| &one.answer) {
                 self.has_login[side] |= login(answer).is_some();
                 self.has_no_listener[side] |= matches!(answer.reply, Reply::NoListener);
+                self.redirects[side] |= matches!(answer.reply, Reply::Redirect(..) | Reply::Unknown);
                 self.add_headers(answer);
             }
         }
+        self.redirects[1] |= new.is_empty();
         self.was_served |= old.iter().any(|one| !one.answer.is_unserved());
         for before in old.iter().map(|one| &one.answer) {
             if let Reply::Refused(status, _) = before.reply {
@@ -99,12 +105,16 @@ impl Forecast {
             }
             let mut guards = before.open_questions();
             self.asks_for_certificate |= guards.any(|guard| matches!(guard.effect, Effect::ClientCertificate(_)));
-            for after in new.iter().map(|one| &one.answer) {
+            for Handling { proxy, answer: after } in &new {
+                // Another host's rule may outrank it.
+                let hosts = proxy.table.hosts_for(request.host);
+                let own = hosts.first().filter(|(fit, _)| *fit == HostFit::Exact);
+                let has_own_rule = own.is_some_and(|(_, host)| host.rules.first_for(request.path, |_| true).is_some());
                 self.loses_sign_in |= (login(before), login(after)) == (Some(true), Some(false));
                 for kind in compare::differences(request, edge, before, after) {
                     self.has_other_certificate |= kind == kind::CERTIFICATE;
                     let entry = (kind, [before, after].map(expected));
-                    if is_named(kind, edge, before, after) && !self.named.contains(&entry) {
+                    if is_named(kind, edge, before, after, has_own_rule) && !self.named.contains(&entry) {
                         self.named.push(entry);
                     }
                 }

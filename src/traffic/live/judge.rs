@@ -184,6 +184,11 @@ impl Exchange<'_> {
         Some(self.resolved(&written))
     }
 
+    /// Its Location without the query.
+    fn page(&self, answer: &ProbeAnswer) -> Option<String> {
+        Some(self.location(answer)?.split('?').next()?.to_owned())
+    }
+
     fn resolved(&self, written: &str) -> String {
         location::resolved(written, self.probe.is_https, &self.probe.host)
     }
@@ -199,7 +204,10 @@ impl Exchange<'_> {
             None => forecast.refusals.contains(&444),
         };
         let is_preflight = self.probe.method == "OPTIONS" && self.name().is_some();
-        is_refused && !is_preflight && status(new).is_some_and(|status| status < 300)
+        // A redirect that neither the proxy nor a login makes is the application's.
+        let is_from_backend = !forecast.redirects[1] && !forecast.has_login[1] && self.page(old) != self.page(new);
+        let is_served = status(new).is_some_and(|status| status < 300) || (is_redirect(new) && is_from_backend);
+        is_refused && !is_preflight && is_served
     }
 
     fn differing_reply(&self) -> Option<&'static str> {
@@ -208,7 +216,9 @@ impl Exchange<'_> {
             return Some("status");
         }
         // An application or a login server may put a new state or nonce into each redirect.
-        let without_values = |location: String| match location.split_once('?') {
+        let forecast = &self.probe.forecast;
+        let is_fixed = forecast.redirects[0] && !forecast.has_login[0];
+        let without_values = |location: String| match location.split_once('?').filter(|_| !is_fixed) {
             Some((page, query)) => {
                 let names: BTreeSet<&str> = query.split('&').filter_map(|pair| pair.split('=').next()).collect();
                 format!("{page}?{names:?}")
@@ -244,16 +254,15 @@ impl Exchange<'_> {
         if !forecast.was_served && status(old) == Some(404) && stays_on_host {
             return Some(kind::NOW_SERVED);
         }
-        let page = |answer| {
-            self.location(answer)
-                .and_then(|location| Some(location.split('?').next()?.to_owned()))
-        };
+        let page = |answer| self.page(answer);
         let is_same_login =
             page(old).is_some() && (page(old) == page(new) || (forecast.loses_sign_in && status(new) == Some(401)));
         let are_both = |is_it: fn(Option<u16>) -> bool| is_it(status(old)) && is_it(status(new));
         if forecast.has_login == [true, true] && is_same_login {
             Some(kind::LOGIN)
-        } else if forecast.asks_for_certificate && are_both(|status| status.is_none_or(|status| status >= 400)) {
+        } else if forecast.asks_for_certificate
+            && are_both(|status| matches!(status, None | Some(400 | 403 | 421 | 495 | 496)))
+        {
             Some(kind::CLIENT_CERTIFICATE)
         } else if self.probe.method == "OPTIONS" && are_both(|status| matches!(status, Some(200 | 204))) {
             Some(kind::CORS)

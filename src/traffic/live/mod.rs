@@ -4,6 +4,8 @@ mod forecast;
 mod judge;
 mod location;
 mod plan;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 

@@ -1,6 +1,7 @@
 //! Which requests to send: those at the edges of each rule that do no harm.
 
 use std::collections::{BTreeMap, HashMap};
+use std::net::IpAddr;
 use std::ops::ControlFlow;
 
 use http::uri::PathAndQuery;
@@ -10,12 +11,23 @@ use crate::engine::HostState;
 use crate::k8s::names::{fits_any, is_host};
 use crate::model::is_placeholder;
 use crate::routing::probes::{self, Edge};
-use crate::routing::{Request, Rule, VirtualHost};
+use crate::routing::{FORWARDED_PROTO, Request, Rule, VirtualHost};
 use crate::secrets::credentials;
 use crate::traffic::hosts::ListedHost;
 use crate::traffic::survey::Survey;
 
 const SAFE_METHODS: [&str; 3] = ["GET", "HEAD", "OPTIONS"];
+const PUBLIC_HEADERS: &[&str] = &[
+    "Accept",
+    "Accept-Language",
+    "Origin",
+    "Referer",
+    "User-Agent",
+    FORWARDED_PROTO,
+];
+const SWITCHES: &[&str] = &[
+    "0", "1", "always", "beta", "canary", "false", "never", "no", "true", "v1", "v2", "yes",
+];
 
 /// What goes first where the cap cuts the list.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -133,7 +145,19 @@ impl HostProbes {
         if position == self.probes.len() {
             self.probes.push((need, probe));
         }
-        self.probes[position].1.forecast.add(survey, request, edge);
+        let forecast = &mut self.probes[position].1.forecast;
+        forecast.add(survey, request, edge);
+        if edge == Edge::ForwardedScheme {
+            // A proxy drops the header unless it trusts this client.
+            forecast.add(
+                survey,
+                &Request {
+                    headers: &[],
+                    ..*request
+                },
+                Edge::Plain,
+            );
+        }
     }
 }
 
@@ -152,14 +176,25 @@ fn is_harmless(request: &Request) -> bool {
         .any(|own| name.eq_ignore_ascii_case(own));
         !is_the_clients
             && !credentials::is_header_for_one(name)
+            && is_no_secret(name, value)
             && http::HeaderName::try_from(name).is_ok()
             && http::HeaderValue::try_from(value).is_ok()
     };
     let target = request.target();
+    let pairs = request.query.into_iter().flat_map(|query| query.split('&'));
+    let mut parameters = pairs.map(|pair| pair.split_once('=').unwrap_or((pair, "")));
     SAFE_METHODS.contains(&request.method)
         && is_host(request.host.trim_end_matches('.'))
         && target.starts_with('/')
         && target.parse::<PathAndQuery>().is_ok_and(|read| read == *target)
         && credentials::in_text(&target).is_empty()
         && request.headers.iter().all(is_plain)
+        && parameters.all(|(name, value)| is_no_secret(name, value))
+}
+
+/// Any value that a route matches on may be its password, so one is sent only if it plainly is none.
+fn is_no_secret(name: &str, value: &str) -> bool {
+    let is_among = |words: &[&str], text: &str| words.iter().any(|word| text.eq_ignore_ascii_case(word));
+    let is_address = |entry: &str| entry.trim().parse::<IpAddr>().is_ok();
+    is_among(PUBLIC_HEADERS, name) || is_among(SWITCHES, value) || value.split(',').all(is_address)
 }

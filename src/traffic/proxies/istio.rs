@@ -8,7 +8,7 @@ use crate::engine::Environment;
 use crate::k8s::kinds;
 use crate::k8s::names::NamespacedName;
 use crate::k8s::view::{Field, IstioGateway, IstioServer, ObjectReference, VirtualService};
-use crate::model::Object;
+use crate::model::{Fields, Object};
 use crate::routing::read::istio::{self, IstioListener};
 use crate::routing::{
     Condition, Effect, Policy, Provenance, Redirect, RequireHttps, RouteTable, Rule, ServerCertificate, Tls,
@@ -26,6 +26,16 @@ pub fn is_secure(server: IstioServer) -> Option<bool> {
         "HTTP" | "HTTP2" | "GRPC" => Some(false),
         _ => None,
     }
+}
+
+/// As in `app=gateway,istio=internal`.
+pub fn selector(gateway: &Object) -> String {
+    let labels = IstioGateway::of(gateway).selector().value().fields();
+    let mut labels: Vec<String> = labels
+        .map(|(key, value)| format!("{key}={}", value.printed()))
+        .collect();
+    labels.sort();
+    labels.join(",")
 }
 
 /// `pods` is the gateway's workload, if the input has that.

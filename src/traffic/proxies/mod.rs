@@ -49,7 +49,9 @@ pub struct Proxy {
     /// False for a Gateway that is not in the input, whose listeners and policies are unknown.
     pub is_in_input: bool,
     /// What keeps clients away from its balancer. None if the input does not show that balancer.
-    pub balancer_guards: Option<Vec<String>>,
+    pub balancer_guards: Option<Vec<BalancerGuard>>,
+    /// Of an Istio Gateway, the labels of the pods that serve it.
+    pub selector: Option<String>,
     pub table: RouteTable,
     /// For HTTP and for HTTPS, where that is another.
     pub by_scheme: [Option<RouteTable>; 2],
@@ -64,6 +66,7 @@ impl Proxy {
             is_traefik: false,
             is_in_input: true,
             balancer_guards: None,
+            selector: None,
             table,
             by_scheme: [None, None],
         }
@@ -137,16 +140,15 @@ impl<'g> Proxies<'g> {
     }
 
     pub fn into_tables(self, graph: &Graph) -> Vec<Proxy> {
-        let texts = |guards: &[BalancerGuard]| guards.iter().map(|guard| guard.text.clone()).collect();
-        let in_front =
-            |pods: Option<&Object>| pods.map(|pods| texts(&balancer::of_services(graph.entrances_of(pods).iter())));
+        let in_front = |pods: Option<&Object>| pods.map(|pods| balancer::of_services(graph.entrances_of(pods).iter()));
         let mut all = Vec::new();
         for proxy in self.ingresses {
             let (leader, environment) = (proxy.leader, graph.environment_of(&proxy.leader.ingress));
             all.push(Proxy {
                 is_traefik: leader.vendor == Vendor::Traefik,
                 balancer_guards: match proxy.settings.installation {
-                    Some(_) => Some(texts(&proxy.settings.balancer_guards)),
+                    Some(_) => Some(proxy.settings.balancer_guards),
+                    None if leader.vendor == Vendor::Alb => Some(balancer::of_alb(leader)),
                     None => in_front(graph.controller_of(leader).map(|one| &one.workload)),
                 },
                 by_scheme: proxy.by_scheme,
@@ -164,7 +166,7 @@ impl<'g> Proxies<'g> {
             let of_gateway = |gateway: &Object| {
                 let own = self.readers.of(graph, Some(gateway)).implementation.own_controller();
                 let pods = own.and_then(|_| graph.traefiks_for(gateway).next());
-                let stated = || Some(texts(&balancer::of_gateway(gateway))).filter(|all: &Vec<String>| !all.is_empty());
+                let stated = || Some(balancer::of_gateway(gateway)).filter(|all| !all.is_empty());
                 in_front(pods.map(|one| &one.workload)).or_else(stated)
             };
             all.push(Proxy {
@@ -186,6 +188,7 @@ impl<'g> Proxies<'g> {
             all.push(Proxy {
                 is_in_input: group.gateway.is_some(),
                 balancer_guards: in_front(pods.as_ref()),
+                selector: group.gateway.as_ref().map(istio::selector),
                 ..Proxy::new(
                     kinds::VIRTUAL_SERVICE.name,
                     &group.name,
@@ -197,7 +200,7 @@ impl<'g> Proxies<'g> {
         for balancer in self.balancers {
             let environment = graph.environment_of(balancer.service);
             all.push(Proxy {
-                balancer_guards: Some(texts(&balancer::of_services([balancer.service].into_iter()))),
+                balancer_guards: Some(balancer::of_services([balancer.service].into_iter())),
                 ..Proxy::new(kinds::SERVICE.name, "", environment, balancer.table())
             });
         }

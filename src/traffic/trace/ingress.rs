@@ -4,10 +4,12 @@ use super::service::{self, TracedBackend};
 use super::walk::{End, Fate, Followed, Walk};
 use super::{Fit, Way, balancer, reply};
 use crate::controllers::classes::ServedIngress;
+use crate::controllers::nginx::annotations::{self, KeyPurpose};
 use crate::controllers::vendor::Vendor;
 use crate::k8s::kinds;
 use crate::k8s::view::{HttpPath, IngressClass, IngressRule, IngressTls};
 use crate::model::{Finding, Object};
+use crate::routing::caveat::Weight;
 use crate::routing::read::ingress::SSL_REDIRECT;
 use crate::routing::{
     Answer, Backend, HostFit, HostName, Provenance, Reply, Request, RouteTable, Rule, RuleSource, VirtualHost,
@@ -150,6 +152,14 @@ impl<'a> TracedIngresses<'a> {
                 walk.hop("rule", &origin.object, &origin.field, "its TLS is passed through");
             }
             _ => {}
+        }
+        for caveat in &self.table.caveats.0 {
+            if let Weight::Unread(key) = &caveat.weight
+                && annotations::facts().settings.of(key) == KeyPurpose::Guards
+            {
+                let origin = Provenance::new(&caveat.object, &caveat.problem.field);
+                walk.guard(&origin, format!("its {key} is not followed"));
+            }
         }
         let backends = reply::backends(walk, answer)?;
         if let [primary, canary] = backends {

@@ -11,6 +11,12 @@ pub fn backends<'t>(walk: &mut Walk, answer: &Answer<'t>) -> Result<&'t [Backend
         Reply::Forward(backends, _) => return Ok(backends),
         Reply::PassedThrough(backend) => return Ok(std::slice::from_ref(backend)),
         Reply::Redirect(to, location) => redirected(request, to, location).redirect(to.status, location),
+        Reply::Refused(_, policy) if policy.effect.is_address_list() && may_satisfy_any(answer) => {
+            End::leaves(format!(
+                "at {}, which refuses the client unless satisfy lets a login do",
+                policy.name
+            ))
+        }
         Reply::Refused(status, policy) => {
             walk.guard(&policy.origin, format!("{} refuses the request", policy.name));
             End::stops(format!("at the rule, with {status}")).status(*status)
@@ -41,6 +47,12 @@ pub fn backends<'t>(walk: &mut Walk, answer: &Answer<'t>) -> Result<&'t [Backend
             None => "at the proxy, as it is not known what that makes of `//`, `..` or an escape in a path".to_owned(),
         }),
     })
+}
+
+/// With nginx's `satisfy: any`, one guard that lets a client in is enough.
+fn may_satisfy_any(answer: &Answer) -> bool {
+    let mut policies = answer.rule.iter().flat_map(|rule| &rule.policies);
+    policies.any(|policy| policy.name == "satisfy")
 }
 
 fn redirected(request: &Request, to: &Redirect, location: &str) -> End {

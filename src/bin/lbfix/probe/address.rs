@@ -19,7 +19,6 @@ pub struct Address {
 }
 
 /// For HTTP and for HTTPS, the sockets that an address leads to.
-#[derive(PartialEq)]
 pub struct Resolved([Vec<SocketAddr>; 2]);
 
 impl TwoProxies {
@@ -76,7 +75,7 @@ impl Address {
     pub fn resolve(&self) -> io::Result<Resolved> {
         let found = (self.host.as_str(), 0).to_socket_addrs();
         let found = found.map_err(|error| io::Error::other(format!("{} has no address: {error}", self.host)))?;
-        let mut addresses: Vec<IpAddr> = found.map(|socket| socket.ip()).collect();
+        let mut addresses: Vec<IpAddr> = found.map(|socket| socket.ip().to_canonical()).collect();
         addresses.sort_unstable();
         let on = |port: u16| {
             addresses
@@ -95,6 +94,13 @@ impl fmt::Display for Address {
 }
 
 impl Resolved {
+    pub fn shares_a_socket_with(&self, other: &Self) -> bool {
+        self.0
+            .iter()
+            .flatten()
+            .any(|own| other.0.iter().flatten().any(|theirs| own == theirs))
+    }
+
     pub fn sockets(&self, is_https: bool) -> &[SocketAddr] {
         &self.0[usize::from(is_https)]
     }

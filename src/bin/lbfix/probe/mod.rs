@@ -80,7 +80,7 @@ fn send(
     let (interval, mut answers) = (Duration::from_secs(1) / flags.probe_rate, Vec::new());
     let (mut has_answered, mut silences) = ([false; 2], [[0; 2]; 2]);
     let counts = [false, true].map(|is_https| probes.iter().filter(|probe| probe.is_https == is_https).count());
-    if resolved[0] == resolved[1] {
+    if resolved[0].shares_a_socket_with(&resolved[1]) {
         return Err(io::Error::other(
             "both addresses lead to one proxy, which would agree with itself",
         ));

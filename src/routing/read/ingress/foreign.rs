@@ -23,6 +23,7 @@ pub fn read(proxy: &IngressProxy, ingress: &Object, behaviour: &mut Behaviour, c
             continue;
         }
         if let Some(policies) = traefik::annotation(proxy, ingress, key) {
+            behaviour.evident.extend(policies.iter().cloned());
             behaviour.policies.extend(policies);
             continue;
         }
@@ -52,9 +53,11 @@ pub fn read(proxy: &IngressProxy, ingress: &Object, behaviour: &mut Behaviour, c
             text: format!("{key}={}", annotations.value()[key].printed()),
             may_guard: true,
         };
+        let policy = Policy::new(key, effect, Provenance::new(ingress, field));
         behaviour
-            .policies
-            .push(Policy::new(key, effect, Provenance::new(ingress, field)));
+            .evident
+            .extend(vendor::sounds_like_guard(key).then(|| policy.clone()));
+        behaviour.policies.push(policy);
     }
     if let Some(first) = ignored.first() {
         let message = format!(

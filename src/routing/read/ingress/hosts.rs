@@ -118,12 +118,17 @@ fn rules_of(
     has_certificate: bool,
     caveats: &mut Caveats,
 ) -> Vec<Rule> {
-    match proxy.vendor {
-        Vendor::Nginx => nginx::rules::all(proxy, server, name, has_certificate, caveats),
+    // One for each path.
+    let mut rules = match proxy.vendor {
+        Vendor::Nginx => return nginx::rules::all(proxy, server, name, has_certificate, caveats),
         Vendor::Traefik => traefik::rules(proxy, server, caveats),
         Vendor::Alb => alb::rules(server),
         Vendor::Cilium | Vendor::Gce | Vendor::F5 | Vendor::Other => api::rules(proxy, server, caveats),
+    };
+    for (rule, path) in rules.iter_mut().zip(&server.paths) {
+        rule.policies.clone_from(&path.behaviour().evident);
     }
+    rules
 }
 
 /// From rootfs/etc/nginx/lua/nginx/ngx_srv_redirect.lua.

@@ -33,6 +33,7 @@ pub use nginx::settings::is_left_to_the_gateway;
 pub use nginx::upstream;
 use servers::Servers;
 use source::{Behaviour, IngressProxy, ReadIngress};
+pub use traefik::ENTRY_POINTS;
 
 /// What to do with an Ingress that ingress-nginx refuses, and that it may have taken in before.
 #[derive(Clone, Copy, PartialEq)]

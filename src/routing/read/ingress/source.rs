@@ -52,6 +52,8 @@ impl ReadIngress {
 pub struct Behaviour {
     /// In the order in which nginx applies them. Not each holds for every path.
     pub policies: Vec<Arc<Policy>>,
+    /// Those of them that the rules of another controller get: what is read, and what is a guard by its name.
+    pub evident: Vec<Arc<Policy>>,
     /// They hold for its whole host, before any rule.
     pub server_guards: Vec<Arc<Policy>>,
     pub server_snippet: Option<Snippet>,

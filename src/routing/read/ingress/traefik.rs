@@ -12,7 +12,7 @@ use crate::routing::caveat::Caveats;
 use crate::routing::read::traefik::ingress_routes::is_secure;
 use crate::routing::{PathMatch, Pattern, Policy, Provenance, Rule};
 
-const ENTRY_POINTS: &str = "traefik.ingress.kubernetes.io/router.entrypoints";
+pub const ENTRY_POINTS: &str = "traefik.ingress.kubernetes.io/router.entrypoints";
 const MATCHER: &str = "traefik.ingress.kubernetes.io/router.pathmatcher";
 const MIDDLEWARES: &str = "traefik.ingress.kubernetes.io/router.middlewares";
 const PRIORITY: &str = "traefik.ingress.kubernetes.io/router.priority";

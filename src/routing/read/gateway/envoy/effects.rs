@@ -42,7 +42,7 @@ pub fn of_policy(policy: &Object, spec: &Value, client: &Value) -> Vec<Effect> {
             }
             _ => (key == "cors" || !policy.is(SECURITY_POLICY)).then(Vec::new),
         };
-        known.unwrap_or_else(|| vec![unread(&format!("{policy}: {key}"), true)])
+        known.unwrap_or_else(|| vec![unread(&format!("{key} in {namespace}: {fields}"), true)])
     };
     spec.fields().flat_map(read).collect()
 }
@@ -187,7 +187,7 @@ fn client_certificate(namespace: &str, fields: &Value) -> Option<Effect> {
         _ => CertificateDemand::Unverified,
     };
     Some(match fields["caCertificateRefs"].items() {
-        [_, _, ..] => unread("several authorities", true),
+        [_, _, ..] => unread(&format!("several authorities in {namespace}: {fields}"), true),
         _ => Effect::ClientCertificate(ClientCertificate {
             authority: named(namespace, &fields["caCertificateRefs"][0]),
             demand,
