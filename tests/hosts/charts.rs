@@ -210,10 +210,8 @@ spec:
     for set in HELMS {
         let sandbox = with_tools(set, &files);
         let trace = |flags: &str| sandbox.run(&format!("lbfix --trace http://shop.example.com/ {flags} chart >&2"));
-        trace("").exits(1).says("--render");
-        trace("--render")
-            .exits(1)
-            .says("no Ingress, HTTPRoute or VirtualService");
+        trace("").exits(0).says("leaves").says("--render");
+        trace("--render").exits(1).says("no Ingress and no route");
         trace("--render --values good.yaml")
             .exits(0)
             .says("templates/ingress.yaml:10")

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use crate::k8s::kinds;
 use crate::routing::compare::{self, HSTS};
 use crate::routing::kind::{self, RouteKind};
-use crate::routing::probes::Edge;
+use crate::routing::probes::{self, Edge};
+use crate::routing::read::gateway::envoy::SECURITY_POLICY;
 use crate::routing::{Answer, Effect, HeaderChanges, HostFit, HostName, Reply, Request, Tls};
 use crate::traffic::survey::{Handling, Survey};
 
@@ -64,6 +65,23 @@ fn login(answer: &Answer) -> Option<bool> {
     })
 }
 
+/// What differs where a real login refuses a request, which the tables take it to let in.
+fn of_a_login(before: &Answer, after: &Answer) -> Option<(RouteKind, [Expected; 2])> {
+    let is_login = |effect: &Effect| matches!(effect, Effect::Login(_) | Effect::Passwords(_));
+    match (&before.reply, &after.reply) {
+        (Reply::Status(404), _) if after.is_unserved() && before.passed.iter().any(|one| is_login(&one.effect)) => {
+            Some((kind::UNLISTED_PATH, [Expected::Any, Expected::NoListener]))
+        }
+        // Envoy asks for the login first. Both are in one policy, so the 401 shows that it holds.
+        (Reply::Refused(403, _), Reply::Refused(403, by))
+            if by.origin.object.is(SECURITY_POLICY) && after.rule?.effects().any(is_login) =>
+        {
+            Some((kind::GUARD_ORDER, [403, 401].map(Expected::Status)))
+        }
+        _ => None,
+    }
+}
+
 /// Whether a conversion would go ahead with this difference and name it. One that loses a listed path it would not.
 fn is_named(kind: RouteKind, edge: Edge, before: &Answer, after: &Answer, has_own_rule: bool) -> bool {
     let is_listed = before.host.is_some_and(|host| matches!(host.name, HostName::Exact(_)))
@@ -111,6 +129,7 @@ impl Forecast {
                 let own = hosts.first().filter(|(fit, _)| *fit == HostFit::Exact);
                 let has_own_rule = own.is_some_and(|(_, host)| host.rules.first_for(request.path, |_| true).is_some());
                 self.loses_sign_in |= (login(before), login(after)) == (Some(true), Some(false));
+                self.named.extend(of_a_login(before, after));
                 for kind in compare::differences(request, edge, before, after) {
                     self.has_other_certificate |= kind == kind::CERTIFICATE;
                     let entry = (kind, [before, after].map(expected));
@@ -119,6 +138,17 @@ impl Forecast {
                     }
                 }
             }
+        }
+    }
+
+    /// For a request that is made for `host`. At a wildcard's edges, one of the proxies may not know its name at all.
+    pub fn add_wildcard(&mut self, host: &HostName, request: &Request, edge: Edge) {
+        if edge == Edge::ClosingDot {
+            self.named
+                .push((kind::CLOSING_DOT, [Expected::Any, Expected::NoListener]));
+        }
+        if matches!(host, HostName::OneLabel(_)) && probes::deeper_name(host).is_some_and(|name| name == request.host) {
+            self.named.push((kind::WILDCARD_DEPTH, [Expected::Any, Expected::Any]));
         }
     }
 

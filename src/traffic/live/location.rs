@@ -1,5 +1,18 @@
 //! Where a redirect leads, in one spelling, as proxies write the same place in several ways.
 
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+
+/// One proxy escapes these, and another does not.
+const UNSAFE: &AsciiSet = &CONTROLS
+    .add(b'"')
+    .add(b'<')
+    .add(b'>')
+    .add(b'^')
+    .add(b'`')
+    .add(b'{')
+    .add(b'|')
+    .add(b'}');
+
 /// The absolute URL that a browser makes of `written`, in an answer from `host`.
 pub fn resolved(written: &str, is_https: bool, host: &str) -> String {
     let own = if is_https { "https" } else { "http" };
@@ -13,7 +26,8 @@ pub fn resolved(written: &str, is_https: bool, host: &str) -> String {
     let usual_port = if scheme == "https" { ":443" } else { ":80" };
     let host = authority.strip_suffix(usual_port).unwrap_or(authority);
     let slash = if path.starts_with('/') { "" } else { "/" };
-    format!("{scheme}://{host}{slash}{}", with_upper_escapes(path))
+    let path = with_upper_escapes(path);
+    format!("{scheme}://{host}{slash}{}", utf8_percent_encode(&path, UNSAFE))
 }
 
 /// `%2f` and `%2F` are the same byte.
@@ -46,6 +60,7 @@ mod tests {
 
     #[test]
     fn other_places_stay_apart() {
+        assert_eq!(resolved("/a|b", false, "a.example"), "http://a.example/a%7Cb");
         assert_eq!(resolved("//b.example?q", false, "a.example"), "http://b.example/?q");
         assert_eq!(
             resolved("http://a.example:443/X%", true, "a.example"),

@@ -132,12 +132,17 @@ impl HostProbes {
     }
 
     fn add_request(&mut self, survey: &Survey, host: &VirtualHost, request: &Request, edge: Edge, need: Need) {
+        let mut headers = request.headers.to_vec();
+        // Without it, Envoy takes the request for no preflight.
+        if request.method == "OPTIONS" && request.header("Origin").is_some() {
+            headers.push(("Access-Control-Request-Method".to_owned(), "GET".to_owned()));
+        }
         let probe = Probe {
             method: request.method.to_owned(),
             is_https: request.is_https,
             host: request.host.to_owned(),
             target: request.target(),
-            headers: request.headers.to_vec(),
+            headers,
             owner: host.name.text().to_owned(),
             forecast: Forecast::default(),
         };
@@ -147,6 +152,7 @@ impl HostProbes {
         }
         let forecast = &mut self.probes[position].1.forecast;
         forecast.add(survey, request, edge);
+        forecast.add_wildcard(&host.name, request, edge);
         if edge == Edge::ForwardedScheme {
             // A proxy drops the header unless it trusts this client.
             forecast.add(
