@@ -106,8 +106,10 @@ impl Outcome {
     /// There are none if the run has failed, or fails here as the scope leaves a rule untried.
     pub fn plan_probes(&mut self, scope: &ProbeScope) -> Vec<Probe> {
         let report = &mut self.report;
+        if report.verdict == Verdict::Refused {
+            return Vec::new();
+        }
         match live::plan(&report.surveys, &report.hosts.hosts, scope) {
-            _ if report.verdict == Verdict::Refused => Vec::new(),
             Ok(plan) => {
                 let probes = plan.probes.clone();
                 report.comparison = Some(Comparison::Probes(plan));

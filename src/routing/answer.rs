@@ -364,6 +364,11 @@ impl Answer<'_> {
         )
     }
 
+    /// False as well for the proxy's default certificate.
+    pub fn has_own_certificate(&self) -> bool {
+        matches!(self.tls, Some(Tls::Terminated(_) | Tls::PassedThrough(_)))
+    }
+
     /// The guards that it came through and that the table cannot judge: logins, limits, and what is not understood.
     pub fn open_questions(&self) -> impl Iterator<Item = &Policy> {
         let is_open = |effect: &Effect| match effect {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::net::IpAddr;
 
-use crate::secrets::credentials::is_header_for_one;
+use crate::secrets::credentials::{MASK, is_header_for_one};
 
 pub const FORWARDED_PROTO: &str = "X-Forwarded-Proto";
 /// Those that a route can name.
@@ -97,7 +97,7 @@ impl fmt::Display for Request<'_> {
             write!(out, " from {client}")?;
         }
         for (index, (name, value)) in self.headers.iter().enumerate() {
-            let value = if is_header_for_one(name) { "***" } else { value };
+            let value = if is_header_for_one(name) { MASK } else { value };
             write!(out, " {} {name}: {value}", if index == 0 { "with" } else { "and" })?;
         }
         Ok(())

@@ -166,6 +166,18 @@ pub struct ServerCertificate {
     pub origin: Provenance,
 }
 
+impl ServerCertificate {
+    /// With no alternatives, and no name that it is known to cover.
+    pub fn new(secret: Option<NamespacedName>, origin: Provenance) -> Self {
+        Self {
+            secret,
+            alternatives: Vec::new(),
+            covers: String::new(),
+            origin,
+        }
+    }
+}
+
 /// The higher wins, and of equals the first.
 pub type Rank = [i64; 4];
 

@@ -1,15 +1,13 @@
 //! The data of overlays/traffic.yaml.
 
-use std::collections::BTreeMap;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
 
 use serde::Deserialize;
 
 use crate::data;
 use crate::k8s::workload::catalog::Releases;
-use crate::model::Object;
-use crate::model::Version;
+use crate::model::{Object, Version};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]

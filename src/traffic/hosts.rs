@@ -240,11 +240,7 @@ fn certificate_on(listeners: &Listeners, hostname: &str) -> Option<String> {
         .filter(takes_it)
         .max_by_key(|held| held.listener.hostname().text() == hostname)?;
     Some(match listener.certificates().next() {
-        Some(secret) => format!(
-            "{}/{}",
-            secret.namespace().as_str().unwrap_or(holder.namespace()),
-            secret.name().text()
-        ),
+        Some(secret) => format!("{}/{}", secret.namespace_from(holder), secret.name().text()),
         None => "passthrough".to_owned(),
     })
 }

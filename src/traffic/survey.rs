@@ -45,17 +45,14 @@ impl Survey {
     }
 
     /// Those that have rules.
-    pub fn hosts(&self) -> impl Iterator<Item = (&Proxy, &VirtualHost)> {
-        let all = self
-            .proxies
-            .iter()
-            .flat_map(|proxy| proxy.table.hosts().iter().map(move |host| (proxy, host)));
+    pub fn hosts(&self) -> impl Iterator<Item = &VirtualHost> {
+        let all = self.proxies.iter().flat_map(|proxy| proxy.table.hosts());
         // A listener may narrow a route's hostname.
         let is_given = |host: &VirtualHost| {
             let name = host.name.text();
             self.given.contains(name) || wider_than(name).any(|wider| self.given.contains(&wider))
         };
-        all.filter(move |(_, host)| !host.rules.is_empty() && is_given(host))
+        all.filter(move |host| !host.rules.is_empty() && is_given(host))
     }
 
     /// The manifests do not say where DNS leads. So it is taken to lead to any proxy that names the host most closely

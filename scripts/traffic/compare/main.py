@@ -170,12 +170,17 @@ def seeds(text: str) -> range:
     return range(int(first), int(end or int(first) + 1))
 
 
-def arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser("traffic-compare", usage=__doc__)
+def add_trial_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--lbfix", type=Path, required=True, metavar="PROGRAM")
     add("--proxy", choices=BASE_OPTIONS, default="traefik")
     add("--seeds", type=seeds, default=range(0), metavar="FIRST[..END]")
+
+
+def arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser("traffic-compare", usage=__doc__)
+    add_trial_options(parser)
+    add = parser.add_argument
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="an option of gateway-api, for the files")
     add("--keep", type=Path, metavar="FOLDER", help="write the input of each site that has a fault there")
     crds.add_options(parser)

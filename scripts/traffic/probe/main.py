@@ -22,7 +22,14 @@ from traffic import crds, traefik
 from traffic.certificates import issue
 from traffic.cluster import Cluster, cluster_for
 from traffic.compare.convert import convert
-from traffic.compare.main import BASE_OPTIONS, IMPLEMENTATIONS, OF_THE_OLD_CONTROLLER, generated, seeds, with_objects
+from traffic.compare.main import (
+    BASE_OPTIONS,
+    IMPLEMENTATIONS,
+    OF_THE_OLD_CONTROLLER,
+    add_trial_options,
+    generated,
+    with_objects,
+)
 from traffic.compare.probes import probed
 from traffic.envoy import run as envoy
 from traffic.network import PROXY_ADDRESS
@@ -126,11 +133,8 @@ class Bench:
 
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("traffic-probe", usage=__doc__)
-    add = parser.add_argument
-    add("--lbfix", type=Path, required=True, metavar="PROGRAM")
-    add("--proxy", choices=BASE_OPTIONS, default="traefik")
-    add("--seeds", type=seeds, default=range(0), metavar="FIRST[..END]")
-    add("--save", type=Path, metavar="FILE", help="write there what is printed for the removed guard")
+    add_trial_options(parser)
+    parser.add_argument("--save", type=Path, metavar="FILE", help="write there what is printed for the removed guard")
     crds.add_options(parser)
     return parser.parse_args()
 

@@ -142,6 +142,11 @@ impl<'a> ObjectReference<'a> {
         self.key("port")
     }
 
+    /// The namespace that it states, or else that of the object which holds it.
+    pub fn namespace_from(self, holder: &'a Object) -> &'a str {
+        self.namespace().as_str().unwrap_or(holder.namespace())
+    }
+
     pub fn weight_or(self, usual: u32) -> u32 {
         let stated = self.weight().value().as_u64();
         stated.map_or(usual, |weight| u32::try_from(weight).unwrap_or(u32::MAX))

@@ -2,7 +2,7 @@
 
 use super::ChangeKind;
 use crate::routing::compare::{certificate, is_opened, is_same_guard};
-use crate::routing::{Answer, Backend, ClientAddress, Effect, Policy, Reply, Request, Tls, decode};
+use crate::routing::{Answer, Backend, ClientAddress, Effect, Policy, Reply, Request, decode};
 use crate::traffic::survey::Handling;
 
 /// What becomes of a request, whatever the details.
@@ -42,10 +42,6 @@ fn is_served(request: &Request, one: &Handling) -> bool {
     }
 }
 
-fn has_own_certificate(answer: &Answer) -> bool {
-    matches!(answer.tls, Some(Tls::Terminated(_) | Tls::PassedThrough(_)))
-}
-
 /// None without TLS to the backend, and otherwise whether its certificate is verified.
 fn backend_tls(answer: &Answer) -> Option<bool> {
     let is_verified = |effect: &Effect| match effect {
@@ -81,7 +77,7 @@ pub fn between(request: &Request, old: &Handling, new: &Handling) -> Option<Chan
     // A default certificate that somebody has chosen is there to be used.
     let has_secret = |answer| certificate(answer).is_some_and(|one| one.secret.is_some());
     let loses_certificate =
-        !has_own_certificate(after) && (has_own_certificate(before) || (has_secret(before) && !has_secret(after)));
+        !after.has_own_certificate() && (before.has_own_certificate() || (has_secret(before) && !has_secret(after)));
     match (course(request, before), course(request, after)) {
         _ if request.is_https
             && was_served

@@ -116,12 +116,9 @@ fn compare_names(name: &str, old: &[&ListedHost], new: &[&ListedHost], found: &m
             )
         }
     };
-    let mut add = |kind, path: &str| {
-        found.add(kind, name, path, || ExampleRequest {
-            request: format!(
-                "GET https://{}{path}",
-                probes::example_name(&HostName::of_any_depth(name))
-            ),
+    let mut add = |kind| {
+        found.add(kind, name, "", || ExampleRequest {
+            request: format!("GET https://{}", probes::example_name(&HostName::of_any_depth(name))),
             before: describe(old),
             after: describe(new),
         });
@@ -133,22 +130,22 @@ fn compare_names(name: &str, old: &[&ListedHost], new: &[&ListedHost], found: &m
     };
     let has_tls = |rows: &[&ListedHost]| rows.iter().any(|row| !row.tls.is_empty());
     match (old, new) {
-        ([], _) => add(ChangeKind::Appears, ""),
-        (_, []) => add(ChangeKind::Vanishes, ""),
+        ([], _) => add(ChangeKind::Appears),
+        (_, []) => add(ChangeKind::Vanishes),
         _ => {
             if paths(old)
                 .flat_map(|path| &path.guards)
                 .any(|guard| !has_guard(new, guard))
             {
-                add(ChangeKind::MayLoseGuard, "");
+                add(ChangeKind::MayLoseGuard);
             }
             let (old_class, new_class) = (class(old), class(new));
             if !old_class.is_empty() && !new_class.is_empty() {
                 if has_tls(old) && !has_tls(new) {
-                    add(ChangeKind::LosesTls, "");
+                    add(ChangeKind::LosesTls);
                 }
                 if !new_class.is_subset(&old_class) {
-                    add(ChangeKind::OtherProxy, "");
+                    add(ChangeKind::OtherProxy);
                 }
             }
             let limit = "only the names, classes, TLS and guard annotations are compared of what is not examined; give charts to --render";

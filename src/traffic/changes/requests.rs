@@ -15,7 +15,7 @@ type Pair<'a> = (Option<&'a Handling<'a>>, Option<&'a Handling<'a>>);
 
 pub fn compare(old: &Side, new: &Side, found: &mut Found) {
     for (side, is_new) in [(old, false), (new, true)] {
-        for (_, host) in side.survey.iter().flat_map(|survey| survey.hosts()) {
+        for host in side.survey.iter().flat_map(|survey| survey.hosts()) {
             let mut comparison = Comparison {
                 sides: [old, new],
                 host,

@@ -131,7 +131,7 @@ impl Graph<'_> {
                     .flat_map(|listener| listener.certificates())
                 {
                     let name = certificate.name().text();
-                    add_use(certificate.namespace().as_str().unwrap_or(gateway.namespace()), name);
+                    add_use(certificate.namespace_from(gateway), name);
                     if has_issuer(gateway) {
                         add_maker(name, gateway);
                     }

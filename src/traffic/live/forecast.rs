@@ -7,7 +7,7 @@ use crate::routing::compare::{self, HSTS};
 use crate::routing::kind::{self, RouteKind};
 use crate::routing::probes::{self, Edge};
 use crate::routing::read::gateway::envoy::SECURITY_POLICY;
-use crate::routing::{Answer, Effect, HeaderChanges, HostFit, HostName, Reply, Request, Tls};
+use crate::routing::{Answer, Effect, HeaderChanges, HostFit, HostName, Reply, Request};
 use crate::traffic::survey::{Handling, Survey};
 
 #[derive(Clone, PartialEq)]
@@ -88,7 +88,7 @@ fn is_named(kind: RouteKind, edge: Edge, before: &Answer, after: &Answer, has_ow
         && before.rule.is_some_and(|rule| rule.listed_path().is_some());
     match kind {
         kind::OPENED | kind::OTHER_ANSWER | kind::CERTIFICATE => false,
-        kind::NO_HTTPS => !matches!(before.tls, Some(Tls::Terminated(_) | Tls::PassedThrough(_))),
+        kind::NO_HTTPS => !before.has_own_certificate(),
         _ => {
             !(edge == Edge::Plain && is_listed && (after.is_unserved() || (kind == kind::OTHER_HOST && !has_own_rule)))
         }

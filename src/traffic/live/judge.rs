@@ -6,7 +6,7 @@ use super::forecast::Expected;
 use super::{Probe, ProbeAnswer, location};
 use crate::k8s::hostnames::wildcard_for;
 use crate::routing::kind::{self, RouteKind};
-use crate::secrets::credentials::is_header_for_one;
+use crate::secrets::credentials::{MASK, is_header_for_one};
 use crate::wording::listed_up_to;
 
 /// The gravest first.
@@ -282,7 +282,7 @@ impl Exchange<'_> {
         let is_any_origin = self.probe.method == "OPTIONS" && values.iter().all(Option::is_some);
         let named = self.name().filter(|kind| *kind != kind::CORS || is_any_origin);
         let in_words = |value: Option<String>| match value {
-            Some(_) if name == "set-cookie" || is_header_for_one(name) => format!("{name}: ***"),
+            Some(_) if name == "set-cookie" || is_header_for_one(name) => format!("{name}: {MASK}"),
             Some(value) => format!("{name}: {value}"),
             None => format!("no {name}"),
         };

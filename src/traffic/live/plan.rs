@@ -47,7 +47,7 @@ pub fn plan(surveys: &[Survey], listed: &[ListedHost], scope: &ProbeScope) -> Re
     };
     let mut by_host = BTreeMap::<&str, HostProbes>::new();
     for survey in surveys {
-        for (_, host) in survey.hosts().filter(|(_, host)| is_wanted(host.name.text())) {
+        for host in survey.hosts().filter(|host| is_wanted(host.name.text())) {
             by_host.entry(host.name.text()).or_default().add(survey, host, scope);
         }
     }

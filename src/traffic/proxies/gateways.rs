@@ -62,10 +62,7 @@ pub fn groups<'g>(graph: &'g Graph) -> impl Iterator<Item = GatewayGroup<'g>> {
                 .and_then(|holder| graph.gateway_behind(&holder));
             let (namespace, name) = match &gateway {
                 Some(gateway) => (gateway.namespace(), gateway.name()),
-                None => (
-                    parent.namespace().as_str().unwrap_or(route.namespace()),
-                    parent.name().text(),
-                ),
+                None => (parent.namespace_from(route), parent.name().text()),
             };
             let (name, environment) = (format!("{namespace}/{name}"), graph.environment_of(route));
             let group = groups.entry((name.clone(), environment)).or_insert(GatewayGroup {

@@ -134,12 +134,10 @@ impl IstioGroup<'_> {
 
 fn terminated(gateway: &Object, server: IstioServer) -> Tls {
     let secret = server.credential_name().as_str();
-    Tls::Terminated(ServerCertificate {
-        secret: secret.map(|name| NamespacedName::new(gateway.namespace(), name)),
-        alternatives: Vec::new(),
-        covers: String::new(),
-        origin: Provenance::new(gateway, server),
-    })
+    Tls::Terminated(ServerCertificate::new(
+        secret.map(|name| NamespacedName::new(gateway.namespace(), name)),
+        Provenance::new(gateway, server),
+    ))
 }
 
 fn on_server(rule: &Rule, gateway: &Object, server: IstioServer, is_https: bool) -> Rule {

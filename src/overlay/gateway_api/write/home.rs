@@ -166,7 +166,7 @@ impl GatewayHome {
         let is_its_name = |name: &str| name == self.name || self.gateways.iter().any(|gateway| gateway.name() == name);
         self.is_any
             || Route::of(route).parents().any(|parent| {
-                let namespace = parent.namespace().as_str().unwrap_or(route.namespace());
+                let namespace = parent.namespace_from(route);
                 is_its_name(parent.name().text()) && self.namespace.as_deref().is_none_or(|own| own == namespace)
             })
     }

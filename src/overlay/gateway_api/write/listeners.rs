@@ -100,9 +100,9 @@ impl Listeners {
                 else {
                     continue;
                 };
-                let secrets = view.certificates().map(|to| {
-                    NamespacedName::new(to.namespace().as_str().unwrap_or(gateway.namespace()), to.name().text())
-                });
+                let secrets = view
+                    .certificates()
+                    .map(|to| NamespacedName::new(to.namespace_from(gateway), to.name().text()));
                 listeners.enter(PlannedListener {
                     gateway: index,
                     name: view.name().text().to_owned(),

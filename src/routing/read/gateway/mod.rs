@@ -148,10 +148,7 @@ impl RouteReader<'_> {
         let mut tls = BTreeMap::<String, Tls>::new();
         for route in routes {
             for parent in Route::of(route).parents() {
-                let name = NamespacedName::new(
-                    parent.namespace().as_str().unwrap_or(route.namespace()),
-                    parent.name().text(),
-                );
+                let name = NamespacedName::new(parent.namespace_from(route), parent.name().text());
                 let found = attach::parent_kind(parent).and_then(|kind| by_name.get(&(kind.name, name)));
                 let Some((listeners, index)) = found else { continue };
                 let (holder, candidates) = (index.holder, index.candidates(Route::of(route)));
@@ -229,9 +226,7 @@ impl RouteReader<'_> {
 }
 
 fn terminated(gateway: &Object, listener: Listener) -> Tls {
-    let secret = |to: ObjectReference| {
-        NamespacedName::new(to.namespace().as_str().unwrap_or(gateway.namespace()), to.name().text())
-    };
+    let secret = |to: ObjectReference| NamespacedName::new(to.namespace_from(gateway), to.name().text());
     Tls::Terminated(ServerCertificate {
         secret: listener.certificates().next().map(secret),
         alternatives: listener.certificates().skip(1).map(secret).collect(),

@@ -177,7 +177,7 @@ impl<'s> RouteReader<'s> {
 
 pub(super) fn backend_of(route: &Object, to: ObjectReference) -> Backend {
     let name = if attach::is_service(to) { to.name().text() } else { "" };
-    let service = NamespacedName::new(to.namespace().as_str().unwrap_or(route.namespace()), name);
+    let service = NamespacedName::new(to.namespace_from(route), name);
     Backend::new(
         service,
         to.port().value().as_i64(),

@@ -136,12 +136,10 @@ impl<'a> Certificates<'a> {
 
     /// What a name without one of its own is served with.
     pub fn default(&self, ingress: &Object) -> ServerCertificate {
-        ServerCertificate {
-            secret: self.proxy.settings.default_certificate.clone(),
-            alternatives: Vec::new(),
-            covers: String::new(),
-            origin: Provenance::new(ingress, "spec.tls"),
-        }
+        ServerCertificate::new(
+            self.proxy.settings.default_certificate.clone(),
+            Provenance::new(ingress, "spec.tls"),
+        )
     }
 
     /// The certificate of one of a host's names, and the host that lends it, if it is another's.

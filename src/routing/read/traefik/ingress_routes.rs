@@ -49,12 +49,10 @@ pub fn table(objects: &TraefikObjects, routes: &[&Object], flags: Option<&Flags>
 fn tls(route: &Object) -> Option<Tls> {
     let view = Some(IngressRoute::of(route)).filter(|view| !view.tls().is_null())?;
     let secret = view.secret_name().as_str();
-    Some(Tls::Terminated(ServerCertificate {
-        secret: secret.map(|name| NamespacedName::new(route.namespace(), name)),
-        alternatives: Vec::new(),
-        covers: String::new(),
-        origin: Provenance::new(route, view.tls()),
-    }))
+    Some(Tls::Terminated(ServerCertificate::new(
+        secret.map(|name| NamespacedName::new(route.namespace(), name)),
+        Provenance::new(route, view.tls()),
+    )))
 }
 
 struct Reader<'a> {
@@ -123,7 +121,9 @@ impl Reader<'_> {
         };
         let options = view.tls_options();
         if let Some(name) = options.name().as_str() {
-            let found = self.objects.find(route, TLS_OPTION, namespace_of(route, options), name);
+            let found = self
+                .objects
+                .find(route, TLS_OPTION, options.namespace_from(route), name);
             let demand = found.map(|found| &found["spec"]["clientAuth"]);
             if demand.is_none_or(|demand| !demand.is_null()) {
                 let text = demand.map_or(name.to_owned(), ToString::to_string);
@@ -149,7 +149,7 @@ impl Reader<'_> {
             let origin = Provenance::new(route, to);
             policies.extend(
                 self.objects
-                    .policies(&origin, namespace_of(route, to), to.name().text()),
+                    .policies(&origin, to.namespace_from(route), to.name().text()),
             );
         }
         policies
@@ -161,7 +161,7 @@ impl Reader<'_> {
             && is_traefiks(to)
             && let Some(own) = self
                 .objects
-                .find(route, SERVICE, namespace_of(route, to), to.name().text())
+                .find(route, SERVICE, to.namespace_from(route), to.name().text())
             && TraefikService::of(own).weighted().next().is_some()
         {
             services = TraefikService::of(own).weighted().map(|to| (own, to)).collect();
@@ -176,7 +176,7 @@ impl Reader<'_> {
     }
 
     fn backend(&self, from: &Object, to: ObjectReference) -> Backend {
-        let name = NamespacedName::new(namespace_of(from, to), to.name().text());
+        let name = NamespacedName::new(to.namespace_from(from), to.name().text());
         let by_name = || {
             let service = self
                 .objects
@@ -194,8 +194,4 @@ impl Reader<'_> {
 /// Whether it is a TraefikService or one of another provider, and no Service.
 pub fn is_traefiks(service: ObjectReference) -> bool {
     service.kind().text() == SERVICE.name || service.name().text().contains('@')
-}
-
-fn namespace_of<'a>(from: &'a Object, to: ObjectReference<'a>) -> &'a str {
-    to.namespace().as_str().unwrap_or(from.namespace())
 }

@@ -7,10 +7,7 @@ use crate::model::{Finding, Object, code};
 use crate::traffic::graph::Graph;
 
 pub fn check(graph: &Graph, gateway: &Object, certificate: ObjectReference) -> Option<Finding> {
-    let (namespace, name) = (
-        certificate.namespace().as_str().unwrap_or(gateway.namespace()),
-        certificate.name().text(),
-    );
+    let (namespace, name) = (certificate.namespace_from(gateway), certificate.name().text());
     let find = |name: &str| {
         graph
             .stream

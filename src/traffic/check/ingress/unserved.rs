@@ -18,13 +18,14 @@ fn severity(proxy: &IngressProxy) -> Severity {
 
 /// None if another check tells why.
 pub fn ignored(graph: &Graph, proxy: &IngressProxy, caveat: &Caveat) -> Option<Finding> {
-    let others = check_whole(graph, proxy.entry_of(&caveat.object));
-    let is_told = |other: &Finding| [code::TRAFFIC_CLASS, code::NGINX_PATH].contains(&other.code);
+    let entry = proxy.entry_of(&caveat.object);
     // The ingress-nginx overlay tells of a snippet, if it sees the controller.
     let is_of_a_snippet = caveat.problem.field.to_string().contains("-snippet");
-    if is_of_a_snippet && proxy.entry_of(&caveat.object).controller.is_some() {
+    if is_of_a_snippet && entry.controller.is_some() {
         return None;
     }
+    let others = check_whole(graph, entry);
+    let is_told = |other: &Finding| [code::TRAFFIC_CLASS, code::NGINX_PATH].contains(&other.code);
     let mut problem = caveat.problem.clone().with_severity(severity(proxy));
     problem.message += ", so its requests get 404";
     (!others.iter().any(is_told)).then(|| problem.into_finding(code::TRAFFIC_RULE, &caveat.object))

@@ -55,10 +55,7 @@ impl<'s> EnvoyGateway<'s> {
     }
 
     fn find(&self, route: &Object, kind: Kind, reference: ObjectReference) -> Option<&Object> {
-        let name = NamespacedName::new(
-            reference.namespace().as_str().unwrap_or(route.namespace()),
-            reference.name().text(),
-        );
+        let name = NamespacedName::new(reference.namespace_from(route), reference.name().text());
         let all = self
             .named
             .get(&(kind.name.to_owned(), name))

@@ -147,10 +147,8 @@ fn to_https(reader: &mut AnnotationReader) {
     reader.behaviour.forces_https = is_forced;
     if is_forced || with_certificate {
         let redirect = Redirect {
-            status: reader.settings.redirect_status(),
-            scheme: Some("https".to_owned()),
             drops_closing_slash: !keeps_slash,
-            ..Redirect::default()
+            ..Redirect::to_https(reader.settings.redirect_status())
         };
         let believes_forwarded_scheme = reader.settings.switch("use-forwarded-headers") == Some(true);
         let name = if is_forced {
