@@ -13,7 +13,7 @@ use super::release::{ChartReference, Release, ValuesHome};
 use super::{DeployerReach, KINDS, Order, argo, orders, umbrella};
 use crate::engine::Stream;
 use crate::k8s::kinds;
-use crate::model::{Fields, Kind, Object, Path, Problem, Purpose, Step};
+use crate::model::{Fields, Kind, Object, Path, Problem, Step};
 
 const API_VERSION: &str = "clusters.lbfix.dev/v1";
 const RELEASE: Kind = kinds::kind("Release", &["clusters.lbfix.dev"]);
@@ -99,12 +99,8 @@ pub fn is_resolved(object: &Object) -> bool {
 
 /// In input order, each followed by its subcharts.
 pub fn releases(stream: &Stream) -> Vec<(Object, Release)> {
-    let is_wanted = |object: &Object| {
-        let is_whole = !matches!(object.purpose, Purpose::Fragment | Purpose::Instruction);
-        is_whole && (object.is(RELEASE) || KINDS.iter().any(|&kind| object.is(kind)))
-    };
     let mut all = Vec::new();
-    for object in stream.matching(is_wanted) {
+    for object in stream.of_kinds_unreviewed(&[&[RELEASE], &KINDS[..]].concat()) {
         let reach = InStream { stream, from: &object };
         for release in reach.releases() {
             let subcharts = umbrella::subcharts(&release, &reach)
@@ -125,7 +121,7 @@ pub fn releases(stream: &Stream) -> Vec<(Object, Release)> {
 /// The fields of their hosts are those of the object.
 pub fn unseen_parts(stream: &Stream) -> Vec<(Object, UnseenPart)> {
     let mut parts = Vec::new();
-    for object in stream.matching(|object| object.is(UNSEEN)) {
+    for object in stream.of_kinds_unreviewed(&[UNSEEN]) {
         let mut part = UnseenPart::deserialize(&object["spec"]).unwrap_or_default();
         for (index, host) in part.hosts.iter_mut().enumerate() {
             host.field = Path::from("spec.hosts").index(index);

@@ -144,13 +144,27 @@ impl Stream {
     /// The whole objects of these kinds, in input order.
     pub fn of_kinds(&self, kinds: &[Kind]) -> Vec<Object> {
         self.check_declared(kinds);
-        let ids = kinds.iter().filter_map(|kind| self.by_kind.get(kind.name)).flatten();
-        let objects = ids.collect::<Vec<_>>().into_par_iter().filter_map(|&id| self.get(id));
-        let mut objects: Vec<Object> = objects
-            .filter(|object| kinds.iter().any(|&kind| object.is(kind)))
-            .collect();
-        objects.sort_by_key(|object| object.id);
+        self.of_kinds_unreviewed(kinds)
+    }
+
+    /// The same for a caller that itself tells of what it cannot read, so that the kinds need not be declared.
+    pub fn of_kinds_unreviewed(&self, kinds: &[Kind]) -> Vec<Object> {
+        let mut objects = self.of_kinds_called(kinds.iter().map(|kind| kind.name));
+        objects.retain(|object| kinds.iter().any(|&kind| object.is(kind)));
         objects
+    }
+
+    /// The same in any group.
+    pub fn of_kinds_called<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> Vec<Object> {
+        let mut ids: Vec<Id> = names
+            .into_iter()
+            .filter_map(|name| self.by_kind.get(name))
+            .flatten()
+            .copied()
+            .collect();
+        ids.sort_unstable();
+        ids.dedup();
+        ids.into_iter().filter_map(|id| self.get(id)).collect()
     }
 
     /// Follows a reference from an object. Of several with the name, the nearest counts.

@@ -111,7 +111,9 @@ pub const CLUSTER_ROLE_BINDING: Kind = kind("ClusterRoleBinding", RBAC);
 pub const ROLE: Kind = kind("Role", RBAC);
 pub const ROLE_BINDING: Kind = kind("RoleBinding", RBAC);
 
+pub const DEFINITION: &str = "CustomResourceDefinition";
+
 /// Definitions are large, so no overlay's `READS` has them, which would have each one checked.
 pub fn is_definition(object: &Object) -> bool {
-    object.kind() == "CustomResourceDefinition"
+    object.kind() == DEFINITION
 }

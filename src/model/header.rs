@@ -39,22 +39,27 @@ impl Header {
         }
     }
 
+    #[inline]
     pub fn api_version(&self) -> &str {
         &self.names[..self.starts[0]]
     }
 
+    #[inline]
     pub fn kind(&self) -> &str {
         &self.names[self.starts[0]..self.starts[1]]
     }
 
+    #[inline]
     pub fn name(&self) -> &str {
         &self.names[self.starts[1]..self.starts[2]]
     }
 
+    #[inline]
     pub fn namespace(&self) -> &str {
         &self.names[self.starts[2]..]
     }
 
+    #[inline]
     pub fn is(&self, kind: Kind) -> bool {
         self.kind() == kind.name && kind.groups.contains(&group_and_version(self.api_version()).0)
     }

@@ -45,23 +45,27 @@ impl LabelIndex {
         selecting: &'a Object,
         labels: &Value,
     ) -> impl Iterator<Item = Object> + use<'a> {
-        self.with_labels(stream, selecting, Labels::new(StringMap::new(labels)))
+        let labels = Labels::new(StringMap::new(labels));
+        self.among(self.rarest(selecting.namespace(), &labels), stream, selecting, labels)
     }
 
-    fn with_labels<'a>(
-        &'a self,
-        stream: &'a Stream,
-        selecting: &'a Object,
-        labels: Labels,
-    ) -> impl Iterator<Item = Object> {
-        let namespace = selecting.namespace();
+    /// The workloads that have the rarest of the labels. None if there is one that no workload has.
+    fn rarest(&self, namespace: &str, labels: &Labels) -> Option<&Group> {
         let keys = labels
             .iter()
             .map(|label| label_key(namespace, &label.key, &label.value));
         let groups = keys.chain([namespace.to_owned()]).map(|key| self.groups.get(&key));
-        // A label that no workload has is the rarest of all.
-        let rarest = groups.min_by_key(|group| group.map(Group::len)).flatten();
-        let candidates = rarest.into_iter().flat_map(|group| group.related(stream, selecting));
+        groups.min_by_key(|group| group.map(Group::len)).flatten()
+    }
+
+    fn among<'a>(
+        &'a self,
+        group: Option<&'a Group>,
+        stream: &'a Stream,
+        selecting: &'a Object,
+        labels: Labels,
+    ) -> impl Iterator<Item = Object> {
+        let candidates = group.into_iter().flat_map(|group| group.related(stream, selecting));
         candidates.filter(move |workload| (self.labels_of)(&WorkloadSummary::of(workload)).includes(&labels))
     }
 }
@@ -102,6 +106,9 @@ impl SelectedPods {
     }
 }
 
+/// So few are looked through sooner than a selection is kept.
+const FEW_WORKLOADS: usize = 4;
+
 /// A Service's namespace, selector and viewpoint.
 type Selecting = (String, Labels, Viewpoint);
 
@@ -126,12 +133,23 @@ impl Pods {
         let Some(selector) = service::ServiceSummary::of(service).selector.clone() else {
             return Arc::default();
         };
+        let group = self.index.rarest(service.namespace(), &selector);
+        let select = || {
+            Arc::new(SelectedPods::new(self.index.among(
+                group,
+                stream,
+                service,
+                selector.clone(),
+            )))
+        };
+        if group.is_none_or(|group| group.len() <= FEW_WORKLOADS) {
+            return select();
+        }
         let key = (
             service.namespace().to_owned(),
             selector.clone(),
             Viewpoint::of(stream, service),
         );
-        let select = || Arc::new(SelectedPods::new(self.index.with_labels(stream, service, selector)));
         self.selections
             .lock()
             .unwrap_or_else(PoisonError::into_inner)

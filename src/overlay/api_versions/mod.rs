@@ -65,11 +65,8 @@ fn report_too_new(cx: &mut Context) {
             .map(|older| format!(", or write it as {older}"))
             .unwrap_or_default();
         let help = format!("give the cluster's true version with --kube-version, upgrade the cluster first{older}");
-        let is_it = |object: &Object| object.kind() == kind && object.api_version() == api_version;
-        for object in cx
-            .stream
-            .matching(|object| is_it(object) && object.purpose == Purpose::Manifest)
-        {
+        let is_it = |object: &Object| object.api_version() == api_version && object.purpose == Purpose::Manifest;
+        for object in cx.stream.of_kinds_called([&*kind]).into_iter().filter(is_it) {
             cx.report(object.finding(code::API_TOO_NEW, "apiVersion", &message).help(&help));
         }
     }

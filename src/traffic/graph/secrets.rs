@@ -33,12 +33,9 @@ struct SecretIndex {
 
 impl TlsSecrets {
     pub fn new(stream: &Stream) -> Self {
-        let is_wanted = |object: &Object| {
-            let is_whole = !matches!(object.purpose, Purpose::Fragment | Purpose::Instruction);
-            let kind = object.kind();
-            is_whole && (MAKERS.contains(&kind) || SPREADERS.contains(&kind) || object.is(kinds::CERTIFICATE))
-        };
-        let mut makers = stream.matching(is_wanted);
+        let names = MAKERS.iter().chain(&SPREADERS).chain([&kinds::CERTIFICATE.name]);
+        let mut makers = stream.of_kinds_called(names.copied());
+        makers.retain(|object| object.kind() != kinds::CERTIFICATE.name || object.is(kinds::CERTIFICATE));
         let spreaders = makers
             .extract_if(.., |object| SPREADERS.contains(&object.kind()))
             .count();

@@ -46,8 +46,13 @@ pub fn groups<'g>(graph: &'g Graph) -> impl Iterator<Item = Vec<&'g ServedIngres
         .flat_map(|entries| per_environment(graph, &entries, |entry| &entry.ingress))
 }
 
+/// The one that stands for the class.
+pub fn leader_of<'g>(members: &[&'g ServedIngress]) -> &'g ServedIngress {
+    let of_nginx = members.iter().find(|entry| entry.vendor == Vendor::Nginx);
+    of_nginx.unwrap_or(&members[0])
+}
+
 pub struct IngressProxy<'g> {
-    /// It stands for the class.
     pub leader: &'g ServedIngress,
     members: HashMap<Id, &'g ServedIngress>,
     /// Empty for any other vendor.
@@ -64,10 +69,7 @@ impl<'g> IngressProxy<'g> {
         members: &[&'g ServedIngress],
         refused: Refused,
     ) -> Self {
-        let leader = members
-            .iter()
-            .find(|entry| entry.vendor == Vendor::Nginx)
-            .unwrap_or(&members[0]);
+        let leader = leader_of(members);
         let settings = match leader.vendor {
             Vendor::Nginx => NginxSettings::find(graph.stream, &graph.installed, leader),
             _ => NginxSettings::default(),

@@ -27,7 +27,7 @@ use crate::k8s::ingress::by_age;
 use crate::k8s::workload::flags::Flags;
 use crate::routing::caveat::{Caveat, Caveats, Weight};
 use crate::routing::read::traefik::TraefikObjects;
-use crate::routing::{HostChoice, Manner, PathReading, RouteTable};
+use crate::routing::{Effect, HostChoice, Manner, PathReading, RouteTable};
 pub use alb::SSL_REDIRECT;
 pub use nginx::settings::is_left_to_the_gateway;
 pub use nginx::upstream;
@@ -93,6 +93,25 @@ pub fn table(
         table.caveats = nginx::settings::caveats(proxy.settings);
     }
     table
+}
+
+/// Whether ingress-nginx leaves the Ingress out, or gives its paths such an effect. That takes no table to tell.
+pub fn is_left_out_or_has(
+    stream: &Stream,
+    settings: &NginxSettings,
+    served: &ServedIngress,
+    is_wanted: impl Fn(&Effect) -> bool,
+) -> bool {
+    let proxy = IngressProxy {
+        stream,
+        vendor: Vendor::Nginx,
+        is_certain: served.is_certain,
+        settings,
+        flags: None,
+        traefik: None,
+    };
+    let (ReadIngress { behaviour, .. }, _, why_ignored) = read(&proxy, served, Refused::LeaveOut);
+    why_ignored.is_some() || behaviour.effects().chain(behaviour.guards()).any(is_wanted)
 }
 
 /// Also returns why the controller takes no notice of the Ingress, if so.

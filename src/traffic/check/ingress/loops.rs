@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use http::Uri;
 
+use crate::controllers::classes::ServedIngress;
 use crate::k8s::view::{Service, ServicePort, Workload};
-use crate::model::{Finding, code};
+use crate::model::{Finding, Object, code};
 use crate::routing::probes::example_name;
 use crate::routing::{Effect, Policy, Request, Rule, VirtualHost};
 use crate::traffic::graph::Graph;
@@ -16,23 +17,10 @@ use crate::traffic::proxies::ingress::IngressProxy;
 pub fn to_https(graph: &Graph, proxy: &IngressProxy, rule: &Rule) -> Option<Finding> {
     let is_blind = |policy: &&Arc<Policy>| matches!(&policy.effect, Effect::RequireHttps(required) if !required.believes_forwarded_scheme);
     let policy = rule.reached_policies().iter().find(is_blind)?;
-    let controller = graph.controller_of(proxy.entry_of(&rule.origin.object))?;
     if !proxy.settings.is_whole() || proxy.settings.switch("use-proxy-protocol") == Some(true) {
         return None;
     }
-    let plain: i64 = controller.flags.value("http-port").unwrap_or("80").parse().ok()?;
-    let target = |port: ServicePort| {
-        let by_name = || Workload::of(&controller.workload).port_named(port.target_port().text());
-        port.target_number().or_else(by_name)
-    };
-    let mut for_https = graph.entrances_of(&controller.workload).iter().filter_map(|service| {
-        let port = Service::of(service).ports().find(|port| *port.port().value() == 443)?;
-        Some((service, target(port) == Some(plain)))
-    });
-    let (service, _) = for_https
-        .clone()
-        .next()
-        .filter(|_| for_https.all(|(_, is_plain)| is_plain))?;
+    let service = blind_entrance(graph, proxy.entry_of(&rule.origin.object))?;
     let message = format!(
         "{} redirects every request for ever: {service} sends port 443 to the controller's HTTP port, so nginx never sees HTTPS",
         policy.name
@@ -49,8 +37,27 @@ pub fn to_https(graph: &Graph, proxy: &IngressProxy, rule: &Rule) -> Option<Find
     Some(finding.help(help))
 }
 
-fn sign_in(policy: &Policy) -> Option<&str> {
-    match &policy.effect {
+/// A Service of the Ingress's controller, if each of them sends port 443 to the port for plain HTTP.
+pub fn blind_entrance<'g>(graph: &'g Graph, entry: &ServedIngress) -> Option<&'g Object> {
+    let controller = graph.controller_of(entry)?;
+    let plain: i64 = controller.flags.value("http-port").unwrap_or("80").parse().ok()?;
+    let target = |port: ServicePort| {
+        let by_name = || Workload::of(&controller.workload).port_named(port.target_port().text());
+        port.target_number().or_else(by_name)
+    };
+    let mut for_https = graph.entrances_of(&controller.workload).iter().filter_map(|service| {
+        let port = Service::of(service).ports().find(|port| *port.port().value() == 443)?;
+        Some((service, target(port) == Some(plain)))
+    });
+    let (service, _) = for_https
+        .clone()
+        .next()
+        .filter(|_| for_https.all(|(_, is_plain)| is_plain))?;
+    Some(service)
+}
+
+pub fn sign_in(effect: &Effect) -> Option<&str> {
+    match effect {
         Effect::Login(login) => login.sign_in.as_deref(),
         _ => None,
     }
@@ -58,7 +65,10 @@ fn sign_in(policy: &Policy) -> Option<&str> {
 
 /// nginx.tmpl puts the login into every location of an Ingress, that of the sign-in page too.
 pub fn to_sign_in(proxy: &IngressProxy, host: &VirtualHost, rule: &Rule) -> Option<Finding> {
-    let url = rule.reached_policies().iter().find_map(|policy| sign_in(policy))?;
+    let url = rule
+        .reached_policies()
+        .iter()
+        .find_map(|policy| sign_in(&policy.effect))?;
     let (own, page) = (example_name(&host.name), url.split('?').next()?);
     let page: Uri = page.replace("$http_host", &own).replace("$host", &own).parse().ok()?;
     let answer = proxy.table.answer(&Request::get(
@@ -66,7 +76,10 @@ pub fn to_sign_in(proxy: &IngressProxy, host: &VirtualHost, rule: &Rule) -> Opti
         page.host()?,
         page.path(),
     ));
-    let policy = answer.passed.iter().find(|policy| sign_in(policy) == Some(url))?;
+    let policy = answer
+        .passed
+        .iter()
+        .find(|policy| sign_in(&policy.effect) == Some(url))?;
     // An Ingress that is not in the input may have a longer path for the page, as login servers make their own.
     let is_its_rule = answer.rule?.path.start().trim_end_matches('/') == page.path().trim_end_matches('/');
     let is_its_host = answer.host?.name.text() == page.host()?;

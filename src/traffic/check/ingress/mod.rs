@@ -15,17 +15,20 @@ mod strict_path;
 mod tls_secret;
 mod unserved;
 
+use rayon::prelude::*;
+
 use super::found;
 use crate::controllers::classes::ServedIngress;
 use crate::controllers::controller::Controller;
 use crate::controllers::nginx;
+use crate::controllers::nginx::settings::NginxSettings;
 use crate::controllers::vendor::Vendor;
 use crate::engine::Lookup;
 use crate::k8s::kinds;
 use crate::k8s::view::{HttpPath, IngressBackend, IngressTls};
-use crate::model::Finding;
-use crate::routing::read::ingress::Refused;
-use crate::routing::{Rule, VirtualHost};
+use crate::model::{Finding, OBJECTS_PER_TASK};
+use crate::routing::read::ingress::{Refused, is_left_out_or_has};
+use crate::routing::{Effect, Rule, VirtualHost};
 use crate::traffic::graph::{Graph, Referent};
 use crate::traffic::proxies::ingress::{self, IngressProxy};
 
@@ -69,10 +72,7 @@ pub fn check_whole(graph: &Graph, entry: &ServedIngress) -> Vec<Finding> {
 pub fn tables(graph: &Graph) -> Vec<Finding> {
     let mut findings = Vec::new();
     for members in ingress::groups(graph) {
-        let may_be_at_fault = |entry: &&ServedIngress| {
-            entry.vendor == Vendor::Nginx && (entry.controller.is_some() || nginx::has_annotation(&entry.ingress))
-        };
-        if !members.iter().any(may_be_at_fault) {
+        if !may_have_faulty_table(graph, &members) {
             continue;
         }
         let proxy = IngressProxy::new(graph, None, &members, Refused::LeaveOut);
@@ -91,6 +91,23 @@ pub fn tables(graph: &Graph) -> Vec<Finding> {
         }
     }
     findings
+}
+
+fn may_have_faulty_table(graph: &Graph, members: &[&ServedIngress]) -> bool {
+    let is_of_nginx = |entry: &&ServedIngress| {
+        entry.vendor == Vendor::Nginx && (entry.controller.is_some() || nginx::has_annotation(&entry.ingress))
+    };
+    if !members.iter().any(is_of_nginx) {
+        return false;
+    }
+    let leader = ingress::leader_of(members);
+    let settings = NginxSettings::find(graph.stream, &graph.installed, leader);
+    let is_suspect = |effect: &Effect| *effect == Effect::Closed || loops::sign_in(effect).is_some();
+    loops::blind_entrance(graph, leader).is_some()
+        || members
+            .par_iter()
+            .with_max_len(OBJECTS_PER_TASK)
+            .any(|entry| is_left_out_or_has(graph.stream, &settings, entry, is_suspect))
 }
 
 pub fn rule_in_table(graph: &Graph, proxy: &IngressProxy, host: &VirtualHost, rule: &Rule) -> Vec<Finding> {
