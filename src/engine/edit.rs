@@ -266,7 +266,7 @@ impl Draft {
     /// Copies a field, if it is there, with its comments. The caller removes the original afterwards.
     pub fn copy(&mut self, from: impl Into<Path>, to: impl Into<Path>) -> Result<(), Finding> {
         let (from, to) = (from.into(), to.into());
-        let Some(value) = from.find(&self.value).cloned() else {
+        let Some(value) = from.find(&self.value).map(compact_copy) else {
             return Ok(());
         };
         self.moves.record_copy(&from, &to);

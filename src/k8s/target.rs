@@ -20,7 +20,15 @@ pub const NO_NAMESPACE: &str = "_non_namespaceable_";
 pub struct WholeRegex {
     pub text: String,
     /// None for a plain word, which needs no compiling.
-    regex: Option<Regex>,
+    matcher: Matcher,
+}
+
+#[derive(Clone, Debug)]
+enum Matcher {
+    Exact,
+    /// Its only special characters are dots, as in the names of most images and definitions.
+    Dotted,
+    Regex(Regex),
 }
 
 impl TryFrom<String> for WholeRegex {
@@ -32,28 +40,39 @@ impl TryFrom<String> for WholeRegex {
             let reason = error.rsplit("error: ").next().unwrap_or_default();
             format!("{text:?} is not a regular expression: {reason}; for any text write `.*`")
         };
-        let is_word = text.chars().all(|c| c.is_alphanumeric() || "-_:".contains(c));
-        // Compiled bare first: in the anchoring group, a stray `)` could pass.
+        let is_word = text.chars().all(|c| c.is_alphanumeric() || "-_:/@.".contains(c));
         let compile = || Regex::new(&text).and_then(|_| Regex::new(&format!("^(?:{text})$")));
-        let regex = (!is_word).then(compile).transpose().map_err(invalid)?;
-        Ok(Self { text, regex })
+        let matcher = match is_word {
+            true if text.contains('.') => Matcher::Dotted,
+            true => Matcher::Exact,
+            false => Matcher::Regex(compile().map_err(invalid)?),
+        };
+        Ok(Self { text, matcher })
     }
 }
 
 impl WholeRegex {
     /// One that matches just this text, whatever signs it has.
     pub fn exact(text: String) -> Self {
-        Self { text, regex: None }
+        Self {
+            text,
+            matcher: Matcher::Exact,
+        }
     }
 
     pub fn is_exact(&self) -> bool {
-        self.regex.is_none()
+        matches!(self.matcher, Matcher::Exact)
     }
 
     pub fn matches(&self, text: &str) -> bool {
-        self.regex
-            .as_ref()
-            .map_or(self.text == text, |regex| regex.is_match(text))
+        match &self.matcher {
+            Matcher::Exact => self.text == text,
+            Matcher::Dotted => {
+                let fits = |(own, other): (char, char)| own == other || (own == '.' && other != '\n');
+                self.text.chars().zip(text.chars()).all(fits) && self.text.chars().count() == text.chars().count()
+            }
+            Matcher::Regex(regex) => regex.is_match(text),
+        }
     }
 }
 
@@ -138,7 +157,7 @@ impl Target {
     /// The one name that the target can match, if it gives a word and no regular expression.
     pub fn plain_name(&self) -> Option<&str> {
         let name = self.name.as_ref()?;
-        (name.regex.is_none() && !name.text.is_empty()).then_some(&name.text)
+        (name.is_exact() && !name.text.is_empty()).then_some(&name.text)
     }
 
     /// The error for a target that matches none of the `candidates`, which are `what` the overlay works on.

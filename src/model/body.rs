@@ -29,7 +29,7 @@ pub struct Parts {
     pub header: Header,
     /// None if the value was given.
     source: Option<BodyText>,
-    value: OnceLock<Box<Value>>,
+    value: OnceLock<Arc<Value>>,
     is_sound: AtomicBool,
     summary: OnceLock<Arc<dyn Any + Send + Sync>>,
 }
@@ -44,11 +44,17 @@ impl std::ops::Deref for Body {
 
 impl From<Value> for Body {
     fn from(value: Value) -> Self {
+        Arc::new(value).into()
+    }
+}
+
+impl From<Arc<Value>> for Body {
+    fn from(value: Arc<Value>) -> Self {
         let header = Header::of(&value);
         Self(Box::new(Parts {
             header,
             source: None,
-            value: Box::new(value).into(),
+            value: value.into(),
             summary: OnceLock::new(),
             is_sound: false.into(),
         }))
@@ -67,8 +73,9 @@ impl Body {
     }
 
     /// Builds the value and keeps it.
+    #[inline]
     pub fn value(&self) -> &Value {
-        self.value.get_or_init(|| Box::new(self.read()))
+        self.value.get_or_init(|| Arc::new(self.read()))
     }
 
     /// The value for one look: if it has to be built, it is not kept.
@@ -76,6 +83,11 @@ impl Body {
         self.value
             .get()
             .map_or_else(|| Cow::Owned(self.read()), |value| Cow::Borrowed(&**value))
+    }
+
+    /// The value for another owner, which is no copy if it has been built.
+    pub fn shared(&self) -> Arc<Value> {
+        self.value.get().cloned().unwrap_or_else(|| Arc::new(self.read()))
     }
 
     pub fn reads_as(&self, value: &Value) -> bool {

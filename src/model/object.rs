@@ -22,6 +22,7 @@ pub struct Kind {
 }
 
 /// The group of `v1` is empty.
+#[inline]
 pub fn group_and_version(api_version: &str) -> (&str, &str) {
     // On so short a text, this is several times as fast as `split_once`.
     match api_version.bytes().position(|byte| byte == b'/') {
@@ -109,6 +110,7 @@ impl Object {
     }
 
     /// Builds the value and keeps it, as indexing and `annotation` do. The other reads need only the header.
+    #[inline]
     pub fn value(&self) -> &Value {
         self.body.value()
     }
@@ -137,6 +139,7 @@ impl Object {
         self.body.is_known_sound()
     }
 
+    #[inline]
     pub fn api_version(&self) -> &str {
         self.body.header.api_version()
     }
@@ -145,14 +148,17 @@ impl Object {
         group_and_version(self.api_version()).0
     }
 
+    #[inline]
     pub fn kind(&self) -> &str {
         self.body.header.kind()
     }
 
+    #[inline]
     pub fn is(&self, kind: Kind) -> bool {
         self.body.header.is(kind)
     }
 
+    #[inline]
     pub fn name(&self) -> &str {
         self.body.header.name()
     }

@@ -90,6 +90,15 @@ impl Path {
         Self(steps)
     }
 
+    /// Calls `visit` with these steps added. In a deep walk, a copy of the path for each field would cost the most.
+    pub fn below<T>(&mut self, steps: impl IntoIterator<Item = Step>, visit: impl FnOnce(&mut Self) -> T) -> T {
+        let depth = self.0.len();
+        self.0.extend(steps);
+        let result = visit(self);
+        self.0.truncate(depth);
+        result
+    }
+
     pub fn is_root(&self) -> bool {
         self.0.is_empty()
     }

@@ -6,11 +6,13 @@ use serde_json::{Map, Value};
 const SMALL_MAP: usize = 8;
 
 /// As `value.get(key)`.
+#[inline]
 pub fn field<'v>(value: &'v Value, key: &str) -> Option<&'v Value> {
     map_field(value.as_object()?, key)
 }
 
 /// As `map.get(key)`.
+#[inline]
 pub fn map_field<'v>(map: &'v Map<String, Value>, key: &str) -> Option<&'v Value> {
     if map.len() <= SMALL_MAP {
         map.iter().find(|(own, _)| *own == key).map(|(_, value)| value)
@@ -30,6 +32,7 @@ pub fn field_mut<'v>(value: &'v mut Value, key: &str) -> Option<&'v mut Value> {
 /// As `a == b`, but keys that stand in the same order are not looked up.
 pub fn same(a: &Value, b: &Value) -> bool {
     match (a, b) {
+        _ if std::ptr::eq(a, b) => true,
         (Value::Object(a), Value::Object(b)) => {
             let is_in_b = |((key, value), (other_key, other)): ((&String, _), (&String, _))| {
                 (key == other_key)

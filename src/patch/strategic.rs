@@ -4,7 +4,7 @@
 use foldhash::{HashMap, HashSet};
 use serde_json::{Map, Value};
 
-use crate::model::{Fields, Path, Problem, same};
+use crate::model::{Fields, Path, Problem, compact_copy, same};
 use crate::schema::{MergeStrategy, Schema, TypeLayout, is_directive};
 
 pub const DIRECTIVE: &str = "$patch";
@@ -120,7 +120,7 @@ pub fn merge_map<E>(
     for (key, _) in old.fields().chain(new_fields) {
         let value = match patch.get(key).filter(|_| key != DIRECTIVE) {
             Some(change) => merge_field(key, &old[key], change)?,
-            None => Some(old[key].clone()),
+            None => Some(compact_copy(&old[key])),
         };
         merged.extend(value.map(|value| (key.clone(), value)));
     }

@@ -1,6 +1,7 @@
 //! Runs the overlays on the objects of one render, as if it were piped to lbfix.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -16,7 +17,7 @@ pub type FixReasons = Vec<FixReason>;
 
 pub struct PipedChange {
     /// Null if the object is removed.
-    pub after: Value,
+    pub after: Arc<Value>,
     pub moves: Moves,
     pub reasons: FixReasons,
 }
@@ -48,13 +49,13 @@ pub fn is_migration(name: &str) -> bool {
 
 /// What happens to each object of a stream, the findings that are not skipped, and what was counted.
 pub fn run(
-    objects: Vec<(Value, Purpose)>,
+    objects: Vec<(Arc<Value>, Purpose)>,
     config: &Config,
     namespace: Option<&str>,
     is_wanted: impl Fn(&Registered) -> bool,
     is_withheld: &(dyn Fn(&Registered, Id) -> bool + Sync),
 ) -> (Vec<History>, Vec<Finding>, Inventory) {
-    let arrival = |(value, purpose): (Value, Purpose)| Arrival {
+    let arrival = |(value, purpose): (Arc<Value>, Purpose)| Arrival {
         body: value.into(),
         purpose,
         place: 0,
@@ -72,7 +73,7 @@ pub fn run(
 impl Piped {
     /// Takes each object with its position. `is_withheld` says at which positions an overlay must change nothing.
     pub fn of(
-        objects: impl Iterator<Item = (usize, (Value, Purpose))>,
+        objects: impl Iterator<Item = (usize, (Arc<Value>, Purpose))>,
         config: &Config,
         namespace: Option<&str>,
         is_withheld: &(dyn Fn(&Registered, usize) -> bool + Sync),
@@ -111,13 +112,13 @@ impl Piped {
                 history
                     .current
                     .as_ref()
-                    .map(|object| object.value().clone())
+                    .map(|object| object.body.shared())
                     .unwrap_or_default(),
                 history.reasons.clone(),
             );
             match history.beside {
                 Some((_, side)) => piped.additions.push(PipedAddition {
-                    value,
+                    value: Arc::unwrap_or_clone(value),
                     beside: position(Id(id)),
                     side,
                     reasons,

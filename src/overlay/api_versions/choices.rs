@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::node::{Changes, INT_OR_STRING, KEEP_UNKNOWN, SchemaNode, as_node, properties, states};
-use crate::model::{Fields, Path, Problem};
+use crate::model::{Fields, Path, Problem, map_field};
 
 const JUNCTORS: [&str; 4] = ["allOf", "anyOf", "oneOf", "not"];
 const STRUCTURE: [&str; 6] = [
@@ -41,11 +41,12 @@ pub fn lift(node: &mut SchemaNode, at: &Path, changes: &mut Changes) -> Result<(
 
 /// Generators wrote "a number or a string" as a choice of two types, which v1 has a marker for.
 fn mark_int_or_string(node: &mut SchemaNode, is_outside: bool) {
-    let integer = json!({"type": "integer"});
-    let string = json!({"type": "string"});
     for junctor in ["anyOf", "oneOf"] {
-        let choices = node.get(junctor).map(Value::items).unwrap_or_default();
-        let is_the_pair = choices.len() == 2 && choices.contains(&integer) && choices.contains(&string);
+        let Some(choices @ [_, _]) = map_field(node, junctor).map(Value::items) else {
+            continue;
+        };
+        let (integer, string) = (json!({"type": "integer"}), json!({"type": "string"}));
+        let is_the_pair = choices.contains(&integer) && choices.contains(&string);
         // v1 accepts this one spelling beside the marker.
         let may_stay = is_outside && junctor == "anyOf" && choices.first() == Some(&integer);
         if is_the_pair && !node.contains_key("type") {

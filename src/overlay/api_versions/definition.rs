@@ -59,9 +59,9 @@ pub fn convert(
             draft.relocate(column.at("JSONPath"), column.at("jsonPath"))?;
         }
         let at = version.at("schema.openAPIV3Schema");
-        let mut root = draft.get(&at).clone();
+        let mut root = at.find_mut(&mut draft.value).map(Value::take).unwrap_or_default();
         if !root.is_null() {
-            keywords::tidy(&mut root, &at, &mut dropped_keys).map_err(|problem| {
+            keywords::tidy(&mut root, &mut at.clone(), &mut dropped_keys).map_err(|problem| {
                 let message = format!("{} {}", draft.origin(&problem.field), problem.message);
                 Problem { message, ..problem }.into_finding(code::WRONG_TYPE, &draft.object)
             })?;

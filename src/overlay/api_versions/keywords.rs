@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::model::{Fields, Path, Problem};
+use crate::model::{Fields, Path, Problem, Step};
 
 #[derive(Clone, Copy)]
 enum ValueType {
@@ -38,7 +38,7 @@ fn value_type(key: &str) -> Option<ValueType> {
 
 /// Drops the keys that are no keywords, which old servers ignored and strict validation refuses, and collects their
 /// paths. Fails with the first value of the wrong type; the message continues a sentence about that field.
-pub fn tidy(schema: &mut Value, at: &Path, dropped_keys: &mut Vec<Path>) -> Result<(), Problem> {
+pub fn tidy(schema: &mut Value, at: &mut Path, dropped_keys: &mut Vec<Path>) -> Result<(), Problem> {
     let node = schema.as_object_mut().ok_or_else(|| mistyped(at, "a schema"))?;
     node.retain(|key, value| {
         let is_keyword = value_type(key).is_some();
@@ -48,33 +48,40 @@ pub fn tidy(schema: &mut Value, at: &Path, dropped_keys: &mut Vec<Path>) -> Resu
         // The server reads a null as an absent keyword.
         is_keyword && !value.is_null()
     });
-    for (key, value) in node {
-        let at = at.key(key);
-        match (value_type(key).unwrap_or(ValueType::Anything), value) {
-            (ValueType::Text, value) if !value.is_string() => return Err(mistyped(&at, "a string")),
-            (ValueType::List, value) if !value.is_array() => return Err(mistyped(&at, "a list")),
-            (ValueType::Number, value) if !value.is_number() => return Err(mistyped(&at, "a number")),
-            (ValueType::Bool, value) if !value.is_boolean() => return Err(mistyped(&at, "true or false")),
-            (ValueType::Texts, value) if !value.is_array() || !value.items().iter().all(Value::is_string) => {
-                return Err(mistyped(&at, "a list of strings"));
-            }
-            (ValueType::SchemaOrBool, Value::Bool(_)) => {}
-            (ValueType::Schema | ValueType::SchemaOrBool, value) => tidy(value, &at, dropped_keys)?,
-            (ValueType::ListOfSchemas, Value::Array(all)) => {
-                all.iter_mut()
-                    .enumerate()
-                    .try_for_each(|(index, one)| tidy(one, &at.index(index), dropped_keys))?;
-            }
-            (ValueType::MapOfSchemas, Value::Object(all)) => {
-                let mut stated = all.iter_mut().filter(|(_, one)| !one.is_null());
-                stated.try_for_each(|(name, one)| tidy(one, &at.key(name), dropped_keys))?;
-            }
-            (ValueType::ListOfSchemas, _) => return Err(mistyped(&at, "a list")),
-            (ValueType::MapOfSchemas, _) => return Err(mistyped(&at, "a map")),
-            _ => {}
+    node.iter_mut().try_for_each(|(key, value)| {
+        let wanted = value_type(key).unwrap_or(ValueType::Anything);
+        at.below([Step::key(key)], |at| tidy_keyword(wanted, value, at, dropped_keys))
+    })
+}
+
+fn tidy_keyword(
+    wanted: ValueType,
+    value: &mut Value,
+    at: &mut Path,
+    dropped_keys: &mut Vec<Path>,
+) -> Result<(), Problem> {
+    match (wanted, value) {
+        (ValueType::Text, value) if !value.is_string() => Err(mistyped(at, "a string")),
+        (ValueType::List, value) if !value.is_array() => Err(mistyped(at, "a list")),
+        (ValueType::Number, value) if !value.is_number() => Err(mistyped(at, "a number")),
+        (ValueType::Bool, value) if !value.is_boolean() => Err(mistyped(at, "true or false")),
+        (ValueType::Texts, value) if !value.is_array() || !value.items().iter().all(Value::is_string) => {
+            Err(mistyped(at, "a list of strings"))
         }
+        (ValueType::SchemaOrBool, Value::Bool(_)) => Ok(()),
+        (ValueType::Schema | ValueType::SchemaOrBool, value) => tidy(value, at, dropped_keys),
+        (ValueType::ListOfSchemas, Value::Array(all)) => {
+            let mut numbered = all.iter_mut().enumerate();
+            numbered.try_for_each(|(index, one)| at.below([Step::Index(index)], |at| tidy(one, at, dropped_keys)))
+        }
+        (ValueType::MapOfSchemas, Value::Object(all)) => {
+            let mut stated = all.iter_mut().filter(|(_, one)| !one.is_null());
+            stated.try_for_each(|(name, one)| at.below([Step::key(name)], |at| tidy(one, at, dropped_keys)))
+        }
+        (ValueType::ListOfSchemas, _) => Err(mistyped(at, "a list")),
+        (ValueType::MapOfSchemas, _) => Err(mistyped(at, "a map")),
+        _ => Ok(()),
     }
-    Ok(())
 }
 
 fn mistyped(at: &Path, needed: &str) -> Problem {

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::model::{Path, Problem};
+use crate::model::{Path, Problem, map_field};
 
 pub const KEEP_UNKNOWN: &str = "x-kubernetes-preserve-unknown-fields";
 pub const INT_OR_STRING: &str = "x-kubernetes-int-or-string";
@@ -23,7 +23,7 @@ impl Changes {
 }
 
 pub fn states(node: &SchemaNode, key: &str) -> bool {
-    node.get(key).is_some_and(|value| !value.is_null() && value != "")
+    map_field(node, key).is_some_and(|value| !value.is_null() && value != "")
 }
 
 pub fn properties(node: &mut SchemaNode) -> impl Iterator<Item = (&String, &mut Value)> {

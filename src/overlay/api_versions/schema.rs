@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::choices;
 use super::node::{Changes, INT_OR_STRING, KEEP_UNKNOWN, SchemaNode, as_node, properties, states};
-use crate::model::{Fields, Path, Problem};
+use crate::model::{Fields, Path, Problem, Step};
 
 pub fn make_structural(root: &mut Value, keeps_unknown: bool, changes: &mut Changes) -> Result<(), Problem> {
     let Some(node) = root.as_object_mut().filter(|node| !node.is_empty()) else {
@@ -24,7 +24,7 @@ pub fn make_structural(root: &mut Value, keeps_unknown: bool, changes: &mut Chan
             _ => {}
         }
     }
-    SchemaRepair { keeps_unknown, changes }.node(root, &Path::default())
+    SchemaRepair { keeps_unknown, changes }.node(root, &mut Path::default())
 }
 
 struct SchemaRepair<'a> {
@@ -33,22 +33,26 @@ struct SchemaRepair<'a> {
 }
 
 impl SchemaRepair<'_> {
-    fn node(&mut self, schema: &mut Value, at: &Path) -> Result<(), Problem> {
+    fn node(&mut self, schema: &mut Value, at: &mut Path) -> Result<(), Problem> {
         let node = as_node(schema, at)?;
         choices::lift(node, at, self.changes)?;
         self.infer_type(node);
         if node.get("type").is_some_and(|kind| kind == "array") || states(node, "items") {
-            self.node(node.entry("items").or_insert(Value::Null), &at.at("items"))?;
+            let items = node.entry("items").or_insert(Value::Null);
+            at.below([Step::key("items")], |at| self.node(items, at))?;
         }
         if let Some(values) = node.get_mut("additionalProperties").filter(|values| values.is_object()) {
-            self.node(values, &at.at("additionalProperties"))?;
+            at.below([Step::key("additionalProperties")], |at| self.node(values, at))?;
         } else if self.keeps_unknown && node.get("type").is_some_and(|kind| kind == "object") {
             keep_unknown(node);
         }
         // The server looks after the root's metadata itself, and refuses a marker there.
+        let is_root = at.is_root();
         properties(node)
-            .filter(|(name, _)| !(at.is_root() && *name == "metadata"))
-            .try_for_each(|(name, property)| self.node(property, &at.at("properties").key(name)))
+            .filter(|(name, _)| !(is_root && *name == "metadata"))
+            .try_for_each(|(name, property)| {
+                at.below(["properties", name].map(Step::key), |at| self.node(property, at))
+            })
     }
 
     fn infer_type(&mut self, node: &mut SchemaNode) {

@@ -16,7 +16,7 @@ use crate::k8s::kinds;
 use crate::model::{Header, Kind, ObjectName, Purpose};
 use crate::overlay;
 use crate::sources::helm::route_template::OBJECTS_PATH;
-use crate::sources::kustomize::build::{Build, BuiltObject};
+use crate::sources::kustomize::build::{Build, Builder, BuiltObject, KeptBases};
 use crate::sources::kustomize::document::{DocumentHome, DocumentId, SourceDocuments};
 use crate::sources::kustomize::{TreeRun, findings};
 
@@ -124,9 +124,11 @@ impl Clusters {
             .iter()
             .flat_map(|cluster| [&cluster.parts, &cluster.guests, &cluster.lenders]);
         let used: HashSet<usize> = used.flatten().copied().collect();
+        let bases = KeptBases::default();
+        let builder = Builder::new(run.tree, documents).keeping(&bases);
         let build = |number: usize| {
             let folder = self.parts[number].folder().filter(|_| used.contains(&number))?;
-            let build = Build::with_hashes(&run.tree.nodes[folder.node], run.tree, documents);
+            let build = builder.build_with_hashes(folder.node);
             let values = build.items.iter().map(|item| folder.deployed(item)).collect();
             Some(PartBuild { build, values })
         };
@@ -278,7 +280,7 @@ impl Clusters {
             })
         };
         let arrival = |(position, object): (usize, &ClusterObject)| Arrival {
-            body: (*object.value).clone().into(),
+            body: object.value.clone().into(),
             purpose: if frozen.contains(&position) {
                 Purpose::Evidence
             } else {

@@ -95,18 +95,15 @@ impl<'a> ClusterRun<'a> {
                 let value = history
                     .current
                     .as_ref()
-                    .map(|object| object.value().clone())
+                    .map(|object| object.body.shared())
                     .unwrap_or_default();
-                documents
-                    .edits
-                    .entry(document)
-                    .or_insert_with(|| Edited::of(Arc::new(value)));
+                documents.edits.entry(document).or_insert_with(|| Edited::of(value));
             }
         }
         for history in histories {
             let beside = history.beside.and_then(|(id, side)| Some((*by_id.get(&id)?, side)));
             if let Some(((author, side), object)) = beside.zip(history.current.as_ref()) {
-                let value = Arc::new(object.value().clone());
+                let value = object.body.shared();
                 documents.added.entry(author).or_default().push(Added {
                     value,
                     side,

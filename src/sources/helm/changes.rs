@@ -110,7 +110,7 @@ fn change(chart: &Chart, goals: &[RenderGoal], file: usize, group: EditGroup, gr
 fn result_of<'g>(fix: &Fix, goals: &'g [RenderGoal]) -> &'g Value {
     let wanted = goals[fix.goal].wanted();
     fix.addition.map_or_else(
-        || &wanted.changes[&fix.position].after,
+        || &*wanted.changes[&fix.position].after,
         |number| &wanted.additions[number].value,
     )
 }

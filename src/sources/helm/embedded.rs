@@ -34,7 +34,7 @@ pub fn is_proven(chart: &Chart, helm: &Helm, goals: &[RenderGoal], fixed: &Repla
             .full
             .changes
             .iter()
-            .map(|(&position, change)| (position, change.after.clone()));
+            .map(|(&position, change)| (position, (*change.after).clone()));
         let unused = goal.full.changes.len();
         let mismatch = compare(chart, helm, goal, fixed, old.chain(piped).collect())?;
         if !mismatch.is_ok_and(|mismatch| mismatch.surplus.is_empty() && mismatch.missing.len() == unused) {

@@ -1,6 +1,7 @@
 //! One render of a chart, and what it should become.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -220,7 +221,7 @@ impl<'a> RenderGoal<'a> {
             .collect();
         let objects = values.into_iter().map(|value| {
             let purpose = purpose_by_itself(&value);
-            (value, purpose)
+            (value.into(), purpose)
         });
         let is_withheld = |overlay: &Registered, position: usize| {
             let source = self.old.objects[position].source;
@@ -229,7 +230,7 @@ impl<'a> RenderGoal<'a> {
         let mut piped = Piped::of(objects.enumerate(), self.config, Some(namespace), &is_withheld);
         for (position, labels) in unselected {
             if let Some(change) = piped.changes.get_mut(position) {
-                selector::leave_out(labels, &mut change.after);
+                selector::leave_out(labels, Arc::make_mut(&mut change.after));
             }
         }
         piped
@@ -242,7 +243,7 @@ impl<'a> RenderGoal<'a> {
             .changing_labels
             .get(&position)
             .filter(|_| selector::is_missing(&value));
-        let objects = vec![(value, Purpose::Manifest)];
+        let objects = vec![(value.into(), Purpose::Manifest)];
         let (histories, ..) = pipe::run(
             objects,
             self.config,

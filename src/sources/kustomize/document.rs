@@ -172,13 +172,19 @@ impl<'t> SourceDocuments<'t> {
     }
 
     /// Returns the document's edit, unless there was nothing to do or the document cannot be written.
-    pub fn set(&mut self, at: &At, value: Value, author: &Author) -> Option<&mut Edited> {
+    pub fn set(&mut self, at: &At, value: impl Into<Arc<Value>>, author: &Author) -> Option<&mut Edited> {
+        let value = value.into();
         if same(self.get(at), &value) || !self.may_write(at.document, author.source) {
             return None;
         }
         let unedited = || Edited::of(self.read[at.document.0].value.clone());
         let edited = self.edits.entry(at.document).or_insert_with(unedited);
-        at.path.put(Arc::make_mut(&mut edited.value), value);
+        if at.path.is_root() {
+            edited.value = value;
+        } else {
+            at.path
+                .put(Arc::make_mut(&mut edited.value), Arc::unwrap_or_clone(value));
+        }
         author.reasons.iter().for_each(|reason| edited.because(reason));
         if at.document != author.source {
             self.authors.insert(at.clone(), author.source);

@@ -46,6 +46,8 @@ pub struct TreeRun<'a> {
 
 /// One kustomization: what it builds today, and what it should build.
 struct BuildGoal<'a> {
+    /// That of its node in the tree.
+    number: usize,
     node: &'a Kustomization,
     old: Build,
     /// What the pipe makes of it.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::build::KeptBases;
 use super::document::{At, DocumentHome, DocumentId, SourceDocument};
 use crate::deployers::ManifestFilter;
 use crate::input::File;
@@ -20,6 +21,8 @@ pub struct Tree {
     pub documents: Vec<SourceDocument>,
     /// Each comes after those that it includes.
     pub nodes: Vec<Kustomization>,
+    /// Of the documents as they were read.
+    pub bases: KeptBases,
     pub findings: Vec<Finding>,
     /// Whether the caller takes the result file by file. If not, only manifests come out.
     pub edits_files: bool,

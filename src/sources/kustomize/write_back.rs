@@ -34,7 +34,7 @@ pub fn all(
             continue;
         }
         let history = &mut histories[id.0];
-        let value = Some((*edited.value).clone()).filter(|value| !value.is_null());
+        let value = Some(edited.value.clone()).filter(|value| !value.is_null());
         history.set_current(
             history
                 .original
@@ -59,7 +59,7 @@ pub fn all(
                 .as_ref()
                 .filter(|_| writes_all || run.files[file].joins_stream)
         {
-            let object = neighbour.sibling(Id(histories.len()), (*added.value).clone());
+            let object = neighbour.sibling(Id(histories.len()), added.value.clone());
             histories.push(History::added(object, (id, added.side), added.reasons.clone()));
         }
     }
@@ -129,10 +129,9 @@ pub fn folded(
 /// An overlay may have changed a Flux Kustomization that is in no tree.
 fn unedited(document: DocumentId, documents: &SourceDocuments, histories: &[History]) -> Edited {
     let current = match documents.read[document.0].home {
-        DocumentHome::File { id, .. } if documents.read[document.0].spellings.is_empty() => histories[id.0]
-            .current
-            .as_ref()
-            .map(|object| Arc::new(object.value().clone())),
+        DocumentHome::File { id, .. } if documents.read[document.0].spellings.is_empty() => {
+            histories[id.0].current.as_ref().map(|object| object.body.shared())
+        }
         _ => None,
     };
     Edited::of(current.unwrap_or_else(|| documents.value(document).clone()))

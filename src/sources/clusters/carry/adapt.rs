@@ -1,6 +1,7 @@
 //! Makes of the overlays' result something that the sources can give.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -44,7 +45,7 @@ pub fn adapt(
         addition.value = rename::applied(&addition.value, &renames);
     }
     for change in goal.wanted.changes.values_mut().filter(|_| !renames.is_empty()) {
-        change.after = rename::applied(&change.after, &renames);
+        change.after = rename::applied(&change.after, &renames).into();
     }
 }
 
@@ -57,7 +58,7 @@ fn split_changes(goal: &mut ClusterGoal, patched: &PatchTargets) {
         if is_bound && !change.after.is_null() && change.after["kind"] != object.value["kind"] {
             change.moves = Moves::default();
             let addition = PipedAddition {
-                value: change.after.take(),
+                value: Arc::unwrap_or_clone(std::mem::take(&mut change.after)),
                 beside: position,
                 side: Side::After,
                 reasons: change.reasons.clone(),

@@ -139,7 +139,7 @@ fn add_to_new_file(documents: &mut SourceDocuments, name: &str, listed_in: Optio
         };
         documents.set(
             &list.index(listed.len()),
-            format!("{lead}{}", file_name(name)).into(),
+            serde_json::Value::from(format!("{lead}{}", file_name(name))),
             &author,
         );
     }

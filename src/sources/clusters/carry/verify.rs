@@ -79,7 +79,7 @@ impl Carrier<'_, '_> {
             .wanted
             .changes
             .iter()
-            .map(|(&position, change)| (&goal.objects[position], &change.after));
+            .map(|(&position, change)| (&goal.objects[position], &*change.after));
         let built = changes.filter(|(object, _)| matches!(object.source, ObjectSource::Built(_)));
         built
             .map(|(object, after)| (ObjectName::from(&object.header), (&*object.value, after)))

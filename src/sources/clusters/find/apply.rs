@@ -11,7 +11,7 @@ use crate::model::{ObjectName, Problem, code};
 use crate::sources::clusters::part::{FolderPart, PartContent};
 use crate::sources::clusters::site::Site;
 use crate::sources::kustomize::DeployedFolder;
-use crate::sources::kustomize::build::Build;
+use crate::sources::kustomize::build::Builder;
 use crate::sources::kustomize::build::weight::{MOST_IN_ALL, too_large};
 use crate::sources::kustomize::document::SourceDocuments;
 use crate::sources::kustomize::tree;
@@ -96,7 +96,10 @@ impl Follower<'_> {
     pub fn build(&mut self, part: usize, mut folder: FolderPart) {
         let tree = &self.loader.tree;
         let node = &tree.nodes[folder.node];
-        let build = Build::with_hashes(node, tree, &SourceDocuments::new(&tree.documents));
+        let as_read = SourceDocuments::new(&tree.documents);
+        let build = Builder::new(tree, &as_read)
+            .keeping(&tree.bases)
+            .build_with_hashes(folder.node);
         self.weight += build.weight(tree);
         if build.room.is_spent() || self.weight > MOST_IN_ALL {
             self.loader.refusal.get_or_insert_with(too_large);

@@ -114,7 +114,7 @@ impl<'a> Derivations<'a> {
                 .altered
                 .get_or_init(|| (self.pipe)(self.altered(print, &stand_in), namespace));
             let result = match target {
-                WantedResult::Change(position) => piped.changes.get(&position).map(|change| &change.after),
+                WantedResult::Change(position) => piped.changes.get(&position).map(|change| &*change.after),
                 WantedResult::Addition(number) => piped.additions.get(number).map(|addition| &addition.value),
                 WantedResult::Default => None,
             };

@@ -28,7 +28,7 @@ pub struct Ports {
 impl Ports {
     pub fn of(coverage: &Coverage, object: &RenderedObject, change: &PipedChange) -> Self {
         let mut ports = Self {
-            after: change.after.clone(),
+            after: (*change.after).clone(),
             moves: Moves::default(),
             actions: Vec::new(),
         };

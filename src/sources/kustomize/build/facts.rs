@@ -101,7 +101,8 @@ pub fn is_never_renamed(kind: &str) -> bool {
 }
 
 fn has_schema(object: &Value) -> bool {
-    TABLE.schemas.iter().any(|known| object["apiVersion"] == **known)
+    let api_version = object["apiVersion"].text();
+    TABLE.schemas.iter().any(|known| known == api_version)
 }
 
 pub fn is_cluster_scoped(object: &Value) -> bool {

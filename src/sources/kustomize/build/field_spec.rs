@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::model::{Fields, Path, group_and_version};
+use crate::model::{Fields, Path, field, group_and_version};
 use crate::sources::kustomize::document::{At, SourceDocuments};
 use crate::yaml::MAX_DEPTH;
 
@@ -56,8 +56,9 @@ impl FieldSpec {
 
     pub fn selects(&self, object: &Value) -> bool {
         let allows = |stated: &str, actual: &str| stated.is_empty() || stated == actual;
-        allows(&self.kind, object["kind"].text()) && {
-            let (group, version) = group_and_version(object["apiVersion"].text());
+        let text = |key: &str| field(object, key).map_or("", Fields::text);
+        allows(&self.kind, text("kind")) && {
+            let (group, version) = group_and_version(text("apiVersion"));
             allows(&self.group, group) && allows(&self.version, version)
         }
     }
@@ -93,8 +94,9 @@ fn descend(value: &Value, keys: &[String], creates: bool, path: Path, found: &mu
             let (name, is_list) = key
                 .strip_suffix("[]")
                 .map_or((key.as_str(), false), |name| (name, true));
-            if !value[name].is_null() || (creates && !is_list) {
-                descend(&value[name], rest, creates, path.key(name), found);
+            let inner = field(value, name).unwrap_or(&Value::Null);
+            if !inner.is_null() || (creates && !is_list) {
+                descend(inner, rest, creates, path.key(name), found);
             }
         }
         _ => {}

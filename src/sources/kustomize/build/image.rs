@@ -8,7 +8,7 @@ use super::weight::{OF_A_TOUCH, weight};
 use super::{Build, ObjectRewrite, Touch};
 use crate::k8s::target::WholeRegex;
 use crate::k8s::workload::image::Image;
-use crate::model::{Fields, Path};
+use crate::model::{Fields, Path, Step};
 use crate::sources::kustomize::document::{At, SourceDocuments};
 
 /// The entry as a map. Argo CD writes `name=image`, or just the image.
@@ -106,7 +106,7 @@ pub fn fields(object: &Value) -> Vec<Path> {
             .fields()
             .filter(|(_, inner)| inner.is_object() || inner.is_array())
         {
-            *path = path.key(key);
+            path.0.push(Step::key(key));
             if matches!(key.as_str(), "containers" | "initContainers") {
                 let containers = inner
                     .items_at(&*path)

@@ -26,14 +26,14 @@ pub enum WantedTexts<'a> {
 }
 
 /// The positions of the items that have, or once had, each text.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Texts {
     positions: BTreeMap<String, BTreeSet<usize>>,
     /// How much of the log is in it.
     read: usize,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct ItemIndex {
     /// The position of an item each time that it is added or changed. A facet catches up when it is asked.
     log: Vec<usize>,

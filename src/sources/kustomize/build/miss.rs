@@ -11,6 +11,7 @@ use crate::k8s::workload::image::Image;
 use crate::model::{Fields, ObjectName, Path, group_and_version};
 use crate::sources::kustomize::document::{At, SourceDocuments};
 
+#[derive(Clone)]
 pub struct UnmatchedEntry {
     pub at: At,
     /// The entry, if it is in order so long as it picks an object in some other build.

@@ -3,6 +3,7 @@
 //! This follows kustomize only as far as the overlays can tell: names get no true hash, Secrets no values and objects no
 //! order. Where it cannot follow, the object is marked with that entry, and no fix is made to it.
 
+mod builder;
 pub mod facts;
 pub mod field_path;
 pub mod field_spec;
@@ -24,17 +25,19 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::document::{Added, At, DocumentId, SourceDocuments};
-use super::tree::{BuildStep, Generator, Kustomization, KustomizationKind, Stamp, Tree};
+use super::tree::{BuildStep, Generator, Kustomization, Stamp, Tree};
 use crate::deployers::stand_in::HASH;
-use crate::model::{Fields, Path, Step, loose_file};
+use crate::model::{Fields, Path, Step, compact_copy, loose_file};
 use crate::yaml;
+pub use builder::{Builder, KeptBases};
 use field_spec::FieldSpec;
 use index::ItemIndex;
 use miss::UnmatchedEntry;
 use select::{Identity, ObjectSelector};
-use weight::{MOST_IN_A_BUILD, OF_A_TOUCH, OF_AN_ITEM, Room};
+use weight::{OF_A_TOUCH, OF_AN_ITEM, Room};
 
 /// One object of a build. Builds of one kustomization have the same items in the same order, added ones apart.
+#[derive(Clone)]
 pub struct BuiltObject {
     /// For an added object, that of its neighbour.
     pub source: DocumentId,
@@ -61,6 +64,7 @@ pub struct BuiltObject {
 }
 
 /// An entry that picked an object, and so has to follow it.
+#[derive(Clone)]
 pub enum Touch {
     Patch(ObjectRewrite, DocumentId),
     Image(ObjectRewrite),
@@ -68,6 +72,7 @@ pub enum Touch {
     Address(Address),
 }
 
+#[derive(Clone)]
 pub struct ObjectRewrite {
     pub entry: At,
     /// The position of the step, unless it is a base's.
@@ -77,6 +82,7 @@ pub struct ObjectRewrite {
 }
 
 /// An entry that names an object's type, or a field of it.
+#[derive(Clone)]
 pub struct Address {
     pub selector: At,
     /// The item of a list that holds the selector, if a copy of it can serve objects of another type.
@@ -159,7 +165,17 @@ impl BuiltObject {
     }
 
     fn edit(&mut self) -> &mut Value {
+        if Arc::get_mut(&mut self.value).is_none() {
+            self.value = compact_copy(&self.value).into();
+        }
         Arc::make_mut(&mut self.value)
+    }
+
+    /// An object that has the value already stays shared with its source.
+    fn set(&mut self, field: &Path, value: Value) {
+        if field.find(&self.value) != Some(&value) {
+            field.put(self.edit(), value);
+        }
     }
 
     fn remember_name(&mut self) {
@@ -185,7 +201,7 @@ impl BuiltObject {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Build {
     pub items: Vec<BuiltObject>,
     /// The entries at which kustomize would give up.
@@ -204,35 +220,8 @@ pub struct Build {
 }
 
 impl Build {
-    pub fn of(node: &Kustomization, tree: &Tree, documents: &SourceDocuments, room: Room) -> Self {
-        let mut build = Self::gathered(node, tree, documents, room);
-        build.finish(documents);
-        build
-    }
-
-    /// The same, with a mark for the hash in the name of each generated Secret, and in the fields that follow it.
-    pub fn with_hashes(node: &Kustomization, tree: &Tree, documents: &SourceDocuments) -> Self {
-        // Manifests that are applied as they are take no more room than the input does.
-        let room = if node.role == KustomizationKind::Manifests && node.bases().next().is_none() {
-            Room::default()
-        } else {
-            Room::of(MOST_IN_A_BUILD)
-        };
-        let mut build = Self::gathered(node, tree, documents, room);
-        for item in build
-            .items
-            .iter_mut()
-            .filter(|item| item.has_hash && item.value["kind"] == "Secret")
-        {
-            item.remember_name();
-            let name = format!("{}{HASH}", item.value["metadata"]["name"].text());
-            Path::from("metadata.name").put(item.edit(), name.into());
-        }
-        build.finish(documents);
-        build
-    }
-
-    fn gathered(node: &Kustomization, tree: &Tree, documents: &SourceDocuments, room: Room) -> Self {
+    /// All the steps, without what only the outermost kustomization does.
+    fn gathered(node: &Kustomization, builder: &Builder, room: Room) -> Self {
         let mut build = Self {
             room,
             ..Self::default()
@@ -242,7 +231,7 @@ impl Build {
                 break;
             }
             let known = build.items.len();
-            build.take_step(node, position, tree, documents);
+            build.take_step(node, position, builder);
             if node.is_inherited(position) {
                 build.items[known..].iter_mut().for_each(|item| item.is_own = false);
             }
@@ -252,7 +241,18 @@ impl Build {
                 rewrite.step.take_if(|step| node.is_inherited(*step));
             }
         }
+        build.index = ItemIndex::default();
         build
+    }
+
+    /// Puts a mark for the hash in the name of each generated Secret.
+    fn mark_hashes(&mut self) {
+        let is_hashed = |item: &&mut BuiltObject| item.has_hash && item.value["kind"] == "Secret";
+        for item in self.items.iter_mut().filter(is_hashed) {
+            item.remember_name();
+            let name = format!("{}{HASH}", item.value["metadata"]["name"].text());
+            Path::from("metadata.name").put(item.edit(), name.into());
+        }
     }
 
     /// The bytes that it holds for itself, and does not share with the documents.
@@ -292,7 +292,8 @@ impl Build {
         }
     }
 
-    pub fn take_step(&mut self, node: &Kustomization, position: usize, tree: &Tree, documents: &SourceDocuments) {
+    pub fn take_step(&mut self, node: &Kustomization, position: usize, builder: &Builder) {
+        let Builder { tree, documents, .. } = *builder;
         match &node.steps[position] {
             BuildStep::Object(document) => {
                 self.room.take(OF_AN_ITEM + tree.documents[document.0].weight);
@@ -301,7 +302,7 @@ impl Build {
                     self.push(BuiltObject::added(*document, added));
                 }
             }
-            BuildStep::Base(base) => self.absorb(*base, Self::gathered(&tree.nodes[*base], tree, documents, self.room)),
+            BuildStep::Base(base) => self.absorb(*base, builder.gathered(*base, self.room.rest())),
             BuildStep::NewFiles(wanted) => {
                 for added in documents
                     .new_files_of(&node.folder, wanted)
@@ -381,7 +382,7 @@ impl Build {
         self.vars
             .extend(base.vars.into_iter().map(|(at, item)| (at, item + self.items.len())));
         base.items.into_iter().for_each(|item| self.push(item));
-        self.room = base.room;
+        self.room.take(base.room.taken);
         self.misses.extend(base.misses);
         self.faults.extend(base.faults);
         self.schema = self.schema.take().or(base.schema);

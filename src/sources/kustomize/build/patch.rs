@@ -8,7 +8,7 @@ use super::select::ObjectSelector;
 use super::weight::{OF_A_TOUCH, weight};
 use super::{Build, ObjectRewrite, Touch, operation, strategic};
 use crate::k8s::apis;
-use crate::model::Fields;
+use crate::model::{Fields, compact_copy};
 use crate::sources::kustomize::document::{At, DocumentId, SourceDocuments};
 
 impl Build {
@@ -33,7 +33,7 @@ impl Build {
                 item.remember_name();
             }
             let after = match body {
-                Value::Array(operations) => operations.iter().try_fold((*before).clone(), operation::apply),
+                Value::Array(operations) => operations.iter().try_fold(compact_copy(&before), operation::apply),
                 fragment => Some(strategic::apply(&before, fragment, entry)),
             };
             match after {

@@ -1,7 +1,6 @@
 //! Fields that name another object follow it to its final name and namespace.
 
-use std::collections::HashMap;
-
+use foldhash::{HashMap, HashMapExt};
 use serde_json::Value;
 
 use super::facts::{self, NameReference};
@@ -56,13 +55,17 @@ impl Build {
                 });
             }
         }
+        if earlier.is_empty() && users.is_empty() {
+            return;
+        }
         let mut by_kind = HashMap::<String, Vec<usize>>::new();
         for (index, item) in self.items.iter().enumerate() {
             for kind in [item.value["kind"].text(), ""] {
                 by_kind.entry(kind.to_owned()).or_default().push(index);
             }
         }
-        for NameReference { to, from } in facts::REFERENCES.iter().filter(|_| !earlier.is_empty()).chain(&users) {
+        let is_renamed = |reference: &&NameReference| earlier.keys().any(|(kind, _)| *kind == reference.to.kind);
+        for NameReference { to, from } in facts::REFERENCES.iter().filter(is_renamed).chain(&users) {
             for spec in from {
                 for &index in by_kind.get(&spec.kind).into_iter().flatten() {
                     for path in self.items[index].fields(spec, false) {
@@ -103,10 +106,9 @@ impl Build {
         if field.is_object() && metadata["namespace"].is_string() {
             updates.push((path.at("namespace"), metadata["namespace"].clone()));
         }
-        updates.retain(|(path, value)| path.get(&referrer.value) != value);
-        updates
-            .into_iter()
-            .for_each(|(path, value)| path.put(self.items[index].edit(), value));
+        for (path, value) in updates {
+            self.items[index].set(&path, value);
+        }
     }
 
     /// `stated` is the namespace that the reference gives, if any.

@@ -42,7 +42,7 @@ impl Build {
                     for (key, value) in pairs.fields() {
                         fields
                             .iter()
-                            .for_each(|map| map.key(key).put(item.edit(), value.printed().into()));
+                            .for_each(|map| item.set(&map.key(key), value.printed().into()));
                     }
                 }
             }
@@ -83,5 +83,5 @@ fn place(item: &mut BuiltObject, namespace: &str, options: &Value, mut fields: V
         .filter(|(_, subject)| is_binding && is_moved(subject));
     fields.extend(subjects.map(|(at, _)| at.at("namespace")));
     fields.retain(|path| options["unsetOnly"] != true || path.get(object).text().is_empty());
-    fields.iter().for_each(|path| path.put(item.edit(), namespace.into()));
+    fields.iter().for_each(|path| item.set(path, namespace.into()));
 }

@@ -43,9 +43,7 @@ impl Build {
                 let expanded: Vec<_> = texts
                     .map(|(path, value)| (path, expanded(value.text(), &values)))
                     .collect();
-                expanded
-                    .into_iter()
-                    .for_each(|(path, value)| path.put(item.edit(), value));
+                expanded.into_iter().for_each(|(path, value)| item.set(&path, value));
             }
         }
     }

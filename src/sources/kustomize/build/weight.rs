@@ -10,6 +10,8 @@ use crate::model::Fields;
 pub const MOST_IN_A_BUILD: usize = 160 << 20;
 /// For what all builds hold until the end.
 pub const MOST_IN_ALL: usize = 768 << 20;
+/// For the bases that are kept, so that their overlays need not build them again.
+pub const MOST_IN_BASES: usize = 256 << 20;
 /// What an item takes besides its value, and what each step that touches it adds.
 pub const OF_AN_ITEM: usize = 512;
 pub const OF_A_TOUCH: usize = 256;
@@ -44,6 +46,11 @@ impl Default for Room {
 impl Room {
     pub fn of(most: usize) -> Self {
         Self { taken: 0, most }
+    }
+
+    /// What is left of it, as a room of its own.
+    pub fn rest(self) -> Self {
+        Self::of(self.most.saturating_sub(self.taken))
     }
 
     /// Returns whether there was room for them.

@@ -12,10 +12,12 @@ mod plugins;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use serde_json::Value;
 
+use super::build::Builder;
 use super::build::weight::weight;
-use super::document::{At, DocumentHome, DocumentId, SourceDocument};
+use super::document::{At, DocumentHome, DocumentId, SourceDocument, SourceDocuments};
 use super::tree::{self, BuildStep, Kustomization, KustomizationKind, Phase, Tree};
 use crate::input::kustomize_keys::Spellings;
 use crate::input::{Exclude, Loaded, Origin};
@@ -57,6 +59,10 @@ impl<'a> TreeLoader<'a> {
         unexamined: &'a mut Unexamined,
     ) -> Self {
         let names = nearby::relevant(loaded, outside, edits_files, charts);
+        if !names.is_empty() {
+            // The builds will ask for nearly all of them, one at a time.
+            loaded.objects.par_iter().for_each(|object| _ = object.body.value());
+        }
         let mut loader = Self {
             loaded,
             outside,
@@ -75,6 +81,10 @@ impl<'a> TreeLoader<'a> {
         };
         names.iter().for_each(|name| _ = loader.kustomization(name));
         loader.tree.nodes.iter_mut().for_each(|node| node.is_repaired = true);
+        if loader.refusal.is_none() {
+            let (tree, as_read) = (&loader.tree, SourceDocuments::new(&loader.tree.documents));
+            Builder::new(tree, &as_read).keeping(&tree.bases).prepare_bases();
+        }
         loader
     }
 
@@ -168,7 +178,7 @@ impl<'a> TreeLoader<'a> {
         items.map(|(index, item)| (list.index(index), item.clone())).collect()
     }
 
-    fn add_document(&mut self, value: Value, home: DocumentHome) -> DocumentId {
+    fn add_document(&mut self, value: impl Into<Arc<Value>>, home: DocumentHome) -> DocumentId {
         let place = match &home {
             DocumentHome::Inline { at, position } => Some((at.clone(), Some(*position))),
             DocumentHome::Part(at) => Some((at.clone(), None)),
@@ -186,9 +196,10 @@ impl<'a> TreeLoader<'a> {
             DocumentHome::Inline { at, .. } | DocumentHome::Part(at) => self.tree.documents[at.document.0].is_writable,
             DocumentHome::Generated(_) => false,
         };
+        let value = value.into();
         self.tree.documents.push(SourceDocument {
             weight: weight(&value),
-            value: Arc::new(value),
+            value,
             spellings: Spellings::default(),
             home,
             is_writable,
@@ -201,10 +212,7 @@ impl<'a> TreeLoader<'a> {
         for id in self.objects_of(file) {
             let document = match self.documents.get(&id) {
                 Some(&known) => known,
-                None => self.add_document(
-                    self.loaded.objects[id.0].body.peek().into_owned(),
-                    DocumentHome::File { file, id },
-                ),
+                None => self.add_document(self.loaded.objects[id.0].body.shared(), DocumentHome::File { file, id }),
             };
             self.documents.insert(id, document);
             documents.push(document);

@@ -49,7 +49,7 @@ pub fn faults(before: &[Value], after: &[Value], config: &Config) -> Vec<BuildFa
     let piped = |is_wanted: fn(&Registered) -> bool| {
         let objects = before
             .iter()
-            .map(|object| (object.clone(), purpose_by_itself(object)))
+            .map(|object| (object.clone().into(), purpose_by_itself(object)))
             .collect();
         pipe::run(objects, config, config.namespace.as_deref(), is_wanted, &|_, _| false).0
     };

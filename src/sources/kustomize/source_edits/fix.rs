@@ -1,6 +1,7 @@
 //! What a fix of the built object means for the object as it stands earlier in the build.
 
 use std::cell::OnceCell;
+use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -13,9 +14,9 @@ use crate::sources::pipe::{self, PipedChange, is_migration};
 pub struct BuiltFix<'a> {
     pub change: &'a PipedChange,
     pub relocation: Relocation,
-    built: &'a Value,
-    /// The built object after the migrations alone, and the moves that the other overlays make.
-    migrated: OnceCell<Option<(Value, Relocation)>>,
+    built: &'a Arc<Value>,
+    /// The built object after the migrations and then the moves of the other overlays, and those moves.
+    migrated: OnceCell<Option<(Arc<Value>, Relocation)>>,
     config: &'a Config,
 }
 
@@ -24,11 +25,11 @@ pub struct Stage<'a> {
     fix: &'a BuiltFix<'a>,
     pub relocation: Relocation,
     /// That state and the built one, both in the shape that the fix gives. None if they are the same.
-    shaped: Option<(Value, Value)>,
+    shaped: Option<(Arc<Value>, Arc<Value>)>,
 }
 
 impl<'a> BuiltFix<'a> {
-    pub fn new(built: &'a Value, change: &'a PipedChange, config: &'a Config) -> Self {
+    pub fn new(built: &'a Arc<Value>, change: &'a PipedChange, config: &'a Config) -> Self {
         let relocation = Relocation::new(&change.moves, built, &change.after);
         Self {
             change,
@@ -39,7 +40,7 @@ impl<'a> BuiltFix<'a> {
         }
     }
 
-    pub fn at(&self, state: &Value) -> Stage<'_> {
+    pub fn at(&self, state: &Arc<Value>) -> Stage<'_> {
         if same(state, self.built) || self.change.after.is_null() {
             return Stage {
                 fix: self,
@@ -51,19 +52,18 @@ impl<'a> BuiltFix<'a> {
         if let Some((built, later)) = self.migrated.get_or_init(|| self.split())
             && let Some((old, own)) = self.migrate(state, Purpose::Manifest)
         {
-            let shaped = Some((later.apply(&old), later.apply(built)));
             return Stage {
                 fix: self,
                 relocation: own.with(later, |_| true),
-                shaped,
+                shaped: Some((later.shared(&old), built.clone())),
             };
         }
         self.as_built_at(state)
     }
 
     /// Every default that the built object gains counts as due here, whichever step called for it.
-    pub fn as_built_at(&self, state: &Value) -> Stage<'_> {
-        let shaped = Some((self.relocation.apply(state), self.relocation.apply(self.built)));
+    pub fn as_built_at(&self, state: &Arc<Value>) -> Stage<'_> {
+        let shaped = Some((self.relocation.shared(state), self.relocation.shared(self.built)));
         Stage {
             fix: self,
             relocation: self.relocation.clone(),
@@ -71,16 +71,14 @@ impl<'a> BuiltFix<'a> {
         }
     }
 
-    fn split(&self) -> Option<(Value, Relocation)> {
+    fn split(&self) -> Option<(Arc<Value>, Relocation)> {
         let (built, first) = self.migrate(self.built, Purpose::Manifest)?;
-        Some((
-            built,
-            Relocation::default().with(&self.relocation, |from| !first.moves_from(from)),
-        ))
+        let later = Relocation::default().with(&self.relocation, |from| !first.moves_from(from));
+        Some((later.shared(&built), later))
     }
 
     /// None if the fix is no migration, or this object is not changed by it.
-    fn migrate(&self, object: &Value, purpose: Purpose) -> Option<(Value, Relocation)> {
+    fn migrate(&self, object: &Arc<Value>, purpose: Purpose) -> Option<(Arc<Value>, Relocation)> {
         if !self.change.reasons.iter().any(|(overlay, _)| is_migration(overlay)) {
             return None;
         }
@@ -93,15 +91,23 @@ impl<'a> BuiltFix<'a> {
             &|_, _| false,
         );
         let history = histories.first().filter(|history| history.has_changed())?;
-        let migrated = history.current.as_ref()?.value().clone();
+        let migrated = history.current.as_ref()?.body.shared();
         let relocation = Relocation::new(&history.moves, object, &migrated);
         Some((migrated, relocation))
     }
 }
 
 impl Stage<'_> {
+    /// What this state must become, if no step came before it.
+    pub fn goal_of_source(&self, source: &Value) -> Arc<Value> {
+        match self.shaped {
+            Some(_) => self.goal(&self.relocation.apply(source)),
+            None => self.fix.change.after.clone(),
+        }
+    }
+
     /// What the object must be at this point, where the new build so far has `new`.
-    pub fn goal(&self, new: &Value) -> Value {
+    pub fn goal(&self, new: &Value) -> Arc<Value> {
         let fixed = &self.fix.change.after;
         let Some((old, built)) = &self.shaped else {
             return fixed.clone();
@@ -112,7 +118,7 @@ impl Stage<'_> {
             built: Some(built),
             fixed: Some(fixed),
         };
-        let goal = states.settle().unwrap_or_default();
+        let goal = Arc::new(states.settle().unwrap_or_default());
         // What a later step overwrites may still have the old shape. A placeholder may keep it from passing as a whole.
         let finished = [Purpose::Manifest, Purpose::Fragment]
             .into_iter()

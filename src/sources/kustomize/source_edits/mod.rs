@@ -16,8 +16,9 @@ mod settle;
 mod subject;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use super::build::{Build, BuiltObject, ObjectRewrite, Touch};
+use super::build::{Build, Builder, BuiltObject, ObjectRewrite, Touch};
 use super::document::{At, Author, SourceDocuments, not_among};
 use super::tree::BuildStep;
 use super::{BuildGoal, TreeRun};
@@ -108,7 +109,7 @@ fn edit_steps(
                 _ => subjects.iter().for_each(|subject| image::carry(subject, documents)),
             }
         }
-        build.take_step(goal.node, position, run.tree, documents);
+        build.take_step(goal.node, position, &Builder::new(run.tree, documents));
     }
     build.finish(documents);
     build
@@ -126,12 +127,12 @@ fn is_for_patches(item: &BuiltObject, fix: &BuiltFix, documents: &SourceDocument
 
 fn edit_source(item: &BuiltObject, fix: &BuiltFix, documents: &mut SourceDocuments) {
     let at = At::root(item.source);
-    let as_read = documents.as_read(&at);
+    let as_read = &documents.read[item.source.0].value;
     let stage = fix.at(as_read);
-    let mut new = stage.goal(&stage.relocation.apply(as_read));
+    let mut new = stage.goal_of_source(as_read);
     if item.is_loose_file() {
         let uses = Path::from(loose_file::USES);
-        uses.put(&mut new, uses.get(as_read).clone());
+        uses.put(Arc::make_mut(&mut new), uses.get(as_read).clone());
     }
     if let Some(edited) = documents.set(
         &at,

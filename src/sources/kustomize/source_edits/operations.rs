@@ -1,22 +1,27 @@
 //! A JSON patch after a fix of its object. An operation keeps its form if another path or value is all it needs.
 
+use std::sync::Arc;
+
 use serde_json::{Value, json};
 
 use super::fix::{BuiltFix, Stage};
 use super::subject::TouchedObject;
 use crate::engine::Moves;
-use crate::model::{Fields, Path, Step};
+use crate::model::{Fields, Path, Step, same};
 use crate::sources::difference::{self, ValueEdit};
 use crate::sources::kustomize::build::operation::{apply, path_in, pointer};
 
 pub fn carried(operations: &[Value], subject: &TouchedObject, fix: &BuiltFix, is_alone: bool) -> (Value, Moves) {
-    let mut old = (*subject.rewrite.before).clone();
+    if stays(operations, subject, fix) {
+        return (operations.into(), Moves::default());
+    }
+    let mut old = subject.rewrite.before.clone();
+    let mut before = fix.at(&old);
     let mut now = subject.now.clone();
     let mut carried = Vec::new();
     let mut hints = Moves::default();
     for (index, operation) in operations.iter().enumerate() {
-        let next = apply(old.clone(), operation).unwrap_or_default();
-        let before = fix.at(&old);
+        let next = Arc::new(apply((*old).clone(), operation).unwrap_or_default());
         let after = fix.at(&next);
         let mut moved = operation.clone();
         move_pointer(&mut moved, "from", &old, &before);
@@ -52,11 +57,18 @@ pub fn carried(operations: &[Value], subject: &TouchedObject, fix: &BuiltFix, is
             }
             None => {
                 carried.extend(replacements(&goal, &now, moved, &path));
-                now = goal;
+                now = Arc::unwrap_or_clone(goal);
             }
         }
+        before = after;
     }
     (carried.into(), hints)
+}
+
+/// Whether the patch as it is leads to the goal. That spares working out a goal for each of its operations.
+fn stays(operations: &[Value], subject: &TouchedObject, fix: &BuiltFix) -> bool {
+    let result = operations.iter().try_fold(subject.now.clone(), apply);
+    result.is_some_and(|result| same(&result, &fix.at(&subject.rewrite.after).goal(&result)))
 }
 
 /// Where a field of the object stands in the patch, given the operation that writes the value at `written`.

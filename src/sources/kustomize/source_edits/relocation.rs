@@ -1,5 +1,7 @@
 //! The fields that a fix moves.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
 use crate::engine::Moves;
@@ -75,6 +77,15 @@ impl Relocation {
             path.remove(&mut moved);
         }
         moved
+    }
+
+    /// The same, with no copy if nothing moves.
+    pub fn shared(&self, value: &Arc<Value>) -> Arc<Value> {
+        if self.moves.is_empty() {
+            value.clone()
+        } else {
+            self.apply(value).into()
+        }
     }
 
     /// For the writer, so that comments follow their fields.

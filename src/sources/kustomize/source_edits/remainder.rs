@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use super::fix::BuiltFix;
 use super::operations::between;
 use crate::model::{Fields, ObjectName, same};
-use crate::sources::kustomize::build::{Build, BuiltObject};
+use crate::sources::kustomize::build::{Build, Builder, BuiltObject};
 use crate::sources::kustomize::document::{At, Author, SourceDocuments};
 use crate::sources::kustomize::tree::{BuildStep, Kustomization};
 use crate::sources::kustomize::{BuildGoal, TreeRun};
@@ -34,7 +34,9 @@ pub fn carry(
         }
         if item.is_own {
             let at = At::root(item.source);
-            let new = fix.as_built_at(documents.as_read(&at)).goal(documents.get(&at));
+            let new = fix
+                .as_built_at(&documents.read[item.source.0].value)
+                .goal(documents.get(&at));
             documents.set(
                 &at,
                 new,
@@ -66,8 +68,8 @@ fn add_patches(run: &TreeRun, goal: &BuildGoal, unmet: &[(usize, &BuiltFix)], do
         return;
     };
     let so_far = |documents: &SourceDocuments| {
-        let mut build = Build::default();
-        (0..end).for_each(|position| build.take_step(goal.node, position, run.tree, documents));
+        let (mut build, builder) = (Build::default(), Builder::new(run.tree, documents));
+        (0..end).for_each(|position| build.take_step(goal.node, position, &builder));
         build
     };
     let old = so_far(&SourceDocuments::new(documents.read));

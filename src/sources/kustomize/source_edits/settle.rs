@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use crate::model::{compact_copy, same};
 use crate::sources::difference::pairs;
 
 /// One field in four versions. None where it is absent.
@@ -19,8 +20,9 @@ impl<'v> States<'v> {
     /// A field that no later step changes must be as the fix has it. Any other is that step's business.
     pub fn settle(self) -> Option<Value> {
         let Self { new, old, built, fixed } = self;
-        if old == built || (built.is_some() && fixed.is_none()) {
-            return fixed.cloned();
+        let is_kept = old.zip(built).map_or(old == built, |(old, built)| same(old, built));
+        if is_kept || (built.is_some() && fixed.is_none()) {
+            return fixed.map(compact_copy);
         }
         match (new.or(old), built, fixed) {
             (None | Some(Value::Object(_)), Some(Value::Object(_)), Some(Value::Object(fixed))) => {
