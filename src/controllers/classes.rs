@@ -26,6 +26,7 @@ pub struct ServedIngress {
     pub vendor: Vendor,
     /// An IngressClass or a controller in the input shows the vendor, which is otherwise told from names.
     pub is_certain: bool,
+    class_name: Box<str>,
     /// What its vendor's annotations start with, up to the slash.
     prefix: Box<str>,
 }
@@ -37,10 +38,7 @@ impl ServedIngress {
 
     /// Empty if it has no class.
     pub fn class_name(&self) -> &str {
-        let stated = self.view().class().map(|class| class.text());
-        stated
-            .or(self.definition.as_ref().map(Object::name))
-            .unwrap_or_default()
+        &self.class_name
     }
 
     /// The same, where an Ingress with no class counts as one of ingress-nginx's usual class.
@@ -238,7 +236,12 @@ impl Installations {
         } else {
             own_prefix.unwrap_or(NGINX_PREFIX)
         };
+        let class_name = stated
+            .or(definition.as_ref().map(Object::name))
+            .unwrap_or_default()
+            .into();
         ServedIngress {
+            class_name,
             prefix: prefix.into(),
             ingress,
             definition,

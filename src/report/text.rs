@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
+use rayon::prelude::*;
 use unicode_width::UnicodeWidthStr;
 
 use super::brief::{self, FindingGroup};
@@ -15,6 +16,7 @@ use crate::wording::{listed_up_to, plural};
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const GUTTER: Style = AnsiColor::Blue.on_default().bold();
 const NAMED_REPEATS: usize = 5;
+const DIFFS_PER_BATCH: usize = 256;
 
 pub struct Page {
     pub text: String,
@@ -25,19 +27,27 @@ pub fn render(report: &Report, view: View) -> String {
     parts(report, view).collect()
 }
 
-/// The diffs are most of a report, so each is a part of its own, and is made only when it is taken.
+/// The diffs are most of a report, so they are made a batch at a time, as they are taken.
 pub fn parts(report: &Report, view: View) -> impl Iterator<Item = String> {
     let changes = report.shown_changes(view);
     let is_by_file = report.names_files(view) || (view.brief && brief::are_too_long(&changes));
     let diffs = if is_by_file { Vec::new() } else { changes };
-    let diff = move |change| {
+    let batches = diffs.len().div_ceil(DIFFS_PER_BATCH);
+    let threads = (batches > 1).then(|| rayon::ThreadPoolBuilder::new().build());
+    let diff = move |change: &&Change| {
         let mut page = Page::new(view.color);
         page.change(change);
         page.text + "\n"
     };
-    diffs
-        .into_iter()
-        .map(diff)
+    let batch = move |number: usize| -> Vec<String> {
+        let changes = diffs.chunks(DIFFS_PER_BATCH).nth(number).unwrap_or_default();
+        match &threads {
+            Some(Ok(threads)) => threads.install(|| changes.par_iter().map(diff).collect()),
+            _ => changes.iter().map(diff).collect(),
+        }
+    };
+    (0..batches)
+        .flat_map(batch)
         .chain([after_the_diffs(report, view, is_by_file)])
 }
 

@@ -19,12 +19,20 @@ use super::graph::Graph;
 use crate::model::{Finding, OBJECTS_PER_TASK};
 
 pub fn all(graph: &Graph) -> Vec<Finding> {
-    let mut findings = each(&graph.services, |service| balancer::check(graph, service));
-    findings.extend(each(&graph.services, |service| service::check_whole(graph, service)));
-    findings.extend(each(&graph.workloads, |workload| service::workload(graph, workload)));
-    findings.extend(each(&graph.entries, |entry| ingress::check_whole(graph, entry)));
-    findings.extend(ingress::classes(graph));
-    findings.extend(ingress::tables(graph));
+    let of_services = || {
+        let mut findings = each(&graph.services, |service| balancer::check(graph, service));
+        findings.extend(each(&graph.services, |service| service::check_whole(graph, service)));
+        findings.extend(each(&graph.workloads, |workload| service::workload(graph, workload)));
+        findings
+    };
+    let of_ingresses = || {
+        let mut findings = each(&graph.entries, |entry| ingress::check_whole(graph, entry));
+        findings.extend(ingress::classes(graph));
+        findings.extend(ingress::tables(graph));
+        findings
+    };
+    let (mut findings, mut later) = rayon::join(of_services, of_ingresses);
+    findings.append(&mut later);
     for holders in [&graph.gateways, &graph.listener_sets] {
         findings.extend(each(holders, |holder| gateway_api::check_listeners(graph, holder)));
     }

@@ -14,12 +14,21 @@ pub struct PathClaims(HashMap<(Id, Path), usize>);
 
 impl PathClaims {
     pub fn new(stream: &Stream, territories: &Territories, entries: &[ServedIngress]) -> Self {
+        // Most hosts have one rule, and so no path that is claimed twice.
+        let mut rules_of_host = HashMap::<&str, u32>::default();
+        for rule in entries.iter().flat_map(|entry| entry.view().rules()) {
+            *rules_of_host.entry(rule.host().text()).or_default() += 1;
+        }
         let mut holders = HashMap::default();
         let mut rivals = HashMap::default();
         for (index, entry) in entries.iter().enumerate() {
-            let environment = territories.environment_of(stream, &entry.ingress);
-            let proxy = (environment, entry.class_name(), entry.controller, entry.is_canary());
-            for rule in entry.view().rules() {
+            for rule in entry
+                .view()
+                .rules()
+                .filter(|rule| rules_of_host[rule.host().text()] > 1)
+            {
+                let environment = territories.environment_of(stream, &entry.ingress);
+                let proxy = (environment, entry.class_name(), entry.controller, entry.is_canary());
                 for path in rule.paths().filter(|path| !path.backend().service().is_null()) {
                     // The webhook of ingress-nginx takes no account of the type.
                     let is_exact = entry.vendor != Vendor::Nginx && path.is_exact();

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use super::build::weight::Room;
-use super::build::{Build, Builder, BuiltObject, KeptBases, Touch};
+use super::build::{Build, Builder, BuiltObject, Touch};
 use super::document::{At, DocumentId, SourceDocuments, not_among};
 use super::refusal::{TreeRefusal, Why};
 use super::{BuildGoal, TreeRun};
@@ -19,8 +19,8 @@ use crate::sources::pipe::only_migrates;
 
 pub fn all(run: &TreeRun, goals: &[BuildGoal], documents: &SourceDocuments) -> Vec<TreeRefusal> {
     let is_edited = !documents.edits.is_empty() || !documents.added.is_empty();
-    let bases = KeptBases::default();
-    let builder = Builder::new(run.tree, documents).keeping(&bases);
+    // It keeps no base, as the old builds are all in memory beside these.
+    let builder = Builder::new(run.tree, documents);
     let check = |(number, goal): (usize, &BuildGoal)| {
         let new = builder.build(goal.number, Room::default());
         let known: HashSet<&At> = goal.old.faults.iter().collect();
