@@ -12,11 +12,21 @@ fn pack(version: &str) -> String {
 
 #[test]
 #[ignore = "compiles lbfix again"]
-fn the_archive_has_a_binary_that_works_and_the_configs() {
+fn the_archive_has_a_binary_that_works_with_the_configs_and_the_licences() {
     let sandbox = Sandbox::new();
     sandbox.run(&pack(env!("CARGO_PKG_VERSION"))).exits(0);
-    let listing = sandbox.run("tar -xzf build/dist/here.tar.gz; find here -type f | sort");
+    let listing = sandbox.run("tar -xzf build/dist/here.tar.gz; find here -type f -not -path 'here/licenses/*' | sort");
     listing.prints_only("here/LICENSE\nhere/helm/plugin.yaml\nhere/lbfix\nhere/plugin.yaml\n");
+    let licences = sandbox.run("cd here/licenses; find . -type f -size +0");
+    let linked = [
+        "/regex-",
+        "/ring-",
+        "/mimalloc/LICENSE",
+        "/rust/COPYRIGHT",
+        "/glibc/LGPL",
+    ];
+    let licences = linked.iter().fold(licences, |listing, part| listing.prints(part));
+    licences.never_prints("/serde_yaml").never_prints("/syn-");
     assert_does_the_main_job(&sandbox, "here/lbfix");
 }
 
