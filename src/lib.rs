@@ -49,7 +49,7 @@ mod wording;
 mod yaml;
 
 pub use config::{Settings, json_schema};
-pub use input::{INPUT_LIMIT, Input, Origin};
+pub use input::{INPUT_LIMIT, Input, Origin, is_manifest};
 pub use manual::{explain, list};
 pub use outcome::Outcome;
 pub use outside::{Files, Renderer};

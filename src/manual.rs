@@ -27,21 +27,55 @@ fn sections() -> impl Iterator<Item = (&'static str, &'static str)> {
     all.filter_map(|section| Some((section.split_once(' ')?.0, section)))
 }
 
-/// The manual's text for an overlay or a finding code, or a message with the nearest known name.
-pub fn explain(name: &str) -> Result<String, String> {
-    if let Some(overlay) = named(name) {
-        return Ok(overlay.manual.to_owned());
+/// The manual's page for an overlay or a finding code. For other words it is the page that has them, or a list of the
+/// pages if no one stands out. The error has the nearest known name.
+pub fn explain(words: &str) -> Result<String, String> {
+    if let Some(page) = page(words) {
+        return Ok(page);
     }
-    match sections().find(|(code, _)| *code == name) {
-        Some((_, section)) => {
-            let introduced = format!("An example, before (-) and after (+):\n\n{EXAMPLE_FENCE}");
-            Ok(format!("# {}", section.replace(EXAMPLE_FENCE, &introduced)))
-        }
-        None => Err(format!(
-            "there is no overlay or finding code `{name}`; {}",
-            did_you_mean(name, names_and_codes())
+    let wanted = spaced(words);
+    let has_them = |name: &&str| wanted.len() > 2 && page(name).is_some_and(|page| spaced(&page).contains(&wanted));
+    let (overlays, codes): (Vec<&str>, Vec<&str>) = names_and_codes()
+        .filter(has_them)
+        .partition(|name| named(name).is_some());
+    let lines = |names: &[&str]| -> String {
+        let line = |name: &&str| format!("  {name:<29}{}\n", gist(&page(name).unwrap_or_default()));
+        names.iter().map(line).collect()
+    };
+    match (&overlays[..], &codes[..]) {
+        ([], []) => Err(format!(
+            "there is no overlay or finding code `{words}`, and no page with those words; {}",
+            did_you_mean(words, names_and_codes())
+        )),
+        ([only], []) | ([], [only]) => Ok(page(only).unwrap_or_default()),
+        ([only], codes) => Ok(format!(
+            "{}\nSee also:\n{}",
+            page(only).unwrap_or_default(),
+            lines(codes)
+        )),
+        (overlays, codes) => Ok(format!(
+            "Several pages have that; `lbfix --explain NAME` shows one.\n{}{}",
+            lines(overlays),
+            lines(codes)
         )),
     }
+}
+
+fn page(name: &str) -> Option<String> {
+    if let Some(overlay) = named(name) {
+        return Some(overlay.manual.to_owned());
+    }
+    let (_, section) = sections().find(|(code, _)| *code == name)?;
+    let introduced = format!("An example, before (-) and after (+):\n\n{EXAMPLE_FENCE}");
+    Some(format!("# {}", section.replace(EXAMPLE_FENCE, &introduced)))
+}
+
+/// The words of a text in lower case, each between spaces, so that a search finds whole words only.
+fn spaced(text: &str) -> String {
+    let words = text
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty());
+    format!(" {} ", words.collect::<Vec<_>>().join(" ").to_lowercase())
 }
 
 /// The first sentence under a page's title.
@@ -74,7 +108,7 @@ pub fn list() -> String {
             "    {:<29}{:<9}{}",
             code.name,
             code.severity.name(),
-            gist(&explain(code.name).unwrap_or_default())
+            gist(&page(code.name).unwrap_or_default())
         );
     }
     out + "\n`lbfix --explain NAME` says more about each.\n"

@@ -171,10 +171,14 @@ impl Outcome {
     /// The name and new bytes of each input that changes, and of each file to create. None if the run failed or only checks.
     pub fn changed_files(&self) -> impl Iterator<Item = (&str, Vec<u8>)> {
         let changed = self.changes().map(|(file, new)| (file.name.as_str(), new));
-        changed.chain(
-            self.created()
-                .map(|(name, text)| (name.as_str(), text.clone().into_bytes())),
-        )
+        let created = self
+            .new_files
+            .iter()
+            .map(|(name, text)| (name.as_str(), text.clone().into_bytes()));
+        self.is_to_be_written()
+            .then(|| changed.chain(created))
+            .into_iter()
+            .flatten()
     }
 
     /// The names of those of [`Self::changed_files`] that are left with no object, and that nothing lists any more. They may be deleted.
@@ -185,14 +189,18 @@ impl Outcome {
             .map(String::as_str)
     }
 
-    /// The same changes as a patch for `git apply`. Unlike the report, it masks nothing.
+    /// The same changes as a patch for `git apply`, or those on which a check fails. Unlike the report, it masks nothing.
     pub fn patch(&self) -> Vec<u8> {
+        if !self.is_to_be_written() && self.report.verdict != Verdict::Changes {
+            return Vec::new();
+        }
         let patch = |(file, new): (&File, Vec<u8>)| {
             let new = Some(&new[..]).filter(|_| !self.emptied.contains(&file.name));
             output::patch(&file.name, Some(&file.encoding.encode(&file.text)), new)
         };
         let created = self
-            .created()
+            .new_files
+            .iter()
             .flat_map(|(name, text)| output::patch(name, None, Some(text.as_bytes())));
         self.changes().flat_map(patch).chain(created).collect()
     }
@@ -201,17 +209,12 @@ impl Outcome {
         self.report.verdict == Verdict::Passed && !self.is_check
     }
 
-    fn created(&self) -> impl Iterator<Item = &(String, String)> {
-        self.new_files.iter().filter(|_| self.is_to_be_written())
-    }
-
     fn changes(&self) -> impl Iterator<Item = (&File, Vec<u8>)> {
-        let files = self.files.iter().filter(|_| self.is_to_be_written());
-        let changed = files.filter(|(_, edits)| !edits.is_empty());
+        let changed = self.files.iter().filter(|(_, edits)| !edits.is_empty());
         changed.map(|(file, edits)| (file, file.encoding.encode_parts(edits.parts(&file.text)).concat()))
     }
 
-    /// The file that the flags or the config want the report in.
+    /// The file that the flags or the config want the report in. `-` is stdout, which then gets nothing else.
     pub fn report_file(&self) -> Option<&Path> {
         self.report_file.as_deref()
     }

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::{Settings, schema, set};
 use crate::input::Exclude;
-use crate::model::{Fields, Finding, Path, SharedText, code};
+use crate::model::{BaseFolder, Fields, Finding, Path, SharedText, code};
 use crate::overlay::options;
 use crate::patch::source::SourceFile;
 use crate::report::Format;
@@ -45,6 +45,10 @@ pub struct Layers {
     set_by: Vec<(Path, SetBy)>,
     texts: Vec<ConfigText>,
     config_folder: Option<PathBuf>,
+    is_config_found: bool,
+    /// What the config's `exclude` and `clusters` count from.
+    pub(super) base_folder: BaseFolder,
+    pub(super) findings: Vec<Finding>,
 }
 
 impl Layers {
@@ -75,31 +79,82 @@ impl Layers {
                 Ok(source) => layers.add_file(source),
                 Err(finding) => Err(finding.clone()),
             };
+            if settings.is_config_found {
+                layers.confine_to_its_folder(path, settings);
+            }
         }
         let from_flags = layers.add_flags(settings);
         (layers, from_host.and(from_file).and(from_flags))
     }
 
-    /// What to exclude before the config can be checked. A bad pattern is reported with the other faults.
-    pub fn exclude(&self) -> Exclude {
-        Exclude::new(self.spec["exclude"].texts()).unwrap_or_default()
+    /// Anyone who can open a pull request can write a config that is found, so that chooses no file to write.
+    fn confine_to_its_folder(&mut self, config: &std::path::Path, settings: &Settings) {
+        self.is_config_found = true;
+        self.base_folder = BaseFolder::at(config.parent().unwrap_or(config));
+        let report = Path::from("report");
+        if report.remove(&mut self.spec).is_some() {
+            Path::from("reportFormat").remove(&mut self.spec);
+            let message = "a config that was found can write no file, so its `report` has no effect";
+            let mut finding =
+                Finding::new(code::REPORT_NOT_WRITTEN, message).help("give --report, or name the config with -c");
+            finding.field = report;
+            self.findings
+                .extend(settings.report.is_none().then(|| self.locate(finding)));
+        }
+    }
+
+    pub fn exclude(&self) -> Result<Exclude, Finding> {
+        let patterns: Vec<&str> = self.spec["exclude"].texts().collect();
+        let list = Path::from("exclude");
+        let own = (0..patterns.len())
+            .take_while(|&index| !self.is_from_a_flag(&list.index(index)))
+            .count();
+        let refusal = |index: usize, problem: String| {
+            options::bad(list.index(index), problem).help("write a pattern such as `vendor/` or `**/*.test.yaml`")
+        };
+        Exclude::default()
+            .with(&patterns[..own], &self.base_folder)
+            .map_err(|(index, problem)| refusal(index, problem))?
+            .with(&patterns[own..], &BaseFolder::default())
+            .map_err(|(index, problem)| refusal(own + index, problem))
+    }
+
+    pub fn is_check(&self) -> bool {
+        self.spec["check"] == true
     }
 
     pub fn report_file(&self) -> Option<PathBuf> {
         self.spec["report"].as_str().map(PathBuf::from)
     }
 
-    pub fn report_format(&self) -> Format {
-        serde_json::from_value(self.spec["reportFormat"].clone()).unwrap_or_default()
+    /// A listing or a trace goes to stdout, so there the name of a report file says nothing.
+    pub fn report_format(&self, settings: &Settings) -> Format {
+        let file = self
+            .report_file()
+            .filter(|_| !settings.routes && settings.trace.is_none());
+        let stated = serde_json::from_value(self.spec["reportFormat"].clone()).ok();
+        stated.or(file.map(|file| Format::of_file(&file))).unwrap_or_default()
     }
 
     /// Where a `file` option is looked for. One given as a flag is the working folder's first.
     pub(super) fn folders_for(&self, option: &Path) -> Vec<PathBuf> {
         let mut folders: Vec<PathBuf> = self.config_folder.iter().cloned().chain([PathBuf::new()]).collect();
-        if matches!(self.last_setter(option), Some((_, SetBy::Flag(_)))) {
+        if self.is_from_a_flag(option) {
             folders.reverse();
+        } else if self.is_config_found {
+            folders.pop();
         }
         folders
+    }
+
+    /// Whether a `file` option may name a file outside it.
+    pub(super) fn may_leave_repository(&self, option: &Path) -> bool {
+        let is_named = |(set, by): &(Path, SetBy)| set == option && matches!(by, SetBy::Flag(_));
+        !self.is_config_found || self.set_by.iter().any(is_named)
+    }
+
+    fn is_from_a_flag(&self, option: &Path) -> bool {
+        matches!(self.last_setter(option), Some((_, SetBy::Flag(_))))
     }
 
     fn add_file(&mut self, source: &SourceFile) -> Result<(), Finding> {

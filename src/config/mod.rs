@@ -15,9 +15,10 @@ use serde_json::{Map, Value};
 use crate::engine::RunSettings;
 use crate::input::Exclude;
 use crate::k8s::names;
-use crate::model::{Finding, Path, Severity, Version, code};
+use crate::model::{BaseFolder, Finding, Path, Severity, Version, code};
+use crate::outside::{Files, read_inside};
 use crate::overlay::{self, Configured, OVERLAYS, options};
-use crate::patch::source::{Loader, ReadFile};
+use crate::patch::source::Loader;
 use crate::report::Format;
 use crate::wording::did_you_mean;
 pub use layers::{FunctionConfig, Layers};
@@ -31,6 +32,9 @@ const DEFAULT_KUBE_VERSION: Version = Version::kubernetes(34);
 pub struct Settings {
     /// The file that holds an `LbFix` object.
     pub config: Option<PathBuf>,
+    /// The user did not name that file, but it lay in the repository. Its paths then count from its own folder, and it
+    /// can name no report file, nor a file outside the repository.
+    pub is_config_found: bool,
     /// Where the config's `file` options are looked for, if not beside it.
     pub config_folder: Option<PathBuf>,
     /// `OVERLAY.KEY=VALUE` assignments.
@@ -51,7 +55,9 @@ pub struct Settings {
     pub fail_on: Option<String>,
     /// Nothing is written, and a change that is needed fails the run.
     pub check: bool,
-    /// The file that the caller should write the report to.
+    /// With `check`: an earlier JSON report. What it has too is not reported, and fails no check.
+    pub baseline: Option<PathBuf>,
+    /// The file that the caller should write the report to. Its ending chooses the format, unless one is given.
     pub report: Option<String>,
     /// `text`, `json`, `markdown`, `sarif` or `html`.
     pub report_format: Option<String>,
@@ -106,9 +112,9 @@ struct Spec {
     only: Vec<String>,
     /// Overlays not to run, and finding codes not to report.
     skip: Vec<String>,
-    /// Files and folders to leave as they are: patterns as in .gitignore, from the working folder.
+    /// Files and folders to leave as they are: patterns as in .gitignore.
     exclude: Vec<String>,
-    /// For each cluster, the files and folders that are applied to it, from the working folder.
+    /// For each cluster, the files and folders that are applied to it.
     clusters: BTreeMap<String, Vec<String>>,
     /// The least severity that fails the run.
     fail_on: Option<FailOn>,
@@ -132,14 +138,16 @@ pub struct Config {
     pub check: bool,
     pub exclude: Exclude,
     pub clusters: BTreeMap<String, Vec<String>>,
+    /// What the paths among their members count from.
+    pub base_folder: BaseFolder,
     /// The overlays to run, in order.
     pub steps: Vec<(&'static overlay::Registered, Configured)>,
     pub findings: Vec<Finding>,
 }
 
 impl Config {
-    pub fn new(layers: &Layers, read: ReadFile) -> Result<Self, Finding> {
-        Self::checked(layers, read).map_err(|finding| layers.locate(finding))
+    pub fn new(layers: &Layers, files: &dyn Files) -> Result<Self, Finding> {
+        Self::checked(layers, files).map_err(|finding| layers.locate(finding))
     }
 
     /// The same with only some of its overlays.
@@ -153,7 +161,7 @@ impl Config {
         self.steps.iter().any(|(overlay, _)| is_wanted(overlay))
     }
 
-    fn checked(layers: &Layers, read: ReadFile) -> Result<Self, Finding> {
+    fn checked(layers: &Layers, files: &dyn Files) -> Result<Self, Finding> {
         let spec: Spec = options::deserialize(&layers.spec)?;
         let kube_version = spec.kube_version.map_or(DEFAULT_KUBE_VERSION, Version::without_patch);
         if kube_version.major != 1 {
@@ -171,7 +179,7 @@ impl Config {
         let plan = plan(&spec, kube_version)?;
 
         let mut steps = Vec::new();
-        let mut findings = Vec::new();
+        let mut findings = layers.findings.clone();
         for overlay in OVERLAYS {
             let path = Path::from("overlays").key(overlay.name);
             let given = spec.overlays.get(overlay.name);
@@ -179,11 +187,25 @@ impl Config {
             if !runs && !plan.configured.contains(overlay.name) {
                 continue;
             }
+            let may_leave = layers.may_leave_repository(&path.at("file"));
             let loader = Loader {
-                read,
+                read: &|file| {
+                    if may_leave {
+                        files.read(file)
+                    } else {
+                        read_inside(files, file)
+                    }
+                },
                 folders: layers.folders_for(&path.at("file")),
             };
-            let step = (overlay.configure)(&entries(&path, given, overlay.is_automatic), &loader)?;
+            let mut entries = entries(&path, given, overlay.is_automatic);
+            if given.is_some() {
+                let schema = schema::entry(overlay);
+                entries
+                    .iter_mut()
+                    .for_each(|(_, entry)| schema::unquote_numbers(entry, &schema));
+            }
+            let step = (overlay.configure)(&entries, &loader)?;
             if runs {
                 steps.push((overlay, step));
             } else if !spec.skip.iter().any(|name| name == overlay.name) {
@@ -199,10 +221,7 @@ impl Config {
             FailOn::Warning => Some(Severity::Warning),
             FailOn::Never => None,
         };
-        let exclude = Exclude::new(spec.exclude.iter().map(String::as_str)).map_err(|(index, problem)| {
-            options::bad(Path::from("exclude").index(index), problem)
-                .help("write a pattern such as `vendor/` or `**/*.test.yaml`")
-        })?;
+        let exclude = layers.exclude()?;
         let is_kube_version_assumed = spec.kube_version.is_none();
         Ok(Self {
             plan,
@@ -212,6 +231,7 @@ impl Config {
             check: spec.check,
             exclude,
             clusters: spec.clusters,
+            base_folder: layers.base_folder.clone(),
             steps,
             findings,
         })

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Spec;
+use crate::model::Fields;
 use crate::overlay::{OVERLAYS, Registered, names, names_and_codes, options};
 
 pub fn spec() -> Value {
@@ -11,6 +12,47 @@ pub fn spec() -> Value {
 
 pub fn entry(overlay: &Registered) -> Value {
     (overlay.schema)()
+}
+
+pub fn alternatives(schema: &Value) -> Vec<&Value> {
+    let nested = schema["anyOf"]
+        .items()
+        .iter()
+        .chain(schema["oneOf"].items())
+        .flat_map(alternatives);
+    std::iter::once(schema).chain(nested).collect()
+}
+
+pub fn property<'s>(schema: &'s Value, key: &str) -> &'s Value {
+    let find = |schema: &'s Value| schema["properties"].get(key).or(schema.get("additionalProperties"));
+    alternatives(schema).into_iter().find_map(find).unwrap_or(&Value::Null)
+}
+
+pub fn allows(schema: &Value, type_name: &str) -> bool {
+    let is_it = |schema: &&Value| schema["type"] == type_name || schema["type"].texts().any(|name| name == type_name);
+    alternatives(schema).iter().any(is_it)
+}
+
+/// Where an option takes a whole number, one in quotes becomes that number, as templates and ConfigMaps quote them.
+pub fn unquote_numbers(option: &mut Value, schema: &Value) {
+    match option {
+        Value::String(text) if allows(schema, "integer") => {
+            if let Ok(number) = text.parse::<i64>() {
+                *option = number.into();
+            }
+        }
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                unquote_numbers(field, property(schema, key));
+            }
+        }
+        Value::Array(items) => {
+            if let Some(of_item) = alternatives(schema).into_iter().find_map(|schema| schema.get("items")) {
+                items.iter_mut().for_each(|item| unquote_numbers(item, of_item));
+            }
+        }
+        _ => {}
+    }
 }
 
 /// The JSON Schema of an `LbFix` object.

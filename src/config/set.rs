@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::schema;
+use super::schema::{self, alternatives, property};
 use crate::model::{Fields, Finding, Path};
 use crate::overlay::{self, options};
 use crate::wording::did_you_mean;
@@ -62,27 +62,9 @@ fn only_entry(spec: &Value, name: &str) -> Result<Path, Finding> {
     }
 }
 
-fn alternatives(schema: &Value) -> Vec<&Value> {
-    let nested = schema["anyOf"]
-        .items()
-        .iter()
-        .chain(schema["oneOf"].items())
-        .flat_map(alternatives);
-    std::iter::once(schema).chain(nested).collect()
-}
-
-fn property<'s>(schema: &'s Value, key: &str) -> &'s Value {
-    let find = |schema: &'s Value| schema["properties"].get(key).or(schema.get("additionalProperties"));
-    alternatives(schema).into_iter().find_map(find).unwrap_or(&Value::Null)
-}
-
 fn typed(text: &str, schema: &Value) -> Result<Value, yaml::SyntaxError> {
     let all = alternatives(schema);
-    let types: Vec<&str> = all
-        .iter()
-        .flat_map(|schema| schema["type"].texts().chain(schema["type"].as_str()))
-        .collect();
-    let allows = |name: &str| types.contains(&name);
+    let allows = |name: &str| schema::allows(schema, name);
     let lists_strings = all.iter().any(|schema| schema["items"]["type"] == "string");
     let as_yaml = yaml::read(text);
     Ok(match (text.parse::<i64>(), as_yaml) {

@@ -244,7 +244,7 @@ impl Context<'_> {
     fn objection(&self, drafts: Vec<&Draft>, additions: &[Addition]) -> Option<Finding> {
         if let Some(draft) = drafts.iter().find(|draft| draft.object.skips(self.overlay)) {
             let message = format!(
-                "{} must change for a fix to be whole, but its skip annotation forbids it",
+                "{} must change for a fix to be whole, but its skip annotation or comment forbids it",
                 draft.object
             );
             let listed = draft
@@ -252,7 +252,9 @@ impl Context<'_> {
                 .skipped()
                 .find(|name| *name == self.overlay)
                 .unwrap_or("all");
-            let help = format!("nothing of that fix was applied; remove `{listed}` from `lbfix.dev/skip`");
+            let help = format!(
+                "nothing of that fix was applied; remove `{listed}` from its `lbfix.dev/skip` or `# lbfix: skip`"
+            );
             return Some(Finding::new(code::OBJECT_PROTECTED, message).help(help));
         }
         let mut touched = drafts

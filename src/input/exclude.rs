@@ -4,43 +4,49 @@ use std::path::Path;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use crate::model::BaseFolder;
+
+/// Each set of patterns with the folder that it counts from. Later ones win.
 #[derive(Clone, Default)]
-pub struct Exclude(Option<Gitignore>);
+pub struct Exclude(Vec<(Gitignore, BaseFolder)>);
 
 impl Exclude {
-    /// Fails with the position of a bad pattern, and what is wrong with it.
-    pub fn new<'a>(patterns: impl Iterator<Item = &'a str>) -> Result<Self, (usize, String)> {
+    /// Fails with the position of a bad pattern among these, and what is wrong with it.
+    pub fn with(mut self, patterns: &[&str], base: &BaseFolder) -> Result<Self, (usize, String)> {
+        let Some(last) = patterns.len().checked_sub(1) else {
+            return Ok(self);
+        };
         let mut builder = GitignoreBuilder::new("");
         builder.allow_unclosed_class(false);
-        let mut last = None;
-        for (index, pattern) in patterns.enumerate() {
+        let refusal = |index: usize, error: ignore::Error| (index, format!("is no pattern: {error}"));
+        for (index, pattern) in patterns.iter().enumerate() {
             // A shell completes `./vendor`, which .gitignore spells `/vendor`.
             let pattern = pattern
                 .strip_prefix('.')
                 .filter(|rest| rest.starts_with('/'))
                 .unwrap_or(pattern);
-            builder
-                .add_line(None, pattern)
-                .map_err(|error| (index, format!("is no pattern: {error}")))?;
-            last = Some(index);
+            builder.add_line(None, pattern).map_err(|error| refusal(index, error))?;
         }
-        let build = |index| {
-            builder
-                .build()
-                .map_err(|error| (index, format!("is no pattern: {error}")))
-        };
-        last.map(build).transpose().map(Self)
+        self.0
+            .push((builder.build().map_err(|error| refusal(last, error))?, base.clone()));
+        Ok(self)
     }
 
-    /// The nearest pattern that matches the file or a folder above it decides.
+    /// Of the patterns that match the file or a folder above it, the nearest decides.
     pub fn has(&self, name: &str) -> bool {
-        let Some(patterns) = &self.0 else { return false };
-        let paths = Path::new(name).ancestors().filter(|path| path.file_name().is_some());
-        let mut verdicts = paths
-            .enumerate()
-            .map(|(height, path)| patterns.matched(path, height > 0));
+        let nearest = |(patterns, base): &(Gitignore, BaseFolder)| {
+            let name = base.path_to(name);
+            let paths = Path::new(&name).ancestors().filter(|path| path.file_name().is_some());
+            let mut verdicts = paths
+                .enumerate()
+                .map(|(height, path)| (height, patterns.matched(path, height > 0)));
+            verdicts
+                .find(|(_, verdict)| !verdict.is_none())
+                .map(|(height, verdict)| (height, verdict.is_ignore()))
+        };
+        let verdicts = self.0.iter().rev().filter_map(nearest);
         verdicts
-            .find(|verdict| !verdict.is_none())
-            .is_some_and(|verdict| verdict.is_ignore())
+            .min_by_key(|(height, _)| *height)
+            .is_some_and(|(_, is_excluded)| is_excluded)
     }
 }

@@ -9,7 +9,9 @@ pub mod kustomize_keys;
 mod loose;
 mod open;
 mod read;
+mod recognise;
 mod screen;
+pub mod skip_comment;
 mod unpack;
 
 use std::collections::{BTreeMap, HashMap};
@@ -30,6 +32,7 @@ pub use file::{Document, File, ListDocument, Slot};
 pub use kustomization::KustomizationFile;
 use open::Spare;
 use read::{ClassifiedFile, read_all};
+pub use recognise::is_manifest;
 use screen::WhyLeftAlone;
 
 /// The most bytes that one run reads.
@@ -310,6 +313,7 @@ impl Loaded {
     }
 
     fn add_file(&mut self, file: File) -> usize {
+        self.note_skip_comments(&file.text, &file.documents);
         self.file_numbers.insert(normalised(&file.name), self.files.len());
         self.files.push(file);
         self.files.len() - 1

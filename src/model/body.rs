@@ -72,6 +72,17 @@ impl Body {
         }))
     }
 
+    /// For an object whose text, with its comments, stands elsewhere.
+    pub fn with_skip_comment(value: impl Into<Self>, names: Option<&str>) -> Self {
+        let mut body = value.into();
+        body.add_skip_comment(names);
+        body
+    }
+
+    pub fn add_skip_comment(&mut self, names: Option<&str>) {
+        self.0.header.add_skip_comment(names);
+    }
+
     /// Builds the value and keeps it.
     #[inline]
     pub fn value(&self) -> &Value {

@@ -47,6 +47,7 @@ codes! {
     OVERLAY_NOT_RUN = "overlay-not-run", Note;
     RELEASE_NOT_RENDERED = "release-not-rendered", Note;
     RELEASE_VALUES_UNREAD = "release-values-unread", Note;
+    REPORT_NOT_WRITTEN = "report-not-written", Warning;
     TARGET_UNMATCHED = "target-unmatched", Error;
     TYPOGRAPHIC_QUOTES = "typographic-quotes", Warning;
     MISSPELT_KIND = "misspelt-kind", Warning;

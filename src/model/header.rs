@@ -6,6 +6,8 @@ use super::object::{Kind, group_and_version};
 use super::value::field;
 
 pub const SKIP: &str = "lbfix.dev/skip";
+/// Not an annotation, but kept among them: what the `# lbfix: skip` comments of the object name.
+const SKIP_COMMENT: &str = "#";
 pub const PREVIOUS_NAMES: &str = "internal.config.kubernetes.io/previousNames";
 pub const PREVIOUS_NAMESPACES: &str = "internal.config.kubernetes.io/previousNamespaces";
 /// The file that kpt read an item from, in the present spelling and the older one.
@@ -74,6 +76,25 @@ impl Header {
     /// The entries of one of the annotations above that is a list with commas.
     pub fn listed_in<'h>(&'h self, key: &str) -> impl Iterator<Item = &'h str> + use<'h> {
         self.annotation(key).into_iter().flat_map(|list| list.split(','))
+    }
+
+    /// The overlays and codes that the `lbfix.dev/skip` annotation and the skip comments list.
+    pub fn skipped(&self) -> impl Iterator<Item = &str> {
+        self.listed_in(SKIP).chain(self.listed_in(SKIP_COMMENT)).map(str::trim)
+    }
+
+    pub fn skip_comment(&self) -> Option<&str> {
+        self.annotation(SKIP_COMMENT)
+    }
+
+    /// `names` has commas between them.
+    pub fn add_skip_comment(&mut self, names: Option<&str>) {
+        let Some(names) = names else { return };
+        let all = self
+            .skip_comment()
+            .map_or(names.into(), |earlier| format!("{earlier},{names}").into());
+        let others = self.annotations.iter().filter(|(key, _)| *key != SKIP_COMMENT).cloned();
+        self.annotations = others.chain([(SKIP_COMMENT, all)]).collect();
     }
 
     /// The file that kpt read the object from.

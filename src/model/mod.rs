@@ -1,5 +1,6 @@
 //! What every layer shares: values and their paths, objects, and findings.
 
+mod base_folder;
 mod body;
 pub mod code;
 pub mod file_names;
@@ -15,6 +16,7 @@ mod unexamined;
 mod value;
 mod version;
 
+pub use base_folder::BaseFolder;
 pub use body::{Body, BodyText};
 pub use code::Code;
 pub use finding::{AffectedTraffic, ExampleRequest, Finding, Location, ObjectName, Severity};

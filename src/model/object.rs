@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::header::{PREVIOUS_NAMES, PREVIOUS_NAMESPACES, SKIP};
+use super::header::{PREVIOUS_NAMES, PREVIOUS_NAMESPACES};
 use super::{Body, Code, Finding, ObjectName, Path, field};
 
 /// A slot in the stream. It survives a change of kind or name and is never reused.
@@ -84,9 +84,13 @@ impl Object {
     /// An object in the same place, for an edit that is made outside a stream.
     pub fn sibling(&self, id: Id, body: impl Into<Body>) -> Self {
         let default_namespace = self.default_namespace.clone();
+        let mut body = body.into();
+        if id == self.id && body.header.skip_comment().is_none() {
+            body.add_skip_comment(self.body.header.skip_comment());
+        }
         Self(Arc::new(Contents {
             id,
-            body: body.into(),
+            body,
             purpose: self.purpose,
             place: self.place,
             default_namespace,
@@ -206,9 +210,8 @@ impl Object {
         identities
     }
 
-    /// The overlays and codes that the `lbfix.dev/skip` annotation lists.
     pub fn skipped(&self) -> impl Iterator<Item = &str> {
-        self.body.header.listed_in(SKIP).map(str::trim)
+        self.body.header.skipped()
     }
 
     pub fn skips(&self, name: &str) -> bool {

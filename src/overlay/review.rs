@@ -105,9 +105,13 @@ fn unknown_skips(object: &Object) -> impl Iterator<Item = Finding> {
         .skipped()
         .filter(move |name| !name.is_empty() && !known().any(|known| known == *name))
         .map(move |name| {
+            let (place, field) = if object.body.header.listed_in(SKIP).any(|listed| listed.trim() == name) {
+                ("annotation", Path::from("metadata.annotations").key(SKIP))
+            } else {
+                ("comment", Path::default())
+            };
             let message =
-                format!("the skip annotation names `{name}`, which is no overlay or code, so it protects nothing");
-            let field = Path::from("metadata.annotations").key(SKIP);
+                format!("the skip {place} names `{name}`, which is no overlay or code, so it protects nothing");
             object
                 .finding(code::UNKNOWN_SKIP, field, message)
                 .help(did_you_mean(name, known()))

@@ -7,7 +7,7 @@ mod reread;
 mod source_changes;
 mod trace;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{io, panic, thread};
 
 use crate::config::{self, Config, FunctionConfig, Layers, Settings};
@@ -15,7 +15,7 @@ use crate::input::{self, Exclude, Input, Loaded, Origin};
 use crate::k8s::inspection::Inspection;
 use crate::model::{Finding, code};
 use crate::outcome::Outcome;
-use crate::outside::{Files, Renderer};
+use crate::outside::{Files, Renderer, read_inside};
 use crate::overlay::{self, Scope};
 use crate::patch::source::{ReadFile, SourceFile};
 use crate::report::{Format, HostTable, Verdict};
@@ -67,15 +67,22 @@ fn on_own_threads(work: impl FnOnce() -> Outcome + Send) -> io::Result<Outcome> 
 }
 
 fn run_here(inputs: Vec<Input>, settings: &Settings, files: &dyn Files, renderer: Option<&dyn Renderer>) -> Outcome {
-    let read = &|path: &Path| files.read(path);
+    let read = &|path: &Path| {
+        if settings.is_config_found {
+            read_inside(files, path)
+        } else {
+            files.read(path)
+        }
+    };
     let config_file = settings.config.as_ref().map(|path| path.display().to_string());
-    let main_file = config_file.or_else(|| Some(inputs.first()?.name().to_owned()));
+    let main_file = config_file.clone().or_else(|| Some(inputs.first()?.name().to_owned()));
     let source = settings.config.as_ref().map(|path| SourceFile::read(path, read));
     // An excluded file may be broken, and the last layer of the config comes with the inputs.
     let (first_layers, _) = Layers::gather(settings, None, source.as_ref());
     let reading = Reading {
         inspection: Inspection::of(overlay::kinds_read(config::planned_overlays(&first_layers))),
-        exclude: first_layers.exclude(),
+        // A bad pattern is reported with the other faults of the config.
+        exclude: first_layers.exclude().unwrap_or_default(),
         renders_charts: renderer.is_some_and(Renderer::renders_charts),
         in_place: settings.in_place,
     };
@@ -86,7 +93,7 @@ fn run_here(inputs: Vec<Input>, settings: &Settings, files: &dyn Files, renderer
             .any(|overlay| overlay.scope == Scope::MovesHosts);
     let mut copies: Vec<Input> = inputs
         .iter()
-        .filter(|_| may_reread || first_layers.report_format() == Format::Html)
+        .filter(|_| may_reread || first_layers.report_format(settings) == Format::Html)
         .map(|input| input.with_bytes(None))
         .collect();
     let loaded = load(inputs, &reading, &charts, files);
@@ -101,7 +108,7 @@ fn run_here(inputs: Vec<Input>, settings: &Settings, files: &dyn Files, renderer
             line: document.piece.line,
         });
     let (layers, gathered) = Layers::gather(settings, host, source.as_ref());
-    let lacks_hosts = layers.report_format() == Format::Html && !settings.routes && settings.trace.is_none();
+    let lacks_hosts = layers.report_format(settings) == Format::Html && !settings.routes && settings.trace.is_none();
     if let Some((file, ..)) = loaded
         .as_ref()
         .ok()
@@ -110,7 +117,12 @@ fn run_here(inputs: Vec<Input>, settings: &Settings, files: &dyn Files, renderer
     {
         copies = vec![Input::new(&file.name, Ok(file.text.as_bytes().to_vec()), Origin::Named)];
     }
-    let mut outcome = match (gathered.and_then(|()| Config::new(&layers, read)), loaded) {
+    let is_list = loaded.as_ref().is_ok_and(|loaded| loaded.resource_list().is_some());
+    let report_file = report_file(&layers, settings, is_list);
+    let config = gathered
+        .and(report_file.clone())
+        .and_then(|_| Config::new(&layers, files));
+    let mut outcome = match (config, loaded) {
         (Ok(config), Ok(loaded)) => {
             let run = Run {
                 config: &config,
@@ -121,7 +133,7 @@ fn run_here(inputs: Vec<Input>, settings: &Settings, files: &dyn Files, renderer
                 renders: &ReleaseRenders::default(),
                 inputs: &copies,
                 reading: &reading,
-                wants_ways: settings.compare || (settings.routes && layers.report_format() == Format::Html),
+                wants_ways: settings.compare || (settings.routes && layers.report_format(settings) == Format::Html),
             };
             trace_or_repair(loaded, &run).unwrap_or_else(|finding| Outcome::refused(vec![finding]))
         }
@@ -144,12 +156,11 @@ fn run_here(inputs: Vec<Input>, settings: &Settings, files: &dyn Files, renderer
             ..run_here(copies, &for_listing, files, renderer).report.hosts
         };
     }
-    if settings.trace.is_none() {
-        outcome.report_file = layers.report_file().filter(|_| !settings.routes);
-    }
+    outcome.report_file = report_file.unwrap_or_default();
+    outcome.report.found_config = config_file.filter(|_| settings.is_config_found);
     // The config's format is that of its reports, and a trace is none.
     if settings.trace.is_none() || settings.report_format.is_some() {
-        outcome.report_format = layers.report_format();
+        outcome.report_format = layers.report_format(settings);
     }
     if outcome.report_file.is_some() {
         // A report file shows every diff, and can use the room.
@@ -160,6 +171,19 @@ fn run_here(inputs: Vec<Input>, settings: &Settings, files: &dyn Files, renderer
         outcome.report.main_file = main_file;
     }
     outcome
+}
+
+fn report_file(layers: &Layers, settings: &Settings, is_resource_list: bool) -> Result<Option<PathBuf>, Finding> {
+    let file = layers
+        .report_file()
+        .filter(|_| !settings.routes && settings.trace.is_none());
+    let is_stdout_free = (layers.is_check() || settings.in_place) && !settings.preview && !is_resource_list;
+    if file.as_ref().is_some_and(|file| file == "-") && !is_stdout_free {
+        let message = "the report cannot go to stdout, as the manifests or the patch go there";
+        let help = "give it a file; it can be `-` with --check or --write, and without --diff";
+        return Err(Finding::new(code::BAD_CONFIG, message).help(help));
+    }
+    Ok(file)
 }
 
 /// How the inputs are read, which is settled before the config is whole.

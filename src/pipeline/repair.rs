@@ -12,7 +12,8 @@ use crate::model::{Finding, Purpose, code};
 use crate::outcome::Outcome;
 use crate::output::{self, Edits, Results, Written};
 use crate::overlay::{self, Scope};
-use crate::report::{self, HostTable, Report, Verdict, krm};
+use crate::patch::source::SourceFile;
+use crate::report::{self, Baseline, HostTable, Report, Verdict, krm};
 use crate::sources::clusters::{CarriedSources, ClusterRun, NewFileText, Reread};
 use crate::sources::helm::{ChartRun, ChartsSummary};
 use crate::sources::kustomize::{Tree, TreeRun};
@@ -37,6 +38,7 @@ pub fn run(sources: Gathered, run: &Run) -> Result<Outcome, Finding> {
     } = loaded;
     let config = run.config;
     let read_count = objects.len();
+    let baseline = baseline(run)?;
 
     let in_clusters = ClusterRun {
         clusters: &clusters,
@@ -123,13 +125,16 @@ pub fn run(sources: Gathered, run: &Run) -> Result<Outcome, Finding> {
     // A template is no part of a stream, so its changes are made only in place.
     let awaits_write = !run.settings.in_place && written.changes.len() > changes_outside_charts;
 
+    let in_baseline = baseline.map(|baseline| baseline.sift(&mut written.changes, &mut findings));
     let verdict = verdict(&findings, &written, config);
-    if is_resource_list && verdict != Verdict::Passed {
+    // A check that passes hands the input on, so what the baseline accepts must not be changed in it.
+    if (is_resource_list && verdict != Verdict::Passed) || (in_baseline.is_some() && verdict == Verdict::Passed) {
         written.edits = only_reasons(&files, &histories, read_count, &findings)?;
     }
     let report = Report {
         unexamined,
         is_check: config.check,
+        in_baseline,
         awaits_write,
         hosts,
         proofs: charts.proofs,
@@ -141,6 +146,19 @@ pub fn run(sources: Gathered, run: &Run) -> Result<Outcome, Finding> {
     outcome.new_files = new_files.into_iter().map(|file| (file.name, file.text)).collect();
     outcome.emptied = emptied;
     Ok(outcome)
+}
+
+fn baseline(run: &Run) -> Result<Option<Baseline>, Finding> {
+    let Some(path) = &run.settings.baseline else {
+        return Ok(None);
+    };
+    if !run.config.check {
+        let message = "--baseline says what a check accepts, and this run is no check";
+        return Err(Finding::new(code::BAD_CONFIG, message).help("add --check"));
+    }
+    let source = SourceFile::read(path, &|path| run.outside.read(path));
+    let source = source.map_err(|finding| finding.help(Baseline::HOW_TO_MAKE))?;
+    Baseline::read(&source, |file| run.outside.name_of(file).is_some()).map(Some)
 }
 
 /// Runs the overlays on the objects that are in no tree. There are no findings if there are no such objects.
@@ -193,7 +211,7 @@ fn verdict(findings: &[Finding], written: &Written, config: &Config) -> Verdict 
     }
 }
 
-/// When a run fails, kustomize or kpt gets its items back as they came, with the reasons.
+/// The input as it came. kustomize or kpt gets the reasons with it.
 fn only_reasons(
     files: &[File],
     histories: &[History],

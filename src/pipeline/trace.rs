@@ -6,7 +6,7 @@ use super::gather::{Gathered, Run};
 use crate::config::Config;
 use crate::engine::{Arrival, History, Place, RunSettings, Stream};
 use crate::input::Loaded;
-use crate::model::{Finding, Id, Purpose, Severity, Unexamined, code};
+use crate::model::{Body, Finding, Id, Purpose, Severity, Unexamined, code};
 use crate::outcome::Outcome;
 use crate::output;
 use crate::overlay;
@@ -145,9 +145,9 @@ impl TraceRun<'_> {
         let read_count = objects.len();
         let mut origins = Vec::new();
         for rendering in renderings {
-            for (position, value) in rendering.objects.iter().enumerate() {
+            for (position, body) in rendering.objects.iter().enumerate() {
                 objects.push(Arrival {
-                    body: value.clone().into(),
+                    body: Body::with_skip_comment(body.shared(), body.header.skip_comment()),
                     purpose: Purpose::Manifest,
                     place: places.len(),
                 });

@@ -37,6 +37,8 @@ pub fn render(report: &Report, view: View) -> String {
         "files": brief::by_file(&report.changes).into_iter().map(|(file, _)| text(file)).collect::<Value>(),
         "kubeVersion": report.kube_version.map(Version::line),
         "kubeVersionAssumed": report.is_kube_version_assumed,
+        "foundConfig": report.found_config.as_deref().map(text),
+        "inBaseline": report.in_baseline,
         "charts": report.proofs,
         "notExamined": report.unexamined,
     });
@@ -117,6 +119,12 @@ pub(super) fn finding(finding: &Finding) -> Value {
 }
 
 pub(super) fn change(change: &Change) -> Value {
+    let mut whole = change_without_diff(change);
+    whole["diff"] = change.diff().into();
+    whole
+}
+
+pub(super) fn change_without_diff(change: &Change) -> Value {
     let reasons = change
         .reasons
         .iter()
@@ -126,6 +134,5 @@ pub(super) fn change(change: &Change) -> Value {
         "object": object(&change.object),
         "location": location(&change.location),
         "reasons": reasons.collect::<Value>(),
-        "diff": change.diff(),
     })
 }

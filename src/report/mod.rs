@@ -1,5 +1,6 @@
 //! What a run did and found, in each format that people and programs read.
 
+mod baseline;
 mod brief;
 mod change;
 pub mod diff;
@@ -31,6 +32,7 @@ use crate::traffic::live::ProbePlan;
 use crate::traffic::survey::Survey;
 use crate::traffic::trace::{Fate, StepRole, TraceStep};
 use crate::wording::{listed, plural};
+pub use baseline::Baseline;
 pub use change::{Change, ChangeKind};
 pub use hosts::{FoundCluster, HostTable};
 pub use mask::{Versions, mask_messages};
@@ -52,6 +54,21 @@ pub enum Format {
     Sarif,
     /// One page for a browser.
     Html,
+}
+
+impl Format {
+    /// The one that a file's ending stands for. Any other ending is text.
+    pub fn of_file(path: &std::path::Path) -> Self {
+        let name = path.to_string_lossy().to_lowercase();
+        match name.rsplit_once('.') {
+            _ if name.ends_with(".sarif.json") => Self::Sarif,
+            Some((_, "sarif")) => Self::Sarif,
+            Some((_, "json")) => Self::Json,
+            Some((_, "md" | "markdown")) => Self::Markdown,
+            Some((_, "html" | "htm")) => Self::Html,
+            _ => Self::Text,
+        }
+    }
 }
 
 /// How a report is shown.
@@ -121,6 +138,10 @@ pub struct Report {
     pub kube_version: Option<Version>,
     pub is_kube_version_assumed: bool,
     pub proofs: Vec<Proof>,
+    /// The config, if the user did not name it.
+    pub found_config: Option<String>,
+    /// How many changes and findings are left out, as the baseline has them. None if there is no baseline.
+    pub in_baseline: Option<usize>,
     /// Stands for the run as a whole where a format needs a file: the config, or else the first input.
     pub main_file: String,
     /// The steps of a run that traced a request, and did nothing else.
@@ -150,6 +171,8 @@ impl Report {
             kube_version: None,
             is_kube_version_assumed: false,
             proofs: Vec::new(),
+            found_config: None,
+            in_baseline: None,
             main_file,
             trace: None,
             hosts: HostTable::default(),
@@ -285,6 +308,8 @@ impl Report {
             "their traffic compared"
         } else if self.is_listing {
             "their hosts listed"
+        } else if self.in_baseline.is_some() {
+            "nothing new to change"
         } else {
             "nothing to change"
         };
@@ -294,6 +319,14 @@ impl Report {
             counts
         } else {
             format!("{counts}; {findings}")
+        };
+        let counts = match self.in_baseline {
+            Some(known) => format!("{counts}; {known} more in the baseline"),
+            None => counts,
+        };
+        let counts = match &self.found_config {
+            Some(name) => format!("{counts}. With the config {}", quote(name)),
+            None => counts,
         };
         let counts = match self.kube_version {
             Some(version) if self.is_kube_version_assumed => {

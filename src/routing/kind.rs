@@ -1,4 +1,4 @@
-//! The kinds of finding about a host that moves. Scripts depend on these names; docs/reports.md explains each.
+//! The kinds of finding about a host that moves. Scripts depend on these names; docs/findings/routes.md explains each.
 
 use serde::{Serialize, Serializer};
 
@@ -83,7 +83,7 @@ mod tests {
     fn the_manual_has_each_kind() {
         for kind in super::ALL {
             assert!(
-                include_str!("../../docs/reports.md").contains(&format!("| `{}` |", kind.name)),
+                include_str!("../../docs/findings/routes.md").contains(&format!("| `{}` |", kind.name)),
                 "{}",
                 kind.name
             );

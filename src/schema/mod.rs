@@ -1,5 +1,5 @@
 //! What the API server knows of each kind: its scope, and its fields with their types and merge keys.
-//! The facts are the tables in overlays/schema/, which docs/schema.md describes.
+//! The facts are the tables in overlays/schema/, which the README there describes.
 
 mod fault;
 mod guess;

@@ -1,4 +1,4 @@
-//! The text of the tables in overlays/schema/, cut into lines. docs/schema.md describes the format.
+//! The text of the tables in overlays/schema/, cut into lines. overlays/schema/README.md has the format.
 
 const TABLES: [&str; 2] = [
     include_str!("../../overlays/schema/kubernetes.txt"),

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::config::Config;
 use crate::engine::{Arrival, History, Inventory, Moves, Place, Side};
-use crate::model::{Finding, Id, Path, Purpose};
+use crate::model::{Body, Finding, Id, Path, Purpose};
 use crate::overlay::{self, Registered};
 use crate::report;
 
@@ -49,14 +49,14 @@ pub fn is_migration(name: &str) -> bool {
 
 /// What happens to each object of a stream, the findings that are not skipped, and what was counted.
 pub fn run(
-    objects: Vec<(Arc<Value>, Purpose)>,
+    objects: Vec<(Body, Purpose)>,
     config: &Config,
     namespace: Option<&str>,
     is_wanted: impl Fn(&Registered) -> bool,
     is_withheld: &(dyn Fn(&Registered, Id) -> bool + Sync),
 ) -> (Vec<History>, Vec<Finding>, Inventory) {
-    let arrival = |(value, purpose): (Arc<Value>, Purpose)| Arrival {
-        body: value.into(),
+    let arrival = |(body, purpose)| Arrival {
+        body,
         purpose,
         place: 0,
     };
@@ -73,7 +73,7 @@ pub fn run(
 impl Piped {
     /// Takes each object with its position. `is_withheld` says at which positions an overlay must change nothing.
     pub fn of(
-        objects: impl Iterator<Item = (usize, (Arc<Value>, Purpose))>,
+        objects: impl Iterator<Item = (usize, (Body, Purpose))>,
         config: &Config,
         namespace: Option<&str>,
         is_withheld: &(dyn Fn(&Registered, usize) -> bool + Sync),

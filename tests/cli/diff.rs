@@ -112,3 +112,13 @@ fn is_empty_when_nothing_changes_or_the_run_fails() {
     sandbox.run("lbfix --diff new.yaml").exits(0).prints_only("");
     sandbox.run("lbfix --diff bad.yaml").fails(1);
 }
+
+#[test]
+fn a_check_prints_the_patch_on_which_it_fails() {
+    let sandbox = Sandbox::with(&[("a.yaml", OLD_INGRESS)]);
+    let patch = sandbox.run("lbfix --diff .").exits(0).prints("+apiVersion").text();
+    sandbox.run("lbfix --check --diff .").exits(1).prints_only(patch);
+    assert_eq!(sandbox.read("a.yaml"), OLD_INGRESS);
+    sandbox.write("a.yaml", NEW_INGRESS);
+    sandbox.run("lbfix --check --diff .").exits(0).prints_only("");
+}

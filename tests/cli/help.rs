@@ -96,3 +96,23 @@ fn the_binary_and_the_helm_plugin_have_the_crates_version() {
         version
     );
 }
+
+#[test]
+fn explain_finds_a_page_by_its_words() {
+    let sandbox = Sandbox::new();
+    for words in ["vmss", "'Not a VMSS instance'"] {
+        let page = sandbox.run(&format!("lbfix --explain {words}")).exits(0).text();
+        assert!(page.starts_with("# azure-vmtype\n"), "{page}");
+    }
+    let several = sandbox.run("lbfix --explain ingress").exits(0);
+    several
+        .prints("Several pages")
+        .prints("  ingress-v1 ")
+        .prints("  gateway-api ");
+    for words in ["mss", "''"] {
+        sandbox
+            .run(&format!("lbfix --explain {words}"))
+            .fails(2)
+            .says("no page with those words");
+    }
+}

@@ -1,10 +1,12 @@
 //! The command as users meet it: every test runs the built binary.
 #![cfg(unix)]
 
+mod baseline;
 mod clusters;
 mod config;
 mod diff;
 mod docs;
+mod found_config;
 mod gce_conf;
 mod harness;
 mod help;
@@ -17,6 +19,7 @@ mod report_file;
 mod reports;
 mod saved_files;
 mod secrets;
+mod skip_comments;
 mod streams;
 mod threads;
 mod walk;

@@ -1,4 +1,4 @@
-//! `--report FILE` costs no input and no manifest.
+//! `--report FILE`: where the report goes, in which format, and that it costs no input and no manifest.
 
 use crate::harness::samples::*;
 use crate::harness::{Sandbox, documents};
@@ -33,12 +33,7 @@ fn a_manifest_of_any_size_or_style() {
 
 #[test]
 fn an_input_under_any_name() {
-    let sandbox = Sandbox::with(&[
-        ("values", "a: 1\n"),
-        ("empty", ""),
-        ("k8s/data.json", "[1]"),
-        ("overlay", "#! none\n"),
-    ]);
+    let sandbox = Sandbox::with(&[("values", "a: 1\n"), ("empty", ""), ("overlay", "#! none\n")]);
     sandbox.run("ln values hard; ln -s values soft").exits(0);
     for arguments in [
         "--report values values",
@@ -46,7 +41,6 @@ fn an_input_under_any_name() {
         "--report soft values",
         "--report values < values",
         "--report empty empty",
-        "--report k8s/data.json k8s",
         "--report overlay --set ytt.file=overlay values",
     ] {
         assert_kept(&sandbox, &format!("lbfix {arguments}"), "it is one of the inputs");
@@ -59,21 +53,22 @@ fn an_input_under_any_name() {
 }
 
 #[test]
-fn a_kustomization_or_patch_that_is_no_input() {
+fn a_kustomization_a_patch_or_values_that_are_no_input() {
     let sandbox = Sandbox::with(&[
         ("kustomization.yaml", "resources: [a.yaml]\n"),
-        ("patch.yml", "- op: remove\n"),
+        ("values.yml", "replicas: 2\n"),
+        ("patch.json", r#"[{"op": "remove", "path": "/spec"}]"#),
     ]);
-    for file in ["kustomization.yaml", "patch.yml"] {
-        assert_kept(&sandbox, &format!("lbfix --report {file}"), "no earlier report");
+    for file in ["kustomization.yaml", "values.yml", "patch.json"] {
+        assert_kept(&sandbox, &format!("lbfix --report {file}"), " a manifest");
     }
 }
 
 #[test]
 fn an_earlier_report_is_replaced_even_where_the_walk_meets_it() {
-    for format in ["text", "json", "markdown", "sarif"] {
+    for format in ["text", "json", "markdown", "sarif", "html"] {
         let sandbox = Sandbox::with(&[("a.yaml", OLD_INGRESS)]);
-        let file = if format == "text" || format == "markdown" {
+        let file = if !["json", "sarif"].contains(&format) {
             "report.txt"
         } else {
             "report.json"
@@ -109,4 +104,74 @@ fn a_long_report_is_replaced_unless_it_is_an_input_or_has_more_after_its_summary
         .run("cat a.yaml >> report.txt; lbfix --report report.txt a.yaml")
         .fails(2)
         .says("it holds a manifest");
+}
+
+#[test]
+fn an_earlier_report_is_replaced_after_a_search_for_hosts() {
+    let sandbox = Sandbox::with(&[("k8s/a.yaml", &ingress_of_class_nginx())]);
+    let check = "lbfix --check --enable gateway-api --report report.json k8s";
+    sandbox.run(&format!("git init -q; {check}")).fails(1);
+    let first = sandbox.read("report.json");
+    sandbox.run(check).fails(1);
+    assert_eq!(sandbox.read("report.json"), first);
+}
+
+#[test]
+fn the_ending_chooses_the_format_unless_one_is_given() {
+    let sandbox = Sandbox::with(&[("a.yaml", OLD_INGRESS)]);
+    for (arguments, start) in [
+        ("r.json", "{\n  \"version\": 1,"),
+        ("r.sarif", "{\n  \"$schema\""),
+        ("r.sarif.json", "{\n  \"$schema\""),
+        ("R.MD", "## lbfix"),
+        ("r.html", "<!doctype html>"),
+        ("r.log", "changed: Ingress"),
+        ("r.json --report-format text", "changed: Ingress"),
+        ("r.json --no-such-flag", "{\n  \"version\": 1,"),
+    ] {
+        sandbox.run(&format!("lbfix a.yaml --report {arguments}"));
+        let report = sandbox.read(arguments.split(' ').next().unwrap());
+        assert!(report.starts_with(start), "{arguments}: {report}");
+    }
+    sandbox.write("c", config("report: r.json"));
+    sandbox
+        .run("lbfix -c c --routes a.yaml")
+        .exits(0)
+        .prints("cluster default");
+}
+
+#[test]
+fn quiet_does_not_thin_it() {
+    let sandbox = Sandbox::with(&[("a.yaml", OLD_INGRESS), ("values.yaml", "a: 1\n")]);
+    for file in ["../r.txt", "../r.json", "../r.md", "../r.sarif"] {
+        sandbox.run(&format!("lbfix --report {file} .")).exits(0);
+        let whole = sandbox.read(file);
+        sandbox.run(&format!("lbfix -q --report {file} .")).exits(0);
+        assert!(whole.contains("files-left-alone") && whole.contains("ingress-v1"));
+        assert_eq!(sandbox.read(file), whole);
+    }
+}
+
+#[test]
+fn a_dash_is_stdout_where_no_manifests_go_there() {
+    let sandbox = Sandbox::with(&[
+        ("a.yaml", OLD_INGRESS),
+        ("list.yaml", &list("ResourceList", &[OLD_INGRESS])),
+    ]);
+    for arguments in [
+        "a.yaml",
+        "< a.yaml",
+        "--diff a.yaml",
+        "--check --diff a.yaml",
+        "--check < list.yaml",
+    ] {
+        let run = sandbox.run(&format!("lbfix --report - {arguments}"));
+        run.fails(2).says("cannot go to stdout");
+    }
+    for (arguments, code) in [("--check a.yaml", 1), ("--write a.yaml", 0), ("--check < a.yaml", 0)] {
+        let run = sandbox.run(&format!("lbfix --report - --report-format json {arguments}"));
+        let report: serde_json::Value = serde_json::from_str(&run.exits(code).text()).unwrap();
+        assert_eq!(report["exitCode"], code);
+    }
+    assert!(!sandbox.path("-").exists());
 }

@@ -376,3 +376,20 @@ fn carets_stand_under_their_text_after_wide_characters() {
             .says(&format!("\n   | {indent}{}\n", "^".repeat(columns)));
     }
 }
+
+#[test]
+fn a_path_after_color_is_a_path() {
+    let sandbox = Sandbox::with(&[("a.yaml", OLD_INGRESS)]);
+    for arguments in [
+        "--color a.yaml",
+        "a.yaml --color",
+        "--color always a.yaml",
+        "--color -v a.yaml",
+    ] {
+        sandbox
+            .run(&format!("lbfix {arguments}"))
+            .prints_only(NEW_INGRESS)
+            .says("\x1b[");
+    }
+    sandbox.run("lbfix --color never a.yaml").exits(0).never_says("\x1b[");
+}

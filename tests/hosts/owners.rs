@@ -138,3 +138,38 @@ fn a_chart_whose_objects_a_release_patches_stays() {
         .says("a HelmRelease too");
     assert_eq!(sandbox.read("chart/templates/a.yaml"), OLD_INGRESS);
 }
+
+#[test]
+#[ignore = "needs Helm and kustomize"]
+fn a_skip_comment_holds_in_a_chart_and_in_a_proven_tree() {
+    let workload = |name: &str| {
+        format!(
+            "apiVersion: extensions/v1beta1\nkind: Deployment\nmetadata:\n  name: {name}\nspec:\n  template:\n    \
+             metadata:\n      labels:\n        app: web\n    spec:\n      containers:\n      - {{name: web, image: web}}\n"
+        )
+    };
+    let kept = format!("# lbfix: skip api-versions\n{}", workload("kept"));
+    let sandbox = with_tools(
+        "clients",
+        &[
+            ("chart/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0\n"),
+            ("chart/templates/kept.yaml", &kept),
+            ("chart/templates/moved.yaml", &workload("moved")),
+            (
+                "tree/kustomization.yaml",
+                "namePrefix: a-\nresources: [kept.yaml, moved.yaml]\n",
+            ),
+            ("tree/kept.yaml", &kept),
+            ("tree/moved.yaml", &workload("moved")),
+        ],
+    );
+    sandbox
+        .run("lbfix --write --render --set api-versions.newDefaults=true .")
+        .exits(0)
+        .never_says("warning[");
+    for folder in ["chart/templates", "tree"] {
+        assert_eq!(sandbox.read(&format!("{folder}/kept.yaml")), kept);
+        let moved = sandbox.read(&format!("{folder}/moved.yaml"));
+        assert!(moved.contains("apps/v1") && !moved.contains("2147483647"), "{moved}");
+    }
+}

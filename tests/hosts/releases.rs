@@ -236,3 +236,17 @@ fn no_route_goes_past_what_other_values_put_in_front_of_the_backend() {
         sandbox.run(&format!("{MOVE} .")).exits(0).says("can write no template");
     }
 }
+
+#[test]
+#[ignore = "needs Helm"]
+fn a_skip_comment_in_a_template_keeps_its_hosts() {
+    let sandbox = with_tools("clients", &[]);
+    sandbox.run("git init -q; helm create shop").exits(0);
+    sandbox.write("shop/values-prod.yaml", values(&["a.example.com"], ""));
+    sandbox
+        .run("sed -i 's/^kind: Ingress/& # lbfix: skip gateway-api/' shop/templates/ingress.yaml")
+        .exits(0);
+    let before = sandbox.files();
+    sandbox.run(&format!("{MOVE} .")).exits(0);
+    assert_eq!(sandbox.files(), before);
+}

@@ -10,6 +10,7 @@ use clap::{ColorChoice, CommandFactory, Parser};
 use clap_complete::Shell;
 use lbfix::Settings;
 
+use crate::found_config;
 use crate::probe::ProbeFlags;
 
 const FORMATS: [&str; 5] = ["text", "json", "markdown", "sarif", "html"];
@@ -41,9 +42,12 @@ pub struct Cli {
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
 
-    /// Read settings from an LbFix object
+    /// Read settings from an LbFix object [default: the nearest .lbfix.yaml at or above the paths]
     #[arg(short, long, value_name = "FILE", help_heading = "What to do")]
     config: Option<PathBuf>,
+    /// Look for no .lbfix.yaml
+    #[arg(long, help_heading = "What to do")]
+    no_config: bool,
     /// Set an overlay's option; \. is a literal dot
     #[arg(long, value_name = "OVERLAY.KEY=VALUE", help_heading = "What to do")]
     set: Vec<String>,
@@ -93,7 +97,10 @@ pub struct Cli {
     /// Change nothing; exit 1 if anything would change, a needed fix is left, or a controller cannot run
     #[arg(long, help_heading = "Output")]
     check: bool,
-    /// Print a patch for `git apply` instead of manifests
+    /// With --check: accept what this earlier JSON report has, and fail only on what is new
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["write", "routes", "trace"], help_heading = "Output")]
+    baseline: Option<PathBuf>,
+    /// Print a patch for `git apply` instead of manifests; with --check, exit 1 if there is one
     #[arg(long, help_heading = "Output")]
     pub diff: bool,
     /// Print the hops that a request for this URL takes instead; exit 1 if it stops
@@ -105,20 +112,20 @@ pub struct Cli {
     /// The least severity that fails the run [default: error]
     #[arg(long, value_name = "SEVERITY", value_parser = ["error", "warning", "never"], help_heading = "Output")]
     fail_on: Option<String>,
-    /// Write the report to a file, on failure too
+    /// Write the whole report to a file, on failure too; with --check or --write, - is stdout
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     report: Option<String>,
-    /// The format of the report [default: text]
+    /// The format of the report [default: by the ending of --report, else text]
     #[arg(long, value_name = "FORMAT", value_parser = FORMATS, help_heading = "Output")]
     report_format: Option<String>,
-    /// Report warnings, errors and removed objects only
+    /// Report only warnings, errors and removed objects on stderr
     #[arg(short, long, help_heading = "Output")]
     pub quiet: bool,
     /// Report every diff and every repeat of a finding, however many
     #[arg(short, long, help_heading = "Output")]
     pub verbose: bool,
-    /// Colour the report; auto honours NO_COLOR
-    #[arg(long, value_name = "WHEN", default_value = "auto", num_args = 0..=1, default_missing_value = "always", help_heading = "Output")]
+    /// Colour the report; alone it means always, and auto honours NO_COLOR
+    #[arg(long, value_name = "WHEN", default_value = "auto", help_heading = "Output")]
     pub color: ColorChoice,
 
     /// The traced request's method [default: GET]
@@ -140,8 +147,8 @@ pub struct Cli {
     /// List the overlays and finding codes
     #[arg(long, help_heading = "Help")]
     pub list: bool,
-    /// Show the manual for an overlay or a finding code
-    #[arg(long, value_name = "OVERLAY|CODE", help_heading = "Help")]
+    /// Show the manual for an overlay or a finding code, or the page that has these words
+    #[arg(long, value_name = "NAME|WORDS", help_heading = "Help")]
     pub explain: Option<String>,
     /// Print the config's JSON Schema
     #[arg(long, help_heading = "Help")]
@@ -166,6 +173,7 @@ impl Cli {
         if legacy_root.is_some() {
             arguments.insert(1, "--config".into());
         }
+        complete_color(&mut arguments);
         let cli = Self {
             config_folder: legacy_root.map(PathBuf::from),
             ..Self::try_parse_from(arguments)?
@@ -191,6 +199,16 @@ impl Cli {
             let message = format!("--charts names {}, which is no folder", folder.display());
             return Err(Self::command().error(ErrorKind::InvalidValue, message));
         }
+        if cli.finds_config()
+            && let [one, other, ..] = &Vec::from_iter(found_config::of(&cli.paths))[..]
+        {
+            let message = format!(
+                "the paths have different configs, {} and {}; run lbfix on each alone, or choose with -c or --no-config",
+                one.display(),
+                other.display()
+            );
+            return Err(Self::command().error(ErrorKind::ArgumentConflict, message));
+        }
         Ok(cli)
     }
 
@@ -212,6 +230,10 @@ impl Cli {
 
     pub fn reads_stdin(&self) -> bool {
         self.paths.is_empty() || self.paths.iter().any(|path| path.as_os_str() == "-")
+    }
+
+    pub fn finds_config(&self) -> bool {
+        self.config.is_none() && !self.no_config && !self.reads_stdin()
     }
 
     pub fn settings(&self) -> Settings {
@@ -240,9 +262,21 @@ impl Cli {
         settings.compare = self.against.is_some();
         settings.routes = self.routes || settings.probe;
         settings.check = self.check;
+        settings.baseline.clone_from(&self.baseline);
         settings.preview = self.diff;
         settings.in_place = self.write || self.diff;
         settings
+    }
+}
+
+/// `--color` needs no value, so a word after it that is none is a path.
+fn complete_color(arguments: &mut [OsString]) {
+    let flags = arguments.iter().take_while(|argument| *argument != "--").count();
+    for position in 0..flags {
+        let next = arguments.get(position + 1).and_then(|next| next.to_str());
+        if arguments[position] == "--color" && next.is_none_or(|next| next.parse::<ColorChoice>().is_err()) {
+            arguments[position] = "--color=always".into();
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 mod against;
 mod chart_files;
 mod cli;
+mod found_config;
 mod interrupt;
 mod limited;
 mod listing;
@@ -29,6 +30,7 @@ use lbfix::{Format, Outcome, Renderer, Settings, View};
 use progress::Progress;
 use read::InputReader;
 use render::Programs;
+use report_file::STDOUT;
 use sources::Sources;
 
 /// A run makes millions of small allocations on several threads, where the system's allocator is slow.
@@ -54,22 +56,22 @@ fn main() -> ExitCode {
     let interrupt = Interrupt::install();
     let programs = cli.render.then(|| Programs::find(&progress, &interrupt));
     let settings = cli.settings();
-    let mut reader = InputReader::new(&progress, &sources, settings.config.clone());
+    let mut reader = InputReader::new(&progress, &sources);
     let renderer = programs.as_ref().map(|programs| programs as &dyn Renderer);
     let mut outcome = match &cli.against {
         Some(old) => {
             let run = |path: PathBuf, settings: &Settings| {
-                InputReader::new(&progress, &sources, settings.config.clone()).run(&[path], settings, renderer)
+                InputReader::new(&progress, &sources).run(&[path], settings, cli.finds_config(), renderer)
             };
             against::compare([old, &cli.paths[0]], &settings, run)
                 .unwrap_or_else(|error| Cli::command().error(ErrorKind::Io, error).exit())
         }
-        None => reader.run(&cli.paths, &settings, renderer),
+        None => reader.run(&cli.paths, &settings, cli.finds_config(), renderer),
     };
     probe::run(&cli.probe, &mut outcome, &progress, cli.quiet);
 
     // The report goes first: if it cannot be written the run fails, and a failed run writes nothing.
-    save_report(&cli, &mut outcome, &sources);
+    save_report(&mut outcome, &sources);
     let exit_code = outcome.exit_code();
     if cli.write {
         let files = outcome
@@ -95,7 +97,7 @@ fn main() -> ExitCode {
         );
     }
     if outcome.exit_code() != exit_code {
-        save_report(&cli, &mut outcome, &sources);
+        save_report(&mut outcome, &sources);
     }
     show_report(&cli, &outcome);
     interrupt.deliver();
@@ -127,6 +129,9 @@ fn print_result(cli: &Cli, outcome: &Outcome) -> io::Result<()> {
     let mut view = View::default();
     view.color = has_color(cli, &io::stdout());
     view.format = outcome.report_format();
+    if outcome.report_file().is_some_and(|path| path == STDOUT) {
+        return print(outcome.report(view).as_bytes());
+    }
     view.brief = !cli.verbose;
     if let Some(text) = outcome.trace(view).or_else(|| outcome.routes(view)) {
         return print(text.as_bytes());
@@ -160,11 +165,12 @@ fn is_closed_pipe(error: &io::Error) -> bool {
     error.kind() == io::ErrorKind::BrokenPipe
 }
 
-fn save_report(cli: &Cli, outcome: &mut Outcome, sources: &Sources) {
-    let Some(path) = outcome.report_file() else { return };
+fn save_report(outcome: &mut Outcome, sources: &Sources) {
+    let Some(path) = outcome.report_file().filter(|path| *path != STDOUT) else {
+        return;
+    };
     let mut view = View::default();
     view.format = outcome.report_format();
-    view.quiet = cli.quiet;
     if let Err(error) = report_file::save(path, |file| outcome.write_report(view, file), sources) {
         let message = format!("cannot write the report to {}: {error}", path.display());
         outcome.fail(&message, "give the report a file of its own, in a writable folder");
@@ -175,6 +181,8 @@ fn save_report(cli: &Cli, outcome: &mut Outcome, sources: &Sources) {
 fn show_report(cli: &Cli, outcome: &Outcome) {
     let mut view = View::default();
     match outcome.report_file() {
+        // On a terminal it would all stand twice.
+        Some(path) if path == STDOUT && io::stdout().is_terminal() => return,
         Some(_) => view.quiet = true,
         None => (view.format, view.quiet) = (outcome.report_format(), cli.quiet),
     }

@@ -13,7 +13,7 @@ use crate::listing::Listings;
 use crate::progress::Progress;
 use crate::repository::Repositories;
 use crate::sources::Sources;
-use crate::{chart_files, walk};
+use crate::{chart_files, found_config, walk};
 
 const CHART: &str = "Chart.yaml";
 const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -28,6 +28,8 @@ pub struct InputReader<'a> {
     listings: Listings,
     repositories: Repositories,
     config: Option<PathBuf>,
+    /// By its real path. A walk passes it by.
+    baseline: Option<PathBuf>,
     inputs: Vec<Input>,
     /// The real file behind each input's name.
     paths: HashMap<String, PathBuf>,
@@ -37,7 +39,7 @@ pub struct InputReader<'a> {
 }
 
 impl<'a> InputReader<'a> {
-    pub fn new(progress: &'a Progress, sources: &'a Sources, config: Option<PathBuf>) -> Self {
+    pub fn new(progress: &'a Progress, sources: &'a Sources) -> Self {
         Self {
             progress,
             sources,
@@ -45,7 +47,8 @@ impl<'a> InputReader<'a> {
             spellings: Vec::new(),
             listings: Listings::default(),
             repositories: Repositories::around(&[], None),
-            config,
+            config: None,
+            baseline: None,
             inputs: Vec::new(),
             paths: HashMap::new(),
             names: HashMap::new(),
@@ -53,15 +56,31 @@ impl<'a> InputReader<'a> {
         }
     }
 
-    /// Reads the paths, and runs lbfix on them.
-    pub fn run(&mut self, paths: &[PathBuf], settings: &Settings, renderer: Option<&dyn Renderer>) -> Outcome {
-        let inputs = self.inputs(paths, renderer.is_some(), settings.charts.as_deref());
+    /// Reads the paths, and runs lbfix on them. With `finds_config`, a `.lbfix.yaml` of theirs is the config.
+    pub fn run(
+        &mut self,
+        paths: &[PathBuf],
+        settings: &Settings,
+        finds_config: bool,
+        renderer: Option<&dyn Renderer>,
+    ) -> Outcome {
+        self.repositories = Repositories::around(paths, settings.charts.as_deref());
+        let (mut paths, mut settings) = (paths.to_vec(), settings.clone());
+        if finds_config && let Some(config) = found_config::of(&paths).pop_first() {
+            (settings.config, settings.is_config_found) = (Some(config), true);
+            // Its patterns are matched against the files' names, which must therefore show where they are.
+            paths
+                .iter_mut()
+                .for_each(|path| *path = self.repositories.without_links(path));
+        }
+        self.config.clone_from(&settings.config);
+        self.baseline = settings.baseline.as_deref().map(real_path);
+        let inputs = self.inputs(&paths, renderer.is_some());
         self.progress.show(format!("checking {} input(s)", inputs.len()));
-        lbfix::run_with(inputs, settings, self, renderer)
+        lbfix::run_with(inputs, &settings, self, renderer)
     }
 
-    fn inputs(&mut self, paths: &[PathBuf], renders: bool, charts: Option<&Path>) -> Vec<Input> {
-        self.repositories = Repositories::around(paths, charts);
+    fn inputs(&mut self, paths: &[PathBuf], renders: bool) -> Vec<Input> {
         if paths.is_empty() {
             self.stdin();
         }
@@ -157,7 +176,11 @@ impl<'a> InputReader<'a> {
 
     fn walk(&mut self, folder: &Path) {
         let (mut paths, errors) = walk::entries(folder, false);
-        paths.retain(|path| !self.repositories.is_stored(path));
+        let is_baseline = |path: &Path| {
+            let baseline = self.baseline.as_ref();
+            baseline.is_some_and(|baseline| baseline.file_name() == path.file_name() && *baseline == real_path(path))
+        };
+        paths.retain(|path| !self.repositories.is_stored(path) && !is_baseline(path));
         self.listings.add_walked(real_path(folder), folder, &paths);
         for path in paths {
             if has_known_name(&path) && path.is_file() {

@@ -75,6 +75,15 @@ impl Repositories {
         self.store.as_ref().and_then(chart) == Some(true)
     }
 
+    /// The same path, or its real one if a link to a folder is on its way.
+    pub fn without_links(&self, path: &Path) -> PathBuf {
+        let real = fs::canonicalize(path)
+            .ok()
+            .filter(|_| path.is_dir() || !path.is_symlink());
+        real.filter(|real| *real != self.as_written(path))
+            .unwrap_or(path.to_owned())
+    }
+
     /// Where the path would lead if it had no links.
     fn as_written(&self, path: &Path) -> PathBuf {
         let mut written = self.working_folder.clone();

@@ -56,13 +56,12 @@ impl Sources {
         self.files().contains_key(real)
     }
 
-    /// Whether the file was named, if it is one of these under any of its names.
-    pub fn is_named(&self, path: &Path) -> Option<bool> {
-        let files = self.files();
-        let mut copies = files
+    /// Whether the file was named, under any of its names.
+    pub fn is_named(&self, path: &Path) -> bool {
+        let is_it = |other: &Path| same_file::is_same_file(path, other).unwrap_or(false);
+        self.files()
             .iter()
-            .filter(|(other, _)| same_file::is_same_file(path, other).unwrap_or(false));
-        copies.next().map(|(_, source)| source.is_named)
+            .any(|(other, source)| source.is_named && is_it(other))
     }
 
     /// For an earlier report, which this run replaces.

@@ -11,6 +11,8 @@ pub struct Conversion<'a> {
     pub cluster: Version,
     /// False for a kustomize patch, which must gain no defaults.
     pub is_whole: bool,
+    /// The old defaults are written out, where the new version has others.
+    pub keeps_defaults: bool,
     /// A webhook that a later overlay of this run brings up to date.
     pub upgraded_webhook: Option<&'static str>,
     pub findings: Vec<Finding>,

@@ -24,8 +24,12 @@ use crate::model::{Finding, Kind, Object, Purpose, Severity, Version, code};
 use conversion::Conversion;
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Options {}
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Options {
+    /// Take the new version's defaults, and do not write out the old ones.
+    #[serde(default)]
+    new_defaults: bool,
+}
 
 impl Overlay for Options {
     const NAME: &'static str = "api-versions";
@@ -34,13 +38,14 @@ impl Overlay for Options {
     const IS_MIGRATION: bool = true;
     const READS: &'static [Kind] = &[kinds::AUTOSCALER, kinds::SCALED_OBJECT, kinds::VERTICAL_AUTOSCALER];
 
-    fn run(_: &[Self], cx: &mut Context) {
+    fn run(entries: &[Self], cx: &mut Context) {
+        let keeps_defaults = !entries.iter().any(|entry| entry.new_defaults);
         let leaves_ingresses = cx.plan.tasks.contains_key(&Task::MigrateIngresses);
         let is_wanted = |object: &Object| {
             apis::is_prerelease(object.api_version()) && !(leaves_ingresses && object.is(kinds::INGRESS))
         };
         for object in cx.migratable(is_wanted) {
-            migrate(cx, &object);
+            migrate(cx, &object, keeps_defaults);
         }
         autoscaler::mend_references(cx);
         report_too_new(cx);
@@ -66,13 +71,13 @@ fn report_too_new(cx: &mut Context) {
             .unwrap_or_default();
         let help = format!("give the cluster's true version with --kube-version, upgrade the cluster first{older}");
         let is_it = |object: &Object| object.api_version() == api_version && object.purpose == Purpose::Manifest;
-        for object in cx.stream.of_kinds_called([&*kind]).into_iter().filter(is_it) {
+        for object in cx.stream.of_kinds_called([kind]).into_iter().filter(is_it) {
             cx.report(object.finding(code::API_TOO_NEW, "apiVersion", &message).help(&help));
         }
     }
 }
 
-fn migrate(cx: &mut Context, object: &Object) {
+fn migrate(cx: &mut Context, object: &Object, keeps_defaults: bool) {
     let api_version = object.api_version();
     let kind = object.kind();
     let finding = |code, message: String| object.finding(code, "apiVersion", message);
@@ -83,7 +88,7 @@ fn migrate(cx: &mut Context, object: &Object) {
             let finding = finding(code::API_REMOVED, message).with_severity(Severity::Note);
             cx.report(finding.help("run the ingress-v1 overlay"));
         }
-        ApiFate::Moves { to, gone } => convert(cx, object, to, gone),
+        ApiFate::Moves { to, gone } => convert(cx, object, to, gone, keeps_defaults),
         ApiFate::Removed { gone, way_out } => {
             let message = format!(
                 "Kubernetes {} removed {kind} from {api_version}, and lbfix cannot convert it",
@@ -99,7 +104,7 @@ fn migrate(cx: &mut Context, object: &Object) {
     }
 }
 
-fn convert(cx: &mut Context, object: &Object, to: &'static str, gone: Version) {
+fn convert(cx: &mut Context, object: &Object, to: &'static str, gone: Version, keeps_defaults: bool) {
     let from = object.api_version();
     let cluster = cx.plan.kube_version;
     let upgrades_nginx = cx
@@ -120,6 +125,7 @@ fn convert(cx: &mut Context, object: &Object, to: &'static str, gone: Version) {
                 to,
                 cluster,
                 is_whole,
+                keeps_defaults,
                 upgraded_webhook,
                 findings: Vec::new(),
             };

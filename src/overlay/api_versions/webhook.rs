@@ -36,9 +36,11 @@ pub fn convert(conversion: &mut Conversion) -> Result<(), Finding> {
         if !matches!(draft.get(webhook.side_effects()).text(), "None" | "NoneOnDryRun") {
             return Err(side_effects(draft, webhook));
         }
-        draft.fill(webhook.failure_policy(), "Ignore")?;
-        draft.fill(webhook.match_policy(), "Exact")?;
-        draft.fill(webhook.timeout_seconds(), 30)?;
+        if conversion.keeps_defaults {
+            draft.fill(webhook.failure_policy(), "Ignore")?;
+            draft.fill(webhook.match_policy(), "Exact")?;
+            draft.fill(webhook.timeout_seconds(), 30)?;
+        }
         if webhook.admission_review_versions().list().is_empty() {
             draft.set(webhook.admission_review_versions(), json!(["v1beta1"]))?;
         }

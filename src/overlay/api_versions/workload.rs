@@ -10,7 +10,11 @@ const UNLIMITED: i32 = i32::MAX;
 
 pub fn convert(
     Conversion {
-        draft, from, is_whole, ..
+        draft,
+        from,
+        is_whole,
+        keeps_defaults,
+        ..
     }: &mut Conversion,
 ) -> Result<(), Finding> {
     draft.remove("spec.rollbackTo");
@@ -30,7 +34,7 @@ pub fn convert(
         draft.set("spec.selector", json!({"matchLabels": labels}))?;
         draft.place_before("spec.selector", "template");
     }
-    if *from == "apps/v1beta2" {
+    if *from == "apps/v1beta2" || !*keeps_defaults {
         return Ok(());
     }
     if draft.get("metadata.labels").fields().next().is_none() && labels.fields().next().is_some() {

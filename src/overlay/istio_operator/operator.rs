@@ -85,7 +85,7 @@ impl OperatorOverlay<'_> {
         self.operator.finding(
             code,
             &self.spec.name().path(),
-            format!("the overlay for {kind} {name} {problem}"),
+            format!("the Istio overlay for {kind} {name} {problem}"),
         )
     }
 

@@ -152,7 +152,7 @@ impl IstioRender {
         let named = |kind: &str| self.by_name.get(&(kind.to_owned(), name.clone()))?.first();
         if let Some(object) = named(kind) {
             let help = format!(
-                "{object} has another namespace or component than this overlay's, {}",
+                "{object} has another namespace or component than this Istio overlay's, {}",
                 component.section
             );
             return finding.help(help);
@@ -168,9 +168,9 @@ impl IstioRender {
             .map(String::as_str)
             .filter(|other| other != name);
         match others.take(MOST_GUESSES).collect::<Vec<_>>() {
-            names if names.is_empty() => {
-                finding.help(format!("the input has no {kind} of Istio; check the overlay's kind"))
-            }
+            names if names.is_empty() => finding.help(format!(
+                "the input has no {kind} of Istio; check the Istio overlay's kind"
+            )),
             names => finding.help(did_you_mean(name, names)),
         }
     }

@@ -13,7 +13,7 @@ use crate::deployers::{self, stand_in};
 use crate::engine::{Arrival, Place, Stream};
 use crate::input::{Origin, purpose_by_itself};
 use crate::k8s::kinds;
-use crate::model::{Header, Kind, ObjectName, Purpose};
+use crate::model::{Body, Header, Kind, ObjectName, Purpose};
 use crate::overlay;
 use crate::sources::helm::route_template::OBJECTS_PATH;
 use crate::sources::kustomize::build::{Build, Builder, BuiltObject, KeptBases};
@@ -220,7 +220,9 @@ impl Clusters {
             if value.is_object() && !item.is_loose_file() && purpose_by_itself(value) == Purpose::Manifest {
                 let is_given =
                     (part.is_given || is_input(run, item.source)) && !findings::is_excluded(run, item.source);
-                objects.push(object(ObjectSource::Built(item), value.clone(), is_given));
+                let mut built = object(ObjectSource::Built(item), value.clone(), is_given);
+                built.header.add_skip_comment(item.skip_comment.as_deref());
+                objects.push(built);
             }
         }
         for (value, site) in part.folder().into_iter().flat_map(|folder| &folder.glimpses) {
@@ -231,10 +233,15 @@ impl Clusters {
             ));
         }
         if let Some(release) = part.release() {
-            let rendered = release.objects.iter().enumerate();
-            objects.extend(rendered.map(|(position, (value, _))| {
-                object(ObjectSource::Rendered(position), Arc::new(value.clone()), part.is_given)
-            }));
+            for (position, own) in release.objects.iter().enumerate() {
+                let mut rendered = object(
+                    ObjectSource::Rendered(position),
+                    own.value.clone().into(),
+                    part.is_given,
+                );
+                rendered.header.add_skip_comment(own.skip_comment.as_deref());
+                objects.push(rendered);
+            }
             let stand_in = || {
                 object(
                     ObjectSource::Release,
@@ -280,7 +287,7 @@ impl Clusters {
             })
         };
         let arrival = |(position, object): (usize, &ClusterObject)| Arrival {
-            body: object.value.clone().into(),
+            body: Body::with_skip_comment(object.value.clone(), object.header.skip_comment()),
             purpose: if frozen.contains(&position) {
                 Purpose::Evidence
             } else {

@@ -178,7 +178,7 @@ impl ReleasePart {
 
     /// The path in the chart of an object's template, if the repository has that.
     pub fn own_template(&self, position: usize) -> Option<&str> {
-        let path = self.objects[position].1.as_deref();
+        let path = self.objects[position].template.as_deref();
         path.filter(|path| self.release.chart.folder.is_some() && !path.starts_with("charts/"))
     }
 

@@ -12,7 +12,7 @@ use crate::sources::helm::{ChartRun, OTHER_RELEASE, ReleaseChart, ReleaseObject,
 use crate::sources::noise::Noise;
 
 fn values_of(objects: &[ReleaseObject]) -> impl Iterator<Item = &Value> {
-    objects.iter().map(|(value, _)| value)
+    objects.iter().map(|object| &object.value)
 }
 
 impl ReleasePart {

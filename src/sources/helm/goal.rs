@@ -219,9 +219,9 @@ impl<'a> RenderGoal<'a> {
             .iter()
             .filter(|(at, _)| selector::is_missing(&values[**at]))
             .collect();
-        let objects = values.into_iter().map(|value| {
+        let objects = values.into_iter().zip(&self.old.objects).map(|(value, object)| {
             let purpose = purpose_by_itself(&value);
-            (value.into(), purpose)
+            (object.body_with(value), purpose)
         });
         let is_withheld = |overlay: &Registered, position: usize| {
             let source = self.old.objects[position].source;
@@ -243,7 +243,7 @@ impl<'a> RenderGoal<'a> {
             .changing_labels
             .get(&position)
             .filter(|_| selector::is_missing(&value));
-        let objects = vec![(value.into(), Purpose::Manifest)];
+        let objects = vec![(self.old.objects[position].body_with(value), Purpose::Manifest)];
         let (histories, ..) = pipe::run(
             objects,
             self.config,

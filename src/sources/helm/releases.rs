@@ -12,9 +12,9 @@ use super::release_chart::ReleaseChart;
 use super::store::ChartFiles;
 use super::{ChartRun, schemas};
 use crate::deployers::{ChartReference, Release, umbrella, values};
-use crate::input::is_list;
+use crate::input::{is_list, skip_comment};
 use crate::model::file_names::joined;
-use crate::model::{Fields, Finding, Problem};
+use crate::model::{Fields, Finding, ObjectName, Problem};
 use crate::output::helm_source;
 use crate::sources::complaint;
 use crate::sources::deployed::{add_common_metadata, with_namespace};
@@ -23,8 +23,13 @@ use crate::yaml;
 /// Of charts that depend on each other by path.
 const DEEPEST: usize = 8;
 
-/// One object of a release, with the path of its template in the chart if that is known.
-pub type ReleaseObject = (Value, Option<String>);
+pub struct ReleaseObject {
+    pub value: Value,
+    /// The path of its template in the chart, if that is known.
+    pub template: Option<String>,
+    /// What the `# lbfix: skip` comments of that template name.
+    pub skip_comment: Option<String>,
+}
 
 pub type ReleaseRender = Result<Arc<[ReleaseObject]>, Problem>;
 
@@ -180,14 +185,16 @@ impl ChartRun<'_> {
             let lacking = chart.missing.values().map(|missing| missing.help.as_str()).min();
             problem.help(lacking.unwrap_or("see whether `helm template` renders it with the release's values"))
         })?;
+        let mut objects = objects_in(&text)?;
         for (field, edits) in &release.post_renderers {
             text = self.post_render(text, edits).map_err(|problem| problem.at(field))?;
+            objects = with_comments_of(objects, objects_in(&text)?);
         }
-        let placed = |(mut value, template): ReleaseObject| {
-            add_common_metadata(&mut value, &release.common_metadata);
-            (with_namespace(&value, &release.namespace).unwrap_or(value), template)
-        };
-        Ok(objects_in(&text)?.into_iter().map(placed).collect())
+        for ReleaseObject { value, .. } in &mut objects {
+            add_common_metadata(value, &release.common_metadata);
+            *value = with_namespace(value, &release.namespace).unwrap_or(value.take());
+        }
+        Ok(objects.into())
     }
 
     fn post_render(&self, rendered: String, edits: &Value) -> Result<String, Problem> {
@@ -258,6 +265,16 @@ fn lacking_dependencies<'f>(files: impl Iterator<Item = (&'f str, &'f [u8])> + C
     entries
 }
 
+/// kustomize drops comments.
+fn with_comments_of(before: Vec<ReleaseObject>, mut after: Vec<ReleaseObject>) -> Vec<ReleaseObject> {
+    let commented = |object: ReleaseObject| Some((ObjectName::of(&object.value), object.skip_comment?));
+    let mut comments: HashMap<_, _> = before.into_iter().filter_map(commented).collect();
+    for object in &mut after {
+        object.skip_comment = comments.remove(&ObjectName::of(&object.value));
+    }
+    after
+}
+
 fn objects_in(text: &str) -> Result<Vec<ReleaseObject>, Problem> {
     let mut objects = Vec::new();
     for piece in yaml::split::split(text) {
@@ -268,12 +285,17 @@ fn objects_in(text: &str) -> Result<Vec<ReleaseObject>, Problem> {
         };
         let value = yaml::read(body).map_err(unreadable)?;
         let source = helm_source(body).and_then(|source| source.trim().split_once('/'));
+        let skip_comment = skip_comment::names_in(body, [&value]);
         let items = if is_list(&value) {
             value["items"].items().to_vec()
         } else {
             vec![value]
         };
-        let with_template = |object| (object, source.map(|(_, path)| path.to_owned()));
+        let with_template = |value| ReleaseObject {
+            value,
+            template: source.map(|(_, path)| path.to_owned()),
+            skip_comment: skip_comment.clone(),
+        };
         objects.extend(
             items
                 .into_iter()

@@ -11,8 +11,8 @@ use serde_json::Value;
 use super::chart::{Chart, METADATA, Spot};
 use super::instrument;
 use super::trace::{Branches, Trace};
-use crate::model::header::SKIP;
-use crate::model::{Code, Fields, Header, Path};
+use crate::input::skip_comment;
+use crate::model::{Body, Code, Fields, Path};
 use crate::yaml::split::split;
 use crate::yaml::{self, Entry, Node, Parsed};
 
@@ -43,11 +43,17 @@ pub struct RenderedObject {
 }
 
 impl RenderedObject {
-    /// Whether its `lbfix.dev/skip` annotation lists a finding's code.
+    /// A value that stands for it, with the skip comments of its text.
+    pub fn body_with(&self, value: Value) -> Body {
+        Body::with_skip_comment(value, skip_comment::names_in(&self.text, [&self.value]).as_deref())
+    }
+
+    /// Whether its skip annotation or comment lists a finding's code.
     pub fn skips(&self, code: Code) -> bool {
-        Header::of(&self.value)
-            .listed_in(SKIP)
-            .any(|name| name.trim() == code.name)
+        self.body_with(self.value.clone())
+            .header
+            .skipped()
+            .any(|name| name == code.name)
     }
 
     /// How often a key of its document is overridden by a later one of that name.

@@ -38,7 +38,11 @@ impl ChartRun<'_> {
             let name = goal.scenario.values.map(|values| values.name.clone());
             renderings.push(Rendering {
                 folder: chart.folder.clone(),
-                objects: render.values(),
+                objects: render
+                    .objects
+                    .iter()
+                    .map(|object| object.body_with(object.value.clone()))
+                    .collect(),
                 place: Box::new(move |position, mut finding| {
                     finding.builds.extend(name.clone());
                     findings::placed(&chart, &render.objects[position], finding)

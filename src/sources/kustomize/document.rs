@@ -71,6 +71,8 @@ pub struct SourceDocument {
     /// The keys of kustomize's own are in their usual spelling.
     pub value: Arc<Value>,
     pub spellings: Spellings,
+    /// What its `# lbfix: skip` comments name.
+    pub skip_comment: Option<String>,
     /// Roughly the bytes that a copy of the value takes.
     pub weight: usize,
     pub home: DocumentHome,

@@ -88,7 +88,7 @@ fn cause(
             (
                 None,
                 problem,
-                Some("run lbfix on a folder that holds the bases and all their overlays"),
+                Some("run lbfix on a folder that holds the bases and all their kustomize overlays"),
             )
         }
         Why::UnknownEffect(at) => {
@@ -103,7 +103,7 @@ fn cause(
                 run.file_of(refusal.source),
                 objection(goal, refusal.position, overlay)
             );
-            let help = "mend that, or give the overlays that need the fix a base of their own";
+            let help = "mend that, or give the kustomize overlays that need the fix a base of their own";
             (
                 findings::writer_of(item, &Path::default(), documents),
                 problem,

@@ -20,7 +20,7 @@ pub fn purpose(item: &BuiltObject) -> Option<Purpose> {
 }
 
 pub fn piped(build: &Build, config: &Config, limits: &Limits<DocumentId>) -> Piped {
-    let printed = |(position, item): (usize, &BuiltObject)| Some((position, (item.value.clone(), purpose(item)?)));
+    let printed = |(position, item): (usize, &BuiltObject)| Some((position, (item.body(), purpose(item)?)));
     let is_withheld = |overlay: &Registered, position: usize| limits.bars(build.items[position].source, overlay);
     Piped::of(
         build.items.iter().enumerate().filter_map(printed),

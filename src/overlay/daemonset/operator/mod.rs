@@ -221,7 +221,7 @@ fn stop_autoscaling(draft: &mut Draft, section: &'static str) -> Result<Option<F
             standard_gateway(section)
         ),
         _ if overlays.any(|overlay| overlay.kind().text() == kinds::AUTOSCALER.name) => {
-            "an overlay patches it and would fail without it".to_owned()
+            "an Istio overlay patches it and would fail without it".to_owned()
         }
         _ => return draft.set(switch, false).map(|()| None),
     };

@@ -20,7 +20,7 @@ pub fn unwritable(what: &str) -> Hold {
         format!(
             "no file that its cluster is given can take {what}: they are outside the paths given, ignored or left alone, or lack its variables"
         ),
-        "run lbfix with --write or --diff on a folder that holds the bases and all their overlays",
+        "run lbfix with --write or --diff on a folder that holds the bases and all their kustomize overlays",
     )
 }
 

@@ -7,10 +7,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::ClusterSearch;
 use super::entries::EntryKind;
-use super::label::{Grounds, StartedEntry, stated};
+use super::label::{Grounds, StartedEntry, stated, stated_for};
 use crate::config::Config;
 use crate::deployers::TargetCluster;
-use crate::model::file_names::{as_path, common_length, folder_of, is_inside};
+use crate::model::file_names::{as_path, common_length, folder_of};
 use crate::sources::clusters::part::Part;
 use crate::sources::clusters::site::Site;
 use crate::sources::clusters::{Cluster, Clusters};
@@ -123,7 +123,7 @@ impl Grouping<'_> {
                 part.destination.as_ref().is_some_and(|to| to.name == path)
             });
             if labels.is_empty() {
-                labels = stated(config, |path| by_folder.is_some_and(|folder| is_inside(folder, path)));
+                labels = by_folder.map(|folder| stated_for(config, folder)).unwrap_or_default();
             }
             let parent = part
                 .parent

@@ -262,7 +262,7 @@ impl Follower<'_> {
     }
 
     fn take_rendered(&mut self, part: usize, content: &ReleasePart, deployer: &Deployer) {
-        for (position, (value, _)) in content.objects.iter().enumerate() {
+        for (position, ReleaseObject { value, .. }) in content.objects.iter().enumerate() {
             let holder = Deployer::of_file(content.site_of_object(position), &deployer.file, part);
             self.take_in(Arc::new(value.clone()), holder);
         }

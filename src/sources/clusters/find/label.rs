@@ -102,6 +102,12 @@ pub fn stated(config: &Config, fits: impl Fn(&str) -> bool) -> Vec<String> {
         .collect()
 }
 
+/// Those that it gives a file or a folder to.
+pub fn stated_for(config: &Config, name: &str) -> Vec<String> {
+    let path = config.base_folder.path_to(name);
+    stated(config, |member| is_inside(&path, member))
+}
+
 pub fn labelled(points: Vec<EntryPoint>, config: &Config) -> Vec<StartedEntry> {
     // The folders that lead to the repository say nothing of its clusters.
     let first = points.first().map(|point| point.steps().0).unwrap_or_default();
@@ -127,7 +133,7 @@ pub fn labelled(points: Vec<EntryPoint>, config: &Config) -> Vec<StartedEntry> {
         let guess = of_cluster
             .or(named_stage(&folders[common..]).map(|stage| (stage, Grounds::Stage)))
             .or(named_stage(last_word.as_slice()).map(|stage| (stage, Grounds::FileName)));
-        let (labels, grounds) = match (stated(config, |path| is_inside(&point.path, path)), guess) {
+        let (labels, grounds) = match (stated_for(config, &point.path), guess) {
             (labels, _) if !labels.is_empty() => (labels, Grounds::Config),
             (_, Some((label, grounds))) => (vec![label.to_owned()], grounds),
             (_, None) => (Vec::new(), Grounds::FileName),
@@ -152,7 +158,8 @@ pub fn unknown_members(config: &Config, repository: &RepositoryFiles, parts: &[P
         .filter_map(|part| Some(part.destination.as_ref()?.name.as_str()))
         .collect();
     let is_known = |member: &str| {
-        destinations.contains(member) || !repository.files_below(member).is_empty() || repository.text(member).is_some()
+        let path = config.base_folder.resolve(member);
+        destinations.contains(member) || !repository.files_below(&path).is_empty() || repository.text(&path).is_some()
     };
     let members = config
         .clusters
@@ -162,7 +169,8 @@ pub fn unknown_members(config: &Config, repository: &RepositoryFiles, parts: &[P
         let message = format!(
             "the config lists {member} for the cluster {name}, but that is neither a path with manifests nor a destination"
         );
-        Finding::new(code::DEPLOYER_PATH_MISSING, message).help("correct it; a path counts from the working folder")
+        Finding::new(code::DEPLOYER_PATH_MISSING, message)
+            .help("correct it; a path counts from the working folder, or in .lbfix.yaml from its own")
     };
     members
         .filter(|(_, member)| !is_known(&normalised(member)))

@@ -66,9 +66,9 @@ impl Follower<'_> {
         let routes = content
             .objects
             .iter()
-            .filter(|(object, _)| named_hosts::is_route_kind(object["kind"].text()));
+            .filter(|object| named_hosts::is_route_kind(object.value["kind"].text()));
         let rendered: HashSet<String> = routes
-            .flat_map(|(object, _)| named_hosts::in_manifest(object))
+            .flat_map(|object| named_hosts::in_manifest(&object.value))
             .map(|host| host.name)
             .collect();
         let Unseen { mut part, sites } = self.unrendered(content, subcharts, ReleaseOrigin::Deployer, None);

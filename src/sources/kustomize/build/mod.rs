@@ -27,7 +27,7 @@ use serde_json::{Value, json};
 use super::document::{Added, At, DocumentId, SourceDocuments};
 use super::tree::{BuildStep, Generator, Kustomization, Stamp, Tree};
 use crate::deployers::stand_in::HASH;
-use crate::model::{Fields, Path, Step, compact_copy, loose_file};
+use crate::model::{Body, Fields, Path, Step, compact_copy, loose_file};
 use crate::yaml;
 pub use builder::{Builder, KeptBases};
 use field_spec::FieldSpec;
@@ -54,6 +54,8 @@ pub struct BuiltObject {
     /// Null once it is deleted.
     pub value: Arc<Value>,
     pub touches: Vec<Touch>,
+    /// What the `# lbfix: skip` comments of its source and its patches name.
+    pub skip_comment: Option<String>,
     /// An entry whose effect on it is unknown.
     pub unknown_effect: Option<At>,
     earlier: Vec<Identity>,
@@ -122,6 +124,10 @@ impl BuiltObject {
         file.map(|(_, name)| name.as_str())
     }
 
+    pub fn body(&self) -> Body {
+        Body::with_skip_comment(self.value.clone(), self.skip_comment.as_deref())
+    }
+
     fn new(source: DocumentId, value: Arc<Value>, is_added: bool) -> Self {
         Self {
             source,
@@ -133,6 +139,7 @@ impl BuiltObject {
             is_own: true,
             value,
             touches: Vec::new(),
+            skip_comment: None,
             unknown_effect: None,
             earlier: Vec::new(),
             prefixes: Vec::new(),
@@ -297,7 +304,10 @@ impl Build {
         match &node.steps[position] {
             BuildStep::Object(document) => {
                 self.room.take(OF_AN_ITEM + tree.documents[document.0].weight);
-                self.push(BuiltObject::new(*document, documents.value(*document).clone(), false));
+                self.push(BuiltObject {
+                    skip_comment: tree.documents[document.0].skip_comment.clone(),
+                    ..BuiltObject::new(*document, documents.value(*document).clone(), false)
+                });
                 for added in documents.added.get(document).into_iter().flatten() {
                     self.push(BuiltObject::added(*document, added));
                 }

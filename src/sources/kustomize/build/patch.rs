@@ -29,6 +29,13 @@ impl Build {
         for index in picked {
             let item = &mut self.items[index];
             let before = item.value.clone();
+            if let Some(names) = documents.read[document.0]
+                .skip_comment
+                .as_ref()
+                .filter(|_| body.is_object())
+            {
+                item.skip_comment.get_or_insert_default().extend([",", names]);
+            }
             if body.is_array() || entry["options"].is_object() {
                 item.remember_name();
             }

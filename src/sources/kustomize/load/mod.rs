@@ -201,6 +201,12 @@ impl<'a> TreeLoader<'a> {
             weight: weight(&value),
             value,
             spellings: Spellings::default(),
+            skip_comment: match &home {
+                DocumentHome::File { id, .. } => {
+                    self.loaded.objects[id.0].body.header.skip_comment().map(str::to_owned)
+                }
+                _ => None,
+            },
             home,
             is_writable,
         });

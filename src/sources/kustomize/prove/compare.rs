@@ -9,8 +9,9 @@ use serde_json::Value;
 use crate::config::Config;
 use crate::engine::History;
 use crate::input::purpose_by_itself;
-use crate::model::{Fields, ObjectName, same};
+use crate::model::{Body, Fields, ObjectName, same};
 use crate::overlay::Registered;
+use crate::sources::kustomize::build::Build;
 use crate::sources::kustomize::verify::added::likeness;
 use crate::sources::pipe;
 use crate::yaml;
@@ -45,11 +46,20 @@ pub fn objects(output: Vec<u8>, generated: &HashSet<&str>) -> Result<Vec<Value>,
         .collect()
 }
 
-pub fn faults(before: &[Value], after: &[Value], config: &Config) -> Vec<BuildFault> {
+/// `model` is lbfix's own build, which has the skip comments that kustomize drops.
+pub fn faults(before: &[Value], after: &[Value], model: &Build, config: &Config) -> Vec<BuildFault> {
+    let commented = model
+        .items
+        .iter()
+        .filter_map(|item| Some((item, item.skip_comment.as_deref()?)));
+    let comments: HashMap<_, _> = commented
+        .map(|(item, names)| (ObjectName::of(&item.value), names))
+        .collect();
+    let body = |object: &Value| Body::with_skip_comment(object.clone(), comments.get(&ObjectName::of(object)).copied());
     let piped = |is_wanted: fn(&Registered) -> bool| {
         let objects = before
             .iter()
-            .map(|object| (object.clone().into(), purpose_by_itself(object)))
+            .map(|object| (body(object), purpose_by_itself(object)))
             .collect();
         pipe::run(objects, config, config.namespace.as_deref(), is_wanted, &|_, _| false).0
     };

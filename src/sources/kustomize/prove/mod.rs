@@ -117,7 +117,7 @@ impl<'a> TreeProver<'a> {
         match new.build(run, self.renderer, &goal.old)? {
             Err(complaint) => wrong.push((None, format!("kustomize fails to build {name}: {complaint}"))),
             Ok(after) => {
-                for fault in compare::faults(&before, &after, run.config) {
+                for fault in compare::faults(&before, &after, &goal.old, run.config) {
                     match fault {
                         BuildFault::Wrong(object) if is_edited_deployer(goal, &object, edits) => {}
                         BuildFault::Wrong(object) => {

@@ -8,13 +8,14 @@ use serde_json::Value;
 use super::relocation::Relocation;
 use super::settle::States;
 use crate::config::Config;
-use crate::model::{Purpose, same};
+use crate::model::{Body, Purpose, same};
+use crate::sources::kustomize::build::BuiltObject;
 use crate::sources::pipe::{self, PipedChange, is_migration};
 
 pub struct BuiltFix<'a> {
     pub change: &'a PipedChange,
     pub relocation: Relocation,
-    built: &'a Arc<Value>,
+    item: &'a BuiltObject,
     /// The built object after the migrations and then the moves of the other overlays, and those moves.
     migrated: OnceCell<Option<(Arc<Value>, Relocation)>>,
     config: &'a Config,
@@ -29,19 +30,19 @@ pub struct Stage<'a> {
 }
 
 impl<'a> BuiltFix<'a> {
-    pub fn new(built: &'a Arc<Value>, change: &'a PipedChange, config: &'a Config) -> Self {
-        let relocation = Relocation::new(&change.moves, built, &change.after);
+    pub fn new(item: &'a BuiltObject, change: &'a PipedChange, config: &'a Config) -> Self {
+        let relocation = Relocation::new(&change.moves, &item.value, &change.after);
         Self {
             change,
             relocation,
-            built,
+            item,
             migrated: OnceCell::new(),
             config,
         }
     }
 
     pub fn at(&self, state: &Arc<Value>) -> Stage<'_> {
-        if same(state, self.built) || self.change.after.is_null() {
+        if same(state, &self.item.value) || self.change.after.is_null() {
             return Stage {
                 fix: self,
                 relocation: self.relocation.clone(),
@@ -63,7 +64,7 @@ impl<'a> BuiltFix<'a> {
 
     /// Every default that the built object gains counts as due here, whichever step called for it.
     pub fn as_built_at(&self, state: &Arc<Value>) -> Stage<'_> {
-        let shaped = Some((self.relocation.shared(state), self.relocation.shared(self.built)));
+        let shaped = Some((self.relocation.shared(state), self.relocation.shared(&self.item.value)));
         Stage {
             fix: self,
             relocation: self.relocation.clone(),
@@ -72,7 +73,7 @@ impl<'a> BuiltFix<'a> {
     }
 
     fn split(&self) -> Option<(Arc<Value>, Relocation)> {
-        let (built, first) = self.migrate(self.built, Purpose::Manifest)?;
+        let (built, first) = self.migrate(&self.item.value, Purpose::Manifest)?;
         let later = Relocation::default().with(&self.relocation, |from| !first.moves_from(from));
         Some((later.shared(&built), later))
     }
@@ -82,7 +83,10 @@ impl<'a> BuiltFix<'a> {
         if !self.change.reasons.iter().any(|(overlay, _)| is_migration(overlay)) {
             return None;
         }
-        let objects = vec![(object.clone(), purpose)];
+        let objects = vec![(
+            Body::with_skip_comment(object.clone(), self.item.skip_comment.as_deref()),
+            purpose,
+        )];
         let (histories, ..) = pipe::run(
             objects,
             self.config,

@@ -50,7 +50,7 @@ fn carry_into(run: &TreeRun, goal: &BuildGoal, documents: &mut SourceDocuments) 
         if item.unknown_effect.is_some() {
             continue;
         }
-        let fix = BuiltFix::new(&item.value, change, run.config);
+        let fix = BuiltFix::new(item, change, run.config);
         if item.is_own || is_for_patches(item, &fix, documents) {
             fixes.insert(position, fix);
         }

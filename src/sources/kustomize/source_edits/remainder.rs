@@ -87,8 +87,9 @@ fn add_patches(run: &TreeRun, goal: &BuildGoal, unmet: &[(usize, &BuiltFix)], do
         let ObjectName {
             kind, name, namespace, ..
         } = ObjectName::of(&now.value);
-        let why =
-            format!("keeps {kind} {name} as this overlay built it, now that its base writes out the old defaults");
+        let why = format!(
+            "keeps {kind} {name} as this kustomization built it, now that its base writes out the old defaults"
+        );
         let target = [("kind", kind), ("name", name), ("namespace", namespace)]
             .into_iter()
             .filter(|(_, text)| !text.is_empty());

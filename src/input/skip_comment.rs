@@ -1,0 +1,109 @@
+//! The comment `# lbfix: skip NAMES`, which protects an object as the annotation does, and never reaches a cluster.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+
+use super::{Document, Loaded, Slot};
+use crate::model::{Id, Path, each_text};
+use crate::yaml::text::{indentation, is_blank, is_comment};
+
+/// The names end where anything else starts, such as `-- a reason`. A comment with none protects from all.
+static COMMENT: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"(?-u)#[ \t]*lbfix[ \t]*:[ \t]*skip\b:?((?:[ \t,]+\w[\w-]*)*)").ok());
+
+fn lookalikes(text: &str) -> impl Iterator<Item = &str> {
+    let found = COMMENT.iter().flat_map(|comment| comment.captures_iter(text));
+    found.filter_map(|comment| Some(comment.get(1)?.as_str()))
+}
+
+fn may_have_one(text: &str) -> bool {
+    memchr::memmem::find(text.as_bytes(), b"lbfix").is_some()
+}
+
+/// What the comments in a text name, with commas between. `values` are what the text says: the same words inside a
+/// string are no comment.
+pub fn names_in<'v>(text: &str, values: impl IntoIterator<Item = &'v Value>) -> Option<String> {
+    if !may_have_one(text) {
+        return None;
+    }
+    let mut in_strings = HashMap::<&str, usize>::new();
+    for value in values {
+        each_text(value, &mut |string| {
+            lookalikes(string).for_each(|names| *in_strings.entry(names).or_default() += 1)
+        });
+    }
+    let mut all = Vec::new();
+    for names in lookalikes(text) {
+        match in_strings.get_mut(names) {
+            Some(count @ 1..) => *count -= 1,
+            _ if names.is_empty() => all.push("all"),
+            _ => all.extend(names.split([' ', '\t', ',']).filter(|name| !name.is_empty())),
+        }
+    }
+    (!all.is_empty()).then(|| all.join(","))
+}
+
+impl Loaded {
+    pub(super) fn note_skip_comments(&mut self, text: &str, documents: &[Document]) {
+        if !may_have_one(text) {
+            return;
+        }
+        let mut start = 0;
+        for Document { piece, slot } in documents {
+            // A comment that stands alone above a `---` is meant for what follows.
+            if matches!(slot, Slot::Other(value) if value.is_null()) {
+                continue;
+            }
+            let whole = std::mem::replace(&mut start, piece.body.end)..piece.body.end;
+            match slot {
+                Slot::List(list) if let Some(cut) = &list.cut => {
+                    let body = &text[piece.body.clone()];
+                    let ranges: Vec<_> = cut
+                        .ranges
+                        .iter()
+                        .map(|range| with_comments_above(body, range))
+                        .collect();
+                    let (first, end) = (ranges[0].start, cut.span().end);
+                    let around = [&text[whole.start..piece.body.start + first], &body[end..]].concat();
+                    self.protect(slot, names_in(&around, [&list.shell]));
+                    let ends = ranges[1..].iter().map(|next| next.start).chain([end]);
+                    for ((item, range), end) in list.items.iter().zip(&ranges).zip(ends) {
+                        self.protect_by(item, &body[range.start..end]);
+                    }
+                }
+                _ => self.protect_by(slot, &text[whole]),
+            }
+        }
+    }
+
+    fn protect_by(&mut self, slot: &Slot, text: &str) {
+        if may_have_one(text) {
+            let values: Vec<_> = ids_in(slot).iter().map(|id| self.objects[id.0].body.shared()).collect();
+            self.protect(slot, names_in(text, values.iter().map(|value| &**value)));
+        }
+    }
+
+    fn protect(&mut self, slot: &Slot, names: Option<String>) {
+        for id in ids_in(slot) {
+            self.objects[id.0].body.add_skip_comment(names.as_deref());
+        }
+    }
+}
+
+fn ids_in(slot: &Slot) -> Vec<Id> {
+    let mut ids = Vec::new();
+    slot.each_object(&Path::default(), &mut |id, _| ids.push(id));
+    ids
+}
+
+/// An item of a list, with the comments that stand above its dash and no further in.
+fn with_comments_above(list: &str, item: &Range<usize>) -> Range<usize> {
+    let dash = indentation(&list[item.clone()]);
+    let is_its = |line: &&str| is_blank(line) || (is_comment(line) && indentation(line) <= dash);
+    let above = list[..item.start].split_inclusive('\n').rev().take_while(is_its);
+    item.start - above.map(str::len).sum::<usize>()..item.end
+}
