@@ -1,5 +1,5 @@
 # lbfix's config for kustomize (list it under `transformers:`), for kpt (`--fn-config` or `configPath`)
-# and for `lbfix -c`. It works as it stands; docs/hosts.md has the commands.
+# and for `lbfix -c`. It works as it stands; docs/plugins.md has the commands.
 apiVersion: lbfix.dev/v1
 kind: LbFix
 metadata:

@@ -4,7 +4,7 @@
     bench/charts.py LBFIX CHART... [-- LBFIX_FLAG...]
 
 lbfix is given no values. Each chart is copied, and its list of dependencies is dropped unless it has a `charts`
-folder. docs/helm.md has the method. Needs PyYAML and `helm`. Run it under `unshare -rn`, as a chart may name
+folder. docs/results.md has the method. Needs PyYAML and `helm`. Run it under `unshare -rn`, as a chart may name
 remote parts.
 """
 

@@ -18,12 +18,13 @@ fn commands_run() {
 fn each_symptom_in_the_readme_has_a_command_that_answers_it() {
     let example = |name: &str| pages::named(&format!("examples/{name}/input.yaml")).text;
     let answers = [
-        (example("gateway-on-every-node"), "+kind: DaemonSet"),
-        (example("cluster-upgrade"), "+  defaultBackend:"),
-        (stream(&[CONTROLLER, ROLE]), "endpointslices"),
-        (example("cluster-upgrade"), "+  defaultBackend:"),
-        (example("leave-ingress-nginx"), "cluster default: "),
         (example("leave-ingress-nginx"), "[route-inventory]"),
+        (example("cluster-upgrade"), "+  defaultBackend:"),
+        (example("gateway-on-every-node"), "+kind: DaemonSet"),
+        (stream(&[CONTROLLER, ROLE]), "endpointslices"),
+        (example("azure-vmtype"), r#""vmType": "standard""#),
+        (example("ingress-gce-self-managed"), "project-id = istio-ingressgateway"),
+        (example("istio-canary"), "weight: 25"),
         (example("prove-the-cut-over"), "GET https://admin.example.com/"),
         (example("why-is-it-503"), "shop.example.com/cart appears"),
         (example("why-is-it-503"), "[traffic-selector]"),
@@ -81,16 +82,32 @@ fn configs_load() {
     }
 }
 
+/// The anchor that GitHub gives each heading.
+fn anchors(page: &str) -> Vec<String> {
+    let anchor = |title: &str| {
+        let kept = title.chars().filter(|c| c.is_alphanumeric() || " -_".contains(*c));
+        kept.collect::<String>().trim().to_lowercase().replace(' ', "-")
+    };
+    page.lines().filter(|line| line.starts_with('#')).map(anchor).collect()
+}
+
 #[test]
-fn links_lead_to_files() {
+fn links_lead_to_files_and_headings() {
     let (code, link) = (
         Regex::new(r"(?s)```.*?```|`[^`\n]*`").unwrap(),
-        Regex::new(r"\]\(([^)#:]+)[)#]").unwrap(),
+        Regex::new(r"\]\(([^)#:]*)(?:#([^)]+))?\)").unwrap(),
     );
-    for page in pages::all() {
+    for page in pages::all().into_iter().chain([pages::named("CHANGELOG.md")]) {
         for found in link.captures_iter(&code.replace_all(&page.text, "")) {
-            let target = Path::new(REPOSITORY).join(&page.name).with_file_name(&found[1]);
-            assert!(target.exists(), "{} links to {}", page.name, &found[1]);
+            let own = Path::new(REPOSITORY).join(&page.name);
+            let target = if found[1].is_empty() {
+                own
+            } else {
+                own.with_file_name(&found[1])
+            };
+            let has = |anchor: &str| anchors(&std::fs::read_to_string(&target).unwrap()).contains(&anchor.to_owned());
+            let is_there = target.exists() && found.get(2).is_none_or(|anchor| has(anchor.as_str()));
+            assert!(is_there, "{} links to {}", page.name, &found[0]);
         }
     }
 }

@@ -60,7 +60,7 @@ fn arguments_reach_lbfix() {
 #[ignore = "needs helmfile, with Helm 3 and 4"]
 fn helmfile_passes_the_post_renderer_and_its_arguments_on() {
     for sandbox in charts(&[("shop.yaml", OLD_INGRESS)]) {
-        sandbox.write("helmfile.yaml", pages::named("docs/hosts.md").file("helmfile.yaml"));
+        sandbox.write("helmfile.yaml", pages::named("docs/plugins.md").file("helmfile.yaml"));
         assert_eq!(
             sandbox.run("helmfile template").exits(0).object("Ingress", "shop"),
             documents(NEW_INGRESS)[0]
@@ -146,7 +146,7 @@ fn a_chart_that_renders_nothing_passes() {
 fn a_release_with_a_removed_api_can_be_upgraded_as_the_manual_says() {
     let page = pages::all()
         .into_iter()
-        .find(|page| page.name == "docs/hosts.md")
+        .find(|page| page.name == "docs/plugins.md")
         .unwrap();
     let recipe = page
         .blocks()
