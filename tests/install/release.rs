@@ -1,7 +1,7 @@
 //! The archive that the release workflow has packaging/build-release make.
 
 use crate::harness::Sandbox;
-use crate::{STATIC_BINARY, assert_does_the_main_job};
+use crate::{STATIC_BINARY, assert_does_the_main_job, build};
 
 fn pack(version: &str) -> String {
     format!(
@@ -14,7 +14,7 @@ fn pack(version: &str) -> String {
 #[ignore = "compiles lbfix again"]
 fn the_archive_has_a_binary_that_works_with_the_configs_and_the_licences() {
     let sandbox = Sandbox::new();
-    sandbox.run(&pack(env!("CARGO_PKG_VERSION"))).exits(0);
+    build(&sandbox, &pack(env!("CARGO_PKG_VERSION")));
     let listing = sandbox.run("tar -xzf build/dist/here.tar.gz; find here -type f -not -path 'here/licenses/*' | sort");
     listing.prints_only("here/LICENSE\nhere/helm/plugin.yaml\nhere/lbfix\nhere/plugin.yaml\n");
     let licences = sandbox.run("cd here/licenses; find . -type f -size +0");
