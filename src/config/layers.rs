@@ -123,15 +123,14 @@ impl Layers {
         self.spec["check"] == true
     }
 
-    pub fn report_file(&self) -> Option<PathBuf> {
-        self.spec["report"].as_str().map(PathBuf::from)
+    pub fn report_file(&self, settings: &Settings) -> Option<PathBuf> {
+        // A listing or a trace goes to stdout, and has no report file.
+        let has_report = !settings.routes && settings.trace.is_none();
+        self.spec["report"].as_str().filter(|_| has_report).map(PathBuf::from)
     }
 
-    /// A listing or a trace goes to stdout, so there the name of a report file says nothing.
     pub fn report_format(&self, settings: &Settings) -> Format {
-        let file = self
-            .report_file()
-            .filter(|_| !settings.routes && settings.trace.is_none());
+        let file = self.report_file(settings);
         let stated = serde_json::from_value(self.spec["reportFormat"].clone()).ok();
         stated.or(file.map(|file| Format::of_file(&file))).unwrap_or_default()
     }

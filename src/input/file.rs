@@ -55,6 +55,13 @@ impl Slot {
         }
     }
 
+    /// Those of its objects, in their order in the document.
+    pub fn ids(&self) -> Vec<Id> {
+        let mut ids = Vec::new();
+        self.each_object(&Path::default(), &mut |id, _| ids.push(id));
+        ids
+    }
+
     /// Calls `visit` with each object and its path in the document.
     pub fn each_object(&self, path: &Path, visit: &mut impl FnMut(Id, &Path)) {
         match self {

@@ -22,7 +22,7 @@ use serde_json::Value;
 use crate::engine::{Arrival, Place};
 use crate::k8s::inspection::Inspection;
 use crate::model::file_names::{is_label, normalised};
-use crate::model::{Finding, Id, Path, Purpose, Unexamined, code};
+use crate::model::{Finding, Id, Purpose, Unexamined, code};
 use crate::wording::{listed_up_to, plural};
 use crate::yaml::AliasBudget;
 use classify::Classified;
@@ -256,11 +256,7 @@ impl Loaded {
         {
             file.joins_stream = false;
             self.left_alone.insert(file.name.clone(), WhyLeftAlone::Instructions);
-            for document in &file.documents {
-                document
-                    .slot
-                    .each_object(&Path::default(), &mut |id, _| withheld.push(id));
-            }
+            withheld.extend(file.documents.iter().flat_map(|document| document.slot.ids()));
         }
         withheld
             .into_iter()

@@ -8,7 +8,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::{Document, Loaded, Slot};
-use crate::model::{Id, Path, each_text};
+use crate::model::each_text;
 use crate::yaml::text::{indentation, is_blank, is_comment};
 
 /// The names end where anything else starts, such as `-- a reason`. A comment with none protects from all.
@@ -82,22 +82,16 @@ impl Loaded {
 
     fn protect_by(&mut self, slot: &Slot, text: &str) {
         if may_have_one(text) {
-            let values: Vec<_> = ids_in(slot).iter().map(|id| self.objects[id.0].body.shared()).collect();
+            let values: Vec<_> = slot.ids().iter().map(|id| self.objects[id.0].body.shared()).collect();
             self.protect(slot, names_in(text, values.iter().map(|value| &**value)));
         }
     }
 
     fn protect(&mut self, slot: &Slot, names: Option<String>) {
-        for id in ids_in(slot) {
+        for id in slot.ids() {
             self.objects[id.0].body.add_skip_comment(names.as_deref());
         }
     }
-}
-
-fn ids_in(slot: &Slot) -> Vec<Id> {
-    let mut ids = Vec::new();
-    slot.each_object(&Path::default(), &mut |id, _| ids.push(id));
-    ids
 }
 
 /// An item of a list, with the comments that stand above its dash and no further in.

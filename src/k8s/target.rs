@@ -19,12 +19,12 @@ pub const NO_NAMESPACE: &str = "_non_namespaceable_";
 #[schemars(with = "String")]
 pub struct WholeRegex {
     pub text: String,
-    /// None for a plain word, which needs no compiling.
     matcher: Matcher,
 }
 
 #[derive(Clone, Debug)]
 enum Matcher {
+    /// A plain word, which needs no compiling.
     Exact,
     /// Its only special characters are dots, as in the names of most images and definitions.
     Dotted,
@@ -41,6 +41,7 @@ impl TryFrom<String> for WholeRegex {
             format!("{text:?} is not a regular expression: {reason}; for any text write `.*`")
         };
         let is_word = text.chars().all(|c| c.is_alphanumeric() || "-_:/@.".contains(c));
+        // Compiled bare first: in the anchoring group, a stray `)` could pass.
         let compile = || Regex::new(&text).and_then(|_| Regex::new(&format!("^(?:{text})$")));
         let matcher = match is_word {
             true if text.contains('.') => Matcher::Dotted,

@@ -174,9 +174,7 @@ fn run_here(inputs: Vec<Input>, settings: &Settings, files: &dyn Files, renderer
 }
 
 fn report_file(layers: &Layers, settings: &Settings, is_resource_list: bool) -> Result<Option<PathBuf>, Finding> {
-    let file = layers
-        .report_file()
-        .filter(|_| !settings.routes && settings.trace.is_none());
+    let file = layers.report_file(settings);
     let is_stdout_free = (layers.is_check() || settings.in_place) && !settings.preview && !is_resource_list;
     if file.as_ref().is_some_and(|file| file == "-") && !is_stdout_free {
         let message = "the report cannot go to stdout, as the manifests or the patch go there";

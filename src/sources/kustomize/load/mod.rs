@@ -22,7 +22,7 @@ use super::tree::{self, BuildStep, Kustomization, KustomizationKind, Phase, Tree
 use crate::input::kustomize_keys::Spellings;
 use crate::input::{Exclude, Loaded, Origin};
 use crate::model::file_names::{folder_of, normalised};
-use crate::model::{Fields, Finding, Id, Path, Unexamined, code};
+use crate::model::{Fields, Finding, Id, Unexamined, code};
 use crate::outside::Files;
 pub use deployer::DeployedFolder;
 
@@ -227,13 +227,8 @@ impl<'a> TreeLoader<'a> {
     }
 
     pub fn objects_of(&self, file: usize) -> Vec<Id> {
-        let mut objects = Vec::new();
-        for document in &self.loaded.files[file].documents {
-            document
-                .slot
-                .each_object(&Path::default(), &mut |id, _| objects.push(id));
-        }
-        objects
+        let documents = &self.loaded.files[file].documents;
+        documents.iter().flat_map(|document| document.slot.ids()).collect()
     }
 }
 
