@@ -266,7 +266,10 @@ impl Files for InputReader<'_> {
     }
 
     fn name_of(&self, path: &str) -> Option<String> {
-        let real = fs::canonicalize(path).ok().filter(|real| real.is_file())?;
+        if !Path::new(path).is_file() {
+            return None;
+        }
+        let real = self.path_of(path);
         Some(
             self.names
                 .get(&real)

@@ -80,6 +80,7 @@ impl<'a> TreeRun<'a> {
         plain: Option<Vec<Finding>>,
     ) -> Result<(SourceDocuments<'a>, Vec<Finding>), Finding> {
         if self.tree.is_empty() {
+            self.tree.bases.clear();
             return Ok((SourceDocuments::new(&self.tree.documents), plain.unwrap_or_default()));
         }
         let mut repair = TreeRepair {

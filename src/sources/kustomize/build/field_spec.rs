@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::model::{Fields, Path, field, group_and_version};
+use crate::model::{Fields, Path, Step, field, group_and_version};
 use crate::sources::kustomize::document::{At, SourceDocuments};
 use crate::yaml::MAX_DEPTH;
 
@@ -71,7 +71,7 @@ impl FieldSpec {
                 object,
                 &self.keys,
                 self.create && may_create,
-                Path::default(),
+                &mut Path::default(),
                 &mut found,
             );
         }
@@ -79,16 +79,15 @@ impl FieldSpec {
     }
 }
 
-fn descend(value: &Value, keys: &[String], creates: bool, path: Path, found: &mut Vec<Path>) {
+fn descend(value: &Value, keys: &[String], creates: bool, path: &mut Path, found: &mut Vec<Path>) {
     let Some((key, rest)) = keys.split_first() else {
-        return found.push(path);
+        return found.push(path.clone());
     };
     match value {
         Value::Array(items) => {
-            items
-                .iter()
-                .enumerate()
-                .for_each(|(index, item)| descend(item, keys, creates, path.index(index), found));
+            for (index, item) in items.iter().enumerate() {
+                path.below([Step::Index(index)], |path| descend(item, keys, creates, path, found));
+            }
         }
         Value::Object(_) | Value::Null => {
             let (name, is_list) = key
@@ -96,7 +95,7 @@ fn descend(value: &Value, keys: &[String], creates: bool, path: Path, found: &mu
                 .map_or((key.as_str(), false), |name| (name, true));
             let inner = field(value, name).unwrap_or(&Value::Null);
             if !inner.is_null() || (creates && !is_list) {
-                descend(inner, rest, creates, path.key(name), found);
+                path.below([Step::key(name)], |path| descend(inner, rest, creates, path, found));
             }
         }
         _ => {}

@@ -106,18 +106,14 @@ pub fn fields(object: &Value) -> Vec<Path> {
             .fields()
             .filter(|(_, inner)| inner.is_object() || inner.is_array())
         {
-            path.0.push(Step::key(key));
-            if matches!(key.as_str(), "containers" | "initContainers") {
-                let containers = inner
-                    .items_at(&*path)
-                    .filter(|(_, container)| container["image"].is_string());
-                found.extend(containers.map(|(at, _)| at.at("image")));
-            }
-            descend(inner, path, found);
-            inner
-                .items_at(&*path)
-                .for_each(|(mut at, item)| descend(item, &mut at, found));
-            path.0.pop();
+            let has_containers = matches!(key.as_str(), "containers" | "initContainers");
+            path.below([Step::key(key)], |path| {
+                let items = || inner.items().iter().enumerate();
+                let containers = items().filter(|(_, item)| has_containers && item["image"].is_string());
+                found.extend(containers.map(|(index, _)| path.index(index).at("image")));
+                descend(inner, path, found);
+                items().for_each(|(index, item)| path.below([Step::Index(index)], |path| descend(item, path, found)));
+            });
         }
     }
     let mut found = Vec::new();

@@ -22,6 +22,7 @@ pub mod weight;
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::document::{Added, At, DocumentId, SourceDocuments};
@@ -249,6 +250,24 @@ impl Build {
             }
         }
         build.index = ItemIndex::default();
+        build
+    }
+
+    /// The steps before `end`, for a caller that has no other work for the threads: the bases are built in parallel.
+    pub fn until(end: usize, node: &Kustomization, tree: &Tree, documents: &SourceDocuments) -> Self {
+        let builder = Builder::new(tree, documents);
+        let gather = |step: &BuildStep| match step {
+            BuildStep::Base(base) => Some((*base, builder.gathered(*base, Room::default()))),
+            _ => None,
+        };
+        let bases: Vec<_> = node.steps[..end].par_iter().map(gather).collect();
+        let mut build = Self::default();
+        for (position, base) in bases.into_iter().enumerate() {
+            match base {
+                Some((number, base)) => build.absorb(number, base),
+                None => build.take_step(node, position, &builder),
+            }
+        }
         build
     }
 

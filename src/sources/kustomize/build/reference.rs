@@ -1,6 +1,6 @@
 //! Fields that name another object follow it to its final name and namespace.
 
-use foldhash::{HashMap, HashMapExt};
+use foldhash::{HashMap, HashMapExt, HashSet};
 use serde_json::Value;
 
 use super::facts::{self, NameReference};
@@ -64,7 +64,8 @@ impl Build {
                 by_kind.entry(kind.to_owned()).or_default().push(index);
             }
         }
-        let is_renamed = |reference: &&NameReference| earlier.keys().any(|(kind, _)| *kind == reference.to.kind);
+        let renamed: HashSet<&String> = earlier.keys().map(|(kind, _)| kind).collect();
+        let is_renamed = |reference: &&NameReference| renamed.contains(&reference.to.kind);
         for NameReference { to, from } in facts::REFERENCES.iter().filter(is_renamed).chain(&users) {
             for spec in from {
                 for &index in by_kind.get(&spec.kind).into_iter().flatten() {

@@ -87,8 +87,10 @@ fn edit_steps(
             }
         }
     }
-    let mut build = Build::default();
-    for (position, step) in goal.node.steps.iter().enumerate() {
+    let steps = &goal.node.steps;
+    let first = touched.keys().next().copied().unwrap_or(steps.len());
+    let mut build = Build::until(first, goal.node, run.tree, documents);
+    for (position, step) in steps.iter().enumerate().skip(first) {
         if let Some(touched) = touched.get(&position) {
             let subject = |&(position, rewrite, is_last): &(usize, _, bool)| {
                 let item = &items[position];

@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use super::fix::BuiltFix;
 use super::operations::between;
 use crate::model::{Fields, ObjectName, same};
-use crate::sources::kustomize::build::{Build, Builder, BuiltObject};
+use crate::sources::kustomize::build::{Build, BuiltObject};
 use crate::sources::kustomize::document::{At, Author, SourceDocuments};
 use crate::sources::kustomize::tree::{BuildStep, Kustomization};
 use crate::sources::kustomize::{BuildGoal, TreeRun};
@@ -67,13 +67,8 @@ fn add_patches(run: &TreeRun, goal: &BuildGoal, unmet: &[(usize, &BuiltFix)], do
     let Some((end, list)) = end_of_patches(goal.node) else {
         return;
     };
-    let so_far = |documents: &SourceDocuments| {
-        let (mut build, builder) = (Build::default(), Builder::new(run.tree, documents));
-        (0..end).for_each(|position| build.take_step(goal.node, position, &builder));
-        build
-    };
-    let old = so_far(&SourceDocuments::new(documents.read));
-    let new = so_far(documents);
+    let so_far = |documents: &SourceDocuments| Build::until(end, goal.node, run.tree, documents);
+    let (old, new) = rayon::join(|| so_far(&SourceDocuments::new(documents.read)), || so_far(documents));
     let new: Vec<&BuiltObject> = new.original_items().collect();
     for &(position, fix) in unmet {
         let Some((old, now)) = old.items.get(position).zip(new.get(position)) else {
