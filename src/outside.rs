@@ -94,9 +94,9 @@ pub(crate) fn is_at_limit(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::TimedOut | io::ErrorKind::FileTooLarge)
 }
 
-/// For a file that the repository names, and not the user: a report may quote what is read.
-pub(crate) fn read_inside(files: &dyn Files, path: &Path) -> io::Result<Vec<u8>> {
-    if files.leads_out(&path.to_string_lossy()) {
+/// Only a file that the user names may leave the repository, as a report may quote what is read.
+pub(crate) fn read_named(files: &dyn Files, path: &Path, may_leave: bool) -> io::Result<Vec<u8>> {
+    if !may_leave && files.leads_out(&path.to_string_lossy()) {
         return Err(io::Error::other(
             "it lies outside the repository; to allow that, name the config with -c",
         ));

@@ -125,8 +125,10 @@ impl Layers {
 
     pub fn report_file(&self, settings: &Settings) -> Option<PathBuf> {
         // A listing or a trace goes to stdout, and has no report file.
-        let has_report = !settings.routes && settings.trace.is_none();
-        self.spec["report"].as_str().filter(|_| has_report).map(PathBuf::from)
+        self.spec["report"]
+            .as_str()
+            .filter(|_| settings.repairs())
+            .map(PathBuf::from)
     }
 
     pub fn report_format(&self, settings: &Settings) -> Format {

@@ -16,7 +16,7 @@ use crate::engine::RunSettings;
 use crate::input::Exclude;
 use crate::k8s::names;
 use crate::model::{BaseFolder, Finding, Path, Severity, Version, code};
-use crate::outside::{Files, read_inside};
+use crate::outside::{Files, read_named};
 use crate::overlay::{self, Configured, OVERLAYS, options};
 use crate::patch::source::Loader;
 use crate::report::Format;
@@ -87,6 +87,13 @@ pub struct Settings {
     pub charts: Option<PathBuf>,
     /// The renderer is asked to fetch the pinned charts that this folder lacks.
     pub pull: bool,
+}
+
+impl Settings {
+    /// False for a listing or a trace.
+    pub(crate) fn repairs(&self) -> bool {
+        !self.routes && self.trace.is_none()
+    }
 }
 
 #[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
@@ -189,13 +196,7 @@ impl Config {
             }
             let may_leave = layers.may_leave_repository(&path.at("file"));
             let loader = Loader {
-                read: &|file| {
-                    if may_leave {
-                        files.read(file)
-                    } else {
-                        read_inside(files, file)
-                    }
-                },
+                read: &|file| read_named(files, file, may_leave),
                 folders: layers.folders_for(&path.at("file")),
             };
             let mut entries = entries(&path, given, overlay.is_automatic);

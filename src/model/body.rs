@@ -101,6 +101,11 @@ impl Body {
         self.value.get().cloned().unwrap_or_else(|| Arc::new(self.read()))
     }
 
+    /// Another body that shares its value.
+    pub fn copy(&self) -> Self {
+        Self::with_skip_comment(self.shared(), self.header.skip_comment())
+    }
+
     pub fn reads_as(&self, value: &Value) -> bool {
         match &self.source {
             Some(BodyText {

@@ -15,7 +15,7 @@ use crate::input::{self, Exclude, Input, Loaded, Origin};
 use crate::k8s::inspection::Inspection;
 use crate::model::{Finding, code};
 use crate::outcome::Outcome;
-use crate::outside::{Files, Renderer, read_inside};
+use crate::outside::{Files, Renderer, read_named};
 use crate::overlay::{self, Scope};
 use crate::patch::source::{ReadFile, SourceFile};
 use crate::report::{Format, HostTable, Verdict};
@@ -67,13 +67,7 @@ fn on_own_threads(work: impl FnOnce() -> Outcome + Send) -> io::Result<Outcome> 
 }
 
 fn run_here(inputs: Vec<Input>, settings: &Settings, files: &dyn Files, renderer: Option<&dyn Renderer>) -> Outcome {
-    let read = &|path: &Path| {
-        if settings.is_config_found {
-            read_inside(files, path)
-        } else {
-            files.read(path)
-        }
-    };
+    let read = &|path: &Path| read_named(files, path, !settings.is_config_found);
     let config_file = settings.config.as_ref().map(|path| path.display().to_string());
     let main_file = config_file.clone().or_else(|| Some(inputs.first()?.name().to_owned()));
     let source = settings.config.as_ref().map(|path| SourceFile::read(path, read));
@@ -108,7 +102,7 @@ fn run_here(inputs: Vec<Input>, settings: &Settings, files: &dyn Files, renderer
             line: document.piece.line,
         });
     let (layers, gathered) = Layers::gather(settings, host, source.as_ref());
-    let lacks_hosts = layers.report_format(settings) == Format::Html && !settings.routes && settings.trace.is_none();
+    let lacks_hosts = layers.report_format(settings) == Format::Html && settings.repairs();
     if let Some((file, ..)) = loaded
         .as_ref()
         .ok()

@@ -6,7 +6,7 @@ use super::gather::{Gathered, Run};
 use crate::config::Config;
 use crate::engine::{Arrival, History, Place, RunSettings, Stream};
 use crate::input::Loaded;
-use crate::model::{Body, Finding, Id, Purpose, Severity, Unexamined, code};
+use crate::model::{Finding, Id, Purpose, Severity, Unexamined, code};
 use crate::outcome::Outcome;
 use crate::output;
 use crate::overlay;
@@ -147,7 +147,7 @@ impl TraceRun<'_> {
         for rendering in renderings {
             for (position, body) in rendering.objects.iter().enumerate() {
                 objects.push(Arrival {
-                    body: Body::with_skip_comment(body.shared(), body.header.skip_comment()),
+                    body: body.copy(),
                     purpose: Purpose::Manifest,
                     place: places.len(),
                 });

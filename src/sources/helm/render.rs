@@ -12,7 +12,7 @@ use super::chart::{Chart, METADATA, Spot};
 use super::instrument;
 use super::trace::{Branches, Trace};
 use crate::input::skip_comment;
-use crate::model::{Body, Code, Fields, Path};
+use crate::model::{Body, Code, Fields, Header, Path};
 use crate::yaml::split::split;
 use crate::yaml::{self, Entry, Node, Parsed};
 
@@ -45,15 +45,18 @@ pub struct RenderedObject {
 impl RenderedObject {
     /// A value that stands for it, with the skip comments of its text.
     pub fn body_with(&self, value: Value) -> Body {
-        Body::with_skip_comment(value, skip_comment::names_in(&self.text, [&self.value]).as_deref())
+        Body::with_skip_comment(value, self.skip_comment().as_deref())
     }
 
     /// Whether its skip annotation or comment lists a finding's code.
     pub fn skips(&self, code: Code) -> bool {
-        self.body_with(self.value.clone())
-            .header
-            .skipped()
-            .any(|name| name == code.name)
+        let mut header = Header::of(&self.value);
+        header.add_skip_comment(self.skip_comment().as_deref());
+        header.skipped().any(|name| name == code.name)
+    }
+
+    fn skip_comment(&self) -> Option<String> {
+        skip_comment::names_in(&self.text, [&self.value])
     }
 
     /// How often a key of its document is overridden by a later one of that name.

@@ -40,7 +40,7 @@ impl ClusterSearch<'_> {
 
     /// Whether each host counts, and so each thing that may name one.
     fn is_about_hosts(&self) -> bool {
-        self.moves_hosts() || self.settings.routes || self.settings.trace.is_some()
+        self.moves_hosts() || !self.settings.repairs()
     }
 }
 
