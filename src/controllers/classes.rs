@@ -115,13 +115,11 @@ impl Installations {
     }
 
     pub fn config_maps(&self, stream: &Stream) -> &[Object] {
-        self.config_maps
-            .get_or_init(|| stream.all().filter(|object| object.is(kinds::CONFIG_MAP)).collect())
+        self.config_maps.get_or_init(|| stream.with_patches(kinds::CONFIG_MAP))
     }
 
     pub fn services(&self, stream: &Stream) -> &[Object] {
-        self.services
-            .get_or_init(|| stream.all().filter(|object| object.is(kinds::SERVICE)).collect())
+        self.services.get_or_init(|| stream.with_patches(kinds::SERVICE))
     }
 
     /// The names of the classes that the input shows an ingress-nginx for.

@@ -7,8 +7,7 @@ use serde_json::{Map, Value};
 
 use super::tracking::AnnotationCopies;
 use super::{Moves, Side, Stream};
-use crate::model::{Code, Finding, Id, Object, Path, Step, code};
-use crate::model::{compact_copy, field, field_mut};
+use crate::model::{Code, Finding, Id, Object, Path, Step, code, compact_copy, field_mut, map_field, reserve_one};
 
 /// A working copy of one object.
 pub struct Draft {
@@ -162,13 +161,13 @@ impl Draft {
                 *value = Value::Object(Map::with_capacity(1));
             }
             let (next, needed) = match step {
-                Step::Key(key) if field(value, key).is_some() => (field_mut(value, key), "a map"),
-                Step::Key(key) => (
-                    value
-                        .as_object_mut()
-                        .map(|map| map.entry(&**key).or_insert(Value::Null)),
-                    "a map",
-                ),
+                Step::Key(key) => {
+                    if let Some(map) = value.as_object_mut().filter(|map| map_field(map, key).is_none()) {
+                        reserve_one(map);
+                        map.insert(key.to_string(), Value::Null);
+                    }
+                    (field_mut(value, key), "a map")
+                }
                 Step::Index(index) => (value.get_mut(index), "a list"),
             };
             value = next.ok_or_else(|| wrong_type(&self.object, Path(path.0[..depth].to_vec()), needed))?;

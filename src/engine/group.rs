@@ -24,6 +24,8 @@ impl Group {
             id: object.id,
         };
         if let Err(position) = self.0.binary_search(&member) {
+            // Most groups never get a second member.
+            self.0.reserve_exact(usize::from(self.0.is_empty()));
             self.0.insert(position, member);
         }
     }

@@ -7,6 +7,7 @@ mod environment;
 mod folders;
 mod group;
 mod history;
+mod index;
 mod inventory;
 mod moves;
 mod places;

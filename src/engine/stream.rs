@@ -1,17 +1,15 @@
-//! The objects of a run, and their indexes.
+//! The objects of a run, and the ways to find one.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashMapExt};
 use rayon::prelude::*;
 use serde_json::Value;
 
+use super::index::{ByKind, IsClusterScoped, Names, is_whole};
 use super::places::{Place, Places};
 use super::{ClusterSources, History, Side};
-use crate::model::Contents;
-use crate::model::{Body, Id, Kind, Object, Purpose};
+use crate::model::{Body, Contents, Id, Kind, Object, Purpose};
 
 /// An object that has been read, and is in no stream yet.
 pub struct Arrival {
@@ -37,30 +35,14 @@ impl Lookup {
     }
 }
 
-/// A kind, a namespace and a name.
-#[derive(PartialEq, Eq, Hash)]
-struct NameKey(String);
-
-/// Takes a group and a kind.
-pub type IsClusterScoped = fn(&str, &str) -> bool;
-
 pub struct Stream {
     histories: Vec<History>,
     pub(super) places: Places,
     /// The namespace of objects that state none, if it is known.
     pub known_namespace: Option<Arc<str>>,
     default_namespace: Arc<str>,
-    by_kind: HashMap<String, BTreeSet<Id>>,
-    /// Each key has a number.
-    by_name: HashMap<NameKey, usize>,
-    /// For each object, the number of its present name.
-    names: Vec<usize>,
-    /// The number of each name that an object has, with the rank of its place and its id.
-    namesakes: BTreeSet<(usize, usize, Id)>,
-    /// For each name, how many objects have it.
-    bearers: Vec<usize>,
-    live: usize,
-    is_cluster_scoped: IsClusterScoped,
+    by_kind: ByKind,
+    names: Names,
     /// The kinds that the running overlay declares. A debug build checks each lookup against them.
     pub declared_kinds: Option<&'static [Kind]>,
     /// None unless the stream is all that one cluster of a repository is given.
@@ -75,34 +57,28 @@ impl Stream {
         namespace: Option<&str>,
         is_cluster_scoped: IsClusterScoped,
     ) -> Self {
-        let count = objects.len();
-        let mut stream = Self {
-            histories: Vec::with_capacity(count),
-            places: Places::new(places),
+        let default_namespace: Arc<str> = namespace.unwrap_or("default").into();
+        let places = Places::new(places);
+        let history = |(id, arrival)| History::untouched(Some(object(Id(id), arrival, &default_namespace)));
+        let histories: Vec<History> = objects.into_par_iter().enumerate().map(history).collect();
+
+        let all = || histories.iter().filter_map(|history| history.current.as_ref());
+        let mut names = Names::with_capacity(histories.len(), is_cluster_scoped);
+        let mut by_kind = ByKind::default();
+        rayon::join(
+            || all().for_each(|object| names.add(object, places.rank(object.place))),
+            || all().for_each(|object| by_kind.add(object)),
+        );
+        Self {
+            histories,
+            places,
             known_namespace: namespace.map(Arc::from),
-            default_namespace: namespace.unwrap_or("default").into(),
-            by_kind: HashMap::default(),
-            by_name: HashMap::with_capacity(count),
-            names: vec![0; count],
-            namesakes: BTreeSet::new(),
-            bearers: Vec::with_capacity(count),
-            live: 0,
-            is_cluster_scoped,
+            default_namespace,
+            by_kind,
+            names,
             declared_kinds: None,
             cluster: None,
-        };
-        let prepare = |(id, arrival)| {
-            let object = stream.object(Id(id), arrival);
-            (stream.keys(&object), object)
-        };
-        let prepared: Vec<(Vec<NameKey>, Object)> = objects.into_par_iter().enumerate().map(prepare).collect();
-        let mut namesakes = Vec::with_capacity(prepared.len());
-        for (keys, object) in prepared {
-            stream.index(&object, keys, &mut namesakes);
-            stream.histories.push(History::untouched(Some(object)));
         }
-        stream.namesakes = namesakes.into_iter().collect();
-        stream
     }
 
     pub fn get(&self, id: Id) -> Option<Object> {
@@ -121,7 +97,7 @@ impl Stream {
 
     /// Without loose files.
     pub fn len(&self) -> usize {
-        self.live
+        self.by_kind.count()
     }
 
     pub fn all(&self) -> impl Iterator<Item = Object> {
@@ -149,22 +125,25 @@ impl Stream {
 
     /// The same for a caller that itself tells of what it cannot read, so that the kinds need not be declared.
     pub fn of_kinds_unreviewed(&self, kinds: &[Kind]) -> Vec<Object> {
-        let mut objects = self.of_kinds_called(kinds.iter().map(|kind| kind.name));
-        objects.retain(|object| kinds.iter().any(|&kind| object.is(kind)));
-        objects
+        let ids = kinds.iter().flat_map(|&kind| self.by_kind.of(kind));
+        self.in_input_order(ids.collect()).filter(is_whole).collect()
     }
 
     /// The same in any group.
     pub fn of_kinds_called<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> Vec<Object> {
-        let mut ids: Vec<Id> = names
-            .into_iter()
-            .filter_map(|name| self.by_kind.get(name))
-            .flatten()
-            .copied()
-            .collect();
+        let ids = names.into_iter().flat_map(|name| self.by_kind.called(name));
+        self.in_input_order(ids.collect()).filter(is_whole).collect()
+    }
+
+    /// The objects of a kind and the patches of such objects, in input order.
+    pub fn with_patches(&self, kind: Kind) -> Vec<Object> {
+        self.in_input_order(self.by_kind.of(kind).collect()).collect()
+    }
+
+    fn in_input_order(&self, mut ids: Vec<Id>) -> impl Iterator<Item = Object> {
         ids.sort_unstable();
         ids.dedup();
-        ids.into_iter().filter_map(|id| self.get(id)).collect()
+        ids.into_iter().filter_map(|id| self.get(id))
     }
 
     /// Follows a reference from an object. Of several with the name, the nearest counts.
@@ -176,8 +155,8 @@ impl Stream {
     /// The same for a caller that itself tells of what it cannot read, so that the kind need not be declared.
     pub fn find_unreviewed(&self, from: &Object, kind: Kind, namespace: &str, name: &str) -> Lookup {
         let group = kind.groups.first().copied().unwrap_or_default();
-        let name = self.by_name.get(&self.key(group, kind.name, namespace, name));
-        name.map_or(Lookup::Missing, |&name| {
+        let name = self.names.number(group, kind.name, namespace, name);
+        name.map_or(Lookup::Missing, |name| {
             self.nearest(from.place, name, |object| object.is(kind))
         })
     }
@@ -196,36 +175,9 @@ impl Stream {
         );
     }
 
-    fn key(&self, group: &str, kind: &str, namespace: &str, name: &str) -> NameKey {
-        let namespace = if (self.is_cluster_scoped)(group, kind) {
-            ""
-        } else {
-            namespace
-        };
-        NameKey([kind, namespace, name].join("\0"))
-    }
-
-    /// Each name that the object is known by, its present one first.
-    fn keys(&self, object: &Object) -> Vec<NameKey> {
-        let mut keys = Vec::with_capacity(1);
-        for (namespace, name) in object.identities() {
-            let key = self.key(object.group(), object.kind(), namespace, name);
-            if !keys.contains(&key) {
-                keys.push(key);
-            }
-        }
-        keys
-    }
-
-    fn within(&self, name: usize, ranks: &Range<usize>) -> impl Iterator<Item = Id> {
-        self.namesakes
-            .range((name, ranks.start, Id(0))..(name, ranks.end, Id(0)))
-            .map(|&(_, _, id)| id)
-    }
-
     fn nearest(&self, place: usize, name: usize, fits: impl Fn(&Object) -> bool) -> Lookup {
         for ranks in self.places.outward_from(place) {
-            let objects = self.within(name, ranks).filter_map(|id| self.get(id));
+            let objects = self.names.within(name, ranks).filter_map(|id| self.get(id));
             let mut found = objects.filter(|object| fits(object) && !self.was_added_for_another(object, place));
             match (found.next(), found.next()) {
                 (Some(object), None) => return Lookup::Found(object),
@@ -257,7 +209,7 @@ impl Stream {
 
     /// The widest of its surroundings that has no namesake of it. None if its own file has one.
     pub fn territory(&self, object: &Object) -> Option<&Range<usize>> {
-        let is_alone = |ranks: &&Range<usize>| self.within(self.name_of(object), ranks).nth(1).is_none();
+        let is_alone = |ranks: &&Range<usize>| self.names.within(self.name_of(object), ranks).nth(1).is_none();
         self.surroundings(object).take_while(is_alone).last()
     }
 
@@ -282,11 +234,11 @@ impl Stream {
 
     /// A number that namesakes share.
     pub(super) fn name_of(&self, object: &Object) -> usize {
-        self.names[object.id.0]
+        self.names.number_of(object.id)
     }
 
     pub fn has_namesake(&self, object: &Object) -> bool {
-        self.bearers[self.names[object.id.0]] > 1
+        self.names.is_shared(self.name_of(object))
     }
 
     /// Whether the two belong together, as opposed to one of them having a namesake nearer to the other.
@@ -302,7 +254,7 @@ impl Stream {
         self.has_namesake(object)
             && nearer()
                 .iter()
-                .any(|ranks| self.within(self.names[object.id.0], ranks).next().is_some())
+                .any(|ranks| self.names.within(self.name_of(object), ranks).next().is_some())
     }
 
     /// What a fix has just added in dev/ must not keep the same fix from being made in prod/.
@@ -313,7 +265,7 @@ impl Stream {
 
     /// Whether a reference from `from` to this object's name leads to this very object.
     pub fn resolves_to(&self, from: &Object, object: &Object) -> bool {
-        let found = self.nearest(from.place, self.names[object.id.0], |_| true).found();
+        let found = self.nearest(from.place, self.name_of(object), |_| true).found();
         found.is_some_and(|found| found.id == object.id)
     }
 
@@ -337,7 +289,6 @@ impl Stream {
             }
         }
         self.histories.retain(|history| history.original.is_some());
-        self.names.truncate(self.histories.len());
     }
 
     /// Adds an object that is written next to another.
@@ -347,8 +298,7 @@ impl Stream {
             purpose: Purpose::Manifest,
             place,
         };
-        let object = self.object(Id(self.histories.len()), arrival);
-        self.names.push(0);
+        let object = object(Id(self.histories.len()), arrival, &self.default_namespace);
         self.enter(&object);
         self.histories.push(History::added(object, beside, vec![reason]));
     }
@@ -362,69 +312,41 @@ impl Stream {
         let Some(old) = self.get(id) else { return };
         if !new
             .as_ref()
-            .is_some_and(|new| new.kind() == old.kind() && new.identities() == old.identities())
+            .is_some_and(|new| new.kind() == old.kind() && new.group() == old.group())
         {
-            self.leave(&old);
-            if let Some(new) = &new {
-                self.enter(new);
-            }
+            self.by_kind.remove(&old);
+            new.iter().for_each(|new| self.by_kind.add(new));
+        }
+        if !new
+            .as_ref()
+            .is_some_and(|new| new.body.header.has_names_of(&old.body.header))
+        {
+            let rank = self.places.rank(old.place);
+            self.names.remove(&old, rank);
+            new.iter().for_each(|new| self.names.add(new, rank));
         }
         self.histories[id.0].change_to(new);
     }
 
-    fn object(&self, id: Id, Arrival { body, purpose, place }: Arrival) -> Object {
-        Object(Arc::new(Contents {
-            id,
-            body,
-            purpose,
-            place,
-            default_namespace: self.default_namespace.clone(),
-        }))
-    }
-
     fn enter(&mut self, object: &Object) {
-        let mut namesakes = Vec::new();
-        self.index(object, self.keys(object), &mut namesakes);
-        self.namesakes.extend(namesakes);
+        self.by_kind.add(object);
+        self.names.add(object, self.places.rank(object.place));
     }
 
     fn leave(&mut self, object: &Object) {
-        self.live -= usize::from(object.purpose != Purpose::LooseFile);
-        if let Some(ids) = self.by_kind.get_mut(object.kind()) {
-            ids.remove(&object.id);
-        }
-        for &name in self.keys(object).iter().filter_map(|key| self.by_name.get(key)) {
-            let was_bearer = self
-                .namesakes
-                .remove(&(name, self.places.rank(object.place), object.id));
-            self.bearers[name] -= usize::from(was_bearer);
-        }
+        self.by_kind.remove(object);
+        self.names.remove(object, self.places.rank(object.place));
     }
+}
 
-    /// The entries for `namesakes` are left to the caller, as many are quicker to add at once.
-    fn index(&mut self, object: &Object, keys: Vec<NameKey>, namesakes: &mut Vec<(usize, usize, Id)>) {
-        let is_whole = !matches!(object.purpose, Purpose::Fragment | Purpose::Instruction);
-        self.live += usize::from(object.purpose != Purpose::LooseFile);
-        if is_whole {
-            match self.by_kind.get_mut(object.kind()) {
-                Some(ids) => _ = ids.insert(object.id),
-                None => _ = self.by_kind.insert(object.kind().to_owned(), [object.id].into()),
-            }
-        }
-        for (position, key) in keys.into_iter().enumerate() {
-            let name = *self.by_name.entry(key).or_insert_with(|| {
-                self.bearers.push(0);
-                self.bearers.len() - 1
-            });
-            if position == 0 {
-                self.names[object.id.0] = name;
-            }
-            if is_whole {
-                namesakes.push((name, self.places.rank(object.place), object.id));
-                self.bearers[name] += 1;
-            }
-        }
-    }
+fn object(id: Id, Arrival { body, purpose, place }: Arrival, default_namespace: &Arc<str>) -> Object {
+    Object(Arc::new(Contents {
+        id,
+        body,
+        purpose,
+        place,
+        default_namespace: default_namespace.clone(),
+    }))
 }
 
 #[cfg(test)]

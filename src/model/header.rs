@@ -66,6 +66,14 @@ impl Header {
         self.kind() == kind.name && kind.groups.contains(&group_and_version(self.api_version()).0)
     }
 
+    /// Whether the two are found under the same kind, namespaces and names.
+    pub fn has_names_of(&self, other: &Self) -> bool {
+        (self.kind(), self.namespace(), self.name()) == (other.kind(), other.namespace(), other.name())
+            && [PREVIOUS_NAMES, PREVIOUS_NAMESPACES]
+                .iter()
+                .all(|key| self.annotation(key) == other.annotation(key))
+    }
+
     fn annotation(&self, key: &str) -> Option<&str> {
         self.annotations
             .iter()

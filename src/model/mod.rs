@@ -27,7 +27,7 @@ pub use placeholder::{is_filled_in_later, is_placeholder, is_whole_placeholder};
 pub use problem::Problem;
 pub use shared_text::SharedText;
 pub use unexamined::Unexamined;
-pub use value::{compact_copy, each_text, field, field_mut, map_field, same};
+pub use value::{compact_copy, each_text, field, field_mut, map_field, reserve_one, same};
 pub use version::Version;
 
 /// Parallel work is shared out in parts of this many objects, so that no thread is left with a long last one.

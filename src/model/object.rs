@@ -67,6 +67,7 @@ pub struct Object(pub Arc<Contents>);
 impl std::ops::Deref for Object {
     type Target = Contents;
 
+    #[inline]
     fn deref(&self) -> &Contents {
         &self.0
     }
@@ -167,6 +168,7 @@ impl Object {
         self.body.header.name()
     }
 
+    #[inline]
     pub fn stated_namespace(&self) -> &str {
         self.body.header.namespace()
     }
@@ -177,6 +179,7 @@ impl Object {
     }
 
     /// Where the object will live: its own namespace, else the run's.
+    #[inline]
     pub fn namespace(&self) -> &str {
         Some(self.stated_namespace())
             .filter(|stated| !stated.is_empty())
@@ -261,10 +264,12 @@ pub trait Fields {
 }
 
 impl Fields for Value {
+    #[inline]
     fn text(&self) -> &str {
         self.as_str().unwrap_or_default()
     }
 
+    #[inline]
     fn items(&self) -> &[Value] {
         self.as_array().map_or(&[], Vec::as_slice)
     }

@@ -1,16 +1,58 @@
 //! Field paths.
 
 use std::borrow::{Borrow, Cow};
+use std::cmp::Ordering;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use serde_json::Value;
 
 use super::value::{field, field_mut};
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, Eq)]
 pub enum Step {
     Key(Cow<'static, str>),
     Index(usize),
+}
+
+/// Paths that are compared mostly start with the same literals, whose text then need not be read.
+impl Ord for Step {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        match (self, other) {
+            (Self::Key(a), Self::Key(b)) if std::ptr::eq::<str>(&**a, &**b) => Ordering::Equal,
+            (Self::Key(a), Self::Key(b)) => a.cmp(b),
+            (Self::Key(_), Self::Index(_)) => Ordering::Less,
+            (Self::Index(_), Self::Key(_)) => Ordering::Greater,
+            (Self::Index(a), Self::Index(b)) => a.cmp(b),
+        }
+    }
+}
+
+impl PartialOrd for Step {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Step {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Key(a), Self::Key(b)) => std::ptr::eq::<str>(&**a, &**b) || a == b,
+            (Self::Index(a), Self::Index(b)) => a == b,
+            _ => false,
+        }
+    }
+}
+
+impl Hash for Step {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self {
+            Self::Key(key) => key.hash(state),
+            Self::Index(index) => index.hash(state),
+        }
+    }
 }
 
 impl Step {
@@ -18,6 +60,7 @@ impl Step {
         Self::Key(Cow::Owned(key.to_owned()))
     }
 
+    #[inline]
     pub fn get<'v>(&self, value: &'v Value) -> Option<&'v Value> {
         match self {
             Self::Key(key) => field(value, key),
@@ -25,6 +68,7 @@ impl Step {
         }
     }
 
+    #[inline]
     pub fn get_mut<'v>(&self, value: &'v mut Value) -> Option<&'v mut Value> {
         match self {
             Self::Key(key) => field_mut(value, key),
@@ -126,6 +170,7 @@ impl Path {
     }
 
     /// The value at this path; null when it is absent, as Kubernetes treats the two alike.
+    #[inline]
     pub fn get<'v>(&self, root: &'v Value) -> &'v Value {
         self.find(root).unwrap_or(&Value::Null)
     }

@@ -34,6 +34,7 @@ impl From<String> for SharedText {
 impl std::ops::Deref for SharedText {
     type Target = str;
 
+    #[inline]
     fn deref(&self) -> &str {
         &self.whole[self.range.clone()]
     }

@@ -1,4 +1,4 @@
-//! Quicker forms of the two commonest operations on values. Most maps of a manifest have a handful of keys,
+//! Quicker and leaner forms of the commonest operations on values. Most maps of a manifest have a handful of keys,
 //! where hashing one costs more than looking at them all.
 
 use serde_json::{Map, Value};
@@ -26,6 +26,14 @@ pub fn field_mut<'v>(value: &'v mut Value, key: &str) -> Option<&'v mut Value> {
     match value.as_object_mut()? {
         map if map.len() <= SMALL_MAP => map.iter_mut().find(|(own, _)| *own == key).map(|(_, value)| value),
         map => map.get_mut(key),
+    }
+}
+
+/// Makes room for one more key. Left to itself, a small map would take room for several.
+pub fn reserve_one(map: &mut Map<String, Value>) {
+    if (1..SMALL_MAP).contains(&map.len()) {
+        let fields = std::mem::replace(map, Map::with_capacity(map.len() + 1));
+        fields.into_iter().for_each(|(key, field)| _ = map.insert(key, field));
     }
 }
 

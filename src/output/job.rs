@@ -13,7 +13,7 @@ use crate::input::{Document, File};
 use crate::model::{Finding, Id, Location, Path, SharedText, code, field};
 use crate::report::{Change, Versions};
 use crate::secrets::fields::holds_secret;
-use crate::yaml::text::is_blank;
+use crate::yaml::text::{count_lines, is_blank};
 use crate::yaml::{self, Detail, Locator, Parsed, Style};
 
 /// For each object, the findings that still need a line: their indexes and fields.
@@ -35,7 +35,7 @@ pub struct WriteJob<'a> {
 
 pub struct Replacement {
     pub edit: TextEdit,
-    /// Their new lines count from the start of the edit's text.
+    /// Until [`WriteJob::with_lines`], their new lines count from the start of the edit's text.
     pub changes: Vec<Change>,
 }
 
@@ -46,6 +46,8 @@ pub struct Done {
     /// By the index of the finding.
     pub locations: Vec<(usize, Location)>,
     pub warning: Option<Finding>,
+    /// How many more lines the document now has.
+    pub added_lines: isize,
 }
 
 /// Where an object stands in a text that has been parsed with spans.
@@ -76,6 +78,22 @@ impl WriteJob<'_> {
             range: start + range.start..start + range.end,
             text,
         }
+    }
+
+    /// Gives each change the line where its object would start if only this document of the file had changed.
+    pub fn with_lines(&self, mut done: Done) -> Done {
+        let (old, piece) = (&self.file.text, &self.document.piece);
+        let mut counted = piece.start;
+        let mut line = piece.line - count_lines(&old[counted..piece.body.start]);
+        for Replacement { edit, changes } in &mut done.replacements {
+            line += count_lines(&old[counted..edit.range.start]);
+            changes.iter_mut().for_each(|change| change.new_line += line);
+            let new_lines = count_lines(&edit.text);
+            line += new_lines;
+            done.added_lines += new_lines.cast_signed() - count_lines(&old[edit.range.clone()]).cast_signed();
+            counted = edit.range.end;
+        }
+        done
     }
 
     /// The file that a host says the object came from.

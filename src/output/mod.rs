@@ -19,7 +19,7 @@ use crate::model::{Finding, OBJECTS_PER_TASK};
 use crate::report::{Change, krm};
 use crate::yaml::Locator;
 use crate::yaml::encoding::Encoding;
-use crate::yaml::text::{count_lines, line_break};
+use crate::yaml::text::line_break;
 pub use edits::Edits;
 pub use job::helm_source;
 use job::{Done, Replacement, Unlocated, WriteJob};
@@ -81,12 +81,13 @@ pub fn write(
                 unlocated: &unlocated,
                 newline,
             };
-            match &document.slot {
-                Slot::Object(id) => Some(object::write(&job, *id)),
-                Slot::List(list) => Some(list::write(&job, list, krm_results)),
-                Slot::LooseFile(id) => Some(Ok(loose::write(&job, *id))),
-                Slot::Other(_) => None,
-            }
+            let done = match &document.slot {
+                Slot::Object(id) => object::write(&job, *id),
+                Slot::List(list) => list::write(&job, list, krm_results),
+                Slot::LooseFile(id) => Ok(loose::write(&job, *id)),
+                Slot::Other(_) => return None,
+            };
+            Some(done.map(|done| job.with_lines(done)))
         };
         file.documents
             .par_iter()
@@ -100,17 +101,26 @@ pub fn write(
         edits: Vec::with_capacity(files.len()),
         changes: Vec::new(),
     };
-    for (file, documents) in files.iter().zip(done) {
-        let mut replacements = Vec::with_capacity(documents.len());
+    for documents in done {
+        let mut edits = Edits(Vec::with_capacity(documents.len()));
+        written.changes.reserve(documents.len());
+        let mut added_lines = 0;
         for done in documents {
             let done = done?;
             for (index, location) in done.locations {
                 findings[index].location = Some(location);
             }
             findings.extend(done.warning);
-            replacements.extend(done.replacements);
+            for Replacement { edit, changes } in done.replacements {
+                edits.0.push(edit);
+                for mut change in changes {
+                    change.new_line = change.new_line.saturating_add_signed(added_lines);
+                    written.changes.push(change);
+                }
+            }
+            added_lines += done.added_lines;
         }
-        written.add_file(&file.text, replacements);
+        written.edits.push(edits);
     }
     Ok(written)
 }
@@ -119,27 +129,6 @@ pub fn write(
 pub fn locate(files: &[File], histories: &[History], findings: &mut Vec<Finding>) -> Result<(), Finding> {
     let as_read: Vec<History> = histories.iter().map(History::reverted).collect();
     write(files, &Results::new(&as_read), findings, &|_| Vec::new()).map(drop)
-}
-
-impl Written {
-    /// Counts the new file's lines on the way, as a change says where its object now starts.
-    fn add_file(&mut self, old: &str, replacements: Vec<Replacement>) {
-        let mut edits = Edits(Vec::with_capacity(replacements.len()));
-        self.changes.reserve(replacements.len());
-        let mut line = 1;
-        let mut counted = 0;
-        for Replacement { edit, changes } in replacements {
-            line += count_lines(&old[counted..edit.range.start]);
-            for mut change in changes {
-                change.new_line += line;
-                self.changes.push(change);
-            }
-            line += count_lines(&edit.text);
-            counted = edit.range.end;
-            edits.0.push(edit);
-        }
-        self.edits.push(edits);
-    }
 }
 
 impl Written {

@@ -45,8 +45,9 @@ pub fn is_header_for_one(name: &str) -> bool {
 /// In any text, such as a message. In order.
 pub fn in_text(text: &str) -> Vec<Range<usize>> {
     let has_parameter = || {
-        text.lines()
-            .any(|line| line.find(['?', '&', ';']).is_some_and(|at| line[at..].contains('=')))
+        let start = memchr::memchr3(b'?', b'&', b';', text.as_bytes());
+        let mut lines = text[start.unwrap_or(text.len())..].lines();
+        lines.any(|line| line.find(['?', '&', ';']).is_some_and(|at| line[at..].contains('=')))
     };
     let may_have_any = ["@", "rization", "RIZATION", "`, `", "`,`"]
         .iter()

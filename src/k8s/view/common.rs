@@ -23,14 +23,17 @@ impl<'a> Metadata<'a> {
     }
 
     /// `parent` is an object or a pod template.
+    #[inline]
     pub(super) fn inside(parent: Field<'a>) -> Self {
         Self(parent.key("metadata"))
     }
 
+    #[inline]
     pub fn labels(self) -> StringMap<'a> {
         StringMap(self.key("labels"))
     }
 
+    #[inline]
     pub fn annotations(self) -> StringMap<'a> {
         StringMap(self.key("annotations"))
     }
@@ -53,6 +56,7 @@ impl<'a> Metadata<'a> {
 }
 
 impl<'a> StringMap<'a> {
+    #[inline]
     pub fn get(self, key: &'static str) -> Field<'a> {
         self.key(key)
     }
@@ -61,6 +65,7 @@ impl<'a> StringMap<'a> {
         self.value().get(key).is_some()
     }
 
+    #[inline]
     pub fn entries(self) -> impl Iterator<Item = (&'a str, &'a Value)> {
         self.value().fields().map(|(key, value)| (key.as_str(), value))
     }
@@ -72,6 +77,7 @@ impl<'a> StringMap<'a> {
             .map(|(key, value)| (key.to_owned(), value.printed()))
     }
 
+    #[inline]
     pub fn keys(self) -> impl Iterator<Item = &'a str> {
         self.entries().map(|(key, _)| key)
     }

@@ -25,6 +25,7 @@ pub struct Field<'a> {
 }
 
 impl<'a> Field<'a> {
+    #[inline]
     pub(super) fn root(value: &'a Value) -> Self {
         Self {
             value: Some(value),
@@ -39,6 +40,7 @@ impl<'a> Field<'a> {
         self.below(InlineStep::Key(key), field(self.value(), key))
     }
 
+    #[inline]
     pub fn item(self, index: usize) -> Self {
         self.below(InlineStep::Index(index), self.value().get(index))
     }
@@ -63,6 +65,7 @@ impl<'a> Field<'a> {
     }
 
     /// Its place in the list that it is an item of.
+    #[inline]
     pub fn position(self) -> usize {
         if let [.., InlineStep::Index(index)] = self.segments[..self.depth] {
             index
@@ -72,41 +75,50 @@ impl<'a> Field<'a> {
     }
 
     /// Null if it is absent, as Kubernetes treats the two alike.
+    #[inline]
     pub fn value(self) -> &'a Value {
         self.value.unwrap_or(&Value::Null)
     }
 
     /// Whether its key is written, even with a null.
+    #[inline]
     pub fn is_present(self) -> bool {
         self.value.is_some()
     }
 
+    #[inline]
     pub fn is_null(self) -> bool {
         self.value().is_null()
     }
 
+    #[inline]
     pub fn is_true(self) -> bool {
         *self.value() == true
     }
 
+    #[inline]
     pub fn as_str(self) -> Option<&'a str> {
         self.value().as_str()
     }
 
     /// Empty unless it is a string.
+    #[inline]
     pub fn text(self) -> &'a str {
         self.value().text()
     }
 
+    #[inline]
     pub fn texts(self) -> impl Iterator<Item = &'a str> {
         self.value().texts()
     }
 
     /// The items of a list; none, if it is anything else.
+    #[inline]
     pub fn list(self) -> &'a [Value] {
         self.value().items()
     }
 
+    #[inline]
     pub fn items(self) -> impl DoubleEndedIterator<Item = Self> {
         (0..self.list().len()).map(move |index| self.item(index))
     }
@@ -122,11 +134,13 @@ impl From<Field<'_>> for Path {
 /// `of` takes an object, and `new` any value.
 macro_rules! views {
     (@of) => {
+        #[inline]
         pub fn of(object: &'a $crate::model::Object) -> Self {
             Self(Field::root(object.value()))
         }
     };
     (@new) => {
+        #[inline]
         pub fn new(value: &'a serde_json::Value) -> Self {
             Self(Field::root(value))
         }
@@ -143,6 +157,7 @@ macro_rules! views {
         impl<'a> std::ops::Deref for $name<'a> {
             type Target = Field<'a>;
 
+            #[inline]
             fn deref(&self) -> &Field<'a> {
                 &self.0
             }

@@ -19,14 +19,17 @@ views! {
 }
 
 impl<'a> PodTemplate<'a> {
+    #[inline]
     pub fn spec(self) -> PodSpec<'a> {
         PodSpec(self.key("spec"))
     }
 
+    #[inline]
     pub fn labels(self) -> StringMap<'a> {
         Metadata::inside(self.0).labels()
     }
 
+    #[inline]
     pub fn annotations(self) -> StringMap<'a> {
         Metadata::inside(self.0).annotations()
     }
@@ -73,10 +76,12 @@ impl<'a> PodSpec<'a> {
         SecurityContext(self.key("securityContext"))
     }
 
+    #[inline]
     pub fn container(self, index: usize) -> Container<'a> {
         Container(self.key("containers").item(index))
     }
 
+    #[inline]
     pub fn containers(self) -> impl Iterator<Item = Container<'a>> {
         self.key("containers").items().map(Container)
     }
@@ -143,18 +148,22 @@ impl<'a> SecurityContext<'a> {
 }
 
 impl<'a> Container<'a> {
+    #[inline]
     pub fn name(self) -> Field<'a> {
         self.key("name")
     }
 
+    #[inline]
     pub fn image(self) -> Field<'a> {
         self.key("image")
     }
 
+    #[inline]
     pub fn command(self) -> Field<'a> {
         self.key("command")
     }
 
+    #[inline]
     pub fn args(self) -> Field<'a> {
         self.key("args")
     }
@@ -163,6 +172,7 @@ impl<'a> Container<'a> {
         self.key("env")
     }
 
+    #[inline]
     pub fn ports(self) -> impl Iterator<Item = ContainerPort<'a>> {
         self.key("ports").items().map(ContainerPort)
     }
@@ -213,6 +223,7 @@ impl<'a> Container<'a> {
 }
 
 impl<'a> EnvVar<'a> {
+    #[inline]
     pub fn name(self) -> Field<'a> {
         self.key("name")
     }
@@ -228,6 +239,7 @@ impl<'a> EnvVar<'a> {
 }
 
 impl<'a> ContainerPort<'a> {
+    #[inline]
     pub fn name(self) -> Field<'a> {
         self.key("name")
     }
@@ -246,6 +258,7 @@ impl<'a> ContainerPort<'a> {
 }
 
 impl<'a> VolumeMount<'a> {
+    #[inline]
     pub fn name(self) -> Field<'a> {
         self.key("name")
     }
@@ -260,6 +273,7 @@ impl<'a> VolumeMount<'a> {
 }
 
 impl<'a> Volume<'a> {
+    #[inline]
     pub fn name(self) -> Field<'a> {
         self.key("name")
     }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::choices;
 use super::node::{Changes, INT_OR_STRING, KEEP_UNKNOWN, SchemaNode, as_node, properties, states};
-use crate::model::{Fields, Path, Problem, Step};
+use crate::model::{Fields, Path, Problem, Step, reserve_one};
 
 pub fn make_structural(root: &mut Value, keeps_unknown: bool, changes: &mut Changes) -> Result<(), Problem> {
     let Some(node) = root.as_object_mut().filter(|node| !node.is_empty()) else {
@@ -77,6 +77,7 @@ fn keep_unknown(node: &mut SchemaNode) {
     }
     if !node.contains_key(KEEP_UNKNOWN) {
         let position = node.keys().position(|key| key == "type").map_or(0, |found| found + 1);
+        reserve_one(node);
         node.shift_insert(position, KEEP_UNKNOWN.to_owned(), true.into());
     }
 }

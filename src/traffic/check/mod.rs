@@ -28,11 +28,13 @@ pub fn all(graph: &Graph) -> Vec<Finding> {
     let of_ingresses = || {
         let mut findings = each(&graph.entries, |entry| ingress::check_whole(graph, entry));
         findings.extend(ingress::classes(graph));
-        findings.extend(ingress::tables(graph));
         findings
     };
-    let (mut findings, mut later) = rayon::join(of_services, of_ingresses);
+    // The tables go first, so that other checks run while one thread loads the facts about nginx.
+    let (mut of_tables, (mut findings, mut later)) =
+        rayon::join(|| ingress::tables(graph), || rayon::join(of_services, of_ingresses));
     findings.append(&mut later);
+    findings.append(&mut of_tables);
     for holders in [&graph.gateways, &graph.listener_sets] {
         findings.extend(each(holders, |holder| gateway_api::check_listeners(graph, holder)));
     }

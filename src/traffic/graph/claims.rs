@@ -19,6 +19,9 @@ impl PathClaims {
         for rule in entries.iter().flat_map(|entry| entry.view().rules()) {
             *rules_of_host.entry(rule.host().text()).or_default() += 1;
         }
+        if rules_of_host.values().all(|&count| count == 1) {
+            return Self(HashMap::default());
+        }
         let mut holders = HashMap::default();
         let mut rivals = HashMap::default();
         for (index, entry) in entries.iter().enumerate() {
