@@ -43,6 +43,7 @@
   paths: keepsReserved
   anchoring: none
   rank: length
+  hasLooseGrpcRoutes: true
   lacks: [cors, listenerSet]
   ports: {TCP: gateway.networking.k8s.io/v1alpha2}
 

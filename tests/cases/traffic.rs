@@ -63,13 +63,7 @@ pub fn no_conversion_loses_a_guard() {
     cases.retain(|case| {
         let args = case.value("args").unwrap_or_default();
         let accepts_a_loss = args.contains(".drop=") || case.findings().iter().any(|one| one.contains("balancer"));
-        // Traefik reads the dots in a gRPC service's name as any character. The conversion asks only for calls of services.
-        let is_grpc = case.input().contains("backend-protocol: GRPC");
-        case.exit() == 0
-            && !is_grpc
-            && args.contains("gateway-api.className")
-            && !args.contains("--check")
-            && !accepts_a_loss
+        case.exit() == 0 && args.contains("gateway-api.className") && !args.contains("--check") && !accepts_a_loss
     });
     assert!(cases.len() > 50, "only {} cases convert", cases.len());
     let of_case = |case: &Case| -> Vec<String> {

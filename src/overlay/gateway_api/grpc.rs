@@ -42,7 +42,8 @@ pub fn route_kind(name: &NamePlan, rules: &[PlannedRule]) -> Kind {
             && method(&rule.path).is_some()
     };
     // Behind a balancer, one listener has the redirects too.
-    let is_grpc = !rules.is_empty() && !matches!(name.tls, PlannedTls::InFront) && rules.iter().all(fits);
+    let may_be_grpc = !name.needs_http_route && !matches!(name.tls, PlannedTls::InFront);
+    let is_grpc = may_be_grpc && !rules.is_empty() && rules.iter().all(fits);
     if is_grpc { kinds::GRPC_ROUTE } else { kinds::HTTP_ROUTE }
 }
 

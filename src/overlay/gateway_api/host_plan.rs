@@ -55,6 +55,8 @@ pub struct NamePlan<'t> {
     pub has_mixed_access: bool,
     /// A wildcard or a rule with no host takes the name too.
     pub has_wider_host: bool,
+    /// A GRPCRoute could let a guarded call reach an open rule.
+    pub needs_http_route: bool,
     /// A policy of its HTTPS listener, which it then shares with no other name.
     pub listener_policy: Option<Extension>,
 }

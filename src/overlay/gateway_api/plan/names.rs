@@ -46,15 +46,19 @@ impl<'t> NamePlanner<'_, 't> {
             dialect::fit(self.emitter, &mut rules, remarks);
             rules
         };
+        let guard_count = count_guards(host);
+        let has_wider_host = self.table.hosts_for(&probes::example_name(&host.name)).len() > 1;
+        let has_a_way_round = has_wider_host || differ_in(host, |_| true);
         let mut name = NamePlan {
             host,
             tls,
             http: rules(false),
             https: if has_https { rules(true) } else { Vec::new() },
             listener_policy: None,
-            guard_count: count_guards(host),
-            has_mixed_access: has_mixed_access(host),
-            has_wider_host: self.table.hosts_for(&probes::example_name(&host.name)).len() > 1,
+            guard_count,
+            has_mixed_access: differ_in(host, Effect::decides_access),
+            has_wider_host,
+            needs_http_route: self.emitter.profile().has_loose_grpc_routes && guard_count > 0 && has_a_way_round,
         };
         name.listener_policy = self.emitter.listener_policy(&name);
         backends::check(self.emitter, &name, remarks);
@@ -139,12 +143,13 @@ fn count_guards(host: &VirtualHost) -> usize {
     distinct.len()
 }
 
-fn has_mixed_access(host: &VirtualHost) -> bool {
-    let is_access = |guard: &&Effect| guard.decides_access();
+/// Whether two paths that are served differ in such guards.
+fn differ_in(host: &VirtualHost, counts: fn(&Effect) -> bool) -> bool {
+    let counts = |guard: &&Effect| counts(guard);
     let mut served = host.rules.iter().filter(|rule| rule.forward().is_some());
     served
         .next()
-        .is_some_and(|first| served.any(|other| !other.guards().filter(is_access).eq(first.guards().filter(is_access))))
+        .is_some_and(|first| served.any(|other| !other.guards().filter(counts).eq(first.guards().filter(counts))))
 }
 
 /// A match may name a header only once.

@@ -43,6 +43,9 @@ pub struct Profile {
     /// keeps a slash at the end of the replacement, and a rewrite does not.
     #[serde(default)]
     pub drops_root_slash: bool,
+    /// A GRPCRoute's match takes more paths than it names, and its rules have no order in which one could fail closed.
+    #[serde(default)]
+    pub has_loose_grpc_routes: bool,
     #[serde(default)]
     pub lacks: Vec<Feature>,
     #[serde(default)]

@@ -79,9 +79,7 @@ impl Emitter for TraefikEmitter {
         let refusals = refusals::before(rule, &mut drafts, &refusing);
         drafts.splice(..0, failing_closed(refusals));
         // Traefik drops a rule whose Middleware is broken. Its requests must then fail, and not fall to an open rule.
-        // In a GRPCRoute the order of rules does not count, so such a rule would take half of them at once.
-        if kind == kinds::HTTP_ROUTE
-            && (name.has_mixed_access || name.has_wider_host)
+        if (name.has_mixed_access || name.has_wider_host)
             && rule.has(|effect| effect.decides_access() && !matches!(effect, Effect::Fixed(_)))
         {
             drafts.push(RuleDraft::failing(rule.path.clone()));
