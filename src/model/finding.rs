@@ -100,6 +100,8 @@ pub struct Details {
     pub builds: Vec<String>,
     /// All works as it is, so this fails no check: the fix is optional, or there is none and its object is switched off.
     pub is_harmless: bool,
+    /// It fails a check, though others of its code do not.
+    pub is_unfixed: bool,
     pub traffic: Option<Box<AffectedTraffic>>,
 }
 
@@ -140,6 +142,7 @@ impl Finding {
             written_at: None,
             builds: Vec::new(),
             is_harmless: false,
+            is_unfixed: false,
             traffic: None,
         }))
     }
@@ -150,7 +153,7 @@ impl Finding {
     }
 
     pub fn fails_a_check(&self) -> bool {
-        code::UNFIXED.contains(&self.code) && self.severity > Severity::Note && !self.is_harmless
+        (self.is_unfixed || code::UNFIXED.contains(&self.code)) && self.severity > Severity::Note && !self.is_harmless
     }
 
     pub fn help(mut self, help: impl Into<String>) -> Self {

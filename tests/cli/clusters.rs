@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::harness::Sandbox;
+use crate::harness::samples::new_ingress_of_class_nginx;
 use crate::harness::samples::{CONTROLLER, NEW_INGRESS, ROLE, service, stream, utf16};
 
 const CONVERT: &str = "--only gateway-api --set gateway-api.className=edge";
@@ -270,4 +271,23 @@ fn a_namespace_that_stays_a_template_holds_its_hosts() {
         .exits(0)
         .says("a namespace that lbfix cannot work out");
     assert_eq!(sandbox.files(), before);
+}
+
+#[test]
+fn a_check_fails_once_routes_have_fallen_behind_their_ingress() {
+    for implementation in ["envoy-gateway", "traefik"] {
+        let ingress = new_ingress_of_class_nginx();
+        let sandbox = Sandbox::with(&[("a.yaml", &ingress)]);
+        let flags = format!("--set gateway-api.className=edge --set gateway-api.implementation={implementation} .");
+        sandbox
+            .run(&format!("lbfix --write {flags} && lbfix --check {flags}"))
+            .exits(0);
+        let guard = "  annotations: {nginx.ingress.kubernetes.io/allowlist-source-range: 10.0.0.0/8}\nspec:\n";
+        let guarded = ingress.replace("spec:\n", guard);
+        sandbox.write("a.yaml", sandbox.read("a.yaml").replace(&ingress, &guarded));
+        sandbox
+            .run(&format!("lbfix --check {flags}"))
+            .fails(1)
+            .says("warning[route-blocked]");
+    }
 }

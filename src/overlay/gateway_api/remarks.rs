@@ -18,6 +18,8 @@ pub struct Remark {
     pub problem: Problem,
     /// What the inventory counts it under, if it blocks.
     pub cause: Option<String>,
+    /// The host has routes already, and they no longer do what its Ingresses do.
+    pub is_about_stale_routes: bool,
     /// What the check saw, if the remark is its.
     pub sighting: Option<Box<Sighting>>,
 }
@@ -53,6 +55,7 @@ impl Remark {
             object: object.clone(),
             problem,
             cause: None,
+            is_about_stale_routes: false,
             sighting: None,
         }
     }

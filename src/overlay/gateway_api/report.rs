@@ -279,5 +279,6 @@ fn finding(remark: &Remark, message: String, traffic: AffectedTraffic) -> Findin
     }
     .into_finding(remark.kind.code, &remark.object);
     finding.traffic = Some(Box::new(traffic));
+    finding.is_unfixed = remark.is_about_stale_routes;
     finding
 }

@@ -192,7 +192,7 @@ impl<'s> Selection<'s> {
         let left_out = if ingress.purpose != Purpose::Manifest {
             Some("is excluded, or built apart")
         } else if !cx.may_edit(ingress) {
-            Some("has a skip annotation")
+            Some("has a skip annotation or comment")
         } else if !is_named && class.name.is_empty() {
             Some("names no class, and no target names it")
         } else if !is_in_class {

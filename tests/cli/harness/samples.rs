@@ -153,6 +153,10 @@ rules:
   verbs: [create, get, update]
 "#;
 
+pub fn new_ingress_of_class_nginx() -> String {
+    NEW_INGRESS.replace("spec:\n", "spec:\n  ingressClassName: nginx\n")
+}
+
 /// Beside [`CONTROLLER`], this makes `ingress-class` add the IngressClass `nginx`.
 pub fn ingress_of_class_nginx() -> String {
     OLD_INGRESS.replace(

@@ -220,6 +220,7 @@ impl Observer<'_> {
             };
         let remark = Remark {
             sighting: Some(Box::new(sighting)),
+            is_about_stale_routes: kind == kind::OPENED && !is_new,
             ..Remark::new(kind, object, problem.at(field))
         };
         self.observations.push(Observation { intruder, remark });

@@ -14,7 +14,9 @@ use crate::overlay::gateway_api::emit::Emitter;
 use crate::overlay::gateway_api::emit::rules::is_within;
 use crate::overlay::gateway_api::existing::Existing;
 use crate::overlay::gateway_api::host_plan::HostPlan;
+use crate::overlay::gateway_api::remarks::Remark;
 use crate::routing::compare::HSTS;
+use crate::routing::kind;
 
 /// The routes of one hostname.
 struct EarlierRoutes<'a> {
@@ -92,7 +94,11 @@ fn compare(
                 let problem = Problem::new(message)
                     .at("spec")
                     .help("bring the routes up to date; or delete them, and run lbfix again");
-                return host.remarks.block("routes that differ", part.ingress, problem);
+                return host.remarks.add(Remark {
+                    cause: Some("routes that differ".to_owned()),
+                    is_about_stale_routes: true,
+                    ..Remark::new(kind::BLOCKED, part.ingress, problem)
+                });
             }
         }
     }
