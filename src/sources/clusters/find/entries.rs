@@ -9,9 +9,9 @@ use super::repository::RepositoryFiles;
 use crate::deployers::{self, helmfile, values};
 use crate::input::{KustomizationFile, Origin};
 use crate::model::file_names::{file_name, folder_of, folders_above, is_yaml, joined, normalised};
-use crate::model::{Id, Purpose};
+use crate::model::{Fields, Id, Purpose};
 use crate::sources::kustomize::TreeLoader;
-use crate::sources::kustomize::tree::KustomizationKind;
+use crate::sources::kustomize::tree::{Kustomization, KustomizationKind, Tree};
 
 #[derive(Clone)]
 pub struct EntryPoint {
@@ -128,14 +128,37 @@ impl Deployers {
         self.files.is_empty() && self.helmfiles.is_empty()
     }
 
+    /// Whether nothing deploys a kustomization, and it only lists folders, of which its own deployers apply some. Such
+    /// a one is there to check them all at once. Taken for an entry point, it would give a cluster their objects twice.
+    fn only_collects(&self, tree: &Tree, node: &Kustomization) -> bool {
+        let written = &tree.documents[node.document.0].value;
+        let has_only_folders = written["resources"].items().len() == node.bases().count()
+            && written
+                .fields()
+                .all(|(key, _)| ["apiVersion", "kind", "resources"].contains(&key.as_str()));
+        let is_applied_from_inside = |base: usize| {
+            let mut targets = self.targets_inside(&node.folder);
+            targets.any(|target| *target == tree.nodes[base].folder)
+        };
+        has_only_folders
+            && node.bases().any(is_applied_from_inside)
+            && !self.files.values().flatten().any(|target| *target == node.folder)
+    }
+
+    /// What the deployers in a folder apply.
+    fn targets_inside(&self, folder: &str) -> impl Iterator<Item = &String> {
+        let lead = joined(folder, "");
+        let from_there = self.files.range(lead.clone()..);
+        from_there
+            .take_while(move |(name, _)| name.starts_with(&lead))
+            .flat_map(|(_, targets)| targets)
+    }
+
     /// Whether a file or a kustomization's folder holds a deployer that applies that very file or folder.
     fn applies_itself(&self, path: &str) -> bool {
-        let lead = joined(path, "");
-        let inside = self
-            .files
-            .range(lead.clone()..)
-            .take_while(|(name, _)| name.starts_with(&lead));
-        let mut targets = inside.map(|(_, targets)| targets).chain(self.files.get(path)).flatten();
+        let mut targets = self
+            .targets_inside(path)
+            .chain(self.files.get(path).into_iter().flatten());
         targets.any(|target| target == path || folders_above(path).any(|above| above == target))
     }
 }
@@ -159,14 +182,24 @@ pub fn all(
     {
         loader.kustomization(name);
     }
-    let mut found = Vec::new();
+    let mut starts = BTreeSet::new();
     let mut listed = HashSet::new();
     for (number, node) in loader.tree.nodes.iter().enumerate() {
         listed.extend(node.files());
         if !node.is_included && node.role != KustomizationKind::Transformers {
-            found.push((node.folder.clone(), EntryKind::Kustomization(number), node.is_input));
+            let is_collection = deployers.only_collects(&loader.tree, node);
+            starts.extend(if is_collection {
+                node.bases().collect()
+            } else {
+                vec![number]
+            });
         }
     }
+    let of_node = |number: usize| {
+        let node = &loader.tree.nodes[number];
+        (node.folder.clone(), EntryKind::Kustomization(number), node.is_input)
+    };
+    let mut found: Vec<_> = starts.into_iter().map(of_node).collect();
     let beside_outside: HashSet<&str> = outside.iter().map(|name| folder_of(name)).collect();
     let labels = loader
         .loaded
