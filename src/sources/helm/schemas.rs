@@ -113,9 +113,10 @@ pub fn unpacked(archive: &[u8], room: &mut u64, depth: usize) -> io::Result<Vec<
     Ok(files)
 }
 
-/// Helm then sees no name that lbfix has not seen, however an older archive spelt it.
+/// Helm then sees no name that lbfix has not seen, however an older archive spelt it. It is compressed, as Helm refuses
+/// a file of over 5 MiB in a chart.
 pub fn packed(files: &[PathAndBytes]) -> io::Result<Vec<u8>> {
-    let mut packed = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::none()));
+    let mut packed = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
     for (path, bytes) in files {
         let mut header = tar::Header::new_gnu();
         header.set_size(bytes.len() as u64);
@@ -128,6 +129,33 @@ pub fn packed(files: &[PathAndBytes]) -> io::Result<Vec<u8>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_large_subchart_stays_below_the_size_of_file_that_helm_takes() {
+        let definitions = "description: one of many fields\n".repeat(200_000).into_bytes();
+        assert!(definitions.len() > 5 << 20);
+        assert!(packed(&[("crds/all.yaml".to_owned(), definitions)]).unwrap().len() < 1 << 20);
+    }
+
+    /// The names and the contents of all files, in inner archives too.
+    fn plain_text(archive: &[u8]) -> String {
+        let mut text = String::new();
+        for entry in tar::Archive::new(flate2::read::GzDecoder::new(archive))
+            .entries()
+            .unwrap()
+        {
+            let (mut entry, mut bytes) = (entry.unwrap(), Vec::new());
+            let name = entry.path().unwrap().display().to_string();
+            entry.read_to_end(&mut bytes).unwrap();
+            let contents = if name.ends_with(".tgz") {
+                plain_text(&bytes)
+            } else {
+                String::from_utf8_lossy(&bytes).into()
+            };
+            text.extend([&name, "\0", &contents]);
+        }
+        text
+    }
 
     fn archive(files: &[(&str, &[u8])]) -> Vec<u8> {
         let mut packed = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::none()));
@@ -145,10 +173,10 @@ mod tests {
         let inner = archive(&[("b/Chart.yaml", b"KEPT"), ("b\\values.schema.json", schema)]);
         let outer = archive(&[("a/charts/b.tgz", &inner), ("a/charts/c/values.schema.json", schema)]);
         let (path, aside) = set_aside("charts/a.tgz", outer.clone(), &mut 100_000, 0).unwrap();
-        let text = String::from_utf8_lossy(&aside);
+        let text = plain_text(&aside);
         assert!(text.contains("KEPT") && !text.contains("values.schema.json\0"));
 
-        let text = String::from_utf8_lossy(&restored(&path, &aside).unwrap().1).into_owned();
+        let text = plain_text(&restored(&path, &aside).unwrap().1);
         assert_eq!(text.matches("values.schema.json\0").count(), 2);
         assert!(text.contains("LOCAL") && !text.contains("REMOTE"));
         let error = set_aside("charts/a.tgz", outer, &mut 1000, 0).unwrap_err();
