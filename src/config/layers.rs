@@ -81,6 +81,7 @@ impl Layers {
             };
             if settings.is_config_found {
                 layers.confine_to_its_folder(path, settings);
+                from_file = from_file.and(layers.refuse_unasked_check(settings));
             }
         }
         let from_flags = layers.add_flags(settings);
@@ -92,8 +93,11 @@ impl Layers {
         self.is_config_found = true;
         self.base_folder = BaseFolder::at(config.parent().unwrap_or(config));
         let report = Path::from("report");
-        if report.remove(&mut self.spec).is_some() {
+        let names_one = report.remove(&mut self.spec).is_some();
+        if names_one || settings.report.is_some() {
             Path::from("reportFormat").remove(&mut self.spec);
+        }
+        if names_one {
             let message = "a config that was found can write no file, so its `report` has no effect";
             let mut finding =
                 Finding::new(code::REPORT_NOT_WRITTEN, message).help("give --report, or name the config with -c");
@@ -101,6 +105,15 @@ impl Layers {
             self.findings
                 .extend(settings.report.is_none().then(|| self.locate(finding)));
         }
+    }
+
+    /// A check prints no manifests, and whoever pipes them on has not asked for that.
+    fn refuse_unasked_check(&self, settings: &Settings) -> Result<(), Finding> {
+        if !self.is_check() || settings.check || !settings.repairs() {
+            return Ok(());
+        }
+        let finding = options::bad("check", "cannot turn a run into a check in a config that was found");
+        Err(self.locate(finding.help("remove it, and give --check")))
     }
 
     pub fn exclude(&self) -> Result<Exclude, Finding> {

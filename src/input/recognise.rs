@@ -14,8 +14,9 @@ pub fn is_manifest(bytes: Vec<u8>) -> bool {
     let has_key = text.starts_with("apiVersion:") || text.contains("\napiVersion:") || text.contains("\rapiVersion:");
     let is_part = |value: &Value| value.get("apiVersion").is_some() || value.get("op").is_some();
     let is_one = |value: Value| is_part(&value) || value.items().iter().chain(value["items"].items()).any(is_part);
-    has_key
-        || split(&text)
-            .into_iter()
-            .any(|piece| yaml::read(&text[piece.body]).is_ok_and(is_one))
+    let is_piece_of_one = |body: &str| {
+        let is_broken_json = || body.trim_start().starts_with(['{', '[']) && body.contains("\"apiVersion\"");
+        yaml::read(body).map_or_else(|_| is_broken_json(), is_one)
+    };
+    has_key || split(&text).into_iter().any(|piece| is_piece_of_one(&text[piece.body]))
 }

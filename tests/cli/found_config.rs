@@ -151,3 +151,35 @@ fn a_broken_one_stops_the_run() {
     let run = repository("skip: [ingres-v1]").run("lbfix --write repo");
     run.fails(2).says("repo/.lbfix.yaml:5").says("ingress-v1");
 }
+
+#[test]
+fn it_is_not_used_for_a_path_that_it_is_not_above() {
+    let sandbox = repository("skip: [ingress-v1]");
+    sandbox.write("other/a.yaml", OLD_INGRESS);
+    for paths in ["repo other", "other repo"] {
+        sandbox
+            .run(&format!("lbfix --check {paths}"))
+            .fails(2)
+            .says("other has none");
+    }
+}
+
+#[test]
+fn it_turns_no_run_into_a_check() {
+    let sandbox = repository("check: true");
+    for command in ["lbfix repo", "lbfix --write repo"] {
+        sandbox
+            .run(command)
+            .fails(2)
+            .says("repo/.lbfix.yaml:5")
+            .says("give --check");
+    }
+    sandbox.run("lbfix --check repo").fails(1);
+}
+
+#[test]
+fn its_format_yields_to_the_ending_of_a_report_file() {
+    let sandbox = repository("reportFormat: markdown");
+    sandbox.run("lbfix --check --report r.sarif repo").fails(1);
+    assert!(sandbox.read("r.sarif").contains("\"runs\""));
+}

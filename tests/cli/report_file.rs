@@ -175,3 +175,39 @@ fn a_dash_is_stdout_where_no_manifests_go_there() {
     }
     assert!(!sandbox.path("-").exists());
 }
+
+#[test]
+fn a_file_that_a_walk_meets_and_that_is_broken_or_used() {
+    let sandbox = Sandbox::with(&[
+        ("broken/a.json", "{\"apiVersion\": \"v1\", \"kind\": \"Service\",,}"),
+        (
+            "tree/kustomization.yaml",
+            "configMapGenerator: [{name: c, files: [data.json, page.html]}]\n",
+        ),
+        ("tree/data.json", "{\"a\": 1}"),
+        ("tree/page.html", "<p>"),
+        ("chart/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0\n"),
+        ("chart/templates/a.json", "{{ .Values.object | toJson }}"),
+    ]);
+    assert_kept(
+        &sandbox,
+        "lbfix --check --report broken/a.json broken",
+        "it holds a manifest",
+    );
+    for file in ["tree/data.json", "tree/page.html", "chart/templates/a.json"] {
+        assert_kept(
+            &sandbox,
+            &format!("lbfix --check --report {file} tree chart"),
+            "it is one of the inputs",
+        );
+    }
+}
+
+#[test]
+fn an_earlier_report_is_no_input_of_a_search_for_hosts() {
+    let sandbox = Sandbox::with(&[("a.yaml", &new_ingress_of_class_nginx())]);
+    for file in ["r.json", "r.html", "r.sarif", ".r.md"] {
+        let check = format!("lbfix --check --enable gateway-api --report {file} .");
+        sandbox.run(&format!("{check}; {check}")).exits(0);
+    }
+}

@@ -200,13 +200,8 @@ impl Cli {
             return Err(Self::command().error(ErrorKind::InvalidValue, message));
         }
         if cli.finds_config()
-            && let [one, other, ..] = &Vec::from_iter(found_config::of(&cli.paths))[..]
+            && let Err(message) = found_config::of(&cli.paths)
         {
-            let message = format!(
-                "the paths have different configs, {} and {}; run lbfix on each alone, or choose with -c or --no-config",
-                one.display(),
-                other.display()
-            );
             return Err(Self::command().error(ErrorKind::ArgumentConflict, message));
         }
         Ok(cli)

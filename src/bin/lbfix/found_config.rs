@@ -1,6 +1,5 @@
 //! Finds the `.lbfix.yaml` of the given paths.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -8,8 +7,9 @@ use crate::repository::Repositories;
 
 const NAME: &str = ".lbfix.yaml";
 
-/// The nearest one at or above each path, within its repository.
-pub fn of(paths: &[PathBuf]) -> BTreeSet<PathBuf> {
+/// The nearest one at or above the paths, within their repository. They must agree: a config may give up a guard, and
+/// must not do so for a path that it was not written for.
+pub fn of(paths: &[PathBuf]) -> Result<Option<PathBuf>, String> {
     let repositories = Repositories::around(paths, None);
     let nearest = |path: &PathBuf| {
         let real = fs::canonicalize(path).ok()?;
@@ -19,7 +19,21 @@ pub fn of(paths: &[PathBuf]) -> BTreeSet<PathBuf> {
         let found = folders.map(|folder| folder.join(NAME)).find(|file| file.is_file())?;
         Some(as_shown(found, &repositories.working_folder))
     };
-    paths.iter().filter_map(nearest).collect()
+    let mut found = paths
+        .iter()
+        .filter(|path| path.exists())
+        .map(|path| (path, nearest(path)));
+    let Some(first) = found.next() else { return Ok(None) };
+    let Some(other) = found.find(|(_, config)| *config != first.1) else {
+        return Ok(first.1);
+    };
+    let [first, other] = [first, other].map(|(path, config)| {
+        let config = config.map_or("none".to_owned(), |config| config.display().to_string());
+        format!("{} has {config}", path.display())
+    });
+    Err(format!(
+        "the paths have different configs: {first}, and {other}; run lbfix on each alone, or choose with -c or --no-config"
+    ))
 }
 
 /// From the working folder, if it lies above or below that.

@@ -66,7 +66,7 @@ impl<'a> InputReader<'a> {
     ) -> Outcome {
         self.repositories = Repositories::around(paths, settings.charts.as_deref());
         let (mut paths, mut settings) = (paths.to_vec(), settings.clone());
-        if finds_config && let Some(config) = found_config::of(&paths).pop_first() {
+        if finds_config && let Ok(Some(config)) = found_config::of(&paths) {
             (settings.config, settings.is_config_found) = (Some(config), true);
             // Its patterns are matched against the files' names, which must therefore show where they are.
             paths
@@ -163,11 +163,10 @@ impl<'a> InputReader<'a> {
         } else {
             Ok(Vec::new())
         };
-        self.sources.note(
-            &real,
-            contents.as_deref().ok().filter(|_| is_read),
-            origin == Origin::Named,
-        );
+        self.sources.note(&real, contents.as_deref().ok().filter(|_| is_read));
+        if origin != Origin::Found {
+            self.sources.note_named(&real);
+        }
         self.names.insert(real.clone(), name.clone());
         self.paths.insert(name.clone(), real);
         self.add(name, contents, origin);
@@ -257,7 +256,8 @@ impl Files for InputReader<'_> {
             return Err(io::Error::other("it is not a regular file"));
         }
         let contents = read_file(path, INPUT_LIMIT);
-        self.sources.note(&real, contents.as_deref().ok(), true);
+        self.sources.note(&real, contents.as_deref().ok());
+        self.sources.note_named(&real);
         contents
     }
 
@@ -270,6 +270,7 @@ impl Files for InputReader<'_> {
             return None;
         }
         let real = self.path_of(path);
+        self.sources.note_named(&real);
         Some(
             self.names
                 .get(&real)

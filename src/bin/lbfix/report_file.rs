@@ -60,7 +60,7 @@ pub fn save_usage_error(error: &clap::Error) {
     let sources = Sources::new(false);
     for (before, word) in arguments.iter().zip(&arguments[1..]) {
         if before != "--report" {
-            sources.note(word.as_ref(), None, true);
+            sources.note_named(word.as_ref());
         }
     }
     let report = view.usage_error(message.trim_start_matches("error: "), "see `lbfix --help`");
