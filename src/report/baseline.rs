@@ -74,7 +74,7 @@ fn file_of(entry: &Value) -> &str {
     entry["location"]["file"].text()
 }
 
-/// What a finding says, or a change for each of its reasons. The object's version may change, as its migration is
+/// What a finding says for each of its builds, or a change for each of its reasons. The object's version may change, as its migration is
 /// the likeliest edit of all.
 fn gists(entry: &Value) -> Vec<String> {
     let object = ["kind", "namespace", "name"].map(|key| &entry["object"][key]);
@@ -84,12 +84,12 @@ fn gists(entry: &Value) -> Vec<String> {
             let of_reason = |reason: &Value| gist(json!([entry["action"], reason["overlay"], reason["why"]]));
             reasons.items().iter().map(of_reason).collect()
         }
-        None => vec![gist(json!([
-            entry["code"],
-            entry["severity"],
-            entry["field"],
-            entry["message"]
-        ]))],
+        None => {
+            let what = ["code", "severity", "field", "message"].map(|key| &entry[key]);
+            let builds = entry["builds"].items();
+            let builds = builds.iter().chain(builds.is_empty().then_some(&Value::Null));
+            builds.map(|build| gist(json!([what, build]))).collect()
+        }
     }
 }
 

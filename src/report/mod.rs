@@ -321,8 +321,8 @@ impl Report {
             format!("{counts}; {findings}")
         };
         let counts = match self.in_baseline {
-            Some(known) => format!("{counts}; {known} more in the baseline"),
-            None => counts,
+            Some(known @ 1..) => format!("{counts}; {known} more in the baseline"),
+            _ => counts,
         };
         let counts = match &self.found_config {
             Some(name) => format!("{counts}. With the config {}", quote(name)),

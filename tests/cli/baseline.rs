@@ -119,3 +119,19 @@ fn a_wrong_use_is_refused() {
         .fails(2)
         .says("no JSON report");
 }
+
+#[test]
+fn the_same_fault_is_new_in_a_second_build() {
+    let sandbox = Sandbox::with(&[
+        ("base/kustomization.yaml", "resources: [a.yaml]\n"),
+        ("base/a.yaml", NEW_INGRESS),
+        ("dev/kustomization.yaml", "resources: [../base, service.yaml]\n"),
+        ("dev/service.yaml", &service(81)),
+        ("prod/kustomization.yaml", "resources: [../base, service.yaml]\n"),
+        ("prod/service.yaml", &service(80)),
+    ]);
+    sandbox.run("lbfix --check --report baseline.json .").exits(0);
+    sandbox.run(CHECK).exits(0).says("1 more in the baseline");
+    sandbox.write("prod/service.yaml", service(81));
+    sandbox.run(CHECK).fails(1).says("warning[traffic-backend-port]");
+}
