@@ -11,13 +11,20 @@ use super::{Document, Loaded, Slot};
 use crate::model::each_text;
 use crate::yaml::text::{indentation, is_blank, is_comment};
 
-/// The names end where anything else starts, such as `-- a reason`. A comment with none protects from all.
-static COMMENT: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"(?-u)#[ \t]*lbfix[ \t]*:[ \t]*skip\b:?((?:[ \t,]+\w[\w-]*)*)").ok());
+/// The names end where anything else starts, such as `-- a reason`. The second group is the word that follows them.
+static COMMENT: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(r"#[ \t]*lbfix[ \t]*:[ \t]*skip(?-u:\b):?((?:[ \t,]+[[:word:]][[:word:]-]*)*)[ \t]*([[:graph:]]*)").ok()
+});
 
-fn lookalikes(text: &str) -> impl Iterator<Item = &str> {
-    let found = COMMENT.iter().flat_map(|comment| comment.captures_iter(text));
-    found.filter_map(|comment| Some(comment.get(1)?.as_str()))
+/// What each seems to name. One within another comment is only spoken of, or is commented out with its object.
+fn lookalikes(text: &str) -> impl Iterator<Item = [&str; 2]> {
+    let lines = text.lines().filter(|line| may_have_one(line));
+    lines.filter_map(|line| {
+        let found = COMMENT.as_ref()?.captures(line)?;
+        let before = line[..found.get(0)?.start()].trim_matches([' ', '\t', '#']);
+        let is_inner = is_comment(line) && (!before.is_empty() || line.trim_start().starts_with("# #"));
+        (!is_inner).then(|| found.extract().1)
+    })
 }
 
 fn may_have_one(text: &str) -> bool {
@@ -33,18 +40,38 @@ pub fn names_in<'v>(text: &str, values: impl IntoIterator<Item = &'v Value>) -> 
     let mut in_strings = HashMap::<&str, usize>::new();
     for value in values {
         each_text(value, &mut |string| {
-            lookalikes(string).for_each(|names| *in_strings.entry(names).or_default() += 1)
+            lookalikes(string).for_each(|[names, _]| *in_strings.entry(names).or_default() += 1)
         });
     }
+    // A folded string joins the next line to its names.
+    if lookalikes(text).count() <= in_strings.values().sum() {
+        return None;
+    }
     let mut all = Vec::new();
-    for names in lookalikes(text) {
+    for [names, next] in lookalikes(text) {
         match in_strings.get_mut(names) {
             Some(count @ 1..) => *count -= 1,
-            _ if names.is_empty() => all.push("all"),
-            _ => all.extend(names.split([' ', '\t', ',']).filter(|name| !name.is_empty())),
+            _ if !names.is_empty() => all.extend(names.split([' ', '\t', ',']).filter(|name| !name.is_empty())),
+            _ if next.is_empty() || next.starts_with("--") || next.starts_with('#') => all.push("all"),
+            // As in `skip=rbac`. It is then reported as an unknown name.
+            _ => all.push(next),
         }
     }
     (!all.is_empty()).then(|| all.join(","))
+}
+
+/// For Helm's output, as each template's name with the text and the value of a document of it. A comment that is a
+/// document by itself protects all the objects of its template, as Helm has sorted it away from them.
+pub fn of_whole_templates<'t>(documents: &[(&'t str, &str, Value)]) -> HashMap<&'t str, String> {
+    let alone = documents.iter().filter(|(.., value)| value.is_null());
+    alone
+        .filter_map(|(template, text, _)| Some((*template, names_in(text, [])?)))
+        .collect()
+}
+
+/// Both lists of names as one.
+pub fn joined(one: Option<&str>, other: Option<&str>) -> Option<String> {
+    (one.is_some() || other.is_some()).then(|| Vec::from_iter(one.into_iter().chain(other)).join(","))
 }
 
 impl Loaded {
@@ -54,8 +81,11 @@ impl Loaded {
         }
         let mut start = 0;
         for Document { piece, slot } in documents {
-            // A comment that stands alone above a `---` is meant for what follows.
+            // A comment that stands alone above a `---` is meant for what follows, unless its object is commented out.
             if matches!(slot, Slot::Other(value) if value.is_null()) {
+                if text[piece.body.clone()].contains("kind:") {
+                    start = piece.body.end;
+                }
                 continue;
             }
             let whole = std::mem::replace(&mut start, piece.body.end)..piece.body.end;

@@ -16,6 +16,10 @@ impl<'a> Results<'a> {
         let mut additions = HashMap::<Id, Vec<_>>::default();
         for (id, history) in histories.iter().enumerate() {
             if let Some((neighbour, side)) = history.beside {
+                // Nothing may come between an object and a skip comment above it.
+                let own = histories[neighbour.0].original.as_ref();
+                let has_comment = own.is_some_and(|own| own.body.header.skip_comment().is_some());
+                let side = if has_comment { Side::After } else { side };
                 additions.entry(neighbour).or_default().push((side, Id(id)));
             }
         }

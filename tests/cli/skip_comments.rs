@@ -92,7 +92,7 @@ fn a_misspelt_name_is_reported() {
 fn it_holds_in_each_build_and_cluster() {
     let files = |in_base: &str, in_patch: &str| {
         let patch = "apiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata: {name: shop, labels: {a: b}}\n";
-        let ingress = NEW_INGRESS.replace("spec:\n", "spec:\n  ingressClassName: nginx\n");
+        let ingress = new_ingress_of_class_nginx();
         Sandbox::with(&[
             ("base/kustomization.yaml", "resources: [shop.yaml, old.yaml]\n"),
             ("base/shop.yaml", &format!("{in_base}{ingress}")),
@@ -119,4 +119,56 @@ fn it_holds_in_each_build_and_cluster() {
         .run(convert)
         .exits(0)
         .never_prints("shop.example.com");
+}
+
+#[test]
+fn words_that_only_resemble_it_protect_nothing() {
+    let folded = OLD_INGRESS.replace(
+        "spec:\n",
+        "  annotations:\n    note: >\n      a # lbfix: skip\n      b\nspec:\n",
+    );
+    for text in [
+        format!("# Do not add \"# lbfix: skip\" here\n{OLD_INGRESS}"),
+        format!("# # lbfix: skip\n{OLD_INGRESS}"),
+        format!("# lbfix: skip\n# kind: Secret\n---\n{OLD_INGRESS}"),
+        folded,
+    ] {
+        assert_eq!(
+            changed(&Sandbox::with(&[("a.yaml", &text)]), "a.yaml"),
+            ["shop"],
+            "{text}"
+        );
+    }
+    for rest in ["=rbac", "[rbac]", " \"rbac\"", "-file"] {
+        let run = Sandbox::new().pipe(format!("# lbfix: skip{rest}\n{OLD_INGRESS}"), "lbfix");
+        run.says("warning[unknown-skip]").prints("networking.k8s.io/v1\n");
+    }
+    let with_a_reason = format!("## lbfix: skip -- für später\n{OLD_INGRESS}");
+    assert!(changed(&Sandbox::with(&[("a.yaml", &with_a_reason)]), "a.yaml").is_empty());
+}
+
+#[test]
+fn it_holds_in_an_inline_patch() {
+    let tree = |comment: &str| {
+        let patch = format!(
+            "{comment}apiVersion: networking.k8s.io/v1beta1\nkind: Ingress\nmetadata: {{name: shop, labels: {{a: b}}}}\n"
+        );
+        let patch: String = patch.lines().map(|line| format!("    {line}\n")).collect();
+        let kustomization = format!("resources: [a.yaml]\npatches:\n- patch: |\n{patch}");
+        Sandbox::with(&[("a.yaml", OLD_INGRESS), ("kustomization.yaml", &kustomization)])
+    };
+    assert!(changed(&tree(""), ".").contains(&"shop".to_owned()));
+    assert!(changed(&tree(SKIP), ".").is_empty());
+}
+
+#[test]
+fn no_new_object_comes_between_it_and_its_object() {
+    let start = format!("# lbfix: skip route-tls-differs\n---\n{}", new_ingress_of_class_nginx());
+    let sandbox = Sandbox::with(&[("a.yaml", &start)]);
+    sandbox.run("lbfix --write --set gateway-api.className=edge .").exits(0);
+    let written = sandbox.read("a.yaml");
+    assert!(
+        written.starts_with(&start) && written.contains("kind: Gateway\n"),
+        "{written}"
+    );
 }

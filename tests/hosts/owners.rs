@@ -149,11 +149,20 @@ fn a_skip_comment_holds_in_a_chart_and_in_a_proven_tree() {
         )
     };
     let kept = format!("# lbfix: skip api-versions\n{}", workload("kept"));
+    let within = |condition: &str, name: &str| {
+        format!(
+            "# lbfix: skip\n{{{{- if {condition} }}}}\n---\n{}{{{{- end }}}}\n",
+            workload(name)
+        )
+    };
+    let (apart, off) = (within("true", "apart"), within("eq (len .Chart.Name) 99", "off"));
     let sandbox = with_tools(
         "clients",
         &[
             ("chart/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0\n"),
             ("chart/templates/kept.yaml", &kept),
+            ("chart/templates/apart.yaml", &apart),
+            ("chart/templates/off.yaml", &off),
             ("chart/templates/moved.yaml", &workload("moved")),
             (
                 "tree/kustomization.yaml",
@@ -167,6 +176,7 @@ fn a_skip_comment_holds_in_a_chart_and_in_a_proven_tree() {
         .run("lbfix --write --render --set api-versions.newDefaults=true .")
         .exits(0)
         .never_says("warning[");
+    assert_eq!(sandbox.read("chart/templates/apart.yaml"), apart);
     for folder in ["chart/templates", "tree"] {
         assert_eq!(sandbox.read(&format!("{folder}/kept.yaml")), kept);
         let moved = sandbox.read(&format!("{folder}/moved.yaml"));

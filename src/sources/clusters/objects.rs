@@ -13,7 +13,7 @@ use crate::deployers::{self, stand_in};
 use crate::engine::{Arrival, Place, Stream};
 use crate::input::{Origin, purpose_by_itself};
 use crate::k8s::kinds;
-use crate::model::{Body, Header, Kind, ObjectName, Purpose};
+use crate::model::{Body, Header, Kind, ObjectName, Path, Purpose};
 use crate::overlay;
 use crate::sources::helm::route_template::OBJECTS_PATH;
 use crate::sources::kustomize::build::{Build, Builder, BuiltObject, KeptBases};
@@ -233,6 +233,10 @@ impl Clusters {
             ));
         }
         if let Some(release) = part.release() {
+            // What protects a HelmRelease or an Application protects what it installs.
+            let deployer = release.site.built(&Path::default()).map(|(item, _)| item.body());
+            let skipped = deployer.map(|body| Vec::from_iter(body.header.skipped()).join(","));
+            let skipped = skipped.filter(|names| !names.is_empty());
             for (position, own) in release.objects.iter().enumerate() {
                 let mut rendered = object(
                     ObjectSource::Rendered(position),
@@ -240,6 +244,7 @@ impl Clusters {
                     part.is_given,
                 );
                 rendered.header.add_skip_comment(own.skip_comment.as_deref());
+                rendered.header.add_skip_comment(skipped.as_deref());
                 objects.push(rendered);
             }
             let stand_in = || {

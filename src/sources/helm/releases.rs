@@ -276,16 +276,24 @@ fn with_comments_of(before: Vec<ReleaseObject>, mut after: Vec<ReleaseObject>) -
 }
 
 fn objects_in(text: &str) -> Result<Vec<ReleaseObject>, Problem> {
-    let mut objects = Vec::new();
-    for piece in yaml::split::split(text) {
+    let read = |piece: yaml::split::Piece| {
         let body = &text[piece.body];
         let unreadable = |_| {
             Problem::new("its chart renders YAML that lbfix cannot read")
                 .help("pipe `helm template` to lbfix to see where")
         };
-        let value = yaml::read(body).map_err(unreadable)?;
-        let source = helm_source(body).and_then(|source| source.trim().split_once('/'));
-        let skip_comment = skip_comment::names_in(body, [&value]);
+        let source = helm_source(body).unwrap_or_default().trim();
+        Ok((source, body, yaml::read(body).map_err(unreadable)?))
+    };
+    let documents: Vec<_> = yaml::split::split(text)
+        .into_iter()
+        .map(read)
+        .collect::<Result<_, _>>()?;
+    let shared = skip_comment::of_whole_templates(&documents);
+    let mut objects = Vec::new();
+    for (source, body, value) in documents {
+        let own = skip_comment::names_in(body, [&value]);
+        let skip_comment = skip_comment::joined(own.as_deref(), shared.get(source).map(String::as_str));
         let items = if is_list(&value) {
             value["items"].items().to_vec()
         } else {
@@ -293,7 +301,7 @@ fn objects_in(text: &str) -> Result<Vec<ReleaseObject>, Problem> {
         };
         let with_template = |value| ReleaseObject {
             value,
-            template: source.map(|(_, path)| path.to_owned()),
+            template: source.split_once('/').map(|(_, path)| path.to_owned()),
             skip_comment: skip_comment.clone(),
         };
         objects.extend(

@@ -36,6 +36,8 @@ pub struct RenderedObject {
     pub source: TemplateDocument,
     /// That of its document.
     text: Arc<str>,
+    /// What its `# lbfix: skip` comments name.
+    skip_comment: Option<String>,
     /// None if its template was not instrumented.
     pub document: Option<Arc<TracedDocument>>,
     /// Its place in the document, if that is a `List`.
@@ -45,18 +47,14 @@ pub struct RenderedObject {
 impl RenderedObject {
     /// A value that stands for it, with the skip comments of its text.
     pub fn body_with(&self, value: Value) -> Body {
-        Body::with_skip_comment(value, self.skip_comment().as_deref())
+        Body::with_skip_comment(value, self.skip_comment.as_deref())
     }
 
     /// Whether its skip annotation or comment lists a finding's code.
     pub fn skips(&self, code: Code) -> bool {
         let mut header = Header::of(&self.value);
-        header.add_skip_comment(self.skip_comment().as_deref());
+        header.add_skip_comment(self.skip_comment.as_deref());
         header.skipped().any(|name| name == code.name)
-    }
-
-    fn skip_comment(&self) -> Option<String> {
-        skip_comment::names_in(&self.text, [&self.value])
     }
 
     /// How often a key of its document is overridden by a later one of that name.
@@ -146,12 +144,16 @@ impl Render {
                 file.map_or("a template", |file| &file.path)
             )
         };
-        for (template, text, value) in documents(output).map_err(unreadable)? {
+        let documents = documents(output).map_err(unreadable)?;
+        let shared = skip_comment::of_whole_templates(&documents);
+        for &(template, text, ref value) in &documents {
+            let own = skip_comment::names_in(text, [value]);
+            let skip_comment = skip_comment::joined(own.as_deref(), shared.get(template).map(String::as_str));
             let text = Arc::<str>::from(text);
             let document = traced
                 .get_mut(template)
-                .and_then(|documents| take_traced(documents, &value));
-            for (prefix, value) in objects_in(&value) {
+                .and_then(|documents| take_traced(documents, value));
+            for (prefix, value) in objects_in(value) {
                 let source = source_in_files(template, chart);
                 let (value, template, document) = (value.clone(), template.to_owned(), document.clone());
                 let mut object = RenderedObject {
@@ -159,6 +161,7 @@ impl Render {
                     template,
                     source,
                     text: text.clone(),
+                    skip_comment: skip_comment.clone(),
                     document,
                     prefix,
                 };

@@ -10,8 +10,11 @@ use super::references;
 use super::render::TemplateDocument;
 use super::template::{OutlineLabel, ROOT};
 use super::template_edits::TemplateNode;
+use crate::input::skip_comment;
 use crate::k8s::apis::{self, ApiFate};
 use crate::model::{Finding, Version, code};
+use crate::sources::pipe::is_migration;
+use crate::yaml::text::{is_blank, is_comment};
 
 const TARGET: &str = "scaleTargetRef";
 
@@ -65,7 +68,26 @@ pub fn removed_apis(
     // An autoscaler finds its target in any version of its group, but never in `extensions`.
     let matters = |node: &TemplateNode| !is_in_target(*node) || node.scalar().starts_with("extensions/");
     let open = headers(chart).filter(|node| chart.files[node.file].is_manifest() && matters(node) && is_open(node));
-    open.filter_map(|node| finding(&given, node, edits, cluster)).collect()
+    open.filter(|node| !is_skipped(*node))
+        .filter_map(|node| finding(&given, node, edits, cluster))
+        .collect()
+}
+
+/// By a comment in its document, or at the top of its template.
+fn is_skipped(node: TemplateNode) -> bool {
+    let text = &node.template.text;
+    let top = text
+        .split_inclusive('\n')
+        .take_while(|line| is_blank(line) || is_comment(line));
+    let parts = [
+        0..top.map(str::len).sum(),
+        node.template.outline.document_at(node.item().at),
+    ];
+    let mut names = parts
+        .into_iter()
+        .filter_map(|part| skip_comment::names_in(&text[part], []));
+    let concerns_it = |name: &str| name == "all" || name == code::HELM_TEMPLATE_OUTDATED.name || is_migration(name);
+    names.any(|names| names.split(',').any(concerns_it))
 }
 
 fn finding(coverage: &Coverage, node: TemplateNode, edits: &[&TemplateEdit], cluster: Version) -> Option<Finding> {

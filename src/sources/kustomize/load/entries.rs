@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::TreeLoader;
 use super::paths::{Gap, PathTarget, is_remote};
+use crate::input::skip_comment;
 use crate::input::{Origin, is_list};
 use crate::model::Fields;
 use crate::model::file_names::{folder_of, joined, normalised};
@@ -185,9 +186,11 @@ impl TreeLoader<'_> {
     pub(super) fn inline(&mut self, node: &mut Kustomization, at: &At, text: &str) -> Vec<DocumentId> {
         let mut documents = Vec::new();
         for (position, piece) in yaml::split::split(text).into_iter().enumerate() {
-            match yaml::parse(&text[piece.body], yaml::Syntax::Config, &self.loaded.late_budget) {
+            let body = &text[piece.body];
+            match yaml::parse(body, yaml::Syntax::Config, &self.loaded.late_budget) {
                 Ok(parsed) if parsed.value.is_null() => {}
                 Ok(parsed) => {
+                    let skip_comment = skip_comment::names_in(body, [&parsed.value]);
                     let document = self.add_document(
                         parsed.value,
                         DocumentHome::Inline {
@@ -195,6 +198,7 @@ impl TreeLoader<'_> {
                             position,
                         },
                     );
+                    self.tree.documents[document.0].skip_comment = skip_comment;
                     self.unlist(document, &mut documents);
                 }
                 Err(_) => {
