@@ -14,6 +14,7 @@ use super::caveat::{Caveat, Caveats};
 use super::matching::{Condition, HostFit, HostName, PathMatch};
 use super::policy::{Effect, FixedAnswer, Policy, Redirect};
 use super::url_path::PathReading;
+use crate::k8s::hostnames::wider_than;
 use crate::k8s::names::NamespacedName;
 use crate::k8s::view::{Service, ServicePort};
 use crate::model::{Id, Object, Path, is_placeholder};
@@ -480,6 +481,11 @@ impl RouteTable {
 
     pub fn hosts(&self) -> &[VirtualHost] {
         &self.hosts
+    }
+
+    /// Whether it has a wildcard that would take the name if it took any number of labels, as a route's does.
+    pub fn has_wildcard_over(&self, name: &str) -> bool {
+        wider_than(&name.to_ascii_lowercase()).any(|wider| !wider.is_empty() && self.by_name.contains_key(&wider))
     }
 
     /// The hosts that take a request's name, the closest first.

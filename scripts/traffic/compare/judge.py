@@ -239,6 +239,10 @@ class Judge:
         server = self.server_of(before)
         yield before, ()
         yield from self.on_server(request, server)
+        if server.host == HOSTLESS and request.scheme == "http" and is_unserved(before):
+            # The redirect that hosts share has no hostname.
+            to_https = {"status": "308" if self.is_envoy else "301", "location": request.url.replace("http", "https", 1)}
+            yield {"got.x-server": HOSTLESS} | to_https, (Excuse("other-host", (HOSTLESS,)),)
         for other in self.model.servers.values():
             if kind := self.shows_through(other, request, before):
                 # A name that nginx does give to that server.

@@ -53,7 +53,7 @@ pub struct NamePlan<'t> {
     pub guard_count: usize,
     /// One path lets in whom another refuses.
     pub has_mixed_access: bool,
-    /// A wildcard or a rule with no host takes the name too.
+    /// On a Gateway, a wildcard or a rule with no host takes the name too.
     pub has_wider_host: bool,
     /// A GRPCRoute could let a guarded call reach an open rule.
     pub needs_http_route: bool,

@@ -47,7 +47,8 @@ impl<'t> NamePlanner<'_, 't> {
             rules
         };
         let guard_count = count_guards(host);
-        let has_wider_host = self.table.hosts_for(&probes::example_name(&host.name)).len() > 1;
+        let has_wider_host = self.table.hosts_for(&probes::example_name(&host.name)).len() > 1
+            || self.table.has_wildcard_over(host.name.text());
         let has_a_way_round = has_wider_host || differ_in(host, |_| true);
         let mut name = NamePlan {
             host,

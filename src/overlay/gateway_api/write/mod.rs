@@ -146,6 +146,7 @@ impl RouteWriter<'_> {
             companions
                 .of_gateway
                 .push(redirect.route(gateway, &listeners.all[choice.http].name, &name));
+            written.findings.push(redirect::for_other_names(first));
         }
         written.gateway_place = Some((
             self.home.controller.as_ref().unwrap_or(first).clone(),

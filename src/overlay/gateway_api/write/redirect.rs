@@ -8,11 +8,14 @@ use super::companions::API_VERSION;
 use super::home::GatewayHome;
 use super::metadata;
 use super::parts::{Listens, RoutePart};
+use crate::k8s::hostnames::shown;
 use crate::k8s::kinds;
 use crate::k8s::view::Route;
-use crate::model::{Fields, Object};
+use crate::model::{AffectedTraffic, Fields, Finding, Object, Problem, Severity};
 use crate::overlay::gateway_api::existing::Existing;
 use crate::overlay::gateway_api::host_plan::{NamePlan, RoutePath};
+use crate::overlay::gateway_api::report::traffic_of;
+use crate::routing::kind;
 
 pub struct SharedRedirect {
     pub rule: Value,
@@ -32,6 +35,18 @@ fn is_to_https(rule: &Value) -> bool {
 pub fn is_shared(route: &Object) -> bool {
     let view = Route::of(route);
     view.hostnames().list().is_empty() && matches!(view.rules().list(), [rule] if is_to_https(rule))
+}
+
+/// The route has no hostname, so it also answers for the names that nothing serves.
+pub fn for_other_names(ingress: &Object) -> Finding {
+    let message = "*: over HTTP, a name that no Ingress has now gets the redirect to HTTPS, where it got 404";
+    let problem = Problem::new(message).at("spec").with_severity(Severity::Note);
+    let mut finding = problem.into_finding(kind::OTHER_HOST.code, ingress);
+    finding.traffic = Some(Box::new(AffectedTraffic {
+        hosts: vec![shown("").to_owned()],
+        ..traffic_of(kind::OTHER_HOST, std::iter::empty())
+    }));
+    finding
 }
 
 /// The rule with which a name answers all of HTTP, if that is such a redirect.
