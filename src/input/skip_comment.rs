@@ -60,18 +60,21 @@ pub fn names_in<'v>(text: &str, values: impl IntoIterator<Item = &'v Value>) -> 
     (!all.is_empty()).then(|| all.join(","))
 }
 
-/// For Helm's output, as each template's name with the text and the value of a document of it. A comment that is a
-/// document by itself protects all the objects of its template, as Helm has sorted it away from them.
-pub fn of_whole_templates<'t>(documents: &[(&'t str, &str, Value)]) -> HashMap<&'t str, String> {
+/// The same for each document of Helm's output, given as its template's name, its text and its value. A comment that is
+/// a document by itself protects all the objects of its template, as Helm has sorted it away from them.
+pub fn names_in_render(documents: &[(&str, &str, Value)]) -> Vec<Option<String>> {
     let alone = documents.iter().filter(|(.., value)| value.is_null());
-    alone
+    let of_templates: HashMap<&str, String> = alone
         .filter_map(|(template, text, _)| Some((*template, names_in(text, [])?)))
-        .collect()
-}
-
-/// Both lists of names as one.
-pub fn joined(one: Option<&str>, other: Option<&str>) -> Option<String> {
-    (one.is_some() || other.is_some()).then(|| Vec::from_iter(one.into_iter().chain(other)).join(","))
+        .collect();
+    let names = |(template, text, value): &(&str, &str, Value)| {
+        let lists = [names_in(text, [value]), of_templates.get(template).cloned()];
+        lists
+            .into_iter()
+            .flatten()
+            .reduce(|own, shared| format!("{own},{shared}"))
+    };
+    documents.iter().map(names).collect()
 }
 
 impl Loaded {

@@ -74,8 +74,8 @@ fn file_of(entry: &Value) -> &str {
     entry["location"]["file"].text()
 }
 
-/// What a finding says for each of its builds, or a change for each of its reasons. The object's version may change, as its migration is
-/// the likeliest edit of all.
+/// What a finding says for each of its builds, or a change for each of its reasons. The object's version may change,
+/// as its migration is the likeliest edit of all.
 fn gists(entry: &Value) -> Vec<String> {
     let object = ["kind", "namespace", "name"].map(|key| &entry["object"][key]);
     let gist = |what: Value| without_positions(&json!([object, what]).to_string());

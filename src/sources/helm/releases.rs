@@ -289,11 +289,9 @@ fn objects_in(text: &str) -> Result<Vec<ReleaseObject>, Problem> {
         .into_iter()
         .map(read)
         .collect::<Result<_, _>>()?;
-    let shared = skip_comment::of_whole_templates(&documents);
+    let skip_comments = skip_comment::names_in_render(&documents);
     let mut objects = Vec::new();
-    for (source, body, value) in documents {
-        let own = skip_comment::names_in(body, [&value]);
-        let skip_comment = skip_comment::joined(own.as_deref(), shared.get(source).map(String::as_str));
+    for ((source, _, value), skip_comment) in documents.into_iter().zip(skip_comments) {
         let items = if is_list(&value) {
             value["items"].items().to_vec()
         } else {

@@ -145,15 +145,13 @@ impl Render {
             )
         };
         let documents = documents(output).map_err(unreadable)?;
-        let shared = skip_comment::of_whole_templates(&documents);
-        for &(template, text, ref value) in &documents {
-            let own = skip_comment::names_in(text, [value]);
-            let skip_comment = skip_comment::joined(own.as_deref(), shared.get(template).map(String::as_str));
+        let skip_comments = skip_comment::names_in_render(&documents);
+        for ((template, text, value), skip_comment) in documents.into_iter().zip(skip_comments) {
             let text = Arc::<str>::from(text);
             let document = traced
                 .get_mut(template)
-                .and_then(|documents| take_traced(documents, value));
-            for (prefix, value) in objects_in(value) {
+                .and_then(|documents| take_traced(documents, &value));
+            for (prefix, value) in objects_in(&value) {
                 let source = source_in_files(template, chart);
                 let (value, template, document) = (value.clone(), template.to_owned(), document.clone());
                 let mut object = RenderedObject {

@@ -49,7 +49,7 @@ impl<'t> NamePlanner<'_, 't> {
         let guard_count = count_guards(host);
         let has_wider_host = self.table.hosts_for(&probes::example_name(&host.name)).len() > 1
             || self.table.has_wildcard_over(host.name.text());
-        let has_a_way_round = has_wider_host || differ_in(host, |_| true);
+        let has_a_way_round = || has_wider_host || differ_in(host, |_| true);
         let mut name = NamePlan {
             host,
             tls,
@@ -59,7 +59,7 @@ impl<'t> NamePlanner<'_, 't> {
             guard_count,
             has_mixed_access: differ_in(host, Effect::decides_access),
             has_wider_host,
-            needs_http_route: self.emitter.profile().has_loose_grpc_routes && guard_count > 0 && has_a_way_round,
+            needs_http_route: self.emitter.profile().has_loose_grpc_routes && guard_count > 0 && has_a_way_round(),
         };
         name.listener_policy = self.emitter.listener_policy(&name);
         backends::check(self.emitter, &name, remarks);

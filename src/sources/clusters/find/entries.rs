@@ -136,12 +136,12 @@ impl Deployers {
             && written
                 .fields()
                 .all(|(key, _)| ["apiVersion", "kind", "resources"].contains(&key.as_str()));
-        let is_applied_from_inside = |base: usize| {
-            let mut targets = self.targets_inside(&node.folder);
-            targets.any(|target| *target == tree.nodes[base].folder)
+        let lists_one_that_it_applies = || {
+            let targets: HashSet<&String> = self.targets_inside(&node.folder).collect();
+            node.bases().any(|base| targets.contains(&tree.nodes[base].folder))
         };
         has_only_folders
-            && node.bases().any(is_applied_from_inside)
+            && lists_one_that_it_applies()
             && !self.files.values().flatten().any(|target| *target == node.folder)
     }
 
